@@ -83,16 +83,13 @@ linters:
           deny:
             - { pkg: github.com/covisit/covisit/api, desc: api calls service and not the reverse }
             - { pkg: github.com/covisit/covisit/client, desc: the client sits above the API }
-            - { pkg: github.com/covisit/covisit/internal/console, desc: cmd wires the adapters in }
-            - { pkg: github.com/covisit/covisit/internal/kafka, desc: cmd wires the adapters in }
-            - { pkg: github.com/covisit/covisit/internal/localpg, desc: cmd wires the adapters in }
-            - { pkg: github.com/covisit/covisit/internal/redis, desc: cmd wires the adapters in }
-            - { pkg: github.com/covisit/covisit/internal/spark, desc: cmd wires the adapters in }
+            - { pkg: github.com/covisit/covisit/internal/adapter, desc: the adapters call service and not the reverse }
+            - { pkg: github.com/covisit/covisit/internal/localpg, desc: cmd starts the embedded Postgres }
         adapters:
           list-mode: lax
           files:
             - "${base-path}/api/**"
-            - "${base-path}/internal/{console,kafka,redis,spark}/**"
+            - "${base-path}/internal/adapter/**"
             - "!$test"
           deny:
             - { pkg: github.com/covisit/covisit/store, desc: reach the database through service }

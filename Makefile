@@ -7,7 +7,7 @@ endif
 # Narrow a run with, say: make test PACKAGES=./store/...
 PACKAGES ?= ./...
 # test-spark has those of the Spark worker, whose dependencies take minutes to compile.
-TESTED = $(filter-out %/covisit-spark %/internal/spark,$(shell go list $(PACKAGES)))
+TESTED = $(filter-out %/covisit-spark %/internal/adapter/spark,$(shell go list $(PACKAGES)))
 
 .PHONY: help build build-spark dist run test test-race test-spark bench programs lint generate check cross
 

@@ -7,7 +7,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"github.com/covisit/covisit/internal/apitest"
+	"github.com/covisit/covisit/internal/testkit/apitest"
 )
 
 const addToShop = shop + "/ratings?on_repeat=sum"

@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/covisit/covisit/internal/apitest"
+	"github.com/covisit/covisit/internal/testkit/apitest"
 	"github.com/covisit/covisit/service"
 )
 

@@ -12,7 +12,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/covisit/covisit/compute"
-	"github.com/covisit/covisit/internal/apitest"
+	"github.com/covisit/covisit/internal/testkit/apitest"
 	"github.com/covisit/covisit/service"
 )
 

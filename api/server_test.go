@@ -11,8 +11,8 @@ import (
 
 	"github.com/covisit/covisit"
 	"github.com/covisit/covisit/api"
-	"github.com/covisit/covisit/internal/apitest"
-	"github.com/covisit/covisit/internal/console"
+	"github.com/covisit/covisit/internal/adapter/console"
+	"github.com/covisit/covisit/internal/testkit/apitest"
 )
 
 func TestBadRequestsGetProblems(t *testing.T) {

@@ -6,7 +6,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"github.com/covisit/covisit/internal/apitest"
+	"github.com/covisit/covisit/internal/testkit/apitest"
 )
 
 func TestABatchTooLargeToExplainIsRefused(t *testing.T) {

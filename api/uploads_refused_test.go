@@ -13,7 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/covisit/covisit/api"
-	"github.com/covisit/covisit/internal/apitest"
+	"github.com/covisit/covisit/internal/testkit/apitest"
 	"github.com/covisit/covisit/service"
 )
 

@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/covisit/covisit/internal/pgtest"
+	"github.com/covisit/covisit/internal/testkit/pgtest"
 	"github.com/covisit/covisit/migrations"
 )
 

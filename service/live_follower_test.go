@@ -11,7 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/covisit/covisit/internal/panics"
-	"github.com/covisit/covisit/internal/pgtest"
+	"github.com/covisit/covisit/internal/testkit/pgtest"
 	"github.com/covisit/covisit/store"
 )
 

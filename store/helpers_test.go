@@ -15,7 +15,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/covisit/covisit/internal/pgtest"
+	"github.com/covisit/covisit/internal/testkit/pgtest"
 	"github.com/covisit/covisit/store"
 )
 

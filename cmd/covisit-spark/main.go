@@ -10,8 +10,8 @@ import (
 
 	"github.com/alecthomas/kong"
 
+	"github.com/covisit/covisit/internal/adapter/spark"
 	"github.com/covisit/covisit/internal/program"
-	"github.com/covisit/covisit/internal/spark"
 	"github.com/covisit/covisit/service"
 	"github.com/covisit/covisit/store"
 )

@@ -20,8 +20,8 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/stretchr/testify/require"
 
-	"github.com/covisit/covisit/internal/apitest"
-	"github.com/covisit/covisit/internal/proctest"
+	"github.com/covisit/covisit/internal/testkit/apitest"
+	"github.com/covisit/covisit/internal/testkit/proctest"
 	"github.com/covisit/covisit/service"
 	"github.com/covisit/covisit/store"
 )

@@ -8,9 +8,9 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/covisit/covisit/internal/kafka"
-	"github.com/covisit/covisit/internal/pgtest"
-	"github.com/covisit/covisit/internal/proctest"
+	"github.com/covisit/covisit/internal/adapter/kafka"
+	"github.com/covisit/covisit/internal/testkit/pgtest"
+	"github.com/covisit/covisit/internal/testkit/proctest"
 )
 
 func withFlags(database string, flags ...string) proctest.Options {

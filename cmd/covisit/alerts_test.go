@@ -10,8 +10,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/covisit/covisit/internal/kafka/kafkatest"
-	"github.com/covisit/covisit/internal/proctest"
+	"github.com/covisit/covisit/internal/adapter/kafka/kafkatest"
+	"github.com/covisit/covisit/internal/testkit/proctest"
 )
 
 func TestAlertsNameOnlyMetricsThatAreExposed(t *testing.T) {

@@ -14,7 +14,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/covisit/covisit/internal/proctest"
+	"github.com/covisit/covisit/internal/testkit/proctest"
 )
 
 // storeEveryKind fills two datasets with made-up data, and waits for their results.

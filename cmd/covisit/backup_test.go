@@ -9,8 +9,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/covisit/covisit/internal/pgtest"
-	"github.com/covisit/covisit/internal/proctest"
+	"github.com/covisit/covisit/internal/testkit/pgtest"
+	"github.com/covisit/covisit/internal/testkit/proctest"
 )
 
 // These tests take the steps that docs/database.md gives.

@@ -11,7 +11,7 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 
-	"github.com/covisit/covisit/internal/kafka"
+	"github.com/covisit/covisit/internal/adapter/kafka"
 	"github.com/covisit/covisit/service"
 )
 

@@ -7,8 +7,8 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 
-	"github.com/covisit/covisit/internal/kafka"
-	"github.com/covisit/covisit/internal/redis"
+	"github.com/covisit/covisit/internal/adapter/kafka"
+	"github.com/covisit/covisit/internal/adapter/redis"
 	"github.com/covisit/covisit/service"
 )
 

@@ -18,10 +18,10 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/sasl/scram"
 
-	"github.com/covisit/covisit/internal/kafka"
-	"github.com/covisit/covisit/internal/kafka/kafkatest"
-	"github.com/covisit/covisit/internal/pgtest"
-	"github.com/covisit/covisit/internal/proctest"
+	"github.com/covisit/covisit/internal/adapter/kafka"
+	"github.com/covisit/covisit/internal/adapter/kafka/kafkatest"
+	"github.com/covisit/covisit/internal/testkit/pgtest"
+	"github.com/covisit/covisit/internal/testkit/proctest"
 )
 
 const (

@@ -9,7 +9,7 @@ import (
 	"github.com/alecthomas/kong"
 	"golang.org/x/term"
 
-	"github.com/covisit/covisit/internal/cli"
+	"github.com/covisit/covisit/internal/adapter/cli"
 	"github.com/covisit/covisit/internal/program"
 )
 

@@ -14,8 +14,8 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/covisit/covisit/api"
-	"github.com/covisit/covisit/internal/console"
-	"github.com/covisit/covisit/internal/demo"
+	"github.com/covisit/covisit/internal/adapter/console"
+	"github.com/covisit/covisit/internal/adapter/demo"
 	"github.com/covisit/covisit/internal/program"
 	"github.com/covisit/covisit/service"
 )

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"runtime"
 
-	"github.com/covisit/covisit/internal/cli"
+	"github.com/covisit/covisit/internal/adapter/cli"
 	"github.com/covisit/covisit/internal/program"
 )
 

@@ -14,7 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/covisit/covisit/internal/proctest"
+	"github.com/covisit/covisit/internal/testkit/proctest"
 	"github.com/covisit/covisit/service"
 )
 

@@ -12,7 +12,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kgo"
 
-	"github.com/covisit/covisit/internal/kafka/kafkatest"
+	"github.com/covisit/covisit/internal/adapter/kafka/kafkatest"
 )
 
 func TestAllPartitionsAreReadInEveryCompression(t *testing.T) {

@@ -11,8 +11,8 @@ import (
 	"github.com/twmb/franz-go/pkg/kfake"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
-	"github.com/covisit/covisit/internal/kafka/kafkatest"
-	"github.com/covisit/covisit/internal/pgtest"
+	"github.com/covisit/covisit/internal/adapter/kafka/kafkatest"
+	"github.com/covisit/covisit/internal/testkit/pgtest"
 )
 
 func TestAbsentBrokersAndAMissingTopicAreWaitedFor(t *testing.T) {

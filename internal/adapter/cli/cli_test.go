@@ -17,12 +17,12 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/covisit/covisit/client"
-	"github.com/covisit/covisit/internal/apitest"
-	"github.com/covisit/covisit/internal/cli"
-	"github.com/covisit/covisit/internal/pgtest"
+	"github.com/covisit/covisit/internal/adapter/cli"
+	"github.com/covisit/covisit/internal/testkit/apitest"
+	"github.com/covisit/covisit/internal/testkit/pgtest"
 )
 
-const examples = "../../examples/"
+const examples = "../../../examples/"
 
 func TestMain(m *testing.M) { os.Exit(pgtest.Main(m)) }
 

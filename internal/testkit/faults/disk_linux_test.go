@@ -17,7 +17,7 @@ import (
 	"github.com/parquet-go/parquet-go"
 	"github.com/stretchr/testify/require"
 
-	"github.com/covisit/covisit/internal/proctest"
+	"github.com/covisit/covisit/internal/testkit/proctest"
 )
 
 var diskFaults = []fault{{"full-database-disk", (*rig).fillDatabaseDisk}, {"full-spool-disk", (*rig).fillSpoolDisk}}

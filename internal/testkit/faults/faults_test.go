@@ -13,7 +13,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/covisit/covisit/internal/proctest"
+	"github.com/covisit/covisit/internal/testkit/proctest"
 )
 
 var (

@@ -5,7 +5,7 @@ package faults
 import (
 	"testing"
 
-	"github.com/covisit/covisit/internal/proctest"
+	"github.com/covisit/covisit/internal/testkit/proctest"
 )
 
 // Only Linux lets a test have a small disk of its own.

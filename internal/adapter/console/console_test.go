@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/covisit/covisit/internal/console"
+	"github.com/covisit/covisit/internal/adapter/console"
 )
 
 func TestEveryFileIsServedUnderThePolicy(t *testing.T) {

@@ -17,7 +17,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/covisit/covisit/internal/localpg"
-	"github.com/covisit/covisit/internal/proctest"
+	"github.com/covisit/covisit/internal/testkit/proctest"
 )
 
 const poll = 5 * time.Millisecond

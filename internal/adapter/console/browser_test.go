@@ -17,9 +17,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/covisit/covisit/api"
-	"github.com/covisit/covisit/internal/apitest"
-	"github.com/covisit/covisit/internal/console"
-	"github.com/covisit/covisit/internal/pgtest"
+	"github.com/covisit/covisit/internal/adapter/console"
+	"github.com/covisit/covisit/internal/testkit/apitest"
+	"github.com/covisit/covisit/internal/testkit/pgtest"
 )
 
 // patience bounds a wait that would otherwise never end. It is no measure of speed.

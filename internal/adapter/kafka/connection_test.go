@@ -8,8 +8,8 @@ import (
 	"github.com/stretchr/testify/require"
 	"github.com/twmb/franz-go/pkg/kfake"
 
-	"github.com/covisit/covisit/internal/kafka/kafkatest"
-	"github.com/covisit/covisit/internal/proctest"
+	"github.com/covisit/covisit/internal/adapter/kafka/kafkatest"
+	"github.com/covisit/covisit/internal/testkit/proctest"
 )
 
 func TestEachSASLMechanism(t *testing.T) {

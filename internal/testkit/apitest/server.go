@@ -21,7 +21,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/covisit/covisit/api"
-	"github.com/covisit/covisit/internal/pgtest"
+	"github.com/covisit/covisit/internal/testkit/pgtest"
 	"github.com/covisit/covisit/service"
 	"github.com/covisit/covisit/store"
 )

@@ -14,7 +14,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/covisit/covisit/internal/pgtest"
+	"github.com/covisit/covisit/internal/testkit/pgtest"
 )
 
 // binary is set by Main, and builds the program on its first call.

@@ -16,9 +16,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/covisit/covisit/internal/apitest"
-	"github.com/covisit/covisit/internal/kafka/kafkatest"
-	"github.com/covisit/covisit/internal/pgtest"
+	"github.com/covisit/covisit/internal/adapter/kafka/kafkatest"
+	"github.com/covisit/covisit/internal/testkit/apitest"
+	"github.com/covisit/covisit/internal/testkit/pgtest"
 	"github.com/covisit/covisit/service"
 )
 
