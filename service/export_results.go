@@ -106,13 +106,13 @@ var relatedTable = exportTable{
 
 func (e *export) related(ctx context.Context) error {
 	var (
-		lists  iter.Seq2[string, []live.Related]
+		lists  iter.Seq2[string, func(live.Query) []live.Related]
 		hidden func(item string) bool
 	)
 	// The counts are copied, so that events do not wait for a slow client.
 	query := ItemQuery{Dataset: e.Dataset, Page: Page{Limit: e.limit()}}
-	_, err := liveList(ctx, e.service, query, func(counts *live.Counter, best live.Query, filter itemFilter) []RelatedItem {
-		lists, hidden = counts.Snapshot().EachRelated(best), filter.drops
+	_, err := liveList(ctx, e.service, query, func(counts *live.Counter, _ live.Query, filter itemFilter) []RelatedItem {
+		lists, hidden = counts.Snapshot().EachRelated(), filter.drops
 		return nil
 	})
 	if err != nil || lists == nil {
@@ -125,7 +125,7 @@ func (e *export) related(ctx context.Context) error {
 		if hidden(item) {
 			continue
 		}
-		for _, other := range list {
+		for _, other := range list(live.Query{Limit: e.limit(), Skip: hidden}) {
 			e.out.Text(item)
 			e.out.Text(other.Item)
 			e.out.Int(other.Together)

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/covisit/covisit/internal/live"
+	"github.com/covisit/covisit/internal/rank"
 )
 
 const (
@@ -85,14 +86,26 @@ func (s *Service) UpNext(ctx context.Context, q UpNextQuery, user string) (Ranki
 	if q.Hops < 1 || q.Hops > maxHops {
 		return Ranking[ScoredItem]{}, badParameter("hops is %d, but must be from 1 to %d.", q.Hops, maxHops)
 	}
+	hops := q.Hops
 	return liveList(ctx, s, q.ItemQuery, func(counts *live.Counter, best live.Query, filter itemFilter) []ScoredItem {
-		return convert(counts.UpNext(user, q.Hops, !q.NoFallback, best), func(next live.Next) ScoredItem {
-			row := ScoredItem{Item: next.Item, Title: filter.title(next.Item), Score: next.Score, Source: sourceModel, Because: []Reason{}}
-			if next.Trending {
-				row.Source = sourceTrending
-			}
-			for _, term := range next.Because {
-				row.Because = filter.addReason(row.Because, term.Item, term.Score)
+		var next []live.Next
+		sources := []rank.Source[string]{{Name: sourceModel, Best: func(q rank.Query[string]) []rank.Candidate[string] {
+			next = counts.UpNext(user, hops, live.Query{Limit: q.Limit, Skip: q.Skip, Unexplained: best.Unexplained})
+			return convert(next, func(n live.Next) rank.Candidate[string] { return rank.Candidate[string](n.Scored) })
+		}}}
+		if !q.NoFallback {
+			sources = append(sources, rank.Source[string]{Name: sourceTrending, Fallback: true, Best: func(q rank.Query[string]) []rank.Candidate[string] {
+				played := setOf(counts.Played(user))
+				trending := counts.Trending(live.Query{Limit: q.Limit, Skip: func(item string) bool { return played[item] || q.Skip(item) }})
+				return convert(trending, func(s live.Scored) rank.Candidate[string] { return rank.Candidate[string](s) })
+			}})
+		}
+		return convert(rank.Pipeline[string]{Sources: sources, Drop: best.Skip, Limit: best.Limit}.Run(), func(r rank.Row[string]) ScoredItem {
+			row := ScoredItem{Item: r.Item, Title: filter.title(r.Item), Score: r.Score, Source: r.Source, Because: []Reason{}}
+			if r.Source == sourceModel {
+				for _, term := range next[r.Index].Because {
+					row.Because = filter.addReason(row.Because, term.Item, term.Score)
+				}
 			}
 			return row
 		})

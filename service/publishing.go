@@ -111,7 +111,8 @@ func (s *Service) relatedLists(ctx context.Context, dataset string, v store.Vers
 	}
 	snapshot, _ := f.snapshot()
 	return func(yield func(string, []RelatedItem) bool) {
-		for item, related := range snapshot.EachRelated(live.Query{Limit: publishedItems, Skip: filter.drops}) {
+		for item, best := range snapshot.EachRelated() {
+			related := best(live.Query{Limit: publishedItems, Skip: filter.drops})
 			if len(related) > 0 && !yield(item, convert(related, filter.related)) {
 				return
 			}

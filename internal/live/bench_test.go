@@ -120,9 +120,9 @@ func BenchmarkRead(b *testing.B) {
 		run(state+"/Related/rank=1", func() { s.Related("video-1", live.ByRelatedness, ten) })
 		run(state+"/Related/rank=1000", func() { s.Related("video-1000", live.ByRelatedness, ten) })
 		run(state+"/Trending", func() { s.Trending(ten) })
-		run(state+"/UpNext/casual/hops=2", func() { s.UpNext("casual", 2, true, ten) })
-		run(state+"/UpNext/casual/hops=3", func() { s.UpNext("casual", 3, true, ten) })
-		run(state+"/UpNext/avid/hops=3", func() { s.UpNext("avid", 3, true, ten) })
+		run(state+"/UpNext/casual/hops=2", func() { s.UpNext("casual", 2, ten) })
+		run(state+"/UpNext/casual/hops=3", func() { s.UpNext("casual", 3, ten) })
+		run(state+"/UpNext/avid/hops=3", func() { s.UpNext("avid", 3, ten) })
 		run(state+"/Snapshot", func() { s.Snapshot() })
 		s.Advance(s.second() + defaults.WindowSeconds)
 	}

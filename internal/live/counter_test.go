@@ -48,7 +48,8 @@ func TestWorkedExample(t *testing.T) {
 		{Item: "v3", Together: 2, Relatedness: 2.0 / 15, Confidence: 0.5, Lift: 1},
 	}, c.Related("v1", live.ByRelatedness, everything))
 	assert.Empty(t, c.Related("unknown", live.ByRelatedness, everything))
-	assert.Equal(t, []live.Next{{Scored: live.Scored{Item: "v1"}, Trending: true}}, c.UpNext("unknown", 2, true, live.Query{Limit: 1}))
+	assert.Empty(t, c.UpNext("unknown", 2, everything))
+	assert.Equal(t, "v1", c.Trending(live.Query{Limit: 1})[0].Item)
 }
 
 func TestSnapshotOutlivesItsCounts(t *testing.T) {
@@ -126,7 +127,7 @@ func TestLeavingWindowIsSubtractedGradually(t *testing.T) {
 	for range 4 {
 		readers.Go(func() {
 			assert.Empty(t, c.Related("v0", live.ByTogether, everything))
-			assert.Empty(t, c.UpNext("u9999", 3, false, everything))
+			assert.Empty(t, c.UpNext("u9999", 3, everything))
 			assert.Empty(t, rowsOf(c.Snapshot()))
 		})
 	}

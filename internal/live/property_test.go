@@ -2,6 +2,7 @@ package live_test
 
 import (
 	"fmt"
+	"maps"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -95,9 +96,9 @@ func (s *scenario) check(t *rapid.T, c *live.Counter, n *naive) {
 	snapshot, rows := c.Snapshot(), n.rows()
 	require.EqualValues(t, n.allBaskets, snapshot.Baskets())
 	require.Equal(t, rows, rowsOf(snapshot))
-	for item, related := range snapshot.EachRelated(q) {
+	for item, related := range snapshot.EachRelated() {
 		require.Equal(t, rows[0].Item, item)
-		require.Equal(t, n.related(item, live.ByRelatedness, q), related)
+		require.Equal(t, n.related(item, live.ByRelatedness, q), related(q))
 		rows = rows[1:]
 	}
 	require.Empty(t, rows)
@@ -123,26 +124,20 @@ func checkUpNext(t *rapid.T, c *live.Counter, n *naive, user string, hops int, q
 			scores[item] += contribution
 		}
 	}
-	want, got := c.UpNext(user, hops, false, q), []live.Scored{}
+	want, got := c.UpNext(user, hops, q), []live.Scored{}
 	for _, next := range want {
-		require.False(t, next.Trending)
 		requireTop(t, contributions[next.Item], live.Query{Limit: 5}, next.Because)
 		got = append(got, next.Scored)
 	}
 	requireTop(t, scores, q, got)
 
-	for _, s := range n.trending(live.Query{Limit: math.MaxInt, Skip: q.Skip}) {
-		if len(want) < q.Limit && scores[s.Item] == 0 && !n.played[user][s.Item] {
-			want = append(want, live.Next{Scored: live.Scored{Item: s.Item}, Trending: true})
-		}
-	}
-	require.Equal(t, want, c.UpNext(user, hops, true, q))
+	require.ElementsMatch(t, slices.Collect(maps.Keys(n.played[user])), c.Played(user))
 
 	q.Unexplained = len(want) / 2
 	for i := range q.Unexplained {
 		want[i].Because = nil
 	}
-	require.Equal(t, want, c.UpNext(user, hops, true, q))
+	require.Equal(t, want, c.UpNext(user, hops, q))
 }
 
 func tidy(c *live.Counter) {
@@ -198,7 +193,7 @@ func TestArrivalOrderChangesNoBit(t *testing.T) {
 			require.Equal(t, a.Related(item, live.ByLift, everything), b.Related(item, live.ByLift, everything))
 		}
 		for i, user := range s.users {
-			require.Equal(t, a.UpNext(user, 1+i%3, true, everything), b.UpNext(user, 1+i%3, true, everything))
+			require.Equal(t, a.UpNext(user, 1+i%3, everything), b.UpNext(user, 1+i%3, everything))
 		}
 	})
 }

@@ -98,18 +98,21 @@ func (s *Snapshot) Rows() iter.Seq[Row] {
 	}
 }
 
-// EachRelated yields the same items as Rows, each with its best related items by relatedness, in a
-// slice that the caller may keep. The query applies to each such list, and may leave it empty.
-func (s *Snapshot) EachRelated(q Query) iter.Seq2[string, []Related] {
-	return func(yield func(string, []Related) bool) {
+// EachRelated yields the same items as Rows, each with a function that ranks its related items by relatedness.
+// The function is valid until the next item, and the caller may keep what it returns.
+func (s *Snapshot) EachRelated() iter.Seq2[string, func(Query) []Related] {
+	return func(yield func(string, func(Query) []Related) bool) {
 		s.sorted.Do(s.sort)
-		best := ranking{Query: q}
+		var best ranking
 		for _, item := range s.items {
 			partners := s.partners[item.from:item.to]
-			related := rankRelated(&best, ByRelatedness, len(partners), func(i int) (string, pairCounts) {
-				other := &s.items[partners[i].key]
-				return other.name, pairCounts{item.totals(), other.totals(), float64(partners[i].value), float64(s.baskets)}
-			})
+			related := func(q Query) []Related {
+				best.Query = q
+				return rankRelated(&best, ByRelatedness, len(partners), func(i int) (string, pairCounts) {
+					other := &s.items[partners[i].key]
+					return other.name, pairCounts{item.totals(), other.totals(), float64(partners[i].value), float64(s.baskets)}
+				})
+			}
 			if !yield(item.name, related) {
 				return
 			}

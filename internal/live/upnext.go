@@ -10,19 +10,17 @@ const (
 type Next struct {
 	Scored
 	// Because holds the five largest contributions to the score, by the played item that a walk starts
-	// from. It is empty for a top-up.
+	// from.
 	Because []Scored
-	// Trending marks a top-up, whose score is 0.
-	Trending bool
 }
 
 // UpNext ranks the items that a user has not played in the windows that count, by walking from those
 // they have. A step goes to one of an item's 20 most related, weighted by its share of their
 // relatedness. An item scores the sum, over walks of up to hops steps that end at it, of the product of
-// the weights, halved for each step after the first. With topUp, trending items fill a short list.
+// the weights, halved for each step after the first.
 //
 // The query's Skip filters the results only: walks still pass through the items that it names.
-func (c *Counter) UpNext(user string, hops int, topUp bool, q Query) []Next {
+func (c *Counter) UpNext(user string, hops int, q Query) []Next {
 	g := c.playedBy(user)
 	g.explore(hops)
 
@@ -33,23 +31,19 @@ func (c *Counter) UpNext(user string, hops int, topUp bool, q Query) []Next {
 			best.offer(g.name(end.node), end.weight, end.node)
 		}
 	}
-	next := g.explain(best.take(), q.Unexplained, hops)
-	if !topUp || len(next) >= q.Limit {
-		return next
+	return g.explain(best.take(), q.Unexplained, hops)
+}
+
+// Played returns the items that a user played in the windows that count.
+func (c *Counter) Played(user string) []string {
+	g := c.playedBy(user)
+
+	played := make([]string, g.played)
+	for node := range played {
+		played[node] = g.name(node)
 	}
 
-	taken := make(map[string]bool, g.played+len(next))
-	for node := range g.played {
-		taken[g.name(node)] = true
-	}
-	for _, n := range next {
-		taken[n.Item] = true
-	}
-	skip := func(item string) bool { return taken[item] || q.Skip != nil && q.Skip(item) }
-	for _, s := range c.Trending(Query{Limit: q.Limit - len(next), Skip: skip}) {
-		next = append(next, Next{Scored: Scored{Item: s.Item}, Trending: true})
-	}
-	return next
+	return played
 }
 
 // graph is the part of the items that one user's walks can reach. Its nodes are numbered by distance.

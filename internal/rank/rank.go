@@ -1,0 +1,133 @@
+// Package rank is the one pipeline behind every list of items: recommendations, similar and popular items, the live
+// lists, their exports, and the lists that an evaluation scores. It does no I/O and imports nothing else of ours.
+//
+// A list is made in three stages:
+//
+//  1. Sources yield candidates, each source's best first. A later source only fills the room that is left.
+//  2. A filter leaves items out. No item is listed twice.
+//  3. The page is cut.
+//
+// The filter is handed to each source rather than applied to what it returns. So a page is full whenever enough
+// items pass, and a source never has to rank more than the page needs.
+//
+// The pipeline knows an item only as a comparable value. The service uses IDs, so that a source can list an item
+// which no model has numbered. An evaluation uses its model's numbers.
+package rank
+
+import (
+	"iter"
+	"slices"
+)
+
+// Candidate is an item with the score that a source gives it.
+type Candidate[Item comparable] struct {
+	Item  Item
+	Score float64
+}
+
+// Query is what the pipeline asks of a source.
+type Query[Item comparable] struct {
+	// Limit is the most candidates to return. It is at least 1, and may be far more than there are items.
+	Limit int
+	// Skip reports whether an item must be left out. It is never nil.
+	Skip func(Item) bool
+}
+
+// First answers the query from candidates that are already in order. It reads no more of them than it needs.
+func (q Query[Item]) First(ordered iter.Seq[Candidate[Item]]) []Candidate[Item] {
+	var first []Candidate[Item]
+	for candidate := range ordered {
+		if q.Skip(candidate.Item) {
+			continue
+		}
+
+		first = append(first, candidate)
+		if len(first) == q.Limit {
+			break
+		}
+	}
+
+	return first
+}
+
+// Source is one way of finding items for a list, such as a model or the most popular items.
+type Source[Item comparable] struct {
+	// Name is given to each row that comes from this source.
+	Name string
+	// Best returns up to Limit distinct items that Skip lets through, in the order in which to list them.
+	// It is called once at most, and not at all if earlier sources have filled the page.
+	Best func(Query[Item]) []Candidate[Item]
+	// Fallback marks a source that only tops a list up. Its rows score 0, because its scores cannot be compared
+	// with those of the rows above.
+	Fallback bool
+}
+
+// Row is a row of a list.
+type Row[Item comparable] struct {
+	Item   Item
+	Score  float64
+	Source string
+	// Index is the row's position among the candidates that its source returned. A source that knows more about
+	// a candidate than its score can find that by it.
+	Index int
+}
+
+// Pipeline describes one page of a list.
+type Pipeline[Item comparable] struct {
+	// Sources fill the list in turn. A row of a later source never overtakes one of an earlier source.
+	Sources []Source[Item]
+	// Drop reports whether an item must not be listed. Nil drops nothing.
+	Drop func(Item) bool
+	// Offset is how many rows come before the page, and Limit the most that the page has.
+	Offset, Limit int
+}
+
+// Run returns the page.
+func (p Pipeline[Item]) Run() []Row[Item] {
+	var rows []Row[Item]
+	for _, source := range p.Sources {
+		room := p.Offset + p.Limit - len(rows)
+		if room <= 0 {
+			break
+		}
+
+		candidates := source.Best(Query[Item]{Limit: room, Skip: p.skipper(rows)})
+		rows = appendRows(rows, source, candidates)
+	}
+
+	return rows[min(p.Offset, len(rows)):]
+}
+
+// skipper returns the filter for the next source, which also leaves out the items that are listed already.
+func (p Pipeline[Item]) skipper(rows []Row[Item]) func(Item) bool {
+	drop := p.Drop
+	if drop == nil {
+		drop = func(Item) bool { return false }
+	}
+
+	// Most lists are filled by their first source, and so never need the set.
+	if len(rows) == 0 {
+		return drop
+	}
+
+	listed := make(map[Item]bool, len(rows))
+	for _, row := range rows {
+		listed[row.Item] = true
+	}
+
+	return func(item Item) bool { return listed[item] || drop(item) }
+}
+
+func appendRows[Item comparable](rows []Row[Item], source Source[Item], candidates []Candidate[Item]) []Row[Item] {
+	rows = slices.Grow(rows, len(candidates))
+	for i, candidate := range candidates {
+		row := Row[Item]{Item: candidate.Item, Score: candidate.Score, Source: source.Name, Index: i}
+		if source.Fallback {
+			row.Score = 0
+		}
+
+		rows = append(rows, row)
+	}
+
+	return rows
+}
