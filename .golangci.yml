@@ -52,7 +52,7 @@ linters:
         compute:
           list-mode: lax
           files: ["${base-path}/compute/**", "!$test"]
-          allow: [github.com/covisit/covisit/compute]
+          allow: [github.com/covisit/covisit/compute, github.com/covisit/covisit/internal/rank]
           deny:
             - { pkg: github.com/covisit/covisit, desc: compute stands alone as a library }
             - { pkg: github.com/jackc/pgx, desc: compute does no I/O }
