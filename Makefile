@@ -9,10 +9,10 @@ PACKAGES ?= ./...
 # test-spark has those of the Spark worker, whose dependencies take minutes to compile.
 TESTED = $(filter-out %/covisit-spark %/internal/adapter/spark,$(shell go list $(PACKAGES)))
 
-.PHONY: help build build-spark dist run test test-race test-spark bench programs lint generate check cross
+.PHONY: help build build-spark dist run test test-race test-spark test-compat bench programs lint generate check compat record-release cross
 
 help: ## List these targets
-	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-12s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-15s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
 
 build: ## Build bin/covisit
 	CGO_ENABLED=0 go build -trimpath -o bin/covisit ./cmd/covisit
@@ -60,6 +60,16 @@ generate: ## Rewrite generated code
 check: ## Check that generated code is current and go.mod is tidy
 	scripts/check-generated
 	go mod tidy -diff
+	go -C internal/compat mod tidy -diff
+
+compat: ## Check that nothing breaks the last release's Go names, HTTP API or migrations
+	go -C internal/compat run .
+
+test-compat: ## Test that check itself, which is a module of its own
+	go -C internal/compat test -vet=off -count 1 .
+
+record-release: ## Make this commit the release that compat compares with
+	go -C internal/compat run . -record
 
 # The packages that have files for only some systems. make dist compiles all the rest too, which takes minutes.
 PLATFORM_PACKAGES = $(shell go list -f '{{range .IgnoredGoFiles}}{{$$.ImportPath}}/{{.}} {{end}}' ./... | tr ' ' '\n' | grep -v _test.go | sed 's|/[^/]*$$||' | sort -u)

@@ -1,0 +1,1721 @@
+openapi: 3.1.0
+info:
+  title: covisit
+  version: "1"
+  license: { name: MIT, identifier: MIT }
+  description: |
+    covisit answers "what goes with what".
+
+    - A **dataset** is a namespace, made by its first successful upload or change of settings.
+    - An **ID** is opaque text of 1 to 512 bytes, so `007` is not `7`. In a path it is percent-encoded.
+      A path cannot carry `.` or `..`; a query parameter of the same name overrides the path's.
+    - In a **ranked list**, ties go by ID, bytewise ascending. While the data stands still, pages neither repeat nor skip.
+      A list for an unknown user or item is 200, and so is a list of a kind of data that the dataset does not hold.
+    - An **error** is `application/problem+json`. An unknown parameter is an error.
+    - Once any **key** exists, every route but the two health checks needs one. `x-role` is the least role that a route takes.
+    - Every answer has an `X-Request-Id`: the request's own, or a new one.
+servers:
+  - url: /
+security:
+  - key: []
+  - {}
+tags:
+  - { name: Uploads, description: Getting data in. }
+  - { name: Recommendations, description: Items that go with a user or an item. }
+  - { name: Words, description: Words that go with a word. }
+  - { name: Restaurants, description: The best-rated restaurants. }
+  - { name: Live, description: "Items that are played together, as it happens." }
+  - { name: Datasets, description: Namespaces and their settings. }
+  - { name: Erasure, description: Removing records from data and results. }
+  - { name: Keys, description: Who may do what. }
+  - { name: Jobs, description: Background work. }
+  - { name: Server, description: Health and metrics. }
+
+paths:
+  /v1/datasets/{dataset}/ratings:
+    post:
+      tags: [Uploads]
+      operationId: uploadRatings
+      x-role: write
+      summary: Upload ratings
+      description: |
+        The columns are `user`, `item`, `rating` (absent: 1) and `time` (optional), in that order where there is
+        no header. A row replaces the stored one for its user and item. `on_error` defaults to `fail`.
+      parameters:
+        - $ref: "#/components/parameters/dataset_path"
+        - $ref: "#/components/parameters/wait"
+        - $ref: "#/components/parameters/timeout"
+        - $ref: "#/components/parameters/dry_run"
+        - $ref: "#/components/parameters/mode"
+        - $ref: "#/components/parameters/on_error"
+        - name: on_repeat
+          in: query
+          description: Whether a repeated user and item replaces the rating or adds to it.
+          schema: { type: string, enum: [last, sum], default: last, x-go-type: string }
+        - $ref: "#/components/parameters/columns"
+        - $ref: "#/components/parameters/encoding"
+        - $ref: "#/components/parameters/time_format"
+        - $ref: "#/components/parameters/timezone"
+        - $ref: "#/components/parameters/separator"
+        - $ref: "#/components/parameters/header"
+        - $ref: "#/components/parameters/sheet"
+        - $ref: "#/components/parameters/idempotency_key"
+      requestBody: { $ref: "#/components/requestBodies/File" }
+      responses:
+        "200": { $ref: "#/components/responses/Uploaded" }
+        "202": { $ref: "#/components/responses/StillBuilding" }
+        default: { $ref: "#/components/responses/Problem" }
+
+  /v1/datasets/{dataset}/items:
+    post:
+      tags: [Uploads]
+      operationId: uploadItems
+      x-role: write
+      summary: Upload catalog records
+      description: |
+        The columns are `item`, `title`, `categories` (`a|b`, or an array) and `hidden`. An absent column keeps its stored
+        value. A change applies to the very next answer, so there is no job. `on_error` defaults to `fail`.
+      parameters:
+        - $ref: "#/components/parameters/dataset_path"
+        - $ref: "#/components/parameters/wait"
+        - $ref: "#/components/parameters/timeout"
+        - $ref: "#/components/parameters/dry_run"
+        - $ref: "#/components/parameters/mode"
+        - $ref: "#/components/parameters/on_error"
+        - $ref: "#/components/parameters/columns"
+        - $ref: "#/components/parameters/encoding"
+        - $ref: "#/components/parameters/time_format"
+        - $ref: "#/components/parameters/timezone"
+        - $ref: "#/components/parameters/separator"
+        - $ref: "#/components/parameters/header"
+        - $ref: "#/components/parameters/sheet"
+        - $ref: "#/components/parameters/idempotency_key"
+      requestBody: { $ref: "#/components/requestBodies/File" }
+      responses:
+        "200": { $ref: "#/components/responses/Uploaded" }
+        "202": { $ref: "#/components/responses/StillBuilding" }
+        default: { $ref: "#/components/responses/Problem" }
+
+  /v1/datasets/{dataset}/restaurants:
+    post:
+      tags: [Uploads]
+      operationId: uploadDishes
+      x-role: write
+      summary: Upload restaurants' dishes
+      description: |
+        The columns are `dish_id`, `dish_name`, `restaurant_id`, `restaurant_name`, `price`, `rating` and `sales`; the names
+        and the price are optional. A row replaces the stored one for its restaurant and dish. `on_error` defaults to `skip`.
+      parameters:
+        - $ref: "#/components/parameters/dataset_path"
+        - $ref: "#/components/parameters/wait"
+        - $ref: "#/components/parameters/timeout"
+        - $ref: "#/components/parameters/dry_run"
+        - $ref: "#/components/parameters/mode"
+        - $ref: "#/components/parameters/on_error"
+        - $ref: "#/components/parameters/columns"
+        - $ref: "#/components/parameters/encoding"
+        - $ref: "#/components/parameters/time_format"
+        - $ref: "#/components/parameters/timezone"
+        - $ref: "#/components/parameters/separator"
+        - $ref: "#/components/parameters/header"
+        - $ref: "#/components/parameters/sheet"
+        - $ref: "#/components/parameters/idempotency_key"
+      requestBody: { $ref: "#/components/requestBodies/File" }
+      responses:
+        "200": { $ref: "#/components/responses/Uploaded" }
+        "202": { $ref: "#/components/responses/StillBuilding" }
+        default: { $ref: "#/components/responses/Problem" }
+
+  /v1/datasets/{dataset}/events:
+    post:
+      tags: [Uploads]
+      operationId: uploadEvents
+      x-role: write
+      summary: Upload plays, or an access log
+      description: |
+        The columns are `user`, `item`, `time` (absent: now) and `id` (optional; a repeat counts once). An event more than five
+        minutes ahead of the clock is a bad row. Events show in the live lists at once; the job copies those to SQL.
+        `on_error` defaults to `skip`.
+      parameters:
+        - $ref: "#/components/parameters/dataset_path"
+        - $ref: "#/components/parameters/wait"
+        - $ref: "#/components/parameters/timeout"
+        - $ref: "#/components/parameters/dry_run"
+        - $ref: "#/components/parameters/mode"
+        - $ref: "#/components/parameters/on_error"
+        - $ref: "#/components/parameters/columns"
+        - $ref: "#/components/parameters/encoding"
+        - $ref: "#/components/parameters/time_format"
+        - $ref: "#/components/parameters/timezone"
+        - $ref: "#/components/parameters/separator"
+        - $ref: "#/components/parameters/header"
+        - $ref: "#/components/parameters/sheet"
+        - name: format
+          in: query
+          description: Read an nginx access log.
+          schema: { type: string, enum: [nginx], x-go-type: string }
+        - name: log_format
+          in: query
+          description: The log's format, in nginx's syntax. The default is `combined`.
+          schema: { type: string }
+        - name: item_pattern
+          in: query
+          description: A regular expression over a request's URI, whose first group is the item. Required for a log.
+          schema: { type: string }
+        - name: user_field
+          in: query
+          description: The variable that identifies a viewer. The default is `remote_addr`.
+          schema: { type: string }
+        - name: id_field
+          in: query
+          description: The variable that identifies a line, such as `request_id`.
+          schema: { type: string }
+        - $ref: "#/components/parameters/idempotency_key"
+      requestBody: { $ref: "#/components/requestBodies/File" }
+      responses:
+        "200": { $ref: "#/components/responses/Uploaded" }
+        "202": { $ref: "#/components/responses/StillBuilding" }
+        default: { $ref: "#/components/responses/Problem" }
+
+  /v1/datasets/{dataset}/texts:
+    post:
+      tags: [Uploads]
+      operationId: uploadTexts
+      x-role: write
+      summary: Upload texts
+      description: |
+        The body is one text, and so is each file of a form. Under a JSON or JSON Lines `Content-Type`, or as Parquet, it is
+        records of `name` and `text`. A text replaces the stored one of its name. `on_error` defaults to `fail`.
+      parameters:
+        - $ref: "#/components/parameters/dataset_path"
+        - { name: name, in: query, description: "The text's name. The default is its file's name in a form, or else a hash of it.", schema: { type: string } }
+        - $ref: "#/components/parameters/wait"
+        - $ref: "#/components/parameters/timeout"
+        - $ref: "#/components/parameters/dry_run"
+        - $ref: "#/components/parameters/mode"
+        - $ref: "#/components/parameters/on_error"
+        - $ref: "#/components/parameters/columns"
+        - $ref: "#/components/parameters/encoding"
+        - $ref: "#/components/parameters/time_format"
+        - $ref: "#/components/parameters/timezone"
+        - $ref: "#/components/parameters/idempotency_key"
+      requestBody: { $ref: "#/components/requestBodies/File" }
+      responses:
+        "200": { $ref: "#/components/responses/Uploaded" }
+        "202": { $ref: "#/components/responses/StillBuilding" }
+        default: { $ref: "#/components/responses/Problem" }
+    get:
+      tags: [Words]
+      operationId: listTexts
+      x-role: read
+      summary: List the texts by name
+      parameters:
+        - $ref: "#/components/parameters/dataset_path"
+        - $ref: "#/components/parameters/limit"
+        - $ref: "#/components/parameters/offset"
+      responses:
+        "200":
+          description: The texts as of this request.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/Texts" }
+        default: { $ref: "#/components/responses/Problem" }
+
+  /v1/datasets/{dataset}/users/{user}/recommendations:
+    get:
+      tags: [Recommendations]
+      operationId: recommendForUser
+      x-role: read
+      summary: Recommend items to a user
+      description: |
+        By default the score of item i is Σ C[i][j] × rating(user, j), where C[i][j] is the number of users who
+        rated both. C is as of the last build, and the user's ratings are as of this request.
+      parameters:
+        - $ref: "#/components/parameters/dataset_path"
+        - $ref: "#/components/parameters/user_path"
+        - $ref: "#/components/parameters/user_override"
+        - $ref: "#/components/parameters/limit"
+        - $ref: "#/components/parameters/offset"
+        - $ref: "#/components/parameters/exclude"
+        - $ref: "#/components/parameters/category"
+        - $ref: "#/components/parameters/include_seen"
+        - $ref: "#/components/parameters/fallback"
+        - $ref: "#/components/parameters/explain"
+      responses:
+        "200": { $ref: "#/components/responses/ScoredItems" }
+        default: { $ref: "#/components/responses/Problem" }
+
+  /v1/datasets/{dataset}/recommendations:
+    post:
+      tags: [Recommendations]
+      operationId: recommendForBasket
+      x-role: read
+      summary: Recommend items for a visitor's basket
+      description: The same as for a user with these ratings. Nothing is stored.
+      parameters:
+        - $ref: "#/components/parameters/dataset_path"
+        - $ref: "#/components/parameters/limit"
+        - $ref: "#/components/parameters/offset"
+        - $ref: "#/components/parameters/exclude"
+        - $ref: "#/components/parameters/category"
+        - $ref: "#/components/parameters/include_seen"
+        - $ref: "#/components/parameters/fallback"
+        - $ref: "#/components/parameters/explain"
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: { $ref: "#/components/schemas/Basket" }
+      responses:
+        "200": { $ref: "#/components/responses/ScoredItems" }
+        default: { $ref: "#/components/responses/Problem" }
+
+  /v1/datasets/{dataset}/recommendations/batch:
+    post:
+      tags: [Recommendations]
+      operationId: recommendForUsers
+      x-role: read
+      summary: Recommend items to many users
+      description: Each user's list is the one that the user's own route gives, and all come from one build.
+      parameters:
+        - $ref: "#/components/parameters/dataset_path"
+        - $ref: "#/components/parameters/limit"
+        - $ref: "#/components/parameters/offset"
+        - $ref: "#/components/parameters/exclude"
+        - $ref: "#/components/parameters/category"
+        - $ref: "#/components/parameters/include_seen"
+        - $ref: "#/components/parameters/fallback"
+        - $ref: "#/components/parameters/explain"
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: { $ref: "#/components/schemas/Batch" }
+      responses:
+        "200":
+          description: The lists, in the order asked for.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/UserLists" }
+        default: { $ref: "#/components/responses/Problem" }
+
+  /v1/datasets/{dataset}/evaluate:
+    post:
+      tags: [Recommendations]
+      operationId: evaluate
+      x-role: admin
+      summary: Score the current settings on held-out ratings
+      description: The job's `result` is an `Evaluation`. Nothing that is served changes.
+      parameters:
+        - $ref: "#/components/parameters/dataset_path"
+        - $ref: "#/components/parameters/wait"
+        - $ref: "#/components/parameters/timeout"
+        - $ref: "#/components/parameters/k"
+        - $ref: "#/components/parameters/holdout"
+        - $ref: "#/components/parameters/split"
+        - $ref: "#/components/parameters/seed"
+      responses:
+        "200": { $ref: "#/components/responses/Job" }
+        "202": { $ref: "#/components/responses/Job" }
+        default: { $ref: "#/components/responses/Problem" }
+
+  /v1/datasets/{dataset}/tune:
+    post:
+      tags: [Recommendations]
+      operationId: tune
+      x-role: admin
+      summary: Find the measure and parameters that recommend best
+      description: |
+        Candidates are compared by NDCG plus recall on held-out ratings. The job's `result` is a `Tuning`, which grows as it runs.
+        The job is `done` once the results that it applied are serving; until then the old ones serve.
+      parameters:
+        - $ref: "#/components/parameters/dataset_path"
+        - $ref: "#/components/parameters/wait"
+        - $ref: "#/components/parameters/timeout"
+        - $ref: "#/components/parameters/k"
+        - $ref: "#/components/parameters/holdout"
+        - $ref: "#/components/parameters/split"
+        - $ref: "#/components/parameters/seed"
+        - name: apply
+          in: query
+          description: Make the best candidate the dataset's settings.
+          schema: { type: boolean, default: true }
+        - name: budget
+          in: query
+          description: The seconds after which the search stops. Building the best comes after that.
+          schema: { type: number, format: double, exclusiveMinimum: 0, maximum: 86400, default: 120 }
+        - name: measure
+          in: query
+          description: A measure to try. Repeatable; the default is all.
+          schema: { type: array, items: { type: string } }
+      responses:
+        "200": { $ref: "#/components/responses/Job" }
+        "202": { $ref: "#/components/responses/Job" }
+        default: { $ref: "#/components/responses/Problem" }
+
+  /v1/datasets/{dataset}/items/{item}/similar:
+    get:
+      tags: [Recommendations]
+      operationId: listSimilarItems
+      x-role: read
+      summary: List the items that go with an item
+      description: |
+        By default the score is the number of users who rated both. An item that nobody rated gets the popular items of its categories.
+      parameters:
+        - $ref: "#/components/parameters/dataset_path"
+        - $ref: "#/components/parameters/item_path"
+        - $ref: "#/components/parameters/item_override"
+        - $ref: "#/components/parameters/limit"
+        - $ref: "#/components/parameters/offset"
+        - $ref: "#/components/parameters/exclude"
+        - $ref: "#/components/parameters/category"
+        - $ref: "#/components/parameters/fallback"
+      responses:
+        "200": { $ref: "#/components/responses/ScoredItems" }
+        default: { $ref: "#/components/responses/Problem" }
+
+  /v1/datasets/{dataset}/popular:
+    get:
+      tags: [Recommendations]
+      operationId: listPopularItems
+      x-role: read
+      summary: List items by the number of users who rated them
+      parameters:
+        - $ref: "#/components/parameters/dataset_path"
+        - $ref: "#/components/parameters/limit"
+        - $ref: "#/components/parameters/offset"
+        - $ref: "#/components/parameters/exclude"
+        - $ref: "#/components/parameters/category"
+      responses:
+        "200": { $ref: "#/components/responses/ScoredItems" }
+        default: { $ref: "#/components/responses/Problem" }
+
+  /v1/datasets/{dataset}/users/{user}/ratings:
+    get:
+      tags: [Recommendations]
+      operationId: listUserRatings
+      x-role: read
+      summary: List a user's ratings, highest first
+      parameters:
+        - $ref: "#/components/parameters/dataset_path"
+        - $ref: "#/components/parameters/user_path"
+        - $ref: "#/components/parameters/user_override"
+        - $ref: "#/components/parameters/limit"
+        - $ref: "#/components/parameters/offset"
+        - $ref: "#/components/parameters/exclude"
+        - $ref: "#/components/parameters/category"
+      responses:
+        "200":
+          description: The ratings as of this request.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/Ratings" }
+        default: { $ref: "#/components/responses/Problem" }
+
+  /v1/datasets/{dataset}/items/{item}:
+    get:
+      tags: [Recommendations]
+      operationId: getItem
+      x-role: read
+      summary: Show an item's catalog record
+      parameters:
+        - $ref: "#/components/parameters/dataset_path"
+        - $ref: "#/components/parameters/item_path"
+        - $ref: "#/components/parameters/item_override"
+      responses:
+        "200":
+          description: The record.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/CatalogItem" }
+        default: { $ref: "#/components/responses/Problem" }
+    delete:
+      tags: [Erasure]
+      operationId: eraseItem
+      x-role: write
+      summary: Erase an item
+      description: That is its catalog record, its ratings and its events. To keep those, hide it.
+      parameters:
+        - $ref: "#/components/parameters/dataset_path"
+        - $ref: "#/components/parameters/item_path"
+        - $ref: "#/components/parameters/item_override"
+        - $ref: "#/components/parameters/wait"
+        - $ref: "#/components/parameters/timeout"
+      responses:
+        "200": { $ref: "#/components/responses/Erased" }
+        "202": { $ref: "#/components/responses/Erased" }
+        default: { $ref: "#/components/responses/Problem" }
+
+  /v1/datasets/{dataset}/words:
+    get:
+      tags: [Words]
+      operationId: listWords
+      x-role: read
+      summary: List words, commonest first
+      parameters:
+        - $ref: "#/components/parameters/dataset_path"
+        - { name: prefix, in: query, description: Only words that start so., schema: { type: string } }
+        - $ref: "#/components/parameters/limit"
+        - $ref: "#/components/parameters/offset"
+      responses:
+        "200":
+          description: The words.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/Words" }
+        default: { $ref: "#/components/responses/Problem" }
+
+  /v1/datasets/{dataset}/words/{word}/neighbors:
+    get:
+      tags: [Words]
+      operationId: listWordNeighbors
+      x-role: read
+      summary: List a word's neighbors
+      description: |
+        The default `sort` is `relative_frequency`. An unknown word is 404.
+      parameters:
+        - $ref: "#/components/parameters/dataset_path"
+        - $ref: "#/components/parameters/word_path"
+        - $ref: "#/components/parameters/word_override"
+        - $ref: "#/components/parameters/limit"
+        - $ref: "#/components/parameters/offset"
+        - $ref: "#/components/parameters/word_sort"
+        - $ref: "#/components/parameters/min_count"
+      responses:
+        "200":
+          description: The neighbors, strongest first.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/WordNeighbors" }
+        default: { $ref: "#/components/responses/Problem" }
+
+  /v1/datasets/{dataset}/words/{word}/neighbors/{neighbor}:
+    get:
+      tags: [Words]
+      operationId: getWordPair
+      x-role: read
+      summary: Show one neighbor of a word
+      parameters:
+        - $ref: "#/components/parameters/dataset_path"
+        - $ref: "#/components/parameters/word_path"
+        - $ref: "#/components/parameters/word_override"
+        - { name: neighbor, in: path, required: true, schema: { type: string } }
+        - { name: neighbor, in: query, description: Overrides the path's., schema: { type: string } }
+      responses:
+        "200":
+          description: The figures. Two known words that never meet have count and frequency 0.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/Collocation" }
+        default: { $ref: "#/components/responses/Problem" }
+
+  /v1/datasets/{dataset}/word-pairs:
+    get:
+      tags: [Words]
+      operationId: listWordPairs
+      x-role: read
+      summary: List the corpus's strongest pairs
+      description: |
+        The default `sort` is `llr`.
+      parameters:
+        - $ref: "#/components/parameters/dataset_path"
+        - $ref: "#/components/parameters/limit"
+        - $ref: "#/components/parameters/offset"
+        - $ref: "#/components/parameters/word_sort"
+        - $ref: "#/components/parameters/min_count"
+      responses:
+        "200":
+          description: The pairs, strongest first.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/WordPairs" }
+        default: { $ref: "#/components/responses/Problem" }
+
+  /v1/datasets/{dataset}/top-restaurants:
+    get:
+      tags: [Restaurants]
+      operationId: listTopRestaurants
+      x-role: read
+      summary: Rank restaurants by the ratings of their dishes
+      description: |
+        A dish counts if its restaurant is not excluded, its rating is not 0, and its sales reach `min_sales`. Means compare
+        exactly; ties go to the higher sales, and then by ID.
+      parameters:
+        - $ref: "#/components/parameters/dataset_path"
+        - { name: limit, in: query, schema: { type: integer, minimum: 1, maximum: 1000, default: 30 } }
+        - $ref: "#/components/parameters/offset"
+        - name: rank_by
+          in: query
+          description: "`bayesian` adds `prior` imaginary dishes, rated at the mean of all dishes that count."
+          schema: { type: string, enum: [mean, sales_weighted, bayesian], default: mean, x-go-type: string }
+        - { name: prior, in: query, schema: { type: number, format: double, minimum: 0, default: 5 } }
+        - name: min_dishes
+          in: query
+          description: Leave out restaurants with fewer dishes that count.
+          schema: { type: integer, format: int64, minimum: 0, default: 1 }
+      responses:
+        "200":
+          description: The restaurants, best first.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/TopRestaurants" }
+        default: { $ref: "#/components/responses/Problem" }
+
+  /v1/datasets/{dataset}/restaurants/{id}:
+    get:
+      tags: [Restaurants]
+      operationId: getRestaurant
+      x-role: read
+      summary: Show a restaurant with its dishes
+      parameters:
+        - $ref: "#/components/parameters/dataset_path"
+        - $ref: "#/components/parameters/id_path"
+        - $ref: "#/components/parameters/id_override"
+      responses:
+        "200":
+          description: The restaurant as of this request.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/Restaurant" }
+        default: { $ref: "#/components/responses/Problem" }
+    delete:
+      tags: [Erasure]
+      operationId: eraseRestaurant
+      x-role: write
+      summary: Erase a restaurant with its dishes
+      parameters:
+        - $ref: "#/components/parameters/dataset_path"
+        - $ref: "#/components/parameters/id_path"
+        - $ref: "#/components/parameters/id_override"
+        - $ref: "#/components/parameters/wait"
+        - $ref: "#/components/parameters/timeout"
+      responses:
+        "200": { $ref: "#/components/responses/Erased" }
+        "202": { $ref: "#/components/responses/Erased" }
+        default: { $ref: "#/components/responses/Problem" }
+
+  /v1/datasets/{dataset}/items/{item}/related:
+    get:
+      tags: [Live]
+      operationId: listRelatedItems
+      x-role: read
+      summary: List the items that are played with an item
+      description: |
+        A basket is the set of items that one user played in one window. The figures are over the windows of the horizon.
+      parameters:
+        - $ref: "#/components/parameters/dataset_path"
+        - $ref: "#/components/parameters/item_path"
+        - $ref: "#/components/parameters/item_override"
+        - $ref: "#/components/parameters/limit"
+        - $ref: "#/components/parameters/offset"
+        - $ref: "#/components/parameters/exclude"
+        - $ref: "#/components/parameters/category"
+        - name: sort
+          in: query
+          description: The figure to rank by.
+          schema: { type: string, enum: [relatedness, together, confidence, lift], default: relatedness, x-go-type: string }
+      responses:
+        "200":
+          description: The items, best first.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/RelatedItems" }
+        default: { $ref: "#/components/responses/Problem" }
+
+  /v1/datasets/{dataset}/trending:
+    get:
+      tags: [Live]
+      operationId: listTrendingItems
+      x-role: read
+      summary: List items by their plays over the horizon
+      parameters:
+        - $ref: "#/components/parameters/dataset_path"
+        - $ref: "#/components/parameters/limit"
+        - $ref: "#/components/parameters/offset"
+        - $ref: "#/components/parameters/exclude"
+        - $ref: "#/components/parameters/category"
+      responses:
+        "200":
+          description: The items, most played first.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/TrendingItems" }
+        default: { $ref: "#/components/responses/Problem" }
+
+  /v1/datasets/{dataset}/users/{user}/up-next:
+    get:
+      tags: [Live]
+      operationId: listUpNext
+      x-role: read
+      summary: List what a viewer might play next
+      description: |
+        Walks start at each item that the user played, and step to one of an item's 20 most related by its share of their
+        relatedness. An unplayed item scores the sum of the walks that reach it, halved for each step after the first.
+      parameters:
+        - $ref: "#/components/parameters/dataset_path"
+        - $ref: "#/components/parameters/user_path"
+        - $ref: "#/components/parameters/user_override"
+        - $ref: "#/components/parameters/limit"
+        - $ref: "#/components/parameters/offset"
+        - $ref: "#/components/parameters/exclude"
+        - $ref: "#/components/parameters/category"
+        - $ref: "#/components/parameters/fallback"
+        - name: hops
+          in: query
+          description: The length of the longest walk.
+          schema: { type: integer, minimum: 1, maximum: 3, default: 2 }
+      responses:
+        "200": { $ref: "#/components/responses/ScoredItems" }
+        default: { $ref: "#/components/responses/Problem" }
+
+  /v1/datasets/{dataset}/bad-messages:
+    get:
+      tags: [Live]
+      operationId: listBadMessages
+      x-role: admin
+      summary: List the Kafka messages that could not be read
+      description: |
+        The newest 1,000 are kept, for a week. Offsets that the broker had lost are listed here too.
+      parameters:
+        - $ref: "#/components/parameters/dataset_path"
+        - $ref: "#/components/parameters/record_limit"
+        - $ref: "#/components/parameters/offset"
+      responses:
+        "200":
+          description: The messages, newest first.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/BadMessages" }
+        default: { $ref: "#/components/responses/Problem" }
+
+  /v1/datasets/{dataset}/users/{user}:
+    delete:
+      tags: [Erasure]
+      operationId: eraseUser
+      x-role: write
+      summary: Erase a user
+      description: That is the user's ratings and events, and any kept bad message that may name the user.
+      parameters:
+        - $ref: "#/components/parameters/dataset_path"
+        - $ref: "#/components/parameters/user_path"
+        - $ref: "#/components/parameters/user_override"
+        - $ref: "#/components/parameters/wait"
+        - $ref: "#/components/parameters/timeout"
+      responses:
+        "200": { $ref: "#/components/responses/Erased" }
+        "202": { $ref: "#/components/responses/Erased" }
+        default: { $ref: "#/components/responses/Problem" }
+
+  /v1/datasets/{dataset}/users/{user}/ratings/{item}:
+    delete:
+      tags: [Erasure]
+      operationId: eraseRating
+      x-role: write
+      summary: Erase one rating
+      parameters:
+        - $ref: "#/components/parameters/dataset_path"
+        - $ref: "#/components/parameters/user_path"
+        - $ref: "#/components/parameters/user_override"
+        - $ref: "#/components/parameters/item_path"
+        - $ref: "#/components/parameters/item_override"
+        - $ref: "#/components/parameters/wait"
+        - $ref: "#/components/parameters/timeout"
+      responses:
+        "200": { $ref: "#/components/responses/Erased" }
+        "202": { $ref: "#/components/responses/Erased" }
+        default: { $ref: "#/components/responses/Problem" }
+
+  /v1/datasets/{dataset}/texts/{name}:
+    delete:
+      tags: [Erasure]
+      operationId: eraseText
+      x-role: write
+      summary: Erase a text
+      parameters:
+        - $ref: "#/components/parameters/dataset_path"
+        - { name: name, in: path, required: true, schema: { type: string } }
+        - { name: name, in: query, description: Overrides the path's., schema: { type: string } }
+        - $ref: "#/components/parameters/wait"
+        - $ref: "#/components/parameters/timeout"
+      responses:
+        "200": { $ref: "#/components/responses/Erased" }
+        "202": { $ref: "#/components/responses/Erased" }
+        default: { $ref: "#/components/responses/Problem" }
+
+  /v1/datasets:
+    get:
+      tags: [Datasets]
+      operationId: listDatasets
+      x-role: read
+      summary: List datasets by name
+      parameters:
+        - $ref: "#/components/parameters/record_limit"
+        - $ref: "#/components/parameters/offset"
+      responses:
+        "200":
+          description: The datasets.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/Datasets" }
+        default: { $ref: "#/components/responses/Problem" }
+
+  /v1/datasets/{dataset}:
+    get:
+      tags: [Datasets]
+      operationId: getDataset
+      x-role: read
+      summary: Show what a dataset holds, and how fresh its results are
+      parameters:
+        - $ref: "#/components/parameters/dataset_path"
+      responses:
+        "200":
+          description: The dataset.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/Dataset" }
+        default: { $ref: "#/components/responses/Problem" }
+    delete:
+      tags: [Datasets]
+      operationId: deleteDataset
+      x-role: admin
+      summary: Delete a dataset with its data, settings, results and jobs
+      parameters:
+        - $ref: "#/components/parameters/dataset_path"
+      responses:
+        "204": { description: It is gone. }
+        default: { $ref: "#/components/responses/Problem" }
+
+  /v1/datasets/{dataset}/settings:
+    get:
+      tags: [Datasets]
+      operationId: getSettings
+      x-role: read
+      summary: Show a dataset's settings
+      parameters:
+        - $ref: "#/components/parameters/dataset_path"
+      responses:
+        "200": { $ref: "#/components/responses/Settings" }
+        default: { $ref: "#/components/responses/Problem" }
+    patch:
+      tags: [Datasets]
+      operationId: patchSettings
+      x-role: admin
+      summary: Change a dataset's settings
+      description: |
+        Results are recomputed from the stored data, and the old ones serve meanwhile. Any patch, `{}` included,
+        also restarts a build that was cancelled. With `wait=true` the status is 202 unless every build is done.
+      parameters:
+        - $ref: "#/components/parameters/dataset_path"
+        - $ref: "#/components/parameters/wait"
+        - $ref: "#/components/parameters/timeout"
+      requestBody:
+        required: true
+        description: A JSON merge patch of the settings, under any `Content-Type`. `null` restores a default.
+        content:
+          application/merge-patch+json:
+            schema: { type: object, examples: [{ ratings: { neighbors: 50 } }] }
+      responses:
+        "200": { $ref: "#/components/responses/Settings" }
+        "202": { $ref: "#/components/responses/Settings" }
+        default: { $ref: "#/components/responses/Problem" }
+
+  /v1/datasets/{dataset}/export/{table}:
+    get:
+      tags: [Datasets]
+      operationId: exportTable
+      x-role: admin
+      x-streams: true
+      summary: Download a whole table
+      description: |
+        Streams data or results as of one moment. Data has its upload column names, and as `jsonl` or `parquet` uploads
+        again to the same data. Results name no hidden item. A kind that the dataset does not hold has no rows.
+
+        An export that fails midway ends with a broken connection, never as a shorter file. `HEAD` only checks the request.
+      parameters:
+        - $ref: "#/components/parameters/dataset_path"
+        - name: table
+          in: path
+          required: true
+          description: |
+            The data `ratings`, `items`, `dishes`, `events` or `texts`, or the results `cooccurrence`, `recommendations`,
+            `word-pairs`, `top-restaurants` or `related`.
+          schema: { type: string }
+        - name: format
+          in: query
+          description: |
+            `csv` is for spreadsheets: text that would start a formula gets a leading `'`. `hadoop` is the lines of
+            MapReduce and Hive jobs, for all results but `related`; an ID that holds one of their separators is 422.
+          schema: { type: string, enum: [csv, jsonl, parquet, hadoop], default: csv, x-go-type: string }
+        - name: limit
+          in: query
+          description: Keeps only the best of each user's `recommendations`, of each item's `related`, or of `top-restaurants`. By default all are kept.
+          schema: { type: integer, minimum: 1 }
+        - name: include_seen
+          in: query
+          description: Keeps the `recommendations` of items that the user rated. By default only `hadoop` does.
+          schema: { type: boolean }
+        - name: bom
+          in: query
+          description: Whether `csv` starts with a byte order mark, for Excel. By default it does if its first 64 KB hold more than ASCII.
+          schema: { type: boolean }
+      responses:
+        "200":
+          description: The file.
+          headers:
+            Content-Disposition:
+              description: Names the file after the dataset and the table.
+              schema: { type: string }
+          content:
+            text/csv:
+              schema: { type: string }
+            application/jsonl:
+              schema: { type: string }
+            application/vnd.apache.parquet:
+              schema: { type: string, format: binary }
+            text/plain:
+              schema: { type: string }
+        default: { $ref: "#/components/responses/Problem" }
+
+  /v1/jobs:
+    get:
+      tags: [Jobs]
+      operationId: listJobs
+      x-role: read
+      summary: List jobs, newest first
+      description: A finished job is kept for a week.
+      parameters:
+        - { name: dataset, in: query, description: Only this dataset's jobs., schema: { type: string } }
+        - $ref: "#/components/parameters/record_limit"
+        - $ref: "#/components/parameters/offset"
+      responses:
+        "200":
+          description: The jobs.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/Jobs" }
+        default: { $ref: "#/components/responses/Problem" }
+
+  /v1/jobs/{id}:
+    get:
+      tags: [Jobs]
+      operationId: getJob
+      x-role: read
+      summary: Show a job
+      parameters:
+        - $ref: "#/components/parameters/id_path"
+      responses:
+        "200": { $ref: "#/components/responses/Job" }
+        default: { $ref: "#/components/responses/Problem" }
+    delete:
+      tags: [Jobs]
+      operationId: cancelJob
+      x-role: admin
+      summary: Cancel a job
+      description: The data stays, and the previous results serve until the next change. A finished job gives 409, and so does an erasure.
+      parameters:
+        - $ref: "#/components/parameters/id_path"
+      responses:
+        "200": { $ref: "#/components/responses/Job" }
+        default: { $ref: "#/components/responses/Problem" }
+
+  /v1/keys:
+    post:
+      tags: [Keys]
+      operationId: createKey
+      x-role: admin
+      x-all-datasets: true
+      summary: Make a key
+      description: The first must be an `admin` of all datasets. From then on every request needs a key.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: { $ref: "#/components/schemas/KeyRequest" }
+      responses:
+        "201":
+          description: The key, whose secret is shown this once.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/Key" }
+        default: { $ref: "#/components/responses/Problem" }
+    get:
+      tags: [Keys]
+      operationId: listKeys
+      x-role: admin
+      x-all-datasets: true
+      summary: List the keys, oldest first
+      parameters:
+        - $ref: "#/components/parameters/record_limit"
+        - $ref: "#/components/parameters/offset"
+      responses:
+        "200":
+          description: The keys, without their secrets.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/Keys" }
+        default: { $ref: "#/components/responses/Problem" }
+
+  /v1/keys/{id}:
+    delete:
+      tags: [Keys]
+      operationId: revokeKey
+      x-role: admin
+      x-all-datasets: true
+      summary: Revoke a key
+      description: Every server refuses it within a second. The last `admin` of all datasets gives 409.
+      parameters:
+        - $ref: "#/components/parameters/id_path"
+      responses:
+        "204": { description: It is revoked. }
+        default: { $ref: "#/components/responses/Problem" }
+
+  /healthz:
+    get:
+      tags: [Server]
+      operationId: getHealth
+      x-role: none
+      security: []
+      summary: Say that the process is alive
+      responses:
+        "200": { $ref: "#/components/responses/Status" }
+        default: { $ref: "#/components/responses/Problem" }
+
+  /readyz:
+    get:
+      tags: [Server]
+      operationId: getReadiness
+      x-role: none
+      security: []
+      summary: Say whether requests can be served
+      responses:
+        "200": { $ref: "#/components/responses/Status" }
+        default: { $ref: "#/components/responses/Problem" }
+
+  /metrics:
+    get:
+      tags: [Server]
+      operationId: getMetrics
+      x-role: read
+      x-all-datasets: true
+      summary: Give metrics for Prometheus
+      responses:
+        "200":
+          description: The metrics.
+          content:
+            text/plain:
+              schema: { type: string }
+        default: { $ref: "#/components/responses/Problem" }
+
+components:
+  securitySchemes:
+    key: { type: http, scheme: bearer }
+
+  parameters:
+    dataset_path:
+      { name: dataset, in: path, required: true, schema: { type: string, pattern: "^[a-z0-9][a-z0-9_-]{0,62}$" } }
+    user_path: { name: user, in: path, required: true, schema: { type: string } }
+    user_override: { name: user, in: query, description: Overrides the path's., schema: { type: string } }
+    item_path: { name: item, in: path, required: true, schema: { type: string } }
+    item_override: { name: item, in: query, description: Overrides the path's., schema: { type: string } }
+    id_path: { name: id, in: path, required: true, schema: { type: string } }
+    id_override: { name: id, in: query, description: Overrides the path's., schema: { type: string } }
+    word_path: { name: word, in: path, required: true, schema: { type: string } }
+    word_override: { name: word, in: query, description: Overrides the path's., schema: { type: string } }
+
+    limit: { name: limit, in: query, schema: { type: integer, minimum: 1, maximum: 1000, default: 10 } }
+    record_limit: { name: limit, in: query, schema: { type: integer, minimum: 1, maximum: 1000, default: 1000 } }
+    offset: { name: offset, in: query, schema: { type: integer, minimum: 0, default: 0 } }
+    exclude:
+      name: exclude
+      in: query
+      description: An item to leave out, before the limit applies. Repeatable.
+      schema: { type: array, items: { type: string } }
+    category:
+      name: category
+      in: query
+      description: Keep only items of this category, before the limit applies. Repeatable, for any of several.
+      schema: { type: array, items: { type: string } }
+    word_sort:
+      name: sort
+      in: query
+      schema: { type: string, enum: [relative_frequency, pmi, log_dice, t_score, llr, count], x-go-type: string }
+    min_count:
+      { name: min_count, in: query, description: Leave out rarer pairs., schema: { type: integer, format: int64, minimum: 0, default: 1 } }
+    include_seen:
+      { name: include_seen, in: query, description: Keep the items that the user rated., schema: { type: boolean, default: false } }
+    fallback:
+      name: fallback
+      in: query
+      description: Top up a list that the model cannot fill, with score 0.
+      schema: { type: boolean, default: true }
+    explain:
+      { name: explain, in: query, description: "Add `because` to each row.", schema: { type: boolean, default: false } }
+
+    k: { name: k, in: query, description: The length of the lists to score., schema: { type: integer, minimum: 1, maximum: 1000, default: 20 } }
+    holdout:
+      name: holdout
+      in: query
+      description: The share of each user's ratings to hold out.
+      schema: { type: number, format: double, minimum: 0.01, maximum: 0.9, default: 0.2 }
+    split:
+      name: split
+      in: query
+      description: |
+        Hold out each user's latest ratings, any, or for some users the one and for some the other. A tuning's default
+        is `mixed`. An evaluation's is `time` where most ratings have one, and otherwise `random`.
+      schema: { type: string, enum: [time, random, mixed], x-go-type: string }
+    seed:
+      { name: seed, in: query, description: Decides the split., schema: { type: integer, format: uint32, minimum: 0, default: 0 } }
+
+    wait:
+      name: wait
+      in: query
+      description: Answer once the results include this change. Otherwise the answer comes once the change is durable.
+      schema: { type: boolean, default: false }
+    timeout:
+      name: timeout
+      in: query
+      description: The seconds after which `wait=true` answers with 202.
+      schema: { type: number, format: double, minimum: 0, maximum: 3600, default: 60 }
+    dry_run:
+      { name: dry_run, in: query, description: "Read, check and report, but store nothing.", schema: { type: boolean, default: false } }
+    mode:
+      name: mode
+      in: query
+      description: "`replace` swaps all of the dataset's data of this kind for the upload, atomically."
+      schema: { type: string, enum: [merge, replace], default: merge, x-go-type: string }
+    on_error:
+      name: on_error
+      in: query
+      description: |
+        `fail`: one bad row gives 422 and nothing is stored. `skip`: bad rows are counted and listed.
+        With `mode=replace` the default is always `fail`.
+      schema: { type: string, enum: [fail, skip], x-go-type: string }
+    columns:
+      name: columns
+      in: query
+      description: Which column is which, by header name or position from 1, as in `user:SessionId,item:2`. Only those named are read.
+      schema: { type: string }
+    encoding:
+      name: encoding
+      in: query
+      description: The text's encoding, such as `gbk`. The default is the `charset` in `Content-Type`, or UTF-8; a BOM settles it.
+      schema: { type: string }
+    time_format:
+      { name: time_format, in: query, description: "How times are written, such as `%d/%m/%Y`.", schema: { type: string } }
+    timezone:
+      { name: timezone, in: query, description: The zone of times that name none. The default is UTC., schema: { type: string } }
+    separator:
+      { name: separator, in: query, description: What stands between columns. The default is told from the content., schema: { type: string } }
+    header:
+      { name: header, in: query, description: Whether there is a header row. The default is told from the content., schema: { type: boolean } }
+    sheet:
+      { name: sheet, in: query, description: Which sheet of a workbook to read., schema: { type: string } }
+    idempotency_key:
+      name: Idempotency-Key
+      in: header
+      description: For 24 hours, a retry under the same key gets the first answer and changes nothing. With another body it gets 409.
+      schema: { type: string, maxLength: 255 }
+
+  requestBodies:
+    File:
+      required: true
+      description: The file itself under any `Content-Type`, or a form of files. The format is told from the content.
+      content:
+        multipart/form-data:
+          schema:
+            type: object
+            properties:
+              file: { type: string, format: binary }
+        "*/*":
+          schema: { type: string }
+
+  responses:
+    Problem:
+      description: |
+        400: a bad or unknown parameter. 401, 403: a missing or insufficient key. 404: an unknown dataset or record.
+        409: a conflict. 413: past a limit. 422: unusable content. 429, 503: not now; see `Retry-After`.
+      content:
+        application/problem+json:
+          schema: { $ref: "#/components/schemas/Problem" }
+    Uploaded:
+      description: The rows are stored. With `wait=true` the job has ended.
+      content:
+        application/json:
+          schema: { $ref: "#/components/schemas/Report" }
+    StillBuilding:
+      description: The rows are stored, but the wait for the job ran out.
+      content:
+        application/json:
+          schema: { $ref: "#/components/schemas/Report" }
+    ScoredItems:
+      description: The items, best first.
+      content:
+        application/json:
+          schema: { $ref: "#/components/schemas/ScoredItems" }
+    Settings:
+      description: The settings.
+      headers:
+        Link:
+          description: After a change, each build that it started, as `</v1/jobs/12>; rel="monitor"`.
+          schema: { type: string }
+      content:
+        application/json:
+          schema: { $ref: "#/components/schemas/Settings" }
+    Job:
+      description: The job.
+      content:
+        application/json:
+          schema: { $ref: "#/components/schemas/Job" }
+    Erased:
+      description: The record is gone from the data, and the job is done once it is gone from the results. 202 says that the wait for that ran out.
+      content:
+        application/json:
+          schema: { $ref: "#/components/schemas/Job" }
+    Status:
+      description: All is well.
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [status]
+            properties:
+              status: { type: string, examples: [ok] }
+
+  schemas:
+    Problem:
+      type: object
+      description: RFC 9457.
+      required: [type, title, status, code, detail, request_id]
+      properties:
+        type: { type: string }
+        title: { type: string }
+        status: { type: integer }
+        code: { type: string, description: "Stable, for programs to match on. docs/errors.md lists them.", examples: [bad_rows] }
+        detail: { type: string, description: The cause and the remedy. }
+        request_id: { type: string }
+        errors: { $ref: "#/components/schemas/RowErrors" }
+    RowErrors:
+      x-go-type-skip-optional-pointer: true
+      type: array
+      description: The first 100 bad rows.
+      maxItems: 100
+      items: { $ref: "#/components/schemas/RowError" }
+    RowError:
+      type: object
+      required: [line, column, message]
+      properties:
+        file: { type: string, description: "The file's name, in a form." }
+        line: { type: integer }
+        column: { type: string, description: "The field, such as `rating`; empty for the row as a whole." }
+        message: { type: string }
+    Report:
+      type: object
+      required: [rows, stored, duplicates, skipped, ignored, errors, job, format, header, columns]
+      properties:
+        rows: { type: integer, format: int64, description: The sum of the next four. }
+        stored: { type: integer, format: int64 }
+        duplicates: { type: integer, format: int64, description: "Rows that a later row of the upload replaces or adds to, and events whose `id` was seen." }
+        skipped: { type: integer, format: int64, description: Bad rows. }
+        ignored: { type: integer, format: int64, description: Well-formed rows that hold no record. }
+        errors: { $ref: "#/components/schemas/RowErrors" }
+        job:
+          description: The build that will include the upload; null where none is needed.
+          oneOf: [{ $ref: "#/components/schemas/Job" }, { type: "null" }]
+        notes: { type: array, description: Advice on what was read., items: { type: string } }
+        dry_run: { type: boolean }
+        format: { type: string, description: How the (first) file was read., examples: [csv] }
+        compression: { type: string, examples: [gzip] }
+        sheet: { type: string }
+        separator: { type: string }
+        header: { type: boolean }
+        encoding: { type: string }
+        columns:
+          type: object
+          description: For each field, its header name or position.
+          additionalProperties: { type: string }
+    Job:
+      type: object
+      required: [id, dataset, type, kind, state, progress, result, error, created_at, finished_at, retry_at]
+      properties:
+        id: { type: string }
+        dataset: { type: string }
+        type: { type: string, examples: [build, evaluate, tune, erase] }
+        kind: { type: string, description: The kind of data that it works on., examples: [ratings] }
+        state: { type: string, enum: [queued, running, done, failed, cancelled] }
+        progress: { type: number, format: double, minimum: 0, maximum: 1 }
+        result:
+          type: [object, "null"]
+          description: |
+            For a build: the `version` that it made, the `milliseconds` that it took, and counts of the data.
+            For an erasure: how many `ratings`, `events`, `items`, `texts`, `dishes` and `bad_messages` it `removed`.
+            For the others: an `Evaluation` or a `Tuning`.
+          additionalProperties: true
+          x-go-type: json.RawMessage
+          x-go-type-skip-optional-pointer: true
+        error: { type: [string, "null"], description: "Why it failed or, while it is queued, that no `covisit-spark` worker is there to take it." }
+        created_at: { type: string, format: date-time }
+        finished_at: { type: [string, "null"], format: date-time }
+        retry_at: { type: [string, "null"], format: date-time, description: When a failed job will be tried again. }
+
+    Version:
+      { type: integer, format: int64, description: Rises whenever the results behind the list change. }
+    BuiltAt:
+      { type: [string, "null"], format: date-time, description: When they were built; null where there is no data. }
+    ScoredItems:
+      type: object
+      required: [results, version, built_at]
+      properties:
+        results: { type: array, items: { $ref: "#/components/schemas/ScoredItem" } }
+        version: { $ref: "#/components/schemas/Version" }
+        built_at: { $ref: "#/components/schemas/BuiltAt" }
+    ScoredItem:
+      type: object
+      required: [item, score]
+      properties:
+        item: { type: string }
+        title: { $ref: "#/components/schemas/Title" }
+        score: { type: number, format: double }
+        source:
+          type: string
+          enum: [model, category, popular, trending]
+          description: "`model` has a score above 0; the others top the list up. Absent in the list of popular items."
+        because:
+          type: array
+          description: The five largest terms of the score, by the user's item that each comes from. Hidden items are not named.
+          items: { $ref: "#/components/schemas/Reason" }
+    Reason:
+      type: object
+      required: [item, contribution]
+      properties:
+        item: { type: string }
+        title: { $ref: "#/components/schemas/Title" }
+        contribution: { type: number, format: double }
+    UserLists:
+      type: object
+      required: [results, version, built_at]
+      properties:
+        results:
+          type: array
+          items: { $ref: "#/components/schemas/UserList" }
+        version: { $ref: "#/components/schemas/Version" }
+        built_at: { $ref: "#/components/schemas/BuiltAt" }
+    UserList:
+      type: object
+      required: [user, results]
+      properties:
+        user: { type: string }
+        results: { type: array, items: { $ref: "#/components/schemas/ScoredItem" } }
+    Accuracy:
+      type: object
+      description: How lists of `k` items did on the held-out ratings.
+      required: [recall, ndcg, hit_rate, coverage, popularity_bias]
+      properties:
+        recall: { type: number, format: double, description: The mean share of a user's held-out items that the list has. }
+        ndcg: { type: number, format: double, description: "Discounted cumulative gain, over that of the best possible list." }
+        hit_rate: { type: number, format: double, description: The share of lists that have any held-out item. }
+        coverage: { type: number, format: double, description: The share of items that are in some list. }
+        popularity_bias: { type: number, format: double, description: "The listed items' mean popularity, over that of the rated ones." }
+    Candidate:
+      type: object
+      required: [settings, accuracy, seconds]
+      properties:
+        settings: { $ref: "#/components/schemas/RatingSettings" }
+        accuracy: { $ref: "#/components/schemas/Accuracy" }
+        seconds: { type: number, format: double }
+    Evaluation:
+      type: object
+      required: [k, holdout, split, seed, users, trained, held_out, settings, accuracy, seconds, baseline]
+      properties:
+        k: { type: integer }
+        holdout: { type: number, format: double }
+        split: { type: string }
+        seed: { type: integer, format: uint32 }
+        users: { type: integer, description: How many were scored. }
+        trained: { type: integer, description: The ratings that the model saw. }
+        held_out: { type: integer, description: The ratings that it was scored on. }
+        settings: { $ref: "#/components/schemas/RatingSettings" }
+        accuracy: { $ref: "#/components/schemas/Accuracy" }
+        seconds: { type: number, format: double }
+        baseline: { $ref: "#/components/schemas/Accuracy", description: That of listing the most popular items. }
+    Tuning:
+      type: object
+      description: While the search runs, it has only `candidates` and `applied`.
+      required: [candidates, applied]
+      properties:
+        k: { type: integer }
+        holdout: { type: number, format: double }
+        split: { type: string }
+        seed: { type: integer, format: uint32 }
+        users: { type: integer, description: How many were scored. }
+        folds: { type: integer, description: The splits that each accuracy is a mean over. }
+        candidates:
+          { type: array, description: "In the order tried, from the current settings.", items: { $ref: "#/components/schemas/Candidate" } }
+        best: { $ref: "#/components/schemas/Candidate" }
+        baseline: { $ref: "#/components/schemas/Accuracy", description: That of listing the most popular items. }
+        applied: { type: boolean, description: Whether the best is now the dataset's settings. }
+        notes: { type: array, items: { type: string } }
+    Ratings:
+      type: object
+      required: [results, version, built_at]
+      properties:
+        results:
+          type: array
+          items: { $ref: "#/components/schemas/Rating" }
+        version: { $ref: "#/components/schemas/Version" }
+        built_at: { $ref: "#/components/schemas/BuiltAt" }
+    Rating:
+      type: object
+      required: [item, rating, time]
+      properties:
+        item: { type: string }
+        title: { $ref: "#/components/schemas/Title" }
+        rating: { type: number, format: double }
+        time: { type: [string, "null"], format: date-time }
+    Basket:
+      type: object
+      required: [items]
+      properties:
+        items:
+          type: array
+          items: { $ref: "#/components/schemas/BasketItem" }
+    BasketItem:
+      type: object
+      required: [item]
+      properties:
+        item: { type: string }
+        rating: { type: number, format: double, default: 1 }
+    Title: { type: string, description: From the catalog; absent where it has none. }
+    CatalogItem:
+      type: object
+      required: [item, categories, hidden]
+      properties:
+        item: { type: string }
+        title: { $ref: "#/components/schemas/Title" }
+        categories: { type: array, items: { type: string } }
+        hidden: { type: boolean, description: A hidden item is in no list. }
+
+    Texts:
+      type: object
+      required: [results, version, built_at]
+      properties:
+        results: { type: array, items: { $ref: "#/components/schemas/TextSize" } }
+        version: { $ref: "#/components/schemas/Version" }
+        built_at: { $ref: "#/components/schemas/BuiltAt" }
+    TextSize:
+      type: object
+      required: [name, bytes]
+      properties:
+        name: { type: string }
+        bytes: { type: integer, format: int64, description: Its length in UTF-8. }
+    Words:
+      type: object
+      required: [results, version, built_at]
+      properties:
+        results: { type: array, items: { $ref: "#/components/schemas/WordCount" } }
+        version: { $ref: "#/components/schemas/Version" }
+        built_at: { $ref: "#/components/schemas/BuiltAt" }
+    WordCount:
+      type: object
+      required: [word, count]
+      properties:
+        word: { type: string }
+        count: { type: integer, format: int64 }
+    WordNeighbors:
+      type: object
+      required: [results, version, built_at, total]
+      properties:
+        results: { type: array, items: { $ref: "#/components/schemas/Collocation" } }
+        version: { $ref: "#/components/schemas/Version" }
+        built_at: { $ref: "#/components/schemas/BuiltAt" }
+        total: { type: integer, format: int64, description: "R: all of the word's neighbors, with repeats." }
+    WordPairs:
+      type: object
+      required: [results, version, built_at]
+      properties:
+        results: { type: array, items: { $ref: "#/components/schemas/Collocation" } }
+        version: { $ref: "#/components/schemas/Version" }
+        built_at: { $ref: "#/components/schemas/BuiltAt" }
+    Collocation:
+      type: object
+      description: |
+        N is how often the neighbor occurs near the word, R the sum of N over the word's neighbors, K its sum over the
+        neighbor's words, T the sum of all N, and E = R·K/T. The last four figures are null where N is 0.
+      required: [word, count, relative_frequency, pmi, log_dice, t_score, llr]
+      properties:
+        word: { type: string, description: "The neighbor, except among the corpus's pairs." }
+        neighbor: { type: string, description: Only among the corpus's pairs. }
+        count: { type: integer, format: int64, description: "N" }
+        relative_frequency: { type: number, format: double, description: N / R }
+        pmi: { type: [number, "null"], format: double, description: log₂(N / E) }
+        log_dice: { type: [number, "null"], format: double, description: 14 + log₂(2N / (R + K)) }
+        t_score: { type: [number, "null"], format: double, description: (N − E) / √N }
+        llr: { type: [number, "null"], format: double, description: "Dunning's G², negative where N < E" }
+
+    TopRestaurants:
+      type: object
+      required: [results, version, built_at, filtered]
+      properties:
+        results: { type: array, items: { $ref: "#/components/schemas/RankedRestaurant" } }
+        version: { $ref: "#/components/schemas/Version" }
+        built_at: { $ref: "#/components/schemas/BuiltAt" }
+        filtered: { $ref: "#/components/schemas/FilteredDishes" }
+    FilteredDishes:
+      type: object
+      description: The dishes that do not count, each under the first reason that fits.
+      required: [excluded, zero_rating, low_sales]
+      properties:
+        excluded: { type: integer, format: int64 }
+        zero_rating: { type: integer, format: int64 }
+        low_sales: { type: integer, format: int64 }
+    RankedRestaurant:
+      type: object
+      required: [rank, restaurant_id, name, rating, dishes, sales]
+      properties:
+        rank: { type: integer }
+        restaurant_id: { type: string }
+        name: { type: string, description: The last one uploaded; empty if there was none. }
+        rating: { type: number, format: double, description: The mean that `rank_by` names. }
+        dishes: { type: integer, format: int64, description: How many count. }
+        sales: { type: integer, format: int64, description: Of those that count. }
+    Restaurant:
+      type: object
+      required: [restaurant_id, name, rating, sales, dishes]
+      properties:
+        restaurant_id: { type: string }
+        name: { type: string }
+        rating: { type: [number, "null"], format: double, description: The mean of the dishes that count; null if none does. }
+        sales: { type: integer, format: int64, description: Of those that count. }
+        dishes:
+          type: array
+          items: { $ref: "#/components/schemas/Dish" }
+    Dish:
+      type: object
+      required: [dish_id, dish_name, price, rating, sales, counts, reason]
+      properties:
+        dish_id: { type: string }
+        dish_name: { type: string }
+        price: { type: [number, "null"], format: double }
+        rating: { type: number, format: double }
+        sales: { type: integer, format: int64 }
+        counts: { type: boolean }
+        reason: { type: [string, "null"], enum: [excluded, zero_rating, low_sales, null] }
+
+    RelatedItems:
+      type: object
+      required: [results, version, built_at]
+      properties:
+        results: { type: array, items: { $ref: "#/components/schemas/RelatedItem" } }
+        version: { $ref: "#/components/schemas/Version" }
+        built_at: { $ref: "#/components/schemas/BuiltAt" }
+    RelatedItem:
+      type: object
+      required: [item, together, relatedness, confidence, lift]
+      properties:
+        item: { type: string }
+        title: { $ref: "#/components/schemas/Title" }
+        together: { type: integer, format: int64, description: "The baskets that hold both a, which was asked about, and this item b." }
+        relatedness: { type: number, format: double, description: together / (plays(a) × plays(b)) }
+        confidence: { type: number, format: double, description: together / baskets(a) }
+        lift: { type: number, format: double, description: together × all baskets / (baskets(a) × baskets(b)) }
+    TrendingItems:
+      type: object
+      required: [results, version, built_at]
+      properties:
+        results: { type: array, items: { $ref: "#/components/schemas/TrendingItem" } }
+        version: { $ref: "#/components/schemas/Version" }
+        built_at: { $ref: "#/components/schemas/BuiltAt" }
+    TrendingItem:
+      type: object
+      required: [item, plays]
+      properties:
+        item: { type: string }
+        title: { $ref: "#/components/schemas/Title" }
+        plays: { type: integer, format: int64 }
+    BadMessages:
+      type: object
+      required: [results]
+      properties:
+        results:
+          type: array
+          items: { $ref: "#/components/schemas/BadMessage" }
+    BadMessage:
+      type: object
+      required: [received_at, topic, partition, offset, error, value]
+      properties:
+        received_at: { type: string, format: date-time }
+        topic: { type: string }
+        partition: { type: integer }
+        offset: { type: integer, format: int64 }
+        error: { type: string }
+        value: { type: string, description: The first 8 KiB of the message. }
+
+    Role:
+      type: string
+      enum: [read, write, admin]
+      description: "`read` queries; `write` also uploads and erases; `admin` does all."
+    Key:
+      type: object
+      required: [id, name, role, datasets, created_at]
+      properties:
+        id: { type: string }
+        key: { type: string, description: The secret; only in the answer that makes it. }
+        name: { type: string }
+        role: { $ref: "#/components/schemas/Role" }
+        datasets: { type: [array, "null"], description: "null: all.", items: { type: string } }
+        created_at: { type: string, format: date-time }
+
+    Dataset:
+      type: object
+      required: [name, created_at, ratings, items, texts, restaurants, events]
+      properties:
+        name: { type: string }
+        created_at: { type: string, format: date-time }
+        ratings: { $ref: "#/components/schemas/Holding" }
+        items: { $ref: "#/components/schemas/Holding" }
+        texts: { $ref: "#/components/schemas/Holding" }
+        restaurants: { $ref: "#/components/schemas/Holding" }
+        events: { $ref: "#/components/schemas/Holding" }
+    Holding:
+      type: [object, "null"]
+      description: The dataset's data of one kind; null where it has none.
+      required: [rows, counts, version, built_at, fresh]
+      properties:
+        rows: { type: integer, format: int64, description: The records stored now. }
+        counts:
+          type: object
+          description: What the last build counted, such as `users` and `items`.
+          additionalProperties: { type: integer, format: int64 }
+        version: { $ref: "#/components/schemas/Version" }
+        built_at: { $ref: "#/components/schemas/BuiltAt" }
+        fresh: { type: boolean, description: Whether the results include every change. }
+        job_id: { type: string, description: The newest build; absent for a kind that needs none. }
+    Settings:
+      type: object
+      required: [ratings, texts, restaurants, events, engine]
+      properties:
+        ratings: { $ref: "#/components/schemas/RatingSettings" }
+        texts: { $ref: "#/components/schemas/TextSettings" }
+        restaurants: { $ref: "#/components/schemas/RestaurantSettings" }
+        events: { $ref: "#/components/schemas/EventSettings" }
+        engine:
+          type: string
+          enum: [local, spark]
+          default: local
+          description: |
+            Where ratings, texts and restaurants are built: on a server, or by a `covisit-spark` worker on a cluster.
+            Spark builds every measure but `ridge`, `spectral` and `blend`. A change rebuilds, and moves unfinished builds over.
+    TextSettings:
+      type: object
+      properties:
+        window: { type: integer, minimum: 1, default: 2, description: "At most 100, unless the server allows more." }
+        direction: { type: string, enum: [both, left, right], default: both }
+        scope: { type: string, enum: [line, sentence, paragraph, document], default: line }
+        tokenizer: { type: string, enum: [unicode, whitespace, hadoop], default: unicode }
+        lowercase: { type: boolean, default: false }
+        stop_words: { type: array, items: { type: string } }
+    RestaurantSettings:
+      type: object
+      properties:
+        min_sales: { type: integer, format: int64, minimum: 0, default: 10 }
+        exclude: { type: array, items: { type: string } }
+    EventSettings:
+      type: object
+      properties:
+        window_seconds: { type: integer, format: int64, minimum: 1, default: 900 }
+        horizon_seconds: { type: integer, format: int64, minimum: 1, default: 86400 }
+        min_support: { type: integer, minimum: 1, default: 2 }
+        max_basket: { type: integer, minimum: 1, maximum: 10000, default: 500 }
+        repeat_seconds: { type: integer, format: int64, minimum: 0, default: 0 }
+        publish_seconds: { type: integer, format: int64, minimum: 1, maximum: 86400, default: 10 }
+        retention_seconds: { type: [integer, "null"], format: int64, minimum: 0, description: Events within the horizon are kept whatever this says. }
+    RatingSettings:
+      type: object
+      description: A measure's parameters are shown where it is in use, or where they differ from the defaults.
+      properties:
+        measure: { type: string, enum: [count, cosine, jaccard, lift, llr, rp3, ridge, spectral, blend], default: count }
+        neighbors:
+          type: [integer, "null"]
+          minimum: 1
+          maximum: 100000
+          description: "How many weights an item keeps. null: all for `count` while `min_support` is 1; otherwise 100."
+        preference:
+          type: [string, "null"]
+          enum: [rating, binary, log, null]
+          description: "The user's side of a score: the rating, 1, or ln(1 + rating). null: `rating` for `count`, otherwise `binary`."
+        min_rating:
+          { type: [number, "null"], format: double, description: A lower rating only marks its item as seen. }
+        min_support:
+          { type: integer, minimum: 1, default: 1, description: A pair with fewer shared users has weight 0. }
+        rp3: { $ref: "#/components/schemas/RP3Parameters" }
+        ridge: { $ref: "#/components/schemas/RidgeParameters" }
+        spectral: { $ref: "#/components/schemas/SpectralParameters" }
+        blend: { $ref: "#/components/schemas/BlendParameters" }
+    RP3Parameters:
+      type: object
+      description: A random walk from item to user to item.
+      properties:
+        alpha: { type: number, format: double, minimum: 0, maximum: 2, default: 0.7, description: How much less a popular item says about its user. }
+        beta: { type: number, format: double, minimum: 0, maximum: 2, default: 0.3, description: How much popular items are held back. }
+        gamma: { type: number, format: double, minimum: 0, maximum: 2, default: 0.5, description: How much less a heavy user counts. }
+    RidgeParameters:
+      type: object
+      description: A regression of each item on its nearest ones.
+      properties:
+        lambda: { type: number, format: double, minimum: 0.001, maximum: 1000000, default: 25, description: The penalty on large weights. }
+        gamma: { type: number, format: double, minimum: 0, maximum: 2, default: 0.5, description: How much less a heavy user counts. }
+        candidates: { type: integer, minimum: 1, maximum: 1000, default: 150, description: How many nearest items. }
+        discount: { type: number, format: double, minimum: 0, maximum: 2, default: 0.4, description: How much popular items are held back from those. }
+        alpha: { type: number, format: double, minimum: -1, maximum: 1, default: 0, description: As for rp3. }
+        beta: { type: number, format: double, minimum: -1, maximum: 1, default: 0, description: As for rp3. }
+    SpectralParameters:
+      type: object
+      description: A low-rank view of who rated what.
+      properties:
+        vectors: { type: integer, minimum: 1, maximum: 512, default: 128 }
+    BlendParameters:
+      type: object
+      description: Each other measure's share.
+      properties:
+        count: { type: number, format: double, minimum: 0, maximum: 1000, default: 0 }
+        cosine: { type: number, format: double, minimum: 0, maximum: 1000, default: 0 }
+        jaccard: { type: number, format: double, minimum: 0, maximum: 1000, default: 0 }
+        lift: { type: number, format: double, minimum: 0, maximum: 1000, default: 0 }
+        llr: { type: number, format: double, minimum: 0, maximum: 1000, default: 0 }
+        rp3: { type: number, format: double, minimum: 0, maximum: 1000, default: 1 }
+        ridge: { type: number, format: double, minimum: 0, maximum: 1000, default: 1 }
+        spectral: { type: number, format: double, minimum: 0, maximum: 1000, default: 0.3 }
+    Datasets:
+      type: object
+      required: [results]
+      properties:
+        results: { type: array, items: { $ref: "#/components/schemas/Dataset" } }
+    Jobs:
+      type: object
+      required: [results]
+      properties:
+        results: { type: array, items: { $ref: "#/components/schemas/Job" } }
+    Keys:
+      type: object
+      required: [results]
+      properties:
+        results: { type: array, items: { $ref: "#/components/schemas/Key" } }
+    KeyRequest:
+      type: object
+      required: [role]
+      properties:
+        role: { $ref: "#/components/schemas/Role" }
+        datasets:
+          type: array
+          minItems: 1
+          description: "Absent (in Go, nil): all, present and future."
+          items: { type: string }
+          # An empty list must be sent, and refused, rather than left out and taken for all.
+          x-omitempty: false
+          x-omitzero: true
+        name: { type: string, description: A note on what it is for. }
+    Batch:
+      type: object
+      required: [users]
+      properties:
+        users: { type: array, maxItems: 1000, items: { type: string } }
