@@ -2,60 +2,245 @@ package store
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/riverqueue/river"
 )
 
+// This file has the way from a change to the build that follows it. The change updates its holdings, then raises
+// the input version of each model that reads them, and then makes sure that each of those has a job waiting.
+// That is also the order in which the rows are locked.
+
+// datasetRef is a dataset's ID together with its name, as a job's arguments hold them.
+type datasetRef struct {
+	ID   int64  `json:"dataset_id"`
+	Name string `json:"dataset"`
+}
+
+// jobArgs are the arguments that jobs of every type have.
+type jobArgs struct {
+	datasetRef
+	Of Kind `json:"kind"`
+}
+
 type buildArgs struct {
-	DatasetID int64  `json:"dataset_id"`
-	Dataset   string `json:"dataset"`
-	Of        Kind   `json:"kind"`
+	jobArgs
+	// Model is absent from the jobs that version 1.0 queued, which are for the kind's own model.
+	Model ModelName `json:"model,omitempty"`
 }
 
 // Kind is River's word for a job's type.
 func (buildArgs) Kind() string { return "build" }
 
-// requestBuild returns a job that will build the holding's current data version: the one that is waiting
-// to start, or a new one. The caller has locked the holding's row, which a job must update to start.
-// River's unique jobs would not do: they swallow a request that comes during a run.
-func (s *Store) requestBuild(ctx context.Context, tx pgx.Tx, args buildArgs, hurry bool) (Job, error) {
-	var (
-		waiting   *int64
-		restUntil time.Time
-		queue     string
-	)
-	err := tx.QueryRow(ctx, `
-		SELECT (SELECT j.id FROM covisit.river_job j WHERE j.id = h.job_id AND NOT h.job_started AND `+jobState+` = 'queued'),
-		       h.rest_until, `+queueOf("h.kind")+`
-		FROM covisit.holdings h JOIN covisit.datasets d ON d.id = h.dataset_id
-		WHERE h.dataset_id = $1 AND h.kind = $2`, args.DatasetID, args.Of).Scan(&waiting, &restUntil, &queue)
+// A holdingChange is what a write did to the number of rows of one kind of data.
+type holdingChange struct {
+	kind Kind
+	// rows is how many were added, which may be negative. With replaced, it is the new total.
+	rows     int64
+	replaced bool
+}
+
+// A staleModel is a model that is owed a build, and whose row the transaction has locked.
+type staleModel struct {
+	Model
+	inputVersion int64
+	// unstartedJob is its newest job, or 0 if there is none or that has started.
+	unstartedJob  int64
+	cooldownUntil time.Time
+	// engine is the dataset's setting of that name.
+	engine string
+}
+
+// staleModelColumns are what scanStaleModels reads of a model m.
+const staleModelColumns = `m.name, m.input_version, CASE WHEN m.job_started THEN 0 ELSE coalesce(m.job_id, 0) END,
+	m.cooldown_until, (SELECT ` + engineSetting + ` FROM covisit.datasets d WHERE d.id = m.dataset_id)`
+
+// scanStaleModels reads rows of staleModelColumns, which must be of models in the registry.
+func (r *registry) scanStaleModels(rows pgx.Rows) ([]staleModel, error) {
+	return pgx.CollectRows(rows, func(row pgx.CollectableRow) (staleModel, error) {
+		var (
+			name  ModelName
+			stale staleModel
+		)
+		err := row.Scan(&name, &stale.inputVersion, &stale.unstartedJob, &stale.cooldownUntil, &stale.engine)
+		stale.Model, _ = r.find(name)
+		return stale, err
+	})
+}
+
+// recordChanges updates the holdings after a write, and raises the input version of every model that reads them.
+// It returns those models, for each of which the caller must call requestBuild. Their rows stay locked until the
+// commit and every other write needs them, so this should come as late as it can.
+func (s *Store) recordChanges(ctx context.Context, tx pgx.Tx, dataset int64, changes ...holdingChange) ([]staleModel, error) {
+	batch := &pgx.Batch{}
+	kinds := make([]Kind, len(changes))
+	for i, change := range changes {
+		kinds[i] = change.kind
+		batch.Queue(`
+			INSERT INTO covisit.holdings AS h (dataset_id, kind, row_count) VALUES ($1, $2, $3)
+			ON CONFLICT (dataset_id, kind) DO UPDATE SET row_count = $3 + CASE WHEN $4 THEN 0 ELSE h.row_count END`,
+			dataset, change.kind, change.rows, change.replaced)
+	}
+
+	// A statement for each model makes the order of locking certain, and costs no further round trip.
+	var stale []staleModel
+	models := s.models.Load()
+	for _, name := range models.readersOf(kinds...) {
+		raise := batch.Queue(`
+			INSERT INTO covisit.models AS m (dataset_id, name, input_version, stale_since)
+			VALUES ($1, $2, 1, clock_timestamp())
+			ON CONFLICT (dataset_id, name) DO UPDATE SET
+				input_version = m.input_version + 1,
+				stale_since = coalesce(m.stale_since, clock_timestamp())
+			RETURNING `+staleModelColumns, dataset, name)
+		raise.Query(func(rows pgx.Rows) error {
+			raised, err := models.scanStaleModels(rows)
+			stale = append(stale, raised...)
+			return err
+		})
+	}
+
+	if err := tx.SendBatch(ctx, batch).Close(); err != nil {
+		return nil, fmt.Errorf("raising the models' versions: %w", err)
+	}
+	return stale, nil
+}
+
+// finishUpload records an upload, and requests the builds that follow it. It returns the job of the kind's own model,
+// or nil if that needs none. Urgent applies to that job alone, since it is the only one that the uploader waits for.
+func (s *Store) finishUpload(
+	ctx context.Context, tx pgx.Tx, dataset datasetRef, change holdingChange, urgent bool,
+) (*Job, error) {
+	stale, err := s.recordChanges(ctx, tx, dataset.ID, change)
 	if err != nil {
-		return Job{}, err
+		return nil, err
 	}
-	if waiting != nil && !hurry {
-		return jobByID(ctx, tx, *waiting)
+
+	var ownJob *Job
+	for _, model := range stale {
+		isOwn := model.Name == change.kind.model()
+		job, err := s.requestBuild(ctx, tx, dataset, model, urgent && isOwn)
+		if err != nil {
+			return nil, err
+		}
+		if isOwn {
+			ownJob = job
+		}
 	}
-	if waiting == nil {
+	return ownJob, nil
+}
+
+// requestBuild returns a job that will build the model's current input version: the one that is waiting to start, or
+// a new one. An urgent job skips the cooldown. An Instant model is up to date on return, and its job is nil.
+//
+// A job must update the model's row in order to start, so none can start while the caller holds that row. River's
+// unique jobs would not do here, because they drop a request that comes while the job is running.
+func (s *Store) requestBuild(ctx context.Context, tx pgx.Tx, dataset datasetRef, model staleModel, urgent bool) (*Job, error) {
+	if model.Instant {
+		return nil, publishInstantly(ctx, tx, dataset.ID, model.Model)
+	}
+
+	var id int64
+	if model.unstartedJob != 0 {
+		job, err := jobByID(ctx, tx, model.unstartedJob)
+		if err != nil && !errors.Is(err, ErrNoJob) {
+			return nil, err
+		}
+		if job.State == JobQueued {
+			if !urgent {
+				return &job, nil
+			}
+			id = job.ID
+		}
+	}
+	queue := model.queueUnder(model.engine)
+	if id == 0 {
+		args := buildArgs{jobArgs: jobArgs{datasetRef: dataset, Of: model.Inputs[0]}, Model: model.Name}
 		inserted, err := s.queue.InsertTx(ctx, tx, args, &river.InsertOpts{Queue: queue})
 		if err != nil {
-			return Job{}, err
+			return nil, err
 		}
-		waiting = &inserted.Job.ID
+		id = inserted.Job.ID
 	}
 
 	batch := &pgx.Batch{}
-	batch.Queue(`UPDATE covisit.holdings SET job_id = $3, job_started = false, job_hurried = $4 WHERE dataset_id = $1 AND kind = $2`,
-		args.DatasetID, args.Of, *waiting, hurry)
+	batch.Queue(`UPDATE covisit.models SET job_id = $3, job_started = false, job_urgent = $4 WHERE dataset_id = $1 AND name = $2`,
+		dataset.ID, model.Name, id, urgent)
 	// An available job with a later time starts within a poll of it. River's own scheduling can be 5 s late.
 	batch.Queue(`
 		UPDATE covisit.river_job SET scheduled_at = CASE WHEN $2 THEN created_at ELSE $3 END
-		WHERE id = $1 AND state = 'available'`, *waiting, hurry, restUntil)
+		WHERE id = $1 AND state = 'available'`, id, urgent, model.cooldownUntil)
 	// River drops its own notice if it has just sent one, and sends none for a job that is hurried.
 	batch.Queue(`SELECT pg_notify('covisit.river_insert', json_build_object('queue', $1::text)::text)`, queue)
 	if err := tx.SendBatch(ctx, batch).Close(); err != nil {
-		return Job{}, err
+		return nil, err
 	}
-	return jobByID(ctx, tx, *waiting)
+	job, err := jobByID(ctx, tx, id)
+	return &job, err
+}
+
+// publishInstantly marks an Instant model as built. Its counts are its inputs' numbers of rows, by kind.
+func publishInstantly(ctx context.Context, tx pgx.Tx, dataset int64, model Model) error {
+	_, err := tx.Exec(ctx, `
+		UPDATE covisit.models SET
+			built_version = input_version, built_at = now(), stale_since = NULL,
+			built_counts = (
+				SELECT jsonb_object_agg(kind, row_count) FROM covisit.holdings WHERE dataset_id = $1 AND kind = ANY ($3))
+		WHERE dataset_id = $1 AND name = $2`, dataset, model.Name, model.Inputs)
+	if err != nil {
+		return fmt.Errorf("marking the model %s as built: %w", model.Name, err)
+	}
+	return nil
+}
+
+// adoptModels requests a first build of each model for the datasets that held its inputs before it was registered.
+// It waits for no dataset, and reports false if it passed over one that was locked.
+func (s *Store) adoptModels(ctx context.Context, models *registry) (complete bool, err error) {
+	complete = true
+	for _, model := range models.models {
+		rows, _ := s.pool.Query(ctx, `
+			SELECT d.id, d.name FROM covisit.datasets d
+			WHERE EXISTS (SELECT FROM covisit.holdings WHERE dataset_id = d.id AND kind = ANY ($2))
+			  AND NOT EXISTS (SELECT FROM covisit.models WHERE dataset_id = d.id AND name = $1)`, model.Name, model.Inputs)
+		datasets, err := pgx.CollectRows(rows, pgx.RowToStructByPos[datasetRef])
+		if err != nil {
+			return false, fmt.Errorf("finding the datasets that lack the model %s: %w", model.Name, err)
+		}
+
+		for _, dataset := range datasets {
+			err := s.write(ctx, func(tx pgx.Tx) error { return s.adoptModel(ctx, tx, dataset, models, model.Name) })
+			if isLockTimeout(err) {
+				complete = false
+			} else if err != nil {
+				return false, fmt.Errorf("adding the model %s to %s: %w", model.Name, dataset.Name, err)
+			}
+		}
+	}
+	return complete, nil
+}
+
+// adoptModel gives a dataset a model and requests its build, unless a write or another server has just done so.
+func (s *Store) adoptModel(ctx context.Context, tx pgx.Tx, dataset datasetRef, models *registry, name ModelName) error {
+	if _, err := tx.Exec(ctx, `SET LOCAL lock_timeout = '100ms'`); err != nil {
+		return err
+	}
+	if err := lockShared(ctx, tx, datasetLock(dataset.Name)); err != nil {
+		return err
+	}
+
+	rows, _ := tx.Query(ctx, `
+		INSERT INTO covisit.models AS m (dataset_id, name, input_version, stale_since)
+		SELECT id, $2, 1, clock_timestamp() FROM covisit.datasets WHERE id = $1
+		ON CONFLICT DO NOTHING
+		RETURNING `+staleModelColumns, dataset.ID, name)
+	added, err := models.scanStaleModels(rows)
+	if err != nil || len(added) == 0 {
+		return err
+	}
+
+	_, err = s.requestBuild(ctx, tx, dataset, added[0], false)
+	return err
 }

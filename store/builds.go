@@ -1,9 +1,11 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"iter"
 	"maps"
 	"time"
@@ -28,7 +30,10 @@ const (
 type Build struct {
 	DatasetID int64
 	Dataset   string
-	Kind      Kind
+	// Kind is the first of the model's inputs.
+	Kind Kind
+	// Model is the model to build.
+	Model ModelName
 	// Version is the data version to build. What is read may be newer.
 	Version int64
 	// Rows is about how many rows of data there are.
@@ -39,6 +44,10 @@ type Build struct {
 	Settings json.RawMessage
 	// Progress reports the share of the work that is done. It is cheap, and safe for concurrent use.
 	Progress func(done float64)
+
+	// rowCounts has the number of rows of each kind that the dataset holds.
+	rowCounts map[Kind]int64
+	engine    string
 
 	tx pgx.Tx
 	// pool and attempt are for staging.
@@ -61,6 +70,7 @@ type Outcome struct {
 type buildWorker struct {
 	river.WorkerDefaults[buildArgs]
 	runner
+	store *Store
 	build func(context.Context, *Build) (Outcome, error)
 }
 
@@ -82,8 +92,13 @@ func (w *buildWorker) Work(ctx context.Context, job *river.Job[buildArgs]) error
 func (w *buildWorker) attempt(ctx context.Context, job *river.Job[buildArgs]) error {
 	return runJob(ctx, w.runner, job, func(ctx context.Context, r *run) (json.RawMessage, error) {
 		b := &Build{
-			DatasetID: job.Args.DatasetID, Dataset: job.Args.Dataset, Kind: job.Args.Of, Progress: r.progress,
-			tx: r.tx, pool: w.pool, attempt: attemptName(job.JobRow),
+			DatasetID: job.Args.ID, Dataset: job.Args.Name, Kind: job.Args.Of, Progress: r.progress,
+			Model: cmp.Or(job.Args.Model, job.Args.Of.model()),
+			tx:    r.tx, pool: w.pool, attempt: attemptName(job.JobRow),
+		}
+		model, known := w.store.models.Load().find(b.Model)
+		if !known {
+			return nil, fmt.Errorf("this server cannot build %s; upgrade it", b.Model)
 		}
 		if err := b.awaitTurn(ctx); err != nil {
 			return nil, err
@@ -95,8 +110,8 @@ func (w *buildWorker) attempt(ctx context.Context, job *river.Job[buildArgs]) er
 		if !owed {
 			return json.Marshal(map[string]int64{"version": b.Version})
 		}
-		if err := b.checkEngine(ctx, job.Queue); err != nil {
-			return nil, err
+		if model.queueUnder(b.engine) != job.Queue {
+			return nil, errEngineChanged
 		}
 		r.progress(0)
 		started := time.Now()
@@ -122,7 +137,7 @@ func (b *Build) awaitTurn(ctx context.Context) error {
 	if _, err := b.tx.Exec(ctx, `SET LOCAL lock_timeout = '500ms'`); err != nil {
 		return err
 	}
-	err := lock(ctx, b.tx, buildLock(b.DatasetID, b.Kind))
+	err := lock(ctx, b.tx, buildLock(b.DatasetID, b.Model))
 	if isLockTimeout(err) {
 		return river.JobSnooze(turnRetry / 4)
 	} else if err != nil {
@@ -141,12 +156,12 @@ func (b *Build) start(ctx context.Context, pool *pgxpool.Pool, job *rivertype.Jo
 		superseded bool
 	)
 	err = pool.QueryRow(ctx, `
-		UPDATE covisit.holdings h
-		SET job_started = job_started OR (job_id = $3 AND (job_hurried OR rest_until <= now()))
-		WHERE dataset_id = $1 AND kind = $2
-		RETURNING data_version, data_version <> built_version, built_version = 0, row_count, job_id <> $3,
-		          CASE WHEN job_id = $3 AND NOT job_started THEN rest_until - now() ELSE '0' END`,
-		b.DatasetID, b.Kind, job.ID).Scan(&b.Version, &owed, &b.First, &b.Rows, &superseded, &rest)
+		UPDATE covisit.models
+		SET job_started = job_started OR (job_id = $3 AND (job_urgent OR cooldown_until <= now()))
+		WHERE dataset_id = $1 AND name = $2
+		RETURNING input_version, input_version <> built_version, built_version = 0, job_id <> $3,
+		          CASE WHEN job_id = $3 AND NOT job_started THEN cooldown_until - now() ELSE '0' END`,
+		b.DatasetID, b.Model, job.ID).Scan(&b.Version, &owed, &b.First, &superseded, &rest)
 	if err != nil {
 		return false, orMissing(err, river.JobCancel(ErrNoDataset))
 	}
@@ -157,7 +172,10 @@ func (b *Build) start(ctx context.Context, pool *pgxpool.Pool, job *rivertype.Jo
 		return false, river.JobSnooze(min(rest, turnRetry))
 	}
 	// In a statement of its own: the update may have waited for a change of settings that its snapshot lacks.
-	err = pool.QueryRow(ctx, `SELECT settings FROM covisit.datasets WHERE id = $1`, b.DatasetID).Scan(&b.Settings)
+	err = pool.QueryRow(ctx, `
+		SELECT d.settings, `+engineSetting+`, (SELECT jsonb_object_agg(kind, row_count) FROM covisit.holdings WHERE dataset_id = d.id)
+		FROM covisit.datasets d WHERE d.id = $1`, b.DatasetID).Scan(&b.Settings, &b.engine, &b.rowCounts)
+	b.Rows = b.rowCounts[b.Kind]
 	return owed, orMissing(err, river.JobCancel(ErrNoDataset))
 }
 
@@ -198,12 +216,12 @@ func (b *Build) publish(ctx context.Context, outcome Outcome, took time.Duration
 		return Built{}, err
 	}
 	err := b.tx.QueryRow(ctx, `
-		UPDATE covisit.holdings SET
+		UPDATE covisit.models SET
 			built_version = $3, built_at = clock_timestamp(), built_settings = $4, built_counts = $5,
-			stale_since = CASE WHEN data_version <> $3 THEN now() END,
-			rest_until = clock_timestamp() + $6::interval
-		WHERE dataset_id = $1 AND kind = $2
+			stale_since = CASE WHEN input_version <> $3 THEN now() END,
+			cooldown_until = clock_timestamp() + $6::interval
+		WHERE dataset_id = $1 AND name = $2
 		RETURNING built_at`,
-		b.DatasetID, b.Kind, b.Version, outcome.Settings, outcome.Counts, max(restFactor*took, outcome.Rest)).Scan(&built.At)
+		b.DatasetID, b.Model, b.Version, outcome.Settings, outcome.Counts, max(restFactor*took, outcome.Rest)).Scan(&built.At)
 	return built, orMissing(err, river.JobCancel(ErrNoDataset))
 }

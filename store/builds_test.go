@@ -22,16 +22,16 @@ func TestUploadsShareAJobUntilItStarts(t *testing.T) {
 
 	s.work()
 	running := s.write(s.nextBuild())
-	second := s.rate("c")
-	require.NotEqual(t, first, second)
-	require.Equal(t, second, s.rate("d"))
+	later := s.rate("c")
+	require.NotEqual(t, first, later)
+	require.Equal(t, later, s.rate("d"))
 	assert.Empty(t, s.results())
 
 	running.outcome <- nil
 	s.await(first, store.JobDone)
 	assert.Equal(t, []string{"a", "b"}, s.results())
 	assert.EqualValues(t, 2, s.holding().BuiltVersion)
-	s.complete(second)
+	s.complete(later)
 	assert.Equal(t, []string{"a", "b", "c", "d"}, s.results())
 	assert.EqualValues(t, 4, s.holding().BuiltVersion)
 }
@@ -43,9 +43,9 @@ func TestABuildRestsUnlessHurried(t *testing.T) {
 	var result struct{ Version int64 }
 	require.NoError(t, json.Unmarshal(s.complete(s.rate("a")).Result, &result))
 	assert.EqualValues(t, 1, result.Version)
-	assert.True(t, value[bool](s, `SELECT rest_until > built_at FROM covisit.holdings`))
+	assert.True(t, value[bool](s, `SELECT cooldown_until > built_at FROM covisit.models`))
 
-	s.exec(`UPDATE covisit.holdings SET rest_until = now() + '1 hour'`)
+	s.exec(`UPDATE covisit.models SET cooldown_until = now() + '1 hour'`)
 	resting := s.put(store.Upload{Dataset: dataset}, "b")
 	assert.True(t, value[bool](s, `SELECT scheduled_at > now() + '59 minutes' FROM covisit.river_job WHERE id = $1`, resting))
 	require.Equal(t, resting, s.rate("c"))
@@ -57,12 +57,12 @@ func TestAJobThatPredatesTheRestKeepsIt(t *testing.T) {
 	t.Parallel()
 	s := newServer(t)
 	job := s.put(store.Upload{Dataset: dataset}, "a")
-	s.exec(`UPDATE covisit.holdings SET rest_until = now() + '1 hour'`)
+	s.exec(`UPDATE covisit.models SET cooldown_until = now() + '1 hour'`)
 	s.work()
 	s.awaitSQL(`metadata ? 'snoozes' FROM covisit.river_job`)
 	assert.Equal(t, store.JobQueued, s.job(job).State)
 
-	s.exec(`UPDATE covisit.holdings SET rest_until = now()`)
+	s.exec(`UPDATE covisit.models SET cooldown_until = now()`)
 	s.complete(job)
 }
 
@@ -162,11 +162,11 @@ func TestUploadsDoNotGetPastTheBackOff(t *testing.T) {
 	failed := s.rate("a")
 	b := s.nextBuild()
 	next := s.put(store.Upload{Dataset: dataset}, "b")
-	s.exec(`UPDATE covisit.holdings SET stale_since = now() - interval '1 hour'`)
+	s.exec(`UPDATE covisit.models SET stale_since = now() - interval '1 hour'`)
 	b.outcome <- errors.New("out of luck")
 	s.await(failed, store.JobCancelled)
 	assert.Equal(t, store.JobQueued, s.job(next).State)
-	assert.True(t, value[bool](s, `SELECT rest_until - now() BETWEEN '9 minutes' AND '10 minutes' FROM covisit.holdings`))
+	assert.True(t, value[bool](s, `SELECT cooldown_until - now() BETWEEN '9 minutes' AND '10 minutes' FROM covisit.models`))
 
 	require.Equal(t, next, s.rate("c"))
 	s.complete(next)

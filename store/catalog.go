@@ -60,7 +60,7 @@ func (s *Store) PutCatalog(ctx context.Context, u Upload, changes iter.Seq2[Cata
 		},
 	}.loader(KindItems)
 	l.prepare = func(ctx context.Context, tx pgx.Tx, dataset int64) error {
-		return tx.QueryRow(ctx, `SELECT coalesce(max(data_version), 0) + 1 FROM covisit.holdings WHERE dataset_id = $1 AND kind = $2`,
+		return tx.QueryRow(ctx, `SELECT coalesce(max(input_version), 0) + 1 FROM covisit.models WHERE dataset_id = $1 AND name = $2`,
 			dataset, KindItems).Scan(&version)
 	}
 	return s.upload(ctx, u, l)

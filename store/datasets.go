@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -19,11 +20,10 @@ const (
 	KindEvents      Kind = "events"
 )
 
-// bulkTables hold rows of a dataset without a foreign key to it.
-var bulkTables = []string{
-	"user_ratings", "rated_items", "catalog_items", "named_texts", "counted_words", "restaurant_dishes", "ranked_restaurants",
-	"event_batches", "event_ids", "related_lists",
-}
+var allKinds = []Kind{KindRatings, KindItems, KindTexts, KindRestaurants, KindEvents}
+
+// dataTables hold a dataset's data. Like the tables of results, they have no foreign key to it.
+var dataTables = []string{"user_ratings", "catalog_items", "named_texts", "restaurant_dishes", "event_batches", "event_ids"}
 
 // Dataset is a namespace for data.
 type Dataset struct {
@@ -45,7 +45,11 @@ type Holding struct {
 
 const selectDatasets = `
 	SELECT d.name, d.created_at,
-	       (SELECT jsonb_object_agg(h.kind, to_jsonb(h) - 'built_settings') FROM covisit.holdings h WHERE h.dataset_id = d.id)
+	       (SELECT jsonb_object_agg(h.kind, jsonb_build_object(
+	                   'row_count', h.row_count, 'data_version', m.input_version, 'built_version', m.built_version,
+	                   'built_at', m.built_at, 'built_counts', m.built_counts, 'job_id', m.job_id))
+	        FROM covisit.holdings h JOIN covisit.models m ON m.dataset_id = h.dataset_id AND m.name = h.kind COLLATE "C"
+	        WHERE h.dataset_id = d.id)
 	FROM covisit.datasets d `
 
 func scanDataset(row pgx.CollectableRow) (Dataset, error) {
@@ -80,7 +84,7 @@ func (s *Store) DeleteDataset(ctx context.Context, name string) (id int64, err e
 		if err := tx.QueryRow(ctx, `DELETE FROM covisit.datasets WHERE name = $1 RETURNING id`, name).Scan(&id); err != nil {
 			return orMissing(err, ErrNoDataset)
 		}
-		for _, table := range bulkTables {
+		for _, table := range slices.Concat(dataTables, s.models.Load().resultTables()) {
 			if err := clearTable(ctx, tx, table, id); err != nil {
 				return err
 			}

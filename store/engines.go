@@ -27,10 +27,15 @@ const waitsForWorker = `CASE
 
 var errEngineChanged = errors.New("the dataset's engine has changed")
 
-// queueOf is the queue, in SQL, for a build of a kind of the dataset d.
-func queueOf(kind string) string {
-	return `CASE WHEN d.settings ->> 'engine' = 'spark' AND ` + kind + ` <> '` + string(KindEvents) + `'
-		THEN '` + sparkQueue + `' ELSE '` + river.QueueDefault + `' END`
+// engineSetting is the engine of the dataset d, in SQL.
+const engineSetting = `coalesce(d.settings ->> 'engine', '')`
+
+// queueUnder returns the queue for the model's builds in a dataset with that engine.
+func (m Model) queueUnder(engine string) string {
+	if m.Spark && engine == "spark" {
+		return sparkQueue
+	}
+	return river.QueueDefault
 }
 
 type executor interface {
@@ -39,29 +44,22 @@ type executor interface {
 
 // routeBuilds moves the unfinished builds of a dataset or, for nil, of all, to their engine's queue, where a failed one
 // is due at once. It waits for no row, and so cannot deadlock; the sweep moves those that it passes over.
-func routeBuilds(ctx context.Context, db executor, dataset *int64) error {
+func (s *Store) routeBuilds(ctx context.Context, db executor, dataset *int64) error {
+	models := s.models.Load()
 	_, err := db.Exec(ctx, `
 		WITH strays AS MATERIALIZED (
 			SELECT j.id, due.queue FROM covisit.river_job j
 			JOIN covisit.datasets d ON d.id = (j.args ->> 'dataset_id')::bigint
-			CROSS JOIN LATERAL (SELECT `+queueOf(`j.args ->> 'kind'`)+` AS queue) due
+			CROSS JOIN LATERAL (
+				SELECT CASE WHEN `+engineSetting+` = 'spark' AND model = ANY ($4) THEN 'spark' ELSE 'default' END AS queue
+				FROM coalesce(j.args ->> 'model', j.args ->> 'kind') model WHERE model = ANY ($3)) due
 			WHERE j.kind = $1 AND j.state IN ('available', 'retryable', 'running', 'scheduled') AND j.queue <> due.queue
 			  AND ($2::bigint IS NULL OR d.id = $2)
 			FOR UPDATE OF j SKIP LOCKED)
 		UPDATE covisit.river_job j SET
 			queue = strays.queue, scheduled_at = least(j.scheduled_at, now()),
 			state = CASE WHEN j.state = 'running' THEN j.state ELSE 'available' END
-		FROM strays WHERE j.id = strays.id`, buildArgs{}.Kind(), dataset)
-	return err
-}
-
-// checkEngine returns errEngineChanged unless the settings that the build has read belong to its queue.
-func (b *Build) checkEngine(ctx context.Context, queue string) error {
-	var due string
-	err := b.tx.QueryRow(ctx, `SELECT `+queueOf(`$2::text`)+` FROM (SELECT $1::jsonb AS settings) d`, b.Settings, b.Kind).Scan(&due)
-	if err == nil && due != queue {
-		return errEngineChanged
-	}
+		FROM strays WHERE j.id = strays.id`, buildArgs{}.Kind(), dataset, models.all(), models.names(func(m Model) bool { return m.Spark }))
 	return err
 }
 

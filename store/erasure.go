@@ -3,137 +3,414 @@ package store
 import (
 	"cmp"
 	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
 	"slices"
+	"time"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/riverqueue/river"
 )
+
+// An erasure has two parts. Erase removes a record from the data at once, and requests a build of every model that
+// read it. A job then waits for those builds, so that the caller has one thing to watch.
+//
+// An item's record in the catalog goes in two steps. It is blanked first. If it is hidden, the blank record stays
+// until the results are rid of the item, which would otherwise show in lists meanwhile.
 
 // Erasure names a record to remove: a user, an item, with both a rating, or else a text or a restaurant.
 type Erasure struct {
 	Dataset                      string
 	User, Item, Text, Restaurant string
-	// Hurry starts the builds without a rest.
+	// Hurry makes the builds urgent, so that they skip the cooldown.
 	Hurry bool
 }
 
-// A removal takes a record out of one kind of data, and returns how many rows that was.
+// removeFunc takes a record out of one kind of a dataset's data, and returns how many rows that was.
+type removeFunc func(ctx context.Context, tx pgx.Tx, dataset int64) (int64, error)
+
+// A removal is the part of an erasure that concerns one kind of data.
 type removal struct {
 	kind   Kind
-	remove func(ctx context.Context, tx pgx.Tx, dataset int64) (int64, error)
-	// alone keeps uploads out meanwhile.
-	alone bool
-	// recounts says that the removal sees to the holding's number of rows itself.
-	recounts bool
+	remove removeFunc
+	// exclusive keeps uploads of the kind out meanwhile.
+	exclusive bool
+	// updatesRowCount says that the holding's number of rows is already seen to.
+	updatesRowCount bool
 }
 
-// removals come in one order of kinds, which is that of locking.
+// removals returns the erasure's parts. Their kinds always come in the same order, which is that of locking.
 func (e Erasure) removals() []removal {
 	switch {
 	case e.User != "" && e.Item != "":
 		return []removal{{kind: KindRatings, remove: e.removeRatings}}
 	case e.User != "":
 		return []removal{
-			{kind: KindRatings, remove: deleteRow(`user_ratings WHERE dataset_id = $1 AND user_id = $2 RETURNING cardinality(items)`, e.User)},
-			{kind: KindEvents, alone: true, recounts: true, remove: eraseEvents(`$2 = ANY (b.users)`, `e.user_id = $2`, e.User)},
+			{kind: KindRatings, remove: e.removeRater},
+			{kind: KindEvents, remove: e.removeEvents, exclusive: true, updatesRowCount: true},
 		}
 	case e.Item != "":
 		return []removal{
-			{kind: KindRatings, alone: true, remove: e.removeRatings},
-			{kind: KindEvents, alone: true, recounts: true, remove: eraseEvents(`$2 = ANY (b.items)`, `e.item = $2`, e.Item)},
-			{kind: KindItems, alone: true, recounts: true, remove: e.blankCatalogItem},
+			{kind: KindRatings, remove: e.removeRatings, exclusive: true},
+			{kind: KindEvents, remove: e.removeEvents, exclusive: true, updatesRowCount: true},
+			{kind: KindItems, remove: e.blankCatalogItem, exclusive: true, updatesRowCount: true},
 		}
 	case e.Text != "":
-		return []removal{{kind: KindTexts, alone: true, remove: deleteRow(`named_texts WHERE dataset_id = $1 AND name = $2 RETURNING 1`, e.Text)}}
-	}
-	return []removal{
-		{kind: KindRestaurants, alone: true, remove: deleteRow(`restaurant_dishes WHERE dataset_id = $1 AND restaurant_id = $2 RETURNING cardinality(dish_ids)`, e.Restaurant)},
+		return []removal{{kind: KindTexts, remove: e.removeText, exclusive: true}}
+	default:
+		return []removal{{kind: KindRestaurants, remove: e.removeRestaurant, exclusive: true}}
 	}
 }
 
+// erasureArgs are the arguments of an erasure's job. They do not name what was erased, since jobs are kept.
+type erasureArgs struct {
+	jobArgs
+	// Versions has, for each model to wait for, the first input version that lacks the record.
+	// The catalog's is also the version of the blank record, if there is one.
+	Versions    map[ModelName]int64 `json:"versions"`
+	Removed     map[Kind]int64      `json:"removed"`
+	BadMessages int64               `json:"bad_messages"`
+}
+
+// Kind is River's word for a job's type.
+func (erasureArgs) Kind() string { return "erase" }
+
 // Erase removes a record from the data, and returns a job that is done once it is gone from the results too.
 // It returns ErrNoRecord if there was nothing to remove.
-func (s *Store) Erase(ctx context.Context, e Erasure) (job Job, err error) {
-	removals := e.removals()
-	err = s.writeTo(ctx, e.Dataset, removals[0].kind, func(tx pgx.Tx) error {
-		args := erasureArgs{buildArgs: buildArgs{Dataset: e.Dataset}, Removed: map[Kind]int64{}}
-		if args.DatasetID, err = lockDataset(ctx, tx, e.Dataset); err != nil {
+func (s *Store) Erase(ctx context.Context, e Erasure) (Job, error) {
+	var job Job
+	err := s.writeTo(ctx, e.Dataset, e.removals()[0].kind, func(tx pgx.Tx) error {
+		dataset, err := lockDataset(ctx, tx, e.Dataset)
+		if err != nil {
 			return err
 		}
-		for _, r := range removals {
-			take := lockShared
-			if r.alone {
-				take = lock
-			}
-			if err := take(ctx, tx, dataLock(args.DatasetID, r.kind)); err != nil {
-				return err
-			}
-			if removed, err := r.remove(ctx, tx, args.DatasetID); err != nil {
-				return err
-			} else if removed > 0 {
-				args.Removed[r.kind], args.Of = removed, cmp.Or(args.Of, r.kind)
-			}
-		}
-		if slices.ContainsFunc(removals, func(r removal) bool { return r.kind == KindEvents }) {
-			if args.BadMessages, err = forgetBadMessagesOf(ctx, tx, args.DatasetID, e.User+e.Item); err != nil {
-				return err
-			}
-			args.Of = cmp.Or(args.Of, KindEvents)
+
+		args, changes, err := e.removeFromData(ctx, tx, datasetRef{dataset, e.Dataset})
+		if err != nil {
+			return err
 		}
 		if len(args.Removed) == 0 && args.BadMessages == 0 {
 			return ErrNoRecord
 		}
-		job, err = s.followErasure(ctx, tx, e, args)
+
+		args.Versions, err = s.rebuildWithout(ctx, tx, args.datasetRef, changes, e.Hurry)
+		if err != nil {
+			return err
+		}
+		if args.Removed[KindItems] > 0 {
+			if err := s.settleBlankItem(ctx, tx, args.datasetRef, args.Versions); err != nil {
+				return err
+			}
+		}
+
+		inserted, err := s.queue.InsertTx(ctx, tx, args, nil)
+		if err != nil {
+			return err
+		}
+		job, err = jobByID(ctx, tx, inserted.Job.ID)
 		return err
 	})
 	return job, err
 }
 
-func (s *Store) followErasure(ctx context.Context, tx pgx.Tx, e Erasure, args erasureArgs) (Job, error) {
-	args.Versions = map[Kind]int64{}
-	for _, r := range e.removals() {
-		removed := args.Removed[r.kind]
+// removeFromData carries out the removals. It returns the job's arguments, still without their versions,
+// and the changes to record.
+func (e Erasure) removeFromData(ctx context.Context, tx pgx.Tx, dataset datasetRef) (erasureArgs, []holdingChange, error) {
+	args := erasureArgs{jobArgs: jobArgs{datasetRef: dataset}, Removed: map[Kind]int64{}}
+	var changes []holdingChange
+
+	removals := e.removals()
+	for _, r := range removals {
+		takeLock := lockShared
+		if r.exclusive {
+			takeLock = lock
+		}
+		if err := takeLock(ctx, tx, dataLock(dataset.ID, r.kind)); err != nil {
+			return erasureArgs{}, nil, err
+		}
+
+		removed, err := r.remove(ctx, tx, dataset.ID)
+		if err != nil {
+			return erasureArgs{}, nil, fmt.Errorf("erasing from the %s of %s: %w", r.kind, dataset.Name, err)
+		}
 		if removed == 0 {
 			continue
 		}
-		if r.recounts {
-			removed = 0
+
+		args.Removed[r.kind] = removed
+		change := holdingChange{kind: r.kind}
+		if !r.updatesRowCount {
+			change.rows = -removed
 		}
-		if err := raiseVersion(ctx, tx, args.DatasetID, r.kind, -removed, false); err != nil {
-			return Job{}, err
-		}
-		if _, err := s.follow(ctx, tx, buildArgs{DatasetID: args.DatasetID, Dataset: e.Dataset, Of: r.kind}, e.Hurry); err != nil {
-			return Job{}, err
-		}
-		var version int64
-		err := tx.QueryRow(ctx, `SELECT data_version FROM covisit.holdings WHERE dataset_id = $1 AND kind = $2`, args.DatasetID, r.kind).Scan(&version)
-		if args.Versions[r.kind] = version; err != nil {
-			return Job{}, err
+		changes = append(changes, change)
+	}
+
+	// A bad message is an event that could not be read, so it goes when events do.
+	if slices.ContainsFunc(removals, func(r removal) bool { return r.kind == KindEvents }) {
+		var err error
+		args.BadMessages, err = forgetBadMessagesOf(ctx, tx, dataset.ID, cmp.Or(e.User, e.Item))
+		if err != nil {
+			return erasureArgs{}, nil, err
 		}
 	}
-	if version, blanked := args.Versions[KindItems]; blanked {
-		// This may repeat an erasure whose builds are still to come.
-		var (
-			kind Kind
-			owed int64
-		)
-		rows, _ := tx.Query(ctx, `
-			SELECT kind, data_version FROM covisit.holdings
-			WHERE dataset_id = $1 AND kind IN ('ratings', 'events') AND data_version <> built_version`, args.DatasetID)
-		_, err := pgx.ForEachRow(rows, []any{&kind, &owed}, func() error {
-			args.Versions[kind] = owed
-			return nil
+
+	// The job's kind is the first that lost rows. If none did, only bad messages can have gone.
+	args.Of = KindEvents
+	if len(changes) > 0 {
+		args.Of = changes[0].kind
+	}
+	return args, changes, nil
+}
+
+// rebuildWithout records the changes that an erasure made, and requests a build of every model that reads them.
+// It returns the version that each must reach.
+func (s *Store) rebuildWithout(
+	ctx context.Context, tx pgx.Tx, dataset datasetRef, changes []holdingChange, urgent bool,
+) (map[ModelName]int64, error) {
+	stale, err := s.recordChanges(ctx, tx, dataset.ID, changes...)
+	if err != nil {
+		return nil, err
+	}
+
+	versions := map[ModelName]int64{}
+	for _, model := range stale {
+		if _, err := s.requestBuild(ctx, tx, dataset, model, urgent); err != nil {
+			return nil, err
+		}
+		versions[model.Name] = model.inputVersion
+	}
+	return versions, nil
+}
+
+// removeRater deletes all of a user's ratings.
+func (e Erasure) removeRater(ctx context.Context, tx pgx.Tx, dataset int64) (int64, error) {
+	return scanRemoved(tx.QueryRow(ctx, `
+		DELETE FROM covisit.user_ratings WHERE dataset_id = $1 AND user_id = $2
+		RETURNING cardinality(items)`, dataset, e.User))
+}
+
+func (e Erasure) removeText(ctx context.Context, tx pgx.Tx, dataset int64) (int64, error) {
+	return scanRemoved(tx.QueryRow(ctx, `
+		DELETE FROM covisit.named_texts WHERE dataset_id = $1 AND name = $2
+		RETURNING 1`, dataset, e.Text))
+}
+
+func (e Erasure) removeRestaurant(ctx context.Context, tx pgx.Tx, dataset int64) (int64, error) {
+	return scanRemoved(tx.QueryRow(ctx, `
+		DELETE FROM covisit.restaurant_dishes WHERE dataset_id = $1 AND restaurant_id = $2
+		RETURNING cardinality(dish_ids)`, dataset, e.Restaurant))
+}
+
+// scanRemoved reads how many records a deleted row held, which is 0 if there was no such row.
+func scanRemoved(row pgx.Row) (int64, error) {
+	var records int64
+	err := row.Scan(&records)
+	if errors.Is(err, pgx.ErrNoRows) {
+		return 0, nil
+	}
+	return records, err
+}
+
+// removeRatings takes an item from one user's ratings or, without a user, from everybody's.
+func (e Erasure) removeRatings(ctx context.Context, tx pgx.Tx, dataset int64) (int64, error) {
+	const position = `array_position(items, $2)`
+	where := `dataset_id = $1 AND $2 = ANY (items)`
+	args := []any{dataset, e.Item}
+	if e.User != "" {
+		where += ` AND user_id = $3`
+		args = append(args, e.User)
+	}
+
+	rows, _ := tx.Query(ctx, `
+		UPDATE covisit.user_ratings SET
+			items = array_remove(items, $2),
+			ratings = ratings[:`+position+` - 1] || ratings[`+position+` + 1:],
+			times = times[:`+position+` - 1] || times[`+position+` + 1:]
+		WHERE `+where+`
+		RETURNING user_id, items = '{}'`, args...)
+	var (
+		user    string
+		isEmpty bool
+		emptied []string
+	)
+	updated, err := pgx.ForEachRow(rows, []any{&user, &isEmpty}, func() error {
+		if isEmpty {
+			emptied = append(emptied, user)
+		}
+		return nil
+	})
+	if err != nil {
+		return 0, err
+	}
+
+	_, err = tx.Exec(ctx, `DELETE FROM covisit.user_ratings WHERE dataset_id = $1 AND user_id = ANY ($2)`, dataset, emptied)
+	return updated.RowsAffected(), err
+}
+
+// removeEvents deletes a user's or an item's events. They may have been counted, so it also raises the stream's epoch,
+// which has every server count afresh.
+func (e Erasure) removeEvents(ctx context.Context, tx pgx.Tx, dataset int64) (int64, error) {
+	batches, events := `$2 = ANY (b.items)`, `e.item = $2`
+	if e.User != "" {
+		batches, events = `$2 = ANY (b.users)`, `e.user_id = $2`
+	}
+	removed, err := removeEvents(ctx, tx, dataset, batches, events, cmp.Or(e.User, e.Item))
+	if err != nil || removed == 0 {
+		return 0, orMissing(err, nil)
+	}
+
+	_, err = tx.Exec(ctx, `
+		UPDATE covisit.event_streams SET
+			epoch = epoch + 1, changed_at = now(),
+			newest = (SELECT max(newest) FROM covisit.event_batches WHERE dataset_id = $1)
+		WHERE dataset_id = $1`, dataset)
+	return removed, err
+}
+
+// blankCatalogItem empties an item's record. It gives the record the catalog's next version, by which
+// dropBlankItem can find it without knowing the item.
+func (e Erasure) blankCatalogItem(ctx context.Context, tx pgx.Tx, dataset int64) (int64, error) {
+	tag, err := tx.Exec(ctx, `
+		UPDATE covisit.catalog_items SET
+			title = '', categories = '{}',
+			version = (SELECT input_version + 1 FROM covisit.models WHERE dataset_id = $1 AND name = $3)
+		WHERE dataset_id = $1 AND item = $2`, dataset, e.Item, KindItems.model())
+	return tag.RowsAffected(), err
+}
+
+// settleBlankItem drops a record that has just been blanked, unless it is hidden and the item may still be in some
+// results. The erasure may repeat one whose builds are still to come, so it adds those to the versions to wait for.
+func (s *Store) settleBlankItem(ctx context.Context, tx pgx.Tx, dataset datasetRef, versions map[ModelName]int64) error {
+	rows, _ := tx.Query(ctx, `
+		SELECT name, input_version FROM covisit.models
+		WHERE dataset_id = $1 AND name = ANY ($2) AND input_version <> built_version`,
+		dataset.ID, s.models.Load().readersOf(KindRatings, KindEvents, KindItems))
+	var (
+		name    ModelName
+		version int64
+	)
+	owed, err := pgx.ForEachRow(rows, []any{&name, &version}, func() error {
+		versions[name] = version
+		return nil
+	})
+	if err != nil {
+		return fmt.Errorf("finding the builds that are owed: %w", err)
+	}
+
+	keepHidden := owed.RowsAffected() > 0
+	_, err = s.dropBlankItem(ctx, tx, dataset, versions[KindItems.model()], keepHidden)
+	return err
+}
+
+// dropBlankItem deletes the record that blankCatalogItem left with that version, unless the item has been uploaded
+// again. If it deletes one, it returns the versions that the models which read the catalog must reach.
+func (s *Store) dropBlankItem(
+	ctx context.Context, tx pgx.Tx, dataset datasetRef, version int64, keepHidden bool,
+) (versions map[ModelName]int64, err error) {
+	if err := lock(ctx, tx, dataLock(dataset.ID, KindItems)); err != nil {
+		return nil, err
+	}
+
+	tag, err := tx.Exec(ctx, `
+		DELETE FROM covisit.catalog_items WHERE dataset_id = $1 AND version = $2 AND NOT (hidden AND $3)`,
+		dataset.ID, version, keepHidden)
+	if err != nil {
+		return nil, fmt.Errorf("deleting an erased item from the catalog: %w", err)
+	}
+	if tag.RowsAffected() == 0 {
+		return map[ModelName]int64{}, nil
+	}
+
+	return s.rebuildWithout(ctx, tx, dataset, []holdingChange{{kind: KindItems, rows: -1}}, false)
+}
+
+// erasureWorker only waits for builds, of which an erasure may need several. It holds no worker meanwhile.
+type erasureWorker struct {
+	river.WorkerDefaults[erasureArgs]
+	runner
+	store *Store
+}
+
+// Work ends an erasure if its builds have.
+func (w *erasureWorker) Work(ctx context.Context, job *river.Job[erasureArgs]) error {
+	args := job.Args
+	return runJob(ctx, w.runner, job, func(ctx context.Context, r *run) (json.RawMessage, error) {
+		if err := awaitBuilds(ctx, r.tx, args, job.CreatedAt); err != nil {
+			return nil, err
+		}
+		if args.Removed[KindItems] == 0 {
+			return args.result()
+		}
+
+		// A model that reads the catalog has been built with the blank record, and must be built once more without it.
+		// This commits apart from the job, since those builds cannot start until it has.
+		err := pgx.BeginTxFunc(ctx, w.pool, pgx.TxOptions{IsoLevel: pgx.ReadCommitted}, func(tx pgx.Tx) error {
+			if err := lockShared(ctx, tx, datasetLock(args.Name)); err != nil {
+				return err
+			}
+			later, err := w.store.dropBlankItem(ctx, tx, args.datasetRef, args.Versions[KindItems.model()], false)
+			if err != nil {
+				return err
+			}
+			delete(later, KindItems.model()) // The catalog's entry must go on naming the blank record.
+			if len(later) == 0 {
+				return nil
+			}
+			maps.Copy(args.Versions, later)
+			_, err = tx.Exec(ctx, `UPDATE covisit.river_job SET args = $2 WHERE id = $1`, job.ID, args)
+			return err
 		})
 		if err != nil {
-			return Job{}, err
+			return nil, err
 		}
-		// A hidden item stays so until the results are rid of it, or it would show in lists meanwhile.
-		if err := s.dropBlankItem(ctx, tx, args.buildArgs, version, len(args.Versions) > 1); err != nil {
-			return Job{}, err
+		if err := awaitBuilds(ctx, r.tx, args, job.CreatedAt); err != nil {
+			return nil, err
 		}
+		return args.result()
+	})
+}
+
+// awaitBuilds returns nil if every model has reached its version. Otherwise its error snoozes the erasure's job or,
+// if a build has failed or been cancelled, fails it.
+func awaitBuilds(ctx context.Context, tx pgx.Tx, args erasureArgs, erasedAt time.Time) error {
+	for name, version := range args.Versions {
+		var built, buildID int64
+		err := tx.QueryRow(ctx, `
+			SELECT built_version, coalesce(job_id, 0) FROM covisit.models WHERE dataset_id = $1 AND name = $2`,
+			args.ID, name).Scan(&built, &buildID)
+		if err != nil {
+			return orMissing(err, river.JobCancel(ErrNoDataset))
+		}
+		if built >= version {
+			continue
+		}
+
+		build, err := jobByID(ctx, tx, buildID)
+		if err == nil && (build.State == JobFailed || build.State == JobCancelled) {
+			return fmt.Errorf("the record is gone from the data but not yet from the results, whose build (job %d) is %s; "+
+				"a PATCH of the settings with {} starts another", buildID, build.State)
+		}
+
+		// The pause is short at first, for the sake of a caller who waits.
+		return river.JobSnooze(min(time.Since(erasedAt).Abs()/4, turnRetry))
 	}
-	inserted, err := s.queue.InsertTx(ctx, tx, args, nil)
-	if err != nil {
-		return Job{}, err
+	return nil
+}
+
+// result is what the erasure's job shows once it is done.
+func (a erasureArgs) result() (json.RawMessage, error) {
+	removed := map[string]int64{}
+	for kind, rows := range a.Removed {
+		name := string(kind)
+		if kind == KindRestaurants {
+			name = "dishes"
+		}
+		removed[name] = rows
 	}
-	return jobByID(ctx, tx, inserted.Job.ID)
+	if a.BadMessages > 0 {
+		removed["bad_messages"] = a.BadMessages
+	}
+	return json.Marshal(map[string]map[string]int64{"removed": removed})
 }

@@ -183,8 +183,10 @@ func (s *Store) closeAppender(ctx context.Context, a *appender, hurry bool) (Job
 	if err != nil {
 		return Job{}, err
 	}
-	if err := raiseVersion(ctx, a.tx, a.dataset, KindEvents, a.added, a.replaced); err != nil {
+	change := holdingChange{kind: KindEvents, rows: a.added, replaced: a.replaced}
+	job, err := s.finishUpload(ctx, a.tx, datasetRef{a.dataset, a.name}, change, hurry)
+	if job == nil {
 		return Job{}, err
 	}
-	return s.requestBuild(ctx, a.tx, buildArgs{DatasetID: a.dataset, Dataset: a.name, Of: KindEvents}, hurry)
+	return *job, err
 }

@@ -30,7 +30,7 @@ const selectStreams = `
 	       s.epoch, s.last_batch, s.newest, s.changed_at
 	FROM covisit.event_streams s
 	JOIN covisit.datasets d ON d.id = s.dataset_id
-	JOIN covisit.holdings h ON h.dataset_id = d.id AND h.kind = 'events' `
+	JOIN covisit.models m ON m.dataset_id = d.id AND m.name = 'events' `
 
 // Streams returns the streams of these datasets or, for nil, of all that hold events.
 func (s *Store) Streams(ctx context.Context, datasets []int64) ([]Stream, error) {

@@ -64,20 +64,24 @@ type build struct {
 
 // work runs jobs, each of which waits for nextBuild.
 func (s *server) work() (stop func()) {
-	return s.workWith(func(ctx context.Context, b *store.Build) error {
-		attempt := &build{Build: b, interrupted: ctx.Done(), outcome: make(chan error, 1)}
-		select {
-		case s.builds <- attempt:
-		case <-ctx.Done():
-			return ctx.Err()
-		}
-		select {
-		case err := <-attempt.outcome:
-			return err
-		case <-s.t.Context().Done():
-			return context.Canceled
-		}
-	})
+	return s.workWith(s.handOver)
+}
+
+// handOver passes a build to nextBuild, and returns the outcome that the test sends.
+func (s *server) handOver(ctx context.Context, b *store.Build) error {
+	attempt := &build{Build: b, interrupted: ctx.Done(), outcome: make(chan error, 1)}
+	select {
+	case s.builds <- attempt:
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+
+	select {
+	case err := <-attempt.outcome:
+		return err
+	case <-s.t.Context().Done():
+		return context.Canceled
+	}
 }
 
 func (s *server) workWith(run func(context.Context, *store.Build) error) (stop func()) {

@@ -21,8 +21,8 @@ func (w *buildWorker) buildOrRest(ctx context.Context, b *Build, job *rivertype.
 		if failed && ctx.Err() == nil {
 			// If this fails too, the next job only comes early.
 			_, _ = w.pool.Exec(ctx, `
-				UPDATE covisit.holdings SET rest_until = now() + greatest($3::interval, least(now() - coalesce(stale_since, now()), $4::interval))
-				WHERE dataset_id = $1 AND kind = $2`, b.DatasetID, b.Kind, retryDelay(job), maxRetryDelay)
+				UPDATE covisit.models SET cooldown_until = now() + greatest($3::interval, least(now() - coalesce(stale_since, now()), $4::interval))
+				WHERE dataset_id = $1 AND name = $2`, b.DatasetID, b.Model, retryDelay(job), maxRetryDelay)
 		}
 	}()
 	outcome, err := w.build(ctx, b)

@@ -11,7 +11,7 @@ import (
 
 // A lockName names an advisory lock. All are held by transactions, so they pass a transaction
 // pooler and end with a killed server's connections. To rule out deadlock they are taken in
-// this order: job, build, dataset, idempotency key and data (for events, data first); then rows of data, holdings and jobs.
+// this order: job, build, dataset, idempotency key and data (for events, data first); then rows of data, holdings, models by name, and jobs.
 type lockName string
 
 const jobLockPrefix = "covisit job "
@@ -20,8 +20,13 @@ const jobLockPrefix = "covisit job "
 func jobLock(id int64) lockName { return lockName(jobLockPrefix + strconv.FormatInt(id, 10)) }
 
 // buildLock lets one build of a holding run at a time.
-func buildLock(dataset int64, kind Kind) lockName {
-	return lockName("covisit build " + strconv.FormatInt(dataset, 10) + " " + string(kind))
+func buildLock(dataset int64, model ModelName) lockName {
+	return lockName("covisit build " + strconv.FormatInt(dataset, 10) + " " + string(model))
+}
+
+// trialLock lets one trial of a dataset run at a time.
+func trialLock(dataset int64) lockName {
+	return lockName("covisit trial " + strconv.FormatInt(dataset, 10))
 }
 
 // datasetLock is shared by all who write to a dataset, and held alone to delete it or change its settings.

@@ -68,8 +68,8 @@ func (c collector) Collect(out chan<- prometheus.Metric) {
 		SELECT s, (SELECT count(*) FROM covisit.river_job j
 		           WHERE j.state IN ('available', 'running', 'retryable', 'scheduled') AND `+jobState+` = s)
 		FROM unnest(ARRAY['queued', 'running', 'failed']) s`)
-	byLabel(resultsAge, `SELECT kind, coalesce(extract(epoch FROM now() - min(built_at)), 0) FROM covisit.holdings GROUP BY kind`)
-	byLabel(resultsLag, `SELECT kind, coalesce(extract(epoch FROM now() - min(stale_since)), 0) FROM covisit.holdings GROUP BY kind`)
+	byLabel(resultsAge, `SELECT name, coalesce(extract(epoch FROM now() - min(built_at)), 0) FROM covisit.models GROUP BY name`)
+	byLabel(resultsLag, `SELECT name, coalesce(extract(epoch FROM now() - min(stale_since)), 0) FROM covisit.models GROUP BY name`)
 	up := 1.0
 	if c.store.pool.SendBatch(ctx, batch).Close() != nil {
 		up = 0

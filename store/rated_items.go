@@ -95,7 +95,7 @@ type NeighborReader func(items []int32, visit func(item int32, neighbors []int32
 // WithNeighbors lets use read the neighbors of one version of the results for as long as it likes, or returns ErrResultsReplaced.
 func (s *Store) WithNeighbors(ctx context.Context, dataset, version int64, use func(NeighborReader) error) error {
 	return s.read(ctx, func(tx pgx.Tx) error {
-		err := tx.QueryRow(ctx, `SELECT FROM covisit.holdings WHERE dataset_id = $1 AND kind = $2 AND built_version = $3`,
+		err := tx.QueryRow(ctx, `SELECT FROM covisit.models WHERE dataset_id = $1 AND name = $2 AND built_version = $3`,
 			dataset, KindRatings, version).Scan()
 		if err != nil {
 			return orMissing(err, ErrResultsReplaced)

@@ -29,7 +29,7 @@ type RatingColumns struct {
 
 // Ratings returns a reader of the build's data.
 func (b *Build) Ratings() RatingsReader {
-	return RatingsReader{DatasetID: b.DatasetID, Rows: b.Rows, tx: b.tx}
+	return RatingsReader{DatasetID: b.DatasetID, Rows: b.rowCounts[KindRatings], tx: b.tx}
 }
 
 // EachUser calls visit with each user's ratings, which are valid only during the call. Users come in order

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/jackc/pgx/v5"
@@ -15,24 +16,43 @@ func (s *Store) Settings(ctx context.Context, dataset string) (overrides json.Ra
 	return overrides, orMissing(err, ErrNoDataset)
 }
 
-// SettingsChange is a change to a dataset's settings.
+// SettingsChange is a change to a dataset's settings. It needs either Patch or Edit.
 type SettingsChange struct {
 	Dataset string
-	// JobID, unless 0, is the job that makes the change. That fails if the job has been cancelled, or its dataset deleted.
+	// JobID, unless 0, is the job that makes the change. The change then fails if that job has been cancelled,
+	// or its dataset deleted.
 	JobID int64
-	// Hurry starts the builds without a rest.
+	// Hurry makes the builds urgent, so that they skip the cooldown.
 	Hurry bool
-	// Bounds is needed where the change outdates events.
+	// Bounds is needed where the change makes the events' own model stale.
 	Bounds BoundsFunc
-	// Edit returns the new overrides, and the kinds whose results they outdate.
+	// Edit is Patch for a caller that names kinds, each of which stands for its own model.
+	// It is called only if Patch is nil.
 	Edit func(overrides json.RawMessage) (json.RawMessage, []Kind, error)
+	// Patch returns the new overrides, and the models that they make stale.
+	Patch func(overrides json.RawMessage) (json.RawMessage, []ModelName, error)
+}
+
+// apply calls Patch or Edit, whichever the change has.
+func (c SettingsChange) apply(overrides json.RawMessage) (json.RawMessage, []ModelName, error) {
+	if c.Patch != nil {
+		return c.Patch(overrides)
+	}
+
+	overrides, kinds, err := c.Edit(overrides)
+	stale := make([]ModelName, len(kinds))
+	for i, kind := range kinds {
+		stale[i] = kind.model()
+	}
+	return overrides, stale, err
 }
 
 // ChangeSettings edits a dataset's settings, creating it if need be. It returns a job for every build
 // that is then owed, including those owed before, so that a change also revives a cancelled build.
-func (s *Store) ChangeSettings(ctx context.Context, change SettingsChange) (jobs []Job, err error) {
-	err = s.writeTo(ctx, change.Dataset, "", func(tx pgx.Tx) error {
-		// Alone, or a kind's first upload could commit unseen and be built under the old settings.
+func (s *Store) ChangeSettings(ctx context.Context, change SettingsChange) ([]Job, error) {
+	var builds []Job
+	err := s.writeTo(ctx, change.Dataset, "", func(tx pgx.Tx) error {
+		// The lock is exclusive, or a kind's first upload could commit unseen and be built under the old settings.
 		if err := lockPolitely(ctx, tx, datasetLock(change.Dataset)); err != nil {
 			return err
 		}
@@ -45,53 +65,81 @@ func (s *Store) ChangeSettings(ctx context.Context, change SettingsChange) (jobs
 		if err != nil {
 			return err
 		}
-		var overrides json.RawMessage
-		if err := tx.QueryRow(ctx, `SELECT settings FROM covisit.datasets WHERE id = $1`, id).Scan(&overrides); err != nil {
-			return err
-		}
-		overrides, outdated, err := change.Edit(overrides)
+
+		stale, err := writeSettings(ctx, tx, id, change)
 		if err != nil {
 			return err
 		}
-		// Under the old settings first, or a longer retention would bring back whatever had not yet been swept.
-		if slices.Contains(outdated, KindEvents) {
-			if err := expireEvents(ctx, tx, id, change.Bounds); err != nil && !errors.Is(err, ErrNoDataset) {
-				return err
-			}
-		}
-		if _, err := tx.Exec(ctx, `UPDATE covisit.datasets SET settings = $2 WHERE id = $1`, id, overrides); err != nil {
+
+		// The engine may have changed.
+		if err := s.routeBuilds(ctx, tx, &id); err != nil {
 			return err
 		}
-		if err := routeBuilds(ctx, tx, &id); err != nil {
-			return err
-		}
-		jobs, err = s.rebuild(ctx, tx, id, change, outdated)
+		builds, err = s.requestOwedBuilds(ctx, tx, datasetRef{id, change.Dataset}, stale, change.Hurry)
 		return err
 	})
-	return jobs, err
+	return builds, err
 }
 
-func (s *Store) rebuild(ctx context.Context, tx pgx.Tx, id int64, change SettingsChange, outdated []Kind) ([]Job, error) {
-	rows, _ := tx.Query(ctx, `
-		SELECT kind FROM covisit.holdings
-		WHERE dataset_id = $1 AND (kind = ANY ($2) OR data_version <> built_version)
-		ORDER BY kind FOR UPDATE`, id, outdated)
-	owed, err := pgx.CollectRows(rows, pgx.RowTo[Kind])
+// writeSettings applies a change to the stored settings, and returns the models that it makes stale.
+func writeSettings(ctx context.Context, tx pgx.Tx, dataset int64, change SettingsChange) ([]ModelName, error) {
+	var before json.RawMessage
+	err := tx.QueryRow(ctx, `SELECT settings FROM covisit.datasets WHERE id = $1`, dataset).Scan(&before)
+	if err != nil {
+		return nil, fmt.Errorf("reading the settings of %s: %w", change.Dataset, err)
+	}
+
+	after, stale, err := change.apply(before)
 	if err != nil {
 		return nil, err
 	}
-	var jobs []Job
-	for _, kind := range owed {
-		if slices.Contains(outdated, kind) {
-			if err := raiseVersion(ctx, tx, id, kind, 0, false); err != nil {
-				return nil, err
-			}
+
+	// Events expire under the old settings first. A longer retention would otherwise bring back those that
+	// had expired but had not yet been removed.
+	if slices.Contains(stale, KindEvents.model()) {
+		if err := expireEvents(ctx, tx, dataset, change.Bounds); err != nil && !errors.Is(err, ErrNoDataset) {
+			return nil, err
 		}
-		job, err := s.requestBuild(ctx, tx, buildArgs{DatasetID: id, Dataset: change.Dataset, Of: kind}, change.Hurry)
+	}
+
+	if _, err := tx.Exec(ctx, `UPDATE covisit.datasets SET settings = $2 WHERE id = $1`, dataset, after); err != nil {
+		return nil, fmt.Errorf("writing the settings of %s: %w", change.Dataset, err)
+	}
+	return stale, nil
+}
+
+// requestOwedBuilds raises the input version of the models that are named as stale, if the dataset has them.
+// It then requests a build of every model that is owed one, and returns the jobs in order of model.
+func (s *Store) requestOwedBuilds(
+	ctx context.Context, tx pgx.Tx, dataset datasetRef, stale []ModelName, urgent bool,
+) ([]Job, error) {
+	// The order of locking does not matter here, since the dataset's lock keeps all other writers out.
+	_, err := tx.Exec(ctx, `
+		UPDATE covisit.models SET input_version = input_version + 1, stale_since = coalesce(stale_since, clock_timestamp())
+		WHERE dataset_id = $1 AND name = ANY ($2)`, dataset.ID, stale)
+	if err != nil {
+		return nil, fmt.Errorf("raising the models' versions: %w", err)
+	}
+
+	models := s.models.Load()
+	rows, _ := tx.Query(ctx, `
+		SELECT `+staleModelColumns+` FROM covisit.models m
+		WHERE m.dataset_id = $1 AND m.name = ANY ($2) AND m.input_version <> m.built_version
+		ORDER BY m.name FOR UPDATE`, dataset.ID, models.all())
+	owed, err := models.scanStaleModels(rows)
+	if err != nil {
+		return nil, fmt.Errorf("finding the builds that are owed: %w", err)
+	}
+
+	var builds []Job
+	for _, model := range owed {
+		job, err := s.requestBuild(ctx, tx, dataset, model, urgent)
 		if err != nil {
 			return nil, err
 		}
-		jobs = append(jobs, job)
+		if job != nil {
+			builds = append(builds, *job)
+		}
 	}
-	return jobs, nil
+	return builds, nil
 }

@@ -12,6 +12,7 @@ import (
 	"runtime"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -43,6 +44,8 @@ type Store struct {
 	queue *river.Client[pgx.Tx]
 	log   *slog.Logger
 	reads *sharedReads
+	// models is replaced whole by RegisterModels.
+	models atomic.Pointer[registry]
 	// The gates keep some connections for reads, and some for other datasets and kinds, however many writes wait for locks.
 	datasetWriters, kindWriters *gate.Gate
 	// active has the IDs of the jobs that this server is running.
@@ -78,6 +81,7 @@ func Open(ctx context.Context, o Options) (*Store, error) {
 		return nil, fmt.Errorf("connect to Postgres: %w", err)
 	}
 	s := &Store{pool: pool, log: cmp.Or(o.Logger, slog.Default())}
+	s.models.Store(newRegistry(builtinModels))
 	s.reads = newSharedReads(s)
 	conns := int(config.MaxConns)
 	s.datasetWriters, s.kindWriters = gate.New(conns*5/8, conns/2), gate.New(math.MaxInt, conns/4)

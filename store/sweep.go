@@ -21,15 +21,23 @@ func (s *Store) sweep(ctx context.Context) {
 	var (
 		suspects []attempt
 		failing  bool
+		adopted  *registry
 	)
 	for n := 0; ; n++ {
 		var err error
 		suspects, err = s.rescueJobs(ctx, suspects)
 		if err == nil {
-			err = errors.Join(routeBuilds(ctx, s.pool, nil), dropStaging(ctx, s.pool, ""))
+			err = errors.Join(s.routeBuilds(ctx, s.pool, nil), dropStaging(ctx, s.pool, ""))
 		}
 		if err == nil && n%sweepsPerCleanup == 0 {
 			err = errors.Join(s.forgetOldKeys(ctx), s.forgetOldBadMessages(ctx), s.reviveJobs(ctx))
+		}
+		if models := s.models.Load(); err == nil && (models != adopted || n%sweepsPerCleanup == 0) {
+			var complete bool
+			adopted = nil
+			if complete, err = s.adoptModels(ctx, models); complete {
+				adopted = models
+			}
 		}
 		if err != nil && !failing && ctx.Err() == nil {
 			s.log.WarnContext(ctx, "cannot sweep the job queue", "error", err)
@@ -97,7 +105,7 @@ func (s *Store) reviveJobs(ctx context.Context) error {
 			state = 'available', finalized_at = NULL, scheduled_at = now(),
 			attempt = max_attempts - 1, errors = errors[cardinality(errors):]
 		WHERE state = 'discarded' AND NOT metadata ? 'cancel_attempted_at'
-		  AND (kind = $1 OR id IN (SELECT job_id FROM covisit.holdings WHERE data_version <> built_version))`, erasureArgs{}.Kind())
+		  AND (kind = $1 OR id IN (SELECT job_id FROM covisit.models WHERE input_version <> built_version))`, erasureArgs{}.Kind())
 	return err
 }
 

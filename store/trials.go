@@ -37,7 +37,7 @@ type Trial struct {
 }
 
 type trialArgs struct {
-	buildArgs
+	jobArgs
 	Options json.RawMessage `json:"options"`
 }
 
@@ -58,8 +58,8 @@ type anyTrialArgs interface {
 // RequestTrial queues a trial, which is not tried again if it fails.
 func (s *Store) RequestTrial(ctx context.Context, dataset string, of TrialType, options json.RawMessage) (job Job, err error) {
 	err = s.writeTo(ctx, dataset, "", func(tx pgx.Tx) error {
-		args := trialArgs{buildArgs: buildArgs{Dataset: dataset, Of: KindRatings}, Options: options}
-		if args.DatasetID, err = lockDataset(ctx, tx, dataset); err != nil {
+		args := trialArgs{jobArgs: jobArgs{datasetRef: datasetRef{Name: dataset}, Of: KindRatings}, Options: options}
+		if args.ID, err = lockDataset(ctx, tx, dataset); err != nil {
 			return err
 		}
 		typed := map[TrialType]river.JobArgs{TrialEvaluate: evaluateArgs(args), TrialTune: tuneArgs(args)}[of]
@@ -83,15 +83,16 @@ func (w *trialWorker[A]) Work(ctx context.Context, job *river.Job[A]) error {
 	args := trialArgs(job.Args)
 	return runJob(ctx, w.runner, job, func(ctx context.Context, r *run) (json.RawMessage, error) {
 		// One at a time for each dataset, so that none can take every worker.
-		if free, err := tryLock(ctx, r.tx, buildLock(args.DatasetID, trialQueue)); err != nil || !free {
+		if free, err := tryLock(ctx, r.tx, trialLock(args.ID)); err != nil || !free {
 			return nil, cmp.Or(err, river.JobSnooze(turnRetry/4))
 		}
 		t := &Trial{
-			RatingsReader: RatingsReader{DatasetID: args.DatasetID, tx: r.tx},
-			JobID:         job.ID, Dataset: args.Dataset, Type: TrialType(job.Kind), Options: args.Options, Progress: r.progress, Report: r.partialResult,
+			RatingsReader: RatingsReader{DatasetID: args.ID, tx: r.tx},
+			JobID:         job.ID, Dataset: args.Name, Type: TrialType(job.Kind), Options: args.Options, Progress: r.progress, Report: r.partialResult,
 		}
 		err := r.tx.QueryRow(ctx, `
-			SELECT d.settings, coalesce(h.row_count, 0) FROM `+versionTables+` WHERE d.id = $1`, t.DatasetID, KindRatings).Scan(&t.Settings, &t.Rows)
+			SELECT d.settings, coalesce(h.row_count, 0) FROM covisit.datasets d
+			LEFT JOIN covisit.holdings h ON h.dataset_id = d.id AND h.kind = $2 WHERE d.id = $1`, t.DatasetID, KindRatings).Scan(&t.Settings, &t.Rows)
 		if err != nil {
 			return nil, orMissing(err, river.JobCancel(ErrNoDataset))
 		}

@@ -54,10 +54,11 @@ func (s *Store) upload(ctx context.Context, u Upload, l loader) (receipt Receipt
 		if receipt, seen, err = recallKey(ctx, tx, id, l.kind, u); seen || err != nil {
 			return err
 		}
-		if receipt.Stored, err = l.load(ctx, tx, id, u.Replace); err != nil {
+		var change holdingChange
+		if receipt.Stored, change, err = l.load(ctx, tx, id, u.Replace); err != nil {
 			return err
 		}
-		if receipt.Job, err = s.follow(ctx, tx, buildArgs{DatasetID: id, Dataset: u.Dataset, Of: l.kind}, u.Hurry); err != nil {
+		if receipt.Job, err = s.finishUpload(ctx, tx, datasetRef{id, u.Dataset}, change, u.Hurry); err != nil {
 			return err
 		}
 		return rememberKey(ctx, tx, id, l.kind, u, receipt)
@@ -65,31 +66,18 @@ func (s *Store) upload(ctx context.Context, u Upload, l loader) (receipt Receipt
 	return receipt, err
 }
 
-// follow has the results follow a change to the data. The catalog is its own result, and so needs no job.
-func (s *Store) follow(ctx context.Context, tx pgx.Tx, changed buildArgs, hurry bool) (*Job, error) {
-	if changed.Of != KindItems {
-		job, err := s.requestBuild(ctx, tx, changed, hurry)
-		return &job, err
-	}
-	_, err := tx.Exec(ctx, `
-		UPDATE covisit.holdings
-		SET built_version = data_version, built_at = now(), built_counts = jsonb_build_object('items', row_count), stale_since = NULL
-		WHERE dataset_id = $1 AND kind = $2`, changed.DatasetID, changed.Of)
-	return nil, err
-}
-
-func (l loader) load(ctx context.Context, tx pgx.Tx, dataset int64, replace bool) (stored int64, err error) {
+func (l loader) load(ctx context.Context, tx pgx.Tx, dataset int64, replace bool) (stored int64, change holdingChange, err error) {
 	fill, err := l.lock(ctx, tx, dataset, replace)
 	if err == nil && l.prepare != nil {
 		err = l.prepare(ctx, tx, dataset)
 	}
 	if err != nil {
-		return 0, err
+		return 0, change, err
 	}
 	var added int64
 	if fill {
 		if err := clearTable(ctx, tx, l.table, dataset); err != nil {
-			return 0, err
+			return 0, change, err
 		}
 		stored, err = l.fill(ctx, tx, dataset)
 		added = stored
@@ -97,9 +85,9 @@ func (l loader) load(ctx context.Context, tx pgx.Tx, dataset int64, replace bool
 		stored, added, err = l.merge(ctx, tx, dataset)
 	}
 	if err != nil {
-		return 0, err
+		return 0, change, err
 	}
-	return stored, raiseVersion(ctx, tx, dataset, l.kind, added, fill)
+	return stored, holdingChange{kind: l.kind, rows: added, replaced: fill}, nil
 }
 
 // lock takes the data's lock: alone where the upload will be all of the data, since COPY can then load it.
@@ -123,17 +111,4 @@ func (l loader) lock(ctx context.Context, tx pgx.Tx, dataset int64, replace bool
 		return false, err
 	}
 	return isFirst() // Another upload may have got in first.
-}
-
-// raiseVersion records that a holding's results are out of date. It locks the holding's row until
-// the commit, so it comes last. With reset, rows is the new total rather than what was added.
-func raiseVersion(ctx context.Context, tx pgx.Tx, dataset int64, kind Kind, rows int64, reset bool) error {
-	_, err := tx.Exec(ctx, `
-		INSERT INTO covisit.holdings AS h (dataset_id, kind, row_count, data_version, stale_since)
-		VALUES ($1, $2, $3, 1, clock_timestamp())
-		ON CONFLICT (dataset_id, kind) DO UPDATE SET
-			row_count = $3 + CASE WHEN $4 THEN 0 ELSE h.row_count END,
-			data_version = h.data_version + 1,
-			stale_since = coalesce(h.stale_since, clock_timestamp())`, dataset, kind, rows, reset)
-	return err
 }

@@ -24,16 +24,21 @@ type Versions struct {
 }
 
 const (
-	versionColumns = `d.id, coalesce(h.data_version, 0), coalesce(h.built_version, 0), h.built_at, coalesce(h.job_id, 0),
-		coalesce((SELECT data_version FROM covisit.holdings WHERE dataset_id = d.id AND kind = 'items'), 0)`
-	versionTables = `covisit.datasets d LEFT JOIN covisit.holdings h ON h.dataset_id = d.id AND h.kind = $2`
+	versionColumns = `d.id, coalesce(m.input_version, 0), coalesce(m.built_version, 0), m.built_at, coalesce(m.job_id, 0),
+		coalesce((SELECT input_version FROM covisit.models WHERE dataset_id = d.id AND name = 'items'), 0)`
+	versionTables = `covisit.datasets d LEFT JOIN covisit.models m ON m.dataset_id = d.id AND m.name = $2`
 )
 
-// Versions returns the versions of a holding, or ErrNoDataset.
-func (s *Store) Versions(ctx context.Context, dataset string, kind Kind) (Versions, error) {
-	rows, _ := s.pool.Query(ctx, `SELECT `+versionColumns+` FROM `+versionTables+` WHERE d.name = $1`, dataset, kind)
+// ModelVersions returns the versions of a dataset's model, or ErrNoDataset.
+func (s *Store) ModelVersions(ctx context.Context, dataset string, model ModelName) (Versions, error) {
+	rows, _ := s.pool.Query(ctx, `SELECT `+versionColumns+` FROM `+versionTables+` WHERE d.name = $1`, dataset, model)
 	v, err := pgx.CollectOneRow(rows, pgx.RowToStructByPos[Versions])
 	return v, orMissing(err, ErrNoDataset)
+}
+
+// Versions is ModelVersions for the kind's own model.
+func (s *Store) Versions(ctx context.Context, dataset string, kind Kind) (Versions, error) {
+	return s.ModelVersions(ctx, dataset, kind.model())
 }
 
 // Built describes a holding's current results.
@@ -49,8 +54,8 @@ type Built struct {
 func (s *Store) loadResults(ctx context.Context, dataset int64, kind Kind, load func(pgx.Tx) error) (built Built, err error) {
 	err = s.read(ctx, func(tx pgx.Tx) error {
 		err := tx.QueryRow(ctx, `
-			SELECT built_version, built_at, built_settings, built_counts FROM covisit.holdings
-			WHERE dataset_id = $1 AND kind = $2 AND built_version > 0`, dataset, kind).
+			SELECT built_version, built_at, built_settings, built_counts FROM covisit.models
+			WHERE dataset_id = $1 AND name = $2 AND built_version > 0`, dataset, kind).
 			Scan(&built.Version, &built.At, &built.Settings, &built.Counts)
 		if err != nil {
 			return orMissing(err, ErrNoDataset)

@@ -68,7 +68,7 @@ func (s *Store) Work(ctx context.Context, w Work) error {
 	config.ErrorHandler = failureLog{s.log}
 	config.Workers = river.NewWorkers() // All of them, whatever the queues: River's leader discards long jobs of a type that it does not know.
 	with := runner{pool: pool, ended: w.Ended, active: &s.active}
-	river.AddWorker(config.Workers, &buildWorker{runner: with, build: w.Build})
+	river.AddWorker(config.Workers, &buildWorker{runner: with, store: s, build: w.Build})
 	river.AddWorker(config.Workers, &erasureWorker{runner: with, store: s})
 	river.AddWorker(config.Workers, &trialWorker[evaluateArgs]{runner: with, try: w.Try})
 	river.AddWorker(config.Workers, &trialWorker[tuneArgs]{runner: with, try: w.Try})

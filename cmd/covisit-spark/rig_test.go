@@ -167,7 +167,7 @@ func (r *rig) requireSameResults(local, spark string) {
 	r.Helper()
 	const dataset = `dataset_id = (SELECT id FROM covisit.datasets WHERE name = $1)`
 	for _, query := range []string{
-		`SELECT (kind, built_settings, built_counts)::text FROM covisit.holdings WHERE ` + dataset + ` ORDER BY kind`,
+		`SELECT (name, built_settings, built_counts)::text FROM covisit.models WHERE ` + dataset + ` ORDER BY name`,
 		`SELECT (number, item, users, raters)::text FROM covisit.rated_items WHERE ` + dataset + ` ORDER BY number`,
 		`SELECT (number, neighbors, counts)::text FROM covisit.rated_items WHERE weights IS NULL AND ` + dataset + ` ORDER BY number`,
 		`SELECT (to_jsonb(w) - 'dataset_id')::text FROM covisit.counted_words w WHERE ` + dataset + ` ORDER BY number`,

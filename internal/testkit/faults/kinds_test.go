@@ -85,7 +85,7 @@ func (r *rig) killOneOfTwo() {
 	r.killServer()
 	load.stop()
 	r.awaitSettled()
-	r.await(`SELECT WHERE NOT EXISTS (SELECT FROM covisit.holdings, pg_sleep(0.05) WHERE data_version <> built_version)`)
+	r.await(`SELECT WHERE NOT EXISTS (SELECT FROM covisit.models, pg_sleep(0.05) WHERE input_version <> built_version)`)
 	r.startServer()
 }
 

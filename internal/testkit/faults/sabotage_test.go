@@ -42,12 +42,12 @@ func TestTheChecksCanFail(t *testing.T) {
 
 	patience := r.patience
 	r.patience = time.Second
-	r.exec(`UPDATE covisit.holdings SET data_version = data_version + 1 WHERE kind = 'texts'`)
+	r.exec(`UPDATE covisit.models SET input_version = input_version + 1 WHERE name = 'texts'`)
 	require.ErrorIs(t, r.check(), errStale, "a build is owed and never asked for")
-	r.exec(`UPDATE covisit.holdings SET built_version = data_version WHERE kind = 'texts'`)
+	r.exec(`UPDATE covisit.models SET built_version = input_version WHERE name = 'texts'`)
 	r.patience = patience
 
-	r.exec(`DELETE FROM covisit.idempotency_keys WHERE kind = 'events' AND dataset_id = (SELECT id FROM covisit.datasets WHERE name = 'shared')`)
+	r.exec(`DELETE FROM covisit.idempotency_keys WHERE name = 'events' AND dataset_id = (SELECT id FROM covisit.datasets WHERE name = 'shared')`)
 	require.ErrorIs(t, r.check(), errRetry, "a key is forgotten")
 
 	w := r.writers[0]
