@@ -1,14 +1,14 @@
-"""Time exports of real data, and watch the server's memory. Linux only.
+"""Time exports of real data, and watch the server's memory. Linux only; needs NumPy.
 
 Usage: export_load.py GOWALLA_FOLDER MOVIELENS_RATINGS_CSV MOBY_DICK_TXT
 """
 
-import os
 import sys
 import time
 import urllib.request
 from pathlib import Path
 
+from data import read_ratings
 from harness import Server, serve
 
 EXPORTS = [
@@ -22,16 +22,10 @@ EXPORTS = [
 ]
 
 
-def cpu_seconds(server: Server) -> float:
-    """Return the CPU time that the server has used, Postgres apart."""
-    fields = Path(f"/proc/{server.pid}/stat").read_text().rsplit(")", 1)[1].split()
-    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
-
-
 def measure(server: Server, path: str) -> str:
     """Download one export, and describe what it took."""
     Path(f"/proc/{server.pid}/clear_refs").write_text("5")  # Resets the peak.
-    memory, cpu, started = server.memory_mb("VmRSS"), cpu_seconds(server), time.perf_counter()
+    memory, cpu, started = server.memory_mb("VmRSS"), server.cpu_seconds(), time.perf_counter()
     size = lines = 0
     with urllib.request.urlopen(f"http://{server.address}/v1/datasets/{path}") as response:
         while piece := response.read(1 << 20):
@@ -39,16 +33,16 @@ def measure(server: Server, path: str) -> str:
     counted = "" if "parquet" in path else f"{lines:,} lines, "
     return (
         f"{path}: {counted}{size / 1e6:.1f} MB in {time.perf_counter() - started:.2f} s, "
-        f"{cpu_seconds(server) - cpu:.2f} s of CPU; memory {memory:.0f} MB before, {server.memory_mb():.0f} MB at its peak"
+        f"{server.cpu_seconds() - cpu:.2f} s of CPU; memory {memory:.0f} MB before, {server.memory_mb():.0f} MB at its peak"
     )
 
 
 def main() -> None:
     gowalla, movielens, moby_dick = map(Path, sys.argv[1:])
-    users = [line.split() for part in ("train", "valid", "test") for line in (gowalla / f"{part}.txt").read_text().splitlines()]
-    check_ins = "".join(f"{user[0]},{item}\n" for user in users for item in user[1:])
+    check_ins = read_ratings("Gowalla", [gowalla / f"{part}.txt" for part in ("train", "valid", "test")])
+
     with serve() as server:
-        server.call("POST", "gowalla/ratings?wait=true", check_ins.encode())
+        server.call("POST", "gowalla/ratings?wait=true", check_ins.csv())
         server.call("POST", "movielens/ratings?wait=true", movielens.read_bytes())
         server.call("POST", "moby/texts?wait=true", moby_dick.read_bytes())
         for path in EXPORTS:

@@ -7,7 +7,7 @@ import statistics
 import subprocess
 import tempfile
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -19,25 +19,37 @@ Json = dict[str, Any]
 
 
 @dataclass
+class Response:
+    status: int
+    headers: dict[str, str]
+    body: bytes
+
+
+@dataclass
 class Server:
-    """A running `covisit serve` with its embedded Postgres."""
+    """A running `covisit serve`, or a Spark worker, and its Postgres."""
 
     pid: int
     address: str
     database_url: str
 
-    def call(self, method: str, path: str, body: bytes | None = None) -> Json:
-        """Return the answer to a request under /v1/datasets/, which must succeed."""
+    def request(self, method: str, path: str, body: bytes | None = None, headers: Mapping[str, str] | None = None) -> Response:
+        """Return the response to a request, whatever its status."""
         connection = http.client.HTTPConnection(self.address)
         try:
-            connection.request(method, "/v1/datasets/" + path, body)
+            connection.request(method, path, body, headers or {})
             response = connection.getresponse()
-            text = response.read()
+            return Response(response.status, dict(response.getheaders()), response.read())
         finally:
             connection.close()
+
+    def call(self, method: str, path: str, body: bytes | None = None) -> Json:
+        """Return the answer to a request under /v1/datasets/, which must succeed."""
+        response = self.request(method, "/v1/datasets/" + path, body)
         if response.status not in (200, 204):
-            raise RuntimeError(f"{method} {path}: {response.status} {text.decode()}")
-        answer: Json = json.loads(text or "{}")
+            raise RuntimeError(f"{method} {path}: {response.status} {response.body.decode()}")
+
+        answer: Json = json.loads(response.body or "{}")
         return answer
 
     def psql(self, *commands: str) -> str:
@@ -59,23 +71,47 @@ class Server:
         status = Path(f"/proc/{self.pid}/status").read_text()
         return int(status.split(field + ":")[1].split()[0]) * 1024 / 1e6
 
+    def cpu_seconds(self) -> float:
+        """Return the CPU time that the server has used, Postgres apart. Linux only."""
+        return cpu_seconds(self.pid)
+
+
+def cpu_seconds(pid: int) -> float:
+    """Return the user and system time that a process has used. Linux only."""
+    # The program's name, in parentheses, may hold spaces, so fields are counted from its end.
+    fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
+    user_ticks, system_ticks = int(fields[11]), int(fields[12])
+    return (user_ticks + system_ticks) / os.sysconf("SC_CLK_TCK")
+
 
 @contextmanager
-def serve() -> Iterator[Server]:
-    """Run bin/covisit on a folder that is removed afterwards."""
+def serve(binary: Path = BINARY, *, data_dir: Path | None = None, flags: Sequence[str] = ()) -> Iterator[Server]:
+    """Run `covisit serve` with its embedded Postgres: in data_dir, or else in a folder that is removed afterwards."""
     with tempfile.TemporaryDirectory() as scratch:
-        log = Path(scratch) / "log"
-        arguments = [str(BINARY), "serve", "--listen=127.0.0.1:0", f"--data-dir={scratch}/data"]
-        with log.open("w") as out, subprocess.Popen([*arguments, "--log-format=json"], stderr=out, env=_environment()) as process:
-            try:
-                while '"serving"' not in log.read_text():
-                    if process.poll() is not None:
-                        raise RuntimeError(log.read_text())
-                    time.sleep(0.05)
-                urls = {line["msg"]: line.get("url") for line in map(json.loads, log.read_text().splitlines())}
-                yield Server(process.pid, urls["serving"].removeprefix("http://"), urls["embedded Postgres is up"])
-            finally:
-                process.terminate()
+        data_dir = data_dir or Path(scratch, "data")
+        command = [str(binary.resolve()), "serve", "--listen=127.0.0.1:0", f"--data-dir={data_dir}", *flags]
+        with launch(command, _environment(), ready="serving") as (pid, urls):
+            yield Server(pid, urls["serving"].removeprefix("http://"), urls["embedded Postgres is up"])
+
+
+@contextmanager
+def launch(command: Sequence[str], environment: Mapping[str, str], ready: str) -> Iterator[tuple[int, dict[str, str]]]:
+    """Run one of covisit's programs, and wait until it logs the message `ready`.
+
+    Yield its process ID, and the URL that came with each message that it has logged so far.
+    """
+    environment = {**environment, "COVISIT_LOG_FORMAT": "json"}
+    with tempfile.NamedTemporaryFile() as log, subprocess.Popen(command, stderr=log, env=environment) as process:
+        try:
+            while f'"{ready}"' not in (written := Path(log.name).read_text()):
+                if process.poll() is not None:
+                    raise RuntimeError(Path(log.name).read_text())
+                time.sleep(0.05)
+
+            whole_lines = written.split("\n")[:-1]
+            yield process.pid, {entry["msg"]: entry.get("url", "") for entry in map(json.loads, whole_lines)}
+        finally:
+            process.terminate()
 
 
 def _environment() -> dict[str, str]:

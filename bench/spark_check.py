@@ -12,14 +12,12 @@ import math
 import os
 import subprocess
 import sys
-import tempfile
-import time
 import urllib.request
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from harness import BINARY, Json, Server
+from harness import BINARY, Json, Server, cpu_seconds, launch
 
 MEASURES = ["count", "cosine", "jaccard", "lift", "llr", "rp3"]
 TOLERANCE = 1e-6
@@ -37,35 +35,23 @@ WORDS = "SELECT md5((word, occurrences, total, neighbor_total, neighbors, counts
 def run(program: str, *arguments: str, ready: str) -> Iterator[Server]:
     """Run one of the programs on the cluster's Postgres, and wait for its log to say that it is ready."""
     database = os.environ["SPARK_DATABASE_URL"]
-    environment = {"DATABASE_URL": database, "SPARK_REMOTE": os.environ["SPARK_REMOTE"], "COVISIT_LOG_FORMAT": "json"}
-    command = [str(BINARY.with_name(program)), *arguments]
-    with tempfile.NamedTemporaryFile() as log, subprocess.Popen(command, stderr=log, env=environment) as process:
-        try:
-            while f'"{ready}"' not in (written := Path(log.name).read_text()):
-                if process.poll() is not None:
-                    raise RuntimeError(written)
-                time.sleep(0.05)
-            urls = {line["msg"]: line.get("url", "") for line in map(json.loads, written.splitlines())}
-            yield Server(process.pid, urls[ready].removeprefix("http://"), database)
-        finally:
-            process.terminate()
-
-
-def cpu_seconds(*pids: int) -> float:
-    """Return the processor time that processes have used. Linux only."""
-    fields = [Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split() for pid in pids]
-    return sum(int(f[11]) + int(f[12]) for f in fields) / os.sysconf("SC_CLK_TCK")
+    environment = {"DATABASE_URL": database, "SPARK_REMOTE": os.environ["SPARK_REMOTE"]}
+    with launch([str(BINARY.with_name(program)), *arguments], environment, ready) as (pid, urls):
+        yield Server(pid, urls[ready].removeprefix("http://"), database)
 
 
 def cluster_costs() -> tuple[float, float]:
     """Return the executors' processor seconds so far, and the MB that they have shuffled."""
     workers = os.environ["SPARK_WORKER_PIDS"].replace(" ", ",")
     executors = subprocess.run(["pgrep", "-P", workers], check=True, stdout=subprocess.PIPE).stdout.split()
+    cpu = sum(cpu_seconds(int(pid)) for pid in executors)
+
     api = os.environ["SPARK_UI"] + "/api/v1/applications/"
     with urllib.request.urlopen(api) as answer:
         application = json.load(answer)[0]["id"]
     with urllib.request.urlopen(f"{api}{application}/executors") as answer:
-        return cpu_seconds(*map(int, executors)), sum(e["totalShuffleWrite"] for e in json.load(answer)) / 1e6
+        shuffled_bytes = sum(executor["totalShuffleWrite"] for executor in json.load(answer))
+    return cpu, shuffled_bytes / 1e6
 
 
 def build(server: Server, engine: str, kind: str, file: bytes, settings: Json) -> Json:
@@ -99,9 +85,10 @@ def swaps(local: str, spark: str) -> int:
 def compare(server: Server, kind: str, path: Path, settings: Json) -> None:
     """Build a file on both engines, with a new worker, and print a line about it."""
     file = path.read_bytes()
-    local_cpu = -cpu_seconds(server.pid)
+    cpu_before = server.cpu_seconds()
     local = build(server, "local", kind, file, settings)
-    local_cpu += cpu_seconds(server.pid)
+    local_cpu = server.cpu_seconds() - cpu_before
+
     before = cluster_costs()
     with run("covisit-spark", "--connections=2", ready="waiting for builds") as worker:
         spark = build(server, "spark", kind, file, settings)
