@@ -3,6 +3,7 @@
 import json
 import subprocess
 import tempfile
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,40 +14,47 @@ from scores import cosine_scores, exact_scores
 
 CONNECTIONS = 16
 
+# wrk runs this script. It asks for random lines of the file that its argument names, and prints the fields of a Load.
 SCRIPT = """
 local requests = {}
 function init(args)
-  for user = 1, tonumber(args[2]) do requests[user] = wrk.format("GET", (args[1]:gsub("USER", user - 1))) end
+  for path in io.lines(args[1]) do requests[#requests + 1] = wrk.format("GET", path) end
 end
 function request() return requests[math.random(#requests)] end
 function done(all, latency)
   local e = all.errors
-  print(all.requests / all.duration * 1e6, latency:percentile(99) / 1e3, e.connect + e.read + e.write + e.status + e.timeout)
+  local failed = e.connect + e.read + e.write + e.status + e.timeout
+  print(all.requests, all.requests / all.duration * 1e6, latency:percentile(99) / 1e3, failed)
 end
 """
 
 
 @dataclass
 class Load:
+    """What one run of wrk measured."""
+
+    requests: int
     per_second: float
     p99_ms: float
 
 
-def load(server: Server, path: str, users: int, seconds: int) -> Load:
-    """Request a path in which USER stands for a random one."""
+def load(server: Server, paths: Iterable[str], seconds: int) -> Load:
+    """Request paths drawn at random from those given. Every request must succeed."""
     with tempfile.TemporaryDirectory() as scratch:
-        script = Path(scratch, "random.lua")
+        script, paths_file = Path(scratch, "random.lua"), Path(scratch, "paths")
         script.write_text(SCRIPT)
+        paths_file.write_text("\n".join(paths))
         wrk = ["wrk", "-t1", f"-c{CONNECTIONS}", f"-d{seconds}s", "--timeout=30s", f"-s{script}", f"http://{server.address}"]
-        printed = subprocess.run([*wrk, "--", path, str(users)], check=True, stdout=subprocess.PIPE, text=True).stdout
-    per_second, p99_ms, errors = map(float, printed.splitlines()[-1].split())
-    if errors:
-        raise RuntimeError(f"{errors:.0f} requests failed:\n{printed}")
-    return Load(per_second, p99_ms)
+        printed = subprocess.run([*wrk, "--", str(paths_file)], check=True, stdout=subprocess.PIPE, text=True).stdout
+
+    requests, per_second, p99_ms, failed = map(float, printed.splitlines()[-1].split())
+    if failed:
+        raise RuntimeError(f"{failed:.0f} requests failed:\n{printed}")
+    return Load(int(requests), per_second, p99_ms)
 
 
 def recommendations(server: Server, dataset: str, users: int, seconds: int) -> Load:
-    return load(server, f"/v1/datasets/{dataset}/users/USER/recommendations", users, seconds)
+    return load(server, (f"/v1/datasets/{dataset}/users/{user}/recommendations" for user in range(users)), seconds)
 
 
 def run(ratings: Ratings, runs: int) -> None:
@@ -62,7 +70,7 @@ def run(ratings: Ratings, runs: int) -> None:
         exact_scores(ratings, 0)(server.call("GET", "exact/users/0/recommendations"))
         server.settle()
         for _ in range(runs):
-            health.append(load(server, "/healthz", users, seconds).per_second)
+            health.append(load(server, ["/healthz"], seconds).per_second)
             for dataset, measured in loads.items():
                 measured.append(recommendations(server, dataset, users, seconds))
     report.line("/healthz", health, "a second")

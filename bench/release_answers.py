@@ -1,0 +1,169 @@
+"""Whether two binaries give the same answers, byte for byte, for against_release.py.
+
+The older binary loads the data and answers every question in release_questions.py. The newer one must then give the same
+answers twice: on the older one's database, without building anything, and on a new database that it loads itself.
+"""
+
+import json
+import re
+import tempfile
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import report
+from harness import Json, Server, serve
+from release_questions import (
+    DEMO,
+    DEMO_PLAYS,
+    MOBY,
+    MOVIES,
+    Question,
+    Request,
+    about_demo_clock,
+    about_fixed_data,
+    variant,
+    with_json,
+)
+
+MEASURES = ["cosine", "jaccard", "lift", "llr", "rp3", "ridge", "spectral", "blend"]
+KINDS = ["ratings", "items", "texts", "restaurants", "events"]
+WAIT = "wait=true&timeout=3600"
+DAY = 86400
+
+# These fields tell the clock, or number a job. Their values are left out of the comparison.
+VARYING = re.compile(rb'"(built_at|created_at|finished_at|seconds|milliseconds|job_id|id)":("[^"]*"|[0-9.e+-]+)')
+# A body's length varies with those fields, and decides whether it is sent in chunks.
+VARYING_HEADERS = {"Date", "Content-Length", "Transfer-Encoding"}
+DIFFERENCES_SHOWN = 20
+
+Answers = dict[Question, bytes]
+
+
+@dataclass
+class Files:
+    ratings: bytes
+    movies: bytes
+    text: bytes
+
+
+def ask(server: Server, question: Question) -> bytes:
+    """Return a query's rows, or a response's status, headers and body."""
+    if isinstance(question, str):
+        return server.psql(question).encode()
+
+    path = question.path if question.path.startswith("/") else "/v1/datasets/" + question.path
+    response = server.request(question.method, path, question.body, {"X-Request-Id": "against-release"})
+    if (response.status >= 400) != question.refused:
+        raise RuntimeError(f"{question}: {response.status} {response.body[:500]!r}")
+
+    headers = "".join(f"{name}: {value}\n" for name, value in sorted(response.headers.items()) if name not in VARYING_HEADERS)
+    body = response.body if "/export/" in path else VARYING.sub(rb'"\1":_', response.body)
+    return f"{response.status}\n{headers}\n".encode() + body
+
+
+def ask_all(server: Server, questions: Iterable[Question]) -> Answers:
+    return {question: ask(server, question) for question in questions}
+
+
+def rating_variants(measures: Sequence[str]) -> dict[str, Json]:
+    """Return the settings for ratings, other than the defaults, under which MovieLens is built."""
+    variants: dict[str, Json] = {measure: {"measure": measure} for measure in measures}
+    variants["options"] = {"neighbors": 50, "preference": "log", "min_rating": 3, "min_support": 2}
+    return variants
+
+
+def writes(files: Files, demo_plays: bytes, variants: dict[str, Json]) -> Iterator[Request]:
+    """Yield the requests that load the data. Some then change it, so that later builds are compared as well as first ones."""
+    for name, settings in variants.items():
+        yield with_json("PATCH", f"{variant(name)}/settings", {"ratings": settings})
+
+    for dataset in MOVIES, *map(variant, variants):
+        yield Request(f"{dataset}/ratings?{WAIT}", "POST", files.ratings)
+        yield Request(f"{dataset}/items?{WAIT}", "POST", files.movies)
+        yield with_json("POST", f"{dataset}/items?{WAIT}", {"item": "356", "hidden": True})
+
+    yield Request(f"{MOVIES}/ratings?{WAIT}&on_repeat=sum", "POST", b"user,item,rating\n1,1,0.5\nnew,318,5\n")
+    yield Request(f"{MOVIES}/users/2?{WAIT}", "DELETE")
+    yield Request(f"{MOVIES}/users/1/ratings/3?{WAIT}", "DELETE")
+
+    # MovieLens's ratings have times, so they serve as events too. The horizon leaves out the first years.
+    event_settings = {"window_seconds": DAY, "horizon_seconds": 4000 * DAY, "max_basket": 100, "repeat_seconds": 600}
+    rows = (line.split(b",") for line in files.ratings.splitlines()[1:])
+    plays = b"".join(b"%s,%s,%s\n" % (user, item, second) for user, item, _, second in rows)
+    yield with_json("PATCH", f"{MOVIES}/settings?{WAIT}", {"events": event_settings})
+    yield Request(f"{MOVIES}/events?{WAIT}", "POST", b"user,item,time\n" + plays)
+
+    yield Request(f"{MOBY}/texts?name=moby-dick&{WAIT}", "POST", files.text)
+    yield Request(f"{DEMO_PLAYS}/events?{WAIT}", "POST", demo_plays)
+
+
+def await_builds(server: Server) -> None:
+    """Wait until every dataset's results include all of its data."""
+    deadline = time.monotonic() + 600
+    while True:
+        datasets = json.loads(server.request("GET", "/v1/datasets").body)["results"]
+        if all(dataset[kind]["fresh"] for dataset in datasets for kind in KINDS if dataset[kind]):
+            return
+        if time.monotonic() > deadline:
+            raise RuntimeError(f"the builds did not finish: {datasets}")
+        time.sleep(0.2)
+
+
+def build_history(server: Server) -> set[str]:
+    """Describe every build job, and when each result was built. Any further build changes this."""
+    jobs = json.loads(server.request("GET", "/v1/jobs").body)["results"]
+    datasets = json.loads(server.request("GET", "/v1/datasets").body)["results"]
+
+    history = {f"job {job['id']} for the {job['kind']} of {job['dataset']}" for job in jobs if job["type"] == "build"}
+    for dataset in datasets:
+        history |= {f"the {kind} of {dataset['name']}, built at {dataset[kind]['built_at']}" for kind in KINDS if dataset[kind]}
+    return history
+
+
+def all_equal(older: Answers, newer: Answers) -> bool:
+    """Report how many of the newer answers equal the older ones, and where the first few others part."""
+    differing = [question for question in newer if newer[question] != older[question]]
+    for question in differing[:DIFFERENCES_SHOWN]:
+        old, new = older[question], newer[question]
+        at = next((i for i, (a, b) in enumerate(zip(old, new, strict=False)) if a != b), min(len(old), len(new)))
+        excerpt = slice(max(0, at - 60), at + 60)
+        print(f"  {question} differs at byte {at}:\n    older: {old[excerpt]!r}\n    newer: {new[excerpt]!r}")
+
+    megabytes = sum(map(len, newer.values())) / 1e6
+    print(f"  {len(newer) - len(differing):,} of {len(newer):,} answers are equal ({megabytes:.0f} MB)", flush=True)
+    return not differing
+
+
+def agree(older: Path, newer: Path, files: Files, measures: Sequence[str]) -> bool:
+    variants = rating_variants(measures)
+    fixed_questions = list(about_fixed_data(list(variants)))
+    all_questions = [*fixed_questions, *about_demo_clock()]
+
+    with tempfile.TemporaryDirectory() as scratch:
+        data_dir = Path(scratch, "data")
+
+        report.heading("The older binary loads the data, and answers")
+        with serve(older, data_dir=data_dir, flags=["--demo"]) as server:
+            demo_plays = server.request("GET", f"/v1/datasets/{DEMO}/export/events?format=jsonl").body
+            loading = list(writes(files, demo_plays, variants))
+            expected = ask_all(server, loading)
+            await_builds(server)
+            expected |= ask_all(server, all_questions)
+            history = build_history(server)
+
+        report.heading("The newer binary, on the older one's database")
+        with serve(newer, data_dir=data_dir) as server:
+            same_on_upgrade = all_equal(expected, ask_all(server, all_questions))
+            rebuilt = build_history(server) - history
+        print(f"  builds ran: {sorted(rebuilt)}" if rebuilt else "  no build ran")
+
+    report.heading("The newer binary, on a database that it loads itself")
+    with serve(newer, flags=["--demo"]) as server:
+        answers = ask_all(server, loading)
+        await_builds(server)
+        answers |= ask_all(server, fixed_questions)
+    same_from_scratch = all_equal(expected, answers)
+
+    return same_on_upgrade and not rebuilt and same_from_scratch
