@@ -1,4 +1,14 @@
-// Package api serves covisit over HTTP, as openapi.yaml describes. Handlers decode, call the service, and respond.
+// Package api serves covisit over HTTP, as openapi.yaml describes. Start at [New], which lists the middleware.
+//
+// Routing and parameter binding are generated into internal/oapi, which calls one method of server for each route.
+// A handler only translates: it fills in defaults, calls package service, and responds. Handlers are in files named
+// for their resources, such as ratings.go and jobs.go. The other files serve every route:
+//
+//   - observe.go: request IDs, logs, metrics and panics
+//   - origins.go, access.go: who may call
+//   - operations.go: what openapi.yaml says of each route, such as its role and its query parameters
+//   - parameters.go, body.go, uploads.go: reading a request
+//   - respond.go: writing an answer or an error
 package api
 
 import (
@@ -18,6 +28,11 @@ import (
 	"github.com/covisit/covisit/service"
 )
 
+const (
+	defaultMaxUploadBytes = 4 << 30
+	defaultStallTimeout   = time.Minute
+)
+
 // Options configures the handler. Zero values choose the defaults.
 type Options struct {
 	Logger *slog.Logger
@@ -30,9 +45,10 @@ type Options struct {
 	// Console serves the page at / and its files under /console/, to anybody. Without it, / leads to /docs.
 	Console http.Handler
 
-	// KeylessHosts are the names, beside localhost and IP addresses, by which a server without keys may be called. "*" is any.
+	// KeylessHosts are the names, beside localhost and IP addresses, by which a server without keys may be called.
+	// "*" is any name.
 	KeylessHosts []string
-	// RequireKey refuses every caller while there are no keys, rather than none.
+	// RequireKey refuses every caller while there are no keys. Without it, every caller is then let in.
 	RequireKey bool
 	// CORSOrigins are the origins whose pages may call the API.
 	CORSOrigins []string
@@ -40,12 +56,24 @@ type Options struct {
 	RateLimit float64
 }
 
+func (o Options) withDefaults() Options {
+	o.Logger = cmp.Or(o.Logger, slog.Default())
+	o.MaxUploadBytes = cmp.Or(o.MaxUploadBytes, defaultMaxUploadBytes)
+	o.StallTimeout = cmp.Or(o.StallTimeout, defaultStallTimeout)
+	if o.Registry == nil {
+		o.Registry = prometheus.NewRegistry()
+	}
+	return o
+}
+
+// server implements [oapi.ServerInterface].
 type server struct {
-	service *service.Service
-	options Options
-	metrics http.Handler
-	origins *cors.Cors
-	rates   rateLimits
+	service    *service.Service
+	options    Options
+	operations map[route]operation
+	metrics    http.Handler
+	cors       *cors.Cors // Nil if no other origin may call.
+	rateLimits rateLimits
 }
 
 // New returns the handler for all routes.
@@ -54,18 +82,28 @@ func New(svc *service.Service, o Options) (http.Handler, error) {
 	if err != nil {
 		return nil, fmt.Errorf("read the API description: %w", err)
 	}
-	o.Logger = cmp.Or(o.Logger, slog.Default())
-	o.Registry = cmp.Or(o.Registry, prometheus.NewRegistry())
-	o.MaxUploadBytes = cmp.Or(o.MaxUploadBytes, 4<<30)
-	o.StallTimeout = cmp.Or(o.StallTimeout, time.Minute)
-	s := &server{service: svc, options: o, origins: newCORS(o.CORSOrigins), metrics: promhttp.HandlerFor(o.Registry, promhttp.HandlerOpts{})}
+
+	o = o.withDefaults()
+	s := &server{
+		service:    svc,
+		options:    o,
+		operations: operations,
+		metrics:    promhttp.HandlerFor(o.Registry, promhttp.HandlerOpts{}),
+		cors:       newCORS(o.CORSOrigins),
+	}
 
 	router := chi.NewRouter()
-	router.Use(observe(o.Logger, o.Registry), s.boundUnreadBody, s.checkOrigin, middleware.GetHead)
-	router.NotFound(noRoute)
-	router.MethodNotAllowed(wrongMethod(router))
+	router.Use(observe(o.Logger, o.Registry), s.setReadDeadline, s.checkOrigin, middleware.GetHead)
+	router.NotFound(routeNotFound)
+	router.MethodNotAllowed(methodNotAllowed(router))
+
+	// The documentation and the console's files are open to anybody.
 	mountDocs(router)
 	mountConsole(router, o.Console)
-	oapi.HandlerWithOptions(s, oapi.ChiServerOptions{BaseRouter: router.With(s.authorize(operations), operations.checkQuery), ErrorHandlerFunc: failBinding})
+
+	oapi.HandlerWithOptions(s, oapi.ChiServerOptions{
+		BaseRouter:       router.With(s.checkRequest),
+		ErrorHandlerFunc: failBinding,
+	})
 	return router, nil
 }

@@ -14,22 +14,13 @@ import (
 
 const (
 	maxJSONBytes = 4 << 20
-	// A refused upload is read on for a while: many clients look at no answer until they have sent everything.
-	lingerTime = 2 * time.Second
+	// drainTimeout is how long the server goes on reading an upload that it has refused.
+	drainTimeout = 2 * time.Second
 )
 
-// body is a request's body with a limit on its size and its stalls, whose errors are fit to show.
-type body struct {
-	reader   io.Reader
-	control  *http.ResponseController
-	stall    time.Duration
-	tooLarge error
-	started  bool
-	err      error
-}
-
-// boundUnreadBody is for the routes and refusals that read no body: net/http does so for them, with no deadline.
-func (s *server) boundUnreadBody(next http.Handler) http.Handler {
+// setReadDeadline bounds the wait for a body that no handler reads. net/http discards such a body before it answers,
+// and would otherwise wait for ever on a client that stalls.
+func (s *server) setReadDeadline(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.ContentLength != 0 {
 			_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(s.options.StallTimeout))
@@ -38,21 +29,37 @@ func (s *server) boundUnreadBody(next http.Handler) http.Handler {
 	})
 }
 
+// A body reads a request's body, with limits on its size and on its stalls. Its errors are fit to show to the caller.
+type body struct {
+	reader       io.Reader
+	controller   *http.ResponseController
+	stallTimeout time.Duration
+	errTooLarge  error
+	// started says that Read has asked the connection for data.
+	started bool
+	// err ended the reading, and is what every later Read returns.
+	err error
+}
+
 func (s *server) openUpload(w http.ResponseWriter, r *http.Request) *body {
-	return s.openBody(w, r, s.options.MaxUploadBytes, "the limit of %d bytes (--max-upload-size). Compress it, or send it in parts")
+	return s.openBody(w, r, s.options.MaxUploadBytes,
+		"The body is larger than the limit of %d bytes (--max-upload-size). Compress it, or send it in parts.")
 }
 
 func (s *server) openJSON(w http.ResponseWriter, r *http.Request) *body {
-	return s.openBody(w, r, maxJSONBytes, "this route's limit of %d bytes. Send it in parts")
+	return s.openBody(w, r, maxJSONBytes, "The body is larger than this route's limit of %d bytes. Send it in parts.")
 }
 
-func (s *server) openBody(w http.ResponseWriter, r *http.Request, limit int64, named string) *body {
+// openBody limits a body to maxBytes. tooLargeFormat is the message for a longer one, with a verb for the limit.
+func (s *server) openBody(w http.ResponseWriter, r *http.Request, maxBytes int64, tooLargeFormat string) *body {
 	b := &body{
-		reader: http.MaxBytesReader(w, r.Body, limit), control: http.NewResponseController(w), stall: s.options.StallTimeout,
-		tooLarge: refusal(service.TooLarge, "body_too_large", "The body is larger than "+named+".", limit),
+		reader:       http.MaxBytesReader(w, r.Body, maxBytes),
+		controller:   http.NewResponseController(w),
+		stallTimeout: s.options.StallTimeout,
+		errTooLarge:  refusal(service.TooLarge, "body_too_large", tooLargeFormat, maxBytes),
 	}
-	if r.ContentLength > limit {
-		b.err = b.tooLarge
+	if r.ContentLength > maxBytes {
+		b.err = b.errTooLarge
 	}
 	return b
 }
@@ -61,41 +68,57 @@ func (b *body) Read(p []byte) (int, error) {
 	if b.err != nil {
 		return 0, b.err
 	}
+
 	b.started = true
-	_ = b.control.SetReadDeadline(time.Now().Add(b.stall))
+	_ = b.controller.SetReadDeadline(time.Now().Add(b.stallTimeout))
 	n, err := b.reader.Read(p)
-	switch _, pastLimit := errors.AsType[*http.MaxBytesError](err); {
-	case pastLimit:
-		err = b.tooLarge
-	case errors.Is(err, os.ErrDeadlineExceeded):
-		err = refusal(service.BadRequest, "body_stalled", "Nothing of the body came for %v (--stall-timeout), so nothing was stored. Send it again.", b.stall)
-	case errors.Is(err, io.EOF):
+
+	if errors.Is(err, io.EOF) {
 		// Left in place, the deadline would cancel a request that waits for its build.
-		_ = b.control.SetReadDeadline(time.Time{})
-	case err != nil:
-		err = refusal(service.BadRequest, "body_cut_short", "The body ended before it was complete, so nothing was stored. Send it again.")
+		_ = b.controller.SetReadDeadline(time.Time{})
+		b.err = err
+	} else if err != nil {
+		b.err = b.explain(err)
 	}
-	b.err = err
-	return n, err
+	return n, b.err
 }
 
-// linger discards what is left of a body that was begun.
-func (b *body) linger() {
-	if b.started && b.err == nil {
-		_ = b.control.SetReadDeadline(time.Now().Add(lingerTime))
-		_, _ = io.Copy(io.Discard, b.reader)
+// explain words a failed read for the caller.
+func (b *body) explain(err error) error {
+	if _, ok := errors.AsType[*http.MaxBytesError](err); ok {
+		return b.errTooLarge
 	}
+	if errors.Is(err, os.ErrDeadlineExceeded) {
+		return refusal(service.BadRequest, "body_stalled",
+			"Nothing of the body came for %v (--stall-timeout), so nothing was stored. Send it again.", b.stallTimeout)
+	}
+	return refusal(service.BadRequest, "body_cut_short",
+		"The body ended before it was complete, so nothing was stored. Send it again.")
 }
 
-// decodeBody reads a small JSON body, under any Content-Type. The example shows a caller who got it wrong what is expected.
-func decodeBody[T any](content *body, example string) (decoded T, err error) {
+// drain discards what is left of a body that was read in part. Many clients look at no answer until they have sent
+// everything, and would see a broken connection in place of the refusal.
+func (b *body) drain() {
+	if !b.started || b.err != nil {
+		return
+	}
+	_ = b.controller.SetReadDeadline(time.Now().Add(drainTimeout))
+	_, _ = io.Copy(io.Discard, b.reader)
+}
+
+// decodeBody reads a small JSON body, under any Content-Type. A refusal quotes the example.
+func decodeBody[T any](content *body, example string) (T, error) {
+	var decoded T
 	document, err := io.ReadAll(content)
 	if err != nil {
 		return decoded, err
 	}
-	if err = strictjson.Decode(document, &decoded); errors.Is(err, strictjson.ErrSyntax) {
+
+	err = strictjson.Decode(document, &decoded)
+	if errors.Is(err, strictjson.ErrSyntax) {
 		return decoded, refusal(service.BadRequest, "bad_json", "%v. Send one like %s.", err, example)
-	} else if err != nil {
+	}
+	if err != nil {
 		return decoded, badBody(err.Error(), example)
 	}
 	return decoded, nil
@@ -105,11 +128,12 @@ func badBody(problem, example string) error {
 	return refusal(service.Unusable, "bad_body", "%s. Send a body like %s.", problem, example)
 }
 
-// jsonID is an ID in a body. A number stands for its digits, as it does in an upload.
+// A jsonID is an ID in a JSON body. A number stands for its digits, as it does in an upload.
 type jsonID string
 
 func (id *jsonID) UnmarshalJSON(value []byte) error {
-	if value[0] == '-' || (value[0] >= '0' && value[0] <= '9') {
+	isNumber := value[0] == '-' || (value[0] >= '0' && value[0] <= '9')
+	if isNumber {
 		*id = jsonID(value)
 		return nil
 	}

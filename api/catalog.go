@@ -7,7 +7,7 @@ import (
 )
 
 func (s *server) UploadItems(w http.ResponseWriter, r *http.Request, dataset string, p oapi.UploadItemsParams) {
-	s.upload(w, r, dataset, tableParams(p), s.service.UploadItems)
+	s.upload(w, r, dataset, p, s.service.UploadItems)
 }
 
 func (s *server) GetItem(w http.ResponseWriter, r *http.Request, dataset, item string, _ oapi.GetItemParams) {

@@ -16,40 +16,45 @@ func mountDocs(router chi.Router) {
 		w.Header().Set("Content-Type", "application/yaml")
 		_, _ = io.WriteString(w, covisit.OpenAPI())
 	})
+
 	page := v5emb.New("covisit API", "/openapi.yaml", "/docs/")
 	router.Get("/docs", page.ServeHTTP)
 	router.Get("/docs/*", page.ServeHTTP)
 }
 
+// mountConsole serves the web console or, if there is none, sends visitors to the documentation.
 func mountConsole(router chi.Router, console http.Handler) {
 	if console == nil {
 		router.Get("/", http.RedirectHandler("/docs", http.StatusFound).ServeHTTP)
 		return
 	}
+
 	router.Get("/", console.ServeHTTP)
 	router.Get("/console/*", func(w http.ResponseWriter, r *http.Request) {
-		file := &unlessMissing{ResponseWriter: w}
-		if console.ServeHTTP(file, r); file.missing {
-			noRoute(w, r)
+		interceptor := &notFoundInterceptor{ResponseWriter: w}
+		console.ServeHTTP(interceptor, r)
+		if interceptor.notFound {
+			routeNotFound(w, r)
 		}
 	})
 }
 
-// unlessMissing holds back a 404, so that a problem can be sent in its place.
-type unlessMissing struct {
+// A notFoundInterceptor discards an answer of 404, so that a problem document can be sent in its place.
+type notFoundInterceptor struct {
 	http.ResponseWriter
-	missing bool
+	notFound bool
 }
 
-func (u *unlessMissing) WriteHeader(status int) {
-	if u.missing = status == http.StatusNotFound; !u.missing {
-		u.ResponseWriter.WriteHeader(status)
+func (w *notFoundInterceptor) WriteHeader(status int) {
+	w.notFound = status == http.StatusNotFound
+	if !w.notFound {
+		w.ResponseWriter.WriteHeader(status)
 	}
 }
 
-func (u *unlessMissing) Write(p []byte) (int, error) {
-	if u.missing {
+func (w *notFoundInterceptor) Write(p []byte) (int, error) {
+	if w.notFound {
 		return len(p), nil
 	}
-	return u.ResponseWriter.Write(p)
+	return w.ResponseWriter.Write(p)
 }

@@ -11,25 +11,35 @@ import (
 	"github.com/covisit/covisit/service"
 )
 
-// pieceBytes is how much a client must take within the stall timeout.
-const pieceBytes = 64 << 10
+// downloadChunkBytes is how much of a download a client must take within the stall timeout.
+const downloadChunkBytes = 64 << 10
 
 func (s *server) ExportTable(w http.ResponseWriter, r *http.Request, dataset, table string, p oapi.ExportTableParams) {
-	query := service.ExportQuery{Dataset: dataset, Table: table, Format: or(p.Format, ""), Limit: p.Limit, IncludeSeen: p.IncludeSeen, BOM: p.Bom}
+	query := service.ExportQuery{
+		Dataset:     dataset,
+		Table:       table,
+		Format:      valueOr(p.Format, ""),
+		Limit:       p.Limit,
+		IncludeSeen: p.IncludeSeen,
+		BOM:         p.Bom,
+	}
 	file, err := s.service.DescribeExport(r.Context(), query)
 	if err != nil {
 		fail(w, r, err)
 		return
 	}
-	d := &download{w: w, control: http.NewResponseController(w), file: file, patience: s.options.StallTimeout}
+
+	// HTTP/1.0 has no chunked encoding, so only a length can tell a whole file from a broken connection.
 	if !r.ProtoAtLeast(1, 1) {
-		// Without chunks, only a length tells the end of a file from the end of a connection.
 		query.Measured = func(bytes int64) { w.Header().Set("Content-Length", strconv.FormatInt(bytes, 10)) }
 	}
+
+	d := &download{w: w, controller: http.NewResponseController(w), file: file, stallTimeout: s.options.StallTimeout}
 	if r.Method != http.MethodHead {
-		// Left to observe, a panic would add a problem to the file and end it as if it were whole.
+		// The middleware's recovery would append a problem document to the file, and end it as if it were whole.
 		err = panics.Catch(func() error { return s.service.Export(r.Context(), query, d) })
 	}
+
 	switch {
 	case err == nil:
 		d.finish()
@@ -40,50 +50,63 @@ func (s *server) ExportTable(w http.ResponseWriter, r *http.Request, dataset, ta
 	}
 }
 
-// A download is an answer that streams a file. It starts with the first byte, so an error before that is still a problem document.
+// A download streams a file as the answer. It sends no header until the first byte is written, so an error before
+// that can still be answered with a problem document.
 type download struct {
-	w        http.ResponseWriter
-	control  *http.ResponseController
-	file     service.ExportFile
-	patience time.Duration
-	started  bool
+	w            http.ResponseWriter
+	controller   *http.ResponseController
+	file         service.ExportFile
+	stallTimeout time.Duration
+	started      bool
 }
 
-func (d *download) start() {
-	if !d.started {
-		d.started = true
-		d.w.Header().Set("Content-Type", d.file.MediaType)
-		d.w.Header().Set("Content-Disposition", `attachment; filename="`+d.file.Name+`"`) // Names of datasets and tables need no escaping.
-		d.w.Header().Set("Cache-Control", "no-store")
-		d.w.WriteHeader(http.StatusOK)
-	}
-}
+func (d *download) Write(p []byte) (int, error) {
+	// Over HTTP/2 a deadline expires even between writes, while the server is working out what comes next.
+	defer func() { _ = d.controller.SetWriteDeadline(time.Time{}) }()
 
-func (d *download) Write(p []byte) (written int, err error) {
-	// Over HTTP/2 a deadline would strike even while the server is working out what comes next.
-	defer func() { _ = d.control.SetWriteDeadline(time.Time{}) }()
-	for piece := range slices.Chunk(p, pieceBytes) {
-		_ = d.control.SetWriteDeadline(time.Now().Add(d.patience))
+	written := 0
+	for chunk := range slices.Chunk(p, downloadChunkBytes) {
+		_ = d.controller.SetWriteDeadline(time.Now().Add(d.stallTimeout))
 		d.start()
-		n, err := d.w.Write(piece)
-		if written += n; err != nil {
+
+		n, err := d.w.Write(chunk)
+		written += n
+		if err != nil {
 			return written, err
 		}
 	}
 	return written, nil
 }
 
-// finish leaves a deadline for what net/http has still to send.
+// start sends the header, the first time that it is called.
+func (d *download) start() {
+	if d.started {
+		return
+	}
+	d.started = true
+
+	// The file is named after its dataset and table, and neither name needs escaping.
+	d.w.Header().Set("Content-Disposition", `attachment; filename="`+d.file.Name+`"`)
+	d.w.Header().Set("Content-Type", d.file.MediaType)
+	d.w.Header().Set("Cache-Control", "no-store")
+	d.w.WriteHeader(http.StatusOK)
+}
+
+// finish sets a deadline for what net/http still has in its buffer, and sends the header if nothing was written.
 func (d *download) finish() {
-	_ = d.control.SetWriteDeadline(time.Now().Add(d.patience))
+	_ = d.controller.SetWriteDeadline(time.Now().Add(d.stallTimeout))
 	d.start()
 }
 
-// abort cuts the connection before the answer is complete, so that no client takes it for whole.
+// abort cuts the connection in the middle of an answer, so that no client takes the part for the whole.
+// The status has been sent by then, so only the log and the metrics get the true one.
 func abort(w http.ResponseWriter, r *http.Request, err error) {
-	if e, ok := w.(*exchange); ok {
-		if e.err, e.status = err, statusOf[service.Explain(err).Class]; r.Context().Err() != nil {
-			e.status = statusClientLeft // A write that fails ends the context too.
+	if recorder, ok := w.(*recordingWriter); ok {
+		recorder.err = err
+		recorder.status = statusOf[service.Explain(err).Class]
+		// net/http cancels the context when the client hangs up, and also when a write to it fails.
+		if r.Context().Err() != nil {
+			recorder.status = statusClientClosedRequest
 		}
 	}
 	panic(http.ErrAbortHandler)

@@ -8,7 +8,8 @@ import (
 )
 
 func (s *server) ListJobs(w http.ResponseWriter, r *http.Request, p oapi.ListJobsParams) {
-	list, err := s.service.Jobs(r.Context(), caller(r), service.JobQuery{Dataset: or(p.Dataset, ""), Page: page(p.Limit, p.Offset, recordLimit)})
+	query := service.JobQuery{Dataset: valueOr(p.Dataset, ""), Page: page(p.Limit, p.Offset, defaultRecordLimit)}
+	list, err := s.service.Jobs(r.Context(), caller(r), query)
 	respond(w, r, list, err)
 }
 

@@ -7,22 +7,29 @@ import (
 	"github.com/covisit/covisit/service"
 )
 
+type keyBody struct {
+	Role     service.Role `json:"role"`
+	Datasets []string     `json:"datasets"`
+	Name     string       `json:"name"`
+}
+
 func (s *server) CreateKey(w http.ResponseWriter, r *http.Request) {
-	wanted, err := decodeBody[struct {
-		Role     service.Role `json:"role"`
-		Datasets []string     `json:"datasets"`
-		Name     string       `json:"name"`
-	}](s.openJSON(w, r), `{"role": "read", "datasets": ["shop"]}`)
-	var key service.Key
-	if err == nil {
-		key, err = s.service.CreateKey(r.Context(), caller(r), service.Key{Role: wanted.Role, Datasets: wanted.Datasets, Name: wanted.Name})
-	}
+	// The answer holds the key's secret.
 	w.Header().Set("Cache-Control", "no-store")
-	respondWith(w, r, http.StatusCreated, key, err)
+
+	request, err := decodeBody[keyBody](s.openJSON(w, r), `{"role": "read", "datasets": ["shop"]}`)
+	if err != nil {
+		fail(w, r, err)
+		return
+	}
+
+	wanted := service.Key{Role: request.Role, Datasets: request.Datasets, Name: request.Name}
+	key, err := s.service.CreateKey(r.Context(), caller(r), wanted)
+	respondWithStatus(w, r, http.StatusCreated, key, err)
 }
 
 func (s *server) ListKeys(w http.ResponseWriter, r *http.Request, p oapi.ListKeysParams) {
-	list, err := s.service.Keys(r.Context(), page(p.Limit, p.Offset, recordLimit))
+	list, err := s.service.Keys(r.Context(), page(p.Limit, p.Offset, defaultRecordLimit))
 	respond(w, r, list, err)
 }
 

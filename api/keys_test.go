@@ -177,3 +177,30 @@ func TestEachKeyHasItsOwnRateLimit(t *testing.T) {
 		s.Get(t, "/healthz").Is(t, 200)
 	}
 }
+
+func TestNoRouteLetsTheQueryNameAnotherDataset(t *testing.T) {
+	t.Parallel()
+	s := apitest.Start(t, apitest.Options{HoldBuilds: true})
+	s.Key = newKey(t, s, `{"role": "admin"}`).Secret
+	key := newKey(t, s, `{"role": "admin", "datasets": ["mine"]}`).Secret
+	spec, err := openapi3.NewLoader().LoadFromData([]byte(covisit.OpenAPI()))
+	require.NoError(t, err)
+
+	for pattern, path := range spec.Paths.Map() {
+		if !strings.Contains(pattern, "{dataset}") {
+			continue
+		}
+		target := func(inPath, inQuery string) string {
+			named := strings.Replace(pattern, "{dataset}", inPath, 1)
+			return regexp.MustCompile(`{\w+}`).ReplaceAllString(named, "999") + "?dataset=" + inQuery
+		}
+
+		for method := range path.Operations() {
+			t.Run(method+" "+pattern, func(t *testing.T) {
+				t.Parallel()
+				s.Do(t, with(key, method, target("mine", "other"))).Fails(t, 400, "unknown_parameter")
+				s.Do(t, with(key, method, target("other", "mine"))).Fails(t, 403, "dataset_forbidden")
+			})
+		}
+	}
+}

@@ -11,20 +11,38 @@ import (
 const defaultHops = 2
 
 func (s *server) UploadEvents(w http.ResponseWriter, r *http.Request, dataset string, p oapi.UploadEventsParams) {
-	params := uploadParams{
-		Wait: p.Wait, Timeout: p.Timeout, DryRun: p.DryRun, Mode: p.Mode, OnError: p.OnError, IdempotencyKey: p.IdempotencyKey,
-		Columns: p.Columns, Encoding: p.Encoding, TimeFormat: p.TimeFormat, Timezone: p.Timezone, Separator: p.Separator, Header: p.Header, Sheet: p.Sheet,
+	shared := uploadParams{
+		Wait:           p.Wait,
+		Timeout:        p.Timeout,
+		DryRun:         p.DryRun,
+		Mode:           p.Mode,
+		OnError:        p.OnError,
+		IdempotencyKey: p.IdempotencyKey,
+		Columns:        p.Columns,
+		Encoding:       p.Encoding,
+		TimeFormat:     p.TimeFormat,
+		Timezone:       p.Timezone,
+		Separator:      p.Separator,
+		Header:         p.Header,
+		Sheet:          p.Sheet,
 	}
-	s.upload(w, r, dataset, params, func(ctx context.Context, u service.Upload) (service.Report, error) {
-		how := &u.Reading
-		how.Format, how.LogFormat, how.ItemPattern = or(p.Format, ""), or(p.LogFormat, ""), or(p.ItemPattern, "")
-		how.UserField, how.IDField = or(p.UserField, ""), or(p.IDField, "")
+	s.upload(w, r, dataset, shared, func(ctx context.Context, u service.Upload) (service.Report, error) {
+		u.Reading.Format = valueOr(p.Format, "")
+		u.Reading.LogFormat = valueOr(p.LogFormat, "")
+		u.Reading.ItemPattern = valueOr(p.ItemPattern, "")
+		u.Reading.UserField = valueOr(p.UserField, "")
+		u.Reading.IDField = valueOr(p.IDField, "")
 		return s.service.UploadEvents(ctx, u)
 	})
 }
 
-func (s *server) ListRelatedItems(w http.ResponseWriter, r *http.Request, dataset, item string, p oapi.ListRelatedItemsParams) {
-	query := service.RelatedQuery{ItemQuery: itemQuery(dataset, p.Limit, p.Offset, p.Exclude, p.Category), Sort: or(p.Sort, "")}
+func (s *server) ListRelatedItems(
+	w http.ResponseWriter, r *http.Request, dataset, item string, p oapi.ListRelatedItemsParams,
+) {
+	query := service.RelatedQuery{
+		ItemQuery: itemQuery(dataset, p.Limit, p.Offset, p.Exclude, p.Category),
+		Sort:      valueOr(p.Sort, ""),
+	}
 	list, err := s.service.Related(r.Context(), query, item)
 	respond(w, r, list, err)
 }
@@ -35,13 +53,16 @@ func (s *server) ListTrendingItems(w http.ResponseWriter, r *http.Request, datas
 }
 
 func (s *server) ListUpNext(w http.ResponseWriter, r *http.Request, dataset, user string, p oapi.ListUpNextParams) {
-	list, err := s.service.UpNext(r.Context(), service.UpNextQuery{
-		ItemQuery: itemQuery(dataset, p.Limit, p.Offset, p.Exclude, p.Category), Hops: or(p.Hops, defaultHops), NoFallback: !or(p.Fallback, true),
-	}, user)
+	query := service.UpNextQuery{
+		ItemQuery:  itemQuery(dataset, p.Limit, p.Offset, p.Exclude, p.Category),
+		Hops:       valueOr(p.Hops, defaultHops),
+		NoFallback: !valueOr(p.Fallback, true),
+	}
+	list, err := s.service.UpNext(r.Context(), query, user)
 	respond(w, r, list, err)
 }
 
 func (s *server) ListBadMessages(w http.ResponseWriter, r *http.Request, dataset string, p oapi.ListBadMessagesParams) {
-	list, err := s.service.BadMessages(r.Context(), dataset, page(p.Limit, p.Offset, recordLimit))
+	list, err := s.service.BadMessages(r.Context(), dataset, page(p.Limit, p.Offset, defaultRecordLimit))
 	respond(w, r, list, err)
 }

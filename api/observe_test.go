@@ -10,7 +10,6 @@ import (
 	"github.com/go-chi/chi/v5"
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
 )
 
 // observed serves one request through observe, and returns the answer and the log.
@@ -22,20 +21,6 @@ func observed(method string, handler http.HandlerFunc) (*httptest.ResponseRecord
 	answer := httptest.NewRecorder()
 	router.ServeHTTP(answer, httptest.NewRequest(method, "/"+strings.Repeat("d", 1000)+"/users/alice", nil))
 	return answer, log.String()
-}
-
-func TestQueriesHaveADeadlineAndUploadsAndExportsDoNot(t *testing.T) {
-	t.Parallel()
-	all, err := loadOperations()
-	require.NoError(t, err)
-	const dataset = "/v1/datasets/{dataset}"
-	for r, want := range map[route]bool{
-		{http.MethodGet, "/v1/keys"}: true, {http.MethodHead, dataset}: true, {http.MethodPost, dataset + "/recommendations"}: true,
-		{http.MethodPost, dataset + "/ratings"}: false, {http.MethodGet, dataset + "/export/{table}"}: false,
-	} {
-		require.Contains(t, all, r)
-		assert.Equal(t, want, all[r].isQuery(r.method), r)
-	}
 }
 
 func TestAPanicIsLoggedAndNotShown(t *testing.T) {

@@ -1,6 +1,7 @@
 package api
 
 import (
+	"errors"
 	"fmt"
 	"net/http"
 	"net/url"
@@ -15,83 +16,135 @@ import (
 	"github.com/covisit/covisit/service"
 )
 
+const (
+	// noRole is the x-role of the routes that anybody may call.
+	noRole service.Role = "none"
+	// datasetParameter is the path parameter that is checked against a key's datasets.
+	datasetParameter = "dataset"
+)
+
 type route struct{ method, pattern string }
 
-// operation is what the API description says of a route, beyond what is generated from it.
+// An operation is what openapi.yaml says of a route, beyond the code that is generated from it.
 type operation struct {
-	query []string
-	// role is the least that a caller needs; allDatasets says that a key for only some will not do.
-	role        service.Role
+	// queryParameters are the only names that the query may have.
+	queryParameters []string
+	// role is the least that a caller needs (x-role).
+	role service.Role
+	// allDatasets refuses keys that are for only some datasets (x-all-datasets).
 	allDatasets bool
-	// streams says that the answer may take any time.
+	// datasetInPath says that the path names a dataset, which the key must be for.
+	datasetInPath bool
+	// streams says that the answer may take any time (x-streams).
 	streams bool
 }
 
-type operations map[route]operation
+// loadOperations parses the embedded openapi.yaml, once for all the servers in a process.
+var loadOperations = sync.OnceValues(func() (map[route]operation, error) {
+	return parseOperations(covisit.OpenAPI())
+})
 
-var loadOperations = sync.OnceValues(func() (operations, error) {
-	spec, err := openapi3.NewLoader().LoadFromData([]byte(covisit.OpenAPI()))
+func parseOperations(description string) (map[route]operation, error) {
+	spec, err := openapi3.NewLoader().LoadFromData([]byte(description))
 	if err != nil {
 		return nil, err
 	}
-	all := operations{}
+
+	operations := map[route]operation{}
 	for pattern, path := range spec.Paths.Map() {
 		for method, described := range path.Operations() {
-			role, _ := described.Extensions["x-role"].(string)
-			op := operation{role: service.Role(role), allDatasets: described.Extensions["x-all-datasets"] == true, streams: described.Extensions["x-streams"] == true}
-			if op.role != noRole && !service.RoleAdmin.Includes(op.role) {
-				return nil, fmt.Errorf("%s %s has no x-role", method, pattern)
+			op, err := newOperation(pattern, described)
+			if err != nil {
+				return nil, fmt.Errorf("%s %s %w", method, pattern, err)
 			}
-			for _, parameter := range described.Parameters {
-				if parameter.Value.In == openapi3.ParameterInQuery {
-					op.query = append(op.query, parameter.Value.Name)
-				}
-			}
-			all[route{method, pattern}] = op
+
+			operations[route{method, pattern}] = op
 			if method == http.MethodGet {
-				all[route{http.MethodHead, pattern}] = op
+				operations[route{http.MethodHead, pattern}] = op
 			}
 		}
 	}
-	return all, nil
-})
-
-// checkQuery refuses parameters that the route does not take, and lets the query override the path's.
-func (all operations) checkQuery(next http.Handler) http.Handler {
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if r.URL.RawQuery == "" {
-			next.ServeHTTP(w, r)
-			return
-		}
-		// net/url would drop the whole of separator=; in silence.
-		r.URL.RawQuery = strings.ReplaceAll(r.URL.RawQuery, ";", "%3B")
-		query, err := url.ParseQuery(r.URL.RawQuery)
-		if err != nil {
-			fail(w, r, badParameter("The query cannot be read (%v). A %% in a value is written %%25.", err))
-			return
-		}
-		routing := chi.RouteContext(r.Context())
-		op := all[route{r.Method, routing.RoutePattern()}]
-		for name, values := range query {
-			if !slices.Contains(op.query, name) {
-				fail(w, r, op.unknown(name))
-				return
-			}
-			if i := slices.Index(routing.URLParams.Keys, name); i >= 0 {
-				routing.URLParams.Values[i] = values[0]
-				if r.URL.RawPath != "" { // chi then holds the values escaped.
-					routing.URLParams.Values[i] = url.PathEscape(values[0])
-				}
-			}
-		}
-		next.ServeHTTP(w, r)
-	})
+	return operations, nil
 }
 
-func (op operation) unknown(name string) error {
-	takes := "none"
-	if len(op.query) > 0 {
-		takes = strings.Join(op.query, ", ")
+// newOperation refuses a description that would leave a route open, so that no server starts with one.
+func newOperation(pattern string, described *openapi3.Operation) (operation, error) {
+	role, _ := described.Extensions["x-role"].(string)
+	op := operation{
+		role:          service.Role(role),
+		allDatasets:   described.Extensions["x-all-datasets"] == true,
+		datasetInPath: strings.Contains(pattern, "{"+datasetParameter+"}"),
+		streams:       described.Extensions["x-streams"] == true,
 	}
-	return refusal(service.BadRequest, "unknown_parameter", "%.80q is not a parameter of this route, which takes: %s.", name, takes)
+	for _, parameter := range described.Parameters {
+		if parameter.Value.In == openapi3.ParameterInQuery {
+			op.queryParameters = append(op.queryParameters, parameter.Value.Name)
+		}
+	}
+
+	// An admin's role includes every role that exists.
+	if op.role != noRole && !service.RoleAdmin.Includes(op.role) {
+		return operation{}, errors.New("has no x-role")
+	}
+	if op.datasetInPath && slices.Contains(op.queryParameters, datasetParameter) {
+		return operation{}, errors.New("lets the query override the dataset in its path")
+	}
+	return op, nil
+}
+
+// isQuery reports whether a request only reads and has a short answer, and so gets a deadline.
+// A route for the read role counts even under POST, which it uses only to carry a body.
+func (op operation) isQuery(method string) bool {
+	return (op.role == service.RoleRead || isRead(method)) && !op.streams
+}
+
+func isRead(method string) bool {
+	return method == http.MethodGet || method == http.MethodHead
+}
+
+// applyQuery refuses query parameters that the route does not take, and lets the others override path parameters of
+// the same name. That is how a caller names an ID that no path can carry, such as "..".
+func (op operation) applyQuery(r *http.Request) error {
+	if r.URL.RawQuery == "" {
+		return nil
+	}
+
+	// net/url silently drops a parameter that has a semicolon in it, such as separator=;.
+	r.URL.RawQuery = strings.ReplaceAll(r.URL.RawQuery, ";", "%3B")
+	query, err := url.ParseQuery(r.URL.RawQuery)
+	if err != nil {
+		return badParameter("The query cannot be read (%v). A %% in a value is written %%25.", err)
+	}
+
+	for name, values := range query {
+		if !slices.Contains(op.queryParameters, name) {
+			return op.unknownParameter(name)
+		}
+		overridePathParameter(r, name, values[0])
+	}
+	return nil
+}
+
+// overridePathParameter does nothing if the path has no parameter of that name.
+func overridePathParameter(r *http.Request, name, value string) {
+	parameters := &chi.RouteContext(r.Context()).URLParams
+	i := slices.Index(parameters.Keys, name)
+	if i < 0 {
+		return
+	}
+
+	// When the URL has a raw path, chi holds the values escaped and the generated code unescapes them.
+	if r.URL.RawPath != "" {
+		value = url.PathEscape(value)
+	}
+	parameters.Values[i] = value
+}
+
+func (op operation) unknownParameter(name string) error {
+	known := "none"
+	if len(op.queryParameters) > 0 {
+		known = strings.Join(op.queryParameters, ", ")
+	}
+	return refusal(service.BadRequest, "unknown_parameter",
+		"%.80q is not a parameter of this route, which takes: %s.", name, known)
 }

@@ -2,6 +2,7 @@ package api
 
 import (
 	"errors"
+	"math"
 	"net/http"
 	"time"
 
@@ -11,54 +12,74 @@ import (
 
 const (
 	defaultLimit = 10
-	// recordLimit is the default for lists of datasets and the like, which people expect to see whole.
-	recordLimit = 1000
+	// defaultRecordLimit is the default for lists of datasets and the like, which people expect to see whole.
+	defaultRecordLimit = 1000
 
 	defaultWaitSeconds = 60
 	maxWaitSeconds     = 3600
 )
 
-// or returns a parameter's value, or its default.
-func or[T any](parameter *T, absent T) T {
+// valueOr returns an optional parameter's value, or the fallback if the request left it out.
+func valueOr[T any](parameter *T, fallback T) T {
 	if parameter == nil {
-		return absent
+		return fallback
 	}
 	return *parameter
 }
 
-func page(limit, offset *int, defaultLimit int) service.Page {
-	return service.Page{Limit: or(limit, defaultLimit), Offset: or(offset, 0)}
+func page(limit, offset *int, fallbackLimit int) service.Page {
+	return service.Page{Limit: valueOr(limit, fallbackLimit), Offset: valueOr(offset, 0)}
 }
 
-// waitFor returns how long the caller will wait for results: 0 for not at all.
-func waitFor(wait *bool, timeout *float64) (time.Duration, error) {
-	seconds := or(timeout, defaultWaitSeconds)
-	if !(seconds >= 0 && seconds <= maxWaitSeconds) {
+// itemQuery gathers the parameters that every list of items takes.
+func itemQuery(dataset string, limit, offset *int, exclude, categories *[]string) service.ItemQuery {
+	return service.ItemQuery{
+		Dataset:    dataset,
+		Page:       page(limit, offset, defaultLimit),
+		Exclude:    valueOr(exclude, nil),
+		Categories: valueOr(categories, nil),
+	}
+}
+
+// waitDuration returns how long the caller will wait for a job, or 0 if it did not ask to wait.
+func waitDuration(wait *bool, timeout *float64) (time.Duration, error) {
+	seconds := valueOr(timeout, defaultWaitSeconds)
+	if math.IsNaN(seconds) || seconds < 0 || seconds > maxWaitSeconds {
 		return 0, badParameter("timeout is %v, but must be from 0 to %d seconds.", seconds, maxWaitSeconds)
 	}
-	if !or(wait, false) {
+	if !valueOr(wait, false) {
 		return 0, nil
 	}
-	return max(time.Duration(seconds*float64(time.Second)), 1), nil
+
+	// A timeout of 0 is still a wait, which ends in 202 if the job is not done.
+	return max(time.Duration(seconds*float64(time.Second)), time.Nanosecond), nil
 }
 
 func badParameter(format string, args ...any) error {
 	return refusal(service.BadRequest, "bad_parameter", format, args...)
 }
 
-// failBinding answers for a parameter that the generated code could not read.
+// failBinding answers a request with a parameter that the generated code could not read.
 func failBinding(w http.ResponseWriter, r *http.Request, err error) {
+	fail(w, r, explainBinding(r, err))
+}
+
+func explainBinding(r *http.Request, err error) error {
 	invalid, ok := errors.AsType[*oapi.InvalidParamFormatError](err)
 	if !ok {
-		fail(w, r, badParameter("%v.", err))
-		return
+		return badParameter("%v.", err)
 	}
-	switch values := r.URL.Query()[invalid.ParamName]; len(values) {
+
+	name := invalid.ParamName
+	values := r.URL.Query()[name]
+	switch len(values) {
 	case 0:
-		fail(w, r, badParameter("%s is missing or cannot be read; /docs describes it.", invalid.ParamName))
+		return badParameter("%s is missing or cannot be read; /docs describes it.", name)
 	case 1:
-		fail(w, r, badParameter("%s cannot be %.80q. Numbers are written in digits, and switches as true or false; /docs describes it.", invalid.ParamName, values[0]))
+		return badParameter(
+			"%s cannot be %.80q. Numbers are written in digits, and switches as true or false; /docs describes it.",
+			name, values[0])
 	default:
-		fail(w, r, badParameter("%s is given %d times; give it once.", invalid.ParamName, len(values)))
+		return badParameter("%s is given %d times; give it once.", name, len(values))
 	}
 }

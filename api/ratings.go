@@ -9,12 +9,30 @@ import (
 )
 
 func (s *server) UploadRatings(w http.ResponseWriter, r *http.Request, dataset string, p oapi.UploadRatingsParams) {
-	s.upload(w, r, dataset, p, func(ctx context.Context, u service.Upload) (service.Report, error) {
-		return s.service.UploadRatings(ctx, service.RatingsUpload{Upload: u, OnRepeat: or(p.OnRepeat, "")})
+	shared := uploadParams{
+		Wait:           p.Wait,
+		Timeout:        p.Timeout,
+		DryRun:         p.DryRun,
+		Mode:           p.Mode,
+		OnError:        p.OnError,
+		IdempotencyKey: p.IdempotencyKey,
+		Columns:        p.Columns,
+		Encoding:       p.Encoding,
+		TimeFormat:     p.TimeFormat,
+		Timezone:       p.Timezone,
+		Separator:      p.Separator,
+		Header:         p.Header,
+		Sheet:          p.Sheet,
+	}
+	s.upload(w, r, dataset, shared, func(ctx context.Context, u service.Upload) (service.Report, error) {
+		return s.service.UploadRatings(ctx, service.RatingsUpload{Upload: u, OnRepeat: valueOr(p.OnRepeat, "")})
 	})
 }
 
-func (s *server) ListUserRatings(w http.ResponseWriter, r *http.Request, dataset, user string, p oapi.ListUserRatingsParams) {
-	list, err := s.service.UserRatings(r.Context(), itemQuery(dataset, p.Limit, p.Offset, p.Exclude, p.Category), user)
+func (s *server) ListUserRatings(
+	w http.ResponseWriter, r *http.Request, dataset, user string, p oapi.ListUserRatingsParams,
+) {
+	query := itemQuery(dataset, p.Limit, p.Offset, p.Exclude, p.Category)
+	list, err := s.service.UserRatings(r.Context(), query, user)
 	respond(w, r, list, err)
 }

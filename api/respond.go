@@ -18,6 +18,7 @@ import (
 // answerTimeout is how long a client has to take an answer that is not streamed.
 const answerTimeout = time.Minute
 
+// statusOf gives the HTTP status for each class of error.
 var statusOf = map[service.Class]int{
 	service.Internal:     http.StatusInternalServerError,
 	service.BadRequest:   http.StatusBadRequest,
@@ -31,6 +32,7 @@ var statusOf = map[service.Class]int{
 	service.TooFrequent:  http.StatusTooManyRequests,
 }
 
+// A problem is the body of an error, as RFC 9457 describes it.
 type problem struct {
 	Type      string             `json:"type"`
 	Title     string             `json:"title"`
@@ -41,20 +43,21 @@ type problem struct {
 	Errors    []service.RowError `json:"errors,omitempty"`
 }
 
-// respond answers with the result of a call to the service.
+// respond answers with what a call to the service returned: its error, or else its result and 200.
 func respond[T any](w http.ResponseWriter, r *http.Request, result T, err error) {
 	respondOrAccept(w, r, result, false, err)
 }
 
-// respondOrAccept is respond, but with 202 where the results are still pending.
+// respondOrAccept is like respond, but answers with 202 if a job is still pending.
 func respondOrAccept[T any](w http.ResponseWriter, r *http.Request, result T, pending bool, err error) {
 	status := http.StatusOK
 	if pending {
 		status = http.StatusAccepted
 	}
-	respondWith(w, r, status, result, err)
+	respondWithStatus(w, r, status, result, err)
 }
 
+// respondEmpty answers with the error, or else with 204.
 func respondEmpty(w http.ResponseWriter, r *http.Request, err error) {
 	if err != nil {
 		fail(w, r, err)
@@ -63,25 +66,29 @@ func respondEmpty(w http.ResponseWriter, r *http.Request, err error) {
 	w.WriteHeader(http.StatusNoContent)
 }
 
-func respondWith[T any](w http.ResponseWriter, r *http.Request, status int, result T, err error) {
-	if err == nil {
-		err = writeJSON(w, status, "application/json", result)
-	}
+func respondWithStatus[T any](w http.ResponseWriter, r *http.Request, status int, result T, err error) {
 	if err != nil {
+		fail(w, r, err)
+		return
+	}
+	if err := writeJSON(w, status, "application/json", result); err != nil {
 		fail(w, r, err)
 	}
 }
 
 // fail is the one place where an error becomes HTTP.
 func fail(w http.ResponseWriter, r *http.Request, err error) {
-	if e, ok := w.(*exchange); ok {
-		e.err = err
+	if recorder, ok := w.(*recordingWriter); ok {
+		recorder.err = err
 	}
+
 	explained := service.Explain(err)
 	status := statusOf[explained.Class]
+	// Work that failed because the client hung up is no fault of the server's.
 	if status >= http.StatusInternalServerError && errors.Is(r.Context().Err(), context.Canceled) {
-		status = statusClientLeft
+		status = statusClientClosedRequest
 	}
+
 	switch status {
 	case http.StatusServiceUnavailable, http.StatusTooManyRequests:
 		w.Header().Set("Retry-After", "1")
@@ -92,36 +99,46 @@ func fail(w http.ResponseWriter, r *http.Request, err error) {
 }
 
 func writeProblem(w http.ResponseWriter, status int, e *service.Error) {
-	_ = writeJSON(w, status, "application/problem+json", problem{ // Strings and integers always encode.
-		Type: "about:blank", Title: http.StatusText(status), Status: status,
-		Code: e.Code, Detail: e.Detail, RequestID: w.Header().Get(requestIDHeader), Errors: e.Rows,
+	// A problem holds only strings and integers, so encoding it cannot fail.
+	_ = writeJSON(w, status, "application/problem+json", problem{
+		Type:      "about:blank",
+		Title:     http.StatusText(status),
+		Status:    status,
+		Code:      e.Code,
+		Detail:    e.Detail,
+		RequestID: w.Header().Get(requestIDHeader),
+		Errors:    e.Rows,
 	})
 }
 
-// writeJSON fails only if it has written nothing.
+// writeJSON returns an error only if it has written nothing, so the caller can still answer with a problem.
 func writeJSON[T any](w http.ResponseWriter, status int, contentType string, value T) error {
 	body, err := json.Marshal(value)
 	if err != nil {
 		return fmt.Errorf("encode the answer: %w", err)
 	}
 	body = append(body, '\n')
+
 	w.Header().Set("Content-Type", contentType)
 	w.Header().Set("Content-Length", strconv.Itoa(len(body)))
 	_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(answerTimeout))
 	w.WriteHeader(status)
-	_, _ = w.Write(body) // The client has left, and there is nobody to tell.
+	_, _ = w.Write(body) // If this fails the client has left, and there is nobody to tell.
 	return nil
 }
 
+// refusal makes an error whose message is shown to the caller. docs/errors.md lists every code.
 func refusal(class service.Class, code, format string, args ...any) *service.Error {
 	return &service.Error{Class: class, Code: code, Detail: fmt.Sprintf(format, args...)}
 }
 
-func noRoute(w http.ResponseWriter, r *http.Request) {
-	fail(w, r, refusal(service.NotFound, "route_not_found", "No route has this path; /docs lists them. A / in an ID is written %%2F."))
+func routeNotFound(w http.ResponseWriter, r *http.Request) {
+	fail(w, r, refusal(service.NotFound, "route_not_found",
+		"No route has this path; /docs lists them. A / in an ID is written %%2F."))
 }
 
-func wrongMethod(routes chi.Routes) http.HandlerFunc {
+// methodNotAllowed returns a handler that names the methods which the request's path does take.
+func methodNotAllowed(routes chi.Routes) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		var allowed []string
 		for _, method := range [...]string{http.MethodGet, http.MethodPost, http.MethodPatch, http.MethodDelete} {
@@ -130,11 +147,15 @@ func wrongMethod(routes chi.Routes) http.HandlerFunc {
 			}
 		}
 		if allowed == nil {
-			noRoute(w, r)
+			routeNotFound(w, r)
 			return
 		}
+
 		list := strings.Join(allowed, ", ")
 		w.Header().Set("Allow", list)
-		writeProblem(w, http.StatusMethodNotAllowed, &service.Error{Code: "method_not_allowed", Detail: "This path takes only " + list + "."})
+
+		// No class of error stands for 405, so the status is given here.
+		writeProblem(w, http.StatusMethodNotAllowed,
+			refusal(service.BadRequest, "method_not_allowed", "This path takes only %s.", list))
 	}
 }

@@ -7,16 +7,21 @@ import (
 	"github.com/covisit/covisit/service"
 )
 
-const restaurantLimit = 30
+const defaultRestaurantLimit = 30
 
 func (s *server) UploadDishes(w http.ResponseWriter, r *http.Request, dataset string, p oapi.UploadDishesParams) {
-	s.upload(w, r, dataset, tableParams(oapi.UploadItemsParams(p)), s.service.UploadDishes)
+	s.upload(w, r, dataset, uploadParams(p), s.service.UploadDishes)
 }
 
-func (s *server) ListTopRestaurants(w http.ResponseWriter, r *http.Request, dataset string, p oapi.ListTopRestaurantsParams) {
+func (s *server) ListTopRestaurants(
+	w http.ResponseWriter, r *http.Request, dataset string, p oapi.ListTopRestaurantsParams,
+) {
 	top, err := s.service.TopRestaurants(r.Context(), service.RestaurantQuery{
-		Dataset: dataset, Page: page(p.Limit, p.Offset, restaurantLimit),
-		RankBy: or(p.RankBy, ""), Prior: p.Prior, MinDishes: or(p.MinDishes, 0),
+		Dataset:   dataset,
+		Page:      page(p.Limit, p.Offset, defaultRestaurantLimit),
+		RankBy:    valueOr(p.RankBy, ""),
+		Prior:     p.Prior,
+		MinDishes: valueOr(p.MinDishes, 0),
 	})
 	respond(w, r, top, err)
 }

@@ -13,40 +13,78 @@ const (
 	defaultHoldout = 0.2
 )
 
+// A trial is a job that measures recommendations against held-out ratings: an evaluation, or a tuning.
+
+// trialParams holds the parameters that both kinds of trial take.
+type trialParams = oapi.EvaluateParams
+
 func (s *server) Evaluate(w http.ResponseWriter, r *http.Request, dataset string, p oapi.EvaluateParams) {
 	request, err := s.trialRequest(w, r, dataset, p)
 	if err != nil {
 		fail(w, r, err)
 		return
 	}
+
 	job, err := s.service.Evaluate(r.Context(), request)
 	respondOrAccept(w, r, job, !job.State.Ended(), err)
 }
 
 func (s *server) Tune(w http.ResponseWriter, r *http.Request, dataset string, p oapi.TuneParams) {
-	request, err := s.trialRequest(w, r, dataset, oapi.EvaluateParams{Wait: p.Wait, Timeout: p.Timeout, K: p.K, Holdout: p.Holdout, Split: p.Split, Seed: p.Seed})
+	request, err := s.trialRequest(w, r, dataset, trialParams{
+		Wait:    p.Wait,
+		Timeout: p.Timeout,
+		K:       p.K,
+		Holdout: p.Holdout,
+		Split:   p.Split,
+		Seed:    p.Seed,
+	})
 	if err != nil {
 		fail(w, r, err)
 		return
 	}
+
 	job, err := s.service.Tune(r.Context(), service.TuneRequest{
-		TrialRequest: request, Apply: or(p.Apply, true), BudgetSeconds: or(p.Budget, service.DefaultBudgetSeconds), Measures: or(p.Measure, nil),
+		TrialRequest:  request,
+		Apply:         valueOr(p.Apply, true),
+		BudgetSeconds: valueOr(p.Budget, service.DefaultBudgetSeconds),
+		Measures:      valueOr(p.Measure, nil),
 	})
 	respondOrAccept(w, r, job, !job.State.Ended(), err)
 }
 
-func (s *server) trialRequest(w http.ResponseWriter, r *http.Request, dataset string, p oapi.EvaluateParams) (service.TrialRequest, error) {
-	// Many clients send {} with every POST. Anything longer is options, which must not be ignored in silence.
-	const longest = len("null")
-	start, err := io.ReadAll(io.LimitReader(s.openJSON(w, r), int64(longest)+1))
+func (s *server) trialRequest(
+	w http.ResponseWriter, r *http.Request, dataset string, p trialParams,
+) (service.TrialRequest, error) {
+	if err := refuseBody(s.openJSON(w, r)); err != nil {
+		return service.TrialRequest{}, err
+	}
+	wait, err := waitDuration(p.Wait, p.Timeout)
 	if err != nil {
 		return service.TrialRequest{}, err
-	} else if len(start) > longest {
-		return service.TrialRequest{}, badParameter("This route takes no body. Its options go in the URL's query, as in ?k=10.")
 	}
-	wait, err := waitFor(p.Wait, p.Timeout)
+
 	return service.TrialRequest{
-		Dataset: dataset, Wait: wait,
-		Holdout: service.Holdout{K: or(p.K, defaultK), Share: or(p.Holdout, defaultHoldout), Split: or(p.Split, ""), Seed: or(p.Seed, 0)},
-	}, err
+		Dataset: dataset,
+		Wait:    wait,
+		Holdout: service.Holdout{
+			K:     valueOr(p.K, defaultK),
+			Share: valueOr(p.Holdout, defaultHoldout),
+			Split: valueOr(p.Split, ""),
+			Seed:  valueOr(p.Seed, 0),
+		},
+	}, nil
+}
+
+// refuseBody fails if a body could hold options, which must not be ignored in silence. It lets a very short one
+// through, since many clients send {} or null with every POST.
+func refuseBody(content io.Reader) error {
+	const maxBytes = len("null")
+	start, err := io.ReadAll(io.LimitReader(content, int64(maxBytes)+1))
+	if err != nil {
+		return err
+	}
+	if len(start) > maxBytes {
+		return badParameter("This route takes no body. Its options go in the URL's query, as in ?k=10.")
+	}
+	return nil
 }

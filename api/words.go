@@ -9,12 +9,20 @@ import (
 )
 
 func (s *server) UploadTexts(w http.ResponseWriter, r *http.Request, dataset string, p oapi.UploadTextsParams) {
-	params := uploadParams{
-		Wait: p.Wait, Timeout: p.Timeout, DryRun: p.DryRun, Mode: p.Mode, OnError: p.OnError,
-		Columns: p.Columns, Encoding: p.Encoding, TimeFormat: p.TimeFormat, Timezone: p.Timezone, IdempotencyKey: p.IdempotencyKey,
+	shared := uploadParams{
+		Wait:           p.Wait,
+		Timeout:        p.Timeout,
+		DryRun:         p.DryRun,
+		Mode:           p.Mode,
+		OnError:        p.OnError,
+		IdempotencyKey: p.IdempotencyKey,
+		Columns:        p.Columns,
+		Encoding:       p.Encoding,
+		TimeFormat:     p.TimeFormat,
+		Timezone:       p.Timezone,
 	}
-	s.upload(w, r, dataset, params, func(ctx context.Context, u service.Upload) (service.Report, error) {
-		u.Reading.Name = or(p.Name, "")
+	s.upload(w, r, dataset, shared, func(ctx context.Context, u service.Upload) (service.Report, error) {
+		u.Reading.Name = valueOr(p.Name, "")
 		return s.service.UploadTexts(ctx, u)
 	})
 }
@@ -25,17 +33,21 @@ func (s *server) ListTexts(w http.ResponseWriter, r *http.Request, dataset strin
 }
 
 func (s *server) ListWords(w http.ResponseWriter, r *http.Request, dataset string, p oapi.ListWordsParams) {
-	list, err := s.service.Words(r.Context(), dataset, or(p.Prefix, ""), page(p.Limit, p.Offset, defaultLimit))
+	list, err := s.service.Words(r.Context(), dataset, valueOr(p.Prefix, ""), page(p.Limit, p.Offset, defaultLimit))
 	respond(w, r, list, err)
 }
 
-func (s *server) ListWordNeighbors(w http.ResponseWriter, r *http.Request, dataset, word string, p oapi.ListWordNeighborsParams) {
-	query := wordQuery(dataset, oapi.ListWordPairsParams{Limit: p.Limit, Offset: p.Offset, Sort: p.Sort, MinCount: p.MinCount})
+func (s *server) ListWordNeighbors(
+	w http.ResponseWriter, r *http.Request, dataset, word string, p oapi.ListWordNeighborsParams,
+) {
+	query := wordQuery(dataset, wordParams{Limit: p.Limit, Offset: p.Offset, Sort: p.Sort, MinCount: p.MinCount})
 	list, err := s.service.WordNeighbors(r.Context(), query, word)
 	respond(w, r, list, err)
 }
 
-func (s *server) GetWordPair(w http.ResponseWriter, r *http.Request, dataset, word, neighbor string, _ oapi.GetWordPairParams) {
+func (s *server) GetWordPair(
+	w http.ResponseWriter, r *http.Request, dataset, word, neighbor string, _ oapi.GetWordPairParams,
+) {
 	pair, err := s.service.WordPair(r.Context(), dataset, word, neighbor)
 	respond(w, r, pair, err)
 }
@@ -45,6 +57,14 @@ func (s *server) ListWordPairs(w http.ResponseWriter, r *http.Request, dataset s
 	respond(w, r, list, err)
 }
 
-func wordQuery(dataset string, p oapi.ListWordPairsParams) service.WordQuery {
-	return service.WordQuery{Dataset: dataset, Page: page(p.Limit, p.Offset, defaultLimit), Sort: or(p.Sort, ""), MinCount: or(p.MinCount, 0)}
+// wordParams holds the parameters that the lists of neighbors and of pairs share.
+type wordParams = oapi.ListWordPairsParams
+
+func wordQuery(dataset string, p wordParams) service.WordQuery {
+	return service.WordQuery{
+		Dataset:  dataset,
+		Page:     page(p.Limit, p.Offset, defaultLimit),
+		Sort:     valueOr(p.Sort, ""),
+		MinCount: valueOr(p.MinCount, 0),
+	}
 }
