@@ -60,9 +60,9 @@ linters:
         live:
           list-mode: lax
           files: ["${base-path}/internal/live/**", "!$test"]
-          allow: [github.com/covisit/covisit/compute]
+          allow: [github.com/covisit/covisit/compute, github.com/covisit/covisit/internal/rank]
           deny:
-            - { pkg: github.com/covisit/covisit, desc: live is mathematics and builds on compute alone }
+            - { pkg: github.com/covisit/covisit, desc: live is mathematics and builds on compute and rank alone }
             - { pkg: github.com/jackc/pgx, desc: live does no I/O }
             - { pkg: net/http, desc: live does no I/O }
         format:

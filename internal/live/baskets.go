@@ -1,129 +1,138 @@
 package live
 
-// basket is what one user played in one window: a chain of the window's entries, from the last added.
+// basket is the set of items that one user played in one window. The items themselves are among the window's entries.
 type basket struct {
 	user, window id
-	prev, next   id // among the user's baskets
-	last         position
-	size         int32 // stays as it was while the basket is taken apart
-}
-
-// position is one more than an index into a window's entries. Zero ends a chain.
-type position uint32
-
-// entry is one item of one basket.
-type entry struct {
-	item, basket id
-	before       position // in the same basket
-	plays        uint32
-	nextExpired  id // continues itemState.expired
+	prev, next   id       // the neighbors in the user's list of baskets
+	newest       position // the start of the basket's list of entries
+	// size counts the entries. Cleanup does not lower it, so a basket that was oversized stays so to the end.
+	size int32
 }
 
 func (c *Counter) oversized(b *basket) bool { return int(b.size) > c.options.MaxBasket }
 
 // findBasket returns a user's basket in a window, or zero.
 func (c *Counter) findBasket(userID, windowID id) id {
-	first := c.users.at(userID).state.baskets
+	first := c.user(userID).firstBasket
 	if first == 0 || c.baskets.at(first).window == windowID {
 		return first
 	}
-	return id(c.basketOf.get(idPair{userID, windowID}))
+
+	return id(c.olderBaskets.get(idPair{userID, windowID}))
 }
 
-// openBasket returns a user's basket in a window, making it if need be.
+// openBasket returns a user's basket in a window, adding an empty one if there is none.
 func (c *Counter) openBasket(userID, windowID id) id {
 	if found := c.findBasket(userID, windowID); found != 0 {
 		return found
 	}
-	user := &c.users.at(userID).state
+
+	user := c.user(userID)
 	basketID, b := c.baskets.alloc()
-	*b = basket{user: userID, window: windowID, next: user.baskets}
+	*b = basket{user: userID, window: windowID, next: user.firstBasket}
+	user.firstBasket = basketID
+
+	// The basket that was first in the user's list has to be found through the index from here on.
 	if b.next != 0 {
-		former := c.baskets.at(b.next)
-		former.prev = basketID
-		c.basketOf.set(idPair{userID, former.window}, uint32(b.next))
+		older := c.baskets.at(b.next)
+		older.prev = basketID
+		c.olderBaskets.set(idPair{userID, older.window}, uint32(b.next))
 	}
-	user.baskets = basketID
-	c.windows.at(windowID).baskets++
+
+	c.windows.at(windowID).basketCount++
 	c.basketCount++
+
 	return basketID
 }
 
-// dropBasket forgets an emptied basket, and its user if it was their last.
-func (c *Counter) dropBasket(basketID id) {
+// removeBasket unlinks and frees a basket that cleanup has emptied.
+func (c *Counter) removeBasket(basketID id) {
 	b := c.baskets.at(basketID)
 	if b.next != 0 {
 		c.baskets.at(b.next).prev = b.prev
 	}
+
 	switch {
-	case b.prev != 0:
+	case b.prev != 0: // It is not the user's first basket, so it is in the index.
 		c.baskets.at(b.prev).next = b.next
-		c.basketOf.set(idPair{b.user, b.window}, 0)
-	case b.next != 0:
-		c.users.at(b.user).state.baskets = b.next
-		c.basketOf.set(idPair{b.user, c.baskets.at(b.next).window}, 0)
-	default:
-		c.users.forget(b.user)
+		c.olderBaskets.remove(idPair{b.user, b.window})
+	case b.next != 0: // The next basket becomes the first, and so leaves the index.
+		c.user(b.user).firstBasket = b.next
+		c.olderBaskets.remove(idPair{b.user, c.baskets.at(b.next).window})
+	default: // It is the user's only basket.
+		c.users.remove(b.user)
 	}
-	c.baskets.release(basketID)
+
+	c.baskets.free(basketID)
 }
 
 // findEntry returns an item's entry in a basket, or nil.
 func (c *Counter) findEntry(basketID, itemID id) *entry {
 	b := c.baskets.at(basketID)
 	w := c.windows.at(b.window)
+
 	if c.oversized(b) {
-		if p := c.crawled.get(idPair{basketID, itemID}); p != 0 {
-			return w.entry(position(p))
+		p := position(c.oversizedEntries.get(idPair{basketID, itemID}))
+		if p == 0 {
+			return nil
 		}
-		return nil
+
+		return w.entry(p)
 	}
-	for e := range w.chain(b.last) {
+
+	for e := range w.entriesFrom(b.newest) {
 		if e.item == itemID {
 			return e
 		}
 	}
+
 	return nil
 }
 
-// enter puts an item in a basket unless it is there. It returns the entry and how many pairs it counted.
-func (c *Counter) enter(basketID, itemID id) (e *entry, pairs int) {
-	if e = c.findEntry(basketID, itemID); e != nil {
-		return e, 0
+// addToBasket puts an item in a basket, unless it is there, and counts its pair with each item that was there before.
+// It returns the item's entry and the number of those pairs.
+func (c *Counter) addToBasket(basketID, itemID id) (e *entry, newPairs int) {
+	if found := c.findEntry(basketID, itemID); found != nil {
+		return found, 0
 	}
+
 	b := c.baskets.at(basketID)
 	w := c.windows.at(b.window)
 	if int(b.size) == c.options.MaxBasket {
-		c.disqualify(b, w)
+		c.uncountBasket(b, w)
 	}
-	w.entries = grow(w.entries, entry{item: itemID, basket: basketID, before: b.last}, &c.looseBytes)
-	b.last = position(len(w.entries))
+
+	w.entries = appendCounted(w.entries, entry{item: itemID, basket: basketID, previous: b.newest}, &c.extraBytes)
+	b.newest = position(len(w.entries))
 	b.size++
-	e = w.entry(b.last)
+	e = w.entry(b.newest)
 
 	item := c.item(itemID)
 	item.entries++
+
 	if c.oversized(b) {
-		c.crawled.set(idPair{basketID, itemID}, uint32(b.last))
+		c.oversizedEntries.set(idPair{basketID, itemID}, uint32(b.newest))
 		return e, 0
 	}
+
 	item.baskets++
-	pairs = c.queuePairs(w, e)
-	c.countPairs(+1)
-	return e, pairs
+	newPairs = c.queuePairs(w, e)
+	c.applyQueuedPairs(+1)
+
+	return e, newPairs
 }
 
-// disqualify takes back all that a basket counted but its plays, as it is about to pass MaxBasket.
-// From then on its chain may be too long to search, so its entries are indexed.
-func (c *Counter) disqualify(b *basket, w *window) {
-	p := b.last
-	for e := range w.chain(p) {
+// uncountBasket takes a basket that is about to become oversized out of every count but the plays. It also indexes
+// the basket's entries, because their list may grow too long to search.
+func (c *Counter) uncountBasket(b *basket, w *window) {
+	for p := b.newest; p != 0; p = w.entry(p).previous {
+		e := w.entry(p)
 		c.queuePairs(w, e)
-		c.countPairs(-1)
+		c.applyQueuedPairs(-1)
 		c.item(e.item).baskets--
-		c.crawled.set(idPair{e.basket, e.item}, uint32(p))
-		p = e.before
+		c.oversizedEntries.set(idPair{e.basket, e.item}, uint32(p))
 	}
-	w.baskets--
+
+	w.basketCount--
 	c.basketCount--
 }

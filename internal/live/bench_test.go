@@ -53,16 +53,23 @@ func heapBytes() float64 {
 
 // BenchmarkAdd runs on a full horizon, so it pays for subtracting too, and reports the heap at that size.
 func BenchmarkAdd(b *testing.B) {
-	repeats, support := defaults, defaults
-	repeats.RepeatSeconds, support.MinSupport = 600, 1
-	for i, o := range []live.Options{defaults, repeats, support} {
-		b.Run([]string{"defaults", "repeats", "support=1"}[i], func(b *testing.B) {
-			s := newStream(o)
+	repeats := defaults
+	repeats.RepeatSeconds = 600
+	support := defaults
+	support.MinSupport = 1
+
+	for _, tc := range []struct {
+		name    string
+		options live.Options
+	}{{"defaults", defaults}, {"repeats", repeats}, {"support=1", support}} {
+		b.Run(tc.name, func(b *testing.B) {
+			s := newStream(tc.options)
 			before := heapBytes()
 			s.send(horizonEvents)
 			for b.Loop() {
 				s.send(1)
 			}
+
 			b.ReportMetric(float64(b.N)/b.Elapsed().Seconds(), "events/s")
 			b.ReportMetric((heapBytes()-before)/1e6, "heap-MB")
 			b.ReportMetric(float64(s.Size().Bytes)/1e6, "estimated-MB")
@@ -84,6 +91,7 @@ func BenchmarkWindowEnd(b *testing.B) {
 		s.send(1)
 		crossing += time.Since(began)
 	}
+
 	b.ReportMetric(float64(crossing.Microseconds())/float64(b.N), "µs/crossing-add")
 	b.ReportMetric(float64(longest.Microseconds()), "µs/longest-other-add")
 }
@@ -108,6 +116,7 @@ func BenchmarkRead(b *testing.B) {
 			event{user, fmt.Sprint("video-", 1+i*7), s.second()}.addTo(s.Counter)
 		}
 	}
+
 	ten := live.Query{Limit: 10}
 	run := func(name string, read func()) {
 		b.Run(name, func(b *testing.B) {
@@ -116,6 +125,7 @@ func BenchmarkRead(b *testing.B) {
 			}
 		})
 	}
+
 	for _, state := range []string{"tidy", "pending"} {
 		run(state+"/Related/rank=1", func() { s.Related("video-1", live.ByRelatedness, ten) })
 		run(state+"/Related/rank=1000", func() { s.Related("video-1000", live.ByRelatedness, ten) })
@@ -124,6 +134,15 @@ func BenchmarkRead(b *testing.B) {
 		run(state+"/UpNext/casual/hops=3", func() { s.UpNext("casual", 3, ten) })
 		run(state+"/UpNext/avid/hops=3", func() { s.UpNext("avid", 3, ten) })
 		run(state+"/Snapshot", func() { s.Snapshot() })
+
+		snapshot := s.Snapshot()
+		run(state+"/EachRelated", func() {
+			for _, related := range snapshot.EachRelated() {
+				related(ten)
+			}
+		})
+
+		// One window expires, so that the second round's reads have pending baskets to subtract.
 		s.Advance(s.second() + defaults.WindowSeconds)
 	}
 }

@@ -7,44 +7,61 @@ import "math"
 type Counter struct {
 	options Options
 	newest  int64 // the second of the newest event
-	start   int64 // the first second that counts
+	start   int64 // the first second of the horizon
 
+	// The records. Those of an expired window stay until it has been cleaned up.
 	items   directory[itemState]
 	users   directory[userState]
 	baskets slab[basket]
 	windows slab[window]
 
-	windowByNumber sharded[windowNumber]
-	basketOf       sharded[idPair]  // by user and window; all but the first in each user's list
-	crawled        sharded[idPair]  // by oversized basket and item, the entry's position
-	playedIn       sharded[playKey] // the latest window that has an event of the play
-	together       sharded[idPair]  // by two items, the lower id first; includes expired baskets
+	// windowByNumber holds the id of each window in the horizon.
+	windowByNumber shardedTable[windowNumber]
+	// olderBaskets holds a basket's id by its user and window. It leaves out the basket that each user opened last,
+	// which is found from the user's record. So a user with one basket needs no slot here.
+	olderBaskets shardedTable[idPair]
+	// oversizedEntries holds an entry's position by its basket and item, for baskets that are too large to search.
+	oversizedEntries shardedTable[idPair]
+	// playWindow holds the id of the latest window with an event of each play. Only RepeatSeconds needs it.
+	playWindow shardedTable[playKey]
+	// together holds how many baskets have both of two items, keyed with the lower id first. It includes the expired
+	// baskets that have not been cleaned up.
+	together shardedTable[idPair]
 
-	counting windowHeap // the windows that count
-	expired  []id       // a stack of the windows that are still to be taken apart
-	owed     int        // steps of that work which Add is saving up for a batch
-	changes  []idPair   // pairs on their way to countPairs
-	unused   []id       // items to forget once those are counted
-	warmed   uint32     // keeps the compiler from dropping the loads that warm the cache
+	horizon     windowHeap // the numbers of the windows in the horizon
+	expired     []id       // a stack of the expired windows that await cleanup
+	cleanupDebt int        // the steps of cleanup that Add owes, and will do once they make a batch
 
-	events, playedItems, basketCount int // over the windows that count
-	looseBytes                       int // in the windows' slices and the items' tables
+	queuedPairs []idPair // the pairs whose counts applyQueuedPairs will change
+	unusedItems []id     // the items to remove once the queued pairs no longer name them
+	prefetched  uint32   // a meaningless sum, which keeps the compiler from dropping the reads that warm the cache
+
+	// Totals over the horizon.
+	eventCount, playedItemCount, basketCount int
+
+	// extraBytes is the memory that the slabs cannot see: the windows' slices and the items' tables.
+	extraBytes int
 }
 
+// itemState is what a Counter knows of an item.
 type itemState struct {
-	plays   int64
-	baskets int32
-	entries int32     // how many refer to the item, expired or not
-	expired id        // the first of a chain of expired baskets whose pairs with the item are still counted
-	listed  table[id] // the item's share of Counter.together that reaches MinSupport, by the other item
+	plays   int64 // in the horizon
+	baskets int32 // in the horizon, oversized ones apart
+	// entries counts the baskets that hold the item, expired and oversized ones too. At 0 the item is removed.
+	entries int32
+	// firstExpired starts a linked list, continued by entry.nextExpired, of the expired baskets whose pairs with this
+	// item are still to be subtracted.
+	firstExpired id
+	// partners repeats, by the other item, those of the item's counts in Counter.together that reach MinSupport.
+	// Most pairs never do, so a read has far less to scan here.
+	partners table[id]
 }
 
+// userState is what a Counter knows of a user.
 type userState struct {
-	baskets id // the first of a list
+	// firstBasket starts a linked list of the user's baskets, from the one that was opened last.
+	firstBasket id
 }
-
-// batchSteps is enough deferred work for its memory reads to overlap, and takes only microseconds.
-const batchSteps = 256
 
 // NewCounter returns an empty Counter.
 func NewCounter(o Options) *Counter {
@@ -56,8 +73,10 @@ func (c *Counter) Advance(newest int64) {
 	if newest <= c.newest {
 		return
 	}
-	c.newest, c.start = newest, c.options.Start(newest)
-	c.expireBefore(windowNumber(floorDiv(c.start, c.options.WindowSeconds)))
+
+	c.newest = newest
+	c.start = c.options.Start(newest)
+	c.expireBefore(c.options.windowAt(c.start))
 }
 
 // Add counts an event at the given Unix second, advancing the horizon if need be. It returns false,
@@ -67,37 +86,31 @@ func (c *Counter) Add(user, item []byte, second int64) bool {
 		return false
 	}
 	c.Advance(second)
-	userID, itemID := c.users.intern(user), c.items.intern(item)
-	windowID := c.openWindow(windowNumber(floorDiv(second, c.options.WindowSeconds)))
-	c.windows.at(windowID).events++
-	c.events++
 
-	e, pairs := c.enter(c.openBasket(userID, windowID), itemID)
+	userID := c.users.intern(user)
+	itemID := c.items.intern(item)
+	windowID := c.openWindow(c.options.windowAt(second))
+	c.windows.at(windowID).eventCount++
+	c.eventCount++
+
+	basketID := c.openBasket(userID, windowID)
+	e, newPairs := c.addToBasket(basketID, itemID)
+
 	if c.options.RepeatSeconds > 0 {
-		c.playOnce(e, playKey{userID, itemID, floorDiv(second, c.options.RepeatSeconds)}, windowID)
+		play := playKey{user: userID, item: itemID, slice: floorDiv(second, c.options.RepeatSeconds)}
+		c.countPlayOnce(e, play, windowID)
 	} else {
-		c.play(e)
+		c.countPlay(e)
 	}
-	// Undoing twice the work that an event can leave behind bounds the backlog even without Tidy.
-	if c.owed += 2 * (2 + pairs); c.owed >= batchSteps {
-		c.dismantle(c.owed)
-		c.owed = 0
-	}
-	return true
-}
 
-// Tidy does about a millisecond of the work left by windows that no longer count, and reports whether
-// more remains. It changes no answer, but frees memory and makes reads quicker.
-func (c *Counter) Tidy() (more bool) {
-	for range 32 {
-		c.dismantle(batchSteps)
-	}
-	return len(c.expired) > 0
+	c.cleanUpInProportion(newPairs)
+
+	return true
 }
 
 // Size measures a Counter.
 type Size struct {
-	// Events, Items and Baskets are those of the windows that count.
+	// Events, Items and Baskets are those of the horizon.
 	Events, Items, Baskets int
 	// Pairs is how many distinct pairs are in memory, listed or not, those that await Tidy included.
 	Pairs int
@@ -105,25 +118,29 @@ type Size struct {
 	Bytes int
 }
 
-// Size returns the current size, in a time that does not depend on it.
+// Size returns the current size. It takes constant time.
 func (c *Counter) Size() Size {
+	records := c.items.bytes() + c.users.bytes() + c.baskets.bytes() + c.windows.bytes()
+	indexes := c.windowByNumber.bytes() + c.olderBaskets.bytes() + c.oversizedEntries.bytes() + c.playWindow.bytes()
+
 	return Size{
-		Events:  c.events,
-		Items:   c.playedItems,
+		Events:  c.eventCount,
+		Items:   c.playedItemCount,
 		Baskets: c.basketCount,
 		Pairs:   c.together.len(),
-		Bytes: c.items.bytes() + c.users.bytes() + c.baskets.bytes() + c.windows.bytes() +
-			c.windowByNumber.bytes() + c.basketOf.bytes() + c.crawled.bytes() + c.playedIn.bytes() +
-			c.together.bytes() + c.looseBytes,
+		Bytes:   records + indexes + c.together.bytes() + c.extraBytes,
 	}
 }
 
-func (c *Counter) item(i id) *itemState { return &c.items.at(i).state }
+func (c *Counter) item(itemID id) *itemState { return &c.items.at(itemID).state }
 
-// grow appends to a slice and keeps account of its memory.
-func grow[T any](s []T, v T, bytes *int) []T {
+func (c *Counter) user(userID id) *userState { return &c.users.at(userID).state }
+
+// appendCounted appends v to s, and adds any memory that this allocates to *bytes.
+func appendCounted[T any](s []T, v T, bytes *int) []T {
 	before := cap(s)
 	s = append(s, v)
 	*bytes += (cap(s) - before) * sizeOf[T]()
+
 	return s
 }

@@ -42,6 +42,7 @@ func workedExample(t *testing.T) *live.Counter {
 func TestWorkedExample(t *testing.T) {
 	t.Parallel()
 	c := workedExample(t)
+
 	assert.Equal(t, 6, c.Size().Baskets)
 	assert.Equal(t, []live.Related{
 		{Item: "v2", Together: 3, Relatedness: 0.2, Confidence: 0.75, Lift: 1.5},
@@ -55,8 +56,11 @@ func TestWorkedExample(t *testing.T) {
 func TestSnapshotOutlivesItsCounts(t *testing.T) {
 	t.Parallel()
 	c := workedExample(t)
-	want, snapshot := rowsOf(c.Snapshot()), c.Snapshot()
+	want := rowsOf(c.Snapshot())
 	require.Len(t, want, 3)
+
+	// This snapshot is first read, and so sorted, after all of its items have expired.
+	snapshot := c.Snapshot()
 	event{"z", "v9", 1 << 40}.addTo(c)
 	tidy(c)
 	assert.Empty(t, rowsOf(c.Snapshot()))
@@ -65,16 +69,21 @@ func TestSnapshotOutlivesItsCounts(t *testing.T) {
 
 func TestStart(t *testing.T) {
 	t.Parallel()
-	for _, tc := range []struct{ window, horizon, newest, want int64 }{
-		{10, 30, 100, 80},
-		{10, 30, 109, 80},
-		{10, 31, 100, 70},
-		{10, 1, 109, 100},
-		{10, 10, -1, -10},
-		{10, 20, -10, -20},
-		{1, math.MaxInt64, -5, math.MinInt64},
+
+	for name, tc := range map[string]struct{ window, horizon, newest, want int64 }{
+		"first second of a window": {window: 10, horizon: 30, newest: 100, want: 80},
+		"last second of a window":  {window: 10, horizon: 30, newest: 109, want: 80},
+		"horizon is rounded up":    {window: 10, horizon: 31, newest: 100, want: 70},
+		"horizon below a window":   {window: 10, horizon: 1, newest: 109, want: 100},
+		"just before the epoch":    {window: 10, horizon: 10, newest: -1, want: -10},
+		"window before the epoch":  {window: 10, horizon: 20, newest: -10, want: -20},
+		"start would overflow":     {window: 1, horizon: math.MaxInt64, newest: -5, want: math.MinInt64},
 	} {
-		assert.Equal(t, tc.want, live.Options{WindowSeconds: tc.window, HorizonSeconds: tc.horizon}.Start(tc.newest), "%+v", tc)
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			options := live.Options{WindowSeconds: tc.window, HorizonSeconds: tc.horizon}
+			assert.Equal(t, tc.want, options.Start(tc.newest))
+		})
 	}
 }
 
@@ -82,6 +91,7 @@ func TestSizeReturnsToItsLevel(t *testing.T) {
 	t.Parallel()
 	c := live.NewCounter(live.Options{WindowSeconds: 10, HorizonSeconds: 40, RepeatSeconds: 15, MinSupport: 2, MaxBasket: 6})
 	now := int64(0)
+
 	// Users and items are ever new, some baskets are oversized, and nothing calls Tidy.
 	run := func(horizons, users int) live.Size {
 		for range horizons * 40 {
@@ -94,6 +104,7 @@ func TestSizeReturnsToItsLevel(t *testing.T) {
 		}
 		return c.Size()
 	}
+
 	level := run(3, 20)
 	later := run(30, 20)
 	assert.InEpsilon(t, level.Bytes, later.Bytes, 0.2)
@@ -112,12 +123,13 @@ func TestSizeReturnsToItsLevel(t *testing.T) {
 	assert.Less(t, empty.Bytes, level.Bytes/4)
 }
 
-func TestLeavingWindowIsSubtractedGradually(t *testing.T) {
+func TestExpiredWindowIsSubtractedGradually(t *testing.T) {
 	t.Parallel()
 	c := live.NewCounter(live.Options{WindowSeconds: 10, HorizonSeconds: 20, MinSupport: 2, MaxBasket: 500})
 	for i := range 50_000 {
 		event{fmt.Sprint("u", i/5), fmt.Sprint("v", i%20_000), int64(i / 4000)}.addTo(c)
 	}
+
 	before := c.Size().Pairs
 	event{"u", "v", 20}.addTo(c)
 	assert.InDelta(t, before, c.Size().Pairs, 300)
@@ -132,12 +144,13 @@ func TestLeavingWindowIsSubtractedGradually(t *testing.T) {
 		})
 	}
 	readers.Wait()
+
 	assert.True(t, c.Tidy())
 	tidy(c)
 	assert.Equal(t, before/2, c.Size().Pairs)
 }
 
-// So many names also make some share a digest.
+// With this many names, some share a digest, so the directory's collisions are tested too.
 func TestManyTinyWindows(t *testing.T) {
 	t.Parallel()
 	const seconds = 300_000
@@ -148,6 +161,7 @@ func TestManyTinyWindows(t *testing.T) {
 		event{"u", fmt.Sprint(second), second}.addTo(c)
 	}
 	require.Equal(t, seconds+1, c.Size().Items)
+
 	c.Advance(2*seconds - 2)
 	want := []live.Related{{Item: fmt.Sprint(seconds - 1), Together: 1, Relatedness: 1, Confidence: 1, Lift: 1}}
 	assert.Equal(t, want, c.Related("hub", live.ByRelatedness, everything))

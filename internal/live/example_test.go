@@ -19,9 +19,11 @@ func Example() {
 	} {
 		c.Add([]byte(play[0]), []byte(play[1]), int64(second))
 	}
+
 	for _, r := range c.Related("knots", live.ByRelatedness, live.Query{Limit: 10}) {
 		fmt.Printf("%s: together %d, relatedness %.2f\n", r.Item, r.Together, r.Relatedness)
 	}
+
 	next := c.UpNext("u3", 1, live.Query{Limit: 1})[0]
 	fmt.Printf("up next: %s, because of %s\n", next.Item, next.Because[0].Item)
 	// Output:

@@ -25,13 +25,15 @@ type naive struct {
 	played             map[string]map[string]bool
 }
 
+// cut returns the number of the window or slice of this length that holds a second.
 func cut(second, length int64) int64 { return int64(math.Floor(float64(second) / float64(length))) }
 
-func counts(o live.Options, second, newest int64) bool {
+func inHorizon(o live.Options, second, newest int64) bool {
 	windows := int64(math.Ceil(float64(o.HorizonSeconds) / float64(o.WindowSeconds)))
 	return cut(second, o.WindowSeconds) > cut(newest, o.WindowSeconds)-windows
 }
 
+// inner returns m[k], making it if need be.
 func inner[K comparable, V any](m map[K]map[string]V, k K) map[string]V {
 	if m[k] == nil {
 		m[k] = map[string]V{}
@@ -41,30 +43,40 @@ func inner[K comparable, V any](m map[K]map[string]V, k K) map[string]V {
 
 func newNaive(o live.Options, events []event, newest int64) *naive {
 	n := &naive{
-		options: o, plays: map[string]int64{}, baskets: map[string]int64{},
-		together: map[string]map[string]int64{}, played: map[string]map[string]bool{},
+		options:  o,
+		plays:    map[string]int64{},
+		baskets:  map[string]int64{},
+		together: map[string]map[string]int64{},
+		played:   map[string]map[string]bool{},
 	}
-	baskets, plays := map[event]map[string]bool{}, map[event]bool{}
+
+	baskets := map[event]map[string]bool{} // by user and window
+	plays := map[event]bool{}              // by user, item and slice
 	for i, e := range events {
-		if !counts(o, e.second, newest) {
+		if !inHorizon(o, e.second, newest) {
 			continue
 		}
+
 		n.events++
 		inner(n.played, e.user)[e.item] = true
 		inner(baskets, event{user: e.user, second: cut(e.second, o.WindowSeconds)})[e.item] = true
-		slice := int64(i)
+
+		slice := int64(i) // Without RepeatSeconds, every event is a play of its own.
 		if o.RepeatSeconds > 0 {
 			slice = cut(e.second, o.RepeatSeconds)
 		}
 		plays[event{e.user, e.item, slice}] = true
 	}
+
 	for play := range plays {
 		n.plays[play.item]++
 	}
+
 	for _, basket := range baskets {
 		if len(basket) > o.MaxBasket {
 			continue
 		}
+
 		n.allBaskets++
 		for a := range basket {
 			n.baskets[a]++
@@ -86,6 +98,7 @@ func top(scores map[string]float64, q live.Query) []live.Scored {
 			list = append(list, live.Scored{Item: item, Score: score})
 		}
 	}
+
 	slices.SortFunc(list, func(a, b live.Scored) int {
 		return cmp.Or(cmp.Compare(b.Score, a.Score), cmp.Compare(a.Item, b.Item))
 	})
@@ -98,18 +111,23 @@ func (n *naive) related(a string, by live.Figure, q live.Query) []live.Related {
 		if together < int64(n.options.MinSupport) {
 			continue
 		}
+
 		r := live.Related{
-			Item: b, Together: together,
+			Item:        b,
+			Together:    together,
 			Relatedness: float64(together) / float64(n.plays[a]*n.plays[b]),
 			Confidence:  float64(together) / float64(n.baskets[a]),
 			Lift:        float64(together*int64(n.allBaskets)) / float64(n.baskets[a]*n.baskets[b]),
 		}
 		rows[b] = r
 		scores[b] = [...]float64{
-			live.ByRelatedness: r.Relatedness, live.ByTogether: float64(together),
-			live.ByConfidence: r.Confidence, live.ByLift: r.Lift,
+			live.ByRelatedness: r.Relatedness,
+			live.ByTogether:    float64(together),
+			live.ByConfidence:  r.Confidence,
+			live.ByLift:        r.Lift,
 		}[by]
 	}
+
 	list := []live.Related{}
 	for _, s := range top(scores, q) {
 		list = append(list, rows[s.Item])
@@ -129,8 +147,10 @@ func (n *naive) rows() (rows []live.Row) {
 	for _, a := range slices.Sorted(maps.Keys(n.together)) {
 		row := live.Row{Item: a, Plays: n.plays[a], Baskets: n.baskets[a]}
 		for _, b := range slices.Sorted(maps.Keys(n.together[a])) {
-			if together := n.together[a][b]; together >= int64(n.options.MinSupport) {
-				row.Others, row.Together = append(row.Others, b), append(row.Together, int32(together))
+			together := n.together[a][b]
+			if together >= int64(n.options.MinSupport) {
+				row.Others = append(row.Others, b)
+				row.Together = append(row.Together, int32(together))
 			}
 		}
 		if row.Others != nil {
@@ -146,6 +166,7 @@ func (n *naive) contributions(user string, hops int) map[string]map[string]float
 	for item := range n.together {
 		choices[item] = n.related(item, live.ByRelatedness, live.Query{Limit: 20})
 	}
+
 	sums := map[string]map[string]float64{}
 	var walk func(start, at string, weight float64, left int)
 	walk = func(start, at string, weight float64, left int) {
@@ -163,6 +184,7 @@ func (n *naive) contributions(user string, hops int) map[string]map[string]float
 			}
 		}
 	}
+
 	for start := range n.played[user] {
 		walk(start, start, 1, hops)
 	}

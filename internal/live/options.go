@@ -1,9 +1,3 @@
-// Package live counts which items are played together over a moving horizon of event-time windows.
-//
-// A basket is the set of items that one user played in one window. A [Counter] counts the pairs in
-// each basket as events arrive and subtracts them a few at a time once their window has left the
-// horizon. Its answers are exact at every moment and depend only on which events it was given, never
-// on their order. Every ranking breaks ties by item ID, bytewise. The package does no I/O.
 package live
 
 import "math"
@@ -19,19 +13,28 @@ type Options struct {
 	RepeatSeconds int64
 	// MinSupport is how many baskets must hold a pair for it to be listed.
 	MinSupport int
-	// MaxBasket is the most items in a basket. A larger one is no basket, though its plays count.
+	// MaxBasket is the most items that a basket may have. A larger one is taken to be a crawler's: it makes no pairs
+	// and is not counted as a basket, though its plays count.
 	MaxBasket int
 }
 
-// Start returns the first Unix second that counts when the newest event is at the given second.
+// Start returns the first Unix second of the horizon when the newest event is at the given second.
 func (o Options) Start(newest int64) int64 {
 	o = o.clamped()
-	window := floorDiv(newest, o.WindowSeconds)
-	earlier := (o.HorizonSeconds - 1) / o.WindowSeconds
-	if window < math.MinInt64/o.WindowSeconds+earlier {
+	lastWindow := floorDiv(newest, o.WindowSeconds)
+	earlierWindows := (o.HorizonSeconds - 1) / o.WindowSeconds
+
+	// A very long horizon starts before the earliest second that an int64 can hold.
+	if lastWindow < math.MinInt64/o.WindowSeconds+earlierWindows {
 		return math.MinInt64
 	}
-	return (window - earlier) * o.WindowSeconds
+
+	return (lastWindow - earlierWindows) * o.WindowSeconds
+}
+
+// windowAt returns the number of the window that holds a Unix second.
+func (o Options) windowAt(second int64) windowNumber {
+	return windowNumber(floorDiv(second, o.WindowSeconds))
 }
 
 func (o Options) clamped() Options {
@@ -39,13 +42,16 @@ func (o Options) clamped() Options {
 	o.HorizonSeconds = max(o.HorizonSeconds, 1)
 	o.MinSupport = max(o.MinSupport, 1)
 	o.MaxBasket = max(o.MaxBasket, 1)
+
 	return o
 }
 
-// floorDiv divides by a positive length, rounding down on both sides of the epoch.
+// floorDiv divides by a positive length and rounds down. Go's division rounds toward zero, which would join the
+// windows on either side of the epoch.
 func floorDiv(second, length int64) int64 {
 	if second%length < 0 {
 		return second/length - 1
 	}
+
 	return second / length
 }

@@ -1,75 +1,106 @@
 package live
 
-// queuePairs queues the pairs of an entry with those before it in its basket, and returns how many there are.
-func (c *Counter) queuePairs(w *window, e *entry) (pairs int) {
-	for other := range w.chain(e.before) {
-		c.changes = append(c.changes, idPair{min(e.item, other.item), max(e.item, other.item)})
-		pairs++
+// queuePairs queues an entry's pair with each older entry of its basket, and returns how many there are. Over all of
+// a basket's entries, that names each of its pairs once.
+func (c *Counter) queuePairs(w *window, e *entry) (queued int) {
+	for other := range w.entriesFrom(e.previous) {
+		c.queuedPairs = append(c.queuedPairs, idPair{min(e.item, other.item), max(e.item, other.item)})
+		queued++
 	}
-	return pairs
+
+	return queued
 }
 
-// countPairs adds delta, 1 or -1, to each queued pair. Nearly all its time goes on cache misses, so
-// it first reads the slots in a loop of their own, where the processor can wait for many at once.
-func (c *Counter) countPairs(delta int) {
-	for _, p := range c.changes {
-		t, hash := c.together.shard(p)
-		c.warmed += t.peek(hash) + c.item(p.a).listed.peek(p.b.hash()) + c.item(p.b).listed.peek(p.a.hash())
-	}
-	for _, p := range c.changes {
-		together := c.together.add(p, delta)
-		if max(together, together-delta) < c.options.MinSupport {
-			continue
+// applyQueuedPairs adds delta, which is 1 or -1, to the count of each queued pair, and empties the queue.
+func (c *Counter) applyQueuedPairs(delta int) {
+	c.prefetchQueuedPairs()
+
+	for _, pair := range c.queuedPairs {
+		after := c.together.add(pair, delta)
+		before := after - delta
+
+		switch {
+		case after >= c.options.MinSupport:
+			c.setPartner(pair.a, pair.b, after)
+			c.setPartner(pair.b, pair.a, after)
+		case before >= c.options.MinSupport:
+			c.setPartner(pair.a, pair.b, 0)
+			c.setPartner(pair.b, pair.a, 0)
 		}
-		if together < c.options.MinSupport {
-			together = 0
-		}
-		c.list(p.a, p.b, together)
-		c.list(p.b, p.a, together)
 	}
-	c.changes = c.changes[:0]
+
+	c.queuedPairs = c.queuedPairs[:0]
 }
 
-// list records a pair's count beside one of its items; zero removes it. Most pairs never reach
-// MinSupport, so reads that look only here have far less to scan.
-func (c *Counter) list(itemID, other id, together int) {
-	t := &c.item(itemID).listed
-	c.looseBytes -= t.bytes()
-	t.store(t.locate(other, other.hash()), other, uint32(together))
-	if t.used == 0 {
-		t.slots = nil
+// prefetchQueuedPairs reads the slots that the queued pairs will update. Updates spend nearly all their time on cache
+// misses, and in a loop this simple the processor can wait for many of those at once.
+func (c *Counter) prefetchQueuedPairs() {
+	for _, pair := range c.queuedPairs {
+		shard, hash := c.together.shard(pair)
+		a, b := c.item(pair.a), c.item(pair.b)
+		c.prefetched += shard.peek(hash) + a.partners.peek(pair.b.hash()) + b.partners.peek(pair.a.hash())
 	}
-	c.looseBytes += t.bytes()
 }
 
-// partner is the other item of a pair, as key, and the number of baskets that hold both, as value.
+// setPartner records among an item's partners how many baskets it shares with another item. Zero removes the other.
+func (c *Counter) setPartner(itemID, otherID id, together int) {
+	partners := &c.item(itemID).partners
+	bytesBefore := partners.bytes()
+
+	i := partners.locate(otherID, otherID.hash())
+	partners.store(i, otherID, uint32(together))
+	if partners.used == 0 {
+		partners.slots = nil
+	}
+
+	c.extraBytes += partners.bytes() - bytesBefore
+}
+
+// partner is one of an item's pairs. Its key is the other item, and its value the number of baskets that hold both.
 type partner = slot[id]
 
-// appendPartners appends the listed pairs of an item, in no particular order. Their counts are exact:
-// it takes off the expired baskets that have not been subtracted yet.
+// appendPartners appends the partners that share at least MinSupport baskets with an item in the horizon, in no
+// particular order. Every read of pair counts goes through here, since the stored ones may include expired baskets.
 func (c *Counter) appendPartners(dst []partner, itemID id) []partner {
 	item := c.item(itemID)
-	if item.listed.used == 0 || int(item.baskets) < c.options.MinSupport {
+	if item.partners.used == 0 || int(item.baskets) < c.options.MinSupport {
 		return dst
 	}
-	kept := len(dst)
-	dst = append(dst, item.listed.slots...)
-	copied := dst[kept:]
-	for next := item.expired; next != 0; {
-		b := c.baskets.at(next)
-		for e := range c.windows.at(b.window).chain(b.last) {
+
+	// Readers run concurrently, so each corrects a copy of the item's hash table, empty slots and all.
+	end := len(dst)
+	dst = append(dst, item.partners.slots...)
+	copied := dst[end:]
+	c.subtractExpired(copied, itemID)
+
+	// Compact the copy in place. Writing every slot, kept or not, avoids a branch that is hard to predict.
+	for _, p := range copied {
+		dst[end] = p
+		if int(p.value) >= c.options.MinSupport {
+			end++
+		}
+	}
+
+	return dst[:end]
+}
+
+// subtractExpired takes an item's expired baskets off a copy of the slots of its partners table.
+func (c *Counter) subtractExpired(copied []partner, itemID id) {
+	item := c.item(itemID)
+	for basketID := item.firstExpired; basketID != 0; {
+		b := c.baskets.at(basketID)
+		for e := range c.windows.at(b.window).entriesFrom(b.newest) {
+			// The item's own entry in this basket links to its next expired basket.
 			if e.item == itemID {
-				next = e.nextExpired
-			} else if p := &copied[item.listed.find(e.item, e.item.hash())]; p.value != 0 {
+				basketID = e.nextExpired
+				continue
+			}
+
+			// A key has the same slot in the copy as in the table. A pair below MinSupport finds an empty one.
+			p := &copied[item.partners.find(e.item, e.item.hash())]
+			if p.value != 0 {
 				p.value--
 			}
 		}
 	}
-	for _, p := range copied {
-		dst[kept] = p
-		if int(p.value) >= c.options.MinSupport {
-			kept++
-		}
-	}
-	return dst[:kept]
 }

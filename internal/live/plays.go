@@ -1,6 +1,7 @@
 package live
 
-// playKey identifies a play when repeats within a slice of time count once.
+// playKey identifies a play under RepeatSeconds, where a user's events for one item in one slice of time count once.
+// Slices and windows are cut independently, so the events of one play may lie in several windows.
 type playKey struct {
 	user, item id
 	slice      int64
@@ -8,29 +9,35 @@ type playKey struct {
 
 func (k playKey) hash() uint64 { return mix(idPair{k.user, k.item}.hash() + uint64(k.slice)) }
 
-// play counts a play that lasts as long as the entry's window.
-func (c *Counter) play(e *entry) {
+// countPlay counts a play of an entry's item, until the entry's window expires.
+func (c *Counter) countPlay(e *entry) {
 	item := c.item(e.item)
 	if item.plays == 0 {
-		c.playedItems++
+		c.playedItemCount++
 	}
+
 	item.plays++
 	e.plays++
 }
 
-// playOnce counts a play unless it is counted already. The play belongs to the latest window that has
-// one of its events, since that is the last to leave the horizon.
-func (c *Counter) playOnce(e *entry, k playKey, windowID id) {
+// countPlayOnce counts a play unless it is counted already. A play must count for as long as any of its events is in
+// the horizon, so it is kept in the latest window that has one.
+func (c *Counter) countPlayOnce(e *entry, play playKey, windowID id) {
 	w := c.windows.at(windowID)
-	switch holder := id(c.playedIn.get(k)); {
-	case holder == 0 || c.windows.at(holder).expired:
-		c.play(e)
-	case c.windows.at(holder).number < w.number:
-		c.findEntry(c.findBasket(k.user, holder), k.item).plays--
+	countedIn := id(c.playWindow.get(play))
+
+	switch {
+	case countedIn == 0 || c.windows.at(countedIn).expired:
+		c.countPlay(e)
+	case c.windows.at(countedIn).number < w.number:
+		// The play moves from the earlier window to this one, and the item's total stays the same.
+		earlier := c.findEntry(c.findBasket(play.user, countedIn), play.item)
+		earlier.plays--
 		e.plays++
 	default:
-		return
+		return // This window or a later one has it already.
 	}
-	c.playedIn.set(k, uint32(windowID))
-	w.plays = grow(w.plays, k, &c.looseBytes)
+
+	c.playWindow.set(play, uint32(windowID))
+	w.playKeys = appendCounted(w.playKeys, play, &c.extraBytes)
 }

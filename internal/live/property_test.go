@@ -46,6 +46,7 @@ func drawScenario(t *rapid.T) *scenario {
 		items:  names("v", rapid.SampledFrom([]int{8, 3, 32}).Draw(t, "items")),
 		random: r,
 	}
+
 	now := int64(-60)
 	for range rapid.SampledFrom([]int{5, 60, 300, 500}).Draw(t, "events") {
 		if r.IntN(4) == 0 {
@@ -54,11 +55,12 @@ func drawScenario(t *rapid.T) *scenario {
 		if r.IntN(100) == 0 {
 			now += r.Int64N(50)
 		}
+
 		e := event{s.users[r.IntN(len(s.users))], s.items[r.IntN(len(s.items))], now}
 		switch r.IntN(8) {
-		case 0:
+		case 0: // The event is late.
 			e.second -= r.Int64N(60)
-		case 1:
+		case 1: // The event is a repeat.
 			if len(s.events) > 0 {
 				e = s.events[r.IntN(len(s.events))]
 			}
@@ -84,8 +86,11 @@ func rowsOf(s *live.Snapshot) (rows []live.Row) {
 	return rows
 }
 
+// check compares every kind of read with the naive version's.
 func (s *scenario) check(t *rapid.T, c *live.Counter, n *naive) {
-	size, q := c.Size(), s.query()
+	q := s.query()
+
+	size := c.Size()
 	require.Equal(t, []int{n.events, len(n.plays), n.allBaskets}, []int{size.Events, size.Items, size.Baskets})
 	require.Equal(t, n.trending(q), c.Trending(q))
 	for _, item := range s.items {
@@ -93,7 +98,8 @@ func (s *scenario) check(t *rapid.T, c *live.Counter, n *naive) {
 		require.Equal(t, n.related(item, by, q), c.Related(item, by, q))
 	}
 
-	snapshot, rows := c.Snapshot(), n.rows()
+	snapshot := c.Snapshot()
+	rows := n.rows()
 	require.EqualValues(t, n.allBaskets, snapshot.Baskets())
 	require.Equal(t, rows, rowsOf(snapshot))
 	for item, related := range snapshot.EachRelated() {
@@ -102,13 +108,16 @@ func (s *scenario) check(t *rapid.T, c *live.Counter, n *naive) {
 		rows = rows[1:]
 	}
 	require.Empty(t, rows)
+
 	checkUpNext(t, c, n, s.users[s.random.IntN(len(s.users))], 1+s.random.IntN(3), q)
 }
 
 // requireTop allows for the naive version's rounding, which can swap items that tie.
 func requireTop(t *rapid.T, scores map[string]float64, q live.Query, got []live.Scored) {
-	want, own := top(scores, q), map[string]float64{}
+	want := top(scores, q)
 	require.Len(t, got, len(want))
+
+	own := map[string]float64{}
 	for i, s := range got {
 		require.InEpsilon(t, want[i].Score, s.Score, 1e-12)
 		require.InEpsilon(t, scores[s.Item], s.Score, 1e-12)
@@ -118,13 +127,16 @@ func requireTop(t *rapid.T, scores map[string]float64, q live.Query, got []live.
 }
 
 func checkUpNext(t *rapid.T, c *live.Counter, n *naive, user string, hops int, q live.Query) {
-	contributions, scores := n.contributions(user, hops), map[string]float64{}
+	contributions := n.contributions(user, hops)
+	scores := map[string]float64{}
 	for item, byStart := range contributions {
 		for _, contribution := range byStart {
 			scores[item] += contribution
 		}
 	}
-	want, got := c.UpNext(user, hops, q), []live.Scored{}
+
+	want := c.UpNext(user, hops, q)
+	got := []live.Scored{}
 	for _, next := range want {
 		requireTop(t, contributions[next.Item], live.Query{Limit: 5}, next.Because)
 		got = append(got, next.Scored)
@@ -150,7 +162,9 @@ func TestMatchesBatchAtEveryMoment(t *testing.T) {
 	t.Parallel()
 	rapid.Check(t, func(t *rapid.T) {
 		s := drawScenario(t)
-		c, newest := live.NewCounter(s.options), int64(-1000)
+		c := live.NewCounter(s.options)
+		newest := int64(-1000)
+
 		for i, e := range s.events {
 			before := c.Size().Events
 			if s.random.IntN(50) == 0 {
@@ -158,19 +172,24 @@ func TestMatchesBatchAtEveryMoment(t *testing.T) {
 				c.Advance(to)
 				newest = max(newest, to)
 			}
+
 			newest = max(newest, e.second)
-			require.Equal(t, counts(s.options, e.second, newest), e.addTo(c))
+			require.Equal(t, inHorizon(s.options, e.second, newest), e.addTo(c))
 			if s.random.IntN(60) == 0 {
 				tidy(c)
 			}
-			// Reads matter most just after a window has left, while its pairs are pending.
+
+			// Reads matter most just after a window has expired, while its pairs are pending.
 			if c.Size().Events < before-4 || s.random.IntN(40) == 0 {
 				s.check(t, c, newNaive(s.options, s.events[:i+1], newest))
 			}
 		}
+
 		tidy(c)
-		n, pairs := newNaive(s.options, s.events, newest), 0
+		n := newNaive(s.options, s.events, newest)
 		s.check(t, c, n)
+
+		pairs := 0
 		for _, others := range n.together {
 			pairs += len(others)
 		}
@@ -187,6 +206,7 @@ func TestArrivalOrderChangesNoBit(t *testing.T) {
 			s.events[i].addTo(a)
 			s.events[j].addTo(b)
 		}
+
 		require.Equal(t, rowsOf(a.Snapshot()), rowsOf(b.Snapshot()))
 		require.Equal(t, a.Trending(everything), b.Trending(everything))
 		for _, item := range s.items {

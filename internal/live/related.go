@@ -24,10 +24,70 @@ type Related struct {
 	Lift float64
 }
 
+// Related returns the items that share at least MinSupport baskets with the given one, best first.
+func (c *Counter) Related(item string, by Figure, q Query) []Related {
+	itemID, _ := c.items.lookup([]byte(item))
+	if itemID == 0 {
+		return []Related{}
+	}
+
+	own := c.item(itemID).totals()
+	partners := c.appendPartners(nil, itemID)
+	pairAt := func(i int) (string, pairCounts) {
+		other := c.items.at(partners[i].key)
+
+		return other.name, pairCounts{
+			a:          own,
+			b:          other.state.totals(),
+			together:   float64(partners[i].value),
+			allBaskets: float64(c.basketCount),
+		}
+	}
+
+	var top selection
+	top.reset(q)
+
+	return rankRelated(&top, by, len(partners), pairAt)
+}
+
+// Trending returns the most played items, scored by their plays.
+func (c *Counter) Trending(q Query) []Scored {
+	var top selection
+	top.reset(q)
+
+	for _, item := range c.items.all() {
+		if item.state.plays > 0 {
+			top.offer(item.name, float64(item.state.plays), 0)
+		}
+	}
+
+	return top.scored()
+}
+
+// rankRelated selects among an item's n pairs, for a Counter and a Snapshot alike. Given an index below n, pairAt
+// returns that pair's other item and its counts. Only the selected pairs have all of their figures worked out.
+func rankRelated(top *selection, by Figure, n int, pairAt func(i int) (string, pairCounts)) []Related {
+	for i := range n {
+		other, counts := pairAt(i)
+		top.offer(other, counts.figure(by), int32(i))
+	}
+
+	best := top.best()
+	related := make([]Related, len(best))
+	for i, selected := range best {
+		other, counts := pairAt(int(selected.Ref))
+		related[i] = counts.related(other)
+	}
+
+	return related
+}
+
 // totals is what the figures need to know of one item.
 type totals struct{ plays, baskets float64 }
 
-func (s *itemState) totals() totals { return totals{float64(s.plays), float64(s.baskets)} }
+func (s *itemState) totals() totals {
+	return totals{plays: float64(s.plays), baskets: float64(s.baskets)}
+}
 
 // pairCounts is all that a pair's figures depend on.
 type pairCounts struct {
@@ -35,7 +95,8 @@ type pairCounts struct {
 	together, allBaskets float64
 }
 
-// figure is one division of products that are exact below 2⁵³, so equal fractions tie.
+// figure returns one of the pair's figures. Each is a single division of whole numbers, which a float64 holds exactly
+// below 2⁵³. So it is rounded only once, and equal fractions tie.
 func (p pairCounts) figure(f Figure) float64 {
 	switch f {
 	case ByTogether:
@@ -52,43 +113,11 @@ func (p pairCounts) figure(f Figure) float64 {
 func relatedness(together, playsA, playsB float64) float64 { return together / (playsA * playsB) }
 
 func (p pairCounts) related(item string) Related {
-	return Related{item, int64(p.together), p.figure(ByRelatedness), p.figure(ByConfidence), p.figure(ByLift)}
-}
-
-// rankRelated ranks n pairs, each described by the given function.
-func rankRelated(best *ranking, by Figure, n int, pair func(i int) (string, pairCounts)) []Related {
-	for i := range n {
-		name, counts := pair(i)
-		best.offer(name, counts.figure(by), i)
+	return Related{
+		Item:        item,
+		Together:    int64(p.together),
+		Relatedness: p.figure(ByRelatedness),
+		Confidence:  p.figure(ByConfidence),
+		Lift:        p.figure(ByLift),
 	}
-	related := make([]Related, len(best.kept))
-	for i, c := range best.take() {
-		name, counts := pair(c.ref)
-		related[i] = counts.related(name)
-	}
-	return related
-}
-
-// Related returns the items that share at least MinSupport baskets with the given one, best first.
-func (c *Counter) Related(item string, by Figure, q Query) []Related {
-	itemID, _ := c.items.lookup([]byte(item))
-	if itemID == 0 {
-		return []Related{}
-	}
-	own, partners := c.item(itemID).totals(), c.appendPartners(nil, itemID)
-	return rankRelated(&ranking{Query: q}, by, len(partners), func(i int) (string, pairCounts) {
-		other := c.items.at(partners[i].key)
-		return other.name, pairCounts{own, other.state.totals(), float64(partners[i].value), float64(c.basketCount)}
-	})
-}
-
-// Trending returns the most played items, scored by their plays.
-func (c *Counter) Trending(q Query) []Scored {
-	best := ranking{Query: q}
-	for _, item := range c.items.all() {
-		if item.state.plays > 0 {
-			best.offer(item.name, float64(item.state.plays), 0)
-		}
-	}
-	return best.takeScored()
 }

@@ -1,72 +1,92 @@
 package live
 
-import (
-	"hash/maphash"
-	"iter"
-)
+import "iter"
 
-const pageSize = 256
+// id names a record in a slab. Ids start at 1, so that zero can mean none.
+type id uint32
 
-// slab hands out records by id. Records never move, ids are reused, and an empty page is let go.
+// slab allocates records in pages, and names them by id. A record never moves, so a pointer to it is good until it is
+// freed. Ids are reused, and a page with no record in use is left to the garbage collector.
 type slab[T any] struct {
-	pages []*page[T]
-	roomy []int // the pages that are not full, those let go included
-	held  int   // how many pages are in memory
+	pages     []*page[T] // nil where a page is empty
+	notFull   []int      // a stack of the indexes of the pages with room, the nil ones included
+	allocated int        // how many pages are not nil
 }
+
+// pageSize lets an index into a page fit in a byte.
+const pageSize = 256
 
 type page[T any] struct {
 	records [pageSize]T
-	free    [pageSize]uint8 // free[used:] are the vacant positions
+	vacant  [pageSize]uint8 // vacant[used:] are the indexes of the records that are not in use
 	used    int
 }
 
+func newPage[T any]() *page[T] {
+	p := new(page[T])
+	for i := range p.vacant {
+		p.vacant[i] = uint8(i)
+	}
+
+	return p
+}
+
+func recordID(pageIndex, index int) id { return id(pageIndex*pageSize + index + 1) }
+
 func (s *slab[T]) at(i id) *T { return &s.pages[(i-1)/pageSize].records[(i-1)%pageSize] }
 
-// alloc returns a zeroed record.
+// alloc returns a zeroed record and its id.
 func (s *slab[T]) alloc() (id, *T) {
-	if len(s.roomy) == 0 {
-		s.roomy = append(s.roomy, len(s.pages))
+	if len(s.notFull) == 0 {
+		s.notFull = append(s.notFull, len(s.pages))
 		s.pages = append(s.pages, nil)
 	}
-	n := s.roomy[len(s.roomy)-1]
-	p := s.pages[n]
-	if p == nil {
-		p = new(page[T])
-		for i := range p.free {
-			p.free[i] = uint8(i)
-		}
-		s.pages[n] = p
-		s.held++
-	}
-	i := int(p.free[p.used])
-	if p.used++; p.used == pageSize {
-		s.roomy = s.roomy[:len(s.roomy)-1]
-	}
-	return id(n*pageSize + i + 1), &p.records[i]
-}
 
-func (s *slab[T]) release(i id) {
-	var zero T
-	*s.at(i) = zero
-	n := int((i - 1) / pageSize)
-	p := s.pages[n]
+	pageIndex := s.notFull[len(s.notFull)-1]
+	if s.pages[pageIndex] == nil {
+		s.pages[pageIndex] = newPage[T]()
+		s.allocated++
+	}
+
+	p := s.pages[pageIndex]
+	index := int(p.vacant[p.used])
+	p.used++
 	if p.used == pageSize {
-		s.roomy = append(s.roomy, n)
+		s.notFull = s.notFull[:len(s.notFull)-1]
 	}
+
+	return recordID(pageIndex, index), &p.records[index]
+}
+
+// free zeroes a record, and lets its id be used again.
+func (s *slab[T]) free(i id) {
+	pageIndex, index := int((i-1)/pageSize), uint8((i-1)%pageSize)
+	p := s.pages[pageIndex]
+	if p.used == pageSize {
+		s.notFull = append(s.notFull, pageIndex)
+	}
+
+	var zero T
+	p.records[index] = zero
 	p.used--
-	p.free[p.used] = uint8((i - 1) % pageSize)
+	p.vacant[p.used] = index
+
 	if p.used == 0 {
-		s.pages[n] = nil
-		s.held--
+		s.pages[pageIndex] = nil
+		s.allocated--
 	}
 }
 
-// all yields every record in use, and some vacant ones, which are zero.
+// all yields every record in use, in order of id. It also yields some vacant records, which are zero.
 func (s *slab[T]) all() iter.Seq2[id, *T] {
 	return func(yield func(id, *T) bool) {
-		for n, p := range s.pages {
-			for i := 0; p != nil && i < pageSize; i++ {
-				if !yield(id(n*pageSize+i+1), &p.records[i]) {
+		for pageIndex, p := range s.pages {
+			if p == nil {
+				continue
+			}
+
+			for index := range p.records {
+				if !yield(recordID(pageIndex, index), &p.records[index]) {
 					return
 				}
 			}
@@ -75,65 +95,5 @@ func (s *slab[T]) all() iter.Seq2[id, *T] {
 }
 
 func (s *slab[T]) bytes() int {
-	return s.held*sizeOf[page[T]]() + (cap(s.pages)+cap(s.roomy))*sizeOf[int]()
+	return s.allocated*sizeOf[page[T]]() + (cap(s.pages)+cap(s.notFull))*sizeOf[int]()
 }
-
-// directory is a slab whose records can also be found by name.
-type directory[T any] struct {
-	slab[named[T]]
-	byDigest  sharded[digest]
-	nameBytes int
-}
-
-type named[T any] struct {
-	name       string
-	digest     digest
-	sameDigest id
-	state      T
-}
-
-// digest is a short hash of a name. Names that share one are chained.
-type digest uint32
-
-func (d digest) hash() uint64 { return mix(uint64(d)) }
-
-var digestSeed = maphash.MakeSeed()
-
-// lookup returns the id of a name, or zero.
-func (d *directory[T]) lookup(name []byte) (id, digest) {
-	sum := digest(maphash.Bytes(digestSeed, name))
-	i := id(d.byDigest.get(sum))
-	for i != 0 && d.at(i).name != string(name) {
-		i = d.at(i).sameDigest
-	}
-	return i, sum
-}
-
-// intern returns the id of a name, adding the name if it is new.
-func (d *directory[T]) intern(name []byte) id {
-	i, sum := d.lookup(name)
-	if i != 0 {
-		return i
-	}
-	i, record := d.alloc()
-	record.name, record.digest, record.sameDigest = string(name), sum, id(d.byDigest.get(sum))
-	d.byDigest.set(sum, uint32(i))
-	d.nameBytes += len(name)
-	return i
-}
-
-func (d *directory[T]) forget(i id) {
-	record := d.at(i)
-	if before := id(d.byDigest.get(record.digest)); before == i {
-		d.byDigest.set(record.digest, uint32(record.sameDigest))
-	} else {
-		for d.at(before).sameDigest != i {
-			before = d.at(before).sameDigest
-		}
-		d.at(before).sameDigest = record.sameDigest
-	}
-	d.nameBytes -= len(record.name)
-	d.release(i)
-}
-
-func (d *directory[T]) bytes() int { return d.slab.bytes() + d.byDigest.bytes() + d.nameBytes }

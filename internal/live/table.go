@@ -2,13 +2,11 @@ package live
 
 import "unsafe"
 
+// key is what a table can be keyed by.
 type key interface {
 	comparable
 	hash() uint64
 }
-
-// id names a record in a slab. Zero names none.
-type id uint32
 
 // idPair is a key made of two ids.
 type idPair struct{ a, b id }
@@ -16,11 +14,24 @@ type idPair struct{ a, b id }
 func (k id) hash() uint64     { return mix(uint64(k)) }
 func (k idPair) hash() uint64 { return mix(uint64(k.a)<<32 | uint64(k.b)) }
 
+// mix scrambles a number, so that consecutive ones differ both in their low bits, which choose a slot, and in their
+// high bits, which choose a shard.
 func mix(x uint64) uint64 {
 	const odd = 0x9e3779b97f4a7c15 // 2⁶⁴ over the golden ratio
+
 	x = (x ^ x>>32) * odd
 	x = (x ^ x>>32) * odd
+
 	return x ^ x>>32
+}
+
+// table is a hash table with linear probing, in which an absent key has the value zero. Unlike a built-in map, it
+// leaves no tombstones and it shrinks, so keys can come and go without end at no cost in memory.
+//
+// Its methods take the key's hash from the caller, who has often needed it already to choose a shard.
+type table[K key] struct {
+	slots []slot[K] // none, or a power of two of them
+	used  int
 }
 
 // slot is empty while its value is zero.
@@ -29,22 +40,16 @@ type slot[K key] struct {
 	value uint32
 }
 
-// table is a hash table with linear probing in which an absent key has the value zero. Unlike a
-// built-in map it leaves no tombstones and shrinks, so endless turnover costs no memory.
-type table[K key] struct {
-	slots []slot[K]
-	used  int
-}
-
 const minSlots = 4
 
-// find returns the position of k, or of the empty slot where it belongs. The table must have slots.
+// find returns the index of k's slot, or of the empty slot where it belongs. The table must have slots.
 func (t *table[K]) find(k K, hash uint64) int {
 	mask := len(t.slots) - 1
 	i := int(hash) & mask
 	for t.slots[i].value != 0 && t.slots[i].key != k {
 		i = (i + 1) & mask
 	}
+
 	return i
 }
 
@@ -52,48 +57,61 @@ func (t *table[K]) get(k K, hash uint64) uint32 {
 	if t.used == 0 {
 		return 0
 	}
+
 	return t.slots[t.find(k, hash)].value
 }
 
-// peek reads the slot where a search would begin.
+// peek reads the slot where a search for this hash would begin, to bring it into the processor's cache.
 func (t *table[K]) peek(hash uint64) uint32 {
 	if t.used == 0 {
 		return 0
 	}
+
 	return t.slots[int(hash)&(len(t.slots)-1)].value
 }
 
-// locate is find for a table that may have no slots yet.
+// locate is find for a caller who is about to store: it gives an empty table its first slots.
 func (t *table[K]) locate(k K, hash uint64) int {
 	if t.slots == nil {
 		t.resize(minSlots)
 	}
+
 	return t.find(k, hash)
 }
 
-// store writes at the position that locate gave for k. A value of zero removes the key.
+// store writes at the index that locate gave for k. A value of zero removes the key. The table doubles when it is over
+// three quarters full, and halves when it is under a fifth.
 func (t *table[K]) store(i int, k K, value uint32) {
 	present := t.slots[i].value != 0
 	t.slots[i] = slot[K]{k, value}
+
 	switch {
 	case !present && value != 0:
-		if t.used++; t.used*4 > len(t.slots)*3 {
+		t.used++
+		if t.used*4 > len(t.slots)*3 {
 			t.resize(len(t.slots) * 2)
 		}
 	case present && value == 0:
 		t.closeGap(i)
-		if t.used--; t.used*5 < len(t.slots) && len(t.slots) > minSlots {
+		t.used--
+		if t.used*5 < len(t.slots) && len(t.slots) > minSlots {
 			t.resize(len(t.slots) / 2)
 		}
 	}
 }
 
-// closeGap moves back the keys that had probed past a slot that is now empty.
+// closeGap repairs the table after a slot has been emptied (backward-shift deletion). A search stops at an empty
+// slot, so each later key whose search passes the gap is moved into it, which leaves a new gap to repair.
 func (t *table[K]) closeGap(gap int) {
 	mask := len(t.slots) - 1
 	for i := (gap + 1) & mask; t.slots[i].value != 0; i = (i + 1) & mask {
-		if home := int(t.slots[i].key.hash()); (i-home)&mask >= (i-gap)&mask {
-			t.slots[gap], t.slots[i] = t.slots[i], slot[K]{}
+		// The mask makes distances wrap around the end of the table.
+		distanceFromHome := (i - int(t.slots[i].key.hash())) & mask
+		distanceFromGap := (i - gap) & mask
+
+		if distanceFromHome >= distanceFromGap {
+			t.slots[gap] = t.slots[i]
+			t.slots[i] = slot[K]{}
 			gap = i
 		}
 	}
@@ -102,6 +120,7 @@ func (t *table[K]) closeGap(gap int) {
 func (t *table[K]) resize(size int) {
 	old := t.slots
 	t.slots = make([]slot[K], size)
+
 	for _, s := range old {
 		if s.value != 0 {
 			t.slots[t.find(s.key, s.key.hash())] = s
@@ -113,46 +132,54 @@ func (t *table[K]) bytes() int { return len(t.slots) * sizeOf[slot[K]]() }
 
 const shardBits = 8
 
-// sharded is a table in many parts, so that no resize moves more than a small share of the keys.
-type sharded[K key] [1 << shardBits]table[K]
+// shardedTable is a table in many parts. Each part resizes by itself, so no one write has to move millions of keys.
+type shardedTable[K key] [1 << shardBits]table[K]
 
-func (s *sharded[K]) shard(k K) (*table[K], uint64) {
+// shard returns the part that k belongs in, and k's hash.
+func (s *shardedTable[K]) shard(k K) (*table[K], uint64) {
 	hash := k.hash()
 	return &s[hash>>(64-shardBits)], hash
 }
 
-func (s *sharded[K]) get(k K) uint32 {
+func (s *shardedTable[K]) get(k K) uint32 {
 	t, hash := s.shard(k)
 	return t.get(k, hash)
 }
 
-func (s *sharded[K]) set(k K, value uint32) {
+func (s *shardedTable[K]) set(k K, value uint32) {
 	t, hash := s.shard(k)
 	t.store(t.locate(k, hash), k, value)
 }
 
-// add changes the value of k and returns the new one.
-func (s *sharded[K]) add(k K, delta int) int {
+func (s *shardedTable[K]) remove(k K) { s.set(k, 0) }
+
+// add changes the value of k by delta, and returns the new value.
+func (s *shardedTable[K]) add(k K, delta int) int {
 	t, hash := s.shard(k)
 	i := t.locate(k, hash)
+
 	value := int(t.slots[i].value) + delta
 	t.store(i, k, uint32(value))
+
 	return value
 }
 
-func (s *sharded[K]) len() (n int) {
+func (s *shardedTable[K]) len() int {
+	total := 0
 	for i := range s {
-		n += s[i].used
+		total += s[i].used
 	}
-	return n
+
+	return total
 }
 
-func (s *sharded[K]) bytes() int {
-	n := sizeOf[sharded[K]]()
+func (s *shardedTable[K]) bytes() int {
+	total := sizeOf[shardedTable[K]]()
 	for i := range s {
-		n += s[i].bytes()
+		total += s[i].bytes()
 	}
-	return n
+
+	return total
 }
 
 func sizeOf[T any]() int {

@@ -1,40 +1,43 @@
 package live
 
+import "github.com/covisit/covisit/internal/rank"
+
 const (
-	stepChoices = 20 // a step goes to one of this many most related items
-	stepDecay   = 0.5
-	reasons     = 5
+	stepChoices = 20  // A step goes to one of this many most related items.
+	stepDecay   = 0.5 // Each step after the first multiplies a walk's weight by this.
+	maxReasons  = 5
 )
 
 // Next is an item that a user might play next.
 type Next struct {
 	Scored
-	// Because holds the five largest contributions to the score, by the played item that a walk starts
-	// from.
+	// Because holds the five largest contributions to the score, by the played item that a walk starts from.
 	Because []Scored
 }
 
-// UpNext ranks the items that a user has not played in the windows that count, by walking from those
-// they have. A step goes to one of an item's 20 most related, weighted by its share of their
-// relatedness. An item scores the sum, over walks of up to hops steps that end at it, of the product of
-// the weights, halved for each step after the first.
+// UpNext ranks the items that a user has not played in the horizon, by walking from those that they have.
+// A step goes to one of an item's 20 most related, weighted by its share of their relatedness. An item scores the sum,
+// over walks of up to hops steps that end at it, of the product of the weights, halved for each step after the first.
 //
 // The query's Skip filters the results only: walks still pass through the items that it names.
 func (c *Counter) UpNext(user string, hops int, q Query) []Next {
 	g := c.playedBy(user)
 	g.explore(hops)
 
-	best := ranking{Query: q}
-	forward := newWalker(g.steps, len(g.items))
+	var top selection
+	top.reset(q)
+
+	forward := newWalker(g.edges, len(g.items))
 	for _, end := range forward.walk(g.starts(), hops, nil) {
-		if end.node >= g.played {
-			best.offer(g.name(end.node), end.weight, end.node)
+		if !g.isPlayed(end.node) {
+			top.offer(g.name(end.node), end.weight, int32(end.node))
 		}
 	}
-	return g.explain(best.take(), q.Unexplained, hops)
+
+	return g.explain(top.best(), q.Unexplained, hops)
 }
 
-// Played returns the items that a user played in the windows that count.
+// Played returns the items that a user played in the horizon.
 func (c *Counter) Played(user string) []string {
 	g := c.playedBy(user)
 
@@ -46,100 +49,142 @@ func (c *Counter) Played(user string) []string {
 	return played
 }
 
-// graph is the part of the items that one user's walks can reach. Its nodes are numbered by distance.
+// graph holds the items that one user's walks can reach, and the steps between them. Its nodes are numbered from 0 in
+// breadth-first order: the played items, then those one step away, and so on.
 type graph struct {
 	counter *Counter
-	items   []id      // by node
-	nodes   table[id] // by item, one more than its node
+	items   []id      // each node's item
+	nodes   table[id] // each item's node, plus one, since a table cannot hold zero
 	played  int       // the nodes below this are the user's own items
 	within  []int     // the nodes below within[d] are at most d steps from those
-	steps   edges
+	edges   edges
 }
 
-// playedBy returns a graph of just the items that a user played in the windows that count.
+// playedBy returns a graph of just the items that a user played in the horizon.
 func (c *Counter) playedBy(user string) *graph {
 	g := &graph{counter: c}
-	if userID, _ := c.users.lookup([]byte(user)); userID != 0 {
-		for next := c.users.at(userID).state.baskets; next != 0; {
-			b := c.baskets.at(next)
-			if w := c.windows.at(b.window); !w.expired {
-				for e := range w.chain(b.last) {
-					g.node(e.item)
-				}
-			}
-			next = b.next
+
+	userID, _ := c.users.lookup([]byte(user))
+	if userID == 0 {
+		return g
+	}
+
+	for basketID := c.user(userID).firstBasket; basketID != 0; basketID = c.baskets.at(basketID).next {
+		b := c.baskets.at(basketID)
+		w := c.windows.at(b.window)
+		if w.expired {
+			continue
+		}
+
+		for e := range w.entriesFrom(b.newest) {
+			g.addNode(e.item)
 		}
 	}
 	g.played = len(g.items)
+
 	return g
 }
 
-// node returns an item's node, adding it if need be.
-func (g *graph) node(itemID id) int {
+// addNode returns an item's node, adding one if the item has none.
+func (g *graph) addNode(itemID id) int {
 	i := g.nodes.locate(itemID, itemID.hash())
 	if known := g.nodes.slots[i].value; known != 0 {
 		return int(known) - 1
 	}
+
+	node := len(g.items)
 	g.items = append(g.items, itemID)
-	g.nodes.store(i, itemID, uint32(len(g.items)))
-	return len(g.items) - 1
+	g.nodes.store(i, itemID, uint32(node+1))
+
+	return node
 }
 
 func (g *graph) name(node int) string { return g.counter.items.at(g.items[node]).name }
 
+func (g *graph) isPlayed(node int) bool { return node < g.played }
+
+// starts returns the played items' nodes, each with a weight of 1.
 func (g *graph) starts() []weighted {
 	starts := make([]weighted, g.played)
 	for node := range starts {
 		starts[node] = weighted{node, 1}
 	}
+
 	return starts
 }
 
-// explore adds the steps of every node that a walk can leave. Each node is ranked once, however many
-// walks pass through it.
+// explore grows the graph by breadth-first search, until it has every step that a walk of this many hops can take.
+// Each item's partners are ranked once, however many walks pass through it.
 func (g *graph) explore(hops int) {
-	c := g.counter
-	best := ranking{Query: Query{Limit: stepChoices}}
-	var partners []partner
-	g.steps.offsets = []int{0}
-	node := 0
+	var (
+		top      selection // These two are reused from node to node.
+		partners []partner
+	)
+	g.edges.offsets = []int{0}
+
+	levelStart := 0
 	for range hops {
-		g.within = append(g.within, len(g.items))
-		for end := len(g.items); node < end; node++ {
-			plays := float64(c.item(g.items[node]).plays)
-			partners = c.appendPartners(partners[:0], g.items[node])
-			for _, p := range partners {
-				other := c.items.at(p.key)
-				best.offer(other.name, relatedness(float64(p.value), plays, float64(other.state.plays)), int(p.key))
-			}
-			choices, total := best.take(), 0.0
-			for _, choice := range choices {
-				total += choice.Score
-			}
-			for _, choice := range choices {
-				g.steps.all = append(g.steps.all, weighted{g.node(id(choice.ref)), choice.Score / total})
-			}
-			g.steps.offsets = append(g.steps.offsets, len(g.steps.all))
+		levelEnd := len(g.items)
+		g.within = append(g.within, levelEnd)
+
+		for node := levelStart; node < levelEnd; node++ {
+			itemID := g.items[node]
+			partners = g.counter.appendPartners(partners[:0], itemID)
+			g.addSteps(g.counter.mostRelated(itemID, partners, &top))
 		}
+		levelStart = levelEnd
 	}
 }
 
-// explain finds the reasons for each result after the first skipped, by walking back from it, which costs
-// far less than walking forward from each of many played items in turn.
-func (g *graph) explain(results []candidate, skipped, hops int) []Next {
+// mostRelated returns the partners that a step from an item may go to. Each has its relatedness as its Score, and its
+// id as its Ref. The slice is valid until top is used again.
+func (c *Counter) mostRelated(itemID id, partners []partner, top *selection) []rank.Entry[string] {
+	top.reset(Query{Limit: stepChoices})
+
+	plays := float64(c.item(itemID).plays)
+	for _, p := range partners {
+		other := c.items.at(p.key)
+		top.offer(other.name, relatedness(float64(p.value), plays, float64(other.state.plays)), int32(p.key))
+	}
+
+	return top.best()
+}
+
+// addSteps adds the steps out of the first node that has not been given any yet. Their weights add up to 1.
+func (g *graph) addSteps(choices []rank.Entry[string]) {
+	total := 0.0
+	for _, choice := range choices {
+		total += choice.Score
+	}
+
+	for _, choice := range choices {
+		to := g.addNode(id(choice.Ref))
+		g.edges.steps = append(g.edges.steps, weighted{to, choice.Score / total})
+	}
+	g.edges.offsets = append(g.edges.offsets, len(g.edges.steps))
+}
+
+// explain adds to each result, but for the first few that need none, the played items that contribute most to it.
+// It walks backward from the result, which costs far less than walking forward from each of many played items in turn.
+func (g *graph) explain(results []rank.Entry[string], unexplained, hops int) []Next {
+	backward := newWalker(g.edges.reversed(len(g.items)), len(g.items))
+	var reasons selection
+
 	next := make([]Next, len(results))
-	backward := newWalker(g.steps.reversed(len(g.items)), len(g.items))
-	largest := ranking{Query: Query{Limit: reasons}}
 	for i, result := range results {
-		if next[i].Scored = result.Scored; i < skipped {
+		next[i].Scored = Scored{Item: result.Item, Score: result.Score}
+		if i < unexplained {
 			continue
 		}
-		for _, start := range backward.walk([]weighted{{result.ref, 1}}, hops, g.within) {
-			if start.node < g.played {
-				largest.offer(g.name(start.node), start.weight, 0)
+
+		reasons.reset(Query{Limit: maxReasons})
+		for _, origin := range backward.walk([]weighted{{int(result.Ref), 1}}, hops, g.within) {
+			if g.isPlayed(origin.node) {
+				reasons.offer(g.name(origin.node), origin.weight, 0)
 			}
 		}
-		next[i].Because = largest.takeScored()
+		next[i].Because = reasons.scored()
 	}
+
 	return next
 }
