@@ -1,4 +1,5 @@
-// Package gate bounds how many do a thing at once, in all and under any one name, so that no name can take every place.
+// Package gate is a semaphore with two limits: one on all callers, and one on the callers that share a name. With
+// datasets as the names, no one dataset can use up a whole resource.
 package gate
 
 import (
@@ -10,53 +11,73 @@ import (
 
 // Gate lets callers in, first come first served. It is safe for concurrent use.
 type Gate struct {
-	all   *semaphore.Weighted
-	share int64
+	total        *semaphore.Weighted
+	limitPerName int64
 
 	mu    sync.Mutex
-	names map[string]*line
+	names map[string]*nameLimit // only the names in use, so that the map cannot grow without end
 }
 
-type line struct {
-	places  *semaphore.Weighted
-	callers int
+// nameLimit is the semaphore of one name.
+type nameLimit struct {
+	semaphore *semaphore.Weighted
+	callers   int // those inside the gate, and those waiting
 }
 
-// New returns a gate with so many places in all, and so many for one name. Each is at least 1.
-func New(places, share int) *Gate {
-	return &Gate{all: semaphore.NewWeighted(int64(max(places, 1))), share: int64(max(share, 1)), names: map[string]*line{}}
-}
-
-// Enter waits for a place until ctx ends. Leave may be called more than once.
-func (g *Gate) Enter(ctx context.Context, name string) (leave func(), err error) {
-	l := g.count(name, 1)
-	if err = l.places.Acquire(ctx, 1); err == nil {
-		if err = g.all.Acquire(ctx, 1); err != nil {
-			l.places.Release(1)
-		}
+// New returns a gate that lets in up to limit callers at once, and up to limitPerName of one name. A limit below 1 is
+// taken as 1.
+func New(limit, limitPerName int) *Gate {
+	return &Gate{
+		total:        semaphore.NewWeighted(int64(max(limit, 1))),
+		limitPerName: int64(max(limitPerName, 1)),
+		names:        map[string]*nameLimit{},
 	}
-	if err != nil {
-		g.count(name, -1)
+}
+
+// Enter waits until both limits let the caller in, or returns ctx's error. Calling leave again does nothing.
+func (g *Gate) Enter(ctx context.Context, name string) (leave func(), err error) {
+	// The name's limit comes first, so that a caller who is waiting for that keeps no other name out.
+	own := g.addCaller(name)
+	if err := own.Acquire(ctx, 1); err != nil {
+		g.removeCaller(name)
 		return nil, err
 	}
+
+	if err := g.total.Acquire(ctx, 1); err != nil {
+		own.Release(1)
+		g.removeCaller(name)
+		return nil, err
+	}
+
 	return sync.OnceFunc(func() {
-		g.all.Release(1)
-		l.places.Release(1)
-		g.count(name, -1)
+		g.total.Release(1)
+		own.Release(1)
+		g.removeCaller(name)
 	}), nil
 }
 
-// count keeps a name's line for as long as anybody is in it.
-func (g *Gate) count(name string, change int) *line {
+// addCaller returns a name's semaphore, which is kept until the matching removeCaller.
+func (g *Gate) addCaller(name string) *semaphore.Weighted {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	l := g.names[name]
-	if l == nil {
-		l = &line{places: semaphore.NewWeighted(g.share)}
-		g.names[name] = l
+
+	limit := g.names[name]
+	if limit == nil {
+		limit = &nameLimit{semaphore: semaphore.NewWeighted(g.limitPerName)}
+		g.names[name] = limit
 	}
-	if l.callers += change; l.callers == 0 {
+	limit.callers++
+
+	return limit.semaphore
+}
+
+func (g *Gate) removeCaller(name string) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+
+	limit := g.names[name]
+	limit.callers--
+	if limit.callers == 0 {
 		delete(g.names, name)
 	}
-	return l
 }

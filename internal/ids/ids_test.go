@@ -36,6 +36,7 @@ func TestTableNumbersByAppearanceAndThenByBytes(t *testing.T) {
 			require.Equal(t, number, renumbered[old])
 			require.Equal(t, id, table.Name(number))
 		}
+
 		_, known := table.Number("absent")
 		require.False(t, known)
 	})

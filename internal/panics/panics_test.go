@@ -12,6 +12,7 @@ import (
 func TestCatch(t *testing.T) {
 	t.Parallel()
 	require.Equal(t, io.EOF, panics.Catch(func() error { return io.EOF }))
+
 	err := panics.Catch(func() error { panic("out of range") })
 	require.ErrorIs(t, err, panics.Err)
 	require.ErrorContains(t, err, "out of range")

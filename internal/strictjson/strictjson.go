@@ -14,26 +14,32 @@ import (
 // ErrSyntax marks a document that is not JSON at all.
 var ErrSyntax = errors.New("the body is not valid JSON")
 
-// Decode lays a document over into. Unknown and repeated members are errors.
+// Decode decodes a document into a value, whose fields keep what they hold unless the document names them. Unknown and
+// repeated members are errors. An error's text is written for the person who sent the document.
 func Decode[T any](document []byte, into *T) error {
 	err := json.Unmarshal(document, into, json.RejectUnknownMembers(true))
 	if err == nil {
 		return nil
 	}
+
 	wrong, ok := errors.AsType[*json.SemanticError](err)
 	if !ok {
 		return fmt.Errorf("%w: %s", ErrSyntax, strings.TrimPrefix(err.Error(), "jsontext: "))
 	}
+
 	name := "the body"
 	if wrong.JSONPointer != "" {
 		name = fmt.Sprintf("%.120q", strings.Join(slices.Collect(wrong.JSONPointer.Tokens()), "."))
 	}
+
 	if errors.Is(err, json.ErrUnknownName) {
 		return fmt.Errorf("%s is not a known name", name)
 	}
+
 	return fmt.Errorf("%s must be %s", name, describe(wrong.GoType))
 }
 
+// describe names, in JSON's terms, the values that a Go type takes.
 func describe(t reflect.Type) string {
 	switch t.Kind() {
 	case reflect.Bool:
