@@ -28,42 +28,66 @@ type cluster struct {
 // whole or absent, and nothing that ever held data needs removing.
 func (c cluster) create(ctx context.Context) error {
 	c.opts.Logger.InfoContext(ctx, "creating the embedded database", "dir", c.folder.path, "postgres", c.programs.major)
+
 	staging := c.folder.staging()
-	if abandoned, err := openIdle(ctx, staging); err == nil {
+	if err := recreateEmpty(ctx, staging); err != nil {
+		return err
+	}
+	if err := c.initdb(ctx, staging); err != nil {
+		return err
+	}
+
+	// Unlike os.Rename, this replaces an empty folder; it never replaces a full one.
+	if err := syscall.Rename(staging, c.folder.cluster()); err != nil {
+		return fmt.Errorf("move the new cluster to %s: %w", c.folder.cluster(), err)
+	}
+
+	return syncDir(c.folder.path)
+}
+
+// recreateEmpty makes an empty folder for initdb. If an interrupted start left one there, it first waits until that
+// start's processes have stopped writing to it.
+func recreateEmpty(ctx context.Context, path string) error {
+	abandoned, err := openIdle(ctx, path)
+	switch {
+	case err == nil:
 		abandoned.Close()
-	} else if !errors.Is(err, fs.ErrNotExist) {
+	case !errors.Is(err, fs.ErrNotExist):
 		return err
 	}
-	if err := errors.Join(os.RemoveAll(staging), os.Mkdir(staging, 0o700)); err != nil {
+
+	if err := os.RemoveAll(path); err != nil {
 		return err
 	}
-	args := []string{"--username=" + superuser, "--auth=trust", "--encoding=UTF8", "--locale=C", "--data-checksums"}
-	if c.opts.Throwaway {
-		args = append(args, "--no-sync")
-	}
-	dir, err := openIdle(ctx, staging)
+
+	return os.Mkdir(path, 0o700)
+}
+
+// initdb runs the program of that name on an empty folder, and waits for it.
+func (c cluster) initdb(ctx context.Context, path string) error {
+	dir, err := openIdle(ctx, path)
 	if err != nil {
 		return err
 	}
 	defer dir.Close()
+
+	args := []string{"--username=" + superuser, "--auth=trust", "--encoding=UTF8", "--locale=C", "--data-checksums"}
+	if c.opts.Throwaway {
+		args = append(args, "--no-sync")
+	}
+
 	initdb, err := c.launch("initdb", dir, args)
 	if err != nil {
 		return err
 	}
+
 	select {
 	case <-ctx.Done():
 		initdb.abort()
 		return ctx.Err()
 	case <-initdb.done:
-	}
-	if initdb.err != nil {
 		return initdb.err
 	}
-	// Unlike os.Rename, this replaces an empty folder; it never replaces a full one.
-	if err := syscall.Rename(staging, c.folder.cluster()); err != nil {
-		return fmt.Errorf("move the new cluster to %s: %w", c.folder.cluster(), err)
-	}
-	return syncDir(c.folder.path)
 }
 
 // run starts Postgres and waits until it has recovered and accepts connections.
@@ -73,30 +97,38 @@ func (c cluster) run(ctx context.Context) (*process, error) {
 		return nil, err
 	}
 	defer dir.Close()
+
 	if err := c.removeStaleLocks(); err != nil {
 		return nil, err
 	}
+
 	postgres, err := c.launch("postgres", dir, serverArgs(c.opts.Throwaway))
 	if err != nil {
 		return nil, err
 	}
-	if err = c.folder.recordPostgres(postgres.pid()); err == nil {
-		err = c.awaitReady(ctx, postgres)
-	}
-	if err != nil {
+
+	if err := c.folder.recordPID(postgres.pid()); err != nil {
 		postgres.abort()
 		return nil, err
 	}
+	if err := c.awaitReady(ctx, postgres); err != nil {
+		postgres.abort()
+		return nil, err
+	}
+
 	return postgres, nil
 }
 
+// launch starts one of Postgres's programs on a folder. The program inherits dir, and with it any lock on the folder.
 func (c cluster) launch(program string, dir *os.File, args []string) (*process, error) {
-	path, err := c.owner.admit(dir)
+	path, err := c.owner.grantAccess(dir)
 	if err != nil {
 		return nil, err
 	}
+
 	cmd := c.owner.command(filepath.Join(c.programs.bin, program), append([]string{"-D", path}, args...)...)
 	cmd.ExtraFiles = []*os.File{dir}
+
 	return startProcess(cmd, c.opts.Logger)
 }
 
@@ -107,6 +139,7 @@ func openIdle(ctx context.Context, path string) (*os.File, error) {
 	if err != nil {
 		return nil, err
 	}
+
 	if err := lockWithin(ctx, dir, orphanTimeout); err != nil {
 		dir.Close()
 		if errors.Is(err, errLocked) {
@@ -114,6 +147,7 @@ func openIdle(ctx context.Context, path string) (*os.File, error) {
 		}
 		return nil, err
 	}
+
 	return dir, nil
 }
 
@@ -121,22 +155,28 @@ func openIdle(ctx context.Context, path string) (*os.File, error) {
 // process ID in these files, which may now be a zombie's or, in a new container, a stranger's.
 // The files of a server that somebody started by hand stay, and Postgres then refuses to start.
 func (c cluster) removeStaleLocks() error {
-	if pid, _ := c.pidFile(); pid != "" && pid != c.folder.lastPostgres() {
+	pid, _ := c.pidFile()
+	if pid != "" && pid != c.folder.recordedPID() {
 		return nil
 	}
+
 	for _, name := range []string{socketName + ".lock", "postmaster.pid"} {
-		if err := os.Remove(filepath.Join(c.folder.cluster(), name)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		err := os.Remove(filepath.Join(c.folder.cluster(), name))
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return err
 		}
 	}
 	return nil
 }
 
+// awaitReady polls postmaster.pid until it says that this process, and not an earlier one, accepts connections.
 func (c cluster) awaitReady(ctx context.Context, postgres *process) error {
 	for {
-		if pid, status := c.pidFile(); pid == strconv.Itoa(postgres.pid()) && status == "ready" {
+		pid, status := c.pidFile()
+		if pid == strconv.Itoa(postgres.pid()) && status == "ready" {
 			return nil
 		}
+
 		select {
 		case <-ctx.Done():
 			return ctx.Err()
@@ -147,21 +187,27 @@ func (c cluster) awaitReady(ctx context.Context, postgres *process) error {
 	}
 }
 
-// pidFile reads the first and eighth lines of postmaster.pid. Those not yet written are empty.
+// pidFile returns the process ID and the status that Postgres keeps in postmaster.pid. Either is empty until Postgres
+// has written it.
 func (c cluster) pidFile() (pid, status string) {
-	text, _ := os.ReadFile(filepath.Join(c.folder.cluster(), "postmaster.pid"))
+	const pidLine, statusLine = 0, 7
+
+	text, _ := os.ReadFile(filepath.Join(c.folder.cluster(), "postmaster.pid")) // A missing file reads as empty.
 	lines := strings.Split(string(text), "\n")
-	if len(lines) >= 8 {
-		status = strings.TrimSpace(lines[7])
+	if len(lines) > statusLine {
+		status = strings.TrimSpace(lines[statusLine])
 	}
-	return lines[0], status
+
+	return lines[pidLine], status
 }
 
+// syncDir makes a rename within a folder survive a power cut.
 func syncDir(path string) error {
 	dir, err := os.Open(path)
 	if err != nil {
 		return err
 	}
 	defer dir.Close()
+
 	return dir.Sync()
 }

@@ -18,7 +18,7 @@ func TestRecoversWhileAnOrphanedBackendIsBusy(t *testing.T) {
 	busy.Exec(t.Context(), "DO $$ BEGIN FOR i IN 1..2000000000 LOOP PERFORM i; END LOOP; END $$")
 	require.Eventually(t, func() bool {
 		return query(t, server.URL(), "SELECT count(*)::text FROM pg_stat_activity WHERE query LIKE 'DO%'") == "1"
-	}, patience, pollInterval)
+	}, waitTimeout, pollInterval)
 	require.NoError(t, syscall.Kill(postgresPID(t, dir), syscall.SIGKILL))
 	require.NoError(t, busy.Conn().Close())
 	require.Error(t, server.Stop())

@@ -37,7 +37,10 @@ func TestRecoversAtOnceFromKills(t *testing.T) {
 	require.NoError(t, err)
 	stranger := owner.command("sleep", "600")
 	require.NoError(t, stranger.Start())
-	t.Cleanup(func() { _, _ = stranger.Process.Kill(), stranger.Wait() })
+	t.Cleanup(func() {
+		_ = stranger.Process.Kill()
+		_ = stranger.Wait()
+	})
 	for _, file := range []string{lockName, clusterName + "/postmaster.pid", clusterName + "/" + socketName + ".lock"} {
 		writeFile(t, filepath.Join(dir, file), fmt.Sprintln(stranger.Process.Pid))
 	}
@@ -65,7 +68,7 @@ func TestRecoversFromAKillDuringInitdb(t *testing.T) {
 	require.Eventually(t, func() bool {
 		_, err := os.Stat(filepath.Join(dir, stagingName, "global", "pg_control"))
 		return err == nil
-	}, patience, pollInterval)
+	}, waitTimeout, pollInterval)
 	require.NoError(t, p.Process.Kill())
 
 	assert.Equal(t, "on", query(t, mustStart(t, Options{Dir: dir}).URL(), "SHOW fsync"))
@@ -101,6 +104,7 @@ func TestLeavesAServerStartedByHandAlone(t *testing.T) {
 	unlocked, err := os.Open(path)
 	require.NoError(t, err)
 	defer unlocked.Close()
+
 	c := cluster{folder: &folder{path: dir}, programs: programs, owner: owner, opts: Options{Logger: quiet}}
 	byHand, err := c.launch("postgres", unlocked, serverArgs(true))
 	require.NoError(t, err)

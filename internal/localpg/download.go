@@ -30,45 +30,64 @@ var releases = map[int]embeddedpostgres.PostgresVersion{
 
 // downloader fetches a release into the user's cache.
 type downloader struct {
-	offline bool
+	offline bool // whether to look only in the cache
 }
 
-func (d downloader) Acquire(ctx context.Context, request embeddedpostgres.BinaryRequest) (*embeddedpostgres.Installation, error) {
+// Acquire implements embeddedpostgres.BinaryProvider.
+func (d downloader) Acquire(
+	ctx context.Context, request embeddedpostgres.BinaryRequest,
+) (*embeddedpostgres.Installation, error) {
 	provider := embeddedpostgres.DownloadProvider{Offline: d.offline, Client: &http.Client{Timeout: downloadTimeout}}
 	if os.Geteuid() != 0 {
 		return provider.Acquire(ctx, request)
 	}
+
 	provider.CacheDir = filepath.Join(rootCache, "postgres")
 	return acquireShared(ctx, provider, request)
 }
 
-// acquireShared opens the provider's cache, which it creates private, to other users.
-func acquireShared(ctx context.Context, provider embeddedpostgres.DownloadProvider, request embeddedpostgres.BinaryRequest) (*embeddedpostgres.Installation, error) {
+// acquireShared fetches a release for root. The provider makes its folders private, so they are opened up for the
+// account that will run Postgres.
+func acquireShared(
+	ctx context.Context, provider embeddedpostgres.DownloadProvider, request embeddedpostgres.BinaryRequest,
+) (*embeddedpostgres.Installation, error) {
 	const public = 0o755
 	if err := os.MkdirAll(provider.CacheDir, public); err != nil {
 		return nil, err
 	}
+
 	fetched, err := provider.Acquire(ctx, request)
 	if err != nil {
 		return nil, err
 	}
+
 	if err := os.Chmod(filepath.Dir(fetched.Dir), public); err != nil {
-		return nil, errors.Join(err, fetched.Release())
+		releaseErr := fetched.Release()
+		return nil, errors.Join(err, releaseErr)
 	}
+
 	return fetched, nil
 }
 
-func acquire(ctx context.Context, provider embeddedpostgres.BinaryProvider, major int, owner account) (installation, error) {
+// acquire gets a major version from a provider, and checks that the owner can run it.
+func acquire(
+	ctx context.Context, provider embeddedpostgres.BinaryProvider, major int, owner account,
+) (installation, error) {
 	fetched, err := provider.Acquire(ctx, embeddedpostgres.BinaryRequest{
-		Version: releases[major], GOOS: runtime.GOOS, GOARCH: runtime.GOARCH,
+		Version: releases[major],
+		GOOS:    runtime.GOOS,
+		GOARCH:  runtime.GOARCH,
 	})
 	if err != nil {
 		return installation{}, err
 	}
+
 	found, err := inspect(filepath.Join(fetched.Dir, "bin"), owner)
 	if err != nil {
-		return installation{}, errors.Join(err, fetched.Release())
+		releaseErr := fetched.Release()
+		return installation{}, errors.Join(err, releaseErr)
 	}
 	found.release = fetched.Release
+
 	return found, nil
 }

@@ -23,7 +23,7 @@ import (
 
 const (
 	parentDirVariable = "LOCALPG_TEST_PARENT_DIR"
-	patience          = time.Minute
+	waitTimeout       = time.Minute
 )
 
 func TestMain(m *testing.M) {
@@ -45,13 +45,17 @@ func actAsParent(dir string) error {
 		<-interrupts
 		fmt.Println("draining")
 	}()
+
 	server, err := start(context.Background(), Options{Dir: dir}, installedOnly())
 	if err != nil {
 		return err
 	}
 	fmt.Println(server.URL())
+
 	_, err = io.Copy(io.Discard, os.Stdin)
-	return errors.Join(err, server.Stop())
+	stopErr := server.Stop()
+
+	return errors.Join(err, stopErr)
 }
 
 // installedOnly keeps the tests off the network.
@@ -135,21 +139,25 @@ func startParent(t *testing.T, dir string, adjust ...func(*exec.Cmd)) parent {
 	t.Helper()
 	self, err := os.Executable()
 	require.NoError(t, err)
+
 	cmd := exec.Command(self)
 	cmd.Env = append(os.Environ(), parentDirVariable+"="+dir)
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	for _, apply := range adjust {
 		apply(cmd)
 	}
+
 	input, err := cmd.StdinPipe()
 	require.NoError(t, err)
 	output, err := cmd.StdoutPipe()
 	require.NoError(t, err)
+
 	require.NoError(t, cmd.Start())
 	t.Cleanup(func() {
 		input.Close()
 		_ = cmd.Wait()
 	})
+
 	return parent{Cmd: cmd, input: input, output: bufio.NewScanner(output)}
 }
 

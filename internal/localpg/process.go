@@ -19,6 +19,7 @@ const (
 	abortSignal  = syscall.SIGQUIT
 	abortTimeout = 10 * time.Second
 
+	// An error quotes this many of a program's last lines, each cut to maxLineSize bytes.
 	tailLines   = 10
 	maxLineSize = 1024
 )
@@ -30,11 +31,12 @@ type process struct {
 	err  error // Set before done is closed.
 }
 
+// startProcess starts cmd, and sends its standard error to the logger.
 func startProcess(cmd *exec.Cmd, logger *slog.Logger) (*process, error) {
 	name := filepath.Base(cmd.Path)
 	output := &logWriter{logger: logger.With("program", name)}
 	cmd.Stderr = output
-	cmd.WaitDelay = time.Second // The backends of a killed server keep the pipe open.
+	cmd.WaitDelay = time.Second // The backends of a killed server keep the pipe open, which would hold up Wait.
 
 	p := &process{cmd: cmd, done: make(chan struct{})}
 	started := make(chan error)
@@ -50,13 +52,16 @@ func startProcess(cmd *exec.Cmd, logger *slog.Logger) (*process, error) {
 			return
 		}
 		defer untie()
+
 		if err := cmd.Wait(); err != nil {
 			p.err = fmt.Errorf("%s: %w\n%s", name, err, strings.Join(output.tail, "\n"))
 		}
 	}()
+
 	if err := <-started; err != nil {
 		return nil, err
 	}
+
 	return p, nil
 }
 
@@ -69,6 +74,7 @@ func (p *process) signal(sig syscall.Signal) {
 // abort ends the process without a checkpoint, and waits for it.
 func (p *process) abort() {
 	p.signal(abortSignal)
+
 	select {
 	case <-p.done:
 	case <-time.After(abortTimeout):
@@ -80,31 +86,39 @@ func (p *process) abort() {
 // logWriter logs a child's output line by line, and keeps the last lines to explain a failure.
 type logWriter struct {
 	logger *slog.Logger
-	line   []byte
+	line   []byte // the part of the current line that has come so far
 	tail   []string
 }
 
 func (w *logWriter) Write(data []byte) (int, error) {
 	for part := range bytes.Lines(data) {
 		text, complete := bytes.CutSuffix(part, []byte("\n"))
-		w.line = append(w.line, text[:min(len(text), maxLineSize-len(w.line))]...)
+		room := maxLineSize - len(w.line)
+		w.line = append(w.line, text[:min(len(text), room)]...)
+
 		if complete && len(w.line) > 0 {
 			w.log(string(w.line))
 			w.line = w.line[:0]
 		}
 	}
+
 	return len(data), nil
 }
 
 func (w *logWriter) log(line string) {
 	// ERROR and FATAL concern one session, whose client is told and knows whether it matters.
 	level := slog.LevelDebug
-	switch severity, _, _ := strings.Cut(line, ":"); severity {
+	severity, _, _ := strings.Cut(line, ":")
+	switch severity {
 	case "WARNING":
 		level = slog.LevelWarn
 	case "PANIC":
 		level = slog.LevelError
 	}
 	w.logger.Log(context.Background(), level, "embedded Postgres", "line", line)
-	w.tail = append(w.tail[max(0, len(w.tail)-tailLines+1):], line)
+
+	w.tail = append(w.tail, line)
+	if len(w.tail) > tailLines {
+		w.tail = w.tail[1:]
+	}
 }

@@ -34,10 +34,13 @@ func TestChoosesPrograms(t *testing.T) {
 		t.TempDir(), fakeInstallation(t, "13.9"), fakeInstallation(t, "16.2 (Debian)"), fakeInstallation(t, "14beta1"),
 	}}
 	for written, want := range map[int]int{0: 16, 14: 14, 16: 16} {
-		found, err := from.find(t.Context(), "data", written, account{}, quiet)
-		require.NoError(t, err)
-		assert.Equal(t, want, found.major)
+		t.Run(fmt.Sprint("cluster of version ", written), func(t *testing.T) {
+			found, err := from.find(t.Context(), "data", written, account{}, quiet)
+			require.NoError(t, err)
+			assert.Equal(t, want, found.major)
+		})
 	}
+
 	_, err := from.find(t.Context(), "data", 15, account{}, quiet)
 	require.ErrorContains(t, err, "apt install postgresql-15")
 	require.ErrorContains(t, err, "upgrade the folder to 16 with pg_upgrade")
@@ -68,6 +71,7 @@ func TestFailedDownloadNamesThePackage(t *testing.T) {
 				fmt.Fprint(w, "not the pinned archive")
 			}))
 			defer mirror.Close()
+
 			dir := t.TempDir()
 			_, err := start(t.Context(), Options{Dir: dir}, source{
 				download: embeddedpostgres.DownloadProvider{BaseURL: mirror.URL, CacheDir: t.TempDir()},

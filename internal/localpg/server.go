@@ -2,6 +2,13 @@
 //
 // The server listens only on a socket in its own 0700 folder, ends when its parent does, and
 // recovers from any crash at the next start.
+//
+// [Start] goes through these steps:
+//
+//  1. It locks the data folder against other covisits (folder.go).
+//  2. It picks the account that Postgres runs as, since Postgres refuses root (account.go).
+//  3. It finds Postgres's programs, or downloads them (programs.go, download.go).
+//  4. It creates the cluster if there is none, and runs it (cluster.go) as a child process (process.go).
 package localpg
 
 import (
@@ -32,7 +39,7 @@ type Options struct {
 type Server struct {
 	url      string
 	postgres *process
-	cleanups []func() error
+	cleanups []func() error // run in reverse order, once Postgres has ended
 	stop     func() error
 }
 
@@ -42,18 +49,29 @@ func Start(ctx context.Context, opts Options) (*Server, error) {
 	return start(ctx, opts, systemSource())
 }
 
+// start is Start with a choice of where the programs come from, which keeps tests off the network.
 func start(ctx context.Context, opts Options, from source) (*Server, error) {
 	if opts.Logger == nil {
 		opts.Logger = slog.New(slog.DiscardHandler)
 	}
+
 	s := &Server{}
 	if err := s.boot(ctx, opts, from); err != nil {
-		return nil, fmt.Errorf("embedded Postgres: %w", errors.Join(err, s.cleanUp()))
+		cleanupErr := s.cleanUp()
+		return nil, fmt.Errorf("embedded Postgres: %w", errors.Join(err, cleanupErr))
 	}
-	s.stop = sync.OnceValue(func() error { return errors.Join(s.shutDown(), s.cleanUp()) })
+
+	s.stop = sync.OnceValue(func() error {
+		shutdownErr := s.shutDown()
+		cleanupErr := s.cleanUp()
+
+		return errors.Join(shutdownErr, cleanupErr)
+	})
+
 	return s, nil
 }
 
+// boot starts Postgres. Whatever it acquires on the way is added to s.cleanups, even if it then fails.
 func (s *Server) boot(ctx context.Context, opts Options, from source) error {
 	dir, err := claimFolder(ctx, opts.Dir)
 	if err != nil {
@@ -65,10 +83,12 @@ func (s *Server) boot(ctx context.Context, opts Options, from source) error {
 	if err != nil {
 		return err
 	}
+
 	owner, err := accountFor(dir.cluster())
 	if err != nil {
 		return err
 	}
+
 	programs, err := from.find(ctx, dir.cluster(), major, owner, opts.Logger)
 	if err != nil {
 		return err
@@ -81,12 +101,14 @@ func (s *Server) boot(ctx context.Context, opts Options, from source) error {
 			return err
 		}
 	}
+
 	host, unlink, err := socketHost(dir.cluster())
 	if err != nil {
 		return err
 	}
 	s.cleanups = append(s.cleanups, unlink)
 	s.url = connectionURL(host)
+
 	s.postgres, err = c.run(ctx)
 	return err
 }
@@ -102,7 +124,8 @@ func (s *Server) Done() <-chan struct{} { return s.postgres.done }
 func (s *Server) Stop() error { return s.stop() }
 
 func (s *Server) shutDown() error {
-	s.postgres.signal(syscall.SIGINT) // "Fast" shutdown.
+	s.postgres.signal(syscall.SIGINT) // Postgres's "fast" shutdown, which does not wait for sessions to end.
+
 	select {
 	case <-s.postgres.done:
 		return s.postgres.err
@@ -113,9 +136,10 @@ func (s *Server) shutDown() error {
 }
 
 func (s *Server) cleanUp() error {
-	var err error
+	var errs []error
 	for _, cleanup := range slices.Backward(s.cleanups) {
-		err = errors.Join(err, cleanup())
+		errs = append(errs, cleanup())
 	}
-	return err
+
+	return errors.Join(errs...)
 }

@@ -38,6 +38,7 @@ func TestServesAndKeepsDataInAPrivateFolder(t *testing.T) {
 	<-server.Done()
 	assert.NoFileExists(t, filepath.Join(dir, clusterName, "postmaster.pid"))
 	assert.Equal(t, "mine", readFile(t, filepath.Join(dir, "ratings.csv")))
+
 	for _, private := range []string{dir, filepath.Join(dir, clusterName)} {
 		info, err := os.Stat(private)
 		require.NoError(t, err)
@@ -54,6 +55,7 @@ func TestAwkwardPaths(t *testing.T) {
 	t.Parallel()
 	programs, err := installedOnly().find(t.Context(), "", 0, account{}, quiet)
 	require.NoError(t, err)
+
 	for name, path := range map[string]string{
 		"punctuation": `a b+c%20'"$x&é`,
 		"comma":       "a,b",
@@ -111,6 +113,7 @@ func TestRefusesAndKeepsWhatItCannotOpen(t *testing.T) {
 			t.Parallel()
 			dir := t.TempDir()
 			writeFile(t, filepath.Join(dir, tc.file), tc.text)
+
 			for range 2 { // A refusal frees the folder.
 				_, err := start(t.Context(), Options{Dir: dir}, installedOnly())
 				require.ErrorContains(t, err, tc.want)

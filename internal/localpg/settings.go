@@ -19,6 +19,7 @@ const (
 	maxSocketPath = 103
 )
 
+// serverArgs returns the postgres program's settings, as flags.
 func serverArgs(throwaway bool) []string {
 	settings := []string{
 		"listen_addresses=",
@@ -29,7 +30,7 @@ func serverArgs(throwaway bool) []string {
 		"logging_collector=off",
 		"log_line_prefix=",
 
-		// Bulk loads: fewer checkpoints and log flushes, and no log for replicas that cannot connect.
+		// Bulk loads go faster with fewer checkpoints and log flushes. No replica can connect, so none needs a log.
 		"shared_buffers=256MB",
 		"wal_buffers=16MB",
 		"max_wal_size=2GB",
@@ -37,23 +38,27 @@ func serverArgs(throwaway bool) []string {
 		"wal_level=minimal",
 		"max_wal_senders=0",
 		"work_mem=16MB",
-		// Lookups by key on a local disk, where compiling a query costs more than it saves.
+		// Most queries look rows up by key on a local disk, and compiling them costs more than it saves.
 		"random_page_cost=1.1",
 		"jit=off",
 	}
+
 	if runtime.GOOS == "linux" {
-		// A busy backend notices nothing else, and would hold the folder after a crash until its query ends.
+		// Without this, a busy backend would not notice a crash, and would keep the folder locked until its query ends.
 		settings = append(settings, "client_connection_check_interval=1s")
 	}
+
 	if throwaway {
 		settings = append(settings, "fsync=off", "full_page_writes=off", "max_connections=500", "shared_buffers=64MB")
 	} else {
 		settings = append(settings, "fsync=on", "max_connections=100")
 	}
+
 	args := make([]string, len(settings))
 	for i, setting := range settings {
 		args[i] = "--" + setting
 	}
+
 	return args
 }
 
@@ -63,12 +68,18 @@ func socketHost(cluster string) (host string, unlink func() error, err error) {
 	if len(filepath.Join(cluster, socketName)) <= maxSocketPath && !strings.Contains(cluster, ",") {
 		return cluster, func() error { return nil }, nil
 	}
-	// Not $TMPDIR, which may be just as long.
+
+	return linkToSocket(cluster)
+}
+
+// linkToSocket makes a link to the cluster's folder, in a new folder under /tmp. $TMPDIR might itself be too long.
+func linkToSocket(cluster string) (host string, unlink func() error, err error) {
 	short, err := os.MkdirTemp("/tmp", "covisit-")
 	if err != nil {
-		return "", nil, fmt.Errorf("%s cannot name a socket, and linking to it failed (%w): pass a shorter --data-dir", cluster, err)
+		return "", nil, fmt.Errorf("%s cannot name a socket, and linking to it failed (%w): "+
+			"pass a shorter --data-dir", cluster, err)
 	}
-	host = filepath.Join(short, "socket")
+
 	dir, err := os.Open(short)
 	if err != nil {
 		return "", nil, err
@@ -77,18 +88,23 @@ func socketHost(cluster string) (host string, unlink func() error, err error) {
 		dir.Close()
 		return os.RemoveAll(short)
 	}
+	host = filepath.Join(short, "socket")
+
 	// systemd ages old files out of /tmp, but spares a locked folder.
-	if err = syscall.Flock(int(dir.Fd()), syscall.LOCK_SH); err == nil {
+	err = syscall.Flock(int(dir.Fd()), syscall.LOCK_SH)
+	if err == nil {
 		err = os.Symlink(cluster, host)
 	}
 	if err != nil {
 		_ = unlink()
 		return "", nil, fmt.Errorf("link to the socket: %w", err)
 	}
+
 	return host, unlink, nil
 }
 
-// connectionURL spells out what PGPORT, PGUSER and PGSSLMODE would otherwise decide.
+// connectionURL names the port, the user and the SSL mode, so that a client's PGPORT, PGUSER and PGSSLMODE cannot
+// change them.
 func connectionURL(host string) string {
 	// libpq does not read "+" as a space, and slashes are easier to read as they are.
 	host = strings.NewReplacer("+", "%20", "%2F", "/").Replace(url.QueryEscape(host))
