@@ -31,6 +31,7 @@ func TestAnswersThatDepartFromTheDescriptionFail(t *testing.T) {
 	edited := func(from, to string) Answer {
 		return answer(http.StatusOK, "application/json", strings.Replace(list, from, to, 1))
 	}
+
 	good := answer(http.StatusOK, "application/json", list)
 	require.NoError(t, conforms(http.MethodGet, popular, good))
 
@@ -47,7 +48,11 @@ func TestAnswersThatDepartFromTheDescriptionFail(t *testing.T) {
 		"for status 404":            answer(http.StatusNotFound, "application/json", list),
 		"X-Request-Id":              {Status: http.StatusOK},
 	} {
-		assert.ErrorContains(t, conforms(http.MethodGet, popular, bad), want)
+		t.Run(want, func(t *testing.T) {
+			t.Parallel()
+			assert.ErrorContains(t, conforms(http.MethodGet, popular, bad), want)
+		})
 	}
+
 	assert.ErrorContains(t, conforms(http.MethodGet, "/v1/undescribed", good), "status 200")
 }

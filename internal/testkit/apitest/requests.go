@@ -15,7 +15,7 @@ import (
 	"github.com/covisit/covisit/service"
 )
 
-// T is what a test and a run of a property have in common.
+// T is the part of *testing.T that *rapid.T has too, so that property tests can use these helpers.
 type T interface {
 	require.TestingT
 	Helper()
@@ -39,6 +39,7 @@ type File struct{ Name, Content string }
 // Form returns a POST of files in a multipart form, with a new boundary each time.
 func Form(t T, target string, files ...File) Request {
 	t.Helper()
+
 	var body strings.Builder
 	form := multipart.NewWriter(&body)
 	for _, file := range files {
@@ -48,7 +49,13 @@ func Form(t T, target string, files ...File) Request {
 		require.NoError(t, err)
 	}
 	require.NoError(t, form.Close())
-	return Request{Method: http.MethodPost, Target: target, Header: map[string]string{"Content-Type": form.FormDataContentType()}, Body: body.String()}
+
+	return Request{
+		Method: http.MethodPost,
+		Target: target,
+		Header: map[string]string{"Content-Type": form.FormDataContentType()},
+		Body:   body.String(),
+	}
 }
 
 // Get sends a GET.
@@ -84,20 +91,25 @@ func (s *Server) Do(t T, r Request) Answer {
 // AtOnce is Do for concurrent requests.
 func (s *Server) AtOnce(t T, requests ...Request) []Answer {
 	t.Helper()
+
 	answers := make([]Answer, len(requests))
 	var sending errgroup.Group
 	for i, r := range requests {
-		sending.Go(func() (err error) {
-			if answers[i], err = s.send(t.Context(), r); err == nil {
-				err = conforms(r.Method, r.Target, answers[i])
-			}
+		sending.Go(func() error {
+			answer, err := s.send(t.Context(), r)
 			if err != nil {
-				return fmt.Errorf("%s %.200s: %w", r.Method, r.Target, err)
+				return fmt.Errorf("sending %s %.200s: %w", r.Method, r.Target, err)
 			}
+			if err := conforms(r.Method, r.Target, answer); err != nil {
+				return fmt.Errorf("checking the answer to %s %.200s: %w", r.Method, r.Target, err)
+			}
+
+			answers[i] = answer
 			return nil
 		})
 	}
 	require.NoError(t, sending.Wait())
+
 	return answers
 }
 
@@ -106,6 +118,7 @@ func (s *Server) send(ctx context.Context, r Request) (Answer, error) {
 	if err != nil {
 		return Answer{}, err
 	}
+
 	if s.Key != "" {
 		request.Header.Set("Authorization", "Bearer "+s.Key)
 	}
@@ -116,11 +129,13 @@ func (s *Server) send(ctx context.Context, r Request) (Answer, error) {
 	if r.Chunked {
 		request.ContentLength = -1
 	}
+
 	response, err := s.http.Client().Transport.RoundTrip(request) // A client would follow redirects.
 	if err != nil {
 		return Answer{}, err
 	}
 	defer response.Body.Close()
+
 	body, err := io.ReadAll(response.Body)
 	return Answer{Status: response.StatusCode, Header: response.Header, Body: string(body)}, err
 }
@@ -160,7 +175,8 @@ func (a Answer) Fails(t T, status int, code string) Problem {
 // As requires a status, and decodes the body.
 func As[Body any](t T, a Answer, status int) (body Body) {
 	t.Helper()
-	require.NoError(t, json.Unmarshal([]byte(a.Is(t, status).Body), &body))
+	a.Is(t, status)
+	require.NoError(t, json.Unmarshal([]byte(a.Body), &body))
 	return body
 }
 

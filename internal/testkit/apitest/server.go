@@ -32,7 +32,7 @@ type Options struct {
 	HoldBuilds bool
 	CacheBytes int64
 	Limits     service.Limits
-	// API is all but the logger and the registry.
+	// API configures the HTTP layer. Its Logger and Registry are replaced by the Server's own.
 	API api.Options
 }
 
@@ -77,8 +77,16 @@ func start(tb testing.TB, database string, o Options) *Server {
 	tb.Cleanup(st.Close)
 
 	registry := prometheus.NewRegistry()
-	svc := service.New(st, service.Options{Logger: log, Registry: registry, CacheBytes: o.CacheBytes, TempDir: tb.TempDir(), Limits: o.Limits})
-	o.API.Logger, o.API.Registry = log, registry
+	svc := service.New(st, service.Options{
+		Logger:     log,
+		Registry:   registry,
+		CacheBytes: o.CacheBytes,
+		TempDir:    tb.TempDir(),
+		Limits:     o.Limits,
+	})
+
+	o.API.Logger = log
+	o.API.Registry = registry
 	handler, err := api.New(svc, o.API)
 	require.NoError(tb, err)
 
@@ -94,9 +102,11 @@ func start(tb testing.TB, database string, o Options) *Server {
 func (s *Server) RunBuilds(tb testing.TB) {
 	tb.Helper()
 	require.Nil(tb, s.stopBuilds, "builds are running already")
+
 	ctx, cancel := context.WithCancel(context.WithoutCancel(tb.Context()))
 	var running sync.WaitGroup
 	running.Go(func() { assert.NoError(tb, s.Service.Run(ctx)) })
+
 	s.stopBuilds = func() {
 		cancel()
 		running.Wait()
@@ -145,8 +155,8 @@ func (s *Server) CutDatabase(tb testing.TB) (restore func()) {
 // Metric returns the value of a series, spelled as in /metrics, or 0 if there is none yet.
 func (s *Server) Metric(t T, series string) float64 {
 	t.Helper()
-	_, rest, _ := strings.Cut(s.Get(t, "/metrics").Body, "\n"+series+" ")
-	value, _, _ := strings.Cut(rest, "\n")
+	_, after, _ := strings.Cut(s.Get(t, "/metrics").Body, "\n"+series+" ")
+	value, _, _ := strings.Cut(after, "\n")
 	number, _ := strconv.ParseFloat(value, 64)
 	return number
 }
@@ -154,7 +164,7 @@ func (s *Server) Metric(t T, series string) float64 {
 // Rows returns a query's rows as structs, whose fields take the columns in order.
 func Rows[Row any](t T, conn *pgx.Conn, query string, args ...any) []Row {
 	t.Helper()
-	rows, _ := conn.Query(t.Context(), query, args...)
+	rows, _ := conn.Query(t.Context(), query, args...) // CollectRows reports any error.
 	collected, err := pgx.CollectRows(rows, pgx.RowToStructByPos[Row])
 	require.NoError(t, err)
 	return collected

@@ -5,7 +5,7 @@ import (
 	"github.com/covisit/covisit/service"
 )
 
-// Candidate is settings that a trial scored.
+// Candidate is one choice of settings, with the accuracy that an evaluation or a tuning found for it.
 type Candidate struct {
 	Settings service.RatingSettings
 	Accuracy compute.Accuracy

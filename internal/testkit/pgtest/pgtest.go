@@ -32,24 +32,30 @@ func Main(m *testing.M) int {
 		dir    string
 		server *localpg.Server
 	)
-	shared = sync.OnceValues(func() (_ *localpg.Server, err error) {
-		if dir, err = os.MkdirTemp("", "pgtest-"); err != nil {
-			return nil, err
+	shared = sync.OnceValues(func() (*localpg.Server, error) {
+		var err error
+		dir, err = os.MkdirTemp("", "pgtest-")
+		if err != nil {
+			return nil, fmt.Errorf("making a folder for Postgres: %w", err)
 		}
+
 		server, err = localpg.Start(context.Background(), localpg.Options{Dir: dir, Throwaway: true})
 		return server, err
 	})
 
 	code := m.Run()
 
-	var err error
+	var stopErr error
 	if server != nil {
-		err = server.Stop()
+		stopErr = server.Stop()
 	}
-	if err = errors.Join(err, os.RemoveAll(dir)); err != nil {
+	removeErr := os.RemoveAll(dir)
+
+	if err := errors.Join(stopErr, removeErr); err != nil {
 		fmt.Fprintln(os.Stderr, "pgtest:", err)
 		return 1
 	}
+
 	return code
 }
 
@@ -78,21 +84,31 @@ func Cut(tb testing.TB, database string) (restore func()) {
 	tb.Helper()
 	server, err := shared()
 	require.NoError(tb, err)
+
 	address, err := url.Parse(database)
 	require.NoError(tb, err)
 	name := address.Path[1:]
-	require.NoError(tb, execute(server, "ALTER DATABASE "+name+" ALLOW_CONNECTIONS false"))
-	require.NoError(tb, execute(server, "SELECT pg_terminate_backend(pid, 10000) FROM pg_stat_activity WHERE datname = '"+name+"'"))
-	return func() { require.NoError(tb, execute(server, "ALTER DATABASE "+name+" ALLOW_CONNECTIONS true")) }
+
+	allowConnections := "ALTER DATABASE " + name + " ALLOW_CONNECTIONS "
+	terminate := "SELECT pg_terminate_backend(pid, 10000) FROM pg_stat_activity WHERE datname = '" + name + "'"
+	require.NoError(tb, execute(server, allowConnections+"false"))
+	require.NoError(tb, execute(server, terminate))
+
+	return func() { require.NoError(tb, execute(server, allowConnections+"true")) }
 }
 
+// execute runs a statement as the superuser, outside any test's database.
 func execute(server *localpg.Server, statement string) error {
 	ctx := context.Background() // A test's own context has ended by the time it cleans up.
 	conn, err := pgx.Connect(ctx, server.URL())
 	if err != nil {
-		return err
+		return fmt.Errorf("connecting to Postgres: %w", err)
 	}
 	defer conn.Close(ctx)
-	_, err = conn.Exec(ctx, statement)
-	return err
+
+	if _, err := conn.Exec(ctx, statement); err != nil {
+		return fmt.Errorf("running %q: %w", statement, err)
+	}
+
+	return nil
 }

@@ -1,4 +1,5 @@
-// Package proctest runs the covisit program in real processes, for tests of what a signal, a crash or a second server does.
+// Package proctest runs the covisit program in real processes, for tests of what a signal, a crash or a second server
+// does. Start at [Start]. It also gives such tests a Redis server and a TLS certificate.
 //
 //	func TestMain(m *testing.M) { os.Exit(proctest.Main(m)) }
 package proctest
@@ -28,20 +29,28 @@ func Main(m *testing.M) int {
 		return 1
 	}
 	defer os.RemoveAll(dir)
-	binary = sync.OnceValues(func() (string, error) {
-		path := filepath.Join(dir, "covisit")
-		//nolint:gosec // The path is our own temporary folder.
-		build := exec.CommandContext(context.Background(), "go", "build", "-buildvcs=false", "-ldflags=-s", "-o", path,
-			"github.com/covisit/covisit/cmd/covisit")
-		if output, err := build.CombinedOutput(); err != nil {
-			return "", fmt.Errorf("build covisit: %w\n%s", err, output)
-		}
-		return path, nil
-	})
+
+	binary = sync.OnceValues(func() (string, error) { return build(dir) })
+
 	return pgtest.Main(m)
 }
 
-// DataDir returns a folder for --data-dir. A test's own TempDir is closed to the account that Postgres runs as under root.
+// build compiles covisit into a folder, and returns the program's path.
+func build(dir string) (string, error) {
+	path := filepath.Join(dir, "covisit")
+
+	//nolint:gosec // The path is our own temporary folder.
+	cmd := exec.CommandContext(context.Background(), "go", "build", "-buildvcs=false", "-ldflags=-s", "-o", path,
+		"github.com/covisit/covisit/cmd/covisit")
+	if output, err := cmd.CombinedOutput(); err != nil {
+		return "", fmt.Errorf("building covisit: %w\n%s", err, output)
+	}
+
+	return path, nil
+}
+
+// DataDir returns a folder for --data-dir, which is removed when the test ends. A test's own TempDir will not do: when
+// tests run as root, it is closed to the account that Postgres runs as.
 func DataDir(tb testing.TB) string {
 	tb.Helper()
 	dir, err := os.MkdirTemp("", "proctest-data-") //nolint:usetesting // See above.

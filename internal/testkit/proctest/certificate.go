@@ -16,15 +16,20 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-// Certificate writes a self-signed certificate for 127.0.0.1, good for a server, a client and their authority.
+// Certificate writes a self-signed certificate for 127.0.0.1. It can serve as a server's certificate, as a client's,
+// and as the authority that signed both.
 func Certificate(tb testing.TB) (certFile, keyFile string) {
 	tb.Helper()
 	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
 	require.NoError(tb, err)
+
 	template := &x509.Certificate{
-		Subject: pkix.Name{CommonName: "covisit test"}, IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)},
-		NotBefore: time.Now().Add(-time.Hour), NotAfter: time.Now().Add(time.Hour),
-		IsCA: true, BasicConstraintsValid: true,
+		Subject:               pkix.Name{CommonName: "covisit test"},
+		IPAddresses:           []net.IP{net.IPv4(127, 0, 0, 1)},
+		NotBefore:             time.Now().Add(-time.Hour),
+		NotAfter:              time.Now().Add(time.Hour),
+		IsCA:                  true,
+		BasicConstraintsValid: true,
 	}
 	certDER, err := x509.CreateCertificate(rand.Reader, template, template, key.Public(), key)
 	require.NoError(tb, err)
@@ -36,5 +41,6 @@ func Certificate(tb testing.TB) (certFile, keyFile string) {
 		require.NoError(tb, os.WriteFile(path, pem.EncodeToMemory(&pem.Block{Type: kind, Bytes: der}), 0o600))
 		return path
 	}
+
 	return write("CERTIFICATE", certDER), write("PRIVATE KEY", keyDER)
 }

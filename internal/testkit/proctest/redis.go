@@ -33,10 +33,12 @@ func NewRedis(tb testing.TB) *Redis {
 	r := &Redis{tb: tb, dir: dir, socket: filepath.Join(dir, "socket")}
 	r.URL = "unix://:" + RedisPassword + "@" + r.socket
 	r.Client = goredis.NewClient(&goredis.Options{Network: "unix", Addr: r.socket, Password: RedisPassword})
+
 	tb.Cleanup(func() {
 		require.NoError(tb, r.Client.Close())
 		r.Kill()
 	})
+
 	return r
 }
 
@@ -45,15 +47,23 @@ func (r *Redis) Start(args ...string) *Redis {
 	r.tb.Helper()
 	log := filepath.Join(r.tb.TempDir(), "log")
 	args = append([]string{
-		"--port", "0", "--unixsocket", r.socket, "--dir", r.dir, "--save", "", "--logfile", log, "--requirepass", RedisPassword,
+		"--port", "0",
+		"--unixsocket", r.socket,
+		"--dir", r.dir,
+		"--save", "",
+		"--logfile", log,
+		"--requirepass", RedisPassword,
 	}, args...)
+
 	cmd := exec.CommandContext(r.tb.Context(), "redis-server", args...) //nolint:gosec // The test chooses the arguments.
 	require.NoError(r.tb, cmd.Start())
 	r.cmd = cmd
+
 	require.Eventually(r.tb, func() bool {
 		text, err := os.ReadFile(log)
 		return err == nil && strings.Contains(strings.ToLower(string(text)), "ready to accept connections")
-	}, Patience, 10*time.Millisecond, "redis-server did not start")
+	}, Timeout, 10*time.Millisecond, "redis-server did not start")
+
 	return r
 }
 

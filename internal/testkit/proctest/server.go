@@ -18,8 +18,11 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-// Patience bounds every wait, so that a hang fails with the server's log.
-const Patience = time.Minute
+// Timeout bounds every wait, so that a hang fails with the server's log.
+const Timeout = time.Minute
+
+// Patience is another name for Timeout.
+const Patience = Timeout
 
 // Options says how `covisit serve` is run.
 type Options struct {
@@ -36,8 +39,8 @@ type Server struct {
 
 	tb      testing.TB
 	cmd     *exec.Cmd
-	serving chan string
-	exited  chan struct{}
+	serving chan string   // receives the URL once the server has logged it
+	exited  chan struct{} // closed once the process has ended and its log is complete
 
 	mu  sync.Mutex
 	log strings.Builder
@@ -54,19 +57,21 @@ func Start(tb testing.TB, o Options) *Server {
 // Launch runs a server and returns at once.
 func Launch(tb testing.TB, o Options) *Server {
 	tb.Helper()
-	cmd := exec.CommandContext(tb.Context(), Binary(tb), append([]string{"serve"}, o.Args...)...) //nolint:gosec // The test chooses the arguments.
+	args := append([]string{"serve"}, o.Args...)
+	cmd := exec.CommandContext(tb.Context(), Binary(tb), args...) //nolint:gosec // The test chooses the arguments.
+	cmd.Env = environment(o.Env)
+
+	// The end of the test stops the server gracefully, and kills it only if that takes too long.
 	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) }
-	cmd.WaitDelay = Patience
-	inherited := slices.DeleteFunc(os.Environ(), func(pair string) bool {
-		return strings.HasPrefix(pair, "COVISIT_") || strings.HasPrefix(pair, "DATABASE_URL=")
-	})
-	cmd.Env = slices.Concat(inherited, []string{"COVISIT_LISTEN=127.0.0.1:0", "COVISIT_LOG_FORMAT=json"}, o.Env)
+	cmd.WaitDelay = Timeout
+
 	stderr, err := cmd.StderrPipe()
 	require.NoError(tb, err)
 	require.NoError(tb, cmd.Start())
 
 	s := &Server{tb: tb, cmd: cmd, serving: make(chan string, 1), exited: make(chan struct{})}
 	go s.follow(stderr)
+
 	tb.Cleanup(func() {
 		<-s.exited
 		if tb.Failed() {
@@ -76,9 +81,21 @@ func Launch(tb testing.TB, o Options) *Server {
 	return s
 }
 
+// environment returns a server's variables. It drops those of ours that could point the server at a real database.
+func environment(extra []string) []string {
+	inherited := slices.DeleteFunc(os.Environ(), func(pair string) bool {
+		return strings.HasPrefix(pair, "COVISIT_") || strings.HasPrefix(pair, "DATABASE_URL=")
+	})
+
+	return slices.Concat(inherited, []string{"COVISIT_LISTEN=127.0.0.1:0", "COVISIT_LOG_FORMAT=json"}, extra)
+}
+
+// follow collects the server's log until the process ends, and watches it for the server's URL.
 func (s *Server) follow(stderr io.Reader) {
 	defer close(s.exited)
-	for lines := bufio.NewReader(stderr); ; {
+
+	lines := bufio.NewReader(stderr)
+	for {
 		line, err := lines.ReadBytes('\n')
 		s.mu.Lock()
 		s.log.Write(line)
@@ -86,6 +103,7 @@ func (s *Server) follow(stderr io.Reader) {
 		if err != nil {
 			break
 		}
+
 		var entry struct {
 			Message string `json:"msg"`
 			URL     string `json:"url"`
@@ -94,7 +112,8 @@ func (s *Server) follow(stderr io.Reader) {
 			s.serving <- entry.URL
 		}
 	}
-	_ = s.cmd.Wait() // Wait reports the exit code.
+
+	_ = s.cmd.Wait() // Server.Wait reports the exit code.
 }
 
 // AwaitReady waits until a launched server answers /readyz with 200.
@@ -104,9 +123,10 @@ func (s *Server) AwaitReady() {
 	case s.URL = <-s.serving:
 	case <-s.exited:
 		require.FailNow(s.tb, "the server exited before it served")
-	case <-time.After(Patience):
+	case <-time.After(Timeout):
 		require.FailNow(s.tb, "the server did not start")
 	}
+
 	status, body := s.Do(http.MethodGet, "/readyz", nil)
 	require.Equal(s.tb, http.StatusOK, status, body)
 }
@@ -114,13 +134,15 @@ func (s *Server) AwaitReady() {
 // Do sends a request and returns the answer.
 func (s *Server) Do(method, path string, body io.Reader) (status int, answer string) {
 	s.tb.Helper()
-	ctx, cancel := context.WithTimeout(s.tb.Context(), Patience)
+	ctx, cancel := context.WithTimeout(s.tb.Context(), Timeout)
 	defer cancel()
+
 	request, err := http.NewRequestWithContext(ctx, method, s.URL+path, body)
 	require.NoError(s.tb, err)
 	response, err := http.DefaultClient.Do(request)
 	require.NoError(s.tb, err)
 	defer response.Body.Close()
+
 	text, err := io.ReadAll(response.Body)
 	require.NoError(s.tb, err)
 	return response.StatusCode, string(text)
@@ -144,9 +166,10 @@ func (s *Server) Wait() int {
 	s.tb.Helper()
 	select {
 	case <-s.exited:
-	case <-time.After(Patience):
+	case <-time.After(Timeout):
 		require.FailNow(s.tb, "the server did not exit")
 	}
+
 	return s.cmd.ProcessState.ExitCode()
 }
 
