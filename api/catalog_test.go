@@ -51,6 +51,7 @@ func TestACatalogChangeAppliesToTheNextAnswerOfEveryServer(t *testing.T) {
 		}
 		return rows
 	}
+
 	assert.Equal(t, []string{"i104:", "i106:"}, titled())
 	upload(t, writer, shop+"/items", "item,title\ni104,<b>Honey</b>\ni105,Strainer\n")
 	assert.Equal(t, []string{"i104:<b>Honey</b>", "i106:"}, titled())
@@ -70,10 +71,11 @@ func TestACatalogChangeAppliesToTheNextAnswerOfEveryServer(t *testing.T) {
 	assert.EqualValues(t, 6000, apitest.OK[service.Dataset](t, reader.Get(t, shop)).Items.Rows)
 }
 
-func TestFiltersApplyToEveryListBeforeTheLimit(t *testing.T) {
+func TestFiltersApplyToEveryListBeforeTheLimit(t *testing.T) { //nolint:tparallel // Its cases take turns on one server.
 	t.Parallel()
 	s := startShop(t)
 	upload(t, s, shop+"/items", "item,title,categories,hidden\ni101,,a,true\ni102,,a,false\ni105,,a|b,false\ni107,,c,false\n")
+
 	for path, want := range map[string][]string{
 		"/popular?limit=1":                                    {"i103=4"},
 		"/popular?category=a":                                 {"i102=3", "i105=2"},
@@ -83,8 +85,11 @@ func TestFiltersApplyToEveryListBeforeTheLimit(t *testing.T) {
 		"/users/new/recommendations?category=a&exclude=i102":  {"i105=0 popular"},
 		"/users/u1/recommendations?limit=1&include_seen=true": {"i103=39"},
 	} {
-		assert.Equal(t, want, scores(t, s.Get(t, shop+path)), path)
+		t.Run(path, func(t *testing.T) {
+			assert.Equal(t, want, scores(t, s.Get(t, shop+path)))
+		})
 	}
+
 	assert.Equal(t, []struct{ Item string }{{"i103"}}, apitest.Rows[struct{ Item string }](t, s.SQL(t),
 		`SELECT item FROM covisit.recommendations('shop', 'u1', max_rows => 1, include_seen => true)`))
 	assert.Equal(t, []string{"i102=3", "i103=2.5"}, ratings(t, s.Get(t, shop+"/users/u1/ratings")))

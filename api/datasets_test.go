@@ -11,7 +11,7 @@ import (
 	"github.com/covisit/covisit/service"
 )
 
-func TestDatasetsAreListedAndShown(t *testing.T) {
+func TestDatasetsAreListedAndShown(t *testing.T) { //nolint:tparallel // Its cases take turns on one server.
 	t.Parallel()
 	s := startShop(t)
 	holding := apitest.OK[service.Dataset](t, s.Get(t, shop)).Ratings
@@ -27,28 +27,38 @@ func TestDatasetsAreListedAndShown(t *testing.T) {
 	const bare = "/v1/datasets/0_bare-one"
 	s.Patch(t, bare+"/settings", "{}").Is(t, 200)
 	assert.Nil(t, apitest.OK[service.Dataset](t, s.Get(t, bare)).Ratings)
+
 	for _, list := range []string{"/popular", "/items/a/similar", "/users/u/recommendations", "/users/u/ratings"} {
-		assert.JSONEq(t, `{"results": [], "version": 0, "built_at": null}`, s.Get(t, bare+list).Body, list)
+		t.Run(list, func(t *testing.T) {
+			assert.JSONEq(t, `{"results": [], "version": 0, "built_at": null}`, s.Get(t, bare+list).Body)
+		})
 	}
+
 	assert.Equal(t, []string{"0_bare-one", "shop"}, datasetNames(t, s.Get(t, "/v1/datasets")))
 	assert.Equal(t, []string{"shop"}, datasetNames(t, s.Get(t, "/v1/datasets?offset=1")))
 
 	for _, name := range []string{"Shop", "_a", "a%20b", "a%0A", "a%00", strings.Repeat("a", 64)} {
-		s.Post(t, "/v1/datasets/"+name+"/ratings", "u,a\n").Fails(t, 400, "bad_parameter")
-		s.Get(t, "/v1/datasets/"+name).Fails(t, 400, "bad_parameter")
+		t.Run(name, func(t *testing.T) {
+			s.Post(t, "/v1/datasets/"+name+"/ratings", "u,a\n").Fails(t, 400, "bad_parameter")
+			s.Get(t, "/v1/datasets/"+name).Fails(t, 400, "bad_parameter")
+		})
 	}
 }
 
-func TestADeletedDatasetIsGoneOnEveryServer(t *testing.T) {
+func TestADeletedDatasetIsGoneOnEveryServer(t *testing.T) { //nolint:tparallel // Its cases take turns on one server.
 	t.Parallel()
 	s := startShop(t)
 	other := s.Another(t, apitest.Options{HoldBuilds: true})
 	require.Equal(t, u1Scores, scores(t, other.Get(t, forU1)))
 
 	s.Delete(t, shop).Is(t, 204)
+
 	for _, path := range []string{"", "/settings", "/popular", "/items/a/similar", "/users/u1/recommendations", "/users/u1/ratings"} {
-		other.Get(t, shop+path).Fails(t, 404, "dataset_not_found")
+		t.Run(path, func(t *testing.T) {
+			other.Get(t, shop+path).Fails(t, 404, "dataset_not_found")
+		})
 	}
+
 	other.Post(t, shop+"/recommendations", `{"items": []}`).Fails(t, 404, "dataset_not_found")
 	other.Delete(t, shop).Fails(t, 404, "dataset_not_found")
 	assert.JSONEq(t, `{"results": []}`, other.Get(t, "/v1/jobs").Body)

@@ -35,7 +35,7 @@ func erase(t *testing.T, s *apitest.Server, record string) string {
 }
 
 // An erasure must leave what uploads without the record would have made.
-func TestAnErasureLeavesNoTrace(t *testing.T) {
+func TestAnErasureLeavesNoTrace(t *testing.T) { //nolint:tparallel // Its cases take turns on one server.
 	t.Parallel()
 	files := map[string][]string{
 		"ratings": {
@@ -56,6 +56,7 @@ func TestAnErasureLeavesNoTrace(t *testing.T) {
 	}
 	s := apitest.Start(t, apitest.Options{})
 	other := s.Another(t, apitest.Options{HoldBuilds: true})
+
 	load := func(dataset string, without ...string) {
 		for kind, lines := range files {
 			var kept strings.Builder
@@ -68,6 +69,7 @@ func TestAnErasureLeavesNoTrace(t *testing.T) {
 			s.Do(t, apitest.Request{Method: "POST", Target: dataset + "/" + kind + "?wait=true", Body: kept.String(), Header: header}).Is(t, 200)
 		}
 	}
+
 	answers := func(dataset string) (all []string) {
 		for _, route := range routes {
 			results, _, _ := strings.Cut(other.Get(t, dataset+route).Is(t, 200).Body, `"version"`)
@@ -79,6 +81,7 @@ func TestAnErasureLeavesNoTrace(t *testing.T) {
 		}
 		return all
 	}
+
 	load(shop)
 	feed, err := s.Service.Feed(service.FeedOptions{Dataset: "shop", Topic: "plays"})
 	require.NoError(t, err)
@@ -96,9 +99,11 @@ func TestAnErasureLeavesNoTrace(t *testing.T) {
 
 	left := dump(t, s)
 	require.Contains(t, left, "bob")
+
 	for _, gone := range []string{"zelda", "quince", "Quince", "bistro", "diary", "whisky", "saw", ",cy,"} {
 		require.NotContains(t, left, gone)
 	}
+
 	require.Len(t, apitest.OK[service.Listing[service.BadMessage]](t, s.Get(t, shop+"/bad-messages")).Results, 1)
 	load("/v1/datasets/clean", "zelda", "quince", "ann,jam,4", "bistro", "diary")
 	require.Equal(t, answers("/v1/datasets/clean"), answers(shop))
@@ -107,11 +112,15 @@ func TestAnErasureLeavesNoTrace(t *testing.T) {
 	for record, code := range map[string]string{
 		"/users/zelda": "user", "/items/quince": "item", "/users/ann/ratings/jam": "rating", "/restaurants/bistro": "restaurant", "/texts/diary": "text",
 	} {
-		s.Delete(t, shop+record).Fails(t, 404, code+"_not_found")
+		t.Run(record, func(t *testing.T) {
+			s.Delete(t, shop+record).Fails(t, 404, code+"_not_found")
+		})
 	}
+
 	for _, last := range []string{"/users/ann", "/users/bob", "/items/tea", "/restaurants/inn", "/texts/menu"} {
 		erase(t, s, last)
 	}
+
 	for _, answer := range answers(shop)[:len(routes)] {
 		require.JSONEq(t, `{"results": [], "end": true}`, answer+`"end": true}`)
 	}

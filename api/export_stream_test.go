@@ -107,10 +107,10 @@ func (r *pacedReader) Read(p []byte) (int, error) {
 
 func TestExportEndsForAStalledClientOnly(t *testing.T) {
 	t.Parallel()
-	const patience = 2 * time.Second
-	s := startWithBigTexts(t, apitest.Options{API: api.Options{StallTimeout: patience}})
+	const stallTimeout = 2 * time.Second
+	s := startWithBigTexts(t, apitest.Options{API: api.Options{StallTimeout: stallTimeout}})
 	stalled := beginDownload(t, s, "HTTP/1.1")
-	requireWhole(t, &pacedReader{Reader: beginDownload(t, s, "HTTP/1.1").Body, pause: time.Tick(patience / 8)})
+	requireWhole(t, &pacedReader{Reader: beginDownload(t, s, "HTTP/1.1").Body, pause: time.Tick(stallTimeout / 8)})
 
 	const left = `covisit_http_requests_total{method="GET",route="/v1/datasets/{dataset}/export/{table}",status="499"}`
 	require.Eventually(t, func() bool { return s.Metric(t, left) == 1 }, time.Minute, 20*time.Millisecond)

@@ -61,6 +61,7 @@ func startFullShop(t *testing.T) *apitest.Server {
 func TestExportHadoopLines(t *testing.T) {
 	t.Parallel()
 	s := startFullShop(t)
+
 	fields := func(name string) (rows [][]string) {
 		for line := range strings.Lines(testdata(t, name)) {
 			rows = append(rows, strings.Split(strings.TrimSpace(line), ","))
@@ -76,10 +77,12 @@ func TestExportHadoopLines(t *testing.T) {
 			}
 		}
 	}
+
 	var cells, scores []string
 	for pair, count := range counts {
 		cells = append(cells, fmt.Sprintf("%s\t%d\n", pair, count))
 	}
+
 	slices.Sort(cells)
 	assert.Contains(t, cells, "i101:i104\t4\n")
 	assert.Equal(t, strings.Join(cells, ""), exported(t, s, "cooccurrence?format=hadoop"))
@@ -87,11 +90,13 @@ func TestExportHadoopLines(t *testing.T) {
 	for _, row := range fields("ratings.scores.csv")[1:] {
 		scores = append(scores, row[0]+"\t"+row[1]+":"+row[2]+"\n")
 	}
+
 	assert.Equal(t, strings.Join(scores, ""), exported(t, s, "recommendations?format=hadoop"))
 	assert.Regexp(t, "^u1\ti104:33.5\nu1\ti105:15.5\nu1\ti106:18.0\nu2\t", exported(t, s, "recommendations?format=hadoop&limit=3&include_seen=false"))
 
 	top := slices.Collect(strings.Lines(exported(t, s, "top-restaurants?format=hadoop&limit=30")))
 	require.Len(t, top, 30)
+
 	for i, row := range fields("dishes.top30.csv")[1:] {
 		rating, found := strings.CutPrefix(strings.TrimSpace(top[i]), row[0]+","+row[1]+",")
 		require.True(t, found, top[i])
@@ -113,11 +118,13 @@ func TestExportHadoopSeparators(t *testing.T) {
 	upload(t, s, shop+"/restaurants?wait=true", header+"d,r1,\"Fish,chips\nand peas\",5,10\n")
 	assert.Equal(t, "r1,Fish chips and peas,5.0\n", exported(t, s, "top-restaurants?format=hadoop"))
 	upload(t, s, shop+"/restaurants?wait=true", header+"d,\"r,2\",Soup,4,10\n")
+
 	refused := func(table, id string) {
 		t.Helper()
 		assert.Contains(t, s.Get(t, shop+"/export/"+table+"?format=hadoop").Fails(t, http.StatusUnprocessableEntity, "separator_in_id").Detail, id)
 		exported(t, s, table)
 	}
+
 	refused("top-restaurants", `"r,2"`)
 
 	// These IDs come last, after more than is buffered.
@@ -144,6 +151,7 @@ func TestExportedResultsAreTheAPIs(t *testing.T) {
 		Score                float64
 	}
 	upload(t, s, shop+"/items", "item,hidden\ni106,true\n")
+
 	for _, settings := range []string{`{}`, `{"measure": "cosine", "neighbors": 3, "min_rating": 3}`} {
 		s.Patch(t, shop+"/settings?wait=true", `{"ratings": `+settings+`}`).Is(t, http.StatusOK)
 		for _, query := range []string{"", "&limit=2", "&include_seen=true"} {
@@ -181,25 +189,31 @@ func TestExportEveryTableInEveryFormat(t *testing.T) {
 	t.Parallel()
 	s := startFullShop(t)
 	s.Patch(t, "/v1/datasets/bare/settings", `{"texts": {"window": 3}}`).Is(t, http.StatusOK)
-	parquetRows := func(file string) int {
+
+	parquetRows := func(t *testing.T, file string) int {
+		t.Helper()
 		opened, err := parquet.OpenFile(strings.NewReader(file), int64(len(file)))
 		require.NoError(t, err)
 		return int(opened.NumRows())
 	}
-	for table, header := range exportHeaders {
-		first, rest, _ := strings.Cut(exported(t, s, table+"?bom=false"), "\n")
-		assert.Equal(t, header, first)
-		rows := strings.Count(rest, "\n")
-		assert.Positive(t, rows, table)
-		assert.Equal(t, rows, strings.Count(exported(t, s, table+"?format=jsonl"), "\n"), table)
-		assert.Equal(t, rows, parquetRows(exported(t, s, table+"?format=parquet")), table)
 
-		bare := func(format string) string {
-			return s.Get(t, "/v1/datasets/bare/export/"+table+"?format="+format).Is(t, http.StatusOK).Body
-		}
-		assert.Equal(t, header+"\n", bare("csv"))
-		assert.Empty(t, bare("jsonl"))
-		assert.Zero(t, parquetRows(bare("parquet")))
+	for table, header := range exportHeaders {
+		t.Run(table, func(t *testing.T) {
+			t.Parallel()
+			first, rest, _ := strings.Cut(exported(t, s, table+"?bom=false"), "\n")
+			assert.Equal(t, header, first)
+			rows := strings.Count(rest, "\n")
+			assert.Positive(t, rows, table)
+			assert.Equal(t, rows, strings.Count(exported(t, s, table+"?format=jsonl"), "\n"))
+			assert.Equal(t, rows, parquetRows(t, exported(t, s, table+"?format=parquet")))
+
+			bare := func(format string) string {
+				return s.Get(t, "/v1/datasets/bare/export/"+table+"?format="+format).Is(t, http.StatusOK).Body
+			}
+			assert.Equal(t, header+"\n", bare("csv"))
+			assert.Empty(t, bare("jsonl"))
+			assert.Zero(t, parquetRows(t, bare("parquet")))
+		})
 	}
 }
 
@@ -231,6 +245,7 @@ func TestExportRefusals(t *testing.T) {
 	for table := range exportHeaders {
 		assert.Contains(t, unknown.Detail, table)
 	}
+
 	for query, detail := range map[string]string{
 		"related?format=hadoop":         "csv, jsonl, parquet.",
 		"cooccurrence?format=xlsx":      "csv, jsonl, parquet, hadoop.",
@@ -239,6 +254,9 @@ func TestExportRefusals(t *testing.T) {
 		"related?include_seen=true":     "include_seen applies only",
 		"ratings?format=jsonl&bom=true": "bom applies only",
 	} {
-		assert.Contains(t, s.Get(t, shop+"/export/"+query).Fails(t, http.StatusBadRequest, "bad_parameter").Detail, detail)
+		t.Run(query, func(t *testing.T) {
+			t.Parallel()
+			assert.Contains(t, s.Get(t, shop+"/export/"+query).Fails(t, http.StatusBadRequest, "bad_parameter").Detail, detail)
+		})
 	}
 }

@@ -16,7 +16,7 @@ func keyed(key, target, body string) apitest.Request {
 	return apitest.Request{Method: "POST", Target: target, Header: map[string]string{"Idempotency-Key": key}, Body: body}
 }
 
-func TestARetryGetsTheFirstAnswer(t *testing.T) {
+func TestARetryGetsTheFirstAnswer(t *testing.T) { //nolint:tparallel // Its cases take turns on one server.
 	t.Parallel()
 	s := apitest.Start(t, apitest.Options{})
 	// Neither a refusal nor a dry run uses a key up.
@@ -34,8 +34,11 @@ func TestARetryGetsTheFirstAnswer(t *testing.T) {
 		keyed("k", addToShop+"&mode=replace", "u,a,1\n"),
 		keyed("k", shop+"/ratings", "u,a,1\n"),
 	} {
-		s.Do(t, other).Fails(t, 409, "idempotency_key_reused")
+		t.Run(other.Target, func(t *testing.T) {
+			s.Do(t, other).Fails(t, 409, "idempotency_key_reused")
+		})
 	}
+
 	s.Do(t, keyed(strings.Repeat("k", 256), addToShop, "u,a,1\n")).Fails(t, 400, "bad_parameter")
 	assert.Equal(t, []string{"a=1"}, ratings(t, s.Get(t, shop+"/users/u/ratings")))
 
@@ -53,11 +56,13 @@ func TestConcurrentRetriesStoreOnce(t *testing.T) {
 		form.Header["Idempotency-Key"] = "form"
 		forms = append(forms, form)
 	}
+
 	for _, retries := range [][]apitest.Request{forms, slices.Repeat([]apitest.Request{keyed("raw", addToShop, "u,a,10\n")}, 8)} {
 		answers := s.AtOnce(t, retries...)
 		for _, answer := range answers {
 			assert.JSONEq(t, answers[0].Body, answer.Is(t, 200).Body)
 		}
 	}
+
 	assert.Equal(t, []string{"a=13"}, ratings(t, s.Get(t, shop+"/users/u/ratings")))
 }

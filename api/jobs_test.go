@@ -13,9 +13,11 @@ import (
 func TestJobsAreListedAndShown(t *testing.T) {
 	t.Parallel()
 	s := apitest.Start(t, apitest.Options{})
+
 	list := func(query string) []service.Job {
 		return apitest.OK[service.Listing[service.Job]](t, s.Get(t, "/v1/jobs"+query)).Results
 	}
+
 	assert.Empty(t, list(""))
 	first := upload(t, s, shop+"/ratings?wait=true", "u,a\nu,b\n").Job
 	second := upload(t, s, "/v1/datasets/other/ratings?wait=true", "u,a\n").Job
@@ -31,9 +33,13 @@ func TestJobsAreListedAndShown(t *testing.T) {
 	assert.NotNil(t, job.FinishedAt)
 
 	s.Delete(t, jobPath(first)).Fails(t, 409, "job_finished")
+
 	for _, id := range []string{"999", "abc", "99999999999999999999"} {
-		s.Get(t, "/v1/jobs/"+id).Fails(t, 404, "job_not_found")
-		s.Delete(t, "/v1/jobs/"+id).Fails(t, 404, "job_not_found")
+		t.Run(id, func(t *testing.T) {
+			t.Parallel()
+			s.Get(t, "/v1/jobs/"+id).Fails(t, 404, "job_not_found")
+			s.Delete(t, "/v1/jobs/"+id).Fails(t, 404, "job_not_found")
+		})
 	}
 }
 
@@ -42,9 +48,11 @@ func TestACancelledBuildLosesNothingAndCanBeRevived(t *testing.T) {
 	s := apitest.Start(t, apitest.Options{HoldBuilds: true})
 	job := upload(t, s, shop+"/ratings", "u,a\n").Job
 	require.Equal(t, job.ID, upload(t, s, shop+"/ratings", "v,a\n").Job.ID, "changes share a build that has not started")
+
 	for range 2 {
 		assert.EqualValues(t, "cancelled", apitest.OK[service.Job](t, s.Delete(t, jobPath(job))).State)
 	}
+
 	s.RunBuilds(t)
 	assert.Contains(t, s.Get(t, shop+"/popular").Fails(t, 503, "not_built").Detail, "cancelled")
 	s.Patch(t, shop+"/settings?wait=true", "{}").Is(t, 200)

@@ -53,9 +53,11 @@ func TestEveryRouteHoldsEveryKeyToItsRoleAndDatasets(t *testing.T) {
 			keys = append(keys, newKey(t, s, fmt.Sprintf(`{"role": %q, "datasets": %s}`, role, datasets)))
 		}
 	}
+
 	spec, err := openapi3.NewLoader().LoadFromData([]byte(covisit.OpenAPI()))
 	require.NoError(t, err)
 	require.Greater(t, spec.Paths.Len(), 30)
+
 	for pattern, path := range spec.Paths.Map() {
 		target := regexp.MustCompile(`{\w+}`).ReplaceAllString(strings.Replace(pattern, "{dataset}", "mine", 1), "999")
 		for method := range path.Operations() {
@@ -89,15 +91,17 @@ func TestListsKeepToTheDatasetsOfTheKey(t *testing.T) {
 	require.Equal(t, []string{"shop"}, datasetNames(t, s.Get(t, "/v1/datasets?limit=1")))
 	require.Equal(t, []service.Job{*own}, apitest.OK[service.Listing[service.Job]](t, s.Get(t, "/v1/jobs")).Results)
 	s.Get(t, jobPath(own)).Is(t, 200)
+
 	for _, answer := range []apitest.Answer{
 		s.Get(t, jobPath(other)), s.Delete(t, jobPath(other)), s.Get(t, "/v1/jobs?dataset=bank"), s.Get(t, "/v1/datasets/%62ank"), s.Get(t, "/v1/datasets/none"),
 	} {
 		answer.Fails(t, 403, "dataset_forbidden")
 	}
+
 	s.Get(t, shop+"/popular?dataset=bank").Fails(t, 400, "unknown_parameter")
 }
 
-func TestKeysAreMadeAndRevokedOnEveryServer(t *testing.T) {
+func TestKeysAreMadeAndRevokedOnEveryServer(t *testing.T) { //nolint:tparallel // Its cases take turns on one server.
 	t.Parallel()
 	s := apitest.Start(t, apitest.Options{HoldBuilds: true})
 	other := s.Another(t, apitest.Options{HoldBuilds: true})
@@ -109,8 +113,11 @@ func TestKeysAreMadeAndRevokedOnEveryServer(t *testing.T) {
 	other.Post(t, "/v1/keys", `{"role": "admin"}`).Fails(t, 401, "key_required") // Though it may not have heard of the first.
 	s.Key = first.Secret
 	for _, body := range []string{`{}`, `{"role": "root"}`, `{"role": "read", "datasets": []}`, `{"role": "read", "datasets": ["Shop"]}`, `{"role": "read", "name": "\u0000"}`} {
-		s.Post(t, "/v1/keys", body).Fails(t, 422, "bad_body")
+		t.Run(body, func(t *testing.T) {
+			s.Post(t, "/v1/keys", body).Fails(t, 422, "bad_body")
+		})
 	}
+
 	s.Delete(t, keyPath(first)).Fails(t, 409, "admin_key_needed")
 
 	reader := newKey(t, s, `{"role": "read"}`)
@@ -134,6 +141,7 @@ func TestTheConfiguredKeyCanBeReplacedAndStaysRevoked(t *testing.T) {
 	for _, secret := range []string{"old", "new", "new", "old"} {
 		require.NoError(t, s.Service.SetAdminKey(t.Context(), secret))
 	}
+
 	require.Equal(t, []bool{false, true}, []bool{works("old"), works("new")})
 
 	s.Key = "new"
@@ -168,6 +176,7 @@ func TestEachKeyHasItsOwnRateLimit(t *testing.T) {
 	free := apitest.Start(t, apitest.Options{HoldBuilds: true})
 	free.Key = newKey(t, free, `{"role": "admin"}`).Secret
 	s := free.Another(t, apitest.Options{HoldBuilds: true, API: api.Options{RateLimit: 0.001}})
+
 	for range 2 {
 		s.Key = newKey(t, free, `{"role": "read"}`).Secret
 		s.Get(t, "/v1/datasets").Is(t, 200)

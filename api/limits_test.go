@@ -29,12 +29,13 @@ func gzipped(t *testing.T, text string) string {
 	return packed.String()
 }
 
-func TestEachLimitNamesItsFlag(t *testing.T) {
+func TestEachLimitNamesItsFlag(t *testing.T) { //nolint:tparallel // Its cases take turns on one server.
 	t.Parallel()
 	s := apitest.Start(t, apitest.Options{
 		HoldBuilds: true, API: api.Options{MaxUploadBytes: 1000},
 		Limits: service.Limits{ExpandedBytes: 5000, LineBytes: 100, TextBytes: 200, Nesting: 2, UserItems: 2, TextWindow: 3},
 	})
+
 	for flag, answer := range map[string]apitest.Answer{
 		"--max-upload-size":   s.Post(t, shop+"/ratings", strings.Repeat("a,b\n", 251)),
 		"--max-expanded-size": s.Post(t, shop+"/ratings", gzipped(t, strings.Repeat("a,b\n", 1251))),
@@ -43,8 +44,11 @@ func TestEachLimitNamesItsFlag(t *testing.T) {
 		"--max-nesting":       s.Post(t, shop+"/ratings", `{"user": "a", "item": "b", "c": [[1]]}`),
 		"--max-user-items":    s.Post(t, shop+"/ratings?dry_run=true", "a,x\na,y\na,z\n"),
 	} {
-		require.Contains(t, answer.Is(t, 413).Body, flag)
+		t.Run(flag, func(t *testing.T) {
+			require.Contains(t, answer.Is(t, 413).Body, flag)
+		})
 	}
+
 	require.Contains(t, s.Patch(t, shop+"/settings", `{"texts": {"window": 4}}`).Fails(t, 422, "bad_setting").Detail, "--max-text-window")
 	require.Empty(t, datasetNames(t, s.Get(t, "/v1/datasets")))
 
@@ -94,7 +98,8 @@ func TestLargeUploadsOfOneDatasetLeaveRoomForOthers(t *testing.T) {
 		_ = stalled.Close() // It came second.
 		return false
 	}, time.Minute, 10*time.Millisecond)
-	upload(t, s, shop+"/texts", "small ones need no place")
+
+	upload(t, s, shop+"/texts", "small ones are not limited")
 	upload(t, s, "/v1/datasets/other/texts", large)
 
 	require.NoError(t, stalled.Close())
@@ -112,6 +117,7 @@ func TestWritesThatWaitForALockLeaveConnectionsForOthers(t *testing.T) {
 	for range 60 {
 		writers.Go(func() { assert.Equal(t, 200, s.Post(t, shop+"/ratings?on_repeat=sum", "u1,tea\n").Status) })
 	}
+
 	require.Eventually(t, func() bool { return s.Metric(t, `covisit_rows_read_total{kind="ratings"}`) == 21+60 }, time.Minute, 10*time.Millisecond)
 	upload(t, s, "/v1/datasets/other/ratings?wait=true", "ann,tea\n")
 	require.NotEmpty(t, scores(t, s.Get(t, shop+"/popular")))

@@ -40,6 +40,7 @@ func naiveRelated(all []play, o liveSettings, a string) []service.RelatedItem {
 		}
 		baskets[key][p.Item] = true
 	}
+
 	var total float64
 	holding, together := map[string]float64{}, map[string]float64{}
 	for _, basket := range baskets {
@@ -52,6 +53,7 @@ func naiveRelated(all []play, o liveSettings, a string) []service.RelatedItem {
 			}
 		}
 	}
+
 	rows := []service.RelatedItem{}
 	for b, n := range together {
 		if int(n) >= o.Support {
@@ -60,6 +62,7 @@ func naiveRelated(all []play, o liveSettings, a string) []service.RelatedItem {
 			})
 		}
 	}
+
 	slices.SortFunc(rows, func(x, y service.RelatedItem) int {
 		return cmp.Or(cmp.Compare(y.Relatedness, x.Relatedness), cmp.Compare(x.Item, y.Item))
 	})
@@ -114,5 +117,6 @@ func TestLiveListsAndSQLAgreeWithANaiveBatch(t *testing.T) {
 			}
 		}
 	})
+
 	require.Positive(t, listed)
 }

@@ -29,7 +29,7 @@ func playCounts(t apitest.T, s *apitest.Server, dataset string) string {
 	return strings.Join(spelled, " ")
 }
 
-func TestTheWorkedExampleOfPlays(t *testing.T) {
+func TestTheWorkedExampleOfPlays(t *testing.T) { //nolint:tparallel // Its cases take turns on one server.
 	t.Parallel()
 	s := apitest.Start(t, apitest.Options{HoldBuilds: true})
 	other := s.Another(t, apitest.Options{HoldBuilds: true})
@@ -51,8 +51,11 @@ func TestTheWorkedExampleOfPlays(t *testing.T) {
 	assert.Equal(t, []string{"v2", "v1", "v3"}, []string{next[0].Item, next[0].Because[0].Item, next[0].Because[1].Item})
 	assert.InDeltaSlice(t, []float64{0.9, 0.6, 0.3}, []float64{next[0].Score, next[0].Because[0].Contribution, next[0].Because[1].Contribution}, 1e-12)
 	assert.Len(t, scores(t, s.Get(t, shop+"/users/c/up-next?hops=1&fallback=false")), 1)
+
 	for _, path := range []string{"/users/c/up-next?hops=4", "/items/v1/related?sort=best"} {
-		s.Get(t, shop+path).Fails(t, http.StatusBadRequest, "bad_parameter")
+		t.Run(path, func(t *testing.T) {
+			s.Get(t, shop+path).Fails(t, http.StatusBadRequest, "bad_parameter")
+		})
 	}
 
 	upload(t, s, shop+"/items", "item,title,hidden\nv2,Two,true\nv3,Three,false\n")
@@ -102,15 +105,18 @@ func TestSmallPostsShareCommitsAndLoseNothing(t *testing.T) {
 			Body: fmt.Sprintf(`{"user": "u%d", "item": "a"}`, i/2),
 		})
 	}
+
 	requests[1].Body = `{"user": "another", "item": "a"}`
 	go func() {
 		assert.Eventually(t, func() bool { return s.Metric(t, `covisit_rows_read_total{kind="events"}`) == 61 }, time.Minute, 5*time.Millisecond)
 		assert.NoError(t, hold.Rollback(t.Context()))
 	}()
+
 	statuses := map[int]int{}
 	for _, answer := range s.AtOnce(t, requests...) {
 		statuses[answer.Status]++
 	}
+
 	assert.Equal(t, map[int]int{http.StatusOK: 59, http.StatusConflict: 1}, statuses)
 	assert.Equal(t, "a=31", playCounts(t, s, shop))
 	assert.Less(t, s.Metric(t, "covisit_events_commits_total"), 10.0)
@@ -119,9 +125,11 @@ func TestSmallPostsShareCommitsAndLoseNothing(t *testing.T) {
 func TestRetentionAndLateEvents(t *testing.T) {
 	t.Parallel()
 	s := apitest.Start(t, apitest.Options{})
+
 	patch := func(settings string) apitest.Answer {
 		return s.Patch(t, shop+"/settings?wait=true", `{"events": {`+settings+`}}`)
 	}
+
 	patch(`"retention_seconds": -1`).Fails(t, http.StatusUnprocessableEntity, "bad_setting")
 	patch(`"window_seconds": 10, "horizon_seconds": 20, "retention_seconds": 50`).Is(t, http.StatusOK)
 	upload(t, s, shop+"/events?wait=true", "u,gone,1\n")

@@ -28,7 +28,7 @@ func tastes(users int) string {
 	return file.String()
 }
 
-func TestEveryMeasureServesTheSumThatItExplains(t *testing.T) {
+func TestEveryMeasureServesTheSumThatItExplains(t *testing.T) { //nolint:tparallel // Its cases take turns on one server.
 	t.Parallel()
 	builder := apitest.Start(t, apitest.Options{})
 	loader := builder.Another(t, apitest.Options{HoldBuilds: true})
@@ -39,32 +39,35 @@ func TestEveryMeasureServesTheSumThatItExplains(t *testing.T) {
 
 	firstScores := map[float64]bool{}
 	for _, measure := range compute.Measures() {
-		builder.Patch(t, shop+"/settings?wait=true", fmt.Sprintf(`{"ratings": {"measure": %q, "preference": "rating"}}`, measure)).Is(t, 200)
-		terms := map[string][]service.Reason{}
-		for _, rating := range rated {
-			for _, row := range apitest.OK[itemList](t, loader.Get(t, shop+"/items/"+rating.Item+"/similar?limit=1000")).Results {
-				terms[row.Item] = append(terms[row.Item], service.Reason{Item: rating.Item, Contribution: rating.Rating * row.Score})
+		t.Run(string(measure), func(t *testing.T) {
+			builder.Patch(t, shop+"/settings?wait=true", fmt.Sprintf(`{"ratings": {"measure": %q, "preference": "rating"}}`, measure)).Is(t, 200)
+			terms := map[string][]service.Reason{}
+			for _, rating := range rated {
+				for _, row := range apitest.OK[itemList](t, loader.Get(t, shop+"/items/"+rating.Item+"/similar?limit=1000")).Results {
+					terms[row.Item] = append(terms[row.Item], service.Reason{Item: rating.Item, Contribution: rating.Rating * row.Score})
+				}
 			}
-		}
-		const route = shop + "/users/u1/recommendations?explain=true&fallback=false&offset=1"
-		list := apitest.OK[itemList](t, builder.Get(t, route)).Results
-		require.Equal(t, list, apitest.OK[itemList](t, loader.Get(t, route)).Results, measure)
-		inSQL := apitest.Rows[service.ScoredItem](t, conn, `SELECT item, '', score, source, NULL FROM covisit.recommendations('shop', 'u1', 11) ORDER BY rank`)
-		require.Len(t, list, 10, measure)
-		for i, row := range list {
-			want, sum := terms[row.Item], 0.0
-			for _, term := range want {
-				sum += term.Contribution
+			const route = shop + "/users/u1/recommendations?explain=true&fallback=false&offset=1"
+			list := apitest.OK[itemList](t, builder.Get(t, route)).Results
+			require.Equal(t, list, apitest.OK[itemList](t, loader.Get(t, route)).Results)
+			inSQL := apitest.Rows[service.ScoredItem](t, conn, `SELECT item, '', score, source, NULL FROM covisit.recommendations('shop', 'u1', 11) ORDER BY rank`)
+			require.Len(t, list, 10)
+			for i, row := range list {
+				want, sum := terms[row.Item], 0.0
+				for _, term := range want {
+					sum += term.Contribution
+				}
+				slices.SortFunc(want, func(a, b service.Reason) int {
+					return cmp.Or(cmp.Compare(b.Contribution, a.Contribution), cmp.Compare(a.Item, b.Item))
+				})
+				require.InEpsilon(t, sum, row.Score, 1e-12)
+				require.InEpsilon(t, sum, inSQL[i+1].Score, 1e-12)
+				require.Equal(t, want[:min(5, len(want))], row.Because)
 			}
-			slices.SortFunc(want, func(a, b service.Reason) int {
-				return cmp.Or(cmp.Compare(b.Contribution, a.Contribution), cmp.Compare(a.Item, b.Item))
-			})
-			require.InEpsilon(t, sum, row.Score, 1e-12, measure)
-			require.InEpsilon(t, sum, inSQL[i+1].Score, 1e-12, measure)
-			require.Equal(t, want[:min(5, len(want))], row.Because, measure)
-		}
-		firstScores[list[0].Score] = true
+			firstScores[list[0].Score] = true
+		})
 	}
+
 	require.Len(t, firstScores, len(compute.Measures()), "two measures gave the same score")
 }
 
@@ -80,9 +83,11 @@ func TestOtherMeasuresIgnoreTheRatingByDefault(t *testing.T) {
 func TestParametersShowOnceTheyMatter(t *testing.T) {
 	t.Parallel()
 	s := startShop(t)
+
 	patch := func(ratings string) service.RatingSettings {
 		return apitest.OK[service.Settings](t, s.Patch(t, shop+"/settings?wait=true", `{"ratings": `+ratings+`}`)).Ratings
 	}
+
 	usual := compute.DefaultParameters().RP3
 	require.Equal(t, service.RatingSettings{Measure: compute.RP3, MinSupport: 1, RP3: &usual}, patch(`{"measure": "rp3"}`))
 	before := scores(t, s.Get(t, shop+"/items/i101/similar"))
@@ -92,7 +97,10 @@ func TestParametersShowOnceTheyMatter(t *testing.T) {
 	require.Nil(t, patch(`{"rp3": {"beta": null}}`).RP3)
 
 	for body, cause := range map[string]string{`{"ridge": {"lambda": -1}}`: "ridge.lambda is -1", `{"ridge": {"lamda": 1}}`: "lamda", `{"measure": "ease"}`: "cosine"} {
-		require.Contains(t, s.Patch(t, shop+"/settings", `{"ratings": `+body+`}`).Fails(t, 422, "bad_setting").Detail, cause)
+		t.Run(body, func(t *testing.T) {
+			t.Parallel()
+			require.Contains(t, s.Patch(t, shop+"/settings", `{"ratings": `+body+`}`).Fails(t, 422, "bad_setting").Detail, cause)
+		})
 	}
 }
 

@@ -105,6 +105,7 @@ func (n naive) recommend(user string, includeSeen, fallback bool) []service.Scor
 			own = append(own, n.catalog[item].Categories...)
 		}
 	}
+
 	for _, source := range []string{"category", "popular"} {
 		for _, popular := range n.popular() {
 			if fallback && n.score(user, popular.Item) <= 0 && n.inAny(popular.Item, own) == (source == "category") {

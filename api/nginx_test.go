@@ -49,6 +49,7 @@ func nginxLogs(t *testing.T, requests []string) map[string]string {
 	socket := filepath.Join(folder, "socket")
 	require.NoError(t, os.WriteFile(filepath.Join(folder, "nginx.conf"), fmt.Appendf(nil, nginxConfig, socket), 0o600))
 	require.NoError(t, os.Mkdir(filepath.Join(folder, "v"), 0o700))
+
 	for _, video := range []string{"cats", `"猫"`, "100%41"} {
 		require.NoError(t, os.WriteFile(filepath.Join(folder, "v", video), []byte("a made-up video"), 0o600))
 	}
@@ -128,6 +129,7 @@ func TestLogsThatNginxWrote(t *testing.T) {
 	byCookie := func(logFormat string) url.Values {
 		return url.Values{"format": {"nginx"}, "log_format": {logFormat}, "user_field": {"cookie_uid"}, "id_field": {"$request_id"}}
 	}
+
 	for _, c := range []struct {
 		name, log string
 		query     url.Values

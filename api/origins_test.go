@@ -1,6 +1,7 @@
 package api_test
 
 import (
+	"fmt"
 	"net/http"
 	"testing"
 
@@ -10,7 +11,7 @@ import (
 	"github.com/covisit/covisit/internal/testkit/apitest"
 )
 
-func TestOtherSitesPagesCanNeitherReadNorWrite(t *testing.T) {
+func TestOtherSitesPagesCanNeitherReadNorWrite(t *testing.T) { //nolint:tparallel // Its cases take turns on one server.
 	t.Parallel()
 	s := apitest.Start(t, apitest.Options{HoldBuilds: true, API: api.Options{KeylessHosts: []string{"recs.example"}}})
 	type header = map[string]string
@@ -25,10 +26,13 @@ func TestOtherSitesPagesCanNeitherReadNorWrite(t *testing.T) {
 		"host_forbidden": {{"Host": "other.example"}, {"Host": "localhost.other.example:80", "Origin": "http://localhost.other.example:80"}},
 	} {
 		for _, h := range headers {
-			s.Do(t, apitest.Request{Method: http.MethodPost, Target: shop + "/ratings", Body: "ann,tea\n", Header: h}).Fails(t, 403, code)
-			s.Do(t, apitest.Request{Method: http.MethodGet, Target: "/v1/datasets", Header: h}).Fails(t, 403, code)
+			t.Run(fmt.Sprint(h), func(t *testing.T) {
+				s.Do(t, apitest.Request{Method: http.MethodPost, Target: shop + "/ratings", Body: "ann,tea\n", Header: h}).Fails(t, 403, code)
+				s.Do(t, apitest.Request{Method: http.MethodGet, Target: "/v1/datasets", Header: h}).Fails(t, 403, code)
+			})
 		}
 	}
+
 	for _, h := range []header{
 		{"Origin": "http://" + s.Address()},
 		{"Host": "LOCALHOST:8080"},
@@ -37,7 +41,9 @@ func TestOtherSitesPagesCanNeitherReadNorWrite(t *testing.T) {
 		{"Sec-Fetch-Site": "same-origin", "Origin": "https://proxy.example"},
 		{"Sec-Fetch-Site": "cross-site", "Sec-Fetch-Mode": "navigate"},
 	} {
-		require.Empty(t, datasetNames(t, s.Do(t, apitest.Request{Method: http.MethodGet, Target: "/v1/datasets", Header: h})))
+		t.Run(fmt.Sprint(h), func(t *testing.T) {
+			require.Empty(t, datasetNames(t, s.Do(t, apitest.Request{Method: http.MethodGet, Target: "/v1/datasets", Header: h})))
+		})
 	}
 
 	s.Key = newKey(t, s, `{"role": "admin"}`).Secret
@@ -61,6 +67,7 @@ func TestNamedOriginsMayCall(t *testing.T) {
 	from := func(origin string) apitest.Answer {
 		return s.Do(t, apitest.Request{Method: http.MethodGet, Target: "/v1/datasets", Header: map[string]string{"Origin": origin}})
 	}
+
 	require.Equal(t, page, from(page).Is(t, 200).Header.Get("Access-Control-Allow-Origin"))
 	from(page+".other.example").Fails(t, 403, "origin_forbidden")
 }

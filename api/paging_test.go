@@ -11,7 +11,7 @@ import (
 	"github.com/covisit/covisit/internal/testkit/apitest"
 )
 
-func TestNeighborsTooManyForTheCacheGiveTheSameAnswers(t *testing.T) {
+func TestNeighborsTooManyForTheCacheGiveTheSameAnswers(t *testing.T) { //nolint:tparallel // Its cases take turns on one server.
 	t.Parallel()
 	const cacheBytes = 14_000
 	whole := apitest.Start(t, apitest.Options{})
@@ -25,14 +25,18 @@ func TestNeighborsTooManyForTheCacheGiveTheSameAnswers(t *testing.T) {
 	for _, route := range []string{"/users/u1/recommendations?explain=true&offset=2", "/items/g1-1/similar", "/popular", "/export/cooccurrence", "/export/recommendations?format=hadoop"} {
 		requests = append(requests, apitest.Request{Method: http.MethodGet, Target: shop + route})
 	}
+
 	for _, measure := range []string{"count", "rp3"} {
-		whole.Patch(t, shop+"/settings?wait=true", fmt.Sprintf(`{"ratings": {"measure": %q, "neighbors": 15}}`, measure)).Is(t, 200)
-		for _, request := range requests {
-			require.Equal(t, whole.Do(t, request).Is(t, 200).Body, paged.Do(t, request).Body, request.Target)
-		}
-		require.Greater(t, whole.Metric(t, "covisit_cache_bytes"), float64(2*cacheBytes))
-		require.LessOrEqual(t, paged.Metric(t, "covisit_cache_bytes"), float64(cacheBytes))
+		t.Run(measure, func(t *testing.T) {
+			whole.Patch(t, shop+"/settings?wait=true", fmt.Sprintf(`{"ratings": {"measure": %q, "neighbors": 15}}`, measure)).Is(t, 200)
+			for _, request := range requests {
+				require.Equal(t, whole.Do(t, request).Is(t, 200).Body, paged.Do(t, request).Body, request.Target)
+			}
+			require.Greater(t, whole.Metric(t, "covisit_cache_bytes"), float64(2*cacheBytes))
+			require.LessOrEqual(t, paged.Metric(t, "covisit_cache_bytes"), float64(cacheBytes))
+		})
 	}
+
 	whole.HoldBuilds()
 	paged.RunBuilds(t)
 	paged.Patch(t, shop+"/settings?wait=true", `{"ratings": {"neighbors": 16}}`).Is(t, 200)
@@ -45,17 +49,21 @@ func TestPagedReadsNeverMixTwoBuilds(t *testing.T) {
 	whole := apitest.Start(t, apitest.Options{})
 	paged := whole.Another(t, apitest.Options{HoldBuilds: true, CacheBytes: 1})
 	upload(t, whole, shop+"/ratings", tastes(60))
+
 	read := func(s *apitest.Server) string {
 		return fmt.Sprint(scores(t, s.Get(t, shop+"/users/u1/recommendations")))
 	}
+
 	var possible []string
 	build := func(round int) {
 		whole.Patch(t, shop+"/settings?wait=true", fmt.Sprintf(`{"ratings": {"measure": "cosine", "min_rating": %d}}`, 3*(round%2))).Is(t, 200)
 	}
+
 	for round := range 2 {
 		build(round)
 		possible = append(possible, read(whole))
 	}
+
 	require.NotEqual(t, possible[0], possible[1])
 
 	built := make(chan struct{})
@@ -70,8 +78,10 @@ func TestPagedReadsNeverMixTwoBuilds(t *testing.T) {
 			}
 		}
 	})
+
 	defer reading.Wait()
 	defer close(built)
+
 	for round := range 8 {
 		build(round)
 	}

@@ -103,6 +103,7 @@ func (d *randomDataset) uploadCatalog(t *rapid.T, s *apitest.Server) {
 		d.naive.catalog[id] = service.Item{Item: id, Categories: categories, Hidden: rapid.IntRange(0, 5).Draw(t, "hidden") == 1}
 		records = append(records, d.naive.catalog[id])
 	}
+
 	body, err := json.Marshal(records)
 	require.NoError(t, err)
 	upload(t, s, d.path()+"/items", string(body))
@@ -128,6 +129,7 @@ func (d *randomDataset) checkRecommendations(t *rapid.T, s *apitest.Server, user
 	for i, r := range rated {
 		basket[i] = fmt.Sprintf(`{"item":%q,"rating":%v}`, r.Item, r.Rating)
 	}
+
 	require.Equal(t, overHTTP, apitest.OK[itemList](t, s.Post(t, d.path()+route, `{"items":[`+strings.Join(basket, ",")+`]}`)).Results)
 	batch := apitest.OK[service.Ranking[service.UserList]](t, s.Post(t, d.path()+strings.Replace(route, "?", "/batch?", 1), `{"users":["u1","`+user+`"]}`))
 	require.Equal(t, service.UserList{User: user, Results: overHTTP}, batch.Results[1])

@@ -28,7 +28,7 @@ func TestAUsersRatings(t *testing.T) {
 	assert.Empty(t, ratings(t, s.Get(t, shop+"/users/01/ratings")))
 }
 
-func TestAwkwardIDsRoundTrip(t *testing.T) {
+func TestAwkwardIDsRoundTrip(t *testing.T) { //nolint:tparallel // Its cases take turns on one server.
 	t.Parallel()
 	ids := []string{
 		"a/b", "a%2Fb", "50%25", "50%", "50%/x", "007", "7", "宫保 鸡丁", ".", "..", "-", "a+b", "a b", "a,b", "a;b=c", "a?b#c&d",
@@ -41,29 +41,33 @@ func TestAwkwardIDsRoundTrip(t *testing.T) {
 		require.NoError(t, err)
 		fmt.Fprintf(&file, `{"user":%s,"item":%[1]s,"rating":2}`+"\n"+`{"user":%[1]s,"item":"n%d","rating":1}`+"\n", quoted, i)
 	}
+
 	s := apitest.Start(t, apitest.Options{})
 	upload(t, s, shop+"/ratings?wait=true", file.String())
 	s = s.Restart(t, apitest.Options{HoldBuilds: true})
 
 	for i, id := range ids {
-		inQuery, marker := url.QueryEscape(id), fmt.Sprint("n", i)
-		// The server sees a path differently once it holds an escaped slash.
-		forms := [][2]string{{"-", "=" + inQuery}, {"x%2Fy", "=" + inQuery}}
-		if id != "." && id != ".." {
-			forms = append(forms, [2]string{url.PathEscape(id), ""})
-		}
-		for _, form := range forms {
-			user, item := "", ""
-			if form[1] != "" {
-				user, item = "?user"+form[1], "?item"+form[1]
+		t.Run(fmt.Sprintf("%.20q", id), func(t *testing.T) {
+			inQuery, marker := url.QueryEscape(id), fmt.Sprint("n", i)
+			// The server sees a path differently once it holds an escaped slash.
+			forms := [][2]string{{"-", "=" + inQuery}, {"x%2Fy", "=" + inQuery}}
+			if id != "." && id != ".." {
+				forms = append(forms, [2]string{url.PathEscape(id), ""})
 			}
-			assert.Equal(t, []string{id + "=2", marker + "=1"}, ratings(t, s.Get(t, shop+"/users/"+form[0]+"/ratings"+user)), form)
-			assert.Equal(t, []string{marker + "=1"}, scores(t, s.Get(t, shop+"/items/"+form[0]+"/similar"+item)), form)
-		}
-		assert.Equal(t, []string{id + "=1"}, scores(t, s.Get(t, shop+"/items/"+marker+"/similar")))
-		assert.Equal(t, []string{marker + "=3"},
-			scores(t, s.Get(t, shop+"/users/-/recommendations?include_seen=true&fallback=false&user="+inQuery+"&exclude="+inQuery)))
+			for _, form := range forms {
+				user, item := "", ""
+				if form[1] != "" {
+					user, item = "?user"+form[1], "?item"+form[1]
+				}
+				assert.Equal(t, []string{id + "=2", marker + "=1"}, ratings(t, s.Get(t, shop+"/users/"+form[0]+"/ratings"+user)), form)
+				assert.Equal(t, []string{marker + "=1"}, scores(t, s.Get(t, shop+"/items/"+form[0]+"/similar"+item)), form)
+			}
+			assert.Equal(t, []string{id + "=1"}, scores(t, s.Get(t, shop+"/items/"+marker+"/similar")))
+			assert.Equal(t, []string{marker + "=3"},
+				scores(t, s.Get(t, shop+"/users/-/recommendations?include_seen=true&fallback=false&user="+inQuery+"&exclude="+inQuery)))
+		})
 	}
+
 	assert.Equal(t, "a+b=2", ratings(t, s.Get(t, shop+"/users/a+b/ratings"))[0], "a plus in a path is no space")
 
 	type row struct{ User string }
@@ -71,6 +75,7 @@ func TestAwkwardIDsRoundTrip(t *testing.T) {
 	for _, r := range apitest.Rows[row](t, s.SQL(t), `SELECT user_id FROM covisit.ratings WHERE user_id = item`) {
 		stored = append(stored, r.User)
 	}
+
 	assert.ElementsMatch(t, ids, stored)
 }
 
@@ -100,6 +105,7 @@ func TestConcurrentSumsLoseNothing(t *testing.T) {
 	for _, answer := range s.AtOnce(t, requests...) {
 		assert.EqualValues(t, "done", apitest.OK[service.Report](t, answer).Job.State)
 	}
+
 	assert.Equal(t, []string{"tea=24"}, ratings(t, s.Get(t, shop+"/users/ann/ratings")))
 	assert.Equal(t, []string{"tea=24", "jam=12"}, ratings(t, s.Get(t, shop+"/users/bob/ratings")))
 	holding := apitest.OK[service.Dataset](t, s.Get(t, shop)).Ratings

@@ -34,6 +34,7 @@ func TestKnownScoresSurviveARestart(t *testing.T) {
 		}
 		return rows
 	}
+
 	for _, row := range want {
 		row[2] = strings.TrimSuffix(row[2], ".0")
 	}
@@ -63,26 +64,32 @@ func TestRecommendationOptions(t *testing.T) {
 		"nobody/recommendations?limit=2&exclude=i101":          {"i103=0 popular", "i104=0 popular"},
 		"nobody/recommendations?fallback=false":                nil,
 	} {
-		assert.Equal(t, want, scores(t, s.Get(t, shop+"/users/"+query)), query)
+		t.Run(query, func(t *testing.T) {
+			t.Parallel()
+			assert.Equal(t, want, scores(t, s.Get(t, shop+"/users/"+query)))
+		})
 	}
 }
 
-func TestBasket(t *testing.T) {
+func TestRecommendationsForACart(t *testing.T) { //nolint:tparallel // Its cases take turns on one server.
 	t.Parallel()
 	s := startShop(t)
 	before := s.Get(t, shop).Body
-	for basket, want := range map[string][]string{
+	for cart, want := range map[string][]string{
 		`{"item":"i101","rating":5},{"item":"i102","rating":3},{"item":"i103","rating":2.5}`: u1Scores[:2],
 		`{"item":"i107"},{"item":"new"},{"item":7}`:                                          {"i101=1", "i104=1"},
 		`{"item":"i107","rating":9},{"item":"i107","rating":2}`:                              {"i101=2", "i104=2"},
 		`{"item":"i101","rating":-1}`:                                                        {"i103=0 popular", "i104=0 popular"},
 		``:                                                                                   {"i101=0 popular", "i103=0 popular"},
 	} {
-		assert.Equal(t, want, scores(t, s.Post(t, shop+"/recommendations?limit=2", `{"items":[`+basket+`]}`)), basket)
+		t.Run(cart, func(t *testing.T) {
+			assert.Equal(t, want, scores(t, s.Post(t, shop+"/recommendations?limit=2", `{"items":[`+cart+`]}`)))
+		})
 	}
+
 	assert.Equal(t, []string{"i104=1", "i105=1", "i107=1"},
 		scores(t, s.Post(t, shop+"/recommendations?include_seen=true&fallback=false&exclude=i101", `{"items":[{"item":"i107"}]}`)))
-	assert.JSONEq(t, before, s.Get(t, shop).Body, "a basket stores nothing")
+	assert.JSONEq(t, before, s.Get(t, shop).Body, "a cart stores nothing")
 
 	for _, c := range []struct {
 		body         string
@@ -99,7 +106,9 @@ func TestBasket(t *testing.T) {
 		{`{"items":[{"item":"a"},{"item":""}]}`, 422, "bad_body", "items[1]"},
 		{`{"items":[{"item":"i101","rating":1e308}]}`, 422, "bad_body", "items[0]"},
 	} {
-		assert.Contains(t, s.Post(t, shop+"/recommendations", c.body).Fails(t, c.status, c.code).Detail, c.detail)
+		t.Run(c.body, func(t *testing.T) {
+			assert.Contains(t, s.Post(t, shop+"/recommendations", c.body).Fails(t, c.status, c.code).Detail, c.detail)
+		})
 	}
 }
 
@@ -111,6 +120,7 @@ func TestANewRatingChangesTheNextAnswerOnEveryServer(t *testing.T) {
 	first := apitest.OK[itemList](t, other.Get(t, forU1))
 
 	upload(t, s, shop+"/ratings", "u1,i107,2\n")
+
 	for _, server := range []*apitest.Server{s, other} {
 		assert.Equal(t, []string{"i104=35.5", "i106=18", "i105=17.5"}, scores(t, server.Get(t, forU1)))
 	}

@@ -33,6 +33,7 @@ func TestTheWorkedExampleOfRestaurants(t *testing.T) {
 		assert.Equal(t, i+1, r.Rank)
 		got = append(got, fmt.Sprintf("%s,%s,%.6f,%d,%d", r.ID, r.Name, r.Rating, r.Dishes, r.Sales))
 	}
+
 	assert.Equal(t, strings.Fields(testdata(t, "dishes.top30.csv")), got)
 	assert.Equal(t, top.Results[7:12], topRestaurants(t, s, "offset=7&limit=5").Results)
 	assert.Equal(t, top.Results, apitest.Rows[service.RankedRestaurant](t, s.SQL(t),
@@ -51,11 +52,12 @@ func TestTheWorkedExampleOfRestaurants(t *testing.T) {
 	assert.Equal(t, bayesian, topRestaurants(t, s, "rank_by=bayesian"))
 }
 
-func TestTheOtherRankingsOfRestaurants(t *testing.T) {
+func TestTheOtherRankingsOfRestaurants(t *testing.T) { //nolint:tparallel // Its cases take turns on one server.
 	t.Parallel()
 	s := apitest.Start(t, apitest.Options{})
 	upload(t, s, shop+"/restaurants?wait=true", "dish_id,restaurant_id,rating,sales\n"+
 		"1,lone,5,10\n1,steady,4.8,10\n2,steady,4.8,10\n3,steady,4.8,10\n1,uneven,4.9,990\n2,uneven,0.9,10\n")
+
 	for query, want := range map[string]string{
 		"":                         "lone=5 steady=4.8 uneven=2.9",
 		"min_dishes=2":             "steady=4.8 uneven=2.9",
@@ -63,14 +65,19 @@ func TestTheOtherRankingsOfRestaurants(t *testing.T) {
 		"rank_by=bayesian":         "steady=4.425 lone=4.333 uneven=3.829", // The mean of all is 4.2.
 		"rank_by=bayesian&prior=0": "lone=5 steady=4.8 uneven=2.9",
 	} {
-		var got []string
-		for _, r := range topRestaurants(t, s, query).Results {
-			got = append(got, fmt.Sprintf("%s=%.4g", r.ID, r.Rating))
-		}
-		assert.Equal(t, want, strings.Join(got, " "), query)
+		t.Run(query, func(t *testing.T) {
+			var got []string
+			for _, r := range topRestaurants(t, s, query).Results {
+				got = append(got, fmt.Sprintf("%s=%.4g", r.ID, r.Rating))
+			}
+			assert.Equal(t, want, strings.Join(got, " "))
+		})
 	}
+
 	for _, query := range []string{"rank_by=best", "prior=-1", "prior=NaN", "min_dishes=-1"} {
-		s.Get(t, shop+"/top-restaurants?"+query).Fails(t, http.StatusBadRequest, "bad_parameter")
+		t.Run(query, func(t *testing.T) {
+			s.Get(t, shop+"/top-restaurants?"+query).Fails(t, http.StatusBadRequest, "bad_parameter")
+		})
 	}
 }
 
@@ -99,12 +106,14 @@ func TestARestaurantIsItsLatestNameAndDishes(t *testing.T) {
 	assert.Len(t, topRestaurants(t, s, "").Results, 1)
 }
 
-func TestListsOfAKindThatIsNotHeldAreEmpty(t *testing.T) {
+func TestListsOfAKindThatIsNotHeldAreEmpty(t *testing.T) { //nolint:tparallel // Its cases take turns on one server.
 	t.Parallel()
 	s := startShop(t)
 	for _, path := range []string{"/top-restaurants", "/word-pairs", "/words", "/texts"} {
-		assert.Contains(t, s.Get(t, shop+path).Is(t, http.StatusOK).Body, `"results":[]`, path)
-		s.Get(t, "/v1/datasets/none"+path).Fails(t, http.StatusNotFound, "dataset_not_found")
+		t.Run(path, func(t *testing.T) {
+			assert.Contains(t, s.Get(t, shop+path).Is(t, http.StatusOK).Body, `"results":[]`)
+			s.Get(t, "/v1/datasets/none"+path).Fails(t, http.StatusNotFound, "dataset_not_found")
+		})
 	}
 	s.Get(t, shop+"/words/tea/neighbors").Fails(t, http.StatusNotFound, "word_not_found")
 }

@@ -1,6 +1,7 @@
 package api_test
 
 import (
+	"fmt"
 	"net/http"
 	"regexp"
 	"strings"
@@ -15,9 +16,10 @@ import (
 	"github.com/covisit/covisit/internal/testkit/apitest"
 )
 
-func TestBadRequestsGetProblems(t *testing.T) {
+func TestBadRequestsGetProblems(t *testing.T) { //nolint:tparallel // Its cases take turns on one server.
 	t.Parallel()
 	s := startShop(t)
+
 	for target, detail := range map[string]string{
 		"/popular?limit=0":                                "from 1 to 1000",
 		"/popular?limit=1001":                             "from 1 to 1000",
@@ -32,29 +34,37 @@ func TestBadRequestsGetProblems(t *testing.T) {
 		"/users/-/ratings?user=u1&user=u2":                "once",
 		"/items/" + strings.Repeat("x", 513) + "/similar": "512",
 	} {
-		assert.Contains(t, s.Get(t, shop+target).Fails(t, 400, "bad_parameter").Detail, detail)
+		t.Run(fmt.Sprintf("%.40s", target), func(t *testing.T) {
+			assert.Contains(t, s.Get(t, shop+target).Fails(t, 400, "bad_parameter").Detail, detail)
+		})
 	}
+
 	assert.Contains(t, s.Get(t, shop+"/popular?limt=1").Fails(t, 400, "unknown_parameter").Detail, "limit, offset")
 	s.Get(t, "/healthz?x=1").Fails(t, 400, "unknown_parameter")
 	assert.Contains(t, s.Get(t, shop+"/users/a/b/ratings").Fails(t, 404, "route_not_found").Detail, "%2F")
 
 	for _, method := range []string{"PUT", "BREW"} {
-		answer := s.Do(t, apitest.Request{Method: method, Target: shop + "/settings"})
-		answer.Fails(t, 405, "method_not_allowed")
-		assert.Equal(t, "GET, PATCH", answer.Header.Get("Allow"))
+		t.Run(method, func(t *testing.T) {
+			answer := s.Do(t, apitest.Request{Method: method, Target: shop + "/settings"})
+			answer.Fails(t, 405, "method_not_allowed")
+			assert.Equal(t, "GET, PATCH", answer.Header.Get("Allow"))
+		})
 	}
+
 	s.Do(t, apitest.Request{Method: "HEAD", Target: shop + "/users/a%2Fb/ratings?limit=1"}).Is(t, 200)
 }
 
 func TestRequestIDsAndHealth(t *testing.T) {
 	t.Parallel()
 	s := apitest.Start(t, apitest.Options{HoldBuilds: true})
+
 	idFor := func(sent string) string {
 		answer := s.Do(t, apitest.Request{Method: "GET", Target: shop, Header: map[string]string{"X-Request-Id": sent}})
 		id := answer.Fails(t, 404, "dataset_not_found").RequestID
 		assert.Equal(t, id, answer.Header.Get("X-Request-Id"))
 		return id
 	}
+
 	assert.Equal(t, "trace-1", idFor("trace-1"))
 	assert.NotEqual(t, idFor(""), idFor("")) //nolint:testifylint // Each call is a request of its own.
 	assert.Regexp(t, `^\w{26}$`, idFor(`<b> "x"`))
@@ -78,6 +88,7 @@ func TestDocsNeedNoOtherHost(t *testing.T) {
 	assert.Regexp(t, `validatorUrl"?: *null`, page, "or the page would send its address to a public validator")
 	assets := regexp.MustCompile(`(?:src|href)="([^"]+)"`).FindAllStringSubmatch(page, -1)
 	require.NotEmpty(t, assets)
+
 	for _, asset := range assets {
 		require.Regexp(t, `^/docs/`, asset[1])
 		// Asking for gzip outright spares the client unpacking it.
@@ -85,7 +96,7 @@ func TestDocsNeedNoOtherHost(t *testing.T) {
 	}
 }
 
-func TestConsoleIsAtTheRoot(t *testing.T) {
+func TestConsoleIsAtTheRoot(t *testing.T) { //nolint:tparallel // Its cases take turns on one server.
 	t.Parallel()
 	s := apitest.Start(t, apitest.Options{HoldBuilds: true, API: api.Options{Console: console.Handler(), RequireKey: true}})
 	assert.Contains(t, s.Get(t, "/").Is(t, 200).Body, "<title>covisit</title>")
@@ -93,9 +104,13 @@ func TestConsoleIsAtTheRoot(t *testing.T) {
 	require.NoError(t, err)
 	require.NoError(t, module.Body.Close())
 	assert.Equal(t, http.StatusOK, module.StatusCode)
+
 	for _, unknown := range []string{"/index.html", "/console", "/console/", "/console/views", "/console/absent.js", "/console/../go.mod"} {
-		s.Get(t, unknown).Fails(t, 404, "route_not_found")
+		t.Run(unknown, func(t *testing.T) {
+			s.Get(t, unknown).Fails(t, 404, "route_not_found")
+		})
 	}
+
 	s.Post(t, "/", "").Fails(t, 405, "method_not_allowed")
 }
 
@@ -110,6 +125,7 @@ func TestMetricsHaveBoundedLabels(t *testing.T) {
 
 	metrics := s.Get(t, "/metrics").Is(t, 200).Body
 	assert.NotRegexp(t, `(?i)secret|shop`, metrics)
+
 	for _, line := range []string{
 		`covisit_http_requests_total{method="GET",route="/v1/datasets/{dataset}/users/{user}/recommendations",status="200"} 1`,
 		`covisit_http_requests_total{method="other",route="unmatched",status="404"} 1`,
@@ -120,6 +136,7 @@ func TestMetricsHaveBoundedLabels(t *testing.T) {
 	} {
 		assert.Contains(t, metrics, line+"\n")
 	}
+
 	for _, family := range []string{"results_age_seconds", "jobs", "pool_connections"} {
 		assert.Regexp(t, `(?m)^covisit_`+family+`[{ ]`, metrics)
 	}

@@ -38,10 +38,11 @@ func TestSettingsMergeAndNullRestoresADefault(t *testing.T) {
 	assert.JSONEq(t, defaultSettings, patch(defaultSettings).Body, "what GET gives can be sent back")
 }
 
-func TestBadSettingsChangeNothing(t *testing.T) {
+func TestBadSettingsChangeNothing(t *testing.T) { //nolint:tparallel // Its cases take turns on one server.
 	t.Parallel()
 	s := apitest.Start(t, apitest.Options{HoldBuilds: true})
 	s.Patch(t, shop+"/settings", "{}").Is(t, 200)
+
 	for body, detail := range map[string]string{
 		`{"ratings": {"neighbors": 0}}`:                       "ratings.neighbors is 0",
 		`{"ratings": {"neighbors": 1.5}}`:                     "whole number",
@@ -54,18 +55,24 @@ func TestBadSettingsChangeNothing(t *testing.T) {
 		`{"texts": {"stop_words": ["\u0000"]}}`:               "stop_words[0]",
 		`{"engine": "local", "engine": "local"}`:              "duplicate",
 	} {
-		for _, dataset := range []string{shop, "/v1/datasets/new"} {
-			assert.Contains(t, s.Patch(t, dataset+"/settings", body).Fails(t, 422, "bad_setting").Detail, detail)
-		}
+		t.Run(body, func(t *testing.T) {
+			for _, dataset := range []string{shop, "/v1/datasets/new"} {
+				assert.Contains(t, s.Patch(t, dataset+"/settings", body).Fails(t, 422, "bad_setting").Detail, detail)
+			}
+		})
 	}
+
 	for _, body := range []string{"", "null", "[]", "{"} {
-		s.Patch(t, shop+"/settings", body).Fails(t, 400, "bad_json")
+		t.Run(body, func(t *testing.T) {
+			s.Patch(t, shop+"/settings", body).Fails(t, 400, "bad_json")
+		})
 	}
+
 	assert.JSONEq(t, defaultSettings, s.Get(t, shop+"/settings").Body)
 	assert.Equal(t, []string{"shop"}, datasetNames(t, s.Get(t, "/v1/datasets")))
 }
 
-func TestSettingsRebuildTheResults(t *testing.T) {
+func TestSettingsRebuildTheResults(t *testing.T) { //nolint:tparallel // Its cases take turns on one server.
 	t.Parallel()
 	s := startShop(t)
 	const reset = `{"ratings": null}`
@@ -76,14 +83,17 @@ func TestSettingsRebuildTheResults(t *testing.T) {
 		`{"min_support": 3}`:       {"i104=27.5"},
 		`{"min_rating": 4}`:        {"i104=10", "i106=10"},
 	} {
-		s.Patch(t, shop+"/settings", reset).Is(t, 200)
-		s.Patch(t, shop+"/settings?wait=true", `{"ratings": `+settings+`}`).Is(t, 200)
-		answer := s.Get(t, forU1+"?fallback=false")
-		assert.Equal(t, want, scores(t, answer), settings)
-		rebuilt := apitest.OK[itemList](t, answer).Version
-		assert.Greater(t, rebuilt, version)
-		version = rebuilt
+		t.Run(settings, func(t *testing.T) {
+			s.Patch(t, shop+"/settings", reset).Is(t, 200)
+			s.Patch(t, shop+"/settings?wait=true", `{"ratings": `+settings+`}`).Is(t, 200)
+			answer := s.Get(t, forU1+"?fallback=false")
+			assert.Equal(t, want, scores(t, answer))
+			rebuilt := apitest.OK[itemList](t, answer).Version
+			assert.Greater(t, rebuilt, version)
+			version = rebuilt
+		})
 	}
+
 	assert.Empty(t, s.Patch(t, shop+"/settings", `{"texts": {"window": 3}}`).Is(t, 200).Header.Get("Link"), "ratings are not affected")
 }
 

@@ -139,23 +139,29 @@ func TestACancelledTuningChangesNothing(t *testing.T) {
 	job, release := startStuckTuning(t, s)
 	require.Equal(t, store.JobCancelled, apitest.OK[service.Job](t, s.Delete(t, jobPath(&job))).State)
 	release()
+
 	require.Eventually(t, func() bool {
 		return apitest.OK[service.Job](t, s.Get(t, jobPath(&job))).FinishedAt != nil
 	}, time.Minute, 10*time.Millisecond)
+
 	require.Equal(t, 50, apitest.OK[service.Settings](t, s.Get(t, shop+"/settings")).Ratings.MinSupport)
 }
 
-func TestTrialsSayWhatIsWrong(t *testing.T) {
+func TestTrialsSayWhatIsWrong(t *testing.T) { //nolint:tparallel // Its cases take turns on one server.
 	t.Parallel()
 	s := startShop(t)
+
 	for _, route := range []string{"/evaluate", "/tune"} {
-		require.Contains(t, s.Post(t, shop+route, "").Fails(t, 422, "too_little_data").Detail, "too little data")
-		s.Post(t, "/v1/datasets/none"+route, "").Fails(t, 404, "dataset_not_found")
-		s.Post(t, shop+route, `{"k": 5}`).Fails(t, 400, "bad_parameter")
-		for _, query := range []string{"k=0", "holdout=1", "holdout=NaN", "split=latest", "seed=-1"} {
-			s.Post(t, shop+route+"?"+query, "").Fails(t, 400, "bad_parameter")
-		}
+		t.Run(route, func(t *testing.T) {
+			require.Contains(t, s.Post(t, shop+route, "").Fails(t, 422, "too_little_data").Detail, "too little data")
+			s.Post(t, "/v1/datasets/none"+route, "").Fails(t, 404, "dataset_not_found")
+			s.Post(t, shop+route, `{"k": 5}`).Fails(t, 400, "bad_parameter")
+			for _, query := range []string{"k=0", "holdout=1", "holdout=NaN", "split=latest", "seed=-1"} {
+				s.Post(t, shop+route+"?"+query, "").Fails(t, 400, "bad_parameter")
+			}
+		})
 	}
+
 	s.Post(t, shop+"/tune?budget=0", "").Fails(t, 400, "bad_parameter")
 	s.Post(t, shop+"/tune?measure=ease", "").Fails(t, 400, "bad_parameter")
 

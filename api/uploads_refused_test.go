@@ -17,7 +17,7 @@ import (
 	"github.com/covisit/covisit/service"
 )
 
-func TestARefusedUploadChangesNothing(t *testing.T) {
+func TestARefusedUploadChangesNothing(t *testing.T) { //nolint:tparallel // Its cases take turns on one server.
 	t.Parallel()
 	s := startShop(t)
 	before := s.Get(t, "/v1/datasets").Body
@@ -44,10 +44,13 @@ func TestARefusedUploadChangesNothing(t *testing.T) {
 		{"?dry_run=true&dry_run=false", "u1,a\n", 400, "bad_parameter", "once"},
 		{"?dryrun=true", "u1,a\n", 400, "unknown_parameter", "dry_run"},
 	} {
-		for _, dataset := range []string{shop, "/v1/datasets/new"} {
-			assert.Contains(t, s.Post(t, dataset+"/ratings"+c.query, c.body).Fails(t, c.status, c.code).Detail, c.detail)
-		}
+		t.Run(fmt.Sprintf("%s %.30q", c.query, c.body), func(t *testing.T) {
+			for _, dataset := range []string{shop, "/v1/datasets/new"} {
+				assert.Contains(t, s.Post(t, dataset+"/ratings"+c.query, c.body).Fails(t, c.status, c.code).Detail, c.detail)
+			}
+		})
 	}
+
 	assert.JSONEq(t, before, s.Get(t, "/v1/datasets").Body)
 	assert.Equal(t, u1Scores, scores(t, s.Get(t, forU1)))
 }
@@ -96,7 +99,7 @@ func TestAFormIsRefusedAsAWhole(t *testing.T) {
 	assert.Empty(t, datasetNames(t, s.Get(t, "/v1/datasets")))
 }
 
-func TestAClientThatHangsUpStoresNothing(t *testing.T) {
+func TestAClientThatHangsUpStoresNothing(t *testing.T) { //nolint:tparallel // Its cases take turns on one server.
 	t.Parallel()
 	s := apitest.Start(t, apitest.Options{HoldBuilds: true})
 	rows := strings.Repeat("ann,tea,1\n", 1000)
@@ -106,19 +109,22 @@ func TestAClientThatHangsUpStoresNothing(t *testing.T) {
 		"Content-Length: 1000\r\n\r\n" + `{"user":"ann","item":"tea"}` + "\n",
 		"Content-Length: 1000\r\n\r\n" + `[{"user":"ann","item":"tea"}]`,
 	} {
-		conn, err := net.Dial("tcp", s.Address())
-		require.NoError(t, err)
-		_, err = io.WriteString(conn, "POST "+shop+"/ratings?on_error=skip HTTP/1.1\r\nHost: localhost\r\n"+rest)
-		require.NoError(t, err)
-		// Closing one direction lets the test see when the server has finished.
-		require.NoError(t, conn.(*net.TCPConn).CloseWrite())
-		response, err := http.ReadResponse(bufio.NewReader(conn), nil)
-		require.NoError(t, err)
-		body, err := io.ReadAll(response.Body)
-		require.NoError(t, err)
-		apitest.Answer{Status: response.StatusCode, Body: string(body)}.Fails(t, 400, "body_cut_short")
-		require.NoError(t, conn.Close())
+		t.Run(fmt.Sprintf("%.30q", rest), func(t *testing.T) {
+			conn, err := net.Dial("tcp", s.Address())
+			require.NoError(t, err)
+			_, err = io.WriteString(conn, "POST "+shop+"/ratings?on_error=skip HTTP/1.1\r\nHost: localhost\r\n"+rest)
+			require.NoError(t, err)
+			// Closing one direction lets the test see when the server has finished.
+			require.NoError(t, conn.(*net.TCPConn).CloseWrite())
+			response, err := http.ReadResponse(bufio.NewReader(conn), nil)
+			require.NoError(t, err)
+			body, err := io.ReadAll(response.Body)
+			require.NoError(t, err)
+			apitest.Answer{Status: response.StatusCode, Body: string(body)}.Fails(t, 400, "body_cut_short")
+			require.NoError(t, conn.Close())
+		})
 	}
+
 	assert.Empty(t, datasetNames(t, s.Get(t, "/v1/datasets")))
 }
 
@@ -135,6 +141,7 @@ func TestTheBodyLimit(t *testing.T) {
 			assert.Contains(t, s.Do(t, request).Fails(t, 413, "body_too_large").Detail, "1000 bytes")
 		}
 	}
+
 	assert.Empty(t, datasetNames(t, s.Get(t, "/v1/datasets")))
 	report := apitest.OK[service.Report](t, s.Do(t, apitest.Request{Method: "POST", Target: shop + "/ratings", Body: full, Chunked: true}))
 	assert.EqualValues(t, 100, report.Rows)

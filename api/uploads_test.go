@@ -17,7 +17,7 @@ func countsOf(r service.Report) counts {
 	return counts{r.Rows, r.Stored, r.Duplicates, r.Skipped, r.Ignored}
 }
 
-func TestEveryFormOfUploadStoresTheSame(t *testing.T) {
+func TestEveryFormOfUploadStoresTheSame(t *testing.T) { //nolint:tparallel // Its cases take turns on one server.
 	t.Parallel()
 	s := apitest.Start(t, apitest.Options{HoldBuilds: true})
 	const tea, jam = `{"user":7,"item":"thé","rating":4.5}`, `{"user":"7","item":"jam","rating":2}`
@@ -33,10 +33,12 @@ func TestEveryFormOfUploadStoresTheSame(t *testing.T) {
 		{"?separator=;&header=false", "", "7;thé;4.5\n7;jam;2\n"},
 		{"?columns=user:who,item:1,rating:stars", "", "what,who,stars\nthé,7,4.5\njam,7,2\n"},
 	} {
-		dataset := fmt.Sprint("/v1/datasets/d", i)
-		request := apitest.Request{Method: "POST", Target: dataset + "/ratings" + c.query, Header: map[string]string{"Content-Type": c.contentType}, Body: c.body}
-		assert.Equal(t, counts{Rows: 2, Stored: 2}, countsOf(apitest.OK[service.Report](t, s.Do(t, request))), c)
-		assert.Equal(t, []string{"thé=4.5", "jam=2"}, ratings(t, s.Get(t, dataset+"/users/7/ratings")), c)
+		t.Run(fmt.Sprintf("%s %s %.20q", c.query, c.contentType, c.body), func(t *testing.T) {
+			dataset := fmt.Sprint("/v1/datasets/d", i)
+			request := apitest.Request{Method: "POST", Target: dataset + "/ratings" + c.query, Header: map[string]string{"Content-Type": c.contentType}, Body: c.body}
+			assert.Equal(t, counts{Rows: 2, Stored: 2}, countsOf(apitest.OK[service.Report](t, s.Do(t, request))))
+			assert.Equal(t, []string{"thé=4.5", "jam=2"}, ratings(t, s.Get(t, dataset+"/users/7/ratings")))
+		})
 	}
 
 	report := apitest.OK[service.Report](t, s.Do(t, apitest.Form(t, shop+"/ratings",
@@ -52,14 +54,17 @@ func TestEveryFormOfUploadStoresTheSame(t *testing.T) {
 	assert.Contains(t, s.Get(t, shop+"/users/8/ratings").Body, "2024-03-01T15:00:00Z")
 }
 
-func TestWait(t *testing.T) {
+func TestWait(t *testing.T) { //nolint:tparallel // Its cases take turns on one server.
 	t.Parallel()
 	s := apitest.Start(t, apitest.Options{HoldBuilds: true})
 	assert.EqualValues(t, "queued", upload(t, s, shop+"/ratings", "u,a\n").Job.State)
+
 	for _, timeout := range []string{"0", "0.05"} {
-		report := apitest.As[service.Report](t, s.Post(t, shop+"/ratings?wait=true&timeout="+timeout, "u,b\n"), 202)
-		assert.EqualValues(t, "queued", report.Job.State)
-		assert.EqualValues(t, 1, report.Stored)
+		t.Run(timeout, func(t *testing.T) {
+			report := apitest.As[service.Report](t, s.Post(t, shop+"/ratings?wait=true&timeout="+timeout, "u,b\n"), 202)
+			assert.EqualValues(t, "queued", report.Job.State)
+			assert.EqualValues(t, 1, report.Stored)
+		})
 	}
 
 	s.RunBuilds(t)

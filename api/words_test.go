@@ -49,10 +49,11 @@ func TestTheWorkedExamplesOfWords(t *testing.T) {
 	}
 }
 
-func TestSettingsRecountTheStoredTexts(t *testing.T) {
+func TestSettingsRecountTheStoredTexts(t *testing.T) { //nolint:tparallel // Its cases take turns on one server.
 	t.Parallel()
 	s := apitest.Start(t, apitest.Options{})
 	upload(t, s, shop+"/texts?wait=true", "The cat sat . Then\nthe cat ran\n")
+
 	for settings, want := range map[string]string{
 		`"window": 1, "direction": "left"`:                       "2: The=1 the=1",
 		`"window": 1, "direction": "left", "lowercase": true`:    "2: the=2",
@@ -60,34 +61,41 @@ func TestSettingsRecountTheStoredTexts(t *testing.T) {
 		`"direction": "left", "scope": "document"`:               "3: The=1 Then=1 the=1",
 		`"direction": "right", "scope": "sentence", "window": 9`: "2: ran=1 sat=1",
 	} {
-		setTexts(t, s, settings)
-		assert.Equal(t, want, neighbors(t, s, "cat/neighbors"), settings)
+		t.Run(settings, func(t *testing.T) {
+			setTexts(t, s, settings)
+			assert.Equal(t, want, neighbors(t, s, "cat/neighbors"))
+		})
 	}
+
 	setTexts(t, s, `"tokenizer": "whitespace", "lowercase": true, "stop_words": ["THE"]`)
 	assert.Equal(t, "3: cat=1 sat=1 then=1", neighbors(t, s, "-/neighbors?word=."))
 	assert.Equal(t, "1: cat=1", neighbors(t, s, "RAN/neighbors"))
 	assert.Contains(t, s.Get(t, shop+"/words/The/neighbors").Fails(t, http.StatusNotFound, "word_not_found").Detail, "stop word")
 }
 
-func TestPairsOfWordsAreTheSameInSQL(t *testing.T) {
+func TestPairsOfWordsAreTheSameInSQL(t *testing.T) { //nolint:tparallel // Its cases take turns on one server.
 	t.Parallel()
 	s := apitest.Start(t, apitest.Options{})
 	setTexts(t, s, `"tokenizer": "hadoop", "direction": "right"`)
 	upload(t, s, shop+"/texts?wait=true", "new york is not new jersey - and new york is not old york\nold is old is old and new\n")
+
 	for _, figure := range []string{"count", "relative_frequency", "pmi", "log_dice", "t_score", "llr"} {
-		got := apitest.OK[service.Ranking[service.Collocation]](t, s.Get(t, shop+"/word-pairs?limit=1000&sort="+figure)).Results
-		want := apitest.Rows[service.Collocation](t, s.SQL(t), `
+		t.Run(figure, func(t *testing.T) {
+			got := apitest.OK[service.Ranking[service.Collocation]](t, s.Get(t, shop+"/word-pairs?limit=1000&sort="+figure)).Results
+			want := apitest.Rows[service.Collocation](t, s.SQL(t), `
 			SELECT word, neighbor, count, relative_frequency, pmi, log_dice, t_score, llr FROM covisit.word_pairs
 			ORDER BY round(`+figure+`::numeric, 9) DESC, word, neighbor`)
-		require.Len(t, got, len(want))
-		require.NotEmpty(t, got)
-		for i, w := range want {
-			g := got[i]
-			require.Equal(t, []any{w.Word, w.Neighbor, w.Count}, []any{g.Word, g.Neighbor, g.Count}, figure)
-			require.InDeltaSlice(t, []float64{w.RelativeFrequency, *w.PMI, *w.LogDice, *w.TScore, *w.LLR},
-				[]float64{g.RelativeFrequency, *g.PMI, *g.LogDice, *g.TScore, *g.LLR}, 1e-9)
-		}
+			require.Len(t, got, len(want))
+			require.NotEmpty(t, got)
+			for i, w := range want {
+				g := got[i]
+				require.Equal(t, []any{w.Word, w.Neighbor, w.Count}, []any{g.Word, g.Neighbor, g.Count})
+				require.InDeltaSlice(t, []float64{w.RelativeFrequency, *w.PMI, *w.LogDice, *w.TScore, *w.LLR},
+					[]float64{g.RelativeFrequency, *g.PMI, *g.LogDice, *g.TScore, *g.LLR}, 1e-9)
+			}
+		})
 	}
+
 	assert.Equal(t, "6: is=2 york=2", neighbors(t, s, "new/neighbors?min_count=2"))
 	listed := apitest.OK[service.WordNeighbors](t, s.Get(t, shop+"/words/new/neighbors?offset=1&limit=1")).Results[0]
 	assert.Equal(t, listed, apitest.OK[service.Collocation](t, s.Get(t, shop+"/words/new/neighbors/york")))
@@ -103,9 +111,11 @@ func TestPairsOfWordsAreTheSameInSQL(t *testing.T) {
 func TestTextsAreNamedAndReplaced(t *testing.T) {
 	t.Parallel()
 	s := apitest.Start(t, apitest.Options{})
+
 	texts := func() []service.TextSize {
 		return apitest.OK[service.Ranking[service.TextSize]](t, s.Get(t, shop+"/texts")).Results
 	}
+
 	var packed bytes.Buffer
 	zip := gzip.NewWriter(&packed)
 	fmt.Fprint(zip, "tea old")
