@@ -1,4 +1,5 @@
-// Package migrations holds covisit's schema as numbered SQL files, and applies them.
+// Package migrations holds covisit's schema as numbered SQL files, and applies them together with those of
+// the job queue, River. A file that a release has applied must never change: add another.
 package migrations
 
 import (
@@ -11,6 +12,7 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/jackc/pgx/v5/stdlib"
 	"github.com/pressly/goose/v3"
+	"github.com/riverqueue/river/riverdriver"
 	"github.com/riverqueue/river/riverdriver/riverpgxv5"
 	"github.com/riverqueue/river/rivermigrate"
 )
@@ -32,6 +34,7 @@ func Apply(ctx context.Context, pool *pgxpool.Pool) error {
 		if err != nil {
 			return fmt.Errorf("take the migration lock: %w", err)
 		}
+
 		if err := createSchema(ctx, pool); err != nil {
 			return err
 		}
@@ -39,13 +42,15 @@ func Apply(ctx context.Context, pool *pgxpool.Pool) error {
 	})
 }
 
+// createSchema creates the schema if it is missing, in a database whose encoding suits covisit.
 func createSchema(ctx context.Context, pool *pgxpool.Pool) error {
 	var (
 		exists   bool
 		encoding string
 	)
-	err := pool.QueryRow(ctx, `SELECT EXISTS (SELECT FROM pg_namespace WHERE nspname = $1), current_setting('server_encoding')`, schema).
-		Scan(&exists, &encoding)
+	err := pool.QueryRow(ctx, `
+		SELECT EXISTS (SELECT FROM pg_namespace WHERE nspname = $1), current_setting('server_encoding')`,
+		schema).Scan(&exists, &encoding)
 	switch {
 	case err != nil:
 		return fmt.Errorf("look for the schema: %w", err)
@@ -55,12 +60,14 @@ func createSchema(ctx context.Context, pool *pgxpool.Pool) error {
 		// IF NOT EXISTS would need the right to create schemas, which the schema's owner may lack.
 		return nil
 	}
+
 	if _, err := pool.Exec(ctx, `CREATE SCHEMA `+schema); err != nil {
 		return fmt.Errorf("create the schema %s (or have an administrator create it for this role): %w", schema, err)
 	}
 	return nil
 }
 
+// applySteps migrates the job queue and then the rest, once it is sure that neither is newer than this program.
 func applySteps(ctx context.Context, pool *pgxpool.Pool) error {
 	db := stdlib.OpenDBFromPool(pool)
 	defer db.Close()
@@ -78,15 +85,8 @@ func applySteps(ctx context.Context, pool *pgxpool.Pool) error {
 		return tooNew("schema", stored, known)
 	}
 
-	queue, err := rivermigrate.New(riverpgxv5.New(pool), &rivermigrate.Config{Schema: schema, Logger: slog.New(slog.DiscardHandler)})
-	if err != nil {
-		return fmt.Errorf("read the job queue's migrations: %w", err)
-	}
-	if err := checkQueueVersion(ctx, pool, queue.AllVersions()); err != nil {
+	if err := migrateQueue(ctx, pool); err != nil {
 		return err
-	}
-	if _, err := queue.Migrate(ctx, rivermigrate.DirectionUp, nil); err != nil {
-		return fmt.Errorf("migrate the job queue: %w", err)
 	}
 	if _, err := ours.Up(ctx); err != nil {
 		return fmt.Errorf("migrate the schema: %w", err)
@@ -94,20 +94,44 @@ func applySteps(ctx context.Context, pool *pgxpool.Pool) error {
 	return nil
 }
 
-// checkQueueVersion does what River does not: it passes over the steps that it does not know.
-func checkQueueVersion(ctx context.Context, pool *pgxpool.Pool, steps []rivermigrate.Migration) error {
-	var exists bool
-	if err := pool.QueryRow(ctx, `SELECT to_regclass('covisit.river_migration') IS NOT NULL`).Scan(&exists); err != nil || !exists {
-		return err
+// migrateQueue has River bring its own tables up to date. It refuses tables that a newer River has migrated,
+// which River itself would accept.
+func migrateQueue(ctx context.Context, pool *pgxpool.Pool) error {
+	driver := riverpgxv5.New(pool)
+	migrator, err := rivermigrate.New(driver, &rivermigrate.Config{Schema: schema, Logger: slog.New(slog.DiscardHandler)})
+	if err != nil {
+		return fmt.Errorf("read the job queue's migrations: %w", err)
 	}
-	var stored int64
-	if err := pool.QueryRow(ctx, `SELECT coalesce(max(version), 0) FROM covisit.river_migration`).Scan(&stored); err != nil {
+
+	// ExistingVersions fails on a version that it does not know, as it does for any other reason.
+	if _, err := migrator.ExistingVersions(ctx); err != nil {
+		steps := migrator.AllVersions()
+		known := int64(steps[len(steps)-1].Version)
+		stored, ok := storedQueueVersion(ctx, driver)
+		if ok && stored > known {
+			return tooNew("job queue", stored, known)
+		}
 		return fmt.Errorf("read the job queue's version: %w", err)
 	}
-	if known := int64(steps[len(steps)-1].Version); stored > known {
-		return tooNew("job queue", stored, known)
+
+	if _, err := migrator.Migrate(ctx, rivermigrate.DirectionUp, nil); err != nil {
+		return fmt.Errorf("migrate the job queue: %w", err)
 	}
 	return nil
+}
+
+// storedQueueVersion returns the last of River's migrations that the database has had, if it can tell.
+func storedQueueVersion(ctx context.Context, driver *riverpgxv5.Driver) (version int64, ok bool) {
+	params := &riverdriver.MigrationGetByLineParams{Line: riverdriver.MigrationLineMain, Schema: schema}
+	applied, err := driver.GetExecutor().MigrationGetByLine(ctx, params)
+	if err != nil {
+		return 0, false
+	}
+
+	for _, step := range applied {
+		version = max(version, int64(step.Version))
+	}
+	return version, true
 }
 
 func tooNew(part string, stored, known int64) error {

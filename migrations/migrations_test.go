@@ -64,12 +64,16 @@ func TestANewerSchemaIsRefused(t *testing.T) {
 		"schema":    `INSERT INTO covisit.migrations (version_id, is_applied) VALUES (9999, true)`,
 		"job queue": `INSERT INTO covisit.river_migration (line, version) VALUES ('main', 9999)`,
 	} {
-		pool := connect(t, pgtest.URL(t), "")
-		require.NoError(t, migrations.Apply(t.Context(), pool))
-		exec(t, pool, step)
-		err := migrations.Apply(t.Context(), pool)
-		require.ErrorContains(t, err, part+" version 9999")
-		require.ErrorContains(t, err, "run a newer release, or restore a backup")
+		t.Run(part, func(t *testing.T) {
+			t.Parallel()
+			pool := connect(t, pgtest.URL(t), "")
+			require.NoError(t, migrations.Apply(t.Context(), pool))
+			exec(t, pool, step)
+
+			err := migrations.Apply(t.Context(), pool)
+			require.ErrorContains(t, err, part+" version 9999")
+			require.ErrorContains(t, err, "run a newer release, or restore a backup")
+		})
 	}
 }
 

@@ -2,11 +2,15 @@ package store
 
 import (
 	"context"
+	"fmt"
 	"time"
 
 	"github.com/jackc/pgx/v5"
+
+	"github.com/covisit/covisit/store/internal/mention"
 )
 
+// A dataset keeps its newest bad messages, up to this many, each cut to this length, for this long.
 const (
 	badMessagesKept    = 1000
 	badMessageBytes    = 8 << 10
@@ -29,56 +33,83 @@ func (s *Store) BadMessages(ctx context.Context, dataset int64, page Page) ([]Ba
 	rows, _ := s.pool.Query(ctx, `
 		SELECT received_at, topic, partition, message_offset, error, value FROM covisit.bad_messages
 		WHERE dataset_id = $1 ORDER BY number DESC LIMIT $2 OFFSET $3`, dataset, page.Limit, page.Offset)
-	return pgx.CollectRows(rows, func(row pgx.CollectableRow) (m BadMessage, err error) {
-		var value []byte
-		err = row.Scan(&m.ReceivedAt, &m.Topic, &m.Partition, &m.Offset, &m.Error, &value)
-		m.Value = string(value)
-		return m, err
-	})
+	messages, err := pgx.CollectRows(rows, scanBadMessage)
+	if err != nil {
+		return nil, fmt.Errorf("listing bad messages: %w", err)
+	}
+	return messages, nil
 }
 
+func scanBadMessage(row pgx.CollectableRow) (BadMessage, error) {
+	var (
+		m     BadMessage
+		value []byte
+	)
+	err := row.Scan(&m.ReceivedAt, &m.Topic, &m.Partition, &m.Offset, &m.Error, &value)
+	m.Value = string(value)
+	return m, err
+}
+
+// keepBadMessages stores bad messages, and deletes the dataset's oldest beyond badMessagesKept.
 func keepBadMessages(ctx context.Context, tx pgx.Tx, dataset int64, topic string, bad []Message) error {
 	if len(bad) == 0 {
 		return nil
 	}
+
 	batch := &pgx.Batch{}
-	for _, m := range bad[max(0, len(bad)-badMessagesKept):] {
+	newest := bad[max(0, len(bad)-badMessagesKept):]
+	for _, m := range newest {
+		value := m.Value[:min(len(m.Value), badMessageBytes)]
 		batch.Queue(`
 			INSERT INTO covisit.bad_messages (dataset_id, topic, partition, message_offset, error, value)
-			VALUES ($1, $2, $3, $4, $5, coalesce($6, ''::bytea))`,
-			dataset, topic, m.Partition, m.Offset, m.Error, m.Value[:min(len(m.Value), badMessageBytes)])
+			VALUES ($1, $2, $3, $4, $5, coalesce($6, ''::bytea))`, dataset, topic, m.Partition, m.Offset, m.Error, value)
 	}
 	batch.Queue(`
 		DELETE FROM covisit.bad_messages WHERE dataset_id = $1 AND number <= (
-			SELECT number FROM covisit.bad_messages WHERE dataset_id = $1 ORDER BY number DESC OFFSET $2 LIMIT 1)`, dataset, badMessagesKept)
-	return tx.SendBatch(ctx, batch).Close()
+			SELECT number FROM covisit.bad_messages WHERE dataset_id = $1 ORDER BY number DESC OFFSET $2 LIMIT 1)`,
+		dataset, badMessagesKept)
+
+	if err := tx.SendBatch(ctx, batch).Close(); err != nil {
+		return fmt.Errorf("storing bad messages: %w", err)
+	}
+	return nil
 }
 
-func (s *Store) forgetOldBadMessages(ctx context.Context) error {
-	_, err := s.pool.Exec(ctx, `DELETE FROM covisit.bad_messages WHERE received_at < now() - $1::interval`, badMessageLifetime)
-	return err
+func (s *Store) expireBadMessages(ctx context.Context) error {
+	_, err := s.pool.Exec(ctx, `
+		DELETE FROM covisit.bad_messages WHERE received_at < now() - $1::interval`, badMessageLifetime)
+	if err != nil {
+		return fmt.Errorf("deleting expired bad messages: %w", err)
+	}
+	return nil
 }
 
-// forgetBadMessagesOf deletes the messages that hold an ID. An error's text counts only where the message was cut short,
-// since it may then quote the part that was not kept.
-func forgetBadMessagesOf(ctx context.Context, tx pgx.Tx, dataset int64, id string) (int64, error) {
-	var (
-		number  int64
-		message []byte
-		holding []int64
-	)
+// deleteBadMessagesWith deletes the messages that mention an ID, for its erasure, and returns how many they were.
+func deleteBadMessagesWith(ctx context.Context, tx pgx.Tx, dataset int64, id string) (int64, error) {
+	// The error's text is searched only where the message was cut short, since it may then quote the part
+	// that was not kept.
 	rows, _ := tx.Query(ctx, `
 		SELECT number, CASE WHEN length(value) < $2 THEN value ELSE value || convert_to(' ' || error, 'UTF8') END
 		FROM covisit.bad_messages WHERE dataset_id = $1 AND value <> ''`, dataset, badMessageBytes)
+
+	var (
+		number   int64
+		message  []byte
+		matching []int64
+	)
 	_, err := pgx.ForEachRow(rows, []any{&number, &message}, func() error {
-		if mentions(string(message), id) {
-			holding = append(holding, number)
+		if mention.In(string(message), id) {
+			matching = append(matching, number)
 		}
 		return nil
 	})
 	if err != nil {
-		return 0, err
+		return 0, fmt.Errorf("searching the bad messages: %w", err)
 	}
-	tag, err := tx.Exec(ctx, `DELETE FROM covisit.bad_messages WHERE dataset_id = $1 AND number = ANY ($2)`, dataset, holding)
-	return tag.RowsAffected(), err
+
+	tag, err := tx.Exec(ctx, `DELETE FROM covisit.bad_messages WHERE dataset_id = $1 AND number = ANY ($2)`, dataset, matching)
+	if err != nil {
+		return 0, fmt.Errorf("deleting bad messages: %w", err)
+	}
+	return tag.RowsAffected(), nil
 }

@@ -7,33 +7,14 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
-	"github.com/riverqueue/river"
+
+	"github.com/covisit/covisit/store/internal/jobs"
+	"github.com/covisit/covisit/store/internal/pg"
 )
 
 // This file has the way from a change to the build that follows it. The change updates its holdings, then raises
 // the input version of each model that reads them, and then makes sure that each of those has a job waiting.
 // That is also the order in which the rows are locked.
-
-// datasetRef is a dataset's ID together with its name, as a job's arguments hold them.
-type datasetRef struct {
-	ID   int64  `json:"dataset_id"`
-	Name string `json:"dataset"`
-}
-
-// jobArgs are the arguments that jobs of every type have.
-type jobArgs struct {
-	datasetRef
-	Of Kind `json:"kind"`
-}
-
-type buildArgs struct {
-	jobArgs
-	// Model is absent from the jobs that version 1.0 queued, which are for the kind's own model.
-	Model ModelName `json:"model,omitempty"`
-}
-
-// Kind is River's word for a job's type.
-func (buildArgs) Kind() string { return "build" }
 
 // A holdingChange is what a write did to the number of rows of one kind of data.
 type holdingChange struct {
@@ -74,7 +55,9 @@ func (r *registry) scanStaleModels(rows pgx.Rows) ([]staleModel, error) {
 // recordChanges updates the holdings after a write, and raises the input version of every model that reads them.
 // It returns those models, for each of which the caller must call requestBuild. Their rows stay locked until the
 // commit and every other write needs them, so this should come as late as it can.
-func (s *Store) recordChanges(ctx context.Context, tx pgx.Tx, dataset int64, changes ...holdingChange) ([]staleModel, error) {
+func (s *Store) recordChanges(
+	ctx context.Context, tx pgx.Tx, dataset int64, changes ...holdingChange,
+) ([]staleModel, error) {
 	batch := &pgx.Batch{}
 	kinds := make([]Kind, len(changes))
 	for i, change := range changes {
@@ -136,50 +119,68 @@ func (s *Store) finishUpload(
 // requestBuild returns a job that will build the model's current input version: the one that is waiting to start, or
 // a new one. An urgent job skips the cooldown. An Instant model is up to date on return, and its job is nil.
 //
-// A job must update the model's row in order to start, so none can start while the caller holds that row. River's
-// unique jobs would not do here, because they drop a request that comes while the job is running.
-func (s *Store) requestBuild(ctx context.Context, tx pgx.Tx, dataset datasetRef, model staleModel, urgent bool) (*Job, error) {
+// A job must update the model's row in order to start, so none can start while the caller holds that row. The queue's
+// own unique jobs would not do here, because they drop a request that comes while the job is running.
+func (s *Store) requestBuild(
+	ctx context.Context, tx pgx.Tx, dataset datasetRef, model staleModel, urgent bool,
+) (*Job, error) {
 	if model.Instant {
 		return nil, publishInstantly(ctx, tx, dataset.ID, model.Model)
 	}
 
-	var id int64
-	if model.unstartedJob != 0 {
-		job, err := jobByID(ctx, tx, model.unstartedJob)
-		if err != nil && !errors.Is(err, ErrNoJob) {
-			return nil, err
-		}
-		if job.State == JobQueued {
-			if !urgent {
-				return &job, nil
-			}
-			id = job.ID
-		}
+	waiting, isWaiting, err := model.waitingJob(ctx, tx)
+	if err != nil {
+		return nil, err
 	}
-	queue := model.queueUnder(model.engine)
-	if id == 0 {
-		args := buildArgs{jobArgs: jobArgs{datasetRef: dataset, Of: model.Inputs[0]}, Model: model.Name}
-		inserted, err := s.queue.InsertTx(ctx, tx, args, &river.InsertOpts{Queue: queue})
+	if isWaiting && !urgent {
+		return &waiting, nil
+	}
+
+	id := waiting.ID
+	if !isWaiting {
+		args := buildArgs{jobArgs: newJobArgs(dataset, model.Inputs[0]), Model: model.Name}
+		id, err = s.queue.Insert(ctx, tx, args, jobs.InsertOptions{Queue: model.queueUnder(model.engine)})
 		if err != nil {
 			return nil, err
 		}
-		id = inserted.Job.ID
+	}
+	if err := model.schedule(ctx, tx, dataset.ID, id, urgent); err != nil {
+		return nil, err
+	}
+
+	job, err := jobByID(ctx, tx, id)
+	return &job, err
+}
+
+// waitingJob returns the model's newest job if that has yet to start, and so will see the transaction's changes.
+func (m staleModel) waitingJob(ctx context.Context, tx pgx.Tx) (_ Job, found bool, _ error) {
+	if m.unstartedJob == 0 {
+		return Job{}, false, nil
+	}
+
+	job, err := jobByID(ctx, tx, m.unstartedJob)
+	if errors.Is(err, ErrNoJob) {
+		return Job{}, false, nil
+	}
+	return job, job.State == JobQueued, err
+}
+
+// schedule makes a job the model's newest, to start after the cooldown or, if it is urgent, at once.
+func (m staleModel) schedule(ctx context.Context, tx pgx.Tx, dataset, job int64, urgent bool) error {
+	var startAt time.Time
+	if !urgent {
+		startAt = m.cooldownUntil
 	}
 
 	batch := &pgx.Batch{}
-	batch.Queue(`UPDATE covisit.models SET job_id = $3, job_started = false, job_urgent = $4 WHERE dataset_id = $1 AND name = $2`,
-		dataset.ID, model.Name, id, urgent)
-	// An available job with a later time starts within a poll of it. River's own scheduling can be 5 s late.
 	batch.Queue(`
-		UPDATE covisit.river_job SET scheduled_at = CASE WHEN $2 THEN created_at ELSE $3 END
-		WHERE id = $1 AND state = 'available'`, id, urgent, model.cooldownUntil)
-	// River drops its own notice if it has just sent one, and sends none for a job that is hurried.
-	batch.Queue(`SELECT pg_notify('covisit.river_insert', json_build_object('queue', $1::text)::text)`, queue)
+		UPDATE covisit.models SET job_id = $3, job_started = false, job_urgent = $4 WHERE dataset_id = $1 AND name = $2`,
+		dataset, m.Name, job, urgent)
+	jobs.Schedule(batch, job, m.queueUnder(m.engine), startAt)
 	if err := tx.SendBatch(ctx, batch).Close(); err != nil {
-		return nil, err
+		return fmt.Errorf("scheduling the build of %s: %w", m.Name, err)
 	}
-	job, err := jobByID(ctx, tx, id)
-	return &job, err
+	return nil
 }
 
 // publishInstantly marks an Instant model as built. Its counts are its inputs' numbers of rows, by kind.
@@ -197,7 +198,7 @@ func publishInstantly(ctx context.Context, tx pgx.Tx, dataset int64, model Model
 }
 
 // adoptModels requests a first build of each model for the datasets that held its inputs before it was registered.
-// It waits for no dataset, and reports false if it passed over one that was locked.
+// It passes over a dataset that is locked, rather than hold up the sweep, and then reports false.
 func (s *Store) adoptModels(ctx context.Context, models *registry) (complete bool, err error) {
 	complete = true
 	for _, model := range models.models {
@@ -211,8 +212,10 @@ func (s *Store) adoptModels(ctx context.Context, models *registry) (complete boo
 		}
 
 		for _, dataset := range datasets {
-			err := s.write(ctx, func(tx pgx.Tx) error { return s.adoptModel(ctx, tx, dataset, models, model.Name) })
-			if isLockTimeout(err) {
+			err := pg.Write(ctx, s.pool, func(tx pgx.Tx) error {
+				return s.adoptModel(ctx, tx, dataset, models, model.Name)
+			})
+			if pg.IsLockTimeout(err) {
 				complete = false
 			} else if err != nil {
 				return false, fmt.Errorf("adding the model %s to %s: %w", model.Name, dataset.Name, err)
@@ -224,10 +227,10 @@ func (s *Store) adoptModels(ctx context.Context, models *registry) (complete boo
 
 // adoptModel gives a dataset a model and requests its build, unless a write or another server has just done so.
 func (s *Store) adoptModel(ctx context.Context, tx pgx.Tx, dataset datasetRef, models *registry, name ModelName) error {
-	if _, err := tx.Exec(ctx, `SET LOCAL lock_timeout = '100ms'`); err != nil {
+	if err := pg.SetLockTimeout(ctx, tx, 100*time.Millisecond); err != nil {
 		return err
 	}
-	if err := lockShared(ctx, tx, datasetLock(dataset.Name)); err != nil {
+	if err := datasetLock(dataset.Name).Shared(ctx, tx); err != nil {
 		return err
 	}
 

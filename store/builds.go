@@ -11,20 +11,27 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/pgxpool"
-	"github.com/riverqueue/river"
-	"github.com/riverqueue/river/rivertype"
 
+	"github.com/covisit/covisit/store/internal/jobs"
+	"github.com/covisit/covisit/store/internal/pg"
+	"github.com/covisit/covisit/store/internal/staging"
 	"github.com/covisit/covisit/store/internal/wire"
 )
 
 const (
-	// restFactor is how many times its own length a build rests before the next, unless somebody
-	// waits for that one. Under a steady trickle, serving so keeps four fifths of the time.
-	restFactor = 4
-	// turnRetry is the longest that a build sleeps before it looks again whether its turn has come.
-	turnRetry = time.Second
+	// cooldownFactor is how many times its own length a build is followed by a cooldown, during which only an urgent
+	// build of that model starts. Under a steady trickle of writes, building so takes at most a fifth of the time.
+	cooldownFactor = 4
+
+	// buildLockTimeout is how long a build keeps its worker while it waits for the build before it.
+	buildLockTimeout = 500 * time.Millisecond
+
+	// A job that cannot go on yet gives up its worker, and looks again after one of these.
+	shortSnooze = 250 * time.Millisecond
+	longSnooze  = time.Second
 )
+
+var errSuperseded = errors.New("a later job has taken over")
 
 // Build is one run of a build job. What it writes appears all at once when it succeeds, or never.
 type Build struct {
@@ -34,9 +41,9 @@ type Build struct {
 	Kind Kind
 	// Model is the model to build.
 	Model ModelName
-	// Version is the data version to build. What is read may be newer.
+	// Version is the model's input version to build. What is read may be newer.
 	Version int64
-	// Rows is about how many rows of data there are.
+	// Rows is about how many rows of data of that Kind there are.
 	Rows int64
 	// First says that there are no results to replace, so that nobody waits while these are written, however slowly.
 	First bool
@@ -45,14 +52,13 @@ type Build struct {
 	// Progress reports the share of the work that is done. It is cheap, and safe for concurrent use.
 	Progress func(done float64)
 
+	attempt *jobs.Attempt
+	// tx is the attempt's transaction.
+	tx pgx.Tx
+	// engine is the dataset's setting of that name.
+	engine string
 	// rowCounts has the number of rows of each kind that the dataset holds.
 	rowCounts map[Kind]int64
-	engine    string
-
-	tx pgx.Tx
-	// pool and attempt are for staging.
-	pool    *pgxpool.Pool
-	attempt string
 }
 
 // Outcome is what a build leaves beside its results.
@@ -61,167 +67,243 @@ type Outcome struct {
 	Settings json.RawMessage
 	// Counts describe the data, such as how many users it has.
 	Counts map[string]int64
-	// Rest is the least time until the next build, unless somebody waits for that.
+	// Rest is the least cooldown: the time until the next build, unless that is urgent.
 	Rest time.Duration
 	// Serving, if not nil, is called once the results are committed.
 	Serving func(Built)
 }
 
+// buildJob is the type of a job that builds a model.
+const buildJob = "build"
+
+type buildArgs struct {
+	jobArgs
+	// Model is absent from the jobs that version 1.0 queued, which are for the kind's own model.
+	Model ModelName `json:"model,omitempty"`
+}
+
+// Kind implements jobs.Args.
+func (buildArgs) Kind() string { return buildJob }
+
+// A buildWorker runs build jobs. It does all that is common to them, and leaves the computing to its function.
 type buildWorker struct {
-	river.WorkerDefaults[buildArgs]
-	runner
 	store *Store
 	build func(context.Context, *Build) (Outcome, error)
 }
 
-// Work builds a holding's results, if its turn has come and a build is still owed.
-func (w *buildWorker) Work(ctx context.Context, job *river.Job[buildArgs]) error {
+// work makes one attempt at a build job, and hands the job to the other engine if the dataset's has changed.
+func (w buildWorker) work(ctx context.Context, attempt *jobs.Attempt, args buildArgs) error {
 	ctx, interrupt := context.WithCancelCause(ctx)
 	defer interrupt(nil)
-	if job.Queue == sparkQueue {
-		go leaveIfMoved(ctx, w.pool, job.ID, interrupt)
-		defer dropOwnStaging(ctx, w.pool, job.JobRow)
+	if attempt.Queue == jobs.SparkQueue {
+		go interruptIfMoved(ctx, attempt, interrupt)
+		defer staging.For(attempt).Drop(ctx)
 	}
-	err := w.attempt(ctx, job)
-	if err != nil && (errors.Is(err, errEngineChanged) || errors.Is(context.Cause(ctx), errEngineChanged)) {
-		return river.JobSnooze(turnRetry / 4) // It wakes in the other engine's queue.
-	}
-	return err
-}
 
-func (w *buildWorker) attempt(ctx context.Context, job *river.Job[buildArgs]) error {
-	return runJob(ctx, w.runner, job, func(ctx context.Context, r *run) (json.RawMessage, error) {
-		b := &Build{
-			DatasetID: job.Args.ID, Dataset: job.Args.Name, Kind: job.Args.Of, Progress: r.progress,
-			Model: cmp.Or(job.Args.Model, job.Args.Of.model()),
-			tx:    r.tx, pool: w.pool, attempt: attemptName(job.JobRow),
-		}
-		model, known := w.store.models.Load().find(b.Model)
-		if !known {
-			return nil, fmt.Errorf("this server cannot build %s; upgrade it", b.Model)
-		}
-		if err := b.awaitTurn(ctx); err != nil {
-			return nil, err
-		}
-		owed, err := b.start(ctx, w.pool, job.JobRow)
-		if err != nil {
-			return nil, err
-		}
-		if !owed {
-			return json.Marshal(map[string]int64{"version": b.Version})
-		}
-		if model.queueUnder(b.engine) != job.Queue {
-			return nil, errEngineChanged
-		}
-		r.progress(0)
-		started := time.Now()
-		outcome, err := w.buildOrRest(ctx, b, job.JobRow)
-		if err != nil {
-			return nil, err
-		}
-		built, err := b.publish(ctx, outcome, time.Since(started))
-		if err != nil {
-			return nil, err
-		}
-		if outcome.Serving != nil {
-			r.committed = func() { outcome.Serving(built) }
-		}
-		result := map[string]int64{"version": b.Version, "milliseconds": time.Since(started).Milliseconds()}
-		maps.Copy(result, outcome.Counts)
-		return json.Marshal(result)
+	err := attempt.Run(ctx, func(ctx context.Context, tx pgx.Tx) (json.RawMessage, error) {
+		return w.buildIfOwed(ctx, &Build{
+			DatasetID: args.DatasetID,
+			Dataset:   args.Dataset,
+			Kind:      args.DataKind,
+			Model:     cmp.Or(args.Model, args.DataKind.model()),
+			Progress:  attempt.SetProgress,
+			attempt:   attempt,
+			tx:        tx,
+		})
 	})
-}
-
-// awaitTurn takes the build lock. If the build before is long, it gives up its worker for a while.
-func (b *Build) awaitTurn(ctx context.Context) error {
-	if _, err := b.tx.Exec(ctx, `SET LOCAL lock_timeout = '500ms'`); err != nil {
-		return err
+	if err != nil && (errors.Is(err, errEngineChanged) || errors.Is(context.Cause(ctx), errEngineChanged)) {
+		return jobs.Snooze(shortSnooze) // It wakes in the other engine's queue.
 	}
-	err := lock(ctx, b.tx, buildLock(b.DatasetID, b.Model))
-	if isLockTimeout(err) {
-		return river.JobSnooze(turnRetry / 4)
-	} else if err != nil {
-		return err
-	}
-	_, err = b.tx.Exec(ctx, `SET LOCAL lock_timeout = 0`)
 	return err
 }
 
-// start marks the job as started and reads what it is to build. It commits apart from the build, so
-// that uploads never wait for one. Data read afterwards may be newer than the version; the change
-// that made it so has asked for another build.
-func (b *Build) start(ctx context.Context, pool *pgxpool.Pool, job *rivertype.JobRow) (owed bool, err error) {
+// buildIfOwed builds and publishes the model, unless an earlier job has already built its current input version.
+// It returns the job's result.
+func (w buildWorker) buildIfOwed(ctx context.Context, b *Build) (json.RawMessage, error) {
+	model, known := w.store.models.Load().find(b.Model)
+	if !known {
+		return nil, fmt.Errorf("this server cannot build %s; upgrade it", b.Model)
+	}
+
+	if err := b.lock(ctx); err != nil {
+		return nil, err
+	}
+	owed, err := b.start(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if !owed {
+		return json.Marshal(map[string]int64{"version": b.Version})
+	}
+	if err := b.readDataset(ctx); err != nil {
+		return nil, err
+	}
+	if model.queueUnder(b.engine) != b.attempt.Queue {
+		return nil, errEngineChanged
+	}
+
+	b.Progress(0)
+	started := time.Now()
+	outcome, err := w.buildOrBackOff(ctx, b)
+	if err != nil {
+		return nil, err
+	}
+
+	built, err := b.publish(ctx, outcome, time.Since(started))
+	if err != nil {
+		return nil, err
+	}
+	if outcome.Serving != nil {
+		b.attempt.AfterCommit = func() { outcome.Serving(built) }
+	}
+
+	result := map[string]int64{"version": b.Version, "milliseconds": time.Since(started).Milliseconds()}
+	maps.Copy(result, outcome.Counts)
+	return json.Marshal(result)
+}
+
+// lock takes the model's build lock. If another build holds it for long, the error snoozes the job.
+func (b *Build) lock(ctx context.Context) error {
+	if err := pg.SetLockTimeout(ctx, b.tx, buildLockTimeout); err != nil {
+		return err
+	}
+
+	err := buildLock(b.DatasetID, b.Model).Exclusive(ctx, b.tx)
+	if pg.IsLockTimeout(err) {
+		return jobs.Snooze(shortSnooze)
+	}
+	if err != nil {
+		return err
+	}
+
+	return pg.SetLockTimeout(ctx, b.tx, 0)
+}
+
+// start marks the job as started, so that later changes request another, and reads the version to build. It reports
+// whether a build is owed. If the job must wait for the cooldown, or has been replaced, the error says so to the queue.
+//
+// It commits apart from the build, so that writes, which need the model's row, never wait for one. Data that is read
+// afterwards may be newer than the version, but the change that made it so has requested another build.
+func (b *Build) start(ctx context.Context) (owed bool, err error) {
 	var (
-		rest       time.Duration
-		superseded bool
+		superseded   bool
+		cooldownLeft time.Duration
 	)
-	err = pool.QueryRow(ctx, `
+	err = b.attempt.Pool.QueryRow(ctx, `
 		UPDATE covisit.models
 		SET job_started = job_started OR (job_id = $3 AND (job_urgent OR cooldown_until <= now()))
 		WHERE dataset_id = $1 AND name = $2
 		RETURNING input_version, input_version <> built_version, built_version = 0, job_id <> $3,
 		          CASE WHEN job_id = $3 AND NOT job_started THEN cooldown_until - now() ELSE '0' END`,
-		b.DatasetID, b.Model, job.ID).Scan(&b.Version, &owed, &b.First, &superseded, &rest)
+		b.DatasetID, b.Model, b.attempt.JobID).Scan(&b.Version, &owed, &b.First, &superseded, &cooldownLeft)
 	if err != nil {
-		return false, orMissing(err, river.JobCancel(ErrNoDataset))
+		return false, ifNoRows(errDatasetDeleted, fmt.Errorf("starting the build: %w", err))
 	}
-	if owed && superseded && len(job.Errors) > 0 {
-		return false, river.JobCancel(errSuperseded)
+
+	// A job that has failed gives way to a later one. It is cancelled whether or not that one has run yet,
+	// so that its outcome does not depend on which of the two a worker happens to take first.
+	if superseded && b.attempt.Failures > 0 {
+		return false, jobs.Abandon(errSuperseded)
 	}
-	if rest > 0 {
-		return false, river.JobSnooze(min(rest, turnRetry))
+	if cooldownLeft > 0 {
+		return false, jobs.Snooze(min(cooldownLeft, longSnooze))
 	}
-	// In a statement of its own: the update may have waited for a change of settings that its snapshot lacks.
-	err = pool.QueryRow(ctx, `
-		SELECT d.settings, `+engineSetting+`, (SELECT jsonb_object_agg(kind, row_count) FROM covisit.holdings WHERE dataset_id = d.id)
+	return owed, nil
+}
+
+// readDataset reads the dataset's settings and numbers of rows. It cannot be a part of start's statement, which may
+// wait for a change of settings and would then still see the old ones.
+func (b *Build) readDataset(ctx context.Context) error {
+	err := b.attempt.Pool.QueryRow(ctx, `
+		SELECT d.settings, `+engineSetting+`,
+		       (SELECT jsonb_object_agg(kind, row_count) FROM covisit.holdings WHERE dataset_id = d.id)
 		FROM covisit.datasets d WHERE d.id = $1`, b.DatasetID).Scan(&b.Settings, &b.engine, &b.rowCounts)
+	if err != nil {
+		return ifNoRows(errDatasetDeleted, fmt.Errorf("reading the dataset's settings: %w", err))
+	}
+
 	b.Rows = b.rowCounts[b.Kind]
-	return owed, orMissing(err, river.JobCancel(ErrNoDataset))
+	return nil
 }
 
-// replaceResults swaps the dataset's rows in a table of results. Encode writes the columns of one, given its number from 0.
-func replaceResults[Row any](ctx context.Context, b *Build, table string, columns []string, rows iter.Seq[Row], encode func(*wire.Copy, int32, Row)) error {
-	if err := b.clearResults(ctx, table); err != nil {
-		return err
-	}
-	return copyInto(ctx, b.tx, table, append([]string{"dataset_id"}, columns...), func(out *wire.Copy) error {
-		var number int32
-		for row := range rows {
-			if err := out.Row(); err != nil {
-				return err
-			}
-			out.Int8(b.DatasetID)
-			encode(out, number, row)
-			number++
+// buildOrBackOff calls the worker's function and, if that fails or panics, starts a cooldown.
+func (w buildWorker) buildOrBackOff(ctx context.Context, b *Build) (Outcome, error) {
+	succeeded := false
+	defer func() {
+		if !succeeded && ctx.Err() == nil {
+			b.backOff(ctx)
 		}
-		return nil
-	})
+	}()
+
+	outcome, err := w.build(ctx, b)
+	succeeded = err == nil
+	return outcome, err
 }
 
-// clearResults takes the dataset's lock before any row's, as deleting the dataset does.
-func (b *Build) clearResults(ctx context.Context, table string) error {
-	if b.First {
-		return nil
-	}
-	if err := lockShared(ctx, b.tx, datasetLock(b.Dataset)); err != nil {
-		return err
-	}
-	return clearTable(ctx, b.tx, table, b.DatasetID)
+// backOff delays the model's next job after a failure. Without it, a stream of uploads would get past the failed job's
+// own back-off, since each new job starts without failures. For that reason too, the delay grows with the time for
+// which the model has been stale.
+func (b *Build) backOff(ctx context.Context) {
+	// If this fails as well, the next job only comes early.
+	_, _ = b.attempt.Pool.Exec(ctx, `
+		UPDATE covisit.models
+		SET cooldown_until = now() + greatest($3::interval, least(now() - coalesce(stale_since, now()), $4::interval))
+		WHERE dataset_id = $1 AND name = $2`, b.DatasetID, b.Model, b.attempt.RetryDelay(), jobs.MaxRetryDelay)
 }
 
-// publish makes the results current. It fails if the dataset was deleted meanwhile, which undoes them.
+// publish makes the results current, as of the commit, and starts the cooldown. It fails if the dataset has been
+// deleted meanwhile, which undoes them.
 func (b *Build) publish(ctx context.Context, outcome Outcome, took time.Duration) (Built, error) {
-	built := Built{Version: b.Version, Settings: outcome.Settings, Counts: outcome.Counts}
-	if err := lockShared(ctx, b.tx, datasetLock(b.Dataset)); err != nil {
+	if err := datasetLock(b.Dataset).Shared(ctx, b.tx); err != nil {
 		return Built{}, err
 	}
+
+	built := Built{Version: b.Version, Settings: outcome.Settings, Counts: outcome.Counts}
+	cooldown := max(cooldownFactor*took, outcome.Rest)
 	err := b.tx.QueryRow(ctx, `
 		UPDATE covisit.models SET
 			built_version = $3, built_at = clock_timestamp(), built_settings = $4, built_counts = $5,
 			stale_since = CASE WHEN input_version <> $3 THEN now() END,
 			cooldown_until = clock_timestamp() + $6::interval
 		WHERE dataset_id = $1 AND name = $2
-		RETURNING built_at`,
-		b.DatasetID, b.Model, b.Version, outcome.Settings, outcome.Counts, max(restFactor*took, outcome.Rest)).Scan(&built.At)
-	return built, orMissing(err, river.JobCancel(ErrNoDataset))
+		RETURNING built_at`, b.DatasetID, b.Model, built.Version, built.Settings, built.Counts, cooldown).Scan(&built.At)
+	if err != nil {
+		return Built{}, ifNoRows(errDatasetDeleted, fmt.Errorf("publishing the results: %w", err))
+	}
+	return built, nil
+}
+
+// replaceResults swaps the dataset's rows in a table of results for new ones. The columns are those after dataset_id,
+// and encode writes them for one row.
+func replaceResults[Row any](
+	ctx context.Context, b *Build, table string, columns []string, rows iter.Seq[Row], encode func(*wire.Copy, Row),
+) error {
+	if err := b.clearResults(ctx, table); err != nil {
+		return err
+	}
+
+	return copyInto(ctx, b.tx, table, append([]string{"dataset_id"}, columns...), func(out *wire.Copy) error {
+		for row := range rows {
+			if err := out.Row(); err != nil {
+				return err
+			}
+			out.Int8(b.DatasetID)
+			encode(out, row)
+		}
+		return nil
+	})
+}
+
+// clearResults deletes the dataset's rows from a table of results. A first build has none to delete, and so takes no
+// lock that a change of settings or a deletion would have to wait for.
+func (b *Build) clearResults(ctx context.Context, table string) error {
+	if b.First {
+		return nil
+	}
+
+	// Deleting the dataset takes its lock and then the rows, so this must too.
+	if err := datasetLock(b.Dataset).Shared(ctx, b.tx); err != nil {
+		return err
+	}
+	return clearTable(ctx, b.tx, table, b.DatasetID)
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"net"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -36,7 +37,7 @@ func TestUploadsShareAJobUntilItStarts(t *testing.T) {
 	assert.EqualValues(t, 4, s.holding().BuiltVersion)
 }
 
-func TestABuildRestsUnlessHurried(t *testing.T) {
+func TestABuildWaitsForTheCooldownUnlessUrgent(t *testing.T) {
 	t.Parallel()
 	s := newServer(t)
 	s.work()
@@ -46,14 +47,14 @@ func TestABuildRestsUnlessHurried(t *testing.T) {
 	assert.True(t, value[bool](s, `SELECT cooldown_until > built_at FROM covisit.models`))
 
 	s.exec(`UPDATE covisit.models SET cooldown_until = now() + '1 hour'`)
-	resting := s.put(store.Upload{Dataset: dataset}, "b")
-	assert.True(t, value[bool](s, `SELECT scheduled_at > now() + '59 minutes' FROM covisit.river_job WHERE id = $1`, resting))
-	require.Equal(t, resting, s.rate("c"))
-	s.complete(resting)
+	delayed := s.put(store.Upload{Dataset: dataset}, "b")
+	assert.True(t, value[bool](s, `SELECT scheduled_at > now() + '59 minutes' FROM covisit.river_job WHERE id = $1`, delayed))
+	require.Equal(t, delayed, s.rate("c"))
+	s.complete(delayed)
 	assert.Equal(t, []string{"a", "b", "c"}, s.results())
 }
 
-func TestAJobThatPredatesTheRestKeepsIt(t *testing.T) {
+func TestAJobThatPredatesTheCooldownObservesIt(t *testing.T) {
 	t.Parallel()
 	s := newServer(t)
 	job := s.put(store.Upload{Dataset: dataset}, "a")
@@ -172,6 +173,38 @@ func TestUploadsDoNotGetPastTheBackOff(t *testing.T) {
 	s.complete(next)
 }
 
+func TestAFailedJobThatIsReplacedEndsCancelled(t *testing.T) {
+	t.Parallel()
+	for name, failedRunsFirst := range map[string]bool{"its retry comes first": true, "the later job comes first": false} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			s := newServer(t)
+			failed := s.rate("a")
+			s.exec(`UPDATE covisit.river_job SET attempt = 1, errors = ARRAY['{"error": "broken"}'::jsonb]`)
+			later := s.rate("b")
+			require.NotEqual(t, failed, later)
+
+			const setDelay = `UPDATE covisit.river_job SET scheduled_at = now() + $2::interval WHERE id = $1`
+			if failedRunsFirst {
+				s.exec(setDelay, later, time.Hour)
+				s.work()
+				s.await(failed, store.JobCancelled)
+				s.exec(setDelay, later, time.Duration(0))
+				s.complete(later)
+			} else {
+				s.exec(setDelay, failed, time.Hour)
+				s.work()
+				s.complete(later)
+				s.exec(setDelay, failed, time.Duration(0))
+				s.await(failed, store.JobCancelled)
+			}
+
+			assert.Equal(t, []string{"a", "b"}, s.results())
+			assert.EqualValues(t, 2, s.holding().BuiltVersion)
+		})
+	}
+}
+
 func TestAJobShowsNoStackOrAddress(t *testing.T) {
 	t.Parallel()
 	s := newServer(t)
@@ -184,9 +217,14 @@ func TestAJobShowsNoStackOrAddress(t *testing.T) {
 		}
 		return errors.New("count pairs: secret.example:15002 cannot open jdbc:postgresql://secret/db\n\tat secret.Stack")
 	})
-	for name, shown := range map[string]string{"panic": "server failed", "network": "connection failed", "cluster": "count pairs: "} {
+
+	for name, shown := range map[string]string{
+		"panic":   "server failed",
+		"network": "connection failed",
+		"cluster": "count pairs: ",
+	} {
 		job := s.await(s.put(store.Upload{Dataset: name}, "a"), store.JobFailed)
-		assert.Contains(t, *job.Error, shown)
-		assert.NotContains(t, *job.Error, "secret")
+		assert.Contains(t, *job.Error, shown, name)
+		assert.NotContains(t, *job.Error, "secret", name)
 	}
 }

@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"time"
 
@@ -22,8 +23,11 @@ const (
 
 var allKinds = []Kind{KindRatings, KindItems, KindTexts, KindRestaurants, KindEvents}
 
-// dataTables hold a dataset's data. Like the tables of results, they have no foreign key to it.
-var dataTables = []string{"user_ratings", "catalog_items", "named_texts", "restaurant_dishes", "event_batches", "event_ids"}
+// dataTables hold a dataset's data. Like the tables of results they have no foreign key to it, which would slow
+// loading, so deleting the dataset must clear them.
+var dataTables = []string{
+	"user_ratings", "catalog_items", "named_texts", "restaurant_dishes", "event_batches", "event_ids",
+}
 
 // Dataset is a namespace for data.
 type Dataset struct {
@@ -32,7 +36,7 @@ type Dataset struct {
 	Holdings  map[Kind]Holding
 }
 
-// Holding is a dataset's data of one kind, and the state of its results.
+// Holding is a dataset's data of one kind, and the state of that kind's own model.
 type Holding struct {
 	Rows         int64            `json:"row_count"`
 	DataVersion  int64            `json:"data_version"`
@@ -43,13 +47,25 @@ type Holding struct {
 	JobID int64 `json:"job_id"`
 }
 
+// Page is a part of a list.
+type Page struct {
+	Limit, Offset int
+}
+
+// datasetRef is a dataset's ID together with its name. Rows refer to it by the one, and its lock and jobs by the other.
+type datasetRef struct {
+	ID   int64
+	Name string
+}
+
+// selectDatasets reads the fields of Dataset, in their order. The holdings come as JSON.
 const selectDatasets = `
-	SELECT d.name, d.created_at,
-	       (SELECT jsonb_object_agg(h.kind, jsonb_build_object(
-	                   'row_count', h.row_count, 'data_version', m.input_version, 'built_version', m.built_version,
-	                   'built_at', m.built_at, 'built_counts', m.built_counts, 'job_id', m.job_id))
-	        FROM covisit.holdings h JOIN covisit.models m ON m.dataset_id = h.dataset_id AND m.name = h.kind COLLATE "C"
-	        WHERE h.dataset_id = d.id)
+	SELECT d.name, d.created_at, (
+		SELECT jsonb_object_agg(h.kind, jsonb_build_object(
+			'row_count', h.row_count, 'data_version', m.input_version, 'built_version', m.built_version,
+			'built_at', m.built_at, 'built_counts', m.built_counts, 'job_id', m.job_id))
+		FROM covisit.holdings h JOIN covisit.models m ON m.dataset_id = h.dataset_id AND m.name = h.kind
+		WHERE h.dataset_id = d.id)
 	FROM covisit.datasets d `
 
 func scanDataset(row pgx.CollectableRow) (Dataset, error) {
@@ -63,60 +79,75 @@ func scanDataset(row pgx.CollectableRow) (Dataset, error) {
 
 // Datasets lists those of some datasets that exist or, for nil, all, by name.
 func (s *Store) Datasets(ctx context.Context, among []string, page Page) ([]Dataset, error) {
-	rows, _ := s.pool.Query(ctx, selectDatasets+`WHERE $3::text[] IS NULL OR d.name = ANY ($3) ORDER BY d.name LIMIT $1 OFFSET $2`,
-		page.Limit, page.Offset, among)
-	return pgx.CollectRows(rows, scanDataset)
+	rows, _ := s.pool.Query(ctx, selectDatasets+`
+		WHERE $3::text[] IS NULL OR d.name = ANY ($3) ORDER BY d.name LIMIT $1 OFFSET $2`, page.Limit, page.Offset, among)
+	datasets, err := pgx.CollectRows(rows, scanDataset)
+	if err != nil {
+		return nil, fmt.Errorf("listing datasets: %w", err)
+	}
+	return datasets, nil
 }
 
 // Dataset returns one dataset, or ErrNoDataset.
 func (s *Store) Dataset(ctx context.Context, name string) (Dataset, error) {
 	rows, _ := s.pool.Query(ctx, selectDatasets+`WHERE d.name = $1`, name)
 	dataset, err := pgx.CollectOneRow(rows, scanDataset)
-	return dataset, orMissing(err, ErrNoDataset)
+	if err != nil {
+		return Dataset{}, ifNoRows(ErrNoDataset, fmt.Errorf("reading the dataset %s: %w", name, err))
+	}
+	return dataset, nil
 }
 
 // DeleteDataset removes a dataset with its data, results and jobs, and returns the ID that it had.
 func (s *Store) DeleteDataset(ctx context.Context, name string) (id int64, err error) {
-	err = s.writeTo(ctx, name, "", func(tx pgx.Tx) error {
-		if err := lock(ctx, tx, datasetLock(name)); err != nil {
+	err = s.writeTo(ctx, name, wholeDataset, func(tx pgx.Tx) error {
+		if err := datasetLock(name).Exclusive(ctx, tx); err != nil {
 			return err
 		}
-		if err := tx.QueryRow(ctx, `DELETE FROM covisit.datasets WHERE name = $1 RETURNING id`, name).Scan(&id); err != nil {
-			return orMissing(err, ErrNoDataset)
+
+		err := tx.QueryRow(ctx, `DELETE FROM covisit.datasets WHERE name = $1 RETURNING id`, name).Scan(&id)
+		if err != nil {
+			return ifNoRows(ErrNoDataset, fmt.Errorf("deleting the dataset %s: %w", name, err))
 		}
+
 		for _, table := range slices.Concat(dataTables, s.models.Load().resultTables()) {
 			if err := clearTable(ctx, tx, table, id); err != nil {
 				return err
 			}
 		}
-		return s.deleteJobs(ctx, tx, id)
+		return s.queue.DeleteAll(ctx, tx, id)
 	})
 	return id, err
 }
 
-// lockDataset shares a dataset's lock and returns its ID, or ErrNoDataset.
-func lockDataset(ctx context.Context, tx pgx.Tx, name string) (id int64, err error) {
-	if err := lockShared(ctx, tx, datasetLock(name)); err != nil {
-		return 0, err
+// lockDataset shares the lock of a dataset that exists, or returns ErrNoDataset.
+func lockDataset(ctx context.Context, tx pgx.Tx, name string) (datasetRef, error) {
+	if err := datasetLock(name).Shared(ctx, tx); err != nil {
+		return datasetRef{}, err
 	}
-	err = tx.QueryRow(ctx, `SELECT id FROM covisit.datasets WHERE name = $1`, name).Scan(&id)
-	return id, orMissing(err, ErrNoDataset)
+
+	dataset := datasetRef{Name: name}
+	if err := tx.QueryRow(ctx, `SELECT id FROM covisit.datasets WHERE name = $1`, name).Scan(&dataset.ID); err != nil {
+		return datasetRef{}, ifNoRows(ErrNoDataset, fmt.Errorf("finding the dataset %s: %w", name, err))
+	}
+	return dataset, nil
 }
 
-// ensureDataset returns the dataset's ID, creating it if need be. The caller holds its lock.
-func ensureDataset(ctx context.Context, tx pgx.Tx, name string) (id int64, err error) {
+// ensureDataset finds a dataset, creating it if need be. The caller holds its lock.
+func ensureDataset(ctx context.Context, tx pgx.Tx, name string) (datasetRef, error) {
+	dataset := datasetRef{Name: name}
+
+	// NOT EXISTS keeps a write to an existing dataset from using up an ID. ON CONFLICT covers two first writes at once.
 	batch := &pgx.Batch{}
 	batch.Queue(`
 		INSERT INTO covisit.datasets (name)
 		SELECT $1::text WHERE NOT EXISTS (SELECT FROM covisit.datasets WHERE name = $1)
 		ON CONFLICT DO NOTHING`, name)
-	batch.Queue(`SELECT id FROM covisit.datasets WHERE name = $1`, name).
-		QueryRow(func(row pgx.Row) error { return row.Scan(&id) })
-	err = tx.SendBatch(ctx, batch).Close()
-	return id, err
-}
+	find := batch.Queue(`SELECT id FROM covisit.datasets WHERE name = $1`, name)
+	find.QueryRow(func(row pgx.Row) error { return row.Scan(&dataset.ID) })
 
-// Page is a part of a list.
-type Page struct {
-	Limit, Offset int
+	if err := tx.SendBatch(ctx, batch).Close(); err != nil {
+		return datasetRef{}, fmt.Errorf("finding or creating the dataset %s: %w", name, err)
+	}
+	return dataset, nil
 }

@@ -36,7 +36,7 @@ type DishesUpload struct {
 
 // PutDishes stores dishes, all or none, and asks for a build.
 func (s *Store) PutDishes(ctx context.Context, u DishesUpload) (Receipt, error) {
-	return s.upload(ctx, u.Upload, keyedRows[Restaurant]{
+	rows := keyedRows[Restaurant]{
 		table:   "restaurant_dishes",
 		columns: []string{"restaurant_id", "name", "dish_ids", "dish_names", "prices", "ratings", "sales"},
 		rows:    u.Restaurants,
@@ -47,8 +47,13 @@ func (s *Store) PutDishes(ctx context.Context, u DishesUpload) (Receipt, error) 
 			stored := decodeRestaurant(row)
 			return u.Merge(stored, uploaded), len(stored.Dishes)
 		},
-	}.loader(KindRestaurants))
+	}
+	return s.upload(ctx, u.Upload, rows.loader(KindRestaurants))
 }
+
+// restaurantColumns are those that encodeRestaurant writes and decodeRestaurant reads. All but the first two are
+// parallel arrays, with an element for each dish.
+const restaurantColumns = `restaurant_id, name, dish_ids, dish_names, prices, ratings, sales`
 
 func encodeRestaurant(out *wire.Copy, r Restaurant) {
 	out.Text(r.ID)
@@ -71,26 +76,25 @@ func decodeRestaurant(row [][]byte) Restaurant {
 	r.Dishes = wire.Fill(r.Dishes, row[2], func(d *Dish, v []byte) { d.ID = string(v) })
 	r.Dishes = wire.Fill(r.Dishes, row[3], func(d *Dish, v []byte) { d.Name = string(v) })
 	r.Dishes = wire.Fill(r.Dishes, row[4], func(d *Dish, v []byte) {
-		if d.HasPrice = v != nil; d.HasPrice {
+		d.HasPrice = v != nil
+		if d.HasPrice {
 			d.Price = wire.Float8(v)
 		}
 	})
-	r.Dishes = fillFigures(r.Dishes, row[5], row[6])
+	r.Dishes = fillRatingsAndSales(r.Dishes, row[5], row[6])
 	return r
 }
 
-func fillFigures(dishes []Dish, ratings, sales []byte) []Dish {
+func fillRatingsAndSales(dishes []Dish, ratings, sales []byte) []Dish {
 	dishes = wire.Fill(dishes, ratings, func(d *Dish, v []byte) { d.Rating = wire.Float8(v) })
 	return wire.Fill(dishes, sales, func(d *Dish, v []byte) { d.Sales = wire.Int8(v) })
 }
 
 // Restaurant returns one restaurant, or ErrNoDataset or ErrNoRecord.
-func (s *Store) Restaurant(ctx context.Context, dataset, id string) (r Restaurant, err error) {
-	err = s.record(ctx, dataset, `
-		SELECT restaurant_id, name, dish_ids, dish_names, prices, ratings, sales
-		FROM covisit.restaurant_dishes WHERE dataset_id = d.id AND restaurant_id = $2`, id,
-		func(row [][]byte) { r = decodeRestaurant(row) })
-	return r, err
+func (s *Store) Restaurant(ctx context.Context, dataset, id string) (Restaurant, error) {
+	const query = `
+		SELECT ` + restaurantColumns + ` FROM covisit.restaurant_dishes WHERE dataset_id = d.id AND restaurant_id = $2`
+	return findRecord(ctx, s, dataset, id, query, decodeRestaurant)
 }
 
 // EachRestaurant calls visit with each restaurant, in order of ID. Its dishes have only their ratings and sales,
@@ -99,12 +103,14 @@ func (b *Build) EachRestaurant(ctx context.Context, visit func(Restaurant)) erro
 	if err := preferIndexOrder(ctx, b.tx); err != nil {
 		return err
 	}
-	var dishes []Dish
+
 	rows, _ := b.tx.Query(ctx, `
-		SELECT restaurant_id, name, ratings, sales FROM covisit.restaurant_dishes WHERE dataset_id = $1 ORDER BY restaurant_id`,
-		binaryResults, b.DatasetID)
-	return eachRaw(rows, func(row [][]byte) error {
-		dishes = fillFigures(dishes[:0], row[2], row[3])
+		SELECT restaurant_id, name, ratings, sales FROM covisit.restaurant_dishes
+		WHERE dataset_id = $1 ORDER BY restaurant_id`, binaryResults, b.DatasetID)
+
+	var dishes []Dish
+	return eachRawRow(rows, "reading restaurant_dishes", func(row [][]byte) error {
+		dishes = fillRatingsAndSales(dishes[:0], row[2], row[3])
 		visit(Restaurant{ID: string(row[0]), Name: string(row[1]), Dishes: dishes})
 		return nil
 	})

@@ -11,7 +11,9 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
-	"github.com/riverqueue/river"
+
+	"github.com/covisit/covisit/store/internal/jobs"
+	"github.com/covisit/covisit/store/internal/pg"
 )
 
 // An erasure has two parts. Erase removes a record from the data at once, and requests a build of every model that
@@ -41,6 +43,13 @@ type removal struct {
 	updatesRowCount bool
 }
 
+func (r removal) lock(ctx context.Context, tx pgx.Tx, dataset int64) error {
+	if r.exclusive {
+		return dataLock(dataset, r.kind).Exclusive(ctx, tx)
+	}
+	return dataLock(dataset, r.kind).Shared(ctx, tx)
+}
+
 // removals returns the erasure's parts. Their kinds always come in the same order, which is that of locking.
 func (e Erasure) removals() []removal {
 	switch {
@@ -64,6 +73,9 @@ func (e Erasure) removals() []removal {
 	}
 }
 
+// erasureJob is the type of a job that waits for an erasure's builds.
+const erasureJob = "erase"
+
 // erasureArgs are the arguments of an erasure's job. They do not name what was erased, since jobs are kept.
 type erasureArgs struct {
 	jobArgs
@@ -74,8 +86,8 @@ type erasureArgs struct {
 	BadMessages int64               `json:"bad_messages"`
 }
 
-// Kind is River's word for a job's type.
-func (erasureArgs) Kind() string { return "erase" }
+// Kind implements jobs.Args.
+func (erasureArgs) Kind() string { return erasureJob }
 
 // Erase removes a record from the data, and returns a job that is done once it is gone from the results too.
 // It returns ErrNoRecord if there was nothing to remove.
@@ -87,7 +99,7 @@ func (s *Store) Erase(ctx context.Context, e Erasure) (Job, error) {
 			return err
 		}
 
-		args, changes, err := e.removeFromData(ctx, tx, datasetRef{dataset, e.Dataset})
+		args, changes, err := e.removeFromData(ctx, tx, dataset)
 		if err != nil {
 			return err
 		}
@@ -95,21 +107,21 @@ func (s *Store) Erase(ctx context.Context, e Erasure) (Job, error) {
 			return ErrNoRecord
 		}
 
-		args.Versions, err = s.rebuildWithout(ctx, tx, args.datasetRef, changes, e.Hurry)
+		args.Versions, err = s.rebuildWithout(ctx, tx, dataset, changes, e.Hurry)
 		if err != nil {
 			return err
 		}
 		if args.Removed[KindItems] > 0 {
-			if err := s.settleBlankItem(ctx, tx, args.datasetRef, args.Versions); err != nil {
+			if err := s.settleBlankItem(ctx, tx, dataset, args.Versions); err != nil {
 				return err
 			}
 		}
 
-		inserted, err := s.queue.InsertTx(ctx, tx, args, nil)
+		id, err := s.queue.Insert(ctx, tx, args, jobs.InsertOptions{})
 		if err != nil {
 			return err
 		}
-		job, err = jobByID(ctx, tx, inserted.Job.ID)
+		job, err = jobByID(ctx, tx, id)
 		return err
 	})
 	return job, err
@@ -117,20 +129,17 @@ func (s *Store) Erase(ctx context.Context, e Erasure) (Job, error) {
 
 // removeFromData carries out the removals. It returns the job's arguments, still without their versions,
 // and the changes to record.
-func (e Erasure) removeFromData(ctx context.Context, tx pgx.Tx, dataset datasetRef) (erasureArgs, []holdingChange, error) {
-	args := erasureArgs{jobArgs: jobArgs{datasetRef: dataset}, Removed: map[Kind]int64{}}
+func (e Erasure) removeFromData(
+	ctx context.Context, tx pgx.Tx, dataset datasetRef,
+) (erasureArgs, []holdingChange, error) {
+	args := erasureArgs{Removed: map[Kind]int64{}}
 	var changes []holdingChange
 
 	removals := e.removals()
 	for _, r := range removals {
-		takeLock := lockShared
-		if r.exclusive {
-			takeLock = lock
-		}
-		if err := takeLock(ctx, tx, dataLock(dataset.ID, r.kind)); err != nil {
+		if err := r.lock(ctx, tx, dataset.ID); err != nil {
 			return erasureArgs{}, nil, err
 		}
-
 		removed, err := r.remove(ctx, tx, dataset.ID)
 		if err != nil {
 			return erasureArgs{}, nil, fmt.Errorf("erasing from the %s of %s: %w", r.kind, dataset.Name, err)
@@ -150,17 +159,18 @@ func (e Erasure) removeFromData(ctx context.Context, tx pgx.Tx, dataset datasetR
 	// A bad message is an event that could not be read, so it goes when events do.
 	if slices.ContainsFunc(removals, func(r removal) bool { return r.kind == KindEvents }) {
 		var err error
-		args.BadMessages, err = forgetBadMessagesOf(ctx, tx, dataset.ID, cmp.Or(e.User, e.Item))
+		args.BadMessages, err = deleteBadMessagesWith(ctx, tx, dataset.ID, cmp.Or(e.User, e.Item))
 		if err != nil {
 			return erasureArgs{}, nil, err
 		}
 	}
 
 	// The job's kind is the first that lost rows. If none did, only bad messages can have gone.
-	args.Of = KindEvents
+	kind := KindEvents
 	if len(changes) > 0 {
-		args.Of = changes[0].kind
+		kind = changes[0].kind
 	}
+	args.jobArgs = newJobArgs(dataset, kind)
 	return args, changes, nil
 }
 
@@ -256,9 +266,9 @@ func (e Erasure) removeEvents(ctx context.Context, tx pgx.Tx, dataset int64) (in
 	if e.User != "" {
 		batches, events = `$2 = ANY (b.users)`, `e.user_id = $2`
 	}
-	removed, err := removeEvents(ctx, tx, dataset, batches, events, cmp.Or(e.User, e.Item))
+	removed, err := deleteEvents(ctx, tx, dataset, batches, events, cmp.Or(e.User, e.Item))
 	if err != nil || removed == 0 {
-		return 0, orMissing(err, nil)
+		return 0, err
 	}
 
 	_, err = tx.Exec(ctx, `
@@ -272,11 +282,14 @@ func (e Erasure) removeEvents(ctx context.Context, tx pgx.Tx, dataset int64) (in
 // blankCatalogItem empties an item's record. It gives the record the catalog's next version, by which
 // dropBlankItem can find it without knowing the item.
 func (e Erasure) blankCatalogItem(ctx context.Context, tx pgx.Tx, dataset int64) (int64, error) {
+	version, err := nextCatalogVersion(ctx, tx, dataset)
+	if err != nil {
+		return 0, err
+	}
+
 	tag, err := tx.Exec(ctx, `
-		UPDATE covisit.catalog_items SET
-			title = '', categories = '{}',
-			version = (SELECT input_version + 1 FROM covisit.models WHERE dataset_id = $1 AND name = $3)
-		WHERE dataset_id = $1 AND item = $2`, dataset, e.Item, KindItems.model())
+		UPDATE covisit.catalog_items SET title = '', categories = '{}', version = $3
+		WHERE dataset_id = $1 AND item = $2`, dataset, e.Item, version)
 	return tag.RowsAffected(), err
 }
 
@@ -309,7 +322,7 @@ func (s *Store) settleBlankItem(ctx context.Context, tx pgx.Tx, dataset datasetR
 func (s *Store) dropBlankItem(
 	ctx context.Context, tx pgx.Tx, dataset datasetRef, version int64, keepHidden bool,
 ) (versions map[ModelName]int64, err error) {
-	if err := lock(ctx, tx, dataLock(dataset.ID, KindItems)); err != nil {
+	if err := dataLock(dataset.ID, KindItems).Exclusive(ctx, tx); err != nil {
 		return nil, err
 	}
 
@@ -326,49 +339,49 @@ func (s *Store) dropBlankItem(
 	return s.rebuildWithout(ctx, tx, dataset, []holdingChange{{kind: KindItems, rows: -1}}, false)
 }
 
-// erasureWorker only waits for builds, of which an erasure may need several. It holds no worker meanwhile.
-type erasureWorker struct {
-	river.WorkerDefaults[erasureArgs]
-	runner
-	store *Store
-}
-
-// Work ends an erasure if its builds have.
-func (w *erasureWorker) Work(ctx context.Context, job *river.Job[erasureArgs]) error {
-	args := job.Args
-	return runJob(ctx, w.runner, job, func(ctx context.Context, r *run) (json.RawMessage, error) {
-		if err := awaitBuilds(ctx, r.tx, args, job.CreatedAt); err != nil {
+// workOnErasure ends an erasure's job if its builds have ended. Otherwise the job snoozes, and holds no worker.
+func (s *Store) workOnErasure(ctx context.Context, attempt *jobs.Attempt, args erasureArgs) error {
+	return attempt.Run(ctx, func(ctx context.Context, tx pgx.Tx) (json.RawMessage, error) {
+		if err := awaitBuilds(ctx, tx, args, attempt.QueuedAt); err != nil {
 			return nil, err
-		}
-		if args.Removed[KindItems] == 0 {
-			return args.result()
 		}
 
-		// A model that reads the catalog has been built with the blank record, and must be built once more without it.
-		// This commits apart from the job, since those builds cannot start until it has.
-		err := pgx.BeginTxFunc(ctx, w.pool, pgx.TxOptions{IsoLevel: pgx.ReadCommitted}, func(tx pgx.Tx) error {
-			if err := lockShared(ctx, tx, datasetLock(args.Name)); err != nil {
-				return err
+		if args.Removed[KindItems] > 0 {
+			if err := s.dropKeptBlankItem(ctx, attempt, &args); err != nil {
+				return nil, err
 			}
-			later, err := w.store.dropBlankItem(ctx, tx, args.datasetRef, args.Versions[KindItems.model()], false)
-			if err != nil {
-				return err
+			if err := awaitBuilds(ctx, tx, args, attempt.QueuedAt); err != nil {
+				return nil, err
 			}
-			delete(later, KindItems.model()) // The catalog's entry must go on naming the blank record.
-			if len(later) == 0 {
-				return nil
-			}
-			maps.Copy(args.Versions, later)
-			_, err = tx.Exec(ctx, `UPDATE covisit.river_job SET args = $2 WHERE id = $1`, job.ID, args)
-			return err
-		})
-		if err != nil {
-			return nil, err
-		}
-		if err := awaitBuilds(ctx, r.tx, args, job.CreatedAt); err != nil {
-			return nil, err
 		}
 		return args.result()
+	})
+}
+
+// dropKeptBlankItem drops the blank record of a hidden item, if settleBlankItem kept one.
+//
+// Any other model that reads the catalog has been built with that record, and must be built once more without it.
+// So this adds their next versions to the job's arguments, and commits apart from the job to let the builds start.
+func (s *Store) dropKeptBlankItem(ctx context.Context, attempt *jobs.Attempt, args *erasureArgs) error {
+	return pg.Write(ctx, attempt.Pool, func(tx pgx.Tx) error {
+		if err := datasetLock(args.Dataset).Shared(ctx, tx); err != nil {
+			return err
+		}
+
+		catalog := KindItems.model()
+		dataset := datasetRef{ID: args.DatasetID, Name: args.Dataset}
+		next, err := s.dropBlankItem(ctx, tx, dataset, args.Versions[catalog], false)
+		if err != nil {
+			return err
+		}
+
+		// The catalog needs no waiting for, and its entry must go on naming the blank record.
+		delete(next, catalog)
+		if len(next) == 0 {
+			return nil
+		}
+		maps.Copy(args.Versions, next)
+		return jobs.SetArgs(ctx, tx, attempt.JobID, args)
 	})
 }
 
@@ -379,9 +392,9 @@ func awaitBuilds(ctx context.Context, tx pgx.Tx, args erasureArgs, erasedAt time
 		var built, buildID int64
 		err := tx.QueryRow(ctx, `
 			SELECT built_version, coalesce(job_id, 0) FROM covisit.models WHERE dataset_id = $1 AND name = $2`,
-			args.ID, name).Scan(&built, &buildID)
+			args.DatasetID, name).Scan(&built, &buildID)
 		if err != nil {
-			return orMissing(err, river.JobCancel(ErrNoDataset))
+			return ifNoRows(errDatasetDeleted, fmt.Errorf("reading the versions of %s: %w", name, err))
 		}
 		if built >= version {
 			continue
@@ -394,7 +407,7 @@ func awaitBuilds(ctx context.Context, tx pgx.Tx, args erasureArgs, erasedAt time
 		}
 
 		// The pause is short at first, for the sake of a caller who waits.
-		return river.JobSnooze(min(time.Since(erasedAt).Abs()/4, turnRetry))
+		return jobs.Snooze(min(time.Since(erasedAt).Abs()/4, longSnooze))
 	}
 	return nil
 }

@@ -2,13 +2,26 @@ package store
 
 import (
 	"context"
+	"crypto/sha256"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"iter"
+	"slices"
 	"time"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgtype"
+
+	"github.com/covisit/covisit/store/internal/pg"
+	"github.com/covisit/covisit/store/internal/wire"
 )
+
+// Events are appended to a dataset's stream in numbered batches, each one row of event_batches. This file has
+// the appending, and event_streams.go the reading and the removal.
+
+// batchEvents is about the most events that a batch holds. A server keeps reads waiting while it counts one.
+const batchEvents = 4096
 
 // Event is a play of an item by a user.
 type Event struct {
@@ -16,6 +29,14 @@ type Event struct {
 	Time       time.Time
 	// ID, if not empty, makes a repeat count once.
 	ID string
+}
+
+// idHash is what event_ids holds of an event's ID.
+type idHash = [16]byte
+
+func (e Event) idHash() idHash {
+	hash := sha256.Sum256([]byte(e.ID))
+	return idHash(hash[:])
 }
 
 // EventBounds are the times at which a dataset's events stop mattering.
@@ -55,43 +76,364 @@ type EventsReceipt struct {
 
 // PutEvents appends events, all or none, and asks for a build. It returns a receipt for each upload.
 func (s *Store) PutEvents(ctx context.Context, c EventsCommit) ([]EventsReceipt, error) {
+	dataset := c.Uploads[0].Dataset
 	receipts := make([]EventsReceipt, len(c.Uploads))
-	err := s.writeTo(ctx, c.Uploads[0].Dataset, KindEvents, func(tx pgx.Tx) error {
-		a, err := openAppender(ctx, tx, c.Uploads[0].Dataset, c.Bounds)
+	err := s.writeTo(ctx, dataset, KindEvents, func(tx pgx.Tx) error {
+		a, err := openAppender(ctx, tx, dataset, c.Bounds)
 		if err != nil {
 			return err
 		}
+
 		var (
-			fresh []int
-			hurry bool
+			appended []int // These are indexes into c.Uploads.
+			urgent   bool
 		)
-		for i, u := range c.Uploads {
-			var seen bool
-			receipts[i].Receipt, seen, err = recallKey(ctx, tx, a.dataset, KindEvents, u.Upload)
-			if receipts[i].KeyReused = errors.Is(err, ErrKeyReused); seen || receipts[i].KeyReused {
-				continue
-			} else if err != nil {
+		for i, upload := range c.Uploads {
+			var isNew bool
+			receipts[i], isNew, err = a.appendUpload(ctx, upload)
+			if err != nil {
 				return err
 			}
-			if receipts[i].Stored, receipts[i].Late, err = a.append(ctx, u.Events, u.Replace); err != nil {
-				return err
+			if isNew {
+				appended = append(appended, i)
+				urgent = urgent || upload.Hurry
 			}
-			fresh, hurry = append(fresh, i), hurry || u.Hurry
 		}
-		if len(fresh) == 0 {
+		if len(appended) == 0 {
 			return nil
 		}
-		job, err := s.closeAppender(ctx, a, hurry)
+
+		job, err := s.closeAppender(ctx, a, urgent)
 		if err != nil {
 			return err
 		}
-		for _, i := range fresh {
-			receipts[i].Job = new(job)
-			if err := rememberKey(ctx, tx, a.dataset, KindEvents, c.Uploads[i].Upload, receipts[i].Receipt); err != nil {
+
+		for _, i := range appended {
+			receipts[i].Job = new(*job) // Each caller gets a copy of its own.
+			err := saveReceipt(ctx, tx, a.dataset.ID, KindEvents, c.Uploads[i].Upload, receipts[i].Receipt)
+			if err != nil {
 				return err
 			}
 		}
 		return nil
 	})
 	return receipts, err
+}
+
+// An appender adds events to a dataset within one transaction. It holds the data's lock exclusively, so batches
+// are numbered without gaps, in the order of their commits.
+type appender struct {
+	tx      pgx.Tx
+	dataset datasetRef
+
+	// lastBatch and newest are the stream's, including the batches that the appender has written.
+	lastBatch int64
+	newest    *time.Time
+	// horizonStart is as of before this transaction. An earlier event is late.
+	horizonStart time.Time
+
+	// pending are the events of the next batch.
+	pending []Event
+	// change is what the batches written so far do to the holding.
+	change holdingChange
+}
+
+// openAppender locks a dataset's events, creating the dataset if need be.
+func openAppender(ctx context.Context, tx pgx.Tx, name string, boundsOf BoundsFunc) (*appender, error) {
+	if err := datasetLock(name).Shared(ctx, tx); err != nil {
+		return nil, err
+	}
+	dataset, err := ensureDataset(ctx, tx, name)
+	if err != nil {
+		return nil, err
+	}
+	if err := dataLock(dataset.ID, KindEvents).Exclusive(ctx, tx); err != nil {
+		return nil, err
+	}
+
+	a := &appender{tx: tx, dataset: dataset, change: holdingChange{kind: KindEvents}}
+	var overrides json.RawMessage
+	err = tx.QueryRow(ctx, `
+		SELECT d.settings, coalesce(s.last_batch, 0), s.newest
+		FROM covisit.datasets d LEFT JOIN covisit.event_streams s ON s.dataset_id = d.id
+		WHERE d.id = $1`, dataset.ID).Scan(&overrides, &a.lastBatch, &a.newest)
+	if err != nil {
+		return nil, fmt.Errorf("reading the event stream of %s: %w", name, err)
+	}
+
+	if a.newest != nil {
+		bounds, err := boundsOf(overrides, *a.newest)
+		if err != nil {
+			return nil, err
+		}
+		a.horizonStart = bounds.Counted
+	}
+	return a, nil
+}
+
+// appendUpload appends an upload's events, and returns its receipt without a job. If its idempotency key has been used,
+// it appends nothing, and returns the earlier receipt or one that says KeyReused.
+func (a *appender) appendUpload(ctx context.Context, u EventsUpload) (_ EventsReceipt, isNew bool, _ error) {
+	earlier, isRepeat, err := findReceipt(ctx, a.tx, a.dataset.ID, KindEvents, u.Upload)
+	switch {
+	case errors.Is(err, ErrKeyReused):
+		return EventsReceipt{KeyReused: true}, false, nil
+	case err != nil:
+		return EventsReceipt{}, false, err
+	case isRepeat:
+		return EventsReceipt{Receipt: earlier}, false, nil
+	}
+
+	if u.Replace {
+		if err := a.clear(ctx); err != nil {
+			return EventsReceipt{}, false, err
+		}
+	}
+
+	counts, err := a.append(ctx, u.Events)
+	return EventsReceipt{Receipt: Receipt{Stored: counts.stored}, Late: counts.late}, true, err
+}
+
+// clear removes all of the dataset's events. Batches go on being numbered from the last.
+func (a *appender) clear(ctx context.Context) error {
+	a.change.replaced = true
+	a.newest = nil
+	a.horizonStart = time.Time{}
+
+	if err := clearTable(ctx, a.tx, "event_batches", a.dataset.ID); err != nil {
+		return err
+	}
+	return clearTable(ctx, a.tx, "event_ids", a.dataset.ID)
+}
+
+// appendCounts say how many events were stored, and how many of those were late.
+type appendCounts struct {
+	stored, late int64
+}
+
+// append adds events, but for those whose ID has been seen. The last of them may stay pending, to share a batch
+// with the next call's.
+func (a *appender) append(ctx context.Context, events iter.Seq2[Event, error]) (appendCounts, error) {
+	var counts appendCounts
+
+	// Repeats are looked for a batch at a time. The pending events before this index are known to be none.
+	checked := len(a.pending)
+	for event, err := range events {
+		if err != nil {
+			return appendCounts{}, err
+		}
+
+		a.pending = append(a.pending, event)
+		if len(a.pending) >= batchEvents {
+			if err := a.admit(ctx, checked, &counts); err != nil {
+				return appendCounts{}, err
+			}
+			checked = len(a.pending)
+		}
+	}
+
+	if err := a.admit(ctx, checked, &counts); err != nil {
+		return appendCounts{}, err
+	}
+	return counts, nil
+}
+
+// admit drops the repeats among the pending events from an index on, and adds the rest to the counts.
+// It then writes a batch, if at least half of one is left.
+func (a *appender) admit(ctx context.Context, from int, counts *appendCounts) error {
+	admitted, err := a.dropRepeats(ctx, a.pending[from:])
+	if err != nil {
+		return err
+	}
+	a.pending = a.pending[:from+len(admitted)]
+
+	counts.stored += int64(len(admitted))
+	for _, event := range admitted {
+		if event.Time.Before(a.horizonStart) {
+			counts.late++
+		}
+	}
+
+	if len(a.pending) < batchEvents/2 {
+		return nil
+	}
+	return a.flush(ctx)
+}
+
+// dropRepeats records the events' IDs, and removes in place the events whose ID was seen before.
+func (a *appender) dropRepeats(ctx context.Context, events []Event) ([]Event, error) {
+	var (
+		hashes []idHash
+		times  []time.Time
+	)
+	for _, event := range events {
+		if event.ID != "" {
+			hashes = append(hashes, event.idHash())
+			times = append(times, event.Time)
+		}
+	}
+	if len(hashes) == 0 {
+		return events, nil
+	}
+
+	unseen := make(map[idHash]bool, len(hashes))
+	rows, _ := a.tx.Query(ctx, `
+		INSERT INTO covisit.event_ids (dataset_id, hash, time) SELECT $1, * FROM unnest($2::uuid[], $3::timestamptz[])
+		ON CONFLICT DO NOTHING RETURNING hash`, binaryResults, a.dataset.ID, hashes, times)
+	err := eachRawRow(rows, "recording the events' IDs", func(row [][]byte) error {
+		unseen[idHash(row[0])] = true
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+
+	kept := events[:0]
+	for _, event := range events {
+		if event.ID == "" {
+			kept = append(kept, event)
+			continue
+		}
+
+		hash := hashes[0]
+		hashes = hashes[1:]
+		if unseen[hash] {
+			kept = append(kept, event)
+			delete(unseen, hash) // A second event with this ID, even among these, is a repeat.
+		}
+	}
+	return kept, nil
+}
+
+// flush writes the pending events, if there are any, as the next batch.
+func (a *appender) flush(ctx context.Context) error {
+	events := a.pending
+	if len(events) == 0 {
+		return nil
+	}
+
+	byTime := func(a, b Event) int { return a.Time.Compare(b.Time) }
+	oldest := slices.MinFunc(events, byTime).Time
+	newest := slices.MaxFunc(events, byTime).Time
+	if a.newest == nil || newest.After(*a.newest) {
+		a.newest = &newest
+	}
+	a.lastBatch++
+	a.change.rows += int64(len(events))
+	a.pending = a.pending[:0]
+
+	columns := []string{"dataset_id", "number", "oldest", "newest", "size", "users", "items", "times", "ids"}
+	return copyInto(ctx, a.tx, "event_batches", columns, func(out *wire.Copy) error {
+		if err := out.Row(); err != nil {
+			return err
+		}
+		out.Int8(a.dataset.ID)
+		out.Int8(a.lastBatch)
+		out.Time(oldest)
+		out.Time(newest)
+		out.Int4(int32(len(events)))
+		encodeEvents(out, events)
+		return nil
+	})
+}
+
+// encodeEvents writes a batch's four arrays. That of IDs is NULL if no event has one.
+func encodeEvents(out *wire.Copy, events []Event) {
+	wire.ArrayOf(out, pgtype.TextOID, events, func(e *Event) { out.Text(e.User) })
+	wire.ArrayOf(out, pgtype.TextOID, events, func(e *Event) { out.Text(e.Item) })
+	wire.ArrayOf(out, pgtype.TimestamptzOID, events, func(e *Event) { out.Time(e.Time) })
+
+	if slices.ContainsFunc(events, func(e Event) bool { return e.ID != "" }) {
+		wire.ArrayOf(out, pgtype.TextOID, events, func(e *Event) { out.Text(e.ID) })
+	} else {
+		out.Null()
+	}
+}
+
+// closeAppender writes what is pending, moves the stream on, and returns the build that will include the events.
+func (s *Store) closeAppender(ctx context.Context, a *appender, urgent bool) (*Job, error) {
+	if err := a.flush(ctx); err != nil {
+		return nil, err
+	}
+
+	// Replacing the events raises the epoch, so that every server counts afresh.
+	_, err := a.tx.Exec(ctx, `
+		INSERT INTO covisit.event_streams AS s (dataset_id, last_batch, newest) VALUES ($1, $2, $3)
+		ON CONFLICT (dataset_id) DO UPDATE SET
+			last_batch = $2, newest = $3, epoch = s.epoch + $4::boolean::integer, changed_at = now()`,
+		a.dataset.ID, a.lastBatch, a.newest, a.change.replaced)
+	if err != nil {
+		return nil, fmt.Errorf("updating the event stream of %s: %w", a.dataset.Name, err)
+	}
+
+	return s.finishUpload(ctx, a.tx, a.dataset, a.change, urgent)
+}
+
+// CountNewEvents tells how many of an upload's events would be stored, for a dry run.
+// It changes nothing and does not take the data's lock.
+func (s *Store) CountNewEvents(ctx context.Context, u EventsUpload) (int64, error) {
+	leave, err := s.datasetWriters.Enter(ctx, u.Dataset)
+	if err != nil {
+		return 0, err
+	}
+	defer leave()
+
+	var count int64
+	err = pg.Write(ctx, s.pool, func(tx pgx.Tx) error {
+		withoutID, err := saveDryRunIDs(ctx, tx, u.Events)
+		if err != nil {
+			return err
+		}
+
+		// An upload that replaces the events would forget the stored IDs, so for it none counts as seen.
+		var unseen int64
+		err = tx.QueryRow(ctx, `
+			SELECT count(DISTINCT new.hash) FROM pg_temp.dry_run_ids new
+			WHERE NOT EXISTS (
+				SELECT FROM covisit.event_ids seen
+				WHERE seen.dataset_id = (SELECT id FROM covisit.datasets WHERE name = $1 AND NOT $2) AND seen.hash = new.hash)`,
+			u.Dataset, u.Replace).Scan(&unseen)
+		if err != nil {
+			return fmt.Errorf("counting the new IDs of a dry run: %w", err)
+		}
+
+		count = withoutID + unseen
+		return nil
+	})
+	return count, err
+}
+
+// saveDryRunIDs puts the hashes of the events' IDs in a temporary table, since they may not fit in memory.
+// It returns how many events have no ID.
+func saveDryRunIDs(ctx context.Context, tx pgx.Tx, events iter.Seq2[Event, error]) (withoutID int64, err error) {
+	if _, err := tx.Exec(ctx, `CREATE TEMPORARY TABLE dry_run_ids (hash uuid) ON COMMIT DROP`); err != nil {
+		return 0, fmt.Errorf("creating the table for a dry run: %w", err)
+	}
+
+	var hashes []idHash
+	flush := func() error {
+		if _, err := tx.Exec(ctx, `INSERT INTO pg_temp.dry_run_ids SELECT unnest($1::uuid[])`, hashes); err != nil {
+			return fmt.Errorf("saving the IDs of a dry run: %w", err)
+		}
+		hashes = hashes[:0]
+		return nil
+	}
+
+	for event, err := range events {
+		if err != nil {
+			return 0, err
+		}
+		if event.ID == "" {
+			withoutID++
+			continue
+		}
+
+		hashes = append(hashes, event.idHash())
+		if len(hashes) == batchEvents {
+			if err := flush(); err != nil {
+				return 0, err
+			}
+		}
+	}
+	return withoutID, flush()
 }

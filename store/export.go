@@ -2,31 +2,36 @@ package store
 
 import (
 	"context"
+	"fmt"
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/covisit/covisit/store/internal/pg"
 	"github.com/covisit/covisit/store/internal/wire"
 )
 
-// export calls visit with each row of a query about one dataset, from one snapshot. Postgres sends them
-// only as fast as visit takes them, and an error from visit ends the query.
+// export calls visit with each row of a query, which sees the dataset's ID as $1. Postgres sends the rows only as fast
+// as visit takes them, and an error from visit ends the query.
 func (s *Store) export(ctx context.Context, dataset int64, query string, visit func(row [][]byte) error) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	return s.read(ctx, func(tx pgx.Tx) error {
+
+	return pg.Read(ctx, s.pool, func(tx pgx.Tx) error {
 		// This takes the snapshot, so a dataset that has just been deleted does not pass for an empty one.
 		if err := tx.QueryRow(ctx, `SELECT FROM covisit.datasets WHERE id = $1`, dataset).Scan(); err != nil {
-			return orMissing(err, ErrNoDataset)
+			return ifNoRows(ErrNoDataset, fmt.Errorf("finding the dataset to export: %w", err))
 		}
+
 		// The client sets the pace, so a timeout that is meant for queries does not apply.
 		if _, err := tx.Exec(ctx, `SET LOCAL statement_timeout = 0`); err != nil {
-			return err
+			return fmt.Errorf("lifting the statement timeout: %w", err)
 		}
 		if err := preferIndexOrder(ctx, tx); err != nil {
 			return err
 		}
+
 		rows, _ := tx.Query(ctx, query, binaryResults, dataset)
-		return eachRaw(rows, func(row [][]byte) error {
+		return eachRawRow(rows, "reading the rows to export", func(row [][]byte) error {
 			err := visit(row)
 			if err != nil {
 				cancel() // Closing the rows would otherwise read them all.
@@ -38,56 +43,58 @@ func (s *Store) export(ctx context.Context, dataset int64, query string, visit f
 
 // ExportRatings calls visit with each user's ratings, in order of ID. They are valid only during the call.
 func (s *Store) ExportRatings(ctx context.Context, dataset int64, visit func(UserRatings) error) error {
+	const query = `SELECT user_id, items, ratings, times FROM covisit.user_ratings WHERE dataset_id = $1 ORDER BY user_id`
+
 	var ratings []Rating
-	return s.export(ctx, dataset, `SELECT user_id, items, ratings, times FROM covisit.user_ratings WHERE dataset_id = $1 ORDER BY user_id`,
-		func(row [][]byte) error {
-			ratings = wire.Fill(ratings[:0], row[1], func(r *Rating, v []byte) { r.Item, r.Value = string(v), 1 })
-			ratings = wire.Fill(ratings, row[2], func(r *Rating, v []byte) { r.Value = wire.Float8(v) })
-			ratings = wire.Fill(ratings, row[3], func(r *Rating, v []byte) { r.Time = wire.Time(v) })
-			return visit(UserRatings{User: string(row[0]), Ratings: ratings})
-		})
+	return s.export(ctx, dataset, query, func(row [][]byte) error {
+		ratings = decodeRatings(ratings, row[1], row[2], row[3])
+		return visit(UserRatings{User: string(row[0]), Ratings: ratings})
+	})
 }
 
 // ExportRaters calls visit with the ID of each user who has ratings, in order.
 func (s *Store) ExportRaters(ctx context.Context, dataset int64, visit func(user string) error) error {
-	return s.export(ctx, dataset, `SELECT user_id FROM covisit.user_ratings WHERE dataset_id = $1 ORDER BY user_id`,
-		func(row [][]byte) error { return visit(string(row[0])) })
+	const query = `SELECT user_id FROM covisit.user_ratings WHERE dataset_id = $1 ORDER BY user_id`
+	return s.export(ctx, dataset, query, func(row [][]byte) error { return visit(string(row[0])) })
 }
 
 // ExportCatalog calls visit with each item of the catalog, in order of ID.
 func (s *Store) ExportCatalog(ctx context.Context, dataset int64, visit func(CatalogItem) error) error {
-	return s.export(ctx, dataset, `SELECT `+catalogColumns+` FROM covisit.catalog_items WHERE dataset_id = $1 ORDER BY item`,
-		func(row [][]byte) error { return visit(decodeCatalogItem(row)) })
+	const query = `SELECT ` + catalogColumns + ` FROM covisit.catalog_items WHERE dataset_id = $1 ORDER BY item`
+	return s.export(ctx, dataset, query, func(row [][]byte) error { return visit(decodeCatalogItem(row)) })
 }
 
 // ExportDishes calls visit with each restaurant, in order of ID.
 func (s *Store) ExportDishes(ctx context.Context, dataset int64, visit func(Restaurant) error) error {
-	return s.export(ctx, dataset, `
-		SELECT restaurant_id, name, dish_ids, dish_names, prices, ratings, sales
-		FROM covisit.restaurant_dishes WHERE dataset_id = $1 ORDER BY restaurant_id`,
-		func(row [][]byte) error { return visit(decodeRestaurant(row)) })
+	const query = `
+		SELECT ` + restaurantColumns + ` FROM covisit.restaurant_dishes WHERE dataset_id = $1 ORDER BY restaurant_id`
+	return s.export(ctx, dataset, query, func(row [][]byte) error { return visit(decodeRestaurant(row)) })
 }
 
 // ExportTexts calls visit with each text, in order of name.
 func (s *Store) ExportTexts(ctx context.Context, dataset int64, visit func(Text) error) error {
-	return s.export(ctx, dataset, `SELECT name, content FROM covisit.named_texts WHERE dataset_id = $1 ORDER BY name`,
-		func(row [][]byte) error { return visit(Text{Name: string(row[0]), Content: string(row[1])}) })
+	const query = `SELECT name, content FROM covisit.named_texts WHERE dataset_id = $1 ORDER BY name`
+	return s.export(ctx, dataset, query, func(row [][]byte) error {
+		return visit(Text{Name: string(row[0]), Content: string(row[1])})
+	})
 }
 
 // ExportEvents calls visit with each event, in the order in which they were stored.
 func (s *Store) ExportEvents(ctx context.Context, dataset int64, visit func(Event) error) error {
+	const query = `SELECT users, items, times, ids FROM covisit.event_batches WHERE dataset_id = $1 ORDER BY number`
+
 	var events []Event
-	return s.export(ctx, dataset, `SELECT users, items, times, ids FROM covisit.event_batches WHERE dataset_id = $1 ORDER BY number`,
-		func(row [][]byte) error {
-			events = wire.Fill(events[:0], row[0], func(e *Event, v []byte) { e.User = string(v) })
-			events = wire.Fill(events, row[1], func(e *Event, v []byte) { e.Item = string(v) })
-			events = wire.Fill(events, row[2], func(e *Event, v []byte) { e.Time = wire.Time(v) })
-			events = wire.Fill(events, row[3], func(e *Event, v []byte) { e.ID = string(v) })
-			for _, event := range events {
-				if err := visit(event); err != nil {
-					return err
-				}
+	return s.export(ctx, dataset, query, func(row [][]byte) error {
+		events = wire.Fill(events[:0], row[0], func(e *Event, v []byte) { e.User = string(v) })
+		events = wire.Fill(events, row[1], func(e *Event, v []byte) { e.Item = string(v) })
+		events = wire.Fill(events, row[2], func(e *Event, v []byte) { e.Time = wire.Time(v) })
+		events = wire.Fill(events, row[3], func(e *Event, v []byte) { e.ID = string(v) })
+
+		for _, event := range events {
+			if err := visit(event); err != nil {
+				return err
 			}
-			return nil
-		})
+		}
+		return nil
+	})
 }

@@ -2,10 +2,14 @@ package store
 
 import (
 	"context"
+	"fmt"
+	"iter"
 	"maps"
 	"slices"
 
 	"github.com/jackc/pgx/v5"
+
+	"github.com/covisit/covisit/store/internal/pg"
 )
 
 // Feed is a topic that is read into a dataset.
@@ -34,35 +38,48 @@ func (s *Store) Offsets(ctx context.Context, feed Feed) (map[int32]int64, error)
 	return offsetsOf(ctx, s.pool, feed)
 }
 
-func offsetsOf(ctx context.Context, db querier, feed Feed) (map[int32]int64, error) {
+func offsetsOf(ctx context.Context, db pg.DB, feed Feed) (map[int32]int64, error) {
+	rows, _ := db.Query(ctx, `
+		SELECT partition, next_offset FROM covisit.feed_offsets WHERE dataset = $1 AND topic = $2`, feed.Dataset, feed.Topic)
+
 	var (
-		offsets   = map[int32]int64{}
 		partition int32
 		next      int64
 	)
-	rows, _ := db.Query(ctx, `SELECT partition, next_offset FROM covisit.feed_offsets WHERE dataset = $1 AND topic = $2`, feed.Dataset, feed.Topic)
+	offsets := map[int32]int64{}
 	_, err := pgx.ForEachRow(rows, []any{&partition, &next}, func() error {
 		offsets[partition] = next
 		return nil
 	})
-	return offsets, err
+	if err != nil {
+		return nil, fmt.Errorf("reading the offsets of %s: %w", feed.Topic, err)
+	}
+	return offsets, nil
 }
 
+// setOffsets stores the next offset of some partitions. The caller holds the lock of the dataset's events,
+// which guards its offsets too.
 func setOffsets(ctx context.Context, tx pgx.Tx, feed Feed, offsets map[int32]int64) error {
 	batch := &pgx.Batch{}
 	for _, partition := range slices.Sorted(maps.Keys(offsets)) {
 		batch.Queue(`
 			INSERT INTO covisit.feed_offsets (dataset, topic, partition, next_offset) VALUES ($1, $2, $3, $4)
-			ON CONFLICT (dataset, topic, partition) DO UPDATE SET next_offset = $4`, feed.Dataset, feed.Topic, partition, offsets[partition])
+			ON CONFLICT (dataset, topic, partition) DO UPDATE SET next_offset = $4`,
+			feed.Dataset, feed.Topic, partition, offsets[partition])
 	}
-	return tx.SendBatch(ctx, batch).Close()
+
+	if err := tx.SendBatch(ctx, batch).Close(); err != nil {
+		return fmt.Errorf("storing the offsets of %s: %w", feed.Topic, err)
+	}
+	return nil
 }
 
 // PutMessages stores events, keeps bad messages and moves the offsets, in one transaction. It drops the messages
 // below the stored offsets, so each counts once whoever sends it again.
-func (s *Store) PutMessages(ctx context.Context, feed Feed, messages []Message, bounds BoundsFunc) (receipt FeedReceipt, err error) {
-	err = s.write(ctx, func(tx pgx.Tx) error {
-		a, err := openAppender(ctx, tx, feed.Dataset, bounds) // Its lock guards the offsets too.
+func (s *Store) PutMessages(ctx context.Context, feed Feed, messages []Message, bounds BoundsFunc) (FeedReceipt, error) {
+	var receipt FeedReceipt
+	err := pg.Write(ctx, s.pool, func(tx pgx.Tx) error {
+		a, err := openAppender(ctx, tx, feed.Dataset, bounds)
 		if err != nil {
 			return err
 		}
@@ -70,53 +87,81 @@ func (s *Store) PutMessages(ctx context.Context, feed Feed, messages []Message, 
 		if err != nil {
 			return err
 		}
-		var (
-			moved = map[int32]int64{}
-			bad   []Message
-		)
-		receipt.Stored, receipt.Late, err = a.append(ctx, func(yield func(Event, error) bool) {
-			for _, m := range messages {
-				if m.Offset < max(stored[m.Partition], moved[m.Partition]) {
-					continue
-				}
-				moved[m.Partition] = m.Offset + 1
-				receipt.Messages++
-				if m.Error != "" {
-					bad = append(bad, m)
-				} else if m.Event.User != "" && !yield(m.Event, nil) {
-					return
-				}
-			}
-		}, false)
+
+		unread := unreadMessages{stored: stored, moved: map[int32]int64{}}
+		counts, err := a.append(ctx, unread.events(messages))
 		if err != nil {
 			return err
 		}
-		receipt.Bad = int64(len(bad))
-		if err := keepBadMessages(ctx, tx, a.dataset, feed.Topic, bad); err != nil {
+		receipt = FeedReceipt{Messages: unread.count, Stored: counts.stored, Late: counts.late, Bad: int64(len(unread.bad))}
+
+		if err := keepBadMessages(ctx, tx, a.dataset.ID, feed.Topic, unread.bad); err != nil {
 			return err
 		}
-		if err := setOffsets(ctx, tx, feed, moved); err != nil || receipt.Stored == 0 {
+		if err := setOffsets(ctx, tx, feed, unread.moved); err != nil {
 			return err
 		}
+		if counts.stored == 0 {
+			return nil
+		}
+
 		_, err = s.closeAppender(ctx, a, false)
 		return err
 	})
 	return receipt, err
 }
 
+// unreadMessages picks out the messages that have not been stored before.
+type unreadMessages struct {
+	// stored has each partition's next offset as the database has it, and moved those that the messages advance.
+	stored, moved map[int32]int64
+	// count is how many messages were unread, and bad has those of them that hold an error.
+	count int64
+	bad   []Message
+}
+
+// events yields the events of the unread messages. The other fields are complete once it has been read to its end.
+func (u *unreadMessages) events(messages []Message) iter.Seq2[Event, error] {
+	return func(yield func(Event, error) bool) {
+		for _, m := range messages {
+			if m.Offset < max(u.stored[m.Partition], u.moved[m.Partition]) {
+				continue
+			}
+			u.moved[m.Partition] = m.Offset + 1
+			u.count++
+
+			switch {
+			case m.Error != "":
+				u.bad = append(u.bad, m)
+			case m.Event.User != "":
+				if !yield(m.Event, nil) {
+					return
+				}
+			}
+		}
+	}
+}
+
 // MoveOffset sets a partition's next offset if that is still note's, and keeps the note among the bad messages.
 // It reports whether it did.
-func (s *Store) MoveOffset(ctx context.Context, feed Feed, note Message, to int64, bounds BoundsFunc) (moved bool, err error) {
-	err = s.write(ctx, func(tx pgx.Tx) error {
+func (s *Store) MoveOffset(ctx context.Context, feed Feed, note Message, to int64, bounds BoundsFunc) (bool, error) {
+	var moved bool
+	err := pg.Write(ctx, s.pool, func(tx pgx.Tx) error {
+		// Nothing is appended, but the appender's lock guards the offsets.
 		a, err := openAppender(ctx, tx, feed.Dataset, bounds)
 		if err != nil {
 			return err
 		}
 		stored, err := offsetsOf(ctx, tx, feed)
-		if moved = stored[note.Partition] == note.Offset; err != nil || !moved {
+		if err != nil {
 			return err
 		}
-		if err := keepBadMessages(ctx, tx, a.dataset, feed.Topic, []Message{note}); err != nil {
+		if stored[note.Partition] != note.Offset {
+			return nil
+		}
+
+		moved = true
+		if err := keepBadMessages(ctx, tx, a.dataset.ID, feed.Topic, []Message{note}); err != nil {
 			return err
 		}
 		return setOffsets(ctx, tx, feed, map[int32]int64{note.Partition: to})

@@ -20,9 +20,9 @@ import (
 )
 
 const (
-	dataset  = "films"
-	patience = 30 * time.Second
-	poll     = 10 * time.Millisecond
+	dataset = "films"
+	timeout = 30 * time.Second
+	poll    = 10 * time.Millisecond
 )
 
 func TestMain(m *testing.M) { os.Exit(pgtest.Main(m)) }
@@ -103,7 +103,7 @@ func receive[T any](t *testing.T, from <-chan T) (value T) {
 	t.Helper()
 	select {
 	case value = <-from:
-	case <-time.After(patience):
+	case <-time.After(timeout):
 		require.FailNow(t, "waited in vain")
 	}
 	return value
@@ -118,8 +118,7 @@ func (s *server) nextBuild() *build {
 func copyItems(ctx context.Context, b *store.Build) error {
 	rated := map[string]bool{}
 	err := b.Ratings().EachUser(ctx, false, func(user store.RatingColumns) {
-		items := user.Items
-		for _, item := range items {
+		for _, item := range user.Items {
 			rated[string(item)] = true
 		}
 	})
@@ -184,7 +183,7 @@ func (s *server) put(u store.Upload, item string) (job int64) {
 	return receipt.Job.ID
 }
 
-// rate stores one rating, and hurries its build.
+// rate stores one rating, and makes its build urgent.
 func (s *server) rate(item string) (job int64) {
 	s.t.Helper()
 	return s.put(store.Upload{Dataset: dataset, Hurry: true}, item)
@@ -199,7 +198,7 @@ func (s *server) job(id int64) store.Job {
 
 func (s *server) until(what string, holds func() bool) {
 	s.t.Helper()
-	for deadline := time.Now().Add(patience); !holds(); time.Sleep(poll) {
+	for deadline := time.Now().Add(timeout); !holds(); time.Sleep(poll) {
 		require.True(s.t, time.Now().Before(deadline), "waited in vain until %s", what)
 	}
 }

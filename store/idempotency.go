@@ -10,54 +10,74 @@ import (
 	"github.com/jackc/pgx/v5"
 )
 
-const keyLifetime = 24 * time.Hour
+// idempotencyKeyLifetime is how long an upload's receipt is kept under its key.
+const idempotencyKeyLifetime = 24 * time.Hour
 
-// KeyUsed reports whether an upload of that kind was stored under an idempotency key that is still remembered.
+// KeyUsed reports whether an upload of that kind was stored under an idempotency key that has not expired.
 func (s *Store) KeyUsed(ctx context.Context, dataset string, kind Kind, key string) (used bool, err error) {
 	err = s.pool.QueryRow(ctx, `
 		SELECT EXISTS (
 			SELECT FROM covisit.idempotency_keys k JOIN covisit.datasets d ON d.id = k.dataset_id
 			WHERE d.name = $1 AND k.kind = $2 AND k.key = $3 AND k.created_at > now() - $4::interval)`,
-		dataset, kind, []byte(key), keyLifetime).Scan(&used)
-	return used, err
+		dataset, kind, []byte(key), idempotencyKeyLifetime).Scan(&used)
+	if err != nil {
+		return false, fmt.Errorf("looking up an idempotency key: %w", err)
+	}
+	return used, nil
 }
 
-// recallKey returns the receipt of an earlier upload under the same key, waiting for one that is under way.
-func recallKey(ctx context.Context, tx pgx.Tx, dataset int64, kind Kind, u Upload) (receipt Receipt, seen bool, err error) {
+// findReceipt returns the receipt of an earlier upload under the same key, waiting for one that is under way.
+// It returns ErrKeyReused if that upload was a different one.
+func findReceipt(ctx context.Context, tx pgx.Tx, dataset int64, kind Kind, u Upload) (_ Receipt, found bool, _ error) {
 	if u.Key == "" {
 		return Receipt{}, false, nil
 	}
-	if err := lock(ctx, tx, lockName(fmt.Sprintf("covisit key %d %s %x", dataset, kind, u.Key))); err != nil {
+	if err := idempotencyLock(dataset, kind, u.Key).Exclusive(ctx, tx); err != nil {
 		return Receipt{}, false, err
 	}
-	var fingerprint []byte
-	err = tx.QueryRow(ctx, `
+
+	var (
+		fingerprint []byte
+		receipt     Receipt
+	)
+	err := tx.QueryRow(ctx, `
 		SELECT fingerprint, receipt FROM covisit.idempotency_keys
 		WHERE dataset_id = $1 AND kind = $2 AND key = $3 AND created_at > now() - $4::interval`,
-		dataset, kind, []byte(u.Key), keyLifetime).Scan(&fingerprint, &receipt)
+		dataset, kind, []byte(u.Key), idempotencyKeyLifetime).Scan(&fingerprint, &receipt)
+
 	switch {
 	case errors.Is(err, pgx.ErrNoRows):
 		return Receipt{}, false, nil
 	case err != nil:
-		return Receipt{}, false, err
+		return Receipt{}, false, fmt.Errorf("looking up an idempotency key: %w", err)
 	case !bytes.Equal(fingerprint, u.Fingerprint):
 		return Receipt{}, false, ErrKeyReused
+	default:
+		return receipt, true, nil
 	}
-	return receipt, true, nil
 }
 
-func rememberKey(ctx context.Context, tx pgx.Tx, dataset int64, kind Kind, u Upload, receipt Receipt) error {
+// saveReceipt keeps an upload's receipt under its key, if it has one. It overwrites an entry that has expired.
+func saveReceipt(ctx context.Context, tx pgx.Tx, dataset int64, kind Kind, u Upload, receipt Receipt) error {
 	if u.Key == "" {
 		return nil
 	}
+
 	_, err := tx.Exec(ctx, `
 		INSERT INTO covisit.idempotency_keys (dataset_id, kind, key, fingerprint, receipt) VALUES ($1, $2, $3, $4, $5)
 		ON CONFLICT (dataset_id, kind, key) DO UPDATE SET fingerprint = $4, receipt = $5, created_at = now()`,
 		dataset, kind, []byte(u.Key), u.Fingerprint, receipt)
-	return err
+	if err != nil {
+		return fmt.Errorf("saving an idempotency key: %w", err)
+	}
+	return nil
 }
 
-func (s *Store) forgetOldKeys(ctx context.Context) error {
-	_, err := s.pool.Exec(ctx, `DELETE FROM covisit.idempotency_keys WHERE created_at < now() - $1::interval`, keyLifetime)
-	return err
+func (s *Store) expireIdempotencyKeys(ctx context.Context) error {
+	_, err := s.pool.Exec(ctx, `
+		DELETE FROM covisit.idempotency_keys WHERE created_at < now() - $1::interval`, idempotencyKeyLifetime)
+	if err != nil {
+		return fmt.Errorf("deleting expired idempotency keys: %w", err)
+	}
+	return nil
 }

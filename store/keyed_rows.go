@@ -16,43 +16,54 @@ const (
 	chunkBytes = 8 << 20
 )
 
-// keyedRows loads a table that has one row for each dataset and key. Uploads to it take turns, so a
-// merge can take the old rows out and put the new ones in by COPY, a chunk at a time.
+// keyedRows loads a table that has one row for each dataset and key: the catalog, the texts or the dishes.
+// Uploads to it take turns, so a merge can delete the old rows and COPY the new ones in, a chunk at a time.
 type keyedRows[Row any] struct {
 	table string
-	// columns follow dataset_id; the first is the key.
+	// columns are those after dataset_id. The first is the key.
 	columns []string
-	rows    iter.Seq2[Row, error]
+	// rows are the upload's, and their keys are distinct.
+	rows iter.Seq2[Row, error]
 
 	key func(Row) string
 	// size gives how many records a row holds, and about how many bytes.
-	size   func(Row) (records, bytes int)
+	size func(Row) (records, bytes int)
+	// encode writes a row's columns.
 	encode func(*wire.Copy, Row)
-	// combine joins a stored row, given as its binary values, with an uploaded one. Without it the upload replaces the row.
+	// combine joins a stored row, given as its binary values, with an uploaded one, and says how many records the
+	// stored one held. If it is nil, a row holds one record and the upload replaces it.
 	combine func(stored [][]byte, uploaded Row) (combined Row, storedRecords int)
 }
 
 func (k keyedRows[Row]) loader(kind Kind) loader {
-	return loader{kind: kind, table: k.table, alone: true, fill: k.fill, merge: k.merge}
+	return loader{kind: kind, table: k.table, exclusive: true, fill: k.fill, merge: k.merge}
 }
 
 func (k keyedRows[Row]) fill(ctx context.Context, tx pgx.Tx, dataset int64) (stored int64, err error) {
-	err = copyInto(ctx, tx, k.table, append([]string{"dataset_id"}, k.columns...), func(out *wire.Copy) error {
-		for row, err := range k.rows {
+	return k.insert(ctx, tx, dataset, k.rows)
+}
+
+// insert writes rows whose keys the table lacks, and returns how many records they hold.
+func (k keyedRows[Row]) insert(ctx context.Context, tx pgx.Tx, dataset int64, rows iter.Seq2[Row, error]) (int64, error) {
+	var inserted int64
+	err := copyInto(ctx, tx, k.table, append([]string{"dataset_id"}, k.columns...), func(out *wire.Copy) error {
+		for row, err := range rows {
 			if err != nil {
 				return err
 			}
+
 			if err := out.Row(); err != nil {
 				return err
 			}
 			out.Int8(dataset)
 			k.encode(out, row)
+
 			records, _ := k.size(row)
-			stored += int64(records)
+			inserted += int64(records)
 		}
 		return nil
 	})
-	return stored, err
+	return inserted, err
 }
 
 func (k keyedRows[Row]) merge(ctx context.Context, tx pgx.Tx, dataset int64) (stored, added int64, err error) {
@@ -61,60 +72,79 @@ func (k keyedRows[Row]) merge(ctx context.Context, tx pgx.Tx, dataset int64) (st
 		size  int
 	)
 	flush := func() error {
-		n, err := k.mergeChunk(ctx, tx, dataset, chunk)
-		added += n
+		addedByChunk, err := k.mergeChunk(ctx, tx, dataset, chunk)
+		added += addedByChunk
 		chunk, size = nil, 0
 		return err
 	}
+
 	for row, err := range k.rows {
 		if err != nil {
 			return 0, 0, err
 		}
+
 		records, bytes := k.size(row)
 		stored += int64(records)
+		size += bytes
 		chunk = append(chunk, row)
-		if size += bytes; size >= chunkBytes || len(chunk) == chunkRows {
+		if size >= chunkBytes || len(chunk) == chunkRows {
 			if err := flush(); err != nil {
 				return 0, 0, err
 			}
 		}
 	}
-	err = flush()
-	return stored, added, err
+
+	if err := flush(); err != nil {
+		return 0, 0, err
+	}
+	return stored, added, nil
 }
 
+// mergeChunk writes some rows in place of the stored ones with their keys, and returns how many records that added.
 func (k keyedRows[Row]) mergeChunk(ctx context.Context, tx pgx.Tx, dataset int64, chunk []Row) (added int64, err error) {
-	keys, places := make([]string, len(chunk)), make(map[string]int, len(chunk))
-	for i, row := range chunk {
-		keys[i] = k.key(row)
-		places[keys[i]] = i
-	}
-	returned := k.columns
-	if k.combine == nil {
-		returned = returned[:1]
-	}
-	old, _ := tx.Query(ctx, `
-		DELETE FROM covisit.`+k.table+` WHERE dataset_id = $1 AND `+k.columns[0]+` = ANY ($2)
-		RETURNING `+strings.Join(returned, ", "), binaryResults, dataset, keys)
-	err = eachRaw(old, func(stored [][]byte) error {
-		records := 1
-		if k.combine != nil {
-			row := &chunk[places[string(stored[0])]]
-			*row, records = k.combine(stored, *row)
-		}
-		added -= int64(records)
-		return nil
-	})
+	deleted, err := k.takeStored(ctx, tx, dataset, chunk)
 	if err != nil {
 		return 0, err
 	}
-	k.rows = func(yield func(Row, error) bool) {
+
+	inserted, err := k.insert(ctx, tx, dataset, func(yield func(Row, error) bool) {
 		for _, row := range chunk {
 			if !yield(row, nil) {
 				return
 			}
 		}
+	})
+	return inserted - deleted, err
+}
+
+// takeStored deletes the stored rows that have the chunk's keys, and combines each into the chunk's row.
+// It returns how many records they held.
+func (k keyedRows[Row]) takeStored(ctx context.Context, tx pgx.Tx, dataset int64, chunk []Row) (int64, error) {
+	keys := make([]string, len(chunk))
+	indexOf := make(map[string]int, len(chunk))
+	for i, row := range chunk {
+		keys[i] = k.key(row)
+		indexOf[keys[i]] = i
 	}
-	written, err := k.fill(ctx, tx, dataset)
-	return added + written, err
+
+	keyColumn := k.columns[0]
+	returning := keyColumn
+	if k.combine != nil {
+		returning = strings.Join(k.columns, ", ")
+	}
+	rows, _ := tx.Query(ctx, `
+		DELETE FROM covisit.`+k.table+` WHERE dataset_id = $1 AND `+keyColumn+` = ANY ($2) RETURNING `+returning,
+		binaryResults, dataset, keys)
+
+	var deleted int64
+	err := eachRawRow(rows, "replacing rows of "+k.table, func(stored [][]byte) error {
+		records := 1
+		if k.combine != nil {
+			i := indexOf[string(stored[0])]
+			chunk[i], records = k.combine(stored, chunk[i])
+		}
+		deleted += int64(records)
+		return nil
+	})
+	return deleted, err
 }

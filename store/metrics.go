@@ -6,8 +6,11 @@ import (
 
 	"github.com/jackc/pgx/v5"
 	"github.com/prometheus/client_golang/prometheus"
+
+	"github.com/covisit/covisit/store/internal/jobs"
 )
 
+// scrapeTimeout is how long a scrape waits for the database before it reports it as down.
 const scrapeTimeout = 2 * time.Second
 
 var (
@@ -21,6 +24,8 @@ var (
 		"Time that requests spent waiting for a database connection.", nil, nil)
 	unfinishedJobs = prometheus.NewDesc("covisit_jobs",
 		"Jobs of all servers that are queued, running, or failed and due for a retry.", []string{"state"}, nil)
+
+	// The label "kind" of these two is the model's name.
 	resultsAge = prometheus.NewDesc("covisit_results_age_seconds",
 		"Time since the oldest results were built, over all datasets.", []string{"kind"}, nil)
 	resultsLag = prometheus.NewDesc("covisit_results_lag_seconds",
@@ -33,46 +38,58 @@ func (s *Store) Collector() prometheus.Collector { return collector{s} }
 type collector struct{ store *Store }
 
 func (collector) Describe(out chan<- *prometheus.Desc) {
-	for _, desc := range []*prometheus.Desc{databaseUp, poolConnections, poolLimit, poolWait, unfinishedJobs, resultsAge, resultsLag} {
-		out <- desc
-	}
+	out <- databaseUp
+	out <- poolConnections
+	out <- poolLimit
+	out <- poolWait
+	out <- unfinishedJobs
+	out <- resultsAge
+	out <- resultsLag
 }
 
 func (c collector) Collect(out chan<- prometheus.Metric) {
-	gauge := func(desc *prometheus.Desc, value float64, labels ...string) {
-		out <- prometheus.MustNewConstMetric(desc, prometheus.GaugeValue, value, labels...)
-	}
 	pool := c.store.pool.Stat()
-	gauge(poolConnections, float64(pool.AcquiredConns()), "in_use")
-	gauge(poolConnections, float64(pool.IdleConns()), "idle")
-	gauge(poolLimit, float64(pool.MaxConns()))
+	out <- gauge(poolConnections, float64(pool.AcquiredConns()), "in_use")
+	out <- gauge(poolConnections, float64(pool.IdleConns()), "idle")
+	out <- gauge(poolLimit, float64(pool.MaxConns()))
 	out <- prometheus.MustNewConstMetric(poolWait, prometheus.CounterValue, pool.EmptyAcquireWaitTime().Seconds())
 
-	ctx, cancel := context.WithTimeout(context.Background(), scrapeTimeout)
-	defer cancel()
+	up := 1.0
+	if err := c.collectFromDatabase(out); err != nil {
+		up = 0
+	}
+	out <- gauge(databaseUp, up)
+}
+
+// collectFromDatabase sends the metrics that need a query, all of which share one round trip.
+func (c collector) collectFromDatabase(out chan<- prometheus.Metric) error {
 	batch := &pgx.Batch{}
-	byLabel := func(desc *prometheus.Desc, sql string) {
+
+	// Each query returns rows of a label and a value.
+	addQuery := func(desc *prometheus.Desc, sql string) {
 		batch.Queue(sql).Query(func(rows pgx.Rows) error {
 			var (
 				label string
 				value float64
 			)
 			_, err := pgx.ForEachRow(rows, []any{&label, &value}, func() error {
-				gauge(desc, value, label)
+				out <- gauge(desc, value, label)
 				return nil
 			})
 			return err
 		})
 	}
-	byLabel(unfinishedJobs, `
-		SELECT s, (SELECT count(*) FROM covisit.river_job j
-		           WHERE j.state IN ('available', 'running', 'retryable', 'scheduled') AND `+jobState+` = s)
-		FROM unnest(ARRAY['queued', 'running', 'failed']) s`)
-	byLabel(resultsAge, `SELECT name, coalesce(extract(epoch FROM now() - min(built_at)), 0) FROM covisit.models GROUP BY name`)
-	byLabel(resultsLag, `SELECT name, coalesce(extract(epoch FROM now() - min(stale_since)), 0) FROM covisit.models GROUP BY name`)
-	up := 1.0
-	if c.store.pool.SendBatch(ctx, batch).Close() != nil {
-		up = 0
-	}
-	gauge(databaseUp, up)
+	addQuery(unfinishedJobs, jobs.CountUnfinishedSQL)
+	addQuery(resultsAge, `
+		SELECT name, coalesce(extract(epoch FROM now() - min(built_at)), 0) FROM covisit.models GROUP BY name`)
+	addQuery(resultsLag, `
+		SELECT name, coalesce(extract(epoch FROM now() - min(stale_since)), 0) FROM covisit.models GROUP BY name`)
+
+	ctx, cancel := context.WithTimeout(context.Background(), scrapeTimeout)
+	defer cancel()
+	return c.store.pool.SendBatch(ctx, batch).Close()
+}
+
+func gauge(desc *prometheus.Desc, value float64, labels ...string) prometheus.Metric {
+	return prometheus.MustNewConstMetric(desc, prometheus.GaugeValue, value, labels...)
 }

@@ -75,8 +75,10 @@ func (m Model) validate() error {
 			return fmt.Errorf("%q is no kind of data", input)
 		}
 	}
-	if own := Kind(m.Name); slices.Contains(allKinds, own) && m.Inputs[0] != own {
-		return errors.New("its first input must be the kind that it is named after")
+	for _, builtin := range builtinModels {
+		if m.Name == builtin.Name && (m.Inputs[0] != builtin.Inputs[0] || m.Instant != builtin.Instant) {
+			return errors.New("a kind's own model must keep its first input, and whether it is Instant")
+		}
 	}
 	for _, table := range m.Tables {
 		if !tableName.MatchString(table) {

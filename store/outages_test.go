@@ -13,13 +13,17 @@ import (
 
 const otherSessions = ` FROM pg_stat_activity WHERE datname = current_database() AND application_name = 'covisit'`
 
-func TestWhichFailuresMayPass(t *testing.T) {
+func TestWhichFailuresAreTransient(t *testing.T) {
 	t.Parallel()
-	for code, passes := range map[string]bool{
-		"40P01": true, "40001": true, "40003": true, "25006": true, "25P03": true, "53100": true, "55P03": true, "58030": true,
+	for code, transient := range map[string]bool{
+		"40P01": true, "40001": true, "40003": true, "25006": true, "25P03": true,
+		"53100": true, "55P03": true, "58030": true,
 		"23505": false, "25P02": false, "42601": false,
 	} {
-		assert.Equal(t, passes, store.IsUnavailable(fmt.Errorf("store: %w", &pgconn.PgError{Code: code})), code)
+		t.Run(code, func(t *testing.T) {
+			t.Parallel()
+			assert.Equal(t, transient, store.IsUnavailable(fmt.Errorf("store: %w", &pgconn.PgError{Code: code})))
+		})
 	}
 }
 

@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"fmt"
 	"iter"
 	"slices"
 	"time"
@@ -12,8 +13,11 @@ import (
 	"github.com/covisit/covisit/store/internal/wire"
 )
 
-// mergeChunk is about how many ratings travel in one round trip.
-const mergeChunk = 20_000
+// The table user_ratings has one row for each user, with parallel arrays of items, values and times. The values are
+// NULL if all are 1, and the times if none is known.
+
+// chunkRatings is about how many ratings a merge sends in one round trip.
+const chunkRatings = 20_000
 
 // Rating is what one user thought of an item.
 type Rating struct {
@@ -47,30 +51,57 @@ func (s *Store) PutRatings(ctx context.Context, u RatingsUpload) (Receipt, error
 func (u RatingsUpload) fill(ctx context.Context, tx pgx.Tx, dataset int64) (stored int64, err error) {
 	columns := []string{"dataset_id", "user_id", "items", "ratings", "times"}
 	err = copyInto(ctx, tx, "user_ratings", columns, func(out *wire.Copy) error {
-		array := func(wanted bool, oid uint32, ratings []Rating, element func(*Rating)) {
-			if wanted {
-				wire.ArrayOf(out, oid, ratings, element)
-			} else {
-				out.Null()
-			}
-		}
 		for user, err := range u.Users {
 			if err != nil {
 				return err
 			}
+
 			if err := out.Row(); err != nil {
 				return err
 			}
 			out.Int8(dataset)
 			out.Text(user.User)
-			array(true, pgtype.TextOID, user.Ratings, func(r *Rating) { out.Text(r.Item) })
-			array(hasValues(user.Ratings), pgtype.Float8OID, user.Ratings, func(r *Rating) { out.Float8(r.Value) })
-			array(hasTimes(user.Ratings), pgtype.TimestamptzOID, user.Ratings, func(r *Rating) { out.Time(r.Time) })
+			encodeRatings(out, user.Ratings)
 			stored += int64(len(user.Ratings))
 		}
 		return nil
 	})
 	return stored, err
+}
+
+// encodeRatings writes a user's three arrays.
+func encodeRatings(out *wire.Copy, ratings []Rating) {
+	wire.ArrayOf(out, pgtype.TextOID, ratings, func(r *Rating) { out.Text(r.Item) })
+
+	if hasValues(ratings) {
+		wire.ArrayOf(out, pgtype.Float8OID, ratings, func(r *Rating) { out.Float8(r.Value) })
+	} else {
+		out.Null()
+	}
+
+	if hasTimes(ratings) {
+		wire.ArrayOf(out, pgtype.TimestamptzOID, ratings, func(r *Rating) { out.Time(r.Time) })
+	} else {
+		out.Null()
+	}
+}
+
+// decodeRatings reads a user's three arrays. It overwrites buffer, if that is large enough, rather than allocate.
+func decodeRatings(buffer []Rating, items, values, times []byte) []Rating {
+	ratings := slices.Grow(buffer[:0], wire.Len(items))
+	for item := range wire.Texts(items) {
+		ratings = append(ratings, Rating{Item: item, Value: 1})
+	}
+	ratings = wire.Fill(ratings, values, func(r *Rating, value []byte) { r.Value = wire.Float8(value) })
+	return wire.Fill(ratings, times, func(r *Rating, value []byte) { r.Time = wire.Time(value) })
+}
+
+func hasValues(ratings []Rating) bool {
+	return slices.ContainsFunc(ratings, func(r Rating) bool { return r.Value != 1 })
+}
+
+func hasTimes(ratings []Rating) bool {
+	return slices.ContainsFunc(ratings, func(r Rating) bool { return !r.Time.IsZero() })
 }
 
 func (u RatingsUpload) merge(ctx context.Context, tx pgx.Tx, dataset int64) (stored, added int64, err error) {
@@ -79,71 +110,262 @@ func (u RatingsUpload) merge(ctx context.Context, tx pgx.Tx, dataset int64) (sto
 		size  int
 	)
 	flush := func() error {
-		replaced, err := u.mergeUsers(ctx, tx, dataset, chunk)
+		existing, err := insertNewUsers(ctx, tx, dataset, chunk)
+		if err != nil {
+			return err
+		}
+		replaced, err := u.mergeExistingUsers(ctx, tx, dataset, existing)
+		if err != nil {
+			return err
+		}
+
 		stored += int64(size)
 		added += int64(size - replaced)
 		chunk, size = chunk[:0], 0
-		return err
+		return nil
 	}
+
 	for user, err := range u.Users {
 		if err != nil {
 			return 0, 0, err
 		}
+
 		chunk = append(chunk, UserRatings{User: user.User, Ratings: slices.Clone(user.Ratings)})
-		if size += len(user.Ratings); size >= mergeChunk {
+		size += len(user.Ratings)
+		if size >= chunkRatings {
 			if err := flush(); err != nil {
 				return 0, 0, err
 			}
 		}
 	}
-	err = flush()
-	return stored, added, err
+
+	if err := flush(); err != nil {
+		return 0, 0, err
+	}
+	return stored, added, nil
 }
 
-// mergeUsers inserts the users who are new and rewrites the others. It returns how many stored ratings were replaced.
-func (u RatingsUpload) mergeUsers(ctx context.Context, tx pgx.Tx, dataset int64, users []UserRatings) (replaced int, err error) {
-	var known []UserRatings
-	inserts := &pgx.Batch{}
+// insertNewUsers stores the users who have no row yet. It locks the rows of the others, and returns those users.
+func insertNewUsers(ctx context.Context, tx pgx.Tx, dataset int64, users []UserRatings) ([]UserRatings, error) {
+	var existing []UserRatings
+	batch := &pgx.Batch{}
 	for _, user := range users {
-		items, values, times := ratingArrays(user.Ratings)
-		// DO UPDATE … WHERE false locks an existing row without writing it.
-		inserts.Queue(`
+		arrays := newRatingArrays(user.Ratings)
+
+		// DO UPDATE … WHERE false locks an existing row without writing or returning it.
+		insert := batch.Queue(`
 			INSERT INTO covisit.user_ratings (dataset_id, user_id, items, ratings, times) VALUES ($1, $2, $3, $4, $5)
 			ON CONFLICT (dataset_id, user_id) DO UPDATE SET items = NULL WHERE false
-			RETURNING true`, dataset, user.User, items, values, times).
-			Query(func(inserted pgx.Rows) error {
-				if !inserted.Next() {
-					known = append(known, user)
-				}
-				return nil
-			})
-	}
-	if err := tx.SendBatch(ctx, inserts).Close(); err != nil {
-		return 0, err
+			RETURNING true`, dataset, user.User, arrays.items, arrays.values, arrays.times)
+		insert.Query(func(inserted pgx.Rows) error {
+			if !inserted.Next() {
+				existing = append(existing, user)
+			}
+			return nil
+		})
 	}
 
-	reads, updates := &pgx.Batch{}, &pgx.Batch{}
-	for _, user := range known {
-		reads.Queue(`SELECT items, ratings, times FROM covisit.user_ratings WHERE dataset_id = $1 AND user_id = $2`, dataset, user.User).
-			QueryRow(func(row pgx.Row) error {
-				var arrays storedArrays
-				if err := row.Scan(&arrays.items, &arrays.values, &arrays.times); err != nil {
-					return err
-				}
-				before := arrays.ratings()
-				after, err := u.Merge(before, user)
-				if err != nil {
-					return err
-				}
-				replaced += len(before) + len(user.Ratings) - len(after)
-				items, values, times := ratingArrays(after)
-				updates.Queue(`UPDATE covisit.user_ratings SET items = $3, ratings = $4, times = $5 WHERE dataset_id = $1 AND user_id = $2`,
-					dataset, user.User, items, values, times)
-				return nil
-			})
+	if err := tx.SendBatch(ctx, batch).Close(); err != nil {
+		return nil, fmt.Errorf("inserting ratings: %w", err)
 	}
-	if err := tx.SendBatch(ctx, reads).Close(); err != nil {
-		return 0, err
+	return existing, nil
+}
+
+// mergeExistingUsers rewrites the rows of users, which the caller has locked, with their uploaded ratings merged in.
+// It returns how many stored ratings were replaced.
+func (u RatingsUpload) mergeExistingUsers(
+	ctx context.Context, tx pgx.Tx, dataset int64, users []UserRatings,
+) (replaced int, err error) {
+	// Each user is merged as their row arrives, and the updates then go in a second round trip.
+	var (
+		reads, updates pgx.Batch
+		refusal        error
+	)
+	for _, user := range users {
+		read := reads.Queue(`
+			SELECT items, ratings, times FROM covisit.user_ratings WHERE dataset_id = $1 AND user_id = $2`, dataset, user.User)
+		read.QueryRow(func(row pgx.Row) error {
+			var stored ratingArrays
+			if err := row.Scan(&stored.items, &stored.values, &stored.times); err != nil {
+				return err
+			}
+
+			merged, err := u.Merge(stored.ratings(), user)
+			if err != nil {
+				refusal = err
+				return err
+			}
+			replaced += len(stored.items) + len(user.Ratings) - len(merged)
+
+			arrays := newRatingArrays(merged)
+			updates.Queue(`
+				UPDATE covisit.user_ratings SET items = $3, ratings = $4, times = $5 WHERE dataset_id = $1 AND user_id = $2`,
+				dataset, user.User, arrays.items, arrays.values, arrays.times)
+			return nil
+		})
 	}
-	return replaced, tx.SendBatch(ctx, updates).Close()
+
+	err = tx.SendBatch(ctx, &reads).Close()
+	if refusal != nil {
+		return 0, refusal
+	}
+	if err != nil {
+		return 0, fmt.Errorf("reading the ratings to merge with: %w", err)
+	}
+
+	if err := tx.SendBatch(ctx, &updates).Close(); err != nil {
+		return 0, fmt.Errorf("updating ratings: %w", err)
+	}
+	return replaced, nil
+}
+
+// ratingArrays are a user's three arrays as pgx sends and scans them. A merge needs these, because a batch of
+// statements cannot ask for the format that package wire reads.
+type ratingArrays struct {
+	items  []string
+	values []float64
+	times  []pgtype.Timestamptz
+}
+
+func newRatingArrays(ratings []Rating) ratingArrays {
+	var arrays ratingArrays
+	withValues := hasValues(ratings)
+	withTimes := hasTimes(ratings)
+	for _, r := range ratings {
+		arrays.items = append(arrays.items, r.Item)
+		if withValues {
+			arrays.values = append(arrays.values, r.Value)
+		}
+		if withTimes {
+			arrays.times = append(arrays.times, pgtype.Timestamptz{Time: r.Time, Valid: !r.Time.IsZero()})
+		}
+	}
+	return arrays
+}
+
+func (a ratingArrays) ratings() []Rating {
+	ratings := make([]Rating, len(a.items))
+	for i, item := range a.items {
+		ratings[i] = Rating{Item: item, Value: 1}
+		if a.values != nil {
+			ratings[i].Value = a.values[i]
+		}
+		if a.times != nil {
+			ratings[i].Time = a.times[i].Time.UTC()
+		}
+	}
+	return ratings
+}
+
+// RatingsOf returns a user's ratings as of now and, in the same round trip, the versions of the dataset's ratings.
+func (s *Store) RatingsOf(ctx context.Context, dataset, user string) (Versions, []Rating, error) {
+	versions, all, err := s.readRatings(ctx, dataset, []string{user}, true)
+	if err != nil {
+		return Versions{}, nil, err
+	}
+	if all[0] == nil {
+		return versions, []Rating{}, nil
+	}
+	return versions, all[0], nil
+}
+
+// UntimedRatingsOf is RatingsOf without the ratings' times, and far cheaper for many callers at once.
+func (s *Store) UntimedRatingsOf(ctx context.Context, dataset, user string) (Versions, []Rating, error) {
+	return s.reads.ratingsOf(ctx, dataset, user)
+}
+
+// RatingsOfMany is UntimedRatingsOf for several users, in their order.
+func (s *Store) RatingsOfMany(ctx context.Context, dataset string, users []string) (Versions, [][]Rating, error) {
+	return s.readRatings(ctx, dataset, users, false)
+}
+
+// readRatings returns the versions of a dataset's ratings, and each user's ratings or nil, from one query.
+func (s *Store) readRatings(
+	ctx context.Context, dataset string, users []string, withTimes bool,
+) (Versions, [][]Rating, error) {
+	// There is a row for each user, and every row starts with the versions. The subquery in unnest hides the number of
+	// users from the planner, and LIMIT forces a look-up by key for each, so that one cached plan serves every call.
+	rows, _ := s.pool.Query(ctx, `
+		SELECT `+versionColumns+`, wanted.position, u.items, u.ratings, CASE WHEN $4 THEN u.times END
+		FROM `+versionTables+`
+		LEFT JOIN unnest((SELECT $3::text[])) WITH ORDINALITY wanted (user_id, position) ON true
+		LEFT JOIN LATERAL (
+			SELECT items, ratings, times FROM covisit.user_ratings
+			WHERE dataset_id = d.id AND user_id = wanted.user_id LIMIT 1) u ON true
+		WHERE d.name = $1`, binaryResults, dataset, KindRatings.model(), users, withTimes)
+
+	var (
+		v          Versions
+		hasDataset bool
+	)
+	all := make([][]Rating, len(users))
+	err := eachRawRow(rows, "reading users' ratings", func(row [][]byte) error {
+		if !hasDataset {
+			hasDataset = true
+			err := rows.Scan(&v.DatasetID, &v.Data, &v.Built, &v.BuiltAt, &v.JobID, &v.Catalog, nil, nil, nil, nil)
+			if err != nil {
+				return fmt.Errorf("reading the versions of the ratings: %w", err)
+			}
+		}
+
+		position, items, values, times := row[6], row[7], row[8], row[9]
+		if items != nil {
+			all[wire.Int8(position)-1] = decodeRatings(nil, items, values, times)
+		}
+		return nil
+	})
+	if err != nil {
+		return Versions{}, nil, err
+	}
+	if !hasDataset {
+		return Versions{}, nil, ErrNoDataset
+	}
+	return v, all, nil
+}
+
+// RatingsReader reads all of a dataset's ratings for a job.
+type RatingsReader struct {
+	DatasetID int64
+	// Rows is about how many there are.
+	Rows int64
+
+	tx pgx.Tx
+}
+
+// RatingColumns are one user's ratings as parallel slices.
+type RatingColumns struct {
+	Items  [][]byte
+	Values []float64
+	// Times is empty where none was asked for or is known, and otherwise zero for a rating without one.
+	Times []time.Time
+}
+
+// Ratings returns a reader of the dataset's ratings.
+func (b *Build) Ratings() RatingsReader {
+	return RatingsReader{DatasetID: b.DatasetID, Rows: b.rowCounts[KindRatings], tx: b.tx}
+}
+
+// EachUser calls visit with each user's ratings, which are valid only during the call. Users come in order
+// of ID, so that the same data gives the same results however it was uploaded.
+func (r RatingsReader) EachUser(ctx context.Context, withTimes bool, visit func(RatingColumns)) error {
+	if err := preferIndexOrder(ctx, r.tx); err != nil {
+		return err
+	}
+
+	rows, _ := r.tx.Query(ctx, `
+		SELECT items, ratings, CASE WHEN $2 THEN times END FROM covisit.user_ratings
+		WHERE dataset_id = $1 ORDER BY user_id`, binaryResults, r.DatasetID, withTimes)
+
+	var user RatingColumns
+	return eachRawRow(rows, "reading user_ratings", func(row [][]byte) error {
+		user.Items = slices.AppendSeq(user.Items[:0], wire.Elements(row[0]))
+		user.Values = wire.AppendFloat8s(user.Values[:0], row[1])
+		for len(user.Values) < len(user.Items) {
+			user.Values = append(user.Values, 1)
+		}
+		user.Times = wire.Fill(user.Times[:0], row[2], func(t *time.Time, value []byte) { *t = wire.Time(value) })
+
+		visit(user)
+		return nil
+	})
 }

@@ -8,12 +8,17 @@ import (
 	"slices"
 
 	"github.com/jackc/pgx/v5"
+
+	"github.com/covisit/covisit/store/internal/jobs"
 )
 
 // Settings returns what a dataset's settings override, or ErrNoDataset.
 func (s *Store) Settings(ctx context.Context, dataset string) (overrides json.RawMessage, err error) {
 	err = s.pool.QueryRow(ctx, `SELECT settings FROM covisit.datasets WHERE name = $1`, dataset).Scan(&overrides)
-	return overrides, orMissing(err, ErrNoDataset)
+	if err != nil {
+		return nil, ifNoRows(ErrNoDataset, fmt.Errorf("reading the settings of %s: %w", dataset, err))
+	}
+	return overrides, nil
 }
 
 // SettingsChange is a change to a dataset's settings. It needs either Patch or Edit.
@@ -51,31 +56,31 @@ func (c SettingsChange) apply(overrides json.RawMessage) (json.RawMessage, []Mod
 // that is then owed, including those owed before, so that a change also revives a cancelled build.
 func (s *Store) ChangeSettings(ctx context.Context, change SettingsChange) ([]Job, error) {
 	var builds []Job
-	err := s.writeTo(ctx, change.Dataset, "", func(tx pgx.Tx) error {
+	err := s.writeTo(ctx, change.Dataset, wholeDataset, func(tx pgx.Tx) error {
 		// The lock is exclusive, or a kind's first upload could commit unseen and be built under the old settings.
-		if err := lockPolitely(ctx, tx, datasetLock(change.Dataset)); err != nil {
+		if err := datasetLock(change.Dataset).ExclusiveWithBackOff(ctx, tx); err != nil {
 			return err
 		}
 		if change.JobID != 0 {
-			if err := holdJob(ctx, tx, change.JobID); err != nil {
+			if err := jobs.Hold(ctx, tx, change.JobID); err != nil {
 				return err
 			}
 		}
-		id, err := ensureDataset(ctx, tx, change.Dataset)
+		dataset, err := ensureDataset(ctx, tx, change.Dataset)
 		if err != nil {
 			return err
 		}
 
-		stale, err := writeSettings(ctx, tx, id, change)
+		stale, err := writeSettings(ctx, tx, dataset.ID, change)
 		if err != nil {
 			return err
 		}
 
 		// The engine may have changed.
-		if err := s.routeBuilds(ctx, tx, &id); err != nil {
+		if err := s.routeBuilds(ctx, tx, &dataset.ID); err != nil {
 			return err
 		}
-		builds, err = s.requestOwedBuilds(ctx, tx, datasetRef{id, change.Dataset}, stale, change.Hurry)
+		builds, err = s.requestOwedBuilds(ctx, tx, dataset, stale, change.Hurry)
 		return err
 	})
 	return builds, err

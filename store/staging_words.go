@@ -2,15 +2,13 @@ package store
 
 import (
 	"context"
+	"fmt"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgtype"
 
 	"github.com/covisit/covisit/store/internal/wire"
 )
-
-// textPartBytes is how much of a text EachTextPart holds at once.
-const textPartBytes = 256 << 10
 
 // TokenRun is tokens that follow each other within one scope.
 type TokenRun struct {
@@ -27,31 +25,21 @@ type Token struct {
 	Gap bool
 }
 
-// EachTextPart calls visit with every text in parts, which may end within a character and are valid only during the call.
-func (b *Build) EachTextPart(ctx context.Context, visit func(part []byte, last bool) error) error {
-	if _, err := b.tx.Exec(ctx, `SET LOCAL max_parallel_workers_per_gather = 0`); err != nil { // Workers would mix the texts.
-		return err
-	}
-	// As bytes, converted once: a slice of text is found by counting characters from its start.
-	rows, _ := b.tx.Query(ctx, `
-		SELECT substring(bytes FROM start FOR $2), start + $2 > length(bytes)
-		FROM (SELECT convert_to(content, 'UTF8') AS bytes FROM covisit.named_texts WHERE dataset_id = $1 OFFSET 0) t
-		CROSS JOIN generate_series(1, greatest(length(bytes), 1), $2::integer) AS start`, binaryResults, b.DatasetID, textPartBytes)
-	return eachRaw(rows, func(row [][]byte) error { return visit(row[0], row[1][0] == 1) })
-}
-
 // StageTokens streams to "runs" what each passes to add. The cluster is to fill "words" and "pairs".
 func (s *Staging) StageTokens(ctx context.Context, window int, each func(add func(TokenRun) error) error) error {
 	err := s.create(ctx, map[string]string{
 		"runs":  `repeated integer NOT NULL, tokens text[] NOT NULL`,
 		"words": `word text NOT NULL, occurrences bigint NOT NULL`,
-		"pairs": `total bigint NOT NULL, neighbor_total bigint NOT NULL, pairs integer NOT NULL, neighbors bytea NOT NULL, counts bytea NOT NULL`,
+		"pairs": `total bigint NOT NULL, neighbor_total bigint NOT NULL, pairs integer NOT NULL,
+			neighbors bytea NOT NULL, counts bytea NOT NULL`,
 	})
 	if err != nil {
 		return err
 	}
-	err = s.apart(ctx, func(tx pgx.Tx) error {
-		return copyInto(ctx, tx, s.bareName("runs"), []string{"number", "repeated", "tokens"}, func(out *wire.Copy) error {
+
+	err = s.area.Write(ctx, func(tx pgx.Tx) error {
+		columns := []string{"number", "repeated", "tokens"}
+		return copyInto(ctx, tx, s.area.BareName("runs"), columns, func(out *wire.Copy) error {
 			var number int32
 			return each(func(run TokenRun) error {
 				if err := out.Row(); err != nil {
@@ -59,13 +47,8 @@ func (s *Staging) StageTokens(ctx context.Context, window int, each func(add fun
 				}
 				out.Int4(number)
 				out.Int4(int32(run.Repeated))
-				wire.ArrayOf(out, pgtype.TextOID, run.Tokens, func(t *Token) {
-					if t.Gap {
-						out.Null()
-					} else {
-						out.Text(t.Word)
-					}
-				})
+				encodeTokens(out, run.Tokens)
+
 				number++
 				s.Pairs += int64((len(run.Tokens) - run.Repeated) * min(window, len(run.Tokens)))
 				return nil
@@ -75,7 +58,19 @@ func (s *Staging) StageTokens(ctx context.Context, window int, each func(add fun
 	if err != nil {
 		return err
 	}
+
 	return s.Seal(ctx, "runs")
+}
+
+// encodeTokens writes tokens as an array of their words, in which a gap is NULL.
+func encodeTokens(out *wire.Copy, tokens []Token) {
+	wire.ArrayOf(out, pgtype.TextOID, tokens, func(t *Token) {
+		if t.Gap {
+			out.Null()
+		} else {
+			out.Text(t.Word)
+		}
+	})
 }
 
 // WordTotals describe the results for texts.
@@ -85,17 +80,25 @@ type WordTotals struct {
 }
 
 // PutCountedWords replaces the results for texts with the cluster's.
-func (s *Staging) PutCountedWords(ctx context.Context) (t WordTotals, err error) {
-	if err := s.alike("words", "pairs"); err != nil {
-		return t, err
+func (s *Staging) PutCountedWords(ctx context.Context) (WordTotals, error) {
+	if err := s.checkSameRows("words", "pairs"); err != nil {
+		return WordTotals{}, err
 	}
-	joined := s.name("words") + ` JOIN ` + s.name("pairs") + ` USING (number)`
-	err = s.moveResults(ctx, "counted_words", `
+
+	joined := s.area.Name("words") + ` JOIN ` + s.area.Name("pairs") + ` USING (number)`
+	err := s.moveResults(ctx, "counted_words", `
 		INSERT INTO covisit.counted_words (dataset_id, number, word, occurrences, total, neighbor_total, neighbors, counts)
 		SELECT $1, number, word, occurrences, total, neighbor_total, neighbors, counts FROM `+joined+` ORDER BY number`)
-	if err == nil {
-		err = s.build.tx.QueryRow(ctx, `
-			SELECT coalesce(sum(occurrences), 0), coalesce(sum(pairs), 0), coalesce(sum(total), 0) FROM `+joined).Scan(&t.Tokens, &t.Pairs, &t.Total)
+	if err != nil {
+		return WordTotals{}, err
 	}
-	return t, err
+
+	var totals WordTotals
+	err = s.build.tx.QueryRow(ctx, `
+		SELECT coalesce(sum(occurrences), 0), coalesce(sum(pairs), 0), coalesce(sum(total), 0) FROM `+joined).
+		Scan(&totals.Tokens, &totals.Pairs, &totals.Total)
+	if err != nil {
+		return WordTotals{}, fmt.Errorf("counting the words: %w", err)
+	}
+	return totals, nil
 }

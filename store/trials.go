@@ -1,16 +1,14 @@
 package store
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
+	"fmt"
 
 	"github.com/jackc/pgx/v5"
-	"github.com/riverqueue/river"
-)
 
-// trialQueue is apart from that of builds: a tuning takes minutes, and then waits for a build.
-const trialQueue = "trials"
+	"github.com/covisit/covisit/store/internal/jobs"
+)
 
 // TrialType says what a trial is for.
 type TrialType string
@@ -21,7 +19,7 @@ const (
 	TrialTune     TrialType = "tune"
 )
 
-// Trial is one run of a job that tries settings on a dataset's ratings.
+// Trial is one run of a job that tries settings on a dataset's ratings: an evaluation or a tuning.
 type Trial struct {
 	RatingsReader
 	JobID   int64
@@ -41,62 +39,90 @@ type trialArgs struct {
 	Options json.RawMessage `json:"options"`
 }
 
-// River tells types of job apart by their arguments' types.
+// The two types of trial have the same arguments, but the queue needs a Go type for each type of job.
 type (
 	evaluateArgs trialArgs
 	tuneArgs     trialArgs
 )
 
+// Kind implements jobs.Args.
 func (evaluateArgs) Kind() string { return string(TrialEvaluate) }
-func (tuneArgs) Kind() string     { return string(TrialTune) }
 
-type anyTrialArgs interface {
-	evaluateArgs | tuneArgs
-	river.JobArgs
+// Kind implements jobs.Args.
+func (tuneArgs) Kind() string { return string(TrialTune) }
+
+// typed returns the arguments as those of one type of trial.
+func (a trialArgs) typed(as TrialType) (jobs.Args, error) {
+	switch as {
+	case TrialEvaluate:
+		return evaluateArgs(a), nil
+	case TrialTune:
+		return tuneArgs(a), nil
+	default:
+		return nil, fmt.Errorf("%q is no type of trial", as)
+	}
 }
 
 // RequestTrial queues a trial, which is not tried again if it fails.
-func (s *Store) RequestTrial(ctx context.Context, dataset string, of TrialType, options json.RawMessage) (job Job, err error) {
-	err = s.writeTo(ctx, dataset, "", func(tx pgx.Tx) error {
-		args := trialArgs{jobArgs: jobArgs{datasetRef: datasetRef{Name: dataset}, Of: KindRatings}, Options: options}
-		if args.ID, err = lockDataset(ctx, tx, dataset); err != nil {
+func (s *Store) RequestTrial(ctx context.Context, dataset string, of TrialType, options json.RawMessage) (Job, error) {
+	var job Job
+	err := s.writeTo(ctx, dataset, wholeDataset, func(tx pgx.Tx) error {
+		locked, err := lockDataset(ctx, tx, dataset)
+		if err != nil {
 			return err
 		}
-		typed := map[TrialType]river.JobArgs{TrialEvaluate: evaluateArgs(args), TrialTune: tuneArgs(args)}[of]
-		inserted, err := s.queue.InsertTx(ctx, tx, typed, &river.InsertOpts{Queue: trialQueue, MaxAttempts: 1})
-		if err == nil {
-			job, err = jobByID(ctx, tx, inserted.Job.ID)
+
+		args, err := trialArgs{jobArgs: newJobArgs(locked, KindRatings), Options: options}.typed(of)
+		if err != nil {
+			return err
 		}
+		id, err := s.queue.Insert(ctx, tx, args, jobs.InsertOptions{Queue: jobs.TrialQueue, MaxAttempts: 1})
+		if err != nil {
+			return err
+		}
+
+		job, err = jobByID(ctx, tx, id)
 		return err
 	})
 	return job, err
 }
 
-type trialWorker[A anyTrialArgs] struct {
-	river.WorkerDefaults[A]
-	runner
+// A trialWorker runs the trials of one type.
+type trialWorker[A evaluateArgs | tuneArgs] struct {
 	try func(context.Context, *Trial) (json.RawMessage, error)
 }
 
-// Work runs a trial on the data and settings as they are now.
-func (w *trialWorker[A]) Work(ctx context.Context, job *river.Job[A]) error {
-	args := trialArgs(job.Args)
-	return runJob(ctx, w.runner, job, func(ctx context.Context, r *run) (json.RawMessage, error) {
-		// One at a time for each dataset, so that none can take every worker.
-		if free, err := tryLock(ctx, r.tx, trialLock(args.ID)); err != nil || !free {
-			return nil, cmp.Or(err, river.JobSnooze(turnRetry/4))
-		}
-		t := &Trial{
-			RatingsReader: RatingsReader{DatasetID: args.ID, tx: r.tx},
-			JobID:         job.ID, Dataset: args.Name, Type: TrialType(job.Kind), Options: args.Options, Progress: r.progress, Report: r.partialResult,
-		}
-		err := r.tx.QueryRow(ctx, `
-			SELECT d.settings, coalesce(h.row_count, 0) FROM covisit.datasets d
-			LEFT JOIN covisit.holdings h ON h.dataset_id = d.id AND h.kind = $2 WHERE d.id = $1`, t.DatasetID, KindRatings).Scan(&t.Settings, &t.Rows)
+// work runs a trial on the data and settings as they are when it starts.
+func (w trialWorker[A]) work(ctx context.Context, attempt *jobs.Attempt, typed A) error {
+	args := trialArgs(typed)
+	return attempt.Run(ctx, func(ctx context.Context, tx pgx.Tx) (json.RawMessage, error) {
+		// A dataset's trials take turns, so that it cannot occupy every worker.
+		locked, err := trialLock(args.DatasetID).TryExclusive(ctx, tx)
 		if err != nil {
-			return nil, orMissing(err, river.JobCancel(ErrNoDataset))
+			return nil, err
 		}
-		r.progress(0)
-		return w.try(ctx, t)
+		if !locked {
+			return nil, jobs.Snooze(shortSnooze)
+		}
+
+		trial := &Trial{
+			RatingsReader: RatingsReader{DatasetID: args.DatasetID, tx: tx},
+			JobID:         attempt.JobID,
+			Dataset:       args.Dataset,
+			Type:          TrialType(attempt.Type),
+			Options:       args.Options,
+			Progress:      attempt.SetProgress,
+			Report:        attempt.SetPartialResult,
+		}
+		err = tx.QueryRow(ctx, `
+			SELECT d.settings, coalesce(h.row_count, 0)
+			FROM covisit.datasets d LEFT JOIN covisit.holdings h ON h.dataset_id = d.id AND h.kind = $2
+			WHERE d.id = $1`, args.DatasetID, KindRatings).Scan(&trial.Settings, &trial.Rows)
+		if err != nil {
+			return nil, ifNoRows(errDatasetDeleted, fmt.Errorf("reading the dataset's settings: %w", err))
+		}
+
+		trial.Progress(0)
+		return w.try(ctx, trial)
 	})
 }

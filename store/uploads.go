@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"fmt"
 
 	"github.com/jackc/pgx/v5"
 )
@@ -11,7 +12,7 @@ type Upload struct {
 	Dataset string
 	// Replace removes all data of the same kind first.
 	Replace bool
-	// Hurry starts the build without a rest.
+	// Hurry makes the build that the Receipt names urgent, so that it skips the cooldown.
 	Hurry bool
 	// Key, if not empty, makes a second upload with the same Fingerprint change nothing and get the first's receipt.
 	Key         string
@@ -22,93 +23,114 @@ type Upload struct {
 type Receipt struct {
 	// Stored counts the rows written, whether they were new or replaced others.
 	Stored int64 `json:"stored"`
-	// Job is the build that will include them, or nil for a kind that needs none.
+	// Job is the build of the kind's own model that will include them, or nil for a kind that needs none.
 	Job *Job `json:"job"`
 }
 
-// A loader writes an upload's rows of one kind.
+// A loader writes an upload's rows of one kind. Events have none: they are appended, as events.go shows.
 type loader struct {
 	kind  Kind
 	table string
-	// alone makes uploads take turns.
-	alone bool
+	// exclusive makes uploads take turns, where they would otherwise merge side by side.
+	exclusive bool
 	// prepare, if not nil, runs once the data is locked.
 	prepare func(ctx context.Context, tx pgx.Tx, dataset int64) error
-	// fill writes to a holding that is empty and that nobody else is writing to.
+	// fill writes the rows where the dataset has none in the table, and nobody else is writing any.
 	fill func(ctx context.Context, tx pgx.Tx, dataset int64) (stored int64, err error)
-	// merge writes beside other rows and other writers. Of the rows stored, added replaced none.
+	// merge writes the rows among existing ones. It returns how many it stored, and how many of those were new.
 	merge func(ctx context.Context, tx pgx.Tx, dataset int64) (stored, added int64, err error)
 }
 
-// upload is the transaction around every upload: all of it is stored and a build is owed, or nothing happened.
-func (s *Store) upload(ctx context.Context, u Upload, l loader) (receipt Receipt, err error) {
-	err = s.writeTo(ctx, u.Dataset, l.kind, func(tx pgx.Tx) error {
-		if err := lockShared(ctx, tx, datasetLock(u.Dataset)); err != nil {
+// upload is the transaction around an upload. Either all of it is stored and builds are requested, or nothing happens.
+func (s *Store) upload(ctx context.Context, u Upload, l loader) (Receipt, error) {
+	var receipt Receipt
+	err := s.writeTo(ctx, u.Dataset, l.kind, func(tx pgx.Tx) error {
+		if err := datasetLock(u.Dataset).Shared(ctx, tx); err != nil {
 			return err
 		}
-		id, err := ensureDataset(ctx, tx, u.Dataset)
+		dataset, err := ensureDataset(ctx, tx, u.Dataset)
 		if err != nil {
 			return err
 		}
-		var seen bool
-		if receipt, seen, err = recallKey(ctx, tx, id, l.kind, u); seen || err != nil {
+
+		var isRepeat bool
+		receipt, isRepeat, err = findReceipt(ctx, tx, dataset.ID, l.kind, u)
+		if err != nil || isRepeat {
 			return err
 		}
+
 		var change holdingChange
-		if receipt.Stored, change, err = l.load(ctx, tx, id, u.Replace); err != nil {
+		receipt.Stored, change, err = l.load(ctx, tx, dataset.ID, u.Replace)
+		if err != nil {
 			return err
 		}
-		if receipt.Job, err = s.finishUpload(ctx, tx, datasetRef{id, u.Dataset}, change, u.Hurry); err != nil {
+
+		receipt.Job, err = s.finishUpload(ctx, tx, dataset, change, u.Hurry)
+		if err != nil {
 			return err
 		}
-		return rememberKey(ctx, tx, id, l.kind, u, receipt)
+		return saveReceipt(ctx, tx, dataset.ID, l.kind, u, receipt)
 	})
 	return receipt, err
 }
 
-func (l loader) load(ctx context.Context, tx pgx.Tx, dataset int64, replace bool) (stored int64, change holdingChange, err error) {
-	fill, err := l.lock(ctx, tx, dataset, replace)
-	if err == nil && l.prepare != nil {
-		err = l.prepare(ctx, tx, dataset)
-	}
+// load locks the data and writes the rows. It returns how many it stored, and what that did to the holding.
+func (l loader) load(ctx context.Context, tx pgx.Tx, dataset int64, replace bool) (int64, holdingChange, error) {
+	isAllData, err := l.lock(ctx, tx, dataset, replace)
 	if err != nil {
-		return 0, change, err
+		return 0, holdingChange{}, err
 	}
-	var added int64
-	if fill {
-		if err := clearTable(ctx, tx, l.table, dataset); err != nil {
-			return 0, change, err
+	if l.prepare != nil {
+		if err := l.prepare(ctx, tx, dataset); err != nil {
+			return 0, holdingChange{}, err
 		}
-		stored, err = l.fill(ctx, tx, dataset)
-		added = stored
-	} else {
-		stored, added, err = l.merge(ctx, tx, dataset)
 	}
-	if err != nil {
-		return 0, change, err
+
+	if !isAllData {
+		stored, added, err := l.merge(ctx, tx, dataset)
+		return stored, holdingChange{kind: l.kind, rows: added}, err
 	}
-	return stored, holdingChange{kind: l.kind, rows: added, replaced: fill}, nil
+
+	if err := clearTable(ctx, tx, l.table, dataset); err != nil {
+		return 0, holdingChange{}, err
+	}
+	stored, err := l.fill(ctx, tx, dataset)
+	return stored, holdingChange{kind: l.kind, rows: stored, replaced: true}, err
 }
 
-// lock takes the data's lock: alone where the upload will be all of the data, since COPY can then load it.
-func (l loader) lock(ctx context.Context, tx pgx.Tx, dataset int64, replace bool) (fill bool, err error) {
-	isFirst := func() (first bool, err error) {
-		err = tx.QueryRow(ctx, `SELECT NOT EXISTS (SELECT FROM covisit.holdings WHERE dataset_id = $1 AND kind = $2)`,
-			dataset, l.kind).Scan(&first)
-		return first, err
-	}
+// lock takes the data's lock, and reports whether the upload will be all the data of its kind, because it replaces
+// the rest or is the first. The lock is then exclusive, so that a plain COPY can load the rows.
+func (l loader) lock(ctx context.Context, tx pgx.Tx, dataset int64, replace bool) (isAllData bool, err error) {
+	lock := dataLock(dataset, l.kind)
 	if replace {
-		return true, lock(ctx, tx, dataLock(dataset, l.kind))
+		return true, lock.Exclusive(ctx, tx)
 	}
-	first, err := isFirst()
+
+	if !l.exclusive {
+		held, err := holdsKind(ctx, tx, dataset, l.kind)
+		if err != nil {
+			return false, err
+		}
+		if held {
+			return false, lock.Shared(ctx, tx)
+		}
+	}
+
+	// Only under the lock is it certain that no other upload comes first.
+	if err := lock.Exclusive(ctx, tx); err != nil {
+		return false, err
+	}
+	held, err := holdsKind(ctx, tx, dataset, l.kind)
+	return !held, err
+}
+
+// holdsKind reports whether a dataset has had an upload of a kind.
+func holdsKind(ctx context.Context, tx pgx.Tx, dataset int64, kind Kind) (bool, error) {
+	var held bool
+	err := tx.QueryRow(ctx, `
+		SELECT EXISTS (SELECT FROM covisit.holdings WHERE dataset_id = $1 AND kind = $2)`, dataset, kind).Scan(&held)
 	if err != nil {
-		return false, err
+		return false, fmt.Errorf("looking for stored %s: %w", kind, err)
 	}
-	if !first && !l.alone {
-		return false, lockShared(ctx, tx, dataLock(dataset, l.kind))
-	}
-	if err := lock(ctx, tx, dataLock(dataset, l.kind)); err != nil {
-		return false, err
-	}
-	return isFirst() // Another upload may have got in first.
+	return held, nil
 }

@@ -3,18 +3,22 @@ package store
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"time"
 
 	"github.com/jackc/pgx/v5"
+
+	"github.com/covisit/covisit/store/internal/pg"
 )
 
-// Versions says which results of a holding are current. Every read fetches it afresh, so
+// Versions says which results of a model are current. Every read fetches it afresh, so
 // no server answers from results that another has replaced.
 type Versions struct {
 	DatasetID int64
-	// Data is 0 where the dataset holds nothing of the kind.
+	// Data is the model's input version, which rises with every change to its inputs or its settings.
+	// It is 0 where the dataset holds none of its inputs.
 	Data int64
-	// Built is the data version that the results reflect; 0 before the first build.
+	// Built is the input version that the results reflect; 0 before the first build.
 	Built   int64
 	BuiltAt *time.Time
 	// JobID is the newest build.
@@ -24,16 +28,21 @@ type Versions struct {
 }
 
 const (
+	// versionColumns are the fields of Versions, in their order, for a dataset d and its model m.
 	versionColumns = `d.id, coalesce(m.input_version, 0), coalesce(m.built_version, 0), m.built_at, coalesce(m.job_id, 0),
 		coalesce((SELECT input_version FROM covisit.models WHERE dataset_id = d.id AND name = 'items'), 0)`
+	// versionTables joins each dataset d to its model m of the name $2, if it has one.
 	versionTables = `covisit.datasets d LEFT JOIN covisit.models m ON m.dataset_id = d.id AND m.name = $2`
 )
 
 // ModelVersions returns the versions of a dataset's model, or ErrNoDataset.
 func (s *Store) ModelVersions(ctx context.Context, dataset string, model ModelName) (Versions, error) {
 	rows, _ := s.pool.Query(ctx, `SELECT `+versionColumns+` FROM `+versionTables+` WHERE d.name = $1`, dataset, model)
-	v, err := pgx.CollectOneRow(rows, pgx.RowToStructByPos[Versions])
-	return v, orMissing(err, ErrNoDataset)
+	versions, err := pgx.CollectOneRow(rows, pgx.RowToStructByPos[Versions])
+	if err != nil {
+		return Versions{}, ifNoRows(ErrNoDataset, fmt.Errorf("reading the versions of %s in %s: %w", model, dataset, err))
+	}
+	return versions, nil
 }
 
 // Versions is ModelVersions for the kind's own model.
@@ -41,7 +50,7 @@ func (s *Store) Versions(ctx context.Context, dataset string, kind Kind) (Versio
 	return s.ModelVersions(ctx, dataset, kind.model())
 }
 
-// Built describes a holding's current results.
+// Built describes a model's current results.
 type Built struct {
 	Version int64
 	At      time.Time
@@ -50,16 +59,19 @@ type Built struct {
 	Counts   map[string]int64
 }
 
-// loadResults runs load on one snapshot with the description of the results that it holds.
-func (s *Store) loadResults(ctx context.Context, dataset int64, kind Kind, load func(pgx.Tx) error) (built Built, err error) {
-	err = s.read(ctx, func(tx pgx.Tx) error {
+// loadResults has load read a model's results, and returns their description from the same snapshot.
+// It returns ErrNoDataset if there are none.
+func (s *Store) loadResults(ctx context.Context, dataset int64, model ModelName, load func(pgx.Tx) error) (Built, error) {
+	var built Built
+	err := pg.Read(ctx, s.pool, func(tx pgx.Tx) error {
 		err := tx.QueryRow(ctx, `
 			SELECT built_version, built_at, built_settings, built_counts FROM covisit.models
-			WHERE dataset_id = $1 AND name = $2 AND built_version > 0`, dataset, kind).
+			WHERE dataset_id = $1 AND name = $2 AND built_version > 0`, dataset, model).
 			Scan(&built.Version, &built.At, &built.Settings, &built.Counts)
 		if err != nil {
-			return orMissing(err, ErrNoDataset)
+			return ifNoRows(ErrNoDataset, fmt.Errorf("reading the last build of %s: %w", model, err))
 		}
+
 		if err := preferIndexOrder(ctx, tx); err != nil {
 			return err
 		}

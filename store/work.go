@@ -5,18 +5,20 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"log/slog"
 	"sync"
 	"time"
 
 	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/pgxpool"
-	"github.com/riverqueue/river"
-	"github.com/riverqueue/river/riverdriver/riverpgxv5"
-	"github.com/riverqueue/river/rivertype"
+
+	"github.com/covisit/covisit/store/internal/jobs"
+	"github.com/covisit/covisit/store/internal/staging"
 )
 
-const jobRetention = 7 * 24 * time.Hour
+const (
+	sweepInterval = time.Second
+	// sweepsPerCleanup is how many sweeps pass between those that also do the chores which can wait.
+	sweepsPerCleanup = 600
+)
 
 // Work says how this server runs jobs.
 type Work struct {
@@ -24,7 +26,7 @@ type Work struct {
 	Workers int
 	// Spark takes the builds of datasets whose engine is Spark, instead of all other jobs. Try is then not needed.
 	Spark bool
-	// Build computes a holding's results and writes them through the Build.
+	// Build computes a model's results and writes them through the Build.
 	Build func(context.Context, *Build) (Outcome, error)
 	// Try runs a trial and returns its result.
 	Try func(context.Context, *Trial) (json.RawMessage, error)
@@ -32,103 +34,117 @@ type Work struct {
 	Ended func()
 }
 
-func (s *Store) queueConfig() *river.Config {
-	return &river.Config{
-		Schema: "covisit",
-		Logger: slog.New(warningsOnly{s.log.Handler()}),
-		// Somebody is usually waiting. Polling finds the jobs whose rest is over, and any whose notice was lost.
-		FetchCooldown:     5 * time.Millisecond,
-		FetchPollInterval: 200 * time.Millisecond,
-		// A build takes as long as its data needs. That turns River's rescuer off too; see sweep.
-		JobTimeout:                  -1,
-		RetryPolicy:                 backOff{},
-		CompletedJobRetentionPeriod: jobRetention,
-		CancelledJobRetentionPeriod: jobRetention,
-		DiscardedJobRetentionPeriod: jobRetention,
-	}
-}
-
 // Work runs jobs until ctx ends. Jobs that are running then go back to the queue.
 func (s *Store) Work(ctx context.Context, w Work) error {
-	// Jobs have their own connections, so that neither they nor requests can starve the other:
-	// one for each job's transaction (on Spark, another for staging), and a few for progress and for River.
-	poolConfig := s.pool.Config()
-	poolConfig.MaxConns = 2*int32(w.Workers) + 3
-	pool, err := pgxpool.NewWithConfig(context.WithoutCancel(ctx), poolConfig)
-	if err != nil {
-		return fmt.Errorf("connect for jobs: %w", err)
-	}
-	defer pool.Close()
-
-	config := s.queueConfig()
-	config.Queues = map[string]river.QueueConfig{river.QueueDefault: {MaxWorkers: w.Workers}, trialQueue: {MaxWorkers: w.Workers}}
+	queues := []string{jobs.DefaultQueue, jobs.TrialQueue}
 	if w.Spark {
-		config.Queues = map[string]river.QueueConfig{sparkQueue: {MaxWorkers: w.Workers}}
+		queues = []string{jobs.SparkQueue}
 	}
-	config.ErrorHandler = failureLog{s.log}
-	config.Workers = river.NewWorkers() // All of them, whatever the queues: River's leader discards long jobs of a type that it does not know.
-	with := runner{pool: pool, ended: w.Ended, active: &s.active}
-	river.AddWorker(config.Workers, &buildWorker{runner: with, store: s, build: w.Build})
-	river.AddWorker(config.Workers, &erasureWorker{runner: with, store: s})
-	river.AddWorker(config.Workers, &trialWorker[evaluateArgs]{runner: with, try: w.Try})
-	river.AddWorker(config.Workers, &trialWorker[tuneArgs]{runner: with, try: w.Try})
-	client, err := startQueue(ctx, pool, config)
-	if err != nil && ctx.Err() == nil {
-		return fmt.Errorf("start the job queue: %w", err)
-	} else if err != nil {
-		return nil // It was told to stop while it waited for the database.
+	worker, err := s.queue.StartWorker(ctx, jobs.WorkerOptions{
+		Queues:      queues,
+		Concurrency: w.Workers,
+		Ended:       w.Ended,
+		Handlers: []jobs.Handler{
+			jobs.Handle(buildWorker{store: s, build: w.Build}.work),
+			jobs.Handle(s.workOnErasure),
+			jobs.Handle(trialWorker[evaluateArgs]{try: w.Try}.work),
+			jobs.Handle(trialWorker[tuneArgs]{try: w.Try}.work),
+		},
+	})
+	if err != nil && ctx.Err() != nil {
+		return nil //nolint:nilerr // Being told to stop while waiting for the database is no failure.
 	}
+	if err != nil {
+		return err
+	}
+
 	var announcing sync.WaitGroup
 	defer announcing.Wait()
 	if w.Spark {
-		announcing.Go(func() { s.announceWorker(ctx) })
+		announcing.Go(func() { s.queue.AnnounceSparkWorker(ctx) })
 	}
-	s.sweep(ctx)
 
-	stopCtx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 10*time.Second)
-	defer cancel()
-	return client.StopAndCancel(stopCtx)
+	sweeper := &sweeper{store: s, rescuer: s.queue.NewRescuer()}
+	sweeper.run(ctx)
+	return worker.Stop(ctx)
 }
 
-// startQueue waits out an outage. River bears one only once it has started.
-func startQueue(ctx context.Context, pool *pgxpool.Pool, config *river.Config) (*river.Client[pgx.Tx], error) {
-	for {
-		client, err := river.NewClient(riverpgxv5.New(pool), config)
-		if err != nil {
-			return nil, err
+// A sweeper does, once a second on every server, the upkeep that no request asks for.
+type sweeper struct {
+	store   *Store
+	rescuer *jobs.Rescuer
+	// adopted is the registry whose models all datasets have been given, or nil.
+	adopted *registry
+}
+
+// run sweeps until ctx ends. It logs only the first of a run of failures.
+func (s *sweeper) run(ctx context.Context) {
+	failing := false
+	for n := 0; ; n++ {
+		err := s.sweep(ctx, n%sweepsPerCleanup == 0)
+		if err != nil && !failing && ctx.Err() == nil {
+			s.store.log.WarnContext(ctx, "cannot sweep the job queue", "error", err)
 		}
-		// River puts a job back without counting a failure only if StopAndCancel interrupts it.
-		if err = client.Start(context.WithoutCancel(ctx)); !IsUnavailable(err) && !errors.Is(err, context.DeadlineExceeded) {
-			return client, err
-		}
-		config.Logger.WarnContext(ctx, "cannot start the job queue; retrying", "error", err)
+		failing = err != nil
+
 		select {
 		case <-ctx.Done():
-			return nil, err
-		case <-time.After(time.Second):
+			return
+		case <-time.After(sweepInterval): // A ticker would follow a slow sweep with another at once.
 		}
 	}
 }
 
-// warningsOnly keeps River's chatter out of the log.
-type warningsOnly struct{ slog.Handler }
-
-func (h warningsOnly) Enabled(ctx context.Context, level slog.Level) bool {
-	return level >= slog.LevelWarn && h.Handler.Enabled(ctx, level)
-}
-
-// failureLog logs failed jobs, which River would mention only in passing.
-type failureLog struct{ log *slog.Logger }
-
-func (l failureLog) HandleError(ctx context.Context, job *rivertype.JobRow, err error) *river.ErrorHandlerResult {
-	if shown, ok := errors.AsType[jobError](err); ok {
-		err = shown.cause
+// sweep does each chore once. One that fails does not keep the others from running, unless it is the first,
+// whose failure most likely means an outage.
+func (s *sweeper) sweep(ctx context.Context, cleanUp bool) error {
+	if err := s.rescuer.Rescue(ctx); err != nil {
+		return err
 	}
-	l.log.ErrorContext(ctx, "job failed", "job", job.ID, "attempt", job.Attempt, "error", err)
-	return nil
+
+	chores := []func(context.Context) error{s.routeBuilds, s.dropStaging, s.adoptModels}
+	if cleanUp {
+		s.adopted = nil // A server that lacks a model may have made new datasets.
+		chores = append(chores, s.store.expireIdempotencyKeys, s.store.expireBadMessages, s.reviveJobs)
+	}
+
+	var failures []error
+	for _, chore := range chores {
+		failures = append(failures, chore(ctx))
+	}
+	return errors.Join(failures...)
 }
 
-func (l failureLog) HandlePanic(ctx context.Context, job *rivertype.JobRow, cause any, trace string) *river.ErrorHandlerResult {
-	l.log.ErrorContext(ctx, "job panicked", "job", job.ID, "attempt", job.Attempt, "error", cause, "stack", trace)
-	return nil
+func (s *sweeper) routeBuilds(ctx context.Context) error {
+	return s.store.routeBuilds(ctx, s.store.pool, nil)
+}
+
+func (s *sweeper) dropStaging(ctx context.Context) error {
+	return staging.DropAbandoned(ctx, s.store.pool)
+}
+
+// adoptModels gives the datasets the models that they lack, unless that has been done for the current registry.
+func (s *sweeper) adoptModels(ctx context.Context) error {
+	models := s.store.models.Load()
+	if models == s.adopted {
+		return nil
+	}
+
+	complete, err := s.store.adoptModels(ctx, models)
+	if complete {
+		s.adopted = models
+	}
+	return err
+}
+
+// reviveJobs gives one more attempt to the jobs that have used up theirs but whose work is still owed.
+// Those are all erasures, and the newest build of each stale model.
+func (s *sweeper) reviveJobs(ctx context.Context) error {
+	rows, _ := s.store.pool.Query(ctx, `
+		SELECT job_id FROM covisit.models WHERE input_version <> built_version AND job_id IS NOT NULL`)
+	owed, err := pgx.CollectRows(rows, pgx.RowTo[int64])
+	if err != nil {
+		return fmt.Errorf("finding the builds that are owed: %w", err)
+	}
+	return s.store.queue.Revive(ctx, erasureJob, owed)
 }

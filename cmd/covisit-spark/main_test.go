@@ -139,7 +139,7 @@ func TestAJobSaysWhatIsMissing(t *testing.T) {
 	waiting := apitest.OK[report](t, s.Post(t, shop+"/ratings", "cy,tea\n")).Job
 	require.NotNil(t, waiting.Error)
 	s.Patch(t, shop+"/settings?wait=true", `{"engine": "local"}`).Is(t, 200)
-	awaitJob(t, s, job, store.JobDone)
+	awaitJob(t, s, job, store.JobCancelled) // The later job replaces it, whichever of the two runs first.
 	assert.Nil(t, awaitJob(t, s, waiting, store.JobDone).Error)
 	assert.Contains(t, s.Get(t, shop+"/popular").Body, `"score":3`)
 }

@@ -1,2 +1,2 @@
-// Package socket asks the system about a connection.
+// Package socket asks the operating system whether a connection has input waiting, without reading any.
 package socket

@@ -9,8 +9,9 @@ import (
 	"syscall"
 )
 
-// HasInput reports, without waiting, whether the peer has written or hung up. On an idle connection that is its farewell.
-func HasInput(conn net.Conn) (found bool) {
+// HasInput reports, without waiting, whether the peer has written or hung up. Postgres writes to an idle connection
+// only to say that it is closing it.
+func HasInput(conn net.Conn) bool {
 	if secured, ok := conn.(*tls.Conn); ok {
 		conn = secured.NetConn()
 	}
@@ -19,12 +20,16 @@ func HasInput(conn net.Conn) (found bool) {
 		return false
 	}
 	raw, err := socket.SyscallConn()
-	if err == nil {
-		err = raw.Control(func(fd uintptr) {
-			var first [1]byte
-			_, _, err := syscall.Recvfrom(int(fd), first[:], syscall.MSG_PEEK) // Go's sockets never block.
-			found = !errors.Is(err, syscall.EAGAIN)
-		})
+	if err != nil {
+		return true
 	}
+
+	// Go's sockets never block, so a peek at one that has no input fails with EAGAIN.
+	var found bool
+	err = raw.Control(func(fd uintptr) {
+		var first [1]byte
+		_, _, err := syscall.Recvfrom(int(fd), first[:], syscall.MSG_PEEK)
+		found = !errors.Is(err, syscall.EAGAIN)
+	})
 	return found || err != nil
 }

@@ -6,8 +6,12 @@ import (
 	"time"
 )
 
-// arrayHeader is the size of what precedes the elements of a one-dimensional array.
-const arrayHeader = 20
+// A one-dimensional array starts with five 32-bit words: its number of dimensions, its flags, its elements' type,
+// its length and its lower bound. Each element follows as its size, in one word, and its bytes.
+const (
+	arrayLengthAt = 12
+	arrayHeader   = 20
+)
 
 // Elements yields the elements of a one-dimensional array in binary format; a NULL one is nil.
 // A NULL or empty array has none.
@@ -16,12 +20,15 @@ func Elements(array []byte) iter.Seq[[]byte] {
 		if len(array) < arrayHeader {
 			return
 		}
+
 		for rest := array[arrayHeader:]; len(rest) > 0; {
 			size := order.Uint32(rest)
 			rest = rest[4:]
+
 			var element []byte
 			if size != null {
-				element, rest = rest[:size], rest[size:]
+				element = rest[:size]
+				rest = rest[size:]
 			}
 			if !yield(element) {
 				return
@@ -35,15 +42,18 @@ func Len(array []byte) int {
 	if len(array) < arrayHeader {
 		return 0
 	}
-	return int(order.Uint32(array[12:]))
+	return int(order.Uint32(array[arrayLengthAt:]))
 }
 
-// Texts yields the elements of a text[] without NULLs. They share one copy of it.
+// Texts yields the elements of a text[] without NULLs. They are parts of one copy of the array, which saves
+// an allocation for each.
 func Texts(array []byte) iter.Seq[string] {
 	return func(yield func(string) bool) {
-		all, end := string(array), arrayHeader
+		all := string(array)
+		end := arrayHeader
 		for element := range Elements(array) {
-			if end += 4 + len(element); !yield(all[end-len(element) : end]) {
+			end += 4 + len(element)
+			if !yield(all[end-len(element) : end]) {
 				return
 			}
 		}
@@ -55,13 +65,17 @@ func Fill[Row any](rows []Row, array []byte, field func(row *Row, element []byte
 	i := 0
 	for element := range Elements(array) {
 		if i == len(rows) {
-			rows = append(rows, *new(Row))
+			var zero Row
+			rows = append(rows, zero)
 		}
 		field(&rows[i], element)
 		i++
 	}
 	return rows
 }
+
+// Bool reads a boolean.
+func Bool(value []byte) bool { return value[0] != 0 }
 
 // Int8 reads a bigint.
 func Int8(value []byte) int64 { return int64(order.Uint64(value)) }

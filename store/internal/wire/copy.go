@@ -1,5 +1,8 @@
 // Package wire writes and reads Postgres's binary format for the bulk tables.
 // pgx's codecs allocate for every array element, and these tables have millions of them.
+//
+// Copy writes rows for COPY, array.go reads the raw values of a query, and packed.go has covisit's own compact form
+// for lists of whole numbers.
 package wire
 
 import (
@@ -13,9 +16,13 @@ import (
 )
 
 const (
+	// copySignature starts a stream: the format's mark, no flags, and an empty extension of the header.
 	copySignature = "PGCOPY\n\xff\r\n\x00" + "\x00\x00\x00\x00" + "\x00\x00\x00\x00"
-	null          = math.MaxUint32
-	flushBytes    = 64 << 10
+	// endOfRows stands where a row's number of columns would, and null where a value's size would. Both are -1.
+	endOfRows = math.MaxUint16
+	null      = math.MaxUint32
+	// flushBytes is how much is buffered before it is written.
+	flushBytes = 64 << 10
 	// epochMicros is Postgres's epoch, the year 2000, in Unix microseconds.
 	epochMicros = 946_684_800_000_000
 )
@@ -48,7 +55,7 @@ func (c *Copy) Row() error {
 
 // Close ends the stream.
 func (c *Copy) Close() error {
-	_, err := c.out.Write(order.AppendUint16(c.buf, math.MaxUint16))
+	_, err := c.out.Write(order.AppendUint16(c.buf, endOfRows))
 	return err
 }
 
@@ -57,15 +64,22 @@ func (c *Copy) Null() { c.word(null) }
 
 // Bool writes a boolean.
 func (c *Copy) Bool(v bool) {
-	c.word(1)
-	c.buf = append(c.buf, 0)
+	var value byte
 	if v {
-		c.buf[len(c.buf)-1] = 1
+		value = 1
 	}
+	c.word(1)
+	c.buf = append(c.buf, value)
 }
 
 // Int4 writes an integer.
-func (c *Copy) Int4(v int32) { c.buf = order.AppendUint64(c.buf, 4<<32|uint64(uint32(v))) }
+func (c *Copy) Int4(v int32) { c.buf = appendInt4(c.buf, v) }
+
+// appendInt4 appends an integer's size and value, which are 32 bits each, in one step.
+func appendInt4(buf []byte, v int32) []byte {
+	const size = 4
+	return order.AppendUint64(buf, size<<32|uint64(uint32(v)))
+}
 
 // Int8 writes a bigint.
 func (c *Copy) Int8(v int64) {
@@ -94,9 +108,13 @@ func (c *Copy) Time(v time.Time) {
 // Array writes a one-dimensional array of n elements of the type oid, which elements must write.
 func (c *Copy) Array(oid uint32, n int, elements func()) {
 	start := len(c.buf)
-	for _, word := range [...]uint32{0, 1, 0, oid, uint32(n), 1} { // size, dimensions, flags, type, length, lower bound
-		c.word(word)
-	}
+	c.word(0) // The array's size in bytes is filled in below.
+	c.word(1) // It has one dimension,
+	c.word(0) // and no flags.
+	c.word(oid)
+	c.word(uint32(n))
+	c.word(1) // Its first index is 1.
+
 	elements()
 	order.PutUint32(c.buf[start:], uint32(len(c.buf)-start-4))
 }
@@ -115,7 +133,7 @@ func Int4s(c *Copy, values []int32) {
 	c.Array(pgtype.Int4OID, len(values), func() {
 		buf := slices.Grow(c.buf, 8*len(values))
 		for _, v := range values {
-			buf = order.AppendUint64(buf, 4<<32|uint64(uint32(v)))
+			buf = appendInt4(buf, v)
 		}
 		c.buf = buf
 	})
@@ -130,4 +148,5 @@ func (c *Copy) Float8s(values []float64) {
 	})
 }
 
+// word writes 32 bits.
 func (c *Copy) word(v uint32) { c.buf = order.AppendUint32(c.buf, v) }

@@ -17,9 +17,10 @@ type heldQuery struct {
 	ended  <-chan struct{}
 }
 
-func heldReads() (*sharedReads, chan heldQuery) {
-	reads, sent := newSharedReads(nil), make(chan heldQuery, 10)
-	reads.atOnce = 1
+func heldReads() (*readBatcher, chan heldQuery) {
+	sent := make(chan heldQuery, 10)
+	reads := newReadBatcher(nil)
+	reads.concurrency = 1
 	reads.query = func(ctx context.Context, _ string, users []string) (Versions, [][]Rating, error) {
 		q := heldQuery{users: users, answer: make(chan struct{}), ended: ctx.Done()}
 		sent <- q
@@ -36,7 +37,7 @@ func heldReads() (*sharedReads, chan heldQuery) {
 	return reads, sent
 }
 
-func ask(ctx context.Context, t *testing.T, reads *sharedReads, dataset, user string) {
+func ask(ctx context.Context, t *testing.T, reads *readBatcher, dataset, user string) {
 	t.Helper()
 	go func() {
 		_, ratings, err := reads.ratingsOf(ctx, dataset, user)
@@ -79,7 +80,7 @@ func TestAQueryThatHangsHoldsUpNoOtherForLong(t *testing.T) {
 		ask(leaving, t, reads, "shop", "a")
 		ask(t.Context(), t, reads, "shop", "b")
 		started, hung, next := time.Now(), <-sent, <-sent
-		assert.Equal(t, sharingPatience, time.Since(started))
+		assert.Equal(t, maxBatchDelay, time.Since(started))
 		close(next.answer)
 
 		leave()

@@ -22,7 +22,9 @@ type CountedWord struct {
 // PutCountedWords replaces the results for texts with words, which come in the order of their numbers.
 func (b *Build) PutCountedWords(ctx context.Context, words iter.Seq[CountedWord]) error {
 	columns := []string{"number", "word", "occurrences", "total", "neighbor_total", "neighbors", "counts"}
-	return replaceResults(ctx, b, "counted_words", columns, words, func(out *wire.Copy, number int32, word CountedWord) {
+
+	var number int32
+	return replaceResults(ctx, b, "counted_words", columns, words, func(out *wire.Copy, word CountedWord) {
 		out.Int4(number)
 		out.Text(word.Word)
 		out.Int8(word.Occurrences)
@@ -30,21 +32,27 @@ func (b *Build) PutCountedWords(ctx context.Context, words iter.Seq[CountedWord]
 		out.Int8(word.NeighborTotal)
 		wire.Packed(out, word.Neighbors)
 		wire.Packed(out, word.Counts)
+		number++
 	})
 }
 
-// EachCountedWord calls visit with each word of the current results, in order; its slices are valid only during the call.
+// EachCountedWord calls visit with each word of the current results, in order.
+// Its slices are valid only during the call.
 func (s *Store) EachCountedWord(ctx context.Context, dataset int64, visit func(CountedWord)) (Built, error) {
-	return s.loadResults(ctx, dataset, KindTexts, func(tx pgx.Tx) error {
-		var word CountedWord
+	return s.loadResults(ctx, dataset, KindTexts.model(), func(tx pgx.Tx) error {
 		rows, _ := tx.Query(ctx, `
 			SELECT word, occurrences, total, neighbor_total, neighbors, counts
 			FROM covisit.counted_words WHERE dataset_id = $1 ORDER BY number`, binaryResults, dataset)
-		return eachRaw(rows, func(row [][]byte) error {
-			word = CountedWord{
-				Word: string(row[0]), Occurrences: wire.Int8(row[1]), Total: wire.Int8(row[2]), NeighborTotal: wire.Int8(row[3]),
-				Neighbors: wire.AppendPacked(word.Neighbors[:0], row[4]), Counts: wire.AppendPacked(word.Counts[:0], row[5]),
-			}
+
+		var word CountedWord
+		return eachRawRow(rows, "reading counted_words", func(row [][]byte) error {
+			word.Word = string(row[0])
+			word.Occurrences = wire.Int8(row[1])
+			word.Total = wire.Int8(row[2])
+			word.NeighborTotal = wire.Int8(row[3])
+			word.Neighbors = wire.AppendPacked(word.Neighbors[:0], row[4])
+			word.Counts = wire.AppendPacked(word.Counts[:0], row[5])
+
 			visit(word)
 			return nil
 		})

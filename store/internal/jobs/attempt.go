@@ -1,0 +1,233 @@
+package jobs
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"math"
+	"strconv"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
+	"github.com/riverqueue/river/rivertype"
+
+	"github.com/covisit/covisit/store/internal/pg"
+)
+
+// progressInterval is how often an attempt's progress is copied to its job's row.
+const progressInterval = 100 * time.Millisecond
+
+// lockPrefix and a job's ID name the lock that is held while the job runs.
+const lockPrefix = "covisit job "
+
+// An Attempt is one run of a job.
+type Attempt struct {
+	JobID int64
+	// Type is the Kind of the job's Args.
+	Type string
+	// Queue is the one that the job was taken from.
+	Queue string
+	// QueuedAt is when the job was created.
+	QueuedAt time.Time
+	// Failures counts the earlier attempts that failed.
+	Failures int
+	// Name tells this attempt from every other, of any job. It consists of digits and one underscore.
+	Name string
+	// Pool is for work that must commit apart from the attempt's transaction.
+	Pool *pgxpool.Pool
+	// AfterCommit, if the work sets it, is called once that has committed.
+	AfterCommit func()
+
+	worker   *Worker
+	complete func(context.Context, pgx.Tx) error
+	// hasOldProgress says that the job's row still shows the progress of an earlier attempt.
+	hasOldProgress bool
+
+	// progress has the bits of a float64. unsaved says that it or partialResult has changed since they were last saved.
+	progress      atomic.Uint64
+	partialResult atomic.Pointer[json.RawMessage]
+	unsaved       atomic.Bool
+}
+
+func newAttempt(w *Worker, job *rivertype.JobRow, complete func(context.Context, pgx.Tx) error) *Attempt {
+	return &Attempt{
+		JobID:          job.ID,
+		Type:           job.Kind,
+		Queue:          job.Queue,
+		QueuedAt:       job.CreatedAt,
+		Failures:       len(job.Errors),
+		Name:           attemptKey{JobID: job.ID, StartedAt: *job.AttemptedAt}.name(),
+		Pool:           w.pool,
+		worker:         w,
+		complete:       complete,
+		hasOldProgress: bytes.Contains(job.Metadata, []byte(`"progress"`)),
+	}
+}
+
+// An attemptKey identifies an attempt. River's own count of attempts would not, since it goes down on a snooze.
+type attemptKey struct {
+	JobID     int64
+	StartedAt time.Time
+}
+
+func (k attemptKey) name() string {
+	return fmt.Sprintf("%d_%d", k.JobID, k.StartedAt.UnixMicro())
+}
+
+// RunningAttempts returns the Name of each attempt that is running, on any server.
+func RunningAttempts(ctx context.Context, db pg.DB) ([]string, error) {
+	rows, _ := db.Query(ctx, `SELECT id, attempted_at FROM covisit.river_job WHERE state = 'running'`)
+	names, err := pgx.CollectRows(rows, func(row pgx.CollectableRow) (string, error) {
+		key, err := pgx.RowToStructByPos[attemptKey](row)
+		return key.name(), err
+	})
+	if err != nil {
+		return nil, fmt.Errorf("listing the running jobs: %w", err)
+	}
+	return names, nil
+}
+
+// SetProgress reports the share of the work that is done. The job shows as queued until the first report.
+// It is cheap, and safe for concurrent use.
+func (a *Attempt) SetProgress(done float64) {
+	a.progress.Store(math.Float64bits(done))
+	a.unsaved.Store(true)
+}
+
+// SetPartialResult reports the result so far. It is cheap, and safe for concurrent use.
+func (a *Attempt) SetPartialResult(result json.RawMessage) {
+	a.partialResult.Store(&result)
+	a.unsaved.Store(true)
+}
+
+// CurrentQueue returns the queue that the job is in, which differs from Queue if Reroute has since moved it.
+func (a *Attempt) CurrentQueue(ctx context.Context) (string, error) {
+	var queue string
+	err := a.Pool.QueryRow(ctx, `SELECT queue FROM covisit.river_job WHERE id = $1`, a.JobID).Scan(&queue)
+	if err != nil {
+		return "", fmt.Errorf("reading the queue of job %d: %w", a.JobID, err)
+	}
+	return queue, nil
+}
+
+// Work does a job's work in its transaction, and returns its result.
+type Work func(ctx context.Context, tx pgx.Tx) (json.RawMessage, error)
+
+// Run calls work in a transaction that also holds the job's lock, records its result and completes it. So a job's
+// writes and its completion commit together, and a server that has lost the lock cannot write.
+func (a *Attempt) Run(ctx context.Context, work Work) error {
+	if a.worker.ended != nil {
+		defer a.worker.ended()
+	}
+	a.worker.queue.runningHere.Store(a.JobID, nil)
+	defer a.worker.queue.runningHere.Delete(a.JobID)
+
+	err := a.transact(ctx, work)
+	if err != nil && ctx.Err() != nil {
+		// An interrupted query may report only that its connection closed, which River would count as a failure.
+		return ctx.Err()
+	}
+	if err != nil {
+		return redactedError{err}
+	}
+
+	if a.AfterCommit != nil {
+		a.AfterCommit()
+	}
+	return nil
+}
+
+func (a *Attempt) transact(ctx context.Context, work Work) error {
+	if err := a.clearOldProgress(ctx); err != nil {
+		return err
+	}
+
+	return pg.LongWrite(ctx, a.Pool, func(tx pgx.Tx) error {
+		if err := pg.Lock(lockPrefix+strconv.FormatInt(a.JobID, 10)).Exclusive(ctx, tx); err != nil {
+			return err
+		}
+
+		stopSaving := a.keepSavingProgress(ctx)
+		defer stopSaving()
+		result, err := work(ctx, tx)
+		if err != nil {
+			return err
+		}
+
+		// The saving must stop first, or it would wait for the job's row, which finish locks.
+		stopSaving()
+		return a.finish(ctx, tx, result)
+	})
+}
+
+// clearOldProgress removes what an earlier attempt reported.
+func (a *Attempt) clearOldProgress(ctx context.Context) error {
+	if !a.hasOldProgress {
+		return nil
+	}
+
+	_, err := a.Pool.Exec(ctx, `
+		UPDATE covisit.river_job SET metadata = metadata - 'progress' - 'result' WHERE id = $1 AND state = 'running'`, a.JobID)
+	if err != nil {
+		return fmt.Errorf("clearing the job's progress: %w", err)
+	}
+	return nil
+}
+
+// keepSavingProgress copies the progress to the job's row, in the background, until it is stopped.
+func (a *Attempt) keepSavingProgress(ctx context.Context) (stop func()) {
+	stopped := make(chan struct{})
+	var saving sync.WaitGroup
+	saving.Go(func() {
+		ticker := time.NewTicker(progressInterval)
+		defer ticker.Stop()
+		for {
+			select {
+			case <-stopped:
+				return
+			case <-ticker.C:
+				a.saveProgress(ctx)
+			}
+		}
+	})
+
+	return sync.OnceFunc(func() {
+		close(stopped)
+		saving.Wait()
+	})
+}
+
+// saveProgress ignores a failure, since the next report makes up for it.
+func (a *Attempt) saveProgress(ctx context.Context) {
+	if !a.unsaved.Swap(false) {
+		return
+	}
+
+	_, _ = a.Pool.Exec(ctx, `
+		UPDATE covisit.river_job
+		SET metadata = metadata || jsonb_build_object('progress', round($2::numeric, 3), 'result', $3::jsonb)
+		WHERE id = $1 AND state = 'running'`, a.JobID, math.Float64frombits(a.progress.Load()), a.partialResult.Load())
+}
+
+// finish records the result and completes the job, unless it has been cancelled. River would let a job succeed that
+// was cancelled too late to notice, but the user has by then been told that it is cancelled.
+func (a *Attempt) finish(ctx context.Context, tx pgx.Tx, result json.RawMessage) error {
+	tag, err := tx.Exec(ctx, `
+		UPDATE covisit.river_job SET metadata = metadata || jsonb_build_object('progress', 1, 'result', $2::jsonb)
+		WHERE id = $1 AND NOT `+cancelRequested, a.JobID, result)
+	if err != nil {
+		return fmt.Errorf("recording the job's result: %w", err)
+	}
+	if tag.RowsAffected() == 0 {
+		return Abandon(errCancelled)
+	}
+
+	if err := a.complete(ctx, tx); err != nil {
+		return fmt.Errorf("completing the job: %w", err)
+	}
+	return nil
+}
