@@ -47,7 +47,7 @@ func TestTheChecksCanFail(t *testing.T) {
 	r.exec(`UPDATE covisit.models SET built_version = input_version WHERE name = 'texts'`)
 	r.patience = patience
 
-	r.exec(`DELETE FROM covisit.idempotency_keys WHERE name = 'events' AND dataset_id = (SELECT id FROM covisit.datasets WHERE name = 'shared')`)
+	r.exec(`DELETE FROM covisit.idempotency_keys WHERE kind = 'events' AND dataset_id = (SELECT id FROM covisit.datasets WHERE name = 'shared')`)
 	require.ErrorIs(t, r.check(), errRetry, "a key is forgotten")
 
 	w := r.writers[0]
