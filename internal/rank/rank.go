@@ -78,13 +78,20 @@ type Pipeline[Item comparable] struct {
 	Sources []Source[Item]
 	// Drop reports whether an item must not be listed. Nil drops nothing.
 	Drop func(Item) bool
+	// Exclude, unless nil, must make Drop report an item from then on. The pipeline calls it for the items that a
+	// later source must not repeat, instead of building a set of them. That is faster where Drop reads an array.
+	Exclude func(Item)
 	// Offset is how many rows come before the page, and Limit the most that the page has.
 	Offset, Limit int
 }
 
 // Run returns the page.
-func (p Pipeline[Item]) Run() []Row[Item] {
-	var rows []Row[Item]
+func (p Pipeline[Item]) Run() []Row[Item] { return p.RunInto(nil) }
+
+// RunInto is Run for a caller that makes many lists. It overwrites buffer, and allocates only if that has too little
+// capacity for the rows up to the end of the page.
+func (p Pipeline[Item]) RunInto(buffer []Row[Item]) []Row[Item] {
+	rows := buffer[:0]
 	for _, source := range p.Sources {
 		room := p.Offset + p.Limit - len(rows)
 		if room <= 0 {
@@ -107,6 +114,13 @@ func (p Pipeline[Item]) skipper(rows []Row[Item]) func(Item) bool {
 
 	// Most lists are filled by their first source, and so never need the set.
 	if len(rows) == 0 {
+		return drop
+	}
+
+	if p.Exclude != nil {
+		for _, row := range rows {
+			p.Exclude(row.Item)
+		}
 		return drop
 	}
 

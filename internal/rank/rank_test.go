@@ -78,6 +78,12 @@ func TestAPageIsThatOfTheWholeListMadeNaively(t *testing.T) {
 		want := whole[min(p.Offset, len(whole)):min(p.Offset+p.Limit, len(whole))]
 		got := p.Run()
 		require.True(t, slices.Equal(want, got), "want %v, got %v", want, got)
+
+		// The page is the same with the caller's own set and a used buffer.
+		p.Drop = func(item string) bool { return slices.Contains(dropped, item) }
+		p.Exclude = func(item string) { dropped = append(dropped, item) }
+		got = p.RunInto([]rank.Row[string]{{Item: "stale"}})
+		require.True(t, slices.Equal(want, got), "want %v, got %v", want, got)
 	})
 }
 

@@ -41,6 +41,8 @@ func (e Entry[Item]) before(other Entry[Item]) int {
 //	if top.Admits(item, score) && !skip(item) {
 //		top.Add(Entry[string]{Item: item, Score: score})
 //	}
+//
+// Package compute has a copy for int32 items, which is faster for those but would be slower for strings.
 type Top[Item cmp.Ordered] struct {
 	limit     int
 	threshold Entry[Item]
@@ -62,10 +64,6 @@ func (t *Top[Item]) Reset(limit int, floor float64) {
 func (t *Top[Item]) Admits(item Item, score float64) bool {
 	return score >= t.threshold.Score && (score > t.threshold.Score || t.trimmed && item < t.threshold.Item)
 }
-
-// Threshold returns a score below which nothing is admitted. If items are offered in ascending order, a tie always
-// loses, and so exactly the scores above it are admitted.
-func (t *Top[Item]) Threshold() float64 { return t.threshold.Score }
 
 // Add takes an entry that t admits.
 func (t *Top[Item]) Add(entry Entry[Item]) {
@@ -91,14 +89,11 @@ func (t *Top[Item]) trim() {
 }
 
 // Best returns the selection, best first. It is valid until the next Add, Offer or Reset.
-func (t *Top[Item]) Best() []Entry[Item] { return SortBest(t.buffer, t.limit) }
+func (t *Top[Item]) Best() []Entry[Item] {
+	n := min(t.limit, len(t.buffer))
+	partialSort(t.buffer, 0, n)
 
-// SortBest moves the best limit entries to the front, best first, and returns them. No score may be NaN.
-func SortBest[Item cmp.Ordered](entries []Entry[Item], limit int) []Entry[Item] {
-	limit = min(limit, len(entries))
-	partialSort(entries, 0, limit)
-
-	return entries[:limit]
+	return t.buffer[:n]
 }
 
 // partialSort puts in entries[from:to] what a full sort would, with better entries before and worse ones after.
@@ -113,7 +108,7 @@ func introsort[Item cmp.Ordered](entries []Entry[Item], from, to, depth int) {
 
 	for ; from < len(entries) && to > 0; depth-- {
 		if len(entries) <= maxInsertionSort {
-			InsertionSort(entries)
+			insertionSort(entries)
 			return
 		}
 		if depth == 0 {
@@ -168,8 +163,7 @@ func medianOfThree[Item cmp.Ordered](entries []Entry[Item], low, middle, high in
 	return middle
 }
 
-// InsertionSort sorts entries, best first. It is the fastest way for very few, or for those nearly in order.
-func InsertionSort[Item cmp.Ordered](entries []Entry[Item]) {
+func insertionSort[Item cmp.Ordered](entries []Entry[Item]) {
 	for i, entry := range entries {
 		for ; i > 0 && entry.before(entries[i-1]) == 1; i-- {
 			entries[i] = entries[i-1]
