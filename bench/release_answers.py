@@ -32,8 +32,10 @@ KINDS = ["ratings", "items", "texts", "restaurants", "events"]
 WAIT = "wait=true&timeout=3600"
 DAY = 86400
 
-# These fields tell the clock, or number a job. Their values are left out of the comparison.
+# These fields tell the clock, or number a job. Their values are left out wherever two runs could not agree on them.
 VARYING = re.compile(rb'"(built_at|created_at|finished_at|seconds|milliseconds|job_id|id)":("[^"]*"|[0-9.e+-]+)')
+# These routes start a new job each time that they are asked.
+STARTS_A_JOB = re.compile(r"/(evaluate|tune)\b")
 # A body's length varies with those fields, and decides whether it is sent in chunks.
 VARYING_HEADERS = {"Date", "Content-Length", "Transfer-Encoding"}
 DIFFERENCES_SHOWN = 20
@@ -59,8 +61,16 @@ def ask(server: Server, question: Question) -> bytes:
         raise RuntimeError(f"{question}: {response.status} {response.body[:500]!r}")
 
     headers = "".join(f"{name}: {value}\n" for name, value in sorted(response.headers.items()) if name not in VARYING_HEADERS)
-    body = response.body if "/export/" in path else VARYING.sub(rb'"\1":_', response.body)
-    return f"{response.status}\n{headers}\n".encode() + body
+    return f"{response.status}\n{headers}\n".encode() + response.body
+
+
+def comparable(question: Question, answer: bytes, same_database: bool) -> bytes:
+    """Blank out what may differ in an answer. On one database that is little, since the times of its builds are stored."""
+    if isinstance(question, str) or "/export/" in question.path:
+        return answer
+    if same_database and not STARTS_A_JOB.search(question.path):
+        return answer
+    return VARYING.sub(rb'"\1":_', answer)
 
 
 def ask_all(server: Server, questions: Iterable[Question]) -> Answers:
@@ -122,8 +132,11 @@ def build_history(server: Server) -> set[str]:
     return history
 
 
-def all_equal(older: Answers, newer: Answers) -> bool:
-    """Report how many of the newer answers equal the older ones, and where the first few others part."""
+def all_equal(older: Answers, newer: Answers, *, same_database: bool) -> bool:
+    """Report how many of the newer answers equal the older ones, and where the first few others differ."""
+    older = {question: comparable(question, answer, same_database) for question, answer in older.items()}
+    newer = {question: comparable(question, answer, same_database) for question, answer in newer.items()}
+
     differing = [question for question in newer if newer[question] != older[question]]
     for question in differing[:DIFFERENCES_SHOWN]:
         old, new = older[question], newer[question]
@@ -155,7 +168,7 @@ def agree(older: Path, newer: Path, files: Files, measures: Sequence[str]) -> bo
 
         report.heading("The newer binary, on the older one's database")
         with serve(newer, data_dir=data_dir) as server:
-            same_on_upgrade = all_equal(expected, ask_all(server, all_questions))
+            same_on_upgrade = all_equal(expected, ask_all(server, all_questions), same_database=True)
             rebuilt = build_history(server) - history
         print(f"  builds ran: {sorted(rebuilt)}" if rebuilt else "  no build ran")
 
@@ -164,6 +177,6 @@ def agree(older: Path, newer: Path, files: Files, measures: Sequence[str]) -> bo
         answers = ask_all(server, loading)
         await_builds(server)
         answers |= ask_all(server, fixed_questions)
-    same_from_scratch = all_equal(expected, answers)
+    same_from_scratch = all_equal(expected, answers, same_database=False)
 
     return same_on_upgrade and not rebuilt and same_from_scratch
