@@ -4,11 +4,12 @@ import argparse
 import json
 import math
 import random
+import time
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from harness import Server, serve, timed
+from harness import Server, serve
 
 K = 20
 BATCH = 1000
@@ -42,7 +43,7 @@ def by_user(rows: Sequence[Sequence[str]]) -> Items:
 
 def score(lists: Mapping[str, Sequence[str]], test: Items) -> tuple[float, float]:
     """Return the mean Recall and NDCG at K."""
-    gains = [1 / math.log2(place + 2) for place in range(K)]
+    gains = [1 / math.log2(rank + 2) for rank in range(K)]
     recall = ndcg = 0.0
     for user, wanted in test.items():
         hits = [gain for gain, item in zip(gains, lists[user], strict=False) if item in wanted]
@@ -52,10 +53,11 @@ def score(lists: Mapping[str, Sequence[str]], test: Items) -> tuple[float, float
 
 
 def served(server: Server, users: Sequence[str]) -> dict[str, list[str]]:
+    """Return each user's best K items, as the server lists them."""
     lists = {}
     for start in range(0, len(users), BATCH):
         body = json.dumps({"users": users[start : start + BATCH]}).encode()
-        for answer in server.call("POST", f"trial/recommendations/batch?limit={K}", body)["results"]:
+        for answer in server.call("POST", f"accuracy/recommendations/batch?limit={K}", body)["results"]:
             lists[answer["user"]] = [row["item"] for row in answer["results"]]
     return lists
 
@@ -67,21 +69,27 @@ def report(name: str, accuracy: tuple[float, float]) -> None:
 def run(train: Sequence[Sequence[str]], test: Items, measures: Sequence[str], verbose: bool) -> float:
     """Report each measure under its defaults, and then what tune chooses. Return the NDCG of that."""
     with serve() as server:
-        server.call("POST", "trial/ratings?wait=true", "".join(",".join(row) + "\n" for row in train).encode())
-        for measure in measures:
-            server.call("PATCH", "trial/settings?wait=true&timeout=3600", json.dumps({"ratings": {"measure": measure}}).encode())
-            report(measure, score(served(server, list(test)), test))
-        server.call("PATCH", "trial/settings?wait=true", b'{"ratings": null}')
+        server.call("POST", "accuracy/ratings?wait=true", "".join(",".join(row) + "\n" for row in train).encode())
 
-        jobs = []
-        seconds = timed(lambda: jobs.append(server.call("POST", "trial/tune?wait=true&timeout=3600")))
-        if jobs[0]["state"] != "done":
-            raise RuntimeError(jobs[0]["error"])
-        tuning = jobs[0]["result"]
+        for measure in measures:
+            settings = json.dumps({"ratings": {"measure": measure}}).encode()
+            server.call("PATCH", "accuracy/settings?wait=true&timeout=3600", settings)
+            report(measure, score(served(server, list(test)), test))
+        server.call("PATCH", "accuracy/settings?wait=true", b'{"ratings": null}')
+
+        started = time.perf_counter()
+        job = server.call("POST", "accuracy/tune?wait=true&timeout=3600")
+        seconds = time.perf_counter() - started
+        if job["state"] != "done":
+            raise RuntimeError(job["error"])
+
+        tuning = job["result"]
         print(f"tune: {len(tuning['candidates'])} candidates in {seconds:.0f} s, peak memory {server.memory_mb():.0f} MB")
-        for candidate in tuning["candidates"] if verbose else []:
-            print(json.dumps(candidate))
+        if verbose:
+            for candidate in tuning["candidates"]:
+                print(json.dumps(candidate))
         print(json.dumps(tuning["best"]["settings"]), *tuning.get("notes", []))
+
         accuracy = score(served(server, list(test)), test)
         report("tuned", accuracy)
         return accuracy[1]
@@ -109,6 +117,7 @@ def main() -> None:
     known = by_user(train)
     test = {user: items for user, items in test.items() if user in known}
     ours = run(train, test, arguments.measures, arguments.verbose)
+
     # The peer's penalty is picked on the test ratings themselves, which favors it.
     tried = {penalty: score(lists, test) for penalty, lists in ease.lists_by_penalty(known, list(test), K)}
     penalty = max(tried, key=lambda penalty: tried[penalty][1])

@@ -23,6 +23,7 @@ class Ratings:
         return int(self.users.max()) + 1, int(self.items.max()) + 1
 
     def pairs_to_count(self) -> int:
+        """Return the number of ordered pairs of items within each user's, summed over the users."""
         return int((np.bincount(self.users) ** 2).sum())
 
     def csv(self) -> bytes:
@@ -53,16 +54,20 @@ LARGE = Shape(140_000, 27_000, 20_000_000, least=20, offset=400, skew=2.3)  # Mo
 
 
 def made_up_ratings(name: str, shape: Shape) -> Ratings:
+    """Draw each user's number of items, and then that many distinct items by popularity."""
     random = np.random.default_rng(1)
     extra = random.lognormal(0, 1.1, shape.users).clip(max=35)
     sizes = (shape.least + extra * (shape.ratings / shape.users - shape.least) / extra.mean()).round().astype(np.int64)
+
     popularity = np.cumsum((np.arange(shape.items, dtype=float) + shape.offset) ** -shape.skew)
-    labels = random.permutation(shape.items)
+    labels = random.permutation(shape.items)  # An item's number must not give its popularity away.
+
     baskets = []
     for size in sizes.clip(max=shape.items * 2 // 3):
         basket = np.empty(0, np.int64)
         while len(basket) < size:
-            basket = np.union1d(basket, labels[popularity.searchsorted(random.random(size - len(basket)) * popularity[-1])])
+            ranks = popularity.searchsorted(random.random(size - len(basket)) * popularity[-1])
+            basket = np.union1d(basket, labels[ranks])
         baskets.append(basket)
     return _numbered(f"{name} (made up)", baskets)
 
@@ -77,9 +82,11 @@ def read_ratings(name: str, files: list[Path]) -> Ratings:
 
 
 def _numbered(name: str, baskets: list[Ints]) -> Ratings:
+    """Number the users in order, and renumber the items to close any gaps."""
     users = np.repeat(np.arange(len(baskets)), [len(basket) for basket in baskets])
     items = np.concatenate(baskets)
-    return Ratings(name, users, (np.cumsum(np.bincount(items) > 0) - 1)[items])
+    new_numbers = np.cumsum(np.bincount(items) > 0) - 1
+    return Ratings(name, users, new_numbers[items])
 
 
 def made_up_text(tokens: int) -> bytes:
@@ -95,6 +102,8 @@ def made_up_dishes(dishes: int) -> bytes:
     restaurants = (random.random(dishes) ** 2 * dishes / 50).astype(np.int64)
     quality = random.uniform(3.5, 4.8, dishes // 50)[restaurants]
     ratings = (quality + random.normal(0, 0.3, dishes)).clip(1, 5).round(1) * (random.random(dishes) > 0.15)
-    prices, sales = random.integers(10, 400, dishes) / 2, random.lognormal(3.5, 1.5, dishes).astype(np.int64)
+    prices = random.integers(10, 400, dishes) / 2
+    sales = random.lognormal(3.5, 1.5, dishes).astype(np.int64)
+
     rows = enumerate(zip(restaurants.tolist(), prices.tolist(), ratings.tolist(), sales.tolist(), strict=True))
     return "".join(f"{n}\t招牌炒饭 {n % 997}\t{r}\t小馆 {r}\t{p}\t{stars}\t{sold}\n" for n, (r, p, stars, sold) in rows).encode()

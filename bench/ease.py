@@ -12,10 +12,13 @@ def lists_by_penalty(train: Mapping[str, set[str]], users: Sequence[str], k: int
     items = sorted(set().union(*train.values()))
     column = {item: i for i, item in enumerate(items)}
     row = {user: u for u, user in enumerate(train)}
+
     rated = np.zeros((len(row), len(items)), np.float32)
     for user, own in train.items():
         rated[row[user], [column[item] for item in own]] = 1
-    gram, asked = rated.T @ rated, rated[[row[user] for user in users]]
+
+    gram = rated.T @ rated
+    asked = rated[[row[user] for user in users]]
     for penalty in PENALTIES:
         inverse = np.linalg.inv(gram + penalty * np.eye(len(items), dtype=np.float32))
         # The weights' diagonal would be 0, but it touches only the items that are left out as seen.

@@ -22,6 +22,7 @@ def template(events: int, items: int) -> list[tuple[int, int]]:
     """Return (viewer, item) pairs: items by Zipf's law, and baskets of 1 to 9 that are interleaved as in a real log."""
     rng = random.Random(1)
     weights = list(itertools.accumulate(1 / rank for rank in range(1, items + 1)))
+    # Each play gets a random position near its viewer's number, so sorting by position interleaves the baskets.
     placed = [
         (viewer + rng.random() * BASKETS_AT_ONCE / 5, viewer, item)
         for viewer in range(events // 4)
@@ -30,8 +31,13 @@ def template(events: int, items: int) -> list[tuple[int, int]]:
     return [(viewer, item) for _, viewer, item in sorted(placed)[:events]]
 
 
+def item_name(item: int, horizon: int) -> str:
+    """Name every third item anew in each horizon."""
+    return f"v{item}" if item % 3 else f"v{horizon}-{item}"
+
+
 def bodies(per_horizon: int, horizons: int, batch: int, items: int) -> list[bytes]:
-    """Each horizon has new viewers, and a third of its items are new. Each batch ends with a pair of its own, to look for."""
+    """Return the batches to post. Each horizon has new viewers, and each batch ends with a pair of its own, to look for."""
     plays = template(per_horizon, items)
     result: list[bytes] = []
     for horizon in range(horizons):
@@ -39,8 +45,9 @@ def bodies(per_horizon: int, horizons: int, batch: int, items: int) -> list[byte
             second = START + horizon * HORIZON_SECONDS + first * HORIZON_SECONDS // per_horizon
             n = len(result)
             lines = [
-                f"u{horizon}-{u},v{i if i % 3 else f'{horizon}-{i}'},{second}\n" for u, i in plays[first : first + batch - 4]
+                f"u{horizon}-{viewer},{item_name(item, horizon)},{second}\n" for viewer, item in plays[first : first + batch - 4]
             ]
+            # Two viewers play the same two new items, which is just enough for the pair to be listed.
             lines += [f"probe{n}{viewer},{item}{n},{second}\n" for viewer in "xy" for item in "ab"]
             result.append("".join(lines).encode())
     return result
@@ -55,6 +62,7 @@ def post(server: Server, body: bytes) -> None:
 def find(server: Server, number: int, posted: Future[None]) -> tuple[float, float]:
     """Return when a batch's pair is seen to be listed, and the server's memory then."""
     posted.result()
+
     deadline = time.perf_counter() + 60
     while not server.call("GET", f"live/items/a{number}/related")["results"]:
         if time.perf_counter() > deadline:
@@ -67,13 +75,18 @@ def sustain(batches: list[bytes], rate: int) -> tuple[float, float, tuple[float,
     """Return the events shown a second, the 99th percentile of their delays since they were due, and the memory at each batch."""
     with serve() as server, ThreadPoolExecutor(CLIENTS) as posting, ThreadPoolExecutor(CLIENTS) as finding:
         server.call("PATCH", "live/settings", json.dumps({"events": {"horizon_seconds": HORIZON_SECONDS}}).encode())
-        started, pending = time.perf_counter(), []
+
+        started = time.perf_counter()
+        pending = []
         due = [started + number * BATCH / rate for number in range(len(batches))]
         for number, body in enumerate(batches):
             time.sleep(max(0, due[number] - time.perf_counter()))
-            pending.append(finding.submit(find, server, number, posting.submit(post, server, body)))
+            posted = posting.submit(post, server, body)
+            pending.append(finding.submit(find, server, number, posted))
+
         shown, memory = zip(*(future.result() for future in pending), strict=True)
         stored = int(server.psql("SELECT sum(size) FROM covisit.event_batches"))
+
     delays = [at - since for at, since in zip(shown, due, strict=True)]
     return stored / (max(shown) - started), statistics.quantiles(delays, n=100)[98], memory
 
@@ -82,10 +95,12 @@ def run() -> None:
     horizons = 4
     report.heading(f"Live events; {horizons} horizons of {PER_HORIZON:,} plays (made up), one run at each rate")
     batches = bodies(PER_HORIZON, horizons, BATCH, 100_000)
+
     stored, p99, memory = sustain(batches, 100_000)
     report.line("offered 100,000 a second: stored and shown", [stored], "a second")
     report.line("  from sending to showing in related, p99", [p99], "s", ("at most", 1))
     for horizon in 1, horizons - 1:
         peak = max(memory[horizon * PER_HORIZON // BATCH : (horizon + 1) * PER_HORIZON // BATCH])
         report.line(f"  peak memory in horizon {horizon + 1}", [peak], "MB")
+
     report.line(f"the ceiling: {CLIENTS} clients that post without a pause", [sustain(batches, 10**9)[0]], "a second")

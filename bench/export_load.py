@@ -25,11 +25,16 @@ EXPORTS = [
 def measure(server: Server, path: str) -> str:
     """Download one export, and describe what it took."""
     Path(f"/proc/{server.pid}/clear_refs").write_text("5")  # Resets the peak.
-    memory, cpu, started = server.memory_mb("VmRSS"), server.cpu_seconds(), time.perf_counter()
+    memory = server.memory_mb("VmRSS")
+    cpu = server.cpu_seconds()
+    started = time.perf_counter()
+
     size = lines = 0
     with urllib.request.urlopen(f"http://{server.address}/v1/datasets/{path}") as response:
         while piece := response.read(1 << 20):
-            size, lines = size + len(piece), lines + piece.count(b"\n")
+            size += len(piece)
+            lines += piece.count(b"\n")
+
     counted = "" if "parquet" in path else f"{lines:,} lines, "
     return (
         f"{path}: {counted}{size / 1e6:.1f} MB in {time.perf_counter() - started:.2f} s, "

@@ -10,7 +10,7 @@ import events
 import report
 import serving
 from harness import Server, serve, timed
-from scores import cosine_scores, exact_scores
+from scores import check_cosine_scores, check_exact_scores
 
 
 @dataclasses.dataclass
@@ -20,6 +20,7 @@ class Input:
     work: int
 
 
+# Each of the next four functions makes one kind's input, at a multiple of its base size.
 def ratings(times: int) -> Input:
     shape = data.SPARSE
     made = data.made_up_ratings(
@@ -30,6 +31,7 @@ def ratings(times: int) -> Input:
 
 def text(times: int) -> Input:
     tokens = 1_000_000 * times
+    # A line of ten words has 9 pairs at distance 1 and 8 at distance 2, and each is counted both ways.
     return Input(data.made_up_text(tokens), tokens // 10 * 2 * (9 + 8))
 
 
@@ -64,7 +66,8 @@ def cost(kind: str, body: bytes, question: str) -> tuple[float, float]:
     """Return the seconds to the first answer, and the megabytes beyond those of an idle server."""
     with serve() as server:
         idle = server.memory_mb("VmRSS")
-        return timed(lambda: upload_and_ask(server, kind, body, question)), server.memory_mb() - idle
+        seconds = timed(lambda: upload_and_ask(server, kind, body, question))
+        return seconds, server.memory_mb() - idle
 
 
 def run(runs: int) -> None:
@@ -73,6 +76,8 @@ def run(runs: int) -> None:
         small, large = make(1), make(10)
         costs = [(*cost(kind, small.body, question), *cost(kind, large.body, question)) for _ in range(runs)]
         small_seconds, small_mb, large_seconds, large_mb = zip(*costs, strict=True)
+
+        # Neither time nor memory should grow faster than the work does.
         bound = "at most", round(large.work / small.work, 1)
         report.line(f"{kind}, {len(large.body) / 1e6:.0f} MB", large_seconds, "s")
         report.line("  growth of time", report.ratios(large_seconds, small_seconds), "times", bound)
@@ -82,17 +87,20 @@ def run(runs: int) -> None:
 def run_large() -> None:
     made = data.made_up_ratings("large", data.LARGE)
     report.heading(f"One run on {made}")
-    body, users = made.csv(), made.shape[0]
+    body = made.csv()
+    users = made.shape[0]
     with serve() as server:
         report.line("import and build", [timed(lambda: upload_and_ask(server, "ratings", body, "popular"))], "s")
-        exact_scores(made, 0)(server.call("GET", "grown/users/0/recommendations"))
+        check_exact_scores(made, 0, server.call("GET", "grown/users/0/recommendations"))
         report.line("exact count", [serving.recommendations(server, "grown", users, 10).per_second], "a second")
+
         cosine = b'{"ratings": {"measure": "cosine"}}'
-        report.line(
-            "build under cosine", [timed(lambda: server.call("PATCH", "grown/settings?wait=true&timeout=3600", cosine))], "s"
-        )
-        lightest = int(np.bincount(made.users).argmin())  # NumPy passes over all the ratings for each of the user's.
-        cosine_scores(made, lightest)(server.call("GET", f"grown/users/{lightest}/recommendations"))
+        seconds = timed(lambda: server.call("PATCH", "grown/settings?wait=true&timeout=3600", cosine))
+        report.line("build under cosine", [seconds], "s")
+        # The check passes over all ratings for each of the user's items, so it takes the user with the fewest.
+        lightest = int(np.bincount(made.users).argmin())
+        check_cosine_scores(made, lightest, server.call("GET", f"grown/users/{lightest}/recommendations"))
         report.line("100 kept neighbors", [serving.recommendations(server, "grown", users, 10).per_second], "a second")
+
         report.line("peak memory of the server", [server.memory_mb()], "MB")
         report.line("  with what Postgres holds at the end", [server.memory_mb() + server.postgres_mb()], "MB", ("at most", 2000))

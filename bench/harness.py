@@ -33,9 +33,16 @@ class Server:
     address: str
     database_url: str
 
-    def request(self, method: str, path: str, body: bytes | None = None, headers: Mapping[str, str] | None = None) -> Response:
+    def request(
+        self,
+        method: str,
+        path: str,
+        body: bytes | None = None,
+        headers: Mapping[str, str] | None = None,
+        timeout: float | None = None,
+    ) -> Response:
         """Return the response to a request, whatever its status."""
-        connection = http.client.HTTPConnection(self.address)
+        connection = http.client.HTTPConnection(self.address, timeout=timeout)
         try:
             connection.request(method, path, body, headers or {})
             response = connection.getresponse()
@@ -64,16 +71,21 @@ class Server:
     def postgres_mb(self) -> float:
         """Return the memory of Postgres's processes, with what they share counted once. Linux only."""
         pids = self.psql("SELECT pid FROM pg_stat_activity WHERE pid <> pg_backend_pid()").split()
-        return sum(int(Path(f"/proc/{pid}/smaps_rollup").read_text().split("Pss:")[1].split()[0]) for pid in pids) * 1024 / 1e6
+        return sum(_proc_mb(f"/proc/{pid}/smaps_rollup", "Pss") for pid in pids)
 
     def memory_mb(self, field: str = "VmHWM") -> float:
         """Return the peak resident memory, or with VmRSS the current, Postgres apart. Linux only."""
-        status = Path(f"/proc/{self.pid}/status").read_text()
-        return int(status.split(field + ":")[1].split()[0]) * 1024 / 1e6
+        return _proc_mb(f"/proc/{self.pid}/status", field)
 
     def cpu_seconds(self) -> float:
         """Return the CPU time that the server has used, Postgres apart. Linux only."""
         return cpu_seconds(self.pid)
+
+
+def _proc_mb(file: str, field: str) -> float:
+    """Return, in MB, a field that a file under /proc gives in KiB."""
+    after_name = Path(file).read_text().split(field + ":")[1]
+    return int(after_name.split()[0]) * 1024 / 1e6
 
 
 def cpu_seconds(pid: int) -> float:

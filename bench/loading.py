@@ -1,5 +1,6 @@
 """From the start of an upload to the first answer, beside psql's \\copy of the same file into the same Postgres."""
 
+import functools
 import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -7,7 +8,7 @@ from contextlib import contextmanager
 import report
 from data import Ratings, made_up_dishes
 from harness import Json, Server, serve, timed
-from scores import exact_scores
+from scores import check_exact_scores
 
 DISHES = """
     dish_id int, dish_name text, restaurant_id int, restaurant_name text, price float8, rating numeric, sales int"""
@@ -26,6 +27,7 @@ def upload_and_ask(server: Server, route: str, body: bytes, question: str, check
 
     server.settle()
     seconds = timed(work)
+
     check(answers[0])
     server.call("DELETE", "timed")
     return seconds
@@ -33,6 +35,7 @@ def upload_and_ask(server: Server, route: str, body: bytes, question: str, check
 
 @contextmanager
 def saved(body: bytes) -> Iterator[str]:
+    """Yield the name of a temporary file that holds the body."""
     with tempfile.NamedTemporaryFile() as file:
         file.write(body)
         file.flush()
@@ -43,16 +46,21 @@ def copy(server: Server, columns: str, source: str, query: str) -> tuple[float, 
     """Time a \\copy into a new table and then a query, and return the query's answer too."""
     server.psql(f"CREATE TABLE public.peer ({columns})")
     server.settle()
+
     answers: list[str] = []
     seconds = timed(lambda: answers.append(server.psql(f"\\copy public.peer FROM {source}", query)))
+
     server.psql("DROP TABLE public.peer")
     return seconds, answers[0]
 
 
 def run_ratings(ratings: Ratings, runs: int) -> None:
     report.heading(f"Upload to first recommendation; {ratings}")
-    body, check = ratings.csv(), exact_scores(ratings, 0)
+    body = ratings.csv()
+    check = functools.partial(check_exact_scores, ratings, 0)
     ours: list[float] = []
+
+    # Each peer has its table's columns, a statement to run after the copy, and the target for covisit's share of its time.
     add_key = "ALTER TABLE public.peer ADD PRIMARY KEY (u, i)"
     peers = {
         "integer columns with a primary key": ("u int, i int, PRIMARY KEY (u, i)", "SELECT", ("at most", 0.5)),
@@ -64,13 +72,15 @@ def run_ratings(ratings: Ratings, runs: int) -> None:
         "integer columns, and the key added afterwards": ("u int, i int", add_key, None),
     }
     theirs: dict[str, list[float]] = {name: [] for name in peers}
+
     with saved(body) as file, serve() as server:
-        for _run in range(runs):
+        for _ in range(runs):
             ours.append(upload_and_ask(server, "ratings?wait=true", body, "users/0/recommendations", check))
-            for name, (columns, then, _) in peers.items():
+            for name, (columns, then, _target) in peers.items():
                 theirs[name].append(copy(server, columns, f"'{file}' CSV", then)[0])
         report.line("covisit", ours, "s")
         report.line("covisit's peak memory", [server.memory_mb()], "MB")
+
     for name, (_, _, target) in peers.items():
         report.line(f"\\copy, {name}", theirs[name], "s")
         report.line("  covisit's share of that", report.ratios(ours, theirs[name]), target=target)
@@ -82,6 +92,7 @@ def run_dishes(runs: int) -> None:
     tables = {"a primary key": DISHES + ", PRIMARY KEY (restaurant_id, dish_id)", "no key": DISHES}
     ours: list[float] = []
     theirs: dict[str, list[float]] = {name: [] for name in tables}
+
     with saved(body) as file, serve() as server:
         for _ in range(runs):
             answers: list[Json] = []
@@ -91,6 +102,7 @@ def run_dishes(runs: int) -> None:
                 theirs[name].append(seconds)
                 if top.split() != [row["restaurant_id"] for row in answers[0]["results"]]:
                     raise RuntimeError(f"covisit answers {answers[0]}, and SQL {top.split()}")
+
     report.line("covisit", ours, "s")
     for name, times in theirs.items():
         report.line(f"\\copy into a table with {name}, and the query", times, "s")

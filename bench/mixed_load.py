@@ -1,7 +1,6 @@
 """Run made-up reads, small writes, bulk uploads and events at fixed rates. Fail on a server error or a lost write."""
 
 import argparse
-import http.client
 import itertools
 import json
 import random
@@ -51,18 +50,16 @@ class Load:
     def send(self, path: str, body: str | None = None) -> None:
         """Repeat a request while it is refused on purpose. Any other failure ends the run."""
         headers = {"Idempotency-Key": str(uuid.uuid4())} if body else {}
+        encoded = body.encode() if body else None
         while True:
-            connection = http.client.HTTPConnection(self.server.address, timeout=120)
-            connection.request("POST" if body else "GET", "/v1/datasets/mix/" + path, body, headers)
-            response = connection.getresponse()
-            text = response.read()
-            connection.close()
+            response = self.server.request("POST" if body else "GET", "/v1/datasets/mix/" + path, encoded, headers, timeout=120)
             with self.lock:
                 self.statuses[response.status] += 1
+
             if response.status == 200:
                 return
-            if response.status != 503 or json.loads(text)["code"] not in ("not_built", "too_many_uploads"):
-                raise RuntimeError(f"{path}: {response.status} {text.decode()}")
+            if response.status != 503 or json.loads(response.body)["code"] not in ("not_built", "too_many_uploads"):
+                raise RuntimeError(f"{path}: {response.status} {response.body.decode()}")
             time.sleep(int(response.headers["Retry-After"]))
 
     def read(self) -> None:
@@ -79,9 +76,11 @@ class Load:
 
     def bulk_upload(self) -> None:
         self.rate(self.pairs)
+
         lines = [[f"w{word}" for word in self.items(20)] for _ in range(2000)]
         self.send("texts?name=book", "\n".join(map(" ".join, lines)))
         self.words = Counter(itertools.chain.from_iterable(lines))
+
         sales = Counter({f"r{n % 500},d{n}": self.rng.randint(1, 99) for n in range(5000)})
         rows = (f"{dish},{self.rng.randint(1, 5)},{sold}" for dish, sold in sales.items())
         self.send("restaurants?mode=replace", "restaurant_id,dish_id,rating,sales\n" + "\n".join(rows))
@@ -100,6 +99,7 @@ class Load:
             if time.monotonic() > deadline:
                 raise RuntimeError("results did not catch up")
             time.sleep(0.5)
+
         for query, wanted in {
             "SELECT user_id || ',' || item, rating FROM covisit.ratings": self.ratings,
             "SELECT item, score FROM covisit.popular_items": Counter(pair.split(",")[1] for pair in self.ratings),
@@ -113,29 +113,29 @@ class Load:
 
 
 def repeat(work: Callable[[], None], per_second: float, stop: threading.Event) -> list[float]:
-    """Return how long each call took, counted from when it was due."""
+    """Call work at a fixed rate until stopped. Return how long each call took, counted from when it was due."""
     started = time.monotonic()
     seconds: list[float] = []
     try:
-        while not stop.wait((due := started + len(seconds) / per_second) - time.monotonic()):
+        while True:
+            due = started + len(seconds) / per_second
+            if stop.wait(due - time.monotonic()):
+                return seconds
             work()
             seconds.append(time.monotonic() - due)
-        return seconds
     finally:
-        stop.set()
+        stop.set()  # A failure in one client ends the others.
 
 
 def gauges(server: Server) -> tuple[float, float, float]:
     """Return the resident MB, the MB of heap in use, and the goroutines."""
-    connection = http.client.HTTPConnection(server.address)
-    connection.request("GET", "/metrics")
-    lines = connection.getresponse().read().decode().splitlines()
-    connection.close()
+    lines = server.request("GET", "/metrics").body.decode().splitlines()
     values = {name: float(value) for name, value in (line.rsplit(" ", 1) for line in lines if not line.startswith("#"))}
     return server.memory_mb("VmRSS"), values["go_memstats_heap_inuse_bytes"] / 1e6, values["go_goroutines"]
 
 
 def watch(server: Server, minutes: int, stop: threading.Event) -> None:
+    """Sample the server's gauges each second, and print a line each minute."""
     print("minute  resident MB   heap MB  goroutines   (median/peak)")
     started = time.monotonic()
     for minute in range(1, minutes + 1):
@@ -144,6 +144,7 @@ def watch(server: Server, minutes: int, stop: threading.Event) -> None:
             if stop.wait(1):
                 return
             samples.append(gauges(server))
+
         cells = (f"{statistics.median(values):.0f}/{max(values):.0f}" for values in zip(*samples, strict=True))
         print(f"{minute:6}", *(f"{cell:>11}" for cell in cells), flush=True)
 
@@ -159,16 +160,20 @@ def main() -> None:
         load = Load(server)
         load.bulk_upload()
         load.events()
+
+        # Each client is a request to repeat, and how many times a second.
         clients = [(load.read, 10.0)] * 5 + [(load.small_write, 5), (load.events, 5), (load.bulk_upload, 1 / 20)]
         running = [(work.__name__, pool.submit(repeat, work, rate, stop)) for work, rate in clients]
         try:
             watch(server, minutes, stop)
         finally:
             stop.set()
+
         seconds: dict[str, list[float]] = {}
         for name, client in running:
             seconds.setdefault(name, []).extend(client.result())
         load.check()
+
     for name, times in seconds.items():
         print(f"{name}: {len(times)}, in {statistics.median(times):.3f} s at the median and {max(times):.3f} s at worst")
     print(f"answers by status: {dict(load.statuses)}")

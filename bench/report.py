@@ -23,5 +23,5 @@ def line(what: str, values: Sequence[float], unit: str = "", target: tuple[str, 
 
 
 def ratios(these: Sequence[float], those: Sequence[float]) -> list[float]:
-    """Divide run by run, since neighbors in time share the machine's mood."""
+    """Divide run by run, since a drift in the machine's speed affects two adjacent runs alike."""
     return [this / that for this, that in zip(these, those, strict=True)]

@@ -10,7 +10,7 @@ from pathlib import Path
 import report
 from data import Ratings
 from harness import Server, serve
-from scores import cosine_scores, exact_scores
+from scores import check_cosine_scores, check_exact_scores
 
 CONNECTIONS = 16
 
@@ -59,22 +59,29 @@ def recommendations(server: Server, dataset: str, users: int, seconds: int) -> L
 
 def run(ratings: Ratings, runs: int) -> None:
     report.heading(f"Serving, {CONNECTIONS} connections; {ratings}")
-    users, body, seconds = ratings.shape[0], ratings.csv(), 4
+    users = ratings.shape[0]
+    body = ratings.csv()
+    seconds = 4
     health: list[float] = []
     loads: dict[str, list[Load]] = {"kept": [], "exact": []}
+
     with serve() as server:
         server.call("PATCH", "kept/settings", json.dumps({"ratings": {"measure": "cosine", "neighbors": 100}}).encode())
         for dataset in loads:
             server.call("POST", f"{dataset}/ratings?wait=true", body)
-        cosine_scores(ratings, 0)(server.call("GET", "kept/users/0/recommendations"))
-        exact_scores(ratings, 0)(server.call("GET", "exact/users/0/recommendations"))
+
+        check_cosine_scores(ratings, 0, server.call("GET", "kept/users/0/recommendations"))
+        check_exact_scores(ratings, 0, server.call("GET", "exact/users/0/recommendations"))
+
         server.settle()
         for _ in range(runs):
             health.append(load(server, ["/healthz"], seconds).per_second)
             for dataset, measured in loads.items():
                 measured.append(recommendations(server, dataset, users, seconds))
+
     report.line("/healthz", health, "a second")
-    for dataset, name, share, p99 in ("kept", "100 kept neighbors", 0.15, ("at most", 10)), ("exact", "exact count", 0.05, None):
+    targets = [("kept", "100 kept neighbors", 0.15, ("at most", 10)), ("exact", "exact count", 0.05, None)]
+    for dataset, name, share, p99 in targets:
         rates = [measured.per_second for measured in loads[dataset]]
         report.line(name, rates, "a second")
         report.line("  share of /healthz", report.ratios(rates, health), target=("at least", share))

@@ -65,7 +65,7 @@ def build(server: Server, engine: str, kind: str, file: bytes, settings: Json) -
 
 
 def swaps(local: str, spark: str) -> int:
-    """Return how many of an item's neighbors stand elsewhere on Spark. Fail if they may not."""
+    """Return how many of an item's neighbors Spark lists in another position. Fail unless rounding explains each."""
     *item, neighbors, counts, weights = json.loads(local)
     *spark_item, spark_neighbors, spark_counts, spark_weights = json.loads(spark)
     if (item, counts) != (spark_item, spark_counts) or len(neighbors) != len(spark_neighbors):
@@ -74,6 +74,7 @@ def swaps(local: str, spark: str) -> int:
         if neighbors != spark_neighbors:
             sys.exit(f"the ties of {item[0]} differ:\n{local}\n{spark}")
         return 0
+
     known = dict(zip(neighbors, weights, strict=True))
     for weight, neighbor, spark_weight in zip(weights, spark_neighbors, spark_weights, strict=True):
         # One that is not in the local list must be as good as the last that is.
@@ -94,18 +95,21 @@ def compare(server: Server, kind: str, path: Path, settings: Json) -> None:
         spark = build(server, "spark", kind, file, settings)
         peak = worker.memory_mb()
     cpu, shuffled = (now - then for now, then in zip(cluster_costs(), before, strict=True))
+
     seconds = [result.pop("milliseconds") / 1000 for result in (local, spark)]
     query = (ITEMS if kind == "ratings" else WORDS) + OF_DATASET
     rows = [server.psql(query.format(engine)).splitlines() for engine in ("local", "spark")]
     if local != spark or not rows[0] or (kind == "texts" and rows[0] != rows[1]):
         sys.exit(f"{path.name} {settings}: the results differ, or are empty: {local}, {spark}")
     moved = sum(swaps(a, b) for a, b in zip(*rows, strict=True)) if kind == "ratings" else 0
+
     print(f"{path.name} {settings}: {len(rows[0])} lists agree, {moved} neighbors swapped; {local}")
     if kind == "ratings":
         print("    pairs with repeats:", server.psql(PAIRS).strip())
     print(f"    local: {seconds[0]:.2f} s, {local_cpu:.2f} s of CPU with the upload")
     print(f"    Spark: {seconds[1]:.1f} s, {cpu:.0f} s of executors' CPU, {shuffled:.0f} MB shuffled")
     print(f"    the worker's peak: {peak:.0f} MB", flush=True)
+
     if peak > WORKER_LIMIT_MB:
         sys.exit(f"the worker passed {WORKER_LIMIT_MB} MB")
     for engine in ("local", "spark"):
@@ -121,6 +125,7 @@ def main() -> None:
     options = parser.parse_args()
     if not options.ratings and not options.text:
         parser.error("give --ratings or --text")
+
     with run("covisit", "serve", "--listen=127.0.0.1:0", ready="serving") as server:
         for path in options.text:
             compare(server, "texts", path, {})

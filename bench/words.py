@@ -54,11 +54,13 @@ PEERS: dict[str, Callable[[Path], Pairs]] = {"NLTK's finder": nltk_finder, "NLTK
 
 
 def require_agreement(server: Server, rightward: Pairs, counted: float) -> None:
+    """Fail unless a peer's pairs, taken both ways, are those that the server stored, and as many as were counted in process."""
     want: Pairs = Counter()
     for (word, neighbor), n in rightward.items():
         if word and neighbor:
             want[word, neighbor] += n
             want[neighbor, word] += n
+
     rows = server.psql("SELECT word, neighbor, count FROM covisit.word_pairs WHERE dataset = 'timed'").splitlines()
     got = {(word, neighbor): int(n) for word, neighbor, n in (row.split("|") for row in rows)}
     if differing := got.items() ^ want.items():
@@ -73,13 +75,15 @@ def run(body: bytes, runs: int) -> None:
     counting: list[float] = []
     uploading: list[float] = []
     theirs: dict[str, list[float]] = {name: [] for name in PEERS}
+
     with saved(body) as file, serve() as server:
 
         def check(answer: Json) -> None:
             if not answer["results"]:
                 raise RuntimeError(f"{commonest} has no neighbors")
-            for peer in PEERS.values() if not uploading else ():
-                require_agreement(server, peer(Path(file)), counted)
+            if not uploading:  # Comparing every pair is slow, so only the first run does it.
+                for peer in PEERS.values():
+                    require_agreement(server, peer(Path(file)), counted)
 
         for _ in range(runs):
             seconds, counted = in_process("words", file)
@@ -90,6 +94,7 @@ def run(body: bytes, runs: int) -> None:
                 pairs = peer(Path(file))
                 theirs[name].append(time.perf_counter() - started)
                 del pairs  # Freeing them is no part of a timing.
+
     report.line("covisit, tokenizing and counting", counting, "s")
     report.line("covisit, upload to first answer", uploading, "s")
     for name, times in theirs.items():

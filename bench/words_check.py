@@ -54,7 +54,9 @@ def count(text: str, tokenize: Callable[[str], list[str]], window: int) -> Count
 
 
 def figures(n: int, r: int, k: int, t: int) -> list[float]:
+    """Return a pair's FIGURES. The letters are those of docs/words.md."""
     e = r * k / t
+    # The cells of the 2x2 contingency table, each with its row's and its column's total.
     cells = [(n, r, k), (r - n, r, t - k), (k - n, t - r, k), (t - r - k + n, t - r, t - k)]
     llr = 2 * sum(o * math.log(o * t / (row * column)) for o, row, column in cells if o)
     return [n / r, math.log2(n / e), 14 + math.log2(2 * n / (r + k)), (n - e) / math.sqrt(n), -llr if n < e else llr]
@@ -80,12 +82,15 @@ def check(server: Server, pairs: Counter[Pair]) -> tuple[int, int, int]:
     for (word, neighbor), n in pairs.items():
         rows[word] += n
         columns[neighbor] += n
+
     total = pairs.total()
     expected = {(w, x): figures(n, rows[w], columns[x], total) for (w, x), n in want.items()}
+
     wrong_figures = 0
     for i, figure in enumerate(FIGURES):
         served = server.call("GET", f"check/word-pairs?sort={figure}&limit=1000")["results"]
-        for row, best in zip(served, sorted((values[i] for values in expected.values()), reverse=True)[:1000], strict=True):
+        best_values = sorted((values[i] for values in expected.values()), reverse=True)[:1000]
+        for row, best in zip(served, best_values, strict=True):
             own = expected.get((row["word"], row["neighbor"]), [math.nan] * len(FIGURES))[i]
             wrong_figures += not all(math.isclose(row[figure], value, rel_tol=1e-9, abs_tol=1e-8) for value in (own, best))
     return len(want), wrong_counts, wrong_figures
