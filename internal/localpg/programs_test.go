@@ -46,7 +46,9 @@ func TestChoosesPrograms(t *testing.T) {
 	require.ErrorContains(t, err, "upgrade the folder to 16 with pg_upgrade")
 
 	fetched := fakeInstallation(t, "17.1")
-	provider := embeddedpostgres.ProviderFunc(func(_ context.Context, r embeddedpostgres.BinaryRequest) (*embeddedpostgres.Installation, error) {
+	provider := embeddedpostgres.ProviderFunc(func(
+		_ context.Context, r embeddedpostgres.BinaryRequest,
+	) (*embeddedpostgres.Installation, error) {
 		assert.Equal(t, embeddedpostgres.V17, r.Version)
 		return &embeddedpostgres.Installation{Dir: filepath.Dir(fetched), Release: func() error { return nil }}, nil
 	})

@@ -65,7 +65,8 @@ func TestAwkwardPaths(t *testing.T) {
 			t.Parallel()
 			server := mustStart(t, Options{Dir: filepath.Join(t.TempDir(), path), Throwaway: true})
 			addNote(t, server.URL(), name)
-			output, err := exec.Command(filepath.Join(programs.bin, "psql"), "-XAtc", "SELECT note FROM notes", server.URL()).CombinedOutput()
+			psql := exec.Command(filepath.Join(programs.bin, "psql"), "-XAtc", "SELECT note FROM notes", server.URL())
+			output, err := psql.CombinedOutput()
 			require.NoError(t, err, "%s", output)
 			assert.Equal(t, name+"\n", string(output))
 
