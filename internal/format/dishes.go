@@ -18,9 +18,15 @@ type Dish struct {
 
 // ReadDishes streams the dishes of one file into sink, with errors as for ReadRatings.
 func ReadDishes(r io.Reader, o Options, sink Sink[Dish]) (Layout, error) {
-	return dishes.read(r, o, sink)
+	return dishKind.read(r, o, sink)
 }
 
+var dishKind = kind[Dish]{
+	schema: schema{fields: dishFields, freeText: true},
+	decode: decodeDish,
+}
+
+// These index dishFields.
 const (
 	dishID = iota
 	dishName
@@ -31,46 +37,70 @@ const (
 	dishSales
 )
 
-var noPrice = regexp.MustCompile(`^(?i:null|none|nan|n/?a|-)$`)
-
-var dishes = kind[Dish]{
-	schema: schema{
-		fields: []field{
-			dishID:             {name: "dish_id", required: true, aliases: dishAliases},
-			dishName:           {name: "dish_name", aliases: dishNameAliases},
-			dishRestaurant:     {name: "restaurant_id", required: true, aliases: restaurantAliases},
-			dishRestaurantName: {name: "restaurant_name", aliases: restaurantNameAliases},
-			dishPrice:          {name: "price", typed: true, aliases: priceAliases},
-			dishRating:         {name: "rating", required: true, typed: true, aliases: dishRatingAliases},
-			dishSales:          {name: "sales", required: true, typed: true, aliases: salesAliases},
-		},
-		prose: true,
-	},
-	decode: func(r *row, dish *Dish) {
-		*dish = Dish{ID: r.id(dishID), Name: r.text(dishName), Restaurant: r.id(dishRestaurant), RestaurantName: r.text(dishRestaurantName)}
-		var err error
-		if price := r.trimmed(dishPrice); len(price) > 0 && (isDigit(price[0]) || !noPrice.Match(price)) {
-			dish.Price, err = parsePrice(price)
-			dish.HasPrice = true
-			r.check(dishPrice, err)
-		}
-		dish.Rating, err = parseDishRating(r.trimmed(dishRating))
-		r.check(dishRating, err)
-		dish.Sales, err = parseSales(r.trimmed(dishSales))
-		r.check(dishSales, err)
-	},
+var dishFields = []field{
+	dishID: {name: "dish_id", required: true, aliases: []string{
+		"foodid", "itemid", "menuitemid", "菜品id", "菜品编号", "商品id",
+	}},
+	dishName: {name: "dish_name", aliases: []string{
+		"dish", "food", "foodname", "itemname", "菜品", "菜名", "菜品名", "菜品名称", "商品名称",
+	}},
+	dishRestaurant: {name: "restaurant_id", required: true, aliases: []string{
+		"shopid", "storeid", "merchantid", "businessid", "poiid", "餐厅id", "餐厅编号", "餐馆id", "店铺id", "商家id",
+	}},
+	dishRestaurantName: {name: "restaurant_name", aliases: []string{
+		"restaurant", "shop", "store", "shopname", "storename", "merchantname", "businessname",
+		"餐厅", "店铺", "商家", "餐厅名", "餐厅名称", "餐馆名称", "店名", "店铺名", "店铺名称", "商家名称",
+	}},
+	dishPrice: {name: "price", typed: true, aliases: []string{
+		"foodprice", "dishprice", "unitprice", "价格", "单价", "售价",
+	}},
+	dishRating: {name: "rating", required: true, typed: true, aliases: []string{
+		"ratings", "score", "stars", "foodrating", "dishrating", "评分", "菜品评分",
+	}},
+	dishSales: {name: "sales", required: true, typed: true, aliases: []string{
+		"salecount", "salescount", "monthsales", "monthlysales", "sold", "销量", "月销量", "月售", "月销",
+	}},
 }
 
+func decodeDish(r *row, dish *Dish) {
+	*dish = Dish{
+		ID:             r.id(dishID),
+		Name:           r.text(dishName),
+		Restaurant:     r.id(dishRestaurant),
+		RestaurantName: r.text(dishRestaurantName),
+	}
+
+	var err error
+	price := r.trimmed(dishPrice)
+	// Most prices start with a digit, which spares them the regular expression.
+	dish.HasPrice = len(price) > 0 && (isDigit(price[0]) || !missingPrice.Match(price))
+	if dish.HasPrice {
+		dish.Price, err = parsePrice(price)
+		r.check(dishPrice, err)
+	}
+
+	dish.Rating, err = parseDishRating(r.trimmed(dishRating))
+	r.check(dishRating, err)
+
+	dish.Sales, err = parseSales(r.trimmed(dishSales))
+	r.check(dishSales, err)
+}
+
+// missingPrice matches what people write for a dish without a price.
+var missingPrice = regexp.MustCompile(`^(?i:null|none|nan|n/?a|-)$`)
+
+// parseDishRating reads a rating such as 4.5 or 4.5分. An empty cell is 0, which means unrated.
 func parseDishRating(text []byte) (float64, error) {
 	if len(text) == 0 {
 		return 0, nil
 	}
-	v, err := parseTypedNumber(bytes.TrimSuffix(text, []byte("分")))
-	switch {
-	case err != nil:
+
+	v, err := parseFormattedNumber(bytes.TrimSuffix(text, []byte("分")))
+	if err != nil {
 		return 0, err
-	case v < 0:
-		return 0, fmt.Errorf("the rating %s is negative; give 0 or nothing for an unrated dish", show(text))
+	}
+	if v < 0 {
+		return 0, fmt.Errorf("the rating %s is negative; give 0 or nothing for an unrated dish", quote(text))
 	}
 	return max(v, 0), CheckRating(v) // max turns -0 into 0.
 }

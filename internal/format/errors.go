@@ -52,36 +52,47 @@ func tooLarge(code string, line int, format string, args ...any) error {
 	return &Error{Kind: TooLarge, Code: code, Line: line, Message: fmt.Sprintf(format, args...)}
 }
 
-// unlessEnd drops the regular end of input. A wrapped io.EOF is a failure, and stays.
-func unlessEnd(err error) error {
-	if err == io.EOF { //nolint:errorlint // See above.
+func expandsTooFar(limit int64) error {
+	return tooLarge("expands_too_far", 0,
+		"the file expands to more than the limit of %d bytes; split it into several uploads", limit)
+}
+
+func rowTooLong(line, limit int) error {
+	return tooLarge("line_too_long", line, "a row is longer than the limit of %d bytes; shorten it", limit)
+}
+
+// ignoreEOF returns nil for the regular end of input. A wrapped io.EOF, as from a lost connection, stays an error.
+func ignoreEOF(err error) error {
+	if err == io.EOF { //nolint:errorlint // A wrapped io.EOF must not match.
 		return nil
 	}
 	return err
 }
 
-// show quotes a user's text for a message, shortened.
-func show[Text string | []byte](text Text) string {
-	const limit = 40
-	if len(text) <= limit {
+// quote formats a user's text for a message: in quotes, and shortened if it is long.
+func quote[Text string | []byte](text Text) string {
+	const maxBytes = 40
+	if len(text) <= maxBytes {
 		return strconv.Quote(string(text))
 	}
-	end := limit
-	for end > limit-utf8.UTFMax && !utf8.RuneStart(text[end]) {
+
+	// Cut between two characters.
+	end := maxBytes
+	for end > maxBytes-utf8.UTFMax && !utf8.RuneStart(text[end]) {
 		end--
 	}
 	return strconv.Quote(string(text[:end]) + "…")
 }
 
-// showAll lists the first few texts for a message.
-func showAll[Text string | []byte](texts []Text) string {
-	const limit = 12
-	var shown []string
-	for _, text := range texts[:min(len(texts), limit)] {
-		shown = append(shown, show(text))
+// quoteAll formats the first few texts for a message.
+func quoteAll[Text string | []byte](texts []Text) string {
+	const maxTexts = 12
+	var quoted []string
+	for _, text := range texts[:min(len(texts), maxTexts)] {
+		quoted = append(quoted, quote(text))
 	}
-	if len(texts) > limit {
-		shown = append(shown, "…")
+	if len(texts) > maxTexts {
+		quoted = append(quoted, "…")
 	}
-	return strings.Join(shown, ", ")
+	return strings.Join(quoted, ", ")
 }

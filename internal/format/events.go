@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"regexp"
+	"slices"
 	"time"
 )
 
@@ -21,42 +22,76 @@ type Event struct {
 func ReadEvents(r io.Reader, o Options, sink Sink[Event]) (Layout, error) {
 	events, err := newEventKind(o)
 	if err != nil {
-		return Layout{Columns: map[string]string{}}, err
+		return emptyLayout(), err
 	}
 	return events.read(r, o, sink)
 }
 
-// maxAhead is how far a sender's clock may run ahead of ours.
-const maxAhead = 5 * time.Minute
-
+// These index eventFields.
 const (
 	eventUser = iota
 	eventItem
 	eventTime
 	eventID
-	eventStatus // It and the method are read only from an nginx log, or where columns= names them.
+
+	// These describe an HTTP request in an access log, and only decide whether it was a play. They stay last
+	// because they are cut off the list unless the file is an nginx log or columns= is given.
+	eventStatus
 	eventMethod
+
+	numEventFields
 )
 
 var eventFields = []field{
-	eventUser:   {name: "user", required: true, aliases: userAliases},
-	eventItem:   {name: "item", required: true, aliases: itemAliases},
-	eventTime:   {name: "time", typed: true, aliases: eventTimeAliases},
-	eventID:     {name: "id", aliases: eventIDAliases},
-	eventStatus: {name: "status", typed: true},
-	eventMethod: {name: "method"},
+	eventUser: {name: "user", required: true, aliases: userAliases},
+	eventItem: {name: "item", required: true, aliases: itemAliases},
+	eventTime: {name: "time", typed: true, aliases: slices.Concat(timeAliases, []string{
+		"playedat", "viewedat", "watchedat", "occurredat", "eventtimestamp", "@timestamp", "播放时间",
+	})},
+	// request_id and uuid are no aliases, because several events may share one and would then count as one.
+	eventID: {name: "id", aliases: []string{"eventid", "playid", "事件id"}},
+
+	eventStatus: {name: "status", nameOnly: true, typed: true},
+	eventMethod: {name: "method", nameOnly: true},
 }
 
-// An eventKind is the kind of events for one read, whose options and clock shape it.
+func (k *eventKind) decodeEvent(r *row, event *Event) {
+	*event = Event{}
+	if k.plays != nil {
+		event.Partial = k.plays.apply(r)
+		if r.ignored || r.rejection != nil {
+			return
+		}
+	}
+
+	event.User = r.id(eventUser)
+	event.Item = r.id(eventItem)
+	event.Time = k.decodeTime(r)
+	if r.hasValue(eventID) {
+		event.ID = r.id(eventID)
+	}
+
+	if event.Time.After(k.latestAllowed) {
+		k.rejectIfInFuture(r, event.Time)
+	}
+}
+
+// maxClockSkew is how far a sender's clock may run ahead of ours.
+const maxClockSkew = 5 * time.Minute
+
+// An eventKind is the kind for events. Unlike the other kinds it is made for each read, because it depends on the
+// options and on the clock.
 type eventKind struct {
 	kind[Event]
-	plays *playRule  // nil unless the rows are requests
-	log   *logFormat // nil unless format=nginx
+	plays *playFilter  // nil unless the rows are HTTP requests
+	log   *nginxParser // nil unless format=nginx
 
-	now            func() time.Time
-	absent, latest time.Time
-	// A log spells the same second many times over.
-	lastSpelling []byte
+	now           func() time.Time
+	defaultTime   time.Time // of an event without one
+	latestAllowed time.Time // as of the last look at the clock
+
+	// A log repeats the same second many times over, so the last time that was parsed is memoized.
+	lastTimeText []byte
 	lastTime     time.Time
 }
 
@@ -64,85 +99,115 @@ func newEventKind(o Options) (*eventKind, error) {
 	if err := checkLogOptions(o); err != nil {
 		return nil, err
 	}
+
 	k := &eventKind{now: o.Now}
 	if k.now == nil {
 		k.now = time.Now
 	}
-	k.absent = k.now().UTC()
-	k.latest = k.absent.Add(maxAhead)
-	k.kind = kind[Event]{schema: schema{fields: eventFields, smallTimes: true, openText: k.open}, decode: k.decodeEvent}
+	k.defaultTime = k.now().UTC()
+	k.latestAllowed = k.defaultTime.Add(maxClockSkew)
+	k.schema = schema{fields: eventFields, smallNumbersAreUnix: true, openText: k.openLogOrText}
+	k.decode = k.decodeEvent
+
+	// An ordinary file's "status" column may mean anything, so it must not be taken for an HTTP status.
 	if o.Columns == "" && o.Format == "" {
 		k.fields = eventFields[:eventStatus]
 		return k, nil
 	}
-	chosen, err := k.parseColumns(o.Columns)
-	if err != nil {
+
+	if err := k.configureLog(o); err != nil {
 		return nil, err
 	}
-	if o.Format == nginxFormat {
-		if k.log, err = newLogFormat(o); err != nil {
-			return nil, err
-		}
-	}
-	k.plays, err = newPlayRule(o.ItemPattern, chosen)
-	k.anyBytes = k.plays != nil
-	return k, err
+	return k, nil
 }
 
-var combinedStart = regexp.MustCompile(`^\S+ - \S+ \[\d\d/\w{3}/\d{4}:[^\]]*\] "`)
+// configureLog prepares for reading an access log, as far as the options say that the file is one.
+func (k *eventKind) configureLog(o Options) error {
+	choices, err := k.parseColumns(o.Columns)
+	if err != nil {
+		return err
+	}
 
-func (k *eventKind) open(text *window, req *request) (source, error) {
+	if o.Format == formatNginx {
+		k.log, err = newNginxParser(o)
+		if err != nil {
+			return err
+		}
+	}
+
+	if o.ItemPattern == "" && len(chosenRequestFields(choices)) == 0 {
+		return nil
+	}
+	k.allowInvalidUTF8 = true
+	k.plays, err = newPlayFilter(o.ItemPattern, choices)
+	return err
+}
+
+// openLogOrText opens an nginx log if the options say so. It refuses one that they do not declare, which would
+// otherwise be misread as columns separated by spaces.
+func (k *eventKind) openLogOrText(lines *lineReader, rs *readState) (source, error) {
 	if k.log != nil {
-		return &logLines{format: k.log, text: text}, nil
+		return &nginxSource{parser: k.log, lines: lines}, nil
 	}
-	start, err := text.skipBlankLines()
+
+	start, err := lines.skipBlankLines()
 	if err != nil {
 		return nil, err
 	}
-	if start = start[:min(len(start), 256)]; req.forced == "" && bytes.Contains(start, []byte(`] "`)) && combinedStart.Match(start) {
-		return nil, unusable("unsupported_format", text.line, "the file looks like an access log; give format=nginx and %s", patternExample)
+	if rs.separator == "" && looksLikeAccessLog(start) {
+		return nil, unusable("unsupported_format", lines.line,
+			"the file looks like an access log; give format=nginx and %s", exampleItemPattern)
 	}
-	return openText(text, req)
+	return openText(lines, rs)
 }
 
-func (k *eventKind) decodeEvent(r *row, event *Event) {
-	*event = Event{}
-	if k.plays != nil {
-		if event.Partial = k.plays.apply(r); r.ignored || r.fault != nil {
-			return
-		}
-	}
-	event.User, event.Item, event.Time = r.id(eventUser), r.id(eventItem), k.timeOf(r)
-	if r.has(eventID) && len(r.cells[eventID].text) > 0 {
-		event.ID = r.id(eventID)
-	}
-	if event.Time.After(k.latest) { // The clock is read again only when it may matter.
-		if k.latest = k.now().Add(maxAhead); event.Time.After(k.latest) {
-			r.refuse("time", fmt.Sprintf("the time %s is more than five minutes ahead of the server's clock; correct the sender's clock, "+
-				"or give timezone= or time_format= if it was misread", event.Time.Format(time.RFC3339)))
-		}
-	}
+var combinedLogStart = regexp.MustCompile(`^\S+ - \S+ \[\d\d/\w{3}/\d{4}:[^\]]*\] "`)
+
+func looksLikeAccessLog(start []byte) bool {
+	start = firstBytes(start, 256)
+	// The cheap search spares most small uploads the regular expression.
+	return bytes.Contains(start, []byte(`] "`)) && combinedLogStart.Match(start)
 }
 
-func (k *eventKind) timeOf(r *row) time.Time {
+func (k *eventKind) decodeTime(r *row) time.Time {
 	if !r.has(eventTime) {
-		return k.absent
+		return k.defaultTime
 	}
+
 	text := r.trimmed(eventTime)
 	if len(text) == 0 {
-		r.refuse("time", "the time is empty; give one such as 2024-03-01T12:00:00Z, or leave out the column or key to mean now")
+		r.reject("time",
+			"the time is empty; give one such as 2024-03-01T12:00:00Z, or leave out the column or key to mean now")
 		return time.Time{}
 	}
-	// Eight digits are read differently once a header is known.
-	if len(text) > 8 && bytes.Equal(text, k.lastSpelling) {
+
+	// The memo is not trusted for eight digits, whose meaning changes once the file is known to have a header.
+	if len(text) > 8 && bytes.Equal(text, k.lastTimeText) {
 		return k.lastTime
 	}
+
 	t, err := r.times.parse(text)
-	if err == nil && t.IsZero() {
-		err = fmt.Errorf("%s is what programs write for a time that was never set; give the event's time, or leave out the column or key to mean now", show(text))
+	if err != nil {
+		r.check(eventTime, err)
+		return time.Time{}
 	}
-	if r.check(eventTime, err); err == nil {
-		k.lastSpelling, k.lastTime = append(k.lastSpelling[:0], text...), t
+	if t.IsZero() {
+		r.reject("time", fmt.Sprintf("%s is what programs write for a time that was never set; "+
+			"give the event's time, or leave out the column or key to mean now", quote(text)))
+		return time.Time{}
 	}
+
+	k.lastTimeText = append(k.lastTimeText[:0], text...)
+	k.lastTime = t
 	return t
+}
+
+// rejectIfInFuture judges a time that is past latestAllowed. The clock may have moved on during a long upload, so
+// it is read again first. Reading it for every row would be slow.
+func (k *eventKind) rejectIfInFuture(r *row, t time.Time) {
+	k.latestAllowed = k.now().Add(maxClockSkew)
+	if t.After(k.latestAllowed) {
+		r.reject("time", fmt.Sprintf("the time %s is more than five minutes ahead of the server's clock; "+
+			"correct the sender's clock, or give timezone= or time_format= if it was misread", t.Format(time.RFC3339)))
+	}
 }

@@ -9,68 +9,98 @@ import (
 // maxTitleRows is how many rows may stand above a header.
 const maxTitleRows = 10
 
-// findHeader returns the index of the row that names the required fields, or -1. Rows
-// above it are titles, so they must have fewer filled cells than it has.
-func (req *request) findHeader(sample []sampleRow) int {
-	if req.Header != nil && !*req.Header {
+// headerDeclared reports whether the user gave header=true.
+func (rs *readState) headerDeclared() bool { return rs.Header != nil && *rs.Header }
+
+// headerDenied reports whether the user gave header=false.
+func (rs *readState) headerDenied() bool { return rs.Header != nil && !*rs.Header }
+
+// findKnownHeader returns the index of the row that names the required fields, or -1. The rows above it are titles,
+// so each must have fewer filled cells than it has.
+func (rs *readState) findKnownHeader(sample []sampleRow) int {
+	if rs.headerDenied() {
 		return -1
 	}
-	widest, found := 0, -1
+
+	found := -1
+	mostFilled := 0
 	for i, r := range sample[:min(len(sample), maxTitleRows+1)] {
-		filled := 0
-		for _, text := range r.cells {
-			filled += min(len(text), 1)
-		}
-		if filled > widest && req.isHeader(r.cells) {
-			if found = i; filled > 1 { // A lone "Item" may be the title above a wider header.
-				break
+		filled := countFilled(r.cells)
+		if filled > mostFilled && rs.isKnownHeader(r.cells) {
+			if filled > 1 {
+				return i
 			}
+			found = i // A lone "Item" may yet turn out to be the title above a wider header.
 		}
-		widest = max(widest, filled)
+		mostFilled = max(mostFilled, filled)
 	}
 	return found
 }
 
-func (req *request) isHeader(cells [][]byte) bool {
-	byName := req.choosesByName()
-	for f, field := range req.schema.fields {
-		names := func(text []byte) bool { return field.goesBy(fold(string(text))) }
-		if byName && req.chosen[f].name != "" && len(req.columnsFor(f, cells)) == 0 ||
-			!byName && field.required && !slices.ContainsFunc(cells, names) {
+func countFilled(cells [][]byte) int {
+	filled := 0
+	for _, text := range cells {
+		if isFilled(text) {
+			filled++
+		}
+	}
+	return filled
+}
+
+// isKnownHeader reports whether a row has all the names that columns= gives or, if that gives none, a name for each
+// required field.
+func (rs *readState) isKnownHeader(cells [][]byte) bool {
+	if rs.choosesByName() {
+		for f, choice := range rs.choices {
+			if choice.name != "" && len(rs.columnsNaming(f, cells)) == 0 {
+				return false
+			}
+		}
+		return true
+	}
+
+	for _, field := range rs.schema.fields {
+		isItsName := func(text []byte) bool { return field.hasName(foldName(string(text))) }
+		if field.required && !slices.ContainsFunc(cells, isItsName) {
 			return false
 		}
 	}
-	return byName || !req.schema.namedByChance(cells)
+	return !rs.schema.namesFieldByChance(cells)
 }
 
-// namedByChance reports whether a row's only name of a field could be data, like the
+// namesFieldByChance reports whether the only name of a field among a row's several cells is a weak alias, like the
 // category in "1,Heat,movie".
-func (s *schema) namedByChance(cells [][]byte) bool {
+func (s *schema) namesFieldByChance(cells [][]byte) bool {
 	names := 0
 	for _, text := range cells {
-		f := s.fieldCalled(string(text))
+		f := s.fieldByName(string(text))
 		if f < 0 {
 			continue
 		}
-		if names++; names > 1 || len(cells) == 1 || !slices.Contains(s.fields[f].nouns, fold(string(text))) {
+
+		names++
+		if names > 1 || len(cells) == 1 || !slices.Contains(s.fields[f].weakAliases, foldName(string(text))) {
 			return false
 		}
 	}
 	return true
 }
 
-// columnsFor returns the header's columns that stand for field f. A name in columns=
-// that is spelled exactly like one column means that one.
-func (req *request) columnsFor(f int, header [][]byte) []int {
+// columnsNaming returns the columns of a header that stand for field f. If a name in columns= is spelled exactly
+// like a column, those that differ from it in case or punctuation do not count.
+func (rs *readState) columnsNaming(f int, header [][]byte) []int {
 	var alike, exact []int
-	for i, name := range header {
-		if req.wants(f, string(name)) {
-			alike = append(alike, i)
-			if req.chosen != nil && req.chosen[f].name == string(name) {
-				exact = append(exact, i)
-			}
+	for column, name := range header {
+		if !rs.namesField(string(name), f) {
+			continue
+		}
+
+		alike = append(alike, column)
+		if rs.choices != nil && rs.choices[f].name == string(name) {
+			exact = append(exact, column)
 		}
 	}
+
 	if len(exact) > 0 {
 		return exact
 	}
@@ -78,59 +108,91 @@ func (req *request) columnsFor(f int, header [][]byte) []int {
 }
 
 var (
-	columnName  = regexp.MustCompile(`[a-z]I[dD]$|[_ -](?i:id)$|^(?i:id|(col|column|field|_c)[_ ]?\d+)$`)
-	word        = regexp.MustCompile(`^\pL[\pL _.()-]*$`)
-	placeholder = regexp.MustCompile(`^(?i:[+-]?(nan|inf|infinity)|null|none|nil|n/?a|\\N|[-?])$`)
+	// typicalColumnName matches the likes of dealId, deal_id and column_1.
+	typicalColumnName = regexp.MustCompile(`[a-z]I[dD]$|[_ -](?i:id)$|^(?i:id|(col|column|field|_c)[_ ]?\d+)$`)
+	plainWords        = regexp.MustCompile(`^\pL[\pL _.()-]*$`)
+	// missingValue matches the words that stand in a data row for a number that is missing.
+	missingValue = regexp.MustCompile(`^(?i:[+-]?(nan|inf|infinity)|null|none|nil|n/?a|\\N|[-?])$`)
 )
 
-// looksLikeHeader reports whether the first row is evidently made of names, though
-// findHeader does not know them.
-func (req *request) looksLikeHeader(sample []sampleRow) bool {
-	first, rest := sample[0].cells, sample[1:]
-	named, numbered, columns := false, 0, 0
-	for i, text := range first {
+// looksLikeHeader reports whether the first row is evidently a header, though it does not name the required fields.
+// Every filled cell must be able to be a name. Beyond that, one of them must surely be a name, or all of them must
+// stand above numbers or codes.
+func (rs *readState) looksLikeHeader(sample []sampleRow) bool {
+	// Above fewer rows than this, a word above numbers may be chance.
+	const convincingRows = 5
+
+	var filled, aboveDigits int
+	hasSureName := false
+	for column, text := range sample[0].cells {
 		if len(text) == 0 {
 			continue
 		}
-		recurs, withDigits, others := false, 0, 0
-		for _, r := range rest {
-			if len(r.cells) == len(first) {
-				others++
-				recurs = recurs || bytes.Equal(r.cells[i], text)
-				if hasDigit(r.cells[i]) {
-					withDigits++
-				}
-			}
-		}
-		isName := columnName.Match(text) || req.schema.fieldCalled(string(text)) >= 0
-		if recurs || placeholder.Match(text) || !isName && !word.Match(text) {
+		filled++
+
+		below := summarizeColumn(sample, column)
+		isName := typicalColumnName.Match(text) || rs.schema.fieldByName(string(text)) >= 0
+		if below.repeatsFirstRow || missingValue.Match(text) || (!isName && !plainWords.Match(text)) {
 			return false
 		}
-		columns++
-		named = named || isName
-		// A word above a column of numbers or codes. Above a few, it may be chance.
-		if others > 0 && 10*withDigits >= 9*others {
-			numbered++
-			named = named || others >= 5 || req.isTypedAt(i)
+		if isName {
+			hasSureName = true
+		}
+
+		if below.nearlyAllHaveDigits() {
+			aboveDigits++
+			if below.rows >= convincingRows || rs.isTypedColumn(column) {
+				hasSureName = true
+			}
 		}
 	}
-	return columns > 1 && (named || numbered == columns)
+	return filled > 1 && (hasSureName || aboveDigits == filled)
 }
 
-// numberInHeader returns a number that stands where a data row would have one, or nil.
-func (req *request) numberInHeader(header [][]byte) []byte {
-	for i, text := range header {
-		if _, err := parseNumber(text); err == nil && req.isTypedAt(i) {
+// A columnSummary describes the cells below one cell of the first row.
+type columnSummary struct {
+	rows            int // only those as wide as the first
+	withDigits      int
+	repeatsFirstRow bool
+}
+
+func summarizeColumn(sample []sampleRow, column int) columnSummary {
+	first := sample[0].cells
+
+	var summary columnSummary
+	for _, r := range sample[1:] {
+		if len(r.cells) != len(first) {
+			continue
+		}
+
+		summary.rows++
+		if hasDigit(r.cells[column]) {
+			summary.withDigits++
+		}
+		if !summary.repeatsFirstRow {
+			summary.repeatsFirstRow = bytes.Equal(r.cells[column], first[column])
+		}
+	}
+	return summary
+}
+
+func (c columnSummary) nearlyAllHaveDigits() bool { return c.rows > 0 && 10*c.withDigits >= 9*c.rows }
+
+// findNumberInTypedColumn returns a header's cell that is a number where a data row would have one, or nil.
+func (rs *readState) findNumberInTypedColumn(header [][]byte) []byte {
+	for column, text := range header {
+		_, err := parseNumber(text)
+		if err == nil && rs.isTypedColumn(column) {
 			return text
 		}
 	}
 	return nil
 }
 
-// isTypedAt reports whether a file without a header has a typed field in a column.
-func (req *request) isTypedAt(column int) bool {
-	for f, field := range req.schema.fields {
-		if field.typed && (req.chosen == nil && f == column || req.chosen != nil && req.chosen[f].position == column+1) {
+// isTypedColumn reports whether a column would hold a typed field if the file had no header.
+func (rs *readState) isTypedColumn(column int) bool {
+	for f, field := range rs.schema.fields {
+		if field.typed && rs.positionOf(f) == column {
 			return true
 		}
 	}

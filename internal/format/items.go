@@ -15,15 +15,21 @@ type Item struct {
 	ID, Title  []byte
 	Categories []string // trimmed and distinct, in the file's order
 	Hidden     bool
-	// These say that the column or key is present. An empty cell is present, and clears.
+	// These say that the column or key is present. An empty cell is present, and clears the stored value.
 	HasTitle, HasCategories, HasHidden bool
 }
 
 // ReadItems streams a catalog into sink, with errors as for ReadRatings.
 func ReadItems(r io.Reader, o Options, sink Sink[Item]) (Layout, error) {
-	return items.read(r, o, sink)
+	return itemKind.read(r, o, sink)
 }
 
+var itemKind = kind[Item]{
+	schema: schema{fields: itemFields, freeText: true},
+	decode: decodeItem,
+}
+
+// These index itemFields.
 const (
 	itemID = iota
 	itemTitle
@@ -31,69 +37,74 @@ const (
 	itemHidden
 )
 
-const maxCategories = 1000
-
-var items = kind[Item]{
-	schema: schema{
-		fields: []field{
-			itemID:         {name: "item", required: true, aliases: append([]string{"id"}, itemAliases...), nouns: itemNouns},
-			itemTitle:      {name: "title", aliases: titleAliases},
-			itemCategories: {name: "categories", list: true, aliases: categoryAliases},
-			itemHidden:     {name: "hidden", typed: true, flag: true, aliases: hiddenAliases},
-		},
-		prose: true,
-	},
-	decode: func(r *row, item *Item) {
-		*item = Item{
-			ID:            r.id(itemID),
-			Title:         r.text(itemTitle),
-			Categories:    r.categories(itemCategories),
-			Hidden:        r.flag(itemHidden),
-			HasTitle:      r.has(itemTitle),
-			HasCategories: r.has(itemCategories),
-			HasHidden:     r.has(itemHidden),
-		}
-	},
+var itemFields = []field{
+	itemID: {name: "item", required: true, aliases: append([]string{"id"}, itemAliases...), weakAliases: weakItemAliases},
+	itemTitle: {name: "title", aliases: []string{
+		"name", "itemname", "itemtitle", "productname", "producttitle", "movietitle", "moviename", "booktitle",
+		"videotitle", "标题", "名称", "商品名", "商品名称", "电影名", "电影名称",
+	}},
+	itemCategories: {name: "categories", list: true, aliases: []string{
+		"category", "genre", "genres", "tags", "categoryname", "productcategory", "分类", "类别", "类型", "品类",
+	}},
+	itemHidden: {name: "hidden", typed: true, boolean: true, aliases: []string{"ishidden", "hide", "隐藏", "是否隐藏"}},
 }
 
-// categories reads an array, a|b, or an array that was saved into a cell as JSON.
+func decodeItem(r *row, item *Item) {
+	*item = Item{
+		ID:            r.id(itemID),
+		Title:         r.text(itemTitle),
+		Categories:    r.categories(itemCategories),
+		Hidden:        r.boolean(itemHidden),
+		HasTitle:      r.has(itemTitle),
+		HasCategories: r.has(itemCategories),
+		HasHidden:     r.has(itemHidden),
+	}
+}
+
+const maxCategories = 1000
+
+// categories returns the distinct names in a cell that holds an array, a|b, or the text of a JSON array.
 func (r *row) categories(f int) []string {
 	if !r.has(f) {
 		return nil
 	}
-	listed := r.cells[f].list
-	if text := bytes.TrimSpace(r.cells[f].text); len(text) > 0 {
-		if text[0] != '[' || json.Unmarshal(text, &listed) != nil {
-			listed = strings.SplitN(string(text), "|", maxCategories+1)
-		}
+
+	names := r.cells[f].list
+	text := bytes.TrimSpace(r.cells[f].text)
+	if len(text) > 0 {
+		names = splitCategories(text)
 	}
-	if len(listed) > maxCategories {
+	if len(names) > maxCategories {
 		r.check(f, fmt.Errorf("the item has more than %d categories; keep that many at most", maxCategories))
 		return nil
 	}
+
 	var distinct []string
-	for _, name := range listed {
-		if name = strings.TrimSpace(name); name == "" || slices.Contains(distinct, name) {
+	for _, name := range names {
+		name = strings.TrimSpace(name)
+		if name == "" || slices.Contains(distinct, name) {
 			continue
 		}
-		if len(name) > maxIDBytes {
-			r.check(f, fmt.Errorf("the category %s has %d bytes; shorten it to %d at most", show(name), len(name), maxIDBytes))
-		}
-		r.check(f, checkText([]byte(name)))
+		r.check(f, checkCategory(name))
 		distinct = append(distinct, name)
 	}
 	return distinct
 }
 
-// flag returns false for an absent or empty cell.
-func (r *row) flag(f int) bool {
-	text := r.trimmed(f)
-	switch strings.ToLower(string(text)) {
-	case "true", "t", "yes", "y", "1", "1.0", "是":
-		return true
-	case "false", "f", "no", "n", "0", "0.0", "否", "":
-	default:
-		r.check(f, fmt.Errorf("%s is neither true nor false; give true, false, 1, 0, yes or no", show(text)))
+// splitCategories reads text as a JSON array of strings if it is one, and otherwise as a|b.
+func splitCategories(text []byte) []string {
+	if text[0] == '[' {
+		var names []string
+		if err := json.Unmarshal(text, &names); err == nil {
+			return names
+		}
 	}
-	return false
+	return strings.SplitN(string(text), "|", maxCategories+1)
+}
+
+func checkCategory(name string) error {
+	if len(name) > maxIDBytes {
+		return fmt.Errorf("the category %s has %d bytes; shorten it to %d at most", quote(name), len(name), maxIDBytes)
+	}
+	return checkText([]byte(name))
 }

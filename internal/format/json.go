@@ -6,73 +6,89 @@ import (
 	"fmt"
 	"io"
 	"regexp"
+	"slices"
+	"unicode/utf8"
 
 	"github.com/go-json-experiment/json/jsontext"
 )
 
-// lenientJSON leaves repeated keys and lone surrogates to objectReader, which makes
-// them one bad row, and only where they touch a field.
+// lenientJSON stops the decoder from failing on repeated keys and invalid strings. The objectReader makes them one
+// bad row instead, and only where they touch a field.
 var lenientJSON = []jsontext.Options{jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)}
 
-var objectOnItsOwnLine = regexp.MustCompile(`[\r\n]\{[^\r\n]*\}[ \t]*([\r\n]|$)`)
+// openJSON tells JSON Lines from other JSON, and opens a source for it.
+func openJSON(lines *lineReader, rs *readState) (source, error) {
+	objects, err := newObjectReader(rs)
+	if err != nil {
+		return nil, err
+	}
+	start, err := lines.peek(sampleBytes)
+	if err != nil {
+		return nil, err
+	}
 
-func openJSON(text *window, req *request) (source, error) {
-	objects, err := newObjectReader(req)
-	if err != nil {
-		return nil, err
+	if isJSONLines(bytes.TrimSpace(firstBytes(start, sampleBytes))) {
+		return &jsonLinesSource{objectReader: objects, lines: lines}, nil
 	}
-	start, err := text.ahead(sampleBytes)
-	if err != nil {
-		return nil, err
-	}
-	if isJSONLines(bytes.TrimSpace(start[:min(len(start), sampleBytes)])) {
-		return &jsonLines{objectReader: objects, text: text}, nil
-	}
-	stream := &jsonStream{objectReader: objects, text: text}
+
+	stream := &jsonStreamSource{objectReader: objects, lines: lines}
 	stream.decoder.Reset(stream, lenientJSON...)
 	return stream, nil
 }
 
-// isJSONLines tells objects that have a line each from arrays and from objects laid out otherwise.
+// objectOnLaterLine matches a line, other than the first, that is one whole object.
+var objectOnLaterLine = regexp.MustCompile(`[\r\n]\{[^\r\n]*\}[ \t]*([\r\n]|$)`)
+
+// isJSONLines tells objects that have a line each from an array, a single object, or objects laid out otherwise.
 func isJSONLines(sample []byte) bool {
 	if bytes.HasPrefix(sample, []byte("[")) {
 		return false
 	}
+
 	first, err := jsontext.NewDecoder(bytes.NewReader(sample), lenientJSON...).ReadValue()
-	if err != nil || first.Kind() != '{' {
-		return objectOnItsOwnLine.Match(sample) || err != nil && lineEnd(sample) == sampleBytes
+	if err != nil {
+		// The first line is broken, or so long that the sample ends within it.
+		return objectOnLaterLine.Match(sample) || lineEnd(sample) == sampleBytes
 	}
-	line := bytes.TrimSpace(sample[:lineEnd(sample)])
-	if len(line) > len(first) { // Junk after the object, or more objects.
-		return objectOnItsOwnLine.Match(sample)
+
+	line := bytes.TrimSpace(firstLine(sample))
+	if first.Kind() != '{' || len(line) > len(first) {
+		// The first line is something other than just one object, so the later lines decide.
+		return objectOnLaterLine.Match(sample)
 	}
-	return len(line) == len(first) && len(line) < len(sample)
+
+	fillsFirstLine := len(first) == len(line)
+	return fillsFirstLine && len(line) < len(sample)
 }
 
-// jsonLines is the source for one object a line. A broken line is one bad row.
-type jsonLines struct {
+// A jsonLinesSource is the source for one object a line. A broken line is one bad row.
+type jsonLinesSource struct {
 	*objectReader
-	text *window
-	line bytes.Reader
+	lines *lineReader
+	input bytes.Reader // feeds the current line to the decoder
 }
 
-func (j *jsonLines) next(r *row) error {
+func (j *jsonLinesSource) next(r *row) error {
 	for {
-		line, size, err := j.text.peekLine()
+		line, size, err := j.lines.peekLine()
 		if err != nil {
 			return j.finish(err)
 		}
-		r.line = j.text.line
-		j.text.takeLine(size)
-		if line = bytes.TrimSpace(line); len(line) > 0 {
-			return j.readLine(r, line)
+		r.line = j.lines.line
+		j.lines.consumeLine(size)
+
+		line = bytes.TrimSpace(line)
+		if len(line) > 0 {
+			return j.parseLine(r, line)
 		}
 	}
 }
 
-func (j *jsonLines) readLine(r *row, line []byte) error {
-	j.line.Reset(line)
-	j.decoder.Reset(&j.line, lenientJSON...)
+// parseLine fills a row from one line. Bad syntax only rejects the row; an error means that a limit was passed.
+func (j *jsonLinesSource) parseLine(r *row, line []byte) error {
+	j.input.Reset(line)
+	j.decoder.Reset(&j.input, lenientJSON...)
+
 	first, err := j.decoder.ReadToken()
 	if err == nil {
 		err = j.readRecord(r, first.Kind())
@@ -80,97 +96,119 @@ func (j *jsonLines) readLine(r *row, line []byte) error {
 	if err == nil && j.decoder.InputOffset() < int64(len(line)) {
 		err = errors.New("more follows the first value")
 	}
-	if _, pastLimit := errors.AsType[*Error](err); pastLimit || err == nil {
+	if err == nil {
+		return nil
+	}
+
+	if _, overLimit := errors.AsType[*Error](err); overLimit {
 		return err
 	}
-	r.fault = nil
-	r.refuse("", fmt.Sprintf("the line %s is not valid JSON (%s); write one whole object on each line", show(line), syntaxCause(err)))
+	r.rejection = nil // Bad syntax matters more than whatever was found wrong before it.
+	r.reject("", fmt.Sprintf("the line %s is not valid JSON (%s); write one whole object on each line",
+		quote(line), describeSyntaxError(err)))
 	return nil
 }
 
-func (j *jsonLines) layout() Layout { return Layout{Format: "jsonl", Columns: j.labels} }
+func (j *jsonLinesSource) layout() Layout { return Layout{Format: "jsonl", Columns: j.labels} }
 
-// jsonStream is the source for objects and arrays of objects, however they are laid out.
-// After a syntax error nothing says where the next record starts, so the file is unusable.
-type jsonStream struct {
+// A jsonStreamSource is the source for objects and arrays of objects, however they are laid out. After a syntax error
+// nothing says where the next record starts, so the whole file is unusable.
+//
+// It is also the decoder's io.Reader. It leaves the current record unconsumed in the lineReader while the decoder
+// reads it, which is how it counts lines and bounds the record's size.
+type jsonStreamSource struct {
 	*objectReader
-	// text keeps the current record, to count its lines and bound its size.
-	text       *window
-	taken, fed int64 // the offsets of text's start and of the decoder's next read
-	failure    error // of Read
+	lines *lineReader
+
+	consumed int64 // the offset in the stream up to which lines is consumed
+	fed      int64 // the offset up to which the decoder has been fed
+	readErr  error // from Read, kept because the decoder would wrap it
 }
 
-// Read feeds the decoder, which asks only when the current record needs more.
-func (j *jsonStream) Read(p []byte) (int, error) {
-	if j.failure != nil {
-		return 0, j.failure
+// Read feeds the decoder, which asks for more only when the current record needs it.
+func (j *jsonStreamSource) Read(p []byte) (int, error) {
+	if j.readErr != nil {
+		return 0, j.readErr
 	}
-	held := int(j.fed - j.taken)
-	if held > j.text.limit {
-		j.failure = j.recordTooLong()
-		return 0, j.failure
+
+	pending := int(j.fed - j.consumed)
+	if pending > j.lines.maxLineBytes {
+		j.readErr = j.recordTooLong()
+		return 0, j.readErr
 	}
-	data, err := j.text.ahead(held + 1)
+
+	data, err := j.lines.peek(pending + 1)
 	if err != nil {
-		j.failure = err
+		j.readErr = err
 		return 0, err
 	}
-	if len(data) == held {
+	if len(data) == pending {
 		return 0, io.EOF
 	}
-	n := copy(p, data[held:])
+
+	n := copy(p, data[pending:])
 	j.fed += int64(n)
 	return n, nil
 }
 
-func (j *jsonStream) next(r *row) error {
+func (j *jsonStreamSource) next(r *row) error {
 	for {
-		outermost := j.decoder.StackDepth() == 0
+		atTopLevel := j.decoder.StackDepth() == 0
 		first, err := j.decoder.ReadToken()
 		if err != nil {
 			return j.explain(err)
 		}
-		j.takeTo(j.decoder.InputOffset())
-		if kind := first.Kind(); kind != ']' && (kind != '[' || !outermost) {
-			r.line = j.text.line
-			if err := j.readRecord(r, kind); err != nil {
-				return j.explain(err)
-			}
-			if j.decoder.InputOffset()-j.taken >= int64(j.text.limit) {
-				return j.recordTooLong()
-			}
-			j.takeTo(j.decoder.InputOffset())
-			return nil
+		j.consumeTo(j.decoder.InputOffset())
+
+		// The brackets of an outermost array only enclose the records.
+		kind := first.Kind()
+		if kind == ']' || (kind == '[' && atTopLevel) {
+			continue
 		}
+
+		r.line = j.lines.line
+		if err := j.readRecord(r, kind); err != nil {
+			return j.explain(err)
+		}
+		if j.decoder.InputOffset()-j.consumed >= int64(j.lines.maxLineBytes) {
+			return j.recordTooLong()
+		}
+		j.consumeTo(j.decoder.InputOffset())
+		return nil
 	}
 }
 
-func (j *jsonStream) takeTo(offset int64) {
-	j.text.take(int(offset - j.taken))
-	j.taken = offset
+func (j *jsonStreamSource) consumeTo(offset int64) {
+	j.lines.consume(int(offset - j.consumed))
+	j.consumed = offset
 }
 
-func (j *jsonStream) recordTooLong() error {
-	return tooLarge("line_too_long", j.text.line, "the JSON record is longer than the limit of %d bytes; "+
-		"send an array of small objects, with nothing around it, or JSON Lines", j.text.limit)
+func (j *jsonStreamSource) recordTooLong() error {
+	return tooLarge("line_too_long", j.lines.line, "the JSON record is longer than the limit of %d bytes; "+
+		"send an array of small objects, with nothing around it, or JSON Lines", j.lines.maxLineBytes)
 }
 
-func (j *jsonStream) explain(err error) error {
-	if j.failure != nil {
-		return j.failure
+// explain turns the decoder's error into the one that the caller should see.
+func (j *jsonStreamSource) explain(err error) error {
+	if j.readErr != nil {
+		return j.readErr
 	}
 	syntax, ok := errors.AsType[*jsontext.SyntacticError](err)
 	if !ok {
 		return j.finish(err)
 	}
-	j.takeTo(min(max(syntax.ByteOffset, j.taken), j.fed))
-	return unusable("invalid_json", j.text.line, "the file is not valid JSON (%s); "+
-		"send one object, an array of objects or JSON Lines, or give separator= if it is delimited text", syntaxCause(err))
+
+	// Move to the error, so as to learn its line.
+	j.consumeTo(min(max(syntax.ByteOffset, j.consumed), j.fed))
+	return unusable("invalid_json", j.lines.line, "the file is not valid JSON (%s); "+
+		"send one object, an array of objects or JSON Lines, or give separator= if it is delimited text",
+		describeSyntaxError(err))
 }
 
-func (j *jsonStream) layout() Layout { return Layout{Format: "json", Columns: j.labels} }
+func (j *jsonStreamSource) layout() Layout { return Layout{Format: "json", Columns: j.labels} }
 
-func syntaxCause(err error) string {
+// describeSyntaxError returns the cause alone, without the decoder's offsets and paths.
+func describeSyntaxError(err error) string {
 	if errors.Is(err, io.ErrUnexpectedEOF) {
 		return "it ends too early"
 	}
@@ -178,4 +216,260 @@ func syntaxCause(err error) string {
 		return syntax.Err.Error()
 	}
 	return err.Error()
+}
+
+// An objectReader turns JSON objects into rows, for both of the sources above. It matches keys to fields as if they
+// were a header.
+type objectReader struct {
+	rs      *readState
+	decoder jsontext.Decoder
+
+	keys    map[string]*objectKey // memoizes lookUpKey, by the key as it is written, quotes included
+	labels  map[string]string     // for Layout.Columns: the first key that was seen for each field
+	objects int                   // how many have been read
+
+	// These describe the current record.
+	baseDepth  int          // the decoder's depth just outside it
+	keyOfField []*objectKey // valid for the fields that are present
+	cellBuffer []byte       // backs the cells
+}
+
+// An objectKey is a key with the fields that it stands for. That is usually one or none, but columns= may give more.
+type objectKey struct {
+	name   string
+	fields []int
+	// These say that there are fields, and that all of them take such a value.
+	takesList, takesBoolean bool
+}
+
+func newObjectReader(rs *readState) (*objectReader, error) {
+	if slices.ContainsFunc(rs.choices, func(c columnChoice) bool { return c.position > 0 }) {
+		return nil, unusable("missing_column", 0,
+			"columns= gives a position, but the file is JSON, whose objects have none; give the keys' names")
+	}
+	return &objectReader{
+		rs:         rs,
+		keys:       map[string]*objectKey{},
+		labels:     map[string]string{},
+		keyOfField: make([]*objectKey, len(rs.schema.fields)),
+	}, nil
+}
+
+// readRecord fills a row from a value whose first token, of the given kind, has just been read.
+func (o *objectReader) readRecord(r *row, first jsontext.Kind) error {
+	o.baseDepth = o.decoder.StackDepth()
+	if first == '{' || first == '[' {
+		o.baseDepth--
+	}
+
+	if first != '{' {
+		r.reject("", fmt.Sprintf("the record is not a JSON object; write it as one, with keys from %s",
+			quoteAll(o.rs.schema.fieldNames())))
+		return o.skipToDepth(r, 0)
+	}
+
+	o.cellBuffer = o.cellBuffer[:0]
+	for o.decoder.PeekKind() == '"' {
+		if err := o.readMember(r); err != nil {
+			return err
+		}
+	}
+	if _, err := o.decoder.ReadToken(); err != nil { // the closing brace
+		return err
+	}
+	o.objects++
+
+	for f := range r.fields {
+		field := &r.fields[f]
+		if field.required && !r.has(f) {
+			r.reject(field.name, fmt.Sprintf(
+				"the object has no key for the %s; add %q, or name the keys, as in columns=%[1]s:KEY",
+				field.name, field.name))
+		}
+	}
+	return nil
+}
+
+// readMember reads one key and its value, and fills the cells of the fields that the key stands for.
+func (o *objectReader) readMember(r *row) error {
+	rawKey, err := o.decoder.ReadValue()
+	if err != nil {
+		return err
+	}
+	key := o.lookUpKey(rawKey)
+
+	var (
+		text    []byte
+		list    []string
+		problem string // why the value does not suit the key's fields
+	)
+	kind := o.decoder.PeekKind()
+	switch {
+	case kind == '[' && key.takesList:
+		list, problem, err = o.readList(r)
+	case kind == '{' || kind == '[':
+		problem = "the value is an object or an array; give a string or a number"
+		err = o.skipNestedValue(r)
+	default:
+		var value jsontext.Value
+		value, err = o.decoder.ReadValue()
+		if err == nil && len(key.fields) > 0 {
+			text, problem = o.scalarText(value, key.takesBoolean)
+		}
+	}
+	if err != nil {
+		return err
+	}
+
+	for _, f := range key.fields {
+		name := r.fields[f].name
+		if r.has(f) {
+			r.reject(name, fmt.Sprintf("the keys %s and %s could each be the %s; keep one, or choose with columns=",
+				quote(o.keyOfField[f].name), quote(key.name), name))
+		} else if problem != "" {
+			r.reject(name, problem)
+		}
+		r.cells[f] = cell{text: text, list: list, present: true}
+		o.keyOfField[f] = key
+	}
+	return nil
+}
+
+// readList reads a member's array of strings or numbers. After a problem, it skips the rest of the array.
+func (o *objectReader) readList(r *row) (list []string, problem string, err error) {
+	if _, err := o.decoder.ReadToken(); err != nil { // the opening bracket
+		return nil, "", err
+	}
+
+	for problem == "" {
+		kind := o.decoder.PeekKind()
+		if kind == ']' {
+			break
+		}
+		if kind == '{' || kind == '[' {
+			problem = "the array holds an object or an array; give an array of strings"
+			break
+		}
+
+		value, err := o.decoder.ReadValue()
+		if err != nil {
+			return nil, "", err
+		}
+		var text []byte
+		text, problem = o.scalarText(value, false)
+		list = append(list, string(text))
+	}
+	return list, problem, o.skipToDepth(r, 1)
+}
+
+// scalarText returns a value as the text of a cell. A number keeps its digits, and null is an empty cell.
+func (o *objectReader) scalarText(value jsontext.Value, takesBoolean bool) (text []byte, problem string) {
+	start := len(o.cellBuffer)
+
+	switch value.Kind() {
+	case '"':
+		var err error
+		o.cellBuffer, err = jsontext.AppendUnquote(o.cellBuffer, []byte(value))
+		if err == nil {
+			break
+		}
+
+		inner := []byte(value[1 : len(value)-1])
+		if utf8.Valid(inner) {
+			return nil, fmt.Sprintf(`the string %s holds half of a \u surrogate pair; write the whole character`,
+				quote(inner))
+		}
+		// Invalid bytes are kept as they are, because a log's line of junk may yet be ignored. If the cell is used,
+		// its getter rejects them.
+		o.cellBuffer = appendUnescaped(o.cellBuffer[:start], inner)
+	case '0':
+		o.cellBuffer = append(o.cellBuffer, value...)
+	case 'n':
+	default:
+		if !takesBoolean {
+			return nil, fmt.Sprintf("the value is %s; give a string or a number", value)
+		}
+		o.cellBuffer = append(o.cellBuffer, value...)
+	}
+	return o.cellBuffer[start:], ""
+}
+
+// skipNestedValue skips a member's object or array. Unlike the decoder's SkipValue, it enforces the limit on nesting.
+func (o *objectReader) skipNestedValue(r *row) error {
+	if _, err := o.decoder.ReadToken(); err != nil {
+		return err
+	}
+	return o.skipToDepth(r, 1)
+}
+
+// skipToDepth reads tokens until the decoder is back at a depth: 0 for after the record, and 1 for among its members.
+func (o *objectReader) skipToDepth(r *row, target int) error {
+	limit := o.rs.Limits.Nesting
+	for {
+		depth := o.decoder.StackDepth() - o.baseDepth
+		if depth <= target {
+			return nil
+		}
+		if depth > limit {
+			return tooLarge("nesting_too_deep", r.line,
+				"the JSON record is nested deeper than the limit of %d levels; flatten it", limit)
+		}
+
+		if _, err := o.decoder.ReadToken(); err != nil {
+			return err
+		}
+	}
+}
+
+// lookUpKey finds the fields that a key stands for. It is given the key as it is written, in quotes.
+func (o *objectReader) lookUpKey(raw jsontext.Value) *objectKey {
+	if key, ok := o.keys[string(raw)]; ok {
+		return key
+	}
+
+	name, _ := jsontext.AppendUnquote(nil, []byte(raw)) // A damaged key matches no field.
+	key := &objectKey{name: string(name)}
+	var lists, booleans int
+	for f, field := range o.rs.schema.fields {
+		if !o.rs.namesField(key.name, f) {
+			continue
+		}
+
+		key.fields = append(key.fields, f)
+		if field.list {
+			lists++
+		}
+		if field.boolean {
+			booleans++
+		}
+		if _, seen := o.labels[field.name]; !seen {
+			o.labels[field.name] = key.name
+		}
+	}
+	key.takesList = lists > 0 && lists == len(key.fields)
+	key.takesBoolean = booleans > 0 && booleans == len(key.fields)
+
+	// The memo is bounded, because a file may have any number of distinct keys.
+	const maxKeys, maxKeyBytes = 1024, 256
+	if len(o.keys) < maxKeys && len(raw) < maxKeyBytes {
+		o.keys[string(raw)] = key
+	}
+	return key
+}
+
+// finish returns the error that ended the read. If that is the end of the file, it first checks that each key in
+// columns= was seen, since a misspelled one would otherwise pass as absent from every object.
+func (o *objectReader) finish(err error) error {
+	if ignoreEOF(err) != nil || o.objects == 0 {
+		return err
+	}
+
+	for f, choice := range o.rs.choices {
+		_, seen := o.labels[o.rs.schema.fields[f].name]
+		if choice.name != "" && !seen {
+			return unusable("missing_column", 0,
+				"columns= asks for %s, but no object has that key; correct it or leave it out", quote(choice.name))
+		}
+	}
+	return err
 }

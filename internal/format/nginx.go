@@ -8,49 +8,110 @@ import (
 	"strings"
 )
 
-const nginxFormat = "nginx"
+// formatNginx is the one value that format= takes.
+const formatNginx = "nginx"
 
-// checkLogOptions refuses parameters that would otherwise have no effect.
+// checkLogOptions refuses the parameters that would have no effect, with format=nginx or without it.
 func checkLogOptions(o Options) error {
-	type parameter struct{ name, value string }
 	switch o.Format {
 	case "":
-		for _, p := range []parameter{{"log_format", o.LogFormat}, {"user_field", o.UserField}, {"id_field", o.IDField}} {
-			if p.value != "" {
-				return badOption("invalid_format", "%s= is for an nginx log; add format=nginx, or name the columns of a JSON or CSV file with columns=", p.name)
-			}
-		}
-		if o.ItemPattern != "" && o.Columns == "" {
-			return badOption("invalid_format", "item_pattern= is for an access log; add format=nginx or, for a JSON or CSV log, "+
-				"name its columns, as in columns=user:remote_addr,item:request_uri,time:msec,status:status,method:request_method")
-		}
-	case nginxFormat:
-		for _, p := range []parameter{{"columns", o.Columns}, {"separator", o.Separator}, {"time_format", o.TimeFormat}, {"sheet", o.Sheet}} {
-			if p.value != "" {
-				return badOption("invalid_format", "%s= does not go with format=nginx; describe the lines with log_format=, or leave format= out for a JSON or CSV log", p.name)
-			}
-		}
-		if o.ItemPattern == "" {
-			return badOption("invalid_item_pattern", "format=nginx needs item_pattern=, a regular expression over the URI whose first group is the item, such as %s", patternExample)
-		}
+		return checkOptionsWithoutNginx(o)
+	case formatNginx:
+		return checkOptionsWithNginx(o)
 	default:
-		return badOption("invalid_format", "format=%s is unknown; give format=nginx for an access log, and leave it out for any other file", show(o.Format))
+		return badOption("invalid_format",
+			"format=%s is unknown; give format=nginx for an access log, and leave it out for any other file",
+			quote(o.Format))
+	}
+}
+
+type parameter struct{ name, value string }
+
+func checkOptionsWithoutNginx(o Options) error {
+	onlyForNginx := []parameter{{"log_format", o.LogFormat}, {"user_field", o.UserField}, {"id_field", o.IDField}}
+	for _, p := range onlyForNginx {
+		if p.value != "" {
+			return badOption("invalid_format", "%s= is for an nginx log; "+
+				"add format=nginx, or name the columns of a JSON or CSV file with columns=", p.name)
+		}
+	}
+
+	if o.ItemPattern != "" && o.Columns == "" {
+		return badOption("invalid_format",
+			"item_pattern= is for an access log; add format=nginx or, for a JSON or CSV log, name its columns, "+
+				"as in columns=user:remote_addr,item:request_uri,time:msec,status:status,method:request_method")
 	}
 	return nil
 }
 
-// A logFormat turns the lines of an nginx log into rows of eventFields, with the URI for the item.
-type logFormat struct {
-	*logScanner
-	slotOf   [eventMethod + 1]*slot // by field; nil for no ID
-	args     *slot                  // beside $uri, or nil
-	dashes   bool                   // a variable without a value is logged as -
-	combined bool
-	texts    []byte // backs the current row's cells
+func checkOptionsWithNginx(o Options) error {
+	notForNginx := []parameter{
+		{"columns", o.Columns},
+		{"separator", o.Separator},
+		{"time_format", o.TimeFormat},
+		{"sheet", o.Sheet},
+	}
+	for _, p := range notForNginx {
+		if p.value != "" {
+			return badOption("invalid_format", "%s= does not go with format=nginx; "+
+				"describe the lines with log_format=, or leave format= out for a JSON or CSV log", p.name)
+		}
+	}
+
+	if o.ItemPattern == "" {
+		return badOption("invalid_item_pattern", "format=nginx needs item_pattern=, "+
+			"a regular expression over the URI whose first group is the item, such as %s", exampleItemPattern)
+	}
+	return nil
 }
 
-func newLogFormat(o Options) (*logFormat, error) {
-	template, escape, err := parseDirective(o.LogFormat)
+// An nginxSource is the source for an nginx log.
+type nginxSource struct {
+	parser *nginxParser
+	lines  *lineReader
+}
+
+func (n *nginxSource) next(r *row) error {
+	for {
+		line, size, err := n.lines.peekLine()
+		if err != nil {
+			return err
+		}
+		r.line = n.lines.line
+		n.lines.consumeLine(size)
+
+		if len(bytes.TrimSpace(line)) > 0 {
+			n.parser.parseLine(r, bytes.TrimPrefix(line, []byte(utf8BOM))) // Joined files may each have a BOM.
+			return nil
+		}
+	}
+}
+
+func (n *nginxSource) layout() Layout {
+	columns := map[string]string{}
+	for f, v := range n.parser.variableOfField {
+		if v != nil {
+			columns[eventFields[f].name] = "$" + strings.Replace(v.name, uriWithArgs, "uri$is_args$args", 1)
+		}
+	}
+	return Layout{Format: formatNginx, Columns: columns}
+}
+
+// An nginxParser turns the lines of an nginx log into rows of eventFields. The item's cell gets the whole URI, from
+// which a playFilter then takes the item.
+type nginxParser struct {
+	scanner         *logScanner
+	variableOfField [numEventFields]*logVariable // nil for a field that is not read
+	args            *logVariable                 // the query string, if the URI is $uri and the log has both
+
+	unsetIsDash bool // a variable without a value is logged as -, and not as nothing
+	isCombined  bool // the format is nginx's default one
+
+	cellBuffer []byte // backs those of the current row's cells that are not just slices of the line
+}
+
+func newNginxParser(o Options) (*nginxParser, error) {
+	template, escape, err := parseLogFormat(o.LogFormat)
 	if err != nil {
 		return nil, err
 	}
@@ -58,137 +119,134 @@ func newLogFormat(o Options) (*logFormat, error) {
 	if err != nil {
 		return nil, err
 	}
-	l := &logFormat{logScanner: scanner, dashes: escape == "default", combined: template == combinedFormat}
-	for _, need := range []struct {
-		field     int
-		purpose   string
-		variables []string // the best first
-	}{
+	p := &nginxParser{scanner: scanner, unsetIsDash: escape == "default", isCombined: template == combinedFormat}
+
+	bindings := []fieldBinding{
 		{eventTime, "the time", []string{"msec", "time_iso8601", "time_local"}},
 		{eventItem, "the URI", []string{"request_uri", "request", uriWithArgs, "uri"}},
 		{eventMethod, "the method", []string{"request_method", "request"}},
 		{eventStatus, "the status", []string{"status"}},
 		{eventUser, "the viewer (user_field=)", []string{variableName(cmp.Or(o.UserField, "remote_addr"))}},
-		{eventID, "the line's ID (id_field=)", []string{variableName(o.IDField)}},
-	} {
-		if need.field == eventID && o.IDField == "" {
-			continue
-		}
-		if l.slotOf[need.field], err = l.find(need.variables...); err != nil {
+	}
+	if o.IDField != "" {
+		bindings = append(bindings, fieldBinding{eventID, "the line's ID (id_field=)", []string{variableName(o.IDField)}})
+	}
+	for _, b := range bindings {
+		if err := p.bind(b); err != nil {
 			return nil, err
 		}
-		if l.slotOf[need.field] == nil {
-			return nil, l.lacks(need.purpose, need.variables)
+	}
+
+	// $uri lacks the query string, in which the item may be.
+	if p.variableOfField[eventItem].name == "uri" {
+		i := scanner.indexOfFirst("args", "query_string")
+		if i >= 0 {
+			p.args, err = scanner.separableVariable(i)
 		}
 	}
-	if l.slotOf[eventItem].name == "uri" {
-		l.args, err = l.find("args", "query_string")
-	}
-	return l, err
+	return p, err
 }
 
+// variableName returns the name in $name, ${name} or name.
 func variableName(given string) string { return strings.ToLower(strings.Trim(given, "${} ")) }
 
-// find returns the slot of the first of some variables that the format has, or nil.
-func (l *logFormat) find(names ...string) (*slot, error) {
-	for _, name := range names {
-		i := slices.IndexFunc(l.slots, func(s slot) bool { return s.name == name })
-		if i < 0 {
-			continue
-		}
-		for j := max(i, 1); j <= min(i+1, len(l.slots)-1); j++ {
-			left, right := l.slots[j-1], l.slots[j]
-			if len(left.then) == 0 && left.shape.width == 0 && right.shape.width == 0 && !startsWithSlash(right.name) {
-				return nil, badLogFormat("has nothing between $%s and $%s, so their values cannot be told apart; put a space there", left.name, right.name)
-			}
-		}
-		return &l.slots[i], nil
-	}
-	return nil, nil //nolint:nilnil // Whether that is an error depends on the variable.
+// A fieldBinding lists the variables that can fill a field.
+type fieldBinding struct {
+	field     int
+	purpose   string   // for messages
+	variables []string // the best first
 }
 
-func (l *logFormat) lacks(purpose string, variables []string) error {
-	names := show("$" + variables[0])
-	if len(variables) > 1 {
-		names = "$" + strings.Join(slices.DeleteFunc(variables, func(name string) bool { return name == uriWithArgs }), " or $")
+// bind gives a field the best of its variables that the log has.
+func (p *nginxParser) bind(b fieldBinding) error {
+	i := p.scanner.indexOfFirst(b.variables...)
+	if i < 0 {
+		return p.missingVariable(b)
 	}
-	if l.combined {
-		return badOption("invalid_log_format", "the combined format has no %s for %s; give the log's own log_format=, or name another variable", names, purpose)
+
+	variable, err := p.scanner.separableVariable(i)
+	if err != nil {
+		return err
 	}
-	return badLogFormat("has no %s for %s; give the whole format as nginx.conf has it, and log that variable if it does not", names, purpose)
+	p.variableOfField[b.field] = variable
+	return nil
 }
 
-func (l *logFormat) readLine(r *row, line []byte) {
-	if !l.scan(line) {
-		expected, remedy := "log_format=", "give the format that nginx wrote it in"
-		if l.combined {
-			expected, remedy = "the combined format", "if nginx.conf has a format of its own, even one that only adds a field, give it as log_format="
-		}
-		r.refuse("", fmt.Sprintf("the line %s does not fit %s; %s", show(line), expected, remedy))
+func (p *nginxParser) missingVariable(b fieldBinding) error {
+	names := quote("$" + b.variables[0])
+	if len(b.variables) > 1 {
+		realNames := slices.DeleteFunc(b.variables, func(name string) bool { return name == uriWithArgs })
+		names = "$" + strings.Join(realNames, " or $")
+	}
+
+	if p.isCombined {
+		return badOption("invalid_log_format",
+			"the combined format has no %s for %s; give the log's own log_format=, or name another variable",
+			names, b.purpose)
+	}
+	return badLogFormat("has no %s for %s; "+
+		"give the whole format as nginx.conf has it, and log that variable if it does not", names, b.purpose)
+}
+
+// parseLine fills a row from one line of the log, or rejects it.
+func (p *nginxParser) parseLine(r *row, line []byte) {
+	if !p.scanner.scan(line) {
+		r.reject("", p.mismatchMessage(line))
 		return
 	}
-	l.texts = l.texts[:0]
-	for f, s := range l.slotOf {
-		if s != nil {
-			r.cells[f] = cell{text: l.unescape(s.value), present: true}
+
+	p.cellBuffer = p.cellBuffer[:0]
+	for f, v := range p.variableOfField {
+		if v != nil {
+			r.cells[f] = cell{text: p.unescape(v.value), present: true}
 		}
 	}
-	uri := &r.cells[eventItem]
-	switch l.slotOf[eventItem].name {
+	p.normalizeURI(&r.cells[eventItem])
+}
+
+func (p *nginxParser) mismatchMessage(line []byte) string {
+	expected := "log_format="
+	remedy := "give the format that nginx wrote it in"
+	if p.isCombined {
+		expected = "the combined format"
+		remedy = "if nginx.conf has a format of its own, even one that only adds a field, give it as log_format="
+	}
+	return fmt.Sprintf("the line %s does not fit %s; %s", quote(line), expected, remedy)
+}
+
+// normalizeURI makes a cell hold the path and the query, whichever variable it came from. nginx percent-decodes $uri
+// but nothing else, so it also notes how much of the cell is decoded.
+func (p *nginxParser) normalizeURI(uri *cell) {
+	switch p.variableOfField[eventItem].name {
 	case "request":
-		_, uri.text = splitRequest(uri.text)
+		_, uri.text = splitRequestLine(uri.text)
+
 	case uriWithArgs:
-		if uri.decoded = bytes.IndexByte(uri.text, '?'); uri.decoded < 0 {
-			if uri.decoded = len(uri.text); l.dashes {
-				uri.text = bytes.TrimSuffix(uri.text, []byte("-"))
-			}
+		path, _, hasQuery := bytes.Cut(uri.text, []byte("?"))
+		uri.decodedBytes = len(path)
+		if !hasQuery && p.unsetIsDash {
+			uri.text = bytes.TrimSuffix(uri.text, []byte("-")) // That dash is the unset $args.
 		}
+
 	case "uri":
-		if uri.decoded = len(uri.text); l.args != nil && !isUnset(l.args.value) {
-			args := l.unescape(l.args.value)
-			start := len(l.texts)
-			l.texts = append(append(append(l.texts, uri.text...), '?'), args...)
-			uri.text = l.texts[start:]
+		uri.decodedBytes = len(uri.text)
+		if p.args != nil && !isUnset(p.args.value) {
+			query := p.unescape(p.args.value)
+			start := len(p.cellBuffer)
+			p.cellBuffer = append(p.cellBuffer, uri.text...)
+			p.cellBuffer = append(p.cellBuffer, '?')
+			p.cellBuffer = append(p.cellBuffer, query...)
+			uri.text = p.cellBuffer[start:]
 		}
 	}
 }
 
-func (l *logFormat) unescape(value []byte) []byte {
-	if !l.escaped || bytes.IndexByte(value, '\\') < 0 {
+func (p *nginxParser) unescape(value []byte) []byte {
+	if !p.scanner.escaped || bytes.IndexByte(value, '\\') < 0 {
 		return value
 	}
-	start := len(l.texts)
-	l.texts = appendUnescaped(l.texts, value)
-	return l.texts[start:]
-}
 
-// logLines is the source for an nginx log.
-type logLines struct {
-	format *logFormat
-	text   *window
-}
-
-func (l *logLines) next(r *row) error {
-	for {
-		line, size, err := l.text.peekLine()
-		if err != nil {
-			return err
-		}
-		r.line = l.text.line
-		l.text.takeLine(size)
-		if len(bytes.TrimSpace(line)) > 0 {
-			l.format.readLine(r, bytes.TrimPrefix(line, []byte(utf8Mark))) // Joined files may each have a BOM.
-			return nil
-		}
-	}
-}
-
-func (l *logLines) layout() Layout {
-	columns := map[string]string{}
-	for f, s := range l.format.slotOf {
-		if s != nil {
-			columns[eventFields[f].name] = "$" + strings.Replace(s.name, uriWithArgs, "uri$is_args$args", 1)
-		}
-	}
-	return Layout{Format: nginxFormat, Columns: columns}
+	start := len(p.cellBuffer)
+	p.cellBuffer = appendUnescaped(p.cellBuffer, value)
+	return p.cellBuffer[start:]
 }

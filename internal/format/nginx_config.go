@@ -6,80 +6,134 @@ import (
 	"strings"
 )
 
-const combinedFormat = `$remote_addr - $remote_user [$time_local] "$request" $status $body_bytes_sent "$http_referer" "$http_user_agent"`
+// combinedFormat is the template of nginx's default log format.
+const combinedFormat = `$remote_addr - $remote_user [$time_local] "$request" $status $body_bytes_sent ` +
+	`"$http_referer" "$http_user_agent"`
 
-var (
-	// directiveStart is what may precede the strings: log_format with a name, or the name alone.
-	directiveStart = regexp.MustCompile(`^log_format\s+\S+\s+|^[\w.-]+\s+(escape=|')`)
-	escapeOption   = regexp.MustCompile(`^escape=(\S*)\s*`)
-	// configWord is a quoted string, a comment, the closing semicolon or a bare word.
-	configWord   = regexp.MustCompile(`^(?s:'((?:[^'\\]|\\.)*)'|"((?:[^"\\]|\\.)*)"|(#[^\n]*|;)|([^\s'";][^\s;]*))`)
-	configEscape = strings.NewReplacer(`\"`, `"`, `\'`, `'`, `\\`, `\`, `\t`, "\t", `\r`, "\r", `\n`, "\n")
-	variable     = regexp.MustCompile(`\$(?:\{(\w+)\}|(\w+))`)
-	variableEnd  = regexp.MustCompile(`\$(\{\w+\}|\w+)$`)
-)
-
-// parseDirective returns the line's template and the escape= setting of a log_format, which may
-// be the whole directive as it stands in nginx.conf, any tail of it, or the bare template.
-func parseDirective(given string) (template, escape string, err error) {
-	rest := strings.TrimSpace(given)
-	if rest == "" || rest == "combined" {
+// parseLogFormat parses log_format=. People paste the whole directive from nginx.conf, any tail of it, or the bare
+// template, so all of these mean the same:
+//
+//	log_format main escape=default '$remote_addr ' '"$request"';
+//	main '$remote_addr "$request"'
+//	$remote_addr "$request"
+//
+// It returns the bare template, and the escape= setting: default, json or none.
+func parseLogFormat(given string) (template, escape string, err error) {
+	text := strings.TrimSpace(given)
+	if text == "" || text == "combined" {
 		return combinedFormat, "default", nil
 	}
-	whole := false
-	if at := directiveStart.FindStringSubmatchIndex(rest); at != nil {
-		if whole = at[2] < 0; whole {
-			rest = rest[at[1]:]
-		} else if _, ok := configStrings(rest[at[2]:], false); ok || rest[at[2]] != '\'' {
-			rest = rest[at[2]:]
-		}
+
+	text, isWholeDirective := cutFormatName(text)
+	text, escape, err = cutEscapeOption(text)
+	if err != nil {
+		return "", "", err
 	}
-	escape = "default"
-	if option := escapeOption.FindStringSubmatch(rest); option != nil {
-		escape, rest = option[1], rest[len(option[0]):]
-		if escape != "default" && escape != "json" && escape != "none" {
-			return "", "", badLogFormat("has escape=%s; give default, json or none", show(escape))
-		}
-	}
-	parts, ok := configStrings(rest, whole)
+
+	// Text in double quotes may be nginx.conf's strings, or a bare template whose quotes are logged.
+	parts, areStrings := parseConfigStrings(text, isWholeDirective)
 	switch {
-	case ok && (whole || rest[0] == '\'' || !joinsVariables(parts)):
+	case areStrings && (isWholeDirective || text[0] == '\'' || !wouldJoinVariables(parts)):
 		template = strings.Join(parts, "")
-	case whole:
-		return "", "", badLogFormat("has a quote that is not closed, or more after its semicolon; copy one whole log_format directive from nginx.conf")
+	case isWholeDirective:
+		return "", "", badLogFormat("has a quote that is not closed, or more after its semicolon; " +
+			"copy one whole log_format directive from nginx.conf")
 	default:
-		template = configEscape.Replace(rest)
+		template = configUnescaper.Replace(text)
 	}
-	if template = strings.TrimRight(template, "\r\n"); strings.ContainsAny(template, "\r\n") {
-		return "", "", badLogFormat("has a line end in it, but a request must take one line; quote each part, as nginx.conf does")
+
+	template = strings.TrimRight(template, "\r\n")
+	if strings.ContainsAny(template, "\r\n") {
+		return "", "", badLogFormat("has a line end in it, but a request must take one line; " +
+			"quote each part, as nginx.conf does")
 	}
 	return template, escape, nil
 }
 
-// configStrings reads text as nginx reads a directive's arguments, if it is nothing else.
-func configStrings(text string, bareWords bool) (parts []string, ok bool) {
-	ended := false
+var (
+	directiveAndName = regexp.MustCompile(`^log_format\s+\S+\s+`)
+	// nameAlone captures the start of what follows the name.
+	nameAlone    = regexp.MustCompile(`^[\w.-]+\s+(escape=|')`)
+	escapeOption = regexp.MustCompile(`^escape=(\S*)\s*`)
+)
+
+// cutFormatName removes "log_format NAME" or "NAME" from the start of text, and reports whether it was the former.
+func cutFormatName(text string) (remainder string, isWholeDirective bool) {
+	prefix := directiveAndName.FindString(text)
+	if prefix != "" {
+		return text[len(prefix):], true
+	}
+
+	match := nameAlone.FindStringSubmatchIndex(text)
+	if match == nil {
+		return text, false
+	}
+
+	// A bare template may also start with a word and a quote. The word is a name only if nothing but strings follows.
+	afterName := text[match[2]:]
+	_, areStrings := parseConfigStrings(afterName, false)
+	if areStrings || strings.HasPrefix(afterName, "escape=") {
+		return afterName, false
+	}
+	return text, false
+}
+
+// cutEscapeOption removes any escape= from the start of text, and returns its value.
+func cutEscapeOption(text string) (remainder, escape string, err error) {
+	match := escapeOption.FindStringSubmatch(text)
+	if match == nil {
+		return text, "default", nil
+	}
+
+	escape = match[1]
+	if escape != "default" && escape != "json" && escape != "none" {
+		return "", "", badLogFormat("has escape=%s; give default, json or none", quote(escape))
+	}
+	return text[len(match[0]):], escape, nil
+}
+
+var (
+	// configToken has a group for each kind of token in nginx.conf: a string in single quotes, a string in double
+	// quotes, a comment or the closing semicolon, and a bare word.
+	configToken = regexp.MustCompile(`^(?s:'((?:[^'\\]|\\.)*)'|"((?:[^"\\]|\\.)*)"|(#[^\n]*|;)|([^\s'";][^\s;]*))`)
+
+	configUnescaper = strings.NewReplacer(`\"`, `"`, `\'`, `'`, `\\`, `\`, `\t`, "\t", `\r`, "\r", `\n`, "\n")
+)
+
+// parseConfigStrings reads text as nginx reads a directive's arguments, and reports whether text is that and no more.
+func parseConfigStrings(text string, allowBareWords bool) (parts []string, ok bool) {
+	sawSemicolon := false
 	for text != "" {
-		word := configWord.FindStringSubmatch(text)
-		if word == nil || word[3] == "" && ended || word[4] != "" && !bareWords {
+		match := configToken.FindStringSubmatch(text)
+		if match == nil {
 			return nil, false
 		}
-		if word[3] == "" {
-			parts = append(parts, configEscape.Replace(cmp.Or(word[1], word[2], word[4])))
+		singleQuoted, doubleQuoted, commentOrSemicolon, bareWord := match[1], match[2], match[3], match[4]
+		afterToken := text[len(match[0]):]
+		text = strings.TrimSpace(afterToken)
+
+		if commentOrSemicolon != "" {
+			sawSemicolon = sawSemicolon || commentOrSemicolon == ";"
+			continue
 		}
-		ended = ended || word[3] == ";"
-		after := text[len(word[0]):]
-		if text = strings.TrimSpace(after); text == after && text != "" && text[0] != ';' && word[3] == "" {
-			return nil, false // As in the template "$a";"$b" or "$a","$b".
+
+		// The bare templates "$a";"$b" and "$a","$b" fail here.
+		touchesNextToken := text == afterToken && text != "" && text[0] != ';'
+		if sawSemicolon || touchesNextToken || (bareWord != "" && !allowBareWords) {
+			return nil, false
 		}
+		parts = append(parts, configUnescaper.Replace(cmp.Or(singleQuoted, doubleQuoted, bareWord)))
 	}
 	return parts, len(parts) > 0
 }
 
-// joinsVariables tells the template "$request" "$status", whose quotes are logged, from two strings.
-func joinsVariables(parts []string) bool {
+var endsInVariable = regexp.MustCompile(`\$(\{\w+\}|\w+)$`)
+
+// wouldJoinVariables reports whether joining the strings would leave two variables with nothing between them.
+// Nobody logs that, so "$request" "$status" is a bare template and not two strings.
+func wouldJoinVariables(parts []string) bool {
 	for i := 1; i < len(parts); i++ {
-		if strings.HasPrefix(parts[i], "$") && variableEnd.MatchString(parts[i-1]) {
+		if strings.HasPrefix(parts[i], "$") && endsInVariable.MatchString(parts[i-1]) {
 			return true
 		}
 	}

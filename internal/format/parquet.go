@@ -1,82 +1,106 @@
 package format
 
 import (
+	"bufio"
 	"errors"
 	"io"
 
 	"github.com/parquet-go/parquet-go"
+	"github.com/parquet-go/parquet-go/encoding/thrift"
+	metadata "github.com/parquet-go/parquet-go/format"
 )
 
-// parquetRows is the source for Parquet. It reads only the columns that fields need.
-type parquetRows struct {
-	req     *request
+// A parquetSource is the source for Parquet. It reads only the columns that fields need, and writes each value as
+// the text that a CSV file would hold. Its own errors, like the library's, are explained by a guardedSource.
+type parquetSource struct {
 	file    *parquet.File
 	labels  map[string]string
-	columns []*parquetColumn // by field; nil if it has none
-	groups  []parquet.RowGroup
-	left    int64 // rows in the current group
-	line    int
-	size    int64  // of the rows so far, which a dictionary may store in next to nothing
-	texts   []byte // backs the current row's cells
+	columns []*parquetColumn // by field; nil for a field that has none
+
+	maxRowBytes   int
+	maxTotalBytes int64
+
+	groupsLeft      []parquet.RowGroup
+	rowsLeftInGroup int64
+	rowNumber       int
+	// totalBytes is the size of the rows so far, as text. A dictionary can store any amount in next to nothing.
+	totalBytes int64
+	cellBuffer []byte // backs the current row's cells
 }
 
-func openParquet(spooled *io.SectionReader, req *request) (source, error) {
-	file, err := parquet.OpenFile(spooled, spooled.Size(), parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true))
+func openParquet(content *io.SectionReader, rs *readState) (source, error) {
+	file, err := parquet.OpenFile(content, content.Size(), parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true))
 	if err != nil {
 		return nil, err
 	}
 	stored := file.Root().Columns()
-	t, err := parquetTable(stored, req)
+	t, err := newParquetTable(stored, rs)
 	if err != nil {
 		return nil, err
 	}
-	p := &parquetRows{req: req, file: file, labels: t.labels, groups: file.RowGroups(), columns: make([]*parquetColumn, len(t.columns))}
-	req.afterwards(p)
-	req.times.native = true
+
+	p := &parquetSource{
+		file:          file,
+		labels:        t.labels,
+		columns:       make([]*parquetColumn, len(t.columns)),
+		maxRowBytes:   rs.Limits.LineBytes,
+		maxTotalBytes: rs.Limits.ExpandedBytes,
+		groupsLeft:    file.RowGroups(),
+	}
+	if rs.schema.documents {
+		p.maxRowBytes += rs.Limits.TextBytes
+	}
+	rs.closeLater(p)
+	rs.times.nativeDates = true
+
 	for f, i := range t.columns {
 		if i < 0 {
 			continue
 		}
-		if p.columns[f], err = newParquetColumn(stored[i], req.schema.fields[f]); err != nil {
+
+		column, err := newParquetColumn(stored[i], rs.schema.fields[f])
+		if err != nil {
 			return nil, err
 		}
-		if err := checkPages(spooled, file.Metadata(), p.columns[f].index, max(maxPageBytes, p.rowLimit())); err != nil {
+		if err := checkPages(content, file.Metadata(), column.index, max(maxPageBytes, p.maxRowBytes)); err != nil {
 			return nil, err
 		}
+		p.columns[f] = column
 	}
 	return p, nil
 }
 
-func parquetTable(stored []*parquet.Column, req *request) (table, error) {
+// newParquetTable matches the columns' names to the fields, as if they were a header.
+func newParquetTable(stored []*parquet.Column, rs *readState) (*table, error) {
 	var header sampleRow
 	for _, column := range stored {
 		header.cells = append(header.cells, []byte(column.Name()))
 	}
-	t := table{labels: map[string]string{}}
+	if rs.choices == nil && !rs.isKnownHeader(header.cells) {
+		return nil, unusable("unknown_columns", 0, "the file's columns (%s) do not name the required ones; "+
+			"say which column is which, by name or position, as in %s",
+			quoteAll(header.cells), rs.schema.exampleColumns())
+	}
+
+	t := &table{labels: map[string]string{}}
 	t.setHeader(header)
-	if req.chosen == nil && !req.isHeader(header.cells) {
-		return t, unusable("unknown_columns", 0, "the file's columns (%s) do not name the required ones; say which column is which, by name or position, as in %s",
-			showAll(header.cells), req.schema.example())
+	if err := t.placeByName(header, rs); err != nil {
+		return nil, err
 	}
-	return t, t.placeByName(header, req)
+	return t, nil
 }
 
-func (p *parquetRows) rowLimit() int {
-	if p.req.schema.documents {
-		return p.req.Limits.TextBytes + p.req.Limits.LineBytes
-	}
-	return p.req.Limits.LineBytes
-}
-
-func (p *parquetRows) next(r *row) error {
-	for p.left <= 0 {
+func (p *parquetSource) next(r *row) error {
+	for p.rowsLeftInGroup <= 0 {
 		if err := p.nextGroup(); err != nil {
 			return err
 		}
 	}
-	p.left--
-	p.line++
-	r.line, p.texts = p.line, p.texts[:0]
+	p.rowsLeftInGroup--
+	p.rowNumber++
+	r.line = p.rowNumber
+
+	p.cellBuffer = p.cellBuffer[:0]
 	for f, column := range p.columns {
 		if column == nil {
 			continue
@@ -85,86 +109,236 @@ func (p *parquetRows) next(r *row) error {
 			return err
 		}
 	}
-	if p.size += int64(len(p.texts) + len(p.columns)); p.size > p.req.Limits.ExpandedBytes {
-		return expandsTooFar(p.req.Limits.ExpandedBytes)
+
+	// Each cell counts for one byte more, as its separator would in CSV, so that empty rows reach the limit too.
+	p.totalBytes += int64(len(p.cellBuffer) + len(p.columns))
+	if p.totalBytes > p.maxTotalBytes {
+		return expandsTooFar(p.maxTotalBytes)
 	}
 	return nil
 }
 
-func (p *parquetRows) readCell(column *parquetColumn, c *cell) error {
-	*c = cell{present: true}
-	for first := true; first || column.repeated; first = false {
-		value, err := column.peek()
-		switch {
-		case first && errors.Is(err, io.EOF):
+// readCell reads a column's value, or its list of values, for the current row. A null is an empty cell.
+func (p *parquetSource) readCell(column *parquetColumn, c *cell) error {
+	value, err := column.peek()
+	if err != nil {
+		if errors.Is(err, io.EOF) {
 			return errors.New("a column has fewer values than the file has rows")
-		case err != nil:
-			return unlessEnd(err)
-		case !first && value.RepetitionLevel() == 0:
-			return nil
 		}
-		column.pending = column.pending[1:]
-		start := len(p.texts)
-		if !value.IsNull() {
-			p.texts = column.spell(p.texts, value)
-		}
-		switch {
-		case !column.repeated:
-			c.text = p.texts[start:]
-		case len(c.list) <= maxCategories:
-			c.list = append(c.list, string(p.texts[start:]))
-		default:
-			p.texts = append(p.texts, '|') // Even nulls count toward the limit.
-		}
-		if len(p.texts) > p.rowLimit() {
-			return rowTooLong(p.line, p.rowLimit())
-		}
+		return err
 	}
-	return nil
+
+	*c = cell{present: true}
+	if column.isList {
+		return p.readList(column, value, c)
+	}
+
+	column.consume()
+	start := len(p.cellBuffer)
+	if !value.IsNull() {
+		p.cellBuffer = column.appendText(p.cellBuffer, value)
+	}
+	c.text = p.cellBuffer[start:]
+	return p.checkRowSize()
 }
 
-func (p *parquetRows) nextGroup() error {
-	for _, column := range p.columns {
-		if column == nil || column.values == nil {
-			continue
+// readList reads the list whose first value has just been peeked at.
+func (p *parquetSource) readList(column *parquetColumn, value parquet.Value, c *cell) error {
+	for {
+		column.consume()
+		start := len(p.cellBuffer)
+		if !value.IsNull() {
+			p.cellBuffer = column.appendText(p.cellBuffer, value)
 		}
-		if _, err := column.peek(); err == nil {
-			return errors.New("a column has more values than the file has rows")
-		} else if unlessEnd(err) != nil {
+
+		// One value too many is enough for the decoder to reject the row. The others only count toward the row's
+		// size, and by at least a byte each, so that an endless list of nulls is stopped too.
+		if len(c.list) <= maxCategories {
+			c.list = append(c.list, string(p.cellBuffer[start:]))
+		} else {
+			p.cellBuffer = append(p.cellBuffer, '|')
+		}
+		if err := p.checkRowSize(); err != nil {
 			return err
 		}
+
+		var err error
+		value, err = column.peek()
+		if err != nil {
+			return ignoreEOF(err)
+		}
+		if value.RepetitionLevel() == 0 { // It starts the next row's list.
+			return nil
+		}
+	}
+}
+
+func (p *parquetSource) checkRowSize() error {
+	if len(p.cellBuffer) > p.maxRowBytes {
+		return rowTooLong(p.rowNumber, p.maxRowBytes)
+	}
+	return nil
+}
+
+// nextGroup closes the current row group and opens the next, or returns io.EOF.
+func (p *parquetSource) nextGroup() error {
+	if err := p.checkNoValuesLeft(); err != nil {
+		return err
 	}
 	if err := p.Close(); err != nil {
 		return err
 	}
-	if len(p.groups) == 0 {
-		if int64(p.line) != p.file.NumRows() {
+
+	if len(p.groupsLeft) == 0 {
+		if int64(p.rowNumber) != p.file.NumRows() {
 			return errors.New("its row groups do not add up")
 		}
 		return io.EOF
 	}
-	group := p.groups[0]
-	p.groups, p.left = p.groups[1:], group.NumRows()
+
+	group := p.groupsLeft[0]
+	p.groupsLeft = p.groupsLeft[1:]
+	p.rowsLeftInGroup = group.NumRows()
 	for _, column := range p.columns {
-		if column != nil && p.left > 0 {
+		if column != nil && p.rowsLeftInGroup > 0 {
 			column.values = parquet.NewColumnChunkValueReader(group.ColumnChunks()[column.index])
 		}
 	}
 	return nil
 }
 
-// Close releases the current group's pages.
-func (p *parquetRows) Close() error {
-	var err error
+// checkNoValuesLeft finds the damage that would otherwise drop a group's last rows without a word.
+func (p *parquetSource) checkNoValuesLeft() error {
 	for _, column := range p.columns {
-		if column != nil && column.values != nil {
-			err = errors.Join(err, column.values.Close())
-			column.values = nil
+		if column == nil || column.values == nil {
+			continue
+		}
+
+		_, err := column.peek()
+		if err == nil {
+			return errors.New("a column has more values than the file has rows")
+		}
+		if ignoreEOF(err) != nil {
+			return err
 		}
 	}
-	return err
+	return nil
 }
 
-func (p *parquetRows) layout() Layout {
+// Close releases the current group's pages.
+func (p *parquetSource) Close() error {
+	var errs []error
+	for _, column := range p.columns {
+		if column == nil || column.values == nil {
+			continue
+		}
+		if err := column.values.Close(); err != nil {
+			errs = append(errs, err)
+		}
+		column.values = nil
+	}
+	return errors.Join(errs...)
+}
+
+func (p *parquetSource) layout() Layout {
 	return Layout{Format: "parquet", Header: true, Columns: p.labels}
+}
+
+// A parquetColumn yields one column's values in the current row group.
+type parquetColumn struct {
+	index      int // among the file's leaf columns
+	isList     bool
+	appendText valueFormatter
+
+	values  parquet.ColumnChunkValueReader // nil between groups
+	buffer  [256]parquet.Value
+	pending []parquet.Value // the part of buffer that is not consumed yet
+}
+
+func newParquetColumn(stored *parquet.Column, f field) (*parquetColumn, error) {
+	leaf := stored
+	for !leaf.Leaf() && len(leaf.Columns()) == 1 { // A list's values lie two levels down.
+		leaf = leaf.Columns()[0]
+	}
+
+	listDepth := leaf.MaxRepetitionLevel()
+	var formatter valueFormatter
+	if leaf.Leaf() && (listDepth == 0 || (listDepth == 1 && f.list)) {
+		formatter = formatterFor(leaf.Type())
+	}
+	if formatter == nil {
+		return nil, unusable("unsupported_column", 0, "the column %s is nested or of a type that cannot be the %s; "+
+			"store it as text, a number or a timestamp, or choose another with columns=", quote(stored.Name()), f.name)
+	}
+	return &parquetColumn{index: leaf.Index(), isList: listDepth == 1, appendText: formatter}, nil
+}
+
+// peek returns the next value without consuming it, or io.EOF at the end of the group.
+func (c *parquetColumn) peek() (parquet.Value, error) {
+	if len(c.pending) == 0 {
+		n, err := c.values.ReadValues(c.buffer[:])
+		if n == 0 {
+			return parquet.Value{}, err
+		}
+		c.pending = c.buffer[:n]
+	}
+	return c.pending[0], nil
+}
+
+// consume moves past the value that peek returned.
+func (c *parquetColumn) consume() { c.pending = c.pending[1:] }
+
+// These bound a page. Most writers aim at 1 MiB, but DuckDB's pages reach 100 MiB.
+const (
+	maxPageBytes  = 128 << 20
+	maxPageValues = 16 << 20
+)
+
+// checkPages reads all the page headers of a column before the library does, because it allocates whatever sizes
+// they declare.
+func checkPages(file *io.SectionReader, meta *metadata.FileMetaData, column, maxBytes int) error {
+	buffered := bufio.NewReader(nil)
+	for _, group := range meta.RowGroups {
+		chunk := group.Columns[column].MetaData
+		offset := chunk.DataPageOffset
+		if chunk.DictionaryPageOffset != 0 {
+			offset = chunk.DictionaryPageOffset
+		}
+		end := offset + chunk.TotalCompressedSize
+
+		for offset < end {
+			page, headerSize, err := readPageHeader(io.NewSectionReader(file, offset, end-offset), buffered)
+			if err != nil {
+				return err
+			}
+
+			offset += headerSize + int64(page.CompressedPageSize)
+			if page.CompressedPageSize < 0 || offset > min(end, file.Size()) {
+				return errors.New("a page runs past its column")
+			}
+
+			values := max(page.DataPageHeader.V.NumValues, page.DataPageHeaderV2.V.NumValues,
+				page.DictionaryPageHeader.V.NumValues)
+			if int(page.UncompressedPageSize) > maxBytes || values > maxPageValues {
+				return tooLarge("page_too_large", 0,
+					"a page of the Parquet file holds more than the limit of %d bytes or %d values; "+
+						"write it with smaller pages", maxBytes, maxPageValues)
+			}
+		}
+	}
+	return nil
+}
+
+// readPageHeader returns the header at the start of a section, and its size. It reuses buffered.
+func readPageHeader(section *io.SectionReader, buffered *bufio.Reader) (*metadata.PageHeader, int64, error) {
+	buffered.Reset(section)
+	decoder := thrift.NewDecoder(new(thrift.CompactProtocol).NewReader(buffered))
+
+	var header metadata.PageHeader
+	if err := decoder.Decode(&header); err != nil {
+		return nil, 0, err
+	}
+
+	position, _ := section.Seek(0, io.SeekCurrent) // Asking for the position cannot fail.
+	return &header, position - int64(buffered.Buffered()), nil
 }

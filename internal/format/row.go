@@ -4,75 +4,92 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 	"unicode/utf8"
 )
 
-// A row holds the cell of each field, and the first fault found in them. Its getters
-// record a fault and carry on, so that a kind's decoder is a list of assignments.
+// A row holds the cell of each field. A source fills the cells, and a kind's decoder reads them through the getters
+// below. A getter that finds a bad value rejects the row and carries on, so that a decoder is a list of assignments.
 type row struct {
-	line   int
-	cells  []cell // by field
-	fault  *RowError
-	fields []field
-	times  *timeParser
-	prose  bool
-	// validated says that the cells are known to be UTF-8.
-	validated bool
+	line  int
+	cells []cell // by field
+
+	// rejection is the first thing that was found wrong with the row, or nil.
+	rejection *RowError
 	// ignored says that the row is well-formed, but holds no record.
 	ignored bool
+	// knownUTF8 says that the source has checked the cells' encoding already.
+	knownUTF8 bool
+
+	// These are the same for every row of a file.
+	fields   []field
+	times    *timeParser
+	freeText bool // as in the schema
 }
 
+// A cell is the value of one field in one row. Unless it is present, its other members are left from an earlier row.
 type cell struct {
-	text    []byte
-	list    []string // in place of text, for an array
-	decoded int      // how many bytes at the start of a URI are percent-decoded already
-	present bool     // false if there is no such column or key, which differs from an empty cell
+	text []byte
+	// list takes the place of text for an array.
+	list []string
+	// decodedBytes is, for a URI in a log, how much of its start nginx has percent-decoded already.
+	decodedBytes int
+	// present is false if there is no such column or key, which differs from an empty cell.
+	present bool
 }
 
 func (r *row) reset() {
-	for i := range r.cells {
-		r.cells[i].present = false
+	for f := range r.cells {
+		r.cells[f].present = false
 	}
-	r.fault, r.ignored = nil, false
+	r.rejection = nil
+	r.ignored = false
 }
 
-// refuse marks the row as bad. The column is a field's name, or "" for the whole row.
-func (r *row) refuse(column, message string) {
-	if r.fault == nil {
-		r.fault = &RowError{Line: r.line, Column: column, Message: message}
+// reject marks the row as bad, unless it is already. The column is a field's name, or "" for the whole row.
+func (r *row) reject(column, message string) {
+	if r.rejection == nil {
+		r.rejection = &RowError{Line: r.line, Column: column, Message: message}
 	}
 }
 
+// check rejects the row, and blames field f, if err is not nil.
 func (r *row) check(f int, err error) {
 	if err != nil {
-		r.refuse(r.fields[f].name, err.Error())
+		r.reject(r.fields[f].name, err.Error())
 	}
 }
 
+// has reports whether the row has a column or key for field f, even an empty one.
 func (r *row) has(f int) bool { return r.cells[f].present }
 
-// id returns the ID in a required field.
+// hasValue reports whether field f is neither absent nor empty.
+func (r *row) hasValue(f int) bool { return r.cells[f].present && len(r.cells[f].text) > 0 }
+
+// id returns the ID in a field that is present.
 func (r *row) id(f int) []byte {
 	text := r.cells[f].text
-	if !isPlainID(text) {
+	if !isValidASCIIID(text) {
 		r.check(f, checkID(text))
 	}
 	return text
 }
 
-// text returns a field's free text, which is empty if the field is absent.
+// text returns a field's free text, or nil if the field is absent.
 func (r *row) text(f int) []byte {
 	if !r.has(f) {
 		return nil
 	}
-	if text := r.cells[f].text; !r.validated || bytes.IndexByte(text, 0) >= 0 {
+
+	text := r.cells[f].text
+	if !r.knownUTF8 || bytes.IndexByte(text, 0) >= 0 {
 		r.check(f, checkText(text))
 	}
-	return r.cells[f].text
+	return text
 }
 
-// trimmed returns a cell without the spaces around it, which is empty if the field is absent.
+// trimmed returns a cell, unchecked, without the spaces around it. It returns nil if the field is absent.
 func (r *row) trimmed(f int) []byte {
 	if !r.has(f) {
 		return nil
@@ -80,37 +97,42 @@ func (r *row) trimmed(f int) []byte {
 	return bytes.TrimSpace(r.cells[f].text)
 }
 
-func checkText(text []byte) error {
-	switch {
-	case bytes.IndexByte(text, 0) >= 0:
-		return fmt.Errorf("the text %s holds a NUL character, which cannot be stored; remove it", show(text))
-	case !utf8.Valid(text):
-		return fmt.Errorf("the text %s is not valid UTF-8; send it as UTF-8", show(text))
-	}
-	return nil
-}
-
 // number returns the number in a field that is present.
 func (r *row) number(f int) float64 {
-	v, err := parseTypedNumber(r.cells[f].text)
+	v, err := parseFormattedNumber(r.cells[f].text)
 	r.check(f, err)
 	return v
 }
 
 // optionalTime returns the zero time for an absent or empty cell.
 func (r *row) optionalTime(f int) time.Time {
-	if !r.has(f) || len(r.cells[f].text) == 0 {
+	if !r.hasValue(f) {
 		return time.Time{}
 	}
+
 	t, err := r.times.parse(bytes.TrimSpace(r.cells[f].text))
 	r.check(f, err)
 	return t
 }
 
+// boolean returns false for an absent or empty cell.
+func (r *row) boolean(f int) bool {
+	text := r.trimmed(f)
+	switch strings.ToLower(string(text)) {
+	case "true", "t", "yes", "y", "1", "1.0", "是":
+		return true
+	case "false", "f", "no", "n", "0", "0.0", "否", "":
+		return false
+	default:
+		r.check(f, fmt.Errorf("%s is neither true nor false; give true, false, 1, 0, yes or no", quote(text)))
+		return false
+	}
+}
+
 const maxIDBytes = 512
 
-// CheckID says why id cannot be an ID, if it cannot: an ID is 1 to 512 bytes of
-// UTF-8 without NUL, which Postgres cannot store.
+// CheckID says why id cannot be an ID, if it cannot. An ID is 1 to 512 bytes of UTF-8 without NUL, which Postgres
+// cannot store.
 func CheckID(id string) error { return checkID([]byte(id)) }
 
 func checkID(id []byte) error {
@@ -118,21 +140,32 @@ func checkID(id []byte) error {
 	case len(id) == 0:
 		return errors.New("the ID is empty; give one of 1 to 512 bytes")
 	case len(id) > maxIDBytes:
-		return fmt.Errorf("the ID %s has %d bytes; shorten it to %d at most", show(id), len(id), maxIDBytes)
+		return fmt.Errorf("the ID %s has %d bytes; shorten it to %d at most", quote(id), len(id), maxIDBytes)
 	case bytes.IndexByte(id, 0) >= 0:
-		return fmt.Errorf("the ID %s holds a NUL character, which cannot be stored; remove it", show(id))
+		return fmt.Errorf("the ID %s holds a NUL character, which cannot be stored; remove it", quote(id))
 	case !utf8.Valid(id):
-		return fmt.Errorf("the ID %s is not valid UTF-8; send it as UTF-8", show(id))
+		return fmt.Errorf("the ID %s is not valid UTF-8; send it as UTF-8", quote(id))
 	}
 	return nil
 }
 
-// isPlainID passes ASCII IDs, which are most, in one inlined loop.
-func isPlainID(id []byte) bool {
+// isValidASCIIID is a fast path for checkID. Most IDs are ASCII, and pass in this one inlined loop.
+func isValidASCIIID(id []byte) bool {
 	for _, c := range id {
 		if c == 0 || c >= utf8.RuneSelf {
 			return false
 		}
 	}
 	return len(id) > 0 && len(id) <= maxIDBytes
+}
+
+// checkText says why Postgres cannot store a text, if it cannot.
+func checkText(text []byte) error {
+	switch {
+	case bytes.IndexByte(text, 0) >= 0:
+		return fmt.Errorf("the text %s holds a NUL character, which cannot be stored; remove it", quote(text))
+	case !utf8.Valid(text):
+		return fmt.Errorf("the text %s is not valid UTF-8; send it as UTF-8", quote(text))
+	}
+	return nil
 }

@@ -7,41 +7,54 @@ import (
 	"unicode"
 )
 
-// A schema lists a kind's fields, in the order that a file without a header has them.
+// A schema describes a kind's fields to the sources. Throughout the package, f is an index into its fields.
 type schema struct {
+	// fields are in the order in which a file without a header has them.
 	fields []field
-	// prose says that cells hold names and titles, in which any separator is at home.
-	prose bool
-	// documents says that a file of text is one record, and not a table.
+
+	// freeText says that some cells hold names or titles, in which any of the separators may well appear.
+	freeText bool
+	// documents says that a text file is one record, and not a table.
 	documents bool
-	// smallTimes says that a small number under no header is Unix seconds, whatever else it resembles.
-	smallTimes bool
-	// anyBytes says that only the cells which are used must be UTF-8: a log holds whatever clients sent.
-	anyBytes bool
-	// openText, if set, replaces the usual choice of a source for text.
-	openText func(*window, *request) (source, error)
-	// checkUnnamed, if set, may refuse the first rows of a file whose columns nothing names.
-	checkUnnamed func([]sampleRow) error
+	// smallNumbersAreUnix says that, in a file without a header, times such as 45000 and 20240301 are Unix seconds.
+	// Otherwise they are refused as ambiguous.
+	smallNumbersAreUnix bool
+	// allowInvalidUTF8 says that only the cells which are used must be UTF-8. A log holds whatever clients sent.
+	allowInvalidUTF8 bool
+
+	// openText, if set, replaces the usual choice of a source for a text file.
+	openText func(*lineReader, *readState) (source, error)
+	// checkDefaultOrder, if set, may refuse a file by its first rows when its columns are taken in the fields' order.
+	checkDefaultOrder func([]sampleRow) error
 }
 
+// A field is one column of a kind.
 type field struct {
-	name     string
-	aliases  []string // folded
-	nouns    []string // the aliases that could be data, and so make no header alone
+	name string
+	// aliases are the other names that a header or a JSON key may give it, as foldName spells them.
+	aliases []string
+	// weakAliases are those of the aliases that could also be data, such as "movie". One alone makes no header.
+	weakAliases []string
+
 	required bool
-	list     bool // takes an array
-	flag     bool // takes true and false
-	typed    bool // a number or a time, so that a cell that decodes is evidence of the layout
+	// nameOnly says that it is read only where a header, a JSON key or columns= names it, and never by position.
+	nameOnly bool
+	// list says that it takes a JSON array or a Parquet list.
+	list bool
+	// boolean says that it takes JSON's true and false.
+	boolean bool
+	// typed says that not every text decodes, as for a number or a time. A cell that does decode is then evidence
+	// that the file's layout was guessed right.
+	typed bool
 }
 
-// A choice is the column that columns= gives a field. The zero value is no column.
-type choice struct {
-	name     string
-	position int // 1-based
+// hasName reports whether a folded name is the field's own or one of its aliases.
+func (f *field) hasName(folded string) bool {
+	return folded == foldName(f.name) || slices.Contains(f.aliases, folded)
 }
 
-// fold drops what header names may differ in: case, spaces, -, _ and a stray BOM.
-func fold(name string) string {
+// foldName removes what column names may differ in: case, spaces, hyphens, underscores and a stray BOM.
+func foldName(name string) string {
 	return strings.Map(func(r rune) rune {
 		if r == '-' || r == '_' || r == '\ufeff' || unicode.IsSpace(r) {
 			return -1
@@ -50,81 +63,116 @@ func fold(name string) string {
 	}, name)
 }
 
-func (f *field) goesBy(folded string) bool {
-	return folded == fold(f.name) || slices.Contains(f.aliases, folded)
+// fieldByName returns the index of the field that has a name or an alias, or -1.
+func (s *schema) fieldByName(name string) int {
+	folded := foldName(name)
+	return slices.IndexFunc(s.fields, func(f field) bool { return f.hasName(folded) })
 }
 
-// fieldCalled returns the field that goes by a name, or -1.
-func (s *schema) fieldCalled(name string) int {
-	folded := fold(name)
-	return slices.IndexFunc(s.fields, func(f field) bool { return f.goesBy(folded) })
-}
-
-// parseColumns reads columns=, such as "user:SessionId,item:2".
-func (s *schema) parseColumns(list string) ([]choice, error) {
-	if list == "" {
-		return nil, nil
-	}
-	refuse := func(cause string) error {
-		return badOption("invalid_columns", "columns= %s; write it like %s, with a header name or a position from 1 for each of %s",
-			cause, s.example(), showAll(s.names()))
-	}
-	chosen := make([]choice, len(s.fields))
-	for entry := range strings.SplitSeq(list, ",") {
-		name, column, _ := strings.Cut(entry, ":")
-		column = strings.TrimSpace(column)
-		f := s.fieldCalled(name)
-		position, notNumber := strconv.Atoi(column)
-		switch {
-		case f < 0:
-			return nil, refuse("names the unknown field " + show(name))
-		case chosen[f] != choice{}:
-			return nil, refuse("names " + show(name) + " twice")
-		case column == "", notNumber == nil && position < 1:
-			return nil, refuse("has no column in " + show(entry))
-		case notNumber == nil:
-			chosen[f].position = position
-		default:
-			chosen[f].name = column
-		}
-	}
-	for i, f := range s.fields {
-		if f.required && chosen[i] == (choice{}) {
-			return nil, refuse("leaves out " + f.name + ", and only the columns that it names are read")
-		}
-	}
-	return chosen, nil
-}
-
-func (s *schema) names() []string {
+func (s *schema) fieldNames() []string {
 	names := make([]string, len(s.fields))
-	for i, f := range s.fields {
-		names[i] = f.name
+	for f, field := range s.fields {
+		names[f] = field.name
 	}
 	return names
 }
 
-// example is a columns= parameter for messages: the required fields, and the next one.
-func (s *schema) example() string {
+// A columnChoice is the column that columns= gives a field, by name or by position. The zero value is no column.
+type columnChoice struct {
+	name     string
+	position int // 1-based
+}
+
+func (c columnChoice) isSet() bool { return c != columnChoice{} }
+
+// parseColumns parses columns=, such as "user:SessionId,item:2", into a choice for each field.
+// It returns nil if the parameter is absent.
+func (s *schema) parseColumns(list string) ([]columnChoice, error) {
+	if list == "" {
+		return nil, nil
+	}
+
+	choices := make([]columnChoice, len(s.fields))
+	for entry := range strings.SplitSeq(list, ",") {
+		name, column, _ := strings.Cut(entry, ":")
+		f := s.fieldByName(name)
+		if f < 0 {
+			return nil, s.invalidColumns("names the unknown field " + quote(name))
+		}
+		if choices[f].isSet() {
+			return nil, s.invalidColumns("names " + quote(name) + " twice")
+		}
+
+		choices[f] = parseColumnChoice(strings.TrimSpace(column))
+		if !choices[f].isSet() {
+			return nil, s.invalidColumns("has no column in " + quote(entry))
+		}
+	}
+
+	for f, field := range s.fields {
+		if field.required && !choices[f].isSet() {
+			return nil, s.invalidColumns("leaves out " + field.name + ", and only the columns that it names are read")
+		}
+	}
+	return choices, nil
+}
+
+// parseColumnChoice takes a number for a position and anything else for a name. A number below 1 is no column.
+func parseColumnChoice(column string) columnChoice {
+	position, err := strconv.Atoi(column)
+	if err != nil {
+		return columnChoice{name: column}
+	}
+	return columnChoice{position: max(position, 0)}
+}
+
+func (s *schema) invalidColumns(cause string) error {
+	return badOption("invalid_columns",
+		"columns= %s; write it like %s, with a header name or a position from 1 for each of %s",
+		cause, s.exampleColumns(), quoteAll(s.fieldNames()))
+}
+
+// exampleColumns returns a columns= parameter for messages. It has the required fields, and the one after each.
+func (s *schema) exampleColumns() string {
 	var entries []string
-	for i, f := range s.fields {
-		if f.required || i > 0 && s.fields[i-1].required {
-			entries = append(entries, f.name+":"+strconv.Itoa(i+1))
+	for f, field := range s.fields {
+		if field.required || (f > 0 && s.fields[f-1].required) {
+			entries = append(entries, field.name+":"+strconv.Itoa(f+1))
 		}
 	}
 	return "columns=" + strings.Join(entries, ",")
 }
 
-// wants reports whether a header name or key stands for field f in this request.
-func (req *request) wants(f int, name string) bool {
-	if req.chosen == nil {
-		return req.schema.fields[f].goesBy(fold(name))
+// choice returns what columns= says about field f, which is the zero value if the parameter is absent.
+func (rs *readState) choice(f int) columnChoice {
+	if rs.choices == nil {
+		return columnChoice{}
 	}
-	chosen := req.chosen[f].name
-	return chosen != "" && fold(chosen) == fold(name)
+	return rs.choices[f]
 }
 
-// choosesByName reports whether columns= holds a header name.
-func (req *request) choosesByName() bool {
-	return slices.ContainsFunc(req.chosen, func(c choice) bool { return c.name != "" })
+// choosesByName reports whether columns= gives any column by its name.
+func (rs *readState) choosesByName() bool {
+	return slices.ContainsFunc(rs.choices, func(c columnChoice) bool { return c.name != "" })
+}
+
+// namesField reports whether a header cell or a JSON key stands for field f. With columns=, aliases do not count.
+func (rs *readState) namesField(name string, f int) bool {
+	if rs.choices == nil {
+		return rs.schema.fields[f].hasName(foldName(name))
+	}
+	chosen := rs.choices[f].name
+	return chosen != "" && foldName(chosen) == foldName(name)
+}
+
+// positionOf returns the 0-based column of field f in a file whose header, if any, is not used. It is -1 for none.
+func (rs *readState) positionOf(f int) int {
+	switch {
+	case rs.choices != nil:
+		return rs.choices[f].position - 1
+	case rs.schema.fields[f].nameOnly:
+		return -1
+	default:
+		return f
+	}
 }

@@ -1,189 +1,375 @@
 package format
 
-import "strconv"
+import (
+	"bytes"
+	"slices"
+	"strconv"
+)
 
-// A table says where the fields are in rows of cells, whatever format the cells come from.
+// maxSampleRows is how many rows decide a file's layout.
+const maxSampleRows = 1000
+
+// A sampleRow is a row as the file has it, before its cells are assigned to fields. Blank rows are left out.
+type sampleRow struct {
+	line     int
+	nextLine int      // the first line after the row, which may take several
+	cells    [][]byte // nil if its quotes are broken
+}
+
+// A table says which column holds each field. CSV, xlsx and Parquet share it.
 type table struct {
-	header    [][]byte // nil if there is none
-	named     bool     // the header names the required fields
-	firstLine int      // of the data; 0 if nothing comes before it
-	width     int
-	columns   []int             // by field: the index of its cell, or -1
-	labels    map[string]string // for Layout.Columns
-	typed     bool              // a typed field has a column
+	header [][]byte // nil if there is none
+	// knownHeader says that the header names the required fields. Another header is merely skipped.
+	knownHeader bool
+	// firstDataLine is the line after the header or the titles, or 0 if there is neither.
+	firstDataLine int
+	width         int
+
+	columns        []int             // by field: the index of its cell, or -1; nil if the fields could not be placed
+	labels         map[string]string // for Layout.Columns
+	hasTypedColumn bool
 }
 
-// newTable works a table out from a file's first rows. Beside an error, it returns what
-// it had found so far.
-func newTable(sample []sampleRow, req *request) (table, error) {
-	t, err := findColumns(sample, req)
-	if err != nil {
-		return t, err
-	}
-	return t, t.refuseDayNumbers(sample, req)
-}
-
-func findColumns(sample []sampleRow, req *request) (table, error) {
+// newTable works out a table from a file's first rows. With an error, it still returns what it had found by then,
+// since that helps to choose among separators or sheets.
+func newTable(sample []sampleRow, rs *readState) (table, error) {
 	t := table{labels: map[string]string{}}
 	if len(sample) == 0 {
 		return t, nil
 	}
 	t.width = commonWidth(sample)
-	if i := req.findHeader(sample); i >= 0 {
-		t.named = true
-		t.setHeader(sample[i])
-		t.allowTrailing(sample[i+1:])
-		if number := req.numberInHeader(t.header); number != nil && req.Header == nil && !req.choosesByName() {
-			return t, unusable("ambiguous_header", sample[i].line, "the row (%s) names columns but also holds the number %s; "+
-				"say whether it is a header with header=true or header=false", showAll(t.header), show(number))
-		}
-		return t, t.placeByName(sample[i], req)
-	}
-	sample = t.skipTitles(sample)
-	first := sample[0]
-	if req.choosesByName() {
-		if req.Header != nil && !*req.Header {
-			return t, badOption("invalid_columns", "columns= gives a header name, but header=false; give positions, as in %s", req.schema.example())
-		}
-		t.setHeader(first)
-		return t, t.placeByName(first, req)
-	}
 
-	declared := req.Header != nil && *req.Header
-	evident := req.Header == nil && req.looksLikeHeader(sample)
-	if declared || evident {
-		t.setHeader(first)
-		sample = sample[1:]
+	var err error
+	headerIndex := rs.findKnownHeader(sample)
+	if headerIndex >= 0 {
+		err = t.placeUnderKnownHeader(sample[headerIndex], sample[headerIndex+1:], rs)
+	} else {
+		err = t.placeWithoutKnownHeader(t.skipTitles(sample), rs)
 	}
-	if err := t.placeByPosition(first, req); err != nil || req.chosen != nil {
+	if err != nil {
 		return t, err
 	}
-	if evident || declared && t.contradictsHeader(req.schema) {
-		return t, unusable("unknown_columns", first.line, "the first row (%s) looks like a header, but does not name the required columns; "+
-			"say which column is which, by name or position, as in %s, or give header=false if the row is data",
-			showAll(first.cells), req.schema.example())
-	}
-	if req.schema.checkUnnamed != nil {
-		return t, req.schema.checkUnnamed(sample)
-	}
-	return t, nil
+
+	err = t.refuseDayNumbers(sample, rs)
+	return t, err
 }
 
-// commonWidth is the number of cells that most rows have, the earliest of equals. Rows
-// of one cell count only if there are no others.
+// commonWidth returns the number of cells that most rows have; of equally common widths, the one that comes first.
+// Rows of one cell, which may be titles, count only if there are no wider ones.
 func commonWidth(sample []sampleRow) int {
 	counts := map[int]int{}
 	for _, r := range sample {
 		counts[len(r.cells)]++
 	}
-	width := 0
+
+	best := 0
 	for _, r := range sample {
-		if n := len(r.cells); n > 1 && (width < 2 || counts[n] > counts[width]) || width == 0 {
-			width = n
+		width := len(r.cells)
+		switch {
+		case best < 2:
+			best = max(best, width)
+		case width >= 2 && counts[width] > counts[best]:
+			best = width
 		}
 	}
-	return width
+	return best
 }
 
 func (t *table) setHeader(header sampleRow) {
-	t.header, t.width, t.firstLine = header.cells, len(header.cells), header.nextLine
+	t.header = header.cells
+	t.width = len(header.cells)
+	t.firstDataLine = header.nextLine
 }
 
-func (t *table) placeByName(header sampleRow, req *request) error {
-	columns := make([]int, len(req.schema.fields))
-	for f, field := range req.schema.fields {
-		var chosen choice
-		if req.chosen != nil {
-			chosen = req.chosen[f]
+func (t *table) placeUnderKnownHeader(header sampleRow, rows []sampleRow, rs *readState) error {
+	t.knownHeader = true
+	t.setHeader(header)
+	t.allowTrailingSeparators(rows)
+
+	// A row such as "customer,book,5" may be data after all, unless the options say that there is a header.
+	if rs.Header == nil && !rs.choosesByName() {
+		number := rs.findNumberInTypedColumn(t.header)
+		if number != nil {
+			return unusable("ambiguous_header", header.line,
+				"the row (%s) names columns but also holds the number %s; "+
+					"say whether it is a header with header=true or header=false", quoteAll(t.header), quote(number))
 		}
-		matches := req.columnsFor(f, header.cells)
+	}
+	return t.placeByName(header, rs)
+}
+
+func (t *table) placeWithoutKnownHeader(sample []sampleRow, rs *readState) error {
+	first := sample[0]
+
+	// No row has all the names that columns= gives. placeByName says which of them the first row lacks.
+	if rs.choosesByName() {
+		if rs.headerDenied() {
+			return badOption("invalid_columns",
+				"columns= gives a header name, but header=false; give positions, as in %s", rs.schema.exampleColumns())
+		}
+		t.setHeader(first)
+		return t.placeByName(first, rs)
+	}
+
+	headerDetected := rs.Header == nil && rs.looksLikeHeader(sample)
+	if headerDetected || rs.headerDeclared() {
+		t.setHeader(first)
+		sample = sample[1:]
+	}
+	if err := t.placeByPosition(first, rs); err != nil {
+		return err
+	}
+	if rs.choices != nil {
+		return nil
+	}
+
+	// Nothing says that the columns are in the default order, so refuse a file that suggests otherwise.
+	if headerDetected || (rs.headerDeclared() && t.contradictsHeader(rs.schema)) {
+		return unusable("unknown_columns", first.line,
+			"the first row (%s) looks like a header, but does not name the required columns; "+
+				"say which column is which, by name or position, as in %s, or give header=false if the row is data",
+			quoteAll(first.cells), rs.schema.exampleColumns())
+	}
+	if rs.schema.checkDefaultOrder != nil {
+		return rs.schema.checkDefaultOrder(sample)
+	}
+	return nil
+}
+
+// placeByName gives each field the column that the header names for it, or the position that columns= gives.
+func (t *table) placeByName(header sampleRow, rs *readState) error {
+	columns := make([]int, len(rs.schema.fields))
+	for f, field := range rs.schema.fields {
+		choice := rs.choice(f)
+		matches := rs.columnsNaming(f, header.cells)
+
 		switch {
 		case len(matches) > 1:
 			var names [][]byte
-			for _, i := range matches {
-				names = append(names, header.cells[i])
+			for _, column := range matches {
+				names = append(names, header.cells[column])
 			}
-			return unusable("ambiguous_columns", header.line, "the columns %s could each be the %s; say which column is which, by name or position, as in %s",
-				showAll(names), field.name, req.schema.example())
+			return unusable("ambiguous_columns", header.line,
+				"the columns %s could each be the %s; say which column is which, by name or position, as in %s",
+				quoteAll(names), field.name, rs.schema.exampleColumns())
 		case len(matches) == 1:
 			columns[f] = matches[0]
-		case chosen.name != "":
-			return unusable("missing_column", header.line, "columns= asks for %s, but the first row has %s; give one of those, or a position",
-				show(chosen.name), showAll(header.cells))
+		case choice.name != "":
+			return unusable("missing_column", header.line,
+				"columns= asks for %s, but the first row has %s; give one of those, or a position",
+				quote(choice.name), quoteAll(header.cells))
 		default:
-			columns[f] = chosen.position - 1
+			columns[f] = choice.position - 1 // This is -1 if columns= gives none.
 		}
 	}
-	return t.place(columns, header.line, req.schema)
+	return t.setColumns(columns, header.line, rs.schema)
 }
 
-func (t *table) placeByPosition(first sampleRow, req *request) error {
+// placeByPosition gives each field the position that columns= gives or, without that, its default one.
+func (t *table) placeByPosition(first sampleRow, rs *readState) error {
 	if t.width == 0 {
-		return unusable("invalid_quotes", first.line, "the row cannot be read: a quoted cell must be closed, with a separator or the line's end after it")
+		return unusable("invalid_quotes", first.line,
+			"the row cannot be read: a quoted cell must be closed, with a separator or the line's end after it")
 	}
-	columns := make([]int, len(req.schema.fields))
-	for f, field := range req.schema.fields {
-		switch {
-		case req.chosen != nil:
-			columns[f] = req.chosen[f].position - 1
-		case f < t.width:
-			columns[f] = f
-		case field.required:
-			return unusable("missing_column", first.line, "the row (%s) has no column for the %s; "+
-				"separate columns by comma, tab, semicolon, pipe, space or ::, and check separator= if you give it", showAll(first.cells), field.name)
-		default:
-			columns[f] = -1
+
+	columns := make([]int, len(rs.schema.fields))
+	for f, field := range rs.schema.fields {
+		columns[f] = rs.positionOf(f)
+		if rs.choices != nil || columns[f] < t.width {
+			continue
 		}
+
+		// The file is too narrow for this field's default position.
+		if field.required {
+			return unusable("missing_column", first.line, "the row (%s) has no column for the %s; "+
+				"separate columns by comma, tab, semicolon, pipe, space or ::, and check separator= if you give it",
+				quoteAll(first.cells), field.name)
+		}
+		columns[f] = -1
 	}
-	return t.place(columns, first.line, req.schema)
+	return t.setColumns(columns, first.line, rs.schema)
 }
 
-func (t *table) place(columns []int, line int, s *schema) error {
+// setColumns checks that the columns exist, and records them.
+func (t *table) setColumns(columns []int, line int, s *schema) error {
 	for f, column := range columns {
-		if column >= t.width || t.header != nil && column >= len(t.header) {
-			return unusable("missing_column", line, "columns= puts the %s in column %d, but the file has only %d; correct columns= or separator=",
-				s.fields[f].name, column+1, min(column, t.width))
-		}
 		if column < 0 {
 			continue
 		}
+		field := &s.fields[f]
+		if column >= t.width || (t.header != nil && column >= len(t.header)) {
+			return unusable("missing_column", line,
+				"columns= puts the %s in column %d, but the file has only %d; correct columns= or separator=",
+				field.name, column+1, min(column, t.width))
+		}
+
 		label := strconv.Itoa(column + 1)
 		if t.header != nil && len(t.header[column]) > 0 {
 			label = string(t.header[column])
 		}
-		t.labels[s.fields[f].name] = label
-		t.typed = t.typed || s.fields[f].typed
+		t.labels[field.name] = label
+
+		if field.typed {
+			t.hasTypedColumn = true
+		}
 	}
+
 	t.columns = columns
 	return nil
 }
 
-// contradictsHeader reports whether the header names a field that is placed elsewhere.
+// contradictsHeader reports whether the header names a field in one column, and the table has it in another.
 func (t *table) contradictsHeader(s *schema) bool {
-	for i, name := range t.header {
-		if f := s.fieldCalled(string(name)); f >= 0 && t.columns[f] != i {
+	for column, name := range t.header {
+		f := s.fieldByName(string(name))
+		if f >= 0 && t.columns[f] != column {
 			return true
 		}
 	}
 	return false
 }
 
-// fill hands a row of the table's width to the fields.
-func (t *table) fill(r *row, cells [][]byte) {
-	for f, column := range t.columns {
-		if column >= 0 {
-			text := cells[column]
-			if string(text) == `\N` && (r.prose || r.fields[f].typed) { // Hive's and MySQL's null
-				text = nil
-			}
-			r.cells[f] = cell{text: text, present: true}
+// skipTitles drops the titles above a table without a known header. A title has only its first cell filled, and is
+// a comment, Excel's sep= line, or several words with a blank row below them.
+func (t *table) skipTitles(sample []sampleRow) []sampleRow {
+	if t.width < 2 { // A title could not be told from data.
+		return sample
+	}
+
+	titles := 0
+	for i, r := range sample[:min(len(sample)-1, maxTitleRows)] {
+		if len(r.cells) == 0 || !allEmpty(r.cells[1:]) {
+			break
 		}
+
+		text := r.cells[0]
+		isMarked := bytes.HasPrefix(text, []byte("# ")) || bytes.HasPrefix(text, []byte("sep="))
+		blankRowFollows := sample[i+1].line > r.nextLine
+		if isMarked || (blankRowFollows && bytes.ContainsRune(text, ' ')) {
+			titles = i + 1
+			t.firstDataLine = r.nextLine
+		}
+	}
+	return sample[titles:]
+}
+
+// allowTrailingSeparators adopts the width of most rows, if they and the header differ only by empty cells at the end.
+// It takes a majority, because one such row among others has more likely had its cells shifted.
+func (t *table) allowTrailingSeparators(rows []sampleRow) {
+	width := commonWidth(rows)
+	shared := min(width, t.width)
+
+	agreeing := 0
+	for _, r := range rows {
+		if len(r.cells) == width && allEmpty(r.cells[shared:]) {
+			agreeing++
+		}
+	}
+
+	if isMajority(agreeing, len(rows)) && allEmpty(t.header[shared:]) {
+		t.width = width
+		t.header = t.header[:shared]
 	}
 }
 
-// fits reports whether cells of the table's width make a good record.
-func (t *table) fits(cells [][]byte, trial *row, req *request) bool {
-	trial.reset()
-	t.fill(trial, cells)
-	return req.decodes(trial)
+// refuseDayNumbers stops a spreadsheet's dates, saved as days since 1900, from loading as Unix seconds on the first
+// day of 1970. It refuses the file only if every time in the sample could be such a date.
+func (t *table) refuseDayNumbers(sample []sampleRow, rs *readState) error {
+	f := rs.schema.fieldByName("time")
+	if f < 0 || t.columns[f] < 0 {
+		return nil
+	}
+	if rs.TimeFormat != "" || (rs.schema.smallNumbersAreUnix && t.header == nil) {
+		return nil
+	}
+	column := t.columns[f]
+
+	var first *sampleRow
+	for i, r := range sample {
+		if r.line < t.firstDataLine || !t.hasRightWidth(r.cells) || len(r.cells[column]) == 0 {
+			continue
+		}
+		if !looksLikeDayNumber(r.cells[column]) {
+			return nil
+		}
+		if first == nil {
+			first = &sample[i]
+		}
+	}
+	if first == nil {
+		return nil
+	}
+
+	return unusable("ambiguous_time", first.line,
+		"times such as %s could be a spreadsheet's day numbers or Unix seconds; "+
+			"format the cells as dates, or give time_format=unix", quote(first.cells[column]))
 }
+
+func looksLikeDayNumber(text []byte) bool {
+	const earliest, latest = 30_000, 60_000 // in 1982 and 2064
+	v, err := parseNumber(text)
+	return err == nil && v >= earliest && v <= latest
+}
+
+// hasRightWidth reports whether a row has as many cells as the table, allowing for trailing separators.
+func (t *table) hasRightWidth(cells [][]byte) bool {
+	if t.header == nil || len(t.header) == t.width {
+		return len(cells) == t.width
+	}
+	return len(cells) == len(t.header) || (len(cells) == t.width && allEmpty(cells[len(t.header):]))
+}
+
+// fillDataRow is fillRow for a row that is to be delivered. It rejects one that belongs to a header and not to the data.
+func (t *table) fillDataRow(r *row, cells [][]byte) {
+	if len(t.header) > 0 {
+		// Where files were joined, each header may start with a BOM.
+		firstCell := bytes.TrimPrefix(cells[0], []byte(utf8BOM))
+		switch {
+		case bytes.Equal(firstCell, t.header[0]) && slices.EqualFunc(cells[1:len(t.header)], t.header[1:], bytes.Equal):
+			r.reject("", "the row repeats the header; remove it, or upload joined files one by one")
+		case r.line == t.firstDataLine && len(cells) > 1 && onlyDashes(cells):
+			r.reject("", "the row below the header holds only dashes; remove it")
+		}
+	}
+	t.fillRow(r, cells)
+}
+
+// fillRow gives each field its cell, from a row of the right width.
+func (t *table) fillRow(r *row, cells [][]byte) {
+	for f, column := range t.columns {
+		if column < 0 {
+			continue
+		}
+
+		// Hive and MySQL write \N for null. As the user or item of a rating or an event, it stays an ID.
+		text := cells[column]
+		if string(text) == `\N` && (r.freeText || r.fields[f].typed) {
+			text = nil
+		}
+		r.cells[f] = cell{text: text, present: true}
+	}
+}
+
+// isGoodRow reports whether cells of the right width make a good record. It overwrites scratch.
+func (t *table) isGoodRow(cells [][]byte, scratch *row, rs *readState) bool {
+	scratch.reset()
+	t.fillRow(scratch, cells)
+	return rs.decodes(scratch)
+}
+
+func isFilled(text []byte) bool { return len(text) > 0 }
+
+func allEmpty(cells [][]byte) bool { return !slices.ContainsFunc(cells, isFilled) }
+
+// onlyDashes reports whether a row is the rule that some programs draw below a header.
+func onlyDashes(cells [][]byte) bool {
+	for _, text := range cells {
+		if len(bytes.Trim(text, "-")) > 0 {
+			return false
+		}
+	}
+	return true
+}
+
+// isMajority reports whether count is more than half of total.
+func isMajority(count, total int) bool { return 2*count > total }

@@ -1,0 +1,54 @@
+// Package format turns the bytes of one uploaded file into typed records, streaming.
+//
+// A source (delimited text, JSON, xlsx, Parquet, an nginx log) cuts the file into rows and finds the cell of each
+// field. A kind (ratings, items, dishes, texts, events) lists the fields and decodes their cells into a record.
+// Neither knows the other, so every kind reads every file format, except that a log holds only events. Start with
+// ratings.go, the simplest kind, and then read.go, which joins a kind to a source.
+//
+// An error is an [*Error] if the file or the options are to blame. Any other error comes from the caller's reader,
+// the caller's callbacks or the disk.
+//
+// # Files
+//
+// The frame:
+//
+//	format.go, errors.go  options, the sink, the layout and errors: what a caller sees
+//	read.go               the steps of one read, and the loop over its rows
+//	schema.go             a kind's fields, and how names and columns= are matched to them
+//	row.go                one row's cells, and the getters that decode them
+//
+// The kinds, each with its record, its fields and its decoder:
+//
+//	ratings.go, items.go, dishes.go, texts.go, events.go
+//	aliases.go            the column names that several kinds share
+//	event_decoder.go      events that come one to a message, as from Kafka
+//	number.go, time.go    the parsers of numbers, prices, sales and times
+//
+// From bytes to a source, in order:
+//
+//	compression.go        gzip and zstd
+//	detect.go             which file format the content is
+//	binary.go             the temporary file that xlsx and Parquet need
+//	encoding.go, lines.go for the text formats, conversion to UTF-8 and reading by lines
+//
+// The sources:
+//
+//	csv*.go               delimited text: rows, cells and quotes, and detecting the separator
+//	json.go               objects, arrays of objects and JSON Lines
+//	xlsx*.go, parquet*.go workbooks and Parquet
+//	table.go, header.go   for CSV, xlsx and Parquet, finding the header and the column of each field
+//	nginx*.go             nginx logs, and the log_format directive that describes them
+//	log_*.go              for a log in any format, which requests are plays, and undoing escapes
+//
+// # Adding a column
+//
+// Only the kind's own file changes here. To give events a column "type", in events.go:
+//
+//  1. Add a constant eventType, and its entry in eventFields: {name: "type", aliases: …, nameOnly: true}.
+//     With nameOnly, a file without a header keeps the meaning that its columns have.
+//  2. Add Type to [Event].
+//  3. Set it in the decoder with one of the getters of row.go: event.Type = r.text(eventType).
+//
+// Headers, JSON keys, columns=, messages and [Layout] all follow from the list of fields. The caller then has to
+// store the value, and docs/uploads.md has to list the column.
+package format

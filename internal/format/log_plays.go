@@ -1,0 +1,145 @@
+package format
+
+import (
+	"bytes"
+	"fmt"
+	"regexp"
+)
+
+const exampleItemPattern = `item_pattern=^/videos/([^/?]+)`
+
+// A playFilter picks the plays from the HTTP requests in an access log, be it nginx's own format, JSON or CSV.
+// A play is a successful GET, by a known viewer, of a URI that matches item_pattern=.
+type playFilter struct {
+	pattern *regexp.Regexp // nil if the item's cell holds the item itself, and not a URI
+	// chosenFields are those of the status and the method that columns= names. Every row must have them.
+	chosenFields []int
+	itemBuffer   []byte // backs the current row's item
+}
+
+func newPlayFilter(itemPattern string, choices []columnChoice) (*playFilter, error) {
+	p := &playFilter{chosenFields: chosenRequestFields(choices)}
+	if itemPattern == "" {
+		return p, nil
+	}
+
+	pattern, err := regexp.Compile(itemPattern)
+	if err != nil {
+		return nil, badOption("invalid_item_pattern",
+			"item_pattern=%s is not a regular expression (%v); write it like %s",
+			quote(itemPattern), err, exampleItemPattern)
+	}
+	if pattern.NumSubexp() == 0 {
+		return nil, badOption("invalid_item_pattern",
+			"item_pattern=%s has no group; put the item in parentheses, as in %s (in a URL, + is %%2B)",
+			quote(itemPattern), exampleItemPattern)
+	}
+
+	p.pattern = pattern
+	return p, nil
+}
+
+// chosenRequestFields returns those of the status and the method that columns= names.
+func chosenRequestFields(choices []columnChoice) []int {
+	var fields []int
+	for _, f := range []int{eventStatus, eventMethod} {
+		if choices != nil && choices[f].isSet() {
+			fields = append(fields, f)
+		}
+	}
+	return fields
+}
+
+// apply marks a row as ignored if it is no play, and otherwise leaves the play's item in the item's cell.
+// It reports whether the request was a range request.
+func (p *playFilter) apply(r *row) (partial bool) {
+	for _, f := range p.chosenFields {
+		if !r.has(f) {
+			name := r.fields[f].name
+			r.reject(name, "the object lacks the key that columns= gives for the "+name+"; add it, or correct columns=")
+		}
+	}
+
+	status := r.trimmed(eventStatus)
+	if r.has(eventStatus) && !isStatus(status) {
+		r.reject("status",
+			fmt.Sprintf("%s is not an HTTP status; give one such as 200, or correct columns=", quote(status)))
+		return false
+	}
+	method, _, _ := bytes.Cut(r.trimmed(eventMethod), []byte(" ")) // The cell may be a whole request line.
+
+	switch {
+	case r.has(eventStatus) && status[0] != '2' && string(status) != "304":
+		r.ignored = true
+	case r.has(eventMethod) && string(method) != "GET":
+		r.ignored = true
+	case isUnset(r.cells[eventUser].text):
+		r.ignored = true
+	case p.pattern != nil:
+		found := p.extractItem(&r.cells[eventItem])
+		r.ignored = !found
+	}
+
+	if isUnset(r.cells[eventID].text) {
+		r.cells[eventID].present = false
+	}
+	return string(status) == "206"
+}
+
+// extractItem replaces the URI or the request line in a cell by the item that the pattern finds in it.
+// It reports whether there is one.
+func (p *playFilter) extractItem(c *cell) bool {
+	uri := c.text
+	if !bytes.HasPrefix(uri, []byte("/")) && bytes.Contains(uri, []byte(" HTTP/")) {
+		method, target := splitRequestLine(uri)
+		if len(target) > 0 {
+			if string(method) != "GET" {
+				return false
+			}
+			uri = target
+		}
+	}
+
+	match := p.pattern.FindSubmatchIndex(uri)
+	if match == nil {
+		return false
+	}
+	start, end := match[2], match[3] // of the first group
+	if start == end {
+		return false
+	}
+
+	// Whatever nginx has percent-decoded already must not be decoded twice.
+	encodedFrom := min(max(start, c.decodedBytes), end)
+	p.itemBuffer = append(p.itemBuffer[:0], uri[start:encodedFrom]...)
+	p.itemBuffer = appendPercentDecoded(p.itemBuffer, uri[encodedFrom:end])
+	c.text = p.itemBuffer
+	return true
+}
+
+// splitRequestLine cuts a line such as "GET /a?b HTTP/1.1". Like nginx's $request_uri, the URI has no scheme or host.
+func splitRequestLine(line []byte) (method, uri []byte) {
+	method, uri, _ = bytes.Cut(line, []byte(" "))
+
+	lastSpace := bytes.LastIndexByte(uri, ' ')
+	if lastSpace >= 0 && bytes.HasPrefix(uri[lastSpace:], []byte(" HTTP/")) {
+		uri = uri[:lastSpace]
+	}
+	uri = bytes.TrimSpace(uri)
+
+	if bytes.HasPrefix(uri, []byte("http")) {
+		_, hostAndPath, _ := bytes.Cut(uri, []byte("://"))
+		pathStart := bytes.IndexByte(hostAndPath, '/')
+		if pathStart >= 0 {
+			uri = hostAndPath[pathStart:]
+		}
+	}
+	return method, uri
+}
+
+// isUnset reports whether a value is what nginx logs for a variable that has none.
+func isUnset(value []byte) bool { return len(value) == 0 || string(value) == "-" }
+
+func isStatus(text []byte) bool {
+	return len(text) == 3 && isDigit(text[0]) && isDigit(text[1]) && isDigit(text[2])
+}

@@ -1,0 +1,171 @@
+package format
+
+import (
+	"io"
+	"slices"
+	"strings"
+)
+
+// A kind is one type of record: its fields, and how their cells become a T.
+type kind[T any] struct {
+	schema
+	// decode fills the whole record, or rejects the row.
+	decode func(*row, *T)
+}
+
+// A source yields the rows of a file in one format.
+type source interface {
+	// next fills a row that has just been reset. It returns io.EOF after the last row.
+	next(*row) error
+	layout() Layout
+}
+
+// read streams the records of one file into sink.
+func (k *kind[T]) read(r io.Reader, o Options, sink Sink[T]) (Layout, error) {
+	rs, err := newReadState(o, &k.schema)
+	if err != nil {
+		return emptyLayout(), err
+	}
+	defer rs.close()
+
+	var discarded T
+	rs.decodes = func(current *row) bool {
+		k.decode(current, &discarded)
+		return current.rejection == nil
+	}
+
+	content, err := decompress(r, rs)
+	if err != nil {
+		return emptyLayout(), err
+	}
+	if o.Large != nil {
+		content.Reader = &largeFileNotifier{r: content.Reader, left: smallFileBytes, notify: o.Large}
+	}
+
+	rows, encoding, err := openSource(content, rs)
+	if err != nil {
+		return emptyLayout(), err
+	}
+	rs.times.eightDigitsAreUnix = k.smallNumbersAreUnix && !rows.layout().Header
+
+	err = k.deliver(rows, rs, sink)
+
+	// The layout is taken last because JSON's keys are known only once they have been read.
+	layout := rows.layout()
+	layout.Encoding = encoding
+	layout.Compression = strings.Join(content.compressions, ", ")
+	if layout.Columns == nil {
+		layout.Columns = map[string]string{}
+	}
+	return layout, err
+}
+
+// deliver decodes each row of a source, and passes it to the sink.
+func (k *kind[T]) deliver(rows source, rs *readState, sink Sink[T]) error {
+	current := rs.newRow()
+	var record T
+	for {
+		current.reset()
+		if err := rows.next(current); err != nil {
+			return ignoreEOF(err)
+		}
+		if k.documents {
+			if err := checkTextSize(current, rs.Limits.TextBytes); err != nil {
+				return err
+			}
+		}
+
+		if current.rejection == nil {
+			k.decode(current, &record)
+		}
+
+		var err error
+		switch {
+		case current.rejection != nil:
+			err = sink.Bad(*current.rejection)
+		case !current.ignored:
+			err = sink.Record(current.line, &record)
+		case sink.Ignored != nil:
+			sink.Ignored()
+		}
+		if err != nil {
+			return err
+		}
+	}
+}
+
+// A readState is what the steps of one read share. It has no type parameter, so that sources need not know the kind.
+type readState struct {
+	Options
+	schema *schema
+
+	choices   []columnChoice // the parsed columns=, by field; nil if it is absent
+	separator string         // the parsed separator=, as it appears in the file; "" if it is absent
+	times     *timeParser
+
+	// decodes reports whether a row makes a good record. A source uses it to test a guess at the file's layout.
+	decodes func(*row) bool
+	closers []io.Closer
+}
+
+func newReadState(o Options, s *schema) (*readState, error) {
+	choices, err := s.parseColumns(o.Columns)
+	if err != nil {
+		return nil, err
+	}
+	separator, err := parseSeparator(o.Separator)
+	if err != nil {
+		return nil, err
+	}
+	times, err := newTimeParser(o.TimeFormat, o.Timezone)
+	if err != nil {
+		return nil, err
+	}
+
+	times.eightDigitsAreUnix = s.smallNumbersAreUnix
+	o.Limits = o.Limits.withDefaults()
+	return &readState{Options: o, schema: s, choices: choices, separator: separator, times: times}, nil
+}
+
+func (rs *readState) newRow() *row {
+	return &row{
+		cells:    make([]cell, len(rs.schema.fields)),
+		fields:   rs.schema.fields,
+		times:    rs.times,
+		freeText: rs.schema.freeText,
+	}
+}
+
+// closeLater arranges for c to be closed when the read ends. As with defer, the latest is closed first.
+func (rs *readState) closeLater(c io.Closer) { rs.closers = append(rs.closers, c) }
+
+func (rs *readState) close() {
+	for _, c := range slices.Backward(rs.closers) {
+		_ = c.Close() // Nothing was written that outlives the read.
+	}
+}
+
+// smallFileBytes is how much of a file, decompressed, may be read without a call of [Options.Large].
+const smallFileBytes = 1 << 20
+
+// A largeFileNotifier calls notify once, before the first read that starts past a number of bytes.
+type largeFileNotifier struct {
+	r      io.Reader
+	left   int          // bytes until the file counts as large
+	notify func() error // nil once it has been called
+	err    error        // from notify; it fails every later read
+}
+
+func (l *largeFileNotifier) Read(p []byte) (int, error) {
+	if l.left < 0 && l.notify != nil {
+		l.err = l.notify()
+		l.notify = nil
+	}
+	if l.err != nil {
+		return 0, l.err
+	}
+
+	n, err := l.r.Read(p)
+	l.left -= n
+	return n, err
+}

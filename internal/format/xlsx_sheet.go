@@ -1,0 +1,283 @@
+package format
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/xuri/excelize/v2"
+)
+
+// A sheetFit says how well a sheet's first rows suit the kind. Greater is better.
+type sheetFit int
+
+const (
+	fitEmpty    sheetFit = iota
+	fitNone              // most rows are bad
+	fitPossible          // most rows are good, as any two columns of words would be
+	fitEvident           // it has a known header, or numbers in the right columns
+)
+
+// maxSheetSampleBytes bounds the rows that decide a sheet's layout, once they are padded to one width.
+const maxSheetSampleBytes = 1 << 20
+
+// A sheetSource is the source for one sheet of a workbook.
+type sheetSource struct {
+	book        *excelize.File
+	name        string
+	maxRowBytes int
+
+	table      table
+	leftMargin int // the number of empty columns to the left of the table
+	fit        sheetFit
+	err        error // why the file is unusable, if this is its sheet
+
+	sample []sampleRow // the rows that were read to find the layout, and are not delivered yet
+	rows   *excelize.Rows
+	line   int
+	atEOF  bool
+
+	// rawRows is a second cursor, which gives values as they are stored. It is opened for the first long number.
+	rawRows *excelize.Rows
+	rawLine int
+}
+
+func openSheet(book *excelize.File, name string, rs *readState) (*sheetSource, error) {
+	rows, err := book.Rows(name)
+	if err != nil {
+		return nil, err
+	}
+	s := &sheetSource{book: book, name: name, maxRowBytes: rs.Limits.LineBytes, rows: rows}
+	rs.closeLater(s)
+
+	if err := s.readSample(); err != nil {
+		return nil, err
+	}
+	if len(s.sample) == 0 {
+		return s, nil
+	}
+
+	s.alignSample(rs)
+	s.table, s.err = newTable(s.sample, rs)
+	s.sample = slices.DeleteFunc(s.sample, func(r sampleRow) bool { return r.line < s.table.firstDataLine })
+	s.fit = s.measureFit(rs)
+	return s, nil
+}
+
+func (s *sheetSource) readSample() error {
+	var textBytes, width int
+	for len(s.sample) < maxSampleRows && textBytes+width*len(s.sample) < maxSheetSampleBytes {
+		current, err := s.readRow()
+		if err != nil {
+			return ignoreEOF(err)
+		}
+
+		s.sample = append(s.sample, current)
+		width = max(width, len(current.cells))
+		for _, text := range current.cells {
+			textBytes += len(text)
+		}
+	}
+	return nil
+}
+
+// alignSample pads the sample's rows to one width, since a sheet does not store the empty cells at the end of a row.
+// It also cuts off the empty columns to the left of the table.
+func (s *sheetSource) alignSample(rs *readState) {
+	width := 0
+	margin := excelize.MaxColumns
+	for _, r := range s.sample {
+		width = max(width, len(r.cells))
+		margin = min(margin, slices.IndexFunc(r.cells, isFilled))
+	}
+
+	if rs.choices == nil { // The positions in columns= count from column A.
+		s.leftMargin = margin
+	}
+	for i, r := range s.sample {
+		s.sample[i].cells = padCells(r.cells, width)[s.leftMargin:]
+	}
+}
+
+func padCells(cells [][]byte, width int) [][]byte {
+	return append(cells, make([][]byte, max(width-len(cells), 0))...)
+}
+
+func (s *sheetSource) measureFit(rs *readState) sheetFit {
+	if s.table.knownHeader {
+		return fitEvident
+	}
+	if s.err != nil {
+		return fitNone
+	}
+
+	goodRows := 0
+	scratch := rs.newRow()
+	for _, r := range s.sample {
+		if s.table.isGoodRow(r.cells, scratch, rs) {
+			goodRows++
+		}
+	}
+
+	switch {
+	case !isMajority(goodRows, len(s.sample)):
+		return fitNone
+	case s.table.hasTypedColumn:
+		return fitEvident
+	default:
+		return fitPossible
+	}
+}
+
+func (s *sheetSource) next(r *row) error {
+	if len(s.sample) > 0 {
+		r.line = s.sample[0].line
+		s.table.fillDataRow(r, s.sample[0].cells)
+		s.sample = s.sample[1:]
+		return nil
+	}
+
+	current, err := s.readRow()
+	if err != nil {
+		return err
+	}
+	r.line = current.line
+
+	// Under a header, cells beside the table are taken for notes. Without one, the row may be shifted.
+	start, end := s.leftMargin, s.leftMargin+s.table.width
+	cells := padCells(current.cells, end)
+	if s.table.header == nil && (!allEmpty(cells[:start]) || !allEmpty(cells[end:])) {
+		r.reject("", fmt.Sprintf("most rows have %d columns, but this row has cells beside them; "+
+			"remove those, or add a header", s.table.width))
+	}
+	s.table.fillDataRow(r, cells[start:end])
+	return nil
+}
+
+// readRow returns the next row that is not blank, or io.EOF.
+func (s *sheetSource) readRow() (sampleRow, error) {
+	if s.atEOF {
+		return sampleRow{}, io.EOF
+	}
+
+	for s.rows.Next() {
+		s.line++
+		cells, err := s.readCells()
+		if err != nil {
+			return sampleRow{}, err
+		}
+		if !allEmpty(cells) {
+			return sampleRow{line: s.line, nextLine: s.line + 1, cells: cells}, nil
+		}
+	}
+	if err := s.rows.Error(); err != nil {
+		return sampleRow{}, err
+	}
+
+	s.atEOF = true
+	return sampleRow{}, io.EOF
+}
+
+// readCells returns the cells of the row that the cursor is on.
+func (s *sheetSource) readCells() ([][]byte, error) {
+	texts, err := s.rows.Columns()
+	if err != nil {
+		return nil, err
+	}
+	if slices.ContainsFunc(texts, isScientific) {
+		if err := s.restoreDigits(texts); err != nil {
+			return nil, err
+		}
+	}
+
+	cells := make([][]byte, len(texts))
+	size := 0
+	for i, text := range texts {
+		cells[i] = trimPadding([]byte(text))
+		size += len(cells[i])
+		if size > s.maxRowBytes {
+			return nil, rowTooLong(s.line, s.maxRowBytes)
+		}
+	}
+	return cells, nil
+}
+
+var scientificNotation = regexp.MustCompile(`^-?\d(\.\d+)?E\+\d\d$`)
+
+func isScientific(text string) bool {
+	return strings.Contains(text, "E+") && scientificNotation.MatchString(text)
+}
+
+// restoreDigits replaces the current row's numbers in scientific notation by their stored digits. excelize rounds a
+// long number to 15 digits in that notation, which would spoil an ID.
+func (s *sheetSource) restoreDigits(texts []string) error {
+	stored, err := s.readRawCells()
+	if err != nil {
+		return err
+	}
+
+	for i := range min(len(stored), len(texts)) {
+		if !isScientific(texts[i]) {
+			continue
+		}
+
+		// The stored value may have an exponent too.
+		texts[i] = stored[i]
+		v, err := strconv.ParseFloat(stored[i], 64)
+		if err == nil && strings.ContainsAny(stored[i], ".eE") {
+			texts[i] = strconv.FormatFloat(v, 'f', -1, 64)
+		}
+	}
+	return nil
+}
+
+// readRawCells moves the second cursor to the current row, and returns that row's values as they are stored.
+func (s *sheetSource) readRawCells() (stored []string, err error) {
+	if s.rawRows == nil {
+		s.rawRows, err = s.book.Rows(s.name)
+		if err != nil {
+			return nil, err
+		}
+	}
+
+	for s.rawLine < s.line && s.rawRows.Next() {
+		stored, err = s.rawRows.Columns(excelize.Options{RawCellValue: true})
+		if err != nil {
+			return nil, err
+		}
+		s.rawLine++
+	}
+	return stored, nil
+}
+
+// discard frees a sheet that was not chosen, so that a workbook of many sheets takes no more memory than one of two.
+func (s *sheetSource) discard() {
+	s.sample = nil
+	_ = s.Close() // It was only read.
+}
+
+// Close releases the files into which excelize has unpacked a large sheet.
+func (s *sheetSource) Close() error {
+	var errs []error
+	for _, cursor := range []*excelize.Rows{s.rows, s.rawRows} {
+		if cursor == nil {
+			continue
+		}
+		if err := cursor.Close(); err != nil {
+			errs = append(errs, err)
+		}
+	}
+
+	s.rows = nil
+	s.rawRows = nil
+	s.atEOF = true
+	return errors.Join(errs...)
+}
+
+func (s *sheetSource) layout() Layout {
+	return Layout{Format: "xlsx", Sheet: s.name, Header: s.table.header != nil, Columns: s.table.labels}
+}
