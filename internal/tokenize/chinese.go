@@ -23,125 +23,171 @@ var (
 	traditional string
 )
 
-// longestChineseRun is the most bytes of unpunctuated Chinese that are cut into words at once.
-const longestChineseRun = 64 << 10
+// maxChineseRunBytes is the most unpunctuated Chinese that is cut into words at once.
+const maxChineseRunBytes = 64 << 10
 
+// chinese returns the dictionary, which is built when the first Chinese text is met.
 var chinese = sync.OnceValue(func() *dictionary { return newDictionary(simplified, traditional) })
 
-// dictionary cuts Chinese into its likeliest sequence of words.
+// A dictionary cuts Chinese into its likeliest sequence of words, under a unigram model.
 type dictionary struct {
-	entries ids.Table // words, and their prefixes so that a search knows when to stop
-	costs   []float32 // by entry: −ln of the probability; infinite for a mere prefix
-	unknown float32   // the cost of a character that is no word
+	entries     ids.Table // the words, and all their prefixes so that a search knows when to stop
+	costs       []float32 // by entry: −ln of the word's probability; infinite for a mere prefix
+	unknownCost float32   // of a character that is no word, which counts as seen once
 }
 
-// newDictionary takes a word's frequency from the first list that has it.
+// newDictionary reads lists of words. A word's frequency comes from the first list that has it.
 func newDictionary(lists ...string) *dictionary {
 	d := new(dictionary)
-	var frequencies []float64 // by entry
-	var names []int32
-	enter := func(text string) int32 {
-		entry, known := d.entries.Number(text)
-		if !known {
-			entry, frequencies = d.entries.Append(text), append(frequencies, 0)
-		}
-		return entry
-	}
-	total := 0.0
+	b := dictionaryBuilder{entries: &d.entries}
 	for _, list := range lists {
 		for line := range strings.Lines(list) {
-			word, rest, _ := strings.Cut(strings.TrimSpace(line), " ")
-			digits, tag, _ := strings.Cut(rest, " ")
-			frequency, err := strconv.Atoi(digits)
-			if err != nil || strings.ContainsFunc(word, func(r rune) bool { return !isHan(r) }) {
-				continue
-			}
-			if entry := enter(word); frequencies[entry] == 0 {
-				frequencies[entry] = float64(frequency)
-				total += float64(frequency)
-				if tag == "nr" {
-					names = append(names, entry)
-				}
-			}
-			for prefix := withoutLast(word); prefix != ""; prefix = withoutLast(prefix) {
-				if entries := d.entries.Len(); int(enter(prefix)) < entries {
-					break
-				}
-			}
+			b.addLine(line)
 		}
 	}
-	d.dropFalseNames(names, frequencies)
-	d.costs, d.unknown = make([]float32, len(frequencies)), float32(math.Log(total))
-	for entry, frequency := range frequencies {
-		d.costs[entry] = float32(math.Log(total / frequency))
+	b.dropFalseNames()
+
+	d.unknownCost = float32(math.Log(b.total))
+	d.costs = make([]float32, len(b.frequencies))
+	for entry, frequency := range b.frequencies {
+		d.costs[entry] = float32(math.Log(b.total / frequency))
 	}
 	return d
 }
 
+// A dictionaryBuilder holds what is needed only while the lists are read.
+type dictionaryBuilder struct {
+	entries     *ids.Table
+	frequencies []float64 // by entry; 0 for a mere prefix
+	total       float64
+	names       []int32 // the entries that are tagged as people's names
+}
+
+// addLine adds the word on a line of "word frequency tag", unless it has other than Chinese characters.
+func (b *dictionaryBuilder) addLine(line string) {
+	const personTag = "nr"
+
+	word, afterWord, _ := strings.Cut(strings.TrimSpace(line), " ")
+	digits, tag, _ := strings.Cut(afterWord, " ")
+	frequency, err := strconv.Atoi(digits)
+	if err != nil || strings.ContainsFunc(word, func(r rune) bool { return !isHan(r) }) {
+		return
+	}
+
+	entry, _ := b.addEntry(word)
+	if b.frequencies[entry] == 0 {
+		b.frequencies[entry] = float64(frequency)
+		b.total += float64(frequency)
+		if tag == personTag {
+			b.names = append(b.names, entry)
+		}
+	}
+
+	for prefix := trimLastRune(word); prefix != ""; prefix = trimLastRune(prefix) {
+		_, existed := b.addEntry(prefix)
+		if existed { // Then so do the shorter ones.
+			break
+		}
+	}
+}
+
+func (b *dictionaryBuilder) addEntry(text string) (entry int32, existed bool) {
+	entry, existed = b.entries.Number(text)
+	if !existed {
+		entry = b.entries.Append(text)
+		b.frequencies = append(b.frequencies, 0)
+	}
+	return entry, existed
+}
+
+// doubleSurnames are the surnames of two characters. One of them and one more character is a real name.
 var doubleSurnames = strings.Fields(`
 	诸葛 諸葛 司马 司馬 夏侯 公孙 公孫 欧阳 歐陽 上官 皇甫 司徒 司空 太史 令狐 慕容 尉迟 尉遲 长孙 長孫
 	宇文 独孤 獨孤 东方 東方 西门 西門 南宫 南宮 淳于 呼延 拓跋 耶律 完颜 完顏 端木 申屠 钟离 鍾離`)
 
-// dropFalseNames forgets the entries that are a far commoner name and one more character. The lists were
-// gathered by a program, which took 孔明曰 ("Kongming said") and hundreds like it for people.
-func (d *dictionary) dropFalseNames(names []int32, frequencies []float64) {
+// dropFalseNames forgets the names that are a far commoner name and one more character. The lists were gathered by a
+// program, which took 孔明曰 ("Kongming said") and hundreds like it for people.
+func (b *dictionaryBuilder) dropFalseNames() {
 	const (
-		common = 200 // the frequency of a well-known name
-		rarer  = 10  // how many times rarer than that name a false one is
+		minStemFrequency = 200 // for a name to count as well known
+		minRatio         = 10  // between its frequency and that of a false name which starts with it
 	)
-	isName := make([]bool, len(frequencies))
-	for _, name := range names {
+
+	isName := make([]bool, len(b.frequencies))
+	for _, name := range b.names {
 		isName[name] = true
 	}
-	var dropped []int32
-	for _, name := range names {
-		stem := withoutLast(d.entries.Name(name))
-		entry, known := d.entries.Number(stem)
-		if known && isName[entry] && frequencies[entry] >= max(common, rarer*frequencies[name]) &&
-			utf8.RuneCountInString(stem) > 1 && !slices.Contains(doubleSurnames, stem) {
-			dropped = append(dropped, name)
+
+	// All are judged before any is dropped, because a false name may be the stem of another.
+	var falseNames []int32
+	for _, name := range b.names {
+		stem := trimLastRune(b.entries.Name(name))
+		stemEntry, known := b.entries.Number(stem)
+		if !known || !isName[stemEntry] {
+			continue
+		}
+
+		isFarCommoner := b.frequencies[stemEntry] >= max(minStemFrequency, minRatio*b.frequencies[name])
+		if isFarCommoner && !isSurname(stem) {
+			falseNames = append(falseNames, name)
 		}
 	}
-	for _, name := range dropped {
-		frequencies[name] = 0
+
+	for _, name := range falseNames {
+		b.frequencies[name] = 0
 	}
 }
 
-func withoutLast(word string) string {
+// isSurname reports whether a name is only a surname, as any name of one character is.
+func isSurname(name string) bool {
+	return utf8.RuneCountInString(name) <= 1 || slices.Contains(doubleSurnames, name)
+}
+
+func trimLastRune(word string) string {
 	_, size := utf8.DecodeLastRuneInString(word)
 	return word[:len(word)-size]
 }
 
-// step is the best way on from an offset: where its first word ends, and the cost of all the rest.
+// A step is the best way to cut a run of Chinese from some offset to its end.
 type step struct {
-	end  int
-	cost float64
+	end  int     // of the first word
+	cost float64 // of that word and all the later ones
 }
 
-// cut returns a step for each offset at which a character starts, in route's memory. Of two equally likely
-// words it takes the longer.
-func (d *dictionary) cut(run []byte, route []step) []step {
+// cut finds the likeliest words of a run, by dynamic programming from its end. The result, which reuses the memory of
+// path, has a step at each offset where a character starts. So the first word ends at path[0].end, the second at
+// path[path[0].end].end, and so on. Of two equally likely words, it takes the longer.
+func (d *dictionary) cut(run []byte, path []step) []step {
 	text := unsafe.String(unsafe.SliceData(run), len(run)) //nolint:gosec // Look-ups do not keep the string.
-	route = slices.Grow(route[:0], len(text)+1)[:len(text)+1]
-	route[len(text)] = step{}
-	for next := len(text); next > 0; {
-		start := len(withoutLast(text[:next]))
-		best := step{next, float64(d.unknown) + route[next].cost}
-		for end := next; ; {
+	path = slices.Grow(path[:0], len(text)+1)[:len(text)+1]
+	path[len(text)] = step{}
+
+	for charEnd := len(text); charEnd > 0; {
+		start := len(trimLastRune(text[:charEnd]))
+		best := step{end: charEnd, cost: float64(d.unknownCost) + path[charEnd].cost}
+
+		// Try each word that starts here, a character longer each time.
+		end := charEnd
+		for {
 			entry, known := d.entries.Number(text[start:end])
 			if !known {
 				break
 			}
-			if cost := float64(d.costs[entry]) + route[end].cost; cost <= best.cost {
-				best = step{end, cost}
+
+			cost := float64(d.costs[entry]) + path[end].cost
+			if cost <= best.cost {
+				best = step{end: end, cost: cost}
 			}
+
 			if end == len(text) {
 				break
 			}
 			_, size := utf8.DecodeRuneInString(text[end:])
 			end += size
 		}
-		route[start], next = best, start
+
+		path[start] = best
+		charEnd = start
 	}
-	return route
+	return path
 }

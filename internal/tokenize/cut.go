@@ -2,13 +2,14 @@ package tokenize
 
 import (
 	"bytes"
+	"regexp"
 	"strings"
 	"unicode"
 	"unicode/utf8"
 )
 
-// nextCut returns the first offset, from a positive one on, at which text may be tokenized in two halves
-// with the same result. That is its length if there is no other.
+// nextCut returns the first offset, at or after from, at which text may be tokenized in two halves with the same
+// result. If there is none, that is the length of text. from must be positive.
 func (o Options) nextCut(text []byte, from int) int {
 	for at := from; at < len(text); at++ {
 		if utf8.RuneStart(text[at]) && o.canCut(text[:at], text[at:]) {
@@ -18,57 +19,117 @@ func (o Options) nextCut(text []byte, from int) int {
 	return len(text)
 }
 
-// canCut allows a cut only between a separator and the start of a word, so never within a token, a
-// combining sequence, a CRLF or a blank line.
+// canCut reports whether two halves of a text give the same tokens and scopes apart as together.
 func (o Options) canCut(before, after []byte) bool {
 	last, _ := utf8.DecodeLastRune(before)
 	next, _ := utf8.DecodeRune(after)
-	switch last {
-	case ' ', '\n', '\r':
-		if !isLetter(next) && !unicode.IsDigit(next) {
-			return false
-		}
-	case '\t':
-		if o.Tokenizer == tokenizerHadoop || !isLetter(next) {
-			return false
-		}
-	case ',', '，', '、', '。':
-		if o.Tokenizer != tokenizerUnicode || !isLetter(next) {
-			return false
-		}
-	default:
+	if !o.startsWordAfterSeparator(last, next) {
 		return false
 	}
+
 	if o.Scope == scopeSentence && (!isLetter(next) || !endsMidSentence(before)) {
 		return false
 	}
-	return o.Tokenizer != tokenizerHadoop || last != ' ' || hasTwoFieldsEachSide(before, after)
+	if o.Tokenizer == tokenizerHadoop && last == ' ' {
+		return hasTwoFieldsEachSide(before, after)
+	}
+	return true
 }
 
-// endsMidSentence reports whether a letter stands between the end of text and any full stop. The rules for
+// startsWordAfterSeparator reports whether last surely ends a token and next surely starts one. Such a place is never
+// within a token, a combining sequence, a CRLF or a blank line.
+func (o Options) startsWordAfterSeparator(last, next rune) bool {
+	switch last {
+	case ' ', '\n', '\r':
+		return isLetter(next) || unicode.IsDigit(next)
+	case '\t':
+		return o.Tokenizer != tokenizerHadoop && isLetter(next)
+	case ',', '，', '、', '。':
+		return o.Tokenizer == tokenizerUnicode && isLetter(next)
+	default:
+		return false
+	}
+}
+
+// endsMidSentence reports whether a letter stands between the end of text and any full stop. UAX #29's rules for
 // sentences look neither back nor ahead past a letter.
 func endsMidSentence(text []byte) bool {
-	last, _ := utf8.DecodeLastRune(bytes.TrimRightFunc(text, func(r rune) bool {
-		return strings.ContainsRune(" \t\r\n,，、0123456789", r)
-	}))
+	text = bytes.TrimRightFunc(text, func(r rune) bool { return strings.ContainsRune(" \t\r\n,，、0123456789", r) })
+	last, _ := utf8.DecodeLastRune(text)
 	return isLetter(last)
 }
 
-// hasTwoFieldsEachSide reports whether neither half of a line would be skipped as too short.
+// hasTwoFieldsEachSide reports whether both halves of a line are long enough for the hadoop tokenizer not to skip them.
 func hasTwoFieldsEachSide(before, after []byte) bool {
-	const reach = 128
-	before, after = before[max(len(before)-reach, 0):], after[:min(len(after), reach)]
-	before = before[bytes.LastIndexAny(before, "\r\n")+1:]
-	if end := bytes.IndexAny(after, "\r\n"); end >= 0 {
-		after = after[:end]
+	const maxBytes = 128 // of each half that are looked at
+
+	before = before[max(len(before)-maxBytes, 0):]
+	lineStart := bytes.LastIndexAny(before, "\r\n") + 1
+
+	after = after[:min(len(after), maxBytes)]
+	lineEnd := bytes.IndexAny(after, "\r\n")
+	if lineEnd < 0 {
+		lineEnd = len(after)
 	}
-	return hasTwoFields(before) && hasTwoFields(after)
+
+	return hasTwoFields(before[lineStart:]) && hasTwoFields(after[:lineEnd])
 }
 
-// isLetter leaves out the modifier letters, some of which cling to the character before them.
+// isLetter is unicode.IsLetter without the title-case and modifier letters. Some of the latter join the character
+// before them.
 func isLetter(r rune) bool {
 	if r < utf8.RuneSelf {
 		return asciiClasses[r] == asciiLetter
 	}
 	return unicode.In(r, unicode.Lo, unicode.Ll, unicode.Lu)
+}
+
+// StreamCuts finds where a text that arrives in parts can be given to two calls of [Read], with the same tokens.
+// It is stricter than nextCut, because the caller must also know whether a scope goes on across the cut.
+type StreamCuts struct {
+	// In pattern, an empty group marks the cut. It is named "within" inside a scope, and "between" at the end of one.
+	pattern *regexp.Regexp
+}
+
+// NewStreamCuts returns the cuts that are safe under these options.
+func NewStreamCuts(o Options) StreamCuts {
+	const within, between = `(?P<within>)`, `(?P<between>)`
+
+	letter := `[\p{Lu}\p{Ll}\p{Lo}0-9]`
+	if o.Scope == scopeSentence { // Whether a full stop ends a sentence can depend on what follows a number.
+		letter = `[\p{Lu}\p{Ll}\p{Lo}]`
+	}
+
+	// A cut inside a line needs two words on each side, or the hadoop tokenizer would skip a half as too short.
+	twoWordsBefore := letter + ` ` + letter + `+`
+	twoWordsAfter := letter + `+ ` + letter
+
+	alternatives := []string{twoWordsBefore + ` ` + within + twoWordsAfter}
+	if o.Tokenizer == tokenizerUnicode {
+		alternatives = append(alternatives, `\p{Han}[，、]`+within+`\p{Han}`)
+	}
+
+	switch o.Scope {
+	case scopeLine:
+		alternatives = append(alternatives, `\n`+between+letter)
+	case scopeDocument:
+		alternatives = append(alternatives, `\n`+within+letter)
+	default:
+		alternatives = append(alternatives, `\n\r?\n`+between+letter, twoWordsBefore+`\r?\n`+within+twoWordsAfter)
+	}
+	return StreamCuts{pattern: regexp.MustCompile(strings.Join(alternatives, "|"))}
+}
+
+// Find returns the first safe cut or -1, and whether a scope goes on across it.
+func (c StreamCuts) Find(text []byte) (at int, within bool) {
+	match := c.pattern.FindSubmatchIndex(text)
+
+	// Only the group of the alternative that matched has an offset.
+	for group := 1; 2*group < len(match); group++ {
+		offset := match[2*group]
+		if offset >= 0 {
+			return offset, c.pattern.SubexpNames()[group] == "within"
+		}
+	}
+	return -1, false
 }

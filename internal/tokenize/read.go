@@ -10,90 +10,113 @@ import (
 	"golang.org/x/sync/errgroup"
 )
 
-// Read tokenizes the texts that each passes to add, one call at a time. A text must be valid UTF-8, and is
-// not kept after add returns.
+// Read tokenizes the texts that each passes to add, one call at a time. A text must be valid UTF-8, and is not kept
+// after add returns.
 func Read(ctx context.Context, o Options, each func(add func(text []byte) error) error) (*Corpus, error) {
 	return read(ctx, o, limits{workers: runtime.GOMAXPROCS(0), batchBytes: 64 << 10, tokens: math.MaxInt32}, each)
 }
 
+// limits are the sizes that tests vary.
 type limits struct {
 	workers    int
-	batchBytes int // exceeded as far as the next place to cut
+	batchBytes int // a batch goes past this as far as the next place to cut
 	tokens     int64
-}
-
-// batch is the work that a worker takes at once: some short texts, or a piece of a long one.
-type batch struct {
-	text []byte
-	ends []int // where in text a text ends; what follows the last goes on in the next batch
-
-	tokens  []int32 // in the scanner's own numbers
-	scanner *scanner
 }
 
 func read(ctx context.Context, o Options, l limits, each func(add func(text []byte) error) error) (*Corpus, error) {
 	if err := o.check(); err != nil {
 		return nil, err
 	}
-	group, working := errgroup.WithContext(ctx)
-	f := feeder{options: o, batchBytes: l.batchBytes, queue: make(chan *batch, 4*l.workers), open: new(batch)}
-	f.spare = make(chan []byte, cap(f.queue)+l.workers)
+
+	group, groupCtx := errgroup.WithContext(ctx)
+	batches := newBatcher(o, l)
 	scanners := make([]*scanner, l.workers)
-	var tokens atomic.Int64
+	var totalTokens atomic.Int64
 	for i := range scanners {
 		scanners[i] = &scanner{options: o}
 		group.Go(func() error {
-			for b := range f.queue {
-				if err := working.Err(); err != nil {
+			for b := range batches.queue {
+				if err := groupCtx.Err(); err != nil {
 					return err
 				}
 				scanners[i].scanBatch(b)
-				f.recycle(b)
-				if tokens.Add(int64(len(b.tokens))) > l.tokens {
+				batches.recycle(b)
+
+				total := totalTokens.Add(int64(len(b.tokens)))
+				if total > l.tokens {
 					return fmt.Errorf("the texts have over %d tokens: spread them over several datasets", l.tokens)
 				}
 			}
 			return nil
 		})
 	}
-	fed := f.feed(working, each)
+
+	// A worker's error comes first, since it cancels the batcher, which then only reports that it was cancelled.
+	batchErr := batches.run(groupCtx, each)
 	if err := group.Wait(); err != nil {
 		return nil, err
 	}
-	if fed != nil {
-		return nil, fed
+	if batchErr != nil {
+		return nil, batchErr
 	}
-	return merge(o, scanners, f.sent), nil
+	return merge(o, scanners, batches.sent), nil
 }
 
-// feeder copies texts into batches. Its queue bounds how much text is held at once.
-type feeder struct {
+// A batch is the work that a worker takes at once: some short texts, or a piece of a long one.
+type batch struct {
+	text     []byte
+	textEnds []int // the offsets at which a text ends; what follows the last of them goes on in the next batch
+
+	// These are set by the worker.
+	scanner *scanner
+	tokens  []int32 // in that scanner's own numbers
+}
+
+// A batcher copies texts into batches for the workers. Its queue bounds how much text is held at once.
+type batcher struct {
 	options    Options
 	batchBytes int
-	queue      chan *batch
-	spare      chan []byte // buffers that workers have done with
-	open       *batch
-	sent       []*batch
+
+	queue       chan *batch
+	freeBuffers chan []byte // for text, from the batches that are scanned
+	current     *batch      // the one being filled
+	sent        []*batch    // in the order of the texts
 }
 
-func (f *feeder) feed(ctx context.Context, each func(add func(text []byte) error) error) error {
-	defer close(f.queue)
-	if err := each(func(text []byte) error { return f.add(ctx, text) }); err != nil {
+func newBatcher(o Options, l limits) *batcher {
+	queueSize := 4 * l.workers
+	return &batcher{
+		options:     o,
+		batchBytes:  l.batchBytes,
+		queue:       make(chan *batch, queueSize),
+		freeBuffers: make(chan []byte, queueSize+l.workers),
+		current:     new(batch),
+	}
+}
+
+// run queues all the texts, and then closes the queue.
+func (b *batcher) run(ctx context.Context, each func(add func(text []byte) error) error) error {
+	defer close(b.queue)
+
+	if err := each(func(text []byte) error { return b.add(ctx, text) }); err != nil {
 		return err
 	}
-	return f.send(ctx)
+	return b.send(ctx)
 }
 
-func (f *feeder) add(ctx context.Context, text []byte) error {
+// add copies a text into the current batch, and into as many more as it takes.
+func (b *batcher) add(ctx context.Context, text []byte) error {
 	for len(text) > 0 {
-		b := f.open
-		cut := f.options.nextCut(text, f.batchBytes-len(b.text))
-		b.text, text = append(b.text, text[:cut]...), text[cut:]
+		current := b.current
+		cut := b.options.nextCut(text, b.batchBytes-len(current.text))
+		current.text = append(current.text, text[:cut]...)
+		text = text[cut:]
 		if len(text) == 0 {
-			b.ends = append(b.ends, len(b.text))
+			current.textEnds = append(current.textEnds, len(current.text))
 		}
-		if len(b.text) >= f.batchBytes {
-			if err := f.send(ctx); err != nil {
+
+		if len(current.text) >= b.batchBytes {
+			if err := b.send(ctx); err != nil {
 				return err
 			}
 		}
@@ -101,23 +124,29 @@ func (f *feeder) add(ctx context.Context, text []byte) error {
 	return nil
 }
 
-func (f *feeder) send(ctx context.Context) error {
+// send queues the current batch, and starts another.
+func (b *batcher) send(ctx context.Context) error {
 	select {
-	case f.queue <- f.open:
+	case b.queue <- b.current:
 	case <-ctx.Done():
+		return ctx.Err()
 	}
-	f.sent, f.open = append(f.sent, f.open), new(batch)
+	b.sent = append(b.sent, b.current)
+
+	b.current = new(batch)
 	select {
-	case f.open.text = <-f.spare:
+	case b.current.text = <-b.freeBuffers:
 	default:
 	}
 	return ctx.Err()
 }
 
-func (f *feeder) recycle(b *batch) {
+// recycle takes the text from a batch that has been scanned, to reuse its buffer. Workers may call it at any time.
+func (b *batcher) recycle(scanned *batch) {
 	select {
-	case f.spare <- b.text[:0]:
+	case b.freeBuffers <- scanned.text[:0]:
 	default:
 	}
-	b.text, b.ends = nil, nil
+	scanned.text = nil
+	scanned.textEnds = nil
 }

@@ -10,38 +10,45 @@ import (
 	"github.com/covisit/covisit/internal/ids"
 )
 
-// scanner is one worker's state. It numbers tokens as they are spelled, in a table of its own.
+// A scanner is one worker's state. It numbers tokens just as they are spelled, in a table of its own, so that workers
+// share nothing.
 type scanner struct {
 	options   Options
 	spellings ids.Table
 	counts    []int64 // by spelling
 
-	tokens    []int32 // of the batch so far
-	scopeEnds []int   // those of the piece that no token has passed yet
+	tokens    []int32 // of the current batch so far
+	scopeEnds []int   // the offsets in the current piece at which a scope ends, past the last token so far
 
-	scopes   scopeFinder
-	composed []byte
-	stripped []byte
-	route    []step
+	// These only keep their memory from one use to the next.
+	scopes      scopeFinder
+	nfcBuffer   []byte
+	tokenBuffer []byte
+	path        []step
 }
 
 func (s *scanner) scanBatch(b *batch) {
 	s.tokens = s.tokens[:0]
+
 	start := 0
-	for _, end := range b.ends {
+	for _, end := range b.textEnds {
 		s.scanPiece(b.text[start:end])
 		s.endScope()
 		start = end
 	}
 	s.scanPiece(b.text[start:])
-	b.tokens, b.scanner = slices.Clone(s.tokens), s
+
+	b.tokens = slices.Clone(s.tokens)
+	b.scanner = s
 }
 
+// scanPiece adds the tokens of a text, or of the part of one that is in the batch.
 func (s *scanner) scanPiece(piece []byte) {
 	if s.options.Tokenizer == tokenizerUnicode {
-		piece = s.compose(piece)
+		piece = s.toNFC(piece)
 	}
 	s.scopeEnds = s.scopes.find(s.options.Scope, piece)
+
 	switch s.options.Tokenizer {
 	case tokenizerUnicode:
 		s.scanUnicode(piece)
@@ -50,7 +57,8 @@ func (s *scanner) scanPiece(piece []byte) {
 	case tokenizerHadoop:
 		s.scanHadoop(piece)
 	}
-	if len(s.scopeEnds) > 0 {
+
+	if len(s.scopeEnds) > 0 { // A scope ends after the last token.
 		s.endScope()
 	}
 }
@@ -61,6 +69,7 @@ func (s *scanner) emit(start int, token []byte) {
 		s.scopeEnds = s.scopeEnds[1:]
 		s.endScope()
 	}
+
 	var number int32
 	switch {
 	case len(token) == 0:
@@ -68,7 +77,8 @@ func (s *scanner) emit(start int, token []byte) {
 	case len(token) > maxWordBytes:
 		number = compute.TokenGap
 	default:
-		if number = s.spellings.Add(token); int(number) == len(s.counts) {
+		number = s.spellings.Add(token)
+		if int(number) == len(s.counts) { // The spelling is new.
 			s.counts = append(s.counts, 0)
 		}
 		s.counts[number]++
@@ -76,20 +86,23 @@ func (s *scanner) emit(start int, token []byte) {
 	s.tokens = append(s.tokens, number)
 }
 
-// endScope adds a break unless one is there. A batch may start with one, for the batch before it.
+// endScope adds a break, unless the last token is one. A break at the start of a batch ends the scope that the batch
+// before it left open; if there is none, merge drops it.
 func (s *scanner) endScope() {
-	if n := len(s.tokens); n == 0 || s.tokens[n-1] != compute.TokenBreak {
+	if len(s.tokens) == 0 || s.tokens[len(s.tokens)-1] != compute.TokenBreak {
 		s.tokens = append(s.tokens, compute.TokenBreak)
 	}
 }
 
+// scanWhitespace emits whatever stands between white space.
 func (s *scanner) scanWhitespace(piece []byte) {
 	start := 0
 	for at := 0; at < len(piece); {
-		if b := piece[at]; b > ' ' && b < utf8.RuneSelf {
+		if piece[at] > ' ' && piece[at] < utf8.RuneSelf { // Most bytes need no decoding.
 			at++
 			continue
 		}
+
 		r, size := utf8.DecodeRune(piece[at:])
 		if unicode.IsSpace(r) {
 			if at > start {
@@ -99,25 +112,33 @@ func (s *scanner) scanWhitespace(piece []byte) {
 		}
 		at += size
 	}
+
 	if start < len(piece) {
 		s.emit(start, piece[start:])
 	}
 }
 
-// scanHadoop takes no token from the spaces at either end of a line: only deleting leaves one empty.
+// scanHadoop tokenizes as the classic MapReduce job does. It skips lines of fewer than two fields, cuts the others at
+// spaces, and deletes all but ASCII letters, digits and underscores from each field. A field that this leaves empty
+// is a blank token.
 func (s *scanner) scanHadoop(piece []byte) {
 	for offset, line := range lines(piece) {
-		if line = bytes.TrimRight(line, "\r\n"); !hasTwoFields(line) {
+		line = bytes.TrimRight(line, "\r\n")
+		if !hasTwoFields(line) {
 			continue
 		}
+
 		for at := 0; at < len(line); at++ {
-			start, token := at, s.stripped[:0]
+			start := at
+			token := s.tokenBuffer[:0]
 			for ; at < len(line) && line[at] != ' '; at++ {
 				if asciiClasses[line[at]]&asciiWord != 0 {
 					token = append(token, line[at])
 				}
 			}
-			if s.stripped = token; at > start {
+			s.tokenBuffer = token
+
+			if at > start {
 				s.emit(offset+start, token)
 			}
 		}

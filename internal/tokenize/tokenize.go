@@ -1,8 +1,20 @@
 // Package tokenize turns texts into one stream of word numbers, on all cores.
 //
-// Texts are cut into pieces at places where no rule can tell the difference. Workers number the spellings
-// in each piece, and only at the end is each distinct spelling lowered, checked and given its final number.
+// Texts are cut into pieces, at places where the cut changes no token and no scope. Each worker numbers the spellings
+// in its pieces for itself. Only at the end is each distinct spelling lowered, checked and given its final number.
 // No result depends on the size of the pieces or on the number of workers.
+//
+// A scope is the unit that no pair of words reaches across: a line, a sentence, a paragraph or a document.
+//
+// Start with [Read]. The files are:
+//
+//	read.go     hands batches of text to the workers
+//	cut.go      finds the places where a text may be cut
+//	scanner.go  is one worker, with the whitespace and hadoop tokenizers
+//	unicode.go  is the unicode tokenizer, which follows UAX #29
+//	chinese.go  cuts runs of Chinese into words, by a dictionary
+//	scope.go    finds where scopes end
+//	merge.go    joins the workers' words and tokens into a [Corpus]
 package tokenize
 
 import (
@@ -50,6 +62,7 @@ type Corpus struct {
 func (o Options) check() error {
 	tokenizers := []string{tokenizerUnicode, tokenizerWhitespace, tokenizerHadoop}
 	scopes := []string{scopeLine, scopeSentence, scopeParagraph, scopeDocument}
+
 	switch {
 	case !slices.Contains(tokenizers, o.Tokenizer):
 		return fmt.Errorf("unknown tokenizer %q: use one of %s", o.Tokenizer, strings.Join(tokenizers, ", "))
@@ -67,6 +80,7 @@ func (o Options) Normalize(word string) string {
 		}
 		return word
 	}
+
 	if o.Lowercase {
 		// Unlike strings.ToLower, this knows that a Greek word ends in ς.
 		word = cases.Lower(language.Und).String(word)

@@ -9,47 +9,53 @@ import (
 	"golang.org/x/text/unicode/norm"
 )
 
-// What UAX #29 makes of each ASCII character.
+// These bits say what UAX #29 makes of an ASCII character.
 const (
 	asciiLetter uint8 = 1 << iota
 	asciiDigit
 	asciiUnderscore
-	joinsLetters // as in can't
-	joinsDigits  // as in 1,000
+	joinsLetters // it stays in a word between two letters, as in can't
+	joinsDigits  // it stays in a word between two digits, as in 1,000
 
 	asciiWord = asciiLetter | asciiDigit | asciiUnderscore
 )
 
-var asciiClasses = func() (classes [256]uint8) {
-	for class, members := range map[uint8]string{
+// asciiClasses has those bits for each byte.
+var asciiClasses = makeASCIIClasses()
+
+func makeASCIIClasses() [256]uint8 {
+	membersOf := map[uint8]string{
 		asciiLetter:     "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz",
 		asciiDigit:      "0123456789",
 		asciiUnderscore: "_",
 		joinsLetters:    ".':",
 		joinsDigits:     ".',;",
-	} {
+	}
+
+	var classes [256]uint8
+	for class, members := range membersOf {
 		for _, b := range []byte(members) {
 			classes[b] |= class
 		}
 	}
 	return classes
-}()
+}
 
-// compose returns the piece in NFC, which it mostly is already.
-func (s *scanner) compose(piece []byte) []byte {
+// toNFC returns the piece in Unicode's composed form. Most text is in it already, and is not copied.
+func (s *scanner) toNFC(piece []byte) []byte {
 	if norm.NFC.QuickSpan(piece) == len(piece) {
 		return piece
 	}
-	s.composed = norm.NFC.Append(s.composed[:0], piece...)
-	return s.composed
+	s.nfcBuffer = norm.NFC.Append(s.nfcBuffer[:0], piece...)
+	return s.nfcBuffer
 }
 
-// scanUnicode emits the segments of UAX #29 that hold a letter or a number. It cuts ASCII itself, and asks
-// the library wherever another character could have a say.
+// scanUnicode emits the segments of UAX #29 that hold a letter or a number. For speed it cuts ASCII itself, and asks
+// the library wherever another character could affect the result.
 func (s *scanner) scanUnicode(piece []byte) {
 	for at := 0; at < len(piece); {
-		end, classes, sure := asciiSegment(piece, at)
-		if !sure {
+		end, classes, ok := asciiSegment(piece, at)
+		if !ok {
 			end = s.scanSegment(piece, at)
 		} else if classes&(asciiLetter|asciiDigit) != 0 {
 			s.emit(at, piece[at:end])
@@ -58,16 +64,21 @@ func (s *scanner) scanUnicode(piece []byte) {
 	}
 }
 
-// asciiSegment finds the end of the segment at start and the classes in it, if ASCII alone decides them.
-func asciiSegment(text []byte, start int) (end int, classes uint8, sure bool) {
+// asciiSegment returns the end of the segment at start, and the union of the classes of its word characters.
+// It fails if a character outside ASCII is in the segment, or close enough after it to perhaps extend it.
+func asciiSegment(text []byte, start int) (end int, classes uint8, ok bool) {
+	first := text[start]
 	end = start + 1
-	switch first := text[start]; {
+
+	switch {
 	case first >= utf8.RuneSelf:
 		return 0, 0, false
+
 	case first == ' ':
 		for end < len(text) && text[end] == ' ' {
 			end++
 		}
+
 	case asciiClasses[first]&asciiWord != 0:
 		classes = asciiClasses[first]
 		for ; end < len(text); end++ {
@@ -76,6 +87,8 @@ func asciiSegment(text []byte, start int) (end int, classes uint8, sure bool) {
 				classes |= class
 				continue
 			}
+
+			// The word ends here, unless this is punctuation that joins its two neighbors.
 			if class == 0 || end+1 == len(text) {
 				break
 			}
@@ -90,28 +103,33 @@ func asciiSegment(text []byte, start int) (end int, classes uint8, sure bool) {
 	return end, classes, end == len(text) || text[end] < utf8.RuneSelf
 }
 
-// joins reports whether punctuation stays in a word, given the class that both its sides have.
-func joins(class, sides uint8) bool {
-	return (sides == asciiLetter && class&joinsLetters != 0) || (sides == asciiDigit && class&joinsDigits != 0)
+// joins reports whether punctuation stays in a word, given the class that both of its neighbors have.
+func joins(class, neighbors uint8) bool {
+	return (neighbors == asciiLetter && class&joinsLetters != 0) || (neighbors == asciiDigit && class&joinsDigits != 0)
 }
 
-// scanSegment handles the segment at start, or the run of Chinese that it begins, and returns its end.
+// scanSegment emits the segment at start if it is a word, or the words of the run of Chinese that it begins.
+// It returns the end of what it has read.
 func (s *scanner) scanSegment(piece []byte, start int) (end int) {
 	segment := firstSegment(piece[start:])
 	if !isIdeograph(segment) {
-		if bytes.ContainsFunc(segment, func(r rune) bool { return unicode.IsLetter(r) || unicode.IsNumber(r) }) {
+		if bytes.ContainsFunc(segment, isLetterOrNumber) {
 			s.emit(start, segment)
 		}
 		return start + len(segment)
 	}
-	for end = start; isIdeograph(segment) && end-start < longestChineseRun; segment = firstSegment(piece[end:]) {
+
+	// UAX #29 makes a segment of each Chinese character, so they are gathered and then cut by the dictionary.
+	end = start
+	for isIdeograph(segment) && end-start < maxChineseRunBytes {
 		end += len(segment)
+		segment = firstSegment(piece[end:])
 	}
-	s.route = chinese().cut(piece[start:end], s.route)
-	for at := start; at < end; {
-		next := start + s.route[at-start].end
-		s.emit(at, piece[at:next])
-		at = next
+
+	run := piece[start:end]
+	s.path = chinese().cut(run, s.path)
+	for at := 0; at < len(run); at = s.path[at].end {
+		s.emit(start+at, run[at:s.path[at].end])
 	}
 	return end
 }
@@ -121,6 +139,8 @@ func firstSegment(text []byte) []byte {
 	return segment
 }
 
+func isLetterOrNumber(r rune) bool { return unicode.IsLetter(r) || unicode.IsNumber(r) }
+
 // isIdeograph reports whether a segment is one Chinese character and nothing else.
 func isIdeograph(segment []byte) bool {
 	r, size := utf8.DecodeRune(segment)
@@ -128,6 +148,7 @@ func isIdeograph(segment []byte) bool {
 }
 
 func isHan(r rune) bool {
+	// The block of the common characters is checked first, to spare them the search of a table.
 	const firstCommon, lastCommon = 0x4e00, 0x9fff
-	return (r >= firstCommon && r <= lastCommon) || (unicode.Is(unicode.Unified_Ideograph, r) || r == '〇')
+	return (r >= firstCommon && r <= lastCommon) || unicode.Is(unicode.Unified_Ideograph, r) || r == '〇'
 }
