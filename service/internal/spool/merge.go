@@ -4,53 +4,142 @@ import (
 	"cmp"
 	"errors"
 	"io"
+	"math/bits"
 	"slices"
 	"strings"
 )
 
-// A source gives a run's groups in bytewise order of ID.
-type source interface {
-	// next moves to a group and returns the size of its records, or io.EOF.
-	next() (id string, size int, err error)
-	// copyTo writes the group's records, which must be done before moving on.
-	copyTo(io.Writer) error
-}
-
-// merger joins runs. Of a group whose turn has not come, it holds only the ID.
+// A merger joins sorted runs into one series of groups. It reads a group's records only when its turn comes.
 type merger struct {
-	// heads are in order of ID, and then of run.
-	heads []head
+	cursors []cursor // one for each run that has groups left, in the order of compareCursors
+	runs    int
 }
 
-type head struct {
-	source    source
-	id        string
-	size, run int
+// A cursor is a run, and the group that it has reached.
+type cursor struct {
+	reader groupReader
+	run    int // earlier runs have lower numbers
+	id     string
+	size   int
 }
 
-func (m *merger) advance(h head) (err error) {
-	if h.id, h.size, err = h.source.next(); errors.Is(err, io.EOF) {
+func compareCursors(a, b cursor) int {
+	return cmp.Or(strings.Compare(a.id, b.id), cmp.Compare(a.run, b.run))
+}
+
+// add takes one more run, whose records arrived after those of the runs before it.
+func (m *merger) add(reader groupReader) error {
+	m.runs++
+	return m.advance(cursor{reader: reader, run: m.runs})
+}
+
+// advance moves a cursor that is not in the list to its run's next group, and inserts it unless the run has ended.
+func (m *merger) advance(c cursor) error {
+	var err error
+	c.id, c.size, err = c.reader.next()
+	if errors.Is(err, io.EOF) {
 		return nil
 	}
-	place, _ := slices.BinarySearchFunc(m.heads, h, func(a, b head) int { return cmp.Or(strings.Compare(a.id, b.id), a.run-b.run) })
-	m.heads = slices.Insert(m.heads, place, h)
-	return err
+	if err != nil {
+		return err
+	}
+
+	i, _ := slices.BinarySearchFunc(m.cursors, c, compareCursors)
+	m.cursors = slices.Insert(m.cursors, i, c)
+	return nil
 }
 
-// take returns the first group, with earlier runs' records first.
-func (m *merger) take() (id string, records Fields, err error) {
-	id, size := m.heads[0].id, 0
-	for i := 0; i < len(m.heads) && m.heads[i].id == id; i++ {
-		size += m.heads[i].size
+func (m *merger) hasMore() bool { return len(m.cursors) > 0 }
+
+// nextGroup returns the group with the lowest ID, with its packed records from all runs in their order of arrival.
+func (m *merger) nextGroup() (id string, packed Fields, err error) {
+	id = m.cursors[0].id
+
+	size := 0
+	for _, c := range m.cursors {
+		if c.id != id {
+			break
+		}
+		size += c.size
 	}
 	var joined strings.Builder
 	joined.Grow(size)
-	for err == nil && len(m.heads) > 0 && m.heads[0].id == id {
-		first := m.heads[0]
-		m.heads = slices.Delete(m.heads, 0, 1)
-		if err = first.source.copyTo(&joined); err == nil {
-			err = m.advance(first)
+
+	for m.hasMore() && m.cursors[0].id == id {
+		c := m.cursors[0]
+		m.cursors = slices.Delete(m.cursors, 0, 1)
+
+		if err := c.reader.copyRecords(&joined); err != nil {
+			return "", "", err
+		}
+		if err := m.advance(c); err != nil {
+			return "", "", err
 		}
 	}
-	return id, Fields(joined.String()), err
+	return id, Fields(joined.String()), nil
+}
+
+// A recordSorter unpacks and sorts the records of one group after another, reusing its memory.
+type recordSorter struct {
+	arrived  []Record
+	sortKeys []uint64
+	sorted   []Record
+}
+
+// sort returns a group's records by key and then by arrival. They are valid until the next call.
+//
+// Integers compare and move much faster than records. So it sorts one integer for each record, which has the start of
+// the record's key in its high bits and the record's index in its low bits. Only records whose high bits are equal
+// must then be compared in full.
+func (s *recordSorter) sort(packed Fields) []Record {
+	s.unpack(packed)
+	indexMask := uint64(1)<<bits.Len(uint(len(s.arrived))) - 1
+
+	s.sortKeys = s.sortKeys[:0]
+	for i := range s.arrived {
+		s.sortKeys = append(s.sortKeys, keyPrefix(s.arrived[i].Key)&^indexMask|uint64(i))
+	}
+	slices.Sort(s.sortKeys)
+
+	s.sorted = s.sorted[:0]
+	tieStart := 0
+	for i, sortKey := range s.sortKeys {
+		s.sorted = append(s.sorted, s.arrived[sortKey&indexMask])
+
+		tiedWithNext := i+1 < len(s.sortKeys) && s.sortKeys[i+1]&^indexMask == sortKey&^indexMask
+		if tiedWithNext {
+			continue
+		}
+		if i > tieStart {
+			slices.SortFunc(s.sorted[tieStart:], compareRecords)
+		}
+		tieStart = i + 1
+	}
+	return s.sorted
+}
+
+func (s *recordSorter) unpack(packed Fields) {
+	s.arrived = s.arrived[:0]
+	for len(packed) > 0 {
+		key := packed.Text()
+		payload := packed.Text()
+		s.arrived = append(s.arrived, Record{Key: key, Fields: Fields(payload), Arrival: len(s.arrived)})
+	}
+}
+
+// keyPrefix returns a key's first eight bytes, padded with zeros, as an integer that orders as they do.
+func keyPrefix(key string) uint64 {
+	var prefix uint64
+	for i := range min(len(key), 8) {
+		prefix |= uint64(key[i]) << ((56 - 8*i) & 63) // The mask spares the compiler's checks of the shift.
+	}
+	return prefix
+}
+
+func compareRecords(a, b Record) int {
+	order := strings.Compare(a.Key, b.Key)
+	if order != 0 {
+		return order
+	}
+	return a.Arrival - b.Arrival
 }
