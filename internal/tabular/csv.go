@@ -10,88 +10,112 @@ import (
 )
 
 var (
-	formulaStarts = setOf("=+-@\t\r")
-	// Some spreadsheets split at semicolons and tabs too.
-	needQuotes = setOf(",;\t\"\r\n")
+	// formulaStarts are the first characters that make a spreadsheet run a cell as a formula.
+	formulaStarts = newByteSet("=+-@\t\r")
+	// needQuotes includes the semicolon and the tab, because some spreadsheets split at those too.
+	needQuotes = newByteSet(",;\t\"\r\n")
 )
 
-type csvWriter struct{ lines }
+type csvWriter struct{ lineWriter }
 
-// NewCSV returns a writer of CSV for spreadsheets, with a header. Without a byte order mark Excel misreads
-// all but ASCII, and with one many programs misread the header. So where bom is nil, there is one only if
-// the start of the file needs it.
+// NewCSV returns a writer of CSV for spreadsheets, with a header. Without a byte order mark Excel misreads all but
+// ASCII, and with one many programs misread the header. So where bom is nil, there is one only if the start of the
+// file needs it.
 func NewCSV(to io.Writer, columns []Column, bom *bool) Writer {
-	w := &csvWriter{lines{to: &marker{to: to, wanted: bom}}}
+	w := &csvWriter{lineWriter{to: &bomWriter{to: to, wanted: bom}}}
 	for _, column := range columns {
 		w.Text(column.Name)
 	}
-	w.buffer, w.column = append(w.buffer, '\n'), 0
+	w.endLine()
 	return w
 }
 
-// cell returns the buffer, ready for the next cell.
-func (w *csvWriter) cell() []byte {
-	if w.column++; w.column > 1 {
+// startCell moves on to the next column. It returns the buffer with any comma appended, for the caller to append the
+// value and store the result.
+func (w *csvWriter) startCell() []byte {
+	w.column++
+	if w.column > 1 {
 		return append(w.buffer, ',')
 	}
 	return w.buffer
 }
 
 func (w *csvWriter) Text(text string) {
-	if w.buffer = w.cell(); text == "" {
+	w.buffer = w.startCell()
+	if text == "" {
 		return
 	}
+
 	if formulaStarts[text[0]] {
 		text = "'" + text
 	}
-	if needQuotes.index(text) < 0 && text[0] != ' ' && text[len(text)-1] != ' ' {
-		w.buffer = append(w.buffer, text...)
+
+	// Many readers drop the spaces around a cell that is not quoted.
+	if needQuotes.index(text) >= 0 || text[0] == ' ' || text[len(text)-1] == ' ' {
+		w.buffer = appendQuoted(w.buffer, text)
 		return
 	}
-	w.buffer = append(slices.Grow(w.buffer, len(text)+strings.Count(text, `"`)+3), '"')
-	for piece := range strings.SplitAfterSeq(text, `"`) {
-		w.buffer = append(append(w.buffer, piece...), '"') // It doubles a quote, or closes the cell.
-	}
+	w.buffer = append(w.buffer, text...)
 }
 
-// List writes a|b, or a JSON array where that would be misread.
-func (w *csvWriter) List(list []string) {
-	joined := strings.Join(list, "|")
-	if strings.HasPrefix(joined, "[") || strings.Count(joined, "|") > max(len(list)-1, 0) {
-		joined = string(appendArray(nil, list))
+// appendQuoted appends text in quotes, with its own quotes doubled.
+func appendQuoted(dst []byte, text string) []byte {
+	// Growing once, with room for the line end too, keeps a huge text from being copied several times.
+	dst = slices.Grow(dst, len(text)+strings.Count(text, `"`)+len(`""`+"\n"))
+
+	dst = append(dst, '"')
+	for piece := range strings.SplitAfterSeq(text, `"`) {
+		dst = append(dst, piece...)
+		dst = append(dst, '"') // This doubles the quote that ends the piece or, after the last piece, closes the cell.
 	}
-	w.Text(joined)
+	return dst
+}
+
+// List writes a|b, or a JSON array where an upload would misread that.
+func (w *csvWriter) List(list []string) {
+	text := strings.Join(list, "|")
+
+	memberHasPipe := strings.Count(text, "|") > max(len(list)-1, 0)
+	if memberHasPipe || strings.HasPrefix(text, "[") {
+		text = string(appendJSONArray(nil, list))
+	}
+	w.Text(text)
 }
 
 func (w *csvWriter) Time(t time.Time) {
-	if w.buffer = w.cell(); !t.IsZero() {
+	w.buffer = w.startCell()
+	if !t.IsZero() {
 		w.buffer = appendTime(w.buffer, t)
 	}
 }
 
-func (w *csvWriter) Int(n int64)     { w.buffer = strconv.AppendInt(w.cell(), n, 10) }
-func (w *csvWriter) Float(v float64) { w.buffer = appendNumber(w.cell(), v) }
-func (w *csvWriter) Bool(b bool)     { w.buffer = strconv.AppendBool(w.cell(), b) }
-func (w *csvWriter) Null()           { w.buffer = w.cell() }
+func (w *csvWriter) Int(n int64)     { w.buffer = strconv.AppendInt(w.startCell(), n, 10) }
+func (w *csvWriter) Float(v float64) { w.buffer = appendNumber(w.startCell(), v) }
+func (w *csvWriter) Bool(b bool)     { w.buffer = strconv.AppendBool(w.startCell(), b) }
+func (w *csvWriter) Null()           { w.buffer = w.startCell() }
 
-// A marker may put a byte order mark before the first write.
-type marker struct {
+// A bomWriter may put a byte order mark before the first write.
+type bomWriter struct {
 	to      io.Writer
-	wanted  *bool
-	decided bool
+	wanted  *bool // if nil, there is a mark if the first write has other than ASCII
+	started bool
 }
 
-func (m *marker) Write(p []byte) (int, error) {
-	if !m.decided {
-		m.decided = true
-		if m.wanted == nil {
-			m.wanted = new(utf8.RuneCount(p) < len(p))
-		}
-		if *m.wanted {
-			if _, err := io.WriteString(m.to, "\ufeff"); err != nil {
-				return 0, err
-			}
+func (b *bomWriter) Write(p []byte) (int, error) {
+	isFirst := !b.started
+	b.started = true
+
+	if isFirst && b.needsBOM(p) {
+		if _, err := io.WriteString(b.to, "\ufeff"); err != nil {
+			return 0, err
 		}
 	}
-	return m.to.Write(p)
+	return b.to.Write(p)
+}
+
+func (b *bomWriter) needsBOM(start []byte) bool {
+	if b.wanted != nil {
+		return *b.wanted
+	}
+	return utf8.RuneCount(start) < len(start)
 }

@@ -7,55 +7,77 @@ import (
 	"github.com/parquet-go/parquet-go"
 )
 
-// Both count values before compression. A row group is what is held in memory.
+// These sizes count values before compression.
 const (
-	batchBytes    = 32 << 10
+	// batchBytes is how much is collected, by column, before it is handed to the library.
+	batchBytes = 32 << 10
+	// rowGroupBytes is how much the library holds in memory before it writes.
 	rowGroupBytes = 32 << 20
+	// bytesPerValue is what each value counts for, beside any text.
+	bytesPerValue = 8
 )
 
 type parquetWriter struct {
-	file    *parquet.Writer //nolint:staticcheck // Its successor needs a Go type for the row, and ours are columns of values.
+	file    *parquet.Writer //nolint:staticcheck // Its successor needs a Go type for the row, which we do not have.
 	columns []Column
 	column  int // of the next cell
 
-	batch            [][]parquet.Value // by column
-	texts            []byte            // backs the batch
-	inBatch, inGroup int               // bytes
+	batch      [][]parquet.Value // by column
+	textBuffer []byte            // backs the texts in the batch
+
+	bytesInBatch int
+	bytesInGroup int // without the batch
 }
 
-// NewParquet returns a writer of Parquet. It keeps to what every reader knows: Snappy, pages of version 1,
-// and the plain and dictionary encodings.
+// NewParquet returns a writer of Parquet. It keeps to what every reader knows: Snappy, pages of version 1, and the
+// plain and dictionary encodings.
 func NewParquet(to io.Writer, columns []Column) Writer {
 	options := []parquet.WriterOption{
-		schemaOf(columns), parquet.Compression(&parquet.Snappy), parquet.DataPageVersion(1), parquet.WriteBufferSize(bufferBytes),
+		parquetSchema(columns),
+		parquet.Compression(&parquet.Snappy),
+		parquet.DataPageVersion(1),
+		parquet.WriteBufferSize(bufferBytes),
 	}
 	for _, column := range columns {
-		if column.Type == Prose { // Its least and greatest values would be copied, whole, into headers and the footer.
+		// Statistics would copy the least and the greatest text, whole, into page headers and the footer.
+		if column.Type == Prose {
 			options = append(options, parquet.SkipPageBounds(column.Name), parquet.SkipPageStatistics(column.Name))
 		}
 	}
-	return &parquetWriter{file: parquet.NewWriter(to, options...), columns: columns, batch: make([][]parquet.Value, len(columns))}
+
+	return &parquetWriter{
+		file:    parquet.NewWriter(to, options...),
+		columns: columns,
+		batch:   make([][]parquet.Value, len(columns)),
+	}
 }
 
-func schemaOf(columns []Column) *parquet.Schema {
-	id := parquet.Encoded(parquet.String(), &parquet.RLEDictionary)
-	nodes := [...]parquet.Node{
-		ID: id, Prose: parquet.Encoded(parquet.String(), &parquet.Plain), List: parquet.List(id), Time: parquet.Timestamp(parquet.Microsecond),
-		Int: parquet.Int(64), Float: parquet.Leaf(parquet.DoubleType), Bool: parquet.Leaf(parquet.BooleanType),
+func parquetSchema(columns []Column) *parquet.Schema {
+	dictionaryString := parquet.Encoded(parquet.String(), &parquet.RLEDictionary)
+	nodeOfType := [...]parquet.Node{
+		ID:    dictionaryString,
+		Prose: parquet.Encoded(parquet.String(), &parquet.Plain),
+		Int:   parquet.Int(64),
+		Float: parquet.Leaf(parquet.DoubleType),
+		Bool:  parquet.Leaf(parquet.BooleanType),
+		Time:  parquet.Timestamp(parquet.Microsecond),
+		List:  parquet.List(dictionaryString),
 	}
+
 	root := orderedGroup{Group: parquet.Group{}}
 	for _, column := range columns {
-		node := nodes[column.Type]
+		node := nodeOfType[column.Type]
 		if column.Optional {
 			node = parquet.Optional(node)
 		}
 		root.Group[column.Name] = node
+		// Only a group can make a parquet.Field, so each column gets one of its own.
 		root.fields = append(root.fields, parquet.Group{column.Name: node}.Fields()...)
 	}
 	return parquet.NewSchema("covisit", root)
 }
 
-// orderedGroup keeps the columns in their order, where parquet.Group sorts them by name.
+// An orderedGroup keeps the columns in their order, where parquet.Group sorts them by name.
 type orderedGroup struct {
 	parquet.Group
 	fields []parquet.Field
@@ -63,68 +85,83 @@ type orderedGroup struct {
 
 func (g orderedGroup) Fields() []parquet.Field { return g.fields }
 
-func (w *parquetWriter) add(v parquet.Value, repetition, definition int) {
-	w.batch[w.column] = append(w.batch[w.column], v.Level(repetition, definition, w.column))
-	w.inBatch += 8
-}
-
-// cell adds a value, or a null if the value is empty and the column has nulls.
-func (w *parquetWriter) cell(v parquet.Value, empty bool) {
-	switch {
-	case !w.columns[w.column].Optional:
-		w.add(v, 0, 0)
-	case empty:
-		w.add(parquet.NullValue(), 0, 0)
-	default:
-		w.add(v, 0, 1)
-	}
-	w.column++
-}
-
-func (w *parquetWriter) keep(text string) parquet.Value {
-	w.texts, w.inBatch = append(w.texts, text...), w.inBatch+len(text)
-	return parquet.ByteArrayValue(w.texts[len(w.texts)-len(text):])
-}
-
-func (w *parquetWriter) Text(text string) { w.cell(w.keep(text), text == "") }
-func (w *parquetWriter) Int(n int64)      { w.cell(parquet.Int64Value(n), false) }
-func (w *parquetWriter) Float(v float64)  { w.cell(parquet.DoubleValue(v), false) }
-func (w *parquetWriter) Bool(b bool)      { w.cell(parquet.BooleanValue(b), false) }
-func (w *parquetWriter) Time(t time.Time) { w.cell(parquet.Int64Value(t.UnixMicro()), t.IsZero()) }
-func (w *parquetWriter) Null()            { w.cell(parquet.NullValue(), true) }
+func (w *parquetWriter) Text(text string) { w.addCell(w.textValue(text), text == "") }
+func (w *parquetWriter) Int(n int64)      { w.addCell(parquet.Int64Value(n), false) }
+func (w *parquetWriter) Float(v float64)  { w.addCell(parquet.DoubleValue(v), false) }
+func (w *parquetWriter) Bool(b bool)      { w.addCell(parquet.BooleanValue(b), false) }
+func (w *parquetWriter) Time(t time.Time) { w.addCell(parquet.Int64Value(t.UnixMicro()), t.IsZero()) }
+func (w *parquetWriter) Null()            { w.addCell(parquet.NullValue(), true) }
 
 func (w *parquetWriter) List(list []string) {
 	if len(list) == 0 {
-		w.add(parquet.NullValue(), 0, 0)
+		w.addValue(parquet.NullValue(), 0, 0)
 	}
 	for i, text := range list {
-		w.add(w.keep(text), min(i, 1), 1)
+		w.addValue(w.textValue(text), min(i, 1), 1)
 	}
 	w.column++
 }
 
+// addCell adds a value and moves on to the next column. In an optional column, an empty value becomes a null.
+func (w *parquetWriter) addCell(v parquet.Value, empty bool) {
+	switch {
+	case !w.columns[w.column].Optional:
+		w.addValue(v, 0, 0)
+	case empty:
+		w.addValue(parquet.NullValue(), 0, 0)
+	default:
+		w.addValue(v, 0, 1)
+	}
+	w.column++
+}
+
+// addValue adds a value to the current column, with Parquet's two levels. The repetition level is 1 for the members of
+// a list after the first. The definition level is 1 for a value that is present in an optional column or in a list.
+func (w *parquetWriter) addValue(v parquet.Value, repetition, definition int) {
+	w.batch[w.column] = append(w.batch[w.column], v.Level(repetition, definition, w.column))
+	w.bytesInBatch += bytesPerValue
+}
+
+// textValue returns a value that holds a copy of text, which lasts until the batch is written.
+func (w *parquetWriter) textValue(text string) parquet.Value {
+	start := len(w.textBuffer)
+	w.textBuffer = append(w.textBuffer, text...)
+	w.bytesInBatch += len(text)
+	return parquet.ByteArrayValue(w.textBuffer[start:])
+}
+
 func (w *parquetWriter) EndRow() error {
-	if w.column = 0; w.inBatch < batchBytes {
+	w.column = 0
+	if w.bytesInBatch < batchBytes {
 		return nil
 	}
-	if err := w.writeBatch(); err != nil || w.inGroup < rowGroupBytes {
+
+	if err := w.writeBatch(); err != nil {
 		return err
 	}
-	w.inGroup = 0
+	if w.bytesInGroup < rowGroupBytes {
+		return nil
+	}
+
+	w.bytesInGroup = 0
 	return w.file.Flush()
 }
 
 func (w *parquetWriter) writeBatch() error {
-	if w.inBatch == 0 {
+	if w.bytesInBatch == 0 {
 		return nil
 	}
+
 	for i, column := range w.file.ColumnWriters() {
 		if _, err := column.WriteRowValues(w.batch[i]); err != nil {
 			return err
 		}
 		w.batch[i] = w.batch[i][:0]
 	}
-	w.texts, w.inBatch, w.inGroup = w.texts[:0], 0, w.inGroup+w.inBatch
+
+	w.textBuffer = w.textBuffer[:0]
+	w.bytesInGroup += w.bytesInBatch
+	w.bytesInBatch = 0
 	return nil
 }
 

@@ -1,4 +1,7 @@
 // Package tabular writes a table as CSV, JSON Lines, Parquet or the lines of a Hadoop job, streaming.
+//
+// Start with [Writer]. Each format has a file and a constructor: [NewCSV], [NewJSONLines], [NewParquet] and
+// [NewHadoop]. This file also has what the three text formats share.
 package tabular
 
 import (
@@ -48,48 +51,59 @@ type Writer interface {
 // bufferBytes is about how much is written at once.
 const bufferBytes = 64 << 10
 
-// lines is what the formats of one line a row have in common.
-type lines struct {
+// A lineWriter is what the formats of one line a row have in common. They append their cells to its buffer.
+type lineWriter struct {
 	to     io.Writer
 	buffer []byte
 	column int // of the next cell
 }
 
-func (l *lines) EndRow() error {
-	if l.buffer, l.column = append(l.buffer, '\n'), 0; len(l.buffer) < bufferBytes {
+func (l *lineWriter) EndRow() error {
+	l.endLine()
+	if len(l.buffer) < bufferBytes {
 		return nil
 	}
-	return l.Close()
+	return l.flush()
 }
 
-func (l *lines) Close() error {
+func (l *lineWriter) Close() error { return l.flush() }
+
+func (l *lineWriter) endLine() {
+	l.buffer = append(l.buffer, '\n')
+	l.column = 0
+}
+
+func (l *lineWriter) flush() error {
 	_, err := l.to.Write(l.buffer)
 	l.buffer = l.buffer[:0]
 	return err
 }
 
 // appendDecimal appends the shortest decimal that reads back as v, without an exponent.
-func appendDecimal(text []byte, v float64) []byte {
-	if whole := int64(v); float64(whole) == v && v != 0 && math.Abs(v) < 1<<53 { // The same digits, sooner.
-		return strconv.AppendInt(text, whole, 10)
+func appendDecimal(dst []byte, v float64) []byte {
+	// A whole number has the same digits as an integer, which is faster to format. Zero is left out for the sake of -0.
+	whole := int64(v)
+	if float64(whole) == v && v != 0 && math.Abs(v) < 1<<53 {
+		return strconv.AppendInt(dst, whole, 10)
 	}
-	return strconv.AppendFloat(text, v, 'f', -1, 64)
+	return strconv.AppendFloat(dst, v, 'f', -1, 64)
 }
 
-// appendNumber is appendDecimal, with an exponent where JSON encoders write one.
-func appendNumber(text []byte, v float64) []byte {
-	if size := math.Abs(v); size != 0 && (size < 1e-6 || size >= 1e21) {
-		return strconv.AppendFloat(text, v, 'e', -1, 64)
+// appendNumber is appendDecimal, but with an exponent for the very small and very large, as JSON encoders write them.
+func appendNumber(dst []byte, v float64) []byte {
+	magnitude := math.Abs(v)
+	if magnitude != 0 && (magnitude < 1e-6 || magnitude >= 1e21) {
+		return strconv.AppendFloat(dst, v, 'e', -1, 64)
 	}
-	return appendDecimal(text, v)
+	return appendDecimal(dst, v)
 }
 
-func appendTime(text []byte, t time.Time) []byte { return t.UTC().AppendFormat(text, time.RFC3339Nano) }
+func appendTime(dst []byte, t time.Time) []byte { return t.UTC().AppendFormat(dst, time.RFC3339Nano) }
 
 // A byteSet finds ASCII characters in short texts several times as fast as strings.IndexAny.
 type byteSet [256]bool
 
-func setOf(members string) *byteSet {
+func newByteSet(members string) *byteSet {
 	var set byteSet
 	for _, c := range []byte(members) {
 		set[c] = true
@@ -97,6 +111,7 @@ func setOf(members string) *byteSet {
 	return &set
 }
 
+// index returns the index of the first byte of text that is in the set, or -1.
 func (s *byteSet) index(text string) int {
 	for i := range len(text) {
 		if s[text[i]] {
