@@ -1,88 +1,73 @@
-// The parts of openapi.yaml's schemas that the console reads.
+// Short names for the API's types. Everything here derives from openapi.d.ts, which scripts/lint-console generates
+// from openapi.yaml, so the type check fails where the console and the API disagree.
 declare namespace Api {
-  type Kind = "ratings" | "items" | "texts" | "restaurants" | "events";
-  type List<Row> = { results: Row[] };
-  type RowError = { line: number; column: string; message: string };
-  type Problem = { code: string; detail: string; request_id?: string; errors?: RowError[] };
+  type Schemas = import("./openapi.js").components["schemas"];
 
-  type Holding = {
-    rows: number;
-    counts: Record<string, number>;
-    version: number;
-    built_at: string | null;
-    fresh: boolean;
-    job_id?: string;
-  };
-  type Dataset = { name: string; created_at: string } & Record<Kind, Holding | null>;
-  type Setting = string | number | boolean | string[] | null;
-  type Section = Record<string, Setting | Record<string, number>>;
-  type Settings = Record<Exclude<Kind, "items">, Section> & { engine: string };
+  type Problem = Schemas["Problem"];
+  type RowError = Schemas["RowError"];
+  type Report = Schemas["Report"];
 
-  type Report = {
-    rows: number;
-    stored: number;
-    duplicates: number;
-    skipped: number;
-    ignored: number;
-    errors: RowError[];
-    notes?: string[];
-    job: Job | null;
-    format: string;
-    sheet?: string;
-    separator?: string;
-    header: boolean;
-    encoding?: string;
-    columns: Record<string, string>;
-  };
+  type Dataset = Schemas["Dataset"];
+  /** A kind of data. These are the members of a dataset that describe a holding. */
+  type Kind = { [Name in keyof Dataset]-?: Dataset[Name] extends Schemas["Holding"] ? Name : never }[keyof Dataset];
+  type Settings = Schemas["Settings"];
+  type Measure = NonNullable<Schemas["RatingSettings"]["measure"]>;
 
-  type JobOf<Type, Result> = {
-    id: string;
-    dataset: string;
-    type: Type;
-    kind: string;
-    state: "queued" | "running" | "done" | "failed" | "cancelled";
-    progress: number;
-    result: Result | null;
-    error: string | null;
-    created_at: string;
-    finished_at: string | null;
-    retry_at: string | null;
-  };
-  type Job =
-    | JobOf<"build", Record<string, number>>
-    | JobOf<"erase", { removed: Record<string, number> }>
-    | JobOf<"tune", Tuning>
-    | JobOf<"evaluate", Evaluation>;
-  type Accuracy = { recall: number; ndcg: number; hit_rate: number; coverage: number };
-  type Candidate = { settings: Section & { measure: string }; accuracy: Accuracy };
-  type Evaluation = Candidate & { k: number; users: number; baseline: Accuracy };
-  type Tuning = {
-    candidates: Candidate[] | null;
-    applied: boolean;
-    k?: number;
-    users?: number;
-    best?: Candidate;
-    baseline?: Accuracy;
-    notes?: string[];
-  };
+  type Job = Schemas["Job"];
+  type Accuracy = Schemas["Accuracy"];
+  type Candidate = Schemas["Candidate"];
+  type Evaluation = Schemas["Evaluation"];
+  type Tuning = Schemas["Tuning"];
 
-  type Item = { item: string; title?: string };
-  type CatalogItem = Item & { categories: string[]; hidden: boolean };
-  type Scored = Item & {
-    score: number;
-    source?: "model" | "category" | "popular" | "trending";
-    because?: (Item & { contribution: number })[];
-  };
-  type Rating = Item & { rating: number; time: string | null };
-  type Trending = Item & { plays: number };
-  type Related = Item & { together: number; relatedness: number; confidence: number; lift: number };
+  /** What the rows of all lists of items have in common. */
+  type Item = Pick<Schemas["ScoredItem"], "item" | "title">;
+  type ScoredItem = Schemas["ScoredItem"];
+  type Rating = Schemas["Rating"];
+  type TrendingItem = Schemas["TrendingItem"];
+  type RelatedItem = Schemas["RelatedItem"];
 
-  type Word = { word: string; count: number };
-  type Collocation = Word & { neighbor?: string } & Record<"relative_frequency" | "pmi" | "log_dice" | "t_score" | "llr", number | null>;
+  type WordCount = Schemas["WordCount"];
+  type Collocation = Schemas["Collocation"];
 
-  type Reason = "excluded" | "zero_rating" | "low_sales";
-  type RankedRestaurant = { rank: number; restaurant_id: string; name: string; rating: number; dishes: number; sales: number };
-  type TopRestaurants = List<RankedRestaurant> & { filtered: Record<Reason, number> };
-  type Dish = { dish_id: string; dish_name: string; price: number | null; rating: number; sales: number; reason: Reason | null };
-  type Restaurant = { restaurant_id: string; name: string; rating: number | null; sales: number; dishes: Dish[] };
+  type FilteredDishes = Schemas["FilteredDishes"];
+  type RankedRestaurant = Schemas["RankedRestaurant"];
+  type Restaurant = Schemas["Restaurant"];
+  type Dish = Schemas["Dish"];
+
+  type Paths = import("./openapi.js").paths;
+  type Method = "get" | "post" | "patch" | "delete";
+
+  /** The methods that a path has. */
+  type MethodsOf<Path extends keyof Paths> = { [M in Method]: Paths[Path][M] extends object ? M : never }[Method];
+
+  /** A method and a path as openapi.yaml spells it, such as "GET /v1/jobs/{id}". */
+  type Route = { [Path in keyof Paths]: `${Uppercase<MethodsOf<Path>>} ${Path}` }[keyof Paths];
+
+  /** What openapi.yaml says about a route: its parameters, its body and its responses. */
+  type Operation<R extends Route> = R extends `${infer M} ${infer Path extends keyof Paths}`
+    ? NonNullable<Paths[Path][Lowercase<M> & Method]>
+    : never;
+
+  /** The body of a request or a response, under whichever media type. */
+  type Content<Message> = Message extends { content: infer Bodies } ? Bodies[keyof Bodies] : never;
+
+  /** The values for the placeholders in a route's path. */
+  type PathParams<R extends Route> = Operation<R> extends { parameters: { path: infer Params } } ? Params : never;
+
+  /** A route's query parameters, as openapi.yaml declares them. */
+  type Params<R extends Route> = Operation<R> extends { parameters: { query?: infer Query } } ? Query : never;
+
+  /** The query that a call may have. Any value may be given as text, which is how forms and addresses hold them. */
+  type QueryParams<R extends Route> = R extends Route
+    ? { [Name in keyof Params<R>]?: Exclude<Params<R>[Name], unknown[]> | string }
+    : never;
+
+  /** The body that a route takes. */
+  type Body<R extends Route> = Operation<R> extends { requestBody?: infer Request } ? Content<Request> : never;
+
+  /** The body that a route answers with when it succeeds. */
+  type Answer<R extends Route> =
+    Operation<R> extends { responses: infer Responses }
+      ? Content<Responses[Exclude<keyof Responses, "default">]>
+      : never;
 }

@@ -22,8 +22,8 @@ import (
 	"github.com/covisit/covisit/internal/testkit/pgtest"
 )
 
-// patience bounds a wait that would otherwise never end. It is no measure of speed.
-const patience = 90 * time.Second
+// waitTimeout bounds a wait that would otherwise never end. It is no measure of speed.
+const waitTimeout = 90 * time.Second
 
 var closeBrowser = func() {}
 
@@ -88,7 +88,7 @@ func openTab(t *testing.T, s *apitest.Server, route string) tab {
 
 func (b tab) do(steps ...chromedp.Action[chromedp.Void]) {
 	b.t.Helper()
-	ctx, cancel := context.WithTimeout(b.ctx, patience)
+	ctx, cancel := context.WithTimeout(b.ctx, waitTimeout)
 	defer cancel()
 	require.NoError(b.t, chromedp.Do(ctx, steps...))
 }
@@ -118,7 +118,7 @@ func (b tab) until(condition string, values ...string) {
 		const deadline = Date.now() + %d;
 		const check = () => (%s) ? resolve(true) : Date.now() > deadline ? resolve(false) : setTimeout(check, 20);
 		check();
-	})`, patience.Milliseconds(), condition))
+	})`, waitTimeout.Milliseconds(), condition))
 	if !met {
 		require.Failf(b.t, "the page never met "+condition, "It shows:\n%s", b.text("body"))
 	}

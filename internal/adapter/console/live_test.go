@@ -30,7 +30,7 @@ func TestLiveListsLeaveTheUserAlone(t *testing.T) {
 }
 
 // The test answers each load itself, so it alone decides their order.
-func TestPollingDropsLateAnswersAndRestsWhileHidden(t *testing.T) {
+func TestPollingDropsLateAnswersAndPausesWhileHidden(t *testing.T) {
 	b := openTab(t, startServer(t, apitest.Options{}), "")
 	steps := evaluate[[]string](b, `import("./console/lib/poll.js").then(async ({ poll }) => {
 		const steps = [], answers = [], turn = () => new Promise((resolve) => setTimeout(resolve, 1));
@@ -41,9 +41,9 @@ func TestPollingDropsLateAnswersAndRestsWhileHidden(t *testing.T) {
 		};
 		const loader = poll(new AbortController().signal, {
 			load: () => new Promise((resolve) => { steps.push("load"); answers.push(resolve); }),
-			show: (answer) => steps.push(answer),
-			fail: (error) => steps.push(String(error)),
-			every: () => 1,
+			onAnswer: (answer) => steps.push(answer),
+			onError: (error) => steps.push(String(error)),
+			interval: () => 1,
 		});
 		loader.restart();
 		hide(true);

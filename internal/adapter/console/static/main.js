@@ -1,111 +1,150 @@
-// Shows the view that the address names.
-import { inDataset, isPassing, Problem, send } from "./lib/api.js";
+// The console's entry point. It shows the view that the address names; views/index.js lists them.
+import { apiCall, hasStatus, isTransient, send } from "./lib/api.js";
 import { fill, h, update } from "./lib/dom.js";
 import { keyEvents } from "./lib/key.js";
 import { kinds } from "./lib/kinds.js";
 import { poll } from "./lib/poll.js";
-import { href, Page, takeNews } from "./lib/route.js";
-import { buildShell, menuOf } from "./shell.js";
+import { href, Page, takeFlash } from "./lib/route.js";
+import { buildShell, datasetMenu } from "./shell.js";
 import { heading } from "./ui/panel.js";
 import { empty, failure, loading, notice } from "./ui/states.js";
 import { acceptDrops } from "./upload/drop.js";
 import { datasetViews, otherViews } from "./views/index.js";
 
-/** @typedef {import("./views/index.js").View} View */
+/** @import { Child } from "./lib/dom.js" */
+/** @import { View } from "./views/index.js" */
 
 const DATASET_POLL_MS = 3000;
 
-const { main, menu, upload } = buildShell();
-let leaving = new AbortController();
-/** @type {Page | undefined} */
-let current;
+const shell = buildShell();
 
-function open() {
-  leaving.abort();
-  leaving = new AbortController();
-  const previous = current;
-  const page = new Page(leaving.signal);
-  current = page;
+/** @type {Page | undefined} */
+let currentPage;
+/** Aborts whatever the current page has under way. */
+let pageLifetime = new AbortController();
+
+/** Leaves the current page, and opens the one that the address names. */
+function openPage() {
+  pageLifetime.abort();
+  pageLifetime = new AbortController();
+
+  const previous = currentPage;
+  const page = new Page(pageLifetime.signal);
+  if (previous?.dataset === page.dataset) page.holdings = previous.holdings;
+  currentPage = page;
+
   const views = page.dataset ? datasetViews : otherViews;
   const view = Object.hasOwn(views, page.view) ? views[page.view] : undefined;
-  const sameView = previous?.dataset === page.dataset && previous.view === page.view;
-  if (previous?.dataset === page.dataset) page.held = previous.held;
 
   document.title = [view?.title, page.dataset, "covisit"].filter(Boolean).join(" · ");
-  upload.href = href("", "upload", { dataset: page.dataset });
-  menu.hidden = !page.dataset;
-  update(menu, page.dataset && menuOf(page));
+  shell.uploadLink.href = href("", "upload", { dataset: page.dataset });
+  shell.menu.hidden = !page.dataset;
+  update(shell.menu, page.dataset && datasetMenu(page));
 
-  const news = takeNews();
-  let moveFocus = previous !== undefined;
-  /** @param {import("./lib/dom.js").Child} content */
-  const show = (content) => {
-    const typingIn = sameView && document.activeElement?.closest("form")?.querySelector("input")?.id;
-    fill(main, news && notice("good", news), content);
-    if (!moveFocus) return;
-    moveFocus = false;
-    scrollTo(0, 0);
-    ((typingIn && document.getElementById(typingIn)) || main.querySelector("h1"))?.focus({ preventScroll: true });
-  };
+  const show = contentSetter(page, previous);
   if (!view) show(notFound("No such page"));
-  else if (page.dataset) follow(page, view, show);
+  else if (page.dataset) showDatasetView(page, view, show);
   else show(view.render(page));
 }
 
 /**
- * Shows a dataset's view, and has it load again whenever the dataset changes.
- * @param {Page} page @param {View} view @param {(content: import("./lib/dom.js").Child) => void} show
+ * Returns the function that puts a page's content on the screen. The first time after a navigation, it also moves the
+ * focus: to the heading or, if the user submitted a form that led to the same view, back into that form.
+ * @param {Page} page
+ * @param {Page | undefined} previous
+ * @returns {(content: Child) => void}
  */
-function follow(page, view, show) {
-  /** @type {"view" | "invitation" | "error" | undefined} */
-  let showing;
-  /** @param {Api.Dataset} held */
-  const present = (held) => {
-    const changed = JSON.stringify(held) !== JSON.stringify(page.held);
-    const lacking = view.needs && !held[view.needs] ? view.needs : undefined;
-    const wanted = lacking ? "invitation" : "view";
-    page.held = held;
-    update(menu, menuOf(page));
-    if (showing !== wanted) show(lacking ? invitation(page, view, lacking) : view.render(page));
-    else if (changed) page.refresh();
-    showing = wanted;
-  };
-  if (page.held) present(page.held);
-  else fill(main, loading());
+function contentSetter(page, previous) {
+  const flash = takeFlash();
+  const isSameView = previous?.dataset === page.dataset && previous.view === page.view;
+  let mustMoveFocus = previous !== undefined;
 
-  const loader = poll(page.signal, {
-    load: (sending) => send(inDataset(page.dataset), sending),
-    show: present,
-    fail(error) {
-      const gone = error instanceof Problem && error.status === 404;
-      // A view stays, with whatever is typed into it, and its panels say what is wrong.
-      if (showing === "view" && !gone) return page.refresh();
-      if (showing !== "error" || !isPassing(error)) show(gone ? notFound("No such dataset") : [heading(view.title, ""), failure(error)]);
-      showing = "error";
-    },
-    every: () => DATASET_POLL_MS,
-  });
-  keyEvents.addEventListener("change", loader.restart, { signal: page.signal });
+  return (content) => {
+    const activeInputID = isSameView && document.activeElement?.closest("form")?.querySelector("input")?.id;
+    fill(shell.main, flash && notice("good", flash), content);
+    if (!mustMoveFocus) return;
+
+    mustMoveFocus = false;
+    scrollTo(0, 0);
+    const input = activeInputID ? document.getElementById(activeInputID) : null;
+    const target = input ?? shell.main.querySelector("h1");
+    target?.focus({ preventScroll: true });
+  };
 }
 
-/** @param {Page} page @param {View} view @param {Api.Kind} kind */
-const invitation = (page, view, kind) => [
-  heading(view.title, ""),
-  h(
-    "section",
-    { class: "card" },
-    empty(
-      `This dataset has no ${kinds[kind].label.toLowerCase()} yet`,
-      kinds[kind].about,
-      h("a", { class: "button primary", href: href("", "upload", { dataset: page.dataset, kind }) }, "Upload a file"),
-    ),
-  ),
-];
+/**
+ * Shows a dataset's view, or an invitation to upload the data that it needs. It then polls the dataset, and has the
+ * view load again whenever that changes.
+ * @param {Page} page
+ * @param {View} view
+ * @param {(content: Child) => void} show
+ */
+function showDatasetView(page, view, show) {
+  /** @type {"view" | "invitation" | "error" | undefined} */
+  let showing;
+
+  /** @param {Api.Dataset} holdings */
+  function onAnswer(holdings) {
+    const changed = JSON.stringify(holdings) !== JSON.stringify(page.holdings);
+    page.holdings = holdings;
+    update(shell.menu, datasetMenu(page));
+
+    const missingKind = view.needs && !holdings[view.needs] ? view.needs : undefined;
+    const wanted = missingKind ? "invitation" : "view";
+    if (showing !== wanted) show(missingKind ? uploadInvitation(page, view, missingKind) : view.render(page));
+    else if (changed) page.refresh();
+    showing = wanted;
+  }
+
+  /** @param {unknown} error */
+  function onError(error) {
+    const isGone = hasStatus(error, 404);
+    if (showing === "view" && !isGone) {
+      // The view stays, with whatever is typed into it. Its panels will meet the error too, and show it.
+      page.refresh();
+      return;
+    }
+
+    const isFailedRetry = showing === "error" && isTransient(error);
+    if (!isFailedRetry) show(isGone ? notFound("No such dataset") : [heading(view.title, ""), failure(error)]);
+    showing = "error";
+  }
+
+  if (page.holdings) onAnswer(page.holdings);
+  else fill(shell.main, loading());
+
+  const call = apiCall("GET /v1/datasets/{dataset}", { path: { dataset: page.dataset } });
+  const poller = poll(page.signal, {
+    load: (options) => send(call, options),
+    onAnswer,
+    onError,
+    interval: () => DATASET_POLL_MS,
+  });
+  keyEvents.addEventListener("change", poller.restart, { signal: page.signal });
+}
+
+/**
+ * @param {Page} page
+ * @param {View} view
+ * @param {Api.Kind} kind
+ */
+function uploadInvitation(page, view, kind) {
+  const { label, about } = kinds[kind];
+  const address = href("", "upload", { dataset: page.dataset, kind });
+  const link = h("a", { class: "button primary", href: address }, "Upload a file");
+
+  return [
+    heading(view.title, ""),
+    h("section", { class: "card" }, empty(`This dataset has no ${label.toLowerCase()} yet`, about, link)),
+  ];
+}
 
 /** @param {string} title */
-const notFound = (title) => heading(title, ["Check the address, or see ", h("a", { href: "#/" }, "all datasets"), "."]);
+function notFound(title) {
+  return heading(title, ["Check the address, or see ", h("a", { href: "#/" }, "all datasets"), "."]);
+}
 
-addEventListener("hashchange", open);
-keyEvents.addEventListener("change", () => current?.refresh());
+addEventListener("hashchange", openPage);
+keyEvents.addEventListener("change", () => currentPage?.refresh());
 acceptDrops();
-open();
+openPage();

@@ -1,26 +1,39 @@
+// Describes calls to the API, and sends them.
 import { askForKey, currentKey } from "./key.js";
 
+/** How long a call may take, unless it uploads a file. */
+const TIMEOUT_MS = 60_000;
+
+/** An ID that is safe in a path. No path can carry "." or "..", and proxies rewrite some other characters. */
+const SAFE_IN_PATH = /^[\p{L}\p{N}_][\p{L}\p{N}_.-]*$/u;
+
 /** @typedef {Record<string, string | number | boolean | undefined>} Query */
+
 /**
- * A request, described so that it can be both sent and shown.
+ * A request as plain data, so that it can be both sent and shown as a curl command. Make one with `apiCall`.
+ * @template {Api.Route} [Route=Api.Route]
  * @typedef {object} Call
- * @property {string} path under /v1, escaped
- * @property {"POST" | "PATCH" | "DELETE"} [method]
- * @property {Query} [query] empty values are left out
+ * @property {Route} route
+ * @property {string} path the route's path, with its placeholders filled in and escaped
+ * @property {Query} query empty values are left out of the URL
  * @property {object} [json]
  * @property {File} [file]
  * @property {Record<string, string>} [headers]
  */
+
 /**
- * @typedef {object} Sending
+ * @typedef {object} SendOptions
  * @property {AbortSignal} [signal]
- * @property {boolean} [quiet] fail rather than interrupt the user for a key
- * @property {(share: number) => void} [onProgress]
+ * @property {boolean} [background] whether to fail rather than interrupt the user for a key
+ * @property {(share: number) => void} [onProgress] is told how much of the body has been sent, from 0 to 1
  */
 
 /** A request that failed. The status is 0 if there was no answer. */
 export class Problem extends Error {
-  /** @param {number} status @param {Api.Problem} body */
+  /**
+   * @param {number} status
+   * @param {Pick<Api.Problem, "code" | "detail"> & Partial<Api.Problem>} body
+   */
   constructor(status, body) {
     super(body.detail);
     this.status = status;
@@ -30,71 +43,143 @@ export class Problem extends Error {
   }
 }
 
-/** Whether the same request may succeed later. @param {unknown} error */
-export const isPassing = (error) => error instanceof Problem && (error.status === 0 || error.status === 429 || error.status >= 500);
-
-/** @param {string} dataset @param {string} route @param {Query} [query] @returns {Call} */
-export const inDataset = (dataset, route = "", query = {}) => ({ path: `datasets/${encodeURIComponent(dataset)}${route}`, query });
-
 /**
- * A call to a route such as `/users/{user}/ratings`.
- * @param {string} dataset @param {string} route @param {string} id @param {Query} [query]
+ * Whether the same request may succeed later.
+ * @param {unknown} error
  */
-export function aboutID(dataset, route, id, query = {}) {
-  const [blank = "", name = ""] = /\{(\w+)\}/.exec(route) ?? [];
-  // No path can carry "." or "..", and proxies rewrite some other characters.
-  const plain = /^[\p{L}\p{N}_][\p{L}\p{N}_.-]*$/u.test(id);
-  return inDataset(dataset, route.replace(blank, plain ? encodeURIComponent(id) : "-"), plain ? query : { [name]: id, ...query });
+export function isTransient(error) {
+  return error instanceof Problem && (error.status === 0 || error.status === 429 || error.status >= 500);
 }
-
-/** @param {Query} query */
-export function queryString(query) {
-  const given = Object.entries(query).filter(([, value]) => value !== undefined && value !== "");
-  return given.length ? `?${new URLSearchParams(given.map(([name, value]) => [name, String(value)]))}` : "";
-}
-
-/** The address is relative to the page's, so that both can sit under a proxy's prefix. @param {Call} call */
-export const urlOf = (call) => new URL(`v1/${call.path}${queryString(call.query ?? {})}`, document.baseURI).href;
 
 /**
- * Sends a call, asking for a key if the server wants one.
- * @template Answer
- * @param {Call} call @param {Sending} [options] @returns {Promise<Answer>}
+ * Whether the server answered with this status.
+ * @param {unknown} error
+ * @param {number} status
+ */
+export function hasStatus(error, status) {
+  return error instanceof Problem && error.status === status;
+}
+
+/**
+ * Describes a call. The type checker holds the route, its parameters, its body and its answer to openapi.yaml.
+ * @template {Api.Route} Route
+ * @param {Route} route
+ * @param {{ path?: Api.PathParams<Route>, query?: Api.QueryParams<Route>, json?: Api.Body<Route> & object }} [parts]
+ * @returns {Call<Route>}
+ */
+export function apiCall(route, parts = {}) {
+  let path = route.slice(route.indexOf(" ") + 1);
+
+  /** @type {Query} */
+  const idsInQuery = {};
+  for (const [name, value] of Object.entries(parts.path ?? {})) {
+    // The IDs inside a dataset can be any text. For those, the API takes "-" in the path and the ID in the query.
+    const isInsideDataset = route.includes("{dataset}") && name !== "dataset";
+    if (isInsideDataset && !SAFE_IN_PATH.test(String(value))) {
+      idsInQuery[name] = String(value);
+      path = path.replace(`{${name}}`, "-");
+    } else {
+      path = path.replace(`{${name}}`, encodeURIComponent(String(value)));
+    }
+  }
+
+  return { route, path, query: { ...idsInQuery, ...parts.query }, json: parts.json };
+}
+
+/** @param {Call} call */
+export function methodOf(call) {
+  return call.route.slice(0, call.route.indexOf(" "));
+}
+
+/**
+ * The URL is relative to the page's, so that both can sit under a proxy's prefix.
+ * @param {Call} call
+ */
+export function urlOf(call) {
+  return new URL(`.${call.path}${queryString(call.query)}`, document.baseURI).href;
+}
+
+/**
+ * Encodes the values that are not empty, after a "?" if there are any.
+ * @param {Query} query
+ */
+export function queryString(query) {
+  const params = new URLSearchParams();
+  for (const [name, value] of Object.entries(query)) {
+    if (value !== undefined && value !== "") params.append(name, String(value));
+  }
+
+  const encoded = params.toString();
+  return encoded ? `?${encoded}` : "";
+}
+
+/**
+ * Sends a call, asking the user for a key if the server wants one. It throws a `Problem` if the call fails.
+ * @template {Api.Route} Route
+ * @param {Call<Route>} call
+ * @param {SendOptions} [options]
+ * @returns {Promise<Api.Answer<Route>>}
  */
 export async function send(call, options = {}) {
-  for (;;) {
+  while (true) {
     const key = currentKey();
-    const { status, response } = await exchange(call, key, options);
+    const { status, response } = await sendOnce(call, key, options);
     if (status === 204 || (status >= 200 && status < 300 && response)) return response;
-    if (status === 401 && !options.quiet && (key !== currentKey() || (await askForKey(key !== "")))) continue;
-    const detail = status ? `The server answered with status ${status}.` : "The server cannot be reached. Check that covisit is running.";
-    throw new Problem(status, response?.detail ? response : { code: "no_answer", detail });
+
+    if (status === 401 && !options.background) {
+      // The user may have entered a key for another call while this one was under way.
+      if (key !== currentKey()) continue;
+
+      const keyChanged = await askForKey(key !== "");
+      if (keyChanged) continue;
+    }
+
+    if (response?.detail) throw new Problem(status, response);
+    const detail = status
+      ? `The server answered with status ${status}.`
+      : "The server cannot be reached. Check that covisit is running.";
+    throw new Problem(status, { code: "no_answer", detail });
   }
 }
 
 /**
- * Unlike fetch, XMLHttpRequest tells how much of a body has been sent.
- * @param {Call} call @param {string} key @param {Sending} options @returns {Promise<XMLHttpRequest>}
+ * Makes one request. It uses XMLHttpRequest because fetch cannot tell how much of a body has been sent.
+ * @param {Call} call
+ * @param {string} key
+ * @param {SendOptions} options
+ * @returns {Promise<XMLHttpRequest>}
  */
-function exchange(call, key, { signal, onProgress }) {
+function sendOnce(call, key, { signal, onProgress }) {
   return new Promise((resolve, reject) => {
     signal?.throwIfAborted();
+
     const request = new XMLHttpRequest();
-    const abort = () => request.abort();
-    request.open(call.method ?? "GET", urlOf(call));
+    request.open(methodOf(call), urlOf(call));
     request.responseType = "json";
-    if (!call.file) request.timeout = 60_000;
+    if (!call.file) request.timeout = TIMEOUT_MS;
+    if (onProgress) request.upload.onprogress = (event) => onProgress(event.loaded / event.total);
+
     if (key) request.setRequestHeader("Authorization", `Bearer ${key}`);
     if (call.json) request.setRequestHeader("Content-Type", "application/json");
-    for (const [name, value] of Object.entries(call.headers ?? {})) request.setRequestHeader(name, value);
-    if (onProgress) request.upload.onprogress = (event) => onProgress(event.loaded / event.total);
+    for (const [name, value] of Object.entries(call.headers ?? {})) {
+      request.setRequestHeader(name, value);
+    }
+
+    const abort = () => request.abort();
+    signal?.addEventListener("abort", abort);
     request.onloadend = () => {
       signal?.removeEventListener("abort", abort);
       if (signal?.aborted) reject(signal.reason);
       else resolve(request);
     };
-    signal?.addEventListener("abort", abort);
-    // A slice has no type. The one that a browser guesses from a name may contradict the content.
-    request.send(call.file?.slice() ?? (call.json && JSON.stringify(call.json)));
+
+    request.send(bodyOf(call));
   });
+}
+
+/** @param {Call} call */
+function bodyOf({ file, json }) {
+  // A browser guesses a file's media type from its name, which may contradict the content. A slice has no type.
+  if (file) return file.slice();
+  return json && JSON.stringify(json);
 }

@@ -1,47 +1,102 @@
-const whole = new Intl.NumberFormat("en", { maximumFractionDigits: 0 });
-const significant = new Intl.NumberFormat("en", { maximumSignificantDigits: 3 });
-const relative = new Intl.RelativeTimeFormat("en");
+// Writes numbers, sizes and times for people.
 
-/** A number of any size, to three digits or the nearest whole. @param {number | null} value */
-export const number = (value) => (value === null ? "–" : (Math.abs(value) >= 100 ? whole : significant).format(value));
+const NO_VALUE = "–";
 
-/** Writes a column's numbers with the same decimals: enough to tell its largest apart. @param {(number | null)[]} values */
-export function evenly(values) {
-  const largest = Math.max(...values.map((value) => Math.abs(value ?? 0)));
-  const wanted = values.every((value) => Number.isInteger(value ?? 0)) ? 0 : 2 - Math.floor(Math.log10(largest));
-  const digits = Math.min(12, Math.max(0, wanted));
-  const format = new Intl.NumberFormat("en", { minimumFractionDigits: digits, maximumFractionDigits: digits });
-  return (/** @type {number | null} */ value) => (value === null ? "–" : format.format(value));
+const MINUTE = 60;
+const HOUR = 60 * MINUTE;
+const DAY = 24 * HOUR;
+
+const wholeNumber = new Intl.NumberFormat("en", { maximumFractionDigits: 0 });
+const threeDigits = new Intl.NumberFormat("en", { maximumSignificantDigits: 3 });
+const relativeTime = new Intl.RelativeTimeFormat("en");
+
+/**
+ * Writes a number to three significant digits or, from 100 up, to the nearest whole.
+ * @param {number | null} value
+ */
+export function number(value) {
+  if (value === null) return NO_VALUE;
+  return Math.abs(value) >= 100 ? wholeNumber.format(value) : threeDigits.format(value);
 }
 
-/** @param {number | null} share */
-export const percent = (share) => (share === null ? "–" : `${(100 * share).toFixed(share > 0 && share < 0.001 ? 3 : 1)}%`);
+/**
+ * Returns a function that writes all numbers of a column with the same decimals: none if all are whole, and otherwise
+ * enough to give the largest three significant digits.
+ * @param {(number | null)[]} values
+ * @returns {(value: number | null) => string}
+ */
+export function columnFormat(values) {
+  let decimals = 0;
+  if (!values.every((value) => Number.isInteger(value ?? 0))) {
+    const largest = Math.max(...values.map((value) => Math.abs(value ?? 0)));
+    const needed = 2 - Math.floor(Math.log10(largest));
+    decimals = Math.min(12, Math.max(0, needed));
+  }
 
-/** @param {number} n @param {string} one @param {string} [many] */
-export const count = (n, one, many = `${one}s`) => `${whole.format(n)} ${n === 1 ? one : many}`;
+  const format = new Intl.NumberFormat("en", { minimumFractionDigits: decimals, maximumFractionDigits: decimals });
+  return (value) => (value === null ? NO_VALUE : format.format(value));
+}
 
-/** @param {number} n */
+/**
+ * Writes a share as a percentage. A tiny one gets more decimals, so that it does not read as 0.
+ * @param {number | null} share
+ */
+export function percent(share) {
+  if (share === null) return NO_VALUE;
+
+  const decimals = share > 0 && share < 0.001 ? 3 : 1;
+  return `${(100 * share).toFixed(decimals)}%`;
+}
+
+/**
+ * Writes a number with its noun, as in "1 dish" or "2 dishes".
+ * @param {number} n
+ * @param {string} singular
+ * @param {string} [plural]
+ */
+export function count(n, singular, plural = `${singular}s`) {
+  return `${wholeNumber.format(n)} ${n === 1 ? singular : plural}`;
+}
+
+/**
+ * Writes a size in decimal units, as in "262 kB".
+ * @param {number} n
+ */
 export function bytes(n) {
-  const power = Math.min(3, Math.floor(Math.log10(Math.max(n, 1)) / 3));
-  return `${number(n / 1000 ** power)} ${["bytes", "kB", "MB", "GB"][power]}`;
+  const units = ["bytes", "kB", "MB", "GB"];
+  const power = Math.min(units.length - 1, Math.floor(Math.log10(Math.max(n, 1)) / 3));
+  return `${number(n / 1000 ** power)} ${units[power]}`;
 }
 
-/** @param {number} seconds @returns {[number, Intl.RelativeTimeFormatUnit]} */
-function inUnits(seconds) {
-  if (seconds >= 2 * 86400) return [seconds / 86400, "day"];
-  if (seconds >= 3600) return [seconds / 3600, "hour"];
-  return seconds >= 60 ? [seconds / 60, "minute"] : [seconds, "second"];
+/**
+ * Converts seconds to the unit that reads best.
+ * @param {number} seconds
+ * @returns {[number, Intl.RelativeTimeFormatUnit]}
+ */
+function inBestUnit(seconds) {
+  if (seconds >= 2 * DAY) return [seconds / DAY, "day"];
+  if (seconds >= HOUR) return [seconds / HOUR, "hour"];
+  if (seconds >= MINUTE) return [seconds / MINUTE, "minute"];
+  return [seconds, "second"];
 }
 
-/** @param {number} seconds */
+/**
+ * Writes a length of time, as in "1.5 minutes".
+ * @param {number} seconds
+ */
 export function duration(seconds) {
-  const [amount, unit] = inUnits(seconds);
+  const [amount, unit] = inBestUnit(seconds);
   return `${number(amount)} ${unit}${amount === 1 ? "" : "s"}`;
 }
 
-/** @param {string} time */
+/**
+ * Writes how long ago a time was, as in "3 hours ago".
+ * @param {string} time in RFC 3339
+ */
 export function ago(time) {
   const seconds = (Date.now() - Date.parse(time)) / 1000;
-  const [amount, unit] = inUnits(seconds);
-  return seconds < 60 ? "just now" : relative.format(-Math.floor(amount), unit);
+  if (seconds < MINUTE) return "just now";
+
+  const [amount, unit] = inBestUnit(seconds);
+  return relativeTime.format(-Math.floor(amount), unit);
 }

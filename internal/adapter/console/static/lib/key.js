@@ -1,68 +1,100 @@
+// Keeps the API key until the tab closes, and asks the user for one.
 import { h } from "./dom.js";
 
-const STORED = "covisit.key";
+const STORAGE_NAME = "covisit.key";
 
-/** Fires `change` when the key does. */
+/** Fires `change` when the key changes. */
 export const keyEvents = new EventTarget();
 
-export const currentKey = () => sessionStorage.getItem(STORED) ?? "";
+/**
+ * The outcome of the dialog, while one is open.
+ * @type {Promise<boolean> | undefined}
+ */
+let pendingAnswer;
 
-/** @type {Promise<boolean> | undefined} */
-let asking;
+/** The key, or "" if there is none. */
+export function currentKey() {
+  return sessionStorage.getItem(STORAGE_NAME) ?? "";
+}
 
 /**
- * Asks for a key, once for all who need it, and resolves to whether it changed.
- * @param {boolean} [refused] whether the server has just refused the current one
+ * Asks the user for a key, and resolves to whether the key changed. Callers that ask meanwhile share the one dialog.
+ * @param {boolean} [refused] whether the server has just refused the current key
  */
 export function askForKey(refused = false) {
-  asking ??= new Promise((resolve) => {
-    const input = h("input", {
-      id: "key",
-      type: "password",
-      required: true,
-      autocomplete: "off",
-      pattern: "\\s*[ -~]+\\s*",
-      title: "A key has only ASCII characters.",
-    });
-    /** @param {string} key */
-    const keep = (key) => {
-      if (key) sessionStorage.setItem(STORED, key);
-      else sessionStorage.removeItem(STORED);
-      dialog.close("changed");
-    };
-    /** @param {Event} event */
-    const onsubmit = (event) => {
-      event.preventDefault();
-      keep(input.value.trim());
-    };
-    const dialog = h(
-      "dialog",
-      { "aria-labelledby": "key-title" },
-      h(
-        "form",
-        { class: "stack", onsubmit },
-        h("h2", { id: "key-title" }, "Enter an API key"),
-        h("p", { class: "muted" }, "Use the server's COVISIT_ADMIN_KEY, or a key made with it. It is kept only until this tab closes."),
-        refused && h("p", { class: "notice bad", role: "alert" }, "The server does not know that key. It may be mistyped or revoked."),
-        h("label", { class: "field" }, h("span", {}, "Key"), input),
-        h(
-          "div",
-          { class: "row" },
-          h("button", { class: "primary" }, "Use this key"),
-          h("button", { type: "button", onclick: () => dialog.close() }, "Cancel"),
-          currentKey() && h("button", { type: "button", onclick: () => keep("") }, "Forget the key"),
-        ),
-      ),
-    );
+  pendingAnswer ??= new Promise((resolve) => {
+    const dialog = keyDialog(refused);
     dialog.onclose = () => {
-      const changed = dialog.returnValue === "changed";
       dialog.remove();
-      asking = undefined;
+      pendingAnswer = undefined;
+
+      const changed = dialog.returnValue === "changed";
       resolve(changed);
       if (changed) keyEvents.dispatchEvent(new Event("change"));
     };
+
     document.body.append(dialog);
     dialog.showModal();
   });
-  return asking;
+
+  return pendingAnswer;
+}
+
+/**
+ * Makes a dialog that stores or forgets the key, and then closes with the value "changed".
+ * @param {boolean} refused
+ */
+function keyDialog(refused) {
+  const dialog = h("dialog", { "aria-labelledby": "key-title" });
+  const input = h("input", {
+    id: "key",
+    type: "password",
+    required: true,
+    autocomplete: "off",
+    pattern: "\\s*[ -~]+\\s*",
+    title: "A key has only ASCII characters.",
+  });
+
+  /** @param {string} key empty to forget the current one */
+  function saveAndClose(key) {
+    if (key) sessionStorage.setItem(STORAGE_NAME, key);
+    else sessionStorage.removeItem(STORAGE_NAME);
+
+    dialog.close("changed");
+  }
+
+  /** @param {Event} event */
+  function onsubmit(event) {
+    event.preventDefault();
+    saveAndClose(input.value.trim());
+  }
+
+  const buttons = h(
+    "div",
+    { class: "row" },
+    h("button", { class: "primary" }, "Use this key"),
+    h("button", { type: "button", onclick: () => dialog.close() }, "Cancel"),
+    currentKey() && h("button", { type: "button", onclick: () => saveAndClose("") }, "Forget the key"),
+  );
+  const form = h(
+    "form",
+    { class: "stack", onsubmit },
+    h("h2", { id: "key-title" }, "Enter an API key"),
+    h(
+      "p",
+      { class: "muted" },
+      "Use the server's COVISIT_ADMIN_KEY, or a key made with it. It is kept only until this tab closes.",
+    ),
+    refused &&
+      h(
+        "p",
+        { class: "notice bad", role: "alert" },
+        "The server does not know that key. It may be mistyped or revoked.",
+      ),
+    h("label", { class: "field" }, h("span", {}, "Key"), input),
+    buttons,
+  );
+
+  dialog.append(form);
+  return dialog;
 }

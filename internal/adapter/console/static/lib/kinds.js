@@ -1,15 +1,20 @@
+// What the console knows about each kind of data.
+
 /**
- * @typedef {object} Kind
+ * @typedef {object} KindInfo
  * @property {string} label
  * @property {string} about
- * @property {[string, string]} noun one record, and several
- * @property {string} view where its results are
+ * @property {[singular: string, plural: string]} noun what its records are called
+ * @property {string} view the view that shows its results
  * @property {string[]} counts which of a build's counts to show
  * @property {string[]} fields its columns, in the order of a file without a header
- * @property {string[]} required
+ * @property {string[]} required the fields that a file must have
  */
 
-/** The kinds of data that a dataset can hold. @type {Record<Api.Kind, Kind>} */
+/**
+ * The kinds of data that a dataset can hold.
+ * @type {Record<Api.Kind, KindInfo>}
+ */
 export const kinds = {
   ratings: {
     label: "Ratings",
@@ -59,3 +64,11 @@ export const kinds = {
 };
 
 export const kindNames = /** @type {Api.Kind[]} */ (Object.keys(kinds));
+
+/**
+ * The kind of this name, if there is one.
+ * @param {string} name
+ */
+export function kindNamed(name) {
+  return kindNames.find((kind) => kind === name);
+}

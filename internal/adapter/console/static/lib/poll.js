@@ -1,63 +1,85 @@
-import { isPassing } from "./api.js";
+// Loads an answer, and keeps it current.
+import { isTransient } from "./api.js";
+
+/** @import { SendOptions } from "./api.js" */
 
 const RETRY_MS = 2000;
 
 /**
- * Keeps something loaded until a signal ends it. One request is under way at a time, and none while the tab is hidden.
+ * Loads an answer now, and again as often as `interval` says, until the signal aborts. A transient failure is retried.
+ * Only one request is under way at a time, and none is repeated while the tab is hidden.
  * @template Answer
  * @param {AbortSignal} until
- * @param {object} how
- * @param {(sending: import("./api.js").Sending) => Promise<Answer>} how.load
- * @param {(answer: Answer) => void} how.show
- * @param {(error: unknown) => void} how.fail
- * @param {(answer: Answer) => number | undefined} [how.every] the milliseconds until the next load, if there is to be one
+ * @param {object} handlers
+ * @param {(options: SendOptions) => Promise<Answer>} handlers.load
+ * @param {(answer: Answer) => void} handlers.onAnswer
+ * @param {(error: unknown) => void} handlers.onError
+ * @param {(answer: Answer) => number | undefined} [handlers.interval] the milliseconds until the next load, if any
  */
-export function poll(until, { load, show, fail, every }) {
-  /** @type {AbortController | undefined} */
-  let running;
+export function poll(until, { load, onAnswer, onError, interval }) {
+  /**
+   * Aborts the load that is under way, if there is one.
+   * @type {AbortController | undefined}
+   */
+  let inFlight;
+  /** Whether a refresh had to be put off, because a load was under way or the tab was hidden. */
+  let refreshPending = false;
   let timer = 0;
-  let owed = false;
 
-  /** @param {boolean} quiet */
-  async function run(quiet) {
+  /** @param {boolean} background whether the load is one that the user did not ask for */
+  async function run(background) {
     stop();
     if (until.aborted) return;
-    running = new AbortController();
-    const { signal } = running;
+
+    inFlight = new AbortController();
+    const { signal } = inFlight;
+
     let delay;
     try {
-      const answer = await load({ signal, quiet });
+      const answer = await load({ signal, background });
       if (signal.aborted) return;
-      show(answer);
-      delay = every?.(answer);
+
+      onAnswer(answer);
+      delay = interval?.(answer);
     } catch (error) {
       if (signal.aborted) return;
-      fail(error);
-      if (isPassing(error)) delay = RETRY_MS;
+
+      onError(error);
+      if (isTransient(error)) delay = RETRY_MS;
     }
+
+    // A handler may itself have restarted or ended the polling.
     if (signal.aborted) return;
-    running = undefined;
-    if (owed || delay) timer = setTimeout(refresh, owed ? 0 : delay);
+
+    inFlight = undefined;
+    if (refreshPending) timer = setTimeout(refresh, 0);
+    else if (delay) timer = setTimeout(refresh, delay);
   }
 
   function stop() {
-    running?.abort();
+    inFlight?.abort();
     clearTimeout(timer);
-    owed = false;
+    refreshPending = false;
   }
 
+  /** Loads at once because the request has changed, and drops the answer to the old one. */
+  function restart() {
+    void run(false);
+  }
+
+  /** Loads again, as soon as that is possible, because the answer may have changed. */
   function refresh() {
-    if (running || document.hidden) owed = true;
+    if (inFlight || document.hidden) refreshPending = true;
     else void run(true);
   }
 
+  function onVisibilityChange() {
+    if (refreshPending) refresh();
+  }
+
   until.addEventListener("abort", stop);
-  document.addEventListener("visibilitychange", () => owed && refresh(), { signal: until });
-  void run(false);
-  return {
-    /** Loads at once because the question changed, and drops the answer to the old one. */
-    restart: () => void run(false),
-    /** Loads again because the answer may have changed. */
-    refresh,
-  };
+  document.addEventListener("visibilitychange", onVisibilityChange, { signal: until });
+  restart();
+
+  return { restart, refresh };
 }

@@ -1,25 +1,45 @@
 // A view's address is #/VIEW or #/d/DATASET/VIEW. IDs go in its query, where any text is safe.
 import { queryString } from "./api.js";
 
-/** @typedef {import("./api.js").Query} Query */
+/** @import { Query } from "./api.js" */
 
-/** @param {string} dataset @param {string} [view] @param {Query} [query] */
-export const href = (dataset, view = "", query = {}) =>
-  `#/${[dataset && `d/${dataset}`, view].filter(Boolean).join("/")}${queryString(query)}`;
+/** Captures an address's dataset, view and query. */
+const ADDRESS = /^#\/?(?:d\/([^/?]+)\/?)?([^?]*)\??(.*)$/s;
+
+/**
+ * The address of a view.
+ * @param {string} dataset empty for a view outside any dataset
+ * @param {string} [view]
+ * @param {Query} [query]
+ */
+export function href(dataset, view = "", query = {}) {
+  const segments = [];
+  if (dataset) segments.push("d", dataset);
+  if (view) segments.push(view);
+
+  return `#/${segments.join("/")}${queryString(query)}`;
+}
 
 export function currentRoute() {
-  const [, dataset = "", view = "", query = ""] = /^#\/?(?:d\/([^/?]+)\/?)?([^?]*)\??(.*)$/s.exec(location.hash) ?? [];
+  const [, dataset = "", view = "", query = ""] = ADDRESS.exec(location.hash) ?? [];
   return { dataset, view, params: new URLSearchParams(query) };
 }
 
-/** What a view knows of its address, and how its parts learn of changes. It lasts until the user leaves. */
+/**
+ * One visit to a view, which lasts until the user navigates away. It fires `params` when a parameter of the address
+ * changes in place, and `refresh` when the view's answers may be out of date.
+ */
 export class Page extends EventTarget {
-  /** What the dataset holds, as last seen. @type {Api.Dataset | undefined} */
-  held;
+  /**
+   * What the dataset holds, as last loaded.
+   * @type {Api.Dataset | undefined}
+   */
+  holdings;
 
-  /** @param {AbortSignal} signal */
+  /** @param {AbortSignal} signal aborts when the user navigates away */
   constructor(signal) {
     super();
+
     const route = currentRoute();
     this.signal = signal;
     this.dataset = route.dataset;
@@ -27,41 +47,62 @@ export class Page extends EventTarget {
     this.params = route.params;
   }
 
-  /** @param {string} name */
+  /**
+   * A parameter of the address, or "" if it is absent.
+   * @param {string} name
+   */
   get(name) {
     return this.params.get(name) ?? "";
   }
 
-  /** Changes the address in place, and has the panels follow. @param {string} name @param {string[]} values */
+  /**
+   * Changes a parameter of the address without navigating. With no values, it removes the parameter.
+   * @param {string} name
+   * @param {string[]} values
+   */
   set(name, ...values) {
     if (this.signal.aborted) return;
+
     this.params.delete(name);
-    for (const value of values.filter(Boolean)) this.params.append(name, value);
-    history.replaceState(null, "", `${href(this.dataset, this.view)}?${this.params}`.replace(/\?$/, ""));
+    for (const value of values) {
+      if (value) this.params.append(name, value);
+    }
+
+    const address = href(this.dataset, this.view);
+    const query = this.params.toString();
+    history.replaceState(null, "", query ? `${address}?${query}` : address);
     this.dispatchEvent(new Event("params"));
   }
 
-  /** This view's address, with some parameters changed. @param {Query} changes */
-  with(changes) {
+  /**
+   * This view's address, with some parameters changed.
+   * @param {Query} changes
+   */
+  hrefWith(changes) {
     return href(this.dataset, this.view, { ...Object.fromEntries(this.params), ...changes });
   }
 
-  /** Has the panels load again. */
+  /** Has the view's panels load again. */
   refresh() {
     this.dispatchEvent(new Event("refresh"));
   }
 }
 
-let message = "";
+/** A flash message: one that is shown once, at the top of the next view. */
+let pendingFlash = "";
 
-/** Goes to an address. @param {string} address @param {string} [news] to be shown there */
-export function go(address, news = "") {
-  message = news;
+/**
+ * @param {string} address
+ * @param {string} [flash] a message to show there
+ */
+export function navigate(address, flash = "") {
+  pendingFlash = flash;
   location.hash = address;
 }
 
-export function takeNews() {
-  const news = message;
-  message = "";
-  return news;
+/** Returns the message that `navigate` was given, and forgets it. */
+export function takeFlash() {
+  const flash = pendingFlash;
+  pendingFlash = "";
+  return flash;
 }

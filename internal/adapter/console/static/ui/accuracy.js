@@ -1,12 +1,20 @@
-// The results of tuning and scoring.
-import { h, sized } from "../lib/dom.js";
+// Shows the results of tuning and evaluation jobs.
+import { barMark, h } from "../lib/dom.js";
 import { count, percent } from "../lib/format.js";
 import { notice } from "./states.js";
 import { badge, legend, stats, table } from "./table.js";
 
-/** @typedef {{ label: string, about?: string, accuracy: Api.Accuracy, best?: boolean }} Line */
+/** @import { Column } from "./table.js" */
 
-/** @type {Record<string, string>} */
+/**
+ * A row of the table that compares measures.
+ * @typedef {{ label: string, about?: string, accuracy: Api.Accuracy, isBest?: boolean }} ComparisonRow
+ */
+
+/**
+ * Describes each measure.
+ * @type {Record<Api.Measure, string>}
+ */
 export const measures = {
   count: "How many users rated both items",
   cosine: "Shared users, against how popular both items are",
@@ -19,112 +27,176 @@ export const measures = {
   blend: "A weighted mix of other measures",
 };
 
-/** @param {{ accuracy: Api.Accuracy }} of */
-const ndcg = (of) => of.accuracy.ndcg.toFixed(3);
-
-/** What the search compares. @param {Api.Candidate} candidate */
-const merit = ({ accuracy }) => accuracy.ndcg + accuracy.recall;
-
-/** @param {Api.Accuracy} accuracy @param {Api.Accuracy} base */
-function gain(accuracy, base) {
-  const change = accuracy.ndcg / base.ndcg - 1;
-  return Number.isFinite(change) ? `${change < 0 ? "−" : "+"}${percent(Math.abs(change))}` : "–";
+/** @param {Api.Candidate} candidate */
+function measureOf(candidate) {
+  return candidate.settings.measure ?? "count";
 }
 
-/** @param {Api.Accuracy} accuracy @returns {Line} */
-const baselineOf = (accuracy) => ({ label: "Most popular", about: "The same list for everyone, to compare with", accuracy });
+/** @param {{ accuracy: Api.Accuracy }} scored */
+function ndcgText(scored) {
+  return scored.accuracy.ndcg.toFixed(3);
+}
 
-/** @param {Line[]} lines @param {{ k?: number, users?: number }} trial */
-const comparison = (lines, { k, users }) => [
-  table(
-    lines,
-    [
-      {
-        label: "Measure",
-        main: true,
-        cell: (line) => [
-          h("span", { class: "name" }, line.label),
-          line.best && [" ", badge("good", "Best")],
-          h("div", { class: "reason" }, line.about),
-        ],
-      },
-      { label: "Recall", numeric: true, extra: true, cell: (line) => percent(line.accuracy.recall) },
-      { label: "Hit rate", numeric: true, extra: true, cell: (line) => percent(line.accuracy.hit_rate) },
-      { label: "Coverage", numeric: true, extra: true, cell: (line) => percent(line.accuracy.coverage) },
-      { label: "NDCG", numeric: true, bar: (line) => line.accuracy.ndcg, cell: ndcg },
+/**
+ * The figure that a tuning job maximizes.
+ * @param {Api.Candidate} candidate
+ */
+function objective({ accuracy }) {
+  return accuracy.ndcg + accuracy.recall;
+}
+
+/**
+ * The relative change in NDCG, as in "+12.5%".
+ * @param {Api.Accuracy} accuracy
+ * @param {Api.Accuracy} base
+ */
+function gainText(accuracy, base) {
+  const change = accuracy.ndcg / base.ndcg - 1;
+  if (!Number.isFinite(change)) return "–";
+
+  const sign = change < 0 ? "−" : "+";
+  return `${sign}${percent(Math.abs(change))}`;
+}
+
+/**
+ * @param {Api.Candidate} candidate
+ * @param {boolean} isBest
+ * @returns {ComparisonRow}
+ */
+function candidateRow(candidate, isBest) {
+  const measure = measureOf(candidate);
+  return { label: measure, about: measures[measure], accuracy: candidate.accuracy, isBest };
+}
+
+/**
+ * @param {Api.Accuracy} accuracy
+ * @returns {ComparisonRow}
+ */
+function baselineRow(accuracy) {
+  return { label: "Most popular", about: "The same list for everyone, to compare with", accuracy };
+}
+
+/** @type {Column<ComparisonRow>[]} */
+const comparisonColumns = [
+  {
+    label: "Measure",
+    main: true,
+    cell: (row) => [
+      h("span", { class: "name" }, row.label),
+      row.isBest && [" ", badge("good", "Best")],
+      h("div", { class: "reason" }, row.about),
     ],
-    { key: (line) => line.label },
-  ),
-  legend(
-    "NDCG is 1 when every hidden item tops its user's list, and 0 when none is in it. Recall is the share of hidden items found, ",
-    "hit rate the share of users with any found, and coverage the share of items that are ever recommended.",
-    k !== undefined && users !== undefined && ` Measured on lists of ${k}, for ${count(users, "user")}.`,
-  ),
+  },
+  { label: "Recall", numeric: true, extra: true, cell: (row) => percent(row.accuracy.recall) },
+  { label: "Hit rate", numeric: true, extra: true, cell: (row) => percent(row.accuracy.hit_rate) },
+  { label: "Coverage", numeric: true, extra: true, cell: (row) => percent(row.accuracy.coverage) },
+  { label: "NDCG", numeric: true, bar: (row) => row.accuracy.ndcg, cell: ndcgText },
 ];
 
-/** One column a candidate. @param {Api.Candidate[]} candidates @param {Api.Candidate} best */
-function chart(candidates, best) {
-  const top = Math.max(0.02, ...candidates.map(({ accuracy }) => Math.ceil(accuracy.ndcg * 50) / 50));
-  const bestAt = candidates.findIndex((candidate) => merit(candidate) === merit(best));
-  const columns = candidates.map((candidate, i) => {
-    const title = `${candidate.settings.measure}: ${ndcg(candidate)}\n${JSON.stringify(candidate.settings)}`;
-    return sized(h("i", { title, class: (i === bestAt && "best") || (i === 0 && "first") }), candidate.accuracy.ndcg / top);
-  });
-  const label = `NDCG of ${count(candidates.length, "candidate")}, from ${candidates[0] && ndcg(candidates[0])} at first to ${ndcg(best)} at best`;
-  const plot = h("div", { class: "plot", role: "img", "aria-label": label }, columns);
-  plot.style.setProperty("--columns", String(columns.length));
-  return h(
-    "figure",
-    { class: "candidates" },
-    h(
-      "div",
-      { class: "axis", "aria-hidden": "true" },
-      [top, top / 2, 0].map((value) => h("span", {}, value.toFixed(2))),
+/**
+ * @param {ComparisonRow[]} rows
+ * @param {Api.Tuning | Api.Evaluation} result
+ */
+function comparisonTable(rows, { k, users }) {
+  return [
+    table(rows, comparisonColumns, { key: (row) => row.label }),
+    legend(
+      "NDCG is 1 when every hidden item tops its user's list, and 0 when none is in it. ",
+      "Recall is the share of hidden items found, ",
+      "hit rate the share of users with any found, and coverage the share of items that are ever recommended.",
+      k !== undefined && users !== undefined && ` Measured on lists of ${k}, for ${count(users, "user")}.`,
     ),
-    plot,
-    h(
-      "figcaption",
-      {},
-      "NDCG of each candidate, in the order tried",
-      h("span", { class: "first" }, "Settings before"),
-      h("span", { class: "best" }, "Best"),
-    ),
-  );
+  ];
 }
 
-/** @param {Api.Tuning} result */
+/**
+ * Draws each candidate's NDCG as a column, in the order tried.
+ * @param {Api.Candidate[]} candidates
+ * @param {Api.Candidate} first
+ * @param {Api.Candidate} best
+ */
+function candidatesChart(candidates, first, best) {
+  // The axis ends at a multiple of 0.02, so that two decimals label its middle exactly.
+  const axisTop = Math.max(0.02, ...candidates.map(({ accuracy }) => Math.ceil(accuracy.ndcg * 50) / 50));
+  const ticks = [axisTop, axisTop / 2, 0].map((value) => h("span", {}, value.toFixed(2)));
+  const axis = h("div", { class: "axis", "aria-hidden": "true" }, ticks);
+
+  const bestIndex = candidates.findIndex((candidate) => objective(candidate) === objective(best));
+  const columns = candidates.map((candidate, i) => {
+    const title = `${measureOf(candidate)}: ${ndcgText(candidate)}\n${JSON.stringify(candidate.settings)}`;
+    const highlight = i === bestIndex ? "best" : i === 0 && "first";
+    return barMark(candidate.accuracy.ndcg / axisTop, { title, class: highlight });
+  });
+
+  const range = `from ${ndcgText(first)} at first to ${ndcgText(best)} at best`;
+  const label = `NDCG of ${count(candidates.length, "candidate")}, ${range}`;
+  const plot = h("div", { class: "plot", role: "img", "aria-label": label }, columns);
+  plot.style.setProperty("--columns", String(columns.length));
+
+  const caption = h(
+    "figcaption",
+    {},
+    "NDCG of each candidate, in the order tried",
+    h("span", { class: "first" }, "Settings before"),
+    h("span", { class: "best" }, "Best"),
+  );
+
+  return h("figure", { class: "candidates" }, axis, plot, caption);
+}
+
+/**
+ * Keeps only the first candidate of each measure.
+ * @param {Api.Candidate[]} candidates
+ */
+function firstOfEachMeasure(candidates) {
+  /** @type {Map<Api.Measure, Api.Candidate>} */
+  const byMeasure = new Map();
+  for (const candidate of candidates) {
+    if (!byMeasure.has(measureOf(candidate))) byMeasure.set(measureOf(candidate), candidate);
+  }
+
+  return [...byMeasure.values()];
+}
+
+/**
+ * Shows a tuning job's result or, while the job runs, what it has found so far.
+ * @param {Api.Tuning} result
+ */
 export function tuningResult(result) {
   const candidates = result.candidates ?? [];
-  const ranked = candidates.toSorted((a, b) => merit(b) - merit(a));
-  const [first, best] = [candidates[0], result.best ?? ranked[0]];
+  const ranked = candidates.toSorted((a, b) => objective(b) - objective(a));
+  const first = candidates[0]; // The search starts from the dataset's settings.
+  const best = result.best ?? ranked[0];
   if (!first || !best) return null;
-  /** @type {Line[]} */
-  const lines = [best, ...ranked]
-    .filter((candidate, i, all) => all.findIndex((other) => other.settings.measure === candidate.settings.measure) === i)
-    .map(({ settings, accuracy }, i) => ({ label: settings.measure, about: measures[settings.measure], accuracy, best: i === 0 }));
-  if (result.baseline) lines.push(baselineOf(result.baseline));
+
+  const rows = firstOfEachMeasure([best, ...ranked]).map((candidate) => candidateRow(candidate, candidate === best));
+  if (result.baseline) rows.push(baselineRow(result.baseline));
+
+  const applied = result.applied ? ", applied" : "";
   return [
     stats([
-      ["Before", ndcg(first), `NDCG with ${first.settings.measure}`],
-      [result.best ? "Best" : "Best so far", ndcg(best), `NDCG with ${best.settings.measure}${result.applied ? ", applied" : ""}`],
-      ["Gain", gain(best.accuracy, first.accuracy), `In NDCG, after ${count(candidates.length, "candidate")}`],
+      ["Before", ndcgText(first), `NDCG with ${measureOf(first)}`],
+      [result.best ? "Best" : "Best so far", ndcgText(best), `NDCG with ${measureOf(best)}${applied}`],
+      ["Gain", gainText(best.accuracy, first.accuracy), `In NDCG, after ${count(candidates.length, "candidate")}`],
     ]),
     result.notes?.map((note) => notice("plain", note)),
-    chart(candidates, best),
-    comparison(lines, result),
-    legend("Each measure is shown at its best, by NDCG plus recall. The settings in use stay unless others are clearly better."),
+    candidatesChart(candidates, first, best),
+    comparisonTable(rows, result),
+    legend(
+      "Each measure is shown at its best, by NDCG plus recall. " +
+        "The settings in use stay unless others are clearly better.",
+    ),
   ];
 }
 
 /** @param {Api.Evaluation} result */
-export const evaluationResult = (result) => [
-  stats([
-    ["NDCG", ndcg(result), `With ${result.settings.measure}`],
-    ["Recall", percent(result.accuracy.recall), "Of the hidden items were found"],
-    ["Gain", gain(result.accuracy, result.baseline), "Over listing what is popular"],
-  ]),
-  comparison(
-    [{ label: result.settings.measure, about: measures[result.settings.measure], accuracy: result.accuracy }, baselineOf(result.baseline)],
-    result,
-  ),
-];
+export function evaluationResult(result) {
+  return [
+    stats([
+      ["NDCG", ndcgText(result), `With ${measureOf(result)}`],
+      ["Recall", percent(result.accuracy.recall), "Of the hidden items were found"],
+      ["Gain", gainText(result.accuracy, result.baseline), "Over listing what is popular"],
+    ]),
+    comparisonTable([candidateRow(result, false), baselineRow(result.baseline)], result),
+  ];
+}

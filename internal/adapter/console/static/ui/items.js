@@ -1,91 +1,156 @@
 // What the lists of items have in common.
-import { aboutID, inDataset, send } from "../lib/api.js";
+import { apiCall, send } from "../lib/api.js";
 import { h } from "../lib/dom.js";
-import { evenly, number } from "../lib/format.js";
+import { columnFormat, number } from "../lib/format.js";
 import { href } from "../lib/route.js";
 import { panel } from "./panel.js";
 import { empty } from "./states.js";
 import { table } from "./table.js";
 
-/** @typedef {import("../lib/route.js").Page} Page */
+/** @import { Page } from "../lib/route.js" */
+/** @import { Choice } from "./controls.js" */
+/** @import { Column } from "./table.js" */
+
+/** A line of reasons names two items only if their titles together have at most this many characters. */
+const MAX_LENGTH_OF_TWO_TITLES = 36;
+
+/** How many items from the top of a list are searched for suggestions. It is the most that the API lists at once. */
+const ITEMS_SEARCHED = 1000;
+const MAX_SUGGESTIONS = 50;
+
+/** Why an item is in a list, if the model did not put it there. */
+const fallbackReasons = {
+  category: "Popular in a category that fits",
+  popular: "Popular with everyone",
+  trending: "Trending now",
+};
+
+/**
+ * An item's title or, if it has none, its ID.
+ * @param {Api.Item} row
+ */
+export function nameOf(row) {
+  return row.title || row.item;
+}
 
 /** @param {Api.Item} row */
-export const nameOf = (row) => row.title || row.item;
-
-/** @param {Api.Item} row */
-export const byItem = (row) => row.item;
-
-/** @param {Page} page @param {Api.Item} row @param {string} [view] */
-export const itemLink = (page, row, view = "similar") =>
-  h("a", { class: "name", href: href(page.dataset, view, { item: row.item }), title: `ID: ${row.item}` }, nameOf(row));
-
-/** The characters of two titles that fit on a line of reasons. */
-const ROOM_FOR_TWO = 36;
-
-const toppedUp = { category: "Popular in a category that fits", popular: "Popular with everyone", trending: "Trending now" };
-
-/** @param {Api.Scored} row @param {string} verb */
-function reason({ source, because = [] }, verb) {
-  if (source && source !== "model") return h("div", { class: "reason" }, toppedUp[source]);
-  const causes = because.filter((term) => term.contribution > 0);
-  const title = causes.map((term) => `${nameOf(term)} adds ${number(term.contribution)}`).join("\n");
-  const named = causes.slice(0, causes.slice(0, 2).map(nameOf).join("").length <= ROOM_FOR_TWO ? 2 : 1);
-  const names = named.map((term, i) => [i > 0 && " and ", h("span", { class: "name" }, nameOf(term))]);
-  return (
-    causes.length > 0 && h("div", { class: "reason", title }, `${verb} `, names, named.length === 1 && causes.length > 1 && " and more")
-  );
+export function idOf(row) {
+  return row.item;
 }
 
 /**
- * @param {Page} page @param {Api.Scored[]} rows
- * @param {{ verb?: string, view?: string, figure?: string, action?: (row: Api.Scored) => Node }} [options]
+ * @param {Page} page
+ * @param {Api.Item} row
+ * @param {string} [view] the view that the link leads to
  */
-export function scoredTable(page, rows, { verb = "Because of", view, figure = "Score", action } = {}) {
-  const show = evenly(rows.map((row) => row.score));
-  /** @type {import("./table.js").Column<Api.Scored>[]} */
+export function itemLink(page, row, view = "similar") {
+  const address = href(page.dataset, view, { item: row.item });
+  return h("a", { class: "name", href: address, title: `ID: ${row.item}` }, nameOf(row));
+}
+
+/**
+ * Says why an item is recommended. It names one or two of the items that add most to the score, and its tooltip lists
+ * them all.
+ * @param {Api.ScoredItem} row
+ * @param {string} reasonPrefix such as "Because they rated"
+ */
+function reasonLine({ source, because = [] }, reasonPrefix) {
+  if (source && source !== "model") return h("div", { class: "reason" }, fallbackReasons[source]);
+
+  const causes = because.filter((cause) => cause.contribution > 0);
+  if (causes.length === 0) return null;
+
+  const firstTwo = causes.slice(0, 2).map(nameOf);
+  const named = firstTwo.join("").length <= MAX_LENGTH_OF_TWO_TITLES ? firstTwo : firstTwo.slice(0, 1);
+  const names = named.map((name, i) => [i > 0 && " and ", h("span", { class: "name" }, name)]);
+  const suffix = named.length === 1 && causes.length > 1 && " and more";
+
+  const tooltip = causes.map((cause) => `${nameOf(cause)} adds ${number(cause.contribution)}`).join("\n");
+  return h("div", { class: "reason", title: tooltip }, `${reasonPrefix} `, names, suffix);
+}
+
+/**
+ * A ranked table of items, with their scores and reasons.
+ * @param {Page} page
+ * @param {Api.ScoredItem[]} rows
+ * @param {object} [options]
+ * @param {string} [options.reasonPrefix]
+ * @param {string} [options.view] the view that the items link to
+ * @param {string} [options.scoreLabel]
+ * @param {(row: Api.ScoredItem) => Node} [options.action] makes a button for the end of each row
+ */
+export function scoredTable(page, rows, { reasonPrefix = "Because of", view, scoreLabel = "Score", action } = {}) {
+  const format = columnFormat(rows.map((row) => row.score));
+
+  /** @type {Column<Api.ScoredItem>[]} */
   const columns = [
-    { label: "Item", main: true, cell: (row) => [itemLink(page, row, view), reason(row, verb)] },
-    { label: figure, numeric: true, bar: (row) => row.score, cell: (row) => (row.score ? show(row.score) : "–") },
+    { label: "Item", main: true, cell: (row) => [itemLink(page, row, view), reasonLine(row, reasonPrefix)] },
+    {
+      label: scoreLabel,
+      numeric: true,
+      bar: (row) => row.score,
+      cell: (row) => (row.score ? format(row.score) : "–"),
+    },
   ];
   if (action) columns.push({ label: "", cell: action });
-  return table(rows, columns, { key: byItem, ranked: true });
+
+  return table(rows, columns, { key: idOf, ranked: true });
 }
 
 /** @param {Page} page */
-export const popularPanel = (page) =>
-  panel(page, {
+export function popularPanel(page) {
+  return panel(page, {
     title: "Most popular",
     about: "By how many users rated each. Choose one to see what goes with it.",
     rows: 10,
-    call: () => inDataset(page.dataset, "/popular"),
-    render: (/** @type {Api.List<Api.Scored>} */ { results }) =>
-      results.length ? scoredTable(page, results, { figure: "Users" }) : empty("No items yet"),
+    call: () => apiCall("GET /v1/datasets/{dataset}/popular", { path: { dataset: page.dataset } }),
+    render({ results }) {
+      if (results.length === 0) return empty("No items yet");
+      return scoredTable(page, results, { scoreLabel: "Users" });
+    },
   });
+}
 
 /**
- * Suggests items by title or ID. The API has no search, so they come from the top of a list.
- * @param {Page} page @param {"/popular" | "/trending"} route
- * @returns {(text: string) => Promise<import("./controls.js").Choice[]>}
+ * Returns a function that suggests items by title or ID. The API has no search, so it loads the top of a list once,
+ * and searches that.
+ * @param {Page} page
+ * @param {"popular" | "trending"} list
+ * @returns {(text: string) => Promise<Choice[]>}
  */
-export function itemSuggestions(page, route) {
-  /** @type {Promise<Api.List<Api.Item>> | undefined} */
-  let top;
+export function itemSuggestions(page, list) {
+  const call = apiCall(`GET /v1/datasets/{dataset}/${list}`, {
+    path: { dataset: page.dataset },
+    query: { limit: ITEMS_SEARCHED },
+  });
+
+  /** @type {Promise<{ results: Api.Item[] }> | undefined} */
+  let topItems;
+
   return async (text) => {
-    top ??= send(inDataset(page.dataset, route, { limit: 1000 }), { signal: page.signal, quiet: true });
+    topItems ??= send(call, { signal: page.signal, background: true });
+    const { results } = await topItems;
+
     const wanted = text.toLowerCase();
-    const found = (await top).results.filter((row) => row.item === text || nameOf(row).toLowerCase().includes(wanted));
-    return found.slice(0, 50).map((row) => [row.item, nameOf(row)]);
+    const found = results.filter((row) => row.item === text || nameOf(row).toLowerCase().includes(wanted));
+    return found.slice(0, MAX_SUGGESTIONS).map((row) => [row.item, nameOf(row)]);
   };
 }
 
-/** An item's name, which turns from its ID to its title once that is known. @param {Page} page @param {string} item */
+/**
+ * An element that shows an item's ID at first, and its title once that has loaded.
+ * @param {Page} page
+ * @param {string} item
+ */
 export function itemName(page, item) {
-  const name = h("span", { class: "name", title: `ID: ${item}` }, item);
-  if (page.held?.items) {
-    send(aboutID(page.dataset, "/items/{item}", item), { signal: page.signal, quiet: true }).then(
-      (/** @type {Api.CatalogItem} */ record) => name.replaceChildren(nameOf(record)),
-      () => {}, // An item need not be in the catalog.
-    );
-  }
-  return name;
+  const element = h("span", { class: "name", title: `ID: ${item}` }, item);
+  if (!page.holdings?.items) return element;
+
+  const call = apiCall("GET /v1/datasets/{dataset}/items/{item}", { path: { dataset: page.dataset, item } });
+  send(call, { signal: page.signal, background: true }).then(
+    (record) => element.replaceChildren(nameOf(record)),
+    () => {}, // An item need not be in the catalog.
+  );
+
+  return element;
 }

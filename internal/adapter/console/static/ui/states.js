@@ -1,47 +1,83 @@
-// What stands in for an answer: loading, nothing, or an error.
-import { isPassing, Problem } from "../lib/api.js";
+// What is shown in place of an answer: that it is loading, that it is empty, or an error.
+import { isTransient, Problem } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { askForKey, currentKey } from "../lib/key.js";
 import { table } from "./table.js";
 
-/** @typedef {import("../lib/dom.js").Child} Child */
+/** @import { Child } from "../lib/dom.js" */
+/** @import { Column, Tone } from "./table.js" */
 
-export const loading = () => h("div", { class: "loading", role: "status", "aria-label": "Loading" }, h("i"), h("i"), h("i"));
+export function loading() {
+  return h("div", { class: "loading", role: "status", "aria-label": "Loading" }, h("i"), h("i"), h("i"));
+}
 
-/** @param {string} title @param {Child} [advice] @param {Child} [action] */
-export const empty = (title, advice, action) =>
-  h("div", { class: "empty" }, h("strong", {}, title), advice && h("p", { class: "muted" }, advice), action);
+/**
+ * @param {string} title
+ * @param {Child} [advice]
+ * @param {Child} [action]
+ */
+export function empty(title, advice, action) {
+  return h("div", { class: "empty" }, h("strong", {}, title), advice && h("p", { class: "muted" }, advice), action);
+}
 
-/** @param {"good" | "warn" | "bad" | "plain"} tone @param {Child[]} content */
-export const notice = (tone, ...content) => h("div", { class: `notice ${tone}`, role: tone === "bad" ? "alert" : "status" }, content);
+/**
+ * @param {Tone} tone
+ * @param {Child[]} content
+ */
+export function notice(tone, ...content) {
+  return h("div", { class: `notice ${tone}`, role: tone === "bad" ? "alert" : "status" }, content);
+}
 
-/** @param {Api.RowError[]} rows */
-export const badRows = (rows) =>
-  h(
+/**
+ * Lists the rows of a file that the server could not read.
+ * @param {Api.RowError[]} rows
+ */
+export function badRows(rows) {
+  /** @type {Column<Api.RowError>[]} */
+  const columns = [
+    { label: "Line", numeric: true, cell: (row) => String(row.line) },
+    { label: "Column", extra: true, cell: (row) => row.column || "–" },
+    { label: "What is wrong", main: true, cell: (row) => row.message },
+  ];
+
+  return h(
     "div",
     { class: "scroll bad-rows", tabindex: 0, role: "group", "aria-label": "Bad rows" },
-    table(rows, [
-      { label: "Line", numeric: true, cell: (row) => String(row.line) },
-      { label: "Column", extra: true, cell: (row) => row.column || "–" },
-      { label: "What is wrong", main: true, cell: (row) => row.message },
-    ]),
+    table(rows, columns),
   );
+}
 
-const keyAdvice = () => (currentKey() ? "It does not know the one that was entered." : "Whoever runs it can give you one.");
-
-/** @param {unknown} error @param {string} [action] what was tried, as in "This key may not …" */
+/**
+ * Explains an error, and offers to enter a key if that might help.
+ * @param {unknown} error
+ * @param {string} [action] what was tried, as in "This key may not …"
+ */
 export function failure(error, action = "read this") {
-  if (!(error instanceof Problem)) return notice("bad", h("strong", {}, "Something went wrong"), h("p", {}, String(error)));
-  const aboutKey = error.status === 401 || error.code === "role_forbidden" || error.code === "dataset_forbidden";
-  let title = isPassing(error) ? "No answer for now" : `Could not ${action}`;
-  if (aboutKey) title = error.status === 401 ? "This server needs a key" : `This key may not ${action}`;
+  if (!(error instanceof Problem)) {
+    return notice("bad", h("strong", {}, "Something went wrong"), h("p", {}, String(error)));
+  }
+
+  const needsKey = error.status === 401;
+  const isForbidden = error.code === "role_forbidden" || error.code === "dataset_forbidden";
+
+  let title = `Could not ${action}`;
+  let detail = error.message;
+  if (needsKey) {
+    title = "This server needs a key";
+    detail = currentKey() ? "It does not know the one that was entered." : "Whoever runs it can give you one.";
+  } else if (isForbidden) {
+    title = `This key may not ${action}`;
+  } else if (isTransient(error)) {
+    title = "No answer for now";
+  }
+
   return [
     notice(
-      isPassing(error) ? "warn" : "bad",
+      isTransient(error) ? "warn" : "bad",
       h("strong", {}, title),
-      h("p", {}, error.status === 401 ? keyAdvice() : error.message),
+      h("p", {}, detail),
       error.status === 500 && h("p", {}, `Request ID: ${error.requestID}`),
-      aboutKey && h("button", { type: "button", onclick: () => askForKey() }, "Enter a key"),
+      (needsKey || isForbidden) && h("button", { type: "button", onclick: () => askForKey() }, "Enter a key"),
     ),
     error.rows.length > 0 && badRows(error.rows),
   ];

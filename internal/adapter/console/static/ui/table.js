@@ -1,67 +1,109 @@
-import { h, sized } from "../lib/dom.js";
+// Tables, and the other ways of showing figures.
+import { barMark, h } from "../lib/dom.js";
 
-/** @typedef {import("../lib/dom.js").Child} Child */
+/** @import { Child } from "../lib/dom.js" */
+
+/** @typedef {"good" | "warn" | "bad" | "plain"} Tone */
+
 /**
  * @template Row
  * @typedef {object} Column
  * @property {string} label
  * @property {(row: Row) => Child} cell
- * @property {(row: Row) => number | null} [bar] draws the value, against the column's largest
- * @property {boolean} [main] takes the spare width
+ * @property {(row: Row) => number | null} [bar] a value to draw as a bar, in proportion to the column's largest
+ * @property {boolean} [main] whether the column takes the spare width
  * @property {boolean} [numeric]
- * @property {boolean} [extra] is left out where space is short
+ * @property {boolean} [extra] whether the column is left out where space is short
  */
 
 /**
  * @template Row
- * @param {Row[]} rows @param {Column<Row>[]} columns
- * @param {{ key?: (row: Row) => string, ranked?: boolean, chosen?: string, chart?: boolean }} [options]
+ * @param {Row[]} rows
+ * @param {Column<Row>[]} columns
+ * @param {object} [options]
+ * @param {(row: Row) => string} [options.key] identifies a row, so that an update can move its element
+ * @param {string} [options.selected] the key of the row to highlight
+ * @param {boolean} [options.ranked] whether to number the rows
+ * @param {boolean} [options.chart] whether to style the table as a bar chart
  */
-export function table(rows, columns, { key, ranked, chosen, chart } = {}) {
-  const largest = columns.map(({ bar }) => Math.max(0, ...rows.map((row) => bar?.(row) ?? 0)));
-  const widest = columns.map(({ bar, cell }) => (bar ? Math.max(0, ...rows.map((row) => String(cell(row)).length)) : 0));
-  /** @param {Column<Row>} column */
-  const classes = (column) => [column.main && "main", column.numeric && "numeric", column.extra && "extra"].filter(Boolean).join(" ");
-  /** @param {Row} row @param {number} rank */
-  const line = (row, rank) =>
+export function table(rows, columns, { key, selected, ranked, chart } = {}) {
+  const rankHeader = ranked && h("th", { scope: "col", class: "rank" }, "#");
+  const headers = columns.map((column) => h("th", { scope: "col", class: classesOf(column) }, column.label));
+
+  const renderers = columns.map((column) => cellRenderer(column, rows));
+  const bodyRows = rows.map((row, i) => {
+    const isSelected = selected !== undefined && key?.(row) === selected;
+    const rank = ranked && h("td", { class: "rank" }, String(i + 1));
+    const cells = renderers.map((render) => render(row));
+    return h("tr", { "data-key": key?.(row), "aria-current": isSelected && "true" }, rank, cells);
+  });
+
+  const head = h("thead", {}, h("tr", {}, rankHeader, headers));
+  return h("table", { class: chart && "chart" }, head, h("tbody", {}, bodyRows));
+}
+
+/** @param {Pick<Column<never>, "main" | "numeric" | "extra">} column */
+function classesOf({ main, numeric, extra }) {
+  return [main && "main", numeric && "numeric", extra && "extra"].filter(Boolean).join(" ");
+}
+
+/**
+ * Returns the function that makes a column's cells. It takes all of the rows because bars share one scale.
+ * @template Row
+ * @param {Column<Row>} column
+ * @param {Row[]} rows
+ * @returns {(row: Row) => HTMLElement}
+ */
+function cellRenderer(column, rows) {
+  const { bar, cell } = column;
+  const attributes = { class: classesOf(column) };
+  if (!bar) return (row) => h("td", attributes, cell(row));
+
+  const largest = Math.max(0, ...rows.map((row) => bar(row) ?? 0));
+  const longestLabel = Math.max(0, ...rows.map((row) => String(cell(row)).length));
+
+  return (row) => {
+    const share = (bar(row) ?? 0) / (largest || 1);
+    const track = h("span", { class: "track" }, barMark(share));
+
+    // All labels get the same width, so that the column's bars line up.
+    const label = h("span", {}, cell(row));
+    label.style.width = `${longestLabel + 0.5}ch`;
+
+    return h("td", attributes, h("div", { class: "bar" }, track, label));
+  };
+}
+
+/**
+ * Shows a few large figures side by side.
+ * @param {[label: string, figure: string, about?: string][]} figures
+ */
+export function stats(figures) {
+  const entries = figures.map(([label, figure, about]) =>
     h(
-      "tr",
-      { "data-key": key?.(row), "aria-current": chosen !== undefined && key?.(row) === chosen && "true" },
-      ranked && h("td", { class: "rank" }, String(rank + 1)),
-      columns.map((column, c) => {
-        const share = (column.bar?.(row) ?? 0) / (largest[c] || 1);
-        const content = column.cell(row);
-        return h("td", { class: classes(column) }, column.bar ? bar(share, content, widest[c] ?? 0) : content);
-      }),
-    );
-  const heads = columns.map((column) => h("th", { scope: "col", class: classes(column) }, column.label));
-  return h(
-    "table",
-    { class: chart && "chart" },
-    h("thead", {}, h("tr", {}, ranked && h("th", { scope: "col", class: "rank" }, "#"), heads)),
-    h("tbody", {}, rows.map(line)),
-  );
-}
-
-/** @param {number} share @param {Child} figure @param {number} digits the room for the figure, so that a column's bars line up */
-function bar(share, figure, digits) {
-  const label = h("span", {}, figure);
-  label.style.width = `${digits + 0.5}ch`;
-  return h("div", { class: "bar" }, h("span", { class: "track" }, sized(h("i"), share)), label);
-}
-
-/** A few large figures. @param {[label: string, figure: string, about?: string][]} figures */
-export const stats = (figures) =>
-  h(
-    "dl",
-    { class: "stats" },
-    figures.map(([label, figure, about]) =>
-      h("div", {}, h("dt", {}, label), h("dd", { class: "figure" }, figure), about && h("dd", { class: "small muted" }, about)),
+      "div",
+      {},
+      h("dt", {}, label),
+      h("dd", { class: "figure" }, figure),
+      about && h("dd", { class: "small muted" }, about),
     ),
   );
 
-/** Says what the figures above it mean. @param {Child[]} text */
-export const legend = (...text) => h("p", { class: "legend" }, text);
+  return h("dl", { class: "stats" }, entries);
+}
 
-/** @param {"good" | "warn" | "bad" | "plain"} tone @param {string} text */
-export const badge = (tone, text) => h("span", { class: `badge ${tone}` }, text);
+/**
+ * Says what the figures above it mean.
+ * @param {Child[]} text
+ */
+export function legend(...text) {
+  return h("p", { class: "legend" }, text);
+}
+
+/**
+ * @param {Tone} tone
+ * @param {string} text
+ */
+export function badge(tone, text) {
+  return h("span", { class: `badge ${tone}` }, text);
+}

@@ -1,52 +1,71 @@
-// Takes files, from anywhere on the page, to the upload view.
+// Takes files that are dropped anywhere on the page, or chosen in a dialog, to the upload view.
 import { h } from "../lib/dom.js";
-import { currentRoute, go, href } from "../lib/route.js";
+import { currentRoute, href, navigate } from "../lib/route.js";
 
-/** @type {File[]} */
-let waiting = [];
+/**
+ * The files that the upload view has not taken yet.
+ * @type {File[]}
+ */
+let pendingFiles = [];
 
-/** Fires `files` when some are dropped on the upload view. */
+/** Fires `files` when files arrive while the upload view is open. */
 export const dropEvents = new EventTarget();
 
-/** The files that wait for their turn. */
-export const takeFiles = () => waiting.splice(0);
-
-/** @param {FileList | null | undefined} files */
-function offer(files) {
-  if (!files?.length) return;
-  waiting = [...files];
-  const { dataset, view } = currentRoute();
-  if (view === "upload") dropEvents.dispatchEvent(new Event("files"));
-  else go(href("", "upload", { dataset }));
+/** Returns the files that have arrived, and forgets them. */
+export function takeFiles() {
+  const files = pendingFiles;
+  pendingFiles = [];
+  return files;
 }
 
+/**
+ * Hands files to the upload view, opening it if need be.
+ * @param {FileList | null | undefined} files
+ */
+function receiveFiles(files) {
+  if (!files?.length) return;
+  pendingFiles = [...files];
+
+  const { dataset, view } = currentRoute();
+  if (view === "upload") dropEvents.dispatchEvent(new Event("files"));
+  else navigate(href("", "upload", { dataset }));
+}
+
+/** A box that invites a drop, and opens the file dialog when it is clicked. */
 export function dropZone() {
   const input = h("input", { type: "file", multiple: true, class: "unseen" });
-  input.onchange = () => offer(input.files);
+  input.onchange = () => receiveFiles(input.files);
+
+  const help =
+    "CSV, JSON, Excel, Parquet, text or an access log. You will see how it is read before anything is stored.";
   return h(
     "label",
     { class: "drop" },
     input,
     h("strong", {}, "Drop a file here, or ", h("u", {}, "choose one")),
-    h(
-      "span",
-      { class: "muted small" },
-      "CSV, JSON, Excel, Parquet, text or an access log. You will see how it is read before anything is stored.",
-    ),
+    h("span", { class: "muted small" }, help),
   );
 }
 
+/** Makes the whole page a drop target. */
 export function acceptDrops() {
   const { classList } = document.body;
+
   addEventListener("dragover", (event) => {
     if (!event.dataTransfer?.types.includes("Files")) return;
+
     event.preventDefault();
     classList.add("dragging");
   });
-  addEventListener("dragleave", (event) => event.relatedTarget || classList.remove("dragging"));
+
+  addEventListener("dragleave", (event) => {
+    // The event also fires between elements. It has no related target only when the pointer leaves the window.
+    if (!event.relatedTarget) classList.remove("dragging");
+  });
+
   addEventListener("drop", (event) => {
     classList.remove("dragging");
     if (event.dataTransfer?.files.length) event.preventDefault();
-    offer(event.dataTransfer?.files);
+    receiveFiles(event.dataTransfer?.files);
   });
 }

@@ -1,70 +1,148 @@
-// Splits some of a file's lines into cells, for show. What is stored is the server's reading, which the dry run reports.
+// Splits some of a file's lines into cells, only for the preview. What is stored is the server's reading of the file,
+// which a dry run reports.
 
-const LINES = 40;
+/** How many records are taken from the start of a text. About as many more lines are taken from the rest. */
+const SAMPLED_ROWS = 40;
+const MAX_LINE_LENGTH = 4000;
+const MAX_JSON_LENGTH = 32_000;
 
-/** @type {Record<string, string>} */
+/** Matches a JSON object that has no object inside it. */
+const FLAT_JSON_OBJECT = /\{(?:[^{}"]|"(?:[^"\\]|\\.)*")*\}/g;
+
+/** Matches a JSON string, or matches and captures a number outside any string. */
+const JSON_STRING_OR_NUMBER = /"(?:[^"\\]|\\.)*"|(-?\d[\d.eE+-]*)/g;
+
+/**
+ * The separators by name, in the order in which they are tried.
+ * @type {Record<string, string>}
+ */
 export const separators = { tab: "\t", "::": "::", comma: ",", semicolon: ";", pipe: "|", space: " " };
 
 /**
  * @typedef {object} Grid
  * @property {string[][]} rows
- * @property {string[]} [keys] for JSON, whose rows hold only values
+ * @property {string[]} [keys] the names of the columns, for JSON, whose rows hold only values
  */
 
-/** @param {string} text */
-export const linesOf = (text) => text.split(/\r\n?|\n/).filter((line) => line.trim());
+/**
+ * The lines of a text that are not blank.
+ * @param {string} text
+ */
+export function linesOf(text) {
+  return text.split(/\r\n?|\n/).filter((line) => line.trim());
+}
 
-/** @param {string} line @param {string} separator */
-function split(line, separator) {
+/**
+ * Splits a line into cells, which may be quoted as in CSV.
+ * @param {string} line
+ * @param {string} separator
+ */
+function splitLine(line, separator) {
+  // The pattern below cannot match an empty first cell.
+  if (separator !== " " && line.startsWith(separator)) return line.split(separator);
+
   const between = separator === " " ? " +" : separator.replace("|", "\\|");
-  const cell = new RegExp(`(?:^|${between})(?:"((?:[^"]|"")*)"(?=${between}|$)|(.*?)(?=${between}|$))`, "gy");
-  const cells = [...line.replace(/^ +| +$/g, "").matchAll(cell)].map(
-    ([, quoted, bare = ""]) => quoted?.replaceAll('""', '"') ?? bare.trim(),
-  );
-  return line.startsWith(separator) && separator !== " " ? line.split(separator) : cells;
+  const cellEnd = `(?=${between}|$)`;
+  const quotedCell = `"((?:[^"]|"")*)"${cellEnd}`;
+  const bareCell = `(.*?)${cellEnd}`;
+  const cell = new RegExp(`(?:^|${between})(?:${quotedCell}|${bareCell})`, "gy");
+
+  const trimmed = line.replace(/^ +| +$/g, "");
+  return Array.from(trimmed.matchAll(cell), ([, quoted, bare = ""]) => quoted?.replaceAll('""', '"') ?? bare.trim());
 }
 
-/** The rows, if nearly all have the same number of cells. @param {string[]} lines @param {string} separator */
-function regularRows(lines, separator) {
-  const rows = lines.map((line) => split(line, separator));
-  const width = rows.map((row) => row.length).sort((a, b) => a - b)[rows.length >> 1] ?? 0;
-  const regular = rows.filter((row) => row.length === width);
-  return width > 1 && regular.length >= 0.75 * rows.length && (separator !== " " || width <= 4 || rows.length > 10) ? regular : undefined;
+/**
+ * Splits lines, and returns the rows that have the usual number of cells. It returns undefined if the lines do not look
+ * like a table with this separator.
+ * @param {string[]} lines
+ * @param {string} separator
+ */
+function tableRows(lines, separator) {
+  const rows = lines.map((line) => splitLine(line, separator));
+  const widths = rows.map((row) => row.length).sort((a, b) => a - b);
+  const medianWidth = widths[Math.floor(widths.length / 2)] ?? 0;
+  if (medianWidth <= 1) return undefined;
+
+  // A few lines of prose can have the same number of words by chance.
+  if (separator === " " && medianWidth > 4 && rows.length <= 10) return undefined;
+
+  const regular = rows.filter((row) => row.length === medianWidth);
+  return regular.length >= 0.75 * rows.length ? regular : undefined;
 }
 
-/** @param {string} text @returns {Grid | undefined} */
-function objectsOf(text) {
+/**
+ * Reads the objects of JSON or JSON Lines, which may be cut short.
+ * @param {string} text
+ * @returns {Grid | undefined}
+ */
+function jsonGrid(text) {
   /** @type {Record<string, unknown>[]} */
   const objects = [];
-  for (const [object] of text.slice(0, 32_000).matchAll(/\{(?:[^{}"]|"(?:[^"\\]|\\.)*")*\}/g)) {
+  for (const [source] of text.slice(0, MAX_JSON_LENGTH).matchAll(FLAT_JSON_OBJECT)) {
+    // Numbers are quoted so that they keep their digits, as they do on the server. An ID may be too long for a float.
+    const withQuotedNumbers = source.replace(JSON_STRING_OR_NUMBER, (token, number) =>
+      number ? `"${number}"` : token,
+    );
     try {
-      // Numbers keep their digits, as they do on the server: an ID may be too long for a float.
-      objects.push(JSON.parse(object.replace(/"(?:[^"\\]|\\.)*"|(-?\d[\d.eE+-]*)/g, (all, digits) => (digits ? `"${digits}"` : all))));
+      objects.push(JSON.parse(withQuotedNumbers));
     } catch {
-      // The dry run lists broken lines.
+      // The dry run lists the lines that are broken.
     }
   }
+
   const keys = [...new Set(objects.flatMap(Object.keys))];
-  return keys.length ? { keys, rows: objects.slice(0, LINES).map((object) => keys.map((key) => String(object[key] ?? ""))) } : undefined;
+  if (keys.length === 0) return undefined;
+
+  const rows = objects.slice(0, SAMPLED_ROWS).map((object) => keys.map((key) => String(object[key] ?? "")));
+  return { keys, rows };
 }
 
-/** @param {string} text @param {string} [separator] @returns {Grid | undefined} undefined unless the text is a table */
+/**
+ * Takes a text's first lines, and more that are spread over the rest, so that a file sorted by user yields several
+ * users.
+ * @param {string} text
+ */
+function sampleLines(text) {
+  const lines = linesOf(text);
+  const stride = Math.ceil(lines.length / SAMPLED_ROWS);
+  const last = lines.length - 1; // It may be cut short.
+
+  const sampled = lines.filter((_, i) => i < SAMPLED_ROWS || (i % stride === 0 && i < last));
+  return sampled.map((line) => line.slice(0, MAX_LINE_LENGTH));
+}
+
+/**
+ * Reads a text as a table, or returns undefined if it does not look like one.
+ * @param {string} text
+ * @param {string} [separator] a separator or its name; without it, each is tried
+ * @returns {Grid | undefined}
+ */
 export function gridOf(text, separator) {
-  if (/^\s*(\[\s*)?\{/.test(text)) return objectsOf(text);
-  const all = linesOf(text);
-  const stride = Math.ceil(all.length / LINES);
-  // Beyond the first, lines are spread out: in a file sorted by user, they then name several.
-  const lines = all.filter((_, i) => i < LINES || (i % stride === 0 && i < all.length - 1)).map((line) => line.slice(0, 4000));
+  const isJSON = /^\s*(\[\s*)?\{/.test(text);
+  if (isJSON) return jsonGrid(text);
+
+  const lines = sampleLines(text);
   if (separator) {
-    const known = separators[separator] ?? separator;
-    return { rows: regularRows(lines, known) ?? lines.map((line) => split(line, known)) };
+    const given = separators[separator] ?? separator;
+    return { rows: tableRows(lines, given) ?? lines.map((line) => splitLine(line, given)) };
   }
-  const rows = Object.values(separators)
-    .map((candidate) => regularRows(lines, candidate))
-    .find(Boolean);
-  return rows && { rows };
+
+  for (const candidate of Object.values(separators)) {
+    const rows = tableRows(lines, candidate);
+    if (rows) return { rows };
+  }
+
+  return undefined;
 }
 
-/** Whether the first row is words above numbers or codes. @param {Grid} grid */
-export const seemsHeaded = ({ rows: [first = [], second = []] }) =>
-  !first.some((cell) => /^[\d.-]*$/.test(cell)) && first.some((cell, i) => !/\d/.test(cell) && /\d/.test(second[i] ?? ""));
+/**
+ * Guesses whether the first row is a header: it has no number, and has a word above a cell with a digit.
+ * @param {Grid} grid
+ */
+export function seemsToHaveHeader(grid) {
+  const [first = [], second = []] = grid.rows;
+  const hasNumberOrBlank = first.some((cell) => /^[\d.-]*$/.test(cell));
+  const hasWordAboveDigits = first.some((cell, i) => !/\d/.test(cell) && /\d/.test(second[i] ?? ""));
+
+  return !hasNumberOrBlank && hasWordAboveDigits;
+}

@@ -1,11 +1,15 @@
-// The controls that say how to read a file.
+// The controls that say how to read a file. Each is named after the parameter of the upload that it sets.
 import { fill, h } from "../lib/dom.js";
 import { kinds } from "../lib/kinds.js";
 import { field, select } from "../ui/controls.js";
 import { separators } from "./grid.js";
-import { columnCalled } from "./preview.js";
+import { findColumn } from "./preview.js";
 
-/** @typedef {import("../ui/controls.js").Choice} Choice */
+/** @import { Choice } from "../ui/controls.js" */
+/** @import { UploadRoute } from "./dry-run.js" */
+/** @import { Sheet } from "./preview.js" */
+
+/** @typedef {{ [Route in UploadRoute]: keyof Api.QueryParams<Route> }[UploadRoute]} UploadParam */
 
 /** @type {Choice[]} */
 const encodings = [
@@ -20,99 +24,171 @@ const encodings = [
   ["utf-16le", "UTF-16"],
 ];
 
-export const encodingMenu = () => select("encoding", encodings, "");
-
-/** @param {string} name @param {string} placeholder @param {string} [value] */
-const text = (name, placeholder, value) => h("input", { name, placeholder, value, autocomplete: "off", spellcheck: "false" });
-
-/** @param {string} name @param {string} usual @param {Choice[]} choices */
-const menu = (name, usual, ...choices) => select(name, [["", usual], ...choices], "");
-
-/** Each control is named after the upload's parameter. @param {Api.Kind | "log"} kind */
-export function optionsFor(kind) {
-  const mode = field("Data already there", menu("mode", "Add to it", ["replace", "Replace it all"]));
-  if (kind === "texts") return h("div", { class: "fields" }, mode);
-  if (kind === "log") {
-    return h(
-      "div",
-      { class: "fields" },
-      h("input", { type: "hidden", name: "format", value: "nginx" }),
-      field("Item pattern", text("item_pattern", "", "^(/[^?]*)"), "A regular expression over the URI. Its first group is the item."),
-      field("Viewer", text("user_field", "remote_addr"), "The variable that tells viewers apart."),
-      field("Log format", text("log_format", "combined"), "As in nginx.conf."),
-      mode,
-    );
-  }
-  const timed = kinds[kind].fields.includes("time");
-  const between = Object.keys(separators).map((name) => /** @type {Choice} */ ([name, name]));
-  return h(
-    "details",
-    { class: "options" },
-    h("summary", {}, "More options"),
-    h(
-      "div",
-      { class: "fields" },
-      field("First row", menu("header", "Tell from the file", ["true", "Names the columns"], ["false", "Is data"])),
-      field("Separator", menu("separator", "Tell from the file", ...between)),
-      field("Sheet of a workbook", text("sheet", "The one that fits")),
-      timed && field("Time format", text("time_format", "Such as %d/%m/%Y")),
-      timed && field("Time zone", text("timezone", "UTC")),
-      kind === "ratings" && field("A repeated rating", menu("on_repeat", "Replaces the last", ["sum", "Adds to it"])),
-      mode,
-    ),
-  );
+export function encodingMenu() {
+  return select("encoding", encodings, "");
 }
 
-/** Says which column is which. It follows the server's reading until the user changes it. */
-export class ColumnChooser {
-  element = h("fieldset", { class: "fields narrow", hidden: true, oninput: () => this.#edit() });
-  edited = false;
-  /** @type {Map<string, HTMLInputElement | HTMLSelectElement>} */
-  #controls = new Map();
-  #shape = "";
+/**
+ * @param {UploadParam | ""} name empty for a control that is no parameter
+ * @param {string} placeholder
+ * @param {string} [value]
+ */
+function textInput(name, placeholder, value) {
+  return h("input", { name, placeholder, value, autocomplete: "off", spellcheck: "false" });
+}
 
-  #edit() {
-    this.edited = true;
+/**
+ * A menu whose first choice is empty, and so leaves the parameter to the server.
+ * @param {UploadParam | ""} name empty for a control that is no parameter
+ * @param {string} defaultLabel
+ * @param {Choice[]} choices
+ */
+function menuWithDefault(name, defaultLabel, ...choices) {
+  return select(name, [["", defaultLabel], ...choices], "");
+}
+
+/**
+ * The controls that apply to a kind of file.
+ * @param {Api.Kind | "log"} kind
+ */
+export function optionsFor(kind) {
+  const mode = field("Data already there", menuWithDefault("mode", "Add to it", ["replace", "Replace it all"]));
+  if (kind === "texts") return h("div", { class: "fields" }, mode);
+  if (kind === "log") return h("div", { class: "fields" }, logOptions(), mode);
+
+  const fields = h("div", { class: "fields" }, tableOptions(kind), mode);
+  return h("details", { class: "options" }, h("summary", {}, "More options"), fields);
+}
+
+function logOptions() {
+  return [
+    h("input", { type: "hidden", name: "format", value: "nginx" }),
+    field(
+      "Item pattern",
+      textInput("item_pattern", "", "^(/[^?]*)"),
+      "A regular expression over the URI. Its first group is the item.",
+    ),
+    field("Viewer", textInput("user_field", "remote_addr"), "The variable that tells viewers apart."),
+    field("Log format", textInput("log_format", "combined"), "As in nginx.conf."),
+  ];
+}
+
+/** @param {Api.Kind} kind */
+function tableOptions(kind) {
+  const hasTimes = kinds[kind].fields.includes("time");
+  /** @type {Choice[]} */
+  const separatorChoices = Object.keys(separators).map((name) => [name, name]);
+
+  return [
+    field(
+      "First row",
+      menuWithDefault("header", "Tell from the file", ["true", "Names the columns"], ["false", "Is data"]),
+    ),
+    field("Separator", menuWithDefault("separator", "Tell from the file", ...separatorChoices)),
+    field("Sheet of a workbook", textInput("sheet", "The one that fits")),
+    hasTimes && field("Time format", textInput("time_format", "Such as %d/%m/%Y")),
+    hasTimes && field("Time zone", textInput("timezone", "UTC")),
+    kind === "ratings" &&
+      field("A repeated rating", menuWithDefault("on_repeat", "Replaces the last", ["sum", "Adds to it"])),
+  ];
+}
+
+/** Lets the user say which column holds which field. It shows the server's reading until the user changes it. */
+export class ColumnChooser {
+  element = h("fieldset", { class: "fields narrow", hidden: true });
+
+  /** Whether the user has changed any of the controls. */
+  edited = false;
+
+  /**
+   * The control of each field.
+   * @type {Map<string, HTMLInputElement | HTMLSelectElement>}
+   */
+  #controls = new Map();
+
+  /** The kind and the columns that the controls were built for, as JSON so that they can be compared. */
+  #builtFor = "";
+
+  constructor() {
+    this.element.oninput = () => {
+      this.edited = true;
+    };
   }
 
+  /** Hides the controls, and forgets the user's changes. */
   reset() {
     this.edited = false;
-    this.#shape = "";
+    this.#builtFor = "";
     this.element.hidden = true;
   }
 
-  /** @returns {Record<string, string>} */
+  /** The column of each field that has one. */
   mapping() {
-    return Object.fromEntries([...this.#controls].map(([name, { value }]) => [name, value]).filter(([, value]) => value));
+    /** @type {Record<string, string>} */
+    const mapping = {};
+    for (const [name, control] of this.#controls) {
+      if (control.value) mapping[name] = control.value;
+    }
+
+    return mapping;
   }
 
   /**
-   * @param {Api.Kind} kind @param {import("./preview.js").Sheet | undefined} sheet absent if the columns must be typed
-   * @param {Record<string, string>} found the server's mapping
+   * @param {Api.Kind} kind
+   * @param {Sheet | undefined} sheet absent if the file has no preview, so that columns must be typed
+   * @param {Record<string, string>} serverMapping
    */
-  show(kind, sheet, found) {
-    const mapping = this.edited ? this.mapping() : found;
-    const shape = JSON.stringify([kind, sheet?.columns]);
-    if (shape !== this.#shape) this.#build(kind, sheet);
-    else if (this.edited) return;
-    this.#shape = shape;
-    for (const [name, control] of this.#controls) control.value = (sheet ? columnCalled(sheet, mapping[name])?.id : mapping[name]) ?? "";
+  show(kind, sheet, serverMapping) {
+    const wanted = JSON.stringify([kind, sheet?.columns]);
+    const mustRebuild = wanted !== this.#builtFor;
+    if (this.edited && !mustRebuild) return;
+
+    const mapping = this.edited ? this.mapping() : serverMapping;
+    if (mustRebuild) {
+      this.#rebuild(kind, sheet);
+      this.#builtFor = wanted;
+    }
+
+    for (const [name, control] of this.#controls) {
+      const column = sheet ? findColumn(sheet, mapping[name])?.id : mapping[name];
+      control.value = column ?? "";
+    }
   }
 
-  /** @param {Api.Kind} kind @param {import("./preview.js").Sheet | undefined} sheet */
-  #build(kind, sheet) {
-    const { fields, required } = kinds[kind];
-    const focused = [...this.#controls].find(([, control]) => control === document.activeElement)?.[0];
-    const choices = sheet?.columns.map(({ id, name }) => /** @type {Choice} */ ([id, name]));
-    /** @param {string} name */
-    const control = (name) => (choices ? menu("", required.includes(name) ? "Choose…" : "None", ...choices) : text("", "Name or position"));
-    this.#controls = new Map(fields.map((name) => [name, Object.assign(control(name), { id: `column-${name}` })]));
-    fill(
-      this.element,
-      h("legend", {}, "Which column is which"),
-      [...this.#controls].map(([name, control]) => field(required.includes(name) ? name : `${name} (optional)`, control)),
-    );
+  /**
+   * Replaces the controls, keeping the focus on the same field.
+   * @param {Api.Kind} kind
+   * @param {Sheet | undefined} sheet
+   */
+  #rebuild(kind, sheet) {
+    const [focusedField = ""] = [...this.#controls].find(([, control]) => control === document.activeElement) ?? [];
+
+    this.#controls = new Map();
+    const labeled = [];
+    for (const name of kinds[kind].fields) {
+      const isRequired = kinds[kind].required.includes(name);
+      const control = columnControl(sheet, isRequired);
+      control.id = `column-${name}`;
+
+      this.#controls.set(name, control);
+      labeled.push(field(isRequired ? name : `${name} (optional)`, control));
+    }
+
+    fill(this.element, h("legend", {}, "Which column is which"), labeled);
     this.element.hidden = false;
-    this.#controls.get(focused ?? "")?.focus();
+    this.#controls.get(focusedField)?.focus();
   }
+}
+
+/**
+ * A menu of the sheet's columns or, without a sheet, a box to type one into.
+ * @param {Sheet | undefined} sheet
+ * @param {boolean} isRequired
+ */
+function columnControl(sheet, isRequired) {
+  if (!sheet) return textInput("", "Name or position");
+
+  /** @type {Choice[]} */
+  const choices = sheet.columns.map(({ id, name }) => [id, name]);
+  return menuWithDefault("", isRequired ? "Choose…" : "None", ...choices);
 }

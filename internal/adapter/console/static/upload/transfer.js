@@ -1,85 +1,130 @@
-import { send } from "../lib/api.js";
+// Sends a file to the server, and follows the build that the upload starts.
+import { apiCall, send } from "../lib/api.js";
 import { fill, h, update } from "../lib/dom.js";
 import { bytes } from "../lib/format.js";
 import { poll } from "../lib/poll.js";
-import { isActive, jobTrouble, progress } from "../ui/jobs.js";
+import { isActive, jobError, progressBar } from "../ui/jobs.js";
 import { failure, notice } from "../ui/states.js";
 import { uploadCall } from "./dry-run.js";
 
-/** Tells one tab's uploads from another's. */
-const tabID = crypto.getRandomValues(new Uint32Array(3)).join("-");
-/** The uploads whose answer never came. Sending one again under its key cannot store it twice. @type {WeakMap<File, Map<string, string>>} */
-const unanswered = new WeakMap();
-let uploads = 0;
+/** @import { Plan } from "./dry-run.js" */
 
-/** @param {File} file @param {import("./dry-run.js").Plan} plan */
+const BUILD_POLL_MS = 400;
+
+/** Tells this tab's idempotency keys from another's. */
+const tabID = crypto.getRandomValues(new Uint32Array(3)).join("-");
+
+/**
+ * The idempotency keys that each file has been sent under, by plan.
+ * @type {WeakMap<File, Map<string, string>>}
+ */
+const keysByFile = new WeakMap();
+let keysMade = 0;
+
+/**
+ * Returns the same key whenever a file is sent with the same plan. If the answer to an upload is lost, sending it again
+ * then cannot store the file twice.
+ * @param {File} file
+ * @param {Plan} plan
+ */
 function idempotencyKey(file, plan) {
-  const keys = unanswered.get(file) ?? new Map();
-  const key = keys.get(JSON.stringify(plan)) ?? `console-${tabID}-${++uploads}`;
-  unanswered.set(file, keys.set(JSON.stringify(plan), key));
+  /** @type {Map<string, string>} */
+  const keysByPlan = keysByFile.get(file) ?? new Map();
+  keysByFile.set(file, keysByPlan);
+
+  const planJSON = JSON.stringify(plan);
+  let key = keysByPlan.get(planJSON);
+  if (!key) {
+    keysMade++;
+    key = `console-${tabID}-${keysMade}`;
+    keysByPlan.set(planJSON, key);
+  }
+
   return key;
 }
 
 /**
- * Sends a file, showing the progress and any failure. It goes on if the user moves to another view.
- * @param {import("./dry-run.js").Plan} plan @param {File} file @param {HTMLElement} place
- * @returns {Promise<Api.Report | undefined>}
+ * Uploads a file, showing the progress and any failure. It goes on if the user moves to another view.
+ * @param {Plan} plan
+ * @param {File} file
+ * @param {HTMLElement} container
+ * @returns {Promise<Api.Report | undefined>} undefined if the upload failed or was cancelled
  */
-export async function transfer(plan, file, place) {
-  const [cancelling, ended] = [new AbortController(), new AbortController()];
+export async function transfer(plan, file, container) {
+  const cancellation = new AbortController();
+  const cancelButton = h("button", { type: "button", onclick: () => cancellation.abort() }, "Cancel");
   const status = h("div", { class: "stack tight" });
-  const cancel = h("button", { type: "button", onclick: () => cancelling.abort() }, "Cancel");
+
   /** @param {number} share */
-  const onProgress = (share) => {
-    const sent = share >= 1;
-    cancel.hidden = sent; // The server may store it from here on.
-    const text = sent ? "Checking and storing the rows…" : `Sent ${bytes(share * file.size)} of ${bytes(file.size)}`;
-    update(status, h("span", {}, text), progress(sent ? undefined : share, "Upload"));
-  };
-  fill(place, h("div", { class: "transfer" }, status, cancel));
+  function onProgress(share) {
+    const isSent = share >= 1;
+    cancelButton.hidden = isSent; // The server may store the file from here on.
+
+    if (isSent) {
+      update(status, h("span", {}, "Checking and storing the rows…"), progressBar(undefined, "Upload"));
+    } else {
+      const text = `Sent ${bytes(share * file.size)} of ${bytes(file.size)}`;
+      update(status, h("span", {}, text), progressBar(share, "Upload"));
+    }
+  }
+
+  fill(container, h("div", { class: "transfer" }, status, cancelButton));
   onProgress(0);
-  cancel.focus();
-  addEventListener("beforeunload", (event) => event.preventDefault(), { signal: ended.signal });
+  cancelButton.focus();
+
   const call = uploadCall(plan, file);
+  call.headers = { ...call.headers, "Idempotency-Key": idempotencyKey(file, plan) };
+
+  /** @param {Event} event */
+  const warnBeforeClosing = (event) => event.preventDefault();
+  addEventListener("beforeunload", warnBeforeClosing);
+
   try {
-    const headers = { ...call.headers, "Idempotency-Key": idempotencyKey(file, plan) };
-    return await send({ ...call, headers }, { signal: cancelling.signal, onProgress });
+    return await send(call, { signal: cancellation.signal, onProgress });
   } catch (error) {
-    fill(place, cancelling.signal.aborted ? notice("plain", "The upload was cancelled.") : failure(error, `upload ${file.name}`));
-    if (!place.isConnected) document.querySelector("main")?.prepend(place);
-    place.scrollIntoView({ block: "nearest" });
+    if (cancellation.signal.aborted) fill(container, notice("plain", "The upload was cancelled."));
+    else fill(container, failure(error, `upload ${file.name}`));
+
+    // The user must learn of the failure even after moving to another view.
+    if (!container.isConnected) document.querySelector("main")?.prepend(container);
+    container.scrollIntoView({ block: "nearest" });
+
     return undefined;
   } finally {
-    ended.abort();
+    removeEventListener("beforeunload", warnBeforeClosing);
   }
 }
 
 /**
- * Shows a build's progress, and calls back if it ends well.
- * @param {Api.Job} job @param {AbortSignal} signal @param {() => void} done
+ * Returns an element that shows a build's progress.
+ * @param {string} id the job's
+ * @param {AbortSignal} signal
+ * @param {() => void} onSuccess
  */
-export function followBuild(job, signal, done) {
-  const place = h("div", { class: "stack tight" }, "Building the results…", progress(undefined, "Build"));
+export function buildProgress(id, signal, onSuccess) {
+  const container = h("div", { class: "stack tight" }, "Building the results…", progressBar(undefined, "Build"));
+
+  /** @param {Api.Job} job */
+  function onAnswer(job) {
+    if (isActive(job)) {
+      const share = job.state === "running" ? job.progress : undefined;
+      update(container, "Building the results…", progressBar(share, "Build"), jobError(job));
+    } else if (job.state === "done") {
+      update(container, "The results are ready.");
+      onSuccess();
+    } else {
+      const ending = job.state === "failed" ? "failed" : "was cancelled";
+      update(container, notice("bad", h("strong", {}, `The data is stored, but its build ${ending}`), jobError(job)));
+    }
+  }
+
+  const call = apiCall("GET /v1/jobs/{id}", { path: { id } });
   poll(signal, {
-    load: (sending) => send({ path: `jobs/${job.id}` }, sending),
-    show(/** @type {Api.Job} */ now) {
-      if (isActive(now)) {
-        update(place, "Building the results…", progress(now.state === "running" ? now.progress : undefined, "Build"), jobTrouble(now));
-      } else if (now.state === "done") {
-        update(place, "The results are ready.");
-        done();
-      } else
-        update(
-          place,
-          notice(
-            "bad",
-            h("strong", {}, `The data is stored, but its build ${now.state === "failed" ? "failed" : "was cancelled"}`),
-            jobTrouble(now),
-          ),
-        );
-    },
-    fail: (error) => update(place, failure(error)),
-    every: (now) => (isActive(now) ? 400 : undefined),
+    load: (options) => send(call, options),
+    onAnswer,
+    onError: (error) => update(container, failure(error)),
+    interval: (job) => (isActive(job) ? BUILD_POLL_MS : undefined),
   });
-  return place;
+
+  return container;
 }

@@ -1,107 +1,155 @@
-import { inDataset } from "../lib/api.js";
+// The list of datasets, which is the home page, and the overview of one dataset.
+import { apiCall } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { ago, count, number } from "../lib/format.js";
 import { kindNames, kinds } from "../lib/kinds.js";
+import { DEMO } from "../lib/known-users.js";
 import { href } from "../lib/route.js";
-import { DEMO } from "../lib/starters.js";
 import { heading, panel } from "../ui/panel.js";
 import { empty, notice } from "../ui/states.js";
 import { badge, table } from "../ui/table.js";
 import { dropZone } from "../upload/drop.js";
 
-/** @typedef {import("../lib/route.js").Page} Page */
+/** @import { Page } from "../lib/route.js" */
+/** @import { Column } from "../ui/table.js" */
 
-/** @param {Api.Dataset} dataset @param {Api.Kind[]} of */
-function freshness(dataset, of) {
-  const holdings = of.flatMap((kind) => dataset[kind] ?? []);
-  if (!holdings.length) return badge("plain", "Empty");
-  if (holdings.some((holding) => !holding.fresh)) {
-    return h(
-      "a",
-      { href: href(dataset.name, "jobs"), title: "The results lack the latest changes. See the jobs." },
-      badge("warn", "Update due"),
-    );
+const LIST_POLL_MS = 3000;
+
+/** The overview also loads whenever the dataset changes, so this only keeps "Built … ago" current. */
+const OVERVIEW_POLL_MS = 30_000;
+
+/** @param {Page} page */
+export function datasetsView(page) {
+  return [
+    heading(
+      "What goes with what?",
+      "Give covisit ratings, texts, dishes or plays, and it counts what occurs together.",
+    ),
+    dropZone(),
+    panel(page, {
+      title: "Datasets",
+      rows: 50,
+      call: () => apiCall("GET /v1/datasets"),
+      render: ({ results }) => datasetTable(results),
+      interval: () => LIST_POLL_MS,
+    }),
+  ];
+}
+
+/** @param {Api.Dataset[]} datasets */
+function datasetTable(datasets) {
+  if (datasets.length === 0) {
+    const command = h("code", {}, "covisit serve --demo");
+    return empty("No datasets yet", ["Drop a file above to make one, or start with made-up data: ", command]);
   }
-  const built = Math.max(...holdings.map((holding) => Date.parse(holding.built_at ?? dataset.created_at)));
-  return [badge("good", "Up to date"), h("div", { class: "reason nowrap" }, `Built ${ago(new Date(built).toISOString())}`)];
+
+  /** @type {Column<Api.Dataset>[]} */
+  const columns = [
+    { label: "Dataset", main: true, cell: nameAndContents },
+    { label: "Results", cell: (dataset) => freshness(dataset, kindNames) },
+  ];
+  return table(datasets, columns, { key: (dataset) => dataset.name });
 }
 
 /** @param {Api.Dataset} dataset */
-const contents = (dataset) =>
-  kindNames.flatMap((kind) => (dataset[kind] ? count(dataset[kind].rows, ...kinds[kind].noun) : [])).join(" · ");
-
-/** @param {Api.List<Api.Dataset>} list */
-function datasetTable({ results }) {
-  if (!results.length) {
-    return empty("No datasets yet", ["Drop a file above to make one, or start with made-up data: ", h("code", {}, "covisit serve --demo")]);
+function nameAndContents(dataset) {
+  const contents = [];
+  for (const kind of kindNames) {
+    const holding = dataset[kind];
+    if (holding) contents.push(count(holding.rows, ...kinds[kind].noun));
   }
-  /** @param {Api.Dataset} dataset */
-  const name = (dataset) => [
+
+  return [
     h("a", { class: "name", href: href(dataset.name) }, dataset.name),
     dataset.name === DEMO && [" ", badge("plain", "Made-up data")],
-    h("div", { class: "reason" }, contents(dataset)),
+    h("div", { class: "reason" }, contents.join(" · ")),
   ];
-  return table(
-    results,
-    [
-      { label: "Dataset", main: true, cell: name },
-      { label: "Results", cell: (dataset) => freshness(dataset, kindNames) },
-    ],
-    { key: (dataset) => dataset.name },
-  );
+}
+
+/**
+ * Says whether the results for some kinds of data include every change.
+ * @param {Api.Dataset} dataset
+ * @param {Api.Kind[]} ofKinds
+ */
+function freshness(dataset, ofKinds) {
+  const holdings = ofKinds.map((kind) => dataset[kind]).filter((holding) => holding !== null);
+  if (holdings.length === 0) return badge("plain", "Empty");
+
+  if (holdings.some((holding) => !holding.fresh)) {
+    const title = "The results lack the latest changes. See the jobs.";
+    return h("a", { href: href(dataset.name, "jobs"), title }, badge("warn", "Update due"));
+  }
+
+  const buildTimes = holdings.map((holding) => Date.parse(holding.built_at ?? dataset.created_at));
+  const latest = new Date(Math.max(...buildTimes)).toISOString();
+  return [badge("good", "Up to date"), h("div", { class: "reason nowrap" }, `Built ${ago(latest)}`)];
 }
 
 /** @param {Page} page */
-export const datasets = (page) => [
-  heading("What goes with what?", "Give covisit ratings, texts, dishes or plays, and it counts what occurs together."),
-  dropZone(),
-  panel(page, { title: "Datasets", rows: 50, call: () => ({ path: "datasets" }), render: datasetTable, every: () => 3000 }),
-];
+export function overviewView(page) {
+  const demoNotice = "Everything here is made up: the films, people, restaurants and sentences do not exist.";
 
-/** @param {Api.Dataset} dataset @param {Api.Kind} kind */
+  return [
+    heading(page.dataset, "What this dataset holds, and whether its results include every change."),
+    page.dataset === DEMO && notice("plain", demoNotice),
+    panel(page, {
+      call: () => apiCall("GET /v1/datasets/{dataset}", { path: { dataset: page.dataset } }),
+      render(dataset) {
+        const rows = kindNames.map((kind) => holdingRow(dataset, kind));
+        return h("ul", { class: "holdings" }, rows);
+      },
+      interval: () => OVERVIEW_POLL_MS,
+    }),
+    dropZone(),
+  ];
+}
+
+/**
+ * Shows how much data of one kind a dataset holds.
+ * @param {Api.Dataset} dataset
+ * @param {Api.Kind} kind
+ */
 function holdingRow(dataset, kind) {
-  const { label, about, view, noun, counts } = kinds[kind];
   const holding = dataset[kind];
-  const counted = counts.flatMap((name) => (holding?.counts[name] === undefined ? [] : count(holding.counts[name], name.slice(0, -1))));
+  if (!holding) return emptyHoldingRow(dataset, kind);
+
+  const { label, about, view, noun, counts } = kinds[kind];
+  const address = href(dataset.name, view);
+
+  const [singular, plural] = noun;
+  const size = [h("span", { class: "figure" }, number(holding.rows)), ` ${holding.rows === 1 ? singular : plural}`];
+
+  const details = [];
+  for (const name of counts) {
+    // A count's name is a regular plural, such as "users".
+    if (holding.counts[name] !== undefined) details.push(count(holding.counts[name], name.slice(0, -1)));
+  }
+
   return h(
     "li",
     {},
-    h(
-      "div",
-      {},
-      holding ? h("a", { class: "name", href: href(dataset.name, view) }, label) : h("strong", {}, label),
-      h("div", { class: "reason" }, about),
-    ),
-    h(
-      "div",
-      {},
-      holding && [h("span", { class: "figure" }, number(holding.rows)), ` ${noun[holding.rows === 1 ? 0 : 1]}`],
-      h("div", { class: "reason" }, holding ? counted.join(" · ") : "None yet"),
-    ),
-    h("div", {}, holding && freshness(dataset, [kind])),
-    holding
-      ? h("a", { class: "button", href: href(dataset.name, view), "aria-label": `Explore ${label}` }, "Explore")
-      : h(
-          "a",
-          { class: "button quiet", href: href("", "upload", { dataset: dataset.name, kind }), "aria-label": `Upload ${label}` },
-          "Upload",
-        ),
+    h("div", {}, h("a", { class: "name", href: address }, label), h("div", { class: "reason" }, about)),
+    h("div", {}, size, h("div", { class: "reason" }, details.join(" · "))),
+    h("div", {}, freshness(dataset, [kind])),
+    h("a", { class: "button", href: address, "aria-label": `Explore ${label}` }, "Explore"),
   );
 }
 
-/** @param {Page} page */
-export const overview = (page) => [
-  heading(page.dataset, "What this dataset holds, and whether its results include every change."),
-  page.dataset === DEMO && notice("plain", "Everything here is made up: the films, people, restaurants and sentences do not exist."),
-  panel(page, {
-    call: () => inDataset(page.dataset),
-    render: (/** @type {Api.Dataset} */ dataset) =>
-      h(
-        "ul",
-        { class: "holdings" },
-        kindNames.map((kind) => holdingRow(dataset, kind)),
-      ),
-    every: () => 30_000,
-  }),
-  dropZone(),
-];
+/**
+ * Offers to upload a kind of data that the dataset lacks.
+ * @param {Api.Dataset} dataset
+ * @param {Api.Kind} kind
+ */
+function emptyHoldingRow(dataset, kind) {
+  const { label, about } = kinds[kind];
+  const address = href("", "upload", { dataset: dataset.name, kind });
+
+  return h(
+    "li",
+    {},
+    h("div", {}, h("strong", {}, label), h("div", { class: "reason" }, about)),
+    h("div", {}, h("div", { class: "reason" }, "None yet")),
+    h("div"),
+    h("a", { class: "button quiet", href: address, "aria-label": `Upload ${label}` }, "Upload"),
+  );
+}

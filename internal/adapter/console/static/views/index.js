@@ -1,38 +1,48 @@
-import { basket } from "./basket.js";
-import { datasets, overview } from "./datasets.js";
-import { jobs } from "./jobs.js";
-import { live } from "./live.js";
-import { recommendations, similar } from "./recommendations.js";
-import { restaurants } from "./restaurants.js";
-import { settings } from "./settings.js";
-import { tuning } from "./tuning.js";
-import { upload } from "./upload.js";
-import { words } from "./words.js";
+// Lists the views by the names that addresses use. To add a view, write its render function and add a line here.
+import { cartView } from "./cart.js";
+import { datasetsView, overviewView } from "./datasets.js";
+import { jobsView } from "./jobs.js";
+import { liveView } from "./live.js";
+import { recommendationsView, similarView } from "./recommendations.js";
+import { restaurantsView } from "./restaurants.js";
+import { settingsView } from "./settings.js";
+import { tuningView } from "./tuning.js";
+import { uploadView } from "./upload.js";
+import { wordsView } from "./words.js";
+
+/** @import { Child } from "../lib/dom.js" */
+/** @import { Page } from "../lib/route.js" */
 
 /**
  * @typedef {object} View
  * @property {string} title
- * @property {(page: import("../lib/route.js").Page) => import("../lib/dom.js").Child} render
- * @property {Api.Kind} [needs] the data without which it has nothing to show
- * @property {string} [group] starts a group in the menu
+ * @property {(page: Page) => Child} render
+ * @property {Api.Kind} [needs] the data without which the view has nothing to show
+ * @property {string} [group] the heading of the group that the view starts in the menu
  */
 
-/** In the order of the menu. @type {Record<string, View>} */
+/**
+ * The views of one dataset, in the order of the menu.
+ * @type {Record<string, View>}
+ */
 export const datasetViews = {
-  "": { title: "Overview", render: overview },
-  recommendations: { title: "Recommendations", render: recommendations, needs: "ratings", group: "Explore" },
-  similar: { title: "Similar items", render: similar, needs: "ratings" },
-  basket: { title: "Basket", render: basket, needs: "ratings" },
-  words: { title: "Words", render: words, needs: "texts" },
-  restaurants: { title: "Restaurants", render: restaurants, needs: "restaurants" },
-  live: { title: "Live", render: live, needs: "events" },
-  tuning: { title: "Tuning", render: tuning, needs: "ratings", group: "Manage" },
-  jobs: { title: "Jobs", render: jobs },
-  settings: { title: "Settings", render: settings },
+  "": { title: "Overview", render: overviewView },
+  recommendations: { title: "Recommendations", render: recommendationsView, needs: "ratings", group: "Explore" },
+  similar: { title: "Similar items", render: similarView, needs: "ratings" },
+  basket: { title: "Basket", render: cartView, needs: "ratings" },
+  words: { title: "Words", render: wordsView, needs: "texts" },
+  restaurants: { title: "Restaurants", render: restaurantsView, needs: "restaurants" },
+  live: { title: "Live", render: liveView, needs: "events" },
+  tuning: { title: "Tuning", render: tuningView, needs: "ratings", group: "Manage" },
+  jobs: { title: "Jobs", render: jobsView },
+  settings: { title: "Settings", render: settingsView },
 };
 
-/** @type {Record<string, View>} */
+/**
+ * The views outside any dataset.
+ * @type {Record<string, View>}
+ */
 export const otherViews = {
-  "": { title: "Datasets", render: datasets },
-  upload: { title: "Upload", render: upload },
+  "": { title: "Datasets", render: datasetsView },
+  upload: { title: "Upload", render: uploadView },
 };

@@ -1,66 +1,94 @@
+// The list of a dataset's jobs.
+import { apiCall } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { ago, count, duration } from "../lib/format.js";
-import { kindNames, kinds } from "../lib/kinds.js";
+import { kindNamed, kinds } from "../lib/kinds.js";
 import { href } from "../lib/route.js";
 import { Outcome } from "../ui/controls.js";
-import { isActive, jobState, jobTrouble } from "../ui/jobs.js";
+import { cancelButton, isActive, jobError, jobState, tuningOf } from "../ui/jobs.js";
 import { heading, panel } from "../ui/panel.js";
 import { empty } from "../ui/states.js";
 import { table } from "../ui/table.js";
 
-/** @param {Api.Job} job */
-function describe(job) {
-  const kind = kindNames.find((name) => name === job.kind);
-  const data = kind ? kinds[kind].label.toLowerCase() : job.kind;
-  /** @param {string} text */
-  const trial = (text) => h("a", { class: "name", href: href(job.dataset, "tuning", { job: job.id }) }, text);
-  switch (job.type) {
-    case "tune":
-      return [trial("Tune recommendations"), job.result?.candidates && detail(`${count(job.result.candidates.length, "candidate")} tried`)];
-    case "evaluate":
-      return trial("Score the settings");
-    case "erase":
-      return h("span", { class: "name" }, "Erase records");
-    default:
-      return [
-        h("span", { class: "name" }, `Build results from ${data}`),
-        job.result?.milliseconds !== undefined && detail(`Took ${duration(job.result.milliseconds / 1000)}`),
-      ];
-  }
-}
+/** @import { Page } from "../lib/route.js" */
+/** @import { Column } from "../ui/table.js" */
 
-/** @param {string} text */
-const detail = (text) => h("div", { class: "reason" }, text);
+const ACTIVE_POLL_MS = 1000;
+const IDLE_POLL_MS = 3000;
 
-/** @param {import("../lib/route.js").Page} page @param {Api.Job} job @param {Outcome} outcome */
-export function cancelButton(page, job, outcome) {
-  const onclick = () => outcome.of("cancel jobs", { method: "DELETE", path: `jobs/${job.id}` }, () => page.refresh());
-  return isActive(job) && h("button", { type: "button", "aria-label": `Cancel job ${job.id}`, onclick }, "Cancel");
-}
-
-/** @param {import("../lib/route.js").Page} page */
-export function jobs(page) {
+/** @param {Page} page */
+export function jobsView(page) {
   const outcome = new Outcome();
+
+  /** @type {Column<Api.Job>[]} */
+  const columns = [
+    { label: "ID", numeric: true, extra: true, cell: (job) => job.id },
+    { label: "Job", main: true, cell: (job) => [describe(job), jobError(job)] },
+    { label: "Asked for", extra: true, cell: (job) => h("time", { title: job.created_at }, ago(job.created_at)) },
+    {
+      label: "State",
+      cell: (job) => h("div", { class: "row state" }, jobState(job), cancelButton(page, job, outcome)),
+    },
+  ];
+
   return [
     heading("Jobs", "Work in the background, newest first. The last results go on serving while a job runs."),
     outcome.element,
     panel(page, {
       rows: 20,
-      call: () => ({ path: "jobs", query: { dataset: page.dataset } }),
-      every: (/** @type {Api.List<Api.Job>} */ { results }) => (results.some(isActive) ? 1000 : 3000),
-      render: ({ results }) =>
-        results.length
-          ? table(
-              results,
-              [
-                { label: "ID", numeric: true, extra: true, cell: (job) => job.id },
-                { label: "Job", main: true, cell: (job) => [describe(job), jobTrouble(job)] },
-                { label: "Asked for", extra: true, cell: (job) => h("time", { title: job.created_at }, ago(job.created_at)) },
-                { label: "State", cell: (job) => h("div", { class: "row state" }, jobState(job), cancelButton(page, job, outcome)) },
-              ],
-              { key: (job) => job.id },
-            )
-          : empty("No jobs", "An upload or a change of settings starts one. Finished jobs are kept for a week."),
+      call: () => apiCall("GET /v1/jobs", { query: { dataset: page.dataset } }),
+      render({ results }) {
+        if (results.length === 0) {
+          return empty("No jobs", "An upload or a change of settings starts one. Finished jobs are kept for a week.");
+        }
+        return table(results, columns, { key: (job) => job.id });
+      },
+      interval: ({ results }) => (results.some(isActive) ? ACTIVE_POLL_MS : IDLE_POLL_MS),
     }),
   ];
+}
+
+/**
+ * Says what a job does.
+ * @param {Api.Job} job
+ */
+function describe(job) {
+  switch (job.type) {
+    case "tune": {
+      const candidates = tuningOf(job)?.candidates;
+      const tried = candidates && detail(`${count(candidates.length, "candidate")} tried`);
+      return [trialLink(job, "Tune recommendations"), tried];
+    }
+    case "evaluate":
+      return trialLink(job, "Score the settings");
+    case "erase":
+      return h("span", { class: "name" }, "Erase records");
+    default:
+      return describeBuild(job);
+  }
+}
+
+/** @param {Api.Job} job */
+function describeBuild(job) {
+  const kind = kindNamed(job.kind);
+  const data = kind ? kinds[kind].label.toLowerCase() : job.kind;
+
+  const milliseconds = job.result?.milliseconds;
+  const took = typeof milliseconds === "number" && detail(`Took ${duration(milliseconds / 1000)}`);
+
+  return [h("span", { class: "name" }, `Build results from ${data}`), took];
+}
+
+/**
+ * Links to the result of a tuning or an evaluation.
+ * @param {Api.Job} job
+ * @param {string} text
+ */
+function trialLink(job, text) {
+  return h("a", { class: "name", href: href(job.dataset, "tuning", { job: job.id }) }, text);
+}
+
+/** @param {string} text */
+function detail(text) {
+  return h("div", { class: "reason" }, text);
 }

@@ -1,50 +1,121 @@
+// Turns the fields of settings-fields.js into controls, and reads back what the user has changed.
 import { h } from "../lib/dom.js";
 import { field, select } from "../ui/controls.js";
 
-/** @typedef {import("./settings-fields.js").Field} Field */
+/** @import { Child } from "../lib/dom.js" */
+/** @import { Choice } from "../ui/controls.js" */
+/** @import { Field } from "./settings-fields.js" */
 
-/** @param {Field} spec @param {Api.Section[string] | undefined} value @returns {{ control: HTMLElement, read: () => Api.Setting }} */
-function editor({ name, type }, value) {
+/** @typedef {string | number | boolean | string[] | null} Setting null stands for the default */
+
+/**
+ * A section of the settings, or a patch of one. A nested object holds the parameters of a measure.
+ * @typedef {{ [name: string]: Setting | Values | undefined }} Values
+ */
+
+/** @typedef {{ control: HTMLElement, read: () => Setting }} FieldEditor */
+
+/**
+ * @typedef {object} SectionEditor
+ * @property {Child} content
+ * @property {() => Values} changes returns a merge patch with only the values that the user has changed
+ */
+
+/**
+ * @param {Field} spec
+ * @param {Values[string]} value
+ * @returns {FieldEditor}
+ */
+function fieldEditor({ name, type }, value) {
   if (type === "number") {
-    const control = h("input", { name, type: "number", step: "any", placeholder: "Default", value: String(value ?? "") });
+    const control = h("input", {
+      name,
+      type: "number",
+      step: "any",
+      placeholder: "Default",
+      value: String(value ?? ""),
+    });
     return { control, read: () => (control.value === "" ? null : control.valueAsNumber) };
   }
+
   if (type === "list") {
     const control = h("textarea", { name, rows: 3, spellcheck: "false" }, Array.isArray(value) && value.join("\n"));
     return { control, read: () => control.value.split("\n").filter(Boolean) };
   }
-  const values = type === "flag" ? ["no", "yes"] : type;
-  const chosen = type === "flag" ? values[Number(value)] : value;
-  const choices = values.map((choice) => /** @type {[string, string]} */ ([choice, choice || "Default"]));
-  const control = select(name, choices, String(chosen ?? ""));
-  return { control, read: () => (type === "flag" ? control.value === "yes" : control.value || null) };
+
+  if (type === "flag") {
+    const control = select(name, choicesOf(["no", "yes"]), value ? "yes" : "no");
+    return { control, read: () => control.value === "yes" };
+  }
+
+  const control = select(name, choicesOf(type), String(value ?? ""));
+  return { control, read: () => control.value || null };
 }
 
 /**
- * Editors for some fields, and for the groups of numbers among the values: a measure's parameters.
- * @param {Field[]} fields @param {Api.Section} values @returns {{ element: Node[], changes: () => object }}
+ * @param {string[]} values
+ * @returns {Choice[]}
  */
-export function editors(fields, values) {
-  const own = fields.map((spec) => {
-    const made = editor(spec, values[spec.name]);
-    return { spec, ...made, before: JSON.stringify(made.read()) };
+function choicesOf(values) {
+  return values.map((value) => [value, value || "Default"]);
+}
+
+/**
+ * @param {Values[string]} value
+ * @returns {value is Values}
+ */
+function isParameterGroup(value) {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}
+
+/**
+ * Edits the parameters of a measure, which are all numbers.
+ * @param {Values} parameters
+ */
+function parametersEditor(parameters) {
+  /** @type {Field[]} */
+  const fields = Object.keys(parameters).map((name) => ({ name, label: name, help: "", type: "number" }));
+  return sectionEditor(fields, parameters);
+}
+
+/**
+ * Edits the given fields, and the parameters of any measure that the values include.
+ * @param {Field[]} fields
+ * @param {Values} values
+ * @returns {SectionEditor}
+ */
+export function sectionEditor(fields, values) {
+  const editors = fields.map((spec) => {
+    const { control, read } = fieldEditor(spec, values[spec.name]);
+    return { spec, control, read, initialJSON: JSON.stringify(read()) };
   });
-  const groups = Object.entries(values).flatMap(([name, group]) => {
-    if (!group || typeof group !== "object" || Array.isArray(group)) return [];
-    /** @type {Field[]} */
-    const parameters = Object.keys(group).map((name) => ({ name, label: name, help: "", type: "number" }));
-    return { name, ...editors(parameters, group) };
-  });
-  const grid = own.map(({ spec, control }) => field(spec.label, control, spec.help));
-  return {
-    element: [
-      h("div", { class: "fields" }, grid),
-      ...groups.map(({ name, element }) => h("details", { class: "options" }, h("summary", {}, `Parameters of ${name}`), element)),
-    ],
-    changes: () =>
-      Object.fromEntries([
-        ...own.filter(({ read, before }) => JSON.stringify(read()) !== before).map(({ spec, read }) => [spec.name, read()]),
-        ...groups.filter(({ changes }) => Object.keys(changes()).length).map(({ name, changes }) => [name, changes()]),
-      ]),
-  };
+
+  /** @type {{ name: string, editor: SectionEditor }[]} */
+  const groups = [];
+  for (const [name, value] of Object.entries(values)) {
+    if (isParameterGroup(value)) groups.push({ name, editor: parametersEditor(value) });
+  }
+
+  function changes() {
+    /** @type {Values} */
+    const patch = {};
+    for (const { spec, read, initialJSON } of editors) {
+      const value = read();
+      if (JSON.stringify(value) !== initialJSON) patch[spec.name] = value;
+    }
+
+    for (const { name, editor } of groups) {
+      const groupPatch = editor.changes();
+      if (Object.keys(groupPatch).length > 0) patch[name] = groupPatch;
+    }
+
+    return patch;
+  }
+
+  const labeled = editors.map(({ spec, control }) => field(spec.label, control, spec.help));
+  const collapsed = groups.map(({ name, editor }) =>
+    h("details", { class: "options" }, h("summary", {}, `Parameters of ${name}`), editor.content),
+  );
+
+  return { content: [h("div", { class: "fields" }, labeled), collapsed], changes };
 }

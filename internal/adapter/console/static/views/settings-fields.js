@@ -1,60 +1,168 @@
+// The settings that the console has a control for. To add one, add its field to its section.
 import { measures } from "../ui/accuracy.js";
 
 /**
+ * @template {string} [Name=string]
  * @typedef {object} Field
- * @property {string} name
+ * @property {Name} name as the API spells it
+ * @property {"number" | "flag" | "list" | string[]} type an array lists the choices of a menu, where "" is the default
  * @property {string} label
  * @property {string} help
- * @property {"number" | "flag" | "list" | string[]} type or the choices
  */
 
-/** @param {Field["type"]} type @param {string} name @param {string} label @param {string} help @returns {Field} */
-const setting = (type, name, label, help) => ({ type, name, label, help });
+/** @typedef {Exclude<keyof Api.Settings, "engine">} SectionName */
 
-/** @type {{ name: Exclude<keyof Api.Settings, "engine">, title: string, fields: Field[] }[]} */
+/**
+ * A section of the settings, with fields that the API has in that section.
+ * @typedef {{
+ *   [Name in SectionName]: { name: Name, title: string, fields: Field<keyof Api.Settings[Name] & string>[] }
+ * }[SectionName]} Section
+ */
+
+/** @type {Section[]} */
 export const sections = [
   {
     name: "ratings",
     title: "Recommendations",
     fields: [
-      setting(Object.keys(measures), "measure", "Measure", "How to judge that two items go together. Tuning picks one for you."),
-      setting("number", "neighbors", "Neighbors", "How many related items each item keeps. Fewer answer faster."),
-      setting(["", "rating", "binary", "log"], "preference", "Preference", "Whether a rating counts in full, as 1, or by its logarithm."),
-      setting("number", "min_rating", "Minimum rating", "A lower rating only marks its item as seen."),
-      setting("number", "min_support", "Minimum shared users", "A pair of items with fewer is ignored."),
+      {
+        name: "measure",
+        type: Object.keys(measures),
+        label: "Measure",
+        help: "How to judge that two items go together. Tuning picks one for you.",
+      },
+      {
+        name: "neighbors",
+        type: "number",
+        label: "Neighbors",
+        help: "How many related items each item keeps. Fewer answer faster.",
+      },
+      {
+        name: "preference",
+        type: ["", "rating", "binary", "log"],
+        label: "Preference",
+        help: "Whether a rating counts in full, as 1, or by its logarithm.",
+      },
+      {
+        name: "min_rating",
+        type: "number",
+        label: "Minimum rating",
+        help: "A lower rating only marks its item as seen.",
+      },
+      {
+        name: "min_support",
+        type: "number",
+        label: "Minimum shared users",
+        help: "A pair of items with fewer is ignored.",
+      },
     ],
   },
   {
     name: "texts",
     title: "Words",
     fields: [
-      setting("number", "window", "Window", "How many words apart two neighbors may be."),
-      setting(["both", "left", "right"], "direction", "Direction", "The side on which neighbors count."),
-      setting(["line", "sentence", "paragraph", "document"], "scope", "Scope", "Neighbors must be in the same one."),
-      setting(["unicode", "whitespace", "hadoop"], "tokenizer", "Tokenizer", "How text is cut into words. unicode also cuts Chinese."),
-      setting("flag", "lowercase", "Lower case", "Whether Sea and sea are one word."),
-      setting("list", "stop_words", "Stop words", "Words that are in no pair, one a line."),
+      {
+        name: "window",
+        type: "number",
+        label: "Window",
+        help: "How many words apart two neighbors may be.",
+      },
+      {
+        name: "direction",
+        type: ["both", "left", "right"],
+        label: "Direction",
+        help: "The side on which neighbors count.",
+      },
+      {
+        name: "scope",
+        type: ["line", "sentence", "paragraph", "document"],
+        label: "Scope",
+        help: "Neighbors must be in the same one.",
+      },
+      {
+        name: "tokenizer",
+        type: ["unicode", "whitespace", "hadoop"],
+        label: "Tokenizer",
+        help: "How text is cut into words. unicode also cuts Chinese.",
+      },
+      {
+        name: "lowercase",
+        type: "flag",
+        label: "Lower case",
+        help: "Whether Sea and sea are one word.",
+      },
+      {
+        name: "stop_words",
+        type: "list",
+        label: "Stop words",
+        help: "Words that are in no pair, one a line.",
+      },
     ],
   },
   {
     name: "restaurants",
     title: "Restaurants",
     fields: [
-      setting("number", "min_sales", "Minimum sales", "A dish that sells less in a month does not count."),
-      setting("list", "exclude", "Excluded restaurants", "Their IDs, one a line."),
+      {
+        name: "min_sales",
+        type: "number",
+        label: "Minimum sales",
+        help: "A dish that sells less in a month does not count.",
+      },
+      {
+        name: "exclude",
+        type: "list",
+        label: "Excluded restaurants",
+        help: "Their IDs, one a line.",
+      },
     ],
   },
   {
     name: "events",
     title: "Live",
     fields: [
-      setting("number", "window_seconds", "Window, in seconds", "What one viewer plays in one window is a sitting."),
-      setting("number", "horizon_seconds", "Horizon, in seconds", "How far back from the newest play to count."),
-      setting("number", "min_support", "Minimum sittings", "A pair of items in fewer is not listed."),
-      setting("number", "max_basket", "Largest sitting", "One with more items is taken for a crawler's."),
-      setting("number", "repeat_seconds", "Repeats, in seconds", "A viewer's requests for an item in this time are one play."),
-      setting("number", "publish_seconds", "Publishing, in seconds", "How often results are copied to SQL and Redis."),
-      setting("number", "retention_seconds", "Retention, in seconds", "How long plays are kept. Empty keeps them all."),
+      {
+        name: "window_seconds",
+        type: "number",
+        label: "Window, in seconds",
+        help: "What one viewer plays in one window is a sitting.",
+      },
+      {
+        name: "horizon_seconds",
+        type: "number",
+        label: "Horizon, in seconds",
+        help: "How far back from the newest play to count.",
+      },
+      {
+        name: "min_support",
+        type: "number",
+        label: "Minimum sittings",
+        help: "A pair of items in fewer is not listed.",
+      },
+      {
+        name: "max_basket",
+        type: "number",
+        label: "Largest sitting",
+        help: "One with more items is taken for a crawler's.",
+      },
+      {
+        name: "repeat_seconds",
+        type: "number",
+        label: "Repeats, in seconds",
+        help: "A viewer's requests for an item in this time are one play.",
+      },
+      {
+        name: "publish_seconds",
+        type: "number",
+        label: "Publishing, in seconds",
+        help: "How often results are copied to SQL and Redis.",
+      },
+      {
+        name: "retention_seconds",
+        type: "number",
+        label: "Retention, in seconds",
+        help: "How long plays are kept. Empty keeps them all.",
+      },
     ],
   },
 ];

@@ -1,113 +1,159 @@
-import { inDataset, send } from "../lib/api.js";
+// A dataset's settings, with a card for each section, one for the engine, and one that deletes the dataset.
+import { apiCall, send } from "../lib/api.js";
 import { fill, h } from "../lib/dom.js";
 import { poll } from "../lib/poll.js";
-import { go, href } from "../lib/route.js";
+import { href, navigate } from "../lib/route.js";
 import { form, Outcome, select } from "../ui/controls.js";
-import { card, curlLine, heading } from "../ui/panel.js";
+import { card, curlFooter, heading } from "../ui/panel.js";
 import { failure, loading, notice } from "../ui/states.js";
-import { editors } from "./settings-editors.js";
+import { sectionEditor } from "./settings-editors.js";
 import { sections } from "./settings-fields.js";
 
-/** @typedef {import("../lib/route.js").Page} Page */
-/** @typedef {import("../lib/api.js").Call} Call */
+/** @import { Page } from "../lib/route.js" */
+/** @import { Values } from "./settings-editors.js" */
+/** @import { Section } from "./settings-fields.js" */
 
-/** @param {Page} page */
-const savedNotice = (page) => notice("good", "Saved. ", h("a", { href: href(page.dataset, "jobs") }, "Jobs"), " shows any rebuilding.");
+/** @type {Record<Api.Settings["engine"], string>} */
+const engines = { local: "On the server", spark: "On Spark" };
 
-/** @param {Page} page @param {(typeof sections)[number]} section @param {Api.Settings} loaded */
-function sectionCard(page, { name, title, fields }, loaded) {
-  const [outcome, foot, place] = [new Outcome(), curlLine(), h("div", { class: "stack" })];
-  let editing = editors(fields, loaded[name]);
-  /** Only what was changed is sent, so that others' changes stay. @param {object | null} changes @returns {Call} */
-  const patch = (changes) => ({ ...inDataset(page.dataset, "/settings"), method: "PATCH", json: { [name]: changes } });
-  const showCall = () => foot.show(patch(editing.changes()));
-  /** @param {object | null} changes */
-  const save = (changes) =>
-    outcome.of("change settings", patch(changes), (/** @type {Api.Settings} */ saved) => {
-      editing = editors(fields, saved[name]);
-      if (place.contains(document.activeElement)) button.focus();
-      fill(place, editing.element);
-      return savedNotice(page);
-    });
-  const button = h("button", { class: "primary" }, "Save");
-  const restore = () => confirm(`Restore every default under “${title}”?`) && save(null);
-  fill(place, editing.element);
-  showCall();
-  return card(
-    { title },
-    form(
-      { class: "body", id: `settings-${name}`, oninput: showCall },
-      () => save(editing.changes()),
-      place,
-      h("div", { class: "row" }, button, h("button", { type: "button", class: "quiet", onclick: restore }, "Restore defaults")),
-      outcome.element,
-    ),
-    foot.element,
-  );
-}
+/**
+ * The settings are loaded only once, so that nothing typed into the forms is overwritten.
+ * @param {Page} page
+ */
+export function settingsView(page) {
+  const container = h("div", { class: "stack" }, loading());
 
-/** @param {Page} page @param {string} engine */
-function engineCard(page, engine) {
-  const [outcome, foot] = [new Outcome(), curlLine()];
-  /** @type {import("../ui/controls.js").Choice[]} */
-  const engines = [
-    ["local", "On the server"],
-    ["spark", "On Spark"],
-  ];
-  const menu = Object.assign(select("engine", engines, engine), { ariaLabel: "Engine" });
-  /** @returns {Call} */
-  const patch = () => ({ ...inDataset(page.dataset, "/settings"), method: "PATCH", json: { engine: menu.value } });
-  foot.show(patch());
-  return card(
-    { title: "Engine", about: "Where results are built. On Spark, a build waits until a covisit-spark worker takes it." },
-    form(
-      { class: "body", oninput: () => foot.show(patch()) },
-      () => outcome.of("change settings", patch(), () => savedNotice(page)),
-      h("div", { class: "row" }, menu, h("button", { class: "primary" }, "Save")),
-      outcome.element,
-    ),
-    foot.element,
-  );
-}
+  /** @param {Api.Settings} settings */
+  function onAnswer(settings) {
+    const withData = sections.filter((section) => page.holdings?.[section.name]);
+    const withoutData = sections.filter((section) => !page.holdings?.[section.name]);
+    const sectionCards = [...withData, ...withoutData].map((section) => sectionCard(page, section, settings));
+    fill(container, sectionCards, engineCard(page, settings.engine), deletionCard(page));
 
-/** @param {Page} page */
-function deletion(page) {
-  const [outcome, foot] = [new Outcome(), curlLine()];
-  /** @type {Call} */
-  const call = { ...inDataset(page.dataset), method: "DELETE" };
-  const label = "Type its name to confirm";
-  const name = h("input", { name: "confirm", autocomplete: "off", placeholder: label, "aria-label": label });
-  const button = h("button", { class: "danger", disabled: true }, "Delete");
-  name.oninput = () => button.toggleAttribute("disabled", name.value !== page.dataset);
-  foot.show(call);
-  return card(
-    { title: "Delete this dataset", about: "Its data, settings, results and jobs go for good." },
-    form(
-      { class: "body" },
-      () => outcome.of("delete the dataset", call, () => go("#/", `Deleted ${page.dataset}.`)),
-      h("div", { class: "picker" }, name, button),
-      outcome.element,
-    ),
-    foot.element,
-  );
-}
+    document.getElementById(`settings-${page.get("section")}`)?.scrollIntoView({ block: "center" });
+  }
 
-/** The forms are loaded once, so that nothing typed is overwritten. @param {Page} page */
-export function settings(page) {
-  const place = h("div", { class: "stack" }, loading());
+  const call = apiCall("GET /v1/datasets/{dataset}/settings", { path: { dataset: page.dataset } });
   poll(page.signal, {
-    load: (sending) => send(inDataset(page.dataset, "/settings"), sending),
-    show(/** @type {Api.Settings} */ loaded) {
-      const heldFirst = sections.toSorted((a, b) => Number(!page.held?.[a.name]) - Number(!page.held?.[b.name]));
-      fill(
-        place,
-        heldFirst.map((section) => sectionCard(page, section, loaded)),
-        engineCard(page, loaded.engine),
-        deletion(page),
-      );
-      document.getElementById(`settings-${page.get("section")}`)?.scrollIntoView({ block: "center" });
-    },
-    fail: (error) => fill(place, failure(error)),
+    load: (options) => send(call, options),
+    onAnswer,
+    onError: (error) => fill(container, failure(error)),
   });
-  return [heading("Settings", "Saving rebuilds the results from the stored data. The old ones serve meanwhile."), place];
+
+  return [
+    heading("Settings", "Saving rebuilds the results from the stored data. The old ones serve meanwhile."),
+    container,
+  ];
+}
+
+/**
+ * @param {Page} page
+ * @param {Values} patch a JSON merge patch
+ */
+function patchCall(page, patch) {
+  return apiCall("PATCH /v1/datasets/{dataset}/settings", { path: { dataset: page.dataset }, json: patch });
+}
+
+/** @param {Page} page */
+function savedNotice(page) {
+  return notice("good", "Saved. ", h("a", { href: href(page.dataset, "jobs") }, "Jobs"), " shows any rebuilding.");
+}
+
+/**
+ * Edits one section. Only what the user changed is sent, so that other people's changes stay.
+ * @param {Page} page
+ * @param {Section} section
+ * @param {Api.Settings} settings
+ */
+function sectionCard(page, { name, title, fields }, settings) {
+  let editor = sectionEditor(fields, settings[name]);
+  const controls = h("div", { class: "stack" }, editor.content);
+  const saveButton = h("button", { class: "primary" }, "Save");
+  const outcome = new Outcome();
+  const footer = curlFooter();
+
+  function showCall() {
+    footer.show(patchCall(page, { [name]: editor.changes() }));
+  }
+
+  /** @param {Api.Settings} saved */
+  function onSaved(saved) {
+    // The controls are about to be replaced, and the keyboard's focus would be lost with them.
+    if (controls.contains(document.activeElement)) saveButton.focus();
+
+    editor = sectionEditor(fields, saved[name]);
+    fill(controls, editor.content);
+
+    return savedNotice(page);
+  }
+
+  /** @param {Values | null} changes null restores every default */
+  function save(changes) {
+    void outcome.send("change settings", patchCall(page, { [name]: changes }), onSaved);
+  }
+
+  function restoreDefaults() {
+    if (confirm(`Restore every default under “${title}”?`)) save(null);
+  }
+
+  showCall();
+
+  const restoreButton = h("button", { type: "button", class: "quiet", onclick: restoreDefaults }, "Restore defaults");
+  const body = form(
+    { class: "body", id: `settings-${name}`, oninput: showCall },
+    () => save(editor.changes()),
+    controls,
+    h("div", { class: "row" }, saveButton, restoreButton),
+    outcome.element,
+  );
+  return card({ title }, body, footer.element);
+}
+
+/**
+ * @param {Page} page
+ * @param {Api.Settings["engine"]} engine
+ */
+function engineCard(page, engine) {
+  const menu = select("engine", Object.entries(engines), engine);
+  menu.ariaLabel = "Engine";
+  const call = () => patchCall(page, { engine: menu.value });
+
+  const footer = curlFooter();
+  footer.show(call());
+
+  const outcome = new Outcome();
+  const body = form(
+    { class: "body", oninput: () => footer.show(call()) },
+    () => outcome.send("change settings", call(), () => savedNotice(page)),
+    h("div", { class: "row" }, menu, h("button", { class: "primary" }, "Save")),
+    outcome.element,
+  );
+
+  const about = "Where results are built. On Spark, a build waits until a covisit-spark worker takes it.";
+  return card({ title: "Engine", about }, body, footer.element);
+}
+
+/** @param {Page} page */
+function deletionCard(page) {
+  const label = "Type its name to confirm";
+  const nameInput = h("input", { name: "confirm", autocomplete: "off", placeholder: label, "aria-label": label });
+  const deleteButton = h("button", { class: "danger", disabled: true }, "Delete");
+  nameInput.oninput = () => {
+    deleteButton.disabled = nameInput.value !== page.dataset;
+  };
+
+  const call = apiCall("DELETE /v1/datasets/{dataset}", { path: { dataset: page.dataset } });
+  const footer = curlFooter();
+  footer.show(call);
+
+  const outcome = new Outcome();
+  const body = form(
+    { class: "body" },
+    () => outcome.send("delete the dataset", call, () => navigate("#/", `Deleted ${page.dataset}.`)),
+    h("div", { class: "picker" }, nameInput, deleteButton),
+    outcome.element,
+  );
+
+  const about = "Its data, settings, results and jobs go for good.";
+  return card({ title: "Delete this dataset", about }, body, footer.element);
 }

@@ -1,95 +1,163 @@
+// The upload view. It takes the dropped files one by one through review and transfer, and then leads to their results.
 import { fill, h } from "../lib/dom.js";
-import { kindNames, kinds } from "../lib/kinds.js";
-import { go, href } from "../lib/route.js";
+import { kindNamed, kinds } from "../lib/kinds.js";
+import { href, navigate } from "../lib/route.js";
 import { card, heading } from "../ui/panel.js";
 import { loading, notice } from "../ui/states.js";
 import { dropEvents, dropZone, takeFiles } from "../upload/drop.js";
-import { stored, uploadSummary } from "../upload/preview.js";
-import { review } from "../upload/review.js";
+import { uploadHeadline, uploadSummary } from "../upload/report.js";
+import { Review } from "../upload/review.js";
 import { sampleOf } from "../upload/sample.js";
-import { followBuild, transfer } from "../upload/transfer.js";
+import { buildProgress, transfer } from "../upload/transfer.js";
 
-/** @typedef {{ file: File, dataset: string, kind: Api.Kind, report: Api.Report }} Uploaded */
+/** @import { Page } from "../lib/route.js" */
+/** @import { Plan } from "../upload/dry-run.js" */
 
-/** @param {File} file */
-function datasetFor(file) {
-  const stem = file.name.toLowerCase().replace(/\..*/s, "");
-  return (stem.match(/[a-z0-9]+/g)?.join("-") ?? "my-data").slice(0, 63);
-}
+/** @typedef {{ file: File, dataset: string, kind: Api.Kind, report: Api.Report }} FinishedUpload */
 
-const guide = () =>
-  card(
-    { title: "What a file can hold", about: "Columns may have their usual other names, such as userId or movieId, or no header at all." },
-    h(
-      "dl",
-      { class: "body guide" },
-      Object.values(kinds).map(({ label, about, fields }) =>
-        h("div", {}, h("dt", {}, label), h("dd", {}, about, fields.length > 0 && h("code", {}, fields.join(", ")))),
-      ),
-    ),
-  );
+const MAX_DATASET_NAME_LENGTH = 63;
 
-/** Takes the files one by one, and then leads to their results. @param {import("../lib/route.js").Page} page */
-export function upload(page) {
-  const [reports, place] = [h("div", { class: "stack" }), h("div", { class: "stack" })];
-  /** @type {Uploaded[]} */
-  const done = [];
+/** @param {Page} page */
+export function uploadView(page) {
+  const summaries = h("div", { class: "stack" });
+  const currentStep = h("div", { class: "stack" });
+
   let queue = takeFiles();
-  let step = new AbortController();
-  let sending = false;
+  /** @type {FinishedUpload[]} */
+  const finished = [];
+  let isTransferring = false;
+  /** Aborts whatever the current step has under way. */
+  let stepLifetime = new AbortController();
 
-  async function next() {
-    step.abort();
-    step = new AbortController();
-    const signal = AbortSignal.any([step.signal, page.signal]);
+  /** Shows the review of the next file or, if there is none, the last step. */
+  async function nextStep() {
+    stepLifetime.abort();
+    stepLifetime = new AbortController();
+    const signal = AbortSignal.any([stepLifetime.signal, page.signal]);
+
     const file = queue.shift();
-    if (!file) return finish(signal);
-    fill(place, loading());
+    if (!file) {
+      fill(currentStep, lastStep(finished, signal));
+      return;
+    }
+
+    fill(currentStep, loading());
     const sample = await sampleOf(file).catch(() => undefined);
     if (signal.aborted) return;
-    if (!sample) return fill(place, notice("bad", `${file.name} cannot be opened. If it is a folder, drop the files in it.`), dropZone());
-    /** @param {import("../upload/dry-run.js").Plan} plan @param {HTMLElement} outcome */
-    const start = async (plan, outcome) => {
-      sending = true;
-      const report = await transfer(plan, file, outcome);
-      sending = false;
-      if (!report) return;
-      const summary = uploadSummary(plan.kind, report, file);
-      if (page.signal.aborted) return document.querySelector("main")?.prepend(h("div", { class: "stack" }, summary));
-      done.push({ file, report, ...plan });
-      reports.append(h("div", { class: "stack" }, summary));
-      page.set("dataset", plan.dataset);
-      page.set("kind");
-      document.querySelector("h1")?.focus();
-      void next();
-    };
-    const kind = kindNames.find((name) => name === page.get("kind")) ?? "";
-    fill(
-      place,
-      review({ file, sample, kind, dataset: page.get("dataset") || datasetFor(file), signal, start, discard: next }),
-      queue.length > 0 && h("p", { class: "muted" }, `Next: ${queue.map(({ name }) => name).join(", ")}`),
-    );
+    if (!sample) {
+      const text = `${file.name} cannot be opened. If it is a folder, drop the files in it.`;
+      fill(currentStep, notice("bad", text), dropZone());
+      return;
+    }
+
+    const review = new Review({
+      file,
+      sample,
+      dataset: page.get("dataset") || datasetNameFor(file),
+      kind: kindNamed(page.get("kind")),
+      signal,
+      onUpload: (plan, status) => upload(plan, file, status),
+      onDiscard: nextStep,
+    });
+    const waiting = queue.map(({ name }) => name).join(", ");
+    fill(currentStep, review.element, queue.length > 0 && h("p", { class: "muted" }, `Next: ${waiting}`));
   }
 
-  /** @param {AbortSignal} signal */
-  function finish(signal) {
-    const main = done.findLast(({ kind }) => kind !== "items") ?? done.at(-1);
-    if (!main) return fill(place, dropZone(), guide());
-    const results = href(main.dataset, main.kind === "items" ? "" : kinds[main.kind].view);
-    const news = done.map(({ kind, report, file }) => stored(kind, report, file)).join(" ");
-    // Bad rows and advice stay until they have been read.
-    const land = () => done.every(({ report }) => !report.skipped && !report.notes?.length) && go(results, news);
-    const job = main.kind === "events" ? null : main.report.job; // Plays show before their job has run.
-    const link = h("a", { class: "button primary", href: results }, "See the results");
-    fill(place, card({}, h("div", { class: "body" }, job && followBuild(job, signal, land), h("div", {}, link))), dropZone());
-    if (!job) land();
+  /**
+   * @param {Plan} plan
+   * @param {File} file
+   * @param {HTMLElement} status
+   */
+  async function upload(plan, file, status) {
+    isTransferring = true;
+    const report = await transfer(plan, file, status);
+    isTransferring = false;
+    if (!report) return;
+
+    const summary = h("div", { class: "stack" }, uploadSummary(plan.kind, report, file));
+    if (page.signal.aborted) {
+      // The user has moved to another view meanwhile, so the summary is shown there.
+      document.querySelector("main")?.prepend(summary);
+      return;
+    }
+
+    finished.push({ file, dataset: plan.dataset, kind: plan.kind, report });
+    summaries.append(summary);
+
+    // The next file goes to the same dataset, and its kind is guessed afresh.
+    page.set("dataset", plan.dataset);
+    page.set("kind");
+    document.querySelector("h1")?.focus();
+    void nextStep();
   }
 
-  const onFiles = () => {
-    queue = [...(sending ? queue : []), ...takeFiles()];
-    if (!sending) void next();
-  };
+  /** New files replace those under review, but wait behind an upload that has begun. */
+  function onFiles() {
+    if (isTransferring) {
+      queue.push(...takeFiles());
+    } else {
+      queue = takeFiles();
+      void nextStep();
+    }
+  }
+
   dropEvents.addEventListener("files", onFiles, { signal: page.signal });
-  void next();
-  return [heading("Upload", "See how a file will be read, correct what is wrong, and store it."), reports, place];
+  void nextStep();
+
+  return [
+    heading("Upload", "See how a file will be read, correct what is wrong, and store it."),
+    summaries,
+    currentStep,
+  ];
+}
+
+/**
+ * Proposes a valid name for a dataset, from a file's name without its extensions.
+ * @param {File} file
+ */
+function datasetNameFor(file) {
+  const stem = file.name.toLowerCase().replace(/\..*/s, "");
+  const words = stem.match(/[a-z0-9]+/g);
+  if (!words) return "my-data";
+
+  return words.join("-").slice(0, MAX_DATASET_NAME_LENGTH);
+}
+
+/**
+ * What is shown when no file is waiting. After an upload it follows the build, and then moves on to the results,
+ * unless there are bad rows or notes for the user to read first.
+ * @param {FinishedUpload[]} finished
+ * @param {AbortSignal} signal
+ */
+function lastStep(finished, signal) {
+  // A catalog has no results of its own, so it decides where to go only if nothing else was uploaded.
+  const main = finished.findLast(({ kind }) => kind !== "items") ?? finished.at(-1);
+  if (!main) return [dropZone(), fileGuide()];
+
+  const resultsAddress = href(main.dataset, main.kind === "items" ? "" : kinds[main.kind].view);
+  const flash = finished.map(({ kind, report, file }) => uploadHeadline(kind, report, file)).join(" ");
+
+  function goToResults() {
+    const hasWarnings = finished.some(({ report }) => report.skipped || report.notes?.length);
+    if (!hasWarnings) navigate(resultsAddress, flash);
+  }
+
+  // Live lists include new events at once, without waiting for their build.
+  const job = main.kind === "events" ? null : main.report.job;
+  if (!job) goToResults();
+
+  const progress = job && buildProgress(job.id, signal, goToResults);
+  const link = h("a", { class: "button primary", href: resultsAddress }, "See the results");
+  return [card({}, h("div", { class: "body" }, progress, h("div", {}, link))), dropZone()];
+}
+
+/** A card that lists the kinds of data, with their columns. */
+function fileGuide() {
+  const entries = Object.values(kinds).map(({ label, about, fields }) => {
+    const columns = fields.length > 0 && h("code", {}, fields.join(", "));
+    return h("div", {}, h("dt", {}, label), h("dd", {}, about, columns));
+  });
+
+  const about = "Columns may have their usual other names, such as userId or movieId, or no header at all.";
+  return card({ title: "What a file can hold", about }, h("dl", { class: "body guide" }, entries));
 }

@@ -1,148 +1,217 @@
-import { aboutID, inDataset, send } from "../lib/api.js";
+// The words of a dataset's texts: the commonest ones or one word's neighbors, beside the strongest pairs.
+import { apiCall, send } from "../lib/api.js";
 import { h } from "../lib/dom.js";
-import { count, evenly, number, percent } from "../lib/format.js";
-import { go, href } from "../lib/route.js";
+import { columnFormat, count, number, percent } from "../lib/format.js";
+import { href, navigate } from "../lib/route.js";
 import { paramCount, paramMenu, picker } from "../ui/controls.js";
 import { heading, panel } from "../ui/panel.js";
 import { empty } from "../ui/states.js";
 import { legend, table } from "../ui/table.js";
 
-/** @typedef {import("../lib/route.js").Page} Page */
-/** @typedef {Exclude<keyof Api.Collocation, "word" | "neighbor">} Figure */
+/** @import { Page } from "../lib/route.js" */
+/** @import { Choice } from "../ui/controls.js" */
+/** @import { Column } from "../ui/table.js" */
+
+/**
+ * A figure that pairs of words can be ranked by.
+ * @typedef {NonNullable<Api.Params<"GET /v1/datasets/{dataset}/word-pairs">["sort"]>} Figure
+ */
 
 /** @type {Record<Figure, { label: string, about: string }>} */
 const figures = {
-  relative_frequency: { label: "Share", about: "Share is the part of a word's neighbors that this one makes up. Common words lead." },
+  relative_frequency: {
+    label: "Share",
+    about: "Share is the part of a word's neighbors that this one makes up. Common words lead.",
+  },
   llr: {
     label: "Log-likelihood",
     about: "Log-likelihood is the evidence that two words meet more often than by chance. Above 11 is strong.",
   },
-  log_dice: { label: "logDice", about: "logDice is how much two words keep to each other, in a text of any size. 14 means always." },
+  log_dice: {
+    label: "logDice",
+    about: "logDice is how much two words keep to each other, in a text of any size. 14 means always.",
+  },
   pmi: {
     label: "PMI",
-    about: "Each point of PMI doubles how far a pair is above chance. It favors rare pairs, so raise the minimum count.",
+    about:
+      "Each point of PMI doubles how far a pair is above chance. It favors rare pairs, so raise the minimum count.",
   },
   t_score: { label: "t-score", about: "The t-score is how surely a pair is above chance. It favors frequent pairs." },
   count: { label: "Count", about: "The count is how often the two words are near each other." },
 };
 const figureNames = /** @type {Figure[]} */ (Object.keys(figures));
 
-/** @param {Page} page @param {string} param @param {Figure} usual */
-function ranking(page, param, usual) {
-  const order = [usual, ...figureNames.filter((name) => name !== usual)];
-  return {
-    chosen: () => figureNames.find((name) => name === page.get(param)) ?? usual,
-    menu: paramMenu(
-      page,
-      param,
-      "Rank by",
-      order.map((name) => [name, figures[name].label]),
-    ),
-  };
-}
+/** @param {Page} page */
+export function wordsView(page) {
+  const word = page.get("word");
 
-/** @param {Page} page @param {string} word */
-function wordLink(page, word) {
-  return h("a", { class: "name", href: page.with({ word }) }, word);
-}
+  const stopWordsLink = h("a", { href: href(page.dataset, "settings", { section: "texts" }) }, "stop words");
+  const about = ["Which words keep company. To hide “the”, set  ", stopWordsLink, "."];
 
-/** @param {Page} page @param {Api.Collocation[]} rows @param {string} label @param {Figure} figure @param {string} [note] */
-function chart(page, rows, label, figure, note) {
-  const show = figure === "relative_frequency" ? percent : evenly(rows.map((row) => row[figure]));
-  /** @type {import("../ui/table.js").Column<Api.Collocation>[]} */
-  const columns = [
-    { label, cell: (row) => [wordLink(page, row.word), row.neighbor !== undefined && [" + ", wordLink(page, row.neighbor)]] },
-    { label: figures[figure].label, main: true, bar: (row) => row[figure], cell: (row) => show(row[figure]) },
-  ];
-  if (figure !== "count") columns.push({ label: "Count", numeric: true, cell: (row) => number(row.count) });
+  const wordPicker = picker({
+    id: "word",
+    label: "Word",
+    value: word,
+    suggest: (prefix) => suggestWords(page, prefix),
+    onPick: (typed) => navigate(page.hrefWith({ word: typed.trim() })),
+  });
+  const controls = h("div", { class: "row" }, paramCount(page, "min_count", "Minimum count"), wordPicker);
+
   return [
-    table(rows, columns, { chart: true, key: (row) => JSON.stringify([row.word, row.neighbor]) }),
-    legend(figures[figure].about, note),
+    heading("Words", about, controls),
+    h("div", { class: "columns" }, word ? neighborsPanel(page, word) : commonWordsPanel(page), pairsPanel(page)),
   ];
 }
 
-/** @param {Page} page @param {string} word */
-function neighbors(page, word) {
-  const { chosen, menu } = ranking(page, "sort", "relative_frequency");
+/**
+ * @param {Page} page
+ * @param {string} prefix
+ * @returns {Promise<Choice[]>}
+ */
+async function suggestWords(page, prefix) {
+  const call = apiCall("GET /v1/datasets/{dataset}/words", { path: { dataset: page.dataset }, query: { prefix } });
+  const { results } = await send(call, { signal: page.signal, background: true });
+
+  return results.map((row) => [row.word, count(row.count, "time")]);
+}
+
+/** @param {Page} page */
+function commonWordsPanel(page) {
+  /** @type {Column<Api.WordCount>[]} */
+  const columns = [
+    { label: "Word", cell: (row) => wordLink(page, row.word) },
+    { label: "Count", main: true, bar: (row) => row.count, cell: (row) => number(row.count) },
+  ];
+
+  return panel(page, {
+    title: "Commonest words",
+    about: "Choose one to see its neighbors.",
+    rows: 15,
+    call: () => apiCall("GET /v1/datasets/{dataset}/words", { path: { dataset: page.dataset } }),
+    render({ results }) {
+      if (results.length === 0) return empty("The texts have no words");
+      return table(results, columns, { chart: true, key: (row) => row.word });
+    },
+  });
+}
+
+/**
+ * @param {Page} page
+ * @param {string} word
+ */
+function neighborsPanel(page, word) {
+  const { menu, selected } = figureMenu(page, "sort", "relative_frequency");
+
   return panel(page, {
     title: ["Neighbors of “", h("span", { class: "name" }, word), "”"],
     controls: menu,
     rows: 15,
-    call: () => aboutID(page.dataset, "/words/{word}/neighbors", word, { sort: chosen(), min_count: page.get("min_count") }),
-    render: (/** @type {Api.List<Api.Collocation> & { total: number }} */ { results, total }) =>
-      results.length
-        ? chart(page, results, "Neighbor", chosen(), ` With repeats, this word has ${count(total, "neighbor")}.`)
-        : empty("No neighbors", "It is a stop word, stands alone, or meets no word as often as the minimum count."),
-    missing: () => empty("This word is not in the texts", "Capitals matter, unless the settings turn all words to lower case."),
+    call: () =>
+      apiCall("GET /v1/datasets/{dataset}/words/{word}/neighbors", {
+        path: { dataset: page.dataset, word },
+        query: { sort: selected(), min_count: page.get("min_count") },
+      }),
+    render({ results, total }) {
+      if (results.length === 0) {
+        return empty(
+          "No neighbors",
+          "It is a stop word, stands alone, or meets no word as often as the minimum count.",
+        );
+      }
+
+      const note = ` With repeats, this word has ${count(total, "neighbor")}.`;
+      return collocationChart(page, results, "Neighbor", selected(), note);
+    },
+    notFound: () =>
+      empty("This word is not in the texts", "Capitals matter, unless the settings turn all words to lower case."),
   });
 }
 
 /** @param {Page} page */
-const commonest = (page) =>
-  panel(page, {
-    title: "Commonest words",
-    about: "Choose one to see its neighbors.",
-    rows: 15,
-    call: () => inDataset(page.dataset, "/words"),
-    render: (/** @type {Api.List<Api.Word>} */ { results }) =>
-      results.length
-        ? table(
-            results,
-            [
-              { label: "Word", cell: (row) => wordLink(page, row.word) },
-              { label: "Count", main: true, bar: (row) => row.count, cell: (row) => number(row.count) },
-            ],
-            { chart: true, key: (row) => row.word },
-          )
-        : empty("The texts have no words"),
-  });
+function pairsPanel(page) {
+  const { menu, selected } = figureMenu(page, "pairs", "llr");
 
-/** @param {Page} page */
-function pairs(page) {
-  const { chosen, menu } = ranking(page, "pairs", "llr");
   return panel(page, {
     title: "Strongest pairs",
     controls: menu,
     rows: 30,
-    call: () => inDataset(page.dataset, "/word-pairs", { sort: chosen(), min_count: page.get("min_count") }),
-    render: (/** @type {Api.List<Api.Collocation>} */ { results }) =>
-      results.length ? chart(page, withoutMirrors(results, chosen()), "Pair", chosen()) : empty("No pairs", "Try a lower minimum count."),
+    call: () =>
+      apiCall("GET /v1/datasets/{dataset}/word-pairs", {
+        path: { dataset: page.dataset },
+        query: { sort: selected(), min_count: page.get("min_count") },
+      }),
+    render({ results }) {
+      if (results.length === 0) return empty("No pairs", "Try a lower minimum count.");
+      return collocationChart(page, withoutReversedPairs(results, selected()), "Pair", selected());
+    },
   });
 }
 
-/** When both sides count, each pair comes twice with the same figures. @param {Api.Collocation[]} rows @param {Figure} figure */
-function withoutMirrors(rows, figure) {
-  const seen = new Set();
-  return rows.filter((row) => {
-    const pair = JSON.stringify([[row.word, row.neighbor].sort(), row.count, row[figure]?.toPrecision(9)]);
-    return !seen.has(pair) && seen.add(pair);
-  });
+/**
+ * Where neighbors on both sides count, each pair is listed in both orders with the same figures. This keeps the first.
+ * @param {Api.Collocation[]} rows
+ * @param {Figure} figure
+ */
+function withoutReversedPairs(rows, figure) {
+  /** @type {Map<string, Api.Collocation>} */
+  const byPair = new Map();
+  for (const row of rows) {
+    // The figure is rounded because the two orders may differ in its last digits.
+    const key = JSON.stringify([[row.word, row.neighbor].sort(), row.count, row[figure]?.toPrecision(9)]);
+    if (!byPair.has(key)) byPair.set(key, row);
+  }
+
+  return [...byPair.values()];
 }
 
-/** @param {Page} page */
-export function words(page) {
-  const word = page.get("word");
-  /** @param {string} prefix @returns {Promise<import("../ui/controls.js").Choice[]>} */
-  const suggest = async (prefix) => {
-    /** @type {Api.List<Api.Word>} */
-    const { results } = await send(inDataset(page.dataset, "/words", { prefix }), { signal: page.signal, quiet: true });
-    return results.map((row) => [row.word, count(row.count, "time")]);
+/**
+ * A menu of the figures that is bound to a parameter of the address.
+ * @param {Page} page
+ * @param {string} param
+ * @param {Figure} defaultFigure
+ */
+function figureMenu(page, param, defaultFigure) {
+  const defaultFirst = [defaultFigure, ...figureNames.filter((name) => name !== defaultFigure)];
+  /** @type {Choice[]} */
+  const choices = defaultFirst.map((name) => [name, figures[name].label]);
+
+  return {
+    menu: paramMenu(page, param, "Rank by", choices),
+    selected: () => figureNames.find((name) => name === page.get(param)) ?? defaultFigure,
   };
+}
+
+/**
+ * @param {Page} page
+ * @param {string} word
+ */
+function wordLink(page, word) {
+  return h("a", { class: "name", href: page.hrefWith({ word }) }, word);
+}
+
+/**
+ * Draws one figure of some neighbors or pairs as bars.
+ * @param {Page} page
+ * @param {Api.Collocation[]} rows
+ * @param {string} label heads the column of words
+ * @param {Figure} figure
+ * @param {string} [note] ends the legend
+ */
+function collocationChart(page, rows, label, figure, note) {
+  const format = figure === "relative_frequency" ? percent : columnFormat(rows.map((row) => row[figure]));
+
+  /** @type {Column<Api.Collocation>[]} */
+  const columns = [
+    {
+      label,
+      cell: (row) => [wordLink(page, row.word), row.neighbor !== undefined && [" + ", wordLink(page, row.neighbor)]],
+    },
+    { label: figures[figure].label, main: true, bar: (row) => row[figure], cell: (row) => format(row[figure]) },
+  ];
+  if (figure !== "count") columns.push({ label: "Count", numeric: true, cell: (row) => number(row.count) });
+
   return [
-    heading(
-      "Words",
-      [
-        "Which words keep company. To hide “the”, set  ",
-        h("a", { href: href(page.dataset, "settings", { section: "texts" }) }, "stop words"),
-        ".",
-      ],
-      h(
-        "div",
-        { class: "row" },
-        paramCount(page, "min_count", "Minimum count"),
-        picker({ id: "word", label: "Word", value: word, suggest, pick: (word) => go(page.with({ word: word.trim() })) }),
-      ),
-    ),
-    h("div", { class: "columns" }, word ? neighbors(page, word) : commonest(page), pairs(page)),
+    table(rows, columns, { chart: true, key: (row) => JSON.stringify([row.word, row.neighbor]) }),
+    legend(figures[figure].about, note),
   ];
 }
