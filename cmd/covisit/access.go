@@ -14,9 +14,13 @@ import (
 	"github.com/covisit/covisit/service"
 )
 
-// guessableKey is the length below which an admin key gets a warning.
-const guessableKey = 16
+const (
+	// minAdminKeyLength is the length below which an admin key gets a warning that it could be guessed.
+	minAdminKeyLength = 16
+	maxRateLimit      = 1e9
+)
 
+// accessFlags say who may call the server, and how.
 type accessFlags struct {
 	AdminKey    string   `help:"A key that may do everything. The variable keeps it out of the process list." placeholder:"KEY"`
 	Insecure    bool     `help:"Serve beyond loopback even if there is no key. Anybody who can connect can then do anything."`
@@ -30,52 +34,92 @@ type accessFlags struct {
 // Validate is called by the flag parser.
 func (f accessFlags) Validate() error {
 	for _, origin := range f.CORSOrigin {
-		if u, err := url.Parse(origin); origin != "*" && (err != nil || u.Host == "" || u.Scheme+"://"+u.Host != origin) {
-			return fmt.Errorf("--cors-origin is %q, but must be a scheme and a host with nothing after, such as https://shop.example", origin)
+		if origin != "*" && !isOrigin(origin) {
+			return fmt.Errorf("--cors-origin is %q, but must be a scheme and a host with nothing after, "+
+				"such as https://shop.example", origin)
 		}
 	}
-	if !(f.RateLimit >= 0 && f.RateLimit <= 1e9) {
+
+	inRange := f.RateLimit >= 0 && f.RateLimit <= maxRateLimit // This is false for NaN too.
+	if !inRange {
 		return errors.New("--rate-limit must be a number of requests a second, or 0 for no limit")
 	}
+
 	return nil
 }
 
-// tlsConfig returns nil for plain HTTP.
-func (f accessFlags) tlsConfig() (config *tls.Config, err error) {
-	if f.TLSCert != "" {
-		config = &tls.Config{Certificates: make([]tls.Certificate, 1)}
-		if config.Certificates[0], err = tls.LoadX509KeyPair(f.TLSCert, f.TLSKey); err != nil {
-			err = fmt.Errorf("read --tls-cert and --tls-key: %w", err)
-		}
-	}
-	return config, err
+// isOrigin reports whether text is a URL of only a scheme and a host, as a browser's Origin header is.
+func isOrigin(text string) bool {
+	parsed, err := url.Parse(text)
+	return err == nil && parsed.Host != "" && text == parsed.Scheme+"://"+parsed.Host
 }
 
-// secure sets the admin key, and refuses to put a server without keys on a network.
-func (f accessFlags) secure(ctx context.Context, svc *service.Service, address net.Addr, log *slog.Logger) (api.Options, error) {
-	o := api.Options{KeylessHosts: f.KeylessHost, CORSOrigins: f.CORSOrigin, RateLimit: f.RateLimit}
-	if secret := strings.TrimSpace(f.AdminKey); secret != "" { // A secret from a file often ends in a newline.
-		if len(secret) < guessableKey {
-			log.WarnContext(ctx, "the admin key is short enough to guess; make one with: openssl rand -hex 24")
-		}
-		if err := svc.SetAdminKey(ctx, secret); err != nil {
-			return o, err
-		}
+// tlsConfig loads the server's certificate. It returns nil if there is none, for plain HTTP.
+func (f accessFlags) tlsConfig() (*tls.Config, error) {
+	if f.TLSCert == "" {
+		return nil, nil //nolint:nilnil // http.Server also takes a nil configuration to mean no TLS.
 	}
-	if address.(*net.TCPAddr).IP.IsLoopback() {
-		return o, nil
+
+	certificate, err := tls.LoadX509KeyPair(f.TLSCert, f.TLSKey)
+	if err != nil {
+		return nil, fmt.Errorf("read --tls-cert and --tls-key: %w", err)
 	}
+	return &tls.Config{Certificates: []tls.Certificate{certificate}}, nil
+}
+
+// storeAdminKey stores the key that --admin-key gives, if it gives one.
+func (f accessFlags) storeAdminKey(ctx context.Context, svc *service.Service, log *slog.Logger) error {
+	secret := strings.TrimSpace(f.AdminKey) // A secret from a file often ends in a newline.
+	if secret == "" {
+		return nil
+	}
+
+	if len(secret) < minAdminKeyLength {
+		log.WarnContext(ctx, "the admin key is short enough to guess; make one with: openssl rand -hex 24")
+	}
+	return svc.SetAdminKey(ctx, secret)
+}
+
+// checkExposure refuses to serve a network while no key exists, unless --insecure allows that.
+func (f accessFlags) checkExposure(ctx context.Context, svc *service.Service, address net.Addr, log *slog.Logger) error {
+	if isLoopback(address) {
+		return nil
+	}
+
+	// A caller without a key is let in only while no key exists.
 	_, err := svc.Authenticate(ctx, "")
-	switch open := err == nil; {
-	case !open && service.Explain(err).Class != service.Unauthorized:
-		return o, fmt.Errorf("read the keys: %w", err)
-	case open && !f.Insecure:
-		return o, fmt.Errorf("refusing to serve on %s without a key: set COVISIT_ADMIN_KEY, listen on 127.0.0.1, or pass --insecure", address)
-	case open:
-		log.WarnContext(ctx, "serving without a key: anybody who can connect can read and delete everything")
+	if err != nil {
+		if service.Explain(err).Class == service.Unauthorized {
+			return nil
+		}
+		return fmt.Errorf("read the keys: %w", err)
 	}
-	if o.RequireKey = !f.Insecure; f.Insecure && o.KeylessHosts == nil {
-		o.KeylessHosts = []string{"*"}
+
+	if !f.Insecure {
+		return fmt.Errorf("refusing to serve on %s without a key: "+
+			"set COVISIT_ADMIN_KEY, listen on 127.0.0.1, or pass --insecure", address)
 	}
-	return o, nil
+
+	log.WarnContext(ctx, "serving without a key: anybody who can connect can read and delete everything")
+	return nil
+}
+
+// apiOptions returns the API's options that concern access, for a server that listens on address.
+func (f accessFlags) apiOptions(address net.Addr) api.Options {
+	options := api.Options{KeylessHosts: f.KeylessHost, CORSOrigins: f.CORSOrigin, RateLimit: f.RateLimit}
+	if isLoopback(address) {
+		return options
+	}
+
+	if !f.Insecure {
+		// Revoking the last key must not open the server to the network.
+		options.RequireKey = true
+	} else if options.KeylessHosts == nil {
+		options.KeylessHosts = []string{"*"}
+	}
+	return options
+}
+
+func isLoopback(address net.Addr) bool {
+	return address.(*net.TCPAddr).IP.IsLoopback()
 }

@@ -13,6 +13,13 @@ import (
 	"github.com/covisit/covisit/store"
 )
 
+// The classes of SQLSTATE codes with which Postgres refuses a login and a database's name.
+const (
+	invalidAuthorizationClass = "28"
+	invalidCatalogNameClass   = "3D"
+)
+
+// databaseFlags choose between an embedded Postgres and an external one.
 type databaseFlags struct {
 	DataDir     string `help:"Folder of the embedded Postgres. The default is /var/lib/covisit for root, and otherwise ~/.local/share/covisit." placeholder:"DIR"`
 	DatabaseURL string `env:"COVISIT_DATABASE_URL,DATABASE_URL" help:"Use this Postgres instead of an embedded one." placeholder:"URL"`
@@ -21,44 +28,62 @@ type databaseFlags struct {
 // database is the Postgres that a server uses.
 type database struct {
 	url string
-	// embedded is nil where somebody else runs it.
+	// embedded is nil for an external Postgres.
 	embedded *localpg.Server
 }
 
-func (f databaseFlags) start(ctx context.Context, log *slog.Logger) (d database, err error) {
+// start starts the embedded Postgres, unless the flags name an external one. The caller must call stop.
+func (f databaseFlags) start(ctx context.Context, log *slog.Logger) (database, error) {
 	if f.DatabaseURL != "" {
 		if f.DataDir != "" {
-			log.InfoContext(ctx, "the data folder is not used, since --database-url or DATABASE_URL is set", "dir", f.DataDir)
+			log.InfoContext(ctx, "the data folder is not used, since --database-url or DATABASE_URL is set",
+				"dir", f.DataDir)
 		}
 		return database{url: f.DatabaseURL}, nil
 	}
-	dir := f.DataDir
-	if dir == "" {
-		if dir, err = localpg.DefaultDir(); err != nil {
-			return d, err
-		}
+
+	dir, err := f.dataDir()
+	if err != nil {
+		return database{}, err
 	}
-	if d.embedded, err = localpg.Start(ctx, localpg.Options{Dir: dir, Logger: log}); err != nil {
-		return d, err
+
+	embedded, err := localpg.Start(ctx, localpg.Options{Dir: dir, Logger: log})
+	if err != nil {
+		return database{}, err
 	}
-	d.url = d.embedded.URL()
-	log.InfoContext(ctx, "embedded Postgres is up", "dir", dir, "url", d.url)
-	return d, nil
+
+	log.InfoContext(ctx, "embedded Postgres is up", "dir", dir, "url", embedded.URL())
+	return database{url: embedded.URL(), embedded: embedded}, nil
 }
 
-// open connects. If patient, it waits for a Postgres of somebody else's that is down.
-func (d database) open(ctx context.Context, log *slog.Logger, patient bool) (*store.Store, error) {
-	for first := true; ; first = false {
-		st, err := store.Open(ctx, store.Options{URL: d.url, Logger: log})
-		if err == nil && d.embedded == nil {
-			d.announce(ctx, log)
+func (f databaseFlags) dataDir() (string, error) {
+	if f.DataDir != "" {
+		return f.DataDir, nil
+	}
+	return localpg.DefaultDir()
+}
+
+// open connects to the database. With waitIfDown, it retries through an outage of an external Postgres until ctx ends.
+func (d database) open(ctx context.Context, log *slog.Logger, waitIfDown bool) (*store.Store, error) {
+	options := store.Options{URL: d.url, Logger: log}
+	if d.embedded != nil {
+		return store.Open(ctx, options)
+	}
+
+	for attempt := 1; ; attempt++ {
+		st, err := store.Open(ctx, options)
+		if err == nil {
+			d.logAddress(ctx, log)
+			return st, nil
 		}
-		if !patient || d.embedded != nil || !mayPass(err) {
-			return st, err
+		if !waitIfDown || !isOutage(err) {
+			return nil, err
 		}
-		if first {
+
+		if attempt == 1 {
 			log.ErrorContext(ctx, "waiting for the database", "error", err)
 		}
+
 		select {
 		case <-ctx.Done():
 			return nil, err
@@ -67,27 +92,38 @@ func (d database) open(ctx context.Context, log *slog.Logger, patient bool) (*st
 	}
 }
 
-// announce is for a URL that has worked. In a malformed one, any part might be the password.
-func (d database) announce(ctx context.Context, log *slog.Logger) {
-	if c, err := pgconn.ParseConfig(d.url); err == nil {
-		log.InfoContext(ctx, "using an external Postgres", "host", c.Host, "port", c.Port, "database", c.Database, "user", c.User)
+// logAddress logs which Postgres is in use. Call it only once the URL has worked, because in a malformed URL any part
+// might be the password.
+func (d database) logAddress(ctx context.Context, log *slog.Logger) {
+	config, err := pgconn.ParseConfig(d.url)
+	if err != nil {
+		return
 	}
+
+	log.InfoContext(ctx, "using an external Postgres",
+		"host", config.Host, "port", config.Port, "database", config.Database, "user", config.User)
 }
 
-// mayPass tells an outage from a wrong login (class 28) or database name (3D), which no wait will mend.
-func mayPass(err error) bool {
-	refusal, refused := errors.AsType[*pgconn.PgError](err)
-	if refused && (strings.HasPrefix(refusal.Code, "28") || strings.HasPrefix(refusal.Code, "3D")) {
-		return false
+// isOutage reports whether a failure to connect may end by itself, as a wrong login or database name will not.
+func isOutage(err error) bool {
+	if pgErr, ok := errors.AsType[*pgconn.PgError](err); ok {
+		isWrongLogin := strings.HasPrefix(pgErr.Code, invalidAuthorizationClass)
+		isWrongName := strings.HasPrefix(pgErr.Code, invalidCatalogNameClass)
+		if isWrongLogin || isWrongName {
+			return false
+		}
 	}
+
 	return store.IsUnavailable(err)
 }
 
-// watch fails if the embedded server exits before ctx ends, so that a supervisor restarts both.
+// watch returns an error if the embedded Postgres exits before ctx ends. That ends the process, so that a supervisor
+// restarts both.
 func (d database) watch(ctx context.Context) error {
 	if d.embedded == nil {
 		return nil
 	}
+
 	select {
 	case <-d.embedded.Done():
 		return errors.New("the embedded Postgres has stopped")
@@ -96,6 +132,7 @@ func (d database) watch(ctx context.Context) error {
 	}
 }
 
+// stop stops the embedded Postgres, if there is one.
 func (d database) stop() error {
 	if d.embedded == nil {
 		return nil

@@ -2,19 +2,19 @@ package main
 
 import (
 	"cmp"
+	"crypto/tls"
 	"errors"
 	"fmt"
-	"log/slog"
 	"reflect"
-	"slices"
 	"strings"
 
-	"github.com/prometheus/client_golang/prometheus"
+	"github.com/twmb/franz-go/pkg/sasl"
 
 	"github.com/covisit/covisit/internal/adapter/kafka"
 	"github.com/covisit/covisit/service"
 )
 
+// kafkaFlags say which topic to follow, how to read its messages, and how to reach its brokers.
 type kafkaFlags struct {
 	Brokers []string `help:"Follow a topic on these brokers." placeholder:"HOST:PORT"`
 	Topic   string   `help:"The topic to follow."`
@@ -40,74 +40,134 @@ type kafkaFlags struct {
 	SASLPassword string `help:"That user's password. The variable keeps it out of the process list."`
 }
 
-func (f kafkaFlags) given() bool { return !reflect.ValueOf(f).IsZero() }
+// anySet reports whether any of the flags was given, and so whether the server is to follow a topic.
+func (f kafkaFlags) anySet() bool {
+	return !reflect.ValueOf(f).IsZero()
+}
 
-// connection checks what can be checked before the database is up.
-func (f kafkaFlags) connection() (c kafka.Connection, err error) {
-	if !f.given() {
-		return c, nil
+// connection checks the flags that can be checked before the database is up, and returns how to reach the brokers.
+func (f kafkaFlags) connection() (kafka.Connection, error) {
+	brokers, err := f.brokerAddresses()
+	if err != nil {
+		return kafka.Connection{}, err
 	}
+
+	err = requireKafkaFlags("following a topic",
+		flagValue{"brokers", strings.Join(brokers, ",")},
+		flagValue{"dataset", f.Dataset},
+		flagValue{"topic", f.Topic},
+	)
+	if err != nil {
+		return kafka.Connection{}, err
+	}
+	connection := kafka.Connection{Brokers: brokers}
+
+	if f.TLS || f.TLSCA != "" || f.TLSCert != "" || f.TLSKey != "" {
+		connection.TLS, err = f.tlsConfig()
+		if err != nil {
+			return kafka.Connection{}, err
+		}
+	}
+
+	if f.SASL != "" || f.SASLUser != "" || f.SASLPassword != "" {
+		connection.SASL, err = f.saslMechanism()
+		if err != nil {
+			return kafka.Connection{}, err
+		}
+	}
+
+	return connection, nil
+}
+
+// brokerAddresses returns the brokers without the spaces and empty entries that a list in a variable may have.
+func (f kafkaFlags) brokerAddresses() ([]string, error) {
+	var addresses []string
 	for _, broker := range f.Brokers {
 		if strings.Contains(broker, "://") {
-			return c, errors.New("--kafka-brokers takes HOST:PORT with no scheme; see --kafka-tls and --kafka-sasl")
+			return nil, errors.New("--kafka-brokers takes HOST:PORT with no scheme; see --kafka-tls and --kafka-sasl")
 		}
-		if broker = strings.TrimSpace(broker); broker != "" {
-			c.Brokers = append(c.Brokers, broker)
+
+		address := strings.TrimSpace(broker)
+		if address != "" {
+			addresses = append(addresses, address)
 		}
 	}
-	err = need("following a topic", flagSet{"brokers": strings.Join(c.Brokers, ","), "topic": f.Topic, "dataset": f.Dataset})
+
+	return addresses, nil
+}
+
+func (f kafkaFlags) tlsConfig() (*tls.Config, error) {
+	if f.TLSCert != "" || f.TLSKey != "" {
+		err := requireKafkaFlags("a client certificate", flagValue{"tls-cert", f.TLSCert}, flagValue{"tls-key", f.TLSKey})
+		if err != nil {
+			return nil, err
+		}
+	}
+
+	return kafka.TLSFiles{CA: f.TLSCA, Cert: f.TLSCert, Key: f.TLSKey}.Load()
+}
+
+func (f kafkaFlags) saslMechanism() (sasl.Mechanism, error) {
+	err := requireKafkaFlags("a SASL login",
+		flagValue{"sasl", f.SASL},
+		flagValue{"sasl-password", f.SASLPassword},
+		flagValue{"sasl-user", f.SASLUser},
+	)
 	if err != nil {
-		return c, err
+		return nil, err
 	}
-	if f.TLSCert+f.TLSKey != "" {
-		if err := need("a client certificate", flagSet{"tls-cert": f.TLSCert, "tls-key": f.TLSKey}); err != nil {
-			return c, err
-		}
-	}
-	if f.TLS || f.TLSCA+f.TLSCert != "" {
-		if c.TLS, err = (kafka.TLSFiles{CA: f.TLSCA, Cert: f.TLSCert, Key: f.TLSKey}).Load(); err != nil {
-			return c, err
-		}
-	}
-	if f.SASL+f.SASLUser+f.SASLPassword != "" {
-		if err := need("a SASL login", flagSet{"sasl": f.SASL, "sasl-user": f.SASLUser, "sasl-password": f.SASLPassword}); err != nil {
-			return c, err
-		}
-		c.SASL, err = kafka.Login(f.SASL, f.SASLUser, f.SASLPassword)
-	}
-	return c, err
+
+	return kafka.Login(f.SASL, f.SASLUser, f.SASLPassword)
 }
 
-// flagSet maps the names of flags, without "--kafka-", to their values.
-type flagSet map[string]string
+// flagValue is a flag's name, without "--kafka-", and its value.
+type flagValue struct {
+	name, value string
+}
 
-// need names those of the flags that are empty.
-func need(purpose string, flags flagSet) error {
+// requireKafkaFlags returns an error that names those of the flags that are empty, and the purpose that needs them.
+func requireKafkaFlags(purpose string, flags ...flagValue) error {
 	var missing []string
-	for name, value := range flags {
-		if value == "" {
-			missing = append(missing, "--kafka-"+name)
+	for _, flag := range flags {
+		if flag.value == "" {
+			missing = append(missing, "--kafka-"+flag.name)
 		}
 	}
-	if len(missing) == 0 {
-		return nil
+
+	if len(missing) > 0 {
+		return fmt.Errorf("%s also needs %s", purpose, strings.Join(missing, " and "))
 	}
-	slices.Sort(missing)
-	return fmt.Errorf("%s also needs %s", purpose, strings.Join(missing, " and "))
+	return nil
 }
 
-func (f kafkaFlags) reader(svc *service.Service, c kafka.Connection, log *slog.Logger, registry prometheus.Registerer) (*kafka.Reader, error) {
-	if f.Format == "json" {
-		f.Format = "" // An upload has no name for its default.
+// feed returns the service's feed for the topic's messages. The service checks the flags that say how to read them.
+func (f kafkaFlags) feed(svc *service.Service) (*service.Feed, error) {
+	format := f.Format
+	if format == "json" {
+		format = "" // To the service, JSON is the default and has no name.
 	}
-	feed, err := svc.Feed(service.FeedOptions{Dataset: f.Dataset, Topic: f.Topic, Reading: service.Reading{
-		Format: f.Format, LogFormat: f.LogFormat, ItemPattern: f.ItemPattern, UserField: f.UserField, IDField: f.IDField,
-		Columns: f.Columns, TimeFormat: f.TimeFormat, Timezone: f.Timezone, Encoding: f.Encoding,
-	}})
+
+	feed, err := svc.Feed(service.FeedOptions{
+		Dataset: f.Dataset,
+		Topic:   f.Topic,
+		Reading: service.Reading{
+			Format:      format,
+			LogFormat:   f.LogFormat,
+			ItemPattern: f.ItemPattern,
+			UserField:   f.UserField,
+			IDField:     f.IDField,
+			Columns:     f.Columns,
+			TimeFormat:  f.TimeFormat,
+			Timezone:    f.Timezone,
+			Encoding:    f.Encoding,
+		},
+	})
 	if err != nil {
 		return nil, fmt.Errorf("check the --kafka- flags, which are named after an upload's parameters: %w", err)
 	}
-	return kafka.New(feed, kafka.Options{
-		Connection: c, Topic: f.Topic, Group: cmp.Or(f.Group, "covisit-"+f.Dataset), Logger: log, Registry: registry,
-	})
+	return feed, nil
+}
+
+func (f kafkaFlags) consumerGroup() string {
+	return cmp.Or(f.Group, "covisit-"+f.Dataset)
 }

@@ -3,60 +3,94 @@ package main
 import (
 	"context"
 	"log/slog"
-	"sync"
 
 	"github.com/prometheus/client_golang/prometheus"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/covisit/covisit/internal/adapter/kafka"
 	"github.com/covisit/covisit/internal/adapter/redis"
 	"github.com/covisit/covisit/service"
 )
 
+// liveFlags say where events come from and where related items go to, besides HTTP.
 type liveFlags struct {
 	RedisURL string     `help:"Publish related items to this Redis (redis:// or rediss://)." placeholder:"URL"`
 	Kafka    kafkaFlags `embed:"" group:"Kafka" prefix:"kafka-"`
 }
 
-// live is where events come from and related items go to, besides HTTP. Either end may be absent.
-type live struct {
-	flags    kafkaFlags
-	brokers  kafka.Connection
-	registry prometheus.Registerer
+// liveAdapters are a server's Kafka reader and Redis publisher. They are made in two steps, so that a wrong flag is
+// refused as early as can be: newAdapters runs before the database is started, and attach once there is a service.
+type liveAdapters struct {
+	kafkaFlags      kafkaFlags
+	kafkaConnection kafka.Connection
+	registry        prometheus.Registerer
 
+	// reader and publisher are each nil unless the flags ask for it.
 	reader    *kafka.Reader
 	publisher *redis.Publisher
 }
 
-// prepare refuses wrong flags before any database is started. It opens no connection.
-func (f liveFlags) prepare(registry prometheus.Registerer) (l *live, err error) {
-	l = &live{flags: f.Kafka, registry: registry}
-	if l.brokers, err = f.Kafka.connection(); err != nil {
-		return nil, err
+// newAdapters checks the flags that need no service. It opens no connection.
+func (f liveFlags) newAdapters(registry prometheus.Registerer) (*liveAdapters, error) {
+	adapters := &liveAdapters{kafkaFlags: f.Kafka, registry: registry}
+
+	if f.Kafka.anySet() {
+		connection, err := f.Kafka.connection()
+		if err != nil {
+			return nil, err
+		}
+		adapters.kafkaConnection = connection
 	}
+
 	if f.RedisURL != "" {
-		l.publisher, err = redis.New(redis.Options{URL: f.RedisURL, Registry: registry})
+		publisher, err := redis.New(redis.Options{URL: f.RedisURL, Registry: registry})
+		if err != nil {
+			return nil, err
+		}
+		adapters.publisher = publisher
 	}
-	return l, err
+
+	return adapters, nil
 }
 
-// attach refuses the flags that only the service can judge.
-func (l *live) attach(svc *service.Service, log *slog.Logger) (err error) {
-	if l.flags.given() {
-		l.reader, err = l.flags.reader(svc, l.brokers, log, l.registry)
+// attach makes the Kafka reader, if the flags ask for one.
+func (a *liveAdapters) attach(svc *service.Service, log *slog.Logger) error {
+	if !a.kafkaFlags.anySet() {
+		return nil
 	}
+
+	feed, err := a.kafkaFlags.feed(svc)
+	if err != nil {
+		return err
+	}
+
+	a.reader, err = kafka.New(feed, kafka.Options{
+		Connection: a.kafkaConnection,
+		Topic:      a.kafkaFlags.Topic,
+		Group:      a.kafkaFlags.consumerGroup(),
+		Logger:     log,
+		Registry:   a.registry,
+	})
 	return err
 }
 
 // run reads and publishes until ctx ends.
-func (l *live) run(ctx context.Context, svc *service.Service) error {
-	var running sync.WaitGroup
-	defer running.Wait()
-	if l.reader != nil {
-		running.Go(func() { l.reader.Run(ctx) })
+func (a *liveAdapters) run(ctx context.Context, svc *service.Service) error {
+	var group errgroup.Group
+
+	if a.reader != nil {
+		group.Go(func() error {
+			a.reader.Run(ctx)
+			return nil
+		})
 	}
-	if l.publisher == nil {
-		return nil
+
+	if a.publisher != nil {
+		group.Go(func() error {
+			svc.PublishTo(ctx, a.publisher)
+			return a.publisher.Close()
+		})
 	}
-	svc.PublishTo(ctx, l.publisher)
-	return l.publisher.Close()
+
+	return group.Wait()
 }

@@ -1,4 +1,7 @@
 // Command covisit runs the covisit service, and calls it.
+//
+// This package is the serve command: serve.go wires the parts of a server together, and the other files each hold a
+// group of its flags. The commands that call a running server are in internal/adapter/cli.
 package main
 
 import (
@@ -23,26 +26,45 @@ func main() {
 	if len(os.Args) == 1 {
 		os.Args = append(os.Args, "--help")
 	}
+
+	terminal := cli.Terminal{
+		In:            os.Stdin,
+		Out:           os.Stdout,
+		Err:           os.Stderr,
+		InIsTerminal:  isTerminal(os.Stdin),
+		ErrIsTerminal: isTerminal(os.Stderr),
+	}
+
 	program.Run(&commands{},
 		kong.Name("covisit"),
 		kong.Description("covisit answers \"what goes with what\". Start with `covisit serve --demo`."),
-		kong.Bind(cli.Terminal{In: os.Stdin, Out: os.Stdout, Err: os.Stderr, Interactive: isTerminal(os.Stderr), Typed: isTerminal(os.Stdin)}),
-		kong.PostBuild(giveServeVariables),
+		kong.Bind(terminal),
+		kong.PostBuild(bindServeFlagsToEnv),
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true, NoExpandSubcommands: true}),
 	)
 }
 
-func isTerminal(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }
+func isTerminal(file *os.File) bool {
+	return term.IsTerminal(int(file.Fd()))
+}
 
-// giveServeVariables makes each flag of serve a variable too. For the other commands, a stray COVISIT_REPLACE would be a trap.
-func giveServeVariables(k *kong.Kong) error {
-	for _, command := range k.Model.Children {
+// bindServeFlagsToEnv lets an environment variable stand in for each flag of serve: COVISIT_DATA_DIR for --data-dir.
+// The other commands get none, because a forgotten variable such as COVISIT_REPLACE could destroy data.
+func bindServeFlagsToEnv(parser *kong.Kong) error {
+	for _, command := range parser.Model.Children {
+		if command.Name != "serve" {
+			continue
+		}
+
 		for _, flag := range command.Flags {
-			if command.Name == "serve" && len(flag.Envs) == 0 {
-				flag.Envs = []string{"COVISIT_" + strings.ToUpper(strings.ReplaceAll(flag.Name, "-", "_"))}
-				flag.Tag.Envs = flag.Envs
+			if len(flag.Envs) > 0 {
+				continue // Its tag names its variables.
 			}
+
+			flag.Envs = []string{"COVISIT_" + strings.ToUpper(strings.ReplaceAll(flag.Name, "-", "_"))}
+			flag.Tag.Envs = flag.Envs
 		}
 	}
+
 	return nil
 }

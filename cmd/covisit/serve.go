@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -20,7 +21,12 @@ import (
 	"github.com/covisit/covisit/service"
 )
 
-const shutdownTimeout = 20 * time.Second
+const (
+	// shutdownTimeout is how long the requests under way get to finish when the server stops.
+	shutdownTimeout = 20 * time.Second
+	// idleTimeout is how long a connection is kept open between requests.
+	idleTimeout = 2 * time.Minute
+)
 
 type serveCommand struct {
 	Listen string `default:"127.0.0.1:8080" help:"Address to serve HTTP on."`
@@ -33,106 +39,181 @@ type serveCommand struct {
 	Log      program.LogFlags `embed:"" prefix:"log-"`
 }
 
+// server holds the parts of a running server, which Run makes one after another.
+type server struct {
+	log       *slog.Logger
+	registry  *prometheus.Registry
+	live      *liveAdapters
+	tlsConfig *tls.Config // It is nil for plain HTTP.
+	listener  net.Listener
+	database  database
+	service   *service.Service
+}
+
 // Run serves until ctx ends, and then lets the requests under way finish.
 func (c *serveCommand) Run(ctx context.Context) (err error) {
-	log := c.Log.Logger()
-	registry := prometheus.NewRegistry()
-	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
-	live, err := c.Live.prepare(registry)
+	s, err := c.newServer()
 	if err != nil {
 		return err
 	}
-	tlsConfig, err := c.Access.tlsConfig()
-	if err != nil {
-		return err
-	}
-	// The port comes before the database, so that a second server fails before it touches the data.
-	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", c.Listen)
+
+	// The port is taken before the database is started, so that a second server fails before it touches the data.
+	s.listener, err = new(net.ListenConfig).Listen(ctx, "tcp", c.Listen)
 	if err != nil {
 		return fmt.Errorf("%w; choose another address with --listen", err)
 	}
-	defer listener.Close()
+	defer s.listener.Close()
 
-	database, err := c.Database.start(ctx, log)
+	s.database, err = c.Database.start(ctx, s.log)
 	if err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, database.stop()) }()
-	st, err := database.open(ctx, log, c.Live.Kafka.given())
+	defer func() {
+		stopErr := s.database.stop()
+		err = errors.Join(err, stopErr)
+	}()
+
+	// A server that follows a topic rides out every outage of its database, including one at the start.
+	waitIfDown := c.Live.Kafka.anySet()
+	st, err := s.database.open(ctx, s.log, waitIfDown)
 	if err != nil {
 		return err
 	}
 	defer st.Close()
 
-	svc := service.New(st, service.Options{
-		Registry: registry, Logger: log, Builds: c.Limits.MaxBuilds, CacheBytes: int64(c.Limits.CacheSize), Limits: c.Limits.service(),
+	s.service = service.New(st, service.Options{
+		Registry:   s.registry,
+		Logger:     s.log,
+		Builds:     c.Limits.MaxBuilds,
+		CacheBytes: int64(c.Limits.CacheSize),
+		Limits:     c.Limits.serviceLimits(),
 	})
-	if err := live.attach(svc, log); err != nil {
+	if err := c.prepareService(ctx, s); err != nil {
 		return err
-	}
-	options, err := c.Access.secure(ctx, svc, listener.Addr(), log)
-	if err != nil {
-		return err
-	}
-	address := "http://" + listener.Addr().String()
-	if tlsConfig != nil {
-		address = "https://" + listener.Addr().String()
-	}
-	if c.Demo {
-		if err := demo.Load(ctx, svc); err != nil {
-			return fmt.Errorf("load the demo: %w", err)
-		}
-		log.InfoContext(ctx, "made-up data is ready to explore", "console", address+"/#/d/"+demo.Dataset)
-	}
-	options.Logger, options.Registry, options.Console = log, registry, console.Handler()
-	options.MaxUploadBytes, options.StallTimeout = int64(c.Limits.MaxUploadSize), c.Limits.StallTimeout
-	handler, err := api.New(svc, options)
-	if err != nil {
-		return err
-	}
-	server := &http.Server{
-		Handler:           handler,
-		TLSConfig:         tlsConfig,
-		ReadHeaderTimeout: c.Limits.HeaderTimeout,
-		IdleTimeout:       2 * time.Minute,
-		ErrorLog:          slog.NewLogLogger(log.Handler(), slog.LevelWarn),
 	}
 
-	running, ctx := errgroup.WithContext(ctx)
-	running.Go(func() error { return svc.Run(ctx) })
-	running.Go(func() error { return live.run(ctx, svc) })
-	running.Go(func() error { return database.watch(ctx) })
-	running.Go(func() error {
-		log.InfoContext(ctx, "serving", "url", address)
-		return serveHTTP(server, listener)
-	})
-	running.Go(func() error {
-		<-ctx.Done()
-		log.InfoContext(ctx, "shutting down")
-		svc.Drain()
-		return shutDown(context.WithoutCancel(ctx), server, log)
-	})
-	return running.Wait()
+	httpServer, err := c.newHTTPServer(s)
+	if err != nil {
+		return err
+	}
+
+	return s.run(ctx, httpServer)
 }
 
-func serveHTTP(server *http.Server, listener net.Listener) (err error) {
-	if server.TLSConfig != nil {
-		err = server.ServeTLS(listener, "", "")
-	} else {
-		err = server.Serve(listener)
+// newServer makes the parts that need only the flags, so that a wrong flag is refused before anything is started.
+func (c *serveCommand) newServer() (*server, error) {
+	registry := prometheus.NewRegistry()
+	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+
+	live, err := c.Live.newAdapters(registry)
+	if err != nil {
+		return nil, err
 	}
+
+	tlsConfig, err := c.Access.tlsConfig()
+	if err != nil {
+		return nil, err
+	}
+
+	return &server{log: c.Log.Logger(), registry: registry, live: live, tlsConfig: tlsConfig}, nil
+}
+
+// prepareService does what needs the service, and must be done before the first request.
+func (c *serveCommand) prepareService(ctx context.Context, s *server) error {
+	if err := s.live.attach(s.service, s.log); err != nil {
+		return err
+	}
+
+	if err := c.Access.storeAdminKey(ctx, s.service, s.log); err != nil {
+		return err
+	}
+	if err := c.Access.checkExposure(ctx, s.service, s.listener.Addr(), s.log); err != nil {
+		return err
+	}
+
+	if c.Demo {
+		if err := demo.Load(ctx, s.service); err != nil {
+			return fmt.Errorf("load the demo: %w", err)
+		}
+		s.log.InfoContext(ctx, "made-up data is ready to explore", "console", s.url()+"/#/d/"+demo.Dataset)
+	}
+
+	return nil
+}
+
+func (c *serveCommand) newHTTPServer(s *server) (*http.Server, error) {
+	options := c.Access.apiOptions(s.listener.Addr())
+	options.Logger = s.log
+	options.Registry = s.registry
+	options.Console = console.Handler()
+	options.MaxUploadBytes = int64(c.Limits.MaxUploadSize)
+	options.StallTimeout = c.Limits.StallTimeout
+
+	handler, err := api.New(s.service, options)
+	if err != nil {
+		return nil, err
+	}
+
+	return &http.Server{
+		Handler:           handler,
+		TLSConfig:         s.tlsConfig,
+		ReadHeaderTimeout: c.Limits.HeaderTimeout,
+		IdleTimeout:       idleTimeout,
+		ErrorLog:          slog.NewLogLogger(s.log.Handler(), slog.LevelWarn),
+	}, nil
+}
+
+// url is the address that the server listens on, with its scheme.
+func (s *server) url() string {
+	if s.tlsConfig != nil {
+		return "https://" + s.listener.Addr().String()
+	}
+	return "http://" + s.listener.Addr().String()
+}
+
+// run serves requests and does the background work until ctx ends or any part fails, and then stops them all.
+func (s *server) run(ctx context.Context, httpServer *http.Server) error {
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() error { return s.service.Run(ctx) })
+	group.Go(func() error { return s.live.run(ctx, s.service) })
+	group.Go(func() error { return s.database.watch(ctx) })
+	group.Go(func() error { return s.serveHTTP(ctx, httpServer) })
+	group.Go(func() error {
+		<-ctx.Done()
+		return s.shutDown(context.WithoutCancel(ctx), httpServer)
+	})
+
+	return group.Wait()
+}
+
+// serveHTTP returns nil once shutDown has begun.
+func (s *server) serveHTTP(ctx context.Context, httpServer *http.Server) error {
+	s.log.InfoContext(ctx, "serving", "url", s.url())
+
+	var err error
+	if s.tlsConfig != nil {
+		err = httpServer.ServeTLS(s.listener, "", "") // The certificate is in the configuration.
+	} else {
+		err = httpServer.Serve(s.listener)
+	}
+
 	if errors.Is(err, http.ErrServerClosed) {
 		return nil
 	}
 	return err
 }
 
-func shutDown(ctx context.Context, server *http.Server, log *slog.Logger) error {
+// shutDown stops taking requests, and gives those under way shutdownTimeout to finish.
+func (s *server) shutDown(ctx context.Context, httpServer *http.Server) error {
+	s.log.InfoContext(ctx, "shutting down")
+	s.service.Drain()
+
 	ctx, cancel := context.WithTimeout(ctx, shutdownTimeout)
 	defer cancel()
-	if err := server.Shutdown(ctx); err != nil {
-		log.WarnContext(ctx, "cutting off requests that did not finish in time")
-		return server.Close()
+
+	if err := httpServer.Shutdown(ctx); err != nil {
+		s.log.WarnContext(ctx, "cutting off requests that did not finish in time")
+		return httpServer.Close()
 	}
 	return nil
 }

@@ -9,7 +9,7 @@ import (
 	"github.com/covisit/covisit/internal/program"
 )
 
-// version is set by scripts/dist and the Dockerfile. Other builds have what the go command knows.
+// version is set through the linker by scripts/dist and the Dockerfile. It is empty in other builds.
 var version string
 
 type versionCommand struct {
@@ -17,10 +17,17 @@ type versionCommand struct {
 }
 
 func (c versionCommand) Run(t cli.Terminal) error {
-	name, platform := program.Version(version), runtime.GOOS+"/"+runtime.GOARCH
+	name := program.Version(version)
+	platform := runtime.GOOS + "/" + runtime.GOARCH
+
 	if c.JSON {
-		return json.NewEncoder(t.Out).Encode(map[string]string{"version": name, "go": runtime.Version(), "platform": platform})
+		return json.NewEncoder(t.Out).Encode(map[string]string{
+			"version":  name,
+			"go":       runtime.Version(),
+			"platform": platform,
+		})
 	}
+
 	_, err := fmt.Fprintln(t.Out, "covisit", name, runtime.Version(), platform)
 	return err
 }

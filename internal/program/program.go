@@ -1,8 +1,8 @@
 // Package program holds what covisit's programs have in common: signals, flags, logging and the version.
+// A program's main function calls Run.
 package program
 
 import (
-	"cmp"
 	"context"
 	"log/slog"
 	"os"
@@ -14,44 +14,57 @@ import (
 	"github.com/alecthomas/kong"
 )
 
-// Run parses the command line into grammar, and calls the chosen Run method with a context that a signal ends.
-// It exits if either fails.
+// Run parses the command line into grammar, which is a struct that kong can fill. It then calls the Run method of the
+// chosen command, with a context that ends on SIGINT or SIGTERM. If either step fails, it prints the error and exits.
 func Run[G any](grammar *G, options ...kong.Option) {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	context.AfterFunc(ctx, stop) // A second signal kills.
+	ctx, stopCatchingSignals := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stopCatchingSignals) // A second signal then kills the process.
 
 	unsetEmptyVariables()
-	command := kong.Parse(grammar, append(options, kong.BindTo(ctx, (*context.Context)(nil)), kong.ShortUsageOnError(), kong.Exit(exit))...)
-	command.FatalIfErrorf(command.Run())
+	options = append(options, kong.BindTo(ctx, (*context.Context)(nil)), kong.ShortUsageOnError(), kong.Exit(exit))
+	command := kong.Parse(grammar, options...)
+
+	err := command.Run()
+	command.FatalIfErrorf(err)
 }
 
-// exit gives a wrong command line the usual code, in place of the parser's own.
+// exit ends the process. For a wrong command line it uses the customary code, in place of kong's own.
 func exit(code int) {
-	const parserUsage, usage = 80, 2
-	if code == parserUsage {
-		code = usage
+	const (
+		kongUsageCode      = 80
+		customaryUsageCode = 2
+	)
+
+	if code == kongUsageCode {
+		code = customaryUsageCode
 	}
 	os.Exit(code)
 }
 
-// unsetEmptyVariables keeps an empty variable from overriding a default: an empty address would listen on every interface.
+// unsetEmptyVariables keeps an empty environment variable from overriding a flag's default. An empty COVISIT_LISTEN,
+// for one, would listen on every interface.
 func unsetEmptyVariables() {
-	for _, pair := range os.Environ() {
-		if name, value, _ := strings.Cut(pair, "="); value == "" && strings.HasPrefix(name, "COVISIT_") {
+	for _, entry := range os.Environ() {
+		name, value, _ := strings.Cut(entry, "=")
+		if value == "" && strings.HasPrefix(name, "COVISIT_") {
 			_ = os.Unsetenv(name) // It fails only for a malformed name.
 		}
 	}
 }
 
-// Version returns the version that the linker set or, without one, what the go command knows.
-func Version(linked string) string {
-	if build, ok := debug.ReadBuildInfo(); ok {
-		return cmp.Or(linked, build.Main.Version)
+// Version returns the version that the linker set or, if that is empty, the one that the go command recorded.
+func Version(fromLinker string) string {
+	if fromLinker != "" {
+		return fromLinker
 	}
-	return linked
+
+	if build, ok := debug.ReadBuildInfo(); ok {
+		return build.Main.Version
+	}
+	return ""
 }
 
-// LogFlags are to be embedded with the prefix "log-".
+// LogFlags configure logging. Embed them in a command with the prefix "log-".
 type LogFlags struct {
 	Level  slog.Level `default:"info" help:"debug (which logs every request), info, warn or error."`
 	Format string     `default:"text" enum:"text,json" help:"text or json."`

@@ -1,4 +1,8 @@
-// Package cli holds the commands that call a running server.
+// Package cli holds the commands that call a running server through the Go client.
+//
+// Commands lists them, and each is a struct whose fields are its arguments and flags. To see how one works, read
+// datasets.go: its Run method calls the API inside withSession, and prints the answer with printAnswer. errors.go
+// turns every failure into an exit code and a message that says what to do next.
 package cli
 
 import (
@@ -27,68 +31,90 @@ type Commands struct {
 type Terminal struct {
 	In       io.Reader
 	Out, Err io.Writer
-	// Interactive says that a person is watching Err, and so turns progress bars on.
-	Interactive bool
-	// Typed says that In is a keyboard.
-	Typed bool
+	// InIsTerminal says that In is a keyboard, so that no file can be expected from it.
+	InIsTerminal bool
+	// ErrIsTerminal says that a person is watching Err, and so turns progress bars on.
+	ErrIsTerminal bool
 }
 
-// connection holds the flags that every command has.
-type connection struct {
+// serverFlags are the flags that every command has.
+type serverFlags struct {
 	URL  string `default:"http://localhost:8080" env:"COVISIT_URL" group:"Server" help:"The server to call."`
 	Key  string `env:"COVISIT_KEY" group:"Server" help:"The key to call it with."`
 	JSON bool   `group:"Server" help:"Print the server's answer as JSON."`
 }
 
-// session is one command's use of a server.
+// pageFlags are the flags of every command that prints a list.
+type pageFlags struct {
+	Limit  *int `help:"How many rows." placeholder:"N" short:"n"`
+	Offset *int `help:"How many rows to skip." placeholder:"N"`
+}
+
+// idInQuery stands in a route's path for an ID that is sent in the query, where even "." and ".." are safe.
+const idInQuery = "-"
+
+// session is what a running command works with: the terminal, and a client for the server.
 type session struct {
 	Terminal
+	url    string
 	api    *client.ClientWithResponses
 	asJSON bool
 }
 
-// run calls work, and turns its error into one that says what to do next.
-func (c connection) run(t Terminal, work func(session) error) error {
-	if !strings.Contains(c.URL, "://") {
-		c.URL = "http://" + c.URL
+// withSession calls work with a session for the flags' server, and rewords its error for the command line.
+func (f serverFlags) withSession(t Terminal, work func(session) error) error {
+	url := f.URL
+	if !strings.Contains(url, "://") {
+		url = "http://" + url
 	}
-	api, err := client.New(c.URL, client.Options{Key: strings.TrimSpace(c.Key)})
-	if err != nil {
-		return failure{exitUsage, err.Error()}
-	}
-	s := session{Terminal: t, api: api, asJSON: c.JSON}
-	return c.explain(s, work(s))
-}
 
-// show prints an answer: as it came under --json, and otherwise for people.
-func show[T any](s session, body []byte, decoded *T, forPeople func(T)) error {
-	switch {
-	case decoded == nil:
-		return errNotCovisit
-	case s.asJSON:
-		_, err := s.Out.Write(body)
-		return err
+	api, err := client.New(url, client.Options{Key: strings.TrimSpace(f.Key)})
+	if err != nil {
+		return exitErrorf(exitUsage, "%v", err)
 	}
-	forPeople(*decoded)
+
+	s := session{Terminal: t, url: url, api: api, asJSON: f.JSON}
+	if err := work(s); err != nil {
+		return s.explain(err)
+	}
 	return nil
 }
 
-func (s session) note(format string, args ...any) {
+// printAnswer prints an answer's body as it came under --json, and otherwise passes its decoded form to printText.
+// The client leaves decoded nil if the answer was not JSON.
+func printAnswer[T any](s session, body []byte, decoded *T, printText func(T)) error {
+	if decoded == nil {
+		return errNotCovisit
+	}
+
+	if s.asJSON {
+		_, err := s.Out.Write(body)
+		return err
+	}
+
+	printText(*decoded)
+	return nil
+}
+
+// notef prints a line to Err, where it stays out of results that are piped on.
+func (s session) notef(format string, args ...any) {
 	fmt.Fprintln(s.Err, printable(fmt.Sprintf(format, args...)))
 }
 
-// optional returns nil for a flag that was not given, so that the server's default holds.
-func optional[T comparable](flag T) *T {
-	var absent T
-	if flag == absent {
+// nilIfZero returns nil for a flag that was not given, so that the server's default holds.
+func nilIfZero[T comparable](flag T) *T {
+	var zero T
+	if flag == zero {
 		return nil
 	}
 	return &flag
 }
 
-func orZero[T any](field *T) (value T) {
-	if field != nil {
-		value = *field
+// zeroIfNil reads an optional field of an answer.
+func zeroIfNil[T any](field *T) T {
+	if field == nil {
+		var zero T
+		return zero
 	}
-	return value
+	return *field
 }

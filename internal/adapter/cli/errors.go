@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io/fs"
 	"net/http"
 	"net/url"
 	"strings"
@@ -13,8 +14,9 @@ import (
 	"github.com/covisit/covisit/client"
 )
 
-// The exit codes, beside 0 and 1.
+// The exit codes of failures. Scripts depend on them, and docs/command-line.md lists them.
 const (
+	exitOther       = 1
 	exitUsage       = 2
 	exitUnavailable = 3
 	exitKey         = 4
@@ -23,61 +25,104 @@ const (
 	exitInterrupted = 130
 )
 
-var errNotCovisit = failure{exitUnavailable, "the answer is not covisit's; check --url or COVISIT_URL"}
+var errNotCovisit = exitErrorf(exitUnavailable, "the answer is not covisit's; check --url or COVISIT_URL")
 
-// failure is an error with an exit code, which the flag parser honors.
-type failure struct {
+// exitError is an error with an exit code. The flag parser prints the message and exits with the code.
+type exitError struct {
 	code    int
 	message string
 }
 
-func (f failure) Error() string { return f.message }
-func (f failure) ExitCode() int { return f.code }
+func exitErrorf(code int, format string, args ...any) error {
+	return exitError{code: code, message: fmt.Sprintf(format, args...)}
+}
 
-func (c connection) explain(s session, err error) error {
-	problem, refused := errors.AsType[*client.Problem](err)
-	unreachable, unsent := errors.AsType[*url.Error](err)
-	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
-	switch {
-	case errors.Is(err, context.Canceled):
-		return failure{exitInterrupted, "interrupted"}
-	case refused:
-		if s.asJSON {
-			_ = json.NewEncoder(s.Out).Encode(problem) // The error is told either way.
-		}
-		s.listBadRows(problem.Errors)
-		return explainProblem(problem)
-	case untrusted:
-		return failure{exitUnavailable, fmt.Sprintf("%v. To trust an authority of your own, set SSL_CERT_FILE", unreachable.Err)}
-	case unsent:
-		return failure{exitUnavailable, fmt.Sprintf("no answer from %s (%v). Start a server with `covisit serve`, or set COVISIT_URL", c.URL, unreachable.Err)}
+func (e exitError) Error() string { return e.message }
+func (e exitError) ExitCode() int { return e.code }
+
+// explain gives a command's error an exit code and a message that says what to do next. If the server refused the
+// request, it also prints the details that the server sent.
+func (s session) explain(err error) error {
+	if errors.Is(err, context.Canceled) {
+		return exitErrorf(exitInterrupted, "interrupted")
 	}
+
+	if problem, ok := errors.AsType[*client.Problem](err); ok {
+		if s.asJSON {
+			_ = json.NewEncoder(s.Out).Encode(problem) // If this fails, the problem is still reported on Err.
+		}
+		s.printBadRows(problem.Errors)
+		return explainProblem(problem)
+	}
+
+	if requestErr, ok := errors.AsType[*url.Error](err); ok {
+		return s.explainNoAnswer(requestErr.Err)
+	}
+
 	return err
 }
 
-func explainProblem(p *client.Problem) error {
-	detail := printable(asFlags(p.Detail))
-	switch p.Status {
-	case http.StatusUnauthorized:
-		return failure{exitKey, "the server needs a key that it knows; set COVISIT_KEY or pass --key"}
-	case http.StatusForbidden:
-		return failure{exitKey, detail}
-	case http.StatusNotFound:
-		return failure{exitNotFound, detail}
-	case http.StatusBadRequest, http.StatusMovedPermanently, http.StatusFound, http.StatusSeeOther, http.StatusTemporaryRedirect, http.StatusPermanentRedirect:
-		return failure{exitUsage, detail}
-	case http.StatusConflict, http.StatusRequestEntityTooLarge, http.StatusUnprocessableEntity:
-		return failure{exitRefused, detail}
-	case http.StatusInternalServerError:
-		return fmt.Errorf("%s It is %s", detail, printable(p.RequestID))
+// explainNoAnswer is for a request that did not get as far as an HTTP response.
+func (s session) explainNoAnswer(cause error) error {
+	if _, ok := errors.AsType[*tls.CertificateVerificationError](cause); ok {
+		return exitErrorf(exitUnavailable, "%v. To trust an authority of your own, set SSL_CERT_FILE", cause)
 	}
-	return failure{exitUnavailable, detail}
+
+	return exitErrorf(exitUnavailable,
+		"no answer from %s (%v). Start a server with `covisit serve`, or set COVISIT_URL", s.url, cause)
 }
 
-// asFlags rewrites the server's advice in the command line's terms.
-var asFlags = strings.NewReplacer(
-	"on_error=", "--on-error=", "on_repeat=", "--on-repeat=", "columns=", "--columns=", "encoding=", "--encoding=", "time_format=", "--time-format=",
-	"timezone=", "--timezone=", "separator=", "--separator=", "header=", "--header=", "sheet=", "--sheet=", "mode=replace", "--replace",
-	"item_pattern=", "--item-pattern=", "log_format=", "--log-format=", "user_field=", "--user-field=", "id_field=", "--id-field=",
-	"dry_run=true", "--dry-run", "budget=", "--budget=", "GET /v1/datasets lists", "`covisit datasets` lists", "GET /v1/keys lists", "`covisit keys` lists",
-).Replace
+// explainProblem is for a request that was answered with an error status.
+func explainProblem(problem *client.Problem) error {
+	detail := printable(apiTermsToFlags.Replace(problem.Detail))
+
+	switch problem.Status {
+	case http.StatusUnauthorized:
+		return exitErrorf(exitKey, "the server needs a key that it knows; set COVISIT_KEY or pass --key")
+	case http.StatusForbidden:
+		return exitError{exitKey, detail}
+	case http.StatusNotFound:
+		return exitError{exitNotFound, detail}
+	case http.StatusBadRequest:
+		return exitError{exitUsage, detail}
+	case http.StatusMovedPermanently, http.StatusFound, http.StatusSeeOther,
+		http.StatusTemporaryRedirect, http.StatusPermanentRedirect:
+		// The API never redirects and the client follows no redirect, so --url needs correcting.
+		return exitError{exitUsage, detail}
+	case http.StatusConflict, http.StatusRequestEntityTooLarge, http.StatusUnprocessableEntity:
+		return exitError{exitRefused, detail}
+	case http.StatusInternalServerError:
+		// The server's detail ends by pointing to the request's ID.
+		return fmt.Errorf("%s It is %s", detail, printable(problem.RequestID))
+	default:
+		return exitError{exitUnavailable, detail}
+	}
+}
+
+// isFileError tells a failure of a local file from one of the network.
+func isFileError(err error) bool {
+	_, ok := errors.AsType[*fs.PathError](err)
+	return ok
+}
+
+// apiTermsToFlags rewrites the server's advice, which names parameters and routes, to name flags and commands.
+var apiTermsToFlags = strings.NewReplacer(
+	"on_error=", "--on-error=",
+	"on_repeat=", "--on-repeat=",
+	"columns=", "--columns=",
+	"encoding=", "--encoding=",
+	"time_format=", "--time-format=",
+	"timezone=", "--timezone=",
+	"separator=", "--separator=",
+	"header=", "--header=",
+	"sheet=", "--sheet=",
+	"mode=replace", "--replace",
+	"item_pattern=", "--item-pattern=",
+	"log_format=", "--log-format=",
+	"user_field=", "--user-field=",
+	"id_field=", "--id-field=",
+	"dry_run=true", "--dry-run",
+	"budget=", "--budget=",
+	"GET /v1/datasets lists", "`covisit datasets` lists",
+	"GET /v1/keys lists", "`covisit keys` lists",
+)

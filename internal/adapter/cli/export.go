@@ -1,10 +1,8 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -14,7 +12,10 @@ import (
 	"github.com/covisit/covisit/client"
 )
 
-var formatOfExtension = map[string]string{".csv": "csv", ".jsonl": "jsonl", ".ndjson": "jsonl", ".parquet": "parquet"}
+var formatByExtension = map[string]string{".csv": "csv", ".jsonl": "jsonl", ".ndjson": "jsonl", ".parquet": "parquet"}
+
+// descriptorPath matches the names of files that the shell has opened for us, perhaps to append to.
+var descriptorPath = regexp.MustCompile(`^/dev/std(out|err)$|^/(dev|proc/[^/]+)/fd/\d+$`)
 
 type exportCommand struct {
 	Dataset string `arg:""`
@@ -22,24 +23,30 @@ type exportCommand struct {
 	Format  string `help:"csv, jsonl, parquet or hadoop. The default goes by the output's extension, or without one is csv."`
 	Output  string `help:"Write to this file, which appears only once it is whole." placeholder:"FILE" short:"o"`
 	Limit   *int   `help:"Keep only the best: of each user's recommendations, of each item's related, or of top-restaurants." placeholder:"N" short:"n"`
-	connection
+	serverFlags
 }
 
 func (exportCommand) Help() string {
-	return "Examples:\n\n\tcovisit export shop ratings -o ratings.parquet\n\tcovisit export shop cooccurrence --format hadoop | head"
+	return `Examples:
+
+	covisit export shop ratings -o ratings.parquet
+	covisit export shop cooccurrence --format hadoop | head`
 }
 
 func (c exportCommand) Run(ctx context.Context, t Terminal) error {
-	return c.run(t, func(s session) error {
+	return c.withSession(t, func(s session) error {
 		format, err := c.format()
 		if err != nil {
 			return err
 		}
-		answer, err := s.api.ExportTable(ctx, c.Dataset, c.Table, &client.ExportTableParams{Format: optional(format), Limit: c.Limit})
+
+		params := client.ExportTableParams{Format: nilIfZero(format), Limit: c.Limit}
+		answer, err := s.api.ExportTable(ctx, c.Dataset, c.Table, &params)
 		if err != nil {
 			return err
 		}
 		defer answer.Body.Close()
+
 		if c.Output == "" || c.Output == "-" || c.Output == "/dev/stdout" {
 			return download(s.Out, answer.Body)
 		}
@@ -47,65 +54,96 @@ func (c exportCommand) Run(ctx context.Context, t Terminal) error {
 	})
 }
 
-// format never lets a file's name promise what its content is not, unless a flag says so.
+// format returns the format to ask for, or "" for the server's default. Unless a flag names the format, it refuses an
+// output whose extension would misdescribe the content.
 func (c exportCommand) format() (string, error) {
 	extension := strings.ToLower(filepath.Ext(c.Output))
-	format := cmp.Or(c.Format, formatOfExtension[extension], map[bool]string{true: "jsonl"}[c.JSON])
+
 	switch {
 	case extension == ".gz" || extension == ".zst":
-		return "", failure{exitUsage, "export does not compress; leave out --output, and pipe it through gzip or zstd"}
-	case format == "" && extension != "":
-		return "", failure{exitUsage, fmt.Sprintf("no format goes with %s; end the name in .csv, .jsonl or .parquet, or give --format", extension)}
+		return "", exitErrorf(exitUsage, "export does not compress; leave out --output, and pipe it through gzip or zstd")
+	case c.Format != "":
+		return c.Format, nil
+	case formatByExtension[extension] != "":
+		return formatByExtension[extension], nil
+	case c.JSON:
+		return "jsonl", nil
+	case extension != "":
+		return "", exitErrorf(exitUsage,
+			"no format goes with %s; end the name in .csv, .jsonl or .parquet, or give --format", extension)
+	default:
+		return "", nil
 	}
-	return format, nil
 }
 
-func download(to io.Writer, from io.Reader) error {
-	_, err := io.Copy(to, from)
-	if _, local := errors.AsType[*os.PathError](err); err == nil || local || errors.Is(err, context.Canceled) {
-		return err
+// save writes an export to a path. A device, a pipe or a descriptor is appended to, and any other file is replaced.
+func (s session) save(path string, body io.Reader) error {
+	existing, err := os.Stat(path)
+	if err != nil {
+		return s.replaceFile(path, nil, body) // If the path is more than absent, creating the file reports why.
 	}
-	return failure{exitUnavailable, fmt.Sprintf("the export was cut short (%v); the server's log has the cause. Run it again", err)}
+
+	if !existing.Mode().IsRegular() || descriptorPath.MatchString(filepath.Clean(path)) {
+		return s.writeFile(path, os.O_APPEND, 0, body)
+	}
+	return s.replaceFile(path, existing, body)
 }
 
-// descriptor matches the names of files that the shell has opened, perhaps to append to.
-var descriptor = regexp.MustCompile(`^/dev/std(out|err)$|^/(dev|proc/[^/]+)/fd/\d+$`)
-
-// save never leaves half an export under the file's name, nor loses an earlier file to one.
-func (s session) save(path string, content io.Reader) error {
-	old, err := os.Stat(path)
-	exists := err == nil
-	if exists && (!old.Mode().IsRegular() || descriptor.MatchString(filepath.Clean(path))) {
-		return s.write(path, os.O_APPEND, 0, content)
-	}
+// replaceFile writes to a temporary file and then renames it. So a failed export neither leaves a part under the
+// file's name, nor destroys the existing file. The new file takes the permissions of existing, unless that is nil.
+func (s session) replaceFile(path string, existing os.FileInfo, body io.Reader) error {
+	// A symbolic link stays, and the file that it points to is replaced.
 	if target, err := filepath.EvalSymlinks(path); err == nil {
 		path = target
 	}
-	partial, mode := path+".partial", os.FileMode(0o666)
-	if exists {
-		mode = old.Mode().Perm()
+
+	permissions := os.FileMode(0o666)
+	if existing != nil {
+		permissions = existing.Mode().Perm()
 	}
-	_ = os.Remove(partial) // One that was left behind would keep its own mode.
-	err = s.write(partial, os.O_CREATE|os.O_EXCL, mode, content)
-	if err == nil && exists {
-		_ = os.Chmod(partial, mode) // This only undoes the umask, and not every file system has modes.
-	}
-	if err == nil {
-		err = os.Rename(partial, path)
-	}
-	if err != nil {
+
+	partial := path + ".partial"
+	_ = os.Remove(partial) // One that an earlier run left behind would keep its own permissions.
+	if err := s.writeFile(partial, os.O_CREATE|os.O_EXCL, permissions, body); err != nil {
 		_ = os.Remove(partial)
+		return err
 	}
-	return err
+
+	if existing != nil {
+		_ = os.Chmod(partial, permissions) // This only undoes the umask, and not every file system has permissions.
+	}
+
+	if err := os.Rename(partial, path); err != nil {
+		_ = os.Remove(partial)
+		return err
+	}
+	return nil
 }
 
-func (s session) write(path string, flags int, mode os.FileMode, content io.Reader) error {
-	file, err := os.OpenFile(path, os.O_WRONLY|flags, mode)
+// writeFile opens a file with the given flags and downloads into it, showing the progress.
+func (s session) writeFile(path string, flags int, permissions os.FileMode, body io.Reader) error {
+	file, err := os.OpenFile(path, os.O_WRONLY|flags, permissions)
 	if err != nil {
 		return err
 	}
-	bar := s.bar("exporting", -1, true)
-	err = cmp.Or(download(io.MultiWriter(file, bar), content), file.Close())
-	_ = bar.Finish()
-	return err
+
+	bar := s.bytesBar("exporting", unknownSize)
+	defer finishBar(bar)
+
+	if err := download(io.MultiWriter(file, bar), body); err != nil {
+		_ = file.Close()
+		return err
+	}
+	return file.Close()
+}
+
+// download copies an export's body. The server's only way to report an error after the status line is to break the
+// connection, so a failure to read is explained as that.
+func download(to io.Writer, body io.Reader) error {
+	_, err := io.Copy(to, body)
+	if err == nil || isFileError(err) || errors.Is(err, context.Canceled) {
+		return err
+	}
+
+	return exitErrorf(exitUnavailable, "the export was cut short (%v); the server's log has the cause. Run it again", err)
 }

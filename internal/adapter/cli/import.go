@@ -16,8 +16,8 @@ import (
 	"github.com/covisit/covisit/client"
 )
 
-// listedRows is how many bad rows are shown to a person.
-const listedRows = 10
+// maxPrintedBadRows is how many bad rows are listed for a person to read.
+const maxPrintedBadRows = 10
 
 type importCommand struct {
 	Dataset string   `arg:"" help:"Made if it does not exist."`
@@ -46,7 +46,7 @@ type importCommand struct {
 	ItemPattern string `group:"Access logs" help:"A regular expression over a request's URI, whose first group is the item."`
 	UserField   string `group:"Access logs" help:"The variable that identifies a viewer. The default is remote_addr."`
 	IDField     string `group:"Access logs" help:"The variable that identifies a line."`
-	connection
+	serverFlags
 }
 
 func (importCommand) Help() string {
@@ -59,140 +59,250 @@ func (importCommand) Help() string {
 	zcat plays.log.gz | covisit import videos events --format nginx --item-pattern '/watch/(\w+)'`
 }
 
-// addOptions sets the parameters alike for every kind, and leaves it to the server to refuse those that do not fit.
-func (c importCommand) addOptions(_ context.Context, r *http.Request) error {
-	query := r.URL.Query()
-	for name, value := range map[string]string{
-		"on_error": c.OnError, "on_repeat": c.OnRepeat, "name": c.Name, "dry_run": strconv.FormatBool(c.DryRun),
-		"columns": c.Columns, "encoding": c.Encoding, "time_format": c.TimeFormat, "timezone": c.Timezone,
-		"separator": c.Separator, "header": c.Header, "sheet": c.Sheet,
-		"format": c.Format, "log_format": c.LogFormat, "item_pattern": c.ItemPattern, "user_field": c.UserField, "id_field": c.IDField,
-		"mode": map[bool]string{true: "replace"}[c.Replace],
-		// A wait of no time starts the build at once, and leaves us free to show its progress.
-		"wait": strconv.FormatBool(c.Wait), "timeout": "0",
-	} {
-		if value != "" {
-			query.Set(name, value)
+func (c importCommand) Run(ctx context.Context, t Terminal) error {
+	return c.withSession(t, func(s session) error {
+		report, err := c.upload(ctx, s)
+		if err != nil {
+			return err
+		}
+
+		if !s.asJSON {
+			s.printReport(report)
+			return c.waitForResults(ctx, s, &report)
+		}
+
+		// The JSON comes last, so that it shows how the build ended. The rows are stored even if that failed.
+		waitErr := c.waitForResults(ctx, s, &report)
+		printErr := json.NewEncoder(s.Out).Encode(report)
+		if waitErr != nil {
+			return waitErr
+		}
+		return printErr
+	})
+}
+
+// upload sends the files, and returns the server's report without waiting for the build.
+func (c importCommand) upload(ctx context.Context, s session) (client.Report, error) {
+	files, err := c.files(s)
+	if err != nil {
+		return client.Report{}, err
+	}
+
+	body := newMultipartBody(files, s.bytesBar("uploading", files.totalSize))
+	answer, sendErr := c.send(ctx, s, body.contentType, body.reader)
+	if sendErr == nil {
+		defer answer.Body.Close()
+	}
+
+	if err := body.close(); err != nil {
+		return client.Report{}, err
+	}
+	if sendErr != nil {
+		if body.allSent.Load() && !isDefiniteRefusal(sendErr) {
+			return client.Report{}, c.unknownOutcome(sendErr)
+		}
+		return client.Report{}, sendErr
+	}
+
+	content, err := io.ReadAll(answer.Body)
+	if err != nil {
+		return client.Report{}, c.unknownOutcome(err)
+	}
+
+	// Every report has columns, so JSON without them comes from some other server.
+	var report client.Report
+	if err := json.Unmarshal(content, &report); err != nil || report.Columns == nil {
+		return client.Report{}, errNotCovisit
+	}
+	return report, nil
+}
+
+// files checks the files that the command line names, and the flags that say how to send them.
+func (c importCommand) files(s session) (uploadFiles, error) {
+	areTexts := c.Kind == "texts"
+	if c.Records != nil && !areTexts {
+		return uploadFiles{}, exitErrorf(exitUsage, "--records is only for texts; the other kinds are always records")
+	}
+
+	paths := c.Files
+	if len(paths) == 0 {
+		paths = []string{standardInput}
+	}
+
+	totalSize, err := s.checkFiles(paths, areTexts)
+	if err != nil {
+		return uploadFiles{}, err
+	}
+
+	stdin := s.In
+	if areTexts && c.Records == nil && slices.Contains(paths, standardInput) {
+		stdin, err = refuseTextRecords(stdin)
+		if err != nil {
+			return uploadFiles{}, err
 		}
 	}
-	if r.URL.RawQuery = query.Encode(); c.IdempotencyKey != "" {
-		r.Header.Set("Idempotency-Key", c.IdempotencyKey)
-	}
-	// So that a wrong key or name is told before a large file is sent.
-	r.Header.Set("Expect", "100-continue")
-	return nil
+
+	return uploadFiles{paths: paths, stdin: stdin, totalSize: totalSize, areJSON: c.Records}, nil
 }
 
 func (c importCommand) send(ctx context.Context, s session, contentType string, body io.Reader) (*http.Response, error) {
 	switch c.Kind {
 	case "ratings":
-		return s.api.UploadRatingsWithBody(ctx, c.Dataset, nil, contentType, body, c.addOptions)
+		return s.api.UploadRatingsWithBody(ctx, c.Dataset, nil, contentType, body, c.applyFlags)
 	case "items":
-		return s.api.UploadItemsWithBody(ctx, c.Dataset, nil, contentType, body, c.addOptions)
+		return s.api.UploadItemsWithBody(ctx, c.Dataset, nil, contentType, body, c.applyFlags)
 	case "texts":
-		return s.api.UploadTextsWithBody(ctx, c.Dataset, nil, contentType, body, c.addOptions)
+		return s.api.UploadTextsWithBody(ctx, c.Dataset, nil, contentType, body, c.applyFlags)
 	case "restaurants":
-		return s.api.UploadDishesWithBody(ctx, c.Dataset, nil, contentType, body, c.addOptions)
+		return s.api.UploadDishesWithBody(ctx, c.Dataset, nil, contentType, body, c.applyFlags)
+	default:
+		return s.api.UploadEventsWithBody(ctx, c.Dataset, nil, contentType, body, c.applyFlags)
 	}
-	return s.api.UploadEventsWithBody(ctx, c.Dataset, nil, contentType, body, c.addOptions)
 }
 
-func (c importCommand) upload(ctx context.Context, s session) (report client.Report, err error) {
-	if c.Records != nil && c.Kind != "texts" {
-		return report, failure{exitUsage, "--records is only for texts; the other kinds are always records"}
+// applyFlags sets the request's parameters and headers. It treats every kind alike, and leaves it to the server to
+// refuse a parameter that does not fit the kind.
+func (c importCommand) applyFlags(_ context.Context, request *http.Request) error {
+	params := map[string]string{
+		"on_error":     c.OnError,
+		"on_repeat":    c.OnRepeat,
+		"name":         c.Name,
+		"dry_run":      strconv.FormatBool(c.DryRun),
+		"columns":      c.Columns,
+		"encoding":     c.Encoding,
+		"time_format":  c.TimeFormat,
+		"timezone":     c.Timezone,
+		"separator":    c.Separator,
+		"header":       c.Header,
+		"sheet":        c.Sheet,
+		"format":       c.Format,
+		"log_format":   c.LogFormat,
+		"item_pattern": c.ItemPattern,
+		"user_field":   c.UserField,
+		"id_field":     c.IDField,
+
+		// Waiting makes the server start the build at once. With a timeout of 0 it also answers at once, so that the
+		// command can poll the build and show its progress.
+		"wait":    strconv.FormatBool(c.Wait),
+		"timeout": "0",
 	}
-	f, err := newForm(s, c.Files, c.Kind == "texts", c.Records)
-	if err != nil {
-		return report, err
+	if c.Replace {
+		params["mode"] = "replace"
 	}
-	answer, err := c.send(ctx, s, f.contentType, f.body)
-	if err = cmp.Or(f.close(), err); err != nil {
-		if f.sent.Load() && !isRefusal(err) {
-			err = c.inDoubt(err)
+
+	query := request.URL.Query()
+	for name, value := range params {
+		if value != "" {
+			query.Set(name, value)
 		}
-		return report, err
 	}
-	defer answer.Body.Close()
-	body, err := io.ReadAll(answer.Body)
-	if err != nil {
-		return report, c.inDoubt(err)
+	request.URL.RawQuery = query.Encode()
+
+	if c.IdempotencyKey != "" {
+		request.Header.Set("Idempotency-Key", c.IdempotencyKey)
 	}
-	if json.Unmarshal(body, &report) != nil || report.Columns == nil {
-		return report, errNotCovisit
-	}
-	return report, nil
+
+	// The server can then refuse a wrong key or name before a large file is sent.
+	request.Header.Set("Expect", "100-continue")
+	return nil
 }
 
-// isRefusal is false where the answer was lost: by the network, by a proxy, or between the server and its database.
-func isRefusal(err error) bool {
-	p, ok := errors.AsType[*client.Problem](err)
-	return ok && (p.Status < http.StatusInternalServerError || !slices.Contains([]string{"", "timeout", "database_unavailable"}, p.Code))
+// isDefiniteRefusal reports whether an error proves that an upload was not stored. It does not if the outcome was lost
+// on the way: by the network, by a proxy (whose errors have no code), or between the server and its database.
+func isDefiniteRefusal(err error) bool {
+	problem, ok := errors.AsType[*client.Problem](err)
+	if !ok {
+		return false
+	}
+	if problem.Status < http.StatusInternalServerError {
+		return true
+	}
+
+	return problem.Code != "" && problem.Code != "timeout" && problem.Code != "database_unavailable"
 }
 
-// inDoubt keeps an upload that may have been stored from passing for one that is safe to send again.
-func (c importCommand) inDoubt(err error) error {
+// unknownOutcome warns that an upload may have been stored despite its error, so that nobody sends it again blindly.
+// Where sending it again is harmless, it returns the error unchanged.
+func (c importCommand) unknownOutcome(err error) error {
 	if c.DryRun || c.IdempotencyKey != "" {
 		return err
 	}
-	code := 1
+
+	code := exitOther
 	if errors.Is(err, context.Canceled) {
 		code = exitInterrupted
 	}
-	return failure{code, fmt.Sprintf("the upload was sent, but its outcome is unknown (%s). The rows may be stored: check with `covisit datasets` "+
-		"before you send them again. With --idempotency-key, running an import again is harmless", printable(err.Error()))}
+
+	return exitErrorf(code, "the upload was sent, but its outcome is unknown (%s). "+
+		"The rows may be stored: check with `covisit datasets` before you send them again. "+
+		"With --idempotency-key, running an import again is harmless", printable(err.Error()))
 }
 
-func (c importCommand) Run(ctx context.Context, t Terminal) error {
-	return c.run(t, func(s session) error {
-		report, err := c.upload(ctx, s)
-		if err != nil {
-			return err
-		}
-		if !s.asJSON {
-			s.printReport(report)
-		}
-		if c.Wait && report.Job != nil {
-			if *report.Job, err = s.await(ctx, *report.Job, "building"); cmp.Or(err, unlessDone(*report.Job)) != nil {
-				s.note("The rows are stored, but the results do not include them yet.")
-				err = cmp.Or(err, unlessDone(*report.Job))
-			} else if !s.asJSON {
-				s.note("The results are ready. Next: covisit %s", fmt.Sprintf(nextCommand[c.Kind], c.Dataset))
-			}
-		}
-		if s.asJSON {
-			return cmp.Or(err, json.NewEncoder(s.Out).Encode(report))
-		}
+// nextCommandFormats has, for each kind that is built, the command that shows its results. %s is the dataset.
+var nextCommandFormats = map[string]string{
+	"ratings":     "recommend %s USER",
+	"texts":       "neighbors %s WORD",
+	"restaurants": "top-restaurants %s",
+	"events":      "related %s ITEM",
+}
+
+// waitForResults waits for the report's build, if it has one and --wait is on, and updates the report's job.
+func (c importCommand) waitForResults(ctx context.Context, s session, report *client.Report) error {
+	if !c.Wait || report.Job == nil {
+		return nil
+	}
+
+	job, err := s.waitForJob(ctx, *report.Job, "building")
+	report.Job = &job
+	if err != nil {
+		s.notef("The rows are stored, but the results do not include them yet.")
 		return err
-	})
+	}
+
+	if !s.asJSON {
+		s.notef("The results are ready. Next: covisit %s", fmt.Sprintf(nextCommandFormats[c.Kind], c.Dataset))
+	}
+	return nil
 }
 
-var nextCommand = map[string]string{
-	"ratings": "recommend %s USER", "texts": "neighbors %s WORD", "restaurants": "top-restaurants %s", "events": "related %s ITEM",
+// printReport says what became of the rows and how the files were read, and then lists bad rows and the server's notes.
+func (s session) printReport(report client.Report) {
+	verb := "Stored"
+	if zeroIfNil(report.DryRun) {
+		verb = "Would store"
+	}
+
+	counts := fmt.Sprintf("%s %d of %d rows", verb, report.Stored, report.Rows)
+	if report.Duplicates > 0 {
+		counts += fmt.Sprintf("; %d repeated", report.Duplicates)
+	}
+	if report.Skipped > 0 {
+		counts += fmt.Sprintf("; %d bad and skipped", report.Skipped)
+	}
+	if report.Ignored > 0 {
+		counts += fmt.Sprintf("; %d ignored", report.Ignored)
+	}
+
+	readAs := []string{report.Format}
+	for _, field := range slices.Sorted(maps.Keys(report.Columns)) {
+		readAs = append(readAs, field+":"+report.Columns[field])
+	}
+	fmt.Fprintf(s.Out, "%s. Read as %s\n", counts, printable(strings.Join(readAs, " ")))
+
+	s.printBadRows(report.Errors)
+	for _, note := range report.Notes {
+		s.notef("%s", note)
+	}
 }
 
-func (s session) printReport(r client.Report) {
-	how := []string{r.Format}
-	for _, field := range slices.Sorted(maps.Keys(r.Columns)) {
-		how = append(how, field+":"+r.Columns[field])
+// printBadRows lists the first bad rows as FILE:LINE: MESSAGE, which editors can jump to.
+func (s session) printBadRows(rows []client.RowError) {
+	for _, row := range rows[:min(len(rows), maxPrintedBadRows)] {
+		file := cmp.Or(zeroIfNil(row.File), standardInput)
+		s.notef("%s:%d: %s", file, row.Line, apiTermsToFlags.Replace(row.Message))
 	}
-	counts := []string{fmt.Sprintf("%s %d of %d rows", map[bool]string{false: "Stored", true: "Would store"}[orZero(r.DryRun)], r.Stored, r.Rows)}
-	for i, n := range [...]int64{r.Duplicates, r.Skipped, r.Ignored} {
-		if n > 0 {
-			counts = append(counts, fmt.Sprintf("%d %s", n, [...]string{"repeated", "bad and skipped", "ignored"}[i]))
-		}
-	}
-	fmt.Fprintf(s.Out, "%s. Read as %s\n", strings.Join(counts, "; "), printable(strings.Join(how, " ")))
-	s.listBadRows(r.Errors)
-	for _, note := range r.Notes {
-		s.note("%s", note)
-	}
-}
 
-func (s session) listBadRows(rows []client.RowError) {
-	for _, row := range rows[:min(len(rows), listedRows)] {
-		s.note("%s:%d: %s", cmp.Or(orZero(row.File), "-"), row.Line, asFlags(row.Message))
-	}
-	if len(rows) > listedRows {
-		s.note("… --json lists the first 100.")
+	if len(rows) > maxPrintedBadRows {
+		s.notef("… --json lists the first 100.")
 	}
 }

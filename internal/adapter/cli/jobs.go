@@ -4,63 +4,72 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"time"
-
-	"github.com/schollz/progressbar/v3"
 
 	"github.com/covisit/covisit/client"
 )
 
-// bar returns a progress bar that shows only to a person. A total of -1 is unknown.
-func (s session) bar(doing string, total int64, inBytes bool) *progressbar.ProgressBar {
-	to := io.Discard
-	if s.Interactive {
-		to = s.Err
-	}
-	return progressbar.NewOptions64(total,
-		progressbar.OptionSetWriter(to), progressbar.OptionSetDescription(doing), progressbar.OptionShowBytes(inBytes),
-		progressbar.OptionThrottle(100*time.Millisecond), progressbar.OptionClearOnFinish(), progressbar.OptionSetPredictTime(inBytes),
-		progressbar.OptionSetSpinnerChangeInterval(0))
-}
+// A job is polled quickly at first, since most are short, and then ever more slowly.
+const (
+	firstPollInterval = 10 * time.Millisecond
+	maxPollInterval   = 250 * time.Millisecond
+)
 
-// await follows a job until it ends.
-func (s session) await(ctx context.Context, job client.Job, doing string) (client.Job, error) {
+// waitForJob polls a job until it ends, showing its progress under the label. It returns the job as last seen, with an
+// error unless the job succeeded.
+func (s session) waitForJob(ctx context.Context, job client.Job, label string) (client.Job, error) {
 	const steps = 1000
-	bar := s.bar(doing, steps, false)
-	defer bar.Finish() //nolint:errcheck // A bar that cannot be drawn is no failure.
-	var told string
-	for pause := 10 * time.Millisecond; job.State == client.JobStateQueued || job.State == client.JobStateRunning; pause = min(pause*3/2, 250*time.Millisecond) {
-		if obstacle := orZero(job.Error); obstacle != told {
-			told = obstacle
-			s.note("%s", obstacle)
+	bar := s.stepsBar(label, steps)
+	defer finishBar(bar)
+
+	interval := firstPollInterval
+	lastNote := ""
+	for job.State == client.JobStateQueued || job.State == client.JobStateRunning {
+		// An unfinished job's error says what it is waiting for.
+		note := zeroIfNil(job.Error)
+		if note != lastNote {
+			s.notef("%s", note)
+			lastNote = note
 		}
+
 		select {
 		case <-ctx.Done():
 			return job, ctx.Err()
-		case <-time.After(pause):
+		case <-time.After(interval):
 		}
+		interval = min(interval*3/2, maxPollInterval)
+
 		answer, err := s.api.GetJobWithResponse(ctx, job.ID)
-		if problem, ok := errors.AsType[*client.Problem](err); ok && (problem.Status == http.StatusTooManyRequests || problem.Status == http.StatusServiceUnavailable) {
+		switch {
+		case isServerBusy(err):
 			continue
-		} else if ctx.Err() != nil {
+		case ctx.Err() != nil:
 			return job, ctx.Err()
-		} else if err != nil { // Its own exit code would say that nothing was stored, or to try again.
-			return job, failure{1, fmt.Sprintf("lost sight of job %s, which goes on: %s", job.ID, printable(err.Error()))}
+		case err != nil:
+			// The error's own exit code would tell a script that nothing was stored, or that it should try again.
+			return job, exitErrorf(exitOther, "lost sight of job %s, which goes on: %s", job.ID, printable(err.Error()))
 		}
-		job = orZero(answer.JSON200)
-		_ = bar.Set(min(int(job.Progress*steps), steps-1))
+
+		job = zeroIfNil(answer.JSON200)
+		_ = bar.Set(min(int(job.Progress*steps), steps-1)) // A full bar would clear itself too early.
 	}
-	return job, nil
+
+	return job, jobError(job)
 }
 
-func unlessDone(job client.Job) error {
+func isServerBusy(err error) bool {
+	problem, ok := errors.AsType[*client.Problem](err)
+	return ok && (problem.Status == http.StatusTooManyRequests || problem.Status == http.StatusServiceUnavailable)
+}
+
+// jobError says how a job that has ended went wrong, and is nil if it succeeded.
+func jobError(job client.Job) error {
 	switch job.State {
 	case client.JobStateDone:
 		return nil
 	case client.JobStateFailed:
-		return fmt.Errorf("job %s failed: %s", job.ID, printable(orZero(job.Error)))
+		return fmt.Errorf("job %s failed: %s", job.ID, printable(zeroIfNil(job.Error)))
 	default:
 		return fmt.Errorf("job %s was cancelled", job.ID)
 	}

@@ -12,32 +12,44 @@ type topRestaurantsCommand struct {
 	RankBy    string   `help:"mean (the default), sales_weighted or bayesian." placeholder:"MEAN"`
 	Prior     *float64 `help:"How many imaginary dishes bayesian adds. The default is 5." placeholder:"N"`
 	MinDishes *int64   `help:"Leave out restaurants with fewer dishes that count." placeholder:"N"`
-	connection
+	serverFlags
 }
 
 func (topRestaurantsCommand) Help() string {
-	return "Examples:\n\n\tcovisit top-restaurants city\n\tcovisit top-restaurants city --rank-by bayesian --min-dishes 3"
+	return `Examples:
+
+	covisit top-restaurants city
+	covisit top-restaurants city --rank-by bayesian --min-dishes 3`
 }
 
 func (c topRestaurantsCommand) Run(ctx context.Context, t Terminal) error {
-	return c.run(t, func(s session) error {
+	return c.withSession(t, func(s session) error {
 		answer, err := s.api.ListTopRestaurantsWithResponse(ctx, c.Dataset, &client.ListTopRestaurantsParams{
-			Limit: c.Limit, Offset: c.Offset, RankBy: optional(c.RankBy), Prior: c.Prior, MinDishes: c.MinDishes,
+			Limit:     c.Limit,
+			Offset:    c.Offset,
+			RankBy:    nilIfZero(c.RankBy),
+			Prior:     c.Prior,
+			MinDishes: c.MinDishes,
 		})
 		if err != nil {
 			return err
 		}
-		return show(s, answer.Body, answer.JSON200, func(top client.TopRestaurants) {
-			type row = client.RankedRestaurant
-			printTable(s, top.Results, "No restaurant has a dish that counts.",
-				number("rank", func(r row) int { return r.Rank }),
-				text("id", func(r row) string { return r.RestaurantID }),
-				number("rating", func(r row) float64 { return r.Rating }),
-				number("dishes", func(r row) int64 { return r.Dishes }),
-				number("sales", func(r row) int64 { return r.Sales }),
-				text("name", func(r row) string { return r.Name }))
-			s.note("Dishes left out: %d of excluded restaurants, %d unrated, %d with too few sales.",
-				top.Filtered.Excluded, top.Filtered.ZeroRating, top.Filtered.LowSales)
-		})
+
+		return printAnswer(s, answer.Body, answer.JSON200, s.printTopRestaurants)
 	})
+}
+
+func (s session) printTopRestaurants(top client.TopRestaurants) {
+	type row = client.RankedRestaurant
+	printTable(s, top.Results, "No restaurant has a dish that counts.",
+		numberColumn("rank", func(r row) int { return r.Rank }),
+		textColumn("id", func(r row) string { return r.RestaurantID }),
+		numberColumn("rating", func(r row) float64 { return r.Rating }),
+		numberColumn("dishes", func(r row) int64 { return r.Dishes }),
+		numberColumn("sales", func(r row) int64 { return r.Sales }),
+		textColumn("name", func(r row) string { return r.Name }),
+	)
+
+	s.notef("Dishes left out: %d of excluded restaurants, %d unrated, %d with too few sales.",
+		top.Filtered.Excluded, top.Filtered.ZeroRating, top.Filtered.LowSales)
 }

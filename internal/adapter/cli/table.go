@@ -10,30 +10,79 @@ import (
 	"github.com/rivo/uniseg"
 )
 
-// A column shows one thing of each row. One that is empty throughout is left out.
+// A column of a table has a header, and gives the text of its cell in each row.
 type column[Row any] struct {
-	head    string
-	cell    func(Row) string
-	numeric bool
+	header     string
+	cell       func(Row) string
+	alignRight bool
 }
 
-func text[Row any](head string, cell func(Row) string) column[Row] {
-	return column[Row]{head: head, cell: func(row Row) string { return printable(cell(row)) }}
+func textColumn[Row any](header string, value func(Row) string) column[Row] {
+	cell := func(row Row) string { return printable(value(row)) }
+	return column[Row]{header: header, cell: cell}
 }
 
-func number[Row any, N int | int64 | float64](head string, cell func(Row) N) column[Row] {
-	return column[Row]{head: head, numeric: true, cell: func(row Row) string { return figure(float64(cell(row))) }}
+func numberColumn[Row any, N int | int64 | float64](header string, value func(Row) N) column[Row] {
+	cell := func(row Row) string { return formatNumber(float64(value(row))) }
+	return column[Row]{header: header, cell: cell, alignRight: true}
 }
 
-// figure gives whole numbers in full, and others to four significant digits at least.
-func figure(x float64) string {
+// printTable prints rows under a line of headers, leaving out any column whose cells are all empty. If there are no
+// rows, it prints the note ifEmpty instead.
+func printTable[Row any](s session, rows []Row, ifEmpty string, columns ...column[Row]) {
+	if len(rows) == 0 {
+		s.notef("%s", ifEmpty)
+		return
+	}
+
+	lines := make([]string, 1+len(rows))
+	for _, c := range columns {
+		for i, cell := range c.render(rows) {
+			lines[i] += cell + "  "
+		}
+	}
+
+	for _, line := range lines {
+		fmt.Fprintln(s.Out, strings.TrimRight(line, " "))
+	}
+}
+
+// render returns the column's header and then its cells, padded to one width, or nil if every cell is empty. It
+// measures width on the screen, which text/tabwriter gets wrong for wide characters such as Chinese ones.
+func (c column[Row]) render(rows []Row) []string {
+	cells := []string{strings.ToUpper(c.header)}
+	widestCell := 0
+	for _, row := range rows {
+		cell := c.cell(row)
+		cells = append(cells, cell)
+		widestCell = max(widestCell, uniseg.StringWidth(cell))
+	}
+	if widestCell == 0 {
+		return nil
+	}
+
+	width := max(widestCell, len(c.header))
+	for i, cell := range cells {
+		padding := strings.Repeat(" ", width-uniseg.StringWidth(cell))
+		if c.alignRight {
+			cells[i] = padding + cell
+		} else {
+			cells[i] = cell + padding
+		}
+	}
+
+	return cells
+}
+
+// formatNumber writes whole and large numbers without decimals, and others to four significant digits.
+func formatNumber(x float64) string {
 	if x == math.Trunc(x) || math.Abs(x) >= 1000 {
 		return strconv.FormatFloat(x, 'f', 0, 64)
 	}
 	return strconv.FormatFloat(x, 'g', 4, 64)
 }
 
-// printable keeps users' text from moving the cursor or reversing the line.
+// printable replaces the control characters with which uploaded text could move the cursor or reverse the line.
 func printable(s string) string {
 	return strings.Map(func(r rune) rune {
 		if unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r) {
@@ -41,33 +90,4 @@ func printable(s string) string {
 		}
 		return r
 	}, s)
-}
-
-// printTable aligns by width on the screen, which text/tabwriter gets wrong for Chinese.
-func printTable[Row any](s session, rows []Row, ifEmpty string, columns ...column[Row]) {
-	if len(rows) == 0 {
-		s.note("%s", ifEmpty)
-		return
-	}
-	lines := make([]string, 1+len(rows))
-	for _, c := range columns {
-		cells, width := []string{strings.ToUpper(c.head)}, 0
-		for _, row := range rows {
-			cells = append(cells, c.cell(row))
-			width = max(width, uniseg.StringWidth(cells[len(cells)-1]))
-		}
-		if width == 0 {
-			continue
-		}
-		for i, cell := range cells {
-			if pad := strings.Repeat(" ", max(width, len(c.head))-uniseg.StringWidth(cell)); c.numeric {
-				lines[i] += pad + cell + "  "
-			} else {
-				lines[i] += cell + pad + "  "
-			}
-		}
-	}
-	for _, line := range lines {
-		fmt.Fprintln(s.Out, strings.TrimRight(line, " "))
-	}
 }

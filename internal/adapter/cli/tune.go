@@ -19,34 +19,38 @@ type tuneCommand struct {
 	Split   string        `help:"Which ratings to hold out. The default is mixed." placeholder:"time|random|mixed"`
 	Seed    *uint32       `help:"Decides the split." placeholder:"N"`
 	Apply   bool          `default:"true" help:"Make the best the dataset's settings." negatable:""`
-	connection
+	serverFlags
 }
 
 func (tuneCommand) Help() string {
-	return "Ctrl-C cancels the search.\n\nExamples:\n\n\tcovisit tune shop\n\tcovisit tune shop --budget 30s --no-apply"
+	return `Ctrl-C cancels the search.
+
+Examples:
+
+	covisit tune shop
+	covisit tune shop --budget 30s --no-apply`
 }
 
 func (c tuneCommand) Run(ctx context.Context, t Terminal) error {
-	return c.run(t, func(s session) error {
-		p := client.TuneParams{Budget: optional(c.Budget.Seconds()), K: c.K, Split: optional(c.Split), Seed: c.Seed, Apply: &c.Apply, Measure: c.Measure}
-		answer, err := s.api.TuneWithResponse(ctx, c.Dataset, &p)
+	return c.withSession(t, func(s session) error {
+		started, err := c.start(ctx, s)
 		if err != nil {
 			return err
 		}
-		started := cmp.Or(answer.JSON202, answer.JSON200)
-		if started == nil {
-			return errNotCovisit
-		}
-		job, err := s.await(ctx, *started, "tuning")
+
+		job, err := s.waitForJob(ctx, started, "tuning")
 		if ctx.Err() != nil {
-			_, _ = s.api.CancelJobWithResponse(context.WithoutCancel(ctx), started.ID) // It may have just ended.
+			// The user has pressed Ctrl-C. Cancelling may fail because the job has just ended, which is as good.
+			_, _ = s.api.CancelJobWithResponse(context.WithoutCancel(ctx), started.ID)
 		}
-		if err = cmp.Or(err, unlessDone(job)); err != nil {
+		if err != nil {
 			return err
 		}
+
 		if s.asJSON {
 			return json.NewEncoder(s.Out).Encode(job)
 		}
+
 		var tuning client.Tuning
 		if err := json.Unmarshal(job.Result, &tuning); err != nil {
 			return err
@@ -55,40 +59,85 @@ func (c tuneCommand) Run(ctx context.Context, t Terminal) error {
 	})
 }
 
-// printTuning shows each measure's best candidate, beside where the search began.
-func (s session) printTuning(t client.Tuning) error {
-	type row struct {
-		name string
-		client.Accuracy
-	}
-	rows := []row{{"popular items", orZero(t.Baseline)}}
-	for i, c := range t.Candidates {
-		next := row{string(orZero(c.Settings.Measure)), c.Accuracy}
-		if i == 0 {
-			next.name = "before (" + next.name + ")"
-		}
-		rows = append(rows, next)
-	}
-	slices.SortStableFunc(rows, func(a, b row) int { return cmp.Compare(b.NDCG, a.NDCG) })
-	seen := map[string]bool{}
-	rows = slices.DeleteFunc(rows, func(r row) bool {
-		defer func() { seen[r.name] = true }()
-		return seen[r.name]
+// start asks the server for a tuning job.
+func (c tuneCommand) start(ctx context.Context, s session) (client.Job, error) {
+	answer, err := s.api.TuneWithResponse(ctx, c.Dataset, &client.TuneParams{
+		Budget:  nilIfZero(c.Budget.Seconds()),
+		Measure: c.Measure,
+		K:       c.K,
+		Split:   nilIfZero(c.Split),
+		Seed:    c.Seed,
+		Apply:   &c.Apply,
 	})
-	k := orZero(t.K)
-	printTable(s, rows, "",
-		text("measure", func(r row) string { return r.name }),
-		number(fmt.Sprint("ndcg@", k), func(r row) float64 { return r.NDCG }),
-		number(fmt.Sprint("recall@", k), func(r row) float64 { return r.Recall }),
-		number("hit_rate", func(r row) float64 { return r.HitRate }),
-		number("coverage", func(r row) float64 { return r.Coverage }),
-		number("popularity_bias", func(r row) float64 { return r.PopularityBias }))
-
-	settings, err := json.Marshal(orZero(t.Best).Settings)
-	verdict := map[bool]string{true: "Now serving", false: "Not applied"}[t.Applied]
-	fmt.Fprintf(s.Out, "\nTried %d candidates on %d users. %s: %s\n", len(t.Candidates), orZero(t.Users), verdict, settings)
-	for _, note := range t.Notes {
-		s.note("%s", asFlags(note))
+	if err != nil {
+		return client.Job{}, err
 	}
-	return err
+
+	job := cmp.Or(answer.JSON202, answer.JSON200)
+	if job == nil {
+		return client.Job{}, errNotCovisit
+	}
+	return *job, nil
+}
+
+// printTuning compares the measures in a table, and then says which settings won and whether they were applied.
+func (s session) printTuning(tuning client.Tuning) error {
+	settings, err := json.Marshal(zeroIfNil(tuning.Best).Settings)
+	if err != nil {
+		return err
+	}
+
+	type row = measureRow
+	k := zeroIfNil(tuning.K)
+	printTable(s, bestOfEachMeasure(tuning), "",
+		textColumn("measure", func(r row) string { return r.name }),
+		numberColumn(fmt.Sprintf("ndcg@%d", k), func(r row) float64 { return r.NDCG }),
+		numberColumn(fmt.Sprintf("recall@%d", k), func(r row) float64 { return r.Recall }),
+		numberColumn("hit_rate", func(r row) float64 { return r.HitRate }),
+		numberColumn("coverage", func(r row) float64 { return r.Coverage }),
+		numberColumn("popularity_bias", func(r row) float64 { return r.PopularityBias }),
+	)
+
+	outcome := "Not applied"
+	if tuning.Applied {
+		outcome = "Now serving"
+	}
+	fmt.Fprintf(s.Out, "\nTried %d candidates on %d users. %s: %s\n",
+		len(tuning.Candidates), zeroIfNil(tuning.Users), outcome, settings)
+
+	for _, note := range tuning.Notes {
+		s.notef("%s", apiTermsToFlags.Replace(note))
+	}
+	return nil
+}
+
+// measureRow is a row of the table that compares measures.
+type measureRow struct {
+	name string
+	client.Accuracy
+}
+
+// bestOfEachMeasure returns each measure's best candidate, the settings that the search began with, and the baseline
+// of popular items, in descending order of NDCG.
+func bestOfEachMeasure(tuning client.Tuning) []measureRow {
+	all := []measureRow{{"popular items", zeroIfNil(tuning.Baseline)}}
+	for i, candidate := range tuning.Candidates {
+		name := string(zeroIfNil(candidate.Settings.Measure))
+		if i == 0 {
+			name = "before (" + name + ")"
+		}
+		all = append(all, measureRow{name, candidate.Accuracy})
+	}
+	slices.SortStableFunc(all, func(a, b measureRow) int { return cmp.Compare(b.NDCG, a.NDCG) })
+
+	var best []measureRow
+	seen := map[string]bool{}
+	for _, row := range all {
+		if !seen[row.name] {
+			best = append(best, row)
+			seen[row.name] = true
+		}
+	}
+
+	return best
 }
