@@ -22,6 +22,7 @@ type Connection struct {
 	SASL sasl.Mechanism
 }
 
+// options returns the options that every client needs in order to connect.
 func (c Connection) options() []kgo.Opt {
 	options := []kgo.Opt{kgo.SeedBrokers(c.Brokers...), kgo.ClientID("covisit")}
 	if c.TLS != nil {
@@ -34,21 +35,29 @@ func (c Connection) options() []kgo.Opt {
 }
 
 // TLSFiles names PEM files. Without CA, the system's authorities are trusted; Cert and Key are optional.
-type TLSFiles struct{ CA, Cert, Key string }
+type TLSFiles struct {
+	CA   string
+	Cert string
+	Key  string
+}
 
-// Load reads the files.
+// Load reads the files into a configuration for a client.
 func (f TLSFiles) Load() (*tls.Config, error) {
 	config := &tls.Config{MinVersion: tls.VersionTLS12}
+
 	if f.CA != "" {
 		authorities, err := os.ReadFile(f.CA)
 		if err != nil {
 			return nil, fmt.Errorf("read Kafka's CA file: %w", err)
 		}
+
 		config.RootCAs = x509.NewCertPool()
 		if !config.RootCAs.AppendCertsFromPEM(authorities) {
-			return nil, fmt.Errorf("%s holds no PEM certificate; export a Java truststore with keytool -exportcert -rfc", f.CA)
+			return nil, fmt.Errorf("%s holds no PEM certificate; export a Java truststore with keytool -exportcert -rfc",
+				f.CA)
 		}
 	}
+
 	if f.Cert != "" {
 		pair, err := tls.LoadX509KeyPair(f.Cert, f.Key)
 		if err != nil {
@@ -56,10 +65,11 @@ func (f TLSFiles) Load() (*tls.Config, error) {
 		}
 		config.Certificates = []tls.Certificate{pair}
 	}
+
 	return config, nil
 }
 
-// Login returns the SASL mechanism of this name, in any case.
+// Login returns the SASL mechanism of this name, which may be in upper or lower case.
 func Login(mechanism, user, password string) (sasl.Mechanism, error) {
 	switch strings.ToUpper(mechanism) {
 	case "PLAIN":
@@ -68,6 +78,7 @@ func Login(mechanism, user, password string) (sasl.Mechanism, error) {
 		return scram.Auth{User: user, Pass: password}.AsSha256Mechanism(), nil
 	case "SCRAM-SHA-512":
 		return scram.Auth{User: user, Pass: password}.AsSha512Mechanism(), nil
+	default:
+		return nil, fmt.Errorf("unknown SASL mechanism %q; use PLAIN, SCRAM-SHA-256 or SCRAM-SHA-512", mechanism)
 	}
-	return nil, fmt.Errorf("unknown SASL mechanism %q; use PLAIN, SCRAM-SHA-256 or SCRAM-SHA-512", mechanism)
 }

@@ -24,8 +24,8 @@ func TestEachSASLMechanism(t *testing.T) {
 				return Connection{SASL: sasl}
 			}
 			cluster.Produce(0, plays(0, 10), login("sesame").options()...)
-			refused := follow(t, cluster, nil, login("barley"))
-			follow(t, cluster, refused.server, login("sesame")).awaitEvents(cluster, 10)
+			refused := startReader(t, cluster, nil, login("barley"))
+			startReader(t, cluster, refused.server, login("sesame")).awaitEvents(cluster, 10)
 			refused.awaitLog("SASL")
 			assert.Zero(t, refused.logged("barley"))
 		})
@@ -46,10 +46,10 @@ func TestTLSChecksBothSides(t *testing.T) {
 	}))
 	cluster.Produce(0, plays(0, 10), full.options()...)
 
-	f := follow(t, cluster, nil, full)
-	distrustful := follow(t, cluster, f.server, load(TLSFiles{Cert: cert, Key: key}))
-	anonymous := follow(t, cluster, f.server, load(TLSFiles{CA: cert}))
+	f := startReader(t, cluster, nil, full)
+	distrustful := startReader(t, cluster, f.server, load(TLSFiles{Cert: cert, Key: key}))
+	anonymous := startReader(t, cluster, f.server, load(TLSFiles{CA: cert}))
 	f.awaitEvents(cluster, 10)
 	distrustful.awaitLog("unknown authority")
-	anonymous.awaitLog(f.brokers.began)
+	anonymous.awaitLog(f.brokerOutage.startMessage)
 }

@@ -23,18 +23,18 @@ import (
 )
 
 const (
-	topic    = kafkatest.Topic
-	group    = "covisit-tv"
-	patience = time.Minute
-	poll     = 50 * time.Millisecond
+	topic        = kafkatest.Topic
+	group        = "covisit-tv"
+	waitTimeout  = time.Minute
+	pollInterval = 50 * time.Millisecond
 )
 
 var plays = kafkatest.Plays
 
 func TestMain(m *testing.M) { os.Exit(pgtest.Main(m)) }
 
-// following is a Reader at work for the dataset tv.
-type following struct {
+// testReader is a running Reader for the dataset tv.
+type testReader struct {
 	*Reader
 	t      *testing.T
 	server *apitest.Server
@@ -44,13 +44,13 @@ type following struct {
 	lines strings.Builder
 }
 
-// follow starts a reader, and a server for it if it is given none.
-func follow(t *testing.T, cluster *kafkatest.Cluster, server *apitest.Server, c Connection) *following {
+// startReader starts a reader, and a server for it if it is given none.
+func startReader(t *testing.T, cluster *kafkatest.Cluster, server *apitest.Server, c Connection) *testReader {
 	t.Helper()
 	if server == nil {
 		server = apitest.Start(t, apitest.Options{})
 	}
-	f := &following{t: t, server: server}
+	f := &testReader{t: t, server: server}
 	feed, err := server.Service.Feed(service.FeedOptions{Dataset: "tv", Topic: topic})
 	require.NoError(t, err)
 	c.Brokers = cluster.ListenAddrs()
@@ -69,30 +69,30 @@ func follow(t *testing.T, cluster *kafkatest.Cluster, server *apitest.Server, c 
 	return f
 }
 
-func (f *following) Write(line []byte) (int, error) {
+func (f *testReader) Write(line []byte) (int, error) {
 	f.logMu.Lock()
 	defer f.logMu.Unlock()
 	return f.lines.Write(line)
 }
 
-func (f *following) logged(text string) int {
+func (f *testReader) logged(text string) int {
 	f.logMu.Lock()
 	defer f.logMu.Unlock()
 	return strings.Count(f.lines.String(), text)
 }
 
-func (f *following) awaitLog(text string) {
+func (f *testReader) awaitLog(text string) {
 	f.t.Helper()
-	require.Eventually(f.t, func() bool { return f.logged(text) > 0 }, patience, poll, "no line has %q", text)
+	require.Eventually(f.t, func() bool { return f.logged(text) > 0 }, waitTimeout, pollInterval, "no line has %q", text)
 }
 
-func (f *following) awaitMetric(metric prometheus.Collector, want float64) {
+func (f *testReader) awaitMetric(metric prometheus.Collector, want float64) {
 	f.t.Helper()
-	require.EventuallyWithT(f.t, func(c *assert.CollectT) { assert.Equal(c, want, testutil.ToFloat64(metric)) }, patience, poll)
+	require.EventuallyWithT(f.t, func(c *assert.CollectT) { assert.Equal(c, want, testutil.ToFloat64(metric)) }, waitTimeout, pollInterval)
 }
 
 // awaitEvents waits until the stored offsets are the cluster's ends, and then requires this many events.
-func (f *following) awaitEvents(cluster *kafkatest.Cluster, want int) {
+func (f *testReader) awaitEvents(cluster *kafkatest.Cluster, want int) {
 	f.t.Helper()
 	require.EventuallyWithT(f.t, func(c *assert.CollectT) {
 		stored, err := f.feed.Offsets(f.t.Context())
@@ -100,7 +100,7 @@ func (f *following) awaitEvents(cluster *kafkatest.Cluster, want int) {
 		for _, p := range cluster.PartitionInfos(topic) {
 			require.Equal(c, p.HighWatermark, stored[p.Partition], "partition %d", p.Partition)
 		}
-	}, patience, poll)
+	}, waitTimeout, pollInterval)
 	type dataset struct {
 		Events struct {
 			Rows int `json:"rows"`
@@ -109,7 +109,7 @@ func (f *following) awaitEvents(cluster *kafkatest.Cluster, want int) {
 	require.Equal(f.t, want, apitest.OK[dataset](f.t, f.server.Get(f.t, "/v1/datasets/tv")).Events.Rows)
 }
 
-func (f *following) badMessages() []json.RawMessage {
+func (f *testReader) badMessages() []json.RawMessage {
 	f.t.Helper()
 	type list struct {
 		Results []json.RawMessage `json:"results"`

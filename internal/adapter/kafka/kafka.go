@@ -1,7 +1,11 @@
 // Package kafka follows a topic into a dataset's events.
 //
-// The consumer group only shares the partitions out. Positions live in Postgres and move with the events, so
-// whatever goes wrong has one remedy: drop the client, and begin a new session from the stored offsets.
+// The consumer group only shares the partitions out among the servers. The offsets are kept in Postgres, and move in
+// the same transactions as the events. So whatever goes wrong has one remedy: drop the client, and begin a new session
+// from the stored offsets.
+//
+// Start at Reader.Run, which repeats sessions. session.go fetches and stores messages, offsets.go decides where each
+// partition goes on, and monitor.go measures the lag and checks on the topic.
 package kafka
 
 import (
@@ -21,17 +25,18 @@ import (
 )
 
 const (
-	// pauseLength lies between two attempts, and between two looks at the topic.
-	pauseLength = time.Second
-	// databaseTimeout ends a call on a connection that has gone silent.
+	// retryInterval is the wait after a failure, and between two checks of the topic.
+	retryInterval = time.Second
+	// databaseTimeout ends a call whose connection to the database has gone silent.
 	databaseTimeout = time.Minute
 )
 
 // Options configures a Reader.
 type Options struct {
-	Connection   Connection
-	Topic, Group string
-	Logger       *slog.Logger
+	Connection Connection
+	Topic      string
+	Group      string
+	Logger     *slog.Logger
 	// Registry takes the reader's metrics, if it is not nil.
 	Registry prometheus.Registerer
 }
@@ -43,14 +48,15 @@ type Reader struct {
 	log     *slog.Logger
 	metrics metrics
 
-	brokers, database outage
+	brokerOutage   outageLog
+	databaseOutage outageLog
 
 	// topicID tells the topic from a later one of the same name. It is zero on brokers older than Kafka 2.8.
 	topicID kadm.TopicID
 
 	mu sync.Mutex
-	// reached holds the next offset of each partition that this server has read under topicID.
-	reached map[int32]int64
+	// nextOffsets has the next offset of each partition that this server has read, in the topic that topicID names.
+	nextOffsets map[int32]int64
 }
 
 type metrics struct {
@@ -59,52 +65,74 @@ type metrics struct {
 }
 
 func newMetrics(registry prometheus.Registerer) metrics {
-	with := promauto.With(registry)
+	factory := promauto.With(registry)
+
 	return metrics{
-		read: with.NewCounter(prometheus.CounterOpts{
-			Name: "covisit_kafka_messages_total", Help: "Messages that this server has read, good and bad.",
+		read: factory.NewCounter(prometheus.CounterOpts{
+			Name: "covisit_kafka_messages_total",
+			Help: "Messages that this server has read, good and bad.",
 		}),
-		lost: with.NewCounter(prometheus.CounterOpts{
-			Name: "covisit_kafka_lost_messages_total", Help: "Offsets passed over because they could no longer be read.",
+		lost: factory.NewCounter(prometheus.CounterOpts{
+			Name: "covisit_kafka_lost_messages_total",
+			Help: "Offsets passed over because they could no longer be read.",
 		}),
-		jumps: with.NewCounter(prometheus.CounterOpts{
-			Name: "covisit_kafka_jumps_total", Help: "Times that a partition could not go on from its stored offset.",
+		jumps: factory.NewCounter(prometheus.CounterOpts{
+			Name: "covisit_kafka_jumps_total",
+			Help: "Times that a partition could not go on from its stored offset.",
 		}),
-		lag: with.NewGauge(prometheus.GaugeOpts{
-			Name: "covisit_kafka_lag_messages", Help: "Offsets of the whole topic that no server has stored yet.",
+		lag: factory.NewGauge(prometheus.GaugeOpts{
+			Name: "covisit_kafka_lag_messages",
+			Help: "Offsets of the whole topic that no server has stored yet.",
 		}),
-		up: with.NewGauge(prometheus.GaugeOpts{
-			Name: "covisit_kafka_up", Help: "Whether the topic could be reached at the last check.",
+		up: factory.NewGauge(prometheus.GaugeOpts{
+			Name: "covisit_kafka_up",
+			Help: "Whether the topic could be reached at the last check.",
 		}),
 	}
 }
 
-// New checks the options. It does not reach for the brokers.
+// New checks the options. It does not connect to the brokers.
 func New(feed *service.Feed, o Options) (*Reader, error) {
-	log := o.Logger.With("topic", o.Topic)
-	r := &Reader{
-		options: o, feed: feed, log: log, metrics: newMetrics(o.Registry), reached: map[int32]int64{},
-		brokers:  outage{log: log, began: "cannot read from Kafka; retrying", ended: "Kafka can be read again"},
-		database: outage{log: log, began: "Kafka's messages wait for the database; retrying", ended: "Kafka's messages reach the database again"},
-	}
 	if err := kgo.ValidateOpts(o.Connection.options()...); err != nil {
 		return nil, fmt.Errorf("check Kafka's brokers, which are HOST:PORT with commas between: %w", err)
 	}
-	return r, nil
+
+	log := o.Logger.With("topic", o.Topic)
+	return &Reader{
+		options: o,
+		feed:    feed,
+		log:     log,
+		metrics: newMetrics(o.Registry),
+		brokerOutage: outageLog{
+			log:          log,
+			startMessage: "cannot read from Kafka; retrying",
+			endMessage:   "Kafka can be read again",
+		},
+		databaseOutage: outageLog{
+			log:          log,
+			startMessage: "Kafka's messages wait for the database; retrying",
+			endMessage:   "Kafka's messages reach the database again",
+		},
+		nextOffsets: map[int32]int64{},
+	}, nil
 }
 
 // Run reads until ctx ends, through any outage, and then leaves the group.
 func (r *Reader) Run(ctx context.Context) {
 	for ctx.Err() == nil {
-		if err := r.session(ctx); !errors.Is(err, errReposition) {
-			r.reportBrokers(ctx, err)
+		err := r.runSession(ctx)
+		if !errors.Is(err, errRestartSession) {
+			r.recordBrokerResult(ctx, err)
 		}
-		pause(ctx)
+
+		sleep(ctx, retryInterval)
 	}
 }
 
-func (r *Reader) reportBrokers(ctx context.Context, err error) {
-	r.brokers.report(ctx, err)
+// recordBrokerResult notes, in the log and the metrics, whether an attempt to reach the brokers succeeded.
+func (r *Reader) recordBrokerResult(ctx context.Context, err error) {
+	r.brokerOutage.record(ctx, err)
+
 	if err != nil {
 		r.metrics.up.Set(0)
 	} else {
@@ -112,24 +140,28 @@ func (r *Reader) reportBrokers(ctx context.Context, err error) {
 	}
 }
 
-// insist repeats a call to the database until it succeeds. It fails only if ctx ends.
-func (r *Reader) insist(ctx context.Context, call func(context.Context) error) error {
+// retryDatabase repeats a call to the database until it succeeds. It fails only if ctx ends.
+func (r *Reader) retryDatabase(ctx context.Context, call func(context.Context) error) error {
 	for ctx.Err() == nil {
-		attempt, cancel := context.WithTimeout(ctx, databaseTimeout)
-		err := call(attempt)
+		attemptCtx, cancel := context.WithTimeout(ctx, databaseTimeout)
+		err := call(attemptCtx)
 		cancel()
-		r.database.report(ctx, err)
+
+		r.databaseOutage.record(ctx, err)
 		if err == nil {
 			return nil
 		}
-		pause(ctx)
+
+		sleep(ctx, retryInterval)
 	}
+
 	return ctx.Err()
 }
 
-func pause(ctx context.Context) {
+// sleep returns after the duration, or as soon as ctx ends.
+func sleep(ctx context.Context, duration time.Duration) {
 	select {
 	case <-ctx.Done():
-	case <-time.After(pauseLength):
+	case <-time.After(duration):
 	}
 }

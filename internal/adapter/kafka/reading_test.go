@@ -31,7 +31,7 @@ func TestAllPartitionsAreReadInEveryCompression(t *testing.T) {
 	require.Equal(t, []uint8{0, 1, 2, 3, 4}, slices.Compact(codecs), "kcat may fall back to no compression")
 
 	cluster.Produce(0, plays(0, 2*batchMessages))
-	f := follow(t, cluster, nil, Connection{})
+	f := startReader(t, cluster, nil, Connection{})
 	f.awaitEvents(cluster, 500+2*batchMessages)
 	f.awaitMetric(f.metrics.read, 500+2*batchMessages)
 
@@ -47,7 +47,7 @@ func TestBadMessagesAreKeptAndNeverBlock(t *testing.T) {
 	cluster := kafkatest.Start(t, 1)
 	bad := []string{"not json", `{"user":"ann"}`, "\x00\xff\xfe", `{"user":"ann","item":"v1","time":"soon"}`, strings.Repeat("[", 500_000)}
 	cluster.Produce(0, slices.Concat(plays(0, 2), bad, []string{`{"user":"ann","item":"timeless"}`}))
-	f := follow(t, cluster, nil, Connection{})
+	f := startReader(t, cluster, nil, Connection{})
 	f.awaitEvents(cluster, 3)
 	assert.Len(t, f.badMessages(), len(bad))
 }
@@ -59,7 +59,7 @@ func TestABatchPastTheLimitIsReportedAndPassed(t *testing.T) {
 	cluster.Produce(0, []string{strings.Repeat(" ", maxBatchBytes+1)},
 		kgo.ProducerBatchMaxBytes(maxBatchBytes+1<<20), kgo.ProducerBatchCompression(kgo.ZstdCompression()))
 	cluster.Produce(0, plays(2, 3))
-	f := follow(t, cluster, nil, Connection{})
+	f := startReader(t, cluster, nil, Connection{})
 	f.awaitEvents(cluster, 5)
 	assert.Equal(t, 1.0, testutil.ToFloat64(f.metrics.lost))
 	assert.Len(t, f.badMessages(), 1)
@@ -85,14 +85,14 @@ func TestTransactionsAndCompactionLeaveHarmlessHoles(t *testing.T) {
 		require.NoError(t, producer.ProduceSync(t.Context(), records...).FirstErr())
 		require.NoError(t, producer.EndTransaction(t.Context(), outcome))
 	}
-	f := follow(t, cluster, nil, Connection{})
+	f := startReader(t, cluster, nil, Connection{})
 	f.awaitEvents(cluster, 13)
 	f.stop()
 
 	// Retention takes all that was read, the last marker included.
 	require.NoError(t, cluster.DeleteRecords(topic, 0, cluster.PartitionInfo(topic, 0).HighWatermark))
 	require.NoError(t, plain.ProduceSync(t.Context(), kgo.KeyStringRecord("a", plays(0, 1)[0])).FirstErr())
-	f = follow(t, cluster, f.server, Connection{})
+	f = startReader(t, cluster, f.server, Connection{})
 	f.awaitEvents(cluster, 14)
 	assert.Zero(t, testutil.ToFloat64(f.metrics.jumps))
 	assert.Empty(t, f.badMessages())
@@ -102,7 +102,7 @@ func TestPositionsComeFromTheDatabaseAlone(t *testing.T) {
 	t.Parallel()
 	cluster := kafkatest.Start(t, 1)
 	cluster.Produce(0, plays(0, 10))
-	first := follow(t, cluster, nil, Connection{})
+	first := startReader(t, cluster, nil, Connection{})
 	first.awaitEvents(cluster, 10)
 	first.awaitMetric(first.metrics.read, 10)
 	first.stop()
@@ -111,14 +111,14 @@ func TestPositionsComeFromTheDatabaseAlone(t *testing.T) {
 	require.EqualValues(t, 10, left.Commits[topic][0].Offset)
 
 	// Another database, in a group whose commits say that all has been read.
-	follow(t, cluster, nil, Connection{}).awaitEvents(cluster, 10)
+	startReader(t, cluster, nil, Connection{}).awaitEvents(cluster, 10)
 }
 
 func TestOnlyAJumpThatMovesTheOffsetIsCounted(t *testing.T) {
 	t.Parallel()
 	cluster := kafkatest.Start(t, 1)
 	cluster.Produce(0, plays(0, 5))
-	f := follow(t, cluster, nil, Connection{})
+	f := startReader(t, cluster, nil, Connection{})
 	f.awaitEvents(cluster, 5)
 	f.stop()
 	for range 2 {

@@ -3,12 +3,10 @@ package kafka
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kadm"
-	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
 	"golang.org/x/sync/errgroup"
 
@@ -22,52 +20,62 @@ const (
 	fetchBytes = 4 << 20
 	// maxBatchBytes bounds what a producer's batch may decompress to.
 	maxBatchBytes = 64 << 20
-	// sessionTimeout is how long a dead member keeps its partitions: the least that brokers allow by default.
+	// sessionTimeout is how long a dead member keeps its partitions. It is the least that brokers allow by default.
 	sessionTimeout = 6 * time.Second
-	leaveTimeout   = 5 * time.Second
+	// leaveTimeout bounds the wait for the brokers when a member leaves the group.
+	leaveTimeout = 5 * time.Second
 	// metadataAge is how long a new partition may go unnoticed.
 	metadataAge = 5 * time.Second
 )
 
-// session is one stay in the group. It returns what ended it.
-func (r *Reader) session(ctx context.Context) error {
-	// A client of its own asks about the topic, so that nothing joins the group before the topic exists.
-	asking, err := kgo.NewClient(append(r.options.Connection.options(), kgo.MetadataMinAge(pauseLength/2))...)
+// runSession joins the group, and reads until ctx ends or something fails. It then leaves, and returns the cause.
+func (r *Reader) runSession(ctx context.Context) error {
+	// A separate client asks about the topic, so that nothing joins the group before the topic exists.
+	adminClient, err := kgo.NewClient(append(r.options.Connection.options(), kgo.MetadataMinAge(retryInterval/2))...)
 	if err != nil {
 		return err
 	}
-	defer asking.Close()
-	admin := kadm.NewClient(asking)
-	id, err := r.identify(ctx, admin)
+	defer adminClient.Close()
+	admin := kadm.NewClient(adminClient)
+
+	id, err := r.fetchTopicID(ctx, admin)
 	if err != nil {
 		return err
 	}
-	if err := r.adopt(ctx, id); err != nil {
+	if err := r.setTopicID(ctx, id); err != nil {
 		return err
 	}
 
-	// The member outlives ctx for long enough to leave, which hands its partitions over at once.
-	life, end := context.WithCancel(context.WithoutCancel(ctx))
-	defer end()
-	member, err := kgo.NewClient(r.memberOptions(life, admin)...)
+	// The consumer outlives ctx for long enough to leave the group, which hands its partitions over at once.
+	consumerCtx, abortConsumer := context.WithCancel(context.WithoutCancel(ctx))
+	defer abortConsumer()
+
+	consumer, err := kgo.NewClient(r.consumerOptions(consumerCtx, admin)...)
 	if err != nil {
 		return err
 	}
 	defer func() {
-		defer time.AfterFunc(leaveTimeout, end).Stop()
-		member.Close()
+		timeout := time.AfterFunc(leaveTimeout, abortConsumer)
+		consumer.Close()
+		timeout.Stop()
 	}()
 
-	running, ctx := errgroup.WithContext(ctx)
-	running.Go(func() error { return r.consume(ctx, member) })
-	running.Go(func() error { return r.watch(ctx, admin) })
-	return running.Wait()
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() error { return r.consume(ctx, consumer) })
+	group.Go(func() error { return r.monitor(ctx, admin) })
+	return group.Wait()
 }
 
-func (r *Reader) memberOptions(life context.Context, admin *kadm.Client) []kgo.Opt {
-	type offsets = map[string]map[int32]kgo.Offset
+// consumerOptions configures a member of the group that lives until ctx ends, and takes its offsets from Postgres.
+func (r *Reader) consumerOptions(ctx context.Context, admin *kadm.Client) []kgo.Opt {
+	type offsetsByTopic = map[string]map[int32]kgo.Offset
+	seek := func(ctx context.Context, assigned offsetsByTopic) (offsetsByTopic, error) {
+		err := r.seekAssigned(ctx, admin, assigned[r.options.Topic])
+		return assigned, err
+	}
+
 	return append(r.options.Connection.options(),
-		kgo.WithContext(life),
+		kgo.WithContext(ctx),
 		kgo.ConsumerGroup(r.options.Group),
 		kgo.ConsumeTopics(r.options.Topic),
 		kgo.SessionTimeout(sessionTimeout),
@@ -78,82 +86,68 @@ func (r *Reader) memberOptions(life context.Context, admin *kadm.Client) []kgo.O
 		kgo.FetchMaxBytes(fetchBytes),
 		kgo.MaxDecompressBatchBytes(maxBatchBytes),
 		kgo.FetchIsolationLevel(kgo.ReadCommitted()),
-		// The stored offset must pass transaction markers too, or their expiry would look like a loss.
+
+		// The stored offset must move past transaction markers too, or their expiry would look like lost messages.
 		kgo.KeepControlRecords(),
+
+		// An offset that is out of range must be an error, so that the jump is recorded and not made silently.
 		kgo.ConsumeResetOffset(kgo.NoResetOffset()),
-		// These commits are for tools that show a group's lag. Nothing here reads them.
+		kgo.AdjustFetchOffsetsFn(seek),
+
+		// Offsets are also committed to Kafka, but only for tools that show a group's lag. Nothing here reads them.
 		kgo.AutoCommitMarks(),
-		kgo.AdjustFetchOffsetsFn(func(ctx context.Context, assigned offsets) (offsets, error) {
-			return assigned, r.position(ctx, admin, assigned[r.options.Topic])
-		}),
 	)
 }
 
-// consume stores what is fetched. Rebalances need not wait for it, because the feed drops what it has seen.
-func (r *Reader) consume(ctx context.Context, member *kgo.Client) error {
+// consume stores what is fetched, until a fetch fails or ctx ends. A rebalance need not wait for it, because the feed
+// drops messages that are below their partition's stored offset.
+func (r *Reader) consume(ctx context.Context, consumer *kgo.Client) error {
 	for {
-		fetches := member.PollFetches(ctx)
+		fetches := consumer.PollFetches(ctx)
+
 		for records := range slices.Chunk(fetches.Records(), batchMessages) {
 			if err := r.store(ctx, records); err != nil {
 				return err
 			}
-			member.MarkCommitRecords(records...)
+			consumer.MarkCommitRecords(records...)
 		}
-		var failures []error
-		fetches.EachError(func(_ string, partition int32, err error) {
-			failures = append(failures, r.resolve(ctx, partition, err))
-		})
-		if err := errors.Join(failures...); err != nil {
-			return err
+
+		var errs []error
+		for _, failure := range fetches.Errors() {
+			err := r.handleFetchError(ctx, failure.Partition, failure.Err)
+			errs = append(errs, err)
+		}
+		if len(errs) > 0 {
+			return errors.Join(errs...)
 		}
 	}
 }
 
+// store gives records to the feed, which stores them and moves their partitions' offsets in one transaction.
 func (r *Reader) store(ctx context.Context, records []*kgo.Record) error {
 	messages := make([]service.Message, len(records))
-	read := 0
+	dataRecords := 0
 	for i, record := range records {
 		messages[i] = service.Message{Partition: record.Partition, Offset: record.Offset, Time: record.Timestamp}
-		// A marker goes as a blank message, which only moves the offset.
+
+		// A transaction marker becomes a message without a value, which only moves the offset.
 		if !record.Attrs.IsControl() {
 			messages[i].Value = record.Value
-			read++
+			dataRecords++
 		}
 	}
-	if err := r.insist(ctx, func(ctx context.Context) error { return r.feed.Store(ctx, messages) }); err != nil {
+
+	err := r.retryDatabase(ctx, func(ctx context.Context) error { return r.feed.Store(ctx, messages) })
+	if err != nil {
 		return err
 	}
-	r.metrics.read.Add(float64(read))
+	r.metrics.read.Add(float64(dataRecords))
+
 	r.mu.Lock()
 	defer r.mu.Unlock()
+
 	for _, record := range records {
-		r.reached[record.Partition] = record.Offset + 1
+		r.nextOffsets[record.Partition] = record.Offset + 1
 	}
 	return nil
-}
-
-// resolve returns errReposition if a new session gets past a partition's failure.
-func (r *Reader) resolve(ctx context.Context, partition int32, failure error) error {
-	if errors.Is(failure, kerr.OffsetOutOfRange) {
-		return errReposition
-	}
-	truncated, isTruncated := errors.AsType[*kgo.ErrDataLoss](failure)
-	huge, isHuge := errors.AsType[*kgo.ErrDecompressTooLarge](failure)
-	if !isTruncated && !isHuge {
-		return failure
-	}
-	stored, err := r.storedOffsets(ctx)
-	if err != nil {
-		return err
-	}
-	switch from := stored[partition]; {
-	case isTruncated && from > truncated.ResetTo:
-		err = r.jump(ctx, partition, from, truncated.ResetTo, "a new leader lacks the end of the log")
-	case isHuge && from < huge.NextOffset:
-		err = r.jump(ctx, partition, from, huge.NextOffset, fmt.Sprintf("a batch decompresses to over %d MB", maxBatchBytes>>20))
-	}
-	if err != nil {
-		return err
-	}
-	return errReposition
 }

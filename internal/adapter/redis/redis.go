@@ -1,7 +1,9 @@
-// Package redis publishes related items as sorted sets.
+// Package redis publishes each item's related items to Redis, as a sorted set.
 //
-// What has been published is recorded in Redis itself, in the same transactions. So any server can take over,
-// and a Redis that loses data loses the record of it too.
+// The record of what has been published is kept in Redis itself, and written in the same transactions. So any server
+// can take over from another, and a Redis that loses data loses the record of that data too.
+//
+// Start at Publisher.Publish, which decides whether anything is to be written. round.go does the writing.
 package redis
 
 import (
@@ -22,7 +24,7 @@ import (
 	"github.com/covisit/covisit/service"
 )
 
-// The parser's own errors quote the URL, and with it the password.
+// errBadURL stands in for the parser's errors, which quote the URL and with it the password.
 var errBadURL = errors.New("cannot read the Redis URL; write redis://[USER:PASSWORD@]HOST[:PORT][/DB], " +
 	"or rediss:// for TLS, and percent-encode the password")
 
@@ -39,102 +41,147 @@ type Publisher struct {
 
 	published, removed, failures prometheus.Counter
 
-	// doubted has the names of the datasets whose last round failed, and whose records are not to be trusted.
-	doubted sync.Map
+	// lastRoundFailed is a set of datasets' names. Redis may be in any state after a failure, so the next round for
+	// such a dataset writes every list, whatever the record says.
+	lastRoundFailed sync.Map
 }
 
-// New checks the URL. It does not reach for Redis.
+// New checks the URL. It does not connect to Redis.
 func New(o Options) (*Publisher, error) {
-	// An @ that does not end the password means that part of the password would be taken for the host.
-	address, err := url.Parse(o.URL)
-	if err != nil || strings.Contains(address.Path+address.RawQuery+address.Fragment+address.Opaque, "@") {
-		return nil, errBadURL
-	}
-	options, err := goredis.ParseURL(o.URL)
+	options, err := parseURL(o.URL)
 	if err != nil {
-		return nil, errBadURL
+		return nil, err
 	}
 	options.ContextTimeoutEnabled = true
 	options.MaintNotificationsConfig = &maintnotifications.Config{Mode: maintnotifications.ModeDisabled}
-	logging.Disable() // The client would print each failed dial, past our logger. The errors come back to us anyway.
 
-	with := promauto.With(o.Registry)
+	// The client would print each failed dial to standard error. The same errors are returned, and logged by the caller.
+	logging.Disable()
+
+	factory := promauto.With(o.Registry)
 	return &Publisher{
 		client: goredis.NewClient(options),
-		published: with.NewCounter(prometheus.CounterOpts{
-			Name: "covisit_redis_keys_published_total", Help: "Lists of related items written to Redis.",
+		published: factory.NewCounter(prometheus.CounterOpts{
+			Name: "covisit_redis_keys_published_total",
+			Help: "Lists of related items written to Redis.",
 		}),
-		removed: with.NewCounter(prometheus.CounterOpts{
-			Name: "covisit_redis_keys_removed_total", Help: "Lists of related items removed from Redis.",
+		removed: factory.NewCounter(prometheus.CounterOpts{
+			Name: "covisit_redis_keys_removed_total",
+			Help: "Lists of related items removed from Redis.",
 		}),
-		failures: with.NewCounter(prometheus.CounterOpts{
-			Name: "covisit_redis_failures_total", Help: "Rounds of publishing that failed.",
+		failures: factory.NewCounter(prometheus.CounterOpts{
+			Name: "covisit_redis_failures_total",
+			Help: "Rounds of publishing that failed.",
 		}),
 	}, nil
 }
 
-// Close drops the connections.
-func (p *Publisher) Close() error { return p.client.Close() }
-
-// Publish makes Redis hold exactly these lists for the dataset, and writes only those that differ.
-func (p *Publisher) Publish(ctx context.Context, dataset, version string, lists func() (iter.Seq2[string, []service.RelatedItem], error)) error {
-	held, err := p.client.Get(ctx, keys(dataset).version()).Result()
-	if err != nil && !errors.Is(err, goredis.Nil) {
-		return p.record(ctx, dataset, err)
-	}
-	_, doubted := p.doubted.Load(dataset)
-	if err == nil && held == version && !doubted {
-		return nil
-	}
-	all, err := lists()
+func parseURL(text string) (*goredis.Options, error) {
+	parsed, err := url.Parse(text)
 	if err != nil {
-		return err
+		return nil, errBadURL
 	}
-	return p.record(ctx, dataset, p.publish(ctx, dataset, version, all, doubted))
+
+	// An @ after the host means that the password holds an unescaped character such as / or #. The start of the password
+	// would then be taken for the host, and appear in error messages.
+	afterHost := parsed.Path + parsed.RawQuery + parsed.Fragment + parsed.Opaque
+	if strings.Contains(afterHost, "@") {
+		return nil, errBadURL
+	}
+
+	options, err := goredis.ParseURL(text)
+	if err != nil {
+		return nil, errBadURL
+	}
+	return options, nil
 }
 
-func (p *Publisher) publish(ctx context.Context, dataset, version string, lists iter.Seq2[string, []service.RelatedItem], doubted bool) error {
-	r, err := p.begin(ctx, dataset)
+// Close drops the connections.
+func (p *Publisher) Close() error {
+	return p.client.Close()
+}
+
+// relatedLists yields each item with its related items.
+type relatedLists = iter.Seq2[string, []service.RelatedItem]
+
+// Publish makes Redis hold exactly these lists for the dataset, and writes only those that differ. If Redis already
+// holds this version, it does not even call loadLists.
+func (p *Publisher) Publish(ctx context.Context, dataset, version string, loadLists func() (relatedLists, error)) error {
+	publishedVersion, err := p.client.Get(ctx, datasetKeys(dataset).version()).Result()
+	if err != nil && !errors.Is(err, goredis.Nil) {
+		return p.recordResult(ctx, dataset, err)
+	}
+	isCurrent := err == nil && publishedVersion == version
+
+	_, rewriteAll := p.lastRoundFailed.Load(dataset)
+	if isCurrent && !rewriteAll {
+		return nil
+	}
+
+	lists, err := loadLists()
 	if err != nil {
 		return err
 	}
+
+	err = p.writeLists(ctx, dataset, version, lists, rewriteAll)
+	return p.recordResult(ctx, dataset, err)
+}
+
+func (p *Publisher) writeLists(ctx context.Context, dataset, version string, lists relatedLists, rewriteAll bool) error {
+	r, err := p.beginRound(ctx, dataset)
+	if err != nil {
+		return err
+	}
+
 	for item, list := range lists {
-		if err := r.put(ctx, item, list, doubted); err != nil {
+		if err := r.put(ctx, item, list, rewriteAll); err != nil {
 			return err
 		}
 	}
+
 	return r.finish(ctx, func(tx goredis.Pipeliner) { tx.Set(ctx, r.keys.version(), version, 0) })
 }
 
 // Remove deletes all of a dataset's keys.
 func (p *Publisher) Remove(ctx context.Context, dataset string) error {
-	r, err := p.begin(ctx, dataset)
-	if err == nil {
-		err = r.finish(ctx, func(tx goredis.Pipeliner) { tx.Del(ctx, r.keys.version()) })
+	r, err := p.beginRound(ctx, dataset)
+	if err != nil {
+		return p.recordResult(ctx, dataset, err)
 	}
-	return p.record(ctx, dataset, err)
+
+	// A round that is given no lists removes all that were published.
+	err = r.finish(ctx, func(tx goredis.Pipeliner) { tx.Del(ctx, r.keys.version()) })
+	return p.recordResult(ctx, dataset, err)
 }
 
-// record notes how a round ended.
-func (p *Publisher) record(ctx context.Context, dataset string, err error) error {
+// recordResult notes how a round ended, and returns its error with Redis's address added.
+func (p *Publisher) recordResult(ctx context.Context, dataset string, err error) error {
 	if err == nil {
-		p.doubted.Delete(dataset)
+		p.lastRoundFailed.Delete(dataset)
 		return nil
 	}
-	p.doubted.Store(dataset, true)
+
+	p.lastRoundFailed.Store(dataset, true)
 	if !errors.Is(ctx.Err(), context.Canceled) {
 		p.failures.Inc()
 	}
 	return fmt.Errorf("write to Redis at %s: %w", p.client.Options().Addr, err)
 }
 
-// keys names the keys of a dataset.
-type keys string
+// datasetKeys is a dataset's name, with methods that name the dataset's keys in Redis.
+type datasetKeys string
 
-func (k keys) related(item string) string { return "covisit:" + string(k) + ":related:" + item }
+// related names the sorted set of an item's related items.
+func (k datasetKeys) related(item string) string {
+	return "covisit:" + string(k) + ":related:" + item
+}
 
-// digests is a hash from each published item to a digest of its list.
-func (k keys) digests() string { return "covisit:" + string(k) + ":published" }
+// digests names the hash that maps each published item to a digest of its list.
+func (k datasetKeys) digests() string {
+	return "covisit:" + string(k) + ":published"
+}
 
-// version holds the version of the lists or, during a round, that round's token.
-func (k keys) version() string { return "covisit:" + string(k) + ":version" }
+// version names the string that holds the version of the published lists or, during a round, that round's token.
+func (k datasetKeys) version() string {
+	return "covisit:" + string(k) + ":version"
+}

@@ -1,4 +1,5 @@
 // Package kafkatest runs a fake Kafka cluster (kfake) in a test's process, on loopback.
+// Start returns one; its methods produce messages and simulate outages.
 package kafkatest
 
 import (
@@ -21,8 +22,8 @@ const Topic = "plays"
 // Cluster is closed when the test ends.
 type Cluster struct {
 	*kfake.Cluster
-	tb      testing.TB
-	forKcat sync.Once
+	tb        testing.TB
+	kcatSetup sync.Once
 
 	mu    sync.Mutex
 	down  bool
@@ -32,25 +33,27 @@ type Cluster struct {
 // Start starts two brokers, with Topic unless partitions is 0.
 func Start(tb testing.TB, partitions int32, options ...kfake.Opt) *Cluster {
 	tb.Helper()
+
 	c := &Cluster{tb: tb}
-	options = append(options, kfake.NumBrokers(2), kfake.ListenFn(func(network, address string) (net.Listener, error) {
-		listener, err := new(net.ListenConfig).Listen(tb.Context(), network, address)
-		return gate{listener, c}, err
-	}))
+	options = append(options, kfake.NumBrokers(2), kfake.ListenFn(c.listen))
 	if partitions > 0 {
 		options = append(options, kfake.SeedTopics(partitions, Topic))
 	}
+
 	var err error
 	c.Cluster, err = kfake.NewCluster(options...)
 	require.NoError(tb, err)
 	tb.Cleanup(c.Close)
+
 	return c
 }
 
-// SetDown cuts every connection and hangs up on new ones, or lets them in again. The ports stay ours.
+// SetDown starts or ends an outage, during which every connection is closed at once. The brokers keep listening
+// meanwhile, so that no other test can take their ports.
 func (c *Cluster) SetDown(down bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
+
 	c.down = down
 	if down {
 		for _, conn := range c.conns {
@@ -60,20 +63,31 @@ func (c *Cluster) SetDown(down bool) {
 	}
 }
 
-type gate struct {
+func (c *Cluster) listen(network, address string) (net.Listener, error) {
+	listener, err := new(net.ListenConfig).Listen(c.tb.Context(), network, address)
+	if err != nil {
+		return nil, fmt.Errorf("listening for a broker: %w", err)
+	}
+	return trackingListener{Listener: listener, cluster: c}, nil
+}
+
+// trackingListener records a broker's connections in its cluster, so that SetDown can close them.
+type trackingListener struct {
 	net.Listener
 	cluster *Cluster
 }
 
-func (g gate) Accept() (net.Conn, error) {
-	conn, err := g.Listener.Accept()
+func (l trackingListener) Accept() (net.Conn, error) {
+	conn, err := l.Listener.Accept()
 	if err != nil {
 		return nil, err
 	}
-	g.cluster.mu.Lock()
-	defer g.cluster.mu.Unlock()
-	g.cluster.conns = append(g.cluster.conns, conn)
-	if g.cluster.down {
+
+	l.cluster.mu.Lock()
+	defer l.cluster.mu.Unlock()
+
+	l.cluster.conns = append(l.cluster.conns, conn)
+	if l.cluster.down {
 		conn.Close()
 	}
 	return conn, nil
@@ -82,41 +96,55 @@ func (g gate) Accept() (net.Conn, error) {
 // Client returns a client that writes to Topic, each record to the partition that it names.
 func (c *Cluster) Client(options ...kgo.Opt) *kgo.Client {
 	c.tb.Helper()
-	client, err := kgo.NewClient(append(options,
-		kgo.SeedBrokers(c.ListenAddrs()...), kgo.DefaultProduceTopic(Topic), kgo.RecordPartitioner(kgo.ManualPartitioner()))...)
+
+	options = append(options,
+		kgo.SeedBrokers(c.ListenAddrs()...),
+		kgo.DefaultProduceTopic(Topic),
+		kgo.RecordPartitioner(kgo.ManualPartitioner()),
+	)
+	client, err := kgo.NewClient(options...)
 	require.NoError(c.tb, err)
 	c.tb.Cleanup(client.Close)
+
 	return client
 }
 
 // Produce writes messages to a partition through a new client.
 func (c *Cluster) Produce(partition int32, messages []string, options ...kgo.Opt) {
 	c.tb.Helper()
+
 	client := c.Client(options...)
 	defer client.Close()
+
 	require.NoError(c.tb, client.ProduceSync(c.tb.Context(), Records(partition, messages)...).FirstErr())
 }
 
 // Kcat writes messages with kcat, which shares no code with our client.
 func (c *Cluster) Kcat(messages []string, args ...string) {
 	c.tb.Helper()
-	c.forKcat.Do(c.claimOldVersions)
-	args = append([]string{"-P", "-b", strings.Join(c.ListenAddrs(), ","), "-t", Topic, "-X", "message.timeout.ms=30000"}, args...)
+	c.kcatSetup.Do(c.advertiseOldProduceVersions)
+
+	brokers := strings.Join(c.ListenAddrs(), ",")
+	args = append([]string{"-P", "-b", brokers, "-t", Topic, "-X", "message.timeout.ms=30000"}, args...)
 	kcat := exec.CommandContext(c.tb.Context(), "kcat", args...) //nolint:gosec // The test chooses the arguments.
 	kcat.Stdin = strings.NewReader(strings.Join(messages, "\n") + "\n")
+
 	output, err := kcat.CombinedOutput()
 	require.NoError(c.tb, err, string(output))
 }
 
-// claimOldVersions lists Produce from version 0, without which kcat quietly drops every compression but zstd.
-func (c *Cluster) claimOldVersions() {
+// advertiseOldProduceVersions makes the brokers claim to support Produce from version 0. Without that, kcat silently
+// turns off every compression but zstd.
+func (c *Cluster) advertiseOldProduceVersions() {
 	versions, err := kmsg.NewPtrApiVersionsRequest().RequestWith(c.tb.Context(), c.Client())
 	require.NoError(c.tb, err)
+
 	for i, key := range versions.ApiKeys {
 		if key.ApiKey == kmsg.Produce.Int16() {
 			versions.ApiKeys[i].MinVersion = 0
 		}
 	}
+
 	c.ControlKey(kmsg.ApiVersions.Int16(), func(request kmsg.Request) (kmsg.Response, error, bool) {
 		c.KeepControl()
 		answer := *versions
@@ -134,7 +162,8 @@ func Records(partition int32, messages []string) []*kgo.Record {
 	return records
 }
 
-// Plays returns n made-up events of one window, numbered from first. Having no IDs, they count as often as they are read.
+// Plays returns n made-up events of one window, numbered from first. They have no IDs, so one that is read twice
+// also counts twice.
 func Plays(first, n int) []string {
 	plays := make([]string, n)
 	for i := range plays {
