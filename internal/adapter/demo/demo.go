@@ -1,4 +1,7 @@
 // Package demo makes up data for all four jobs. No title, name, sentence or figure in it is real.
+//
+// Load uploads it as files, as a user would. films.go makes the catalog, the ratings and the plays, dishes.go the
+// restaurants, and diary.go the text. Each file has a fixed seed, so changing the order of its draws changes its data.
 package demo
 
 import (
@@ -16,66 +19,103 @@ import (
 // Dataset is where the data goes.
 const Dataset = "made-up-demo"
 
-// Load stores the data, unless the dataset exists. The results follow once the service runs.
-// The data is the same each time, except that the plays end now.
+// The seeds of the random numbers. Each user has one of their own, from firstUserSeed on.
+const (
+	filmsSeed     = 1
+	ratingsSeed   = 2
+	playsSeed     = 3
+	dishesSeed    = 4
+	diarySeed     = 5
+	firstUserSeed = 1000
+)
+
+// Load stores the data, unless the dataset exists. The results are built once the service runs.
+// The data is the same each time, except that the plays end at the present.
 func Load(ctx context.Context, svc *service.Service) error {
-	if _, err := svc.Dataset(ctx, Dataset); err == nil || service.Explain(err).Class != service.NotFound {
+	_, err := svc.Dataset(ctx, Dataset)
+	if err == nil {
+		return nil
+	}
+	if service.Explain(err).Class != service.NotFound {
 		return err
 	}
+
 	if err := store(ctx, svc, time.Now()); err != nil {
-		// Half a demo would pass for a whole one at the next start.
-		return errors.Join(err, svc.DeleteDataset(context.WithoutCancel(ctx), Dataset))
+		// If part of the data stayed, the next start would find the dataset and take it for complete.
+		deleteErr := svc.DeleteDataset(context.WithoutCancel(ctx), Dataset)
+		return errors.Join(err, deleteErr)
 	}
 	return nil
 }
 
 func store(ctx context.Context, svc *service.Service, now time.Time) error {
-	settings := fmt.Appendf(nil, `{"texts": {"lowercase": true, "stop_words": %s}, "restaurants": {"exclude": [%q]}}`, smallWords, testKitchen)
+	settings := fmt.Appendf(nil, `{"texts": {"lowercase": true, "stop_words": %s}, "restaurants": {"exclude": [%q]}}`,
+		stopWordsJSON, testKitchenID)
 	if _, err := svc.PatchSettings(ctx, service.SettingsPatch{Dataset: Dataset, Patch: settings}); err != nil {
 		return fmt.Errorf("change the settings: %w", err)
 	}
+
 	uploadRatings := func(ctx context.Context, u service.Upload) (service.Report, error) {
 		return svc.UploadRatings(ctx, service.RatingsUpload{Upload: u})
 	}
-	films := makeFilms()
-	for _, part := range []struct {
+
+	films := newCatalog()
+	files := []struct {
 		name    string
 		content []byte
 		upload  func(context.Context, service.Upload) (service.Report, error)
 	}{
-		{"made-up-films.csv", catalog(films), svc.UploadItems},
-		{"made-up-ratings.csv", ratings(films), uploadRatings},
-		{"made-up-plays.csv", plays(films, now), svc.UploadEvents},
-		{"made-up-dishes.csv", dishes(), svc.UploadDishes},
-		{"made-up-harbor-diary.txt", diary(), svc.UploadTexts},
-	} {
-		file := service.File{Name: part.name, Body: bytes.NewReader(part.content)}
-		_, err := part.upload(ctx, service.Upload{
-			Dataset: Dataset, OnError: "fail", Files: func(yield func(service.File, error) bool) { yield(file, nil) },
-			// Servers that start together then store one set of plays, and not one each.
-			Mode: "replace",
-		})
-		if err != nil {
-			return fmt.Errorf("store %s: %w", part.name, err)
+		{"made-up-films.csv", films.itemsCSV(), svc.UploadItems},
+		{"made-up-ratings.csv", films.ratingsCSV(), uploadRatings},
+		{"made-up-plays.csv", films.playsCSV(now), svc.UploadEvents},
+		{"made-up-dishes.csv", dishesCSV(), svc.UploadDishes},
+		{"made-up-harbor-diary.txt", diaryText(), svc.UploadTexts},
+	}
+
+	for _, file := range files {
+		if _, err := file.upload(ctx, newUpload(file.name, file.content)); err != nil {
+			return fmt.Errorf("store %s: %w", file.name, err)
 		}
 	}
 	return nil
 }
 
-func seeded(seed uint64) *rand.Rand { return rand.New(rand.NewPCG(seed, 0)) }
+// newUpload describes the upload of one file to the dataset.
+func newUpload(name string, content []byte) service.Upload {
+	file := service.File{Name: name, Body: bytes.NewReader(content)}
 
-// early picks a number below n, the small ones more often.
-func early(r *rand.Rand, n int) int {
+	return service.Upload{
+		Dataset: Dataset,
+		Files:   func(yield func(service.File, error) bool) { yield(file, nil) },
+		OnError: "fail",
+
+		// Servers that start together then store one set of plays, and not one each.
+		Mode: "replace",
+	}
+}
+
+func newRand(seed uint64) *rand.Rand {
+	return rand.New(rand.NewPCG(seed, 0))
+}
+
+// skewedIntN draws a number from 0 to n-1, the smaller ones more often.
+func skewedIntN(r *rand.Rand, n int) int {
 	x := r.Float64()
 	return int(x * x * float64(n))
 }
 
-func favorite[T any](r *rand.Rand, of []T) T { return of[early(r, len(of))] }
+// pickSkewed draws one of the choices, the earlier ones more often.
+func pickSkewed[T any](r *rand.Rand, choices []T) T {
+	return choices[skewedIntN(r, len(choices))]
+}
 
-func anyOf[T any](r *rand.Rand, of []T) T { return of[r.IntN(len(of))] }
+// pickUniform draws one of the choices, each as often as any other.
+func pickUniform[T any](r *rand.Rand, choices []T) T {
+	return choices[r.IntN(len(choices))]
+}
 
-func asCSV(rows [][]string) []byte {
+func encodeCSV(rows [][]string) []byte {
 	var file bytes.Buffer
-	_ = csv.NewWriter(&file).WriteAll(rows) // A buffer takes every write.
+	_ = csv.NewWriter(&file).WriteAll(rows) // Writing to a buffer cannot fail.
 	return file.Bytes()
 }

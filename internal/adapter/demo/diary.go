@@ -6,11 +6,12 @@ import (
 )
 
 const (
-	diaryLines = 3000
-	smallWords = `["a", "an", "and", "as", "at", "by", "for", "from", "in", "into", "of", "on", "over", "the", "to", "was", "we", "with"]`
+	diaryLines    = 3000
+	stopWordsJSON = `["a", "an", "and", "as", "at", "by", "for", "from", "in", "into",
+		"of", "on", "over", "the", "to", "was", "we", "with"]`
 )
 
-// The diary's lines are these sentences, with a phrase drawn for each blank.
+// The diary's lines are these sentences, with a phrase drawn for each placeholder. A | separates the phrases.
 var (
 	sentences = []string{
 		"The {boat} left the {harbor} {time}.",
@@ -39,17 +40,23 @@ var (
 		"bird":    "hungry gulls|white terns|noisy gulls|black cormorants",
 		"swell":   "rose slowly|grew calm|turned silver|fell silent|grew rough",
 	}
-	blank = regexp.MustCompile(`\{\w+\}`)
+	placeholder = regexp.MustCompile(`\{\w+\}`)
 )
 
-func diary() []byte {
-	r := seeded(5)
+// diaryText returns a text in which some pairs of words recur, one sentence a line.
+func diaryText() []byte {
+	r := newRand(diarySeed)
+	drawPhrase := func(match string) string {
+		name := strings.Trim(match, "{}")
+		return pickSkewed(r, strings.Split(phrases[name], "|"))
+	}
+
 	var text []byte
 	for range diaryLines {
-		line := blank.ReplaceAllStringFunc(sentences[r.IntN(len(sentences))], func(name string) string {
-			return favorite(r, strings.Split(phrases[strings.Trim(name, "{}")], "|"))
-		})
-		text = append(text, strings.ToUpper(line[:1])+line[1:]+"\n"...)
+		sentence := placeholder.ReplaceAllStringFunc(pickUniform(r, sentences), drawPhrase)
+		capitalized := strings.ToUpper(sentence[:1]) + sentence[1:]
+		text = append(text, capitalized+"\n"...)
 	}
+
 	return text
 }

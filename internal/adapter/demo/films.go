@@ -9,127 +9,185 @@ import (
 )
 
 const (
-	users    = 1500
-	sittings = 2500
+	userCount = 1500
+	// visitCount is how many times a user comes to play a few trailers.
+	visitCount = 2500
 )
 
 // A genre's titles are each of its patterns with each of its subjects. The films of one subject are a series.
-var genres = []struct{ name, patterns, subjects string }{
+// A | separates the patterns, and the subjects.
+var genreTitles = []struct{ name, patterns, subjects string }{
 	{
-		"Science fiction", "Signal from %s|Last Shuttle to %s|The %s Relay|Winter on %s|Beyond %s|The Engines of %s",
-		"Orrin Nine|Veldara|Tessaly Prime|Kovath|Ixmere|Halcyx",
+		name:     "Science fiction",
+		patterns: "Signal from %s|Last Shuttle to %s|The %s Relay|Winter on %s|Beyond %s|The Engines of %s",
+		subjects: "Orrin Nine|Veldara|Tessaly Prime|Kovath|Ixmere|Halcyx",
 	},
 	{
-		"Mystery", "The %s Letters|A Death at %s|Fog over %s|The %s Alibi|Nobody Leaves %s|The Lodger of %s",
-		"Marrowgate|Quill Harbor|Dunmarrow|Ashwick Fen|Pellam Cross|Sallow Pier",
+		name:     "Mystery",
+		patterns: "The %s Letters|A Death at %s|Fog over %s|The %s Alibi|Nobody Leaves %s|The Lodger of %s",
+		subjects: "Marrowgate|Quill Harbor|Dunmarrow|Ashwick Fen|Pellam Cross|Sallow Pier",
 	},
 	{
-		"Comedy", "%s Gets a Job|%s Runs for Mayor|A Wedding for %s|Don't Tell %s|%s Abroad|Lunch with %s",
-		"Uncle Fenwold|Mrs. Tibbleby|Doctor Plumtrip|Aunt Ottoly|Captain Nubbs|Cousin Wimbrel",
+		name:     "Comedy",
+		patterns: "%s Gets a Job|%s Runs for Mayor|A Wedding for %s|Don't Tell %s|%s Abroad|Lunch with %s",
+		subjects: "Uncle Fenwold|Mrs. Tibbleby|Doctor Plumtrip|Aunt Ottoly|Captain Nubbs|Cousin Wimbrel",
 	},
 	{
-		"Nature", "A Year in %s|Wolves of %s|%s by Night|The Rivers of %s|Wings over %s|Wild %s",
-		"Tarnvale|Oskerland|Brennmoor|Ulvenmark|Sorrowmere|Kestwold",
+		name:     "Nature",
+		patterns: "A Year in %s|Wolves of %s|%s by Night|The Rivers of %s|Wings over %s|Wild %s",
+		subjects: "Tarnvale|Oskerland|Brennmoor|Ulvenmark|Sorrowmere|Kestwold",
 	},
 	{
-		"Animation", "%s and the Paper Moon|%s Goes to Sea|%s Saves the Circus|Good Night, %s|%s in the Clouds|The Return of %s",
-		"Pipwick|Mossabel|Tumblo|Little Orlo|Bibbet|Zuzelle",
+		name:     "Animation",
+		patterns: "%s and the Paper Moon|%s Goes to Sea|%s Saves the Circus|Good Night, %s|%s in the Clouds|The Return of %s",
+		subjects: "Pipwick|Mossabel|Tumblo|Little Orlo|Bibbet|Zuzelle",
 	},
 	{
-		"Romance", "A Summer in %s|Postcards from %s|The %s Waltz|Meet Me in %s|Rain in %s|Leaving %s",
-		"Belmarine|San Orvello|Lisandre|Port Amarel|Valdoria|Corvenna",
+		name:     "Romance",
+		patterns: "A Summer in %s|Postcards from %s|The %s Waltz|Meet Me in %s|Rain in %s|Leaving %s",
+		subjects: "Belmarine|San Orvello|Lisandre|Port Amarel|Valdoria|Corvenna",
 	},
 	{
-		"Adventure", "The Road to %s|Gold of %s|Escape from %s|The %s Expedition|Storm over %s|The Lost Map of %s",
-		"Karakesh|Zendahar|Mount Ixtal|Tamburak|Skarrow Reef|Ombrassa",
+		name:     "Adventure",
+		patterns: "The Road to %s|Gold of %s|Escape from %s|The %s Expedition|Storm over %s|The Lost Map of %s",
+		subjects: "Karakesh|Zendahar|Mount Ixtal|Tamburak|Skarrow Reef|Ombrassa",
 	},
 	{
-		"Cooking", "The Art of Slow %s|%s for a Crowd|Grandmother's Secret %s|Midnight %s|Around the World in %s|%s from Nothing",
-		"Dumplings|Noodles|Flatbreads|Stews|Pickles|Pastries",
+		name: "Cooking",
+		patterns: "The Art of Slow %s|%s for a Crowd|" +
+			"Grandmother's Secret %s|Midnight %s|Around the World in %s|%s from Nothing",
+		subjects: "Dumplings|Noodles|Flatbreads|Stews|Pickles|Pastries",
 	},
 }
 
-type film struct{ id, title, genre string }
+type film struct {
+	id, title, genre string
+}
 
-// A library holds films by genre, then by series, the better known first.
-type library [][][]film
+// The films are nested as genres of series. At each level, the earlier entries are the more popular.
+type (
+	series  []film
+	genre   []series
+	catalog []genre
+)
 
-func makeFilms() library {
-	r, films, made := seeded(1), make(library, len(genres)), 0
-	for g, genre := range genres {
-		patterns := strings.Split(genre.patterns, "|")
-		for subject := range strings.SplitSeq(genre.subjects, "|") {
-			var series []film
+func newCatalog() catalog {
+	r := newRand(filmsSeed)
+	films := make(catalog, len(genreTitles))
+	filmCount := 0
+
+	for g, titles := range genreTitles {
+		patterns := strings.Split(titles.patterns, "|")
+
+		for subject := range strings.SplitSeq(titles.subjects, "|") {
+			var filmsOfSubject series
 			for _, p := range r.Perm(len(patterns)) {
-				made++
-				series = append(series, film{"f" + strconv.Itoa(made), fmt.Sprintf(patterns[p], subject), genre.name})
+				filmCount++
+				filmsOfSubject = append(filmsOfSubject, film{
+					id:    "f" + strconv.Itoa(filmCount),
+					title: fmt.Sprintf(patterns[p], subject),
+					genre: titles.name,
+				})
 			}
-			films[g] = append(films[g], series)
+			films[g] = append(films[g], filmsOfSubject)
 		}
 	}
+
 	return films
 }
 
-// A taste is a favorite genre, and the series that a user follows: two of that genre, and one of any.
+// taste is what a user likes. It gives the data a pattern for a recommender to find.
 type taste struct {
-	genre  [][]film
-	series [3][]film
+	genre genre
+	// followed are two series of that genre, and one of any.
+	followed []series
 }
 
-func (l library) tasteOf(user int) taste {
-	r, genre := seeded(uint64(1000+user)), l[user%len(l)]
-	return taste{genre, [3][]film{favorite(r, genre), anyOf(r, genre), favorite(r, favorite(r, l))}}
+// tasteOf always gives a user the same taste, so that the user's ratings and plays agree.
+func (c catalog) tasteOf(user int) taste {
+	r := newRand(uint64(firstUserSeed + user))
+	favorite := c[user%len(c)]
+
+	first := pickSkewed(r, favorite)
+	second := pickUniform(r, favorite)
+	otherGenre := pickSkewed(r, c)
+	third := pickSkewed(r, otherGenre)
+
+	return taste{genre: favorite, followed: []series{first, second, third}}
 }
 
-// pick chooses a film, and says how many stars it gets at most.
-func (l library) pick(r *rand.Rand, t taste, series []film) (chosen film, stars int) {
-	switch x := r.Float64(); {
-	case x < 0.62:
-		return anyOf(r, series), 5
-	case x < 0.86:
-		return favorite(r, favorite(r, t.genre)), 4
+// pickFilm draws a film for a user who is in the mood for one series, and says how many stars it gets at most.
+func (c catalog) pickFilm(r *rand.Rand, t taste, current series) (picked film, maxStars int) {
+	chance := r.Float64()
+	switch {
+	case chance < 0.62:
+		return pickUniform(r, current), 5
+	case chance < 0.86:
+		sameGenre := pickSkewed(r, t.genre)
+		return pickSkewed(r, sameGenre), 4
+	default:
+		// Everybody watches the top film of some genre. Such hits mislead plain counts, so tuning has something to gain.
+		anyGenre := pickSkewed(r, c)
+		return anyGenre[0][0], 4
 	}
-	return favorite(r, l)[0][0], 4 // A hit. These mislead plain counts, which leaves tuning something to gain.
 }
 
-func catalog(films library) []byte {
+func (c catalog) itemsCSV() []byte {
 	rows := [][]string{{"item", "title", "categories"}}
-	for _, genre := range films {
-		for _, series := range genre {
-			for _, f := range series {
+	for _, g := range c {
+		for _, s := range g {
+			for _, f := range s {
 				rows = append(rows, []string{f.id, f.title, f.genre})
 			}
 		}
 	}
-	return asCSV(rows)
+
+	return encodeCSV(rows)
 }
 
-func userID(user int) string { return "u" + strconv.Itoa(user+1) }
+func (c catalog) ratingsCSV() []byte {
+	r := newRand(ratingsSeed)
 
-func ratings(films library) []byte {
-	r, rows := seeded(2), [][]string{{"user", "item", "rating"}}
-	for user := range users {
-		taste := films.tasteOf(user)
-		for range 10 + early(r, 16) {
-			f, stars := films.pick(r, taste, favorite(r, taste.series[:]))
-			rows = append(rows, []string{userID(user), f.id, strconv.Itoa(stars - early(r, 3))})
+	rows := [][]string{{"user", "item", "rating"}}
+	for user := range userCount {
+		t := c.tasteOf(user)
+
+		ratingCount := 10 + skewedIntN(r, 16)
+		for range ratingCount {
+			current := pickSkewed(r, t.followed)
+			f, maxStars := c.pickFilm(r, t, current)
+			stars := maxStars - skewedIntN(r, 3)
+			rows = append(rows, []string{userID(user), f.id, strconv.Itoa(stars)})
 		}
 	}
-	return asCSV(rows)
+
+	return encodeCSV(rows)
 }
 
-// plays are sittings of a few trailers each, over the six hours before now.
-func plays(films library, now time.Time) []byte {
-	r, rows := seeded(3), [][]string{{"user", "item", "time"}}
-	for sitting := range sittings {
-		user := sitting % users
-		taste, at := films.tasteOf(user), now.Add(-time.Duration(r.IntN(6*3600))*time.Second)
-		series := favorite(r, taste.series[:])
-		for range 3 + r.IntN(4) {
-			f, _ := films.pick(r, taste, series)
-			rows = append(rows, []string{userID(user), f.id, at.UTC().Format(time.RFC3339)})
-			at = at.Add(-time.Duration(20+r.IntN(60)) * time.Second)
+// playsCSV returns visits of a few plays each, spread over the six hours before now.
+func (c catalog) playsCSV(now time.Time) []byte {
+	r := newRand(playsSeed)
+
+	rows := [][]string{{"user", "item", "time"}}
+	for visit := range visitCount {
+		user := visit % userCount
+		t := c.tasteOf(user)
+
+		// A visit is made up from its last play backwards, so that no play lies in the future.
+		playedAt := now.Add(-time.Duration(r.IntN(6*3600)) * time.Second)
+		current := pickSkewed(r, t.followed)
+
+		playCount := 3 + r.IntN(4)
+		for range playCount {
+			f, _ := c.pickFilm(r, t, current)
+			rows = append(rows, []string{userID(user), f.id, playedAt.UTC().Format(time.RFC3339)})
+			playedAt = playedAt.Add(-time.Duration(20+r.IntN(60)) * time.Second)
 		}
 	}
-	return asCSV(rows)
+
+	return encodeCSV(rows)
+}
+
+func userID(user int) string {
+	return "u" + strconv.Itoa(user+1)
 }
