@@ -30,6 +30,7 @@ func TestANetworkTakesAKeyOrTheInsecureFlag(t *testing.T) {
 		status, _ := s.Do(http.MethodGet, "/v1/datasets", nil)
 		return status
 	}
+
 	require.Equal(t, http.StatusOK, statusOf(withFlags(database, "--listen", "0.0.0.0:0", "--insecure")))
 	require.Equal(t, http.StatusUnauthorized, statusOf(withFlags(database, "--listen", "0.0.0.0:0", "--admin-key", "sesame")))
 	require.Equal(t, http.StatusUnauthorized, statusOf(withFlags(database, "--listen", "0.0.0.0:0")), "the key is stored")
@@ -43,7 +44,9 @@ func TestAKeyWorksOverTLSAndIsNeverLogged(t *testing.T) {
 	free, err := net.Listen("tcp", "127.0.0.1:0")
 	require.NoError(t, err)
 	require.NoError(t, free.Close())
-	options := withFlags(pgtest.URL(t), "--listen", free.Addr().String(), "--tls-cert", cert, "--tls-key", key, "--log-level", "debug", "--max-upload-size", "1KiB")
+
+	options := withFlags(pgtest.URL(t), "--listen", free.Addr().String(), "--tls-cert", cert, "--tls-key", key,
+		"--log-level", "debug", "--max-upload-size", "1KiB")
 	options.Env = []string{"COVISIT_ADMIN_KEY=open-sesame\n"}
 	s := proctest.Launch(t, options)
 	await(t, "the server", func() bool { return strings.Contains(s.Log(), "https://") })
@@ -51,7 +54,8 @@ func TestAKeyWorksOverTLSAndIsNeverLogged(t *testing.T) {
 	client := &http.Client{Transport: &http.Transport{TLSClientConfig: trust, ForceAttemptHTTP2: true}}
 	defer client.CloseIdleConnections()
 	post := func(secret, body string) int {
-		request, err := http.NewRequestWithContext(t.Context(), http.MethodPost, "https://"+free.Addr().String()+ratingsPath+"?wait=true", strings.NewReader(body))
+		address := "https://" + free.Addr().String() + ratingsPath + "?wait=true"
+		request, err := http.NewRequestWithContext(t.Context(), http.MethodPost, address, strings.NewReader(body))
 		require.NoError(t, err)
 		request.Header.Set("Authorization", "bearer "+secret)
 		answer, err := client.Do(request)
@@ -59,9 +63,11 @@ func TestAKeyWorksOverTLSAndIsNeverLogged(t *testing.T) {
 		defer answer.Body.Close()
 		return answer.StatusCode
 	}
+
 	require.Equal(t, http.StatusOK, post("open-sesame", example(t)))
 	require.Equal(t, http.StatusUnauthorized, post("wrong-sesame", example(t)))
 	require.Equal(t, http.StatusRequestEntityTooLarge, post("open-sesame", strings.Repeat("a,b\n", 257)))
+
 	client.CloseIdleConnections()
 	s.Stop()
 	require.NotContains(t, s.Log(), "sesame")
@@ -70,13 +76,23 @@ func TestAKeyWorksOverTLSAndIsNeverLogged(t *testing.T) {
 func TestWrongAccessAndLimitFlagsAreRefused(t *testing.T) {
 	t.Parallel()
 	database := pgtest.URL(t)
+
 	for flags, cause := range map[string]string{
-		"--cors-origin https://shop.example/": "nothing after", "--rate-limit=-1": "--rate-limit", "--tls-cert cert.pem": "--tls-key",
-		"--tls-cert main.go --tls-key main.go": "read --tls-cert", "--max-uploads 0": "above 0", "--cache-size lots": "512MiB", "--max-text-size 2GB": "under 1GiB",
+		"--cors-origin https://shop.example/":  "nothing after",
+		"--rate-limit=-1":                      "--rate-limit",
+		"--tls-cert cert.pem":                  "--tls-key",
+		"--tls-cert main.go --tls-key main.go": "read --tls-cert",
+		"--max-uploads 0":                      "above 0",
+		"--cache-size lots":                    "512MiB",
+		"--max-text-size 2GB":                  "under 1GiB",
 	} {
-		s := proctest.Launch(t, withFlags(database, strings.Fields(flags)...))
-		require.NotZero(t, s.Wait(), flags)
-		require.Contains(t, s.Log(), cause, flags)
+		t.Run(flags, func(t *testing.T) {
+			t.Parallel()
+
+			s := proctest.Launch(t, withFlags(database, strings.Fields(flags)...))
+			require.NotZero(t, s.Wait())
+			require.Contains(t, s.Log(), cause)
+		})
 	}
 }
 
@@ -88,18 +104,23 @@ func TestHidingAndErasingReachRedisWithoutWaitingForTheNextRound(t *testing.T) {
 		status, answer := s.Do(method, tv+path, strings.NewReader(body))
 		require.Equal(t, http.StatusOK, status, answer)
 	}
+
 	awaitList := func(want string) {
 		await(t, want, func() bool {
 			return strings.Join(redis.Client.ZRange(t.Context(), "covisit:tv:related:a", 0, -1).Val(), " ") == want
 		})
 	}
+
 	change(http.MethodPatch, "/settings", `{"events": {"publish_seconds": 86400, "min_support": 1}}`)
 	change(http.MethodPost, "/events", "ann,a,1700000000\nann,b,1700000000\nann,c,1700000000\nbob,a,1700000000\nbob,d,1700000000\n")
 	awaitList("b c d")
+
 	change(http.MethodPost, "/items", `{"item": "b", "hidden": true}`)
 	awaitList("c d")
+
 	change(http.MethodDelete, "/users/bob", "")
 	awaitList("c")
+
 	change(http.MethodDelete, "/items/c", "")
 	awaitList("")
 	require.Zero(t, redis.Client.Exists(t.Context(), "covisit:tv:related:c", "covisit:tv:related:d").Val())

@@ -55,7 +55,9 @@ type answers map[string]json.RawMessage
 
 func askAll(t *testing.T, s *proctest.Server, database string, questions []string) answers {
 	t.Helper()
-	got, conn := answers{}, connectTo(t, database)
+	conn := connectTo(t, database)
+
+	got := answers{}
 	for _, question := range questions {
 		var answer string
 		if strings.HasPrefix(question, "/") {
@@ -63,63 +65,91 @@ func askAll(t *testing.T, s *proctest.Server, database string, questions []strin
 			status, answer = s.Do(http.MethodGet, question, nil)
 			require.Equal(t, http.StatusOK, status, answer)
 		} else {
-			require.NoError(t, conn.QueryRow(t.Context(), `SELECT jsonb_agg(v ORDER BY v::text) FROM covisit.`+question+` v`).Scan(&answer))
+			query := `SELECT jsonb_agg(v ORDER BY v::text) FROM covisit.` + question + ` v`
+			require.NoError(t, conn.QueryRow(t.Context(), query).Scan(&answer))
 		}
 		got[question] = json.RawMessage(answer)
 	}
 	return got
 }
 
-// requireStill allows what a later release may do: add fields, and round a number's last digits differently.
-func requireStill(t *testing.T, then, now answers) {
+// requireSameAnswers requires each question to get the answer that it got before. It allows what a later release
+// may do: add fields, and round a number's last digits differently.
+func requireSameAnswers(t *testing.T, then, now answers) {
 	t.Helper()
 	require.NotEmpty(t, then)
 	for question, answer := range then {
-		require.Empty(t, departure(answer, now[question]), question)
+		require.Empty(t, firstDifference(answer, now[question]), question)
 	}
 }
 
-// departure returns the first place where now is not what then was, or "".
-func departure(then, now json.RawMessage) string {
-	if before, after, ok := bothAre[map[string]json.RawMessage](then, now); ok {
+// firstDifference describes a place where the JSON now differs from the JSON then, or returns "" if there is none.
+// Fields that only now has do not count.
+func firstDifference(then, now json.RawMessage) string {
+	if before, after, ok := decodeBoth[map[string]json.RawMessage](then, now); ok {
 		for name, value := range before {
-			if found := departure(value, after[name]); found != "" {
+			found := firstDifference(value, after[name])
+			if found != "" {
 				return "." + name + found
 			}
 		}
 		return ""
 	}
-	if before, after, ok := bothAre[[]json.RawMessage](then, now); ok && len(before) == len(after) {
+
+	if before, after, ok := decodeBoth[[]json.RawMessage](then, now); ok && len(before) == len(after) {
 		for i := range before {
-			if found := departure(before[i], after[i]); found != "" {
+			found := firstDifference(before[i], after[i])
+			if found != "" {
 				return fmt.Sprintf("[%d]%s", i, found)
 			}
 		}
 		return ""
 	}
-	if before, after, ok := bothAre[string](then, now); ok && before == after {
+
+	if string(then) == string(now) {
 		return ""
 	}
-	if before, after, ok := bothAre[float64](then, now); string(then) == string(now) || ok && math.Abs(before-after) <= 1e-9 {
+
+	if before, after, ok := decodeBoth[string](then, now); ok && before == after {
 		return ""
 	}
+
+	if before, after, ok := decodeBoth[float64](then, now); ok && math.Abs(before-after) <= 1e-9 {
+		return ""
+	}
+
 	return fmt.Sprintf(" was %s, and is %s", then, now)
 }
 
-func bothAre[T any](then, now json.RawMessage) (before, after T, ok bool) {
-	ok = string(then) != "null" && string(now) != "null" && json.Unmarshal(then, &before) == nil && json.Unmarshal(now, &after) == nil
-	return before, after, ok
+// decodeBoth reports whether both values are a T. Null is not, although json.Unmarshal accepts it for any type.
+func decodeBoth[T any](then, now json.RawMessage) (before, after T, ok bool) {
+	if string(then) == "null" || string(now) == "null" {
+		return before, after, false
+	}
+
+	thenErr := json.Unmarshal(then, &before)
+	nowErr := json.Unmarshal(now, &after)
+	return before, after, thenErr == nil && nowErr == nil
 }
 
-func TestOnlyAddedFieldsAreNoDeparture(t *testing.T) {
+func TestOnlyAddedFieldsAreNoDifference(t *testing.T) {
 	t.Parallel()
 	then := json.RawMessage(`{"a": [{"b": 0, "c": "x", "d": null}]}`)
-	assert.Empty(t, departure(then, json.RawMessage(`{"a": [{"b": 0.0, "c": "x", "d": null, "e": 1}], "f": 2}`)))
-	for _, now := range []string{
-		`{}`, `{"a": []}`, `{"a": [{"b": 0, "c": "x", "d": null}, {}]}`, `{"a": [{"b": 0, "c": "x"}]}`,
-		`{"a": [{"b": 0.001, "c": "x", "d": null}]}`, `{"a": [{"b": null, "c": "x", "d": null}]}`, `{"a": [{"b": 0, "c": "y", "d": null}]}`,
+	assert.Empty(t, firstDifference(then, json.RawMessage(`{"a": [{"b": 0.0, "c": "x", "d": null, "e": 1}], "f": 2}`)))
+
+	for name, now := range map[string]string{
+		"a missing field":      `{}`,
+		"a shorter array":      `{"a": []}`,
+		"a longer array":       `{"a": [{"b": 0, "c": "x", "d": null}, {}]}`,
+		"a missing null field": `{"a": [{"b": 0, "c": "x"}]}`,
+		"another number":       `{"a": [{"b": 0.001, "c": "x", "d": null}]}`,
+		"null for 0":           `{"a": [{"b": null, "c": "x", "d": null}]}`,
+		"another string":       `{"a": [{"b": 0, "c": "y", "d": null}]}`,
 	} {
-		assert.NotEmpty(t, departure(then, json.RawMessage(now)), now)
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			assert.NotEmpty(t, firstDifference(then, json.RawMessage(now)))
+		})
 	}
 }
 
@@ -135,7 +165,9 @@ func connectTo(t *testing.T, database string) *pgx.Conn {
 func runPostgresTool(t *testing.T, database, program string, args ...string) (output string) {
 	t.Helper()
 	var folder string
-	require.NoError(t, connectTo(t, database).QueryRow(t.Context(), `SELECT setting FROM pg_config WHERE name = 'BINDIR'`).Scan(&folder))
+	row := connectTo(t, database).QueryRow(t.Context(), `SELECT setting FROM pg_config WHERE name = 'BINDIR'`)
+	require.NoError(t, row.Scan(&folder))
+
 	var messages strings.Builder
 	cmd := exec.CommandContext(t.Context(), filepath.Join(folder, program), append(args, "--dbname="+database)...)
 	cmd.Stderr = &messages

@@ -49,7 +49,7 @@ func TestABackupOfAnExternalDatabaseGivesTheSameAnswers(t *testing.T) {
 
 	restoreBackup(t, restored, file)
 	s = proctest.Start(t, onDatabase(restored))
-	requireStill(t, then, askAll(t, s, restored, questions))
+	requireSameAnswers(t, then, askAll(t, s, restored, questions))
 	requireWritable(t, s)
 }
 
@@ -69,9 +69,10 @@ func TestBackupsOfTheEmbeddedDatabaseGiveTheSameAnswers(t *testing.T) {
 		require.NoError(t, err, string(output))
 		require.NoError(t, os.RemoveAll(original))
 		s, database := startInFolder(t, copied)
-		requireStill(t, then, askAll(t, s, database, questions))
+		requireSameAnswers(t, then, askAll(t, s, database, questions))
 		requireWritable(t, s)
 	})
+
 	t.Run("a dump", func(t *testing.T) {
 		dir := proctest.DataDir(t)
 		s, database := startInFolder(t, dir)
@@ -79,7 +80,7 @@ func TestBackupsOfTheEmbeddedDatabaseGiveTheSameAnswers(t *testing.T) {
 		restoreBackup(t, database, file)
 		s.Stop()
 		s, database = startInFolder(t, dir)
-		requireStill(t, then, askAll(t, s, database, questions))
+		requireSameAnswers(t, then, askAll(t, s, database, questions))
 		requireWritable(t, s)
 	})
 }

@@ -32,19 +32,25 @@ func TestAWrongURLIsExplainedWithoutItsPassword(t *testing.T) {
 	missing, err := url.Parse(pgtest.URL(t))
 	require.NoError(t, err)
 	missing.Path = "/absent"
-	for address, cause := range map[string]string{
-		missing.String() + "&password=sesame":        `database "absent" does not exist`,
-		"postgres://app:sesame@localhost:port/db":    "read the database URL",
-		"postgres://localhost:sesame/x@localhost/db": "read the database URL",
-		"postgres://app:sesame%zz@localhost/db":      "read the database URL",
-		"postgres:/app:sesame@localhost/db":          "read the database URL",
-		"port=none password = sesame":                "read the database URL",
-		"port=none password=open sesame":             "read the database URL",
+
+	const malformed = "read the database URL"
+	for name, c := range map[string]struct{ url, cause string }{
+		"a missing database":           {missing.String() + "&password=sesame", `database "absent" does not exist`},
+		"a port that is no number":     {"postgres://app:sesame@localhost:port/db", malformed},
+		"a slash in the password":      {"postgres://localhost:sesame/x@localhost/db", malformed},
+		"a bad escape in the password": {"postgres://app:sesame%zz@localhost/db", malformed},
+		"one slash after the scheme":   {"postgres:/app:sesame@localhost/db", malformed},
+		"spaces around an equals sign": {"port=none password = sesame", malformed},
+		"a space in the password":      {"port=none password=open sesame", malformed},
 	} {
-		s := proctest.Launch(t, onDatabase(address))
-		assert.Equal(t, 1, s.Wait(), address)
-		assert.Contains(t, s.Log(), cause, address)
-		assert.NotContains(t, s.Log(), "sesame", address)
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+
+			s := proctest.Launch(t, onDatabase(c.url))
+			assert.Equal(t, 1, s.Wait())
+			assert.Contains(t, s.Log(), c.cause)
+			assert.NotContains(t, s.Log(), "sesame")
+		})
 	}
 }
 
@@ -61,11 +67,13 @@ func TestAnOutageGives503AndPasses(t *testing.T) {
 		_, err := admin.Exec(t.Context(), sql, args...)
 		require.NoError(t, err)
 	}
+
 	s := proctest.Start(t, onDatabase(address))
 	status := func(path string) int {
 		status, _ := s.Do(http.MethodGet, path, nil)
 		return status
 	}
+
 	uploadExample(t, s)
 
 	exec(`ALTER DATABASE ` + name + ` ALLOW_CONNECTIONS false`)
@@ -75,13 +83,15 @@ func TestAnOutageGives503AndPasses(t *testing.T) {
 		assert.Equal(t, http.StatusServiceUnavailable, status(recommendationsPath))
 		assert.Equal(t, http.StatusServiceUnavailable, status("/readyz"))
 	}
+
 	assert.Equal(t, http.StatusOK, status("/healthz"))
 	assert.Equal(t, http.StatusOK, status("/metrics"))
 
 	exec(`ALTER DATABASE ` + name + ` ALLOW_CONNECTIONS true`)
-	for deadline := time.Now().Add(proctest.Patience); status("/readyz") != http.StatusOK; time.Sleep(poll) {
+	for deadline := time.Now().Add(proctest.Patience); status("/readyz") != http.StatusOK; time.Sleep(pollInterval) {
 		require.True(t, time.Now().Before(deadline), "the server did not recover")
 	}
+
 	requireExampleAnswer(t, s)
 	uploadExample(t, s) // Builds run again too.
 	s.Stop()
@@ -90,8 +100,10 @@ func TestAnOutageGives503AndPasses(t *testing.T) {
 func TestAURLWinsOverAFolderAndTheLogSaysSo(t *testing.T) {
 	t.Parallel()
 	s := proctest.Start(t, proctest.Options{
-		Args: []string{"--data-dir", proctest.DataDir(t)}, Env: []string{"DATABASE_URL=" + pgtest.URL(t) + "&password=sesame"},
+		Args: []string{"--data-dir", proctest.DataDir(t)},
+		Env:  []string{"DATABASE_URL=" + pgtest.URL(t) + "&password=sesame"},
 	})
+
 	s.Stop()
 	assert.Contains(t, s.Log(), "the data folder is not used")
 	assert.Contains(t, s.Log(), "using an external Postgres")

@@ -29,6 +29,7 @@ const (
 	tv         = "/v1/datasets/tv"
 )
 
+// following returns the options of a server on a new database that follows the cluster's topic into the dataset tv.
 func following(t *testing.T, cluster *kafkatest.Cluster, args ...string) proctest.Options {
 	t.Helper()
 	options := onDatabase(pgtest.URL(t))
@@ -41,7 +42,7 @@ func following(t *testing.T, cluster *kafkatest.Cluster, args ...string) proctes
 // await polls on the test's own goroutine, so that the condition may fail the test.
 func await(t *testing.T, what string, condition func() bool) {
 	t.Helper()
-	for deadline := time.Now().Add(proctest.Patience); !condition(); time.Sleep(5 * poll) {
+	for deadline := time.Now().Add(proctest.Patience); !condition(); time.Sleep(5 * pollInterval) {
 		require.True(t, time.Now().Before(deadline), "waiting for %s", what)
 	}
 }
@@ -63,6 +64,7 @@ func storedEvents(t *testing.T, s *proctest.Server) int {
 			Rows int `json:"rows"`
 		} `json:"events"`
 	}
+
 	require.NoError(t, json.Unmarshal([]byte(body), &dataset))
 	return dataset.Events.Rows
 }
@@ -70,7 +72,10 @@ func storedEvents(t *testing.T, s *proctest.Server) int {
 // stream writes to every partition until the returned function is called, which gives all that was written.
 func stream(t *testing.T, cluster *kafkatest.Cluster) (stop func() []string) {
 	t.Helper()
-	producer, stopping, written := cluster.Client(kgo.ProducerLinger(0)), make(chan struct{}), make(chan []string, 1)
+	producer := cluster.Client(kgo.ProducerLinger(0))
+	stopping := make(chan struct{})
+	written := make(chan []string, 1)
+
 	go func() {
 		var all []string
 		defer func() { written <- all }()
@@ -108,6 +113,7 @@ func requireCountedOnce(t *testing.T, plays []string, servers ...*proctest.Serve
 		require.NoError(t, json.Unmarshal([]byte(body), &answer))
 		return string(answer.Results)
 	}
+
 	for _, list := range []string{"/trending", "/items/v1/related"} {
 		for _, s := range servers {
 			await(t, list, func() bool {
@@ -116,6 +122,7 @@ func requireCountedOnce(t *testing.T, plays []string, servers ...*proctest.Serve
 			})
 		}
 	}
+
 	require.Equal(t, len(plays), storedEvents(t, servers[0]))
 }
 
@@ -132,6 +139,7 @@ func TestAServerKilledWhileReadingLosesAndDoublesNothing(t *testing.T) {
 	s := proctest.Start(t, options)
 	stop := stream(t, cluster)
 	await(t, "the first plays", func() bool { return storedEvents(t, s) > 1000 })
+
 	killed := time.Now()
 	s.Kill()
 	s = proctest.Start(t, options)
@@ -146,22 +154,24 @@ func TestAServerTakesOverFromAKilledOne(t *testing.T) {
 	t.Parallel()
 	cluster := kafkatest.Start(t, partitions)
 	options := following(t, cluster)
-	doomed := proctest.Start(t, options)
+	victim := proctest.Start(t, options)
 	stop := stream(t, cluster)
-	await(t, "the first plays", func() bool { return storedEvents(t, doomed) > 0 })
+	await(t, "the first plays", func() bool { return storedEvents(t, victim) > 0 })
 	survivor := proctest.Start(t, options)
 	await(t, "both to read", func() bool {
 		_, metrics := survivor.Do(http.MethodGet, "/metrics", nil)
 		return !strings.Contains(metrics, "\ncovisit_kafka_messages_total 0\n")
 	})
+
 	killed := time.Now()
-	doomed.Kill()
+	victim.Kill()
 	plays := stop()
 	for partition := range int32(partitions) {
 		more := kafkatest.Plays(len(plays), 10)
 		cluster.Produce(partition, more)
 		plays = append(plays, more...)
 	}
+
 	awaitAll(t, survivor, plays, killed)
 	requireCountedOnce(t, plays, survivor, proctest.Start(t, options))
 }
@@ -177,6 +187,7 @@ func TestAccessLogsGoFromKafkaToRedisOverTLS(t *testing.T) {
 	for _, play := range [][2]string{{"ann", "a"}, {"ann", "b"}, {"bob", "a"}, {"bob", "b"}} {
 		lines = append(lines, fmt.Sprintf(`%s [01/Jan/2020:00:00:00 +0000] "GET /watch?v=%s HTTP/1.1" 200`, play[0], play[1]))
 	}
+
 	cluster.Produce(0, lines, kgo.DialTLSConfig(secure), kgo.SASL(scram.Auth{User: "ann", Pass: "barley"}.AsSha512Mechanism()))
 
 	free, err := net.Listen("tcp", "127.0.0.1:0")
@@ -198,13 +209,15 @@ func TestAccessLogsGoFromKafkaToRedisOverTLS(t *testing.T) {
 
 func TestAServerWorksWithoutItsBrokersAndRedis(t *testing.T) {
 	t.Parallel()
-	cluster, redis := kafkatest.Start(t, 1), proctest.NewRedis(t)
+	cluster := kafkatest.Start(t, 1)
+	redis := proctest.NewRedis(t)
 	cluster.SetDown(true)
 	s := proctest.Start(t, following(t, cluster, "--redis-url", redis.URL))
 	succeed := func(method, path, body string) {
 		status, answer := s.Do(method, path, strings.NewReader(body))
 		require.Less(t, status, http.StatusMultipleChoices, answer)
 	}
+
 	succeed(http.MethodPost, tv+"/events", strings.Join(kafkatest.Plays(0, 100), "\n"))
 	succeed(http.MethodPatch, tv+"/settings", `{"events": {"publish_seconds": 1}}`)
 	await(t, "the outage's line", func() bool { return strings.Contains(s.Log(), "write to Redis") })
@@ -219,6 +232,7 @@ func TestAServerWorksWithoutItsBrokersAndRedis(t *testing.T) {
 		size, err := redis.Client.DBSize(t.Context()).Result()
 		return err == nil && size == 0
 	})
+
 	s.Stop()
 	assert.NotContains(t, s.Log(), proctest.RedisPassword)
 }
@@ -251,14 +265,22 @@ func TestAFollowerWaitsForItsDatabaseAtStart(t *testing.T) {
 
 func TestWrongKafkaAndRedisFlagsAreRefused(t *testing.T) {
 	t.Parallel()
-	base := following(t, kafkatest.Start(t, 1))
-	refused := func(base proctest.Options, flags, cause string) {
+
+	assertRefused := func(t *testing.T, base proctest.Options, flags, cause string) {
+		t.Helper()
+
 		s := proctest.Launch(t, proctest.Options{Args: slices.Concat(base.Args, strings.Fields(flags))})
-		assert.Equal(t, 1, s.Wait(), flags)
-		assert.Contains(t, s.Log(), cause, flags)
-		assert.NotContains(t, s.Log(), "sesame", flags)
+		assert.Equal(t, 1, s.Wait())
+		assert.Contains(t, s.Log(), cause)
+		assert.NotContains(t, s.Log(), "sesame")
 	}
-	refused(onDatabase(pgtest.URL(t)), "--kafka-topic plays", "needs --kafka-brokers and --kafka-dataset")
+
+	t.Run("only a topic", func(t *testing.T) {
+		t.Parallel()
+		assertRefused(t, onDatabase(pgtest.URL(t)), "--kafka-topic plays", "needs --kafka-brokers and --kafka-dataset")
+	})
+
+	base := following(t, kafkatest.Start(t, 1))
 	for flags, cause := range map[string]string{
 		"--kafka-brokers SSL://127.0.0.1":                                        "no scheme",
 		"--kafka-brokers 127.0.0.1:port":                                         "HOST:PORT",
@@ -269,6 +291,9 @@ func TestWrongKafkaAndRedisFlagsAreRefused(t *testing.T) {
 		"--kafka-format nginx":                                                   "item_pattern",
 		"--redis-url redis://:sesame%zz@127.0.0.1":                               "percent-encode",
 	} {
-		refused(base, flags, cause)
+		t.Run(flags, func(t *testing.T) {
+			t.Parallel()
+			assertRefused(t, base, flags, cause)
+		})
 	}
 }

@@ -24,7 +24,7 @@ import (
 const (
 	ratingsPath         = "/v1/datasets/demo/ratings"
 	recommendationsPath = "/v1/datasets/demo/users/u3/recommendations"
-	poll                = 10 * time.Millisecond
+	pollInterval        = 10 * time.Millisecond
 )
 
 func TestMain(m *testing.M) { os.Exit(proctest.Main(m)) }
@@ -54,9 +54,11 @@ func requireExampleAnswer(t *testing.T, s *proctest.Server) {
 		Item  string  `json:"item"`
 		Score float64 `json:"score"`
 	}
+
 	var answer struct {
 		Results []scored `json:"results"`
 	}
+
 	require.NoError(t, json.Unmarshal([]byte(body), &answer))
 	require.Equal(t, []scored{{"i103", 24.5}, {"i102", 18.5}, {"i106", 16.5}}, answer.Results, body)
 }
@@ -104,7 +106,7 @@ func TestSIGTERMLetsAnUploadFinish(t *testing.T) {
 	require.NoError(t, err)
 	require.Equal(t, http.StatusContinue, nextStatus())
 	s.Signal(syscall.SIGTERM)
-	require.Eventually(t, func() bool { return strings.Contains(s.Log(), "shutting down") }, proctest.Patience, poll)
+	require.Eventually(t, func() bool { return strings.Contains(s.Log(), "shutting down") }, proctest.Patience, pollInterval)
 	_, err = io.WriteString(conn, file)
 	require.NoError(t, err)
 	assert.Equal(t, http.StatusAccepted, nextStatus())
@@ -132,19 +134,35 @@ func TestVariablesStandInForFlags(t *testing.T) {
 func TestTheDemoAndTheCommandsWorkThroughTheBinary(t *testing.T) {
 	t.Parallel()
 	s := proctest.Start(t, withFlags(pgtest.URL(t), "--demo"))
-	run := func(args ...string) (string, int) {
+	run := func(t *testing.T, args ...string) (string, int) {
+		t.Helper()
 		command := exec.CommandContext(t.Context(), proctest.Binary(t), args...)
 		command.Env = []string{"COVISIT_URL=" + s.URL, "COVISIT_LIMIT=0"} // Only serve reads its flags from variables.
 		output, _ := command.CombinedOutput()
 		return string(output), command.ProcessState.ExitCode()
 	}
+
 	await(t, "the demo", func() bool {
-		output, code := run("recommend", "made-up-demo", "u1")
+		output, code := run(t, "recommend", "made-up-demo", "u1")
 		return code == 0 && strings.Contains(output, "model")
 	})
-	for line, want := range map[string]int{"": 0, "version": 0, "import --help": 0, "recommend": 2, "recommend absent u1": 5} {
-		output, code := run(strings.Fields(line)...)
-		assert.Equal(t, want, code, output)
-		assert.Contains(t, output, "covisit", line)
+
+	for name, c := range map[string]struct {
+		line     string
+		exitCode int
+	}{
+		"no command":        {"", 0},
+		"version":           {"version", 0},
+		"help":              {"import --help", 0},
+		"missing arguments": {"recommend", 2},
+		"a missing dataset": {"recommend absent u1", 5},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+
+			output, code := run(t, strings.Fields(c.line)...)
+			assert.Equal(t, c.exitCode, code, output)
+			assert.Contains(t, output, "covisit")
+		})
 	}
 }

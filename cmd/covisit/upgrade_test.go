@@ -27,6 +27,7 @@ func TestDatabasesSavedByEarlierSchemasGiveTheSameAnswers(t *testing.T) {
 	if *saveAs != "" {
 		saveDatabase(t, filepath.Join(savedFolder, *saveAs))
 	}
+
 	dumps, err := filepath.Glob(filepath.Join(savedFolder, "*.sql"))
 	require.NoError(t, err)
 	require.NotEmpty(t, dumps)
@@ -44,7 +45,7 @@ func TestDatabasesSavedByEarlierSchemasGiveTheSameAnswers(t *testing.T) {
 			_, err = connectTo(t, database).Exec(t.Context(), string(dump))
 			require.NoError(t, err)
 			s := proctest.Start(t, onDatabase(database))
-			requireStill(t, then, askAll(t, s, database, slices.Collect(maps.Keys(then))))
+			requireSameAnswers(t, then, askAll(t, s, database, slices.Collect(maps.Keys(then))))
 			requireWritable(t, s)
 		})
 	}
@@ -58,7 +59,7 @@ func requireWritable(t *testing.T, s *proctest.Server) {
 		require.Equal(t, http.StatusOK, status, body)
 	}
 	_, body := s.Do(http.MethodGet, "/v1/datasets/all/popular?limit=1", nil)
-	require.Empty(t, departure(json.RawMessage(`{"results": [{"item": "a", "score": 4}]}`), json.RawMessage(body)))
+	require.Empty(t, firstDifference(json.RawMessage(`{"results": [{"item": "a", "score": 4}]}`), json.RawMessage(body)))
 }
 
 // needlessLines are comments, psql's own commands, and a setting that Postgres lacks before version 17.
@@ -78,6 +79,7 @@ func saveDatabase(t *testing.T, path string) {
 		require.NoError(t, err)
 		lines = append(lines, string(line[1:len(line)-1]))
 	}
+
 	dump := runPostgresTool(t, database, "pg_dump", "--schema=covisit", "--no-owner", "--no-privileges", "--inserts")
 	dump = "-- Made-up data, saved by upgrade_test.go. Never edit it.\n" + needlessLines.ReplaceAllString(dump, "")
 	require.NoError(t, os.MkdirAll(savedFolder, 0o755))

@@ -26,6 +26,7 @@ const examples = "../../../examples/"
 
 func TestMain(m *testing.M) { os.Exit(pgtest.Main(m)) }
 
+// shell runs commands in the test's process, against the server at url.
 type shell struct {
 	t        *testing.T
 	url, key string
@@ -46,14 +47,17 @@ func (s *shell) run(exitCode int, line string) (stdout, stderr string) {
 		kong.Bind(cli.Terminal{In: strings.NewReader(s.stdin), Out: &out, Err: &errs}))
 	command, err := parser.Parse(append(strings.Fields(line), "--url", s.url, "--key", s.key))
 	require.NoError(s.t, err)
+
 	code := 0
-	if err = command.Run(); err != nil {
+	if err := command.Run(); err != nil {
 		fmt.Fprintln(&errs, err)
+		code = 1
 		var coded kong.ExitCoder
-		if code = 1; errors.As(err, &coded) {
+		if errors.As(err, &coded) {
 			code = coded.ExitCode()
 		}
 	}
+
 	require.Equal(s.t, exitCode, code, errs.String())
 	return out.String(), errs.String()
 }
@@ -137,6 +141,7 @@ func TestTuningShowsEachMeasureAndWhatServes(t *testing.T) {
 	for n := range 600 {
 		s.stdin += fmt.Sprintf("u%d,g%d-%d\n", n%100, n%5, n*n/7%11)
 	}
+
 	s.output("import shop ratings")
 	table := s.output("tune shop --measure cosine --k 5")
 	for _, part := range []string{"NDCG@5", "\nbefore (count) ", "\ncosine ", "\npopular items ", "Now serving: {"} {
@@ -206,7 +211,8 @@ func TestPipedRecordsOfTextsNeedAFlag(t *testing.T) {
 
 func TestAnImportSaysWhatItKnowsOfItsRows(t *testing.T) {
 	t.Parallel()
-	answering := func(answer func(http.ResponseWriter)) *shell {
+	answering := func(t *testing.T, answer func(http.ResponseWriter)) *shell {
+		t.Helper()
 		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			_, _ = io.Copy(io.Discard, r.Body)
 			answer(w)
@@ -214,17 +220,27 @@ func TestAnImportSaysWhatItKnowsOfItsRows(t *testing.T) {
 		t.Cleanup(server.Close)
 		return &shell{t: t, url: server.URL, stdin: "ann,v1\n"}
 	}
-	for _, s := range []*shell{
-		answering(func(http.ResponseWriter) { panic(http.ErrAbortHandler) }),
-		answering(func(w http.ResponseWriter) { w.WriteHeader(http.StatusGatewayTimeout) }),
+
+	for name, answer := range map[string]func(http.ResponseWriter){
+		"the connection breaks": func(http.ResponseWriter) { panic(http.ErrAbortHandler) },
+		"a proxy times out":     func(w http.ResponseWriter) { w.WriteHeader(http.StatusGatewayTimeout) },
 	} {
-		require.Regexp(t, "outcome is unknown.*--idempotency-key", s.failure(1, "import tv events"))
-		s.failure(3, "import tv events --idempotency-key k")
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+
+			s := answering(t, answer)
+			require.Regexp(t, "outcome is unknown.*--idempotency-key", s.failure(1, "import tv events"))
+			s.failure(3, "import tv events --idempotency-key k")
+		})
 	}
 
-	s := answering(func(w http.ResponseWriter) {
-		fmt.Fprint(w, `{"stored": 1, "columns": {}, "job": {"id": "7", "state": "failed"}}`)
+	t.Run("the build fails", func(t *testing.T) {
+		t.Parallel()
+
+		s := answering(t, func(w http.ResponseWriter) {
+			fmt.Fprint(w, `{"stored": 1, "columns": {}, "job": {"id": "7", "state": "failed"}}`)
+		})
+		stdout, _ := s.run(1, "import tv events --json")
+		require.Contains(t, stdout, `"stored":1`)
 	})
-	stdout, _ := s.run(1, "import tv events --json")
-	require.Contains(t, stdout, `"stored":1`)
 }

@@ -33,6 +33,7 @@ var browser = sync.OnceValues(func() (context.Context, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%w; run the tests through: scripts/with postgres chromium", err)
 	}
+
 	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(path), chromedp.DisableGPU,
 		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true), chromedp.Flag("no-sandbox", os.Geteuid() == 0))
 	allocator, stop := chromedp.NewExecAllocator(context.Background(), options...)
@@ -81,9 +82,16 @@ func openTab(t *testing.T, s *apitest.Server, route string) tab {
 		closeTab()
 		listening.Wait()
 	})
+
 	b := tab{t, ctx}
 	b.do(chromedp.Navigate("http://" + s.Address() + "/" + route))
 	return b
+}
+
+// in returns the same tab for a subtest, which its failures then belong to.
+func (b tab) in(t *testing.T) tab {
+	t.Helper()
+	return tab{t, b.ctx}
 }
 
 func (b tab) do(steps ...chromedp.Action[chromedp.Void]) {
@@ -177,6 +185,7 @@ func (b tab) choose(files ...apitest.File) {
 		paths = append(paths, filepath.Join(b.t.TempDir(), file.Name))
 		require.NoError(b.t, os.WriteFile(paths[len(paths)-1], []byte(file.Content), 0o600))
 	}
+
 	b.until(`document.querySelector("input[type=file]")`)
 	b.do(chromedp.SetUploadFiles("input[type=file]", paths))
 }

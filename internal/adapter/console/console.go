@@ -1,4 +1,7 @@
 // Package console serves the web console: static files that call the public API from the browser.
+//
+// The console itself is in the folder static, and starts at main.js. The other files here serve only to check it, and
+// are not part of the binary.
 package console
 
 import (
@@ -15,11 +18,13 @@ import (
 //go:embed static
 var static embed.FS
 
-// policy allows nothing inline and nothing from elsewhere. With no Trusted Types policy, no text can become markup.
-const policy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; " +
-	"base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'; trusted-types 'none'"
+// contentSecurityPolicy allows nothing inline and nothing from another host. It requires Trusted Types but allows no
+// policy that could make one, so no text can be turned into markup.
+const contentSecurityPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; " +
+	"connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; " +
+	"require-trusted-types-for 'script'; trusted-types 'none'"
 
-// contentTypes does not leave the choice to the system's table, since a browser refuses a module of the wrong type.
+// contentTypes stands in for the system's table, which may be wrong. A browser refuses a module of the wrong type.
 var contentTypes = map[string]string{
 	".html": "text/html; charset=utf-8",
 	".js":   "text/javascript; charset=utf-8",
@@ -28,24 +33,39 @@ var contentTypes = map[string]string{
 }
 
 // Handler serves the page at / and its files under /console/. Any other path is 404.
-func Handler() http.Handler { return http.HandlerFunc(serve) }
+func Handler() http.Handler {
+	return http.HandlerFunc(serve)
+}
 
 func serve(w http.ResponseWriter, r *http.Request) {
-	name, known := strings.CutPrefix(r.URL.Path, "/console/")
-	if r.URL.Path == "/" {
-		name, known = "index.html", true
-	}
-	content, err := static.ReadFile("static/" + name)
-	if !known || err != nil {
+	name, ok := fileName(r.URL.Path)
+	if !ok {
 		http.NotFound(w, r)
 		return
 	}
+
+	content, err := static.ReadFile("static/" + name)
+	if err != nil {
+		http.NotFound(w, r)
+		return
+	}
+
 	header := w.Header()
 	header.Set("Content-Type", contentTypes[path.Ext(name)])
-	header.Set("Content-Security-Policy", policy)
+	header.Set("Content-Security-Policy", contentSecurityPolicy)
 	header.Set("Referrer-Policy", "no-referrer")
-	// Asking each time keeps the modules of two versions from meeting after an upgrade.
+
+	// The browser revalidates every file, so that after an upgrade it never mixes the modules of two versions.
 	header.Set("Cache-Control", "no-cache")
 	header.Set("ETag", fmt.Sprintf(`"%.12x"`, sha256.Sum256(content)))
+
 	http.ServeContent(w, r, name, time.Time{}, bytes.NewReader(content))
+}
+
+// fileName returns the name within the folder static that a URL's path asks for, if the path is the console's.
+func fileName(urlPath string) (name string, ok bool) {
+	if urlPath == "/" {
+		return "index.html", true
+	}
+	return strings.CutPrefix(urlPath, "/console/")
 }

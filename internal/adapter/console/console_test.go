@@ -15,11 +15,13 @@ import (
 
 func TestEveryFileIsServedUnderThePolicy(t *testing.T) {
 	get := func(path, etag string) *httptest.ResponseRecorder {
-		request, answer := httptest.NewRequest(http.MethodGet, path, nil), httptest.NewRecorder()
+		request := httptest.NewRequest(http.MethodGet, path, nil)
 		request.Header.Set("If-None-Match", etag)
+		answer := httptest.NewRecorder()
 		console.Handler().ServeHTTP(answer, request)
 		return answer
 	}
+
 	paths := []string{"/"}
 	require.NoError(t, fs.WalkDir(os.DirFS("static"), ".", func(name string, file fs.DirEntry, err error) error {
 		if err == nil && !file.IsDir() {
@@ -27,15 +29,23 @@ func TestEveryFileIsServedUnderThePolicy(t *testing.T) {
 		}
 		return err
 	}))
+
 	for _, path := range paths {
-		answer := get(path, `"old"`)
-		require.Equal(t, http.StatusOK, answer.Code, path)
-		assert.NotEmpty(t, answer.Header().Get("Content-Type"), path)
-		assert.Contains(t, answer.Header().Get("Content-Security-Policy"), "default-src 'none'")
-		assert.NotContains(t, answer.Header().Get("Content-Security-Policy"), "unsafe")
-		assert.Equal(t, http.StatusNotModified, get(path, answer.Header().Get("ETag")).Code, path)
+		t.Run(path, func(t *testing.T) {
+			answer := get(path, `"old"`)
+			require.Equal(t, http.StatusOK, answer.Code)
+			assert.NotEmpty(t, answer.Header().Get("Content-Type"))
+			assert.Contains(t, answer.Header().Get("Content-Security-Policy"), "default-src 'none'")
+			assert.NotContains(t, answer.Header().Get("Content-Security-Policy"), "unsafe")
+			assert.Equal(t, http.StatusNotModified, get(path, answer.Header().Get("ETag")).Code)
+		})
 	}
-	for _, path := range []string{"/main.js", "/console/", "/console/package.json", "/console/../console.go"} {
-		assert.Equal(t, http.StatusNotFound, get(path, "").Code, path)
+
+	for _, path := range []string{
+		"/main.js", "/console/", "/console/package.json", "/console/../console.go", "/console/openapi.d.ts",
+	} {
+		t.Run(path, func(t *testing.T) {
+			assert.Equal(t, http.StatusNotFound, get(path, "").Code)
+		})
 	}
 }

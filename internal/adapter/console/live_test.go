@@ -69,6 +69,7 @@ func TestKeys(t *testing.T) {
 		b.until(`document.activeElement.id === "key" && !document.activeElement.value`)
 		b.do(chromedp.KeyEvent(key + kb.Enter))
 	}
+
 	b.until(`document.activeElement.id === "key"`)
 	b.do(chromedp.KeyEvent(kb.Escape))
 	b.see("This server needs a key")

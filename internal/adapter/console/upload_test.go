@@ -61,7 +61,7 @@ func TestCorrectingEncodingAndColumns(t *testing.T) {
 func TestGuessingTheKind(t *testing.T) {
 	s := startServer(t, apitest.Options{})
 	b := openTab(t, s, "#/upload")
-	for _, c := range []struct{ kind, content, verdict string }{
+	for _, c := range []struct{ kind, content, summary string }{
 		{"ratings", "u1::i1::5::978300760\nu1::i2::3::978302109\n", "2 ratings"},
 		{"items", "1::Heat (1995)::Action|Crime\n2::Up (2009)::Animation\n", "2 items"},
 		{"events", `{"viewer": "a", "video_id": 7, "played_at": "2024-03-01T12:00:00Z"}`, "1 play"},
@@ -69,10 +69,13 @@ func TestGuessingTheKind(t *testing.T) {
 		{"texts", "The tide came in, and the boats rose with it.\nNobody saw.\nBy noon, as always, it was gone again.\n", "1 text"},
 		{"log", `192.0.2.1 - - [01/Mar/2024:12:00:00 +0000] "GET /v/7 HTTP/1.1" 200 5 "-" "player"` + "\n", "1 play"},
 	} {
-		b.choose(apitest.File{Name: "data", Content: c.content})
-		b.see("The file has " + c.verdict)
-		assert.Equal(t, c.kind, b.value("#kind"))
-		b.press("Leave this file out")
+		t.Run(c.kind, func(t *testing.T) {
+			b := b.in(t)
+			b.choose(apitest.File{Name: "data", Content: c.content})
+			b.see("The file has " + c.summary)
+			assert.Equal(t, c.kind, b.value("#kind"))
+			b.press("Leave this file out")
+		})
 	}
 }
 
@@ -83,6 +86,7 @@ func TestALargeFileIsSentOnce(t *testing.T) {
 		fmt.Fprintf(&table, "user%d,item%d,4\n", i/20, i%500)
 		fmt.Fprintf(&array, `,{"user": "\"}%d", "item": %d}`, i/20, i%500)
 	}
+
 	var packed bytes.Buffer
 	packer := gzip.NewWriter(&packed)
 	_, err := packer.Write([]byte(table.String()))
@@ -97,6 +101,7 @@ func TestALargeFileIsSentOnce(t *testing.T) {
 		assert.NotContains(t, b.text("main"), "1 bad row", "the sample ends after a whole record")
 		b.press("Leave this file out")
 	}
+
 	b.choose(apitest.File{Name: "c.csv.gz", Content: packed.String()})
 	b.see("The first 262 kB have")
 	b.press("Upload file")

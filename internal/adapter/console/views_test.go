@@ -26,6 +26,7 @@ func TestEveryViewShowsTheDemo(t *testing.T) {
 	first := func(route string) string {
 		return apitest.OK[service.Ranking[struct{ Title string }]](t, s.Get(t, data+route)).Results[0].Title
 	}
+
 	best := apitest.OK[struct{ Results []struct{ Name string } }](t, s.Get(t, data+"/top-restaurants")).Results[0].Name
 
 	b := openTab(t, s, "")
@@ -48,9 +49,12 @@ func TestEveryViewShowsTheDemo(t *testing.T) {
 		"/constructor":          {"No such page"},
 		"-gone/recommendations": {"No such dataset"},
 	} {
-		b.visit(home + route)
-		b.see(texts...)
-		b.fitsAPhone()
+		t.Run(demo.Dataset+route, func(t *testing.T) {
+			b := b.in(t)
+			b.visit(home + route)
+			b.see(texts...)
+			b.fitsAPhone()
+		})
 	}
 
 	b.visit(home + "/tuning")
@@ -77,6 +81,7 @@ func TestUsersTextStaysText(t *testing.T) {
 		}
 		s.Post(t, shop+"/restaurants", script(`{"dish_id": "d", "dish_name": %s, "restaurant_id": %s, "rating": 4, "sales": 50}`, title, id)).Is(t, 200)
 	}
+
 	s.Post(t, shop+"/texts", "<b>bold</b> "+ids[3]).Is(t, 200)
 	s.Patch(t, shop+"/settings?wait=true", `{"texts": {"tokenizer": "whitespace"}}`).Is(t, 200)
 
@@ -88,6 +93,7 @@ func TestUsersTextStaysText(t *testing.T) {
 		assert.Zero(t, evaluate[int](b, `document.querySelectorAll("main :is(img, script, b)").length`))
 		b.fitsAPhone()
 	}
+
 	check("words?word="+url.QueryEscape(ids[3]), "<b>bold</b>")
 	check("live", title)
 	for _, id := range ids {
@@ -123,12 +129,15 @@ func TestKeyboardAlone(t *testing.T) {
 	tabTo := func(name string) {
 		t.Helper()
 		for range 30 {
-			if b.do(chromedp.KeyEvent(kb.Tab)); evaluate[string](b, `document.activeElement.ariaLabel ?? document.activeElement.textContent`) == name {
+			b.do(chromedp.KeyEvent(kb.Tab))
+			focused := evaluate[string](b, `document.activeElement.ariaLabel ?? document.activeElement.textContent`)
+			if focused == name {
 				return
 			}
 		}
 		require.Fail(t, "Tab does not reach "+name)
 	}
+
 	b.see("shop")
 	tabTo("shop")
 	b.do(chromedp.KeyEvent(kb.Enter))

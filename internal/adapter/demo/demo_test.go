@@ -31,10 +31,15 @@ func TestEachJobHasTheSameAnswersEveryTime(t *testing.T) {
 	type list = struct{ Results []map[string]any }
 	one, other := start(t), start(t)
 	for _, route := range []string{"/users/u1/recommendations", "/words/sea/neighbors", "/top-restaurants", "/trending"} {
-		answer := apitest.OK[list](t, one.Get(t, dataset+route+"?limit=10"))
-		assert.Len(t, answer.Results, 10, route)
-		assert.Equal(t, answer, apitest.OK[list](t, other.Get(t, dataset+route+"?limit=10")), route)
+		t.Run(route, func(t *testing.T) {
+			t.Parallel()
+
+			answer := apitest.OK[list](t, one.Get(t, dataset+route+"?limit=10"))
+			assert.Len(t, answer.Results, 10)
+			assert.Equal(t, answer, apitest.OK[list](t, other.Get(t, dataset+route+"?limit=10")))
+		})
 	}
+
 	assert.Len(t, apitest.OK[list](t, one.Get(t, dataset+"/items/f1/related")).Results, 10)
 	for reason, dishes := range apitest.OK[service.TopRestaurants](t, one.Get(t, dataset+"/top-restaurants")).Filtered {
 		assert.Positive(t, dishes, reason)
@@ -43,7 +48,9 @@ func TestEachJobHasTheSameAnswersEveryTime(t *testing.T) {
 
 func TestTuningGains(t *testing.T) {
 	t.Parallel()
-	tuned := apitest.OK[struct{ Result apitest.Tuning }](t, start(t).Post(t, dataset+"/tune?wait=true&timeout=600&apply=false&measure=rp3", "")).Result
+	answer := start(t).Post(t, dataset+"/tune?wait=true&timeout=600&apply=false&measure=rp3", "")
+
+	tuned := apitest.OK[struct{ Result apitest.Tuning }](t, answer).Result
 	assert.Greater(t, tuned.Best.Accuracy.NDCG, 1.1*tuned.Candidates[0].Accuracy.NDCG)
 }
 

@@ -40,10 +40,12 @@ func TestTLSChecksBothSides(t *testing.T) {
 		require.NoError(t, err)
 		return Connection{TLS: config}
 	}
+
 	full := load(TLSFiles{CA: cert, Cert: cert, Key: key})
 	cluster := kafkatest.Start(t, 1, kfake.TLS(&tls.Config{
 		Certificates: full.TLS.Certificates, ClientCAs: full.TLS.RootCAs, ClientAuth: tls.RequireAndVerifyClientCert,
 	}))
+
 	cluster.Produce(0, plays(0, 10), full.options()...)
 
 	f := startReader(t, cluster, nil, full)

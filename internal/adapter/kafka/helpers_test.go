@@ -50,6 +50,7 @@ func startReader(t *testing.T, cluster *kafkatest.Cluster, server *apitest.Serve
 	if server == nil {
 		server = apitest.Start(t, apitest.Options{})
 	}
+
 	f := &testReader{t: t, server: server}
 	feed, err := server.Service.Feed(service.FeedOptions{Dataset: "tv", Topic: topic})
 	require.NoError(t, err)
@@ -106,6 +107,7 @@ func (f *testReader) awaitEvents(cluster *kafkatest.Cluster, want int) {
 			Rows int `json:"rows"`
 		} `json:"events"`
 	}
+
 	require.Equal(f.t, want, apitest.OK[dataset](f.t, f.server.Get(f.t, "/v1/datasets/tv")).Events.Rows)
 }
 

@@ -52,6 +52,7 @@ func TestMessagesWaitForTheDatabase(t *testing.T) {
 		_, err := admin.Exec(t.Context(), sql, args...)
 		require.NoError(t, err)
 	}
+
 	exec(`ALTER DATABASE ` + name + ` ALLOW_CONNECTIONS false`)
 	exec(`SELECT pg_terminate_backend(pid, 10000) FROM pg_stat_activity WHERE datname = $1 AND application_name <> ''`, name)
 	cluster.Produce(0, plays(10, 20))

@@ -21,12 +21,14 @@ func TestAllPartitionsAreReadInEveryCompression(t *testing.T) {
 	for i, codec := range []string{"none", "gzip", "snappy", "lz4", "zstd"} {
 		cluster.Kcat(plays(0, 100), "-z", codec, "-p", strconv.Itoa(i))
 	}
+
 	var codecs []uint8
 	for witness := cluster.Client(kgo.ConsumeTopics(topic)); len(codecs) < 500; {
 		fetches := witness.PollFetches(t.Context())
 		require.NoError(t, fetches.Err())
 		fetches.EachRecord(func(r *kgo.Record) { codecs = append(codecs, r.Attrs.CompressionType()) })
 	}
+
 	slices.Sort(codecs)
 	require.Equal(t, []uint8{0, 1, 2, 3, 4}, slices.Compact(codecs), "kcat may fall back to no compression")
 
@@ -74,6 +76,7 @@ func TestTransactionsAndCompactionLeaveHarmlessHoles(t *testing.T) {
 		record.Key = []byte{"abbc"[i]}
 		require.NoError(t, plain.ProduceSync(t.Context(), record).FirstErr())
 	}
+
 	cluster.Compact()
 	producer := cluster.Client(kgo.TransactionalID("logs"))
 	for _, outcome := range []kgo.TransactionEndTry{kgo.TryAbort, kgo.TryCommit, kgo.TryAbort} {
@@ -85,6 +88,7 @@ func TestTransactionsAndCompactionLeaveHarmlessHoles(t *testing.T) {
 		require.NoError(t, producer.ProduceSync(t.Context(), records...).FirstErr())
 		require.NoError(t, producer.EndTransaction(t.Context(), outcome))
 	}
+
 	f := startReader(t, cluster, nil, Connection{})
 	f.awaitEvents(cluster, 13)
 	f.stop()
@@ -124,6 +128,7 @@ func TestOnlyAJumpThatMovesTheOffsetIsCounted(t *testing.T) {
 	for range 2 {
 		require.NoError(t, f.jump(t.Context(), 0, 5, 8, "a test"))
 	}
+
 	f.awaitMetric(f.metrics.jumps, 1)
 	f.awaitMetric(f.metrics.lost, 3)
 	assert.Equal(t, 1, f.logged("cannot go on"))

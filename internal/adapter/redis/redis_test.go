@@ -28,7 +28,8 @@ func (l lists) interrupted(event func()) func() (iter.Seq2[string, []service.Rel
 		return func(yield func(string, []service.RelatedItem) bool) {
 			left := len(l)
 			for item, list := range l {
-				if left--; left == 0 {
+				left--
+				if left == 0 {
 					event()
 				}
 				if !yield(item, list) {
@@ -59,7 +60,7 @@ func newPublisher(t *testing.T, server *proctest.Redis) *Publisher {
 	return p
 }
 
-func held(t *testing.T, server *proctest.Redis, dataset string) lists {
+func listsInRedis(t *testing.T, server *proctest.Redis, dataset string) lists {
 	t.Helper()
 	prefix := "covisit:" + dataset + ":related:"
 	names, err := server.Client.Keys(t.Context(), prefix+"*").Result()
@@ -82,7 +83,7 @@ func TestOnlyChangesAreWrittenWhicheverServerPublishes(t *testing.T) {
 	l := madeUp(3*chunkSize/2, 2, 1)
 	l["a b:*\r\n猫"] = []service.RelatedItem{{Item: "\"é\"\r\n", Relatedness: 1e-12}}
 	require.NoError(t, newPublisher(t, server).Publish(t.Context(), "tv", "1", l.all))
-	require.Equal(t, l, held(t, server, "tv"))
+	require.Equal(t, l, listsInRedis(t, server, "tv"))
 
 	successor := newPublisher(t, server)
 	require.NoError(t, successor.Publish(t.Context(), "tv", "1", l.interrupted(func() { t.Error("a held version was listed") })))
@@ -91,7 +92,7 @@ func TestOnlyChangesAreWrittenWhicheverServerPublishes(t *testing.T) {
 	l["v2"] = l["v2"][:1]
 	delete(l, "v3")
 	require.NoError(t, successor.Publish(t.Context(), "tv", "2", l.all))
-	assert.Equal(t, l, held(t, server, "tv"))
+	assert.Equal(t, l, listsInRedis(t, server, "tv"))
 	assert.Equal(t, 3.0, testutil.ToFloat64(successor.published))
 	assert.Equal(t, 1.0, testutil.ToFloat64(successor.removed))
 }
@@ -99,12 +100,13 @@ func TestOnlyChangesAreWrittenWhicheverServerPublishes(t *testing.T) {
 func TestRemoveLeavesNothingOfADatasetAndAllOfAnother(t *testing.T) {
 	t.Parallel()
 	server := proctest.NewRedis(t).Start()
-	p, l := newPublisher(t, server), madeUp(3, 2, 1)
+	p := newPublisher(t, server)
+	l := madeUp(3, 2, 1)
 	require.NoError(t, p.Publish(t.Context(), "tv", "1", l.all))
 	require.NoError(t, p.Publish(t.Context(), "tv2", "1", l.all))
 	require.NoError(t, p.Remove(t.Context(), "tv"))
 	assert.Empty(t, server.Client.Keys(t.Context(), "covisit:tv:*").Val())
-	assert.Equal(t, l, held(t, server, "tv2"))
+	assert.Equal(t, l, listsInRedis(t, server, "tv2"))
 }
 
 func TestLostDataIsPublishedAgain(t *testing.T) {
@@ -114,7 +116,10 @@ func TestLostDataIsPublishedAgain(t *testing.T) {
 			t.Helper()
 			require.NoError(t, r.Client.FlushAll(t.Context()).Err())
 		},
-		"restart from a snapshot": func(_ *testing.T, r *proctest.Redis) { r.Kill(); r.Start() },
+		"restart from a snapshot": func(_ *testing.T, r *proctest.Redis) {
+			r.Kill()
+			r.Start()
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -127,12 +132,12 @@ func TestLostDataIsPublishedAgain(t *testing.T) {
 
 			lose(t, server)
 			require.NoError(t, p.Publish(t.Context(), "tv", "2", l.all))
-			require.Equal(t, l, held(t, server, "tv"), "between rounds")
+			require.Equal(t, l, listsInRedis(t, server, "tv"), "between rounds")
 
 			l = madeUp(100, 50, 3)
 			require.ErrorIs(t, p.Publish(t.Context(), "tv", "3", l.interrupted(func() { lose(t, server) })), errInterrupted)
 			require.NoError(t, newPublisher(t, server).Publish(t.Context(), "tv", "3", l.all))
-			require.Equal(t, l, held(t, server, "tv"), "during a round")
+			require.Equal(t, l, listsInRedis(t, server, "tv"), "during a round")
 		})
 	}
 }
@@ -140,7 +145,8 @@ func TestLostDataIsPublishedAgain(t *testing.T) {
 func TestAfterAFailureEverythingIsWrittenAgain(t *testing.T) {
 	t.Parallel()
 	server := proctest.NewRedis(t)
-	p, l := newPublisher(t, server), madeUp(5, 2, 1)
+	p := newPublisher(t, server)
+	l := madeUp(5, 2, 1)
 	err := p.Publish(t.Context(), "tv", "1", l.all)
 	require.ErrorContains(t, err, "write to Redis")
 	assert.NotContains(t, err.Error(), proctest.RedisPassword)
@@ -152,7 +158,7 @@ func TestAfterAFailureEverythingIsWrittenAgain(t *testing.T) {
 	require.NoError(t, server.Client.ConfigSet(t.Context(), "maxmemory", "0").Err())
 	require.NoError(t, server.Client.Del(t.Context(), "covisit:tv:related:v0").Err())
 	require.NoError(t, p.Publish(t.Context(), "tv", "2", l.all))
-	assert.Equal(t, l, held(t, server, "tv"))
+	assert.Equal(t, l, listsInRedis(t, server, "tv"))
 	assert.Equal(t, 2.0, testutil.ToFloat64(p.failures))
 }
 
@@ -163,8 +169,9 @@ func TestAStalledServerDoesNotOverwriteItsSuccessor(t *testing.T) {
 	err := newPublisher(t, server).Publish(t.Context(), "tv", "1", madeUp(100, 50, 1).interrupted(func() {
 		require.NoError(t, newPublisher(t, server).Publish(t.Context(), "tv", "2", newer.all))
 	}))
+
 	require.ErrorIs(t, err, errInterrupted)
-	assert.Equal(t, newer, held(t, server, "tv"))
+	assert.Equal(t, newer, listsInRedis(t, server, "tv"))
 }
 
 func TestAReaderNeverSeesHalfAList(t *testing.T) {
@@ -179,22 +186,33 @@ func TestAReaderNeverSeesHalfAList(t *testing.T) {
 		}
 		return err
 	})
+
 	go func() { _ = writing.Wait() }() // This ends done; the error is taken below.
 	for done.Err() == nil {
 		members, err := server.Client.ZRangeArgs(t.Context(), goredis.ZRangeArgs{Key: "covisit:tv:related:v7", Start: 0, Stop: -1}).Result()
 		require.NoError(t, err)
 		require.Len(t, members, 100)
 	}
+
 	require.NoError(t, writing.Wait())
 }
 
 func TestABadURLIsRefusedWithoutItsPassword(t *testing.T) {
 	t.Parallel()
-	for _, url := range []string{
-		"localhost:6379", "http://:sesame@localhost", "redis://:sesame%zz@localhost", "redis://:ses/ame@localhost",
-		"redis://localhost:123#sesame@localhost", "redis://:sesame@localhost/first",
+
+	for name, url := range map[string]string{
+		"no scheme":                    "localhost:6379",
+		"another scheme":               "http://:sesame@localhost",
+		"a bad escape in the password": "redis://:sesame%zz@localhost",
+		"a slash in the password":      "redis://:ses/ame@localhost",
+		"a hash in the password":       "redis://localhost:123#sesame@localhost",
+		"a database that is no number": "redis://:sesame@localhost/first",
 	} {
-		_, err := New(Options{URL: url})
-		assert.Equal(t, errBadURL, err, url)
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+
+			_, err := New(Options{URL: url})
+			assert.Equal(t, errBadURL, err)
+		})
 	}
 }
