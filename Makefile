@@ -6,10 +6,22 @@ endif
 
 # Narrow a run with, say: make test PACKAGES=./store/...
 PACKAGES ?= ./...
-# test-spark has those of the Spark worker, whose dependencies take minutes to compile.
+
+# The Spark worker's dependencies take minutes to compile, so only test-spark runs its tests.
 TESTED = $(filter-out %/covisit-spark %/internal/adapter/spark,$(shell go list $(PACKAGES)))
 
-.PHONY: help build build-spark dist run test test-race test-spark test-compat bench programs lint generate check compat record-release cross
+# test-ci spares these packages the race detector: they have no concurrent code, or their tests drive another process.
+# Every other package, and so every new one, is tested under it.
+MODULE := github.com/covisit/covisit
+WITHOUT_RACE := $(addprefix $(MODULE)/,bench/% client client/% cmd/% compute/internal/% migrations \
+	internal/adapter/console internal/adapter/demo internal/format internal/tabular internal/testkit/%)
+
+GO_TEST := go test -vet=off
+GO_TEST_RACE := $(GO_TEST) -race -timeout 30m
+GOLANGCI_LINT := "$(CURDIR)/scripts/with" golangci-lint -- golangci-lint run --allow-parallel-runners --timeout 0
+
+.PHONY: help build build-spark dist run test test-race test-ci test-spark test-compat bench programs lint
+.PHONY: generate check compat record-release cross
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-15s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -27,25 +39,34 @@ run: build ## Serve on an embedded Postgres; pass flags in ARGS
 	bin/covisit serve $(ARGS)
 
 test: ## Run every test but Spark's, installing what is missing
-	@scripts/with $(TEST_PROGRAMS) -- go test -vet=off $(TESTED)
+	@scripts/with $(TEST_PROGRAMS) -- $(GO_TEST) $(TESTED)
 
 test-race: ## The same under the race detector, which takes several times as long
-	@scripts/with $(TEST_PROGRAMS) $(RACE_PROGRAMS) -- go test -race -vet=off -timeout 30m $(TESTED)
+	@scripts/with $(TEST_PROGRAMS) $(RACE_PROGRAMS) -- $(GO_TEST_RACE) $(TESTED)
+
+test-ci: ## The same, with the race detector on only the packages that have concurrent code
+	@scripts/with $(TEST_PROGRAMS) $(RACE_PROGRAMS) -- $(GO_TEST_RACE) $(filter-out $(WITHOUT_RACE),$(TESTED))
+	@scripts/with $(TEST_PROGRAMS) -- $(GO_TEST) $(filter $(WITHOUT_RACE),$(TESTED))
 
 test-spark: ## Run the tests that need a Spark cluster, installing what is missing
-	scripts/with-spark go test -vet=off -tags spark -count 1 -timeout 30m ./cmd/covisit-spark
+	scripts/with-spark $(GO_TEST) -tags spark -count 1 -timeout 30m ./cmd/covisit-spark
+
+test-compat: ## Test the compatibility check, which is a module of its own
+	cd internal/compat && $(GO_TEST) -count 1 .
 
 bench: ## Measure covisit beside its peers; pass data in ARGS, and see ARGS=--help
 	go build -o bin/ ./cmd/covisit ./bench/inprocess
 	scripts/with postgres wrk peers -- python3 bench/run.py $(ARGS)
 
 programs: ## Install every program that the tests and linters lack
-	scripts/with $(TEST_PROGRAMS) golangci-lint shellcheck npm promtool ruff mypy java spark-class pgjdbc -- true
+	scripts/with $(TEST_PROGRAMS) $(RACE_PROGRAMS) \
+		golangci-lint shellcheck npm promtool ruff mypy java spark-class pgjdbc -- true
 
 # golangci-lint caches findings under the paths where it first saw them, so checkouts cannot share a cache.
 lint: export GOLANGCI_LINT_CACHE = $(CURDIR)/.cache/golangci-lint
 lint: ## Run the linters and type checkers
-	scripts/with golangci-lint -- golangci-lint run --allow-parallel-runners --timeout 0 $(PACKAGES)
+	$(GOLANGCI_LINT) $(PACKAGES)
+	cd internal/compat && $(GOLANGCI_LINT) .
 	scripts/with shellcheck -- shellcheck scripts/* .ci/run
 	scripts/lint-console
 	scripts/with promtool -- promtool check rules examples/alerts.yml
@@ -65,14 +86,12 @@ check: ## Check that generated code is current and go.mod is tidy
 compat: ## Check that nothing breaks the last release's Go names, HTTP API or migrations
 	go -C internal/compat run .
 
-test-compat: ## Test that check itself, which is a module of its own
-	go -C internal/compat test -vet=off -count 1 .
-
 record-release: ## Make this commit the release that compat compares with
 	go -C internal/compat run . -record
 
 # The packages that have files for only some systems. make dist compiles all the rest too, which takes minutes.
-PLATFORM_PACKAGES = $(shell go list -f '{{range .IgnoredGoFiles}}{{$$.ImportPath}}/{{.}} {{end}}' ./... | tr ' ' '\n' | grep -v _test.go | sed 's|/[^/]*$$||' | sort -u)
+PLATFORM_PACKAGES = $(shell go list -f '{{range .IgnoredGoFiles}}{{$$.ImportPath}}/{{.}} {{end}}' ./... \
+	| tr ' ' '\n' | grep -v _test.go | sed 's|/[^/]*$$||' | sort -u)
 
 cross: ## Check that the code for other systems compiles, for macOS on Arm
 	CGO_ENABLED=0 GOOS=darwin GOARCH=arm64 go build -trimpath $(PLATFORM_PACKAGES)
