@@ -16,8 +16,10 @@ require (
 	github.com/go-ego/gse v0.80.3
 	github.com/go-json-experiment/json v1.27.2
 	github.com/google/uuid v1.6.0
+	github.com/hashicorp/golang-lru/v2 v2.0.7
 	github.com/jackc/pgx/v5 v5.13.0
 	github.com/klauspost/compress v1.21.0
+	github.com/maypok86/otter/v2 v2.4.0
 	github.com/mmcloughlin/avo v0.6.0
 	github.com/oapi-codegen/runtime v1.9.1
 	github.com/parquet-go/parquet-go v0.33.1

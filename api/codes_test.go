@@ -1,6 +1,7 @@
 package api_test
 
 import (
+	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -12,32 +13,57 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-// codeInSource matches each way in which the source spells out an error's code.
-var codeInSource = regexp.MustCompile(
-	`(?:\b(?:errorf|refusal)\([\w.]+, |\b(?:unusable|tooLarge)\(|\bCode: |s\.erase\(ctx, e, )"([a-z_]+)",|newPlaces\([\w.]+, "(\w+)"`)
+var (
+	// codeInSource matches each way in which the source spells out an error's code.
+	codeInSource = regexp.MustCompile(
+		`(?:\b(?:Errorf|refusal)\([\w.]+,\s+|\b(?:unusable|tooLarge)\(\s*|\bCode: +|s\.erase\(ctx, e, )"([a-z_]+)",`)
+	// semaphoreInSource matches a semaphore, whose code is too_many_ and its name.
+	semaphoreInSource = regexp.MustCompile(`newSemaphore\([\w.]+, "(\w+)"`)
+	codeInDocs        = regexp.MustCompile("(?m)^\\| `(\\w+)` \\| \\d{3} ")
+)
 
 func TestTheDocsListEveryErrorCode(t *testing.T) {
 	t.Parallel()
-	var used, listed []string
-	for _, dir := range []string{"api", "service", "internal/format"} {
-		files, err := filepath.Glob(filepath.Join("..", dir, "*.go"))
-		require.NoError(t, err)
-		for _, file := range slices.DeleteFunc(files, func(name string) bool { return strings.HasSuffix(name, "_test.go") }) {
-			source, err := os.ReadFile(file)
-			require.NoError(t, err)
-			for _, match := range codeInSource.FindAllStringSubmatch(string(source), -1) {
-				if match[2] != "" {
-					match[1] = "too_many_" + match[2]
-				}
-				used = append(used, match[1])
-			}
-		}
-	}
-	page, err := os.ReadFile("../docs/errors.md")
-	require.NoError(t, err)
-	for _, match := range regexp.MustCompile("(?m)^\\| `(\\w+)` \\| \\d{3} ").FindAllStringSubmatch(string(page), -1) {
-		listed = append(listed, match[1])
+
+	source := readSource(t, "../api") + readSource(t, "../service") + readSource(t, "../internal/format")
+
+	used := submatches(codeInSource, source)
+	for _, name := range submatches(semaphoreInSource, source) {
+		used = append(used, "too_many_"+name)
 	}
 	slices.Sort(used)
-	assert.ElementsMatch(t, slices.Compact(used), listed)
+
+	page, err := os.ReadFile("../docs/errors.md")
+	require.NoError(t, err)
+
+	assert.ElementsMatch(t, slices.Compact(used), submatches(codeInDocs, string(page)))
+}
+
+// readSource returns all the Go source under a folder, without its tests.
+func readSource(t *testing.T, dir string) string {
+	t.Helper()
+
+	var all strings.Builder
+	err := filepath.WalkDir(dir, func(path string, _ fs.DirEntry, err error) error {
+		if err != nil || !strings.HasSuffix(path, ".go") || strings.HasSuffix(path, "_test.go") {
+			return err
+		}
+
+		source, err := os.ReadFile(path)
+		all.Write(source)
+
+		return err
+	})
+	require.NoError(t, err)
+
+	return all.String()
+}
+
+func submatches(pattern *regexp.Regexp, text string) []string {
+	var found []string
+	for _, match := range pattern.FindAllStringSubmatch(text, -1) {
+		found = append(found, match[1])
+	}
+
+	return found
 }

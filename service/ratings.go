@@ -1,85 +1,60 @@
 package service
 
 import (
-	"cmp"
 	"context"
-	"iter"
-	"slices"
-	"time"
 
-	"github.com/covisit/covisit/internal/format"
-	"github.com/covisit/covisit/service/internal/spool"
-	"github.com/covisit/covisit/store"
+	"github.com/covisit/covisit/service/internal/ratings"
 )
 
-// RatingsUpload is an upload of ratings.
-type RatingsUpload struct {
-	Upload
-	// OnRepeat is "last" (the default) or "sum": what a second rating of an item by a user does to the first.
-	OnRepeat string
-}
+type (
+	// RatingsUpload is an upload of ratings.
+	RatingsUpload = ratings.Upload
+	// Rating is a user's rating of an item.
+	Rating = ratings.Rating
+	// RecommendationQuery asks for a page of recommendations.
+	RecommendationQuery = ratings.RecommendationQuery
+	// UserList is one user's recommendations.
+	UserList = ratings.UserList
+	// BasketItem is an item that a visitor has shown interest in.
+	BasketItem = ratings.CartItem
+	// SimilarQuery asks for a page of similar items.
+	SimilarQuery = ratings.SimilarQuery
+)
 
 // UploadRatings stores ratings and has the results rebuilt.
 func (s *Service) UploadRatings(ctx context.Context, u RatingsUpload) (Report, error) {
-	if err := checkChoice("on_repeat", u.OnRepeat, "last", "sum"); err != nil {
-		return Report{}, err
-	}
-	repeat := repeatRule(cmp.Or(u.OnRepeat, "last"))
-	check := func(user store.UserRatings) error {
-		return cmp.Or(s.options.Limits.checkUserItems(user.User, len(user.Ratings)), repeat.checkSums(user.User, user.Ratings))
-	}
-	merge := func(stored []store.Rating, uploaded store.UserRatings) ([]store.Rating, error) {
-		merged := repeat.merge(stored, uploaded.Ratings)
-		if len(merged) == len(stored) { // A user who is past a limit that was lowered can still change a rating.
-			return merged, repeat.checkSums(uploaded.User, merged)
-		}
-		return merged, check(store.UserRatings{User: uploaded.User, Ratings: merged})
-	}
-	return grouping[format.Rating, store.UserRatings]{
-		kind: store.KindRatings, variant: string(repeat), read: format.ReadRatings, pack: packRating, unpack: repeat.unpack,
-		check: check,
-		put: func(ctx context.Context, to store.Upload, users iter.Seq2[store.UserRatings, error]) (store.Receipt, error) {
-			return s.store.PutRatings(ctx, store.RatingsUpload{Upload: to, Users: users, Merge: merge})
-		},
-	}.upload(ctx, s, u.Upload)
-}
-
-func packRating(r *format.Rating, p spool.Payload) (group, key []byte, payload spool.Payload) {
-	if p = p.Float(r.Value); !r.Time.IsZero() {
-		p = p.Int(r.Time.UnixMicro())
-	}
-	return r.User, r.Item, p
-}
-
-// Rating is a user's rating of an item.
-type Rating struct {
-	Item   string     `json:"item"`
-	Title  string     `json:"title,omitempty"`
-	Rating float64    `json:"rating"`
-	Time   *time.Time `json:"time"`
+	return s.ratings.Upload(ctx, u)
 }
 
 // UserRatings lists a user's ratings as of now, highest first.
 func (s *Service) UserRatings(ctx context.Context, q ItemQuery, user string) (Ranking[Rating], error) {
-	if err := cmp.Or(q.check(), checkID("user", user)); err != nil {
-		return Ranking[Rating]{}, err
-	}
-	versions, ratings, err := s.store.RatingsOf(ctx, q.Dataset, user)
-	if err != nil {
-		return Ranking[Rating]{}, err
-	}
-	filter, err := s.itemFilter(ctx, q, versions)
-	if err != nil {
-		return Ranking[Rating]{}, err
-	}
-	ratings = slices.DeleteFunc(ratings, func(r store.Rating) bool { return filter.drops(r.Item) })
-	slices.SortStableFunc(ratings, func(a, b store.Rating) int { return cmp.Compare(b.Value, a.Value) })
-	rows := convert(pageOf(ratings, q.Page), func(r store.Rating) Rating {
-		row := Rating{Item: r.Item, Title: filter.title(r.Item), Rating: r.Value}
-		if !r.Time.IsZero() {
-			row.Time = &r.Time
-		}
-		return row
-	})
-	return Ranking[Rating]{Results: rows, Version: versions.Data + filter.version, BuiltAt: versions.BuiltAt}, nil
+	return s.ratings.UserRatings(ctx, q, user)
+}
+
+// Recommend lists items for a user, from the last build and the user's ratings as of now.
+func (s *Service) Recommend(ctx context.Context, q RecommendationQuery, user string) (Ranking[ScoredItem], error) {
+	return s.ratings.Recommend(ctx, q, user)
+}
+
+// RecommendBatch is Recommend for each of the users, from one build.
+func (s *Service) RecommendBatch(ctx context.Context, q RecommendationQuery, users []string) (Ranking[UserList], error) {
+	return s.ratings.RecommendBatch(ctx, q, users)
+}
+
+// RecommendForBasket lists items for a visitor with these ratings, and stores nothing. Of a repeated item the last
+// counts.
+func (s *Service) RecommendForBasket(
+	ctx context.Context, q RecommendationQuery, basket []BasketItem,
+) (Ranking[ScoredItem], error) {
+	return s.ratings.RecommendForCart(ctx, q, basket)
+}
+
+// Similar lists the items that go with an item.
+func (s *Service) Similar(ctx context.Context, q SimilarQuery, item string) (Ranking[ScoredItem], error) {
+	return s.ratings.Similar(ctx, q, item)
+}
+
+// Popular lists items by the number of users who rated them.
+func (s *Service) Popular(ctx context.Context, q ItemQuery) (Ranking[ScoredItem], error) {
+	return s.ratings.Popular(ctx, q)
 }

@@ -1,4 +1,8 @@
 // Package service holds covisit's use cases: importing data, building results from it, and answering from them.
+//
+// It is only a front. Each use case is in a package of its own under service/internal; New wires those together, and
+// every other method forwards to one of them. The types here are aliases, and their fields are documented where they
+// are defined.
 package service
 
 import (
@@ -10,6 +14,21 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/covisit/covisit/service/internal/auth"
+	"github.com/covisit/covisit/service/internal/catalog"
+	"github.com/covisit/covisit/service/internal/datasets"
+	"github.com/covisit/covisit/service/internal/events"
+	"github.com/covisit/covisit/service/internal/export"
+	"github.com/covisit/covisit/service/internal/ingest"
+	"github.com/covisit/covisit/service/internal/jobs"
+	"github.com/covisit/covisit/service/internal/limits"
+	"github.com/covisit/covisit/service/internal/livelists"
+	"github.com/covisit/covisit/service/internal/models"
+	"github.com/covisit/covisit/service/internal/problem"
+	"github.com/covisit/covisit/service/internal/ratings"
+	"github.com/covisit/covisit/service/internal/restaurants"
+	"github.com/covisit/covisit/service/internal/trials"
+	"github.com/covisit/covisit/service/internal/words"
 	"github.com/covisit/covisit/store"
 )
 
@@ -27,51 +46,118 @@ type Options struct {
 	Limits  Limits
 }
 
+// Limits bound what callers can ask of a server. Zero values choose the defaults.
+type Limits = limits.Limits
+
+func (o Options) withDefaults() Options {
+	o.Logger = cmp.Or(o.Logger, slog.Default())
+	o.Builds = cmp.Or(o.Builds, 2)
+	o.CacheBytes = cmp.Or(o.CacheBytes, 1<<30)
+	o.Limits = limits.WithDefaults(o.Limits)
+
+	return o
+}
+
 // Service is one server's view of a store. It is safe for concurrent use.
 type Service struct {
 	store   *store.Store
 	options Options
-	metrics *metrics
-	cache   *cache
+	drain   context.CancelFunc
 
-	keyring          keyring
-	uploads, exports places
-	followers        followers
-	commits          eventCommits
-	jobEnded         broadcast
+	auth     *auth.Service
+	jobs     *jobs.Service
+	models   *models.Registry
+	datasets *datasets.Service
+	exports  *export.Service
 
-	// background is for work that outlives the request that starts it. It ends with Drain.
-	background context.Context
-	drain      context.CancelFunc
+	catalog     *catalog.Service
+	ratings     *ratings.Service
+	trials      *trials.Service
+	events      *events.Service
+	liveLists   *livelists.Service
+	words       *words.Service
+	restaurants *restaurants.Service
 }
 
 // New returns a service on st. It answers at once, but builds nothing until Run is called.
 func New(st *store.Store, o Options) *Service {
-	o.Logger = cmp.Or(o.Logger, slog.Default())
-	o.Builds = cmp.Or(o.Builds, 2)
-	o.CacheBytes = cmp.Or(o.CacheBytes, 1<<30)
-	o.Limits = o.Limits.orDefaults()
-	s := &Service{store: st, options: o, cache: newCache(o.CacheBytes), keyring: keyring{store: st}}
-	s.uploads, s.exports = newPlaces(o.Limits.Uploads, "uploads", "--max-uploads"), newPlaces(o.Limits.Exports, "exports", "--max-exports")
-	s.followers.byName, s.commits.waiting = map[string]*follower{}, map[string][]*sharer{}
-	s.background, s.drain = context.WithCancel(context.Background())
-	s.metrics = newMetrics(o.Registry, s.cache)
-	if o.Registry != nil {
-		o.Registry.MustRegister(st.Collector(), &s.followers)
+	o = o.withDefaults()
+
+	// background is for work that outlives the request that starts it. It ends with Drain.
+	background, drain := context.WithCancel(context.Background())
+
+	s := &Service{store: st, options: o, drain: drain}
+	s.auth = auth.New(st, o.Logger)
+	s.jobs = jobs.New(st, background.Done())
+	s.models = models.NewRegistry(st, s.jobs, o.CacheBytes, o.Registry)
+	s.datasets = datasets.New(st, s.jobs, s.models, o.Limits)
+	s.trials = trials.New(st, s.jobs, s.datasets)
+
+	uploader := ingest.NewUploader(ingest.Options{
+		Store:   st,
+		Jobs:    s.jobs,
+		Limits:  o.Limits,
+		TempDir: o.TempDir,
+		Metrics: o.Registry,
+	})
+	s.events = events.New(st, uploader, o.Registry)
+
+	// Each of these registers its model.
+	s.catalog = catalog.New(st, uploader, s.models)
+	s.ratings = ratings.New(st, uploader, s.models, s.catalog)
+	s.words = words.New(st, uploader, s.models)
+	s.restaurants = restaurants.New(st, uploader, s.models)
+	s.liveLists = livelists.New(background, livelists.Options{
+		Store:    st,
+		Models:   s.models,
+		Catalogs: s.catalog,
+		Logger:   o.Logger,
+		Metrics:  o.Registry,
+	})
+
+	s.exports = export.New(st, o.Limits, o.TempDir,
+		s.ratings.RatingsTable(),
+		s.catalog.ItemsTable(),
+		s.restaurants.DishesTable(),
+		s.events.EventsTable(),
+		s.words.TextsTable(),
+		s.ratings.CooccurrenceTable(),
+		s.ratings.RecommendationsTable(),
+		s.words.PairsTable(),
+		s.restaurants.TopTable(),
+		s.liveLists.RelatedTable(),
+	)
+
+	// A service without a store can still check parameters.
+	if st != nil {
+		st.RegisterModels(s.models.ForStore()...)
 	}
+
+	if o.Registry != nil {
+		o.Registry.MustRegister(st.Collector())
+	}
+
 	return s
 }
 
 // Run works on jobs and follows events until ctx ends.
 func (s *Service) Run(ctx context.Context) error {
 	running, ctx := errgroup.WithContext(ctx)
+
 	running.Go(func() error {
-		s.followEvents(ctx)
+		s.liveLists.Follow(ctx)
 		return nil
 	})
+
 	running.Go(func() error {
-		return s.store.Work(ctx, store.Work{Workers: s.options.Builds, Build: s.build, Try: s.try, Ended: s.jobEnded.send})
+		return s.store.Work(ctx, store.Work{
+			Workers: s.options.Builds,
+			Build:   s.models.Build,
+			Try:     s.trials.Run,
+			Ended:   s.jobs.NotifyEnded,
+		})
 	})
+
 	return running.Wait()
 }
 
@@ -80,11 +166,13 @@ func (s *Service) Drain() { s.drain() }
 
 // Ready returns nil if requests can be served.
 func (s *Service) Ready(ctx context.Context) error {
-	if s.background.Err() != nil {
-		return errorf(Unavailable, "shutting_down", "This server is shutting down; use another, or try again shortly.")
+	if s.jobs.Draining() {
+		return problem.ErrShuttingDown
 	}
+
 	if err := s.store.Ping(ctx); err != nil {
-		return fmt.Errorf("%w: %w", errDatabaseDown, err)
+		return fmt.Errorf("%w: %w", problem.ErrDatabaseDown, err)
 	}
+
 	return nil
 }

@@ -1,0 +1,181 @@
+// Package auth manages API keys and tells whose key a secret is. What each role may do on each route is declared in
+// openapi.yaml, and enforced by package api.
+package auth
+
+import (
+	"context"
+	"crypto/rand"
+	"crypto/sha256"
+	"fmt"
+	"log/slog"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/covisit/covisit/service/internal/check"
+	"github.com/covisit/covisit/service/internal/paging"
+	"github.com/covisit/covisit/service/internal/problem"
+	"github.com/covisit/covisit/service/internal/sliceutil"
+	"github.com/covisit/covisit/store"
+)
+
+// secretPrefix lets a scanner tell a leaked key from other random text.
+const secretPrefix = "cvk_"
+
+// Role is what a key may do on its datasets. Each includes the one before.
+type Role string
+
+// The roles.
+const (
+	RoleRead  Role = "read"
+	RoleWrite Role = "write"
+	RoleAdmin Role = "admin"
+)
+
+// roles go from the least to the most powerful.
+var roles = []Role{RoleRead, RoleWrite, RoleAdmin}
+
+// Includes reports whether r may do what another role may. Nothing includes a role that does not exist.
+func (r Role) Includes(other Role) bool {
+	needed := slices.Index(roles, other)
+
+	return needed >= 0 && slices.Index(roles, r) >= needed
+}
+
+// Key is an API key.
+type Key struct {
+	// ID is 0 for the caller of a server that has no keys, who may do everything.
+	ID int64 `json:"id,string"`
+	// Secret is known only when the key is made.
+	Secret string `json:"key,omitempty"`
+	Name   string `json:"name"`
+	Role   Role   `json:"role"`
+	// Datasets is nil for all.
+	Datasets  []string  `json:"datasets"`
+	CreatedAt time.Time `json:"created_at"`
+}
+
+// CheckDataset refuses a dataset that is outside the key's list, whether or not it exists.
+func (k Key) CheckDataset(name string) error {
+	if k.Datasets != nil && !slices.Contains(k.Datasets, name) {
+		return problem.Errorf(problem.Forbidden, "dataset_forbidden",
+			"This key is not for that dataset. GET /v1/datasets lists its own; use another key for others.")
+	}
+
+	return nil
+}
+
+// check describes what is wrong with a key that a caller wants made.
+func (k Key) check() error {
+	if k.Datasets != nil && len(k.Datasets) == 0 {
+		return problem.BadParameter("datasets is empty. Name some, or leave it out for all.")
+	}
+
+	for _, name := range k.Datasets {
+		if err := check.DatasetName(name); err != nil {
+			return err
+		}
+	}
+
+	if k.Name != "" && check.ID("name", k.Name) != nil {
+		return problem.BadParameter("name must be text of at most 512 bytes.")
+	}
+
+	return check.OneOf("role", k.Role, roles...)
+}
+
+// Service manages the keys. It is safe for concurrent use.
+type Service struct {
+	store *store.Store
+	log   *slog.Logger
+	cache keyCache
+}
+
+// New returns a Service for the keys in a store.
+func New(st *store.Store, log *slog.Logger) *Service {
+	return &Service{store: st, log: log, cache: keyCache{store: st}}
+}
+
+// Create makes a key with the name, role and datasets of wanted, for the caller by.
+func (s *Service) Create(ctx context.Context, by, wanted Key) (Key, error) {
+	if err := wanted.check(); err != nil {
+		return Key{}, problem.Errorf(problem.Unusable, "bad_body", "%v", err)
+	}
+
+	// Even a write that reports an error may have been committed.
+	defer s.cache.invalidate()
+
+	// A caller without a key was let in because there were none. The store refuses it if one has been made since.
+	mustBeFirst := by.ID == 0
+	secret := secretPrefix + rand.Text()
+
+	stored, err := s.store.AddKey(ctx, store.Key{
+		Hash:     hashSecret(secret),
+		Name:     wanted.Name,
+		Role:     string(wanted.Role),
+		Datasets: wanted.Datasets,
+	}, mustBeFirst)
+	if err != nil {
+		return Key{}, err
+	}
+
+	key := fromStored(stored)
+	key.Secret = secret
+
+	return key, nil
+}
+
+// List lists the keys, oldest first.
+func (s *Service) List(ctx context.Context, page paging.Page) (paging.Listing[Key], error) {
+	if err := paging.Check(page); err != nil {
+		return paging.Listing[Key]{}, err
+	}
+
+	stored, err := s.store.Keys(ctx)
+	if err != nil {
+		return paging.Listing[Key]{}, err
+	}
+
+	return paging.Listing[Key]{Results: sliceutil.Map(paging.Cut(stored, page), fromStored)}, nil
+}
+
+// Revoke ends a key: on this server at once, and on others within a second.
+func (s *Service) Revoke(ctx context.Context, id string) error {
+	number, err := strconv.ParseInt(id, 10, 64)
+	if err != nil {
+		return store.ErrNoKey
+	}
+
+	defer s.cache.invalidate()
+
+	return s.store.RevokeKey(ctx, number)
+}
+
+// SetAdminKey makes a secret an admin of all datasets, and revokes the one that was last set so.
+// A secret that has been revoked stays revoked.
+func (s *Service) SetAdminKey(ctx context.Context, secret string) error {
+	defer s.cache.invalidate()
+
+	usable, err := s.store.ConfigureAdminKey(ctx, hashSecret(secret), "COVISIT_ADMIN_KEY")
+	if err != nil {
+		return fmt.Errorf("set the admin key: %w", err)
+	}
+
+	if !usable {
+		s.log.WarnContext(ctx, "COVISIT_ADMIN_KEY is ignored: its value has been revoked, replaced by a later one, "+
+			"or given a lesser role. The other keys still work; set it to the current value, or to one that was never used")
+	}
+
+	return nil
+}
+
+func fromStored(k store.Key) Key {
+	return Key{ID: k.ID, Name: k.Name, Role: Role(k.Role), Datasets: k.Datasets, CreatedAt: k.CreatedAt}
+}
+
+// hashSecret needs no salt and no slow hash, because secrets are long and random. So a key can be looked up by it.
+func hashSecret(secret string) []byte {
+	hash := sha256.Sum256([]byte(secret))
+
+	return hash[:]
+}

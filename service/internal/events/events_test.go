@@ -1,0 +1,86 @@
+package events
+
+import (
+	"os"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/covisit/covisit/internal/testkit/pgtest"
+	"github.com/covisit/covisit/service/internal/export"
+	"github.com/covisit/covisit/service/internal/paging"
+	"github.com/covisit/covisit/service/internal/servicetest"
+)
+
+func TestMain(m *testing.M) { os.Exit(pgtest.Main(m)) }
+
+func TestAnUploadIsStoredInOrderOfTimeAndOnceForEachID(t *testing.T) {
+	t.Parallel()
+
+	server := servicetest.New(t, servicetest.Options{})
+	s := New(server.Store, server.Uploader, nil)
+
+	const (
+		header = "user,item,time,id\n"
+		later  = "ann,v2,2020-01-01T10:05:00Z,e2\n"
+		sooner = "ann,v1,2020-01-01T10:00:00Z,e1\n"
+	)
+
+	dryRun := servicetest.Upload(header + later + sooner + later)
+	dryRun.DryRun = true
+
+	counted, err := s.Upload(t.Context(), dryRun)
+	require.NoError(t, err)
+	stored, err := s.Upload(t.Context(), servicetest.Upload(header+later+sooner+later))
+	require.NoError(t, err)
+
+	assert.Equal(t, []int64{2, 1}, []int64{counted.Stored, counted.Duplicates})
+	assert.Equal(t, []int64{2, 1}, []int64{stored.Stored, stored.Duplicates})
+
+	file, err := server.Export(s.EventsTable(), export.Query{})
+	require.NoError(t, err)
+	assert.Equal(t, header+sooner+later, file)
+}
+
+func TestTimeGroupsSortAsTheirTimesDo(t *testing.T) {
+	t.Parallel()
+
+	before1970, after1970 := timeGroup(time.Unix(-600, 0), 1<<20), timeGroup(time.Unix(600, 0), 0)
+	sameMinuteLaterRows := timeGroup(time.Unix(601, 0), 1<<16)
+
+	assert.Less(t, string(before1970[:]), string(after1970[:]))
+	assert.Less(t, string(after1970[:]), string(sameMinuteLaterRows[:]))
+}
+
+func TestAFeedStoresEachMessageOnceAndKeepsTheBadOnes(t *testing.T) {
+	t.Parallel()
+
+	server := servicetest.New(t, servicetest.Options{})
+	s := New(server.Store, server.Uploader, nil)
+
+	feed, err := s.Feed(FeedOptions{Dataset: servicetest.Dataset, Topic: "plays"})
+	require.NoError(t, err)
+
+	sent := time.Date(2020, 1, 1, 10, 0, 0, 0, time.UTC)
+	messages := []Message{
+		{Offset: 0, Value: []byte(`{"user": "ann", "item": "v1"}`), Time: sent},
+		{Offset: 1, Value: []byte("{\x00\xff"), Time: sent},
+	}
+	for range 2 {
+		require.NoError(t, feed.Store(t.Context(), messages))
+	}
+
+	offsets, err := feed.Offsets(t.Context())
+	require.NoError(t, err)
+	assert.Equal(t, map[int32]int64{0: 2}, offsets)
+
+	file, err := server.Export(s.EventsTable(), export.Query{})
+	require.NoError(t, err)
+	assert.Equal(t, "user,item,time,id\nann,v1,2020-01-01T10:00:00Z,\n", file)
+
+	bad, err := s.BadMessages(t.Context(), servicetest.Dataset, paging.Page{Limit: 10})
+	require.NoError(t, err)
+	assert.Len(t, bad.Results, 1)
+}

@@ -1,0 +1,130 @@
+package events
+
+import (
+	"context"
+	"encoding/binary"
+	"errors"
+	"time"
+
+	"github.com/covisit/covisit/internal/format"
+	"github.com/covisit/covisit/service/internal/ingest"
+	"github.com/covisit/covisit/service/internal/settings"
+	"github.com/covisit/covisit/service/internal/spool"
+	"github.com/covisit/covisit/store"
+)
+
+const rangeRequestsNote = "The log has range requests (status 206), and each counts as a play. " +
+	"To count a viewer's requests for one item once, set events.repeat_seconds: " +
+	`PATCH the settings with {"events": {"repeat_seconds": 900}}.`
+
+// Upload stores plays, which show in the live lists at once.
+func (s *Service) Upload(ctx context.Context, u ingest.Upload) (ingest.Report, error) {
+	held := &eventSpool{spool: s.uploader.NewSpool()}
+	defer held.spool.Close()
+
+	put := func(ctx context.Context, to store.Upload) (store.Receipt, error) {
+		// The request may go on to wait for a build, which can use this memory meanwhile.
+		defer held.spool.Close()
+
+		return s.committer.put(ctx, store.EventsUpload{Upload: to, Events: held.events}, held.count)
+	}
+
+	// Only an event with an ID can be a duplicate.
+	countNew := func(ctx context.Context, to store.Upload) (int64, error) {
+		if !held.hasIDs {
+			return int64(held.count), nil
+		}
+
+		return s.store.CountNewEvents(ctx, store.EventsUpload{Upload: to, Events: held.events})
+	}
+
+	report, err := ingest.Run(ctx, s.uploader, u, ingest.Spec[format.Event]{
+		Input: ingest.Input[format.Event]{Kind: store.KindEvents, Read: format.ReadEvents, SkipBadRows: true},
+		Hold:  held.add,
+		Store: put,
+		Count: countNew,
+	})
+	if err != nil {
+		return ingest.Report{}, err
+	}
+
+	if held.hasRangeRequests && s.countsEveryRepeat(ctx, u.Dataset) {
+		report.Notes = append(report.Notes, rangeRequestsNote)
+	}
+
+	return report, nil
+}
+
+// countsEveryRepeat reports whether a dataset is known to count a viewer's repeated plays of an item each time. It
+// only decides on a note for an upload that has succeeded, so it returns no error.
+func (s *Service) countsEveryRepeat(ctx context.Context, dataset string) bool {
+	current, err := settings.Read(ctx, s.store, dataset)
+	if errors.Is(err, store.ErrNoDataset) { // After a dry run. A new dataset would count them.
+		return true
+	}
+
+	return err == nil && current.Events.RepeatSeconds == 0
+}
+
+// An eventSpool holds an upload's events, and gives them back roughly in order of time, whatever the file's order.
+// Each stored batch then spans little time, so that a replay and the removal of old events can pass over whole
+// batches.
+type eventSpool struct {
+	spool *spool.Spool
+	// payload is reused for each event.
+	payload spool.Payload
+
+	count                    int
+	hasIDs, hasRangeRequests bool
+}
+
+// add packs an event. unpackEvent reads the fields back in the same order.
+func (s *eventSpool) add(e *format.Event) error {
+	group := timeGroup(e.Time, s.count)
+
+	s.count++
+	s.hasIDs = s.hasIDs || len(e.ID) > 0
+	s.hasRangeRequests = s.hasRangeRequests || e.Partial
+
+	s.payload = s.payload[:0].Text(e.User).Text(e.Item).Int(e.Time.UnixMicro()).Text(e.ID)
+
+	return s.spool.Add(group[:], nil, s.payload)
+}
+
+// timeGroup returns the spool's group for an event: its minute, and then which run of 65,536 rows it is in. A group
+// is held in memory whole, and the second part bounds that however many events a minute has.
+func timeGroup(at time.Time, row int) (group [12]byte) {
+	// Groups are sorted as bytes. With the sign bit flipped, times before 1970 sort before the others.
+	const signBit = 1 << 63
+
+	binary.BigEndian.PutUint64(group[:8], uint64(at.Unix()/60)^signBit)
+	binary.BigEndian.PutUint32(group[8:], uint32(row>>16))
+
+	return group
+}
+
+// events yields the events that are held.
+func (s *eventSpool) events(yield func(store.Event, error) bool) {
+	for group, err := range s.spool.Groups() {
+		if err != nil {
+			yield(store.Event{}, err)
+			return
+		}
+
+		for _, record := range group.Records {
+			if !yield(unpackEvent(record.Fields), nil) {
+				return
+			}
+		}
+	}
+}
+
+func unpackEvent(fields spool.Fields) store.Event {
+	var event store.Event
+	event.User = fields.Text()
+	event.Item = fields.Text()
+	event.Time = time.UnixMicro(fields.Int())
+	event.ID = fields.Text()
+
+	return event
+}

@@ -1,0 +1,216 @@
+package ingest
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"sync"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+
+	"github.com/covisit/covisit/internal/format"
+	"github.com/covisit/covisit/service/internal/jobs"
+	"github.com/covisit/covisit/service/internal/limits"
+	"github.com/covisit/covisit/service/internal/problem"
+	"github.com/covisit/covisit/service/internal/spool"
+	"github.com/covisit/covisit/store"
+)
+
+// Options configures an Uploader.
+type Options struct {
+	Store *store.Store
+	Jobs  *jobs.Service
+	// Limits must have their defaults filled in.
+	Limits limits.Limits
+	// TempDir is where large uploads are spooled.
+	TempDir string
+	// Metrics may be nil.
+	Metrics prometheus.Registerer
+}
+
+// Uploader holds what a server's uploads share. It is safe for concurrent use.
+type Uploader struct {
+	store   *store.Store
+	jobs    *jobs.Service
+	limits  limits.Limits
+	tempDir string
+
+	largeUploads          *limits.Semaphore
+	rowsRead, rowsSkipped *prometheus.CounterVec
+}
+
+// NewUploader returns an Uploader.
+func NewUploader(o Options) *Uploader {
+	metrics := promauto.With(o.Metrics)
+
+	return &Uploader{
+		store:        o.Store,
+		jobs:         o.Jobs,
+		limits:       o.Limits,
+		tempDir:      o.TempDir,
+		largeUploads: limits.NewUploadSemaphore(o.Limits),
+		rowsRead: metrics.NewCounterVec(prometheus.CounterOpts{
+			Name: "covisit_rows_read_total",
+			Help: "Rows read from uploads and topics, good and bad.",
+		}, []string{"kind"}),
+		rowsSkipped: metrics.NewCounterVec(prometheus.CounterOpts{
+			Name: "covisit_rows_skipped_total",
+			Help: "Bad rows found in uploads and topics.",
+		}, []string{"kind"}),
+	}
+}
+
+// Limits returns the server's limits.
+func (up *Uploader) Limits() limits.Limits { return up.limits }
+
+// NewSpool returns an empty spool in the server's temporary folder. The caller must close it.
+func (up *Uploader) NewSpool() *spool.Spool { return &spool.Spool{Dir: up.tempDir} }
+
+// CountRows adds to the metrics of rows read and rows skipped.
+func (up *Uploader) CountRows(kind store.Kind, read, skipped int64) {
+	up.rowsRead.WithLabelValues(string(kind)).Add(float64(read))
+	up.rowsSkipped.WithLabelValues(string(kind)).Add(float64(skipped))
+}
+
+// FormatOptions returns the caller's choices with the server's limits, in the form that package format takes.
+func (up *Uploader) FormatOptions(r Reading) format.Options {
+	return format.Options{
+		Name:        r.Name,
+		Sheet:       r.Sheet,
+		Columns:     r.Columns,
+		Encoding:    r.Encoding,
+		TimeFormat:  r.TimeFormat,
+		Timezone:    r.Timezone,
+		Separator:   r.Separator,
+		Header:      r.Header,
+		Format:      r.Format,
+		LogFormat:   r.LogFormat,
+		ItemPattern: r.ItemPattern,
+		UserField:   r.UserField,
+		IDField:     r.IDField,
+		TempDir:     up.tempDir,
+		Limits:      limits.OnReading(up.limits),
+	}
+}
+
+// Input says how the files of one kind of data are read.
+type Input[Record any] struct {
+	Kind store.Kind
+	// Read parses one file.
+	Read func(io.Reader, format.Options, format.Sink[Record]) (format.Layout, error)
+	// SkipBadRows says that bad rows are skipped unless the caller says otherwise.
+	SkipBadRows bool
+
+	// The rest goes into the upload's fingerprint, which tells a retry from another upload under the same
+	// idempotency key.
+
+	// Variant holds any parameter of this kind's own that changes what is stored.
+	Variant string
+	// FileNamesAreData says that a file's name is stored, as that of a text is.
+	FileNamesAreData bool
+}
+
+// Spec says how the records of one upload are read, held and stored.
+type Spec[Record any] struct {
+	Input[Record]
+	// Hold keeps a record until Store or Count is called. The record's memory is reused after it returns.
+	Hold func(*Record) error
+	// Store writes the records that are held.
+	Store func(context.Context, store.Upload) (store.Receipt, error)
+	// Count returns how many records Store would write, for a dry run.
+	Count func(context.Context, store.Upload) (int64, error)
+}
+
+// Run reads an upload's files, stores their records, and waits for the build if the caller wants that.
+func Run[Record any](ctx context.Context, up *Uploader, u Upload, spec Spec[Record]) (Report, error) {
+	if err := u.check(); err != nil {
+		return Report{}, err
+	}
+
+	report, err := readAndStore(ctx, up, u, spec)
+	if err != nil {
+		return Report{}, err
+	}
+
+	if u.Wait > 0 && report.Job != nil {
+		*report.Job = up.jobs.Await(ctx, *report.Job, time.Now().Add(u.Wait))
+		report.Pending = !report.Job.State.Ended()
+	}
+
+	return report, nil
+}
+
+func readAndStore[Record any](ctx context.Context, up *Uploader, u Upload, spec Spec[Record]) (Report, error) {
+	// Only large uploads count against the limit, and the size is not known beforehand. So the semaphore is
+	// acquired in the middle of reading, when the reader calls Large.
+	release := func() {}
+	defer func() { release() }()
+
+	options := up.FormatOptions(u.Reading)
+	options.Large = sync.OnceValue(func() error {
+		acquired, err := up.largeUploads.Acquire(ctx, u.Dataset)
+		if err != nil {
+			return err
+		}
+
+		release = acquired
+
+		return nil
+	})
+
+	files := newFileReader(u, spec, options)
+	err := files.readAll()
+	up.CountRows(spec.Kind, files.report.Rows, files.report.Skipped)
+	if err != nil {
+		return Report{}, up.preferKeyReused(ctx, u, spec.Kind, err)
+	}
+
+	receipt, err := storeOrCount(ctx, u, spec, files.fingerprint.sum())
+	if err != nil {
+		return Report{}, fmt.Errorf("store %s: %w", spec.Kind, err)
+	}
+
+	report := files.report
+	report.Job = receipt.Job
+	report.Stored = receipt.Stored
+	report.Duplicates = report.Rows - report.Stored - report.Skipped - report.Ignored
+
+	return report, nil
+}
+
+func storeOrCount[Record any](
+	ctx context.Context, u Upload, spec Spec[Record], fingerprint []byte,
+) (store.Receipt, error) {
+	target := store.Upload{Dataset: u.Dataset, Replace: u.replaces()}
+
+	if u.DryRun {
+		count, err := spec.Count(ctx, target)
+		return store.Receipt{Stored: count}, err
+	}
+
+	target.Hurry = u.Wait > 0 // A build that somebody waits for skips its cooldown.
+	target.Key = u.IdempotencyKey
+	target.Fingerprint = fingerprint
+
+	return spec.Store(ctx, target)
+}
+
+// preferKeyReused returns the error to show for an upload whose content was refused. If its idempotency key has been
+// used, an earlier body was accepted under that key and so this one differs, which is the mistake to point out.
+func (up *Uploader) preferKeyReused(ctx context.Context, u Upload, kind store.Kind, refusal error) error {
+	known, ok := errors.AsType[*problem.Error](refusal)
+	contentRefused := ok && known.Class == problem.Unusable
+	if !contentRefused || u.IdempotencyKey == "" || u.DryRun {
+		return refusal
+	}
+
+	used, err := up.store.KeyUsed(ctx, u.Dataset, kind, u.IdempotencyKey)
+	if err == nil && used {
+		return store.ErrKeyReused
+	}
+
+	return refusal
+}

@@ -1,0 +1,188 @@
+package livelists
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+
+	"github.com/covisit/covisit/internal/live"
+	"github.com/covisit/covisit/service/internal/check"
+	"github.com/covisit/covisit/service/internal/itemlist"
+	"github.com/covisit/covisit/service/internal/paging"
+	"github.com/covisit/covisit/service/internal/sliceutil"
+)
+
+// What a row's source is called in an answer.
+const (
+	sourceModel    = "model"
+	sourceTrending = "trending"
+)
+
+const maxHops = 3
+
+// A figure is what related items can be sorted by.
+type figure struct {
+	sortBy live.Figure
+	value  func(live.Related) float64
+}
+
+const defaultFigure = "relatedness"
+
+var figures = map[string]figure{
+	"relatedness": {live.ByRelatedness, func(r live.Related) float64 { return r.Relatedness }},
+	"together":    {live.ByTogether, func(r live.Related) float64 { return float64(r.Together) }},
+	"confidence":  {live.ByConfidence, func(r live.Related) float64 { return r.Confidence }},
+	"lift":        {live.ByLift, func(r live.Related) float64 { return r.Lift }},
+}
+
+var figureNames = slices.Sorted(maps.Keys(figures))
+
+// RelatedItem is an item that is played together with another.
+type RelatedItem struct {
+	Item        string  `json:"item"`
+	Title       string  `json:"title,omitempty"`
+	Together    int64   `json:"together"`
+	Relatedness float64 `json:"relatedness"`
+	Confidence  float64 `json:"confidence"`
+	Lift        float64 `json:"lift"`
+}
+
+// RelatedQuery asks for a page of related items.
+type RelatedQuery struct {
+	itemlist.ItemQuery
+	// Sort names a figure; the default is "relatedness".
+	Sort string
+}
+
+// Related lists the items that viewers play in the same window as an item.
+func (s *Service) Related(ctx context.Context, q RelatedQuery, item string) (paging.Ranking[RelatedItem], error) {
+	err := cmp.Or(itemlist.Check(q.ItemQuery), check.ID("item", item), check.EmptyOrOneOf("sort", q.Sort, figureNames...))
+	if err != nil {
+		return paging.Ranking[RelatedItem]{}, err
+	}
+
+	by := figures[cmp.Or(q.Sort, defaultFigure)]
+
+	return answer(ctx, s, q.ItemQuery, func(counter *live.Counter, list *itemlist.List) []RelatedItem {
+		return rankRelated(list, by, func(q live.Query) []live.Related { return counter.Related(item, by.sortBy, q) })
+	})
+}
+
+// rankRelated makes a page of one item's related items, which best finds in a counter or in a snapshot of one.
+func rankRelated(list *itemlist.List, by figure, best func(live.Query) []live.Related) []RelatedItem {
+	source := func(q itemlist.SourceQuery) []live.Related { return best(live.Query{Limit: q.Limit, Skip: q.Skip}) }
+	asCandidate := func(r live.Related) itemlist.Candidate { return itemlist.Candidate{Item: r.Item, Score: by.value(r)} }
+
+	return sliceutil.Map(itemlist.RankRecords(list, source, asCandidate), func(r live.Related) RelatedItem {
+		return RelatedItem{
+			Item:        r.Item,
+			Title:       list.Title(r.Item),
+			Together:    r.Together,
+			Relatedness: r.Relatedness,
+			Confidence:  r.Confidence,
+			Lift:        r.Lift,
+		}
+	})
+}
+
+// TrendingItem is an item with its plays over the horizon.
+type TrendingItem struct {
+	Item  string `json:"item"`
+	Title string `json:"title,omitempty"`
+	Plays int64  `json:"plays"`
+}
+
+// Trending lists items by their plays over the horizon.
+func (s *Service) Trending(ctx context.Context, q itemlist.ItemQuery) (paging.Ranking[TrendingItem], error) {
+	if err := itemlist.Check(q); err != nil {
+		return paging.Ranking[TrendingItem]{}, err
+	}
+
+	return answer(ctx, s, q, func(counter *live.Counter, list *itemlist.List) []TrendingItem {
+		rows := list.Rank([]itemlist.Source{trendingSource(counter)}, nil)
+
+		return sliceutil.Map(rows, func(row itemlist.Row) TrendingItem {
+			return TrendingItem{Item: row.Item, Title: list.Title(row.Item), Plays: int64(row.Score)}
+		})
+	})
+}
+
+func trendingSource(counter *live.Counter) itemlist.Source {
+	best := func(q itemlist.SourceQuery) []itemlist.Candidate {
+		return sliceutil.Map(counter.Trending(live.Query{Limit: q.Limit, Skip: q.Skip}), candidate)
+	}
+
+	return itemlist.Source{Name: sourceTrending, Best: best}
+}
+
+// UpNextQuery asks for a page of what a viewer might play next.
+type UpNextQuery struct {
+	itemlist.ItemQuery
+	// Hops is the length of the longest walk, from 1 to 3.
+	Hops int
+	// NoFallback leaves a list short that the walks cannot fill.
+	NoFallback bool
+}
+
+// UpNext lists items that walks along related items reach from those that a user has played.
+func (s *Service) UpNext(ctx context.Context, q UpNextQuery, user string) (paging.Ranking[itemlist.ScoredItem], error) {
+	err := cmp.Or(itemlist.Check(q.ItemQuery), check.ID("user", user), check.Between("hops", q.Hops, 1, maxHops))
+	if err != nil {
+		return paging.Ranking[itemlist.ScoredItem]{}, err
+	}
+
+	return answer(ctx, s, q.ItemQuery, func(counter *live.Counter, list *itemlist.List) []itemlist.ScoredItem {
+		return upNext(counter, list, q, user)
+	})
+}
+
+// upNext makes the page: the items that the walks reach, and then the trending items that the user has not played.
+func upNext(counter *live.Counter, list *itemlist.List, q UpNextQuery, user string) []itemlist.ScoredItem {
+	// reached keeps the reasons for each of the first source's candidates.
+	var reached []live.Next
+
+	walk := func(want itemlist.SourceQuery) []itemlist.Candidate {
+		// Explaining is costly, and the rows before the page need none.
+		reached = counter.UpNext(user, q.Hops, live.Query{Limit: want.Limit, Skip: want.Skip, Unexplained: q.Page.Offset})
+
+		return sliceutil.Map(reached, func(next live.Next) itemlist.Candidate { return candidate(next.Scored) })
+	}
+
+	sources := []itemlist.Source{{Name: sourceModel, Best: walk}}
+	if !q.NoFallback {
+		sources = append(sources, unplayedTrendingFallback(counter, user))
+	}
+
+	rows := list.Rank(sources, nil)
+	page := list.ScoredItems(rows)
+
+	for i, row := range rows {
+		page[i].Because = []itemlist.Reason{}
+		if row.Source != sourceModel {
+			continue
+		}
+
+		for _, term := range reached[row.Index].Because {
+			page[i].Because = list.AppendReason(page[i].Because, term.Item, term.Score)
+		}
+	}
+
+	return page
+}
+
+// unplayedTrendingFallback tops a list up with the trending items that a user has not played.
+func unplayedTrendingFallback(counter *live.Counter, user string) itemlist.Source {
+	best := func(q itemlist.SourceQuery) []itemlist.Candidate {
+		played := sliceutil.Set(counter.Played(user))
+		skip := func(item string) bool { return played[item] || q.Skip(item) }
+
+		return trendingSource(counter).Best(itemlist.SourceQuery{Limit: q.Limit, Skip: skip})
+	}
+
+	return itemlist.Source{Name: sourceTrending, Best: best, Fallback: true}
+}
+
+func candidate(scored live.Scored) itemlist.Candidate {
+	return itemlist.Candidate{Item: scored.Item, Score: scored.Score}
+}

@@ -1,0 +1,202 @@
+package livelists
+
+import (
+	"context"
+	"fmt"
+	"iter"
+	"maps"
+	"math"
+	"os"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"pgregory.net/rapid"
+
+	"github.com/covisit/covisit/internal/live"
+	"github.com/covisit/covisit/internal/panics"
+	"github.com/covisit/covisit/internal/testkit/pgtest"
+	"github.com/covisit/covisit/service/internal/catalog"
+	"github.com/covisit/covisit/service/internal/datasets"
+	"github.com/covisit/covisit/service/internal/events"
+	"github.com/covisit/covisit/service/internal/export"
+	"github.com/covisit/covisit/service/internal/itemlist"
+	"github.com/covisit/covisit/service/internal/paging"
+	"github.com/covisit/covisit/service/internal/servicetest"
+	"github.com/covisit/covisit/store"
+)
+
+func TestMain(m *testing.M) { os.Exit(pgtest.Main(m)) }
+
+// withEvents returns a service that has stored made-up plays, and has not counted them. Two viewers played both v1
+// and v2.
+func withEvents(t *testing.T) (*servicetest.Server, *Service) {
+	t.Helper()
+
+	server := servicetest.New(t, servicetest.Options{})
+	s := New(server.Background, Options{Store: server.Store, Models: server.Models, Catalogs: server.Catalog, Logger: server.Log})
+
+	file := "user,item,time\n"
+	for _, play := range []string{"ann,v1", "ann,v2", "bob,v1", "bob,v2", "cal,v1"} {
+		file += play + ",2020-01-01T10:00:00Z\n"
+	}
+
+	_, err := events.New(server.Store, server.Uploader, nil).Upload(t.Context(), servicetest.Upload(file))
+	require.NoError(t, err)
+
+	return server, s
+}
+
+// catchUp waits for the counts as long as it takes. A read would wait only a moment, which a busy machine can miss.
+func catchUp(t *testing.T, s *Service) store.Versions {
+	t.Helper()
+
+	versions, err := s.store.ModelVersions(t.Context(), servicetest.Dataset, Model)
+	require.NoError(t, err)
+	require.NoError(t, s.followers.use(servicetest.Dataset, versions).await(t.Context(), versions.Data))
+
+	return versions
+}
+
+func TestTheCountsFollowAnErasureWithNoBuild(t *testing.T) {
+	t.Parallel()
+	server, s := withEvents(t)
+
+	catchUp(t, s)
+	trending, err := s.Trending(t.Context(), servicetest.FirstPage(10))
+	require.NoError(t, err)
+	assert.Equal(t, []TrendingItem{{Item: "v1", Plays: 3}, {Item: "v2", Plays: 2}}, trending.Results)
+
+	file, err := server.Export(s.RelatedTable(), export.Query{})
+	require.NoError(t, err)
+	assert.Regexp(t, `^item,related,together,.*\nv1,v2,2,.*\nv2,v1,2,.*\n$`, file)
+
+	_, err = server.Datasets.EraseUser(t.Context(), datasets.Erasure{Dataset: servicetest.Dataset}, "bob")
+	require.NoError(t, err)
+
+	catchUp(t, s)
+	related, err := s.Related(t.Context(), RelatedQuery{ItemQuery: servicetest.FirstPage(10)}, "v1")
+	require.NoError(t, err)
+	assert.Empty(t, related.Results, "one viewer is below the minimum support")
+	assert.Greater(t, related.Version, trending.Version)
+
+	require.NoError(t, server.Datasets.Delete(t.Context(), servicetest.Dataset))
+	assert.Empty(t, s.followers.all())
+}
+
+func TestAColdReadDuringShutdownIsToldToTryAgain(t *testing.T) {
+	t.Parallel()
+	server, s := withEvents(t)
+	server.Drain()
+
+	_, err := s.Trending(t.Context(), servicetest.FirstPage(1))
+
+	servicetest.RequireCode(t, "shutting_down", err)
+}
+
+func TestAFollowerOutlivesAPanic(t *testing.T) {
+	t.Parallel()
+	server, _ := withEvents(t)
+
+	versions, err := server.Store.ModelVersions(t.Context(), servicetest.Dataset, Model)
+	require.NoError(t, err)
+
+	f := &follower{dataset: versions.DatasetID, log: server.Log} // Without a store, it panics.
+	f.follow(t.Context(), versions)
+	require.ErrorIs(t, f.await(t.Context(), versions.Data), panics.Err)
+
+	f.store = server.Store
+	f.follow(t.Context(), versions)
+	require.NoError(t, f.await(t.Context(), versions.Data))
+}
+
+// upToDate is a Publisher that has every version.
+type upToDate struct{ Publisher }
+
+func (upToDate) Publish(context.Context, string, string, func() (iter.Seq2[string, []RelatedItem], error)) error {
+	return nil
+}
+
+func TestARoundWithNothingToPublishNeedsNoFollower(t *testing.T) {
+	t.Parallel()
+	_, s := withEvents(t)
+
+	require.NoError(t, s.publish(t.Context(), upToDate{}, servicetest.Dataset))
+	require.Empty(t, s.followers.all())
+}
+
+func TestPublishedListsLeaveOutHiddenItemsAndAreNeverEmpty(t *testing.T) {
+	t.Parallel()
+	server, s := withEvents(t)
+	server.PutItems("item,hidden\nv2,true\n")
+
+	lists, err := s.listsToPublish(t.Context(), servicetest.Dataset, catchUp(t, s))
+	require.NoError(t, err)
+
+	assert.Equal(t, []string{"v2"}, slices.Collect(maps.Keys(maps.Collect(lists))))
+}
+
+func TestOnlyNewEventsWaitForTheNextPublication(t *testing.T) {
+	t.Parallel()
+
+	last := publication{at: time.Now().Add(-time.Hour), catalog: 1, epoch: 1}
+	stream := func(data, catalog, epoch int64) store.Stream {
+		return store.Stream{Versions: store.Versions{Data: data, Catalog: catalog}, Epoch: epoch}
+	}
+
+	assert.False(t, last.due(stream(9, 1, 1), 24*time.Hour))
+	assert.True(t, last.due(stream(9, 1, 1), time.Minute))
+	assert.True(t, last.due(stream(9, 2, 1), 24*time.Hour), "an item may have been hidden")
+	assert.True(t, last.due(stream(9, 1, 2), 24*time.Hour), "events have been erased")
+}
+
+func TestUpNextIsToppedUpWithTrendingItemsThatTheUserHasNotPlayed(t *testing.T) {
+	t.Parallel()
+
+	name := func(prefix string, count int) *rapid.Generator[string] {
+		return rapid.Map(rapid.IntRange(1, count), func(n int) string { return fmt.Sprint(prefix, n) })
+	}
+
+	rapid.Check(t, func(t *rapid.T) {
+		counter := live.NewCounter(live.Options{WindowSeconds: 900, HorizonSeconds: 900, MinSupport: 1, MaxBasket: 100})
+		played := map[string]bool{}
+
+		for range rapid.IntRange(0, 25).Draw(t, "plays") {
+			user, item := name("u", 8).Draw(t, "user"), name("v", 12).Draw(t, "item")
+			counter.Add([]byte(user), []byte(item), 1000)
+			played[item] = played[item] || user == "u1"
+		}
+
+		q := UpNextQuery{Hops: rapid.IntRange(1, maxHops).Draw(t, "hops"), NoFallback: rapid.Bool().Draw(t, "no fallback")}
+		q.Exclude = rapid.SliceOfN(name("v", 12), 0, 3).Draw(t, "exclude")
+		q.Page = paging.Page{Limit: rapid.IntRange(1, 8).Draw(t, "limit"), Offset: rapid.IntRange(0, 4).Draw(t, "offset")}
+
+		// The naive version makes the whole list, and only then filters it and cuts the page.
+		everything := live.Query{Limit: math.MaxInt32}
+		want := []itemlist.ScoredItem{}
+		reached := map[string]bool{}
+
+		for _, next := range counter.UpNext("u1", q.Hops, everything) {
+			row := itemlist.ScoredItem{Item: next.Item, Score: next.Score, Source: "model", Because: []itemlist.Reason{}}
+			for _, term := range next.Because {
+				row.Because = append(row.Because, itemlist.Reason{Item: term.Item, Contribution: term.Score})
+			}
+
+			want = append(want, row)
+			reached[next.Item] = true
+		}
+
+		for _, trending := range counter.Trending(everything) {
+			if !q.NoFallback && !reached[trending.Item] && !played[trending.Item] {
+				want = append(want, itemlist.ScoredItem{Item: trending.Item, Source: "trending", Because: []itemlist.Reason{}})
+			}
+		}
+
+		want = slices.DeleteFunc(want, func(row itemlist.ScoredItem) bool { return slices.Contains(q.Exclude, row.Item) })
+
+		got := upNext(counter, itemlist.New(q.ItemQuery, &catalog.Snapshot{}), q, "u1")
+		require.Equal(t, paging.Cut(want, q.Page), got)
+	})
+}

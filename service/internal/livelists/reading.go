@@ -1,0 +1,140 @@
+package livelists
+
+import (
+	"context"
+	"errors"
+	"math"
+	"time"
+
+	"github.com/covisit/covisit/internal/live"
+	"github.com/covisit/covisit/service/internal/itemlist"
+	"github.com/covisit/covisit/service/internal/models"
+	"github.com/covisit/covisit/service/internal/paging"
+	"github.com/covisit/covisit/service/internal/problem"
+	"github.com/covisit/covisit/store"
+)
+
+const (
+	// stepTimeout is how long a follower's step may take before reads stop waiting, and take the counts as they are.
+	stepTimeout = 500 * time.Millisecond
+	// outageTimeout is how long a read that could be answered from memory waits for the database.
+	outageTimeout = 2 * time.Second
+)
+
+var errStillReplaying = problem.Errorf(problem.Unavailable, "not_built",
+	"This server is still replaying the dataset's events; try again shortly.")
+
+// answer makes a page from a dataset's live counts. For a dataset without events the page is empty.
+func answer[Row any](
+	ctx context.Context, s *Service, q itemlist.ItemQuery, page func(*live.Counter, *itemlist.List) []Row,
+) (paging.Ranking[Row], error) {
+	rows := []Row{}
+
+	built, err := s.withCounter(ctx, q, func(counter *live.Counter, list *itemlist.List) { rows = page(counter, list) })
+	if err != nil {
+		return paging.Ranking[Row]{}, err
+	}
+
+	return paging.NewRanking(rows, built), nil
+}
+
+// withCounter lets a dataset's counter catch up, calls read with it, and returns the version that was read. No event
+// is counted while read runs. For a dataset without events, read is not called.
+func (s *Service) withCounter(
+	ctx context.Context, q itemlist.ItemQuery, read func(*live.Counter, *itemlist.List),
+) (store.Built, error) {
+	versions, reachable, err := s.versions(ctx, q.Dataset)
+	if err != nil || versions.Data == 0 {
+		return store.Built{}, err
+	}
+
+	items, err := s.catalogs.Snapshot(ctx, versions)
+	if err != nil {
+		return store.Built{}, err
+	}
+
+	f := s.followers.use(q.Dataset, versions)
+
+	// Counts that could not catch up may still serve, so this error is returned only if they may not.
+	var catchUpErr error
+	if reachable {
+		catchUpErr = f.awaitForRead(ctx, versions)
+	}
+
+	var minEpoch int64
+	if catchUpErr != nil {
+		minEpoch = s.minServableEpoch(ctx, f, versions)
+	}
+
+	f.countsMu.RLock()
+	defer f.countsMu.RUnlock()
+
+	if f.counts.counter == nil || f.counts.epoch < minEpoch {
+		if catchUpErr == nil || errors.Is(catchUpErr, context.DeadlineExceeded) {
+			return store.Built{}, errStillReplaying
+		}
+
+		return store.Built{}, catchUpErr
+	}
+
+	list := itemlist.New(q, items)
+	read(f.counts.counter, list)
+
+	return list.WithCatalogVersion(f.counts.built), nil
+}
+
+// versions returns the versions of a dataset's events. If the database is away and the dataset has a follower, it
+// returns the last that were seen, and says that the database is not reachable.
+func (s *Service) versions(ctx context.Context, dataset string) (versions store.Versions, reachable bool, err error) {
+	f := s.followers.find(dataset)
+	if f == nil {
+		versions, err = s.store.ModelVersions(ctx, dataset, Model)
+		return versions, true, err
+	}
+
+	ctx, cancel := context.WithTimeout(ctx, outageTimeout)
+	defer cancel()
+
+	versions, err = s.store.ModelVersions(ctx, dataset, Model)
+	if err != nil && problem.Explain(err).Class == problem.Unavailable {
+		return f.currentStatus().stored, false, nil
+	}
+
+	return versions, true, err
+}
+
+// awaitForRead waits for the counts to reach the newest events, but only a moment. It waits longer if there are no
+// counts yet, or if they lack what a finished job has told its caller is in the results.
+func (f *follower) awaitForRead(ctx context.Context, versions store.Versions) error {
+	status := f.currentStatus()
+	if status.counted >= versions.Data {
+		return nil
+	}
+
+	deadline := status.stepStarted.Add(stepTimeout)
+	if status.counted == 0 || status.counted < versions.Built {
+		deadline = time.Now().Add(models.FirstBuildTimeout)
+	}
+
+	ctx, cancel := context.WithDeadline(ctx, deadline)
+	defer cancel()
+
+	return f.await(ctx, versions.Data)
+}
+
+// minServableEpoch returns the oldest epoch from which a follower that could not catch up may answer.
+//
+// Counts that are older than the last build may hold events whose erasure has been reported done. They may serve only
+// if they have the stream's present epoch, which shows that nothing has been removed since they were counted.
+func (s *Service) minServableEpoch(ctx context.Context, f *follower, versions store.Versions) int64 {
+	if f.currentStatus().counted >= versions.Built {
+		return 0
+	}
+
+	streams, err := s.store.Streams(ctx, []int64{versions.DatasetID})
+	if err != nil || len(streams) == 0 {
+		return math.MaxInt64
+	}
+
+	return streams[0].Epoch
+}

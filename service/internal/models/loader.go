@@ -1,0 +1,117 @@
+package models
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/covisit/covisit/service/internal/modelcache"
+	"github.com/covisit/covisit/service/internal/problem"
+	"github.com/covisit/covisit/store"
+)
+
+// FirstBuildTimeout is how long a read waits for a model's first results.
+const FirstBuildTimeout = 5 * time.Second
+
+// Loader gets one model's results for a request: from the cache, or else from their tables. It never computes them.
+type Loader[R modelcache.Results] struct {
+	Registry *Registry
+	Model    store.ModelName
+	// Load reads the current results of a dataset from their tables.
+	Load func(ctx context.Context, dataset int64) (R, store.Built, error)
+	// Empty returns the results for a dataset that holds none of the model's inputs.
+	Empty func() (R, error)
+}
+
+// Current returns a dataset's results as of now.
+func (l Loader[R]) Current(ctx context.Context, dataset string) (R, store.Built, error) {
+	versions, err := l.Registry.store.ModelVersions(ctx, dataset, l.Model)
+	if err != nil {
+		var none R
+		return none, store.Built{}, err
+	}
+
+	return l.At(ctx, dataset, versions)
+}
+
+// At is Current for a caller that has just read the model's versions, and spares a query.
+func (l Loader[R]) At(ctx context.Context, dataset string, versions store.Versions) (R, store.Built, error) {
+	var none R
+
+	if awaitsFirstBuild(versions) {
+		var err error
+		versions, err = l.Registry.awaitFirstBuild(ctx, dataset, l.Model, versions)
+		if err != nil {
+			return none, store.Built{}, err
+		}
+	}
+
+	if versions.Built == 0 {
+		empty, err := l.Empty()
+		return empty, store.Built{}, err
+	}
+
+	key := modelcache.Key{Dataset: versions.DatasetID, Model: l.Model}
+	load := func(ctx context.Context) (R, store.Built, error) { return l.Load(ctx, key.Dataset) }
+
+	results, built, err := modelcache.GetOrLoad(ctx, l.Registry.cache, key, versions.Built, load)
+	if err != nil {
+		return none, store.Built{}, fmt.Errorf("load the results for %s: %w", l.Model, err)
+	}
+
+	return results, built, nil
+}
+
+// CacheOnCommit returns a function for store.Outcome.Serving. It caches the results that a build has in memory, so
+// that the server which built them need not load them.
+func (l Loader[R]) CacheOnCommit(b *store.Build, results R) func(store.Built) {
+	key := modelcache.Key{Dataset: b.DatasetID, Model: l.Model}
+
+	return func(built store.Built) { l.Registry.cache.Put(key, results, built) }
+}
+
+// awaitsFirstBuild reports whether a model has data but no results yet.
+func awaitsFirstBuild(versions store.Versions) bool { return versions.Data > 0 && versions.Built == 0 }
+
+// awaitFirstBuild waits a moment for a model's first results, and returns the versions that name them. If they do
+// not come, its error says what became of the build.
+func (r *Registry) awaitFirstBuild(
+	ctx context.Context, dataset string, model store.ModelName, versions store.Versions,
+) (store.Versions, error) {
+	var job store.Job
+
+	// The job is read before the versions. In the other order, a build that ended between the two would be seen as
+	// finished and yet without results.
+	err := r.jobs.Poll(ctx, time.Now().Add(FirstBuildTimeout), func() (done bool, err error) {
+		job, err = r.store.Job(ctx, versions.JobID)
+		if err != nil && !errors.Is(err, store.ErrNoJob) {
+			return false, err
+		}
+
+		versions, err = r.store.ModelVersions(ctx, dataset, model)
+		if err != nil {
+			return false, err
+		}
+
+		cancelled := job.ID == versions.JobID && job.State == store.JobCancelled
+
+		return cancelled || !awaitsFirstBuild(versions), nil
+	})
+	if err != nil || !awaitsFirstBuild(versions) {
+		return versions, err
+	}
+
+	switch job.State {
+	case store.JobFailed:
+		return versions, problem.Errorf(problem.Unavailable, "not_built",
+			"The first build of %s failed and will be retried; GET /v1/jobs/%d has the cause.", model, versions.JobID)
+	case store.JobQueued, store.JobRunning:
+		return versions, problem.Errorf(problem.Unavailable, "not_built",
+			"The first build of %s is under way; try again shortly, or follow GET /v1/jobs/%d.", model, versions.JobID)
+	default:
+		return versions, problem.Errorf(problem.Unavailable, "not_built",
+			"The first build of %s was cancelled. An upload starts another, and so does a PATCH of the settings with {}.",
+			model)
+	}
+}

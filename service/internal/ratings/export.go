@@ -1,0 +1,305 @@
+package ratings
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/covisit/covisit/compute"
+	"github.com/covisit/covisit/internal/rank"
+	"github.com/covisit/covisit/internal/tabular"
+	"github.com/covisit/covisit/service/internal/export"
+	"github.com/covisit/covisit/service/internal/itemlist"
+	"github.com/covisit/covisit/store"
+)
+
+// RatingsTable exports the ratings themselves.
+func (s *Service) RatingsTable() export.Table {
+	return export.Table{
+		Name:  "ratings",
+		Model: Model,
+		Columns: []tabular.Column{
+			{Name: "user", Type: tabular.ID},
+			{Name: "item", Type: tabular.ID},
+			{Name: "rating", Type: tabular.Float},
+			{Name: "time", Type: tabular.Time, Optional: true},
+		},
+		Write: s.exportRatings,
+	}
+}
+
+func (s *Service) exportRatings(ctx context.Context, e *export.Export) error {
+	return s.store.ExportRatings(ctx, e.Versions.DatasetID, func(user store.UserRatings) error {
+		for _, rating := range user.Ratings {
+			e.Out.Text(user.User)
+			e.Out.Text(rating.Item)
+			e.Out.Float(rating.Value)
+			e.Out.Time(rating.Time)
+
+			if err := e.Out.EndRow(); err != nil {
+				return err
+			}
+		}
+
+		return nil
+	})
+}
+
+// CooccurrenceTable exports the item-by-item matrix, a row of the file for each cell that is not 0.
+func (s *Service) CooccurrenceTable() export.Table {
+	return export.Table{
+		Name:  "cooccurrence",
+		Model: Model,
+		Columns: []tabular.Column{
+			{Name: "item", Type: tabular.ID},
+			{Name: "neighbor", Type: tabular.ID},
+			{Name: "score", Type: tabular.Float},
+		},
+		Line: tabular.Line{Pattern: "{item}:{neighbor}\t{score}", Separators: ":\t\r\n"},
+		Write: func(ctx context.Context, e *export.Export) error {
+			return s.withExportedModel(ctx, e, exportCooccurrence)
+		},
+	}
+}
+
+func exportCooccurrence(ctx context.Context, e *export.Export, m exportedModel) error {
+	if m.settings.Measure == compute.Count {
+		e.ScoresAreCounts()
+	}
+
+	var cells []compute.Scored
+	for item := range int32(m.items.Len()) {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+
+		if m.dropped[item] {
+			continue
+		}
+
+		itself := []compute.Scored{{Item: item, Score: 1}}
+
+		weights, err := m.rowsFor(itself)
+		if err != nil {
+			return err
+		}
+
+		cells = weights.AppendScores(cells[:0], itself)
+		for _, cell := range cells {
+			if m.dropped[cell.Item] {
+				continue
+			}
+
+			e.Out.Text(m.items.Name(item))
+			e.Out.Text(m.items.Name(cell.Item))
+			e.Out.Float(cell.Score)
+
+			if err := e.Out.EndRow(); err != nil {
+				return err
+			}
+		}
+	}
+
+	return nil
+}
+
+// RecommendationsTable exports every user's recommendations, without the rows that would only top a list up.
+func (s *Service) RecommendationsTable() export.Table {
+	return export.Table{
+		Name:  "recommendations",
+		Model: Model,
+		Columns: []tabular.Column{
+			{Name: "user", Type: tabular.ID},
+			{Name: "item", Type: tabular.ID},
+			{Name: "score", Type: tabular.Float},
+			{Name: "rank", Type: tabular.Int},
+		},
+		Line:             tabular.Line{Pattern: "{user}\t{item}:{score}", Separators: ":\t\r\n"},
+		TakesLimit:       true,
+		TakesIncludeSeen: true,
+		Write: func(ctx context.Context, e *export.Export) error {
+			return s.withExportedModel(ctx, e, s.exportRecommendations)
+		},
+	}
+}
+
+func (s *Service) exportRecommendations(ctx context.Context, e *export.Export, m exportedModel) error {
+	if e.IsHadoop() {
+		checkUser := func(user string) error { return e.CheckID("user", user) }
+		if err := s.store.ExportRaters(ctx, e.Versions.DatasetID, checkUser); err != nil {
+			return err
+		}
+	}
+
+	ranker := newUserRanker(e, m)
+
+	return s.store.ExportRatings(ctx, e.Versions.DatasetID, func(user store.UserRatings) error {
+		rows, err := ranker.rank(user.Ratings)
+		if err != nil {
+			return err
+		}
+
+		for i, row := range rows {
+			e.Out.Text(user.User)
+			e.Out.Text(m.items.Name(row.Item))
+			e.Out.Float(row.Score)
+			e.Out.Int(int64(i + 1))
+
+			if err := e.Out.EndRow(); err != nil {
+				return err
+			}
+		}
+
+		return ctx.Err()
+	})
+}
+
+// exportedModel is a model as an export sees it. An export looks at every item many times over, so it asks the
+// catalog about each only once, and works with the items' numbers from there on.
+type exportedModel struct {
+	*model
+	// dropped says, by number, which items no list may have.
+	dropped []bool
+	// read is nil unless the model is paged.
+	read store.NeighborReader
+}
+
+// rowsFor is matrixFor, but reads through the export's one snapshot of the results.
+func (m exportedModel) rowsFor(preferences []compute.Scored) (matrix, error) {
+	if m.paged == nil {
+		return m.inMemory, nil
+	}
+
+	return m.paged.submatrix(preferences, m.read)
+}
+
+// withExportedModel calls write with a model that no build can replace meanwhile.
+func (s *Service) withExportedModel(
+	ctx context.Context, e *export.Export, write func(context.Context, *export.Export, exportedModel) error,
+) error {
+	m, _, err := s.loader.At(ctx, e.Query.Dataset, e.Versions)
+	if err != nil {
+		return err
+	}
+
+	items, err := s.catalogs.Snapshot(ctx, e.Versions)
+	if err != nil {
+		return err
+	}
+
+	list := itemlist.New(itemlist.ItemQuery{}, items)
+	exported := exportedModel{model: m, dropped: make([]bool, m.items.Len())}
+
+	for item := range int32(m.items.Len()) {
+		id := m.items.Name(item)
+		if list.Drops(id) {
+			exported.dropped[item] = true
+		} else if err := e.CheckID("item", id); err != nil {
+			return err
+		}
+	}
+
+	if m.paged == nil {
+		return write(ctx, e, exported)
+	}
+
+	return m.paged.withReader(ctx, func(read store.NeighborReader) error {
+		exported.read = read
+		return write(ctx, e, exported)
+	})
+}
+
+// A userRanker makes the lists of one user after another, and reuses its memory for each.
+type userRanker struct {
+	exportedModel
+	limit       int
+	includeSeen bool
+	// inItemOrder lists a user's rows by item and not by score, as the classic Hadoop job does.
+	inItemOrder bool
+
+	// leftOut says, by number, which items the current user's list may not have.
+	leftOut             []bool
+	preferences, scores []compute.Scored
+	candidates          []rank.Candidate[int32]
+}
+
+func newUserRanker(e *export.Export, m exportedModel) *userRanker {
+	includeSeen := e.IsHadoop()
+	if e.Query.IncludeSeen != nil {
+		includeSeen = *e.Query.IncludeSeen
+	}
+
+	return &userRanker{
+		exportedModel: m,
+		limit:         e.Limit(),
+		includeSeen:   includeSeen,
+		inItemOrder:   e.IsHadoop(),
+		leftOut:       slices.Clone(m.dropped),
+	}
+}
+
+// rank returns the list of a user with these ratings.
+func (r *userRanker) rank(rated []store.Rating) ([]rank.Row[int32], error) {
+	r.preferences = r.appendPreferences(r.preferences[:0], rated)
+
+	weights, err := r.rowsFor(r.preferences)
+	if err != nil {
+		return nil, err
+	}
+
+	if !r.includeSeen {
+		restore := r.leaveOut(rated)
+		defer restore()
+	}
+
+	best := func(q rank.Query[int32]) []rank.Candidate[int32] {
+		r.candidates = r.candidates[:0]
+		for _, scored := range r.score(weights, q) {
+			r.candidates = append(r.candidates, rank.Candidate[int32](scored))
+		}
+
+		return r.candidates
+	}
+
+	pipeline := rank.Pipeline[int32]{
+		Sources: []rank.Source[int32]{{Best: best}},
+		Drop:    func(item int32) bool { return r.leftOut[item] },
+		Limit:   r.limit,
+	}
+
+	return pipeline.Run(), nil
+}
+
+// leaveOut marks the rated items as left out, until the function that it returns is called.
+func (r *userRanker) leaveOut(rated []store.Rating) (restore func()) {
+	marked := make([]int32, 0, len(rated))
+	for _, rating := range rated {
+		if item, known := r.items.Number(rating.Item); known && !r.leftOut[item] {
+			r.leftOut[item] = true
+			marked = append(marked, item)
+		}
+	}
+
+	return func() {
+		for _, item := range marked {
+			r.leftOut[item] = false
+		}
+	}
+}
+
+// score returns the current user's candidates, in the order of the file.
+func (r *userRanker) score(weights matrix, q rank.Query[int32]) []compute.Scored {
+	// All scores in order of item need no selection and no sorting. Unlike the best, they include those below 0.
+	if r.inItemOrder && r.limit == export.NoLimit {
+		r.scores = weights.AppendScores(r.scores[:0], r.preferences)
+
+		return slices.DeleteFunc(r.scores, func(s compute.Scored) bool { return q.Skip(s.Item) })
+	}
+
+	best := weights.Recommend(compute.Query{Preferences: r.preferences, Limit: min(q.Limit, r.items.Len()), Skip: q.Skip})
+	if r.inItemOrder {
+		slices.SortFunc(best, func(a, b compute.Scored) int { return cmp.Compare(a.Item, b.Item) })
+	}
+
+	return best
+}

@@ -1,0 +1,66 @@
+// Package ratings recommends items from who rated what. A user's scores are the item-by-item matrix times the user's
+// preferences; package compute has the mathematics.
+//
+//	upload.go    ratings in, and what a repeated rating does
+//	reading.go   ratings from the store, in the forms that package compute takes
+//	build.go     counting the matrix, here or on Spark
+//	model.go     the results in memory, and loading them
+//	paged.go     neighbors too large for memory, which are read as they are needed
+//	sources.go   the ways of finding candidates: by score, by category and by popularity
+//	lists.go     how a list is answered; similar items, popular items and a user's ratings
+//	recommend.go a user's recommendations, and their explanations
+//	export.go    the tables of ratings, of the matrix and of every user's recommendations
+package ratings
+
+import (
+	"reflect"
+
+	"github.com/covisit/covisit/service/internal/catalog"
+	"github.com/covisit/covisit/service/internal/ingest"
+	"github.com/covisit/covisit/service/internal/models"
+	"github.com/covisit/covisit/service/internal/settings"
+	"github.com/covisit/covisit/store"
+)
+
+// Model is the name of the model of ratings.
+const Model store.ModelName = "ratings"
+
+// Service stores ratings and answers from them. It is safe for concurrent use.
+type Service struct {
+	store    *store.Store
+	uploader *ingest.Uploader
+	catalogs *catalog.Service
+	loader   models.Loader[*model]
+
+	// Neighbors that take more than maxNeighborBytes are not held whole. Their rows are read as requests need them,
+	// and up to rowCacheBytes of those are kept.
+	maxNeighborBytes, rowCacheBytes int64
+}
+
+// New returns a Service, and registers its model.
+func New(st *store.Store, uploader *ingest.Uploader, registry *models.Registry, catalogs *catalog.Service) *Service {
+	cache := registry.Cache()
+	cache.KeepTogether(Model, catalog.Model)
+
+	s := &Service{
+		store:            st,
+		uploader:         uploader,
+		catalogs:         catalogs,
+		maxNeighborBytes: cache.MaxBytes() / 2,
+		rowCacheBytes:    cache.MaxBytes() / 4,
+	}
+	s.loader = models.Loader[*model]{Registry: registry, Model: Model, Load: s.load, Empty: emptyModel}
+
+	registry.Register(models.Definition{
+		Name:   Model,
+		Inputs: []store.Kind{store.KindRatings},
+		Tables: []string{"rated_items"},
+		SettingsDiffer: func(before, after settings.Settings) bool {
+			return !reflect.DeepEqual(before.Ratings, after.Ratings)
+		},
+		Build:        s.build,
+		BuildOnSpark: buildOnSpark,
+	})
+
+	return s
+}

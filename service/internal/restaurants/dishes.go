@@ -1,0 +1,129 @@
+package restaurants
+
+import (
+	"cmp"
+	"context"
+	"iter"
+	"slices"
+	"strings"
+
+	"github.com/covisit/covisit/internal/format"
+	"github.com/covisit/covisit/internal/tabular"
+	"github.com/covisit/covisit/service/internal/export"
+	"github.com/covisit/covisit/service/internal/ingest"
+	"github.com/covisit/covisit/service/internal/spool"
+	"github.com/covisit/covisit/store"
+)
+
+// Upload stores restaurants' dishes and has the ranking rebuilt.
+func (s *Service) Upload(ctx context.Context, u ingest.Upload) (ingest.Report, error) {
+	put := func(ctx context.Context, to store.Upload, rows iter.Seq2[store.Restaurant, error]) (store.Receipt, error) {
+		return s.store.PutDishes(ctx, store.DishesUpload{Upload: to, Restaurants: rows, Merge: mergeRestaurant})
+	}
+
+	return ingest.RunGrouped(ctx, s.uploader, u, ingest.GroupedSpec[format.Dish, store.Restaurant]{
+		Input:  ingest.Input[format.Dish]{Kind: store.KindRestaurants, Read: format.ReadDishes, SkipBadRows: true},
+		Pack:   packDish,
+		Unpack: unpackRestaurant,
+		Store:  put,
+	})
+}
+
+// packDish groups dishes by restaurant and keys them by ID. unpackDish reads the fields back in the same order.
+func packDish(d *format.Dish, payload spool.Payload) (group, key []byte, packed spool.Payload) {
+	payload = payload.Text(d.RestaurantName).Text(d.Name)
+	payload = payload.Float(d.Price).Bool(d.HasPrice).Float(d.Rating).Int(d.Sales)
+
+	return d.Restaurant, d.ID, payload
+}
+
+func unpackDish(id string, fields spool.Fields) (dish store.Dish, restaurantName string) {
+	restaurantName = fields.Text()
+
+	dish.ID = id
+	dish.Name = fields.Text()
+	dish.Price = fields.Float()
+	dish.HasPrice = fields.Bool()
+	dish.Rating = fields.Float()
+	dish.Sales = fields.Int()
+
+	return dish, restaurantName
+}
+
+// unpackRestaurant keeps the last record of each dish, and the name that the upload gave the restaurant last.
+func unpackRestaurant(group spool.Group, _ store.Restaurant) (restaurant store.Restaurant, records int) {
+	restaurant = store.Restaurant{ID: group.ID, Dishes: make([]store.Dish, 0, len(group.Records))}
+	nameArrival := -1
+
+	// The records come in order of dish, and those of one dish in order of arrival.
+	for _, record := range group.Records {
+		dish, name := unpackDish(record.Key, record.Fields)
+
+		if name != "" && record.Arrival > nameArrival {
+			restaurant.Name = name
+			nameArrival = record.Arrival
+		}
+
+		last := len(restaurant.Dishes) - 1
+		if last >= 0 && restaurant.Dishes[last].ID == dish.ID {
+			restaurant.Dishes[last] = dish
+		} else {
+			restaurant.Dishes = append(restaurant.Dishes, dish)
+		}
+	}
+
+	return restaurant, len(restaurant.Dishes)
+}
+
+// mergeRestaurant returns what a restaurant has after an upload: the uploaded dishes, and the stored ones that the
+// upload does not have.
+func mergeRestaurant(stored, uploaded store.Restaurant) store.Restaurant {
+	// The sort is stable and compacting keeps the first of each ID, which is then the uploaded one.
+	dishes := slices.Concat(uploaded.Dishes, stored.Dishes)
+	slices.SortStableFunc(dishes, func(a, b store.Dish) int { return strings.Compare(a.ID, b.ID) })
+	dishes = slices.CompactFunc(dishes, func(a, b store.Dish) bool { return a.ID == b.ID })
+
+	return store.Restaurant{ID: stored.ID, Name: cmp.Or(uploaded.Name, stored.Name), Dishes: dishes}
+}
+
+// DishesTable exports all dishes, including those that do not count.
+func (s *Service) DishesTable() export.Table {
+	return export.Table{
+		Name:  "dishes",
+		Model: Model,
+		Columns: []tabular.Column{
+			{Name: "dish_id", Type: tabular.ID},
+			{Name: "dish_name", Type: tabular.Prose, Optional: true},
+			{Name: "restaurant_id", Type: tabular.ID},
+			{Name: "restaurant_name", Type: tabular.Prose, Optional: true},
+			{Name: "price", Type: tabular.Float, Optional: true},
+			{Name: "rating", Type: tabular.Float},
+			{Name: "sales", Type: tabular.Int},
+		},
+		Write: s.exportDishes,
+	}
+}
+
+func (s *Service) exportDishes(ctx context.Context, e *export.Export) error {
+	return s.store.ExportDishes(ctx, e.Versions.DatasetID, func(restaurant store.Restaurant) error {
+		for _, dish := range restaurant.Dishes {
+			e.Out.Text(dish.ID)
+			e.Out.Text(dish.Name)
+			e.Out.Text(restaurant.ID)
+			e.Out.Text(restaurant.Name)
+			if dish.HasPrice {
+				e.Out.Float(dish.Price)
+			} else {
+				e.Out.Null()
+			}
+			e.Out.Float(dish.Rating)
+			e.Out.Int(dish.Sales)
+
+			if err := e.Out.EndRow(); err != nil {
+				return err
+			}
+		}
+
+		return nil
+	})
+}

@@ -1,0 +1,58 @@
+package settings
+
+import (
+	"encoding/json"
+	"time"
+
+	"github.com/covisit/covisit/internal/live"
+	"github.com/covisit/covisit/store"
+)
+
+// Events shape live co-visitation.
+type Events struct {
+	WindowSeconds    int64  `json:"window_seconds"`
+	HorizonSeconds   int64  `json:"horizon_seconds"`
+	MinSupport       int    `json:"min_support"`
+	MaxBasket        int    `json:"max_basket"`
+	RepeatSeconds    int64  `json:"repeat_seconds"`
+	PublishSeconds   int64  `json:"publish_seconds"`
+	RetentionSeconds *int64 `json:"retention_seconds"`
+}
+
+// CounterOptions returns the settings in the form that a live counter takes.
+func CounterOptions(e Events) live.Options {
+	return live.Options{
+		WindowSeconds:  e.WindowSeconds,
+		HorizonSeconds: e.HorizonSeconds,
+		RepeatSeconds:  e.RepeatSeconds,
+		MinSupport:     e.MinSupport,
+		MaxBasket:      e.MaxBasket,
+	}
+}
+
+// EventBounds says, given the time of a dataset's newest event, from when its events are counted and from when they
+// are kept. It is a store.BoundsFunc, which the store calls with the overrides that its transaction sees.
+func EventBounds(overrides json.RawMessage, newest time.Time) (store.EventBounds, error) {
+	resolved, err := Resolve(overrides)
+	if err != nil {
+		return store.EventBounds{}, err
+	}
+	events := resolved.Events
+
+	bounds := store.EventBounds{
+		Counted: time.Unix(CounterOptions(events).Start(newest.Unix()), 0),
+		Horizon: time.Duration(events.HorizonSeconds) * time.Second,
+	}
+	if events.RetentionSeconds == nil {
+		return bounds, nil
+	}
+
+	// An event that still counts is kept, whatever the retention. The horizon is rounded to whole windows, so it
+	// can reach a little further back than horizon_seconds.
+	bounds.Kept = newest.Add(-time.Duration(*events.RetentionSeconds) * time.Second)
+	if bounds.Kept.After(bounds.Counted) {
+		bounds.Kept = bounds.Counted
+	}
+
+	return bounds, nil
+}

@@ -1,0 +1,89 @@
+// Package settings holds a dataset's settings: their types, their defaults, and the rules for changing them.
+//
+// The store keeps only the overrides, which are the JSON members that somebody has set. Resolve lays them over the
+// defaults, and Apply makes new overrides from a patch.
+//
+// To add a setting, add its field to a section, its default to Resolve, and its rule to the section's check.
+package settings
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+
+	"github.com/covisit/covisit/compute"
+	"github.com/covisit/covisit/service/internal/check"
+	"github.com/covisit/covisit/store"
+)
+
+// Settings say how a dataset's results are computed. A nil field is JSON's null.
+type Settings struct {
+	Ratings     Ratings     `json:"ratings"`
+	Texts       Texts       `json:"texts"`
+	Restaurants Restaurants `json:"restaurants"`
+	Events      Events      `json:"events"`
+	Engine      string      `json:"engine"`
+}
+
+// Texts say what a word's neighbors are.
+type Texts struct {
+	Window    int      `json:"window"`
+	Direction string   `json:"direction"`
+	Scope     string   `json:"scope"`
+	Tokenizer string   `json:"tokenizer"`
+	Lowercase bool     `json:"lowercase"`
+	StopWords []string `json:"stop_words"`
+}
+
+// Restaurants say which dishes count.
+type Restaurants struct {
+	MinSales int64    `json:"min_sales"`
+	Exclude  []string `json:"exclude"`
+}
+
+// Read returns a dataset's settings as of now.
+func Read(ctx context.Context, st *store.Store, dataset string) (Settings, error) {
+	if err := check.DatasetName(dataset); err != nil {
+		return Settings{}, err
+	}
+
+	overrides, err := st.Settings(ctx, dataset)
+	if err != nil {
+		return Settings{}, err
+	}
+
+	return Resolve(overrides)
+}
+
+// Resolve lays a dataset's overrides over the defaults. It passes over names that it does not know, which a later
+// release may have stored.
+func Resolve(overrides json.RawMessage) (Settings, error) {
+	// Every measure's parameters start at their defaults, so that an override can set one and leave the rest.
+	resolved := Settings{
+		Ratings: Ratings{Measure: compute.Count, MinSupport: 1}.withParameters(compute.DefaultParameters()),
+		Texts: Texts{
+			Window:    2,
+			Direction: "both",
+			Scope:     "line",
+			Tokenizer: "unicode",
+			StopWords: []string{},
+		},
+		Restaurants: Restaurants{MinSales: 10, Exclude: []string{}},
+		Events: Events{
+			WindowSeconds:  900,
+			HorizonSeconds: 86400,
+			MinSupport:     2,
+			MaxBasket:      500,
+			PublishSeconds: 10,
+		},
+		Engine: EngineLocal,
+	}
+
+	if err := json.Unmarshal(overrides, &resolved); err != nil {
+		return Settings{}, fmt.Errorf("decode the settings: %w", err)
+	}
+
+	resolved.Ratings = resolved.Ratings.withoutIdleParameters()
+
+	return resolved, nil
+}

@@ -1,0 +1,106 @@
+package settings
+
+import (
+	"cmp"
+
+	"github.com/covisit/covisit/compute"
+	"github.com/covisit/covisit/internal/format"
+	"github.com/covisit/covisit/service/internal/check"
+	"github.com/covisit/covisit/service/internal/limits"
+	"github.com/covisit/covisit/service/internal/problem"
+)
+
+const (
+	maxNeighbors = 100_000
+	maxBasket    = 10_000
+	maxSupport   = 1_000_000_000
+	maxSales     = 1e15
+	maxSeconds   = 200 * 365 * 86400
+)
+
+// validate describes the first setting that a change leaves out of its range.
+func validate(before, after Settings, l limits.Limits) error {
+	// The server's limit may have been lowered since the window was set, and that must not block other changes.
+	if after.Texts.Window != before.Texts.Window {
+		if err := check.Between("texts.window", after.Texts.Window, 1, l.TextWindow); err != nil {
+			return problem.BadParameter("%v The server's --max-text-window sets the limit.", err)
+		}
+	}
+
+	return cmp.Or(
+		after.Ratings.check(),
+		after.Texts.check(),
+		after.Restaurants.check(),
+		after.Events.check(),
+		check.OneOf("engine", after.Engine, EngineLocal, EngineSpark),
+		CheckEngineBuilds(after.Engine, "ratings.measure", after.Ratings.Measure),
+	)
+}
+
+func (r Ratings) check() error {
+	// The defaults that Effective fills in are all allowed, so only what was set can be refused.
+	effective := Effective(r)
+
+	err := cmp.Or(
+		check.OneOf("ratings.measure", r.Measure, compute.Measures()...),
+		nilOrBetween("ratings.neighbors", r.Neighbors, 1, maxNeighbors),
+		check.OneOf("ratings.preference", *effective.Preference,
+			compute.PreferRating, compute.PreferBinary, compute.PreferLog),
+		check.Between("ratings.min_support", r.MinSupport, 1, maxSupport),
+	)
+	if err != nil {
+		return err
+	}
+
+	if err := r.parameters().Check(); err != nil {
+		return problem.BadParameter("Under ratings, %v.", err)
+	}
+
+	return nil
+}
+
+func (t Texts) check() error {
+	return cmp.Or(
+		check.OneOf("texts.direction", t.Direction, "both", "left", "right"),
+		check.OneOf("texts.scope", t.Scope, "line", "sentence", "paragraph", "document"),
+		check.OneOf("texts.tokenizer", t.Tokenizer, "unicode", "whitespace", "hadoop"),
+		allIDs("texts.stop_words", t.StopWords),
+	)
+}
+
+func (r Restaurants) check() error {
+	return cmp.Or(
+		check.Between("restaurants.min_sales", r.MinSales, 0, maxSales),
+		allIDs("restaurants.exclude", r.Exclude),
+	)
+}
+
+func (e Events) check() error {
+	return cmp.Or(
+		check.Between("events.window_seconds", e.WindowSeconds, 1, maxSeconds),
+		check.Between("events.horizon_seconds", e.HorizonSeconds, 1, maxSeconds),
+		check.Between("events.min_support", e.MinSupport, 1, maxSupport),
+		check.Between("events.max_basket", e.MaxBasket, 1, maxBasket),
+		check.Between("events.repeat_seconds", e.RepeatSeconds, 0, maxSeconds),
+		check.Between("events.publish_seconds", e.PublishSeconds, 1, 86400),
+		nilOrBetween("events.retention_seconds", e.RetentionSeconds, 0, maxSeconds),
+	)
+}
+
+func nilOrBetween[Number int | int64](name string, value *Number, least, most Number) error {
+	if value == nil {
+		return nil
+	}
+
+	return check.Between(name, *value, least, most)
+}
+
+func allIDs(name string, ids []string) error {
+	for i, id := range ids {
+		if err := format.CheckID(id); err != nil {
+			return problem.BadParameter("%s[%d] cannot be used: %v.", name, i, err)
+		}
+	}
+
+	return nil
+}

@@ -1,0 +1,259 @@
+package trials
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+	"time"
+
+	"github.com/covisit/covisit/compute"
+	"github.com/covisit/covisit/service/internal/check"
+	"github.com/covisit/covisit/service/internal/datasets"
+	"github.com/covisit/covisit/service/internal/problem"
+	"github.com/covisit/covisit/service/internal/progress"
+	"github.com/covisit/covisit/service/internal/settings"
+	"github.com/covisit/covisit/service/internal/sliceutil"
+	"github.com/covisit/covisit/store"
+)
+
+const (
+	maxBudgetSeconds = 86400
+	// searchShare is the part of a tuning's progress that comes before its build.
+	searchShare = 0.85
+)
+
+var errSettingsChanged = errors.New("the settings changed during the search")
+
+// TuneRequest asks for a search for the best settings.
+type TuneRequest struct {
+	TrialRequest
+	// Apply makes the best candidate the dataset's settings.
+	Apply bool
+	// BudgetSeconds is the time after which the search stops.
+	BudgetSeconds float64
+	// Measures are those to try; the default is all that the dataset's engine builds.
+	Measures []string
+}
+
+// tuningResult is the result of a tuning's job. While the search runs, it has only the candidates so far.
+type tuningResult struct {
+	*Holdout
+	// Users counts those who were scored, and Folds the splits that each accuracy is a mean over.
+	Users      int         `json:"users,omitempty"`
+	Folds      int         `json:"folds,omitempty"`
+	Candidates []candidate `json:"candidates"`
+	Best       *candidate  `json:"best,omitempty"`
+	// Baseline is the accuracy of listing the most popular items.
+	Baseline *compute.Accuracy `json:"baseline,omitempty"`
+	Applied  bool              `json:"applied"`
+	Notes    []string          `json:"notes,omitempty"`
+}
+
+// Tune starts a job that compares measures and parameters on held-out ratings.
+func (s *Service) Tune(ctx context.Context, r TuneRequest) (store.Job, error) {
+	budgetInRange := r.BudgetSeconds > 0 && r.BudgetSeconds <= maxBudgetSeconds // False for NaN too.
+	if !budgetInRange {
+		return store.Job{}, problem.BadParameter("budget is %v, but must be above 0 and at most %d seconds.",
+			r.BudgetSeconds, maxBudgetSeconds)
+	}
+
+	measures := sliceutil.Map(r.Measures, func(name string) compute.Measure { return compute.Measure(name) })
+	if err := s.checkMeasures(ctx, r.Dataset, measures); err != nil {
+		return store.Job{}, err
+	}
+
+	options := jobOptions{Apply: r.Apply, BudgetSeconds: r.BudgetSeconds, Measures: measures}
+
+	return s.enqueue(ctx, r.TrialRequest, store.TrialTune, options)
+}
+
+// checkMeasures refuses a measure that does not exist, or that the dataset's engine cannot build.
+func (s *Service) checkMeasures(ctx context.Context, dataset string, measures []compute.Measure) error {
+	if len(measures) == 0 {
+		return nil
+	}
+
+	for _, measure := range measures {
+		if err := check.OneOf("measure", measure, compute.Measures()...); err != nil {
+			return err
+		}
+	}
+
+	current, err := s.datasets.Settings(ctx, dataset)
+	if err != nil {
+		return err
+	}
+
+	for _, measure := range measures {
+		if err := settings.CheckEngineBuilds(current.Engine, "measure", measure); err != nil {
+			return err
+		}
+	}
+
+	return nil
+}
+
+// tune searches, and then applies the best settings and waits for their build, if the request asked for that.
+func (s *Service) tune(ctx context.Context, t *trial) (json.RawMessage, error) {
+	result, err := t.search(ctx)
+	if err != nil {
+		return nil, err
+	}
+
+	if !t.options.Apply {
+		return json.Marshal(result)
+	}
+
+	t.ratings = compute.Ratings{} // The build can use that memory.
+
+	builds, err := s.apply(ctx, t, result.Best.Settings)
+	if errors.Is(err, errSettingsChanged) {
+		result.Notes = append(result.Notes,
+			"The settings were changed during the search, and stay so. To apply the best, PATCH them with its settings.")
+
+		return json.Marshal(result)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("apply the best settings: %w", err)
+	}
+
+	result.Applied = true
+	t.showSoFar(result)
+
+	for _, build := range builds {
+		if build.Kind != store.KindRatings {
+			continue
+		}
+
+		if err := s.awaitBuild(ctx, build, progress.Stage(t.job.Progress, searchShare, 0.99)); err != nil {
+			return nil, err
+		}
+	}
+
+	return json.Marshal(result)
+}
+
+func (t *trial) search(ctx context.Context) (tuningResult, error) {
+	measures, err := t.measuresToTry()
+	if err != nil {
+		return tuningResult{}, err
+	}
+
+	// A budget that rounds to 0 would mean the default one.
+	budget := max(time.Duration(t.options.BudgetSeconds*float64(time.Second)), 1)
+
+	var tried []candidate
+	found, err := compute.Tune(ctx, t.ratings, compute.TuneOptions{
+		Holdout:  t.holdout(),
+		Current:  settings.Recipe(t.settings.Ratings),
+		Measures: measures,
+		Budget:   budget,
+		Progress: progress.Stage(t.job.Progress, 0, searchShare),
+		Tried: func(c compute.Candidate) {
+			tried = append(tried, t.describe(c))
+			t.showSoFar(tuningResult{Candidates: tried})
+		},
+	})
+	if err != nil {
+		return tuningResult{}, err // Its text is the job's error, and is written for the user.
+	}
+
+	result := tuningResult{
+		Holdout:    new(t.holdoutAsUsed(found.Holdout)),
+		Users:      found.Users,
+		Folds:      found.Folds,
+		Candidates: sliceutil.Map(found.Candidates, t.describe),
+		Best:       new(t.describe(found.Candidates[found.Best])),
+		Baseline:   &found.Baseline,
+	}
+	if found.CutShort {
+		result.Notes = append(result.Notes, "The search ran out of time. A larger budget= may find better settings.")
+	}
+
+	return result, nil
+}
+
+// measuresToTry returns those of the requested measures that the engine builds. The request was checked against the
+// engine, but that may have changed since.
+func (t *trial) measuresToTry() ([]compute.Measure, error) {
+	buildable := settings.Measures(t.settings.Engine)
+	requested := t.options.Measures
+	if len(requested) == 0 {
+		return buildable, nil
+	}
+
+	measures := slices.DeleteFunc(slices.Clone(buildable), func(measure compute.Measure) bool {
+		return !slices.Contains(requested, measure)
+	})
+	if len(measures) == 0 {
+		return nil, settings.CheckEngineBuilds(t.settings.Engine, "measure", requested[0])
+	}
+
+	return measures, nil
+}
+
+func (t *trial) describe(c compute.Candidate) candidate {
+	return candidate{Settings: settings.WithRecipe(t.settings.Ratings, c.Recipe), Accuracy: c.Accuracy, Seconds: c.Seconds}
+}
+
+// showSoFar gives the running job a result, for whoever follows it.
+func (t *trial) showSoFar(result tuningResult) {
+	encoded, err := json.Marshal(result)
+	if err != nil {
+		return // The final result will fail to encode too, and that fails the job.
+	}
+
+	t.job.Report(encoded)
+}
+
+// apply makes the best settings the dataset's, and returns the builds that are owed. It returns errSettingsChanged
+// if somebody else has changed the settings since the search began.
+func (s *Service) apply(ctx context.Context, t *trial, best settings.Ratings) ([]store.Job, error) {
+	patch, err := json.Marshal(map[string]settings.Ratings{"ratings": best})
+	if err != nil {
+		return nil, fmt.Errorf("encode them: %w", err)
+	}
+
+	unchanged := func(current settings.Settings) error {
+		if current.Engine != t.settings.Engine || !reflect.DeepEqual(current.Ratings, t.settings.Ratings) {
+			return errSettingsChanged
+		}
+
+		return nil
+	}
+
+	patched, err := s.datasets.ApplyPatch(ctx, t.job.Dataset, patch, datasets.Condition{JobID: t.job.JobID, Check: unchanged})
+	if err != nil {
+		return nil, err
+	}
+
+	return patched.Jobs, nil
+}
+
+// awaitBuild waits for a build to end however long that takes, and passes on its progress every second.
+func (s *Service) awaitBuild(ctx context.Context, build store.Job, report func(done float64)) error {
+	for !build.State.Ended() {
+		// Await returns at once on a server that drains. The server is about to cancel this job, which puts it back
+		// in the queue.
+		if s.jobs.Draining() {
+			<-ctx.Done()
+		}
+
+		build = s.jobs.Await(ctx, build, time.Now().Add(time.Second))
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+
+		report(build.Progress)
+	}
+
+	if build.State != store.JobDone {
+		return fmt.Errorf("the best settings were applied, but their build (job %d) is %s; the old results go on serving",
+			build.ID, build.State)
+	}
+
+	return nil
+}
