@@ -57,6 +57,10 @@ linters:
             - { pkg: github.com/covisit/covisit, desc: compute stands alone as a library }
             - { pkg: github.com/jackc/pgx, desc: compute does no I/O }
             - { pkg: net/http, desc: compute does no I/O }
+        rank:
+          list-mode: strict
+          files: ["${base-path}/internal/rank/**", "!$test"]
+          allow: [cmp, iter, math, slices] # It does no I/O, and imports nothing of ours.
         live:
           list-mode: lax
           files: ["${base-path}/internal/live/**", "!$test"]
@@ -85,6 +89,20 @@ linters:
             - { pkg: github.com/covisit/covisit/client, desc: the client sits above the API }
             - { pkg: github.com/covisit/covisit/internal/adapter, desc: the adapters call service and not the reverse }
             - { pkg: github.com/covisit/covisit/internal/localpg, desc: cmd starts the embedded Postgres }
+        service-shared:
+          list-mode: lax
+          files:
+            - "${base-path}/service/internal/**"
+            - "!${base-path}/service/internal/trials/**" # It stands above ratings.
+            - "!$test"
+          deny:
+            - { pkg: github.com/covisit/covisit/service/internal/events, desc: only service.New joins the products }
+            - { pkg: github.com/covisit/covisit/service/internal/livelists, desc: only service.New joins the products }
+            - { pkg: github.com/covisit/covisit/service/internal/ratings, desc: only service.New joins the products }
+            - { pkg: github.com/covisit/covisit/service/internal/restaurants, desc: only service.New joins the products }
+            - { pkg: github.com/covisit/covisit/service/internal/trials, desc: only service.New joins the products }
+            - { pkg: github.com/covisit/covisit/service/internal/words, desc: only service.New joins the products }
+            - { pkg: github.com/jackc/pgx, desc: store holds the only SQL }
         adapters:
           list-mode: lax
           files:
