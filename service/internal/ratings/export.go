@@ -221,6 +221,7 @@ type userRanker struct {
 	leftOut             []bool
 	preferences, scores []compute.Scored
 	candidates          []rank.Candidate[int32]
+	rows                []rank.Row[int32]
 }
 
 func newUserRanker(e *export.Export, m exportedModel) *userRanker {
@@ -238,7 +239,7 @@ func newUserRanker(e *export.Export, m exportedModel) *userRanker {
 	}
 }
 
-// rank returns the list of a user with these ratings.
+// rank returns the list of a user with these ratings. It is valid until the next call.
 func (r *userRanker) rank(rated []store.Rating) ([]rank.Row[int32], error) {
 	r.preferences = r.appendPreferences(r.preferences[:0], rated)
 
@@ -266,8 +267,9 @@ func (r *userRanker) rank(rated []store.Rating) ([]rank.Row[int32], error) {
 		Drop:    func(item int32) bool { return r.leftOut[item] },
 		Limit:   r.limit,
 	}
+	r.rows = pipeline.RunInto(r.rows)
 
-	return pipeline.Run(), nil
+	return r.rows, nil
 }
 
 // leaveOut marks the rated items as left out, until the function that it returns is called.
