@@ -17,7 +17,7 @@ TEXT ·addRowsAVX2(SB), NOSPLIT, $0-104
 	TESTQ DI, DI
 	JZ    below2
 
-stretch8:
+block8:
 	CMPQ    CX, $0x20
 	JL      below8
 	VMOVUPD (AX), Y0
@@ -65,10 +65,10 @@ row8:
 	ADDQ         $0x00000100, AX
 	ADDQ         $0x00000100, DX
 	SUBQ         $0x20, CX
-	JMP          stretch8
+	JMP          block8
 
 below8:
-stretch6:
+block6:
 	CMPQ    CX, $0x18
 	JL      below6
 	VMOVUPD (AX), Y0
@@ -108,10 +108,10 @@ row6:
 	ADDQ         $0x000000c0, AX
 	ADDQ         $0x000000c0, DX
 	SUBQ         $0x18, CX
-	JMP          stretch6
+	JMP          block6
 
 below6:
-stretch4:
+block4:
 	CMPQ    CX, $0x10
 	JL      below4
 	VMOVUPD (AX), Y0
@@ -143,10 +143,10 @@ row4:
 	ADDQ         $0x00000080, AX
 	ADDQ         $0x00000080, DX
 	SUBQ         $0x10, CX
-	JMP          stretch4
+	JMP          block4
 
 below4:
-stretch2:
+block2:
 	CMPQ    CX, $0x08
 	JL      below2
 	VMOVUPD (AX), Y0
@@ -170,7 +170,7 @@ row2:
 	ADDQ         $0x00000040, AX
 	ADDQ         $0x00000040, DX
 	SUBQ         $0x08, CX
-	JMP          stretch2
+	JMP          block2
 
 below2:
 	VZEROUPPER

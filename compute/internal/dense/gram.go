@@ -2,8 +2,8 @@ package dense
 
 import "math"
 
-// Sparse is one side of a sparse matrix, in compressed rows. A cell that is present is the product of its
-// row's scale and its column's, which the other side holds.
+// Sparse is a sparse matrix in compressed sparse row (CSR) form, to be used together with its transpose. A cell that is
+// present is the product of its row's scale and its column's, which is a row's scale in the transpose.
 type Sparse struct {
 	Starts  []int
 	Columns []int32
@@ -12,43 +12,54 @@ type Sparse struct {
 
 func (s Sparse) rows() int { return len(s.Starts) - 1 }
 
-// gram multiplies by short·shortᵀ without forming it, a panel of columns at a time, which keeps the rows
-// that it jumps among small enough for the cache.
+// gram multiplies by the Gram matrix G = S·Sᵀ of a sparse matrix S, without forming G. It takes one panel of columns at
+// a time, so that the rows among which it jumps are small enough for the cache.
 type gram struct {
-	short, long  Sparse // each is the other's transpose
-	parallel     Parallel
-	panel, other tall // as tall as short
-	far          tall // as tall as long
+	short    Sparse // S, which has no more rows than columns
+	long     Sparse // Sᵀ
+	parallel Parallel
+
+	// Each of these is one panel wide.
+	panel, spare tall // as tall as S
+	halfway      tall // as tall as Sᵀ: the product Sᵀ·x
 }
 
 func newGram(short, long Sparse, parallel Parallel) *gram {
-	return &gram{short: short, long: long, parallel: parallel}
+	return &gram{
+		short:    short,
+		long:     long,
+		parallel: parallel,
+		panel:    newTall(short.rows(), Panel),
+		spare:    newTall(short.rows(), Panel),
+		halfway:  newTall(long.rows(), Panel),
+	}
 }
 
-// load copies out the panel of basis that begins at column first.
+// load copies the panel of basis that begins at column first to g.panel, and returns that.
 func (g *gram) load(basis tall, first int) tall {
-	if g.panel.cells == nil {
-		g.panel, g.other, g.far = newTall(basis.rows, Panel), newTall(basis.rows, Panel), newTall(g.long.rows(), Panel)
-	}
 	for row := range int32(basis.rows) {
 		copy(g.panel.row(row), basis.row(row)[first:])
 	}
+
 	return g.panel
 }
 
-// multiply hands finish each row of m·x.
+// multiply computes m·x for a panel x, and hands each row of the product to finish.
 func (g *gram) multiply(m, transpose Sparse, x tall, finish func(row int32, product *[Panel]float64)) error {
-	const block = 16 // rows that make a piece of work worth handing out
-	return g.parallel((m.rows()+block-1)/block, func() func(int32) {
+	const blockRows = 16 // One row is too little work to hand out.
+
+	return g.parallel((m.rows()+blockRows-1)/blockRows, func() func(int32) {
 		var factors []float64
 		var product [Panel]float64
-		return func(b int32) {
-			for row := int(b) * block; row < min(int(b+1)*block, m.rows()); row++ {
+
+		return func(block int32) {
+			for row := int(block) * blockRows; row < min(int(block+1)*blockRows, m.rows()); row++ {
 				columns := m.Columns[m.Starts[row]:m.Starts[row+1]]
 				factors = factors[:0]
 				for _, column := range columns {
 					factors = append(factors, m.Scales[row]*transpose.Scales[column])
 				}
+
 				clear(product[:])
 				addRows(product[:], x.cells, Panel, columns, factors)
 				finish(int32(row), &product)
@@ -57,57 +68,84 @@ func (g *gram) multiply(m, transpose Sparse, x tall, finish func(row int32, prod
 	})
 }
 
-// cross sets g.far to shortᵀ·x.
-func (g *gram) cross(x tall) error {
-	return g.multiply(g.long, g.short, x, func(row int32, product *[Panel]float64) { copy(g.far.row(row), product[:]) })
+// multiplyByTranspose sets g.halfway to Sᵀ·x.
+func (g *gram) multiplyByTranspose(x tall) error {
+	return g.multiply(g.long, g.short, x, func(row int32, product *[Panel]float64) {
+		copy(g.halfway.row(row), product[:])
+	})
 }
 
 // apply sets out to a·G·x + b·x + c·out.
 func (g *gram) apply(out, x tall, a, b, c float64) error {
-	if err := g.cross(x); err != nil {
+	if err := g.multiplyByTranspose(x); err != nil {
 		return err
 	}
-	return g.multiply(g.short, g.long, g.far, func(row int32, product *[Panel]float64) {
-		o, own := (*[Panel]float64)(out.row(row)), (*[Panel]float64)(x.row(row))
-		for i := range o {
-			o[i] = float64(a*product[i]) + float64(b*own[i]) + float64(c*o[i])
+
+	return g.multiply(g.short, g.long, g.halfway, func(row int32, product *[Panel]float64) {
+		outRow, xRow := (*[Panel]float64)(out.row(row)), (*[Panel]float64)(x.row(row))
+		for i := range outRow {
+			outRow[i] = float64(a*product[i]) + float64(b*xRow[i]) + float64(c*outRow[i])
 		}
 	})
 }
 
-// weakest estimates the least eigenvalue that an orthonormal basis holds, from its last columns.
-func (g *gram) weakest(basis tall) (float64, error) {
-	if err := g.cross(g.load(basis, basis.width-Panel)); err != nil {
+// leastEigenvalue estimates the least eigenvalue of G that an orthonormal basis has captured. The estimate is the mean
+// Rayleigh quotient, xᵀGx = ‖Sᵀx‖², of the last few columns x.
+func (g *gram) leastEigenvalue(basis tall) (float64, error) {
+	const columns = 8
+
+	if err := g.multiplyByTranspose(g.load(basis, basis.width-Panel)); err != nil {
 		return 0, err
 	}
+
 	sum := 0.0
-	for row := range int32(g.far.rows) {
-		for _, value := range g.far.row(row)[Panel-lane:] {
+	for row := range int32(g.halfway.rows) {
+		for _, value := range g.halfway.row(row)[Panel-columns:] {
 			sum += float64(value * value)
 		}
 	}
-	return sum / lane, nil
+
+	return sum / columns, nil
 }
 
-// filter multiplies a panel of basis by the Chebyshev polynomial of G that is small for eigenvalues up to
-// bound and grows fastest beyond it. With a bound of 0, it multiplies by G.
-func (g *gram) filter(basis tall, first int, bound float64) error {
-	current := g.load(basis, first)
-	previous := g.other
-	degree, a, b := 1, 1.0, 0.0
-	if bound > 0 {
-		a, b = 2/bound, -1
-		degree = min(max(int(math.Acosh(maxGrowth)/math.Acosh(a+b)), 1), maxDegree)
+// filter multiplies the panel of basis that begins at column first by a Chebyshev polynomial of G. Of all polynomials
+// of its degree that stay within ±1 for eigenvalues up to cutoff, that one grows fastest beyond it. With a cutoff of 0,
+// filter multiplies by G itself.
+func (g *gram) filter(basis tall, first int, cutoff float64) error {
+	// The polynomial's argument is X = a·G + b, which maps the eigenvalues from 0 to cutoff onto −1 to 1.
+	a, b := 1.0, 0.0
+	degree := 1
+	if cutoff > 0 {
+		a, b = 2/cutoff, -1
+		degree = chebyshevDegree(a + b)
 	}
+
+	// The recurrence is T₁ = X·T₀, and then Tₙ₊₁ = 2X·Tₙ − Tₙ₋₁. Each new term overwrites the one before last.
+	current := g.load(basis, first)
+	previous := g.spare
 	for step := range degree {
-		twice := float64(min(step, 1))
-		if err := g.apply(previous, current, a*(1+twice), b*(1+twice), -twice); err != nil {
+		later := float64(min(step, 1)) // 0 in the first step, and then 1
+		if err := g.apply(previous, current, a*(1+later), b*(1+later), -later); err != nil {
 			return err
 		}
 		previous, current = current, previous
 	}
+
 	for row := range int32(basis.rows) {
 		copy(basis.row(row)[first:], current.row(row))
 	}
+
 	return nil
+}
+
+// chebyshevDegree returns the highest degree that is safe when the largest eigenvalue maps to x, which is above 1.
+// There the polynomial of degree n is cosh(n·acosh x).
+func chebyshevDegree(x float64) int {
+	const (
+		maxDegree = 6
+		// If one direction grew by more than this over another, rounding would lose the weaker.
+		maxGrowth = 1e5
+	)
+
+	return min(max(int(math.Acosh(maxGrowth)/math.Acosh(x)), 1), maxDegree)
 }

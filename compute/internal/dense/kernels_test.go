@@ -13,23 +13,27 @@ func noise[T float32 | float64](random *rand.Rand, n int) []T {
 	for i := range values {
 		values[i] = T(random.NormFloat64())
 	}
+
 	return values
 }
 
 func TestAddRowsEqualsNaiveToTheBit(t *testing.T) {
 	t.Parallel()
+
 	const stride, height = 120, 9
 	random := rand.New(rand.NewPCG(1, 1))
-	for width := 0; width <= stride; width += lane {
+	for width := 0; width <= stride; width += lanes {
 		for _, rows := range [][]int32{nil, {8}, {3, 0, 8, 3, 5}} {
-			cells, factors, start := noise[float64](random, stride*height), noise[float64](random, len(rows)), noise[float64](random, stride)
+			cells := noise[float64](random, stride*height)
+			factors := noise[float64](random, len(rows))
+			start := noise[float64](random, stride)
 			want := slices.Clone(start)
 			for k, row := range rows {
 				for i := range width {
 					want[i] += float64(factors[k] * cells[int(row)*stride+i])
 				}
 			}
-			for _, kernel := range []func(out, cells []float64, stride int, rows []int32, factors []float64){addRows, addRowsPortable} {
+			for _, kernel := range []func([]float64, []float64, int, []int32, []float64){addRows, addRowsPortable} {
 				got := slices.Clone(start)
 				kernel(got[:width], cells, stride, rows, factors)
 				require.Equal(t, want, got)
@@ -40,6 +44,7 @@ func TestAddRowsEqualsNaiveToTheBit(t *testing.T) {
 
 func TestDotEqualsNaive(t *testing.T) {
 	t.Parallel()
+
 	random := rand.New(rand.NewPCG(1, 1))
 	for length := 0; length <= 8*Panel; length += Panel {
 		x, y, want := noise[float32](random, length), noise[float32](random, length), 0.0

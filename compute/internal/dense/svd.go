@@ -8,18 +8,16 @@ import (
 	"gonum.org/v1/gonum/mat"
 )
 
-const (
-	maxDegree   = 6    // of a round's polynomial
-	maxGrowth   = 1e5  // of one direction over another in a round, beyond which the weaker would be lost
-	spare       = 16   // the fewest vectors carried beyond those wanted, to speed up the last of those
-	minSquared  = 1e-9 // a squared singular value below this is taken for 0
-	lowestBound = 1e-3 // of the eigenvalues that a round damps
-)
-
-// SVD finds singular vectors by subspace iteration with Chebyshev filters, from a fixed random start.
+// SVD finds the leading singular vectors of a sparse matrix, by Chebyshev-filtered subspace iteration.
+//
+// The singular vectors on one side of a matrix S are the eigenvectors of G = S·Sᵀ, and the singular values are the
+// square roots of its eigenvalues. So it takes a few more random vectors than are wanted, from a fixed seed. Several
+// times over, it multiplies them by a polynomial of G that favors the large eigenvalues, and orthonormalizes them. At
+// the end it finds the best eigenvectors within their span.
+//
 // Where singular values crowd around the last one wanted, the last vectors are a mixture of theirs.
 type SVD struct {
-	// Matrix and Transpose are the two sides of one matrix, whose singular values must be at most 1.
+	// Matrix and Transpose are the two forms of one matrix, whose singular values must be at most 1.
 	Matrix, Transpose Sparse
 	Parallel          Parallel
 	Progress          func(done float64)
@@ -28,116 +26,172 @@ type SVD struct {
 // RightVectors returns the leading right singular vectors, as the columns of a matrix in rows of the given
 // width, a multiple of [Panel]. The columns beyond count, or beyond the rank, are zero.
 func (s SVD) RightVectors(count int) (cells []float32, width int, err error) {
-	// The work is done on the shorter side.
-	g := newGram(s.Transpose, s.Matrix, s.Parallel)
-	fromLeft := s.Matrix.rows() < s.Transpose.rows()
-	if fromLeft {
-		g = newGram(s.Matrix, s.Transpose, s.Parallel)
+	const oversampling = 16 // At least so many extra vectors speed up the convergence of the last ones wanted.
+
+	// The iteration works on whichever side has the shorter vectors.
+	short, long := s.Transpose, s.Matrix
+	if s.iteratesOnLeft() {
+		short, long = long, short
 	}
-	count = min(count, g.short.rows())
-	basis := newTall(g.short.rows(), roundUp(count+spare, Panel))
+	g := newGram(short, long, s.Parallel)
+
+	count = min(count, short.rows())
+	basis := newTall(short.rows(), roundUp(count+oversampling, Panel))
+	if err := s.randomize(basis); err != nil {
+		return nil, 0, err
+	}
 	if err := s.iterate(g, basis); err != nil {
 		return nil, 0, err
 	}
-	squares, err := s.rotate(g, basis)
+
+	eigenvalues, err := s.rayleighRitz(g, basis)
 	if err != nil {
 		return nil, 0, err
 	}
-	width = roundUp(count, Panel)
-	cells = make([]float32, s.Transpose.rows()*width)
-	for first := 0; first < count; first += Panel {
-		panel := g.load(basis, first)
-		if fromLeft {
-			if err := g.cross(panel); err != nil {
-				return nil, 0, err
-			}
-			panel = g.far
-		}
-		var scales [Panel]float64
-		for i := 0; i < Panel && first+i < count && squares[first+i] > minSquared; i++ {
-			if scales[i] = 1; fromLeft {
-				scales[i] = 1 / math.Sqrt(squares[first+i])
-			}
-		}
-		for row := range panel.rows {
-			for i, value := range panel.row(int32(row)) {
-				cells[row*width+first+i] = float32(value * scales[i])
-			}
-		}
-	}
-	return cells, width, nil
+
+	return s.toRightVectors(g, basis, eigenvalues[:count])
 }
 
-// roundsFor returns how often to filter and orthonormalize. The singular values of a large matrix crowd, so
+// iteratesOnLeft reports whether the iteration finds the left singular vectors, rather than the right ones.
+func (s SVD) iteratesOnLeft() bool { return s.Matrix.rows() < s.Transpose.rows() }
+
+// randomize fills basis with numbers from −1 to 1. Each row has its own seed, so they do not depend on the workers.
+func (s SVD) randomize(basis tall) error {
+	return s.Parallel(basis.rows, func() func(int32) {
+		return func(row int32) {
+			var random rand.PCG
+			random.Seed(uint64(row)*0x9e3779b97f4a7c15, 1)
+
+			cells := basis.row(row)
+			for i := range cells {
+				cells[i] = float64(int64(random.Uint64())) / (1 << 63)
+			}
+		}
+	})
+}
+
+// iterate turns the columns of basis into orthonormal ones that span the leading eigenvectors of G.
+func (s SVD) iterate(g *gram, basis tall) error {
+	const minCutoff, maxCutoff = 1e-3, 0.9
+
+	rounds := filterRounds(basis)
+	for round := range rounds + 1 {
+		// Round 0 knows nothing of the eigenvalues yet, and is one plain multiplication. Each later round damps those
+		// below the least that the basis has captured.
+		cutoff := 0.0
+		if round > 0 {
+			least, err := g.leastEigenvalue(basis)
+			if err != nil {
+				return err
+			}
+			cutoff = min(max(least, minCutoff), maxCutoff)
+		}
+
+		for first := 0; first < basis.width; first += Panel {
+			if err := g.filter(basis, first, cutoff); err != nil {
+				return err
+			}
+			s.Progress((float64(round) + float64(first)/float64(basis.width)) / float64(rounds+2))
+		}
+
+		if err := basis.orthonormalize(s.Parallel); err != nil {
+			return err
+		}
+	}
+
+	// Cholesky QR loses accuracy on nearly dependent columns, and a second pass restores it.
+	return basis.orthonormalize(s.Parallel)
+}
+
+// filterRounds returns how often to filter and orthonormalize. The singular values of a large matrix crowd, so
 // that further rounds would mostly trade one of the last vectors for another as good.
-func roundsFor(basis tall) int {
+func filterRounds(basis tall) int {
 	if basis.rows > 2048 {
 		return 2
 	}
 	return 4
 }
 
-// iterate fills basis with orthonormal columns that span the leading eigenvectors of g.
-func (s SVD) iterate(g *gram, basis tall) error {
-	err := s.Parallel(basis.rows, func() func(int32) {
-		return func(row int32) {
-			var random rand.PCG
-			random.Seed(uint64(row)*0x9e3779b97f4a7c15, 1)
-			for i := range basis.row(row) {
-				basis.row(row)[i] = float64(int64(random.Uint64())) / (1 << 63)
-			}
-		}
-	})
-	if err != nil {
-		return err
-	}
-	bound, rounds := 0.0, roundsFor(basis) // the first round, knowing nothing of the spectrum, is one plain multiplication
-	for round := range rounds + 1 {
-		if round > 0 {
-			if bound, err = g.weakest(basis); err != nil {
-				return err
-			}
-			bound = min(max(bound, lowestBound), 0.9)
-		}
-		for first := 0; first < basis.width; first += Panel {
-			if err := g.filter(basis, first, bound); err != nil {
-				return err
-			}
-			s.Progress((float64(round) + float64(first)/float64(basis.width)) / float64(rounds+2))
-		}
-		if err := s.Parallel.orthonormalize(basis); err != nil {
-			return err
-		}
-	}
-	return s.Parallel.orthonormalize(basis) // the second time mends what rounding did to the first
-}
-
-// rotate turns the columns of basis into the best eigenvectors in their span, largest first, and returns
-// the eigenvalues.
-func (s SVD) rotate(g *gram, basis tall) ([]float64, error) {
+// rayleighRitz rotates the orthonormal columns of a basis B into the best eigenvectors of G within their span, and
+// returns the eigenvalues, largest first. The rotation is the eigenvectors of the small matrix BᵀGB.
+func (s SVD) rayleighRitz(g *gram, basis tall) ([]float64, error) {
 	n := basis.width
-	var small square
-	small.reset(n, n)
+
+	var projected square
+	projected.reset(n, n)
 	for first := 0; first < n; first += Panel {
-		if err := g.apply(g.other, g.load(basis, first), 1, 0, 0); err != nil {
+		if err := g.apply(g.spare, g.load(basis, first), 1, 0, 0); err != nil {
 			return nil, err
 		}
-		if err := s.Parallel.products(&small, first, g.other, basis); err != nil {
+		if err := addInnerProducts(s.Parallel, &projected, first, g.spare, basis); err != nil {
 			return nil, err
 		}
 	}
+
 	var eigen mat.EigenSym
-	if !eigen.Factorize(mat.NewSymDense(n, small.cells), true) {
+	if !eigen.Factorize(mat.NewSymDense(n, projected.cells), true) {
 		return nil, errors.New("the singular vectors did not converge: try another number of them")
 	}
 	var vectors mat.Dense
 	eigen.VectorsTo(&vectors)
-	ascending, values := eigen.Values(nil), make([]float64, n)
+	ascending := eigen.Values(nil)
+
+	// The library puts the smallest first, so both are reversed. The rotation takes over the projection's memory.
+	rotation := &projected
+	values := make([]float64, n)
 	for column := range n {
 		values[column] = ascending[n-1-column]
 		for row := range n {
-			small.row(row)[column] = vectors.At(row, n-1-column)
+			rotation.row(row)[column] = vectors.At(row, n-1-column)
 		}
 	}
-	return values, s.Parallel.transform(basis, &small, false)
+
+	if err := basis.multiplyBy(s.Parallel, rotation, full); err != nil {
+		return nil, err
+	}
+
+	return values, nil
+}
+
+// toRightVectors returns a right singular vector for each of the eigenvalues, in the form of [SVD.RightVectors]. If the
+// columns of basis are left singular vectors u, each right one is Sᵀu divided by its singular value.
+func (s SVD) toRightVectors(g *gram, basis tall, eigenvalues []float64) (cells []float32, width int, err error) {
+	width = roundUp(len(eigenvalues), Panel)
+	cells = make([]float32, s.Transpose.rows()*width)
+
+	for first := 0; first < len(eigenvalues); first += Panel {
+		panel := g.load(basis, first)
+		if s.iteratesOnLeft() {
+			if err := g.multiplyByTranspose(panel); err != nil {
+				return nil, 0, err
+			}
+			panel = g.halfway
+		}
+
+		scales := s.panelScales(eigenvalues[first:])
+		for row := range panel.rows {
+			for i, value := range panel.row(int32(row)) {
+				cells[row*width+first+i] = float32(value * scales[i])
+			}
+		}
+	}
+
+	return cells, width, nil
+}
+
+// panelScales returns the factors that give a panel's right vectors a length of 1, given their descending eigenvalues.
+// The factor is 0 for a column that has no eigenvalue, or one that is 0 but for rounding.
+func (s SVD) panelScales(eigenvalues []float64) [Panel]float64 {
+	const minEigenvalue = 1e-9
+
+	var scales [Panel]float64
+	for i := 0; i < min(Panel, len(eigenvalues)) && eigenvalues[i] > minEigenvalue; i++ {
+		if s.iteratesOnLeft() {
+			scales[i] = 1 / math.Sqrt(eigenvalues[i])
+		} else {
+			scales[i] = 1
+		}
+	}
+
+	return scales
 }

@@ -14,6 +14,7 @@ func inTurn(rows int, newWorker func() func(int32)) error {
 	for row := range int32(rows) {
 		work(row)
 	}
+
 	return nil
 }
 
@@ -23,6 +24,7 @@ func normalized(rows [][]int32) Sparse {
 		s.Columns = append(s.Columns, row...)
 		s.Starts, s.Scales = append(s.Starts, len(s.Columns)), append(s.Scales, 1/math.Sqrt(float64(len(row))))
 	}
+
 	return s
 }
 
@@ -30,6 +32,7 @@ func normalized(rows [][]int32) Sparse {
 // the roots of the columns' shares of the group's cells.
 func TestALargeMatrixGivesTheVectorsOfItsGroups(t *testing.T) {
 	t.Parallel()
+
 	const groups, perGroup, perRow = 10, 250, 8
 	random := rand.New(rand.NewPCG(1, 1))
 	rows, columns := make([][]int32, 2*groups*perGroup), make([][]int32, groups*perGroup)
@@ -39,6 +42,7 @@ func TestALargeMatrixGivesTheVectorsOfItsGroups(t *testing.T) {
 			rows[row], columns[column] = append(rows[row], int32(column)), append(columns[column], int32(row))
 		}
 	}
+
 	svd := SVD{Matrix: normalized(rows), Transpose: normalized(columns), Parallel: inTurn, Progress: func(float64) {}}
 	cells, width, err := svd.RightVectors(groups)
 	require.NoError(t, err)
