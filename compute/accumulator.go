@@ -1,14 +1,21 @@
 package compute
 
-// scanRatio is how many cells a scan reads in the time of one jump to a cell.
-const scanRatio = 6
+import "slices"
 
-// accumulator adds sparse vectors into a dense one. Draining leaves it zero, ready for reuse, and takes
-// time in proportion to what was added rather than to its size.
+const (
+	// scanRatio is how many cells a scan reads in the time of one random access.
+	scanRatio = 6
+	// sortRatio is how many cells a scan reads in the time that sorting takes for one.
+	sortRatio = 48
+)
+
+// accumulator is a sparse accumulator: it adds sparse vectors into a dense one, and remembers which cells they
+// touched. Draining leaves it zero, ready for reuse, and takes time in proportion to what was added rather than to
+// its size.
 type accumulator struct {
 	sums    []float64
 	touched []int32 // with repeats; incomplete once dense
-	dense   bool    // so much was added that scanning sums beats following touched
+	dense   bool    // so much was added that scanning sums is faster than following touched
 }
 
 // reset sizes a new or drained accumulator.
@@ -16,9 +23,13 @@ func (a *accumulator) reset(size int) {
 	if cap(a.sums) < size {
 		a.sums = make([]float64, size)
 	}
-	a.sums, a.touched, a.dense = a.sums[:size], a.touched[:0], false
+
+	a.sums = a.sums[:size]
+	a.touched = a.touched[:0]
+	a.dense = false
 }
 
+// touch notes that cells are about to be added to.
 func (a *accumulator) touch(cells []int32) {
 	a.dense = a.dense || len(a.touched)+len(cells) > len(a.sums)/scanRatio
 	if !a.dense {
@@ -29,6 +40,7 @@ func (a *accumulator) touch(cells []int32) {
 // add adds value to each of the cells.
 func (a *accumulator) add(cells []int32, value float64) {
 	a.touch(cells)
+
 	sums := a.sums
 	for _, cell := range cells {
 		sums[cell] += value
@@ -38,16 +50,19 @@ func (a *accumulator) add(cells []int32, value float64) {
 // addWeighted adds factor times its weight to each of the cells.
 func (a *accumulator) addWeighted(cells []int32, weights []float64, factor float64) {
 	a.touch(cells)
-	sums, weights := a.sums, weights[:len(cells)]
+
+	sums := a.sums
+	weights = weights[:len(cells)]
 	for i, cell := range cells {
 		// The conversion forbids a fused multiply-add, which would round differently on some CPUs.
 		sums[cell] += float64(factor * weights[i])
 	}
 }
 
-// drainAll appends the cells that are not zero to out.
+// drainAll appends the cells that are not zero to out, in no particular order.
 func (a *accumulator) drainAll(out []Scored) []Scored {
 	sums := a.sums
+
 	if a.dense {
 		for cell, sum := range sums {
 			if sum != 0 {
@@ -55,33 +70,50 @@ func (a *accumulator) drainAll(out []Scored) []Scored {
 			}
 		}
 		clear(sums)
+
 		return out
 	}
+
 	for _, cell := range a.touched {
 		if sum := sums[cell]; sum != 0 {
 			out = append(out, Scored{Item: cell, Score: sum})
-			sums[cell] = 0
+			sums[cell] = 0 // so that a repeat of the cell is passed over
 		}
 	}
+
 	return out
 }
 
-// drainBest offers the cells to t, which must not admit zero. skip may be nil.
+// drainInOrder appends the cells that are not zero to out, ascending.
+func (a *accumulator) drainInOrder(out []Scored) []Scored {
+	// A scan finds the cells in order, and is faster than sorting unless they are very few.
+	a.dense = a.dense || len(a.touched) > len(a.sums)/sortRatio
+	if !a.dense {
+		slices.Sort(a.touched)
+	}
+
+	return a.drainAll(out)
+}
+
+// drainBest offers the cells to t, which must not admit zero. It leaves out those that skip reports, unless that is nil.
 func (a *accumulator) drainBest(t *top, skip func(int32) bool) {
 	sums := a.sums
+
 	if a.dense {
 		for cell, sum := range sums {
-			// The scan ascends, so a tie with the bar always loses.
-			if sum > t.bar.Score && (skip == nil || !skip(int32(cell))) {
+			// The scan ascends, so a tie with the threshold always loses.
+			if sum > t.threshold.Score && (skip == nil || !skip(int32(cell))) {
 				t.add(int32(cell), sum)
 			}
 		}
 		clear(sums)
+
 		return
 	}
+
 	for _, cell := range a.touched {
 		sum := sums[cell]
-		sums[cell] = 0
+		sums[cell] = 0 // so that a repeat of the cell is not admitted
 		if t.admits(cell, sum) && (skip == nil || !skip(cell)) {
 			t.add(cell, sum)
 		}

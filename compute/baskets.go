@@ -18,6 +18,7 @@ func NewBaskets(items int, starts []int, members []int32) (*Baskets, error) {
 	if err := m.check(items, "basket", "item"); err != nil {
 		return nil, fmt.Errorf("malformed baskets: %w", err)
 	}
+
 	return &Baskets{members: m, holders: m.sortAndTranspose(items)}, nil
 }
 
@@ -28,6 +29,7 @@ func NewBasketsByItem(baskets int, starts []int, holders []int32) (*Baskets, err
 	if err := m.check(baskets, "item", "basket"); err != nil {
 		return nil, fmt.Errorf("malformed baskets: %w", err)
 	}
+
 	return &Baskets{members: m.sortAndTranspose(baskets), holders: m}, nil
 }
 
@@ -42,3 +44,25 @@ func (b *Baskets) Holders(item int32) []int32 { return slices.Clip(b.holders.row
 
 // Bytes returns the memory that b occupies.
 func (b *Baskets) Bytes() int { return b.members.bytes() + b.holders.bytes() }
+
+// canonical returns the baskets in an order that their contents decide: by size, and then lexicographically. Sums of
+// floats over them then round the same way, in whatever order the baskets came.
+func (b *Baskets) canonical() *Baskets {
+	order := make([]int32, b.Len())
+	for i := range order {
+		order[i] = int32(i)
+	}
+	slices.SortFunc(order, func(i, j int32) int {
+		if longer := b.members.size(i) - b.members.size(j); longer != 0 {
+			return longer
+		}
+		return slices.Compare(b.members.row(i), b.members.row(j))
+	})
+
+	members := emptyMatrix(b.Len(), len(b.members.columns))
+	for _, basket := range order {
+		members.appendRow(b.members.row(basket))
+	}
+
+	return &Baskets{members: members, holders: members.transpose(b.Items())}
+}

@@ -10,6 +10,7 @@ import (
 
 func TestBothConstructorsGiveTheSameBaskets(t *testing.T) {
 	t.Parallel()
+
 	rapid.Check(t, func(t *rapid.T) {
 		s := drawSample(t)
 		holders := make([][]int32, s.items)
@@ -18,9 +19,11 @@ func TestBothConstructorsGiveTheSameBaskets(t *testing.T) {
 				holders[item] = append(holders[item], int32(basket))
 			}
 		}
+
 		b := s.build(t)
 		require.Equal(t, len(s.baskets), b.Len())
 		require.Equal(t, s.items, b.Items())
+
 		for item, want := range holders {
 			require.Equal(t, want, append([]int32(nil), b.Holders(int32(item))...))
 			holders[item] = rapid.Permutation(want).Draw(t, "holders")
@@ -31,6 +34,7 @@ func TestBothConstructorsGiveTheSameBaskets(t *testing.T) {
 		require.NoError(t, err)
 		require.Equal(t, b.members.starts, byItem.members.starts)
 		require.Equal(t, b.holders.starts, byItem.holders.starts)
+
 		if len(entries) > 0 {
 			require.Equal(t, b, byItem)
 		}
@@ -39,6 +43,7 @@ func TestBothConstructorsGiveTheSameBaskets(t *testing.T) {
 
 func TestMalformedBasketsAreRefused(t *testing.T) {
 	t.Parallel()
+
 	for message, c := range map[string]struct {
 		items   int
 		starts  []int
@@ -53,15 +58,20 @@ func TestMalformedBasketsAreRefused(t *testing.T) {
 		"basket 0 lists item 2":       {2, []int{0, 1}, []int32{2}},
 		"basket 1 lists item 1 twice": {2, []int{0, 1, 4}, []int32{1, 1, 0, 1}},
 	} {
-		_, err := NewBaskets(c.items, c.starts, c.members)
-		require.ErrorContains(t, err, message)
+		t.Run(message, func(t *testing.T) {
+			t.Parallel()
+			_, err := NewBaskets(c.items, c.starts, c.members)
+			require.ErrorContains(t, err, message)
+		})
 	}
+
 	_, err := NewBasketsByItem(1, []int{0, 1}, []int32{3})
 	assert.ErrorContains(t, err, "item 0 lists basket 3")
 }
 
 func TestNoBaskets(t *testing.T) {
 	t.Parallel()
+
 	b := sample{}.build(t)
 	n, err := b.Neighbors(t.Context(), NeighborOptions{Keep: 10})
 	require.NoError(t, err)
@@ -72,6 +82,7 @@ func TestNoBaskets(t *testing.T) {
 
 func TestBytesCountsBothOrientations(t *testing.T) {
 	t.Parallel()
+
 	b, err := NewBaskets(3, []int{0, 2}, []int32{2, 0})
 	require.NoError(t, err)
 	assert.Equal(t, (2+4)*intBytes+(2+2)*4, b.Bytes())

@@ -24,6 +24,7 @@ func skewed(baskets, items, entries int) sample {
 			}
 		}
 	}
+
 	return s
 }
 
@@ -36,6 +37,7 @@ func forEachShape(b *testing.B, run func(*testing.B, sample)) {
 		s.baskets = append(s.baskets, upTo(s.items))
 		run(b, s)
 	})
+
 	b.Run("universal item", func(b *testing.B) {
 		s := skewed(200_000, 20_000, 800_000)
 		for i := range s.baskets {
@@ -87,6 +89,7 @@ func benchmarkQueries(b *testing.B, s sample, recommend func(Query) []Scored) {
 			queries[i].Preferences = append(queries[i].Preferences, Scored{item, float64(1+random.IntN(10)) / 2})
 		}
 	}
+
 	b.ReportAllocs()
 	for i := 0; b.Loop(); i++ {
 		recommend(queries[i%len(queries)])

@@ -2,26 +2,32 @@ package compute
 
 import "math/bits"
 
-// bitset is a set of small numbers.
+// bitset is a set of small numbers. Number n is bit n%64 of word n/64.
 type bitset []uint64
 
+// bitsetWords returns the length of a bitset for the numbers below size.
 func bitsetWords(size int) int { return (size + 63) / 64 }
 
 // newBitset returns the set of members, which are all below size.
 func newBitset(size int, members []int32) bitset {
 	s := make(bitset, bitsetWords(size))
-	for _, m := range members {
-		s[m>>6] |= 1 << (m & 63)
+	for _, member := range members {
+		s.add(member)
 	}
+
 	return s
 }
+
+func (s bitset) add(member int32) { s[member>>6] |= 1 << (member & 63) }
 
 // bit is 1 if s holds member, and otherwise 0.
 func (s bitset) bit(member int32) uint32 { return uint32(s[member>>6]>>(member&63)) & 1 }
 
-// shared counts the members that s has in common with t, a set of the same size.
-func (s bitset) shared(t bitset) uint32 {
+// intersectionSize counts the members that s has in common with t, a set of the same length.
+func (s bitset) intersectionSize(t bitset) uint32 {
 	t = t[:len(s)]
+
+	// The loop is unrolled four times.
 	n, i := 0, 0
 	for ; i+4 <= len(s); i += 4 {
 		a, b := s[i:i+4:i+4], t[i:i+4:i+4]
@@ -31,5 +37,6 @@ func (s bitset) shared(t bitset) uint32 {
 	for ; i < len(s); i++ {
 		n += bits.OnesCount64(s[i] & t[i])
 	}
+
 	return uint32(n)
 }

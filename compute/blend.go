@@ -11,8 +11,9 @@ type blendPart struct {
 	share   float64
 }
 
+// parts returns every measure's share, in the order in which to build them. Those that need the most scratch space
+// come first, while the fewest finished parts are in memory.
 func (p BlendParameters) parts() []blendPart {
-	// Those that need the most scratch space come first, while the least is held.
 	return []blendPart{
 		{Spectral, p.Spectral},
 		{Ridge, p.Ridge},
@@ -30,79 +31,94 @@ func (p BlendParameters) present() []blendPart {
 	return slices.DeleteFunc(p.parts(), func(part blendPart) bool { return part.share == 0 })
 }
 
-// share returns the field of any measure but the blend.
+// share returns a pointer to the share of a measure, which must not be the blend itself.
 func (p *BlendParameters) share(m Measure) *float64 {
 	return map[Measure]*float64{
-		Count: &p.Count, Cosine: &p.Cosine, Jaccard: &p.Jaccard, Lift: &p.Lift, LLR: &p.LLR,
-		RP3: &p.RP3, Ridge: &p.Ridge, Spectral: &p.Spectral,
+		Count:    &p.Count,
+		Cosine:   &p.Cosine,
+		Jaccard:  &p.Jaccard,
+		Lift:     &p.Lift,
+		LLR:      &p.LLR,
+		RP3:      &p.RP3,
+		Ridge:    &p.Ridge,
+		Spectral: &p.Spectral,
 	}[m]
 }
 
-func (b *builder) blend(ctx context.Context, m model, p progress) (*Neighbors, error) {
+// scaledModel is a built part of a blend, with the factor that its weights are multiplied by.
+type scaledModel struct {
+	*Neighbors
+	factor float64
+}
+
+// blend builds each measure that has a share, adds up their scaled weights, and keeps the largest sums.
+func (b *builder) blend(ctx context.Context, m modelSpec, p progress, ready readyFunc) (*Neighbors, error) {
+	models, err := b.buildParts(ctx, m, p.part(0, 0.9))
+	if err != nil {
+		return nil, err
+	}
+
+	return collectRows(ctx, b.uniformJob(len(b.items), p.part(0.9, 1)), ready, func() rowFunc {
+		adder := rowAdder{sums: make([]float64, len(b.items))}
+		return func(item int32) (int32, []sortKey) {
+			for _, model := range models {
+				adder.add(model.rows[item], model.factor)
+			}
+			return item, adder.drainBest(m.keep)
+		}
+	})
+}
+
+// buildParts builds the parts of a blend. The measures' weights differ in size by orders of magnitude, so each part is
+// scaled until its average row sums to its share.
+func (b *builder) buildParts(ctx context.Context, m modelSpec, p progress) ([]scaledModel, error) {
 	parts := m.parameters.Blend.present()
-	matrices, factors := make([]*Neighbors, len(parts)), make([]float64, len(parts))
+
+	models := make([]scaledModel, len(parts))
 	for i, part := range parts {
-		n, err := recall(b.memory.parts, m.part(part.measure), func() (*Neighbors, error) {
-			return b.build(ctx, m.part(part.measure), p.part(0, 0.9).step(i, len(parts)))
+		spec := m.part(part.measure)
+		n, err := memoize(b.cache.models, spec, func() (*Neighbors, error) {
+			return b.build(ctx, spec, p.step(i, len(parts)), nil)
 		})
 		if err != nil {
 			return nil, err
 		}
-		matrices[i] = n
+
+		models[i].Neighbors = n
 		if total := n.total(); total > 0 {
-			factors[i] = part.share * float64(b.held()) / total
+			models[i].factor = part.share * float64(b.heldItems()) / total
 		}
 	}
-	blended := &Neighbors{rows: make([]neighborRow, len(b.items))}
-	err := b.evenJob(len(b.items), p.part(0.9, 1)).run(ctx, func() func(int32) {
-		var sum rowSum
-		var slab rowSlab
-		sum.sums = make([]float64, len(b.items))
-		return func(item int32) {
-			for i, n := range matrices {
-				sum.add(n.rows[item], factors[i])
-			}
-			blended.rows[item] = slab.store(sum.drain(m.keep))
-		}
-	})
-	if err != nil {
-		return nil, err
-	}
-	return blended, nil
+
+	return models, nil
 }
 
-// total returns the sum of all weights.
-func (n *Neighbors) total() (sum float64) {
-	for _, row := range n.rows {
-		for _, weight := range row.weights {
-			sum += weight
-		}
-	}
-	return sum
-}
-
-// rowSum is one worker's scratch space for adding up rows.
-type rowSum struct {
+// rowAdder is one worker's scratch space for adding up rows.
+type rowAdder struct {
 	sums     []float64 // by item
-	items    []int32   // with repeats
+	items    []int32   // those added to, with repeats
 	weights  []float64
 	selector selector
 }
 
-func (s *rowSum) add(row neighborRow, factor float64) {
-	s.items = append(s.items, row.items...)
+func (a *rowAdder) add(row neighborRow, factor float64) {
+	a.items = append(a.items, row.items...)
 	for k, item := range row.items {
-		s.sums[item] += float64(factor * row.weights[k]) // the conversion forbids a fused multiply-add
+		a.sums[item] += float64(factor * row.weights[k]) // The conversion forbids a fused multiply-add.
 	}
 }
 
-// drain returns the largest sums, and leaves s empty.
-func (s *rowSum) drain(keep int) []candidate {
-	items := s.items
-	weights := slices.Grow(s.weights[:0], len(items))[:len(items)]
+// drainBest returns the largest sums, and leaves a empty.
+func (a *rowAdder) drainBest(keep int) []sortKey {
+	items := a.items
+	weights := resized(a.weights, len(items))
 	for k, item := range items {
-		weights[k], s.sums[item] = s.sums[item], 0 // so a repeat weighs nothing
+		weights[k] = a.sums[item]
+		a.sums[item] = 0 // A repeat of the item then weighs 0, and is not selected.
 	}
-	s.items, s.weights = items[:0], weights
-	return s.selector.best(items, weights, nil, keep)
+
+	a.items = items[:0]
+	a.weights = weights
+
+	return a.selector.best(items, weights, nil, keep)
 }

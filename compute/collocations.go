@@ -4,7 +4,6 @@ import (
 	"context"
 	"math"
 	"slices"
-	"sort"
 	"sync"
 )
 
@@ -27,7 +26,7 @@ type Collocation struct {
 	Word, Neighbor    int32
 	Count             int64   // N
 	RelativeFrequency float64 // N/R
-	PMI               float64 // log₂(N/E)
+	PMI               float64 // pointwise mutual information: log₂(N/E)
 	LogDice           float64 // 14 + log₂(2N/(R+K))
 	TScore            float64 // (N−E)/√N
 	LLR               float64 // Dunning's G² of (N, R−N, K−N, T−R−K+N), negative where N < E
@@ -49,6 +48,7 @@ func (p *WordPairs) Pair(word, neighbor int32) Collocation {
 	if !found {
 		return Collocation{Word: word, Neighbor: neighbor}
 	}
+
 	return p.describe(word, p.cells.starts[word]+i)
 }
 
@@ -57,8 +57,10 @@ func (p *WordPairs) Neighbors(word int32, q CollocationQuery) []Collocation {
 	if q.Limit <= 0 {
 		return nil
 	}
+
 	best := newCellSelection(q)
 	p.offerRow(best, word, q)
+
 	return p.describeBest(best, q.Offset)
 }
 
@@ -68,69 +70,107 @@ func (p *WordPairs) Strongest(ctx context.Context, q CollocationQuery) ([]Colloc
 	if q.Limit <= 0 {
 		return nil, nil
 	}
-	var selections []*top
-	var joining sync.Mutex
+
+	// Each worker selects the best of its own rows.
+	var (
+		mu         sync.Mutex
+		selections []*top
+	)
 	job := rowJob{rows: p.cells.rows(), cost: func(word int32) int { return p.cells.size(word) + 1 }}
 	err := job.run(ctx, func() func(int32) {
 		selection := newCellSelection(q)
-		joining.Lock()
-		defer joining.Unlock()
+
+		mu.Lock()
+		defer mu.Unlock()
 		selections = append(selections, selection)
+
 		return func(word int32) { p.offerRow(selection, word, q) }
 	})
 	if err != nil {
 		return nil, err
 	}
+
 	best := newCellSelection(q)
 	for _, selection := range selections {
-		best.pile = append(best.pile, selection.best()...)
+		best.merge(selection)
 	}
+
 	return p.describeBest(best, q.Offset), nil
 }
 
-// newCellSelection selects among the numbers of cells, which are in the order that ties take.
+// newCellSelection starts a selection whose items are the numbers of cells. Those ascend by word and then by neighbor,
+// so ties fall as they should.
 func newCellSelection(q CollocationQuery) *top {
+	// No more pairs than this can exist, and capping both terms keeps their sum from overflowing.
+	limit := min(q.Limit, math.MaxInt32)
+	offset := min(max(q.Offset, 0), math.MaxInt32)
+
 	t := new(top)
-	t.reset(min(q.Limit, math.MaxInt32)+min(max(q.Offset, 0), math.MaxInt32), math.Inf(-1))
+	t.reset(limit+offset, math.Inf(-1))
+
 	return t
 }
 
+// offerRow offers a word's cells to a selection.
 func (p *WordPairs) offerRow(t *top, word int32, q CollocationQuery) {
 	for cell := p.cells.starts[word]; cell < p.cells.starts[word+1]; cell++ {
 		if int64(p.counts[cell]) < q.MinCount {
 			continue
 		}
-		if score := q.Sort.of(p.table(word, cell)); t.admits(int32(cell), score) {
+
+		score := q.Sort.of(p.table(word, cell))
+		if t.admits(int32(cell), score) {
 			t.add(int32(cell), score)
 		}
 	}
 }
 
+// describeBest describes the selected cells after the first offset, best first.
 func (p *WordPairs) describeBest(t *top, offset int) []Collocation {
 	best := t.best()
 	best = best[min(max(offset, 0), len(best)):]
+
 	result := make([]Collocation, len(best))
-	for i, c := range best {
-		cell := int(c.scored().Item)
-		result[i] = p.describe(int32(sort.SearchInts(p.cells.starts, cell+1)-1), cell)
+	for i, key := range best {
+		cell := int(key.scored().Item)
+		result[i] = p.describe(p.wordOf(cell), cell)
 	}
+
 	return result
+}
+
+// wordOf returns the word in whose row a cell is: the last one that starts at or before it.
+func (p *WordPairs) wordOf(cell int) int32 {
+	next, _ := slices.BinarySearch(p.cells.starts, cell+1)
+	return int32(next - 1)
 }
 
 func (p *WordPairs) describe(word int32, cell int) Collocation {
 	c := p.table(word, cell)
+
 	return Collocation{
-		Word: word, Neighbor: p.cells.columns[cell], Count: c.both, RelativeFrequency: ByRelativeFrequency.of(c),
-		PMI: c.pmi(), LogDice: c.logDice(), TScore: c.tScore(), LLR: c.llr(),
+		Word:              word,
+		Neighbor:          p.cells.columns[cell],
+		Count:             c.both,
+		RelativeFrequency: ByRelativeFrequency.of(c),
+		PMI:               c.pmi(),
+		LogDice:           c.logDice(),
+		TScore:            c.tScore(),
+		LLR:               c.llr(),
 	}
 }
 
+// table returns the contingency table of a cell in a word's row.
 func (p *WordPairs) table(word int32, cell int) contingency {
 	return contingency{
-		both: int64(p.counts[cell]), row: p.totals[word], column: p.neighborTotals[p.cells.columns[cell]], all: p.grandTotal,
+		both:   int64(p.counts[cell]),
+		row:    p.totals[word],
+		column: p.neighborTotals[p.cells.columns[cell]],
+		all:    p.grandTotal,
 	}
 }
 
+// of returns the figure of a table.
 func (f Figure) of(c contingency) float64 {
 	switch f {
 	case ByRelativeFrequency:

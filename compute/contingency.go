@@ -5,68 +5,94 @@ import (
 	"math/bits"
 )
 
-// contingency is a 2×2 table, given by one cell, the sums of that cell's row and column, and the sum of
-// all four. Swapping row and column changes no bit of a symmetric measure.
+// contingency is a 2×2 contingency table of two events, given by one cell and its totals:
+//
+//	both           row − both                 | row
+//	column − both  all − row − column + both  | all − row
+//	------------------------------------------+----------
+//	column         all − column               | all
+//
+// If the events were independent, both would be expected to be E = row·column / all. Swapping row and column changes no
+// bit of a symmetric measure.
 //
 // Products are converted before they are added to: a fused multiply-add would round differently on some CPUs.
 type contingency struct{ both, row, column, all int64 }
 
-// excess is the cell less its expectation under independence. The products nearly cancel in a weak
-// association, so they are subtracted as 128-bit integers.
+// excess is both − E, computed as (both·all − row·column) / all. The products nearly cancel in a weak association, so
+// they are subtracted as 128-bit integers.
 func (c contingency) excess() float64 {
 	high, low := bits.Mul64(uint64(c.both), uint64(c.all))
 	expectedHigh, expectedLow := bits.Mul64(uint64(c.row), uint64(c.column))
 	low, borrow := bits.Sub64(low, expectedLow, 0)
 	high, negative := bits.Sub64(high, expectedHigh, borrow)
+
+	// A negative difference is negated, and its sign moved to the divisor.
 	divisor := float64(c.all)
 	if negative == 1 {
 		low, borrow = bits.Sub64(0, low, 0)
-		high, divisor = -high-borrow, -divisor
+		high = -high - borrow
+		divisor = -divisor
 	}
+
 	return (float64(float64(high)*0x1p64) + float64(low)) / divisor
 }
 
+// pmi is the pointwise mutual information, log₂(both / E).
 func (c contingency) pmi() float64 {
 	return math.Log2(float64(c.both) * float64(c.all) / (float64(c.row) * float64(c.column)))
 }
 
+// logDice is 14 plus log₂ of the Dice coefficient, so it is at most 14.
 func (c contingency) logDice() float64 {
 	return 14 + math.Log2(2*float64(c.both)/(float64(c.row)+float64(c.column)))
 }
 
+// tScore is (both − E) / √both.
 func (c contingency) tScore() float64 { return c.excess() / math.Sqrt(float64(c.both)) }
 
-// llr is Dunning's G², negated where the cell is below its expectation. The table must not be empty.
+// llr is Dunning's log-likelihood ratio, G² = 2·Σ O·ln(O/E) over the four cells' observed and expected counts. It is
+// negated where both is below its expectation. The table must not be empty.
 func (c contingency) llr() float64 {
+	// This case includes every table with an empty row or column, whose expectations of 0 could not be divided by.
 	excess := c.excess()
-	if excess == 0 { // as it is whenever a row or a column is empty
+	if excess == 0 {
 		return 0
 	}
+
 	all := float64(c.all)
 	row, otherRow := float64(c.row), float64(c.all-c.row)
 	column, otherColumn := float64(c.column), float64(c.all-c.column)
+
+	// The cells on the diagonal exceed their expectations by as much as the other two fall short.
 	diagonal := deviance(c.both, row*column/all, excess) +
 		deviance(c.all-c.row-c.column+c.both, otherRow*otherColumn/all, excess)
-	across := deviance(c.row-c.both, row*otherColumn/all, -excess) +
+	offDiagonal := deviance(c.row-c.both, row*otherColumn/all, -excess) +
 		deviance(c.column-c.both, otherRow*column/all, -excess)
-	return math.Copysign(2*(diagonal+across), excess)
+
+	return math.Copysign(2*(diagonal+offDiagonal), excess)
 }
 
-// deviance is O·ln(O/E) − (O−E), given the excess O−E. The excesses of a table sum to 0, so taking them off
-// leaves G² as it is; but no term is then negative, and the terms cannot cancel.
+// deviance is one cell's term of G², in the form O·ln(O/E) − (O−E), given the excess O−E. The excesses of a table sum
+// to 0, so subtracting them leaves G² as it is. But no term is then negative, so the terms cannot cancel and lose
+// precision.
 func deviance(count int64, expected, excess float64) float64 {
 	if count == 0 {
 		return expected
 	}
+
 	observed := float64(count)
 	v := excess / (observed + expected)
 	if math.Abs(v) > 0.02 {
 		return float64(observed*math.Log(observed/expected)) - excess
 	}
-	// ln(O/E) is 2(v + v³/3 + v⁵/5 + …), and 2·O·v − excess is excess·v.
-	square, series := v*v, 0.0
+
+	// Where O is near E, that subtraction would itself cancel. But ln(O/E) is 2(v + v³/3 + v⁵/5 + …), and
+	// 2·O·v − excess is excess·v. So the term is v·(excess + 2·O·(v²/3 + v⁴/5 + …)), here by Horner's rule.
+	square := v * v
+	series := 0.0
 	for _, coefficient := range [...]float64{1. / 9, 1. / 7, 1. / 5, 1. / 3} {
 		series = float64((series + coefficient) * square)
 	}
+
 	return float64(v * (excess + float64(2*observed*series)))
 }

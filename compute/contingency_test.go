@@ -22,6 +22,7 @@ func preciseLog(x *big.Float) *big.Float {
 	for range roots {
 		x.Sqrt(x)
 	}
+
 	x.Quo(precise(0).Sub(x, precise(1)), precise(0).Add(x, precise(1)))
 	return x.SetMantExp(x, roots+1)
 }
@@ -44,15 +45,18 @@ func naiveLLR(c contingency) float64 {
 			sum.Add(sum, precise(0).Mul(precise(cell[0]), preciseLog(observed.Quo(observed, expected))))
 		}
 	}
+
 	half, _ := sum.Float64()
 	return 2 * half * float64(sign)
 }
 
 func TestLLRHasItsKnownValues(t *testing.T) {
 	t.Parallel()
+
 	assert.InDelta(t, 2.772589, tableOf(1, 0, 0, 1).llr(), 1e-6)
 	assert.InDelta(t, -2.772589, tableOf(0, 1, 1, 0).llr(), 1e-6)
 	assert.InDelta(t, 4730.737, tableOf(1000, 1995, 1000, 100000).llr(), 1e-3)
+
 	for _, independent := range []contingency{tableOf(2, 4, 3, 6), tableOf(5, 0, 0, 0), tableOf(5, 5, 0, 0)} {
 		assert.Zero(t, math.Float64bits(independent.llr()), "%v is 0, and not -0", independent)
 	}
@@ -60,6 +64,7 @@ func TestLLRHasItsKnownValues(t *testing.T) {
 
 func TestLLRIsAccurateAndSymmetric(t *testing.T) {
 	t.Parallel()
+
 	rapid.Check(t, func(t *rapid.T) {
 		cell := rapid.Int64Range(0, 1<<50)
 		a, b, c, d := cell.Draw(t, "a")+1, cell.Draw(t, "b"), cell.Draw(t, "c"), cell.Draw(t, "d")
@@ -67,9 +72,11 @@ func TestLLRIsAccurateAndSymmetric(t *testing.T) {
 			factor := rapid.Int64Range(1, 1000).Draw(t, "factor")
 			c, d = a*factor, b*factor+1
 		}
+
 		table, swapped := tableOf(a, b, c, d), tableOf(a, c, b, d)
 		want := naiveLLR(table)
 		require.InDelta(t, want, table.llr(), 1e-11*math.Abs(want))
+
 		for _, figure := range []Figure{ByPMI, ByLogDice, ByTScore, ByLLR} {
 			require.Equal(t, figure.of(table), figure.of(swapped))
 		}

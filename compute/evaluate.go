@@ -29,30 +29,37 @@ type Evaluation struct {
 // Evaluate builds a recipe on some of the ratings and scores its lists on the rest. A list is the unseen
 // items that score above 0, topped up with popular ones. If ctx ends first, it returns the context's error.
 func Evaluate(ctx context.Context, r Ratings, o EvaluateOptions) (Evaluation, error) {
-	recipe, err := o.Recipe.settled()
+	recipe, err := o.Recipe.resolve()
 	if err != nil {
 		return Evaluation{}, err
 	}
-	holdout, err := o.Holdout.settled(r)
+	holdout, err := o.Holdout.resolve(r)
 	if err != nil {
 		return Evaluation{}, err
 	}
+
 	f, err := newFold(r, holdout, 0, math.MaxInt, recipe.Measure, o.Workers)
 	if err != nil {
 		return Evaluation{}, err
 	}
+
 	p := progress(o.Progress).inPercents()
-	baseline, err := f.score(ctx, recommendNothing, PreferBinary, p.part(0, 0.05))
+	baseline, err := f.scoreBaseline(ctx, p.part(0, 0.05))
 	if err != nil {
 		return Evaluation{}, err
 	}
-	scores, err := f.try(ctx, recipe, p.part(0.05, 1))
+	scores, err := f.scoreRecipe(ctx, recipe, p.part(0.05, 1))
 	if err != nil {
 		return Evaluation{}, err
 	}
-	progress(o.Progress).tell(1)
+	progress(o.Progress).report(1)
+
 	return Evaluation{
-		Holdout: holdout, Users: len(f.users), Trained: len(f.builder.ranked.columns), HeldOut: f.heldOut,
-		Accuracy: f.accuracy(scores), Baseline: f.accuracy(baseline),
+		Holdout:  holdout,
+		Users:    len(f.users),
+		Trained:  f.trained(),
+		HeldOut:  f.heldOut,
+		Accuracy: f.accuracy(scores),
+		Baseline: f.accuracy(baseline),
 	}, nil
 }

@@ -13,30 +13,36 @@ func (n *Neighbors) Explain(preferences []Scored, items []int32, limit int) [][]
 	if limit <= 0 {
 		return result
 	}
-	preferences, scale := usable(nil, preferences, len(n.rows))
-	terms := make([]top, len(items))
-	places := make(map[int32]*top, len(items))
-	wanted := make(bitset, bitsetWords(len(n.rows)))
-	for place, item := range items {
+
+	// Each item that the model has gets a selection of terms. The bitset spares most lookups in the map.
+	selections := make([]top, len(items))
+	termsOf := make(map[int32]*top, len(items))
+	wanted := newBitset(len(n.rows), nil)
+	for i, item := range items {
 		if item >= 0 && int(item) < len(n.rows) {
-			terms[place].reset(limit, math.Inf(-1))
-			places[item] = &terms[place]
-			wanted[item>>6] |= 1 << (item & 63)
+			selections[i].reset(limit, math.Inf(-1))
+			termsOf[item] = &selections[i]
+			wanted.add(item)
 		}
 	}
+
+	// W is stored by row, so one pass over the preferred items' rows finds the terms of all the items.
+	preferences, scale := preparePreferences(nil, preferences, len(n.rows))
 	for _, p := range preferences {
 		row := n.rows[p.Item]
 		for k, item := range row.items {
 			if wanted.bit(item) == 1 {
-				places[item].offerTerm(p.Item, p.Score*row.weights[k])
+				offerTerm(termsOf[item], p.Item, p.Score*row.weights[k])
 			}
 		}
 	}
-	for place, item := range items {
-		if t := places[item]; t != nil {
-			result[place] = t.bestOver(scale)
+
+	for i, item := range items {
+		if terms, ok := termsOf[item]; ok {
+			result[i] = terms.bestDividedBy(scale)
 		}
 	}
+
 	return result
 }
 
@@ -47,94 +53,129 @@ func (b *Baskets) Explain(preferences []Scored, items []int32, limit int) [][]Sc
 	if limit <= 0 {
 		return result
 	}
-	preferences, scale := usable(nil, preferences, b.Items())
-	e := newExplainer(b, preferences)
-	for place, item := range items {
+
+	preferences, scale := preparePreferences(nil, preferences, b.Items())
+	e := newExplainer(b, preferences, limit)
+	for i, item := range items {
 		if item < 0 || int(item) >= b.Items() {
 			continue
 		}
-		if e.terms.reset(limit, math.Inf(-1)); !e.intersect(item) {
-			e.terms.reset(limit, math.Inf(-1))
-			e.walk(item)
+
+		if !e.selectByIntersecting(item) {
+			e.selectByCounting(item)
 		}
-		result[place] = e.terms.bestOver(scale)
+		result[i] = e.terms.bestDividedBy(scale)
 	}
+
 	return result
 }
 
-// explainer counts the baskets that items share with a user's preferred items.
+// explainer selects the largest terms of one user's scores. C is not stored, so it has to count the baskets that an
+// item shares with the user's preferred items. It has two ways to do so, which select the same terms.
 type explainer struct {
 	baskets     *Baskets
 	preferences []Scored // those that could make the largest terms first
-	preferred   matrix   // each basket's places in preferences
-	holders     []bitset // by place, made on first need and only for items that are popular
-	counts      []uint32 // by place
+	limit       int
+	preferredIn matrix   // for each basket, the indexes in preferences of the items that it holds
+	holderSets  []bitset // by index in preferences; made on first need, and only for popular items
+	counts      []uint32 // by index in preferences; all zero between items
 	terms       top
 }
 
-func newExplainer(b *Baskets, preferences []Scored) *explainer {
-	potential := func(p Scored) float64 { return p.Score * float64(b.holders.size(p.Item)) }
-	slices.SortFunc(preferences, func(p, q Scored) int { return cmp.Compare(potential(q), potential(p)) })
-	held := matrix{starts: []int{0}}
+// newExplainer takes ownership of preferences.
+func newExplainer(b *Baskets, preferences []Scored, limit int) *explainer {
+	// An item cannot share more baskets than it has.
+	largestTerm := func(p Scored) float64 { return p.Score * float64(b.holders.size(p.Item)) }
+	slices.SortFunc(preferences, func(p, q Scored) int { return cmp.Compare(largestTerm(q), largestTerm(p)) })
+
+	holders := emptyMatrix(len(preferences), 0)
 	for _, p := range preferences {
-		held.columns = append(held.columns, b.holders.row(p.Item)...)
-		held.starts = append(held.starts, len(held.columns))
+		holders.appendRow(b.holders.row(p.Item))
 	}
+
 	return &explainer{
-		baskets: b, preferences: preferences, preferred: held.transpose(b.Len()),
-		holders: make([]bitset, len(preferences)), counts: make([]uint32, len(preferences)),
+		baskets:     b,
+		preferences: preferences,
+		limit:       limit,
+		preferredIn: holders.transpose(b.Len()),
+		holderSets:  make([]bitset, len(preferences)),
+		counts:      make([]uint32, len(preferences)),
 	}
 }
 
-// walk finds every term, by going through the item's baskets.
-func (e *explainer) walk(item int32) {
+// selectByCounting finds every term, by counting the preferred items in each of the item's baskets.
+func (e *explainer) selectByCounting(item int32) {
 	for _, basket := range e.baskets.holders.row(item) {
-		incrementFrom(e.counts, e.preferred.row(basket), 0)
+		incrementFrom(e.counts, e.preferredIn.row(basket), 0)
 	}
-	for place, p := range e.preferences {
-		e.terms.offerTerm(p.Item, p.Score*float64(e.counts[place]))
+
+	e.terms.reset(e.limit, math.Inf(-1))
+	for i, p := range e.preferences {
+		offerTerm(&e.terms, p.Item, p.Score*float64(e.counts[i]))
 	}
+
 	clear(e.counts)
 }
 
-// intersect finds only the terms that could be among the largest, which for a popular item are few. It
-// gives up once it has cost as much as a walk.
-func (e *explainer) intersect(item int32) (done bool) {
-	b, words := e.baskets, bitsetWords(e.baskets.Len())
-	budget := -words - b.holders.size(item)
-	for _, basket := range b.holders.row(item) {
-		budget += e.preferred.size(basket)
+// selectByIntersecting finds one term at a time, by intersecting two items' sets of baskets. It passes over the terms
+// whose upper bound is too low to be selected, which for a popular item are nearly all. It gives up, and returns
+// false, once it would cost more than selectByCounting.
+func (e *explainer) selectByIntersecting(item int32) bool {
+	itemHolders := e.baskets.holders.row(item)
+	words := bitsetWords(e.baskets.Len())
+
+	// The budget is the increments that counting would take, less the cost of making the item's bitset.
+	budget := -words - len(itemHolders)
+	for _, basket := range itemHolders {
+		budget += e.preferredIn.size(basket)
 	}
 	if budget < 0 {
 		return false
 	}
-	own := newBitset(b.Len(), b.holders.row(item))
-	for place, p := range e.preferences {
-		holders := b.holders.row(p.Item)
-		if !e.terms.admits(p.Item, max(p.Score*float64(min(len(holders), b.holders.size(item))), p.Score)) {
+
+	itemSet := newBitset(e.baskets.Len(), itemHolders)
+	e.terms.reset(e.limit, math.Inf(-1))
+	for i, p := range e.preferences {
+		// A positive term is largest if the two items share all that they can, and a negative one if they share one.
+		holders := e.baskets.holders.size(p.Item)
+		upperBound := max(p.Score*float64(min(holders, len(itemHolders))), p.Score)
+		if !e.terms.admits(p.Item, upperBound) {
 			continue
 		}
-		if budget -= min(len(holders), words); budget < 0 {
+
+		budget -= min(holders, words)
+		if budget < 0 {
 			return false
 		}
-		var count uint32
-		if len(holders) > words {
-			if e.holders[place] == nil {
-				e.holders[place] = newBitset(b.Len(), holders)
-			}
-			count = own.shared(e.holders[place])
-		} else {
-			for _, basket := range holders {
-				count += own.bit(basket)
-			}
-		}
-		e.terms.offerTerm(p.Item, p.Score*float64(count))
+		offerTerm(&e.terms, p.Item, p.Score*float64(e.sharedBaskets(itemSet, i)))
 	}
+
 	return true
 }
 
-func (t *top) offerTerm(item int32, term float64) {
-	if term != 0 && t.admits(item, term) {
-		t.add(item, term)
+// sharedBaskets counts the baskets in a set that hold the item of preferences[i].
+func (e *explainer) sharedBaskets(set bitset, i int) uint32 {
+	holders := e.baskets.holders.row(e.preferences[i].Item)
+
+	// A popular item is quicker to intersect a word at a time than a basket at a time.
+	if len(holders) > len(set) {
+		if e.holderSets[i] == nil {
+			e.holderSets[i] = newBitset(e.baskets.Len(), holders)
+		}
+		return set.intersectionSize(e.holderSets[i])
+	}
+
+	var count uint32
+	for _, basket := range holders {
+		count += set.bit(basket)
+	}
+
+	return count
+}
+
+// offerTerm offers the term of a preferred item to a selection, unless it is zero.
+func offerTerm(terms *top, preferred int32, term float64) {
+	if term != 0 && terms.admits(preferred, term) {
+		terms.add(preferred, term)
 	}
 }

@@ -12,6 +12,7 @@ func drawPreferences(t *rapid.T, items int) (preferences []Scored) {
 	for _, item := range rapid.SliceOfDistinct(rapid.Int32Range(0, int32(items-1)), rapid.ID).Draw(t, "rated") {
 		preferences = append(preferences, Scored{Item: item, Score: float64(rapid.IntRange(-3, 5).Draw(t, "rating"))})
 	}
+
 	return preferences
 }
 
@@ -22,11 +23,13 @@ func naiveTerms(w weights, preferences []Scored, item int32, limit int) []Scored
 			terms = append(terms, Scored{Item: p.Item, Score: term})
 		}
 	}
+
 	return naiveBest(terms, limit)
 }
 
 func TestExplainingCountsEqualsNaive(t *testing.T) {
 	t.Parallel()
+
 	rapid.Check(t, func(t *rapid.T) {
 		s := drawSample(t)
 		preferences, limit, counts := drawPreferences(t, s.items), rapid.IntRange(1, s.items).Draw(t, "limit"), s.gram(0)
@@ -38,6 +41,7 @@ func TestExplainingCountsEqualsNaive(t *testing.T) {
 
 func TestExplainedTermsAddUpToTheScore(t *testing.T) {
 	t.Parallel()
+
 	rapid.Check(t, func(t *rapid.T) {
 		s := drawSample(t)
 		n, err := s.build(t).Neighbors(t.Context(), drawModel(t, s, rapid.SampledFrom(Measures()).Draw(t, "measure")).options())
@@ -48,6 +52,7 @@ func TestExplainedTermsAddUpToTheScore(t *testing.T) {
 				w[j][kept.Item] = kept.Score
 			}
 		}
+
 		preferences, limit := drawPreferences(t, s.items), rapid.IntRange(1, s.items).Draw(t, "limit")
 		for item, terms := range n.Explain(preferences, upTo(s.items), limit) {
 			require.Equal(t, naiveTerms(w, preferences, int32(item), limit), terms)
@@ -65,6 +70,7 @@ func TestExplainedTermsAddUpToTheScore(t *testing.T) {
 
 func TestExplainTakesOddRequests(t *testing.T) {
 	t.Parallel()
+
 	b := sample{items: 2, baskets: [][]int32{{0, 1}, {0, 1}}}.build(t)
 	n, err := b.Neighbors(t.Context(), NeighborOptions{Keep: 1})
 	require.NoError(t, err)

@@ -6,87 +6,269 @@ import (
 	"fmt"
 	"math"
 	"slices"
+
+	"github.com/covisit/covisit/internal/rank"
 )
 
-// fold is one split of the ratings, ready for recipes to be scored on.
+// fold is one split of the ratings into a training set and a held-out set, ready for recipes to be scored on.
 type fold struct {
-	ratings Ratings
-	roles   []role
-	k       int
-	users   []int32  // those to score
-	builder *builder // of the ratings trained on, and no others
-	heldOut int
+	ratings   Ratings
+	roles     []role // by rating
+	heldOut   int    // the number of ratings held out
+	k         int    // the length of a list
+	discounts discounts
+	users     []int32  // those to score, ascending
+	builder   *builder // of the ratings trained on, and no others
+	popular   []int32  // the items trained on, the most popular first
 }
 
-// newFold splits the ratings, and picks at most maxUsers to score. The measure is as for newBuilder.
+// newFold makes the fold of the given number, from 0, and picks at most maxUsers to score. The measure is as for
+// newBuilder.
 func newFold(r Ratings, h Holdout, number, maxUsers int, measure Measure, workers int) (*fold, error) {
-	f := &fold{ratings: r, roles: h.roles(r, number), k: h.K}
-	members := matrix{starts: make([]int, 1, len(r.Starts)), columns: make([]int32, 0, len(r.Members))}
-	for user := range len(r.Starts) - 1 {
-		heldBefore, trainedBefore := f.heldOut, len(members.columns)
-		for place := r.Starts[user]; place < r.Starts[user+1]; place++ {
-			switch f.roles[place] {
-			case trained:
-				members.columns = append(members.columns, r.Members[place])
-			case heldOut:
-				f.heldOut++
-			case onlySeen:
-			}
-		}
-		if len(members.columns) > trainedBefore {
-			members.starts = append(members.starts, len(members.columns))
-		}
-		if f.heldOut > heldBefore {
-			f.users = append(f.users, int32(user))
-		}
-	}
+	f := &fold{ratings: r, roles: h.roles(r, number), k: h.K, discounts: newDiscounts(h.K)}
+	training := f.separateRatings()
+
+	// Later folds only add to the users of the first.
 	if number == 0 && len(f.users) < minScoredUsers {
-		return nil, fmt.Errorf("%w: %d of %d users have a rating to hold out, but at least %d must; that takes about %.0f ratings each",
-			ErrTooLittleData, len(f.users), len(r.Starts)-1, minScoredUsers, max(math.Ceil(1/h.Share), 2))
+		ratingsNeeded := max(math.Ceil(1/h.Share), 2)
+		return nil, fmt.Errorf(
+			"%w: %d of %d users have a rating to hold out, but at least %d must; that takes about %.0f ratings each",
+			ErrTooLittleData, len(f.users), r.users(), minScoredUsers, ratingsNeeded)
 	}
-	if len(f.users) > maxUsers {
-		lot := func(user int32) uint64 { return mix(mix(^h.Seed) + uint64(user)) }
-		slices.SortFunc(f.users, func(a, b int32) int { return cmp.Compare(lot(a), lot(b)) })
-		f.users = f.users[:maxUsers]
-		slices.Sort(f.users)
-	}
-	f.builder = newBuilder(&Baskets{members: members, holders: members.sortAndTranspose(r.Items)}, measure, workers)
+	f.users = sampleUsers(f.users, maxUsers, h.Seed)
+
+	baskets := &Baskets{members: training, holders: training.sortAndTranspose(r.Items)}
+	f.builder = newBuilder(baskets, measure, workers)
+	f.popular = f.builder.items[:f.builder.heldItems()]
+
 	return f, nil
 }
 
-// recommender is a model as it serves.
+// separateRatings returns the training set, with a basket for each user who has a rating to train on. It also counts
+// the ratings held out, and lists their users.
+func (f *fold) separateRatings() matrix {
+	r := f.ratings
+	training := emptyMatrix(r.users(), len(r.Members))
+
+	var basket []int32
+	for user := range int32(r.users()) {
+		basket = basket[:0]
+		hidden := 0
+		for i := r.Starts[user]; i < r.Starts[user+1]; i++ {
+			switch f.roles[i] {
+			case trained:
+				basket = append(basket, r.Members[i])
+			case heldOut:
+				hidden++
+			case onlySeen:
+			}
+		}
+
+		if len(basket) > 0 {
+			training.appendRow(basket)
+		}
+		if hidden > 0 {
+			f.users = append(f.users, user)
+			f.heldOut += hidden
+		}
+	}
+
+	return training
+}
+
+// sampleUsers returns at most n of the ascending users, still ascending. It takes those with the lowest hashes, so all
+// folds of one seed take much the same users.
+func sampleUsers(users []int32, n int, seed uint64) []int32 {
+	if len(users) <= n {
+		return users
+	}
+
+	// The seed is inverted so that these hashes are unrelated to those that split the ratings.
+	hash := func(user int32) uint64 { return splitMix64(splitMix64(^seed) + uint64(user)) }
+	slices.SortFunc(users, func(a, b int32) int { return cmp.Compare(hash(a), hash(b)) })
+
+	sample := users[:n]
+	slices.Sort(sample)
+
+	return sample
+}
+
+// trained returns the number of ratings trained on.
+func (f *fold) trained() int { return len(f.builder.ranked.columns) }
+
+// popularity returns the number of users whose rating of an item is trained on.
+func (f *fold) popularity(item int32) int { return f.builder.baskets.holders.size(item) }
+
+// recommender is the Recommend method of a model.
 type recommender func(Query) []Scored
 
-func recommendNothing(Query) []Scored { return nil }
+// scoreRecipe trains a resolved recipe and scores it.
+func (f *fold) scoreRecipe(ctx context.Context, r Recipe, p progress) (foldScores, error) {
+	recommend, err := f.train(ctx, r, p.part(0, 0.6))
+	if err != nil {
+		return foldScores{}, err
+	}
 
-// train builds the model of a settled recipe.
+	return f.scoreLists(ctx, recommend, r.Preference, p.part(0.6, 1))
+}
+
+// scoreBaseline scores lists that have only the most popular items.
+func (f *fold) scoreBaseline(ctx context.Context, p progress) (foldScores, error) {
+	recommendNothing := func(Query) []Scored { return nil }
+	return f.scoreLists(ctx, recommendNothing, PreferBinary, p)
+}
+
+// train builds the model of a resolved recipe.
 func (f *fold) train(ctx context.Context, r Recipe, p progress) (recommender, error) {
 	if r.Keep == 0 {
 		return f.builder.baskets.Recommend, nil
 	}
-	n, err := f.builder.build(ctx, r.model(), p)
+
+	n, err := f.builder.build(ctx, r.spec(), p, nil)
 	if err != nil {
 		return nil, err
 	}
+
 	return n.Recommend, nil
 }
 
-// try builds a settled recipe and scores it.
-func (f *fold) try(ctx context.Context, r Recipe, p progress) (scores, error) {
-	recommend, err := f.train(ctx, r, p.part(0, 0.6))
-	if err != nil {
-		return scores{}, err
-	}
-	return f.score(ctx, recommend, r.Preference, p.part(0.6, 1))
+// scoreLists makes each user's list, and scores it against the user's held-out ratings.
+func (f *fold) scoreLists(ctx context.Context, model recommender, pref Preference, p progress) (foldScores, error) {
+	scores := foldScores{users: make([]userScore, len(f.users)), listed: make([]atomicFlag, f.ratings.Items)}
+
+	err := f.builder.uniformJob(len(f.users), p).run(ctx, func() func(int32) {
+		e := newUserEvaluator(f, model, pref)
+		return func(i int32) { scores.users[i] = e.evaluate(f.users[i], scores.listed) }
+	})
+
+	return scores, err
 }
 
-// score makes each user's list as a service would, topped up with popular items, and scores it.
-func (f *fold) score(ctx context.Context, recommend recommender, preference Preference, p progress) (scores, error) {
-	s := scores{users: make([]userScore, len(f.users)), listed: make([]atomicFlag, f.ratings.Items)}
-	popular := f.builder.items[:f.builder.held()]
-	err := f.builder.evenJob(len(f.users), p).run(ctx, func() func(int32) {
-		l := lister{fold: f, marks: make([]mark, f.ratings.Items), popular: popular}
-		return func(i int32) { s.users[i] = l.scoreUser(f.users[i], recommend, preference, s.listed) }
-	})
-	return s, err
+// userEvaluator is one worker's scratch space for making users' lists and scoring them. The lists come from the same
+// pipeline as those that are served: the model's items first, topped up with popular ones.
+type userEvaluator struct {
+	*fold
+	recommend  recommender
+	preference Preference
+	pipeline   rank.Pipeline[int32]
+
+	// These describe the current user.
+	preferences []Scored
+	relevant    []bool // by item: the user's rating is held out, so listing the item is a hit
+	excluded    []bool // by item: the user has seen it, or it is listed already
+
+	// These are reused from one list to the next.
+	candidates []rank.Candidate[int32]
+	rows       []rank.Row[int32]
+}
+
+func newUserEvaluator(f *fold, recommend recommender, preference Preference) *userEvaluator {
+	e := &userEvaluator{
+		fold:       f,
+		recommend:  recommend,
+		preference: preference,
+		relevant:   make([]bool, f.ratings.Items),
+		excluded:   make([]bool, f.ratings.Items),
+	}
+	e.pipeline = rank.Pipeline[int32]{
+		Sources: []rank.Source[int32]{
+			{Name: "model", Best: e.modelCandidates},
+			{Name: "popular", Best: e.popularCandidates, Fallback: true},
+		},
+		Drop:    func(item int32) bool { return e.excluded[item] },
+		Exclude: func(item int32) { e.excluded[item] = true },
+		Limit:   f.k,
+	}
+
+	return e
+}
+
+// evaluate makes a user's list and scores it. It sets the flags of the items that it lists.
+func (e *userEvaluator) evaluate(user int32, listed []atomicFlag) userScore {
+	relevantItems := e.loadUser(user)
+	e.rows = e.pipeline.RunInto(e.rows)
+
+	var hits, gain float64
+	popularity := 0
+	for position := range e.rows {
+		item := e.rows[position].Item
+		if e.relevant[item] {
+			hits++
+			gain += e.discounts.gain[position]
+		}
+		popularity += e.popularity(item)
+		listed[item].set()
+	}
+
+	e.unloadUser(user)
+
+	return userScore{
+		recall:     hits / float64(relevantItems),
+		ndcg:       gain / e.discounts.ideal[min(relevantItems, e.k)],
+		listed:     len(e.rows),
+		popularity: popularity,
+	}
+}
+
+// loadUser flags a user's items and collects the user's preferences. It returns how many items are relevant.
+func (e *userEvaluator) loadUser(user int32) int {
+	r := &e.ratings
+	relevantItems := 0
+	e.preferences = e.preferences[:0]
+
+	for i := r.Starts[user]; i < r.Starts[user+1]; i++ {
+		item := r.Members[i]
+		switch e.roles[i] {
+		case trained:
+			e.excluded[item] = true
+			e.preferences = append(e.preferences, Scored{Item: item, Score: e.preference.Of(r.Values[i])})
+		case onlySeen:
+			e.excluded[item] = true
+		case heldOut:
+			e.relevant[item] = true
+			relevantItems++
+		}
+	}
+
+	return relevantItems
+}
+
+// unloadUser clears the flags that loadUser and the pipeline have set.
+func (e *userEvaluator) unloadUser(user int32) {
+	for _, item := range e.ratings.byUser().row(user) {
+		e.relevant[item] = false
+		e.excluded[item] = false
+	}
+	for i := range e.rows {
+		e.excluded[e.rows[i].Item] = false
+	}
+}
+
+// modelCandidates is the source of the model's best items for the current user.
+func (e *userEvaluator) modelCandidates(q rank.Query[int32]) []rank.Candidate[int32] {
+	best := e.recommend(Query{Preferences: e.preferences, Limit: q.Limit, Skip: q.Skip})
+
+	e.candidates = resized(e.candidates, len(best))
+	for i, scored := range best {
+		e.candidates[i] = rank.Candidate[int32](scored)
+	}
+
+	return e.candidates
+}
+
+// popularCandidates is the source of the most popular items. It does not use [rank.Query.First], which would allocate
+// for every user.
+func (e *userEvaluator) popularCandidates(q rank.Query[int32]) []rank.Candidate[int32] {
+	candidates := e.candidates[:0]
+	for _, item := range e.popular {
+		if len(candidates) == q.Limit {
+			break
+		}
+		if !q.Skip(item) {
+			candidates = append(candidates, rank.Candidate[int32]{Item: item})
+		}
+	}
+	e.candidates = candidates
+
+	return candidates
 }

@@ -2,68 +2,128 @@ package compute
 
 import "math"
 
-// ratio returns the formula of a measure that needs only counts. Cosine, Jaccard and lift each round once,
-// in a division of whole numbers, so weights that are equal on paper tie.
-func (x *pairIndex) ratio(measure Measure) formula {
-	sizes, all := make([]int32, len(x.items)), float64(x.baskets.Len())
-	for rank := range sizes {
-		sizes[rank] = int32(len(x.holders(int32(rank))))
-	}
-	return formula{plain: true, scales: x.scales(measure), forWorker: func(*weigher) func(int32, []int32, []float64) {
-		switch measure {
-		case Count:
-			return func(int32, []int32, []float64) {}
-		case Cosine:
-			return func(row int32, columns []int32, weights []float64) {
-				a := float64(sizes[row])
-				for k, c := range weights {
-					weights[k] = math.Sqrt(c * c / (a * float64(sizes[columns[k]])))
-				}
-			}
-		case Jaccard:
-			return func(row int32, columns []int32, weights []float64) {
-				a := float64(sizes[row])
-				for k, c := range weights {
-					weights[k] = c / (a + float64(sizes[columns[k]]) - c)
-				}
-			}
-		case Lift:
-			return func(row int32, columns []int32, weights []float64) {
-				a := float64(sizes[row])
-				for k, c := range weights {
-					weights[k] = c * all / (a * float64(sizes[columns[k]]))
-				}
-			}
-		default:
-			return (&llrCache{sizes: sizes, all: int64(all)}).weigh
-		}
-	}}
+// formula gives a weight to each pair of items that share baskets. Besides the weights themselves, it says which
+// shortcuts a [weigher] may take.
+type formula struct {
+	// newWeighFunc returns the function that weighs rows for one worker. By the time of each call, the worker has
+	// filled sums with each column's sum of basketWeights.
+	newWeighFunc func(sums []float64) weighFunc
+
+	// basketWeights, unless nil, are summed over each pair's shared baskets.
+	basketWeights []float64
+
+	// favorsRare says that among the columns that share one and the same basket with a row, and no other, the weight
+	// either falls as the column gets more popular, or is the same for all. Most of a huge basket can then be skipped.
+	favorsRare bool
+
+	// scales, unless nil, are factors by column such that count × scale orders a row's columns as their weights do, but
+	// for rounding. Only the few columns that could be kept are then weighed. The scales must rise with the rank, or
+	// else be so close together that a count of 1 never beats a count of 2.
+	scales []float32
 }
 
-// scales returns a [formula]'s scales, if the measure has any.
-func (x *pairIndex) scales(measure Measure) []float32 {
-	if measure != Count && measure != Cosine && measure != Lift {
-		return nil
+// weighFunc sets weights[k] to the weight from row to columns[k]. Under a formula without basket weights, weights[k]
+// holds the pair's count on entry.
+type weighFunc func(row int32, columns []int32, weights []float64)
+
+// countFormula returns the formula of a measure that needs only counts: count, cosine, Jaccard, lift or LLR.
+func (x *pairIndex) countFormula(measure Measure) formula {
+	m := &marginals{holders: make([]int32, len(x.items)), baskets: x.baskets.Len()}
+	for rank := range m.holders {
+		m.holders[rank] = int32(len(x.holders(int32(rank))))
 	}
+
+	f := formula{
+		newWeighFunc: func([]float64) weighFunc { return m.weighFunc(measure) },
+		favorsRare:   true,
+	}
+	if measure == Count || measure == Cosine || measure == Lift {
+		f.scales = x.scales(measure)
+		x.indexNarrowRanks()
+	}
+
+	return f
+}
+
+// scales returns the scales of count, cosine or lift. Each is what is left of the weight without the pair's count and
+// the factors that are the same for a whole row.
+func (x *pairIndex) scales(measure Measure) []float32 {
 	scales := make([]float32, x.width())
 	for rank, item := range x.items {
-		switch size := float64(max(x.baskets.holders.size(item), 1)); measure {
+		holders := float64(max(x.baskets.holders.size(item), 1))
+
+		switch measure {
 		case Cosine:
-			scales[rank] = float32(1 / math.Sqrt(size))
+			scales[rank] = float32(1 / math.Sqrt(holders))
 		case Lift:
-			scales[rank] = float32(1 / size)
-		default: // Counts tie by the hundred, so the lower item gains a little: never as much as a count more.
-			scales[rank] = float32(2 - float64(item)/float64(len(x.items))/float64(len(x.holders(0))+1))
+			scales[rank] = float32(1 / holders)
+		default:
+			// Counts tie by the hundred, and a shortlist would have to keep every tie. So the scale favors the lower
+			// item, as the final order does, but by too little to make up for a smaller count.
+			countBound := float64(len(x.holders(0)) + 1)
+			scales[rank] = float32(2 - float64(item)/float64(len(x.items))/countBound)
 		}
 	}
+
 	return scales
 }
 
-// llrCache remembers recent values of G², whose logarithms are slow. Rows come in order of popularity, so
-// the same tables recur within a row and from one to the next.
+// marginals are the totals that the measures of counts need, besides a pair's own count. Their methods use the letters
+// of [Measure]. Cosine, Jaccard and lift each make a single division of integers, so weights that are equal on paper
+// tie.
+type marginals struct {
+	holders []int32 // by rank: a or b
+	baskets int     // N
+}
+
+// weighFunc returns a function for one worker.
+func (m *marginals) weighFunc(measure Measure) weighFunc {
+	switch measure {
+	case Count:
+		return func(int32, []int32, []float64) {} // The counts are the weights already.
+	case Cosine:
+		return m.cosine
+	case Jaccard:
+		return m.jaccard
+	case Lift:
+		return m.lift
+	default:
+		return (&llrCache{marginals: *m}).weigh
+	}
+}
+
+// cosine is c / √(ab), computed as √(c² / ab).
+func (m *marginals) cosine(row int32, columns []int32, weights []float64) {
+	holders := m.holders
+	a := float64(holders[row])
+	for k, c := range weights {
+		b := float64(holders[columns[k]])
+		weights[k] = math.Sqrt(c * c / (a * b))
+	}
+}
+
+func (m *marginals) jaccard(row int32, columns []int32, weights []float64) {
+	holders := m.holders
+	a := float64(holders[row])
+	for k, c := range weights {
+		b := float64(holders[columns[k]])
+		weights[k] = c / (a + b - c)
+	}
+}
+
+func (m *marginals) lift(row int32, columns []int32, weights []float64) {
+	holders, n := m.holders, float64(m.baskets)
+	a := float64(holders[row])
+	for k, c := range weights {
+		b := float64(holders[columns[k]])
+		weights[k] = c * n / (a * b)
+	}
+}
+
+// llrCache is a direct-mapped cache of values of G², whose logarithms are slow. Rows come in order of popularity, so
+// the same (c, a, b) recur within a row and from one row to the next.
 type llrCache struct {
-	sizes   []int32
-	all     int64
+	marginals
 	entries [1 << 16]struct {
 		c, a, b uint32
 		llr     float64
@@ -71,28 +131,34 @@ type llrCache struct {
 }
 
 func (l *llrCache) weigh(row int32, columns []int32, weights []float64) {
-	a := uint32(l.sizes[row])
+	const prime = 4099 // spreads the small values of c over the cache
+
+	a := uint32(l.holders[row])
 	for k, column := range columns {
-		c, b := uint32(weights[k]), uint32(l.sizes[column])
-		entry := &l.entries[uint16(c*4099+b)]
+		c, b := uint32(weights[k]), uint32(l.holders[column])
+
+		entry := &l.entries[uint16(c*prime+b)]
 		if entry.c != c || entry.a != a || entry.b != b {
 			entry.c, entry.a, entry.b = c, a, b
-			entry.llr = contingency{both: int64(c), row: int64(a), column: int64(b), all: l.all}.llr()
+			entry.llr = contingency{both: int64(c), row: int64(a), column: int64(b), all: int64(l.baskets)}.llr()
 		}
 		weights[k] = entry.llr
 	}
 }
 
-func (x *pairIndex) rp3(p RP3Parameters) formula {
-	from, to := x.popularity(-p.Alpha), x.popularity(-p.Beta)
+// rp3Formula returns the formula a^−α · b^−β · Σ d^−γ of [RP3Parameters].
+func (x *pairIndex) rp3Formula(p RP3Parameters) formula {
+	rowFactors := x.popularityPowers(-p.Alpha)
+	columnFactors := x.popularityPowers(-p.Beta)
+
 	return formula{
 		basketWeights: x.ranked.sizePowers(-p.Gamma),
-		plain:         true,
-		forWorker: func(w *weigher) func(int32, []int32, []float64) {
+		favorsRare:    true,
+		newWeighFunc: func(sums []float64) weighFunc {
 			return func(row int32, columns []int32, weights []float64) {
-				sums, factor := w.sums, from[row]
+				rowFactor := rowFactors[row]
 				for k, column := range columns {
-					weights[k] = sums[column] * to[column] * factor
+					weights[k] = sums[column] * columnFactors[column] * rowFactor
 				}
 			}
 		},

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"slices"
 )
 
 // NoTime is the time of a rating that has none. It counts as earlier than any other.
@@ -36,26 +35,35 @@ type Ratings struct {
 	Times   []int64 // nil where there are no times; [NoTime] for a rating without one
 }
 
+// byUser returns the items that each user rated.
+func (r Ratings) byUser() matrix { return matrix{starts: r.Starts, columns: r.Members} }
+
+func (r Ratings) users() int { return len(r.Starts) - 1 }
+
 func (r Ratings) check() error {
-	if err := (matrix{starts: r.Starts, columns: r.Members}).check(r.Items, "user", "item"); err != nil {
+	if err := r.byUser().check(r.Items, "user", "item"); err != nil {
 		return fmt.Errorf("malformed ratings: %w", err)
 	}
 	if len(r.Values) != len(r.Members) || r.Times != nil && len(r.Times) != len(r.Members) {
-		return fmt.Errorf("malformed ratings: %d values and %d times for %d ratings", len(r.Values), len(r.Times), len(r.Members))
+		return fmt.Errorf("malformed ratings: %d values and %d times for %d ratings",
+			len(r.Values), len(r.Times), len(r.Members))
 	}
-	if i := slices.IndexFunc(r.Values, func(v float64) bool { return math.IsNaN(v) || math.IsInf(v, 0) }); i >= 0 {
+	if i := firstNonFinite(r.Values); i >= 0 {
 		return fmt.Errorf("malformed ratings: value %d is %v, not a finite number", i, r.Values[i])
 	}
+
 	return nil
 }
 
 // timed returns the number of ratings that have a time.
-func (r Ratings) timed() (n int) {
+func (r Ratings) timed() int {
+	n := 0
 	for _, t := range r.Times {
 		if t != NoTime {
 			n++
 		}
 	}
+
 	return n
 }
 
@@ -77,20 +85,30 @@ type Holdout struct {
 	MinRating *float64
 }
 
-// settled returns h with its defaults filled in, or what is wrong with it or the ratings.
-func (h Holdout) settled(r Ratings) (Holdout, error) {
+// resolve returns h with its defaults filled in, or what is wrong with it or the ratings.
+func (h Holdout) resolve(r Ratings) (Holdout, error) {
 	if err := r.check(); err != nil {
 		return h, err
 	}
-	if h.Split == "" && r.mostlyTimed() {
-		h.Split = SplitByTime
+
+	h.K = cmp.Or(h.K, 20)
+	h.Share = cmp.Or(h.Share, 0.2)
+	if h.Split == "" {
+		h.Split = SplitRandom
+		if r.mostlyTimed() {
+			h.Split = SplitByTime
+		}
 	}
-	h.K, h.Share, h.Split = cmp.Or(h.K, 20), cmp.Or(h.Share, 0.2), cmp.Or(h.Split, SplitRandom)
+
 	switch {
 	case h.Split != SplitByTime && h.Split != SplitRandom && h.Split != SplitMixed:
 		return h, fmt.Errorf("split is %q, but must be time, random or mixed", h.Split)
 	case h.Split == SplitByTime && r.timed() == 0:
 		return h, fmt.Errorf("%w: no rating has a time to split by; split at random instead", ErrTooLittleData)
 	}
-	return h, cmp.Or(limit{"k", float64(h.K), 1, 1000}.check(), limit{"share", h.Share, 0.01, 0.9}.check())
+	if err := (rangeCheck{"k", float64(h.K), 1, 1000}).check(); err != nil {
+		return h, err
+	}
+
+	return h, rangeCheck{"share", h.Share, 0.01, 0.9}.check()
 }

@@ -33,24 +33,27 @@ type MeanQuery struct {
 // Means ranks tallies of ratings that are not negative. It is immutable and safe for concurrent use.
 type Means struct {
 	tallies []Tally
-	rough   []roughTally
-	overall *big.Rat
+	floats  []floatSums // by item
+	overall *big.Rat    // the plain mean of all tallies together
 }
 
-type roughTally struct{ sum, weightedSum float64 }
+// floatSums are the sums of a tally, rounded to floats.
+type floatSums struct{ sum, weightedSum float64 }
 
-// NewMeans takes ownership of tallies, whose places are their item numbers.
+// NewMeans takes ownership of tallies, whose indexes are their item numbers.
 func NewMeans(tallies []Tally) *Means {
-	m := &Means{tallies: tallies, rough: make([]roughTally, len(tallies)), overall: new(big.Rat)}
+	floats := make([]floatSums, len(tallies))
+	sum := new(big.Rat)
 	var count int64
 	for i, t := range tallies {
-		m.rough[i].sum, _ = t.Sum.Float64()
-		m.rough[i].weightedSum, _ = t.WeightedSum.Float64()
-		m.overall.Add(m.overall, t.Sum)
+		floats[i].sum, _ = t.Sum.Float64()
+		floats[i].weightedSum, _ = t.WeightedSum.Float64()
+		sum.Add(sum, t.Sum)
 		count += t.Count
 	}
-	m.overall.Quo(m.overall, big.NewRat(max(count, 1), 1))
-	return m
+
+	overall := sum.Quo(sum, big.NewRat(max(count, 1), 1))
+	return &Means{tallies: tallies, floats: floats, overall: overall}
 }
 
 // Tally returns one of the tallies.
@@ -65,63 +68,109 @@ func (m *Means) Best(q MeanQuery) []Scored {
 	if q.Limit <= 0 {
 		return nil
 	}
-	type contender struct {
-		Scored
-		mean *big.Rat
+
+	// Exact fractions are slow, so they are worked out only for the items that floats cannot rule out.
+	r := m.newRanking(q)
+	var means []exactMean
+	for _, item := range r.shortlist() {
+		means = append(means, r.exact(item))
 	}
-	prior := decimalFraction(q.Prior)
-	priorSum := new(big.Rat).Mul(prior, m.overall)
-	var contenders []contender
-	for _, item := range m.contenders(q, priorSum) {
-		t := m.tallies[item]
-		mean := t.Mean()
-		if q.Kind == WeightedMean && t.Weight > 0 {
-			mean.Quo(t.WeightedSum, big.NewRat(t.Weight, 1))
-		} else if q.Kind == BayesianMean {
-			mean.Quo(mean.Add(t.Sum, priorSum), new(big.Rat).Add(prior, big.NewRat(t.Count, 1)))
-		}
-		rounded, _ := mean.Float64()
-		contenders = append(contenders, contender{Scored{Item: item, Score: rounded}, mean})
-	}
-	slices.SortFunc(contenders, func(a, b contender) int {
-		// Rounding keeps the order, so fractions need comparing only where it hides a difference.
-		if a.Score != b.Score {
-			return cmp.Compare(b.Score, a.Score)
-		}
-		if a.mean.Num().Cmp(b.mean.Num()) != 0 || a.mean.Denom().Cmp(b.mean.Denom()) != 0 {
-			return b.mean.Cmp(a.mean)
-		}
-		return cmp.Or(cmp.Compare(m.tallies[b.Item].Weight, m.tallies[a.Item].Weight), cmp.Compare(a.Item, b.Item))
-	})
-	best := make([]Scored, min(q.Limit, len(contenders)))
+	slices.SortFunc(means, m.bestFirst)
+
+	best := make([]Scored, min(q.Limit, len(means)))
 	for i := range best {
-		best[i] = contenders[i].Scored
+		best[i] = means[i].Scored
 	}
+
 	return best
 }
 
-// Mean returns the plain mean of a tally that is not empty.
-func (t Tally) Mean() *big.Rat { return new(big.Rat).Quo(t.Sum, big.NewRat(t.Count, 1)) }
+// exactMean is an item's mean, both rounded and as a fraction.
+type exactMean struct {
+	Scored
+	fraction *big.Rat
+}
 
-// contenders returns the items that floats, with room for their error, cannot rule out of the best.
-func (m *Means) contenders(q MeanQuery, priorSum *big.Rat) []int32 {
-	roughPrior, _ := priorSum.Float64()
-	rough := func(item int32) float64 {
-		t := &m.tallies[item]
-		switch {
-		case t.Count < max(q.MinCount, 1):
-			return math.NaN()
-		case q.Kind == WeightedMean && t.Weight > 0:
-			return m.rough[item].weightedSum / float64(t.Weight)
-		case q.Kind == BayesianMean:
-			return (m.rough[item].sum + roughPrior) / (float64(t.Count) + q.Prior)
-		}
-		return m.rough[item].sum / float64(t.Count)
+// bestFirst compares two means in the order of [Means.Best].
+func (m *Means) bestFirst(a, b exactMean) int {
+	// Rounding keeps the order, so fractions need comparing only where it may hide a difference.
+	if a.Score != b.Score {
+		return cmp.Compare(b.Score, a.Score)
 	}
+
+	// Fractions are kept in lowest terms, so equal ones can be told without the multiplications of Cmp.
+	if a.fraction.Num().Cmp(b.fraction.Num()) != 0 || a.fraction.Denom().Cmp(b.fraction.Denom()) != 0 {
+		return b.fraction.Cmp(a.fraction)
+	}
+
+	return cmp.Or(cmp.Compare(m.tallies[b.Item].Weight, m.tallies[a.Item].Weight), cmp.Compare(a.Item, b.Item))
+}
+
+// meanRanking works out the means of one query. The Bayesian mean is (Sum + priorSum) / (Count + prior).
+type meanRanking struct {
+	*Means
+	MeanQuery
+	prior         *big.Rat
+	priorSum      *big.Rat // the sum of the prior's imaginary ratings
+	floatPriorSum float64
+}
+
+func (m *Means) newRanking(q MeanQuery) *meanRanking {
+	r := &meanRanking{Means: m, MeanQuery: q, prior: decimalFraction(q.Prior)}
+	r.priorSum = new(big.Rat).Mul(r.prior, m.overall)
+	r.floatPriorSum, _ = r.priorSum.Float64()
+
+	return r
+}
+
+// exact returns the mean of an item whose tally is not empty.
+func (r *meanRanking) exact(item int32) exactMean {
+	t := r.tallies[item]
+
+	mean := new(big.Rat)
+	switch {
+	case r.Kind == WeightedMean && t.Weight > 0:
+		mean.Quo(t.WeightedSum, big.NewRat(t.Weight, 1))
+	case r.Kind == BayesianMean:
+		count := new(big.Rat).Add(r.prior, big.NewRat(t.Count, 1))
+		mean.Add(t.Sum, r.priorSum)
+		mean.Quo(mean, count)
+	default:
+		mean = t.Mean()
+	}
+
+	rounded, _ := mean.Float64()
+	return exactMean{Scored: Scored{Item: item, Score: rounded}, fraction: mean}
+}
+
+// estimate returns an item's mean in floating point, or NaN if the query leaves the item out.
+func (r *meanRanking) estimate(item int32) float64 {
+	t := &r.tallies[item]
+
+	switch {
+	case t.Count < max(r.MinCount, 1):
+		return math.NaN()
+	case r.Kind == WeightedMean && t.Weight > 0:
+		return r.floats[item].weightedSum / float64(t.Weight)
+	case r.Kind == BayesianMean:
+		return (r.floats[item].sum + r.floatPriorSum) / (float64(t.Count) + r.Prior)
+	default:
+		return r.floats[item].sum / float64(t.Count)
+	}
+}
+
+// shortlist returns the items with the best estimates, and all whose estimates are within rounding error of those.
+func (r *meanRanking) shortlist() []int32 {
+	// An estimate is a few roundings from the exact mean, which is far less than this. The absolute margin is for
+	// means so small that floats lose precision.
+	const relativeMargin, absoluteMargin = 1e-12, 1e-300
+
+	items := int32(len(r.tallies))
+
 	var selection top
-	selection.reset(q.Limit, math.Inf(-1))
-	for item := range int32(len(m.tallies)) {
-		if mean := rough(item); selection.admits(item, mean) {
+	selection.reset(r.Limit, math.Inf(-1))
+	for item := range items {
+		if mean := r.estimate(item); selection.admits(item, mean) {
 			selection.add(item, mean)
 		}
 	}
@@ -129,12 +178,14 @@ func (m *Means) contenders(q MeanQuery, priorSum *big.Rat) []int32 {
 	if len(best) == 0 {
 		return nil
 	}
-	bar := best[len(best)-1].scored().Score*(1-1e-12) - 1e-300
-	var items []int32
-	for item := range int32(len(m.tallies)) {
-		if rough(item) >= bar {
-			items = append(items, item)
+
+	threshold := best[len(best)-1].scored().Score*(1-relativeMargin) - absoluteMargin
+	var shortlist []int32
+	for item := range items {
+		if r.estimate(item) >= threshold {
+			shortlist = append(shortlist, item)
 		}
 	}
-	return items
+
+	return shortlist
 }

@@ -27,27 +27,34 @@ func meansOf(t require.TestingT, groups [][]ratedThing) *compute.Means {
 			require.NoError(t, err)
 			tallier.Add(rating, thing.Weight)
 		}
+
 		tallies = append(tallies, tallier.Tally())
 	}
+
 	return compute.NewMeans(tallies)
 }
 
 func TestMeansThatAreEqualOnPaperTie(t *testing.T) {
 	t.Parallel()
+
 	// In floats (4.6 + 4.8) / 2 is below 4.7, and the third mean rounds to it.
 	means := meansOf(t, [][]ratedThing{
 		{{"4.7", 10}},
 		{{"4.6", 10}, {"4.8", 10}},
 		{{"4.7", 0}, {"4.7", 0}, {"4.7", 0}, {"4.700000000000001", 0}},
 	})
-	require.Equal(t, []compute.Scored{{Item: 2, Score: 4.7}, {Item: 1, Score: 4.7}, {Item: 0, Score: 4.7}}, means.Best(compute.MeanQuery{Limit: 5}))
+	want := []compute.Scored{{Item: 2, Score: 4.7}, {Item: 1, Score: 4.7}, {Item: 0, Score: 4.7}}
+	require.Equal(t, want, means.Best(compute.MeanQuery{Limit: 5}))
 }
 
 func TestBestMeansEqualANaiveRanking(t *testing.T) {
 	t.Parallel()
+
+	ratings := []string{"4.6", "4.7", "4.8", "0.1", "0.2", "0.3", "4.666666666666667", "123456.789"}
+	kinds := []compute.MeanKind{compute.PlainMean, compute.WeightedMean, compute.BayesianMean}
 	thing := rapid.Custom(func(t *rapid.T) ratedThing {
 		return ratedThing{
-			rapid.SampledFrom([]string{"4.6", "4.7", "4.8", "0.1", "0.2", "0.3", "4.666666666666667", "123456.789"}).Draw(t, "rating"),
+			rapid.SampledFrom(ratings).Draw(t, "rating"),
 			rapid.SampledFrom([]int64{0, 1, 2, 10, 1e12}).Draw(t, "weight"),
 		}
 	})
@@ -55,8 +62,10 @@ func TestBestMeansEqualANaiveRanking(t *testing.T) {
 		groups := rapid.SliceOfN(rapid.SliceOfN(thing, 0, 3), 0, 40).Draw(t, "groups")
 		prior := rapid.Int64Range(0, 50).Draw(t, "tenths of prior")
 		q := compute.MeanQuery{
-			Kind:  rapid.SampledFrom([]compute.MeanKind{compute.PlainMean, compute.WeightedMean, compute.BayesianMean}).Draw(t, "kind"),
-			Prior: float64(prior) / 10, MinCount: rapid.Int64Range(0, 3).Draw(t, "min count"), Limit: rapid.IntRange(1, 12).Draw(t, "limit"),
+			Kind:     rapid.SampledFrom(kinds).Draw(t, "kind"),
+			Prior:    float64(prior) / 10,
+			MinCount: rapid.Int64Range(0, 3).Draw(t, "min count"),
+			Limit:    rapid.IntRange(1, 12).Draw(t, "limit"),
 		}
 		average := func(things []ratedThing, weighted bool, extra, extraWeight *big.Rat) *big.Rat {
 			sum, total := new(big.Rat).Mul(extra, extraWeight), new(big.Rat).Set(extraWeight)
@@ -91,12 +100,14 @@ func TestBestMeansEqualANaiveRanking(t *testing.T) {
 			}
 			all = append(all, r)
 		}
+
 		slices.SortStableFunc(all, func(a, b ranked) int { return cmp.Or(b.mean.Cmp(a.mean), cmp.Compare(b.weight, a.weight)) })
 		want := []compute.Scored{}
 		for _, r := range all[:min(q.Limit, len(all))] {
 			score, _ := r.mean.Float64()
 			want = append(want, compute.Scored{Item: r.item, Score: score})
 		}
+
 		require.Equal(t, want, meansOf(t, groups).Best(q))
 	})
 }

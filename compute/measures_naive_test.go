@@ -18,6 +18,7 @@ func (s sample) table(cell func(j, i int) float64) weights {
 			w[j][i] = cell(j, i)
 		}
 	}
+
 	return w
 }
 
@@ -37,6 +38,7 @@ func (s sample) gram(gamma float64) weights {
 			}
 		}
 	}
+
 	return h
 }
 
@@ -88,6 +90,7 @@ func xLogX(values ...float64) (sum float64) {
 			sum += x * math.Log(x)
 		}
 	}
+
 	return sum
 }
 
@@ -100,7 +103,9 @@ func (s sample) regress(p RidgeParameters, minSupport int) weights {
 				near = append(near, Scored{int32(j), h[j][i] * math.Pow(counts[j][j], -p.Discount)})
 			}
 		}
-		if near = naiveBest(near, p.Candidates); len(near) == 0 {
+
+		near = naiveBest(near, p.Candidates)
+		if len(near) == 0 {
 			continue
 		}
 		system, right := mat.NewDense(len(near), len(near), nil), mat.NewVecDense(len(near), nil)
@@ -111,6 +116,7 @@ func (s sample) regress(p RidgeParameters, minSupport int) weights {
 			system.Set(row, row, h[j.Item][j.Item]+p.Lambda)
 			right.SetVec(row, h[j.Item][i])
 		}
+
 		var solution mat.VecDense
 		if err := solution.SolveVec(system, right); err != nil {
 			panic(err)
@@ -119,6 +125,7 @@ func (s sample) regress(p RidgeParameters, minSupport int) weights {
 			w[j.Item][i] = solution.AtVec(row)
 		}
 	}
+
 	return w
 }
 
@@ -129,12 +136,14 @@ func (s sample) project(vectors int) (projection weights, gap float64) {
 	if held := len(slices.Compact(slices.Sorted(slices.Values(slices.Concat(s.baskets...))))); vectors >= held {
 		vectors = max(held/2, 1)
 	}
+
 	a := mat.NewDense(len(s.baskets)+1, s.items, nil)
 	for u, basket := range s.baskets {
 		for _, i := range basket {
 			a.Set(u, int(i), 1/math.Sqrt(float64(len(basket))*counts[i][i]))
 		}
 	}
+
 	var svd mat.SVD
 	var v mat.Dense
 	svd.Factorize(a, mat.SVDThin)
@@ -143,6 +152,7 @@ func (s sample) project(vectors int) (projection weights, gap float64) {
 	for gap = 1; taken < vectors && values[taken] > 1e-7; taken++ {
 		gap = values[taken] - values[taken+1]
 	}
+
 	return s.table(func(j, i int) (sum float64) {
 		for k := range taken {
 			sum += v.At(j, k) * v.At(i, k)

@@ -10,7 +10,7 @@ import (
 	"pgregory.net/rapid"
 )
 
-func drawModel(t *rapid.T, s sample, measure Measure) model {
+func drawModel(t *rapid.T, s sample, measure Measure) modelSpec {
 	tenths := func(name string, low, high int) float64 { return float64(rapid.IntRange(low, high).Draw(t, name)) / 10 }
 	p := DefaultParameters()
 	p.RP3 = RP3Parameters{Alpha: tenths("alpha", 0, 20), Beta: tenths("beta", 0, 20), Gamma: tenths("gamma", 0, 20)}
@@ -20,13 +20,13 @@ func drawModel(t *rapid.T, s sample, measure Measure) model {
 		Alpha:      tenths("ridge alpha", -10, 10), Beta: tenths("ridge beta", -10, 10),
 	}
 	p.Spectral.Vectors = rapid.IntRange(1, s.items+1).Draw(t, "vectors")
-	return model{
+	return modelSpec{
 		measure: measure, parameters: p,
 		keep: rapid.IntRange(1, s.items+1).Draw(t, "keep"), minSupport: rapid.IntRange(0, 3).Draw(t, "min support"),
 	}
 }
 
-func (m model) options() NeighborOptions {
+func (m modelSpec) options() NeighborOptions {
 	return NeighborOptions{Measure: m.measure, Parameters: &m.parameters, Keep: m.keep, MinSupport: m.minSupport}
 }
 
@@ -35,9 +35,11 @@ func requireLargest(t require.TestingT, want weights, n *Neighbors, keep int, to
 	for j, all := range want {
 		row, rest := rowOf(n, j), slices.Clone(all)
 		require.True(t, slices.Equal(naiveBest(row, keep), row), "row %d is too long or out of order: %v", j, row)
+
 		lowest := 0.0
 		for _, kept := range row {
-			if weight := rest[kept.Item]; kept.Score <= 0 || weight == 0 || math.Abs(weight-kept.Score) > tolerance*(1+weight) {
+			weight := rest[kept.Item]
+			if kept.Score <= 0 || weight == 0 || math.Abs(weight-kept.Score) > tolerance*(1+weight) {
 				require.Failf(t, "wrong weight", "from %d to %d: %v, not %v", j, kept.Item, kept.Score, weight)
 			}
 			rest[kept.Item] = 0
@@ -51,6 +53,7 @@ func requireLargest(t require.TestingT, want weights, n *Neighbors, keep int, to
 
 func TestMeasuresEqualNaive(t *testing.T) {
 	t.Parallel()
+
 	for measure, tolerance := range map[Measure]float64{
 		Cosine: 1e-14, Jaccard: 0, Lift: 0, LLR: 1e-10, RP3: 1e-14, Ridge: 1e-9, Spectral: 1e-3,
 	} {
@@ -63,7 +66,8 @@ func TestMeasuresEqualNaive(t *testing.T) {
 					if _, gap := s.project(m.parameters.Spectral.Vectors); gap > 1e-3 {
 						break
 					}
-					if m.parameters.Spectral.Vectors++; m.parameters.Spectral.Vectors > s.items {
+					m.parameters.Spectral.Vectors++
+					if m.parameters.Spectral.Vectors > s.items {
 						t.Skip("V is not unique")
 					}
 				}
@@ -77,6 +81,7 @@ func TestMeasuresEqualNaive(t *testing.T) {
 
 func TestBlendIsTheSumOfItsScaledParts(t *testing.T) {
 	t.Parallel()
+
 	rapid.Check(t, func(t *rapid.T) {
 		s := drawSample(t)
 		b, m := s.build(t), drawModel(t, s, Blend)
@@ -86,7 +91,8 @@ func TestBlendIsTheSumOfItsScaledParts(t *testing.T) {
 		held := len(slices.DeleteFunc(upTo(s.items), func(item int32) bool { return len(b.Holders(item)) == 0 }))
 		want := s.table(func(int, int) float64 { return 0 })
 		for measure, share := range map[Measure]float64{
-			Count: p.Count, Cosine: p.Cosine, Jaccard: p.Jaccard, Lift: p.Lift, LLR: p.LLR, RP3: p.RP3, Ridge: p.Ridge, Spectral: p.Spectral,
+			Count: p.Count, Cosine: p.Cosine, Jaccard: p.Jaccard, Lift: p.Lift,
+			LLR: p.LLR, RP3: p.RP3, Ridge: p.Ridge, Spectral: p.Spectral,
 		} {
 			o := m.options()
 			o.Measure = measure
@@ -99,6 +105,7 @@ func TestBlendIsTheSumOfItsScaledParts(t *testing.T) {
 				}
 			}
 		}
+
 		n, err := b.Neighbors(t.Context(), m.options())
 		require.NoError(t, err)
 		requireLargest(t, want, n, m.keep, 1e-12)
@@ -107,20 +114,21 @@ func TestBlendIsTheSumOfItsScaledParts(t *testing.T) {
 
 func TestEveryWayOfCountingGivesTheSameWeights(t *testing.T) {
 	t.Parallel()
+
 	rapid.Check(t, func(t *rapid.T) {
 		s := drawSample(t)
-		s.baskets = s.baskets[rapid.IntRange(0, len(s.baskets)).Draw(t, "dropped"):] // so that a giant dominates
+		s.baskets = s.baskets[rapid.IntRange(0, len(s.baskets)).Draw(t, "dropped"):] // so that a huge basket dominates
 		m := drawModel(t, s, rapid.SampledFrom([]Measure{Cosine, Jaccard, Lift, LLR, RP3, Ridge}).Draw(t, "measure"))
 		m.keep = 1 + m.keep/4
 		want, err := s.build(t).Neighbors(t.Context(), m.options())
 		require.NoError(t, err)
 		for _, costs := range []costModel{
-			{tile: math.Inf(1), scan: math.Inf(1), minGiant: math.MaxInt},
-			{tile: math.Inf(1), maxNarrow: math.MaxUint8, minGiant: math.MaxInt},
-			{minGiant: math.MaxInt},
-			{tile: 1, scan: 1, minGiant: 2},
+			{tile: math.Inf(1), scan: math.Inf(1), minHuge: math.MaxInt},
+			{tile: math.Inf(1), maxNarrow: math.MaxUint8, minHuge: math.MaxInt},
+			{minHuge: math.MaxInt},
+			{tile: 1, scan: 1, minHuge: 2},
 		} {
-			got, err := (&builder{pairIndex: newPairIndex(s.build(t).canonical(), costs)}).build(t.Context(), m, nil)
+			got, err := (&builder{pairIndex: newPairIndex(s.build(t).canonical(), costs)}).build(t.Context(), m, nil, nil)
 			require.NoError(t, err)
 			require.Equal(t, want, got)
 		}
@@ -129,8 +137,9 @@ func TestEveryWayOfCountingGivesTheSameWeights(t *testing.T) {
 
 func TestRidgeIsTheSameInBatchesOfAnySize(t *testing.T) {
 	t.Parallel()
+
 	b := newBuilder(skewed(300, 2000, 3000).build(t), Ridge, 0)
-	m := model{parameters: DefaultParameters(), minSupport: 1}
+	m := modelSpec{parameters: DefaultParameters(), minSupport: 1}
 	solve := func(budget int) regressions {
 		r, err := b.chooseCandidates(t.Context(), m, nil)
 		require.NoError(t, err)
@@ -142,18 +151,23 @@ func TestRidgeIsTheSameInBatchesOfAnySize(t *testing.T) {
 
 func TestWeightsThatAreEqualOnPaperTie(t *testing.T) {
 	t.Parallel()
+
 	// Item 0 has 3 baskets. Item 1 shares 3 of its 9, item 2 its only one: both cosines are 1/√3.
 	s := sample{items: 3, baskets: [][]int32{{0, 1, 2}, {0, 1}, {0, 1}, {1}, {1}, {1}, {1}, {1}, {1}}}
 	for _, measure := range []Measure{Cosine, Jaccard} {
-		n, err := s.build(t).Neighbors(t.Context(), NeighborOptions{Measure: measure, Keep: 2})
-		require.NoError(t, err)
-		row := rowOf(n, 0)
-		assert.Equal(t, []Scored{{1, row[0].Score}, {2, row[0].Score}}, row, measure)
+		t.Run(string(measure), func(t *testing.T) {
+			t.Parallel()
+			n, err := s.build(t).Neighbors(t.Context(), NeighborOptions{Measure: measure, Keep: 2})
+			require.NoError(t, err)
+			row := rowOf(n, 0)
+			assert.Equal(t, []Scored{{1, row[0].Score}, {2, row[0].Score}}, row, measure)
+		})
 	}
 }
 
 func TestLLRNeighborsHaveTheKnownValues(t *testing.T) {
 	t.Parallel()
+
 	s := sample{items: 3, baskets: slices.Concat(
 		slices.Repeat([][]int32{{0, 1}}, 1000), slices.Repeat([][]int32{{0}}, 1995),
 		slices.Repeat([][]int32{{1}}, 1000), slices.Repeat([][]int32{{2}}, 100_000),
@@ -163,7 +177,8 @@ func TestLLRNeighborsHaveTheKnownValues(t *testing.T) {
 	assert.InDelta(t, 4730.737, rowOf(n, 0)[0].Score, 1e-3)
 	assert.Equal(t, rowOf(n, 0)[0].Score, rowOf(n, 1)[0].Score)
 
-	n, err = sample{items: 3, baskets: [][]int32{{0, 1}, {2}}}.build(t).Neighbors(t.Context(), NeighborOptions{Measure: LLR, Keep: 2})
+	s = sample{items: 3, baskets: [][]int32{{0, 1}, {2}}}
+	n, err = s.build(t).Neighbors(t.Context(), NeighborOptions{Measure: LLR, Keep: 2})
 	require.NoError(t, err)
 	assert.InDelta(t, 2.772589, rowOf(n, 0)[0].Score, 1e-6)
 }

@@ -26,9 +26,10 @@ func drawSample(t *rapid.T) sample {
 		}
 		s.baskets = append(s.baskets, basket)
 	}
-	if rapid.Bool().Draw(t, "giant") {
+	if rapid.Bool().Draw(t, "huge basket") {
 		s.baskets = append(s.baskets, label[rapid.IntRange(0, s.items/2).Draw(t, "left out"):])
 	}
+
 	return s
 }
 
@@ -37,6 +38,7 @@ func upTo(n int) []int32 {
 	for i := range numbers {
 		numbers[i] = int32(i)
 	}
+
 	return numbers
 }
 
@@ -46,6 +48,7 @@ func flatten(rows [][]int32) (starts []int, entries []int32) {
 		entries = append(entries, row...)
 		starts = append(starts, len(entries))
 	}
+
 	return starts, entries
 }
 
@@ -62,6 +65,7 @@ func (s sample) counts() [][]int {
 	for i := range c {
 		c[i] = make([]int, s.items)
 	}
+
 	for _, basket := range s.baskets {
 		for _, i := range basket {
 			for _, j := range basket {
@@ -69,6 +73,7 @@ func (s sample) counts() [][]int {
 			}
 		}
 	}
+
 	return c
 }
 
@@ -81,8 +86,10 @@ func (s sample) neighbors(minSupport int) [][]Scored {
 				rows[j] = append(rows[j], Scored{Item: int32(i), Score: float64(count)})
 			}
 		}
+
 		rows[j] = naiveBest(rows[j], s.items)
 	}
+
 	return rows
 }
 
@@ -100,5 +107,6 @@ func rowOf(n *Neighbors, item int) []Scored {
 	for i := range row {
 		row[i] = Scored{Item: items[i], Score: weights[i]}
 	}
+
 	return row
 }

@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"math"
-	"slices"
 )
 
 // Neighbors is a sparse item-by-item matrix W that keeps each item's largest weights. It is immutable and
@@ -40,32 +38,41 @@ type NeighborOptions struct {
 // Neighbors finds, for each item j, the other items i with the largest weights above 0 from j to i. If ctx
 // ends first, it returns the context's error.
 func (b *Baskets) Neighbors(ctx context.Context, o NeighborOptions) (*Neighbors, error) {
-	if o.Keep < 1 {
-		return nil, fmt.Errorf("cannot keep %d neighbors: Keep must be at least 1", o.Keep)
-	}
-	m := model{measure: cmp.Or(o.Measure, Count), parameters: DefaultParameters(), keep: o.Keep, minSupport: o.MinSupport}
-	if o.Parameters != nil {
-		m.parameters = *o.Parameters
-	}
-	if err := cmp.Or(m.measure.check(), m.parameters.Check(), ctx.Err()); err != nil {
-		return nil, err
-	}
-	builder := newBuilder(b, m.measure, o.Workers)
-	inStages := m.measure == Ridge || m.measure == Spectral || m.measure == Blend
-	if !inStages {
-		builder.ready = o.Ready
-	}
-	n, err := builder.build(ctx, m, progress(o.Progress).inPercents())
+	spec, err := o.spec()
 	if err != nil {
 		return nil, err
 	}
-	if inStages && o.Ready != nil {
-		for item, row := range n.rows {
-			o.Ready(int32(item), row.items, row.weights)
-		}
+	if err := ctx.Err(); err != nil {
+		return nil, err
 	}
-	progress(o.Progress).tell(1)
+
+	p := progress(o.Progress)
+	n, err := newBuilder(b, spec.measure, o.Workers).build(ctx, spec, p.inPercents(), o.Ready)
+	if err != nil {
+		return nil, err
+	}
+	p.report(1)
+
 	return n, nil
+}
+
+// spec returns the model that the options ask for, with the defaults filled in, or what is wrong with them.
+func (o NeighborOptions) spec() (modelSpec, error) {
+	if o.Keep < 1 {
+		return modelSpec{}, fmt.Errorf("cannot keep %d neighbors: Keep must be at least 1", o.Keep)
+	}
+
+	spec := modelSpec{
+		measure:    cmp.Or(o.Measure, Count),
+		parameters: DefaultParameters(),
+		keep:       o.Keep,
+		minSupport: o.MinSupport,
+	}
+	if o.Parameters != nil {
+		spec.parameters = *o.Parameters
+	}
+
+	return spec, spec.check()
 }
 
 // NewNeighbors restores neighbors from their rows, laid end to end: what [Neighbors.Row] gave for item j
@@ -78,14 +85,16 @@ func NewNeighbors(starts []int, items []int32, weights []float64) (*Neighbors, e
 	if len(weights) != len(items) {
 		return nil, fmt.Errorf("malformed neighbors: %d weights for %d neighbors", len(weights), len(items))
 	}
-	if i := slices.IndexFunc(weights, func(w float64) bool { return math.IsNaN(w) || math.IsInf(w, 0) }); i >= 0 {
+	if i := firstNonFinite(weights); i >= 0 {
 		return nil, fmt.Errorf("malformed neighbors: weight %d is %v, not a finite number", i, weights[i])
 	}
+
 	n := &Neighbors{rows: make([]neighborRow, m.rows())}
 	for item := range n.rows {
 		from, to := starts[item], starts[item+1]
 		n.rows[item] = neighborRow{items: items[from:to:to], weights: weights[from:to:to]}
 	}
+
 	return n, nil
 }
 
@@ -96,36 +105,60 @@ func (n *Neighbors) Row(item int32) (items []int32, weights []float64) {
 
 // Bytes returns roughly the memory that n occupies.
 func (n *Neighbors) Bytes() int {
-	const rowBytes, neighborBytes = 6 * intBytes, 4 + 8
+	const (
+		rowBytes      = 6 * intBytes // two slice headers
+		neighborBytes = 4 + 8        // an item and a weight
+	)
+
 	total := len(n.rows) * rowBytes
 	for _, row := range n.rows {
 		total += len(row.items) * neighborBytes
 	}
+
 	return total
 }
 
-// rowSlab carves rows out of shared blocks. A row is written once, where it stays, although neither its
-// length nor the total is known beforehand.
+// total returns the sum of all weights.
+func (n *Neighbors) total() float64 {
+	sum := 0.0
+	for _, row := range n.rows {
+		for _, weight := range row.weights {
+			sum += weight
+		}
+	}
+
+	return sum
+}
+
+// rowSlab is a slab allocator for one worker's rows: it cuts them from large blocks. So a row is written once, where
+// it stays, although neither its length nor the total is known beforehand.
 type rowSlab struct {
-	free      neighborRow
+	free      neighborRow // what is left of the current block
 	blockSize int
 }
 
-func (s *rowSlab) store(best []candidate) neighborRow {
+// store returns a copy of the keys, as a row.
+func (s *rowSlab) store(best []sortKey) neighborRow {
 	const maxBlockSize = 1 << 15
+
+	// An empty row is nil, rather than an empty slice of whichever block is current, so that equal results are equal.
 	n := len(best)
 	if n == 0 {
-		return neighborRow{} // the same, whatever the worker has stored before
+		return neighborRow{}
 	}
+
 	if n > len(s.free.items) {
 		s.blockSize = max(n, min(2*s.blockSize, maxBlockSize))
 		s.free = neighborRow{items: make([]int32, s.blockSize), weights: make([]float64, s.blockSize)}
 	}
 	row := neighborRow{items: s.free.items[:n:n], weights: s.free.weights[:n:n]}
 	s.free = neighborRow{items: s.free.items[n:], weights: s.free.weights[n:]}
-	for i, c := range best {
-		neighbor := c.scored()
-		row.items[i], row.weights[i] = neighbor.Item, neighbor.Score
+
+	for i, key := range best {
+		neighbor := key.scored()
+		row.items[i] = neighbor.Item
+		row.weights[i] = neighbor.Score
 	}
+
 	return row
 }

@@ -2,6 +2,7 @@ package compute
 
 import (
 	"context"
+	"fmt"
 	"math"
 	"testing"
 
@@ -14,6 +15,7 @@ import (
 
 func TestNeighborsEqualNaive(t *testing.T) {
 	t.Parallel()
+
 	// Each cost model forces a way of counting, and taken proves that rows went that way.
 	paths := map[string]struct {
 		costs costModel
@@ -21,25 +23,25 @@ func TestNeighborsEqualNaive(t *testing.T) {
 	}{
 		"default": {defaultCosts, func(*pairIndex, int32) bool { return true }},
 		"sparse": {
-			costModel{tile: math.Inf(1), scan: math.Inf(1), minGiant: math.MaxInt},
+			costModel{tile: math.Inf(1), scan: math.Inf(1), minHuge: math.MaxInt},
 			func(x *pairIndex, row int32) bool { return x.isSparse(row) },
 		},
 		"narrow": {
-			costModel{tile: math.Inf(1), maxNarrow: math.MaxUint8, minGiant: math.MaxInt},
+			costModel{tile: math.Inf(1), maxNarrow: math.MaxUint8, minHuge: math.MaxInt},
 			func(x *pairIndex, row int32) bool { return x.isNarrow(row) },
 		},
 		"dense": {
-			costModel{tile: math.Inf(1), minGiant: math.MaxInt},
+			costModel{tile: math.Inf(1), minHuge: math.MaxInt},
 			func(x *pairIndex, row int32) bool { return !x.isSparse(row) && len(x.tiles) == 0 },
 		},
 		"tiles": {
-			costModel{tile: 0, minGiant: math.MaxInt},
+			costModel{tile: 0, minHuge: math.MaxInt},
 			func(x *pairIndex, row int32) bool { return !x.isSparse(row) && len(x.tiles) > 0 },
 		},
-		"giant": {
-			costModel{tile: 1, scan: 1, minGiant: 2},
+		"huge basket": {
+			costModel{tile: 1, scan: 1, minHuge: 2},
 			func(x *pairIndex, row int32) bool {
-				_, ok := x.dominantGiant(row)
+				_, ok := x.dominantHugeBasket(row)
 				return ok && len(x.holders(row)) > 1
 			},
 		},
@@ -56,7 +58,8 @@ func TestNeighborsEqualNaive(t *testing.T) {
 					Workers:    rapid.IntRange(0, 5).Draw(t, "workers"),
 				}
 				x := newPairIndex(s.build(t), path.costs)
-				n, err := (&builder{pairIndex: x, workers: o.Workers}).build(t.Context(), model{measure: Count, keep: o.Keep, minSupport: o.MinSupport}, nil)
+				spec := modelSpec{measure: Count, keep: o.Keep, minSupport: o.MinSupport}
+				n, err := (&builder{pairIndex: x, workers: o.Workers}).build(t.Context(), spec, nil, nil)
 				require.NoError(t, err)
 				for item, all := range s.neighbors(o.MinSupport) {
 					require.Equal(t, naiveBest(all, o.Keep), rowOf(n, item), "item %d", item)
@@ -72,16 +75,17 @@ func TestNeighborsEqualNaive(t *testing.T) {
 
 func TestNeighborsOfSkewedDataEqualNaive(t *testing.T) {
 	t.Parallel()
+
 	s := skewed(3000, 1200, 120_000)
 	s.baskets = append(s.baskets, []int32{1200, 5}, []int32{5, 1200, 9}) // a rare item in small baskets
 	s.items++
 	b := s.build(t)
-	x := newPairIndex(b, costModel{tile: 45, scan: 0.25, minGiant: math.MaxInt})
+	x := newPairIndex(b, costModel{tile: 45, scan: 0.25, minHuge: math.MaxInt})
 	require.NotEmpty(t, x.tiles)
 	require.Less(t, len(x.tiles)*simd.TileColumns, s.items, "some columns are to go by increments")
 	require.True(t, x.isSparse(int32(s.items-1)))
 
-	n, err := (&builder{pairIndex: x}).build(t.Context(), model{measure: Count, keep: 100}, nil)
+	n, err := (&builder{pairIndex: x}).build(t.Context(), modelSpec{measure: Count, keep: 100}, nil, nil)
 	require.NoError(t, err)
 	for item, all := range s.neighbors(1) {
 		require.Equal(t, naiveBest(all, 100), rowOf(n, item), "item %d", item)
@@ -90,38 +94,66 @@ func TestNeighborsOfSkewedDataEqualNaive(t *testing.T) {
 
 func TestShortlistsLoseNoNeighbor(t *testing.T) {
 	t.Parallel()
-	b := newBuilder(skewed(2000, 3000, 40_000).build(t), Count, 0)
+
+	baskets := skewed(2000, 3000, 40_000).build(t)
 	for _, measure := range []Measure{Count, Cosine, Lift} {
-		for _, m := range []model{{keep: 1, minSupport: 1}, {keep: 100, minSupport: 1}, {keep: 30, minSupport: 3}} {
-			f := b.ratio(measure)
-			got, err := b.weigh(t.Context(), m, f, nil)
-			require.NoError(t, err)
-			f.scales = nil
-			want, err := b.weigh(t.Context(), m, f, nil)
-			require.NoError(t, err)
-			require.Equal(t, want, got, "%s, %d kept", measure, m.keep)
+		for _, m := range []modelSpec{{keep: 1, minSupport: 1}, {keep: 100, minSupport: 1}, {keep: 30, minSupport: 3}} {
+			t.Run(fmt.Sprintf("%s keeping %d", measure, m.keep), func(t *testing.T) {
+				t.Parallel()
+				b := newBuilder(baskets, Count, 0)
+				f := b.countFormula(measure)
+				got, err := b.weigh(t.Context(), m, f, nil, nil)
+				require.NoError(t, err)
+
+				f.scales = nil
+				want, err := b.weigh(t.Context(), m, f, nil, nil)
+				require.NoError(t, err)
+				require.Equal(t, want, got)
+			})
 		}
+	}
+}
+
+func TestOnlyMeasuresThatShortlistCopyTheRanks(t *testing.T) {
+	t.Parallel()
+
+	baskets := skewed(100, 2000, 300).build(t)
+	for _, measure := range []Measure{Count, Cosine, Jaccard, Lift, LLR, RP3, Ridge, Spectral} {
+		t.Run(string(measure), func(t *testing.T) {
+			t.Parallel()
+			b := &builder{pairIndex: newPairIndex(baskets, costModel{tile: math.Inf(1), minHuge: math.MaxInt})}
+			_, err := b.build(t.Context(), modelSpec{measure: measure, parameters: DefaultParameters(), keep: 5}, nil, nil)
+			require.NoError(t, err)
+
+			assert.Equal(t, measure == Count || measure == Cosine || measure == Lift, b.narrowRanks != nil)
+		})
 	}
 }
 
 func TestReadyIsGivenEveryRowOnce(t *testing.T) {
 	t.Parallel()
+
 	b := skewed(100, 80, 1000).build(t)
 	for _, measure := range []Measure{Count, Cosine, Jaccard, Lift, LLR, RP3, Ridge, Spectral, Blend} {
-		given := make([][]neighborRow, b.Items())
-		n, err := b.Neighbors(t.Context(), NeighborOptions{Measure: measure, Keep: 5, Ready: func(item int32, items []int32, weights []float64) {
-			given[item] = append(given[item], neighborRow{items, weights})
-		}})
-		require.NoError(t, err)
-		require.NotEmpty(t, rowOf(n, int(b.holders.longestFirst()[0])), measure)
-		for item, row := range n.rows {
-			require.Equal(t, []neighborRow{row}, given[item], measure)
-		}
+		t.Run(string(measure), func(t *testing.T) {
+			t.Parallel()
+			given := make([][]neighborRow, b.Items())
+			ready := func(item int32, items []int32, weights []float64) {
+				given[item] = append(given[item], neighborRow{items, weights})
+			}
+			n, err := b.Neighbors(t.Context(), NeighborOptions{Measure: measure, Keep: 5, Ready: ready})
+			require.NoError(t, err)
+			require.NotEmpty(t, rowOf(n, int(b.holders.longestFirst()[0])), measure)
+			for item, row := range n.rows {
+				require.Equal(t, []neighborRow{row}, given[item], measure)
+			}
+		})
 	}
 }
 
 func TestNeighborsInOneHugeBasket(t *testing.T) {
 	t.Parallel()
+
 	s := sample{items: 100_000, baskets: [][]int32{upTo(100_000), {7, 99_999}}}
 	n, err := s.build(t).Neighbors(t.Context(), NeighborOptions{Keep: 3})
 	require.NoError(t, err)
@@ -132,6 +164,7 @@ func TestNeighborsInOneHugeBasket(t *testing.T) {
 
 func TestNeighborsAtTheLimitsOfOptions(t *testing.T) {
 	t.Parallel()
+
 	b := sample{items: 2, baskets: [][]int32{{0, 1}}}.build(t)
 
 	_, err := b.Neighbors(t.Context(), NeighborOptions{})
@@ -149,13 +182,16 @@ func TestNeighborsAtTheLimitsOfOptions(t *testing.T) {
 
 func TestNeighborsStopWhenCancelled(t *testing.T) {
 	t.Parallel()
+
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
 	reports := 0
-	n, err := skewed(500, 500, 10_000).build(t).Neighbors(ctx, NeighborOptions{Keep: 5, Workers: 1, Progress: func(float64) {
+	o := NeighborOptions{Keep: 5, Workers: 1, Progress: func(float64) {
 		reports++
 		cancel()
-	}})
+	}}
+
+	n, err := skewed(500, 500, 10_000).build(t).Neighbors(ctx, o)
 	require.ErrorIs(t, err, context.Canceled)
 	assert.Nil(t, n)
 	assert.Equal(t, 1, reports)
@@ -163,6 +199,7 @@ func TestNeighborsStopWhenCancelled(t *testing.T) {
 
 func TestNewNeighborsRestoresRows(t *testing.T) {
 	t.Parallel()
+
 	n, err := NewNeighbors([]int{0, 2, 2, 3}, []int32{2, 1, 0}, []float64{4, -0.5, 4})
 	require.NoError(t, err)
 	assert.Equal(t, []Scored{{2, 4}, {1, -0.5}}, rowOf(n, 0))
@@ -174,6 +211,7 @@ func TestNewNeighborsRestoresRows(t *testing.T) {
 
 func TestNewNeighborsRefusesMalformedRows(t *testing.T) {
 	t.Parallel()
+
 	for message, c := range map[string]struct {
 		starts  []int
 		items   []int32
@@ -184,7 +222,10 @@ func TestNewNeighborsRefusesMalformedRows(t *testing.T) {
 		"0 weights for 1 neighbors": {[]int{0, 1, 1}, []int32{1}, nil},
 		"weight 0 is NaN":           {[]int{0, 1, 1}, []int32{1}, []float64{math.NaN()}},
 	} {
-		_, err := NewNeighbors(c.starts, c.items, c.weights)
-		assert.ErrorContains(t, err, message)
+		t.Run(message, func(t *testing.T) {
+			t.Parallel()
+			_, err := NewNeighbors(c.starts, c.items, c.weights)
+			assert.ErrorContains(t, err, message)
+		})
 	}
 }

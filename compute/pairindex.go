@@ -11,111 +11,172 @@ import (
 type costModel struct {
 	tile      float64 // the cost of adding one basket's tile to a row
 	scan      float64 // the cost of reading one counter in a scan, against that of tracking it when touched
-	maxNarrow int     // the most baskets of a row that is counted in bytes
-	minGiant  int     // the size from which a basket is worth looking items up in, instead of walking it
+	maxNarrow int     // the most baskets that a row may have, if it is to be counted in bytes
+	minHuge   int     // the size from which a basket is worth looking items up in, instead of reading it through
 }
 
 var defaultCosts = func() costModel {
 	if simd.Vectors {
-		return costModel{tile: 6, scan: 0.25, maxNarrow: math.MaxUint8, minGiant: 2048}
+		return costModel{tile: 6, scan: 0.25, maxNarrow: math.MaxUint8, minHuge: 2048}
 	}
-	return costModel{tile: 60, scan: 0.75, maxNarrow: math.MaxUint8, minGiant: 2048}
+	return costModel{tile: 60, scan: 0.75, maxNarrow: math.MaxUint8, minHuge: 2048}
 }()
 
-// pairIndex is the baskets arranged for counting pairs, shared by all workers. It knows items by rank, 0
-// for the most popular, so that the busiest counters share cache lines and the popular items are a prefix.
+// pairIndex is the baskets arranged for counting pairs. All workers share it, and only read it.
+//
+// It numbers the items afresh by popularity: an item's rank is 0 if the most baskets hold it. So the busiest counters
+// share cache lines, and each sorted basket has its popular items first and its rare ones last. The rows and columns
+// of C are ranks wherever pairs are counted.
 type pairIndex struct {
 	baskets *Baskets
 	costs   costModel
-	items   []int32          // by rank
-	ranks   []int32          // by item
-	ranked  matrix           // each basket's ranks, ascending
-	reach   []int            // by rank: the total size of the item's baskets, which is the sum of its row of C
-	tiles   [][]simd.Tile    // for the first few stretches of ranks, by basket: which of them it holds
-	giants  map[int32]bitset // by basket, for the very large: its ranks
+	items   []int32 // by rank
+	ranks   []int32 // by item
+	ranked  matrix  // each basket's ranks, ascending
+	rowSums []int   // by rank: the sum of the row of C, which is also the increments that counting it takes
 
-	narrowRanks  []uint16 // the columns of ranked, if they fit
-	tiledShare   float64  // of all increments, those that tiles would spare
-	largestGiant int
+	// The ranks are cut into bands of simd.TileColumns. For the first few bands, tiles[band][basket] is a bitmap of
+	// the ranks in that band which the basket holds. Vector code adds those up faster than it could increment.
+	tiles      [][]simd.Tile
+	tiledShare float64 // the share of all increments that tiles can replace
+
+	hugeBaskets map[int32]bitset // by basket, for the very large: its ranks
+	largestHuge int              // the size of the largest of those
+
+	narrowRanks []uint16 // the columns of ranked in 16 bits; nil unless indexNarrowRanks has made them
 }
 
 func newPairIndex(b *Baskets, costs costModel) *pairIndex {
 	x := &pairIndex{baskets: b, costs: costs}
 	x.rankItems()
-	x.indexPopular()
-	x.indexGiants()
-	x.narrowDown()
+	x.indexTiles()
+	x.indexHugeBaskets()
+
 	return x
 }
 
 func (x *pairIndex) rankItems() {
 	b := x.baskets
 	x.items = b.holders.longestFirst()
-	x.ranks, x.reach = make([]int32, b.Items()), make([]int, b.Items())
+
+	x.ranks = make([]int32, b.Items())
+	x.rowSums = make([]int, b.Items())
 	for rank, item := range x.items {
 		x.ranks[item] = int32(rank)
 		for _, basket := range b.holders.row(item) {
-			x.reach[rank] += b.members.size(basket)
+			x.rowSums[rank] += b.members.size(basket)
 		}
 	}
+
 	x.ranked = matrix{starts: b.members.starts, columns: make([]int32, len(b.members.columns))}
 	b.holders.transposeInto(x.ranked, func(rank int32) int32 { return x.items[rank] })
 }
 
-// indexPopular gives tiles to each stretch of ranks that is quicker to add up than to increment, while they
-// take no more than 16 bytes for each entry of the baskets.
-func (x *pairIndex) indexPopular() {
-	const basketCost = 40 // of reaching a basket at all, which tiles to the last column spare
-	entries, all := float64(len(x.ranked.columns)), sum(x.reach)
-	for first := 0; first < len(x.items) && (len(x.tiles)+1)*x.baskets.Len() <= len(x.ranked.columns)/4; first += simd.TileColumns {
-		stretch := x.reach[first:min(first+simd.TileColumns, len(x.items))]
-		increments := sum(stretch) // C is symmetric, so a row's sum is its column's too.
-		left := float64((x.width() - first) / simd.TileColumns)
-		if increments <= x.costs.tile*entries && left*x.costs.tile > basketCost {
+// indexTiles makes tiles for one band after another, for as long as they pay and take no more than 16 bytes for each
+// entry of the baskets.
+func (x *pairIndex) indexTiles() {
+	const entriesPerTile = 4 // A tile has 64 bytes.
+
+	allIncrements := sumAsFloat(x.rowSums)
+	for first := 0; first < len(x.items); first += simd.TileColumns {
+		if (len(x.tiles)+1)*x.baskets.Len() > len(x.ranked.columns)/entriesPerTile {
 			return
 		}
+
+		// C is symmetric, so the increments in a band's columns are the sums of its rows.
+		end := min(first+simd.TileColumns, len(x.items))
+		increments := sumAsFloat(x.rowSums[first:end])
+		if !x.tilesPay(first, increments) {
+			return
+		}
+
 		tiles := make([]simd.Tile, x.baskets.Len())
-		for column := range stretch {
-			for _, basket := range x.holders(int32(first + column)) {
-				tiles[basket].Add(column)
+		for rank := first; rank < end; rank++ {
+			for _, basket := range x.holders(int32(rank)) {
+				tiles[basket].Add(rank - first)
 			}
 		}
-		x.tiles, x.tiledShare = append(x.tiles, tiles), x.tiledShare+increments/all
+		x.tiles = append(x.tiles, tiles)
+		x.tiledShare += increments / allIncrements
 	}
 }
 
-func sum(values []int) (total float64) {
+// tilesPay reports whether the band that starts at rank first is quicker to count by tiles than by its increments.
+func (x *pairIndex) tilesPay(first int, increments float64) bool {
+	const basketCost = 40 // of reading a basket's list of ranks at all
+
+	// Each basket's tile is added once for each of its members.
+	if increments > x.costs.tile*float64(len(x.ranked.columns)) {
+		return true
+	}
+
+	// With tiles up to the last column, the lists need not be read, which pays for a few sparse bands.
+	bandsLeft := float64((x.width() - first) / simd.TileColumns)
+	return bandsLeft*x.costs.tile <= basketCost
+}
+
+func sumAsFloat(values []int) float64 {
+	sum := 0.0
 	for _, value := range values {
-		total += float64(value)
+		sum += float64(value)
 	}
-	return total
+
+	return sum
 }
 
-// indexGiants gives a bitset to each very large basket, at no more than 32 bytes for each of its members.
-func (x *pairIndex) indexGiants() {
-	x.giants = make(map[int32]bitset)
+// indexHugeBaskets gives a bitset to each very large basket, at no more than 32 bytes for each of its members.
+func (x *pairIndex) indexHugeBaskets() {
+	minSize := max(x.costs.minHuge, len(x.items)/256)
+
+	x.hugeBaskets = make(map[int32]bitset)
 	for basket := range int32(x.ranked.rows()) {
-		if x.ranked.size(basket) >= max(x.costs.minGiant, len(x.items)/256) {
-			x.giants[basket] = newBitset(len(x.items), x.ranked.row(basket))
-			x.largestGiant = max(x.largestGiant, x.ranked.size(basket))
+		if size := x.ranked.size(basket); size >= minSize {
+			x.hugeBaskets[basket] = newBitset(len(x.items), x.ranked.row(basket))
+			x.largestHuge = max(x.largestHuge, size)
 		}
 	}
 }
 
-func (x *pairIndex) narrowDown() {
-	if len(x.items) > simd.NarrowColumns || x.tiledShare > 0.5 {
+// indexNarrowRanks makes the 16-bit copy of the ranks, unless it exists, they do not fit, or tiles do most of the
+// work. Only shortlisting reads the copy, so it is made on demand, before any worker starts.
+func (x *pairIndex) indexNarrowRanks() {
+	if x.narrowRanks != nil || len(x.items) > simd.NarrowColumns || x.tiledShare > 0.5 {
 		return
 	}
+
 	x.narrowRanks = make([]uint16, len(x.ranked.columns))
 	for i, rank := range x.ranked.columns {
 		x.narrowRanks[i] = uint16(rank)
 	}
 }
 
+// holders returns the baskets that hold the item of a rank.
 func (x *pairIndex) holders(rank int32) []int32 { return x.baskets.holders.row(x.items[rank]) }
 
-// cost estimates the work of a row: its increments, and some for choosing the best.
-func (x *pairIndex) cost(rank int32) int { return x.reach[rank] + 4096 }
+// heldItems returns the number of items that some basket holds. They have the first ranks.
+func (x *pairIndex) heldItems() int {
+	n := len(x.items)
+	for n > 0 && x.rowSums[n-1] == 0 {
+		n--
+	}
+
+	return n
+}
+
+// popularityPowers returns, by rank, the number of baskets that hold an item, raised to a power.
+func (x *pairIndex) popularityPowers(exponent float64) []float64 {
+	byItem := x.baskets.holders.sizePowers(exponent)
+
+	byRank := make([]float64, len(x.items))
+	for rank, item := range x.items {
+		byRank[rank] = byItem[item]
+	}
+
+	return byRank
+}
+
+// rowCost estimates the work of a row: its increments, and a fixed amount for selecting the best.
+func (x *pairIndex) rowCost(row int32) int { return x.rowSums[row] + 4096 }
 
 // width is the number of columns, rounded up to whole tiles.
 func (x *pairIndex) width() int {
@@ -124,22 +185,27 @@ func (x *pairIndex) width() int {
 
 // isSparse reports whether tracking the columns that a row touches is cheaper than scanning them all.
 func (x *pairIndex) isSparse(row int32) bool {
-	return float64(x.reach[row]) < x.costs.scan*float64(len(x.items))
+	return float64(x.rowSums[row]) < x.costs.scan*float64(len(x.items))
 }
 
-// isNarrow reports whether a row is best counted in bytes.
+// isNarrow reports whether a row can be counted with 8-bit counters and 16-bit ranks, of which more stay in the cache.
+// No count exceeds the row's number of baskets.
 func (x *pairIndex) isNarrow(row int32) bool {
 	return x.narrowRanks != nil && len(x.holders(row)) <= x.costs.maxNarrow
 }
 
-// dominantGiant returns the giant basket that makes up most of a row's work, if there is one.
-func (x *pairIndex) dominantGiant(row int32) (basket int32, ok bool) {
-	if x.reach[row]/2 < x.largestGiant {
-		for _, basket := range x.holders(row) {
-			if x.ranked.size(basket) > x.reach[row]/2 {
-				return basket, x.giants[basket] != nil
-			}
+// dominantHugeBasket returns the huge basket that makes up over half of a row's increments, if there is one.
+func (x *pairIndex) dominantHugeBasket(row int32) (basket int32, ok bool) {
+	half := x.rowSums[row] / 2
+	if half >= x.largestHuge {
+		return 0, false
+	}
+
+	for _, basket := range x.holders(row) {
+		if x.ranked.size(basket) > half {
+			return basket, x.hugeBaskets[basket] != nil
 		}
 	}
+
 	return 0, false
 }

@@ -45,23 +45,45 @@ type Recipe struct {
 	Preference Preference
 }
 
-// settled returns r with its defaults filled in, or what is wrong with it.
-func (r Recipe) settled() (Recipe, error) {
-	r.Measure, r.MinSupport = cmp.Or(r.Measure, Count), max(r.MinSupport, 1)
+// resolve returns r with its defaults filled in, or what is wrong with it.
+func (r Recipe) resolve() (Recipe, error) {
+	r.Measure = cmp.Or(r.Measure, Count)
 	r.Parameters = cmp.Or(r.Parameters, DefaultParameters())
+	r.MinSupport = max(r.MinSupport, 1)
 	if r.Measure == Count {
 		r.Preference = cmp.Or(r.Preference, PreferRating)
+	} else {
+		r.Preference = cmp.Or(r.Preference, PreferBinary)
 	}
-	r.Preference = cmp.Or(r.Preference, PreferBinary)
-	switch {
-	case r.Preference != PreferRating && r.Preference != PreferBinary && r.Preference != PreferLog:
+
+	if r.Preference != PreferRating && r.Preference != PreferBinary && r.Preference != PreferLog {
 		return r, fmt.Errorf("preference is %q, but must be rating, binary or log", r.Preference)
-	case r.Keep < 0 || r.Keep == 0 && (r.Measure != Count || r.MinSupport > 1):
-		return r, fmt.Errorf("cannot keep %d neighbors: Keep must be at least 1, or 0 for count with a MinSupport of 1", r.Keep)
 	}
-	return r, cmp.Or(r.Measure.check(), r.Parameters.Check())
+
+	canKeepAll := r.Measure == Count && r.MinSupport == 1
+	if r.Keep < 0 || r.Keep == 0 && !canKeepAll {
+		return r, fmt.Errorf("cannot keep %d neighbors: Keep must be at least 1, or 0 for count with a MinSupport of 1",
+			r.Keep)
+	}
+
+	return r, r.spec().check()
 }
 
-func (r Recipe) model() model {
-	return model{measure: r.Measure, parameters: r.Parameters, keep: r.Keep, minSupport: r.MinSupport}
+// spec returns the part of a recipe that decides its model.
+func (r Recipe) spec() modelSpec {
+	return modelSpec{measure: r.Measure, parameters: r.Parameters, keep: r.Keep, minSupport: r.MinSupport}
+}
+
+// uses reports whether r is of a measure, or is a blend in which that measure has a share.
+func (r Recipe) uses(m Measure) bool {
+	return r.Measure == m || r.Measure == Blend && *r.Parameters.Blend.share(m) > 0
+}
+
+// asBlend returns the blend that has only r's measure in it, and so ranks as r does.
+func (r Recipe) asBlend() Recipe {
+	r.Parameters.Blend = BlendParameters{}
+	*r.Parameters.Blend.share(r.Measure) = 1
+	r.Measure = Blend
+
+	return r
 }

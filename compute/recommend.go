@@ -2,9 +2,16 @@ package compute
 
 import (
 	"cmp"
+	"math"
 	"slices"
 	"sync"
 )
+
+// Scored is an item with a score or a weight.
+type Scored struct {
+	Item  int32
+	Score float64
+}
 
 // Query asks for the items that go best with a user's preferences.
 //
@@ -17,7 +24,7 @@ type Query struct {
 	// Limit is the most items to return.
 	Limit int
 	// Skip, unless nil, leaves items out. It is asked at most once about an item, and only about those
-	// still in the running when they are reached.
+	// that could still be among the best when they are reached.
 	Skip func(item int32) bool
 }
 
@@ -27,21 +34,32 @@ func (b *Baskets) Recommend(q Query) []Scored {
 	if q.Limit <= 0 {
 		return nil
 	}
-	return b.score(q.Preferences).finish(q)
+
+	return b.score(q.Preferences).takeBest(q)
 }
 
+// AppendScores appends every score that is not 0, in order of item. The scores are those of
+// [Baskets.Recommend], so a preference of 1 for one item gives that item's row of C.
+func (b *Baskets) AppendScores(to, preferences []Scored) []Scored {
+	return b.score(preferences).takeAll(to)
+}
+
+// score computes C·p as Aᵀ(A·p), which takes two sparse passes and never builds C.
 func (b *Baskets) score(preferences []Scored) *scorer {
 	s := newScorer(preferences, b.Items())
 
-	// C·p is Aᵀ(A·p): weigh each basket by the preferred items in it, then pass that on to its members.
+	// A·p weighs each basket by the preferred items in it.
 	s.baskets.reset(b.Len())
 	for _, p := range s.preferences {
 		s.baskets.add(b.holders.row(p.Item), p.Score)
 	}
-	s.weighed = s.baskets.drainAll(s.weighed[:0])
-	for _, basket := range s.weighed {
+	s.basketWeights = s.baskets.drainAll(s.basketWeights[:0])
+
+	// Aᵀ passes each basket's weight on to its members.
+	for _, basket := range s.basketWeights {
 		s.items.add(b.members.row(basket.Item), basket.Score)
 	}
+
 	return s
 }
 
@@ -51,65 +69,120 @@ func (n *Neighbors) Recommend(q Query) []Scored {
 	if q.Limit <= 0 {
 		return nil
 	}
-	return n.score(q.Preferences).finish(q)
+
+	return n.score(q.Preferences).takeBest(q)
 }
 
+// AppendScores appends every score that is not 0, in order of item. The scores are those of [Neighbors.Recommend].
+func (n *Neighbors) AppendScores(to, preferences []Scored) []Scored {
+	return n.score(preferences).takeAll(to)
+}
+
+// score computes pᵀW, by adding up the rows of the preferred items.
 func (n *Neighbors) score(preferences []Scored) *scorer {
 	s := newScorer(preferences, len(n.rows))
 	for _, p := range s.preferences {
 		row := n.rows[p.Item]
 		s.items.addWeighted(row.items, row.weights, p.Score)
 	}
+
 	return s
 }
 
-// scorer is the scratch space of one query.
+// scorer is the scratch space of one query. It comes from a pool, to which takeBest or takeAll returns it.
 type scorer struct {
-	preferences    []Scored // multiplied by scale
-	scale          float64
-	baskets, items accumulator
-	weighed        []Scored
-	top            top
+	preferences []Scored    // multiplied by scale
+	scale       float64     // see scaleToIntegers
+	items       accumulator // the scores, multiplied by scale
+	top         top
+
+	// These hold A·p, for scoring against the whole of C.
+	baskets       accumulator
+	basketWeights []Scored
 }
 
 var scorers = sync.Pool{New: func() any { return new(scorer) }}
 
 func newScorer(preferences []Scored, items int) *scorer {
 	s := scorers.Get().(*scorer)
-	s.preferences, s.scale = usable(s.preferences[:0], preferences, items)
+	s.preferences, s.scale = preparePreferences(s.preferences[:0], preferences, items)
 	s.items.reset(items)
+
 	return s
 }
 
-// usable fills an empty buffer with the preferences that count, in order of item and multiplied by scale.
-func usable(buffer, preferences []Scored, items int) (scaled []Scored, scale float64) {
+// takeBest returns the best items and gives s back to the pool.
+func (s *scorer) takeBest(q Query) []Scored {
+	s.top.reset(q.Limit, 0)
+	s.items.drainBest(&s.top, q.Skip)
+	best := s.top.bestDividedBy(s.scale)
+
+	// This is not deferred, because a Skip that panics leaves sums behind which would spoil the next query.
+	scorers.Put(s)
+
+	return best
+}
+
+// takeAll appends all the scores, in order of item, and gives s back to the pool.
+func (s *scorer) takeAll(to []Scored) []Scored {
+	start := len(to)
+	to = s.items.drainInOrder(to)
+	for i := start; i < len(to); i++ {
+		to[i].Score /= s.scale
+	}
+
+	scorers.Put(s)
+
+	return to
+}
+
+// preparePreferences fills an empty buffer with the preferences that can affect a score, in order of item and
+// multiplied by scale.
+func preparePreferences(buffer, preferences []Scored, items int) (scaled []Scored, scale float64) {
 	for _, p := range preferences {
 		if p.Score != 0 && p.Item >= 0 && int(p.Item) < items {
 			buffer = append(buffer, p)
 		}
 	}
-	// Sums that round depend on the order of their terms.
+
+	// How a sum rounds depends on the order of its terms, which must not depend on the caller.
 	slices.SortFunc(buffer, func(a, b Scored) int { return cmp.Compare(a.Item, b.Item) })
-	return buffer, makeWhole(buffer)
+	scale = scaleToIntegers(buffer)
+
+	return buffer, scale
 }
 
-// finish returns the best items and gives s back to the pool. A Skip that panics leaves sums behind, which
-// is why that is not deferred.
-func (s *scorer) finish(q Query) []Scored {
-	s.top.reset(q.Limit, 0)
-	s.items.drainBest(&s.top, q.Skip)
-	result := s.top.bestOver(s.scale)
-	scorers.Put(s)
-	return result
-}
+const (
+	maxDecimalScale = 1e9     // nine decimal places
+	maxExactInteger = 1 << 53 // a float64 holds every integer up to this
+)
 
-// bestOver returns a copy of the selection, best first, with its scores divided by scale.
-func (t *top) bestOver(scale float64) []Scored {
-	best := t.best()
-	result := make([]Scored, len(best))
-	for i, c := range best {
-		result[i] = c.scored()
-		result[i].Score /= scale
+// scaleToIntegers multiplies the scores by the least power of ten that makes integers of them all, and returns that
+// power. Sums of integers are exact, so 0.1 + 0.2 then ties with 0.3. If the scores are not all short decimals, it
+// leaves them alone and returns 1.
+func scaleToIntegers(scores []Scored) float64 {
+	for scale := 1.0; scale <= maxDecimalScale; scale *= 10 {
+		if !areIntegersAtScale(scores, scale) {
+			continue
+		}
+
+		for i := range scores {
+			scores[i].Score = math.Round(scores[i].Score * scale)
+		}
+		return scale
 	}
-	return result
+
+	return 1
+}
+
+// areIntegersAtScale reports whether each score is the float64 nearest to an integer divided by scale.
+func areIntegersAtScale(scores []Scored, scale float64) bool {
+	for _, s := range scores {
+		integer := math.Round(s.Score * scale)
+		if integer/scale != s.Score || math.Abs(integer) > maxExactInteger {
+			return false
+		}
+	}
+
+	return true
 }

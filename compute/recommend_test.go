@@ -1,7 +1,9 @@
 package compute
 
 import (
+	"fmt"
 	"math"
+	"math/rand/v2"
 	"slices"
 	"sync"
 	"testing"
@@ -13,6 +15,7 @@ import (
 
 func TestWorkedExample(t *testing.T) {
 	t.Parallel()
+
 	ratings := [][]Scored{
 		{{0, 5}, {1, 3}, {2, 2.5}},
 		{{0, 2}, {1, 2.5}, {2, 5}, {3, 2}},
@@ -33,6 +36,7 @@ func TestWorkedExample(t *testing.T) {
 			s.baskets[user] = append(s.baskets[user], r.Item)
 		}
 	}
+
 	b := s.build(t)
 	for user, rated := range ratings {
 		got := make([]float64, s.items)
@@ -45,6 +49,7 @@ func TestWorkedExample(t *testing.T) {
 
 func TestRecommendEqualsNaive(t *testing.T) {
 	t.Parallel()
+
 	rapid.Check(t, func(t *rapid.T) {
 		s := drawSample(t)
 		keep := rapid.IntRange(1, s.items).Draw(t, "keep")
@@ -69,6 +74,7 @@ func TestRecommendEqualsNaive(t *testing.T) {
 				kept[w.Item] += units * int(w.Score)
 			}
 		}
+
 		best := func(sums []int) (all []Scored) {
 			for i, sum := range sums {
 				if sum > 0 && !q.Skip(int32(i)) {
@@ -83,6 +89,7 @@ func TestRecommendEqualsNaive(t *testing.T) {
 			s.items += 20_000
 			s.baskets = append(s.baskets, make([][]int32, 20_000)...)
 		}
+
 		b := s.build(t)
 		n, err := b.Neighbors(t.Context(), NeighborOptions{Keep: keep})
 		require.NoError(t, err)
@@ -93,6 +100,7 @@ func TestRecommendEqualsNaive(t *testing.T) {
 
 func TestDecimalsThatAreEqualOnPaperTie(t *testing.T) {
 	t.Parallel()
+
 	b := sample{items: 5, baskets: [][]int32{{0, 2}, {1, 3, 4}}}.build(t)
 	got := b.Recommend(Query{Preferences: []Scored{{2, 0.3}, {3, 0.1}, {4, 0.2}}, Limit: 2})
 	assert.Equal(t, []Scored{{0, 0.3}, {1, 0.3}}, got)
@@ -100,14 +108,17 @@ func TestDecimalsThatAreEqualOnPaperTie(t *testing.T) {
 
 func TestLongFractionsScoreTheSameInAnyOrder(t *testing.T) {
 	t.Parallel()
+
 	s := skewed(200, 50, 2000)
 	b, counts := s.build(t), s.counts()
 	var preferences []Scored
 	for _, item := range upTo(s.items) {
 		preferences = append(preferences, Scored{item, math.Sqrt(float64(item))})
 	}
+
 	want := b.Recommend(Query{Preferences: preferences, Limit: s.items})
 	require.Len(t, want, s.items)
+
 	for _, r := range want {
 		sum := 0.0
 		for _, p := range preferences {
@@ -115,6 +126,7 @@ func TestLongFractionsScoreTheSameInAnyOrder(t *testing.T) {
 		}
 		assert.InEpsilon(t, sum, r.Score, 1e-12)
 	}
+
 	rapid.Check(t, func(t *rapid.T) {
 		shuffled := rapid.Permutation(preferences).Draw(t, "preferences")
 		before := slices.Clone(shuffled)
@@ -125,6 +137,7 @@ func TestLongFractionsScoreTheSameInAnyOrder(t *testing.T) {
 
 func TestHugePreferenceIsNotScaledToInfinity(t *testing.T) {
 	t.Parallel()
+
 	b := sample{items: 2, baskets: [][]int32{{0}, {1}}}.build(t)
 	preferences := []Scored{{0, 1e308}, {1, 0.1}}
 	assert.Equal(t, preferences, b.Recommend(Query{Preferences: preferences, Limit: 2}))
@@ -132,12 +145,14 @@ func TestHugePreferenceIsNotScaledToInfinity(t *testing.T) {
 
 func TestUnknownItemsCountForNothing(t *testing.T) {
 	t.Parallel()
+
 	b := sample{items: 1, baskets: [][]int32{{0}}}.build(t)
 	assert.Equal(t, []Scored{{0, 2}}, b.Recommend(Query{Preferences: []Scored{{-1, 9}, {0, 2}, {1, 9}}, Limit: 5}))
 }
 
-func TestSkipIsAskedOnlyAboutContenders(t *testing.T) {
+func TestSkipIsAskedOnlyAboutItemsThatCouldBeKept(t *testing.T) {
 	t.Parallel()
+
 	b := sample{items: 1000, baskets: [][]int32{upTo(1000)}}.build(t)
 	asked := 0
 	got := b.Recommend(Query{Preferences: []Scored{{0, 1}}, Limit: 2, Skip: func(item int32) bool {
@@ -150,6 +165,7 @@ func TestSkipIsAskedOnlyAboutContenders(t *testing.T) {
 
 func TestConcurrentQueriesDoNotMix(t *testing.T) {
 	t.Parallel()
+
 	var group sync.WaitGroup
 	for _, items := range []int{50, 500, 5000} {
 		s := skewed(300, items, 3000)
@@ -157,6 +173,7 @@ func TestConcurrentQueriesDoNotMix(t *testing.T) {
 		q := Query{Preferences: []Scored{{s.baskets[0][0], 4.5}}, Limit: 10}
 		want := b.Recommend(q)
 		require.NotEmpty(t, want)
+
 		for range 3 {
 			group.Go(func() {
 				for range 100 {
@@ -165,5 +182,54 @@ func TestConcurrentQueriesDoNotMix(t *testing.T) {
 			})
 		}
 	}
+
 	group.Wait()
+}
+
+func TestAppendScoresAgreesWithSumsOverTheMatrix(t *testing.T) {
+	t.Parallel()
+
+	for _, items := range []int{5, 40, 3000} { // Few items are scanned, and many are sorted.
+		t.Run(fmt.Sprint(items, " items"), func(t *testing.T) {
+			t.Parallel()
+			random := rand.New(rand.NewPCG(1, 2))
+			starts, members, counts := []int{0}, []int32{}, map[[2]int32]float64{}
+			for range 30 {
+				var basket []int32
+				for _, i := range random.Perm(min(items, 40))[:random.IntN(5)] {
+					basket = append(basket, int32(i*(items/min(items, 40))))
+				}
+				for _, i := range basket {
+					for _, j := range basket {
+						counts[[2]int32{i, j}]++
+					}
+				}
+				members = append(members, basket...)
+				starts = append(starts, len(members))
+			}
+			preferences := []Scored{{Item: members[0], Score: 2.5}, {Item: members[1], Score: -1}}
+			baskets, err := NewBaskets(items, starts, members)
+			require.NoError(t, err)
+			kept, err := baskets.Neighbors(t.Context(), NeighborOptions{Keep: items})
+			require.NoError(t, err)
+
+			naive := func(diagonal bool) (scores []Scored) {
+				for i := range int32(items) {
+					var sum float64
+					for _, p := range preferences {
+						if diagonal || p.Item != i {
+							sum += p.Score * counts[[2]int32{p.Item, i}]
+						}
+					}
+					if sum != 0 {
+						scores = append(scores, Scored{Item: i, Score: sum})
+					}
+				}
+				return scores
+			}
+			earlier := Scored{Item: 9, Score: 9}
+			require.Equal(t, append([]Scored{earlier}, naive(true)...), baskets.AppendScores([]Scored{earlier}, preferences))
+			require.Equal(t, naive(false), kept.AppendScores(nil, preferences))
+		})
+	}
 }

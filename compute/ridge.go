@@ -3,15 +3,26 @@ package compute
 import (
 	"context"
 	"slices"
+
+	"github.com/covisit/covisit/compute/internal/dense"
 )
 
-// regressions holds, by rank, each item's regression on its candidates.
+// The ridge measure learns to predict whether a basket holds an item, the target, from the other items in it. It is a
+// sparse relative of EASE: where that inverts the whole Gram matrix H = Aᵀ·diag(d^−γ)·A, this regresses each target i
+// on a few nearby items S only. It takes three stages:
+//
+//  1. chooseCandidates finds each target's S, and H[S,i] with it.
+//  2. solve solves (H[S,S] + λI)·w = H[S,i] for each target. Its w is a column of W.
+//  3. keepBySource transposes those columns into rows, and keeps the largest weights of each.
+
+// regressions holds each item's regression, by rank.
 type regressions []regression
 
+// regression is the regression of one target on its candidates.
 type regression struct {
-	sources []int32   // the candidates' ranks, descending
-	values  []float64 // H[S,i] at first, and w once solved
-	anchor  int32     // the nearest candidate that is more popular than the item, or else its own rank
+	sources []int32   // S: the candidates' ranks, descending
+	values  []float64 // by source: H[S,i] at first, and w once solved
+	parent  int32     // the nearest candidate that is more popular than the target, or else the target's own rank
 }
 
 // clone returns a copy that can be solved without changing r.
@@ -20,93 +31,332 @@ func (r regressions) clone() regressions {
 	for i := range r {
 		r[i].values = slices.Clone(r[i].values)
 	}
+
 	return r
 }
 
-func (b *builder) ridge(ctx context.Context, m model, p progress) (*Neighbors, error) {
-	solved, err := recall(b.memory.fits, m.fitKey(), func() (regressions, error) {
-		r, err := recall(b.memory.candidates, m.candidatesKey(), func() (regressions, error) {
-			return b.chooseCandidates(ctx, m, p.part(0, 0.15))
-		})
-		if err != nil {
-			return nil, err
-		}
-		if b.memory.candidates != nil {
-			r = r.clone()
-		}
-		return r, b.solve(ctx, r, m.parameters.Ridge, b.blockBudget(), p.part(0.15, 0.9))
+func (b *builder) ridge(ctx context.Context, m modelSpec, p progress, ready readyFunc) (*Neighbors, error) {
+	solved, err := memoize(b.cache.fits, m.fitKey(), func() (regressions, error) { return b.fitRidge(ctx, m, p) })
+	if err != nil {
+		return nil, err
+	}
+
+	return b.keepBySource(ctx, solved, m, p.part(0.9, 1), ready)
+}
+
+// fitRidge runs the first two stages, which take p up to 0.9.
+func (b *builder) fitRidge(ctx context.Context, m modelSpec, p progress) (regressions, error) {
+	r, err := memoize(b.cache.candidates, m.candidatesKey(), func() (regressions, error) {
+		return b.chooseCandidates(ctx, m, p.part(0, 0.15))
 	})
 	if err != nil {
 		return nil, err
 	}
-	return b.keepBySource(ctx, solved, m, p.part(0.9, 1))
+
+	// Solving overwrites the values, which the cache must keep for another λ.
+	if b.cache.candidates != nil {
+		r = r.clone()
+	}
+	if err := b.solve(ctx, r, m.parameters.Ridge, b.blockBudget(), p.part(0.15, 0.9)); err != nil {
+		return nil, err
+	}
+
+	return r, nil
 }
 
-func (b *builder) chooseCandidates(ctx context.Context, m model, p progress) (regressions, error) {
+// chooseCandidates returns each item's regression, unsolved.
+func (b *builder) chooseCandidates(ctx context.Context, m modelSpec, p progress) (regressions, error) {
+	// The candidates are a target's best neighbors under this case of RP3, whose sums are a row of H.
 	ridge := m.parameters.Ridge
-	nearness := b.rp3(RP3Parameters{Beta: ridge.Discount, Gamma: ridge.Gamma})
+	nearness := b.rp3Formula(RP3Parameters{Beta: ridge.Discount, Gamma: ridge.Gamma})
+
 	r := make(regressions, len(b.items))
-	job := rowJob{rows: len(r), workers: b.workers, cost: b.cost, progress: p}
-	return r, job.run(ctx, func() func(int32) {
+	err := b.countingJob(p).run(ctx, func() func(int32) {
 		w := newWeigher(b.pairIndex, nearness, ridge.Candidates, m.minSupport)
 		var slab rowSlab
+
 		return func(target int32) {
-			row := slab.store(w.largestWeights(target))
-			for k, item := range row.items {
-				row.items[k] = b.ranks[item]
+			nearest := slab.store(w.largestWeights(target))
+			r[target] = b.newRegression(target, nearest, w.sums)
+		}
+	})
+	if err != nil {
+		return nil, err
+	}
+
+	return r, nil
+}
+
+// newRegression turns a target's nearest neighbors into its regression, in the same memory. gramRow is the target's
+// row of H.
+func (x *pairIndex) newRegression(target int32, nearest neighborRow, gramRow []float64) regression {
+	r := regression{sources: nearest.items, values: nearest.weights, parent: target}
+	for k, item := range nearest.items {
+		r.sources[k] = x.ranks[item]
+	}
+
+	if k := slices.IndexFunc(r.sources, func(source int32) bool { return source < target }); k >= 0 {
+		r.parent = r.sources[k]
+	}
+
+	slices.Sort(r.sources)
+	slices.Reverse(r.sources)
+	for k, source := range r.sources {
+		r.values[k] = gramRow[source]
+	}
+
+	return r
+}
+
+// blockBudget is how many cells of H[S,S] blocks to hold at once. Each batch of blocks takes a pass over the baskets,
+// so larger data gets larger batches.
+func (b *builder) blockBudget() int { return max(8<<20, 4*len(b.ranked.columns)) }
+
+// solve replaces the values of the regressions by their solutions. Neither H nor all the blocks H[S,S] would fit in
+// memory, so it works in batches of about budget cells.
+func (b *builder) solve(ctx context.Context, r regressions, ridge RidgeParameters, budget int, p progress) error {
+	total := 0
+	for _, regression := range r {
+		total += dense.TriangleSize(len(regression.sources))
+	}
+
+	// The last block of a batch may go over the budget.
+	batch := gramBlocks{
+		builder:       b,
+		basketWeights: b.ranked.sizePowers(-ridge.Gamma),
+		cells:         make([]float64, min(total, budget+dense.TriangleSize(ridge.Candidates))),
+	}
+
+	unsolved := r.clustered()
+	for done := 0; done < total; {
+		cells := batch.layOut(unsolved, budget)
+		batchProgress := p.part(float64(done)/float64(total), float64(done+cells)/float64(total))
+
+		if err := batch.fill(ctx, batchProgress.step(0, 2)); err != nil {
+			return err
+		}
+		if err := batch.solve(ctx, ridge.Lambda, batchProgress.step(1, 2)); err != nil {
+			return err
+		}
+
+		unsolved = unsolved[len(batch.regressions):]
+		done += cells
+	}
+
+	return nil
+}
+
+// clustered returns the regressions in an order that keeps similar ones together, so that those in a batch share most
+// of their candidates and need few rows of H. The order is a preorder walk of the forest that their parents make.
+//
+// A parent has a lower rank than its children, so two plain loops do the work of a recursion.
+func (r regressions) clustered() regressions {
+	descendants := make([]int, len(r))
+	for rank, regression := range slices.Backward(r) {
+		if int(regression.parent) < rank {
+			descendants[regression.parent] += descendants[rank] + 1
+		}
+	}
+
+	// Each regression takes the next free slot in its parent's range, and reserves those after it for its descendants.
+	walk := make(regressions, len(r))
+	nextChildSlot := make([]int, len(r))
+	nextRootSlot := 0
+	for rank, regression := range r {
+		slot := &nextRootSlot
+		if int(regression.parent) < rank {
+			slot = &nextChildSlot[regression.parent]
+		}
+
+		walk[*slot] = regression
+		nextChildSlot[rank] = *slot + 1
+		*slot += descendants[rank] + 1
+	}
+
+	return walk
+}
+
+// gramBlocks holds the upper triangle of the block H[S,S] for each regression in a batch. A row of H is summed once
+// for the batch, and copied to every block that has a part of it.
+type gramBlocks struct {
+	*builder
+	basketWeights []float64 // d^−γ
+	regressions   regressions
+	starts        []int     // of each block in cells
+	cells         []float64 // the triangles, each row by row from the diagonal on
+
+	// uses[useStarts[rank]:useStarts[rank+1]] are the rows of blocks that come from that row of H.
+	uses      []blockRow
+	useStarts []int
+}
+
+// blockRow names a row of a block.
+type blockRow struct{ block, row int32 }
+
+// layOut makes a batch of the first regressions, up to the one that uses up the budget. It returns the batch's number
+// of cells.
+func (g *gramBlocks) layOut(r regressions, budget int) int {
+	cells := 0
+	g.starts = g.starts[:0]
+	for i := 0; i < len(r) && cells < budget; i++ {
+		g.starts = append(g.starts, cells)
+		cells += dense.TriangleSize(len(r[i].sources))
+	}
+
+	g.regressions = r[:len(g.starts)]
+	g.indexUses()
+
+	return cells
+}
+
+// indexUses groups the rows of all blocks by their rank, with a counting sort.
+func (g *gramBlocks) indexUses() {
+	g.useStarts = resized(g.useStarts, len(g.items)+1)
+	clear(g.useStarts)
+	for _, regression := range g.regressions {
+		for _, source := range regression.sources {
+			g.useStarts[source]++
+		}
+	}
+
+	// This gives the end of each group. Filling the group backward moves that to its start.
+	prefixSums(g.useStarts)
+
+	g.uses = resized(g.uses, g.useStarts[len(g.items)])
+	for block, regression := range g.regressions {
+		for row, source := range regression.sources {
+			g.useStarts[source]--
+			g.uses[g.useStarts[source]] = blockRow{block: int32(block), row: int32(row)}
+		}
+	}
+}
+
+// fill computes the cells of all blocks.
+func (g *gramBlocks) fill(ctx context.Context, p progress) error {
+	return g.uniformJob(len(g.items), p).run(ctx, func() func(int32) {
+		sums := make([]float64, len(g.items))
+		return func(rank int32) { g.fillFromRow(rank, sums) }
+	})
+}
+
+// fillFromRow sums one row of H, if any block uses it, and copies it to those blocks. The sums are scratch space, zero
+// before and after.
+func (g *gramBlocks) fillFromRow(rank int32, sums []float64) {
+	uses := g.uses[g.useStarts[rank]:g.useStarts[rank+1]]
+	if len(uses) == 0 {
+		return
+	}
+
+	// A block's sources descend, so its upper triangle needs the row of H only up to the diagonal.
+	sums = sums[:rank+1]
+	additions := 0
+	for _, basket := range g.holders(rank) {
+		additions += addWithin(sums, g.ranked.row(basket), g.basketWeights[basket])
+	}
+
+	for _, use := range uses {
+		// This row and those below it make a smaller triangle, at the end of the block.
+		sources := g.regressions[use.block].sources
+		fromDiagonal := sources[use.row:]
+		blockEnd := g.starts[use.block] + dense.TriangleSize(len(sources))
+		gather(g.cells[blockEnd-dense.TriangleSize(len(fromDiagonal)):], sums, fromDiagonal)
+	}
+
+	if clearIfFaster(sums, additions) {
+		return
+	}
+	for _, basket := range g.holders(rank) {
+		for _, column := range g.ranked.row(basket) {
+			if column > rank {
+				break
 			}
-			anchor := target
-			if k := slices.IndexFunc(row.items, func(source int32) bool { return source < target }); k >= 0 {
-				anchor = row.items[k]
-			}
-			slices.Sort(row.items)
-			slices.Reverse(row.items)
-			for k, source := range row.items {
-				row.weights[k] = w.sums[source]
-			}
-			r[target] = regression{sources: row.items, values: row.weights, anchor: anchor}
+			sums[column] = 0
+		}
+	}
+}
+
+// addWithin adds value to those of the ascending columns that sums has, and returns how many they are.
+//
+//go:noinline
+func addWithin(sums []float64, columns []int32, value float64) int {
+	for i, column := range columns {
+		if uint(column) >= uint(len(sums)) {
+			return i
+		}
+		sums[column] += value
+	}
+
+	return len(columns)
+}
+
+// gather sets out[i] to values[indexes[i]].
+//
+//go:noinline
+func gather(out, values []float64, indexes []int32) {
+	out = out[:len(indexes)]
+	for i, index := range indexes {
+		out[i] = values[index]
+	}
+}
+
+// solve solves each regression of a filled batch.
+func (g *gramBlocks) solve(ctx context.Context, lambda float64, p progress) error {
+	return g.uniformJob(len(g.regressions), p).run(ctx, func() func(int32) {
+		var solver dense.RidgeSolver
+		return func(i int32) { solver.Solve(g.cells[g.starts[i]:], lambda, g.regressions[i].values) }
+	})
+}
+
+// keepBySource turns the solved regressions, which are columns of W, into its rows, and keeps the best of each.
+func (b *builder) keepBySource(
+	ctx context.Context, r regressions, m modelSpec, p progress, ready readyFunc,
+) (*Neighbors, error) {
+	targets, weights, err := b.transposeWeights(ctx, r, m.parameters.Ridge)
+	if err != nil {
+		return nil, err
+	}
+
+	return collectRows(ctx, b.uniformJob(len(r), p), ready, func() rowFunc {
+		var s selector
+		return func(source int32) (int32, []sortKey) {
+			rowWeights := weights[targets.starts[source]:targets.starts[source+1]]
+			return b.items[source], s.best(targets.row(source), rowWeights, b.items, m.keep)
 		}
 	})
 }
 
-// keepBySource turns the regressions, which are columns of W, into its rows.
-func (b *builder) keepBySource(ctx context.Context, r regressions, m model, p progress) (*Neighbors, error) {
-	rows := matrix{starts: make([]int, len(r)+1)}
-	for _, column := range r {
-		for k, source := range column.sources {
-			if column.values[k] > 0 {
-				rows.starts[source+1]++
+// transposeWeights returns, for each source, the targets whose coefficient w on it is positive. Beside each entry of
+// that matrix it returns the final weight, w · a^−α · b^−β.
+func (b *builder) transposeWeights(ctx context.Context, r regressions, p RidgeParameters) (matrix, []float64, error) {
+	starts := make([]int, len(r)+1)
+	for _, regression := range r {
+		for k, source := range regression.sources {
+			if regression.values[k] > 0 {
+				starts[source+1]++
 			}
 		}
 	}
-	for source := range r {
-		rows.starts[source+1] += rows.starts[source]
-	}
-	rows.columns = make([]int32, rows.starts[len(r)])
-	weights, next := make([]float64, len(rows.columns)), slices.Clone(rows.starts)
-	from, to := b.popularity(-m.parameters.Ridge.Alpha), b.popularity(-m.parameters.Ridge.Beta)
-	for target, column := range r {
+	prefixSums(starts)
+
+	sourceFactors := b.popularityPowers(-p.Alpha)
+	targetFactors := b.popularityPowers(-p.Beta)
+
+	targets := make([]int32, starts[len(r)])
+	weights := make([]float64, len(targets))
+	next := slices.Clone(starts)
+	for target, regression := range r {
 		if err := ctx.Err(); err != nil {
-			return nil, err
+			return matrix{}, nil, err
 		}
-		for k, source := range column.sources {
-			if w := column.values[k]; w > 0 {
-				rows.columns[next[source]], weights[next[source]] = int32(target), w*from[source]*to[target]
+
+		for k, source := range regression.sources {
+			if w := regression.values[k]; w > 0 {
+				targets[next[source]] = int32(target)
+				weights[next[source]] = w * sourceFactors[source] * targetFactors[target]
 				next[source]++
 			}
 		}
 	}
-	n := &Neighbors{rows: make([]neighborRow, len(r))}
-	err := b.evenJob(len(r), p).run(ctx, func() func(int32) {
-		var choice selector
-		var slab rowSlab
-		return func(source int32) {
-			best := choice.best(rows.row(source), weights[rows.starts[source]:rows.starts[source+1]], b.items, m.keep)
-			n.rows[b.items[source]] = slab.store(best)
-		}
-	})
-	if err != nil {
-		return nil, err
-	}
-	return n, nil
+
+	return matrix{starts: starts, columns: targets}, weights, nil
 }

@@ -1,6 +1,7 @@
 package compute
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -10,8 +11,10 @@ import (
 // errBudget ends a search whose time is up.
 var errBudget = errors.New("the budget is spent")
 
-// search scores recipes, each at most once, and remembers the best of each measure. After an error it
-// scores no more, so that a plan can run to its end without checking.
+// search looks for the best recipe by coordinate ascent. It keeps the best recipe so far of each measure, its
+// incumbent, and changes one hyperparameter of that at a time for as long as the gain is significant.
+//
+// After an error it scores no more recipes, so its stages can run to their end without checking for one.
 type search struct {
 	TuneOptions
 	*validation
@@ -19,108 +22,420 @@ type search struct {
 	start time.Time
 	err   error
 
-	trials  []*trial
-	known   map[Recipe]*trial
-	leaders map[Measure]*trial
-	tick    progress // told of work within a candidate
+	history    []*scoredRecipe // in the order scored; the first is the current recipe
+	known      map[Recipe]*scoredRecipe
+	incumbents map[Measure]*scoredRecipe
+
+	progress   progress
+	stagesDone float64 // as a fraction of all stages
 }
 
-// trial is a recipe with its result.
-type trial struct {
+// scoredRecipe is a recipe with its result.
+type scoredRecipe struct {
 	recipe Recipe
 	result
 	seconds float64
 }
 
-func (t *trial) candidate() Candidate {
-	return Candidate{Recipe: t.recipe, Accuracy: t.accuracy, Seconds: t.seconds}
+func (r *scoredRecipe) candidate() Candidate {
+	return Candidate{Recipe: r.recipe, Accuracy: r.accuracy, Seconds: r.seconds}
 }
 
-func (s *search) allows(m Measure) bool { return slices.Contains(s.Measures, m) }
+// newSearch takes resolved options, and the time from which the budget runs.
+func newSearch(ctx context.Context, o TuneOptions, v *validation, start time.Time) *search {
+	return &search{
+		TuneOptions: o,
+		validation:  v,
+		ctx:         ctx,
+		start:       start,
+		known:       map[Recipe]*scoredRecipe{},
+		incumbents:  map[Measure]*scoredRecipe{},
+		progress:    progress(o.Progress).inPercents(),
+	}
+}
 
-// wants reports whether a measure may be tried, if only as a part of a blend.
-func (s *search) wants(m Measure) bool { return s.allows(m) || s.allows(Blend) }
+// run scores the current recipe, and then searches. Running out of time is not an error.
+func (s *search) run() error {
+	// What is cheap and most often pays comes first, so that a search cut short at any point has spent its time well.
+	stages := []func(){
+		func() { s.tryMeasures(RP3, Ridge) },
+		func() { s.climbCheapAxes(Ridge) },
+		func() { s.tryMeasures(LLR, Cosine, Count, Jaccard, Lift) },
+		s.climbContenders,
+		s.growRidge,
+		func() { s.tryMeasures(Spectral) },
+		s.blendIncumbents,
+		s.resizeSpectral,
+		s.refineBest,
+	}
 
-// try returns the trial of a settled recipe, or nil if the search is over.
-func (s *search) try(r Recipe) *trial {
-	if t := s.known[r]; t != nil || s.err != nil {
-		return t
+	s.score(s.Current)
+	for i, stage := range stages {
+		s.stagesDone = float64(i) / float64(len(stages))
+		stage()
 	}
-	var retained []model
-	for _, leader := range s.leaders {
-		retained = append(retained, leader.recipe.model())
-	}
-	ctx, start := s.ctx, time.Now()
-	if len(s.leaders) > 0 { // however short the budget, one recipe is set against the current one
-		var cancel func()
-		ctx, cancel = context.WithTimeout(ctx, s.timeLeft())
-		defer cancel()
-	}
-	result, err := s.score(ctx, r, retained, s.tick)
-	if s.err = err; err != nil {
-		if errors.Is(err, context.DeadlineExceeded) {
-			s.err = errBudget
-		}
+
+	err := cmp.Or(s.ctx.Err(), s.err)
+	if errors.Is(err, errBudget) {
 		return nil
 	}
-	t := &trial{recipe: r, result: result, seconds: time.Since(start).Seconds()}
-	s.trials, s.known[r] = append(s.trials, t), t
-	if s.Tried != nil {
-		s.Tried(t.candidate())
-	}
-	return t
+
+	return err
 }
 
-// timeLeft leaves time for building the best, which takes about as long as the two slowest trials of a fold.
-func (s *search) timeLeft() time.Duration {
-	var slowest, next float64
-	for _, t := range s.trials {
-		slowest, next = max(slowest, t.seconds), max(next, min(slowest, t.seconds))
+func (s *search) outOfTime() bool { return errors.Is(s.err, errBudget) }
+
+// winner returns the index in the history of the recipe to use: the best of those that the search came up with if it
+// clearly beats the current recipe, and otherwise the current one.
+func (s *search) winner() int {
+	const significance = 2 // standard errors
+
+	best := min(1, len(s.history)-1)
+	for i := best; i < len(s.history); i++ {
+		if s.history[i].accuracy.objective() > s.history[best].accuracy.objective() {
+			best = i
+		}
 	}
-	build := time.Duration((slowest + next) / float64(len(s.folds)) * float64(time.Second))
-	return s.Budget - min(build, s.Budget/6) - time.Since(s.start)
+
+	if s.history[best].beats(s.history[0].result, significance) {
+		return best
+	}
+	return 0
 }
 
-// challenge tries a recipe, and makes it the leader of its measure if it beats that by the given proof.
-func (s *search) challenge(r Recipe, proof float64) (won bool) {
-	served := r
-	if !s.allows(r.Measure) {
-		served = r.asBlend()
+// The stages.
+
+// tryMeasures scores a first recipe for each of the measures that may be used, if only as a part of a blend.
+func (s *search) tryMeasures(measures ...Measure) {
+	for _, m := range measures {
+		if s.allows(m) || s.allows(Blend) {
+			s.challenge(s.firstRecipe(m), 0)
+		}
 	}
-	t := s.try(served)
-	if leader := s.leaders[r.Measure]; t == nil || leader != nil && !t.beats(leader.result, proof) {
+}
+
+// firstRecipe returns the recipe from which a measure's search starts.
+func (s *search) firstRecipe(m Measure) Recipe {
+	r := Recipe{Measure: m, Parameters: DefaultParameters(), Keep: 200, MinSupport: 1, Preference: PreferBinary}
+
+	switch m {
+	case Lift:
+		// Lift is highest for rare items that met by chance.
+		r.MinSupport = 5
+	case Ridge:
+		// Few candidates are cheap to search with, and growRidge tries more later.
+		r.Parameters.Ridge.Candidates = 50
+		r.Parameters.Ridge.Alpha = 0.2
+	case Spectral:
+		// Spectral gains little from a small start, so it takes many vectors, up to a quarter of A's shorter side.
+		b := s.folds[0].builder
+		most := max(min(b.ranked.rows(), b.heldItems())/4, 4)
+		vectors := 256
+		for vectors > most {
+			vectors /= 2
+		}
+		r.Parameters.Spectral.Vectors = vectors
+	default:
+	}
+
+	return r
+}
+
+// climbContenders climbs the axis of RP3 that matters most, and the axes of any simple measure among the two best.
+func (s *search) climbContenders() {
+	s.climb(RP3, rp3BetaAxis)
+
+	for position, m := range s.bestMeasures() {
+		if position < 2 && m != RP3 && m != Ridge && s.isContender(m) {
+			s.climbCheapAxes(m)
+		}
+	}
+}
+
+// growRidge settles λ while that is cheap, and then tries more candidates.
+func (s *search) growRidge() {
+	if s.climb(Ridge, ridgeLambdaAxis) {
+		s.climbCheapAxes(Ridge)
+	}
+
+	if !s.isContender(Ridge) {
+		return
+	}
+	if s.lineSearch(Ridge, ridgeGrowthAxis, up) {
+		s.climbCheapAxes(Ridge)
+	}
+}
+
+// blendIncumbents starts a blend from the best measure alone. It tries adding the two next best, and spectral, which
+// sees what the others miss.
+func (s *search) blendIncumbents() {
+	measures := slices.DeleteFunc(s.bestMeasures(), func(m Measure) bool { return m == Blend })
+	if !s.allows(Blend) || len(measures) == 0 {
+		return
+	}
+
+	// A blend of one measure ranks as that measure does, so it takes over the result. It also takes each measure's best
+	// parameters, for when that gets a share.
+	blend := *s.incumbents[measures[0]]
+	for _, m := range measures {
+		blend.recipe.Parameters = blend.recipe.Parameters.with(m, s.incumbents[m].recipe.Parameters)
+	}
+	blend.recipe = blend.recipe.asBlend()
+
+	previous := s.incumbents[Blend]
+	s.incumbents[Blend] = &blend
+	for position, m := range measures {
+		if position > 0 && (position <= 2 || m == Spectral) {
+			s.climb(Blend, shareAxis(m))
+		}
+	}
+
+	if previous != nil && previous.beats(s.incumbents[Blend].result, 0) {
+		s.incumbents[Blend] = previous
+	}
+}
+
+// resizeSpectral gives spectral a second chance with other numbers of vectors, unless it is in the blend already.
+func (s *search) resizeSpectral() {
+	if blend, ok := s.incumbents[Blend]; ok && blend.recipe.uses(Spectral) {
+		return
+	}
+
+	if s.climb(Spectral, spectralVectorsAxis) {
+		s.blendIncumbents()
+	}
+}
+
+// refineBest climbs every axis of the best measure, in several rounds, since each one's best depends on the others.
+func (s *search) refineBest() {
+	const maxRounds = 3
+
+	measures := s.bestMeasures()
+	if len(measures) == 0 {
+		return
+	}
+	m := measures[0]
+
+	for range maxRounds {
+		movedCheap := s.climbCheapAxes(m)
+		movedOther := s.climb(m, s.otherAxes(s.incumbents[m].recipe)...)
+		if !movedCheap && !movedOther {
+			break
+		}
+	}
+
+	// Count alone can also be served from the whole of C.
+	if m == Count && s.allows(Count) {
+		exact := s.incumbents[m].recipe
+		exact.Keep = 0
+		exact.MinSupport = 1
+		s.score(exact)
+	}
+}
+
+// The axes of each measure.
+
+// climbCheapAxes climbs the axes of a measure on which no costly stage has to be built again. It reports whether the
+// incumbent changed.
+func (s *search) climbCheapAxes(m Measure) bool {
+	switch m {
+	case RP3:
+		return s.climb(m, rp3BetaAxis, rp3AlphaAxis, rp3GammaAxis)
+	case Ridge:
+		return s.climb(m, ridgeAlphaAxis, ridgeBetaAxis)
+	case Spectral:
+		return false
+	case Blend:
+		var axes []axis
+		if s.incumbents[m].recipe.uses(Ridge) {
+			axes = append(axes, ridgeBetaAxis, ridgeAlphaAxis)
+		}
+		if s.incumbents[m].recipe.uses(RP3) {
+			axes = append(axes, rp3BetaAxis, rp3AlphaAxis, rp3GammaAxis)
+		}
+		return s.climb(m, axes...)
+	default:
+		return s.climb(m, minSupportAxis, keepAxis)
+	}
+}
+
+// otherAxes returns the axes that refineBest climbs after the cheap ones, roughly from the cheapest.
+func (s *search) otherAxes(r Recipe) []axis {
+	var axes []axis
+
+	// If all ratings are equal, every preference ranks alike.
+	values := s.folds[0].ratings.Values
+	if slices.Min(values) != slices.Max(values) {
+		axes = append(axes, preferenceAxis)
+	}
+
+	if r.Measure == Blend {
+		for _, part := range r.Parameters.Blend.present() {
+			axes = append(axes, shareAxis(part.measure))
+		}
+	}
+	if r.uses(Ridge) {
+		axes = append(axes, ridgeLambdaAxis, ridgeGammaAxis(s.folds[0].builder.ranked), ridgeDiscountAxis)
+	}
+	if r.uses(Spectral) {
+		axes = append(axes, spectralVectorsAxis)
+	}
+	axes = append(axes, keepAxis, minSupportAxis)
+	if r.uses(Ridge) {
+		axes = append(axes, ridgeCandidatesAxis)
+	}
+
+	return axes
+}
+
+// The moves that the stages are made of.
+
+// climb moves a measure's incumbent along each axis in turn: up for as long as that gains, or else down. It reports
+// whether the incumbent changed.
+func (s *search) climb(m Measure, axes ...axis) (moved bool) {
+	if s.incumbents[m] == nil {
 		return false
 	}
-	s.leaders[r.Measure] = &trial{recipe: r, result: t.result}
-	return true
-}
 
-// climb turns each knob of a measure's leader for as long as that gains: up, or else down. It reports
-// whether the leader changed.
-func (s *search) climb(m Measure, knobs ...knob) (moved bool) {
-	if s.leaders[m] == nil {
-		return false
+	for _, a := range axes {
+		for _, d := range []direction{up, down} {
+			if s.lineSearch(m, a, d) {
+				moved = true
+				break
+			}
+		}
 	}
-	for _, k := range knobs {
-		moved = s.push(m, k, 1) || s.push(m, k, -1) || moved
-	}
+
 	return moved
 }
 
-func (s *search) push(m Measure, k knob, direction int) (moved bool) {
+// lineSearch moves a measure's incumbent in one direction until a step fails to gain. It reports whether it moved.
+func (s *search) lineSearch(m Measure, a axis, d direction) (moved bool) {
 	for {
-		r := s.leaders[m].recipe
-		if !k.turn(&r, direction) || !s.challenge(r, k.proof) {
+		r := s.incumbents[m].recipe
+		if !a.step(&r, d) {
+			return moved
+		}
+		if !s.challenge(r, a.significance) {
 			return moved
 		}
 		moved = true
 	}
 }
 
-// asBlend returns the blend that has only r's measure in it, and so ranks as r does.
-func (r Recipe) asBlend() Recipe {
-	r.Parameters.Blend = BlendParameters{}
-	*r.Parameters.Blend.share(r.Measure) = 1
-	r.Measure = Blend
-	return r
+// challenge scores a recipe. It makes the recipe the incumbent of its measure, and returns true, if there is none yet
+// or it beats that by the given number of standard errors.
+func (s *search) challenge(r Recipe, significance float64) bool {
+	// Any recipe that is scored could win, so a measure that is allowed only in a blend is scored as one.
+	servable := r
+	if !s.allows(r.Measure) {
+		servable = r.asBlend()
+	}
+	scored := s.score(servable)
+	if scored == nil {
+		return false
+	}
+
+	if incumbent, ok := s.incumbents[r.Measure]; ok && !scored.beats(incumbent.result, significance) {
+		return false
+	}
+	s.incumbents[r.Measure] = &scoredRecipe{recipe: r, result: scored.result}
+
+	return true
+}
+
+// score returns a resolved recipe with its result, which it works out at most once. It returns nil for a new recipe
+// once the search is over.
+func (s *search) score(r Recipe) *scoredRecipe {
+	if scored, ok := s.known[r]; ok {
+		return scored
+	}
+	if s.err != nil {
+		return nil
+	}
+
+	start := time.Now()
+	result, err := s.scoreWithinBudget(r)
+	if err != nil {
+		s.err = err
+		return nil
+	}
+
+	scored := &scoredRecipe{recipe: r, result: result, seconds: time.Since(start).Seconds()}
+	s.history = append(s.history, scored)
+	s.known[r] = scored
+	if s.Tried != nil {
+		s.Tried(scored.candidate())
+	}
+
+	return scored
+}
+
+// scoreWithinBudget scores a recipe on all folds, or returns errBudget if the time runs out first.
+func (s *search) scoreWithinBudget(r Recipe) (result, error) {
+	// There is no timeout until there is an incumbent: however short the budget, one recipe is set against the current.
+	ctx := s.ctx
+	if len(s.incumbents) > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, s.timeLeft())
+		defer cancel()
+	}
+
+	// Later recipes will be variations of the incumbents, so those keep their cached stages.
+	var retained []modelSpec
+	for _, incumbent := range s.incumbents {
+		retained = append(retained, incumbent.recipe.spec())
+	}
+
+	outcome, err := s.scoreRecipe(ctx, r, retained, func(float64) { s.reportProgress() })
+	if errors.Is(err, context.DeadlineExceeded) {
+		return result{}, errBudget
+	}
+
+	return outcome, err
+}
+
+// timeLeft returns what is left of the budget, less the time that the caller will need to build the best recipe. That
+// is taken to be what the two slowest recipes took on one fold, but at most a sixth of the budget.
+func (s *search) timeLeft() time.Duration {
+	var slowest, secondSlowest float64
+	for _, scored := range s.history {
+		secondSlowest = max(secondSlowest, min(slowest, scored.seconds))
+		slowest = max(slowest, scored.seconds)
+	}
+	build := time.Duration((slowest + secondSlowest) / float64(len(s.folds)) * float64(time.Second))
+
+	return s.Budget - min(build, s.Budget/6) - time.Since(s.start)
+}
+
+// reportProgress reports the share of the stages or of the budget that is used up. The search ends with the first of
+// them to run out, so it is as far along as the larger.
+func (s *search) reportProgress() {
+	budgetSpent := time.Since(s.start).Seconds() / s.Budget.Seconds()
+	s.progress.report(max(s.stagesDone, budgetSpent))
+}
+
+func (s *search) allows(m Measure) bool { return slices.Contains(s.Measures, m) }
+
+// bestMeasures returns the measures that have an incumbent, best first.
+func (s *search) bestMeasures() []Measure {
+	measures := slices.DeleteFunc(Measures(), func(m Measure) bool { return s.incumbents[m] == nil })
+	slices.SortStableFunc(measures, func(a, b Measure) int {
+		return cmp.Compare(s.incumbents[b].accuracy.objective(), s.incumbents[a].accuracy.objective())
+	})
+
+	return measures
+}
+
+// isContender reports whether a measure comes near enough to the best for its parameters to be worth searching.
+func (s *search) isContender(m Measure) bool {
+	const minShareOfBest = 0.8
+
+	incumbent, ok := s.incumbents[m]
+	if !ok {
+		return false
+	}
+	best := s.incumbents[s.bestMeasures()[0]]
+
+	return incumbent.accuracy.objective() >= minShareOfBest*best.accuracy.objective()
 }

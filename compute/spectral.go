@@ -7,7 +7,11 @@ import (
 	"github.com/covisit/covisit/compute/internal/dense"
 )
 
-// spectralNoise is the cosine of two rows of V below which their product is taken for rounding error.
+// The spectral measure is the ideal low-pass filter of graph-based collaborative filtering (GF-CF). It normalizes A by
+// the sizes of its rows and columns, and takes the leading right singular vectors V. An item's row of V is its
+// embedding, and two items that share a basket are weighed by the dot product of their embeddings.
+
+// spectralNoise is the cosine of two embeddings below which their dot product is taken for rounding error.
 const spectralNoise = 1e-5
 
 // embedding is V, with a row for each rank that some basket holds.
@@ -18,47 +22,67 @@ type embedding struct {
 
 func (e *embedding) row(rank int32) []float32 { return e.cells[int(rank)*e.width:][:e.width] }
 
-func (b *builder) spectral(ctx context.Context, m model, p progress) (*Neighbors, error) {
-	v, err := recall(b.memory.embeddings, m.embeddingKey(), func() (*embedding, error) {
+func (b *builder) spectral(ctx context.Context, m modelSpec, p progress, ready readyFunc) (*Neighbors, error) {
+	v, err := memoize(b.cache.embeddings, m.embeddingKey(), func() (*embedding, error) {
 		return b.singularVectors(ctx, m.parameters.Spectral.Vectors, p.part(0, 0.6))
 	})
 	if err != nil {
 		return nil, err
 	}
-	roots, lengths := b.popularity(0.5), make([]float64, b.held())
-	for rank := range lengths {
-		lengths[rank] = math.Sqrt(float64(dense.Dot(v.row(int32(rank)), v.row(int32(rank)))))
+
+	return b.weigh(ctx, m, b.spectralFormula(v), p.part(0.6, 1), ready)
+}
+
+// spectralFormula returns the formula a^−0.5 · (VVᵀ)[j][i] · b^0.5 of [SpectralParameters].
+func (x *pairIndex) spectralFormula(v *embedding) formula {
+	roots := x.popularityPowers(0.5)
+
+	norms := make([]float64, x.heldItems())
+	for rank := range norms {
+		vector := v.row(int32(rank))
+		norms[rank] = math.Sqrt(float64(dense.Dot(vector, vector)))
 	}
+
 	weigh := func(row int32, columns []int32, weights []float64) {
-		own, noise := v.row(row), spectralNoise*lengths[row]
+		vector := v.row(row)
+		noise := spectralNoise * norms[row]
 		for k, column := range columns {
-			product := float64(dense.Dot(own, v.row(column)))
-			if product <= noise*lengths[column] {
+			product := float64(dense.Dot(vector, v.row(column)))
+			if product <= noise*norms[column] {
 				product = 0
 			}
 			weights[k] = product * roots[column] / roots[row]
 		}
 	}
-	return b.weigh(ctx, m, formula{forWorker: func(*weigher) func(int32, []int32, []float64) { return weigh }}, p.part(0.6, 1))
+
+	return formula{newWeighFunc: func([]float64) weighFunc { return weigh }}
 }
 
-// singularVectors finds the leading right singular vectors of the normalized A. It iterates on whichever
-// side of A is shorter.
+// singularVectors finds the leading right singular vectors of the normalized A.
 func (b *builder) singularVectors(ctx context.Context, vectors int, p progress) (*embedding, error) {
-	held := b.held()
-	if vectors >= held { // With one for each item, VVᵀ would be the identity and relate none to another.
-		vectors = max(held/2, 1)
+	// With a vector for each item, VVᵀ would be the identity, and would relate no item to another.
+	items := b.heldItems()
+	if vectors >= items {
+		vectors = max(items/2, 1)
 	}
-	byBasket := dense.Sparse{Starts: b.ranked.starts, Columns: b.ranked.columns, Scales: b.ranked.sizePowers(-0.5)}
-	holders := b.ranked.transpose(held)
-	byItem := dense.Sparse{Starts: holders.starts, Columns: holders.columns, Scales: holders.sizePowers(-0.5)}
+
 	svd := dense.SVD{
-		Matrix: byBasket, Transpose: byItem, Progress: p.tell,
-		Parallel: func(rows int, newWorker func() func(int32)) error { return b.evenJob(rows, nil).run(ctx, newWorker) },
+		Matrix:    normalized(b.ranked),
+		Transpose: normalized(b.ranked.transpose(items)),
+		Progress:  p.report,
+		Parallel: func(rows int, newWorker func() func(int32)) error {
+			return b.uniformJob(rows, nil).run(ctx, newWorker)
+		},
 	}
 	cells, width, err := svd.RightVectors(vectors)
 	if err != nil {
 		return nil, err
 	}
+
 	return &embedding{width: width, cells: cells}, nil
+}
+
+// normalized returns m with each row to be divided by the square root of its size.
+func normalized(m matrix) dense.Sparse {
+	return dense.Sparse{Starts: m.starts, Columns: m.columns, Scales: m.sizePowers(-0.5)}
 }

@@ -1,6 +1,7 @@
 package compute
 
 import (
+	"fmt"
 	"math/rand/v2"
 	"slices"
 	"testing"
@@ -24,71 +25,90 @@ func tastes(users, items int, seed uint64) Ratings {
 				r.Times = append(r.Times, random.Int64())
 			}
 		}
+
 		r.Starts = append(r.Starts, len(r.Members))
 	}
+
 	return r
 }
 
 // holdsOutLatest reports whether none of a user's ratings that are trained on is later than one held out.
 func holdsOutLatest(r Ratings, roles []role, user int) bool {
 	times := map[role][]int64{}
-	for place := r.Starts[user]; place < r.Starts[user+1]; place++ {
-		times[roles[place]] = append(times[roles[place]], r.Times[place])
+	for index := r.Starts[user]; index < r.Starts[user+1]; index++ {
+		times[roles[index]] = append(times[roles[index]], r.Times[index])
 	}
+
 	return len(times[heldOut]) == 0 || slices.Max(times[trained]) <= slices.Min(times[heldOut])
 }
 
 func TestSplitsHoldOutAShareOfEachUser(t *testing.T) {
 	t.Parallel()
+
 	r := tastes(300, 300, 1)
 	for split, latest := range map[string]float64{SplitByTime: 1, SplitMixed: 1. / 3, SplitRandom: 0} {
 		for fold := range 2 {
-			roles, users := Holdout{Share: 0.2, Split: split}.roles(r, fold), 0.0
-			for user := range 300 {
-				own := slices.Clone(roles[r.Starts[user]:r.Starts[user+1]])
-				held := slices.DeleteFunc(own, func(r role) bool { return r != heldOut })
-				require.InDelta(t, 0.2*float64(len(own)), len(held), 1)
-				if holdsOutLatest(r, roles, user) {
-					users++
+			t.Run(fmt.Sprint(split, " fold ", fold), func(t *testing.T) {
+				t.Parallel()
+				roles, users := Holdout{Share: 0.2, Split: split}.roles(r, fold), 0.0
+				for user := range 300 {
+					own := slices.Clone(roles[r.Starts[user]:r.Starts[user+1]])
+					held := slices.DeleteFunc(own, func(r role) bool { return r != heldOut })
+					require.InDelta(t, 0.2*float64(len(own)), len(held), 1)
+					if holdsOutLatest(r, roles, user) {
+						users++
+					}
 				}
-			}
-			assert.InDelta(t, latest, users/300, 0.07*(1-latest), split)
+				assert.InDelta(t, latest, users/300, 0.07*(1-latest), split)
+			})
 		}
 	}
 }
 
 func TestRandomFoldsHoldOutEachRatingOnce(t *testing.T) {
 	t.Parallel()
+
 	r, h := tastes(50, 200, 1), Holdout{Share: 0.25, Split: SplitRandom}
 	times := make([]int, len(r.Members))
 	for fold := range 4 {
-		for place, role := range h.roles(r, fold) {
+		for index, role := range h.roles(r, fold) {
 			if role == heldOut {
-				times[place]++
+				times[index]++
 			}
 		}
 	}
+
 	assert.Equal(t, slices.Repeat([]int{1}, len(times)), times)
 }
 
 func TestTheSeedDecidesASplit(t *testing.T) {
 	t.Parallel()
+
 	r, h := tastes(50, 100, 1), Holdout{Share: 0.2, Split: SplitRandom, Seed: 1}
 	first := h.roles(r, 0)
 	assert.Equal(t, first, h.roles(r, 0))
+
 	h.Seed++
 	assert.NotEqual(t, first, h.roles(r, 0))
 }
 
 func TestAUserKeepsARatingThatCounts(t *testing.T) {
 	t.Parallel()
-	r := Ratings{Items: 3, Starts: []int{0, 0, 1, 4}, Members: []int32{0, 0, 1, 2}, Values: []float64{5, 5, 3, 1}, Times: []int64{1, NoTime, 2, 3}}
+
+	r := Ratings{
+		Items:   3,
+		Starts:  []int{0, 0, 1, 4},
+		Members: []int32{0, 0, 1, 2},
+		Values:  []float64{5, 5, 3, 1},
+		Times:   []int64{1, NoTime, 2, 3},
+	}
 	roles := Holdout{Share: 0.9, Split: SplitByTime, MinRating: new(3.0)}.roles(r, 0)
 	assert.Equal(t, []role{trained, trained, heldOut, onlySeen}, roles)
 }
 
 func TestWithoutTimesAMixedSplitHoldsOutRelatedItems(t *testing.T) {
 	t.Parallel()
+
 	// Each user has rated four of twenty groups of four items.
 	r, random := Ratings{Items: 80, Starts: []int{0}}, rand.New(rand.NewPCG(1, 1))
 	for range 300 {
@@ -97,6 +117,7 @@ func TestWithoutTimesAMixedSplitHoldsOutRelatedItems(t *testing.T) {
 		}
 		r.Starts = append(r.Starts, len(r.Members))
 	}
+
 	whole := make([]int, 300)
 	for fold := range 3 {
 		for user, items := range withRole(r, Holdout{Share: 0.25, Split: SplitMixed}.roles(r, fold), heldOut).baskets {
@@ -106,6 +127,7 @@ func TestWithoutTimesAMixedSplitHoldsOutRelatedItems(t *testing.T) {
 			}
 		}
 	}
+
 	assert.NotContains(t, whole, 0, "each user loses a group in one fold of three")
 	assert.Less(t, len(slices.DeleteFunc(whole, func(folds int) bool { return folds == 1 })), 10, "and in another only by chance")
 }

@@ -6,131 +6,170 @@ import (
 	"slices"
 )
 
-// Scored is an item with a score or a weight.
-type Scored struct {
-	Item  int32
-	Score float64
-}
-
-// top selects the best of a stream of items: the highest scores, ties to the lower item.
+// top selects the best k of a stream of items (top-k selection): the highest scores, with ties to the lower item.
 //
-// Candidates that beat the bar pile up unordered. When there are twice as many as wanted, the worse half
-// is dropped and the bar rises. So most of a stream costs one comparison, and the rest constant time.
+// Items that beat a threshold are appended to a buffer, unordered. When it holds 2k, quickselect drops the worse
+// half, and the worst item left becomes the threshold. So most of a stream costs one comparison an item, and the
+// rest amortized constant time.
+//
+// This is the algorithm of the generic Top in internal/rank, specialized to numbered items, which it can sort as
+// plain integers (see [sortKey]). With the generic one, recommending from kept neighbors takes 5 to 20% longer, and
+// keeping 500 neighbors an item 35 to 55% longer.
 type top struct {
-	limit int
-	bar   Scored
-	pile  []candidate
+	limit     int
+	threshold Scored
+	buffer    []sortKey
 }
 
-// reset starts a selection of at most limit items, which must be positive, among those scoring above floor.
+// reset starts a selection of at most limit items, which must be positive, among those that score above floor.
 func (t *top) reset(limit int, floor float64) {
-	t.limit, t.bar, t.pile = limit, Scored{Item: -1, Score: floor}, t.pile[:0]
+	t.limit = limit
+	t.threshold = Scored{Item: -1, Score: floor} // No item is lower, so a tie with the floor loses.
+	t.buffer = t.buffer[:0]
 }
 
 // admits reports whether an item could still be among the best. It never admits NaN.
 func (t *top) admits(item int32, score float64) bool {
-	return score >= t.bar.Score && (score > t.bar.Score || item < t.bar.Item)
+	return score >= t.threshold.Score && (score > t.threshold.Score || item < t.threshold.Item)
 }
 
 // add takes an item that t admits.
 func (t *top) add(item int32, score float64) {
-	t.pile = append(t.pile, newCandidate(item, score))
-	if len(t.pile)/2 >= t.limit {
+	t.buffer = append(t.buffer, newSortKey(item, score))
+	if len(t.buffer)/2 >= t.limit {
 		t.trim()
 	}
 }
 
+// trim drops all but the best limit items, and raises the threshold to the worst of those.
 func (t *top) trim() {
-	arrange(t.pile, t.limit-1, t.limit)
-	t.pile = t.pile[:t.limit]
-	t.bar = t.pile[t.limit-1].scored()
+	partialSort(t.buffer, t.limit-1, t.limit)
+	t.buffer = t.buffer[:t.limit]
+	t.threshold = t.buffer[t.limit-1].scored()
 }
+
+// merge takes the best of another selection, which has the same limit and floor, and none of the same items.
+func (t *top) merge(other *top) { t.buffer = append(t.buffer, other.best()...) }
 
 // best returns the selection, best first. It is valid until the next reset.
-func (t *top) best() []candidate {
-	n := min(t.limit, len(t.pile))
-	arrange(t.pile, 0, n)
-	return t.pile[:n]
+func (t *top) best() []sortKey {
+	n := min(t.limit, len(t.buffer))
+	partialSort(t.buffer, 0, n)
+
+	return t.buffer[:n]
 }
 
-// candidate is a Scored as a 128-bit number that is smaller for the better item. Numbers compare without
-// a branch, and mispredicted branches are most of the cost of sorting.
-type candidate struct{ score, item uint64 }
+// bestDividedBy returns a copy of the selection, best first, with its scores divided by scale.
+func (t *top) bestDividedBy(scale float64) []Scored {
+	best := t.best()
 
-func newCandidate(item int32, score float64) candidate {
-	// Adding 0 turns -0 into 0, with which it ties.
-	return candidate{score: descending(math.Float64bits(score + 0)), item: uint64(item)}
+	result := make([]Scored, len(best))
+	for i, key := range best {
+		result[i] = key.scored()
+		result[i].Score /= scale
+	}
+
+	return result
 }
 
-func (c candidate) scored() Scored {
-	return Scored{Item: int32(c.item), Score: math.Float64frombits(descending(c.score))}
+// sortKey is a [Scored] encoded as a 128-bit integer that is smaller for the better item: the score is its high
+// half, and the item its low half. Integers compare without a branch, and mispredicted branches are most of the
+// cost of sorting.
+type sortKey struct{ score, item uint64 }
+
+func newSortKey(item int32, score float64) sortKey {
+	// Adding 0 turns -0 into 0, with which it must tie.
+	return sortKey{score: reverseFloatOrder(math.Float64bits(score + 0)), item: uint64(item)}
 }
 
-// descending maps the bits of floats to numbers in the opposite order. It is its own inverse.
-func descending(float uint64) uint64 { return float ^ (float>>63-1)>>1 }
+func (k sortKey) scored() Scored {
+	return Scored{Item: int32(k.item), Score: math.Float64frombits(reverseFloatOrder(k.score))}
+}
 
-// before is 1 if c is better than d, and otherwise 0.
-func (c candidate) before(d candidate) int {
-	_, borrow := bits.Sub64(c.item, d.item, 0)
-	_, borrow = bits.Sub64(c.score, d.score, borrow)
+// reverseFloatOrder maps the bits of floats to integers that sort in the opposite order. It is its own inverse.
+//
+// The bits of negative floats already sort that way, after all the others. Those of a positive float rise with it,
+// so all but its sign bit are flipped.
+func reverseFloatOrder(float uint64) uint64 {
+	onesIfPositive := float>>63 - 1
+	return float ^ onesIfPositive>>1
+}
+
+// before is 1 if k is better than other, and otherwise 0. That is the borrow out of the subtraction k − other.
+func (k sortKey) before(other sortKey) int {
+	_, borrow := bits.Sub64(k.item, other.item, 0)
+	_, borrow = bits.Sub64(k.score, other.score, borrow)
+
 	return int(borrow)
 }
 
-// arrange puts in c[from:to] what a full sort would, with better candidates before and worse ones after.
-func arrange(c []candidate, from, to int) {
-	quicksort(c, from, to, 2*bits.Len(uint(len(c))))
+// partialSort puts in keys[from:to] what a full sort would, with better keys before and worse ones after.
+func partialSort(keys []sortKey, from, to int) {
+	introsort(keys, from, to, 2*bits.Len(uint(len(keys))))
 }
 
-// quicksort descends only into the parts that overlap c[from:to]. After depth unlucky pivots it gives way
-// to the library's sort, so no input takes quadratic time.
-func quicksort(c []candidate, from, to, depth int) {
-	const short = 8
-	for ; from < len(c) && to > 0; depth-- {
-		if len(c) <= short {
-			insertionSort(c)
+// introsort is a quicksort that descends only into the parts that overlap keys[from:to]. After depth pivots it gives
+// way to the library's sort, so that no input takes quadratic time.
+func introsort(keys []sortKey, from, to, depth int) {
+	const maxInsertionSort = 8
+
+	for ; from < len(keys) && to > 0; depth-- {
+		if len(keys) <= maxInsertionSort {
+			insertionSort(keys)
 			return
 		}
 		if depth == 0 {
-			slices.SortFunc(c, func(a, b candidate) int { return b.before(a) - a.before(b) })
+			slices.SortFunc(keys, func(a, b sortKey) int { return b.before(a) - a.before(b) })
 			return
 		}
-		pivot := partition(c)
-		quicksort(c[:pivot], from, to, depth-1)
-		c, from, to = c[pivot+1:], from-pivot-1, to-pivot-1
+
+		// The left part is sorted by recursion, and the right part by the next turn of the loop.
+		pivot := partition(keys)
+		introsort(keys[:pivot], from, to, depth-1)
+
+		keys = keys[pivot+1:]
+		from -= pivot + 1
+		to -= pivot + 1
 	}
 }
 
-// partition splits c around the median of three of its elements, and returns where that ends up.
-func partition(c []candidate) int {
-	last := len(c) - 1
+// partition moves the keys that are better than a pivot before it and the others after it, and returns the pivot's
+// index. It is Lomuto's scheme without a branch: every key is swapped, but only a better one moves the split along.
+func partition(keys []sortKey) int {
+	last := len(keys) - 1
+
+	// The pivot is the median of three keys.
 	low, median, high := last/4, last/2, last-last/4
-	if c[high].before(c[low]) == 1 {
+	if keys[high].before(keys[low]) == 1 {
 		low, high = high, low
 	}
-	if c[median].before(c[low]) == 1 {
+	if keys[median].before(keys[low]) == 1 {
 		median = low
 	}
-	if c[high].before(c[median]) == 1 {
+	if keys[high].before(keys[median]) == 1 {
 		median = high
 	}
-	pivot := c[median]
-	c[median] = c[last]
+	pivot := keys[median]
+	keys[median] = keys[last]
+
 	split := 0
-	for i, next := range c[:last] {
-		c[i] = c[split]
-		c[split] = next
-		split += next.before(pivot)
+	for i, key := range keys[:last] {
+		keys[i] = keys[split]
+		keys[split] = key
+		split += key.before(pivot)
 	}
-	c[last] = c[split]
-	c[split] = pivot
+
+	keys[last] = keys[split]
+	keys[split] = pivot
+
 	return split
 }
 
-func insertionSort(c []candidate) {
-	for i, next := range c {
-		for ; i > 0 && next.before(c[i-1]) == 1; i-- {
-			c[i] = c[i-1]
+func insertionSort(keys []sortKey) {
+	for i, key := range keys {
+		for ; i > 0 && key.before(keys[i-1]) == 1; i-- {
+			keys[i] = keys[i-1]
 		}
-		c[i] = next
+		keys[i] = key
 	}
 }

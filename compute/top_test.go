@@ -14,19 +14,22 @@ func drawScored(t *rapid.T) []Scored {
 	for _, item := range rapid.Permutation(upTo(rapid.IntRange(0, 300).Draw(t, "items"))).Draw(t, "order") {
 		all = append(all, Scored{item, score.Draw(t, "score")})
 	}
+
 	return all
 }
 
-func scoredOf(candidates []candidate) []Scored {
-	all := make([]Scored, len(candidates))
-	for i, c := range candidates {
-		all[i] = c.scored()
+func scoredOf(keys []sortKey) []Scored {
+	all := make([]Scored, len(keys))
+	for i, key := range keys {
+		all[i] = key.scored()
 	}
+
 	return all
 }
 
 func TestTopEqualsSorting(t *testing.T) {
 	t.Parallel()
+
 	rapid.Check(t, func(t *rapid.T) {
 		all, limit := drawScored(t), rapid.IntRange(1, 200).Draw(t, "limit")
 		var selection top
@@ -36,6 +39,7 @@ func TestTopEqualsSorting(t *testing.T) {
 				selection.add(s.Item, s.Score)
 			}
 		}
+
 		require.False(t, selection.admits(0, math.NaN()))
 		require.Equal(t, naiveBest(all, limit), scoredOf(selection.best()))
 	})
@@ -43,6 +47,7 @@ func TestTopEqualsSorting(t *testing.T) {
 
 func TestSelectorEqualsSorting(t *testing.T) {
 	t.Parallel()
+
 	var choice selector
 	rapid.Check(t, func(t *rapid.T) {
 		all, limit := drawScored(t), rapid.IntRange(1, 300).Draw(t, "limit")
@@ -53,26 +58,31 @@ func TestSelectorEqualsSorting(t *testing.T) {
 			positive []Scored
 		)
 		for _, s := range all {
-			if s.Item *= 1000; nearTies {
+			s.Item *= 1000
+			if nearTies {
 				s.Score = 1 + float64(math.Float64bits(s.Score)%7)*1e-15
 			}
-			if items, weights = append(items, s.Item), append(weights, s.Score); s.Score > 0 {
+			items = append(items, s.Item)
+			weights = append(weights, s.Score)
+			if s.Score > 0 {
 				positive = append(positive, s)
 			}
 		}
+
 		require.Equal(t, naiveBest(positive, limit), scoredOf(choice.best(items, weights, nil, limit)))
 	})
 }
 
-func TestQuicksortThatRunsOutOfDepthStillSorts(t *testing.T) {
+func TestIntrosortThatRunsOutOfDepthStillSorts(t *testing.T) {
 	t.Parallel()
+
 	rapid.Check(t, func(t *rapid.T) {
 		all := drawScored(t)
-		var pile []candidate
+		var keys []sortKey
 		for _, s := range all {
-			pile = append(pile, newCandidate(s.Item, s.Score))
+			keys = append(keys, newSortKey(s.Item, s.Score))
 		}
-		quicksort(pile, 0, len(pile), rapid.IntRange(0, 2).Draw(t, "depth"))
-		require.Equal(t, naiveBest(all, len(all)), scoredOf(pile))
+		introsort(keys, 0, len(keys), rapid.IntRange(0, 2).Draw(t, "depth"))
+		require.Equal(t, naiveBest(all, len(all)), scoredOf(keys))
 	})
 }

@@ -3,7 +3,6 @@ package compute
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"time"
 )
@@ -44,7 +43,7 @@ type Tuning struct {
 	Users, Folds int
 	// Candidates are in the order tried. The first is the current recipe.
 	Candidates []Candidate
-	// Best is the place in Candidates of the recipe to use.
+	// Best is the index in Candidates of the recipe to use.
 	Best int
 	// Baseline is the accuracy of listing the most popular items that a user has not seen.
 	Baseline Accuracy
@@ -52,59 +51,53 @@ type Tuning struct {
 	CutShort bool
 }
 
-// clearWin is the standard errors by which a recipe must beat the current one to replace it.
-const clearWin = 2
-
 // Tune searches for the recipe with the best sum of NDCG and recall on held-out ratings. The same ratings and
 // options give the same candidates, as far as the budget lets it get. If ctx ends first, it returns the
 // context's error.
 func Tune(ctx context.Context, r Ratings, o TuneOptions) (Tuning, error) {
 	start := time.Now()
-	o.Budget = cmp.Or(o.Budget, DefaultBudget)
-	o, err := o.settled(r)
+	o, err := o.resolve(r)
 	if err != nil {
 		return Tuning{}, err
 	}
+
 	v, err := newValidation(r, o.Holdout, o.Budget, o.Workers)
 	if err != nil {
 		return Tuning{}, err
 	}
-	baseline, err := v.baseline(ctx)
+	baseline, err := v.scoreBaseline(ctx)
 	if err != nil {
 		return Tuning{}, err
 	}
 
-	// The search ends with its plan or its budget, so it is as far along as the further of them.
-	p, planned := progress(o.Progress).inPercents(), 0.0
-	s := &search{
-		TuneOptions: o, validation: v, ctx: ctx, start: start, known: map[Recipe]*trial{}, leaders: map[Measure]*trial{},
-		tick: func(float64) { p.tell(max(planned, time.Since(start).Seconds()/o.Budget.Seconds())) },
-	}
-	s.try(o.Current)
-	stages := s.plan()
-	for i, stage := range stages {
-		planned = float64(i) / float64(len(stages))
-		stage()
-	}
-	if err := cmp.Or(ctx.Err(), s.err); err != nil && !errors.Is(err, errBudget) {
+	s := newSearch(ctx, o, v, start)
+	if err := s.run(); err != nil {
 		return Tuning{}, err
 	}
+
 	t := Tuning{
-		Holdout: o.Holdout, Users: len(v.slots), Folds: len(v.folds),
-		Best: s.winner(), Baseline: baseline.accuracy, CutShort: s.err != nil,
+		Holdout:  o.Holdout,
+		Users:    len(v.userIndexes),
+		Folds:    len(v.folds),
+		Best:     s.winner(),
+		Baseline: baseline.accuracy,
+		CutShort: s.outOfTime(),
 	}
-	for _, trial := range s.trials {
-		t.Candidates = append(t.Candidates, trial.candidate())
+	for _, scored := range s.history {
+		t.Candidates = append(t.Candidates, scored.candidate())
 	}
-	progress(o.Progress).tell(1)
+	progress(o.Progress).report(1)
+
 	return t, nil
 }
 
-// settled returns o with its defaults filled in, or what is wrong with it or the ratings.
-func (o TuneOptions) settled(r Ratings) (_ TuneOptions, err error) {
+// resolve returns o with its defaults filled in, or what is wrong with it or the ratings.
+func (o TuneOptions) resolve(r Ratings) (TuneOptions, error) {
+	o.Budget = cmp.Or(o.Budget, DefaultBudget)
 	if o.Budget < 0 {
 		return o, fmt.Errorf("budget is %v, but must be above 0", o.Budget)
 	}
+
 	if len(o.Measures) == 0 {
 		o.Measures = Measures()
 	}
@@ -113,25 +106,16 @@ func (o TuneOptions) settled(r Ratings) (_ TuneOptions, err error) {
 			return o, err
 		}
 	}
-	if o.Current, err = o.Current.settled(); err != nil {
+
+	var err error
+	o.Current, err = o.Current.resolve()
+	if err != nil {
 		return o, err
 	}
+
 	// A recipe should find both what users take next and what they have missed.
 	o.Holdout.Split = cmp.Or(o.Holdout.Split, SplitMixed)
-	o.Holdout, err = o.Holdout.settled(r)
-	return o, err
-}
+	o.Holdout, err = o.Holdout.resolve(r)
 
-// winner returns the place of the trial with the most merit, unless the current recipe comes near it.
-func (s *search) winner() int {
-	best := min(1, len(s.trials)-1)
-	for i := best; i < len(s.trials); i++ {
-		if s.trials[i].accuracy.merit() > s.trials[best].accuracy.merit() {
-			best = i
-		}
-	}
-	if s.trials[best].beats(s.trials[0].result, clearWin) {
-		return best
-	}
-	return 0
+	return o, err
 }

@@ -2,6 +2,7 @@ package compute
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"testing"
 	"testing/synctest"
@@ -32,6 +33,7 @@ func (t Tuning) best() Candidate { return t.Candidates[t.Best] }
 
 func TestTuneFindsABetterRecipeWhateverTheWorkers(t *testing.T) {
 	t.Parallel()
+
 	r, reports := tastes(120, 90, 1), []float64{}
 	o := TuneOptions{Holdout: Holdout{K: 10}, Budget: time.Hour, Workers: 1}
 	tuning := tuneOnFakeClock(t, r, o)
@@ -46,8 +48,9 @@ func TestTuneFindsABetterRecipeWhateverTheWorkers(t *testing.T) {
 	recipes, measures := map[Recipe]bool{}, map[Measure]bool{}
 	for _, c := range tuning.Candidates {
 		recipes[c.Recipe], measures[c.Recipe.Measure] = true, true
-		assert.LessOrEqual(t, c.Accuracy.merit(), tuning.best().Accuracy.merit())
+		assert.LessOrEqual(t, c.Accuracy.objective(), tuning.best().Accuracy.objective())
 	}
+
 	assert.Len(t, recipes, len(tuning.Candidates))
 	assert.Len(t, measures, len(Measures()))
 
@@ -61,9 +64,11 @@ func TestTuneFindsABetterRecipeWhateverTheWorkers(t *testing.T) {
 
 func TestReusedWorkScoresAsFreshWorkDoes(t *testing.T) {
 	t.Parallel()
+
 	r, h := tastes(120, 90, 1), Holdout{Split: SplitByTime}
 	tuning := tuneOnFakeClock(t, r, TuneOptions{Holdout: h, Budget: time.Hour})
 	require.Equal(t, 1, tuning.Folds)
+
 	for _, c := range tuning.Candidates {
 		e, err := Evaluate(t.Context(), r, EvaluateOptions{Holdout: h, Recipe: c.Recipe})
 		require.NoError(t, err)
@@ -74,68 +79,86 @@ func TestReusedWorkScoresAsFreshWorkDoes(t *testing.T) {
 
 func TestOnlyTheStagesOfRetainedModelsAreKept(t *testing.T) {
 	t.Parallel()
+
 	b := newBuilder(skewed(60, 40, 400).build(t), Blend, 1)
-	b.memory = newBuildMemory()
-	m := model{measure: Blend, parameters: DefaultParameters(), keep: 100}
-	_, err := b.build(t.Context(), m, nil)
+	b.cache = newStageCache()
+	m := modelSpec{measure: Blend, parameters: DefaultParameters(), keep: 100}
+	_, err := b.build(t.Context(), m, nil, nil)
 	require.NoError(t, err)
 	kept := func() []int {
-		b.retain([]model{m})
-		return []int{len(b.memory.candidates), len(b.memory.fits), len(b.memory.embeddings), len(b.memory.parts)}
+		b.retainStages([]modelSpec{m})
+		return []int{len(b.cache.candidates), len(b.cache.fits), len(b.cache.embeddings), len(b.cache.models)}
 	}
 	m.parameters.Blend.RP3 = 5
 	assert.Equal(t, []int{1, 1, 1, 3}, kept())
+
 	m.parameters.Ridge.Alpha = 0.5
 	assert.Equal(t, []int{1, 1, 1, 2}, kept())
+
 	m.parameters.Ridge.Lambda, m.keep = 1, 5
 	assert.Equal(t, []int{1, 0, 1, 0}, kept())
+
 	m.measure = Cosine
 	assert.Equal(t, []int{0, 0, 0, 0}, kept())
 }
 
 func TestTheCurrentRecipeStaysUnlessClearlyBeaten(t *testing.T) {
 	t.Parallel()
+
 	r, o := tastes(120, 90, 1), TuneOptions{Measures: []Measure{RP3}, Holdout: Holdout{K: 10}}
 	first := tuneOnFakeClock(t, r, o)
 	require.Positive(t, first.Best)
+
 	for _, c := range first.Candidates {
-		if gap := first.best().Accuracy.merit() - c.Accuracy.merit(); gap > 0 && gap < 0.004 {
+		if gap := first.best().Accuracy.objective() - c.Accuracy.objective(); gap > 0 && gap < 0.004 {
 			o.Current = c.Recipe
 		}
 	}
+
 	require.Equal(t, RP3, o.Current.Measure)
 	assert.Equal(t, o.Current, tuneOnFakeClock(t, r, o).best().Recipe)
 }
 
 func TestTuneKeepsToItsMeasures(t *testing.T) {
 	t.Parallel()
+
 	for _, measures := range [][]Measure{{Count}, {Lift, Jaccard}, {Spectral}, {Blend}} {
-		o := TuneOptions{Measures: measures, Holdout: Holdout{Split: SplitByTime}}
-		tuning := tuneOnFakeClock(t, tastes(60, 60, 1), o)
-		require.Greater(t, len(tuning.Candidates), 1)
-		for _, c := range tuning.Candidates[1:] {
-			assert.Contains(t, measures, c.Recipe.Measure)
-		}
+		t.Run(fmt.Sprint(measures), func(t *testing.T) {
+			t.Parallel()
+			o := TuneOptions{Measures: measures, Holdout: Holdout{Split: SplitByTime}}
+			tuning := tuneOnFakeClock(t, tastes(60, 60, 1), o)
+			require.Greater(t, len(tuning.Candidates), 1)
+			for _, c := range tuning.Candidates[1:] {
+				assert.Contains(t, measures, c.Recipe.Measure)
+			}
+		})
 	}
+
 	tuning := tuneOnFakeClock(t, tastes(60, 60, 1), TuneOptions{Measures: []Measure{Count}, Current: Recipe{Keep: 1}})
 	assert.True(t, slices.ContainsFunc(tuning.Candidates, func(c Candidate) bool { return c.Recipe.Keep == 0 }))
 }
 
 func TestTheBudgetEndsASearch(t *testing.T) {
 	t.Parallel()
+
 	for budget, candidates := range map[time.Duration]int{time.Nanosecond: 2, 4500 * time.Millisecond: 5} {
-		tuning := tuneOnFakeClock(t, tastes(60, 60, 1), TuneOptions{Budget: budget})
-		assert.Len(t, tuning.Candidates, candidates)
-		assert.True(t, tuning.CutShort)
+		t.Run(budget.String(), func(t *testing.T) {
+			t.Parallel()
+			tuning := tuneOnFakeClock(t, tastes(60, 60, 1), TuneOptions{Budget: budget})
+			assert.Len(t, tuning.Candidates, candidates)
+			assert.True(t, tuning.CutShort)
+		})
 	}
 }
 
 func TestTuneStopsWhenCancelled(t *testing.T) {
 	t.Parallel()
+
 	ctx, cancel := context.WithCancel(t.Context())
 	tried := 0
 	_, err := Tune(ctx, tastes(60, 60, 1), TuneOptions{Tried: func(Candidate) {
-		if tried++; tried == 3 {
+		tried++
+		if tried == 3 {
 			cancel()
 		}
 	}})
@@ -145,26 +168,38 @@ func TestTuneStopsWhenCancelled(t *testing.T) {
 
 func TestTuneTakesRatingsThatTellNothing(t *testing.T) {
 	t.Parallel()
-	everything, apart := slices.Repeat([][]int32{upTo(5)}, 30), slices.Collect(slices.Chunk(upTo(150), 5))
-	for _, users := range [][][]int32{everything, apart} {
-		starts, members := flatten(users)
-		tuning := tuneOnFakeClock(t, Ratings{Items: 150, Starts: starts, Members: members, Values: make([]float64, 150)}, TuneOptions{})
-		assert.Zero(t, tuning.Best)
-		assert.False(t, tuning.CutShort)
+
+	for name, users := range map[string][][]int32{
+		"all rate the same":  slices.Repeat([][]int32{upTo(5)}, 30),
+		"none share an item": slices.Collect(slices.Chunk(upTo(150), 5)),
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			starts, members := flatten(users)
+			r := Ratings{Items: 150, Starts: starts, Members: members, Values: make([]float64, 150)}
+			tuning := tuneOnFakeClock(t, r, TuneOptions{})
+			assert.Zero(t, tuning.Best)
+			assert.False(t, tuning.CutShort)
+		})
 	}
 }
 
 func TestTuneSaysWhatIsWrong(t *testing.T) {
 	t.Parallel()
+
 	_, err := Tune(t.Context(), tastes(5, 60, 1), TuneOptions{})
 	assert.ErrorIs(t, err, ErrTooLittleData)
+
 	for message, o := range map[string]TuneOptions{
 		"budget is -1s":     {Budget: -time.Second},
 		`measure is "ease"`: {Measures: []Measure{"ease"}},
 		"cannot keep -1":    {Current: Recipe{Keep: -1}},
 		"k is -1":           {Holdout: Holdout{K: -1}},
 	} {
-		_, err := Tune(t.Context(), tastes(60, 60, 1), o)
-		assert.ErrorContains(t, err, message)
+		t.Run(message, func(t *testing.T) {
+			t.Parallel()
+			_, err := Tune(t.Context(), tastes(60, 60, 1), o)
+			assert.ErrorContains(t, err, message)
+		})
 	}
 }

@@ -6,84 +6,111 @@ import (
 	"time"
 )
 
+// These decide how much cross-validation a budget pays for.
 const (
 	maxFolds = 5
 	// A budget of t seconds scores listsPerRootSecond·√t lists for each candidate.
 	listsPerRootSecond = 1000
-	// foldWorkPerSecond is the size that the folds may have in all, for each second of the budget. An item
-	// takes about as long to weigh as itemWork ratings.
-	foldWorkPerSecond, itemWork = 6500, 10
+	// foldWorkPerSecond is the size, in ratings, that all folds may have together for each second of the budget.
+	foldWorkPerSecond = 6500
+	// itemWork is how many ratings an item counts as in the size of a fold.
+	itemWork = 10
 )
 
-// validation is the folds on which a search scores all its candidates.
+// validation is the folds on which a search scores all its candidates (cross-validation).
 type validation struct {
-	folds []*fold
-	slots map[int32]int // numbers the users scored in any fold
-	lists int
+	folds       []*fold
+	userIndexes map[int32]int // numbers, from 0, the users that are scored in any fold
+	lists       int           // the number of users scored, summed over the folds
 }
 
-// newValidation splits the ratings once, and again while users are few and the budget allows.
+// newValidation splits the ratings once, and again for as long as the lists are too few and the budget allows.
 func newValidation(r Ratings, h Holdout, budget time.Duration, workers int) (*validation, error) {
 	seconds := max(budget.Seconds(), 1)
-	wanted := int(listsPerRootSecond * math.Sqrt(seconds))
-	affordable := min(int(foldWorkPerSecond*seconds)/max(len(r.Members)+itemWork*r.Items, 1), maxFolds)
-	v := &validation{slots: map[int32]int{}}
-	for len(v.folds) == 0 || h.Split != SplitByTime && len(v.folds) < affordable && v.lists < wanted {
-		f, err := newFold(r, h, len(v.folds), wanted, Blend, workers)
+	wantedLists := int(listsPerRootSecond * math.Sqrt(seconds))
+
+	foldWork := max(len(r.Members)+itemWork*r.Items, 1)
+	foldLimit := min(max(int(foldWorkPerSecond*seconds)/foldWork, 1), maxFolds)
+	if h.Split == SplitByTime {
+		foldLimit = 1 // Every fold would hold out the same ratings.
+	}
+
+	v := &validation{userIndexes: map[int32]int{}}
+	for len(v.folds) < foldLimit && v.lists < wantedLists {
+		f, err := newFold(r, h, len(v.folds), wantedLists, Blend, workers)
 		if err != nil {
 			return nil, err
 		}
-		f.builder.memory = newBuildMemory()
-		v.folds, v.lists = append(v.folds, f), v.lists+len(f.users)
-		for _, user := range f.users {
-			if _, ok := v.slots[user]; !ok {
-				v.slots[user] = len(v.slots)
-			}
+		f.builder.cache = newStageCache()
+		v.addFold(f)
+	}
+
+	return v, nil
+}
+
+func (v *validation) addFold(f *fold) {
+	v.folds = append(v.folds, f)
+	v.lists += len(f.users)
+
+	for _, user := range f.users {
+		if _, ok := v.userIndexes[user]; !ok {
+			v.userIndexes[user] = len(v.userIndexes)
 		}
 	}
-	return v, nil
 }
 
 // result is how a recipe did on all folds.
 type result struct {
 	accuracy Accuracy
-	gains    []float64 // by slot: the sum of a user's merits
+	byUser   []float64 // by user index: the user's objective, summed over the folds
 }
 
-// score builds and scores a settled recipe on every fold. It keeps what models like the given ones reuse.
-func (v *validation) score(ctx context.Context, r Recipe, retained []model, p progress) (result, error) {
+// scoreRecipe trains and scores a resolved recipe on every fold. First it evicts the cached stages that neither the
+// recipe nor the retained models are made from.
+func (v *validation) scoreRecipe(ctx context.Context, r Recipe, retained []modelSpec, p progress) (result, error) {
+	retained = append(retained, r.spec())
 	for _, f := range v.folds {
-		f.builder.retain(append(retained, r.model()))
+		f.builder.retainStages(retained)
 	}
-	return v.combine(p, func(f *fold, p progress) (scores, error) { return f.try(ctx, r, p) })
+
+	return v.averageFolds(p, func(f *fold, p progress) (foldScores, error) { return f.scoreRecipe(ctx, r, p) })
 }
 
-func (v *validation) baseline(ctx context.Context) (result, error) {
-	return v.combine(nil, func(f *fold, p progress) (scores, error) { return f.score(ctx, recommendNothing, PreferBinary, p) })
+// scoreBaseline scores lists of the most popular items on every fold.
+func (v *validation) scoreBaseline(ctx context.Context) (result, error) {
+	return v.averageFolds(nil, func(f *fold, p progress) (foldScores, error) { return f.scoreBaseline(ctx, p) })
 }
 
-func (v *validation) combine(p progress, score func(*fold, progress) (scores, error)) (result, error) {
-	r := result{gains: make([]float64, len(v.slots))}
+// averageFolds scores each fold, and weighs it by its number of users.
+func (v *validation) averageFolds(p progress, score func(*fold, progress) (foldScores, error)) (result, error) {
+	r := result{byUser: make([]float64, len(v.userIndexes))}
 	for i, f := range v.folds {
-		s, err := score(f, p.step(i, len(v.folds)))
+		scores, err := score(f, p.step(i, len(v.folds)))
 		if err != nil {
 			return result{}, err
 		}
-		r.accuracy.add(f.accuracy(s), float64(len(f.users))/float64(v.lists))
+
+		r.accuracy.addWeighted(f.accuracy(scores), float64(len(f.users))/float64(v.lists))
 		for k, user := range f.users {
-			r.gains[v.slots[user]] += s.users[k].ndcg + s.users[k].recall
+			r.byUser[v.userIndexes[user]] += scores.users[k].objective()
 		}
 	}
+
 	return r, nil
 }
 
-// beats reports whether r's merit is above the other's by more than so many standard errors. Users are
-// compared with themselves, which cancels most of the noise.
+// beats reports whether r's objective is above the other's by more than the given number of standard errors.
+//
+// It is a paired test: each user is compared with the same user, which cancels most of the noise. For n differences d,
+// the standard error of their sum is √(Σd² − (Σd)²/n).
 func (r result) beats(other result, standardErrors float64) bool {
 	var sum, squares float64
-	for slot, gain := range r.gains {
-		difference := gain - other.gains[slot]
-		sum, squares = sum+difference, squares+float64(difference*difference)
+	for user, objective := range r.byUser {
+		difference := objective - other.byUser[user]
+		sum += difference
+		squares += float64(difference * difference)
 	}
-	return sum > standardErrors*math.Sqrt(max(squares-sum*sum/float64(len(r.gains)), 0))
+
+	standardError := math.Sqrt(max(squares-sum*sum/float64(len(r.byUser)), 0))
+	return sum > standardErrors*standardError
 }

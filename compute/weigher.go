@@ -1,94 +1,133 @@
 package compute
 
-import (
-	"sort"
+import "sort"
 
-	"github.com/covisit/covisit/compute/internal/simd"
-)
-
-// formula gives weights to the pairs that share baskets.
-type formula struct {
-	// basketWeights, unless nil, are summed over each pair's shared baskets.
-	basketWeights []float64
-	// plain says that among a row's pairs that share just the same one basket, the weight either falls as
-	// the column gains baskets or stays the same. Most of a giant basket can then be passed over.
-	plain bool
-	// scales, unless nil, rank a row's columns as their weights do when multiplied by their counts, but for
-	// rounding. Only the few columns that could be kept are then weighed. They rise with the rank, unless a
-	// count of 1 never beats a count of 2.
-	scales []float32
-	// forWorker returns a function that sets weights[k] to the weight from row to columns[k]. Without
-	// basketWeights, it finds the pair's count there.
-	forWorker func(w *weigher) func(row int32, columns []int32, weights []float64)
-}
-
-// weigher is one worker's scratch space for applying a formula to rows. Rows and columns are ranks.
+// weigher is one worker's scratch space for building rows of neighbors: it counts a row of C, applies a formula to
+// it, and selects the largest weights. Rows and columns are ranks.
 type weigher struct {
 	*pairCounter
 	formula
 	keep       int
 	minSupport uint32
-	sums       []float64 // by column, like counts; nil without basketWeights
-	columns    []int32   // those whose counts and sums are not zero
-	scanned    bool      // the counts may be above zero anywhere
-	weights    []float64
-	apply      func(row int32, columns []int32, weights []float64)
-	narrow     *[simd.NarrowColumns]uint8 // by column, in place of counts for a row of few baskets; all zero between rows
-	likely     shortlister
-	selector   selector
+	weighRow   weighFunc
+
+	sums        []float64 // by column: the sum of basketWeights over the shared baskets; nil without basketWeights
+	columns     []int32   // the columns whose counts and sums the last row left above zero
+	weights     []float64 // of the columns being weighed, in their order
+	shortlister shortlister
+	selector    selector
 }
 
 func newWeigher(x *pairIndex, f formula, keep, minSupport int) *weigher {
-	w := &weigher{pairCounter: newPairCounter(x), formula: f, keep: keep, minSupport: uint32(minSupport)}
-	w.weights = make([]float64, len(x.items))
+	w := &weigher{
+		pairCounter: newPairCounter(x),
+		formula:     f,
+		keep:        keep,
+		minSupport:  uint32(minSupport),
+		weights:     make([]float64, len(x.items)),
+	}
 	if f.basketWeights != nil {
 		w.sums = make([]float64, len(x.items))
 	}
-	w.apply = f.forWorker(w)
+	w.weighRow = f.newWeighFunc(w.sums)
+
 	return w
 }
 
-// largestWeights returns a row's largest weights above 0 and off the diagonal, by item number, best first.
-// They, and the row's sums, are valid until the next call.
-func (w *weigher) largestWeights(row int32) []candidate {
-	w.forget()
+// countingMethod is a way to count a row. All give the same neighbors, and differ only in speed.
+type countingMethod int
+
+const (
+	notCounted        countingMethod = iota // The row has fewer baskets than any pair must share.
+	countedAroundHuge                       // One huge basket is most of the row, and is not read through.
+	countedNarrow                           // By increments of bytes, tracking the columns.
+	countedSparse                           // By increments, tracking the columns.
+	countedDense                            // By tiles and increments, and then a scan of all columns.
+)
+
+// methodFor returns the fastest way to count a row that the formula allows.
+func (w *weigher) methodFor(row int32) countingMethod {
 	if len(w.holders(row)) < int(w.minSupport) {
-		return nil
+		return notCounted
 	}
-	if giant, ok := w.dominantGiant(row); ok && w.plain {
-		w.gatherAroundGiant(row, giant)
-	} else if w.scales != nil {
-		return w.weigh(row, w.gatherLikely(row))
-	} else {
-		w.gather(row)
+
+	_, dominated := w.dominantHugeBasket(row)
+	switch {
+	case dominated && w.favorsRare:
+		return countedAroundHuge
+	case w.scales != nil && w.isNarrow(row):
+		return countedNarrow
+	case w.isSparse(row):
+		return countedSparse
+	default:
+		return countedDense
 	}
-	w.dropUnsupported(row)
-	if w.basketWeights == nil {
-		copyCounts(w.weights, w.columns, w.counts)
-	}
-	return w.weigh(row, w.columns)
 }
 
-func (w *weigher) weigh(row int32, columns []int32) []candidate {
+func (w *weigher) isCountedDense(row int32) bool { return w.methodFor(row) == countedDense }
+
+// largestWeights returns a row's largest weights above 0 and off the diagonal, best first, with items rather than
+// ranks. They, and w.sums, are valid until the next call.
+func (w *weigher) largestWeights(row int32) []sortKey {
+	w.zeroLastRow()
+
+	var columns []int32
+	switch method := w.methodFor(row); {
+	case method == notCounted:
+		return nil
+	case method != countedAroundHuge && w.scales != nil:
+		columns = w.shortlistRow(row, method)
+	default:
+		columns = w.listRow(row, method)
+	}
+
 	weights := w.weights[:len(columns)]
-	w.apply(row, columns, weights)
+	w.weighRow(row, columns, weights)
+
 	return w.selector.best(columns, weights, w.items, w.keep)
 }
 
-func (w *weigher) gather(row int32) {
-	if w.isSparse(row) {
-		w.columns = w.countSparse(row, noBasket, 1)
-	} else {
-		w.countDense(row)
-		w.columns = nonZero(w.counts, w.tracked)
+// zeroLastRow zeroes the counts and sums that listRow left behind.
+func (w *weigher) zeroLastRow() {
+	if len(w.columns) > 0 {
+		zeroColumns(w.counts, w.columns)
+		if w.sums != nil {
+			zeroColumns(w.sums, w.columns)
+		}
 	}
-	w.sum(row, noBasket)
+
+	w.columns = nil
 }
 
-func (w *weigher) sum(row, except int32) {
+// listRow counts a row, and returns the columns to weigh. It leaves their sums in w.sums or, under a formula without
+// basket weights, their counts in w.weights.
+func (w *weigher) listRow(row int32, method countingMethod) []int32 {
+	switch method {
+	case countedAroundHuge:
+		w.countAroundHugeBasket(row)
+	case countedSparse:
+		w.columns = w.countSparse(row, noBasket, 1)
+		w.sumBasketWeights(row, noBasket)
+	default:
+		w.countDense(row, w.isCountedDense)
+		w.columns = nonZeroColumns(w.counts, w.tracked)
+		w.sumBasketWeights(row, noBasket)
+	}
+
+	w.dropUnsupported(row)
+	if w.sums == nil {
+		copyCounts(w.weights, w.columns, w.counts)
+	}
+
+	return w.columns
+}
+
+// sumBasketWeights adds the weight of each of a row's baskets but one, which may be noBasket, to its members' sums.
+func (w *weigher) sumBasketWeights(row, except int32) {
 	if w.sums == nil {
 		return
 	}
+
 	for _, basket := range w.holders(row) {
 		if basket != except {
 			addToEach(w.sums, w.ranked.row(basket), w.basketWeights[basket])
@@ -96,99 +135,89 @@ func (w *weigher) sum(row, except int32) {
 	}
 }
 
-// gatherAroundGiant takes, of the columns that share only the giant with the row, those that could be kept:
-// the rarest, and the lowest in case they all tie.
-func (w *weigher) gatherAroundGiant(row, giant int32) {
-	w.columns = w.countSparse(row, giant, 1)
-	w.sum(row, giant)
-	share := func(column int32) {
-		w.counts[column]++
-		if w.sums != nil {
-			w.sums[column] += w.basketWeights[giant]
-		}
-	}
-	inGiant := w.giants[giant]
-	for _, column := range w.columns {
-		if inGiant.bit(column) == 1 {
-			share(column)
-		}
-	}
-	take := func(column int32) {
-		if w.counts[column] == 0 {
-			share(column)
-			w.columns = append(w.columns, column)
-		}
-	}
-	enough := len(w.columns) + w.keep + 1
-	for rest := w.ranked.row(giant); len(rest) > 0 && len(w.columns) < enough; {
-		fewest := len(w.holders(rest[len(rest)-1]))
-		rarest := sort.Search(len(rest), func(i int) bool { return len(w.holders(rest[i])) == fewest })
-		for i := rarest; i < len(rest) && len(w.columns) < enough; i++ {
-			take(rest[i])
-		}
-		rest = rest[:rarest]
-	}
-	members := w.baskets.members.row(giant)
-	for _, item := range members[:min(len(members), w.keep+1)] {
-		take(w.ranks[item])
-	}
-}
-
-// dropUnsupported forgets the diagonal, and the columns that share too few baskets.
-func (w *weigher) dropUnsupported(row int32) {
-	counts, columns, minSupport, n := w.counts, w.columns, w.minSupport, 0
-	counts[row] = 0
-	for _, column := range columns {
-		if counts[column] >= minSupport {
-			columns[n] = column
-			n++
-			continue
-		}
-		counts[column] = 0
-		if w.sums != nil {
-			w.sums[column] = 0
-		}
-	}
-	w.columns = columns[:n]
-}
-
-func (w *weigher) forget() {
-	if w.scanned {
-		clear(w.counts)
-	}
-	zeroCells(w.counts, w.columns)
-	if w.sums != nil {
-		zeroCells(w.sums, w.columns)
-	}
-	w.columns, w.scanned = nil, false
-}
-
-// zeroCells zeroes a slice that is zero already but for the given cells.
-func zeroCells[T uint32 | float64](all []T, cells []int32) {
-	if len(cells) > len(all)/24 {
-		clear(all)
-		return
-	}
-	for _, cell := range cells {
-		all[cell] = 0
-	}
-}
-
-// nonZero lists the counters that are not zero in buffer, which must be longer than counts.
-//
-//go:noinline
-func nonZero(counts []uint32, buffer []int32) []int32 {
-	n := 0
-	for column, count := range counts {
-		buffer[n] = int32(column)
-		n += int(-uint64(count) >> 63) // a branch would be unpredictable
-	}
-	return buffer[:n]
-}
-
 //go:noinline
 func addToEach(sums []float64, columns []int32, value float64) {
 	for _, column := range columns {
 		sums[column] += value
 	}
+}
+
+// countAroundHugeBasket counts a row that has a dominant huge basket, without reading that basket through. Otherwise
+// one basket of n items would cost n² increments. It needs a formula that favors rare items.
+func (w *weigher) countAroundHugeBasket(row int32) {
+	huge, _ := w.dominantHugeBasket(row)
+
+	// The columns that the other baskets touch are looked up in the huge one.
+	w.columns = w.countSparse(row, huge, 1)
+	w.sumBasketWeights(row, huge)
+	inHuge := w.hugeBaskets[huge]
+	for _, column := range w.columns {
+		if inHuge.bit(column) == 1 {
+			w.countShared(column, huge)
+		}
+	}
+
+	// All its other members share just that basket with the row, so the best of them are the rarest or, if the formula
+	// makes them all tie, the lowest items. One more than keep are listed, since the row's own item may be among them.
+	w.listRarest(huge, w.keep+1)
+	members := w.baskets.members.row(huge)
+	for _, item := range members[:min(len(members), w.keep+1)] {
+		w.listIfNew(w.ranks[item], huge)
+	}
+}
+
+// listRarest adds to w.columns the n rarest members of a basket that are not listed yet. Among members that are
+// equally rare it takes the lowest items, since those win ties.
+func (w *weigher) listRarest(basket int32, n int) {
+	enough := len(w.columns) + n
+
+	// The ranks ascend, so the rarest members are a run at the end, and within that run the items ascend.
+	remaining := w.ranked.row(basket)
+	for len(remaining) > 0 && len(w.columns) < enough {
+		fewest := len(w.holders(remaining[len(remaining)-1]))
+		runStart := sort.Search(len(remaining), func(i int) bool { return len(w.holders(remaining[i])) == fewest })
+
+		for i := runStart; i < len(remaining) && len(w.columns) < enough; i++ {
+			w.listIfNew(remaining[i], basket)
+		}
+		remaining = remaining[:runStart]
+	}
+}
+
+// listIfNew lists a column as one that shares just the given basket with the row, unless it is listed already.
+func (w *weigher) listIfNew(column, basket int32) {
+	if w.counts[column] == 0 {
+		w.countShared(column, basket)
+		w.columns = append(w.columns, column)
+	}
+}
+
+// countShared counts one basket that a column shares with the row.
+func (w *weigher) countShared(column, basket int32) {
+	w.counts[column]++
+	if w.sums != nil {
+		w.sums[column] += w.basketWeights[basket]
+	}
+}
+
+// dropUnsupported takes the diagonal, and the columns that share too few baskets, out of w.columns and zeroes them.
+func (w *weigher) dropUnsupported(row int32) {
+	counts, columns, minSupport := w.counts, w.columns, w.minSupport
+	counts[row] = 0
+
+	kept := 0
+	for _, column := range columns {
+		if counts[column] >= minSupport {
+			columns[kept] = column
+			kept++
+			continue
+		}
+
+		counts[column] = 0
+		if w.sums != nil {
+			w.sums[column] = 0
+		}
+	}
+
+	w.columns = columns[:kept]
 }

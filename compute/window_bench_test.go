@@ -13,10 +13,12 @@ func skewedTokens(words, length int) []int32 {
 	zipf, numbers := rand.NewZipf(random, 1.1, 2, uint64(words-1)), random.Perm(words)
 	tokens := make([]int32, length)
 	for i := range tokens {
-		if tokens[i] = int32(numbers[zipf.Uint64()]); i%12 == 11 {
+		tokens[i] = int32(numbers[zipf.Uint64()])
+		if i%12 == 11 {
 			tokens[i] = TokenBreak
 		}
 	}
+
 	return tokens
 }
 
@@ -32,6 +34,7 @@ func BenchmarkWordPairs(b *testing.B) {
 			require.NoError(b, err)
 		}
 	})
+
 	b.Run("count 40 novels", func(b *testing.B) {
 		tokens := skewedTokens(words, 40*len(tokens))
 		for b.Loop() {
@@ -39,6 +42,7 @@ func BenchmarkWordPairs(b *testing.B) {
 			require.NoError(b, err)
 		}
 	})
+
 	b.Run("strongest", func(b *testing.B) {
 		for b.Loop() {
 			_, err := p.Strongest(b.Context(), CollocationQuery{Sort: ByLLR, Limit: 100})

@@ -10,7 +10,7 @@ import (
 // that it has. It is immutable and safe for concurrent use.
 type WordPairs struct {
 	cells          matrix  // each word's neighbors, ascending
-	counts         []int32 // by cell
+	counts         []int32 // N, by cell: a cell is an index in cells.columns
 	totals         []int64 // R, by word
 	neighborTotals []int64 // K, by word
 	grandTotal     int64   // T
@@ -25,6 +25,7 @@ func NewWordPairs(starts []int, neighbors, counts []int32, totals []int64) (*Wor
 		return nil, fmt.Errorf("malformed word pairs: %w", err)
 	}
 	p.sumTotals()
+
 	return p, nil
 }
 
@@ -32,6 +33,7 @@ func (p *WordPairs) check() error {
 	if err := p.cells.check(len(p.totals), "word", "neighbor"); err != nil {
 		return err
 	}
+
 	switch {
 	case p.cells.rows() != len(p.totals):
 		return fmt.Errorf("there are %d rows but %d totals", p.cells.rows(), len(p.totals))
@@ -40,12 +42,19 @@ func (p *WordPairs) check() error {
 	case p.Len() > math.MaxInt32:
 		return fmt.Errorf("there are %d pairs: the most is %d", p.Len(), math.MaxInt32)
 	}
-	room := int64(math.MaxInt64)
+
+	return p.checkRows()
+}
+
+// checkRows returns an error unless every row ascends, has positive counts, and has a total that covers them.
+func (p *WordPairs) checkRows() error {
+	room := int64(math.MaxInt64) // what the grand total can still take without overflowing
 	for word, total := range p.totals {
 		neighbors, counts := p.Row(int32(word))
 		if !slices.IsSorted(neighbors) {
 			return fmt.Errorf("the neighbors of word %d must ascend", word)
 		}
+
 		var sum int64
 		for _, count := range counts {
 			if count < 1 {
@@ -53,19 +62,23 @@ func (p *WordPairs) check() error {
 			}
 			sum += int64(count)
 		}
+
 		if total < sum || total > room {
 			return fmt.Errorf("word %d has a total of %d: it must be from %d to %d", word, total, sum, room)
 		}
 		room -= total
 	}
+
 	return nil
 }
 
+// sumTotals works out K and T.
 func (p *WordPairs) sumTotals() {
 	p.neighborTotals = make([]int64, len(p.totals))
 	for cell, neighbor := range p.cells.columns {
 		p.neighborTotals[neighbor] += int64(p.counts[cell])
 	}
+
 	for _, total := range p.totals {
 		p.grandTotal += total
 	}

@@ -18,6 +18,7 @@ func naiveWordPairs(words int, tokens []int32, o WindowOptions) [][]int64 {
 	for word := range counts {
 		counts[word] = make([]int64, words+1)
 	}
+
 	for i, word := range tokens {
 		for j, neighbor := range tokens {
 			switch {
@@ -30,6 +31,7 @@ func naiveWordPairs(words int, tokens []int32, o WindowOptions) [][]int64 {
 			}
 		}
 	}
+
 	return counts
 }
 
@@ -37,7 +39,11 @@ func drawWordPairs(t *rapid.T) (*WordPairs, [][]int64) {
 	words := rapid.IntRange(1, 9).Draw(t, "words")
 	tokens := rapid.SliceOfN(rapid.Int32Range(TokenBlank, int32(words-1)), 0, 80).Draw(t, "tokens")
 	reach := rapid.SampledFrom([]int{0, 1, 2, 5, math.MaxInt})
-	o := WindowOptions{Left: reach.Draw(t, "left"), Right: reach.Draw(t, "right"), Workers: rapid.IntRange(0, 3).Draw(t, "workers")}
+	o := WindowOptions{
+		Left:    reach.Draw(t, "left"),
+		Right:   reach.Draw(t, "right"),
+		Workers: rapid.IntRange(0, 3).Draw(t, "workers"),
+	}
 	p, err := CountWordPairs(context.Background(), words, tokens, o)
 	require.NoError(t, err)
 	return p, naiveWordPairs(words, tokens, o)
@@ -47,15 +53,18 @@ func sumOf(counts []int64) (sum int64) {
 	for _, count := range counts {
 		sum += count
 	}
+
 	return sum
 }
 
 func TestWordPairsFollowTheDefinitions(t *testing.T) {
 	t.Parallel()
+
 	rapid.Check(t, func(t *rapid.T) {
 		p, counts := drawWordPairs(t)
 		all, cells := sumOf(slices.Concat(counts...)), 0
 		require.Equal(t, all, p.GrandTotal())
+
 		for neighbor := range int32(len(counts)) {
 			var column int64
 			for _, row := range counts {
@@ -73,10 +82,11 @@ func TestWordPairsFollowTheDefinitions(t *testing.T) {
 				n, r, k := float64(count), float64(p.Total(word)), float64(column)
 				e := r * k / float64(all)
 				llr := naiveLLR(contingency{count, p.Total(word), column, all})
-				require.InDeltaSlice(t,
-					[]float64{n, n / r, math.Log2(n / e), 14 + math.Log2(2*n/(r+k)), (n - e) / math.Sqrt(n), llr}, figuresOf(got), 1e-9)
+				want := []float64{n, n / r, math.Log2(n / e), 14 + math.Log2(2*n/(r+k)), (n - e) / math.Sqrt(n), llr}
+				require.InDeltaSlice(t, want, figuresOf(got), 1e-9)
 			}
 		}
+
 		require.Equal(t, cells, p.Len())
 	})
 }
@@ -88,6 +98,7 @@ func figuresOf(c Collocation) []float64 {
 
 func TestCollocationsRankAsAFullSortDoes(t *testing.T) {
 	t.Parallel()
+
 	rapid.Check(t, func(t *rapid.T) {
 		p, counts := drawWordPairs(t)
 		q := CollocationQuery{
@@ -96,7 +107,9 @@ func TestCollocationsRankAsAFullSortDoes(t *testing.T) {
 			Limit:    rapid.SampledFrom([]int{0, 1, 2, 7, math.MaxInt}).Draw(t, "limit"),
 		}
 		check := func(all, got []Collocation) {
-			slices.SortStableFunc(all, func(a, b Collocation) int { return cmp.Compare(figuresOf(b)[q.Sort], figuresOf(a)[q.Sort]) })
+			slices.SortStableFunc(all, func(a, b Collocation) int {
+				return cmp.Compare(figuresOf(b)[q.Sort], figuresOf(a)[q.Sort])
+			})
 			want := all[:min(len(all), q.Limit)]
 			require.True(t, slices.Equal(want, got), "want %v, got %v", want, got)
 		}
@@ -111,6 +124,7 @@ func TestCollocationsRankAsAFullSortDoes(t *testing.T) {
 			all = append(all, row...)
 			check(row, p.Neighbors(word, q))
 		}
+
 		strongest, err := p.Strongest(context.Background(), q)
 		require.NoError(t, err)
 		check(all, strongest)
@@ -120,6 +134,7 @@ func TestCollocationsRankAsAFullSortDoes(t *testing.T) {
 // A large vocabulary has rows both short enough to sort and long enough for the bitset.
 func TestStoredWordPairsRestore(t *testing.T) {
 	t.Parallel()
+
 	const words = 300_000
 	p, err := CountWordPairs(t.Context(), words, skewedTokens(words, 50_000), WindowOptions{Left: 1, Right: 3})
 	require.NoError(t, err)
@@ -131,6 +146,7 @@ func TestStoredWordPairsRestore(t *testing.T) {
 		neighbors, counts, totals = append(neighbors, n...), append(counts, c...), append(totals, p.Total(word))
 		starts = append(starts, len(neighbors))
 	}
+
 	restored, err := NewWordPairs(starts, neighbors, counts, totals)
 	require.NoError(t, err)
 	assert.Equal(t, p, restored)
@@ -139,6 +155,7 @@ func TestStoredWordPairsRestore(t *testing.T) {
 
 func TestNewWordPairsRefusesMalformedRows(t *testing.T) {
 	t.Parallel()
+
 	for message, p := range map[string]struct {
 		starts            []int
 		neighbors, counts []int32
@@ -153,13 +170,17 @@ func TestNewWordPairsRefusesMalformedRows(t *testing.T) {
 		"a total of 1":             {[]int{0, 1}, []int32{0}, []int32{2}, []int64{1}},
 		"from 0 to 0":              {[]int{0, 0, 0}, nil, nil, []int64{math.MaxInt64, 1}},
 	} {
-		_, err := NewWordPairs(p.starts, p.neighbors, p.counts, p.totals)
-		assert.ErrorContains(t, err, message)
+		t.Run(message, func(t *testing.T) {
+			t.Parallel()
+			_, err := NewWordPairs(p.starts, p.neighbors, p.counts, p.totals)
+			assert.ErrorContains(t, err, message)
+		})
 	}
 }
 
 func TestCountWordPairsRefuses(t *testing.T) {
 	t.Parallel()
+
 	const limit = 5
 	o := WindowOptions{Left: 2, Right: 2}
 	for message, tokens := range map[string][]int32{
@@ -168,15 +189,20 @@ func TestCountWordPairsRefuses(t *testing.T) {
 		"occurs over 5 times":    {0, 0, 0},
 		"over 5 different pairs": {0, 1, 2},
 	} {
-		_, err := countWordPairs(t.Context(), 3, tokens, o, limit)
-		assert.ErrorContains(t, err, message)
+		t.Run(message, func(t *testing.T) {
+			t.Parallel()
+			_, err := countWordPairs(t.Context(), 3, tokens, o, limit)
+			assert.ErrorContains(t, err, message)
+		})
 	}
+
 	_, err := CountWordPairs(t.Context(), 1, nil, WindowOptions{Left: -1})
 	assert.ErrorContains(t, err, "negative")
 }
 
 func TestWordPairsReportProgressAndStop(t *testing.T) {
 	t.Parallel()
+
 	const words = 1000
 	tokens, done := skewedTokens(words, 10_000), 0.0
 	p, err := CountWordPairs(t.Context(), words, tokens, WindowOptions{Left: 2, Progress: func(d float64) { done = d }})
@@ -186,6 +212,7 @@ func TestWordPairsReportProgressAndStop(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	_, err = CountWordPairs(ctx, words, tokens, WindowOptions{Left: 2, Progress: func(float64) { cancel() }})
 	assert.ErrorIs(t, err, context.Canceled)
+
 	_, err = p.Strongest(ctx, CollocationQuery{Limit: 1})
 	assert.ErrorIs(t, err, context.Canceled)
 }

@@ -11,6 +11,7 @@ func BenchmarkSumTiles(b *testing.B) {
 	for i := range rows {
 		rows[i] = rand.Int32N(int32(len(tiles)))
 	}
+
 	slices.Sort(rows)
 	for name := range paths {
 		b.Run(name, func(b *testing.B) {

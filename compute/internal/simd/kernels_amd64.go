@@ -17,29 +17,29 @@ func sumTilesAVX2(counts *uint32, tiles *byte, rows []int32)
 // incrementAMD64 is incrementPortable without its checks of bounds.
 //
 //go:noescape
-func incrementAMD64(counts *uint8, tracked *int32, starts []int, columns []uint16, rows []int32, level uint8) int
+func incrementAMD64(counts *uint8, tracked *int32, starts []int, columns []uint16, rows []int32, trackAt uint8) int
 
-// gradeAllAVX2 is gradeAllPortable, given least-1.
+// estimateAllAVX2 is estimateAllPortable, given minCount-1.
 //
 //go:noescape
-func gradeAllAVX2(grades []int32, counts []uint32, scales []float32, tooFew uint32)
+func estimateAllAVX2(estimates []int32, counts []uint32, scales []float32, tooFew uint32)
 
-// foldAVX2 is foldPortable.
+// groupMaximaAVX2 is groupMaximaPortable.
 //
 //go:noescape
-func foldAVX2(maxima []int32, grades []int32)
+func groupMaximaAVX2(maxima []int32, estimates []int32)
 
 // countAboveAVX2 is countAbovePortable.
 //
 //go:noescape
-func countAboveAVX2(grades []int32, bar int32) int
+func countAboveAVX2(estimates []int32, threshold int32) int
 
 // aboveAVX2 is abovePortable.
 //
 //go:noescape
-func aboveAVX2(places []int32, grades []int32, bar int32, setBits *uint8) int
+func aboveAVX2(indexes []int32, estimates []int32, threshold int32, setBits *uint8) int
 
-// ranksAVX2 counts, for each key, the keys that are smaller. Unlike a sort, that takes no branch.
+// countSmallerAVX2 sets ranks[i] to the number of keys below keys[i].
 //
 //go:noescape
-func ranksAVX2(ranks []int32, keys []int32)
+func countSmallerAVX2(ranks []int32, keys []int32)

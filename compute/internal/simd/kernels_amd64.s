@@ -1055,7 +1055,7 @@ rest32test:
 	VZEROUPPER
 	RET
 
-// func incrementAMD64(counts *uint8, tracked *int32, starts []int, columns []uint16, rows []int32, level uint8) int
+// func incrementAMD64(counts *uint8, tracked *int32, starts []int, columns []uint16, rows []int32, trackAt uint8) int
 // Requires: CMOV, MMX+
 TEXT ·incrementAMD64(SB), NOSPLIT, $0-104
 	MOVQ    counts+0(FP), AX
@@ -1064,7 +1064,7 @@ TEXT ·incrementAMD64(SB), NOSPLIT, $0-104
 	MOVQ    columns_base+40(FP), BX
 	MOVQ    rows_base+64(FP), SI
 	MOVQ    rows_len+72(FP), DI
-	MOVBLZX level+88(FP), R8
+	MOVBLZX trackAt+88(FP), R8
 	XORQ    R9, R9
 	XORQ    R10, R10
 	JMP     rowtest
@@ -1134,16 +1134,16 @@ rowtest:
 	MOVQ R9, ret+96(FP)
 	RET
 
-// func gradeAllAVX2(grades []int32, counts []uint32, scales []float32, tooFew uint32)
+// func estimateAllAVX2(estimates []int32, counts []uint32, scales []float32, tooFew uint32)
 // Requires: AVX, AVX2
-TEXT ·gradeAllAVX2(SB), NOSPLIT, $0-76
-	MOVQ         grades_base+0(FP), AX
+TEXT ·estimateAllAVX2(SB), NOSPLIT, $0-76
+	MOVQ         estimates_base+0(FP), AX
 	MOVQ         counts_base+24(FP), CX
 	MOVQ         scales_base+48(FP), DX
 	MOVL         tooFew+72(FP), BX
 	VMOVD        BX, X0
 	VPBROADCASTD X0, Y0
-	MOVQ         grades_len+8(FP), BX
+	MOVQ         estimates_len+8(FP), BX
 	XORQ         SI, SI
 	JMP          nexttest
 
@@ -1180,17 +1180,17 @@ nexttest:
 	VZEROUPPER
 	RET
 
-// func foldAVX2(maxima []int32, grades []int32)
+// func groupMaximaAVX2(maxima []int32, estimates []int32)
 // Requires: AVX, AVX2
-TEXT ·foldAVX2(SB), NOSPLIT, $0-48
+TEXT ·groupMaximaAVX2(SB), NOSPLIT, $0-48
 	MOVQ maxima_base+0(FP), AX
 	MOVQ maxima_len+8(FP), CX
-	MOVQ grades_base+24(FP), DX
-	MOVQ grades_len+32(FP), BX
+	MOVQ estimates_base+24(FP), DX
+	MOVQ estimates_len+32(FP), BX
 	XORQ SI, SI
-	JMP  stretchtest
+	JMP  blocktest
 
-stretch:
+block:
 	VXORPS X0, X0, X0
 	VXORPS X1, X1, X1
 	VXORPS X2, X2, X2
@@ -1214,22 +1214,22 @@ nexttest:
 	VMOVDQU Y3, 96(AX)(SI*4)
 	ADDQ    $0x20, SI
 
-stretchtest:
+blocktest:
 	CMPQ SI, CX
-	JL   stretch
+	JL   block
 	VZEROUPPER
 	RET
 
-// func countAboveAVX2(grades []int32, bar int32) int
+// func countAboveAVX2(estimates []int32, threshold int32) int
 // Requires: AVX, AVX2
 TEXT ·countAboveAVX2(SB), NOSPLIT, $0-40
-	MOVQ         grades_base+0(FP), AX
-	MOVL         bar+24(FP), CX
+	MOVQ         estimates_base+0(FP), AX
+	MOVL         threshold+24(FP), CX
 	VMOVD        CX, X0
 	VPBROADCASTD X0, Y0
 	VXORPS       X1, X1, X1
 	VXORPS       X2, X2, X2
-	MOVQ         grades_len+8(FP), CX
+	MOVQ         estimates_len+8(FP), CX
 	XORQ         DX, DX
 	JMP          nexttest
 
@@ -1261,13 +1261,13 @@ nexttest:
 	VZEROUPPER
 	RET
 
-// func aboveAVX2(places []int32, grades []int32, bar int32, setBits *uint8) int
+// func aboveAVX2(indexes []int32, estimates []int32, threshold int32, setBits *uint8) int
 // Requires: AVX, AVX2, POPCNT
 TEXT ·aboveAVX2(SB), NOSPLIT, $0-72
-	MOVQ         places_base+0(FP), AX
-	MOVQ         grades_base+24(FP), CX
+	MOVQ         indexes_base+0(FP), AX
+	MOVQ         estimates_base+24(FP), CX
 	MOVQ         setBits+56(FP), DX
-	MOVL         bar+48(FP), BX
+	MOVL         threshold+48(FP), BX
 	VMOVD        BX, X0
 	VPBROADCASTD X0, Y0
 	MOVL         $0x00000008, BX
@@ -1275,7 +1275,7 @@ TEXT ·aboveAVX2(SB), NOSPLIT, $0-72
 	VPBROADCASTD X1, Y1
 	VXORPS       X2, X2, X2
 	XORQ         BX, BX
-	MOVQ         grades_len+32(FP), SI
+	MOVQ         estimates_len+32(FP), SI
 	XORQ         DI, DI
 	JMP          nexttest
 
@@ -1325,16 +1325,16 @@ nexttest:
 	VZEROUPPER
 	RET
 
-// func ranksAVX2(ranks []int32, keys []int32)
+// func countSmallerAVX2(ranks []int32, keys []int32)
 // Requires: AVX, AVX2
-TEXT ·ranksAVX2(SB), NOSPLIT, $0-48
+TEXT ·countSmallerAVX2(SB), NOSPLIT, $0-48
 	MOVQ ranks_base+0(FP), AX
 	MOVQ keys_base+24(FP), CX
 	MOVQ keys_len+32(FP), DX
 	XORQ BX, BX
-	JMP  stretchtest
+	JMP  blocktest
 
-stretch:
+block:
 	VXORPS  X0, X0, X0
 	VXORPS  X1, X1, X1
 	VXORPS  X2, X2, X2
@@ -1367,8 +1367,8 @@ othertest:
 	VMOVDQU Y3, 96(AX)(BX*4)
 	ADDQ    $0x20, BX
 
-stretchtest:
+blocktest:
 	CMPQ BX, DX
-	JL   stretch
+	JL   block
 	VZEROUPPER
 	RET

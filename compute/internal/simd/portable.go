@@ -5,15 +5,26 @@ import (
 	"slices"
 )
 
+// sumTilesPortable is [SumTiles] for at most 255 rows. It uses each uint64 as eight counters of a byte (SIMD within a
+// register), and goes through the tiles eight bytes at a time.
 func sumTilesPortable(counts *[TileColumns]uint32, tiles []Tile, rows []int32) {
-	const lowBits = 0x0101010101010101
+	const lowBits = 0x0101010101010101 // bit 0 of each byte
+
 	for at := 0; at < tileBytes; at += 8 {
-		var s0, s1, s2, s3, s4, s5, s6, s7 uint64 // Not an array, which would stay out of registers.
+		// Each of these counts one bit of the eight bytes. An array would not be kept in registers.
+		var s0, s1, s2, s3, s4, s5, s6, s7 uint64
 		for _, row := range rows {
-			w := binary.LittleEndian.Uint64(tiles[row][at:])
-			s0, s1, s2, s3 = s0+w&lowBits, s1+w>>1&lowBits, s2+w>>2&lowBits, s3+w>>3&lowBits
-			s4, s5, s6, s7 = s4+w>>4&lowBits, s5+w>>5&lowBits, s6+w>>6&lowBits, s7+w>>7&lowBits
+			word := binary.LittleEndian.Uint64(tiles[row][at:])
+			s0 += word & lowBits
+			s1 += word >> 1 & lowBits
+			s2 += word >> 2 & lowBits
+			s3 += word >> 3 & lowBits
+			s4 += word >> 4 & lowBits
+			s5 += word >> 5 & lowBits
+			s6 += word >> 6 & lowBits
+			s7 += word >> 7 & lowBits
 		}
+
 		for bit, sums := range [...]uint64{s0, s1, s2, s3, s4, s5, s6, s7} {
 			for i := range 8 {
 				counts[bit*tileBytes+at+i] += uint32(uint8(sums >> (8 * i)))
@@ -22,55 +33,63 @@ func sumTilesPortable(counts *[TileColumns]uint32, tiles []Tile, rows []int32) {
 	}
 }
 
-func incrementPortable(counts *[NarrowColumns]uint8, tracked *[NarrowColumns + 1]int32, starts []int, columns []uint16, rows []int32, level uint8) int {
+// incrementPortable is [Increment], but returns how many columns it tracked.
+func incrementPortable(
+	counts *[NarrowColumns]uint8, tracked *[NarrowColumns + 1]int32,
+	starts []int, columns []uint16, rows []int32, trackAt uint8,
+) int {
 	n := 0
 	for _, row := range rows {
 		for _, column := range columns[starts[row]:starts[row+1]] {
 			count := counts[column] + 1
-			counts[column], tracked[n] = count, int32(column)
-			n += int((uint64(count^level) - 1) >> 63) // a branch would be unpredictable
+			counts[column] = count
+			tracked[n] = int32(column)
+			n += int((uint64(count^trackAt) - 1) >> 63) // 1 if they are equal, without a branch
 		}
 	}
+
 	return n
 }
 
-func gradeAllPortable(grades []int32, counts []uint32, scales []float32, least uint32) {
-	for i := range grades {
+func estimateAllPortable(estimates []int32, counts []uint32, scales []float32, minCount uint32) {
+	for i := range estimates {
 		count := counts[i]
-		if count < least {
+		if count < minCount {
 			count = 0
 		}
-		grades[i] = Grade(count, scales[i])
+		estimates[i] = Estimate(count, scales[i])
 	}
 }
 
-func foldPortable(maxima, grades []int32) {
+func groupMaximaPortable(maxima, estimates []int32) {
 	clear(maxima)
-	for part := range slices.Chunk(grades, len(maxima)) {
-		for i, grade := range part {
-			maxima[i] = max(maxima[i], grade)
+	for chunk := range slices.Chunk(estimates, len(maxima)) {
+		for i, estimate := range chunk {
+			maxima[i] = max(maxima[i], estimate)
 		}
 	}
 }
 
-func countAbovePortable(grades []int32, bar int32) int {
+func countAbovePortable(estimates []int32, threshold int32) int {
 	n := 0
-	for _, grade := range grades {
-		n += int(uint64(int64(bar)-int64(grade)) >> 63) // a branch would be unpredictable
+	for _, estimate := range estimates {
+		n += exceeds(estimate, threshold)
 	}
+
 	return n
 }
 
-func abovePortable(places, grades []int32, bar int32) int {
+// abovePortable is [Above], but returns how many indexes it listed. It writes every index, and keeps one only by moving
+// past it.
+func abovePortable(indexes, estimates []int32, threshold int32) int {
 	n := 0
-	for place, grade := range grades {
-		places[n] = int32(place)
-		n += int(uint64(int64(bar)-int64(grade)) >> 63)
+	for i, estimate := range estimates {
+		indexes[n] = int32(i)
+		n += exceeds(estimate, threshold)
 	}
+
 	return n
 }
 
-func sortPortable(sorted, keys []int32) {
-	copy(sorted, keys)
-	slices.Sort(sorted[:len(keys)])
-}
+// exceeds returns 1 if a > b and otherwise 0. It takes the sign of b − a, since a branch would often be mispredicted.
+func exceeds(a, b int32) int { return int(uint64(int64(b)-int64(a)) >> 63) }

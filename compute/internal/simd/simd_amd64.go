@@ -9,11 +9,12 @@ import "golang.org/x/sys/cpu"
 var (
 	// Vectors reports whether vector code is in use.
 	Vectors = cpu.X86.HasAVX2 && cpu.X86.HasPOPCNT
-	// wide is for tiles alone, since some processors slow down while they run AVX-512.
-	wide = Vectors && cpu.X86.HasAVX512F && cpu.X86.HasAVX512BW
+	// useAVX512 is for tiles alone, since some processors slow down while they run AVX-512.
+	useAVX512 = Vectors && cpu.X86.HasAVX512F && cpu.X86.HasAVX512BW
 )
 
-// setBits lists the set bits of each byte, for a processor that cannot compress a vector by a mask.
+// setBits lists, for each byte, the positions of its set bits. With it, AVX2 can turn the mask of a comparison into
+// indexes, for which it has no instruction.
 var setBits = func() (table [256][8]uint8) {
 	for mask := range table {
 		n := 0
@@ -24,12 +25,13 @@ var setBits = func() (table [256][8]uint8) {
 			}
 		}
 	}
+
 	return table
 }()
 
 func sumTiles(counts *[TileColumns]uint32, tiles []Tile, rows []int32) {
 	switch {
-	case wide:
+	case useAVX512:
 		sumTilesAVX512(&counts[0], &tiles[0][0], rows)
 	case Vectors:
 		sumTilesAVX2(&counts[0], &tiles[0][0], rows)
@@ -38,51 +40,44 @@ func sumTiles(counts *[TileColumns]uint32, tiles []Tile, rows []int32) {
 	}
 }
 
-func increment(counts *[NarrowColumns]uint8, tracked *[NarrowColumns + 1]int32, starts []int, columns []uint16, rows []int32, level uint8) int {
+func increment(
+	counts *[NarrowColumns]uint8, tracked *[NarrowColumns + 1]int32,
+	starts []int, columns []uint16, rows []int32, trackAt uint8,
+) int {
 	if Vectors {
-		return incrementAMD64(&counts[0], &tracked[0], starts, columns, rows, level)
+		return incrementAMD64(&counts[0], &tracked[0], starts, columns, rows, trackAt)
 	}
-	return incrementPortable(counts, tracked, starts, columns, rows, level)
+	return incrementPortable(counts, tracked, starts, columns, rows, trackAt)
 }
 
-func gradeAll(grades []int32, counts []uint32, scales []float32, least uint32) {
+func estimateAll(estimates []int32, counts []uint32, scales []float32, minCount uint32) {
 	if Vectors {
-		gradeAllAVX2(grades, counts, scales, least-1)
+		estimateAllAVX2(estimates, counts, scales, minCount-1)
 		return
 	}
-	gradeAllPortable(grades, counts, scales, least)
+	estimateAllPortable(estimates, counts, scales, minCount)
 }
 
-func fold(maxima, grades []int32) {
+func groupMaxima(maxima, estimates []int32) {
 	if Vectors {
-		foldAVX2(maxima, grades)
+		groupMaximaAVX2(maxima, estimates)
 		return
 	}
-	foldPortable(maxima, grades)
+	groupMaximaPortable(maxima, estimates)
 }
 
-func countAbove(grades []int32, bar int32) int {
+func countAbove(estimates []int32, threshold int32) int {
 	if Vectors {
-		return countAboveAVX2(grades, bar)
+		return countAboveAVX2(estimates, threshold)
 	}
-	return countAbovePortable(grades, bar)
+	return countAbovePortable(estimates, threshold)
 }
 
-func above(places, grades []int32, bar int32) int {
+func above(indexes, estimates []int32, threshold int32) int {
 	if Vectors {
-		return aboveAVX2(places, grades, bar, &setBits[0][0])
+		return aboveAVX2(indexes, estimates, threshold, &setBits[0][0])
 	}
-	return abovePortable(places, grades, bar)
+	return abovePortable(indexes, estimates, threshold)
 }
 
-func sortKeys(sorted, keys []int32) {
-	if !Vectors {
-		sortPortable(sorted, keys)
-		return
-	}
-	var ranks [MaxSorted]int32
-	ranksAVX2(ranks[:len(keys)], keys)
-	for i, key := range keys {
-		sorted[ranks[i]] = key
-	}
-}
+func countSmaller(ranks, keys []int32) { countSmallerAVX2(ranks, keys) }

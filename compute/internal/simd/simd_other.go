@@ -2,22 +2,36 @@
 
 package simd
 
-// Vectors reports whether vector code is in use.
-var Vectors, wide = false, false
+var (
+	// Vectors reports whether vector code is in use.
+	Vectors = false
+	// useAVX512 is here for the tests, which set it on every platform.
+	useAVX512 = false
+)
 
 func sumTiles(counts *[TileColumns]uint32, tiles []Tile, rows []int32) {
 	sumTilesPortable(counts, tiles, rows)
 }
 
-func increment(counts *[NarrowColumns]uint8, tracked *[NarrowColumns + 1]int32, starts []int, columns []uint16, rows []int32, level uint8) int {
-	return incrementPortable(counts, tracked, starts, columns, rows, level)
+func increment(
+	counts *[NarrowColumns]uint8, tracked *[NarrowColumns + 1]int32,
+	starts []int, columns []uint16, rows []int32, trackAt uint8,
+) int {
+	return incrementPortable(counts, tracked, starts, columns, rows, trackAt)
 }
 
-func gradeAll(grades []int32, counts []uint32, scales []float32, least uint32) {
-	gradeAllPortable(grades, counts, scales, least)
+func estimateAll(estimates []int32, counts []uint32, scales []float32, minCount uint32) {
+	estimateAllPortable(estimates, counts, scales, minCount)
 }
 
-func fold(maxima, grades []int32)                 { foldPortable(maxima, grades) }
-func countAbove(grades []int32, bar int32) int    { return countAbovePortable(grades, bar) }
-func above(places, grades []int32, bar int32) int { return abovePortable(places, grades, bar) }
-func sortKeys(sorted, keys []int32)               { sortPortable(sorted, keys) }
+func groupMaxima(maxima, estimates []int32) { groupMaximaPortable(maxima, estimates) }
+
+func countAbove(estimates []int32, threshold int32) int {
+	return countAbovePortable(estimates, threshold)
+}
+
+func above(indexes, estimates []int32, threshold int32) int {
+	return abovePortable(indexes, estimates, threshold)
+}
+
+func countSmaller(_, _ []int32) { panic("simd: Sort needs vector code") }

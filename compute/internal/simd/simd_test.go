@@ -11,10 +11,12 @@ import (
 
 // paths switches to the portable code, and then to each kind of vector code that this processor runs.
 func paths(yield func(name string) bool) {
-	hasVectors, hasWide := Vectors, wide
-	defer func() { Vectors, wide = hasVectors, hasWide }()
+	hasVectors, hasAVX512 := Vectors, useAVX512
+	defer func() { Vectors, useAVX512 = hasVectors, hasAVX512 }()
 	for i, name := range []string{"portable", "AVX2", "AVX-512"} {
-		if Vectors, wide = i > 0, i > 1; (Vectors && !hasVectors) || (wide && !hasWide) || !yield(name) {
+		Vectors, useAVX512 = i > 0, i > 1
+		supported := (hasVectors || !Vectors) && (hasAVX512 || !useAVX512)
+		if !supported || !yield(name) {
 			return
 		}
 	}
@@ -41,6 +43,7 @@ func TestSumTilesEqualsNaive(t *testing.T) {
 				tiles[i].Add(column)
 			}
 		}
+
 		rows := rapid.SliceOfN(rapid.Int32Range(0, int32(len(sets)-1)), 0, 9).Draw(t, "rows")
 		rows = slices.Repeat(rows, rapid.SampledFrom([]int{1, 255, 256, 600}).Draw(t, "times")) // past what a byte holds
 		got := [TileColumns]uint32{7: 1}
@@ -50,6 +53,7 @@ func TestSumTilesEqualsNaive(t *testing.T) {
 				want[column]++
 			}
 		}
+
 		SumTiles(&got, tiles, rows)
 		require.Equal(t, want, got)
 	})
@@ -65,64 +69,76 @@ func TestIncrementEqualsNaive(t *testing.T) {
 			starts = append(starts, starts[i]+len(set))
 		}
 		rows := rapid.SliceOfN(rapid.Int32Range(0, int32(len(sets)-1)), 0, math.MaxUint8).Draw(t, "rows")
-		level, want, reached := rapid.Uint8Min(1).Draw(t, "level"), new([NarrowColumns]uint8), []int32{}
+		trackAt, want, reached := rapid.Uint8Min(1).Draw(t, "trackAt"), new([NarrowColumns]uint8), []int32{}
 		for _, row := range rows {
 			for _, column := range sets[row] {
-				if want[column]++; want[column] == level {
+				want[column]++
+				if want[column] == trackAt {
 					reached = append(reached, int32(column))
 				}
 			}
 		}
+
 		clear(counts[:])
-		require.Equal(t, reached, Increment(counts, tracked, starts, slices.Concat(sets...), rows, level))
+		require.Equal(t, reached, Increment(counts, tracked, starts, slices.Concat(sets...), rows, trackAt))
 		require.Equal(t, want[:], counts[:])
 	})
 }
 
-func TestGradeAllEqualsNaive(t *testing.T) {
+func TestEstimateAllEqualsNaive(t *testing.T) {
 	onEveryPath(t, func(t *rapid.T) {
-		counts, least := drawLanes(t, rapid.Uint32Max(math.MaxInt32), 3), rapid.Uint32Range(1, math.MaxInt32).Draw(t, "least")
+		counts := drawLanes(t, rapid.Uint32Max(math.MaxInt32), 3)
+		minCount := rapid.Uint32Range(1, math.MaxInt32).Draw(t, "minCount")
 		scales := rapid.SliceOfN(rapid.Float32Range(1e-10, 2), len(counts), len(counts)).Draw(t, "scales")
 		got, want := make([]int32, len(counts)), make([]int32, len(counts))
 		for i, count := range counts {
-			if count >= least {
+			if count >= minCount {
 				want[i] = int32(math.Float32bits(float32(count) * scales[i]))
 			}
 		}
-		GradeAll(got, counts, scales, least)
+
+		EstimateAll(got, counts, scales, minCount)
 		require.Equal(t, want, got)
 	})
 }
 
-func TestFoldEqualsNaive(t *testing.T) {
+func TestGroupMaximaEqualsNaive(t *testing.T) {
 	onEveryPath(t, func(t *rapid.T) {
-		grades, width := drawLanes(t, rapid.Int32(), 7), Lanes*rapid.IntRange(1, 3).Draw(t, "width")
+		estimates, width := drawLanes(t, rapid.Int32(), 7), Lanes*rapid.IntRange(1, 3).Draw(t, "width")
 		got, want := slices.Repeat([]int32{99}, width), make([]int32, width)
-		for i, grade := range grades {
-			want[i%width] = max(want[i%width], grade)
+		for i, estimate := range estimates {
+			want[i%width] = max(want[i%width], estimate)
 		}
-		Fold(got, grades)
+		GroupMaxima(got, estimates)
 		require.Equal(t, want, got)
 	})
 }
 
 func TestAboveEqualsNaive(t *testing.T) {
 	onEveryPath(t, func(t *rapid.T) {
-		grades, bar, want := drawLanes(t, rapid.Int32(), 4), rapid.Int32().Draw(t, "bar"), []int32{}
-		for place, grade := range grades {
-			if grade > bar {
-				want = append(want, int32(place))
+		estimates, threshold, want := drawLanes(t, rapid.Int32(), 4), rapid.Int32().Draw(t, "threshold"), []int32{}
+		for index, estimate := range estimates {
+			if estimate > threshold {
+				want = append(want, int32(index))
 			}
 		}
-		buffer := make([]int32, len(grades)+8)
-		require.Equal(t, want, Above(buffer, grades, bar))
-		require.Equal(t, make([]int32, 8), buffer[len(grades):], "written past the length that it may use")
-		require.Equal(t, len(want), CountAbove(grades, bar))
+
+		buffer := make([]int32, len(estimates)+8)
+		require.Equal(t, want, Above(buffer, estimates, threshold))
+		require.Equal(t, make([]int32, 8), buffer[len(estimates):], "written past the length that it may use")
+		require.Equal(t, len(want), CountAbove(estimates, threshold))
 	})
 }
 
 func TestSortEqualsTheLibrarys(t *testing.T) {
 	onEveryPath(t, func(t *rapid.T) {
+		require.Equal(t, Vectors, CanSort(MaxSorted))
+		require.False(t, CanSort(MaxSorted+1))
+
+		if !Vectors {
+			return
+		}
+
 		keys := drawLanes(t, rapid.Int32(), MaxSorted/Lanes)
 		for i := range keys {
 			keys[i] = keys[i]<<8 | int32(i)
