@@ -2,45 +2,58 @@ package main
 
 import (
 	"cmp"
+	"crypto/tls"
 	"errors"
 	"net"
 	"net/url"
+	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/jackc/pgx/v5/pgconn"
 )
 
-// jdbcURL spells a database URL for the cluster, without its password and as strict about TLS.
-func jdbcURL(database string) (string, error) {
-	config, err := pgconn.ParseConfig(database)
+// jdbcURL converts a Postgres URL to a JDBC one for the cluster. It drops the password, and keeps the TLS mode.
+func jdbcURL(databaseURL string) (string, error) {
+	config, err := pgconn.ParseConfig(databaseURL)
 	if err != nil {
-		return "", errors.New("--database-url cannot be read; it should look like postgres://USER:PASSWORD@HOST:5432/DATABASE") // pgx might quote the password.
+		// The parser's own error might quote the password.
+		return "", errors.New("--database-url cannot be read; " +
+			"it should look like postgres://USER:PASSWORD@HOST:5432/DATABASE")
 	}
 	if strings.HasPrefix(config.Host, "/") {
 		return "", errors.New("--database-url names a socket, as the embedded Postgres does, but executors need TCP: " +
 			"use a Postgres that listens on the network, or give its address in --jdbc-url")
 	}
-	properties := url.Values{"user": {config.User}, "sslmode": {sslMode(config)}}
+
 	address := net.JoinHostPort(config.Host, strconv.Itoa(int(config.Port)))
-	return "jdbc:postgresql://" + address + "/" + url.QueryEscape(cmp.Or(config.Database, config.User)) + "?" + properties.Encode(), nil
+	database := cmp.Or(config.Database, config.User) // Postgres's default database is the one named after the role.
+	properties := url.Values{"user": {config.User}, "sslmode": {sslMode(config)}}
+
+	return "jdbc:postgresql://" + address + "/" + url.QueryEscape(database) + "?" + properties.Encode(), nil
 }
 
-// sslMode recovers the mode that pgx was given, in the URL or the environment, from what it made of it.
+// sslMode works out which sslmode the URL or the environment gave. pgx does not keep the mode itself, only the
+// connection attempts that follow from it, each with a TLS configuration or none.
 func sslMode(config *pgconn.Config) string {
-	plain, secure := config.TLSConfig == nil, config.TLSConfig != nil
+	attempts := []*tls.Config{config.TLSConfig}
 	for _, fallback := range config.Fallbacks {
-		plain, secure = plain || fallback.TLSConfig == nil, secure || fallback.TLSConfig != nil
+		attempts = append(attempts, fallback.TLSConfig)
 	}
+
+	triesPlain := slices.Contains(attempts, nil)
+	triesTLS := slices.ContainsFunc(attempts, func(attempt *tls.Config) bool { return attempt != nil })
+
 	switch {
-	case !secure:
+	case !triesTLS:
 		return "disable"
-	case plain:
+	case triesPlain:
 		return "prefer"
 	case !config.TLSConfig.InsecureSkipVerify:
 		return "verify-full"
 	case config.TLSConfig.VerifyPeerCertificate != nil:
-		return "verify-ca"
+		return "verify-ca" // pgx checks the chain in a callback of its own, which skips the host name.
+	default:
+		return "require"
 	}
-	return "require"
 }

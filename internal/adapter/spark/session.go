@@ -18,92 +18,158 @@ import (
 
 // session runs one build's steps.
 type session struct {
-	*Cluster
-	conn *connection
-	// views has the tables that the session knows, with the rows that each had then.
-	views map[string]int64
+	cluster *Cluster
+	conn    *connection
+	// viewRows has each table that the session has a view of, with the rows that the table had when the view was made.
+	viewRows map[string]int64
 }
 
 // Run fills the step's table.
 func (s *session) Run(ctx context.Context, step service.SparkStep) error {
-	shape, known := stepShapes[step.Output]
-	if !known {
+	spec, ok := stepSpecs[step.Output]
+	if !ok {
 		return fmt.Errorf("no step fills %s", step.Output)
 	}
-	partitions := int(min(max(step.Pairs/pairsPerTask+1, int64(s.options.Connections)), maxPartitions))
-	insert, err := statement(step, partitions, s.options.Connections)
+
+	connections := s.cluster.options.Connections
+	partitions := shufflePartitions(step.Pairs, connections)
+	insert, err := insertStatement(step, partitions, connections)
 	if err != nil {
 		return err
 	}
-	setup := []string{"SET spark.sql.shuffle.partitions = " + strconv.Itoa(partitions)}
-	for _, table := range append(slices.Clone(shape.reads), step.Output) {
-		if rows, known := s.views[table]; !known || rows != step.Tables[table].Rows {
-			setup, s.views[table] = append(setup, s.view(step, table)), step.Tables[table].Rows
-		}
+
+	if err := s.conn.execute(ctx, "SET spark.sql.shuffle.partitions = "+strconv.Itoa(partitions), nil); err != nil {
+		return s.cluster.explain(err)
 	}
-	for _, sql := range setup {
-		if err := s.conn.execute(ctx, sql, nil); err != nil {
-			return s.explain(err)
+
+	for _, table := range slices.Concat(spec.inputs, []string{step.Output}) {
+		if err := s.ensureView(ctx, step, table); err != nil {
+			return s.cluster.explain(err)
 		}
 	}
 
-	// Spark waits for ever for executors that do not come.
-	starved := fmt.Errorf("no task has run on Spark for %s: give the cluster at %s workers, or raise --patience", s.options.Patience, s.Address())
-	ctx, giveUp := context.WithCancelCause(ctx)
-	defer giveUp(nil)
-	idle := time.AfterFunc(s.options.Patience, func() { giveUp(starved) })
-	defer idle.Stop()
-	watch, done := watchIdling(idle, s.options.Patience), 0.0
-	err = s.conn.execute(ctx, insert, func(p progress) {
-		watch(p)
-		// Stages come to light one by one, and a lost executor undoes some.
-		done = max(done, p.stagesDone/float64(max(shape.stages, p.stages+1)))
-		step.Progress(done)
-	})
-	if err != nil && errors.Is(context.Cause(ctx), starved) {
-		return starved
-	}
-	return s.explain(err)
-}
-
-// watchIdling returns a function that holds the timer back while tasks run or end. Spark also reports while none does.
-func watchIdling(idle *time.Timer, patience time.Duration) func(progress) {
-	var last progress
-	return func(p progress) {
-		if p.running > 0 {
-			idle.Stop()
-		} else if p != last {
-			idle.Reset(patience)
-		}
-		last = p
-	}
+	return s.runInsert(ctx, insert, spec.stages, step.Progress)
 }
 
 // Close stops whatever still runs.
-func (s *session) Close() { s.conn.close() }
+func (s *session) Close() {
+	s.conn.close()
+}
 
-// view returns the SQL that gives a staged table its short name.
-func (s *session) view(step service.SparkStep, table string) string {
+// ensureView makes a staged table known to Spark under its short name. A view says how to split the table's rows among
+// readers, so it is made again when their number has changed.
+func (s *session) ensureView(ctx context.Context, step service.SparkStep, table string) error {
+	rows := step.Tables[table].Rows
+	if known, ok := s.viewRows[table]; ok && known == rows {
+		return nil
+	}
+
+	if err := s.conn.execute(ctx, s.viewStatement(step, table), nil); err != nil {
+		return err
+	}
+
+	s.viewRows[table] = rows
+	return nil
+}
+
+// stringEscaper escapes text for a string literal of Spark SQL.
+var stringEscaper = strings.NewReplacer(`\`, `\\`, `'`, `\'`)
+
+// viewStatement returns the SQL that makes a view of a staged table, which Spark reads and writes through JDBC.
+func (s *session) viewStatement(step service.SparkStep, table string) string {
 	staged := step.Tables[table]
 	options := map[string]string{
-		"url": s.options.JDBC, "driver": "org.postgresql.Driver", "dbtable": staged.Name,
-		"fetchsize": "1000", "batchsize": "500", "reWriteBatchedInserts": "true", "ApplicationName": step.Application,
-		"logServerErrorDetail": "false", // A job's error is kept, so it must not quote rows that may be erased.
+		"url":                   s.cluster.options.JDBCURL,
+		"driver":                "org.postgresql.Driver",
+		"dbtable":               staged.Name,
+		"fetchsize":             "1000",
+		"batchsize":             "500",
+		"reWriteBatchedInserts": "true",
+		"ApplicationName":       step.Application,
+
+		// A job's error is kept, so it must not quote rows that a user may later erase.
+		"logServerErrorDetail": "false",
 	}
-	if staged.Rows > 1 { // Never for writing: given numPartitions, Spark runs a query once more just to count its partitions.
-		options["numPartitions"] = strconv.Itoa(s.options.Connections)
-		options["partitionColumn"], options["lowerBound"], options["upperBound"] = "number", "0", strconv.FormatInt(staged.Rows, 10)
+
+	// A table that is yet to be written is empty, and must get no numPartitions. With it, Spark would run the query
+	// once more, only to count its partitions.
+	if staged.Rows > 1 {
+		options["numPartitions"] = strconv.Itoa(s.cluster.options.Connections)
+		options["partitionColumn"] = "number"
+		options["lowerBound"] = "0"
+		options["upperBound"] = strconv.FormatInt(staged.Rows, 10)
 	}
+
 	var pairs []string
 	for _, name := range slices.Sorted(maps.Keys(options)) {
-		pairs = append(pairs, name+" '"+quoting.Replace(options[name])+"'")
+		pairs = append(pairs, name+" '"+stringEscaper.Replace(options[name])+"'")
 	}
 	return "CREATE OR REPLACE TEMPORARY VIEW " + table + " USING jdbc OPTIONS (" + strings.Join(pairs, ", ") + ")"
 }
 
-var quoting = strings.NewReplacer(`\`, `\\`, `'`, `\'`)
+// runInsert runs a step's statement, and reports the share of it that is done. Spark would wait for ever for executors
+// that do not come, so this gives up once no task has run for the idle timeout.
+func (s *session) runInsert(ctx context.Context, insert string, expectedStages int, report func(float64)) error {
+	timeout := s.cluster.options.IdleTimeout
+	errIdle := fmt.Errorf("no task has run on Spark for %s: give the cluster at %s workers, or raise --patience",
+		timeout, s.cluster.Address())
 
-// remedies go by what the cluster says.
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+
+	idle := startIdleTimer(timeout, func() { cancel(errIdle) })
+	defer idle.stop()
+
+	var shareDone float64
+	err := s.conn.execute(ctx, insert, func(p progress) {
+		idle.observe(p)
+
+		// Spark reveals its stages one by one, so at least one more is assumed to follow. A lost executor undoes some
+		// work, but the reported share never falls.
+		stages := max(expectedStages, p.stagesStarted+1)
+		shareDone = max(shareDone, p.stagesDone/float64(stages))
+		report(shareDone)
+	})
+	if err == nil {
+		return nil
+	}
+
+	if errors.Is(context.Cause(ctx), errIdle) {
+		return errIdle
+	}
+	return s.cluster.explain(err)
+}
+
+// idleTimer fires once a statement has had no running task, and has made no progress, for a whole timeout.
+type idleTimer struct {
+	timer   *time.Timer
+	timeout time.Duration
+	last    progress
+}
+
+func startIdleTimer(timeout time.Duration, onIdle func()) *idleTimer {
+	return &idleTimer{timer: time.AfterFunc(timeout, onIdle), timeout: timeout}
+}
+
+// observe takes a report of progress. Spark sends them even while nothing happens, so only a changed one counts.
+func (t *idleTimer) observe(p progress) {
+	if p.runningTasks > 0 {
+		t.timer.Stop()
+	} else if p != t.last {
+		t.timer.Reset(t.timeout)
+	}
+
+	t.last = p
+}
+
+func (t *idleTimer) stop() {
+	t.timer.Stop()
+}
+
+// maxMessageBytes is how much of the cluster's message a job's error quotes.
+const maxMessageBytes = 600
+
+// remedies pair a piece of the cluster's message with what the operator can do about it. The first that fits is used.
 var remedies = [...]struct{ symptom, remedy string }{
 	{"org.postgresql.Driver", "put Postgres's JDBC driver on the class path of the Connect server and the executors"},
 	{"password", "give the Connect server and the executors a passfile with the role's password"},
@@ -112,19 +178,17 @@ var remedies = [...]struct{ symptom, remedy string }{
 	{"Check that the hostname and port", "set --jdbc-url to an address by which the cluster reaches Postgres"},
 }
 
-// explain words a failure for the job's error, without the stack traces.
+// explain turns an error of the cluster into one for the job, which has no stack trace and, if one is known, a remedy.
 func (c *Cluster) explain(err error) error {
-	const longest = 600
-	if err == nil {
-		return nil
+	grpcStatus := status.Convert(err)
+	firstLine, _, _ := strings.Cut(grpcStatus.Message(), "\n")
+	message := strings.ToValidUTF8(firstLine[:min(len(firstLine), maxMessageBytes)], "")
+
+	if grpcStatus.Code() == codes.Unavailable || grpcStatus.Code() == codes.DeadlineExceeded {
+		return fmt.Errorf("no Spark cluster answers at %s (%s): start its Connect server, "+
+			`correct covisit-spark's --connect-url, or PATCH the settings with {"engine": "local"}`, c.Address(), message)
 	}
-	failure := status.Convert(err)
-	message, _, _ := strings.Cut(failure.Message(), "\n")
-	message = strings.ToValidUTF8(message[:min(len(message), longest)], "")
-	if failure.Code() == codes.Unavailable || failure.Code() == codes.DeadlineExceeded {
-		return fmt.Errorf("no Spark cluster answers at %s (%s): start its Connect server, correct covisit-spark's --connect-url, "+
-			`or PATCH the settings with {"engine": "local"}`, c.Address(), message)
-	}
+
 	for _, known := range remedies {
 		if strings.Contains(message, known.symptom) {
 			return fmt.Errorf("the cluster says %q: %s", message, known.remedy)

@@ -1,6 +1,7 @@
 package spark
 
 import (
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -8,28 +9,45 @@ import (
 	"github.com/stretchr/testify/assert"
 )
 
-func TestPatienceRunsOutOnlyWithoutProgress(t *testing.T) {
+func TestTheIdleTimerFiresOnlyWithoutProgress(t *testing.T) {
 	t.Parallel()
+
 	for name, c := range map[string]struct {
-		report  func(minute int) progress
-		runsOut bool
+		report func(minute int) progress
+		fires  bool
 	}{
-		"no workers":       {func(int) progress { return progress{} }, true},
-		"workers are lost": {func(minute int) progress { return progress{running: int64(max(3-minute, 0))} }, true},
-		"a long task":      {func(int) progress { return progress{running: 1} }, false},
-		"short tasks":      {func(minute int) progress { return progress{stages: 1, stagesDone: float64(minute) / 100} }, false},
+		"no workers": {
+			report: func(int) progress { return progress{} },
+			fires:  true,
+		},
+		"workers are lost": {
+			report: func(minute int) progress { return progress{runningTasks: int64(max(3-minute, 0))} },
+			fires:  true,
+		},
+		"a long task": {
+			report: func(int) progress { return progress{runningTasks: 1} },
+			fires:  false,
+		},
+		"short tasks": {
+			report: func(minute int) progress { return progress{stagesStarted: 1, stagesDone: float64(minute) / 100} },
+			fires:  false,
+		},
 	} {
-		synctest.Test(t, func(t *testing.T) {
-			const patience = 10 * time.Minute
-			ranOut := make(chan struct{}, 30)
-			idle := time.AfterFunc(patience, func() { ranOut <- struct{}{} })
-			defer idle.Stop()
-			watch := watchIdling(idle, patience)
-			for minute := range 30 {
-				watch(c.report(minute))
-				time.Sleep(time.Minute)
-			}
-			assert.Equal(t, c.runsOut, len(ranOut) > 0, name)
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+
+			synctest.Test(t, func(t *testing.T) {
+				var fired atomic.Bool
+				idle := startIdleTimer(10*time.Minute, func() { fired.Store(true) })
+				defer idle.stop()
+
+				for minute := range 30 {
+					idle.observe(c.report(minute))
+					time.Sleep(time.Minute)
+				}
+
+				assert.Equal(t, c.fires, fired.Load())
+			})
 		})
 	}
 }

@@ -2,6 +2,7 @@ package spark
 
 import (
 	"embed"
+	"fmt"
 	"strconv"
 	"strings"
 	"text/template"
@@ -10,8 +11,9 @@ import (
 )
 
 const (
-	// tile is the side of the square of pairs into which a heavy user is cut.
-	tile = 256
+	// tileSize is the side of the squares into which the pairs of a user with many items are cut, so that several
+	// tasks can share that user.
+	tileSize = 256
 	// pairsPerTask keeps a task's table of counts within a few hundred MB.
 	pairsPerTask  = 4_000_000
 	maxPartitions = 50_000
@@ -20,31 +22,67 @@ const (
 //go:embed steps/*.sql
 var stepFiles embed.FS
 
-// statements has a template for each table that a cluster fills. Only numbers are ever filled in.
-var statements = template.Must(template.New("").Option("missingkey=error").Funcs(template.FuncMap{
+// stepTemplates has a statement for each table that a cluster fills. Only numbers are ever filled in, so nothing needs
+// escaping.
+var stepTemplates = template.Must(
+	template.New("").Option("missingkey=error").Funcs(templateFuncs).ParseFS(stepFiles, "steps/*.sql"),
+)
+
+var templateFuncs = template.FuncMap{
+	// double writes a literal that Spark SQL reads as exactly this float64, and not as a decimal.
 	"double": func(x float64) string { return "(" + strconv.FormatFloat(x, 'E', -1, 64) + "D)" },
 	"min":    func(a, b int) int { return min(a, b) },
-}).ParseFS(stepFiles, "steps/*.sql"))
-
-// stepShapes has the tables that each step reads, and about how many stages it takes.
-var stepShapes = map[string]struct {
-	reads  []string
-	stages int
-}{
-	"items":     {[]string{"baskets"}, 3},
-	"raters":    {[]string{"baskets", "items"}, 4},
-	"neighbors": {[]string{"baskets", "items"}, 9},
-	"words":     {[]string{"runs"}, 3},
-	"pairs":     {[]string{"runs", "words"}, 9},
-	"ranks":     {[]string{"menus"}, 3},
 }
 
-// statement returns the SQL that fills a step's table.
-func statement(step service.SparkStep, partitions, writers int) (string, error) {
+// templateData is what a step's template can refer to.
+type templateData struct {
+	service.SparkStep
+	// Partitions is how many tasks share a shuffle, and Writers how many write the result.
+	Partitions, Writers int
+	// Tile is tileSize.
+	Tile int
+	// Window is how far a word's neighbors reach, on the side where they reach further.
+	Window int
+}
+
+// stepSpec describes the step that fills one table.
+type stepSpec struct {
+	// inputs are the tables that the step reads.
+	inputs []string
+	// stages is about how many stages Spark runs it in, for reporting progress.
+	stages int
+}
+
+// stepSpecs has each step, by the table that it fills.
+var stepSpecs = map[string]stepSpec{
+	"items":     {inputs: []string{"baskets"}, stages: 3},
+	"raters":    {inputs: []string{"baskets", "items"}, stages: 4},
+	"neighbors": {inputs: []string{"baskets", "items"}, stages: 9},
+	"words":     {inputs: []string{"runs"}, stages: 3},
+	"pairs":     {inputs: []string{"runs", "words"}, stages: 9},
+	"ranks":     {inputs: []string{"menus"}, stages: 3},
+}
+
+// shufflePartitions returns how many tasks are to share the counting of pairs: enough to bound each one's memory, and
+// no fewer than may connect to Postgres at once.
+func shufflePartitions(pairs int64, connections int) int {
+	needed := max(pairs/pairsPerTask+1, int64(connections))
+	return int(min(needed, maxPartitions))
+}
+
+// insertStatement returns the SQL that fills a step's table.
+func insertStatement(step service.SparkStep, partitions, writers int) (string, error) {
+	data := templateData{
+		SparkStep:  step,
+		Partitions: partitions,
+		Writers:    writers,
+		Tile:       tileSize,
+		Window:     max(step.Left, step.Right),
+	}
+
 	var sql strings.Builder
-	err := statements.ExecuteTemplate(&sql, step.Output+".sql", struct {
-		service.SparkStep
-		Partitions, Writers, Tile, Window int
-	}{step, partitions, writers, tile, max(step.Left, step.Right)})
-	return sql.String(), err
+	if err := stepTemplates.ExecuteTemplate(&sql, step.Output+".sql", data); err != nil {
+		return "", fmt.Errorf("writing the statement that fills %s: %w", step.Output, err)
+	}
+	return sql.String(), nil
 }
