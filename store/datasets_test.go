@@ -57,6 +57,7 @@ func TestDeletingWhileABuildWrites(t *testing.T) {
 	s.complete(s.rate("a")) // A first build keeps nobody waiting.
 	s.rate("b")
 	b := s.write(s.nextBuild())
+
 	deleted := s.startDeleting()
 	s.awaitBlocked()
 	b.outcome <- nil
@@ -76,6 +77,7 @@ func TestDeletingDuringAnUpload(t *testing.T) {
 		s.awaitBlocked()
 		users(yield)
 	}
+
 	_, err := s.PutRatings(t.Context(), upload)
 	require.NoError(t, err)
 	require.NoError(t, receive(t, deleted))

@@ -46,6 +46,7 @@ func openServer(t *testing.T, url string) *server {
 	st, err := store.Open(t.Context(), store.Options{URL: url, Logger: slog.New(slog.DiscardHandler)})
 	require.NoError(t, err)
 	t.Cleanup(st.Close)
+
 	config, err := pgx.ParseConfig(url)
 	require.NoError(t, err)
 	delete(config.RuntimeParams, "pool_max_conns")
@@ -125,6 +126,7 @@ func copyItems(ctx context.Context, b *store.Build) error {
 	if err != nil {
 		return err
 	}
+
 	return b.PutRatedItems(ctx, func(yield func(store.RatedItem) bool) {
 		for number, item := range slices.Sorted(maps.Keys(rated)) {
 			if !yield(store.RatedItem{Number: int32(number), ID: item, Users: 1}) {
@@ -154,6 +156,7 @@ func ratings(u store.Upload, users []string, items ...string) store.RatingsUploa
 	for _, item := range items {
 		rated = append(rated, store.Rating{Item: item, Value: 1})
 	}
+
 	return store.RatingsUpload{
 		Upload: u,
 		Users: func(yield func(store.UserRatings, error) bool) {

@@ -15,6 +15,7 @@ func TestAChangeOfSettingsThatWaitsLetsWritesPass(t *testing.T) {
 	s.rate("a")
 	const long = `(hashtextextended('covisit dataset ` + dataset + `', 0))`
 	s.exec(`SELECT pg_advisory_lock_shared` + long)
+
 	changed := make(chan error, 1)
 	go func() {
 		_, err := s.ChangeSettings(t.Context(), store.SettingsChange{
@@ -23,6 +24,7 @@ func TestAChangeOfSettingsThatWaitsLetsWritesPass(t *testing.T) {
 		})
 		changed <- err
 	}()
+
 	s.awaitSQL(`EXISTS (SELECT FROM pg_stat_activity WHERE datname = current_database() AND pid <> pg_backend_pid() AND query LIKE '%virtualtransaction%')`)
 	s.rate("b")
 	require.Empty(t, changed)
@@ -40,6 +42,7 @@ func TestKeysAreReadThoughThePoolIsBusy(t *testing.T) {
 	}
 	s.awaitSQL(`count(*) >= 6 FROM pg_locks WHERE relation = 'covisit.datasets'::regclass AND NOT granted
 		AND database = (SELECT oid FROM pg_database WHERE datname = current_database())`)
+
 	read := make(chan error, 1)
 	go func() {
 		_, err := s.Keys(t.Context())

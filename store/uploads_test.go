@@ -25,6 +25,7 @@ func TestOverlappingUploads(t *testing.T) {
 			t.Parallel()
 			s := newServer(t)
 			s.workWith(copyItems)
+
 			const count = 24
 			random := rand.New(rand.NewPCG(1, 2))
 			pairs := map[string]bool{}
@@ -62,15 +63,19 @@ func TestAnUploadThatFailsMidwayChangesNothing(t *testing.T) {
 	s := newServer(t)
 	s.rate("a")
 	before := s.holding()
+
 	errBroken := errors.New("broken spool")
 	for _, u := range []store.Upload{{Dataset: dataset}, {Dataset: dataset, Replace: true}, {Dataset: "new"}} {
 		upload := ratings(u, nil)
 		upload.Users = func(yield func(store.UserRatings, error) bool) {
-			_ = yield(store.UserRatings{User: "bob", Ratings: []store.Rating{{Item: "b"}}}, nil) && yield(store.UserRatings{}, errBroken)
+			if yield(store.UserRatings{User: "bob", Ratings: []store.Rating{{Item: "b"}}}, nil) {
+				yield(store.UserRatings{}, errBroken)
+			}
 		}
 		_, err := s.PutRatings(t.Context(), upload)
 		require.ErrorIs(t, err, errBroken)
 	}
+
 	assert.Equal(t, before, s.holding())
 	assert.EqualValues(t, 1, s.storedRatings())
 	_, err := s.Dataset(t.Context(), "new")

@@ -55,6 +55,7 @@ func TestABuildThatLostItsConnectionIsNotRunTwiceAtOnce(t *testing.T) {
 	s.work()
 	id := s.rate("a")
 	b := s.write(s.nextBuild())
+
 	s.exec(`SELECT pg_terminate_backend(pid, 10000) FROM pg_locks
 	        WHERE relation = 'covisit.rated_items'::regclass AND database = (SELECT oid FROM pg_database WHERE datname = current_database())`)
 	s.exec(`UPDATE covisit.river_job SET state = 'running', attempted_at = now(), finalized_at = NULL WHERE id = $1`, marker)
@@ -99,6 +100,7 @@ func TestTwoServersBuildEveryChangeOneAtATime(t *testing.T) {
 		building atomic.Int32
 		uploads  errgroup.Group
 	)
+
 	const each = 25
 	for n, s := range servers {
 		s.workWith(func(ctx context.Context, b *store.Build) error {
@@ -121,6 +123,7 @@ func TestTwoServersBuildEveryChangeOneAtATime(t *testing.T) {
 			return nil
 		})
 	}
+
 	require.NoError(t, uploads.Wait())
 	assert.Len(t, first.results(), 2*each)
 	assert.EqualValues(t, 2*each, first.holding().BuiltVersion)

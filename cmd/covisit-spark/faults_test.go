@@ -27,6 +27,7 @@ func gated(t *testing.T, table string) (r *rig, job service.Job, open func()) {
 	for _, dataset := range []string{"local", "shop"} {
 		r.patch(dataset, `{"ratings": {"measure": "rp3", "min_support": 2, "rp3": {"gamma": 1.5}}}`)
 	}
+
 	ratings := madeUpRatings(100, 40, 0)
 	r.await(r.upload("local", "ratings", ratings), store.JobDone)
 	r.await(r.upload("shop", "ratings", "ann,old\n"), store.JobDone)
@@ -80,6 +81,7 @@ func TestAKilledExecutorChangesNothing(t *testing.T) {
 
 func TestAKilledWorkersJobRunsAgain(t *testing.T) {
 	r, job, open := gated(t, "items")
+
 	worker := r.startWorker()
 	r.awaitGate()
 	require.NoError(t, worker.Kill())

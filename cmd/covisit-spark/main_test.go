@@ -41,6 +41,7 @@ func TestTheServerNeedsNoSpark(t *testing.T) {
 		}
 		return found
 	}
+
 	assert.Empty(t, heavy("../covisit"))
 	assert.Contains(t, heavy("."), "google.golang.org/grpc\n")
 }
@@ -57,23 +58,27 @@ func TestBadFlagsAreRefusedWithoutTheirSecrets(t *testing.T) {
 		"only with a token":      {DatabaseURL: database, ConnectURL: "sc://spark/;use_ssl=true"},
 		"token in --connect-url": {DatabaseURL: database, ConnectURL: "sc://spark/;token=hunter2=="},
 	} {
-		w.MaxBuilds = 1
-		err := w.Run(t.Context())
-		require.ErrorContains(t, err, remedy)
-		assert.NotContains(t, err.Error(), "hunter2")
+		t.Run(remedy, func(t *testing.T) {
+			w.MaxBuilds = 1
+			err := w.Run(t.Context())
+			require.ErrorContains(t, err, remedy)
+			assert.NotContains(t, err.Error(), "hunter2")
+		})
 	}
 }
 
-func TestTheWorkerHasTheServersManners(t *testing.T) {
+func TestTheWorkerHandlesFlagsAsTheServerDoes(t *testing.T) {
 	run := func(arg string) (int, string) {
 		cmd := exec.Command(os.Args[0], arg)
 		cmd.Env = []string{asWorker + "=1", "COVISIT_SPARK_PATIENCE="}
 		output, _ := cmd.CombinedOutput()
 		return cmd.ProcessState.ExitCode(), string(output)
 	}
+
 	code, output := run("--version")
 	assert.Zero(t, code)
 	assert.Regexp(t, `^covisit-spark \S+`, output)
+
 	code, output = run("--max-builds=1")
 	assert.Equal(t, 2, code)
 	assert.Contains(t, output, "missing flags: --connect-url")
@@ -81,9 +86,11 @@ func TestTheWorkerHasTheServersManners(t *testing.T) {
 
 func TestTheClustersURLFollowsTheDatabases(t *testing.T) {
 	for _, mode := range []string{"disable", "prefer", "require", "verify-ca", "verify-full"} {
-		got, err := jdbcURL("postgres://o'neil:hunter2@db.example:6432/my%20shop?sslmode=" + mode)
-		require.NoError(t, err)
-		assert.Equal(t, "jdbc:postgresql://db.example:6432/my+shop?sslmode="+mode+"&user=o%27neil", got)
+		t.Run(mode, func(t *testing.T) {
+			got, err := jdbcURL("postgres://o'neil:hunter2@db.example:6432/my%20shop?sslmode=" + mode)
+			require.NoError(t, err)
+			assert.Equal(t, "jdbc:postgresql://db.example:6432/my+shop?sslmode="+mode+"&user=o%27neil", got)
+		})
 	}
 }
 
@@ -121,10 +128,12 @@ func TestAJobSaysWhatIsMissing(t *testing.T) {
 	s.Post(t, shop+"/ratings?wait=true", "ann,tea\nann,jam\n").Is(t, 200)
 	before := s.Get(t, shop+"/popular").Is(t, 200).Body
 	s.Patch(t, shop+"/settings", `{"engine": "spark"}`).Is(t, 200)
+
 	job := apitest.OK[report](t, s.Post(t, shop+"/ratings", "bob,tea\n")).Job
 	assert.Equal(t, store.JobQueued, job.State)
 	require.NotNil(t, job.Error)
 	assert.Contains(t, *job.Error, "No covisit-spark worker is connected")
+
 	events := apitest.OK[report](t, s.Post(t, shop+"/events?wait=true", "ann,tea\n")).Job
 	assert.Equal(t, store.JobDone, events.State, "events stay on the servers")
 

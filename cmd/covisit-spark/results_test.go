@@ -46,6 +46,7 @@ func TestBothEnginesStoreTheSameResults(t *testing.T) {
 		fmt.Fprintf(&prose, "the w%d %s%c", i*i%301, oddIDs[i%len(oddIDs)], " \n"[i%7/6])
 	}
 	prose.WriteString("-- The -- end ?")
+
 	// Where there is a list, the server must also answer the same from it.
 	cases := []struct{ name, kind, file, settings, list string }{
 		{"example", "ratings", example(t, "ratings.csv"), `{}`, "/users/u1/recommendations?include_seen=true"},
@@ -68,6 +69,7 @@ func TestBothEnginesStoreTheSameResults(t *testing.T) {
 	password, _ := r.database.User.Password()
 	r.exec(`CREATE ROLE ` + role + ` LOGIN PASSWORD '` + password + `'; GRANT USAGE ON SCHEMA covisit TO ` + role)
 	r.startWorker("--jdbc-url=jdbc:postgresql://" + r.database.Host + r.database.Path + "?sslmode=disable&user=" + role)
+
 	t.Run("case", func(t *testing.T) {
 		for _, c := range cases {
 			t.Run(c.name, func(t *testing.T) {

@@ -26,7 +26,7 @@ import (
 	"github.com/covisit/covisit/store"
 )
 
-const patience = 5 * time.Minute
+const timeout = 5 * time.Minute
 
 // rig is a server on a new database of the Postgres that scripts/with-spark runs.
 type rig struct {
@@ -60,6 +60,7 @@ func newRig(t *testing.T) *rig {
 	_, err = connect(t, database.String()).Exec(t.Context(), "CREATE DATABASE "+name)
 	require.NoError(t, err)
 	database.Path = "/" + name
+
 	server := proctest.Start(t, proctest.Options{Env: []string{"DATABASE_URL=" + database.String()}})
 	return &rig{T: t, server: server, database: database, sql: connect(t, database.String())}
 }
@@ -70,6 +71,7 @@ func (r *rig) startWorker(args ...string) *os.Process {
 	log, err := os.Create(filepath.Join(r.TempDir(), "log"))
 	require.NoError(r, err)
 	r.logs = append(r.logs, log.Name())
+
 	cmd := exec.CommandContext(r.Context(), os.Args[0], append([]string{"--connections=2", "--max-builds=3"}, args...)...)
 	cmd.Env = []string{asWorker + "=1", "DATABASE_URL=" + r.database.String(), "SPARK_REMOTE=" + setting(r.T, "SPARK_REMOTE")}
 	cmd.Stderr = log
@@ -123,7 +125,7 @@ func (r *rig) column(query string, args ...any) (values []string) {
 
 func (r *rig) until(what string, happened func() bool) {
 	r.Helper()
-	for deadline := time.Now().Add(patience); !happened(); <-time.After(100 * time.Millisecond) {
+	for deadline := time.Now().Add(timeout); !happened(); <-time.After(100 * time.Millisecond) {
 		require.False(r, time.Now().After(deadline), "gave up waiting until "+what)
 	}
 }
@@ -162,16 +164,18 @@ func (r *rig) onInsert(table, body string) {
 		CREATE EVENT TRIGGER watch_` + table + ` ON ddl_command_end WHEN TAG IN ('CREATE TABLE') EXECUTE FUNCTION public.watch_` + table + `()`)
 }
 
+// ofDataset matches the rows of the dataset named $1.
+const ofDataset = `dataset_id = (SELECT id FROM covisit.datasets WHERE name = $1)`
+
 // requireSameResults compares two datasets' stored results and counts, byte for byte but for weights that are no counts.
 func (r *rig) requireSameResults(local, spark string) {
 	r.Helper()
-	const dataset = `dataset_id = (SELECT id FROM covisit.datasets WHERE name = $1)`
 	for _, query := range []string{
-		`SELECT (name, built_settings, built_counts)::text FROM covisit.models WHERE ` + dataset + ` ORDER BY name`,
-		`SELECT (number, item, users, raters)::text FROM covisit.rated_items WHERE ` + dataset + ` ORDER BY number`,
-		`SELECT (number, neighbors, counts)::text FROM covisit.rated_items WHERE weights IS NULL AND ` + dataset + ` ORDER BY number`,
-		`SELECT (to_jsonb(w) - 'dataset_id')::text FROM covisit.counted_words w WHERE ` + dataset + ` ORDER BY number`,
-		`SELECT (to_jsonb(r) - 'dataset_id')::text FROM covisit.ranked_restaurants r WHERE ` + dataset + ` ORDER BY restaurant_id`,
+		`SELECT (name, built_settings, built_counts)::text FROM covisit.models WHERE ` + ofDataset + ` ORDER BY name`,
+		`SELECT (number, item, users, raters)::text FROM covisit.rated_items WHERE ` + ofDataset + ` ORDER BY number`,
+		`SELECT (number, neighbors, counts)::text FROM covisit.rated_items WHERE weights IS NULL AND ` + ofDataset + ` ORDER BY number`,
+		`SELECT (to_jsonb(w) - 'dataset_id')::text FROM covisit.counted_words w WHERE ` + ofDataset + ` ORDER BY number`,
+		`SELECT (to_jsonb(r) - 'dataset_id')::text FROM covisit.ranked_restaurants r WHERE ` + ofDataset + ` ORDER BY restaurant_id`,
 	} {
 		want, got := r.column(query, local), r.column(query, spark)
 		require.Len(r, got, len(want), "%s: %s", spark, query)
@@ -179,23 +183,31 @@ func (r *rig) requireSameResults(local, spark string) {
 			require.Equal(r, want[i], got[i], "%s: %s", spark, query)
 		}
 	}
+	r.requireSameWeights(local, spark)
+}
 
+// requireSameWeights compares the lists whose weights are no counts, which the engines may round differently.
+func (r *rig) requireSameWeights(local, spark string) {
+	r.Helper()
 	type list struct {
 		Item      string
 		Neighbors []int32
 		Weights   []float64
 	}
-	const lists = `SELECT item, covisit.unpack(neighbors), weights FROM covisit.rated_items WHERE weights IS NOT NULL AND ` + dataset + ` ORDER BY number`
+	const lists = `
+		SELECT item, covisit.unpack(neighbors), weights FROM covisit.rated_items
+		WHERE weights IS NOT NULL AND ` + ofDataset + ` ORDER BY number`
+
 	got := apitest.Rows[list](r, r.sql, lists, spark)
 	for i, want := range apitest.Rows[list](r, r.sql, lists, local) {
 		require.InEpsilonSlice(r, want.Weights, got[i].Weights, 1e-6, "%s: %s", spark, want.Item)
-		for place, neighbor := range got[i].Neighbors {
+		for rank, neighbor := range got[i].Neighbors {
 			// A neighbor may have swapped with one as good, which may lie past the end.
 			at := slices.Index(want.Neighbors, neighbor)
 			if at < 0 {
 				at = len(want.Neighbors) - 1
 			}
-			require.InEpsilon(r, want.Weights[at], got[i].Weights[place], 1e-6, "%s: %s", spark, want.Item)
+			require.InEpsilon(r, want.Weights[at], got[i].Weights[rank], 1e-6, "%s: %s", spark, want.Item)
 		}
 		if slices.Equal(want.Weights, got[i].Weights) {
 			require.Equal(r, want.Neighbors, got[i].Neighbors, "%s: %s", spark, want.Item)

@@ -37,13 +37,14 @@ func (r *rig) sparkAPI(path string) string {
 func (r *rig) requireNoPassword() {
 	r.Helper()
 	password, _ := r.database.User.Password()
-	places := map[string]string{"jobs": r.call(http.MethodGet, "/v1/jobs?limit=1000", ""), "the server's log": r.server.Log()}
+	sources := map[string]string{"jobs": r.call(http.MethodGet, "/v1/jobs?limit=1000", ""), "the server's log": r.server.Log()}
 	for _, path := range []string{"/connect/?sqlstat.pageSize=10000", "/environment/", "/jobs/", "/SQL/"} {
-		places[path] = r.sparkPage(path)
+		sources[path] = r.sparkPage(path)
 	}
 	for _, path := range []string{"/sql?length=10000", "/jobs", "/stages", "/environment"} {
-		places[path] = r.sparkAPI(path)
+		sources[path] = r.sparkAPI(path)
 	}
+
 	files := r.logs
 	require.NoError(r, filepath.WalkDir(setting(r.T, "SPARK_LOGS"), func(path string, entry fs.DirEntry, err error) error {
 		if err == nil && !entry.IsDir() {
@@ -51,21 +52,23 @@ func (r *rig) requireNoPassword() {
 		}
 		return err
 	}))
+
 	var events strings.Builder
 	for _, path := range files {
 		content, err := os.ReadFile(path)
 		require.NoError(r, err)
-		if places[path] = string(content); strings.Contains(path, "/events/") {
+		sources[path] = string(content)
+		if strings.Contains(path, "/events/") {
 			events.Write(content)
 		}
 	}
 
 	// These do show what was sent, so they would show a password.
 	sent := regexp.MustCompile(`jdbc:postgresql://` + r.database.Host + r.database.Path)
-	require.True(r, sent.MatchString(places["/connect/?sqlstat.pageSize=10000"]), "the UI does not show the options")
+	require.True(r, sent.MatchString(sources["/connect/?sqlstat.pageSize=10000"]), "the UI does not show the options")
 	require.True(r, sent.MatchString(events.String()), "the event log does not show the options")
-	for place, text := range places {
-		assert.Zero(r, strings.Count(text, password), "the password is in %s", place)
-		assert.False(r, strings.Contains(text, "DROP TABLE") || strings.Contains(text, "x');"), "a user's text is in %s", place)
+	for source, text := range sources {
+		assert.Zero(r, strings.Count(text, password), "the password is in %s", source)
+		assert.False(r, strings.Contains(text, "DROP TABLE") || strings.Contains(text, "x');"), "a user's text is in %s", source)
 	}
 }

@@ -21,9 +21,11 @@ var (
 
 // check is what follows every fault. Results come before retries, which would ask for new builds.
 func (r *rig) check() error {
-	ctx, cancel := context.WithTimeout(r.t.Context(), r.patience)
+	ctx, cancel := context.WithTimeout(r.t.Context(), r.timeout)
 	defer cancel()
+
 	data := map[string]map[*kind]table{"own": {}, "shared": {}}
+
 	for _, w := range r.writers {
 		stored, err := r.checkWhole(ctx, w)
 		if err != nil {
@@ -32,6 +34,7 @@ func (r *rig) check() error {
 		maps.Copy(stored, data[w.dataset][w.kind])
 		data[w.dataset][w.kind] = stored
 	}
+
 	for dataset, tables := range data {
 		if err := r.awaitFresh(ctx, dataset, tables); err != nil {
 			return err
@@ -40,6 +43,7 @@ func (r *rig) check() error {
 			return err
 		}
 	}
+
 	for _, w := range r.writers {
 		if err := r.checkRetry(ctx, w); err != nil {
 			return err
@@ -54,15 +58,16 @@ func (r *rig) checkWhole(ctx context.Context, w *writer) (table, error) {
 	if err != nil {
 		return nil, err
 	}
+
 	without := differences(w.acknowledged, stored)
 	switch {
-	case w.doubtful == nil && without == "":
-	case w.doubtful == nil:
+	case w.inDoubt == nil && without == "":
+	case w.inDoubt == nil:
 		return nil, fmt.Errorf("%w: %s: %s", errLostOrPartial, w, without)
 	case without == "":
 		r.tally.add("writes in doubt, absent")
 	default:
-		if with := differences(w.doubtful.after(w.acknowledged), stored); with != "" {
+		if with := differences(w.inDoubt.after(w.acknowledged), stored); with != "" {
 			return nil, fmt.Errorf("%w: %s: without the write in doubt, %s; with it, %s", errLostOrPartial, w, without, with)
 		}
 		r.tally.add("writes in doubt, whole")
@@ -72,23 +77,28 @@ func (r *rig) checkWhole(ctx context.Context, w *writer) (table, error) {
 
 // checkRetry sends the write in doubt again or, without one, the last that was acknowledged.
 func (r *rig) checkRetry(ctx context.Context, w *writer) error {
-	if w.doubtful != nil {
+	if w.inDoubt != nil {
 		w.acknowledge()
 	}
 	if w.last == nil {
 		return nil
 	}
-	_, err := insist(ctx, func() ([]byte, error) { return send(w.request(ctx, r.servers[0].URL, w.last)) })
+
+	_, err := retry(ctx, func() ([]byte, error) { return send(w.request(ctx, r.servers[0].URL, w.last)) })
 	if err != nil {
 		return fmt.Errorf("%w: %s: %w", errRetry, w, err)
 	}
 	stored, err := r.stored(ctx, w)
-	if different := differences(w.acknowledged, stored); err == nil && different != "" {
+	if err != nil {
+		return err
+	}
+	if different := differences(w.acknowledged, stored); different != "" {
 		return fmt.Errorf("%w: %s: %s", errRetry, w, different)
 	}
-	return err
+	return nil
 }
 
+// awaitFresh waits until the dataset's results include every change, and checks its numbers of rows.
 func (r *rig) awaitFresh(ctx context.Context, dataset string, data map[*kind]table) error {
 	type holding struct {
 		Rows  int
@@ -103,9 +113,14 @@ func (r *rig) awaitFresh(ctx context.Context, dataset string, data map[*kind]tab
 		if err := json.Unmarshal(body, &summary); err != nil {
 			return err
 		}
+
 		stale = false
 		for k, h := range map[*kind]*holding{
-			ratings: summary.Ratings, catalog: summary.Items, texts: summary.Texts, dishes: summary.Restaurants, events: summary.Events,
+			ratings: summary.Ratings,
+			catalog: summary.Items,
+			texts:   summary.Texts,
+			dishes:  summary.Restaurants,
+			events:  summary.Events,
 		} {
 			rows := len(data[k])
 			if k == events {
@@ -114,6 +129,7 @@ func (r *rig) awaitFresh(ctx context.Context, dataset string, data map[*kind]tab
 					rows += number(count)
 				}
 			}
+
 			if h == nil {
 				h = &holding{Fresh: true}
 			}
@@ -126,6 +142,7 @@ func (r *rig) awaitFresh(ctx context.Context, dataset string, data map[*kind]tab
 	return nil
 }
 
+// checkResults compares every server's lists with those that the data should give.
 func (r *rig) checkResults(ctx context.Context, dataset string, data map[*kind]table) error {
 	for _, e := range expectations(data) {
 		answers := map[string]table{}
@@ -134,13 +151,15 @@ func (r *rig) checkResults(ctx context.Context, dataset string, data map[*kind]t
 			answers[relatedSQL], err = r.query(ctx, relatedSQL, dataset)
 		}
 		for _, server := range r.servers {
-			if url := server.URL + "/v1/datasets/" + dataset + "/" + e.path + "&limit=1000"; err == nil {
+			if err == nil {
+				url := server.URL + "/v1/datasets/" + dataset + "/" + e.path + "&limit=1000"
 				answers[url], err = list(ctx, url, e.fields)
 			}
 		}
 		if err != nil {
 			return err
 		}
+
 		for source, got := range answers {
 			if different := differences(e.want, got); different != "" {
 				return fmt.Errorf("%w: %s: %s", errWrongResults, source, different)
@@ -177,6 +196,7 @@ func list(ctx context.Context, url string, fields []string) (table, error) {
 	if err != nil {
 		return nil, err
 	}
+
 	var answer struct{ Results []map[string]json.RawMessage }
 	err = json.Unmarshal(body, &answer)
 	t := table{}
@@ -191,11 +211,11 @@ func list(ctx context.Context, url string, fields []string) (table, error) {
 }
 
 func read(ctx context.Context, url string) ([]byte, error) {
-	return insist(ctx, func() ([]byte, error) { return get(ctx, url) })
+	return retry(ctx, func() ([]byte, error) { return get(ctx, url) })
 }
 
-// insist repeats a request for as long as it is told to.
-func insist(ctx context.Context, request func() ([]byte, error)) ([]byte, error) {
+// retry repeats a request for as long as it is told to.
+func retry(ctx context.Context, request func() ([]byte, error)) ([]byte, error) {
 	for {
 		if body, err := request(); !errors.Is(err, errUnavailable) || ctx.Err() != nil {
 			return body, err

@@ -33,17 +33,22 @@ func isolated(run func() int) int {
 	if os.Getenv(isolatedVariable) != "" {
 		return run()
 	}
+
 	const capSysAdmin = 21
 	runtime.LockOSThread() // The child's death signal is tied to this thread.
 	cmd := exec.Command("/proc/self/exe", os.Args[1:]...)
-	cmd.Stdout, cmd.Stderr, cmd.Env = os.Stdout, os.Stderr, append(os.Environ(), isolatedVariable+"=1")
+	cmd.Stdout, cmd.Stderr = os.Stdout, os.Stderr
+	cmd.Env = append(os.Environ(), isolatedVariable+"=1")
 	cmd.SysProcAttr = &syscall.SysProcAttr{Unshareflags: syscall.CLONE_NEWNS, Pdeathsig: syscall.SIGKILL}
 	if uid, gid := os.Geteuid(), os.Getegid(); uid != 0 {
-		cmd.SysProcAttr.Cloneflags, cmd.SysProcAttr.AmbientCaps = syscall.CLONE_NEWUSER, []uintptr{capSysAdmin}
+		cmd.SysProcAttr.Cloneflags = syscall.CLONE_NEWUSER
+		cmd.SysProcAttr.AmbientCaps = []uintptr{capSysAdmin}
 		cmd.SysProcAttr.UidMappings = []syscall.SysProcIDMap{{ContainerID: uid, HostID: uid, Size: 1}}
 		cmd.SysProcAttr.GidMappings = []syscall.SysProcIDMap{{ContainerID: gid, HostID: gid, Size: 1}}
 	}
-	if errNoMounts = cmd.Start(); errNoMounts != nil {
+
+	errNoMounts = cmd.Start()
+	if errNoMounts != nil {
 		return run() // Only the faults that fill a disk will fail.
 	}
 	_ = cmd.Wait() // The exit code says it.
@@ -69,6 +74,7 @@ func newDisk(t *testing.T) disk {
 func (d disk) fill(t *testing.T) (free func()) {
 	t.Helper()
 	require.NoError(t, errNoMounts, "a full disk needs a mount namespace: allow unprivileged user namespaces, or give the container CAP_SYS_ADMIN")
+
 	err := error(syscall.EINVAL)
 	for tries := 0; errors.Is(err, syscall.EINVAL) && tries < 1000; tries++ { // It has grown meanwhile.
 		var usage syscall.Statfs_t
@@ -82,22 +88,25 @@ func (d disk) fill(t *testing.T) (free func()) {
 // fillDatabaseDisk leaves no room for tables and, every other time, none for the log, which Postgres does not survive.
 func (r *rig) fillDatabaseDisk() {
 	load := r.startLoad(errUnavailable)
-	r.dawdle(leadIn)
+	r.sleepUpTo(leadIn)
 	free := r.data.fill(r.t)
 	if r.random.IntN(2) == 0 {
 		_, _ = r.sql.Exec(r.t.Context(), `SELECT pg_switch_wal()`) // It may be the first victim.
 	}
+
 	select {
 	case <-load.refused:
-	case <-time.After(r.patience):
+	case <-time.After(r.timeout):
 		require.FailNow(r.t, "no write was refused")
 	}
-	r.dawdle(leadIn)
+	r.sleepUpTo(leadIn)
 	load.stop()
 	free()
+
 	// Postgres recovers by itself, or has given up and is started again.
-	for deadline := time.Now().Add(r.patience); r.sql.Ping(r.t.Context()) != nil; time.Sleep(4 * poll) {
+	for deadline := time.Now().Add(r.timeout); r.sql.Ping(r.t.Context()) != nil; time.Sleep(4 * poll) {
 		require.True(r.t, time.Now().Before(deadline), "Postgres neither recovers nor exits")
+
 		select {
 		case <-r.postgres.Done():
 			r.tally.add("full-database-disk, and Postgres exited")
@@ -139,6 +148,7 @@ func asParquet(w *write) error {
 		user, item, _ := strings.Cut(record[0], ",")
 		rows = append(rows, row{user, item, record[1]})
 	}
+
 	err := parquet.Write(&file, rows)
 	w.body = file.Bytes()
 	return err

@@ -29,36 +29,46 @@ const faultsPerRig = 44
 
 func TestFaults(t *testing.T) {
 	t.Parallel()
-	kinds := slices.DeleteFunc(slices.Clone(faults), func(f fault) bool { return !regexp.MustCompile(*faultNames).MatchString(f.name) })
+	wanted := regexp.MustCompile(*faultNames)
+	kinds := slices.DeleteFunc(slices.Clone(faults), func(f fault) bool { return !wanted.MatchString(f.name) })
 	require.NotEmpty(t, kinds)
+
 	counts := &tally{}
 	t.Cleanup(func() {
 		for _, name := range slices.Sorted(maps.Keys(counts.byName)) {
 			t.Logf("%7d %s", counts.byName[name], name)
 		}
 	})
+
 	for seed, left := *firstSeed, *faultCount; left > 0; seed, left = seed+1, left-faultsPerRig {
 		t.Run(fmt.Sprint("seed=", seed), func(t *testing.T) {
 			t.Parallel()
-			r, deck := newRig(t, seed, counts), slices.Clone(kinds)
+			r := newRig(t, seed, counts)
+
+			// Every kind is tried once, in a random order, before any is tried again.
+			order := slices.Clone(kinds)
 			for n := range min(left, faultsPerRig) {
-				if n%len(deck) == 0 {
-					r.random.Shuffle(len(deck), func(i, j int) { deck[i], deck[j] = deck[j], deck[i] })
+				if n%len(order) == 0 {
+					r.random.Shuffle(len(order), func(i, j int) { order[i], order[j] = order[j], order[i] })
 				}
-				r.try(deck[n%len(deck)])
+				r.try(order[n%len(order)])
 			}
 		})
 	}
 }
 
+// try injects one fault, and checks what the servers kept.
 func (r *rig) try(f fault) {
 	started := time.Now()
 	defer func() { r.t.Logf("%s: %.1f s", f.name, time.Since(started).Seconds()) }()
+
 	r.restore()
-	f.strike(r)
+	f.inject(r)
 	r.awaitSettled()
+
 	require.NoError(r.t, r.check())
 	require.False(r.t, r.t.Failed(), "a request failed")
+
 	r.tally.add("faults")
 	r.tally.add("faults: " + f.name)
 }

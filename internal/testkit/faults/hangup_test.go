@@ -20,7 +20,8 @@ func (r *rig) hangUp() {
 		clients.Go(func() { assert.NoError(r.t, r.sendAndHangUp(w)) })
 	}
 	clients.Wait()
-	for deadline := time.Now().Add(r.patience); r.writesEnded() < before+len(r.writers); time.Sleep(4 * poll) {
+
+	for deadline := time.Now().Add(r.timeout); r.writesEnded() < before+len(r.writers); time.Sleep(4 * poll) {
 		require.True(r.t, time.Now().Before(deadline), "requests outlive their clients")
 	}
 }
@@ -30,10 +31,12 @@ func (r *rig) sendAndHangUp(w *writer) error {
 	if w.random.IntN(2) == 0 {
 		request.ContentLength = -1
 	}
+
 	var wire bytes.Buffer
 	if err := request.Write(&wire); err != nil {
 		return err
 	}
+
 	sent := wire.Bytes()
 	if w.random.IntN(3) > 0 {
 		// At the end of a line where there is one, so that what arrives is a good file.
@@ -41,16 +44,19 @@ func (r *rig) sendAndHangUp(w *writer) error {
 		sent = sent[:start+(len(sent)-start)/2]
 		sent = sent[:max(start, bytes.LastIndexByte(sent, '\n')+1)]
 	}
+
 	conn, err := net.Dial("tcp", request.URL.Host)
 	if err != nil {
 		return err
 	}
 	defer conn.Close()
+
 	_, err = conn.Write(sent)
 	if err == nil && len(sent) == wire.Len() && w.random.IntN(2) == 0 {
-		_, err = conn.Read(make([]byte, 1)) // The answer has begun.
+		_, err = conn.Read(make([]byte, 1)) // The answer has answered.
 		return err
 	}
+
 	time.Sleep(time.Duration(w.random.IntN(20)) * time.Millisecond)
 	return err
 }

@@ -8,7 +8,7 @@ import (
 // A fault breaks something under load, and then mends only what an operator would: the process or the disk.
 type fault struct {
 	name   string
-	strike func(*rig)
+	inject func(*rig)
 }
 
 var faults = append([]fault{
@@ -31,13 +31,16 @@ var (
 	buildIsWriting  = writingTo("rated_items", "counted_words", "ranked_restaurants", "related_lists")
 )
 
+// writingTo returns a query that has a row while some transaction writes to one of the tables.
 func writingTo(tables ...string) string {
-	return `SELECT FROM pg_locks WHERE mode = 'RowExclusiveLock' AND relation = ANY ('{covisit.` + strings.Join(tables, ",covisit.") + `}'::regclass[])`
+	qualified := "covisit." + strings.Join(tables, ",covisit.")
+	return `SELECT FROM pg_locks WHERE mode = 'RowExclusiveLock' AND relation = ANY ('{` + qualified + `}'::regclass[])`
 }
 
+// killWhen kills the server as soon as a query has a row, and starts another.
 func (r *rig) killWhen(moment string) {
 	load := r.startLoad(errNoAnswer)
-	r.dawdle(leadIn)
+	r.sleepUpTo(leadIn)
 	r.await(moment)
 	r.killServer()
 	load.stop()
@@ -49,11 +52,12 @@ func (r *rig) killMigration() {
 	r.killServer()
 	r.await(`SELECT WHERE NOT EXISTS (SELECT FROM pg_stat_activity WHERE application_name = 'covisit')`)
 	r.exec(`DROP SCHEMA covisit CASCADE`)
+
 	migrating := r.launch()
 	// A table of an earlier step shows, since that step has committed.
 	earlier := []string{"migrations", "river_migration", "river_job", "river_queue", "datasets", "catalog_items", "user_ratings"}
 	r.await(`SELECT FROM pg_tables WHERE schemaname = 'covisit' AND tablename = '` + earlier[r.random.IntN(len(earlier))] + `'`)
-	r.dawdle(2 * time.Millisecond)
+	r.sleepUpTo(2 * time.Millisecond)
 	migrating.Kill()
 	if !strings.Contains(migrating.Log(), `"serving"`) {
 		r.tally.add("kill-migration, before the server was up")
@@ -80,10 +84,11 @@ func (r *rig) killEmbedded() {
 func (r *rig) killOneOfTwo() {
 	r.startServer()
 	load := r.startLoad(errNoAnswer)
-	r.dawdle(leadIn)
+	r.sleepUpTo(leadIn)
 	r.await(buildIsWriting)
 	r.killServer()
 	load.stop()
+
 	r.awaitSettled()
 	r.await(`SELECT WHERE NOT EXISTS (SELECT FROM covisit.models, pg_sleep(0.05) WHERE input_version <> built_version)`)
 	r.startServer()
@@ -91,10 +96,10 @@ func (r *rig) killOneOfTwo() {
 
 func (r *rig) restartPostgres(stop func()) {
 	load := r.startLoad(errUnavailable)
-	r.dawdle(leadIn)
+	r.sleepUpTo(leadIn)
 	r.await([]string{uploadIsWriting, buildIsWriting}[r.random.IntN(2)])
 	stop()
-	r.dawdle(200 * time.Millisecond)
+	r.sleepUpTo(200 * time.Millisecond)
 	r.startPostgres()
 	load.stop()
 }
@@ -103,7 +108,7 @@ func (r *rig) cutConnections() {
 	load := r.startLoad(errUnavailable)
 	r.await(uploadIsWriting)
 	for range 1 + r.random.IntN(3) {
-		r.dawdle(leadIn)
+		r.sleepUpTo(leadIn)
 		r.exec(`SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE application_name = 'covisit'`)
 	}
 	load.stop()

@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/assert"
+
+	"github.com/covisit/covisit/internal/testkit/proctest"
 )
 
 // A load is the writers and a reader at work.
@@ -17,39 +19,29 @@ type load struct {
 	stop    func()
 }
 
-// startLoad has each writer go on until a write of its is not acknowledged, for one of the excused reasons.
-// Every write goes to all servers at once, and must still count once. It returns when each has had an answer.
-func (r *rig) startLoad(excused ...error) load {
+// startLoad has each writer go on until a write of its is not acknowledged, which must be for one of the expected
+// reasons. It returns when each has had an answer.
+func (r *rig) startLoad(expected ...error) load {
 	var (
-		ctx          = r.t.Context()
-		running, end = context.WithCancel(ctx)
+		running, end = context.WithCancel(r.t.Context())
 		servers      = slices.Clone(r.servers)
 		refused      = make(chan struct{})
 		refuse       = sync.OnceFunc(func() { close(refused) })
 		workers      sync.WaitGroup
-		beginners    sync.WaitGroup
+		firstAnswers sync.WaitGroup
 	)
+
 	for _, w := range r.writers {
-		beginners.Add(1)
-		begun := sync.OnceFunc(beginners.Done)
+		firstAnswers.Add(1)
+		answered := sync.OnceFunc(firstAnswers.Done)
 		workers.Go(func() {
 			for n := 0; running.Err() == nil; n++ {
 				time.Sleep(poll)
-				change, failures := w.next(), make([]error, len(servers))
-				// One that waits for its build spends long committed and unanswered.
-				waits := n > 0 && w.random.IntN(3) == 0
-				var sending sync.WaitGroup
-				for i, server := range servers {
-					request := w.request(ctx, server.URL, change)
-					if waits {
-						request.URL.RawQuery += "&wait=true&timeout=1"
-					}
-					sending.Go(func() { _, failures[i] = send(request) })
-				}
-				sending.Wait()
-				begun()
+				failures := r.sendNextWrite(w, servers, n > 0)
+				answered()
+
 				for _, err := range failures {
-					assert.NoError(r.t, unless(err, excused...), w)
+					assert.NoError(r.t, unless(err, expected...), w)
 				}
 				if slices.Contains(failures, nil) {
 					w.acknowledge()
@@ -62,19 +54,44 @@ func (r *rig) startLoad(excused ...error) load {
 			}
 		})
 	}
-	workers.Go(func() {
-		paths := []string{"users/u0/recommendations", "trending", "words", "top-restaurants", "settings"}
-		for n := 0; running.Err() == nil; n++ {
-			_, err := get(running, servers[n%len(servers)].URL+"/v1/datasets/own/"+paths[n%len(paths)])
-			assert.NoError(r.t, unless(err, append(excused, context.Canceled)...))
-			time.Sleep(2 * poll)
-		}
-	})
+	workers.Go(func() { r.keepReading(running, servers, expected) })
+
 	stop := func() {
 		end()
 		workers.Wait()
 	}
 	r.t.Cleanup(stop)
-	beginners.Wait()
+
+	firstAnswers.Wait()
 	return load{refused: refused, stop: stop}
+}
+
+// sendNextWrite sends a writer's next write to all servers at once, where it must still count once.
+// It returns each server's error.
+func (r *rig) sendNextWrite(w *writer, servers []*proctest.Server, mayWait bool) []error {
+	change := w.next()
+	// A write that waits for its build is committed but unanswered for long, which gives a fault the time to come then.
+	waits := mayWait && w.random.IntN(3) == 0
+
+	failures := make([]error, len(servers))
+	var sending sync.WaitGroup
+	for i, server := range servers {
+		request := w.request(r.t.Context(), server.URL, change)
+		if waits {
+			request.URL.RawQuery += "&wait=true&timeout=1"
+		}
+		sending.Go(func() { _, failures[i] = send(request) })
+	}
+	sending.Wait()
+	return failures
+}
+
+// keepReading asks the servers for lists until ctx ends.
+func (r *rig) keepReading(ctx context.Context, servers []*proctest.Server, expected []error) {
+	paths := []string{"users/u0/recommendations", "trending", "words", "top-restaurants", "settings"}
+	for n := 0; ctx.Err() == nil; n++ {
+		_, err := get(ctx, servers[n%len(servers)].URL+"/v1/datasets/own/"+paths[n%len(paths)])
+		assert.NoError(r.t, unless(err, append(expected, context.Canceled)...))
+		time.Sleep(2 * poll)
+	}
 }

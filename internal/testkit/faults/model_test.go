@@ -17,6 +17,7 @@ func differences(want, got table) string {
 	keys := table{}
 	maps.Copy(keys, want)
 	maps.Copy(keys, got)
+
 	var found []string
 	for _, key := range slices.Sorted(maps.Keys(keys)) {
 		if want[key] != got[key] {
@@ -155,7 +156,8 @@ func (w *write) encode() {
 	default:
 		w.body = fmt.Appendln(nil, w.kind.header)
 		for _, record := range w.records {
-			if w.body = append(w.body, record[0]...); w.kind != events {
+			w.body = append(w.body, record[0]...)
+			if w.kind != events {
 				w.body = append(w.body, ","+record[1]...)
 			}
 			w.body = append(w.body, '\n')

@@ -27,17 +27,20 @@ func expectations(data map[*kind]table) []expectation {
 func naiveRatings(data, titles table, least int) []expectation {
 	users := map[string]map[string]int{}
 	for key, rating := range data {
-		if user, item, _ := strings.Cut(key, ","); number(rating) >= least {
+		user, item, _ := strings.Cut(key, ",")
+		if number(rating) >= least {
 			if users[user] == nil {
 				users[user] = map[string]int{}
 			}
 			users[user][item] = number(rating)
 		}
 	}
+
 	someone := "nobody"
 	if len(users) > 0 {
 		someone = slices.Min(slices.Collect(maps.Keys(users)))
 	}
+
 	popular, similar, scores := table{}, table{}, table{}
 	for _, rated := range users {
 		for item := range rated {
@@ -55,6 +58,7 @@ func naiveRatings(data, titles table, least int) []expectation {
 	for item := range popular {
 		popular[item] += "," + titles[item]
 	}
+
 	return []expectation{
 		{"popular?", []string{"item", "score", "title"}, popular},
 		{"items/i0/similar?fallback=false", []string{"item", "score"}, similar},
@@ -64,7 +68,8 @@ func naiveRatings(data, titles table, least int) []expectation {
 
 func naiveEvents(data table) []expectation {
 	const windowSeconds, minSupport = 900, 2
-	plays, together, baskets := table{}, table{}, map[string]map[string]bool{}
+	plays, together := table{}, table{}
+	baskets := map[string]map[string]bool{}
 	for key, count := range data {
 		fields := strings.Split(key, ",")
 		plays.add(fields[1], number(count))
@@ -74,6 +79,7 @@ func naiveEvents(data table) []expectation {
 		}
 		baskets[basket][fields[1]] = true
 	}
+
 	for _, basket := range baskets {
 		for item := range basket {
 			if basket["i0"] && item != "i0" {
@@ -82,6 +88,7 @@ func naiveEvents(data table) []expectation {
 		}
 	}
 	maps.DeleteFunc(together, func(_, count string) bool { return number(count) < minSupport })
+
 	return []expectation{
 		{"trending?", []string{"item", "plays"}, plays},
 		{relatedPath, []string{"item", "together"}, together},
@@ -107,6 +114,7 @@ func naiveWords(data table, window int) []expectation {
 			}
 		}
 	}
+
 	return []expectation{
 		{"words?", []string{"word", "count"}, counts},
 		{"words/w0/neighbors?", []string{"word", "count"}, neighbors},
@@ -117,12 +125,14 @@ func naiveRestaurants(data table, leastSales int) expectation {
 	counted, stars, sold, want := table{}, table{}, table{}, table{}
 	for key, value := range data {
 		restaurant, _, _ := strings.Cut(key, ",")
-		if rating, sales, _ := strings.Cut(value, ","); rating != "0" && number(sales) >= leastSales {
+		rating, sales, _ := strings.Cut(value, ",")
+		if rating != "0" && number(sales) >= leastSales {
 			counted.add(restaurant, 1)
 			stars.add(restaurant, number(rating))
 			sold.add(restaurant, number(sales))
 		}
 	}
+
 	for id, n := range counted {
 		want[id] = fmt.Sprintf("%v,%s,%s", float64(number(stars[id]))/float64(number(n)), n, sold[id])
 	}

@@ -27,11 +27,11 @@ type rig struct {
 	t      *testing.T
 	random *rand.Rand
 	tally  *tally
-	// patience bounds the checks after one fault.
-	patience time.Duration
+	// timeout bounds the checks after one fault.
+	timeout time.Duration
 
 	data, spool disk
-	// postgres is nil while it is down, or a server's own.
+	// postgres is nil while it is down, or while a server runs it as its embedded one.
 	postgres *localpg.Server
 	url      string
 	sql      *pgx.Conn
@@ -42,8 +42,12 @@ type rig struct {
 func newRig(t *testing.T, seed uint64, counts *tally) *rig {
 	t.Helper()
 	r := &rig{
-		t: t, random: rand.New(rand.NewPCG(seed, 0)), tally: counts, patience: proctest.Patience,
-		data: newDisk(t), spool: newDisk(t),
+		t:       t,
+		random:  rand.New(rand.NewPCG(seed, 0)),
+		tally:   counts,
+		timeout: proctest.Patience,
+		data:    newDisk(t),
+		spool:   newDisk(t),
 	}
 	r.startPostgres()
 	t.Cleanup(func() {
@@ -72,6 +76,7 @@ func (r *rig) restore() {
 		r.startPostgres()
 		r.startServer()
 	}
+
 	for _, extra := range r.servers[1:] {
 		extra.Stop()
 	}
@@ -92,7 +97,7 @@ func (r *rig) startServer() {
 	r.servers = append(r.servers, server)
 }
 
-// killServer kills the oldest.
+// killServer kills the oldest server.
 func (r *rig) killServer() {
 	r.servers[0].Kill()
 	r.servers = r.servers[1:]
@@ -119,6 +124,7 @@ func (r *rig) crashPostgres() {
 		require.NoError(r.t, err)
 		require.NoError(r.t, unless(syscall.Kill(pid, syscall.SIGQUIT), syscall.ESRCH))
 	}
+
 	<-r.postgres.Done()
 	_ = r.postgres.Stop() // It may report the crash.
 	r.postgres = nil
@@ -132,6 +138,7 @@ func (r *rig) tryToConnect() error {
 	if err != nil {
 		return err
 	}
+
 	if r.sql != nil {
 		_ = r.sql.Close(r.t.Context()) // A fault may have cut it.
 	}
@@ -148,8 +155,10 @@ func (r *rig) exec(sql string) {
 func (r *rig) await(query string) {
 	ctx, cancel := context.WithTimeout(r.t.Context(), proctest.Patience)
 	defer cancel()
+
 	for ; ; time.Sleep(time.Millisecond) {
-		if err := r.sql.QueryRow(ctx, query).Scan(); !errors.Is(err, pgx.ErrNoRows) {
+		err := r.sql.QueryRow(ctx, query).Scan()
+		if !errors.Is(err, pgx.ErrNoRows) {
 			require.NoError(r.t, err, query)
 			return
 		}
@@ -164,5 +173,7 @@ func (r *rig) awaitSettled() {
 		SELECT FROM pg_stat_activity WHERE backend_type = 'client backend' AND xact_start < '` + now + `')`)
 }
 
-// dawdle picks the moment of a fault.
-func (r *rig) dawdle(atMost time.Duration) { time.Sleep(time.Duration(r.random.Int64N(int64(atMost)))) }
+// sleepUpTo sleeps for a random time, so that a fault comes at a different moment each time.
+func (r *rig) sleepUpTo(atMost time.Duration) {
+	time.Sleep(time.Duration(r.random.Int64N(int64(atMost))))
+}

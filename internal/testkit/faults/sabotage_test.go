@@ -40,12 +40,12 @@ func TestTheChecksCanFail(t *testing.T) {
 	require.ErrorIs(t, r.check(), errWrongResults)
 	changeResults("- 1")
 
-	patience := r.patience
-	r.patience = time.Second
+	timeout := r.timeout
+	r.timeout = time.Second
 	r.exec(`UPDATE covisit.models SET input_version = input_version + 1 WHERE name = 'texts'`)
 	require.ErrorIs(t, r.check(), errStale, "a build is owed and never asked for")
 	r.exec(`UPDATE covisit.models SET built_version = input_version WHERE name = 'texts'`)
-	r.patience = patience
+	r.timeout = timeout
 
 	r.exec(`DELETE FROM covisit.idempotency_keys WHERE kind = 'events' AND dataset_id = (SELECT id FROM covisit.datasets WHERE name = 'shared')`)
 	require.ErrorIs(t, r.check(), errRetry, "a key is forgotten")

@@ -23,8 +23,8 @@ type writer struct {
 	// acknowledged is what must be stored. The last write that made it so is kept, to be repeated.
 	acknowledged table
 	last         *write
-	// doubtful was sent and not acknowledged.
-	doubtful *write
+	// inDoubt was sent and not acknowledged.
+	inDoubt *write
 }
 
 // newWriters has one writer for each kind in the dataset "own", and several for a kind in "shared".
@@ -42,8 +42,10 @@ func newWriters(random *rand.Rand) []*writer {
 		{dataset: "shared", kind: events, prefix: "a", modes: []mode{merge}},
 		{dataset: "shared", kind: events, prefix: "b", modes: []mode{merge}},
 	}
+
 	for _, w := range writers {
-		w.random, w.acknowledged = rand.New(rand.NewPCG(random.Uint64(), 0)), table{}
+		w.random = rand.New(rand.NewPCG(random.Uint64(), 0))
+		w.acknowledged = table{}
 		if w.kind == settings {
 			w.acknowledged = table{minRating: "3", wordWindow: "3", minSales: "3"}
 		}
@@ -51,7 +53,7 @@ func newWriters(random *rand.Rand) []*writer {
 	return writers
 }
 
-// firstSettings are what the writers start from. The shortest rest between builds of events keeps a fault short.
+// firstSettings are what the writers start from. The shortest cooldown between builds of events keeps a fault short.
 var firstSettings = map[string]string{
 	"own":    `{"events": {"publish_seconds": 1}, "ratings": {"min_rating": 3}, "texts": {"window": 3}, "restaurants": {"min_sales": 3}}`,
 	"shared": `{"events": {"publish_seconds": 1}}`,
@@ -67,12 +69,15 @@ func (w *writer) next() *write {
 		next.records = append(next.records, [2]string{w.prefix + key, value})
 	}
 	next.encode()
-	w.doubtful = next
+	w.inDoubt = next
 	return next
 }
 
+// acknowledge counts the write in doubt as stored.
 func (w *writer) acknowledge() {
-	w.acknowledged, w.last, w.doubtful = w.doubtful.after(w.acknowledged), w.doubtful, nil
+	w.acknowledged = w.inDoubt.after(w.acknowledged)
+	w.last = w.inDoubt
+	w.inDoubt = nil
 }
 
 func (w *writer) request(ctx context.Context, server string, change *write) *http.Request {
@@ -85,6 +90,7 @@ func (w *writer) request(ctx context.Context, server string, change *write) *htt
 	if err != nil {
 		panic(err)
 	}
+
 	request.Header.Set("Content-Type", change.contentType)
 	if w.kind != settings { // A patch needs none.
 		request.Header.Set("Idempotency-Key", change.key)
@@ -106,6 +112,7 @@ func send(request *http.Request) ([]byte, error) {
 		return nil, fmt.Errorf("%w: %w", errNoAnswer, err)
 	}
 	defer response.Body.Close()
+
 	body, err := io.ReadAll(response.Body)
 	switch {
 	case err != nil:
@@ -126,9 +133,9 @@ func get(ctx context.Context, url string) ([]byte, error) {
 	return send(request)
 }
 
-// unless returns err if it is none of those excused.
-func unless(err error, excused ...error) error {
-	if slices.ContainsFunc(excused, func(e error) bool { return errors.Is(err, e) }) {
+// unless returns err if it is none of those that are expected.
+func unless(err error, expected ...error) error {
+	if slices.ContainsFunc(expected, func(e error) bool { return errors.Is(err, e) }) {
 		return nil
 	}
 	return err
