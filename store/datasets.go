@@ -133,12 +133,14 @@ func lockDataset(ctx context.Context, tx pgx.Tx, name string) (datasetRef, error
 	return dataset, nil
 }
 
-// ensureDataset finds a dataset, creating it if need be. The caller holds its lock.
-func ensureDataset(ctx context.Context, tx pgx.Tx, name string) (datasetRef, error) {
+// lockOrCreateDataset is lockDataset, but creates the dataset if need be. Every upload starts with it,
+// so it takes only one round trip.
+func lockOrCreateDataset(ctx context.Context, tx pgx.Tx, name string) (datasetRef, error) {
 	dataset := datasetRef{Name: name}
+	batch := &pgx.Batch{}
+	datasetLock(name).QueueShared(batch)
 
 	// NOT EXISTS keeps a write to an existing dataset from using up an ID. ON CONFLICT covers two first writes at once.
-	batch := &pgx.Batch{}
 	batch.Queue(`
 		INSERT INTO covisit.datasets (name)
 		SELECT $1::text WHERE NOT EXISTS (SELECT FROM covisit.datasets WHERE name = $1)

@@ -140,10 +140,7 @@ type appender struct {
 
 // openAppender locks a dataset's events, creating the dataset if need be.
 func openAppender(ctx context.Context, tx pgx.Tx, name string, boundsOf BoundsFunc) (*appender, error) {
-	if err := datasetLock(name).Shared(ctx, tx); err != nil {
-		return nil, err
-	}
-	dataset, err := ensureDataset(ctx, tx, name)
+	dataset, err := lockOrCreateDataset(ctx, tx, name)
 	if err != nil {
 		return nil, err
 	}

@@ -66,7 +66,9 @@ func (s *Store) ChangeSettings(ctx context.Context, change SettingsChange) ([]Jo
 				return err
 			}
 		}
-		dataset, err := ensureDataset(ctx, tx, change.Dataset)
+
+		// A transaction that holds a lock exclusively can share it at once.
+		dataset, err := lockOrCreateDataset(ctx, tx, change.Dataset)
 		if err != nil {
 			return err
 		}

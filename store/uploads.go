@@ -45,10 +45,7 @@ type loader struct {
 func (s *Store) upload(ctx context.Context, u Upload, l loader) (Receipt, error) {
 	var receipt Receipt
 	err := s.writeTo(ctx, u.Dataset, l.kind, func(tx pgx.Tx) error {
-		if err := datasetLock(u.Dataset).Shared(ctx, tx); err != nil {
-			return err
-		}
-		dataset, err := ensureDataset(ctx, tx, u.Dataset)
+		dataset, err := lockOrCreateDataset(ctx, tx, u.Dataset)
 		if err != nil {
 			return err
 		}

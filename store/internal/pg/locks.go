@@ -20,12 +20,19 @@ func (l Lock) Exclusive(ctx context.Context, tx pgx.Tx) error {
 	return nil
 }
 
+const shareSQL = `SELECT pg_advisory_xact_lock_shared(hashtextextended($1, 0))`
+
 // Shared takes the lock beside others who share it.
 func (l Lock) Shared(ctx context.Context, tx pgx.Tx) error {
-	if _, err := tx.Exec(ctx, `SELECT pg_advisory_xact_lock_shared(hashtextextended($1, 0))`, string(l)); err != nil {
+	if _, err := tx.Exec(ctx, shareSQL, string(l)); err != nil {
 		return fmt.Errorf("sharing the lock %q: %w", l, err)
 	}
 	return nil
+}
+
+// QueueShared is Shared as a statement of a batch. Those that follow it see all that was committed while it waited.
+func (l Lock) QueueShared(batch *pgx.Batch) {
+	batch.Queue(shareSQL, string(l))
 }
 
 // TryExclusive takes the lock if it is free, and reports whether it was.
