@@ -52,7 +52,7 @@ func (s *Store) Work(ctx context.Context, w Work) error {
 		},
 	})
 	if err != nil && ctx.Err() != nil {
-		return nil //nolint:nilerr // Being told to stop while waiting for the database is no failure.
+		return nil // Being told to stop while waiting for the database is no failure.
 	}
 	if err != nil {
 		return err

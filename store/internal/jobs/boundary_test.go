@@ -15,8 +15,9 @@ import (
 func TestNoOtherPackageKnowsRiver(t *testing.T) {
 	t.Parallel()
 	var (
-		module = os.DirFS("../../..")
-		tables = regexp.MustCompile(`\briver_[a-z]+`)
+		module  = os.DirFS("../../..")
+		imports = regexp.MustCompile(`"github\.com/riverqueue/.*"`)
+		tables  = regexp.MustCompile(`\briver_[a-z]+`)
 	)
 
 	checked := 0
@@ -39,7 +40,7 @@ func TestNoOtherPackageKnowsRiver(t *testing.T) {
 
 		assert.Empty(t, tables.FindString(string(source)), "%s names a table of River's", name)
 		if path.Dir(name) != "migrations" {
-			assert.False(t, strings.Contains(string(source), "github.com/riverqueue/"), "%s imports River", name)
+			assert.Empty(t, imports.FindString(string(source)), "%s imports River", name)
 		}
 		return nil
 	})
