@@ -39,8 +39,11 @@ func TestBadOptions(t *testing.T) {
 		"invalid_time_format": {{TimeFormat: "soon"}, {TimeFormat: "%H:%M"}, {TimeFormat: "%F %Z"}},
 		"invalid_timezone":    {{Timezone: "Mars/Olympus"}, {Timezone: "Local"}},
 	} {
-		for _, o := range options {
-			_ = requireError(t, read(t, "u,i\n", o).err, format.BadOption, code)
+		for i, o := range options {
+			t.Run(fmt.Sprint(code, "/", i), func(t *testing.T) {
+				t.Parallel()
+				_ = requireError(t, read(t, "u,i\n", o).err, format.BadOption, code)
+			})
 		}
 	}
 }
@@ -103,34 +106,51 @@ func (e endless) Read(p []byte) (int, error) {
 
 func TestLimitsStopEndlessInput(t *testing.T) {
 	t.Parallel()
-	for _, c := range []struct {
-		start string
-		rest  endless
-		code  string
+	for name, c := range map[string]struct {
+		start    string
+		repeated endless
+		code     string
 	}{
-		{"", 'x', "line_too_long"},
-		{"", ' ', "line_too_long"},
-		{"u,i\nu,\"", 'x', "line_too_long"},
-		{`[{"user":"`, 'x', "line_too_long"},
-		{`[`, ' ', "line_too_long"},
-		{object + "\n" + object + "\n", '1', "line_too_long"},
-		{`[{"a":`, '[', "nesting_too_deep"},
-		{``, '[', "nesting_too_deep"},
+		"a line":                     {"", 'x', "line_too_long"},
+		"a blank line":               {"", ' ', "line_too_long"},
+		"a quoted cell":              {"u,i\nu,\"", 'x', "line_too_long"},
+		"a JSON string":              {`[{"user":"`, 'x', "line_too_long"},
+		"spaces in an array":         {`[`, ' ', "line_too_long"},
+		"a later line of JSON Lines": {object + "\n" + object + "\n", '1', "line_too_long"},
+		"arrays in a record":         {`[{"a":`, '[', "nesting_too_deep"},
+		"arrays":                     {``, '[', "nesting_too_deep"},
 	} {
-		_ = requireError(t, readFrom(io.MultiReader(strings.NewReader(c.start), c.rest), format.Options{}).err, format.TooLarge, c.code)
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			_ = requireError(t, readFrom(io.MultiReader(strings.NewReader(c.start), c.repeated), format.Options{}).err,
+				format.TooLarge, c.code)
+		})
 	}
 }
 
 func TestLimitsAreExact(t *testing.T) {
 	t.Parallel()
-	for _, file := range []string{"user,item\nu," + strings.Repeat("i", len(object)-2) + "\r\n", "[" + object + "]", object + "\n" + object} {
-		require.NoError(t, read(t, file, format.Options{Limits: format.Limits{LineBytes: len(object)}}).err)
-		_ = requireError(t, read(t, file, format.Options{Limits: format.Limits{LineBytes: len(object) - 1}}).err, format.TooLarge, "line_too_long")
+	for shape, file := range map[string]string{
+		"CSV":        "user,item\nu," + strings.Repeat("i", len(object)-2) + "\r\n",
+		"array":      "[" + object + "]",
+		"JSON Lines": object + "\n" + object,
+	} {
+		t.Run("line/"+shape, func(t *testing.T) {
+			t.Parallel()
+			require.NoError(t, read(t, file, format.Options{Limits: format.Limits{LineBytes: len(object)}}).err)
+			_ = requireError(t, read(t, file, format.Options{Limits: format.Limits{LineBytes: len(object) - 1}}).err,
+				format.TooLarge, "line_too_long")
+		})
 	}
+
 	const nested = `{"user":1,"item":2,"a":[[]]}`
-	for _, file := range []string{"[" + nested + "]", nested + "\n" + nested} {
-		require.NoError(t, read(t, file, format.Options{Limits: format.Limits{Nesting: 3}}).err)
-		_ = requireError(t, read(t, file, format.Options{Limits: format.Limits{Nesting: 2}}).err, format.TooLarge, "nesting_too_deep")
+	for shape, file := range map[string]string{"array": "[" + nested + "]", "JSON Lines": nested + "\n" + nested} {
+		t.Run("nesting/"+shape, func(t *testing.T) {
+			t.Parallel()
+			require.NoError(t, read(t, file, format.Options{Limits: format.Limits{Nesting: 3}}).err)
+			_ = requireError(t, read(t, file, format.Options{Limits: format.Limits{Nesting: 2}}).err, format.TooLarge,
+				"nesting_too_deep")
+		})
 	}
 }
 
@@ -138,15 +158,18 @@ func TestCutStreamGivesItsErrorAndNoPartialRecord(t *testing.T) {
 	t.Parallel()
 	for _, cut := range []error{io.ErrUnexpectedEOF, fmt.Errorf("connection lost: %w", io.EOF)} {
 		for _, count := range []int{0, 20_000} {
-			for _, file := range []string{
-				strings.Repeat("u,i\n", count) + "u,cu",
-				strings.Repeat("u,i\n", count) + "u,\"cu\n",
-				strings.Repeat(object+"\n", count) + `{"user":1,"item":2`,
-				"[" + strings.Repeat(object+",", count) + `{"user":1,"item":2`,
+			for where, file := range map[string]string{
+				"in a cell":     strings.Repeat("u,i\n", count) + "u,cu",
+				"in quotes":     strings.Repeat("u,i\n", count) + "u,\"cu\n",
+				"in JSON Lines": strings.Repeat(object+"\n", count) + `{"user":1,"item":2`,
+				"in an array":   "[" + strings.Repeat(object+",", count) + `{"user":1,"item":2`,
 			} {
-				out := readFrom(io.MultiReader(strings.NewReader(file), iotest.ErrReader(cut)), format.Options{})
-				require.ErrorIs(t, out.err, cut)
-				assert.Equal(t, len(out.rows), strings.Count(strings.Join(out.rows, ""), "u/i=1"))
+				t.Run(fmt.Sprintf("%v/after %d rows/%s", cut, count, where), func(t *testing.T) {
+					t.Parallel()
+					out := readFrom(io.MultiReader(strings.NewReader(file), iotest.ErrReader(cut)), format.Options{})
+					require.ErrorIs(t, out.err, cut)
+					assert.Equal(t, len(out.rows), strings.Count(strings.Join(out.rows, ""), "u/i=1"))
+				})
 			}
 		}
 	}
@@ -155,13 +178,22 @@ func TestCutStreamGivesItsErrorAndNoPartialRecord(t *testing.T) {
 func TestCallbackErrorStopsTheRead(t *testing.T) {
 	t.Parallel()
 	stop := errors.New("stop")
-	for _, file := range []string{"u,i\nv,j\n", "u,\nv,\n"} {
-		calls := 0
-		_, err := format.ReadRatings(strings.NewReader(file), format.Options{}, format.Sink[format.Rating]{
-			Record: func(int, *format.Rating) error { calls++; return stop },
-			Bad:    func(format.RowError) error { calls++; return stop },
+	for callback, file := range map[string]string{"Record": "u,i\nv,j\n", "Bad": "u,\nv,\n"} {
+		t.Run(callback, func(t *testing.T) {
+			t.Parallel()
+			calls := 0
+			_, err := format.ReadRatings(strings.NewReader(file), format.Options{}, format.Sink[format.Rating]{
+				Record: func(int, *format.Rating) error {
+					calls++
+					return stop
+				},
+				Bad: func(format.RowError) error {
+					calls++
+					return stop
+				},
+			})
+			assert.Same(t, stop, err)
+			assert.Equal(t, 1, calls)
 		})
-		assert.Same(t, stop, err)
-		assert.Equal(t, 1, calls)
 	}
 }

@@ -18,8 +18,8 @@ import (
 // noon is the clock of these tests: Unix time 1709294400.
 func noon() time.Time { return time.Date(2024, time.March, 1, 12, 0, 0, 0, time.UTC) }
 
-// spell writes an event as "user/item@time#id partial", with the time in seconds from noon.
-func spell(e *format.Event) string {
+// describeEvent writes an event as "user/item@time#id partial", with the time in seconds from noon.
+func describeEvent(e *format.Event) string {
 	text := fmt.Sprintf("%s/%s@%v", e.User, e.Item, e.Time.Sub(noon()).Seconds())
 	if e.Time.Year() == 1970 {
 		text = fmt.Sprintf("%s/%s@unix %d", e.User, e.Item, e.Time.Unix())
@@ -40,7 +40,7 @@ func readEventsFrom(r io.Reader, o format.Options) outcome {
 	}
 	out.layout, out.err = format.ReadEvents(r, o, format.Sink[format.Event]{
 		Record: func(_ int, e *format.Event) error {
-			out.rows = append(out.rows, spell(e))
+			out.rows = append(out.rows, describeEvent(e))
 			return nil
 		},
 		Bad: func(e format.RowError) error {
@@ -61,14 +61,30 @@ func TestEvents(t *testing.T) {
 	t.Parallel()
 	runKindCases(t, readEvents, []readCase{
 		{name: "pairs are dated now", file: "ann,cats\nbob,dogs\n", want: rows("ann/cats@0", "bob/dogs@0")},
-		{name: "by position", file: "ann,cats,1709294399.5,e1\nbob,dogs,1709294390000,\n", want: rows("ann/cats@-0.5#e1", "bob/dogs@-10")},
-		{name: "aliases", file: "Event ID;Video_ID;viewer;played_at\n7;cats;ann;2024-03-01 11:59\n", want: rows("ann/cats@-60#7")},
+		{
+			name: "by position",
+			file: "ann,cats,1709294399.5,e1\nbob,dogs,1709294390000,\n",
+			want: rows("ann/cats@-0.5#e1", "bob/dogs@-10"),
+		},
+		{
+			name: "aliases",
+			file: "Event ID;Video_ID;viewer;played_at\n7;cats;ann;2024-03-01 11:59\n",
+			want: rows("ann/cats@-60#7"),
+		},
 		{name: "id is the event's", file: "id,user_id,item_id\n1,ann,cats\n", want: rows("ann/cats@0#1")},
-		{name: "a status counts only if named", file: "user,item,status,request_id\n-,cats,paused,r\n", want: rows("-/cats@0")},
+		{
+			name: "a status counts only if named",
+			file: "user,item,status,request_id\n-,cats,paused,r\n",
+			want: rows("-/cats@0"),
+		},
 		{name: "an empty time", file: "user,item,time\nann,cats,\n", want: rows("bad time")},
 		{name: "a time never set", file: `{"user":"a","item":"b","time":"0001-01-01T00:00:00Z"}`, want: rows("bad time")},
 		{name: "five minutes ahead at most", file: "a,b,1709294700\na,b,1709294701\n", want: rows("a/b@300", "bad time")},
-		{name: "small times without a header", file: "a,b,45000\na,c,45001\n", want: rows("a/b@unix 45000", "a/c@unix 45001")},
+		{
+			name: "small times without a header",
+			file: "a,b,45000\na,c,45001\n",
+			want: rows("a/b@unix 45000", "a/c@unix 45001"),
+		},
 		{name: "eight digits without a header", file: "a,b,20240301\n", want: rows("a/b@unix 20240301")},
 		{name: "eight digits under a header", file: "user,item,date\na,b,20240301\n", want: rows("bad time")},
 		{
@@ -91,7 +107,19 @@ func TestEvents(t *testing.T) {
 {"uid":"ann","uri":"/v/` + "\xfc" + `","t":"1709294400.000","s":200,"m":"GET"}
 {"uid":"ann","uri":"/v/c","t":"1709294400.000","s":"fine","m":"GET"}
 {"uid":"ann","uri":"/v/c","t":"1709294400.000","m":"GET"}`,
-			want: rows("ann/a b%41@1#r1 partial", "ann/c@2", "ignored", "ignored", "ignored", "ignored", "ignored", "ignored", "bad item", "bad status", "bad status"),
+			want: rows(
+				"ann/a b%41@1#r1 partial",
+				"ann/c@2",
+				"ignored",
+				"ignored",
+				"ignored",
+				"ignored",
+				"ignored",
+				"ignored",
+				"bad item",
+				"bad status",
+				"bad status",
+			),
 		},
 		{
 			name:    "a CSV log with request lines",
@@ -99,14 +127,24 @@ func TestEvents(t *testing.T) {
 			file:    "ip,request\n::1,GET /watch?v=cats HTTP/1.1\n::1,POST /watch?v=cats HTTP/1.1\n",
 			want:    rows("::1/cats@0", "ignored"),
 		},
-		{name: "a status without a pattern", options: format.Options{Columns: "user:1,item:2,status:3"}, file: "a,b%20,200\na,b,500\n", want: rows("a/b%20@0", "ignored")},
+		{
+			name:    "a status without a pattern",
+			options: format.Options{Columns: "user:1,item:2,status:3"},
+			file:    "a,b%20,200\na,b,500\n",
+			want:    rows("a/b%20@0", "ignored"),
+		},
 	})
 }
 
 func TestTheClockIsReadAgainDuringALongUpload(t *testing.T) {
 	t.Parallel()
 	now := noon().Add(-time.Hour)
-	out := readEvents("a,b,1709298000\n", format.Options{Now: func() time.Time { now = now.Add(time.Hour); return now }})
+	advance := func() time.Time {
+		now = now.Add(time.Hour)
+		return now
+	}
+
+	out := readEvents("a,b,1709298000\n", format.Options{Now: advance})
 	require.Equal(t, rows("a/b@3600"), out.rows, out.messages)
 }
 
@@ -142,24 +180,43 @@ func TestEventDecoder(t *testing.T) {
 			{"hello", "log_format="},
 		}},
 	} {
-		c.options.Now = noon
-		d, err := format.NewEventDecoder(c.options)
-		require.NoError(t, err)
-		for _, m := range c.messages {
-			switch event, bad := d.Decode([]byte(m[0]), noon().Add(-time.Minute)); {
-			case bad != nil:
-				assert.Contains(t, bad.Message, m[1], name)
-				assert.Nil(t, event)
-			case event != nil:
-				assert.Equal(t, m[1], spell(event), name)
-			default:
-				assert.Equal(t, "ignored", m[1], name)
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			c.options.Now = noon
+			d, err := format.NewEventDecoder(c.options)
+			require.NoError(t, err)
+
+			// One decoder reads them all, so that nothing may be left over from one message to the next.
+			for _, m := range c.messages {
+				message, want := m[0], m[1]
+				event, bad := d.Decode([]byte(message), noon().Add(-time.Minute))
+				switch {
+				case bad != nil:
+					assert.Contains(t, bad.Message, want, message)
+					assert.Nil(t, event)
+				case event != nil:
+					assert.Equal(t, want, describeEvent(event), message)
+				default:
+					assert.Equal(t, "ignored", want, message)
+				}
 			}
-		}
+		})
 	}
-	for _, o := range []format.Options{{Columns: "user:1,item:2"}, {Format: "nginx"}, {Encoding: "klingon"}, {Timezone: "Mars"}} {
-		_, err := format.NewEventDecoder(o)
-		requireRefusal(t, err, format.BadOption, "=")
+}
+
+func TestEventDecoderRefusesBadOptions(t *testing.T) {
+	t.Parallel()
+	for name, o := range map[string]format.Options{
+		"columns by position":     {Columns: "user:1,item:2"},
+		"a log without a pattern": {Format: "nginx"},
+		"unknown encoding":        {Encoding: "klingon"},
+		"unknown zone":            {Timezone: "Mars"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			_, err := format.NewEventDecoder(o)
+			requireRefusal(t, err, format.BadOption, "=")
+		})
 	}
 }
 

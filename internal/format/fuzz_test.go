@@ -15,12 +15,14 @@ import (
 // and lines exist and never go back.
 func checkInvariants(t *testing.T, file string, o format.Options) {
 	t.Helper()
-	previous, last := 1, 1+strings.Count(file, "\n")+strings.Count(file, "\r")
+	previous := 1
+	last := 1 + strings.Count(file, "\n") + strings.Count(file, "\r")
 	visit := func(line int) error {
 		require.True(t, previous <= line && line <= last, "line %d after line %d", line, previous)
 		previous = line
 		return nil
 	}
+
 	_, err := format.ReadRatings(strings.NewReader(file), o, format.Sink[format.Rating]{
 		Record: func(line int, r *format.Rating) error {
 			require.NoError(t, format.CheckID(string(r.User)))
@@ -55,10 +57,10 @@ func FuzzDelimited(f *testing.F) {
 func FuzzJSON(f *testing.F) {
 	f.Add(`"user":"\ud83d\ude00","item":1e3,"x":[{}]}` + "\n" + object)
 	f.Add("\"user\":1,\r\n\"item\":2,\"rating\":null},[],3]")
-	f.Fuzz(func(t *testing.T, rest string) {
+	f.Fuzz(func(t *testing.T, body string) {
 		o := format.Options{Limits: format.Limits{LineBytes: 300, Nesting: 4}}
-		checkInvariants(t, "{"+rest, o)
-		checkInvariants(t, "[{"+rest, o)
+		checkInvariants(t, "{"+body, o)
+		checkInvariants(t, "[{"+body, o)
 	})
 }
 
@@ -67,7 +69,8 @@ func FuzzValues(f *testing.F) {
 	f.Add("-1e3", "2024-03-01 12:00:00+02", "", "Asia/Shanghai")
 	f.Add("0x1", "1/3/24", "%d/%m/%y", "-05:00")
 	f.Fuzz(func(t *testing.T, rating, when, timeFormat, zone string) {
-		checkInvariants(t, "user\titem\trating\ttime\nu\ti\t"+rating+"\t"+when, format.Options{TimeFormat: timeFormat, Timezone: zone})
+		checkInvariants(t, "user\titem\trating\ttime\nu\ti\t"+rating+"\t"+when,
+			format.Options{TimeFormat: timeFormat, Timezone: zone})
 	})
 }
 
@@ -105,7 +108,9 @@ func FuzzAmounts(f *testing.F) {
 	f.Add("1.200,5 €", "", "1 200")
 	f.Fuzz(func(t *testing.T, price, rating, sales string) {
 		inRange := collect(format.ReadDishes, func(d *format.Dish) string {
-			require.True(t, d.Price >= 0 && d.Price <= 1e12 && d.Rating >= 0 && d.Rating <= 1e15 && d.Sales >= 0 && d.Sales <= 1e12, d)
+			require.True(t,
+				d.Price >= 0 && d.Price <= 1e12 && d.Rating >= 0 && d.Rating <= 1e15 && d.Sales >= 0 && d.Sales <= 1e12,
+				d)
 			return ""
 		})
 		inRange("dish_id\tshop_id\tprice\trating\tsales\nd\tr\t"+price+"\t"+rating+"\t"+sales, format.Options{})
@@ -121,6 +126,7 @@ func FuzzSheet(f *testing.F) {
 	book := newBook(f).row("Sheet1", "A1", "item", "title", time.Unix(0, 0).UTC()).file()
 	f.Add(`<row r="1"><c r="B1" t="s"><v>0</v></c></row><row><c s="1"><v>4.5</v></c><c><v>12345678901234567</v></c></row>`)
 	f.Fuzz(func(t *testing.T, sheetData string) {
-		checkKinds(t, withSheetXML(t, book, func(string) string { return "<worksheet><sheetData>" + sheetData + "</sheetData></worksheet>" }), format.Options{})
+		sheet := "<worksheet><sheetData>" + sheetData + "</sheetData></worksheet>"
+		checkKinds(t, withSheetXML(t, book, func(string) string { return sheet }), format.Options{})
 	})
 }

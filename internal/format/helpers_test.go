@@ -43,7 +43,10 @@ func readFrom(r io.Reader, o format.Options) outcome {
 }
 
 // collect reads a file of any kind, with each record as describe writes it.
-func collect[T any](read func(io.Reader, format.Options, format.Sink[T]) (format.Layout, error), describe func(*T) string) func(string, format.Options) outcome {
+func collect[T any](
+	read func(io.Reader, format.Options, format.Sink[T]) (format.Layout, error),
+	describe func(*T) string,
+) func(string, format.Options) outcome {
 	return func(file string, o format.Options) outcome {
 		var out outcome
 		out.layout, out.err = read(strings.NewReader(file), o, format.Sink[T]{
@@ -102,11 +105,11 @@ func runKindCases(t *testing.T, read func(string, format.Options) outcome, cases
 // read reads a file at once and byte by byte, which must come to the same.
 func read(t require.TestingT, file string, o format.Options) outcome {
 	whole := readFrom(strings.NewReader(file), o)
-	trickled := readFrom(iotest.OneByteReader(strings.NewReader(file)), o)
+	byteByByte := readFrom(iotest.OneByteReader(strings.NewReader(file)), o)
 	if whole.err != nil {
-		require.Error(t, trickled.err)
+		require.Error(t, byteByByte.err)
 	} else {
-		require.Equal(t, whole, trickled)
+		require.Equal(t, whole, byteByByte)
 	}
 	return whole
 }

@@ -19,7 +19,11 @@ func nginx(logFormat string) format.Options {
 }
 
 func combinedLine(request string, status int) string {
-	return fmt.Sprintf(`10.0.0.1 - - [01/Mar/2024:13:00:01 +0100] "%s" %03d 612 "https://example.com/" "Mozilla/5.0 (X11; Linux x86_64) \x22Gecko\x22"`+"\n", request, status)
+	return fmt.Sprintf(
+		`10.0.0.1 - - [01/Mar/2024:13:00:01 +0100] "%s" %03d 612 "https://example.com/" "Mozilla/5.0 (X11; Linux x86_64) \x22Gecko\x22"`+"\n",
+		request,
+		status,
+	)
 }
 
 func TestCombinedLog(t *testing.T) {
@@ -95,7 +99,12 @@ func TestViewersIDsAndDecodedPaths(t *testing.T) {
 	require.NoError(t, out.err)
 	require.Equal(t, rows("ann/a %41@0.25#r1", "ann/a%41?q=A@0.25", "ignored"), out.rows)
 	require.Equal(t, format.Layout{Format: "nginx", Encoding: "utf-8", Columns: map[string]string{
-		"user": "$cookie_uid", "item": "$uri", "time": "$msec", "id": "$request_id", "status": "$status", "method": "$request_method",
+		"user":   "$cookie_uid",
+		"item":   "$uri",
+		"time":   "$msec",
+		"id":     "$request_id",
+		"status": "$status",
+		"method": "$request_method",
 	}}, out.layout)
 }
 
@@ -103,7 +112,10 @@ func TestALongCompressedLogWithJunk(t *testing.T) {
 	t.Parallel()
 	var file bytes.Buffer
 	packer := gzip.NewWriter(&file)
-	_, err := io.WriteString(packer, strings.Repeat(combinedLine("\xfc\x00", 400)+combinedLine("GET /v/a HTTP/1.1", 200), 500))
+	_, err := io.WriteString(
+		packer,
+		strings.Repeat(combinedLine("\xfc\x00", 400)+combinedLine("GET /v/a HTTP/1.1", 200), 500),
+	)
 	require.NoError(t, err)
 	require.NoError(t, packer.Close())
 	out := readEvents(file.String(), nginx(""))
@@ -137,21 +149,33 @@ func TestLogParametersThatCannotWork(t *testing.T) {
 		"has a line end":                 nginx("$status\n$msec"),
 		"more than 200 variables":        nginx(strings.Repeat("$a ", 201)),
 	} {
-		requireRefusal(t, readEvents(line, o).err, format.BadOption, message)
+		t.Run(message, func(t *testing.T) {
+			t.Parallel()
+			requireRefusal(t, readEvents(line, o).err, format.BadOption, message)
+		})
 	}
 	requireRefusal(t, readEvents(line, format.Options{}).err, format.Unusable, "give format=nginx")
 }
 
 func TestALineWithEndlessReadingsIsGivenUp(t *testing.T) {
 	t.Parallel()
-	out := readEvents(strings.Repeat("a ", 100_000), nginx(strings.Repeat("$http_x ", 50)+"$remote_addr $request $msec $status"))
+	out := readEvents(
+		strings.Repeat("a ", 100_000),
+		nginx(strings.Repeat("$http_x ", 50)+"$remote_addr $request $msec $status"),
+	)
 	require.Equal(t, rows("bad"), out.rows)
 }
 
 func FuzzLogFormat(f *testing.F) {
 	f.Add("", combinedLine("GET /v/a%20b HTTP/1.1", 200))
-	f.Add(`log_format a escape=json '$remote_addr "$request" ' "$status$msec"; # b`, `a "GET /v/\ud83d\ude00 HTTP/1.1" 2001.5`)
-	f.Add(`$remote_addr $time_local $request_method $host$uri$is_args$args $status;`, "a 01/Mar/2024:12:00:00 +0000 GET h/v/a?b 200")
+	f.Add(
+		`log_format a escape=json '$remote_addr "$request" ' "$status$msec"; # b`,
+		`a "GET /v/\ud83d\ude00 HTTP/1.1" 2001.5`,
+	)
+	f.Add(
+		`$remote_addr $time_local $request_method $host$uri$is_args$args $status;`,
+		"a 01/Mar/2024:12:00:00 +0000 GET h/v/a?b 200",
+	)
 	f.Fuzz(func(t *testing.T, logFormat, line string) {
 		d, err := format.NewEventDecoder(nginx(logFormat))
 		if err != nil {

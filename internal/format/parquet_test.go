@@ -17,7 +17,16 @@ import (
 
 func parquetOf[T any](t require.TestingT, records ...T) string {
 	var file bytes.Buffer
-	require.NoError(t, parquet.Write(&file, records, parquet.MaxRowsPerRowGroup(700), parquet.PageBufferSize(1024), parquet.Compression(&parquet.Snappy)))
+	require.NoError(
+		t,
+		parquet.Write(
+			&file,
+			records,
+			parquet.MaxRowsPerRowGroup(700),
+			parquet.PageBufferSize(1024),
+			parquet.Compression(&parquet.Snappy),
+		),
+	)
 	return file.String()
 }
 
@@ -38,6 +47,7 @@ func TestParquetTypes(t *testing.T) {
 		Hive     deprecated.Int96 `parquet:"hive"`
 		List     []string         `parquet:"list,list"`
 	}{" a", math.MaxUint64, 101, 4.1, 450, [2]byte{0xff, 0xf1}, nil, noon, noon, 19783, deprecated.Int96{1e9, 0, 2460371}, nil})
+
 	for columns, want := range map[string]string{
 		"user:text,item:unsigned,rating:short,time:instant": "1:  a/18446744073709551615=4.1@2024-03-01T12:00:00.25Z",
 		"user:whole,item:3,rating:decimal,time:local":       "1: 101/101=4.5@2024-03-01T04:00:00.25Z",
@@ -46,9 +56,12 @@ func TestParquetTypes(t *testing.T) {
 		"user:3,item:3,time:null":                           "1: 101/101=1",
 		"user:3,item:null":                                  "1: bad item",
 	} {
-		out := read(t, file, format.Options{Columns: columns, Timezone: "+08:00"})
-		require.NoError(t, out.err)
-		assert.Equal(t, rows(want), out.rows, columns)
+		t.Run(columns, func(t *testing.T) {
+			t.Parallel()
+			out := read(t, file, format.Options{Columns: columns, Timezone: "+08:00"})
+			require.NoError(t, out.err)
+			assert.Equal(t, rows(want), out.rows, columns)
+		})
 	}
 	_ = requireError(t, read(t, file, format.Options{}).err, format.Unusable, "unknown_columns")
 	_ = requireError(t, read(t, file, format.Options{Columns: "user:1,item:list"}).err, format.Unusable, "unsupported_column")
@@ -65,12 +78,16 @@ func TestParquetListsAcrossPagesAndGroups(t *testing.T) {
 	var stored []storedItem
 	var want []string
 	for i := range 2000 {
-		item, listed := storedItem{Item: i, Hidden: i%2 == 0}, ""
+		item := storedItem{Item: i, Hidden: i%2 == 0}
+		listed := ""
 		if i%3 > 0 {
-			item.Categories, listed = []string{"a|b", fmt.Sprint(i), "c"}, fmt.Sprintf("a|b+%d+c", i)
+			item.Categories = []string{"a|b", fmt.Sprint(i), "c"}
+			listed = fmt.Sprintf("a|b+%d+c", i)
 		}
-		stored, want = append(stored, item), append(want, fmt.Sprintf("%d/[%s]/%v", i, listed, item.Hidden))
+		stored = append(stored, item)
+		want = append(want, fmt.Sprintf("%d/[%s]/%v", i, listed, item.Hidden))
 	}
+
 	out := readItems(zstdFrame(parquetOf(t, stored...)), format.Options{})
 	require.NoError(t, out.err)
 	assert.Equal(t, want, out.rows)
@@ -81,18 +98,22 @@ func TestParquetTexts(t *testing.T) {
 	t.Parallel()
 	type text struct{ Name, Text string }
 	file := parquetOf(t, text{"a", " two  words\r\n"}, text{"b", "\xff"})
-	assert.Equal(t, rows("a/ two  words\r\n", "bad text"), readTexts(file, format.Options{Limits: format.Limits{LineBytes: 2}}).rows)
-	_ = requireError(t, readTexts(file, format.Options{Limits: format.Limits{TextBytes: 5}}).err, format.TooLarge, "text_too_long")
+	assert.Equal(t, rows("a/ two  words\r\n", "bad text"),
+		readTexts(file, format.Options{Limits: format.Limits{LineBytes: 2}}).rows)
+	_ = requireError(t, readTexts(file, format.Options{Limits: format.Limits{TextBytes: 5}}).err, format.TooLarge,
+		"text_too_long")
 }
 
 func TestDamagedParquetIsRefusedOrWhole(t *testing.T) {
 	t.Parallel()
 	file := parquetOf(t, storedItem{1, []string{"a", "b"}, true}, storedItem{Item: 2})
 	_ = requireError(t, readItems(file[:len(file)-1], format.Options{}).err, format.Unusable, "invalid_file")
+
 	for i := 5; i < len(file); i++ {
 		damaged := []byte(file)
 		damaged[i] ^= 0x55
-		if out := readItems(string(damaged), format.Options{}); out.err != nil {
+		out := readItems(string(damaged), format.Options{})
+		if out.err != nil {
 			require.ErrorAs(t, out.err, new(*format.Error), i)
 		} else {
 			require.Len(t, out.rows, 2, i)

@@ -36,7 +36,8 @@ var awkwardRatings = rapid.SliceOfN(rapid.Custom(func(t *rapid.T) written {
 		User:   id.Draw(t, "user"),
 		Item:   id.Draw(t, "item"),
 		Rating: rapid.Float64Range(-1e6, 1e6).Draw(t, "rating"),
-		Time:   time.Unix(rapid.Int64Range(1e8, 4e9).Draw(t, "seconds"), rapid.Int64Range(0, 1e9-1).Draw(t, "nanoseconds")).UTC(),
+		Time: time.Unix(rapid.Int64Range(1e8, 4e9).Draw(t, "seconds"), rapid.Int64Range(0, 1e9-1).Draw(t, "nanoseconds")).
+			UTC(),
 	}
 }), 1, 20)
 
@@ -47,14 +48,20 @@ func TestDelimitedRoundTrip(t *testing.T) {
 		lineEnd := rapid.SampledFrom([]string{"\n", "\r\n", "\r"}).Draw(t, "line end")
 		quote := func(id string) string { return `"` + strings.ReplaceAll(id, `"`, `""`) + `"` }
 
-		lines, line := []string{strings.Join([]string{"time", "item", "user", "rating"}, separator)}, 2
+		lines := []string{strings.Join([]string{"time", "item", "user", "rating"}, separator)}
+		line := 2
 		var want []string
 		for _, w := range awkwardRatings.Draw(t, "ratings") {
 			unix := fmt.Sprintf("%d.%09d", w.Time.Unix(), w.Time.Nanosecond())
-			text := strings.Join([]string{unix, quote(w.Item), quote(w.User), strconv.FormatFloat(w.Rating, 'g', -1, 64)}, separator)
-			lines, want = append(lines, text), append(want, w.at(line))
+			text := strings.Join(
+				[]string{unix, quote(w.Item), quote(w.User), strconv.FormatFloat(w.Rating, 'g', -1, 64)},
+				separator,
+			)
+			lines = append(lines, text)
+			want = append(want, w.at(line))
 			line += 1 + strings.Count(text, "\n")
 		}
+
 		out := read(t, strings.Join(lines, lineEnd), format.Options{})
 		require.NoError(t, out.err)
 		require.Equal(t, want, out.rows)
@@ -80,6 +87,7 @@ func TestHeaderlessCSVRoundTrip(t *testing.T) {
 			require.NoError(t, writer.Write([]string{w.User, w.Item, fmt.Sprint(w.Rating), w.Time.Format(time.RFC3339Nano)}))
 			writer.Flush()
 		}
+
 		out := read(t, file.String(), format.Options{})
 		require.NoError(t, out.err)
 		require.Equal(t, want, out.rows)
@@ -94,7 +102,8 @@ func TestJSONRoundTrip(t *testing.T) {
 		var wantLines, wantArray []string
 		for i, w := range ratings {
 			require.NoError(t, json.NewEncoder(&lines).Encode(w))
-			wantLines, wantArray = append(wantLines, w.at(1+i)), append(wantArray, w.at(2+6*i))
+			wantLines = append(wantLines, w.at(1+i))
+			wantArray = append(wantArray, w.at(2+6*i))
 		}
 		array, err := json.MarshalIndent(ratings, "", "  ")
 		require.NoError(t, err)

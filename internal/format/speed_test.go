@@ -42,11 +42,13 @@ func drain(tb testing.TB, file []byte) {
 func TestRowsDoNotAllocate(t *testing.T) { //nolint:paralleltest // Allocations are counted for the whole process.
 	const count = 20_000
 	for _, shape := range rowShapes {
-		allocations := func(count int) float64 {
-			file := madeUpFile(shape.start, shape.row, shape.end, count)
-			return testing.AllocsPerRun(1, func() { drain(t, file) })
-		}
-		assert.InDelta(t, allocations(count), allocations(2*count), count/20, shape.name)
+		t.Run(shape.name, func(t *testing.T) {
+			allocations := func(count int) float64 {
+				file := madeUpFile(shape.start, shape.row, shape.end, count)
+				return testing.AllocsPerRun(1, func() { drain(t, file) })
+			}
+			assert.InDelta(t, allocations(count), allocations(2*count), count/20, shape.name)
+		})
 	}
 }
 

@@ -20,10 +20,17 @@ func TestDecimalsRoundAsStrconvDoes(t *testing.T) {
 		want, err := strconv.ParseFloat(text, 64)
 		require.NoError(t, err)
 		var got []float64
-		_, err = format.ReadRatings(strings.NewReader("user,item,rating\nu,i,"+text), format.Options{}, format.Sink[format.Rating]{
-			Record: func(_ int, r *format.Rating) error { got = append(got, r.Value); return nil },
-			Bad:    func(format.RowError) error { return nil },
-		})
+		_, err = format.ReadRatings(
+			strings.NewReader("user,item,rating\nu,i,"+text),
+			format.Options{},
+			format.Sink[format.Rating]{
+				Record: func(_ int, r *format.Rating) error {
+					got = append(got, r.Value)
+					return nil
+				},
+				Bad: func(format.RowError) error { return nil },
+			},
+		)
 		require.NoError(t, err)
 		require.Equal(t, []float64{want}, got)
 	})
@@ -31,11 +38,21 @@ func TestDecimalsRoundAsStrconvDoes(t *testing.T) {
 
 func TestRatingValues(t *testing.T) {
 	t.Parallel()
-	for text, want := range map[string]string{"4": "4", "-0.5": "-0.5", "+.5": "0.5", "2e3": "2000", "1e15": "1e+15", "4,5": "4.5", "４．５": "4.5", "1,250.5": "1250.5", "1.250,5": "1250.5", "1\u00a0250,5": "1250.5"} {
-		assert.Equal(t, rows("2: u/i="+want), read(t, "user;item;rating\nu;i;"+text, format.Options{}).rows)
+	for text, want := range map[string]string{
+		"4": "4", "-0.5": "-0.5", "+.5": "0.5", "2e3": "2000", "1e15": "1e+15", "4,5": "4.5", "４．５": "4.5",
+		"1,250.5": "1250.5", "1.250,5": "1250.5", "1\u00a0250,5": "1250.5",
+	} {
+		t.Run("good/"+text, func(t *testing.T) {
+			t.Parallel()
+			assert.Equal(t, rows("2: u/i="+want), read(t, "user;item;rating\nu;i;"+text, format.Options{}).rows)
+		})
 	}
+
 	for _, text := range []string{"", "NaN", "inf", "-Infinity", "0x10", "1_0", "1e999", "2e15", "1,200", "4 5", "-", "five"} {
-		assert.Equal(t, rows("2: bad rating"), read(t, "user;item;rating\nu;i;"+text, format.Options{}).rows, text)
+		t.Run("bad/"+text, func(t *testing.T) {
+			t.Parallel()
+			assert.Equal(t, rows("2: bad rating"), read(t, "user;item;rating\nu;i;"+text, format.Options{}).rows, text)
+		})
 	}
 }
 
@@ -87,13 +104,16 @@ func TestTimes(t *testing.T) {
 		{text: "2024-03-01", format: "unix"},
 		{text: "1700000000", format: "%d/%m/%Y"},
 	} {
-		want := "2: u/i=1@" + c.want
-		if c.want == "" {
-			want = "2: bad time"
-		}
-		out := read(t, "user,item,time\nu,i,"+c.text, format.Options{TimeFormat: c.format, Timezone: c.zone})
-		require.NoError(t, out.err, c)
-		assert.Equal(t, rows(want), out.rows, c)
+		t.Run(strings.TrimSpace(c.text+" "+c.format+" "+c.zone), func(t *testing.T) {
+			t.Parallel()
+			want := "2: u/i=1@" + c.want
+			if c.want == "" {
+				want = "2: bad time"
+			}
+			out := read(t, "user,item,time\nu,i,"+c.text, format.Options{TimeFormat: c.format, Timezone: c.zone})
+			require.NoError(t, out.err, c)
+			assert.Equal(t, rows(want), out.rows, c)
+		})
 	}
 }
 
@@ -101,21 +121,43 @@ func TestEncodings(t *testing.T) {
 	t.Parallel()
 	runCases(t, []readCase{
 		{name: "parameter", file: "u,\xb9\xac\xb1\xa3", options: format.Options{Encoding: "GBK"}, want: rows("1: u/宫保=1")},
-		{name: "charset", file: "u,caf\xe9", options: format.Options{ContentType: "text/csv; charset=latin1"}, want: rows("1: u/café=1")},
+		{
+			name:    "charset",
+			file:    "u,caf\xe9",
+			options: format.Options{ContentType: "text/csv; charset=latin1"},
+			want:    rows("1: u/café=1"),
+		},
 		{name: "UTF-16LE BOM", file: "\xff\xfeu\x00\t\x00\xe9\x00\r\x00\n\x00", want: rows("1: u/é=1")},
-		{name: "the BOM wins", file: "\xfe\xff\x00u\x00,\x00\xe9", options: format.Options{Encoding: "gbk"}, want: rows("1: u/é=1")},
+		{
+			name:    "the BOM wins",
+			file:    "\xfe\xff\x00u\x00,\x00\xe9",
+			options: format.Options{Encoding: "gbk"},
+			want:    rows("1: u/é=1"),
+		},
 		{name: "U+FFFD that UTF-8 really holds", file: "u,\ufffd", want: rows("1: u/\ufffd=1")},
 	})
 }
 
 func TestCheckID(t *testing.T) {
 	t.Parallel()
-	for _, id := range []string{"007", " ", "宫保 鸡丁", strings.Repeat("x", 512)} {
-		require.NoError(t, format.CheckID(id))
-		assert.Equal(t, rows("1: "+id+"/i=1"), read(t, `"`+id+`",i`, format.Options{}).rows)
+	for name, id := range map[string]string{
+		"digits":      "007",
+		"a space":     " ",
+		"Chinese":     "宫保 鸡丁",
+		"the longest": strings.Repeat("x", 512),
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			require.NoError(t, format.CheckID(id))
+			assert.Equal(t, rows("1: "+id+"/i=1"), read(t, `"`+id+`",i`, format.Options{}).rows)
+		})
 	}
+
 	for id, cause := range map[string]string{"": "empty", "a\x00": "NUL", "\xff": "UTF-8", strings.Repeat("宫", 171): "513 bytes"} {
-		require.ErrorContains(t, format.CheckID(id), cause)
+		t.Run(cause, func(t *testing.T) {
+			t.Parallel()
+			require.ErrorContains(t, format.CheckID(id), cause)
+		})
 	}
 }
 
@@ -130,5 +172,6 @@ func TestCheckRating(t *testing.T) {
 func TestMessagesShortenValues(t *testing.T) {
 	t.Parallel()
 	out := read(t, "user,item\nu,"+strings.Repeat("宫", 1000), format.Options{})
-	assert.Equal(t, []string{`the ID "` + strings.Repeat("宫", 13) + `…" has 3000 bytes; shorten it to 512 at most`}, out.messages)
+	assert.Equal(t, []string{`the ID "` + strings.Repeat("宫", 13) + `…" has 3000 bytes; shorten it to 512 at most`},
+		out.messages)
 }

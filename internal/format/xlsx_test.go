@@ -72,19 +72,26 @@ func TestWorkbookValues(t *testing.T) {
 	t.Parallel()
 	noon := time.Date(2024, 3, 1, 12, 30, 15, 0, time.UTC)
 	file := newBook(t).row("Sheet1", "B1", "March").row("Sheet1", "B3", "user", "item", "rating", "time").
-		row("Sheet1", "B4", 101, int64(1234567890123456789), 4.1, noon).style("B4", "#,##0.00").style("D4", `0 "days"`).style("E4", "d/m/yy").
+		row("Sheet1", "B4", 101, int64(1234567890123456789), 4.1, noon).
+		style("B4", "#,##0.00").style("D4", `0 "days"`).style("E4", "d/m/yy").
 		row("Sheet1", "B6", 7, 9780306406157, 3).style("B6", "000").style("C6", "0.00E+00").
 		row("Sheet1", "B7", "007", 1e20, 2, noon, "a note").
 		row("Sheet1", "B8", "u", nil, 2).file()
-	want := rows("4: 101/1234567890123456789=4.1@2024-03-01T12:30:15Z", "6: 007/9780306406157=3", "7: 007/100000000000000000000=2@2024-03-01T12:30:15Z", "8: bad item")
-	spool := t.TempDir()
+	want := rows(
+		"4: 101/1234567890123456789=4.1@2024-03-01T12:30:15Z",
+		"6: 007/9780306406157=3",
+		"7: 007/100000000000000000000=2@2024-03-01T12:30:15Z",
+		"8: bad item",
+	)
+
+	tempDir := t.TempDir()
 	for _, file := range []string{file, gzipped(file)} {
-		out := read(t, file, format.Options{TempDir: spool, TimeFormat: "%d/%m/%Y"})
+		out := read(t, file, format.Options{TempDir: tempDir, TimeFormat: "%d/%m/%Y"})
 		require.NoError(t, out.err)
 		assert.Equal(t, want, out.rows)
 		assert.Equal(t, "xlsx Sheet1", out.layout.Format+" "+out.layout.Sheet)
 	}
-	left, err := os.ReadDir(spool)
+	left, err := os.ReadDir(tempDir)
 	require.NoError(t, err)
 	assert.Empty(t, left)
 
@@ -107,7 +114,8 @@ func TestSheets(t *testing.T) {
 	assert.Equal(t, rows("2: u/i=1"), read(t, book.file(), format.Options{}).rows)
 
 	file := book.row("June", "A1", "v", "j", 4).file()
-	assert.Contains(t, requireError(t, read(t, file, format.Options{}).err, format.Unusable, "ambiguous_sheet").Message, `"May", "June"`)
+	assert.Contains(t, requireError(t, read(t, file, format.Options{}).err, format.Unusable, "ambiguous_sheet").Message,
+		`"May", "June"`)
 	assert.Equal(t, rows("1: v/j=4"), read(t, file, format.Options{Sheet: "june"}).rows)
 	_ = requireError(t, read(t, file, format.Options{Sheet: "July"}).err, format.Unusable, "missing_sheet")
 }
@@ -116,10 +124,14 @@ func TestUnreadableWorkbooks(t *testing.T) {
 	t.Parallel()
 	file := newBook(t).row("Sheet1", "A1", "u", "i").row("Sheet1", "A2", "v", "j").file()
 	cut := withSheetXML(t, file, func(xml string) string { return strings.Split(xml, `<row r="2"`)[0] })
-	long := withSheetXML(t, file, func(xml string) string { return strings.Replace(xml, "<v>", "<v>"+strings.Repeat(" ", 1<<17), 1) })
+	long := withSheetXML(t, file,
+		func(xml string) string { return strings.Replace(xml, "<v>", "<v>"+strings.Repeat(" ", 1<<17), 1) })
 	_ = requireError(t, read(t, file[:len(file)/2], format.Options{}).err, format.Unusable, "invalid_file")
 	_ = requireError(t, read(t, cut, format.Options{}).err, format.Unusable, "invalid_file")
-	_ = requireError(t, read(t, long, format.Options{Limits: format.Limits{LineBytes: 100}}).err, format.TooLarge, "line_too_long")
-	_ = requireError(t, read(t, file, format.Options{Limits: format.Limits{ExpandedBytes: int64(len(file))}}).err, format.TooLarge, "expands_too_far")
-	_ = requireError(t, read(t, strings.ReplaceAll(file, "xl/workbook", "word/a-text"), format.Options{}).err, format.Unusable, "unsupported_format")
+	_ = requireError(t, read(t, long, format.Options{Limits: format.Limits{LineBytes: 100}}).err, format.TooLarge,
+		"line_too_long")
+	_ = requireError(t, read(t, file, format.Options{Limits: format.Limits{ExpandedBytes: int64(len(file))}}).err,
+		format.TooLarge, "expands_too_far")
+	_ = requireError(t, read(t, strings.ReplaceAll(file, "xl/workbook", "word/a-text"), format.Options{}).err,
+		format.Unusable, "unsupported_format")
 }

@@ -39,6 +39,7 @@ func writeSample(t *testing.T, w tabular.Writer) {
 	w.Time(noon)
 	w.List([]string{"x|y", "z"})
 	require.NoError(t, w.EndRow())
+
 	w.Text("b")
 	w.Text("")
 	w.Int(0)
@@ -68,6 +69,7 @@ func TestCSVKeepsAnyTextAsText(t *testing.T) {
 		w.Text(text)
 		require.NoError(t, w.EndRow())
 		require.NoError(t, w.Close())
+
 		rows, err := csv.NewReader(strings.NewReader(file.String())).ReadAll()
 		require.NoError(t, err)
 		if strings.IndexAny(text, "=+-@\t\r") == 0 {
@@ -116,7 +118,8 @@ func TestParquet(t *testing.T) {
 func TestParquetHoldsOneRowGroupAtATime(t *testing.T) {
 	const rows = 80
 	var file bytes.Buffer
-	w, text := tabular.NewParquet(&file, everyType[:2]), strings.Repeat("a", 1<<20)
+	w := tabular.NewParquet(&file, everyType[:2])
+	text := strings.Repeat("a", 1<<20)
 	for i := range rows {
 		w.Text(strconv.Itoa(i))
 		w.Text(text)
@@ -142,14 +145,19 @@ func TestHadoop(t *testing.T) {
 		w.Float(price)
 		return w.EndRow()
 	}
+
 	for price, spelled := range map[float64]string{
 		44: "44.0", 0: "0.0", -3: "-3.0", 1.0 / 3: "0.3333333333333333", 1e-7: "0.0000001", 1e22: "10000000000000000000000.0",
 	} {
-		var file strings.Builder
-		w := tabular.NewHadoop(&file, everyType[:4], line)
-		require.NoError(t, write(w, "r1", price))
-		require.NoError(t, w.Close())
-		assert.Equal(t, "(r1,a b c)\t"+spelled+"\n", file.String())
+		t.Run(spelled, func(t *testing.T) {
+			var file strings.Builder
+			w := tabular.NewHadoop(&file, everyType[:4], line)
+			require.NoError(t, write(w, "r1", price))
+			require.NoError(t, w.Close())
+			assert.Equal(t, "(r1,a b c)\t"+spelled+"\n", file.String())
+		})
 	}
-	assert.Equal(t, &tabular.SeparatorError{Column: "id", ID: "r,1", Separator: ','}, write(tabular.NewHadoop(io.Discard, everyType[:4], line), "r,1", 1))
+
+	assert.Equal(t, &tabular.SeparatorError{Column: "id", ID: "r,1", Separator: ','},
+		write(tabular.NewHadoop(io.Discard, everyType[:4], line), "r,1", 1))
 }

@@ -13,9 +13,9 @@ import (
 )
 
 func cutWith(d *dictionary, run string) (words []string) {
-	route := d.cut([]byte(run), nil)
-	for at := 0; at < len(run); at = route[at].end {
-		words = append(words, run[at:route[at].end])
+	path := d.cut([]byte(run), nil)
+	for at := 0; at < len(run); at = path[at].end {
+		words = append(words, run[at:path[at].end])
 	}
 	return words
 }
@@ -35,7 +35,10 @@ func TestChineseIsCutIntoWords(t *testing.T) {
 		"孔明 曰", "孔明 笑 曰", "玄德 大喜", "却说 曹操", "孔明 問 曰",
 		"诸葛亮 与 司马懿", "司马昭 大喜", "我们 喜欢 自然语言", "我們 喜歡 學習",
 	} {
-		assert.Equal(t, strings.Fields(want), cutChinese(strings.ReplaceAll(want, " ", "")))
+		t.Run(want, func(t *testing.T) {
+			t.Parallel()
+			assert.Equal(t, strings.Fields(want), cutChinese(strings.ReplaceAll(want, " ", "")))
+		})
 	}
 }
 
@@ -43,13 +46,15 @@ func TestCutIsTheLikeliest(t *testing.T) {
 	t.Parallel()
 	characters := rapid.RuneFrom([]rune("天下大𠀀"))
 	rapid.Check(t, func(t *rapid.T) {
-		frequencies := rapid.MapOfN(rapid.StringOfN(characters, 1, 4, -1), rapid.IntRange(1, 99), 1, 20).Draw(t, "frequencies")
+		frequencies := rapid.MapOfN(rapid.StringOfN(characters, 1, 4, -1), rapid.IntRange(1, 99), 1, 20).
+			Draw(t, "frequencies")
 		var list strings.Builder
 		total := 0.0
 		for word, frequency := range frequencies {
 			fmt.Fprintln(&list, word, frequency, "n")
 			total += float64(frequency)
 		}
+
 		probability := func(word string) float64 {
 			if len([]rune(word)) == 1 {
 				return float64(max(frequencies[word], 1)) / total
@@ -64,7 +69,9 @@ func TestCutIsTheLikeliest(t *testing.T) {
 			}
 			return best
 		}
-		run, got := rapid.StringOfN(characters, 1, 8, -1).Draw(t, "run"), 1.0
+
+		run := rapid.StringOfN(characters, 1, 8, -1).Draw(t, "run")
+		got := 1.0
 		for _, word := range cutWith(newDictionary(list.String()), run) {
 			got *= probability(word)
 		}

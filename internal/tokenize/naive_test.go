@@ -56,6 +56,7 @@ func spelled(t require.TestingT, c *Corpus) (tokens []string) {
 			counts[token]++
 		}
 	}
+
 	require.True(t, slices.Equal(counts, c.Counts), "want counts %v, got %v", counts, c.Counts)
 	require.NotContains(t, counts, int64(0))
 	for word := int32(1); int(word) < len(counts); word++ {
@@ -91,7 +92,8 @@ func naiveTokens(tokenizer, text string) (tokens []placed) {
 		return matches(nonSpaces, text)
 	case tokenizerHadoop:
 		for _, line := range matches(lineContent, text) {
-			if fields := matches(hadoopField, line.text); len(fields) >= 2 {
+			fields := matches(hadoopField, line.text)
+			if len(fields) >= 2 {
 				for _, field := range fields {
 					tokens = append(tokens, placed{line.start + field.start, nonWord.ReplaceAllString(field.text, "")})
 				}
@@ -99,6 +101,7 @@ func naiveTokens(tokenizer, text string) (tokens []placed) {
 		}
 		return tokens
 	}
+
 	run := ""
 	for segments := words.FromString(text + " "); segments.Next(); {
 		if isIdeograph([]byte(segments.Value())) {
@@ -124,7 +127,8 @@ func naiveScopeEnds(scope, text string) (ends []int) {
 	}
 	ends = append(ends, len(text))
 	if scope == scopeSentence {
-		unwrapped, from := strings.NewReplacer("\r", " ", "\n", " ").Replace(text), 0
+		unwrapped := strings.NewReplacer("\r", " ", "\n", " ").Replace(text)
+		from := 0
 		for _, to := range slices.Clone(ends) {
 			for found := sentences.FromString(unwrapped[from:to]); found.Next(); {
 				ends = append(ends, from+found.End())
@@ -178,18 +182,25 @@ var fragments = []string{
 
 func TestReadEqualsNaive(t *testing.T) {
 	t.Parallel()
-	text := rapid.Map(rapid.SliceOfN(rapid.SampledFrom(fragments), 10, 60), func(parts []string) string { return strings.Join(parts, "") })
+	text := rapid.Map(
+		rapid.SliceOfN(rapid.SampledFrom(fragments), 10, 60),
+		func(parts []string) string { return strings.Join(parts, "") },
+	)
 	for _, tokenizer := range tokenizers {
 		for _, scope := range scopes {
 			t.Run(tokenizer+"/"+scope, func(t *testing.T) {
 				t.Parallel()
 				rapid.Check(t, func(t *rapid.T) {
 					o := Options{
-						Tokenizer: tokenizer, Scope: scope, Lowercase: rapid.Bool().Draw(t, "lowercase"),
-						StopWords: rapid.SliceOfN(rapid.SampledFrom([]string{"", "The", "b", "e\u0301", "曰"}), 0, 3).Draw(t, "stop"),
+						Tokenizer: tokenizer,
+						Scope:     scope,
+						Lowercase: rapid.Bool().Draw(t, "lowercase"),
+						StopWords: rapid.SliceOfN(rapid.SampledFrom([]string{"", "The", "b", "e\u0301", "曰"}), 0, 3).
+							Draw(t, "stop"),
 					}
 					batchBytes := rapid.SampledFrom([]int{1, 2, 7, 40, 1 << 16}).Draw(t, "batchBytes")
-					requireNaive(t, o, rapid.IntRange(1, 3).Draw(t, "workers"), batchBytes, rapid.SliceOfN(text, 0, 4).Draw(t, "texts"))
+					requireNaive(t, o, rapid.IntRange(1, 3).Draw(t, "workers"), batchBytes,
+						rapid.SliceOfN(text, 0, 4).Draw(t, "texts"))
 				})
 			})
 		}

@@ -17,18 +17,28 @@ import (
 func TestWorkedExamples(t *testing.T) {
 	t.Parallel()
 	check := func(tokenizer, text, word string, total int64, want map[string]int64) {
-		corpus, err := Read(t.Context(), Options{Tokenizer: tokenizer, Scope: scopeLine}, eachOf(text))
-		require.NoError(t, err)
-		pairs, err := compute.CountWordPairs(t.Context(), corpus.Words.Len(), corpus.Tokens, compute.WindowOptions{Left: 2, Right: 2})
-		require.NoError(t, err)
-		number, _ := corpus.Words.Number(word)
-		got := map[string]int64{}
-		for _, c := range pairs.Neighbors(number, compute.CollocationQuery{Limit: 10}) {
-			got[corpus.Words.Name(c.Neighbor)] = c.Count
-		}
-		assert.Equal(t, want, got)
-		assert.Equal(t, total, pairs.Total(number))
+		t.Run(tokenizer+"/"+word, func(t *testing.T) {
+			t.Parallel()
+			corpus, err := Read(t.Context(), Options{Tokenizer: tokenizer, Scope: scopeLine}, eachOf(text))
+			require.NoError(t, err)
+			pairs, err := compute.CountWordPairs(
+				t.Context(),
+				corpus.Words.Len(),
+				corpus.Tokens,
+				compute.WindowOptions{Left: 2, Right: 2},
+			)
+			require.NoError(t, err)
+
+			number, _ := corpus.Words.Number(word)
+			got := map[string]int64{}
+			for _, c := range pairs.Neighbors(number, compute.CollocationQuery{Limit: 10}) {
+				got[corpus.Words.Name(c.Neighbor)] = c.Count
+			}
+			assert.Equal(t, want, got)
+			assert.Equal(t, total, pairs.Total(number))
+		})
 	}
+
 	for _, tokenizer := range tokenizers {
 		check(tokenizer, "W1 W2 W3 W4 W5 W6", "W1", 2, map[string]int64{"W2": 1, "W3": 1})
 		check(tokenizer, "W1 W2 W3 W4 W5 W6", "W3", 4, map[string]int64{"W1": 1, "W2": 1, "W4": 1, "W5": 1})
@@ -41,24 +51,29 @@ func TestWorkedExamples(t *testing.T) {
 func TestRules(t *testing.T) {
 	t.Parallel()
 	long := strings.Repeat("x", maxWordBytes)
-	for _, c := range []struct{ tokenizer, scope, text, want string }{
-		{"unicode", "line", "a\nb\r\nc\rd", "a | b | c | d |"},
-		{"unicode", "line", "Can’t pay 1,000.50—e\u0301h? 🐋 ___", "Can’t pay 1,000.50 éh |"},
-		{"unicode", "line", long + " " + long + "x", long + " ~ |"},
-		{"unicode", "line", "用Go写", "用 Go 写 |"},
-		{"unicode", "paragraph", "a\r\nb\r\n \t\r\nc", "a b | c |"},
-		{"unicode", "document", "a.\n\nB", "a B |"},
-		{"unicode", "sentence", "Call me\r\nIshmael. Some\nyears, e.g.\nten\n\nago", "Call me Ishmael | Some years e.g ten | ago |"},
-		{"unicode", "sentence", "孔明曰：“不可。”曹操，走！好？是", "孔明 曰 不可 | 曹操 走 | 好 | 是 |"},
-		{"unicode", "sentence", "End." + strings.Repeat(" ", 1<<17) + "Next", "End | Next |"},
-		{"whitespace", "line", " a,\tb\u3000曹操说 e\u0301", "a, b 曹操说 e\u0301 |"},
-		{"whitespace", "sentence", "Why?No one", "Why?No | one |"},
-		{"hadoop", "line", "  a  don't \n alone \nb\tc é", "a dont | bc ∅ |"},
-		{"hadoop", "document", "a b\nalone\nc d", "a b c d |"},
+	for name, c := range map[string]struct{ tokenizer, scope, text, want string }{
+		"line ends":                        {"unicode", "line", "a\nb\r\nc\rd", "a | b | c | d |"},
+		"punctuation and emoji":            {"unicode", "line", "Can’t pay 1,000.50—e\u0301h? 🐋 ___", "Can’t pay 1,000.50 éh |"},
+		"a word that is too long":          {"unicode", "line", long + " " + long + "x", long + " ~ |"},
+		"Latin in Chinese":                 {"unicode", "line", "用Go写", "用 Go 写 |"},
+		"paragraphs":                       {"unicode", "paragraph", "a\r\nb\r\n \t\r\nc", "a b | c |"},
+		"a document":                       {"unicode", "document", "a.\n\nB", "a B |"},
+		"wrapped sentences":                {"unicode", "sentence", "Call me\r\nIshmael. Some\nyears, e.g.\nten\n\nago", "Call me Ishmael | Some years e.g ten | ago |"},
+		"Chinese sentences":                {"unicode", "sentence", "孔明曰：“不可。”曹操，走！好？是", "孔明 曰 不可 | 曹操 走 | 好 | 是 |"},
+		"endless spaces after a full stop": {"unicode", "sentence", "End." + strings.Repeat(" ", 1<<17) + "Next", "End | Next |"},
+		"any white space":                  {"whitespace", "line", " a,\tb\u3000曹操说 e\u0301", "a, b 曹操说 e\u0301 |"},
+		"a sentence ends in a token":       {"whitespace", "sentence", "Why?No one", "Why?No | one |"},
+		"hadoop lines":                     {"hadoop", "line", "  a  don't \n alone \nb\tc é", "a dont | bc ∅ |"},
+		"a hadoop document":                {"hadoop", "document", "a b\nalone\nc d", "a b c d |"},
 	} {
-		corpus, err := Read(t.Context(), Options{Tokenizer: c.tokenizer, Scope: c.scope}, eachOf(c.text))
-		require.NoError(t, err)
-		assert.Equal(t, c.want, strings.NewReplacer(brk, "|", gap, "~", blank, "∅").Replace(strings.Join(spelled(t, corpus), " ")))
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			corpus, err := Read(t.Context(), Options{Tokenizer: c.tokenizer, Scope: c.scope}, eachOf(c.text))
+			require.NoError(t, err)
+
+			markers := strings.NewReplacer(brk, "|", gap, "~", blank, "∅")
+			assert.Equal(t, c.want, markers.Replace(strings.Join(spelled(t, corpus), " ")))
+		})
 	}
 }
 
@@ -67,17 +82,26 @@ func TestNormalize(t *testing.T) {
 	assert.Equal(t, "É", Options{Tokenizer: tokenizerUnicode}.Normalize("E\u0301"))
 	assert.Equal(t, "e\u0301", Options{Tokenizer: tokenizerWhitespace, Lowercase: true}.Normalize("E\u0301"))
 	for word, want := range map[string]string{"Whale": "whale", "ΟΔΟΣ": "οδος", "J\u030c": "\u01f0"} {
-		assert.Equal(t, want, Options{Tokenizer: tokenizerUnicode, Lowercase: true}.Normalize(word))
+		t.Run(word, func(t *testing.T) {
+			t.Parallel()
+			assert.Equal(t, want, Options{Tokenizer: tokenizerUnicode, Lowercase: true}.Normalize(word))
+		})
 	}
 }
 
 func TestALongLineIsCutIntoPieces(t *testing.T) {
 	t.Parallel()
+	english := []byte(strings.Repeat("W1 w2. ", 999))
+	han := []byte(strings.Repeat("天下，大势。", 999))
+
 	for _, scope := range scopes {
-		for _, tokenizer := range tokenizers {
-			assert.Less(t, Options{Tokenizer: tokenizer, Scope: scope}.nextCut([]byte(strings.Repeat("W1 w2. ", 999)), 100), 120)
-		}
-		assert.Less(t, Options{Tokenizer: tokenizerUnicode, Scope: scope}.nextCut([]byte(strings.Repeat("天下，大势。", 999)), 100), 120)
+		t.Run(scope, func(t *testing.T) {
+			t.Parallel()
+			for _, tokenizer := range tokenizers {
+				assert.Less(t, Options{Tokenizer: tokenizer, Scope: scope}.nextCut(english, 100), 120, tokenizer)
+			}
+			assert.Less(t, Options{Tokenizer: tokenizerUnicode, Scope: scope}.nextCut(han, 100), 120)
+		})
 	}
 }
 
@@ -91,6 +115,7 @@ func TestReadFails(t *testing.T) {
 			}
 		}
 	}
+
 	_, err := read(t.Context(), o, limits{workers: 2, batchBytes: 10, tokens: 100}, endless)
 	assert.ErrorContains(t, err, "over 100 tokens")
 
@@ -112,7 +137,8 @@ func TestReadFails(t *testing.T) {
 // BenchmarkRead reads made-up prose with about the length and the vocabulary of a long novel.
 func BenchmarkRead(b *testing.B) {
 	random := rand.New(rand.NewPCG(1, 2))
-	zipf, after := rand.NewZipf(random, 1.1, 2, 25_000), []string{", ", ". W", "\n", "\n", "’s ", " "}
+	zipf := rand.NewZipf(random, 1.1, 2, 25_000)
+	after := []string{", ", ". W", "\n", "\n", "’s ", " "}
 	var text []byte
 	for range 220_000 {
 		text = fmt.Appendf(text, "w%x%s", zipf.Uint64()*41, after[min(random.IntN(25), len(after)-1)])
@@ -122,7 +148,11 @@ func BenchmarkRead(b *testing.B) {
 			b.Run(tokenizer+"/"+scope, func(b *testing.B) {
 				b.SetBytes(int64(len(text)))
 				for b.Loop() {
-					_, err := Read(b.Context(), Options{Tokenizer: tokenizer, Scope: scope}, func(add func([]byte) error) error { return add(text) })
+					_, err := Read(
+						b.Context(),
+						Options{Tokenizer: tokenizer, Scope: scope},
+						func(add func([]byte) error) error { return add(text) },
+					)
 					require.NoError(b, err)
 				}
 			})

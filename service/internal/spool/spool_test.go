@@ -28,15 +28,20 @@ func TestGroupsEqualANaiveSort(t *testing.T) {
 	id := rapid.StringOfN(rapid.SampledFrom([]rune("a0é宫")), 0, 4, -1)
 	anyRow := rapid.Custom(func(t *rapid.T) row {
 		return row{
-			Group: rapid.SampledFrom([]string{"a", "B", "aa", "宫", "a long group's ID"}).Draw(t, "group"), Key: id.Draw(t, "key"),
-			Text: rapid.String().Draw(t, "text"), Int: rapid.Int64().Draw(t, "int"),
-			Float: rapid.Float64().Draw(t, "float"), Bool: rapid.Bool().Draw(t, "bool"),
+			Group: rapid.SampledFrom([]string{"a", "B", "aa", "宫", "a long group's ID"}).
+				Draw(t, "group"),
+			Key:   id.Draw(t, "key"),
+			Text:  rapid.String().Draw(t, "text"),
+			Int:   rapid.Int64().Draw(t, "int"),
+			Float: rapid.Float64().Draw(t, "float"),
+			Bool:  rapid.Bool().Draw(t, "bool"),
 		}
 	})
 	rapid.Check(t, func(t *rapid.T) {
 		rows := rapid.SliceOfN(anyRow, rapid.IntRange(1, 80).Draw(t, "at least"), 100).Draw(t, "rows")
 		s := spool.Spool{Dir: dir, RunBytes: rapid.SampledFrom([]int{1, 700, 2000, 0}).Draw(t, "run bytes")}
 		defer s.Close()
+
 		arrivals := map[string]int{}
 		for i, r := range rows {
 			payload := spool.Payload(nil).Text([]byte(r.Text)).Int(r.Int).Float(r.Float).Bool(r.Bool)
@@ -54,10 +59,17 @@ func TestGroupsEqualANaiveSort(t *testing.T) {
 			require.NoError(t, err)
 			groups++
 			for _, r := range group.Records {
-				got = append(got, row{group.ID, r.Key, r.Fields.Text(), r.Fields.Int(), r.Fields.Float(), r.Fields.Bool(), r.Arrival})
+				got = append(
+					got,
+					row{group.ID, r.Key, r.Fields.Text(), r.Fields.Int(), r.Fields.Float(), r.Fields.Bool(), r.Arrival},
+				)
 			}
 		}
-		slices.SortStableFunc(rows, func(a, b row) int { return cmp.Or(cmp.Compare(a.Group, b.Group), cmp.Compare(a.Key, b.Key)) })
+
+		slices.SortStableFunc(
+			rows,
+			func(a, b row) int { return cmp.Or(cmp.Compare(a.Group, b.Group), cmp.Compare(a.Key, b.Key)) },
+		)
 		require.Equal(t, rows, got)
 		require.Len(t, arrivals, groups)
 	})
@@ -66,9 +78,12 @@ func TestGroupsEqualANaiveSort(t *testing.T) {
 func TestOnlyALargeUploadNeedsTheFolder(t *testing.T) {
 	t.Parallel()
 	missing := filepath.Join(t.TempDir(), "missing")
-	small, large := spool.Spool{Dir: missing}, spool.Spool{Dir: missing, RunBytes: 1}
+
+	small := spool.Spool{Dir: missing}
 	require.NoError(t, small.Add([]byte("u"), []byte("i"), nil))
 	require.NoError(t, small.Add([]byte("u"), []byte("j"), nil))
+
+	large := spool.Spool{Dir: missing, RunBytes: 1}
 	require.NoError(t, large.Add([]byte("u"), []byte("i"), nil))
 	assert.ErrorIs(t, large.Add([]byte("u"), []byte("j"), nil), os.ErrNotExist)
 }
