@@ -62,7 +62,8 @@ func TestAKilledExecutorChangesNothing(t *testing.T) {
 	// Whatever is read again must be as it was, though the data has changed.
 	r.exec(`DELETE FROM covisit.user_ratings WHERE dataset_id = (SELECT id FROM covisit.datasets WHERE name = 'shop')`)
 	workers := strings.ReplaceAll(setting(t, "SPARK_WORKER_PIDS"), " ", ",")
-	children, err := exec.Command("pgrep", "-P", workers).Output()
+	// A worker may also have as its child the unreaped shell of the script that launched it.
+	children, err := exec.Command("pgrep", "-P", workers, "-x", "java").Output()
 	require.NoError(t, err)
 	require.Len(t, strings.Fields(string(children)), 2)
 	for child := range strings.FieldsSeq(string(children)) { // Both, so that every stage is lost.
