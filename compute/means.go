@@ -110,15 +110,13 @@ func (m *Means) bestFirst(a, b exactMean) int {
 type meanRanking struct {
 	*Means
 	MeanQuery
-	prior         *big.Rat
-	priorSum      *big.Rat // the sum of the prior's imaginary ratings
-	floatPriorSum float64
+	prior    *big.Rat
+	priorSum *big.Rat // the sum of the prior's imaginary ratings
 }
 
 func (m *Means) newRanking(q MeanQuery) *meanRanking {
 	r := &meanRanking{Means: m, MeanQuery: q, prior: decimalFraction(q.Prior)}
 	r.priorSum = new(big.Rat).Mul(r.prior, m.overall)
-	r.floatPriorSum, _ = r.priorSum.Float64()
 
 	return r
 }
@@ -143,34 +141,34 @@ func (r *meanRanking) exact(item int32) exactMean {
 	return exactMean{Scored: Scored{Item: item, Score: rounded}, fraction: mean}
 }
 
-// estimate returns an item's mean in floating point, or NaN if the query leaves the item out.
-func (r *meanRanking) estimate(item int32) float64 {
-	t := &r.tallies[item]
-
-	switch {
-	case t.Count < max(r.MinCount, 1):
-		return math.NaN()
-	case r.Kind == WeightedMean && t.Weight > 0:
-		return r.floats[item].weightedSum / float64(t.Weight)
-	case r.Kind == BayesianMean:
-		return (r.floats[item].sum + r.floatPriorSum) / (float64(t.Count) + r.Prior)
-	default:
-		return r.floats[item].sum / float64(t.Count)
-	}
-}
-
 // shortlist returns the items with the best estimates, and all whose estimates are within rounding error of those.
 func (r *meanRanking) shortlist() []int32 {
 	// An estimate is a few roundings from the exact mean, which is far less than this. The absolute margin is for
 	// means so small that floats lose precision.
 	const relativeMargin, absoluteMargin = 1e-12, 1e-300
 
+	// An estimate is the mean in floating point, or NaN for an item that the query leaves out. As a closure it is
+	// inlined into both passes over the items, where a method would be too large.
 	items := int32(len(r.tallies))
+	priorSum, _ := r.priorSum.Float64()
+	estimate := func(item int32) float64 {
+		t := &r.tallies[item]
+		switch {
+		case t.Count < max(r.MinCount, 1):
+			return math.NaN()
+		case r.Kind == WeightedMean && t.Weight > 0:
+			return r.floats[item].weightedSum / float64(t.Weight)
+		case r.Kind == BayesianMean:
+			return (r.floats[item].sum + priorSum) / (float64(t.Count) + r.Prior)
+		default:
+			return r.floats[item].sum / float64(t.Count)
+		}
+	}
 
 	var selection top
 	selection.reset(r.Limit, math.Inf(-1))
 	for item := range items {
-		if mean := r.estimate(item); selection.admits(item, mean) {
+		if mean := estimate(item); selection.admits(item, mean) {
 			selection.add(item, mean)
 		}
 	}
@@ -182,7 +180,7 @@ func (r *meanRanking) shortlist() []int32 {
 	threshold := best[len(best)-1].scored().Score*(1-relativeMargin) - absoluteMargin
 	var shortlist []int32
 	for item := range items {
-		if r.estimate(item) >= threshold {
+		if estimate(item) >= threshold {
 			shortlist = append(shortlist, item)
 		}
 	}
