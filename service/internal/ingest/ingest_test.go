@@ -47,12 +47,12 @@ func (c *collector) upload(t *testing.T, u Upload, files ...string) (Report, err
 			return r.User, r.Item, payload
 		},
 		Unpack: func(group spool.Group, _ string) (string, int) {
-			line := group.ID + ":"
+			words := []string{group.ID + ":"}
 			for _, record := range group.Records {
-				line += " " + record.Key
+				words = append(words, record.Key)
 			}
 
-			return line, len(group.Records)
+			return strings.Join(words, " "), len(group.Records)
 		},
 		Store: c.store,
 	})

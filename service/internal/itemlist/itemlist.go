@@ -66,6 +66,9 @@ type ScoredItem struct {
 	Because []Reason `json:"because,omitzero"`
 }
 
+// ScoredPage is the answer of a list whose rows have scores.
+type ScoredPage = paging.Ranking[ScoredItem]
+
 // Reason is the part of a score that one of the user's items gives.
 type Reason struct {
 	Item         string  `json:"item"`

@@ -126,10 +126,10 @@ type UpNextQuery struct {
 }
 
 // UpNext lists items that walks along related items reach from those that a user has played.
-func (s *Service) UpNext(ctx context.Context, q UpNextQuery, user string) (paging.Ranking[itemlist.ScoredItem], error) {
+func (s *Service) UpNext(ctx context.Context, q UpNextQuery, user string) (itemlist.ScoredPage, error) {
 	err := cmp.Or(itemlist.Check(q.ItemQuery), check.ID("user", user), check.Between("hops", q.Hops, 1, maxHops))
 	if err != nil {
-		return paging.Ranking[itemlist.ScoredItem]{}, err
+		return itemlist.ScoredPage{}, err
 	}
 
 	return answer(ctx, s, q.ItemQuery, func(counter *live.Counter, list *itemlist.List) []itemlist.ScoredItem {

@@ -38,10 +38,8 @@ func withEvents(t *testing.T) (*servicetest.Server, *Service) {
 	server := servicetest.New(t, servicetest.Options{})
 	s := New(server.Background, Options{Store: server.Store, Models: server.Models, Catalogs: server.Catalog, Logger: server.Log})
 
-	file := "user,item,time\n"
-	for _, play := range []string{"ann,v1", "ann,v2", "bob,v1", "bob,v2", "cal,v1"} {
-		file += play + ",2020-01-01T10:00:00Z\n"
-	}
+	const at = ",2020-01-01T10:00:00Z\n"
+	file := "user,item,time\n" + "ann,v1" + at + "ann,v2" + at + "bob,v1" + at + "bob,v2" + at + "cal,v1" + at
 
 	_, err := events.New(server.Store, server.Uploader, nil).Upload(t.Context(), servicetest.Upload(file))
 	require.NoError(t, err)

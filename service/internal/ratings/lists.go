@@ -18,9 +18,6 @@ import (
 // maxAttempts bounds how often a list is started again because a build replaced the results under it.
 const maxAttempts = 5
 
-// scoredPage is the answer of every list here that has scores.
-type scoredPage = paging.Ranking[itemlist.ScoredItem]
-
 // A pageFunc makes the rows of a page from a model.
 type pageFunc[Row any] func(*model, *itemlist.List) ([]Row, error)
 
@@ -86,9 +83,9 @@ type SimilarQuery struct {
 
 // Similar lists the items that go with an item. For one that nobody rated, it lists the popular items of its
 // categories.
-func (s *Service) Similar(ctx context.Context, q SimilarQuery, item string) (scoredPage, error) {
+func (s *Service) Similar(ctx context.Context, q SimilarQuery, item string) (itemlist.ScoredPage, error) {
 	if err := cmp.Or(itemlist.Check(q.ItemQuery), check.ID("item", item)); err != nil {
-		return scoredPage{}, err
+		return itemlist.ScoredPage{}, err
 	}
 
 	return answer(ctx, s, q.ItemQuery, func(m *model, list *itemlist.List) ([]itemlist.ScoredItem, error) {
@@ -116,9 +113,9 @@ func (s *Service) Similar(ctx context.Context, q SimilarQuery, item string) (sco
 }
 
 // Popular lists items by the number of users who rated them.
-func (s *Service) Popular(ctx context.Context, q itemlist.ItemQuery) (scoredPage, error) {
+func (s *Service) Popular(ctx context.Context, q itemlist.ItemQuery) (itemlist.ScoredPage, error) {
 	if err := itemlist.Check(q); err != nil {
-		return scoredPage{}, err
+		return itemlist.ScoredPage{}, err
 	}
 
 	return answer(ctx, s, q, func(m *model, list *itemlist.List) ([]itemlist.ScoredItem, error) {

@@ -57,7 +57,7 @@ func smallShop(t *testing.T) shop {
 }
 
 // brief writes each row as item, score and source.
-func brief(page scoredPage) []string {
+func brief(page itemlist.ScoredPage) []string {
 	return sliceutil.Map(page.Results, func(row itemlist.ScoredItem) string {
 		return strings.TrimSpace(fmt.Sprint(row.Item, " ", row.Score, " ", row.Source))
 	})
@@ -68,15 +68,15 @@ func TestLists(t *testing.T) {
 
 	s := smallShop(t)
 	all := servicetest.FirstPage(10)
-	forAnn := func(q RecommendationQuery) func() (scoredPage, error) {
-		return func() (scoredPage, error) { return s.Recommend(t.Context(), q, "ann") }
+	forAnn := func(q RecommendationQuery) func() (itemlist.ScoredPage, error) {
+		return func() (itemlist.ScoredPage, error) { return s.Recommend(t.Context(), q, "ann") }
 	}
-	similarTo := func(item string) func() (scoredPage, error) {
-		return func() (scoredPage, error) { return s.Similar(t.Context(), SimilarQuery{ItemQuery: all}, item) }
+	similarTo := func(item string) func() (itemlist.ScoredPage, error) {
+		return func() (itemlist.ScoredPage, error) { return s.Similar(t.Context(), SimilarQuery{ItemQuery: all}, item) }
 	}
 
 	for name, c := range map[string]struct {
-		list func() (scoredPage, error)
+		list func() (itemlist.ScoredPage, error)
 		want []string
 	}{
 		"the sources in turn": {
@@ -88,7 +88,7 @@ func TestLists(t *testing.T) {
 			[]string{"tea 6 model", "jam 3 model"},
 		},
 		"a cart, in any order": {
-			func() (scoredPage, error) {
+			func() (itemlist.ScoredPage, error) {
 				cart := []CartItem{{"tea", 1}, {"rye", 1}, {"gin", 1}, {"tea", 2}}
 				return s.RecommendForCart(t.Context(), RecommendationQuery{ItemQuery: all}, cart)
 			},
@@ -98,7 +98,7 @@ func TestLists(t *testing.T) {
 		"similar to an unrated one": {similarTo("ale"), []string{"tea 0 category", "gin 0 category"}},
 		"similar to an unknown one": {similarTo("oat"), []string{}},
 		"popular": {
-			func() (scoredPage, error) { return s.Popular(t.Context(), all) },
+			func() (itemlist.ScoredPage, error) { return s.Popular(t.Context(), all) },
 			[]string{"rye 3", "tea 2", "gin 1", "jam 1"},
 		},
 	} {

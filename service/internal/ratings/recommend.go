@@ -35,14 +35,14 @@ type RecommendationQuery struct {
 }
 
 // Recommend lists items for a user, from the last build and the user's ratings as of now.
-func (s *Service) Recommend(ctx context.Context, q RecommendationQuery, user string) (scoredPage, error) {
+func (s *Service) Recommend(ctx context.Context, q RecommendationQuery, user string) (itemlist.ScoredPage, error) {
 	if err := cmp.Or(itemlist.Check(q.ItemQuery), check.ID("user", user)); err != nil {
-		return scoredPage{}, err
+		return itemlist.ScoredPage{}, err
 	}
 
 	versions, rated, err := s.store.UntimedRatingsOf(ctx, q.Dataset, user)
 	if err != nil {
-		return scoredPage{}, err
+		return itemlist.ScoredPage{}, err
 	}
 
 	return answerAt(ctx, s, q.ItemQuery, versions, func(m *model, list *itemlist.List) ([]itemlist.ScoredItem, error) {
@@ -117,15 +117,15 @@ type CartItem struct {
 
 // RecommendForCart lists items for a visitor with these ratings, and stores nothing. Of a repeated item the last
 // counts.
-func (s *Service) RecommendForCart(ctx context.Context, q RecommendationQuery, cart []CartItem) (scoredPage, error) {
+func (s *Service) RecommendForCart(ctx context.Context, q RecommendationQuery, cart []CartItem) (itemlist.ScoredPage, error) {
 	if err := itemlist.Check(q.ItemQuery); err != nil {
-		return scoredPage{}, err
+		return itemlist.ScoredPage{}, err
 	}
 
 	rated := make([]store.Rating, len(cart))
 	for i, item := range cart {
 		if err := cmp.Or(format.CheckID(item.Item), format.CheckRating(item.Rating)); err != nil {
-			return scoredPage{}, problem.Errorf(problem.Unusable, "bad_body", "items[%d] cannot be used: %v.", i, err)
+			return itemlist.ScoredPage{}, problem.Errorf(problem.Unusable, "bad_body", "items[%d] cannot be used: %v.", i, err)
 		}
 
 		rated[i] = store.Rating{Item: item.Item, Value: item.Rating}

@@ -76,10 +76,14 @@ func New(t *testing.T, o Options) *Server {
 	require.NoError(t, err)
 	t.Cleanup(st.Close)
 
+	background, drain := context.WithCancel(t.Context())
+	t.Cleanup(drain)
+
 	bounds := limits.WithDefaults(o.Limits)
 
 	s.Store = st
-	s.Background, s.Drain = context.WithCancel(t.Context())
+	s.Background = background
+	s.Drain = drain
 	s.Jobs = jobs.New(st, s.Background.Done())
 	s.Models = models.NewRegistry(st, s.Jobs, cmp.Or(o.CacheBytes, 1<<30), nil)
 	s.Uploader = ingest.NewUploader(ingest.Options{Store: st, Jobs: s.Jobs, Limits: bounds, TempDir: t.TempDir()})

@@ -55,7 +55,7 @@ func TestABadPatchNamesItsSetting(t *testing.T) {
 	t.Parallel()
 
 	for patch, says := range map[string]string{
-		`{"ratings": {"neighbours": 5}}`:                       `"ratings.neighbours" is not a known name`,
+		`{"ratings": {"neighbor": 5}}`:                         `"ratings.neighbor" is not a known name`,
 		`{"ratings": {"neighbors": 0}}`:                        "ratings.neighbors is 0, but must be from 1 to 100000.",
 		`{"ratings": {"preference": "most"}}`:                  `ratings.preference is "most"`,
 		`{"texts": {"window": 101}}`:                           "to 100. The server's --max-text-window sets the limit.",
