@@ -50,7 +50,7 @@ func Load(ctx context.Context, svc *service.Service) error {
 
 func store(ctx context.Context, svc *service.Service, now time.Time) error {
 	settings := fmt.Appendf(nil, `{"texts": {"lowercase": true, "stop_words": %s}, "restaurants": {"exclude": [%q]}}`,
-		stopWordsJSON, testKitchenID)
+		stopListJSON, testKitchenID)
 	if _, err := svc.PatchSettings(ctx, service.SettingsPatch{Dataset: Dataset, Patch: settings}); err != nil {
 		return fmt.Errorf("change the settings: %w", err)
 	}

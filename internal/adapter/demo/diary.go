@@ -6,8 +6,8 @@ import (
 )
 
 const (
-	diaryLines    = 3000
-	stopWordsJSON = `["a", "an", "and", "as", "at", "by", "for", "from", "in", "into",
+	diaryLines   = 3000
+	stopListJSON = `["a", "an", "and", "as", "at", "by", "for", "from", "in", "into",
 		"of", "on", "over", "the", "to", "was", "we", "with"]`
 )
 
