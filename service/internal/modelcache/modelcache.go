@@ -1,7 +1,8 @@
 // Package modelcache keeps the results of builds in memory, ready to answer from, up to a number of bytes.
 //
-// It drops the least recently used first, and always admits what has just been built or loaded. A cache that admits
-// by frequency would turn a new model away, and every request would then load it again, which can take seconds.
+// It drops the least recently used first. What has just been built or loaded stays even if it is over the bound by
+// itself, or every request would load it again, which can take seconds. Caches that bound by weight refuse such an
+// entry, so this one takes only the order of use from a library, and counts the bytes itself.
 package modelcache
 
 import (
