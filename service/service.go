@@ -102,7 +102,7 @@ func New(st *store.Store, o Options) *Service {
 	})
 	s.events = events.New(st, uploader, o.Registry)
 
-	// Each of these registers its model.
+	// Each of these registers its model, and the store is told of them all below.
 	s.catalog = catalog.New(st, uploader, s.models)
 	s.ratings = ratings.New(st, uploader, s.models, s.catalog)
 	s.words = words.New(st, uploader, s.models)

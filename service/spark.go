@@ -4,17 +4,17 @@ import (
 	"context"
 	"time"
 
-	"github.com/covisit/covisit/service/internal/spark"
+	"github.com/covisit/covisit/service/internal/cluster"
 	"github.com/covisit/covisit/store"
 )
 
 type (
 	// SparkOptions configures RunSpark.
-	SparkOptions = spark.Options
+	SparkOptions = cluster.Options
 	// SparkSession runs the steps of one build, one at a time.
-	SparkSession = spark.Session
+	SparkSession = cluster.Session
 	// SparkStep asks a cluster to fill one staged table from those before it.
-	SparkStep = spark.Step
+	SparkStep = cluster.Step
 )
 
 // RunSpark works on the builds of datasets whose engine is Spark, and on no other jobs, until ctx ends.

@@ -184,7 +184,7 @@ func workHere(t *testing.T, s *apitest.Server, spark string) (stop func()) {
 
 func awaitJob(t *testing.T, s *apitest.Server, job service.Job, state store.JobState) service.Job {
 	t.Helper()
-	for deadline := time.Now().Add(proctest.Patience); job.State != state; <-time.After(20 * time.Millisecond) {
+	for deadline := time.Now().Add(proctest.Timeout); job.State != state; <-time.After(20 * time.Millisecond) {
 		require.False(t, time.Now().After(deadline), "job %d is %s, not %s", job.ID, job.State, state)
 		job = apitest.OK[service.Job](t, s.Get(t, jobPath(job)))
 	}

@@ -88,7 +88,7 @@ func TestAnOutageGives503AndPasses(t *testing.T) {
 	assert.Equal(t, http.StatusOK, status("/metrics"))
 
 	exec(`ALTER DATABASE ` + name + ` ALLOW_CONNECTIONS true`)
-	for deadline := time.Now().Add(proctest.Patience); status("/readyz") != http.StatusOK; time.Sleep(pollInterval) {
+	for deadline := time.Now().Add(proctest.Timeout); status("/readyz") != http.StatusOK; time.Sleep(pollInterval) {
 		require.True(t, time.Now().Before(deadline), "the server did not recover")
 	}
 

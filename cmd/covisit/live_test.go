@@ -42,7 +42,7 @@ func following(t *testing.T, cluster *kafkatest.Cluster, args ...string) proctes
 // await polls on the test's own goroutine, so that the condition may fail the test.
 func await(t *testing.T, what string, condition func() bool) {
 	t.Helper()
-	for deadline := time.Now().Add(proctest.Patience); !condition(); time.Sleep(5 * pollInterval) {
+	for deadline := time.Now().Add(proctest.Timeout); !condition(); time.Sleep(5 * pollInterval) {
 		require.True(t, time.Now().Before(deadline), "waiting for %s", what)
 	}
 }

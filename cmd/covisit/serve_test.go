@@ -91,7 +91,7 @@ func TestSIGTERMLetsAnUploadFinish(t *testing.T) {
 	conn, err := new(net.Dialer).DialContext(t.Context(), "tcp", strings.TrimPrefix(s.URL, "http://"))
 	require.NoError(t, err)
 	defer conn.Close()
-	require.NoError(t, conn.SetDeadline(time.Now().Add(proctest.Patience)))
+	require.NoError(t, conn.SetDeadline(time.Now().Add(proctest.Timeout)))
 	answers := bufio.NewReader(conn)
 	nextStatus := func() int {
 		response, err := http.ReadResponse(answers, nil)
@@ -106,7 +106,7 @@ func TestSIGTERMLetsAnUploadFinish(t *testing.T) {
 	require.NoError(t, err)
 	require.Equal(t, http.StatusContinue, nextStatus())
 	s.Signal(syscall.SIGTERM)
-	require.Eventually(t, func() bool { return strings.Contains(s.Log(), "shutting down") }, proctest.Patience, pollInterval)
+	require.Eventually(t, func() bool { return strings.Contains(s.Log(), "shutting down") }, proctest.Timeout, pollInterval)
 	_, err = io.WriteString(conn, file)
 	require.NoError(t, err)
 	assert.Equal(t, http.StatusAccepted, nextStatus())

@@ -45,7 +45,7 @@ func newRig(t *testing.T, seed uint64, counts *tally) *rig {
 		t:       t,
 		random:  rand.New(rand.NewPCG(seed, 0)),
 		tally:   counts,
-		timeout: proctest.Patience,
+		timeout: proctest.Timeout,
 		data:    newDisk(t),
 		spool:   newDisk(t),
 	}
@@ -153,7 +153,7 @@ func (r *rig) exec(sql string) {
 
 // await polls until a query has a row.
 func (r *rig) await(query string) {
-	ctx, cancel := context.WithTimeout(r.t.Context(), proctest.Patience)
+	ctx, cancel := context.WithTimeout(r.t.Context(), proctest.Timeout)
 	defer cancel()
 
 	for ; ; time.Sleep(time.Millisecond) {

@@ -21,9 +21,6 @@ import (
 // Timeout bounds every wait, so that a hang fails with the server's log.
 const Timeout = time.Minute
 
-// Patience is another name for Timeout.
-const Patience = Timeout
-
 // Options says how `covisit serve` is run.
 type Options struct {
 	// Args follow "serve". They or Env must name a data folder or a database.

@@ -78,7 +78,6 @@ type eventSpool struct {
 	hasIDs, hasRangeRequests bool
 }
 
-// add packs an event. unpackEvent reads the fields back in the same order.
 func (s *eventSpool) add(e *format.Event) error {
 	group := timeGroup(e.Time, s.count)
 
@@ -86,7 +85,7 @@ func (s *eventSpool) add(e *format.Event) error {
 	s.hasIDs = s.hasIDs || len(e.ID) > 0
 	s.hasRangeRequests = s.hasRangeRequests || e.Partial
 
-	s.payload = s.payload[:0].Text(e.User).Text(e.Item).Int(e.Time.UnixMicro()).Text(e.ID)
+	s.payload = packEvent(e, s.payload[:0])
 
 	return s.spool.Add(group[:], nil, s.payload)
 }
@@ -117,6 +116,11 @@ func (s *eventSpool) events(yield func(store.Event, error) bool) {
 			}
 		}
 	}
+}
+
+// packEvent appends an event's fields to a payload. unpackEvent reads them back in the same order.
+func packEvent(e *format.Event, payload spool.Payload) spool.Payload {
+	return payload.Text(e.User).Text(e.Item).Int(e.Time.UnixMicro()).Text(e.ID)
 }
 
 func unpackEvent(fields spool.Fields) store.Event {

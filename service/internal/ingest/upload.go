@@ -1,7 +1,8 @@
 // Package ingest holds the steps that every upload goes through, whatever its kind of data:
 //
-//  1. All files are read and checked before the database is touched, so that a slow client holds no lock.
-//  2. The records are stored in one transaction, or only counted in a dry run.
+//  1. All files are read and their rows checked before the database is touched, so that a slow client holds no lock.
+//  2. The records are stored in one transaction, or only counted in a dry run. A check of a whole group, such as of
+//     one user's ratings, can still refuse them here.
 //  3. The caller may wait for the build that follows.
 //
 // A product's package describes its records in a Spec and calls Run. Where the records are stored as one row for

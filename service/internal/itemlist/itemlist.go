@@ -1,5 +1,7 @@
-// Package itemlist joins the ranking pipeline (internal/rank) to a request and a catalog. Every list of items is made
-// through a List, so a rule that is added here holds for all of them.
+// Package itemlist joins the ranking pipeline (internal/rank) to a request and a catalog. Every list of items that a
+// route serves is made by List.Rank, so a rule that is added there holds for all of them. The export of
+// recommendations and the trials run the pipeline on items' numbers, for speed: the first takes only List.Drops from
+// here, and the second applies no catalog.
 //
 // A product's package supplies the sources, which are its ways of finding candidates. The List leaves out what the
 // catalog hides or the request excludes, cuts the page, and gives the rows their titles.

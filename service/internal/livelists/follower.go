@@ -37,7 +37,7 @@ type follower struct {
 	// mu guards status, apart from the counts, so that nobody waits for a replay just to see how far it has got.
 	mu     sync.Mutex
 	status status
-	// progressed is sent whenever status.counted or status.err may have changed.
+	// progressed is sent whenever status.counted changes or a step ends.
 	progressed broadcast.Signal
 }
 
@@ -46,7 +46,7 @@ type counts struct {
 	// counter is nil before the first replay.
 	counter *live.Counter
 	options live.Options
-	// epoch is that of the stream of events. It rises when events are removed, which a counter cannot undo.
+	// epoch is that of the stream of events. It rises when events are erased or replaced, which a counter cannot undo.
 	epoch     int64
 	lastBatch int64
 	built     store.Built
@@ -54,10 +54,11 @@ type counts struct {
 
 // status says how far a follower has got.
 type status struct {
-	// stored is the newest that the store is known to have, and counted the data version that the counts have.
+	// stored is the newest that the store is known to have, and counted the input version that the counts have.
 	stored  store.Versions
 	counted int64
-	// stepStarted is when the goroutine that catches up began its present step. It is zero while there is none.
+	// stepStarted is when the goroutine that catches up began its step, or last finished counting. It is zero while
+	// there is no such goroutine.
 	stepStarted time.Time
 	// err is why the last step failed.
 	err      error
@@ -100,7 +101,7 @@ func (f *follower) follow(ctx context.Context, versions store.Versions) {
 	}
 }
 
-// await returns once the counts have reached a data version, or with the error that keeps them from it.
+// await returns once the counts have reached an input version, or with the error that keeps them from it.
 func (f *follower) await(ctx context.Context, version int64) error {
 	for {
 		progressed := f.progressed.Listen()
@@ -169,7 +170,7 @@ func (f *follower) step(ctx context.Context) error {
 	f.announceCounted()
 
 	for !f.currentStatus().behind() {
-		if more := f.subtractExpired(); !more {
+		if more := f.tidySome(); !more {
 			break
 		}
 	}
@@ -177,7 +178,7 @@ func (f *follower) step(ctx context.Context) error {
 	return nil
 }
 
-func (f *follower) subtractExpired() (more bool) {
+func (f *follower) tidySome() (more bool) {
 	f.countsMu.Lock()
 	defer f.countsMu.Unlock()
 
@@ -226,69 +227,71 @@ func (f *follower) endStep(err error) (again bool) {
 }
 
 // replay adds the stored batches that the counter has not seen. If the counter cannot go on, because the settings
-// have changed or events were removed, a new one counts the whole horizon, and the old one serves until it is done.
+// have changed or events were erased, a new one counts the whole horizon, and the old one serves until it is done.
 func (f *follower) replay(ctx context.Context) error {
-	var (
-		target *counts
-		stream store.Stream
-	)
-
-	plan := func(current store.Stream) (store.Replay, error) {
-		resolved, err := settings.Resolve(current.Settings)
-		if err != nil {
-			return store.Replay{}, err
-		}
-
-		stream = current
-		target = f.countsFor(settings.CounterOptions(resolved.Events), stream.Epoch)
-
-		replay := store.Replay{
-			After: target.lastBatch,
-			Batch: func(batch *store.EventBatch) { f.addBatch(target, batch) },
-		}
-		if stream.Newest != nil {
-			replay.Since = time.Unix(target.options.Start(stream.Newest.Unix()), 0)
-		}
-
-		return replay, nil
-	}
-
-	if err := f.store.ReplayEvents(ctx, f.dataset, plan); err != nil {
+	run := &replayRun{follower: f}
+	if err := f.store.ReplayEvents(ctx, f.dataset, run.plan); err != nil {
 		return err
 	}
 
 	f.countsMu.Lock()
 	defer f.countsMu.Unlock()
 
-	f.counts = *target
-	f.counts.lastBatch = stream.LastBatch
-	f.counts.built = store.Built{Version: stream.Data, At: stream.ChangedAt}
-	if stream.Newest != nil {
-		f.counts.counter.Advance(stream.Newest.Unix())
+	f.counts = *run.target
+	f.counts.lastBatch = run.stream.LastBatch
+	f.counts.built = store.Built{Version: run.stream.Data, At: run.stream.ChangedAt}
+	if run.stream.Newest != nil {
+		f.counts.counter.Advance(run.stream.Newest.Unix())
 	}
 
 	return nil
 }
 
-// countsFor returns the counts that are serving if they can be added to, and otherwise new ones.
-func (f *follower) countsFor(options live.Options, epoch int64) *counts {
-	if f.counts.counter != nil && f.counts.options == options && f.counts.epoch == epoch {
-		return &f.counts
-	}
-
-	return &counts{counter: live.NewCounter(options), options: options, epoch: epoch}
+// A replayRun is one replay. The store calls its plan once, and then its addBatch for each batch.
+type replayRun struct {
+	follower *follower
+	// stream is where the stored events stood when the replay began.
+	stream store.Stream
+	// target is what the batches are added to: the counts that are serving, or new ones that nobody reads yet.
+	target        *counts
+	targetServing bool
 }
 
-func (f *follower) addBatch(target *counts, batch *store.EventBatch) {
-	// New counts have no readers yet.
-	if serving := target == &f.counts; serving {
-		f.countsMu.Lock()
-		defer f.countsMu.Unlock()
+// plan picks the counts to add to, and tells the store which batches they need.
+func (r *replayRun) plan(stream store.Stream) (store.Replay, error) {
+	resolved, err := settings.Resolve(stream.Settings)
+	if err != nil {
+		return store.Replay{}, err
+	}
+
+	options := settings.CounterOptions(resolved.Events)
+	serving := &r.follower.counts
+
+	r.stream = stream
+	r.targetServing = serving.counter != nil && serving.options == options && serving.epoch == stream.Epoch
+	if r.targetServing {
+		r.target = serving
+	} else {
+		r.target = &counts{counter: live.NewCounter(options), options: options, epoch: stream.Epoch}
+	}
+
+	wanted := store.Replay{After: r.target.lastBatch, Batch: r.addBatch}
+	if stream.Newest != nil {
+		wanted.Since = time.Unix(options.Start(stream.Newest.Unix()), 0)
+	}
+
+	return wanted, nil
+}
+
+func (r *replayRun) addBatch(batch *store.EventBatch) {
+	if r.targetServing {
+		r.follower.countsMu.Lock()
+		defer r.follower.countsMu.Unlock()
 	}
 
 	for i, second := range batch.Seconds {
-		target.counter.Add(batch.Users[i], batch.Items[i], second)
+		r.target.counter.Add(batch.Users[i], batch.Items[i], second)
 	}
 
-	target.lastBatch = batch.Number
+	r.target.lastBatch = batch.Number
 }

@@ -1,7 +1,7 @@
 // Package livelists answers from events as they come: related items, trending items, and what to play next.
 //
 // Its lists wait for no build. Each server has a follower for each dataset in use, which replays the stored events
-// into a counter in memory (internal/live), and a read first lets the follower catch up.
+// into a counter in memory (internal/live), and a read first gives the follower a moment to catch up.
 //
 //	follower.go     one dataset's counter, kept in step with the store
 //	followers.go    a server's followers, and their metrics

@@ -3,23 +3,27 @@ package models_test
 import (
 	"context"
 	"encoding/json"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"strconv"
 	"sync/atomic"
 	"testing"
 	"time"
 
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/covisit/covisit/internal/testkit/pgtest"
 	"github.com/covisit/covisit/service/internal/auth"
+	"github.com/covisit/covisit/service/internal/cluster"
 	"github.com/covisit/covisit/service/internal/datasets"
 	"github.com/covisit/covisit/service/internal/models"
 	"github.com/covisit/covisit/service/internal/ratings"
 	"github.com/covisit/covisit/service/internal/servicetest"
 	"github.com/covisit/covisit/service/internal/settings"
-	"github.com/covisit/covisit/service/internal/spark"
 	"github.com/covisit/covisit/store"
 )
 
@@ -150,7 +154,7 @@ func TestAChangeOfSettingsOutdatesOnlyTheModelsThatItAffects(t *testing.T) {
 	})
 	registry.Register(models.Definition{
 		Name: "distributed",
-		BuildOnSpark: func(context.Context, *spark.Build, settings.Settings) (store.Outcome, error) {
+		BuildOnSpark: func(context.Context, *cluster.Build, settings.Settings) (store.Outcome, error) {
 			return store.Outcome{}, nil
 		},
 	})
@@ -166,6 +170,23 @@ func TestAChangeOfSettingsOutdatesOnlyTheModelsThatItAffects(t *testing.T) {
 	assert.Panics(t, func() { registry.Register(models.Definition{Name: "plain"}) })
 }
 
+func TestABuildThatPanicsIsRecordedAsFailed(t *testing.T) {
+	t.Parallel()
+
+	metrics := prometheus.NewRegistry()
+	registry := models.NewRegistry(nil, nil, 1, metrics)
+	registry.Register(models.Definition{
+		Name:  "faulty",
+		Build: func(context.Context, *store.Build, settings.Settings) (store.Outcome, error) { panic("boom") },
+	})
+
+	assert.Panics(t, func() { _, _ = registry.Build(t.Context(), &store.Build{Model: "faulty", Settings: []byte("{}")}) })
+
+	page := httptest.NewRecorder()
+	promhttp.HandlerFor(metrics, promhttp.HandlerOpts{}).ServeHTTP(page, httptest.NewRequest(http.MethodGet, "/", nil))
+	assert.Contains(t, page.Body.String(), `covisit_build_duration_seconds_count{kind="faulty",outcome="failed"} 1`)
+}
+
 func TestAModelOfALaterReleaseIsNotBuilt(t *testing.T) {
 	t.Parallel()
 
@@ -175,6 +196,6 @@ func TestAModelOfALaterReleaseIsNotBuilt(t *testing.T) {
 	_, err := registry.Build(t.Context(), build)
 	assert.EqualError(t, err, "this server cannot build later; upgrade it")
 
-	_, err = registry.BuildOnSpark(t.Context(), build, spark.Options{})
+	_, err = registry.BuildOnSpark(t.Context(), build, cluster.Options{})
 	assert.EqualError(t, err, "this covisit-spark cannot build later; upgrade it")
 }

@@ -17,10 +17,10 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
 
+	"github.com/covisit/covisit/service/internal/cluster"
 	"github.com/covisit/covisit/service/internal/jobs"
 	"github.com/covisit/covisit/service/internal/modelcache"
 	"github.com/covisit/covisit/service/internal/settings"
-	"github.com/covisit/covisit/service/internal/spark"
 	"github.com/covisit/covisit/store"
 )
 
@@ -29,6 +29,7 @@ type Definition struct {
 	// Name is stored with the model's versions and jobs, so it can never change.
 	Name store.ModelName
 	// Inputs are the kinds of data that the model reads. A write to any of them, or an erasure, queues a build.
+	// The first is the kind that the model's jobs show.
 	Inputs []store.Kind
 	// Tables hold the stored results.
 	Tables []string
@@ -39,7 +40,7 @@ type Definition struct {
 	// build, because it is read straight from its input.
 	Build func(context.Context, *store.Build, settings.Settings) (store.Outcome, error)
 	// BuildOnSpark is Build for a dataset whose engine is Spark. If it is nil, Build serves for those too.
-	BuildOnSpark func(context.Context, *spark.Build, settings.Settings) (store.Outcome, error)
+	BuildOnSpark func(context.Context, *cluster.Build, settings.Settings) (store.Outcome, error)
 	// Forget, unless nil, drops what the model holds of a deleted dataset outside the cache.
 	Forget func(dataset int64)
 }
@@ -129,15 +130,19 @@ func (r *Registry) Forget(dataset int64) {
 // Build runs a build job on this server, and records how long it took.
 func (r *Registry) Build(ctx context.Context, b *store.Build) (store.Outcome, error) {
 	started := time.Now()
-	outcome, err := r.build(ctx, b)
 
-	state := store.JobDone
+	// This is deferred, so that a build which panics is recorded too, as failed.
+	state := store.JobFailed
+	defer func() {
+		r.buildSeconds.WithLabelValues(string(b.Model), string(state)).Observe(time.Since(started).Seconds())
+	}()
+
+	outcome, err := r.build(ctx, b)
 	if ctx.Err() != nil {
 		state = store.JobCancelled
-	} else if err != nil {
-		state = store.JobFailed
+	} else if err == nil {
+		state = store.JobDone
 	}
-	r.buildSeconds.WithLabelValues(string(b.Model), string(state)).Observe(time.Since(started).Seconds())
 
 	return outcome, err
 }
@@ -158,7 +163,7 @@ func (r *Registry) build(ctx context.Context, b *store.Build) (store.Outcome, er
 }
 
 // BuildOnSpark runs a build job on a cluster.
-func (r *Registry) BuildOnSpark(ctx context.Context, b *store.Build, o spark.Options) (store.Outcome, error) {
+func (r *Registry) BuildOnSpark(ctx context.Context, b *store.Build, o cluster.Options) (store.Outcome, error) {
 	d, _ := r.find(b.Model)
 	if d.BuildOnSpark == nil {
 		return store.Outcome{}, fmt.Errorf("this covisit-spark cannot build %s; upgrade it", b.Model)
@@ -169,7 +174,7 @@ func (r *Registry) BuildOnSpark(ctx context.Context, b *store.Build, o spark.Opt
 		return store.Outcome{}, err
 	}
 
-	onCluster, err := spark.Start(ctx, b, o)
+	onCluster, err := cluster.Start(ctx, b, o)
 	if err != nil {
 		return store.Outcome{}, err
 	}
@@ -188,7 +193,7 @@ func (r *Registry) find(name store.ModelName) (Definition, bool) {
 }
 
 // NewOutcome describes a finished build: the section of the settings that it was built under, and figures about its
-// data, which callers see in the dataset's description.
+// data. Callers see those in the job's result and, for a kind's own model, in the dataset's description.
 func NewOutcome[Section any](builtUnder Section, counts map[string]int64) (store.Outcome, error) {
 	encoded, err := json.Marshal(builtUnder)
 	if err != nil {

@@ -10,10 +10,10 @@ import (
 
 	"github.com/covisit/covisit/compute"
 	"github.com/covisit/covisit/internal/panics"
+	"github.com/covisit/covisit/service/internal/cluster"
 	"github.com/covisit/covisit/service/internal/models"
 	"github.com/covisit/covisit/service/internal/progress"
 	"github.com/covisit/covisit/service/internal/settings"
-	"github.com/covisit/covisit/service/internal/spark"
 	"github.com/covisit/covisit/store"
 )
 
@@ -180,9 +180,9 @@ func (q *rowQueue) close() {
 }
 
 // buildOnSpark stores the same results as build.
-func buildOnSpark(ctx context.Context, b *spark.Build, all settings.Settings) (store.Outcome, error) {
+func buildOnSpark(ctx context.Context, b *cluster.Build, all settings.Settings) (store.Outcome, error) {
 	current := settings.Effective(all.Ratings)
-	step := spark.Step{Recipe: storedRecipe(current)}
+	step := cluster.Step{Recipe: storedRecipe(current)}
 
 	if err := b.Staged.StageRatings(ctx, current.MinRating); err != nil {
 		return store.Outcome{}, fmt.Errorf("stage the ratings: %w", err)

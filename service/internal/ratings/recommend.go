@@ -72,12 +72,12 @@ func (s *Service) RecommendBatch(
 	return answerAt(ctx, s, q.ItemQuery, versions, func(m *model, list *itemlist.List) ([]UserList, error) {
 		lists := make([]UserList, len(users))
 		for i, user := range users {
-			if err := ctx.Err(); err != nil {
+			page, err := m.recommend(ctx, list, q, ratedByUser[i])
+			if err != nil {
 				return nil, err
 			}
 
-			page, err := m.recommend(ctx, list, q, ratedByUser[i])
-			if err != nil {
+			if err := ctx.Err(); err != nil {
 				return nil, err
 			}
 

@@ -133,7 +133,8 @@ func (r uploadRules) checkSums(user store.UserRatings) error {
 	return nil
 }
 
-// merge returns one rating for each item, in order of item. The later ratings come after the earlier in time.
+// merge returns one rating for each item, in order of item. Earlier and later go by arrival, and not
+// by the ratings' own times.
 func (rule repeatRule) merge(earlier, later []store.Rating) []store.Rating {
 	all := slices.Concat(earlier, later)
 	slices.SortStableFunc(all, func(a, b store.Rating) int { return strings.Compare(a.Item, b.Item) })

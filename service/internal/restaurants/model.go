@@ -6,10 +6,10 @@ import (
 	"iter"
 
 	"github.com/covisit/covisit/compute"
+	"github.com/covisit/covisit/service/internal/cluster"
 	"github.com/covisit/covisit/service/internal/models"
 	"github.com/covisit/covisit/service/internal/progress"
 	"github.com/covisit/covisit/service/internal/settings"
-	"github.com/covisit/covisit/service/internal/spark"
 	"github.com/covisit/covisit/store"
 )
 
@@ -95,7 +95,7 @@ func (m *model) storedRows(tallies []compute.Tally, report func(done float64)) i
 }
 
 // buildOnSpark stores the same results as build.
-func buildOnSpark(ctx context.Context, b *spark.Build, all settings.Settings) (store.Outcome, error) {
+func buildOnSpark(ctx context.Context, b *cluster.Build, all settings.Settings) (store.Outcome, error) {
 	current := all.Restaurants
 
 	decimals, err := b.Staged.StageDishes(ctx, store.DishRules{MinSales: current.MinSales, Exclude: current.Exclude})
@@ -103,7 +103,7 @@ func buildOnSpark(ctx context.Context, b *spark.Build, all settings.Settings) (s
 		return store.Outcome{}, fmt.Errorf("stage the dishes: %w", err)
 	}
 
-	if err := b.Fill(ctx, spark.Step{MinSales: current.MinSales, Decimals: decimals}, "ranks", 0.2, 0.9); err != nil {
+	if err := b.Fill(ctx, cluster.Step{MinSales: current.MinSales, Decimals: decimals}, "ranks", 0.2, 0.9); err != nil {
 		return store.Outcome{}, err
 	}
 

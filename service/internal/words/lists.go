@@ -249,7 +249,7 @@ func (s *Service) PairsTable() export.Table {
 }
 
 func (s *Service) exportPairs(ctx context.Context, e *export.Export) error {
-	m, _, err := s.loader.At(ctx, e.Query.Dataset, e.Versions)
+	m, _, err := s.loader.Current(ctx, e.Query.Dataset)
 	if err != nil {
 		return err
 	}

@@ -4,22 +4,22 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/covisit/covisit/service/internal/cluster"
 	"github.com/covisit/covisit/service/internal/models"
 	"github.com/covisit/covisit/service/internal/progress"
 	"github.com/covisit/covisit/service/internal/settings"
-	"github.com/covisit/covisit/service/internal/spark"
 	"github.com/covisit/covisit/store"
 )
 
 // buildOnSpark stores the same results as build. The texts are tokenized here and only counted on the cluster, so
 // that both engines agree on what a word is.
-func buildOnSpark(ctx context.Context, b *spark.Build, all settings.Settings) (store.Outcome, error) {
+func buildOnSpark(ctx context.Context, b *cluster.Build, all settings.Settings) (store.Outcome, error) {
 	texts, err := stageTokens(ctx, b, all.Texts)
 	if err != nil {
 		return store.Outcome{}, fmt.Errorf("stage the texts: %w", err)
 	}
 
-	var step spark.Step
+	var step cluster.Step
 	step.Left, step.Right = windowSides(all.Texts)
 
 	if err := b.Fill(ctx, step, "words", 0.15, 0.3); err != nil {
@@ -45,7 +45,7 @@ func buildOnSpark(ctx context.Context, b *spark.Build, all settings.Settings) (s
 }
 
 // stageTokens writes the tokens of all texts to a staged table, and returns how many texts there are.
-func stageTokens(ctx context.Context, b *spark.Build, current settings.Texts) (texts int64, err error) {
+func stageTokens(ctx context.Context, b *cluster.Build, current settings.Texts) (texts int64, err error) {
 	report := progress.Stage(b.Progress, 0, 0.15)
 
 	err = b.Staged.StageTokens(ctx, current.Window, func(add func(store.TokenRun) error) error {

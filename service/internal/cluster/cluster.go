@@ -1,7 +1,7 @@
-// Package spark holds what the builds that run on a Spark cluster share. Such a build stages its input in Postgres,
+// Package cluster holds what the builds that run on a Spark cluster share. Such a build stages its input in Postgres,
 // has the cluster fill further staged tables step by step, and copies the last of them to the results. Each model's
 // steps are in its own package, and internal/adapter/spark runs them.
-package spark
+package cluster
 
 import (
 	"context"

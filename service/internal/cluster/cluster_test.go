@@ -1,4 +1,4 @@
-package spark_test
+package cluster_test
 
 import (
 	"context"
@@ -8,7 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/covisit/covisit/service/internal/spark"
+	"github.com/covisit/covisit/service/internal/cluster"
 	"github.com/covisit/covisit/store"
 )
 
@@ -16,13 +16,13 @@ import (
 
 // failingSession gets halfway through a step, and then fails.
 type failingSession struct {
-	step   spark.Step
+	step   cluster.Step
 	closed bool
 }
 
 var errLostExecutor = errors.New("lost an executor")
 
-func (s *failingSession) Run(_ context.Context, step spark.Step) error {
+func (s *failingSession) Run(_ context.Context, step cluster.Step) error {
 	s.step = step
 	step.Progress(0.5)
 
@@ -38,14 +38,14 @@ func TestAFailedStepNamesItsTableAndLeavesTheProgressWhereItWas(t *testing.T) {
 		session failingSession
 		done    float64
 	)
-	connect := func(context.Context) (spark.Session, error) { return &session, nil }
+	connect := func(context.Context) (cluster.Session, error) { return &session, nil }
 
-	build, err := spark.Start(t.Context(), &store.Build{Progress: func(share float64) { done = share }},
-		spark.Options{Connect: connect, Role: "cluster"})
+	build, err := cluster.Start(t.Context(), &store.Build{Progress: func(share float64) { done = share }},
+		cluster.Options{Connect: connect, Role: "cluster"})
 	require.NoError(t, err)
 	assert.Equal(t, "cluster", build.Staged.Role)
 
-	err = build.Fill(t.Context(), spark.Step{Left: 2}, "pairs", 0.5, 1)
+	err = build.Fill(t.Context(), cluster.Step{Left: 2}, "pairs", 0.5, 1)
 	require.ErrorIs(t, err, errLostExecutor)
 	assert.ErrorContains(t, err, "compute the pairs")
 	assert.Equal(t, "pairs", session.step.Output)
