@@ -3,55 +3,73 @@ package cluster_test
 import (
 	"context"
 	"errors"
+	"os"
+	"sync"
+	"sync/atomic"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/covisit/covisit/internal/testkit/pgtest"
 	"github.com/covisit/covisit/service/internal/cluster"
+	"github.com/covisit/covisit/service/internal/ratings"
+	"github.com/covisit/covisit/service/internal/servicetest"
+	"github.com/covisit/covisit/service/internal/settings"
 	"github.com/covisit/covisit/store"
 )
 
-// Whole builds are tested on a real cluster, in cmd/covisit-spark. These tests are of the failures.
+// Builds that succeed are tested on a real cluster, in cmd/covisit-spark. Here the cluster is one that fails.
 
-// failingSession gets halfway through a step, and then fails.
+func TestMain(m *testing.M) { os.Exit(pgtest.Main(m)) }
+
 type failingSession struct {
-	step   cluster.Step
-	closed bool
+	step   atomic.Pointer[cluster.Step]
+	closed atomic.Bool
 }
-
-var errLostExecutor = errors.New("lost an executor")
 
 func (s *failingSession) Run(_ context.Context, step cluster.Step) error {
-	s.step = step
-	step.Progress(0.5)
+	s.step.Store(&step)
 
-	return errLostExecutor
+	return errors.New("lost an executor")
 }
 
-func (s *failingSession) Close() { s.closed = true }
+func (s *failingSession) Close() { s.closed.Store(true) }
 
-func TestAFailedStepNamesItsTableAndLeavesTheProgressWhereItWas(t *testing.T) {
+func TestAFailedStepFailsTheBuildAndClosesTheSession(t *testing.T) {
 	t.Parallel()
 
-	var (
-		session failingSession
-		done    float64
-	)
-	connect := func(context.Context) (cluster.Session, error) { return &session, nil }
+	server := servicetest.New(t, servicetest.Options{})
+	uploads := ratings.New(server.Store, server.Uploader, server.Models, server.Catalog)
+	server.Patch(`{"engine": "spark"}`)
 
-	build, err := cluster.Start(t.Context(), &store.Build{Progress: func(share float64) { done = share }},
-		cluster.Options{Connect: connect, Role: "cluster"})
+	_, err := uploads.Upload(t.Context(), ratings.Upload{Upload: servicetest.Upload("ann,tea,5\nann,jam,4\nbob,tea,3\n")})
 	require.NoError(t, err)
-	assert.Equal(t, "cluster", build.Staged.Role)
 
-	err = build.Fill(t.Context(), cluster.Step{Left: 2}, "pairs", 0.5, 1)
-	require.ErrorIs(t, err, errLostExecutor)
-	assert.ErrorContains(t, err, "compute the pairs")
-	assert.Equal(t, "pairs", session.step.Output)
-	assert.Equal(t, 2, session.step.Left)
-	assert.Equal(t, 0.75, done)
+	var session failingSession
+	options := cluster.Options{Connect: func(context.Context) (cluster.Session, error) { return &session, nil }}
 
-	build.Close()
-	assert.True(t, session.closed)
+	ctx, stop := context.WithTimeout(t.Context(), servicetest.Wait)
+	defer stop()
+
+	// The worker is stopped once the first attempt has ended.
+	var (
+		first    sync.Once
+		buildErr error
+	)
+	build := func(ctx context.Context, b *store.Build) (store.Outcome, error) {
+		outcome, err := server.Models.BuildOnSpark(ctx, b, options)
+		first.Do(func() { buildErr = err })
+
+		return outcome, err
+	}
+	require.NoError(t, server.Store.Work(ctx, store.Work{Workers: 1, Spark: true, Build: build, Ended: stop}))
+
+	require.EqualError(t, buildErr, "compute the items: lost an executor")
+	assert.True(t, session.closed.Load())
+
+	step := session.step.Load()
+	assert.Equal(t, "items", step.Output)
+	assert.Equal(t, int64(2), step.Tables["baskets"].Rows, "the step is told of the input that was staged")
+	assert.Equal(t, settings.DefaultNeighbors, step.Recipe.Keep)
 }
