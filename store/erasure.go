@@ -13,14 +13,14 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/covisit/covisit/store/internal/jobs"
-	"github.com/covisit/covisit/store/internal/pg"
 )
 
 // An erasure has two parts. Erase removes a record from the data at once, and requests a build of every model that
 // read it. A job then waits for those builds, so that the caller has one thing to watch.
 //
-// An item's record in the catalog goes in two steps. It is blanked first. If it is hidden, the blank record stays
-// until the results are rid of the item, which would otherwise show in lists meanwhile.
+// An item's record in the catalog is first replaced by a tombstone, which has only the item's ID and whether it is
+// hidden. A hidden item's tombstone stays until the results are rid of the item, which would otherwise show in lists
+// meanwhile. Any other is dropped at once.
 
 // Erasure names a record to remove: a user, an item, with both a rating, or else a text or a restaurant.
 type Erasure struct {
@@ -64,7 +64,7 @@ func (e Erasure) removals() []removal {
 		return []removal{
 			{kind: KindRatings, remove: e.removeRatings, exclusive: true},
 			{kind: KindEvents, remove: e.removeEvents, exclusive: true, updatesRowCount: true},
-			{kind: KindItems, remove: e.blankCatalogItem, exclusive: true, updatesRowCount: true},
+			{kind: KindItems, remove: e.writeTombstone, exclusive: true, updatesRowCount: true},
 		}
 	case e.Text != "":
 		return []removal{{kind: KindTexts, remove: e.removeText, exclusive: true}}
@@ -80,7 +80,7 @@ const erasureJob = "erase"
 type erasureArgs struct {
 	jobArgs
 	// Versions has, for each model to wait for, the first input version that lacks the record.
-	// The catalog's is also the version of the blank record, if there is one.
+	// The catalog's is also the version of the tombstone, if there is one.
 	Versions    map[ModelName]int64 `json:"versions"`
 	Removed     map[Kind]int64      `json:"removed"`
 	BadMessages int64               `json:"bad_messages"`
@@ -112,7 +112,7 @@ func (s *Store) Erase(ctx context.Context, e Erasure) (Job, error) {
 			return err
 		}
 		if args.Removed[KindItems] > 0 {
-			if err := s.settleBlankItem(ctx, tx, dataset, args.Versions); err != nil {
+			if err := s.dropOrKeepTombstone(ctx, tx, dataset, args.Versions); err != nil {
 				return err
 			}
 		}
@@ -279,9 +279,9 @@ func (e Erasure) removeEvents(ctx context.Context, tx pgx.Tx, dataset int64) (in
 	return removed, err
 }
 
-// blankCatalogItem empties an item's record. It gives the record the catalog's next version, by which
-// dropBlankItem can find it without knowing the item.
-func (e Erasure) blankCatalogItem(ctx context.Context, tx pgx.Tx, dataset int64) (int64, error) {
+// writeTombstone replaces an item's record in the catalog with a tombstone. That gets the catalog's next version,
+// by which dropTombstone can find it without knowing the item.
+func (e Erasure) writeTombstone(ctx context.Context, tx pgx.Tx, dataset int64) (int64, error) {
 	version, err := nextCatalogVersion(ctx, tx, dataset)
 	if err != nil {
 		return 0, err
@@ -293,9 +293,11 @@ func (e Erasure) blankCatalogItem(ctx context.Context, tx pgx.Tx, dataset int64)
 	return tag.RowsAffected(), err
 }
 
-// settleBlankItem drops a record that has just been blanked, unless it is hidden and the item may still be in some
+// dropOrKeepTombstone drops a tombstone that has just been written, unless its item is hidden and may still be in some
 // results. The erasure may repeat one whose builds are still to come, so it adds those to the versions to wait for.
-func (s *Store) settleBlankItem(ctx context.Context, tx pgx.Tx, dataset datasetRef, versions map[ModelName]int64) error {
+func (s *Store) dropOrKeepTombstone(
+	ctx context.Context, tx pgx.Tx, dataset datasetRef, versions map[ModelName]int64,
+) error {
 	rows, _ := tx.Query(ctx, `
 		SELECT name, input_version FROM covisit.models
 		WHERE dataset_id = $1 AND name = ANY ($2) AND input_version <> built_version`,
@@ -313,13 +315,13 @@ func (s *Store) settleBlankItem(ctx context.Context, tx pgx.Tx, dataset datasetR
 	}
 
 	keepHidden := owed.RowsAffected() > 0
-	_, err = s.dropBlankItem(ctx, tx, dataset, versions[KindItems.model()], keepHidden)
+	_, err = s.dropTombstone(ctx, tx, dataset, versions[KindItems.model()], keepHidden)
 	return err
 }
 
-// dropBlankItem deletes the record that blankCatalogItem left with that version, unless the item has been uploaded
-// again. If it deletes one, it returns the versions that the models which read the catalog must reach.
-func (s *Store) dropBlankItem(
+// dropTombstone deletes the tombstone of that version, unless its item has been uploaded again.
+// If it deletes one, it returns the versions that the models which read the catalog must reach.
+func (s *Store) dropTombstone(
 	ctx context.Context, tx pgx.Tx, dataset datasetRef, version int64, keepHidden bool,
 ) (versions map[ModelName]int64, err error) {
 	if err := dataLock(dataset.ID, KindItems).Exclusive(ctx, tx); err != nil {
@@ -340,49 +342,51 @@ func (s *Store) dropBlankItem(
 }
 
 // workOnErasure ends an erasure's job if its builds have ended. Otherwise the job snoozes, and holds no worker.
-func (s *Store) workOnErasure(ctx context.Context, attempt *jobs.Attempt, args erasureArgs) error {
+func (s *Store) workOnErasure(ctx context.Context, attempt *jobs.Attempt, _ erasureArgs) error {
 	return attempt.Run(ctx, func(ctx context.Context, tx pgx.Tx) (json.RawMessage, error) {
-		if err := awaitBuilds(ctx, tx, args, attempt.QueuedAt); err != nil {
+		var args erasureArgs
+		if err := attempt.ReadArgs(ctx, tx, &args); err != nil {
 			return nil, err
 		}
 
-		if args.Removed[KindItems] > 0 {
-			if err := s.dropKeptBlankItem(ctx, attempt, &args); err != nil {
-				return nil, err
-			}
-			if err := awaitBuilds(ctx, tx, args, attempt.QueuedAt); err != nil {
-				return nil, err
-			}
+		if err := awaitBuilds(ctx, tx, args, attempt.QueuedAt); err != nil {
+			return nil, err
 		}
-		return args.result()
+		if args.Removed[KindItems] == 0 {
+			return args.result()
+		}
+
+		rebuilds, err := s.dropLeftoverTombstone(ctx, tx, args)
+		if err != nil {
+			return nil, err
+		}
+		if len(rebuilds) == 0 {
+			return args.result()
+		}
+
+		// These builds cannot start until this transaction commits, so a later attempt waits for them.
+		maps.Copy(args.Versions, rebuilds)
+		return nil, jobs.Continue(args)
 	})
 }
 
-// dropKeptBlankItem drops the blank record of a hidden item, if settleBlankItem kept one.
-//
-// Any other model that reads the catalog has been built with that record, and must be built once more without it.
-// So this adds their next versions to the job's arguments, and commits apart from the job to let the builds start.
-func (s *Store) dropKeptBlankItem(ctx context.Context, attempt *jobs.Attempt, args *erasureArgs) error {
-	return pg.Write(ctx, attempt.Pool, func(tx pgx.Tx) error {
-		if err := datasetLock(args.Dataset).Shared(ctx, tx); err != nil {
-			return err
-		}
+// dropLeftoverTombstone drops the tombstone of a hidden item, if Erase left one. Any other model that reads the catalog
+// has been built with the tombstone, and must be built once more without it. It returns the versions those must reach.
+func (s *Store) dropLeftoverTombstone(ctx context.Context, tx pgx.Tx, args erasureArgs) (map[ModelName]int64, error) {
+	if err := datasetLock(args.Dataset).Shared(ctx, tx); err != nil {
+		return nil, err
+	}
 
-		catalog := KindItems.model()
-		dataset := datasetRef{ID: args.DatasetID, Name: args.Dataset}
-		next, err := s.dropBlankItem(ctx, tx, dataset, args.Versions[catalog], false)
-		if err != nil {
-			return err
-		}
+	catalog := KindItems.model()
+	dataset := datasetRef{ID: args.DatasetID, Name: args.Dataset}
+	rebuilds, err := s.dropTombstone(ctx, tx, dataset, args.Versions[catalog], false)
+	if err != nil {
+		return nil, err
+	}
 
-		// The catalog needs no waiting for, and its entry must go on naming the blank record.
-		delete(next, catalog)
-		if len(next) == 0 {
-			return nil
-		}
-		maps.Copy(args.Versions, next)
-		return jobs.SetArgs(ctx, tx, attempt.JobID, args)
-	})
+	// The catalog needs no waiting for, and its entry in the arguments must go on naming the tombstone.
+	delete(rebuilds, catalog)
+	return rebuilds, nil
 }
 
 // awaitBuilds returns nil if every model has reached its version. Otherwise its error snoozes the erasure's job or,

@@ -232,6 +232,69 @@ func TestAnErasedHiddenItemLeavesAModelThatReadsTheCatalog(t *testing.T) {
 	s.await(erasure.ID, store.JobDone)
 }
 
+// eraseHiddenItem erases an item that is rated and hidden, so that its tombstone is left for the job to drop.
+func (s *server) eraseHiddenItem() store.Job {
+	s.t.Helper()
+	s.rate("a")
+	s.hide("a")
+
+	erasure, err := s.Erase(s.t.Context(), store.Erasure{Dataset: dataset, Item: "a", Hurry: true})
+	require.NoError(s.t, err)
+	return erasure
+}
+
+// holdLock takes one of the store's advisory locks.
+func (s *server) holdLock(name string) (release func()) {
+	s.t.Helper()
+	s.exec(`SELECT pg_advisory_lock(hashtextextended($1, 0))`, name)
+	return func() { s.exec(`SELECT pg_advisory_unlock(hashtextextended($1, 0))`, name) }
+}
+
+// The workers' pool has one connection for each erasure that is running.
+func TestAnErasuresJobWaitsForTheCatalogOnItsOwnConnection(t *testing.T) {
+	t.Parallel()
+	s := newServer(t)
+	erasure := s.eraseHiddenItem()
+	release := s.holdLock(fmt.Sprintf("covisit data %d items", s.versions("items").DatasetID))
+	s.workPausing("")
+	s.awaitFresh()
+	s.awaitBlocked()
+
+	assert.True(t, value[bool](s, `
+		SELECT pg_backend_pid() = ANY (pg_blocking_pids(pid)) FROM pg_locks
+		WHERE locktype = 'advisory' AND (classid::bigint << 32 | objid::bigint) = hashtextextended($1, 0) AND granted
+		  AND mode = 'ExclusiveLock' AND database = (SELECT oid FROM pg_database WHERE datname = current_database())`,
+		fmt.Sprint("covisit job ", erasure.ID)), "the connection that holds the job's lock is the one that waits")
+
+	release()
+	s.await(erasure.ID, store.JobDone)
+	assert.Zero(t, value[int](s, `SELECT count(*) FROM covisit.catalog_items`))
+}
+
+func TestARescuedErasureWaitsForTheBuildsThatAnEarlierAttemptAdded(t *testing.T) {
+	t.Parallel()
+	s := newServer(t)
+	s.RegisterModels(blend)
+	erasure := s.eraseHiddenItem()
+
+	// The test plays an attempt that was given up for lost, but commits after the next has been taken from the queue.
+	release := s.holdLock(fmt.Sprint("covisit job ", erasure.ID))
+	s.workPausing("")
+	s.awaitFresh()
+	s.awaitBlocked()
+	s.exec(`DELETE FROM covisit.catalog_items`)
+	next := value[int64](s, `UPDATE covisit.models SET input_version = input_version + 1 WHERE name = 'blend' RETURNING input_version`)
+	s.exec(`UPDATE covisit.river_job SET args = jsonb_set(args, '{versions,blend}', to_jsonb($2::bigint)) WHERE id = $1`,
+		erasure.ID, next)
+	release()
+
+	s.awaitSQL(`state = 'completed' OR metadata ? 'snoozes' FROM covisit.river_job WHERE id = $1`, erasure.ID)
+	require.Equal(t, store.JobQueued, s.job(erasure.ID).State)
+
+	s.exec(`UPDATE covisit.models SET built_version = input_version`)
+	s.await(erasure.ID, store.JobDone)
+}
+
 func TestDeletingADatasetClearsEveryModel(t *testing.T) {
 	t.Parallel()
 	s := newServer(t)

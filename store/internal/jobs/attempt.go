@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"math"
 	"strconv"
@@ -37,7 +38,8 @@ type Attempt struct {
 	Failures int
 	// Name tells this attempt from every other, of any job. It consists of digits and one underscore.
 	Name string
-	// Pool is for work that must commit apart from the attempt's transaction.
+	// Pool is for work that must commit apart from the attempt's transaction. Its size, which startWorker explains,
+	// leaves few connections to spare, so a job that holds a second one for long can starve the others.
 	Pool *pgxpool.Pool
 	// AfterCommit, if the work sets it, is called once that has committed.
 	AfterCommit func()
@@ -114,6 +116,29 @@ func (a *Attempt) CurrentQueue(ctx context.Context) (string, error) {
 	return queue, nil
 }
 
+// ReadArgs reads the job's current arguments. A job that uses Continue needs it, because the arguments that its handler
+// is given were read before the job's lock was taken, and an earlier attempt may have replaced them since.
+func (a *Attempt) ReadArgs(ctx context.Context, tx pgx.Tx, into Args) error {
+	err := tx.QueryRow(ctx, `SELECT args FROM covisit.river_job WHERE id = $1`, a.JobID).Scan(into)
+	if errors.Is(err, pgx.ErrNoRows) {
+		return Abandon(errCancelled)
+	}
+	if err != nil {
+		return fmt.Errorf("reading the arguments of job %d: %w", a.JobID, err)
+	}
+	return nil
+}
+
+// Continue returns an error that ends an attempt but, unlike any other, commits its writes. The job's arguments are
+// replaced in the same transaction, and it runs again at once, without counting a failure.
+func Continue(args Args) error {
+	return continueError{args}
+}
+
+type continueError struct{ args Args }
+
+func (continueError) Error() string { return "the job continues in another attempt" }
+
 // Work does a job's work in its transaction, and returns its result.
 type Work func(ctx context.Context, tx pgx.Tx) (json.RawMessage, error)
 
@@ -126,7 +151,7 @@ func (a *Attempt) Run(ctx context.Context, work Work) error {
 	a.worker.queue.runningHere.Store(a.JobID, nil)
 	defer a.worker.queue.runningHere.Delete(a.JobID)
 
-	err := a.transact(ctx, work)
+	continues, err := a.transact(ctx, work)
 	if err != nil && ctx.Err() != nil {
 		// An interrupted query may report only that its connection closed, which River would count as a failure.
 		return ctx.Err()
@@ -138,15 +163,19 @@ func (a *Attempt) Run(ctx context.Context, work Work) error {
 	if a.AfterCommit != nil {
 		a.AfterCommit()
 	}
+	if continues {
+		return Snooze(0)
+	}
 	return nil
 }
 
-func (a *Attempt) transact(ctx context.Context, work Work) error {
+// transact runs the attempt's transaction, and reports whether the work asked to Continue.
+func (a *Attempt) transact(ctx context.Context, work Work) (continues bool, err error) {
 	if err := a.clearOldProgress(ctx); err != nil {
-		return err
+		return false, err
 	}
 
-	return pg.LongWrite(ctx, a.Pool, func(tx pgx.Tx) error {
+	err = pg.LongWrite(ctx, a.Pool, func(tx pgx.Tx) error {
 		if err := pg.Lock(lockPrefix+strconv.FormatInt(a.JobID, 10)).Exclusive(ctx, tx); err != nil {
 			return err
 		}
@@ -154,14 +183,28 @@ func (a *Attempt) transact(ctx context.Context, work Work) error {
 		stopSaving := a.keepSavingProgress(ctx)
 		defer stopSaving()
 		result, err := work(ctx, tx)
-		if err != nil {
+		next, ok := errors.AsType[continueError](err)
+		if err != nil && !ok {
 			return err
 		}
 
-		// The saving must stop first, or it would wait for the job's row, which finish locks.
+		// The saving must stop first, or it would wait for the job's row, which the last step locks.
 		stopSaving()
+		if ok {
+			continues = true
+			return setArgs(ctx, tx, a.JobID, next.args)
+		}
 		return a.finish(ctx, tx, result)
 	})
+	return continues, err
+}
+
+// setArgs replaces a job's arguments, for its later attempts.
+func setArgs(ctx context.Context, tx pgx.Tx, id int64, args Args) error {
+	if _, err := tx.Exec(ctx, `UPDATE covisit.river_job SET args = $2 WHERE id = $1`, id, args); err != nil {
+		return fmt.Errorf("updating the arguments of job %d: %w", id, err)
+	}
+	return nil
 }
 
 // clearOldProgress removes what an earlier attempt reported.

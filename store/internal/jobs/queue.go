@@ -114,14 +114,6 @@ func Schedule(batch *pgx.Batch, id int64, queue string, at time.Time) {
 	batch.Queue(`SELECT pg_notify('covisit.river_insert', json_build_object('queue', $1::text)::text)`, queue)
 }
 
-// SetArgs replaces a job's arguments, for its later attempts.
-func SetArgs(ctx context.Context, tx pgx.Tx, id int64, args Args) error {
-	if _, err := tx.Exec(ctx, `UPDATE covisit.river_job SET args = $2 WHERE id = $1`, id, args); err != nil {
-		return fmt.Errorf("updating the arguments of job %d: %w", id, err)
-	}
-	return nil
-}
-
 // Reroute moves each unfinished job of a type to the queue where it belongs. One that has failed is due there at once.
 //
 // queueSQL is a query that returns that queue's name, or no row to leave the job alone. It sees the job's arguments as

@@ -342,7 +342,7 @@ func TestScheduleHoldsAJobBackAndWakesAWorker(t *testing.T) {
 	assert.Equal(t, later, receive(t, r.attempts).JobID)
 }
 
-// Reroute and SetArgs rely on River reading a job's queue and arguments afresh, and never writing them back.
+// Reroute and setArgs rely on River reading a job's queue and arguments afresh, and never writing them back.
 func TestAJobKeepsItsNewQueueAndArguments(t *testing.T) {
 	t.Parallel()
 	r := newRig(t)
@@ -352,7 +352,7 @@ func TestAJobKeepsItsNewQueueAndArguments(t *testing.T) {
 	attempt := receive(t, r.attempts)
 
 	require.NoError(t, Reroute(t.Context(), r.pool, "test", `SELECT $2::text`, SparkQueue))
-	r.transact(func(ctx context.Context, tx pgx.Tx) error { return SetArgs(ctx, tx, id, testArgs{Dataset: "moved"}) })
+	r.transact(func(ctx context.Context, tx pgx.Tx) error { return setArgs(ctx, tx, id, testArgs{Dataset: "moved"}) })
 	queue, err := attempt.CurrentQueue(t.Context())
 	require.NoError(t, err)
 	assert.Equal(t, SparkQueue, queue)

@@ -43,7 +43,7 @@ type Handler struct {
 }
 
 // Handle returns a Handler for the jobs whose arguments are an A. The function must do its work through Attempt.Run.
-// An error from it has the job retried, unless it comes from Snooze or Abandon.
+// An error from it has the job retried, unless it comes from Snooze, Continue or Abandon.
 func Handle[A Args](work func(ctx context.Context, attempt *Attempt, args A) error) Handler {
 	return Handler{register: func(workers *river.Workers, w *Worker) {
 		river.AddWorker(workers, river.WorkFunc(func(ctx context.Context, job *river.Job[A]) error {
