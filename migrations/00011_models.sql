@@ -1,5 +1,8 @@
 -- +goose Up
 
+-- The copy at the end must see the writes that commit while it waits for its lock, whatever the database's default.
+SET TRANSACTION ISOLATION LEVEL READ COMMITTED;
+
 -- One row for each model of a dataset. A model reads one or more kinds of data, and every write to one of them
 -- raises its input version. A build is owed while that differs from the built version.
 CREATE TABLE covisit.models (
@@ -126,7 +129,7 @@ ORDER BY 1
 LIMIT $3
 $$;
 -- +goose StatementEnd
-COMMENT ON FUNCTION covisit.recommendations IS 'A user''s recommendations from the ratings model, without rules.';
+COMMENT ON FUNCTION covisit.recommendations IS 'A user''s recommendations from the ratings model alone, without hidden items.';
 
 -- Each kind of data has one model of its own name, which takes over its versions, its results and its job.
 -- The lock keeps a write from slipping in between the copy and the dropping of the columns.

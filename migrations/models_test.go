@@ -110,6 +110,34 @@ func TestResultsAndJobsSurviveTheMoveToModels(t *testing.T) {
 	assert.Equal(t, "tea", value[string](t, pool, `SELECT item FROM covisit.recommendations('shop', 'ann')`))
 }
 
+func TestAWriteThatCommitsDuringTheMoveToModelsIsKept(t *testing.T) {
+	t.Parallel()
+	url := pgtest.URL(t)
+	pool := connect(t, url, "")
+	migrateTo(t, pool, beforeModels)
+	exec(t, pool, busyDatabase)
+	exec(t, pool, `ALTER DATABASE `+pool.Config().ConnConfig.Database+` SET default_transaction_isolation = 'repeatable read'`)
+
+	write, err := pool.Begin(t.Context())
+	require.NoError(t, err)
+	defer func() { _ = write.Rollback(t.Context()) }()
+	_, err = write.Exec(t.Context(), `UPDATE covisit.holdings SET data_version = 8 WHERE kind = 'ratings'`)
+	require.NoError(t, err)
+
+	// Only new connections get the database's new default.
+	upgraded := connect(t, url, "")
+	applied := make(chan error, 1)
+	go func() { applied <- migrations.Apply(t.Context(), upgraded) }()
+	require.Eventually(t, func() bool {
+		return value[bool](t, pool, `
+			SELECT EXISTS (SELECT FROM pg_stat_activity WHERE datname = current_database() AND wait_event = 'relation')`)
+	}, time.Minute, 20*time.Millisecond)
+
+	require.NoError(t, write.Commit(t.Context()))
+	require.NoError(t, <-applied)
+	assert.Equal(t, 8, value[int](t, pool, `SELECT input_version FROM covisit.models WHERE name = 'ratings'`))
+}
+
 func TestViewsAndGrantsSurviveTheMoveToModels(t *testing.T) {
 	t.Parallel()
 	pool := connect(t, pgtest.URL(t), "")
