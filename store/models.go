@@ -14,8 +14,8 @@ type ModelName string
 // Model describes results that are derived from a dataset's data. A kind of data can feed several models, and
 // a model can read several kinds.
 //
-// Every kind has one model of its own name. That is the model that a Holding describes, and whose build an upload's
-// Receipt names.
+// Every kind has one model of its own name, which reads that kind alone. That is the model that a Holding describes,
+// and whose build an upload's Receipt names.
 type Model struct {
 	Name ModelName
 	// Inputs are the kinds of data that the model reads. A write to any of them makes it stale.
@@ -30,7 +30,8 @@ type Model struct {
 	Spark bool
 }
 
-// builtinModels are the models that are named after the kinds. Every Store has them.
+// builtinModels are the models that are named after the kinds. Every Store has them, so that a Go program can use this
+// package without package service. The list is frozen: a new model does not join it, but goes to RegisterModels.
 var builtinModels = []Model{
 	{Name: KindRatings.model(), Inputs: []Kind{KindRatings}, Tables: []string{"rated_items"}, Spark: true},
 	{Name: KindItems.model(), Inputs: []Kind{KindItems}, Instant: true},
@@ -76,8 +77,8 @@ func (m Model) validate() error {
 		}
 	}
 	for _, builtin := range builtinModels {
-		if m.Name == builtin.Name && (m.Inputs[0] != builtin.Inputs[0] || m.Instant != builtin.Instant) {
-			return errors.New("a kind's own model must keep its first input, and whether it is Instant")
+		if m.Name == builtin.Name && (!slices.Equal(m.Inputs, builtin.Inputs) || m.Instant != builtin.Instant) {
+			return errors.New("a kind's own model must keep its inputs, and whether it is Instant")
 		}
 	}
 	for _, table := range m.Tables {

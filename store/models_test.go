@@ -391,6 +391,7 @@ func TestAMalformedModelIsRefused(t *testing.T) {
 		"no input":            {Name: "m"},
 		"an unknown input":    {Name: "m", Inputs: []store.Kind{"songs"}},
 		"another kind's name": {Name: "events", Inputs: second.Inputs},
+		"more than its kind":  {Name: "items", Inputs: []store.Kind{store.KindItems, store.KindRatings}, Instant: true},
 		"a qualified table":   {Name: "m", Inputs: second.Inputs, Tables: []string{"covisit.m"}},
 	} {
 		t.Run(name, func(t *testing.T) {
