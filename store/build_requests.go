@@ -68,10 +68,18 @@ func (s *Store) recordChanges(
 			dataset, change.kind, change.rows, change.replaced)
 	}
 
+	models := s.models.Load()
+	return models.raiseVersions(ctx, tx, batch, dataset, models.readersOf(kinds...))
+}
+
+// raiseVersions raises the input versions of some of the registry's models, whose names must be in order, and returns
+// those models. It sends its statements after any that the batch already has.
+func (r *registry) raiseVersions(
+	ctx context.Context, tx pgx.Tx, batch *pgx.Batch, dataset int64, names []ModelName,
+) ([]staleModel, error) {
 	// A statement for each model makes the order of locking certain, and costs no further round trip.
 	var stale []staleModel
-	models := s.models.Load()
-	for _, name := range models.readersOf(kinds...) {
+	for _, name := range names {
 		raise := batch.Queue(`
 			INSERT INTO covisit.models AS m (dataset_id, name, input_version, stale_since)
 			VALUES ($1, $2, 1, clock_timestamp())
@@ -80,7 +88,7 @@ func (s *Store) recordChanges(
 				stale_since = coalesce(m.stale_since, clock_timestamp())
 			RETURNING `+staleModelColumns, dataset, name)
 		raise.Query(func(rows pgx.Rows) error {
-			raised, err := models.scanStaleModels(rows)
+			raised, err := r.scanStaleModels(rows)
 			stale = append(stale, raised...)
 			return err
 		})

@@ -39,8 +39,8 @@ type removal struct {
 	remove removeFunc
 	// exclusive keeps uploads of the kind out meanwhile.
 	exclusive bool
-	// updatesRowCount says that the holding's number of rows is already seen to.
-	updatesRowCount bool
+	// leavesTombstone says that the row stays for now, so that the holding's number of rows does not fall yet.
+	leavesTombstone bool
 }
 
 func (r removal) lock(ctx context.Context, tx pgx.Tx, dataset int64) error {
@@ -58,13 +58,13 @@ func (e Erasure) removals() []removal {
 	case e.User != "":
 		return []removal{
 			{kind: KindRatings, remove: e.removeRater},
-			{kind: KindEvents, remove: e.removeEvents, exclusive: true, updatesRowCount: true},
+			{kind: KindEvents, remove: e.removeEvents, exclusive: true},
 		}
 	case e.Item != "":
 		return []removal{
 			{kind: KindRatings, remove: e.removeRatings, exclusive: true},
-			{kind: KindEvents, remove: e.removeEvents, exclusive: true, updatesRowCount: true},
-			{kind: KindItems, remove: e.writeTombstone, exclusive: true, updatesRowCount: true},
+			{kind: KindEvents, remove: e.removeEvents, exclusive: true},
+			{kind: KindItems, remove: e.writeTombstone, exclusive: true, leavesTombstone: true},
 		}
 	case e.Text != "":
 		return []removal{{kind: KindTexts, remove: e.removeText, exclusive: true}}
@@ -150,7 +150,7 @@ func (e Erasure) removeFromData(
 
 		args.Removed[r.kind] = removed
 		change := holdingChange{kind: r.kind}
-		if !r.updatesRowCount {
+		if !r.leavesTombstone {
 			change.rows = -removed
 		}
 		changes = append(changes, change)

@@ -3,7 +3,6 @@ package store
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -111,7 +110,8 @@ func (s *Store) ReplayEvents(ctx context.Context, dataset int64, plan func(Strea
 }
 
 // ExpireEvents removes the events that are past their retention, and forgets the IDs that need no remembering.
-// Neither changes the live counts, and neither makes any model stale.
+// Neither changes the live counts, so the events' own model stays fresh. Any other model that reads events is built
+// again if some were removed, since no erasure could find them in order to take them out of its results.
 func (s *Store) ExpireEvents(ctx context.Context, b *Build, bounds BoundsFunc) error {
 	// This commits apart from the build's transaction, so that uploads wait for this alone.
 	return pg.Write(ctx, s.pool, func(tx pgx.Tx) error {
@@ -121,22 +121,50 @@ func (s *Store) ExpireEvents(ctx context.Context, b *Build, bounds BoundsFunc) e
 		if err := dataLock(b.DatasetID, KindEvents).Exclusive(ctx, tx); err != nil {
 			return err
 		}
-		return expireEvents(ctx, tx, b.DatasetID, bounds)
+
+		removed, err := expireEvents(ctx, tx, b.DatasetID, bounds)
+		if err != nil || removed == 0 {
+			return err
+		}
+		return s.rebuildAfterExpiry(ctx, tx, datasetRef{ID: b.DatasetID, Name: b.Dataset})
 	})
 }
 
-// expireEvents is ExpireEvents for a caller that already keeps other writers out.
-func expireEvents(ctx context.Context, tx pgx.Tx, dataset int64, boundsOf BoundsFunc) error {
-	stream, err := streamOf(ctx, tx, dataset)
-	if err != nil {
-		return err
-	}
-	if stream.Newest == nil {
+// rebuildAfterExpiry requests a build of each model whose results may hold expired events.
+func (s *Store) rebuildAfterExpiry(ctx context.Context, tx pgx.Tx, dataset datasetRef) error {
+	models := s.models.Load()
+	names := models.staleAfterExpiry()
+	if len(names) == 0 {
 		return nil
 	}
-	bounds, err := boundsOf(stream.Settings, *stream.Newest)
+
+	stale, err := models.raiseVersions(ctx, tx, &pgx.Batch{}, dataset.ID, names)
 	if err != nil {
 		return err
+	}
+
+	for _, model := range stale {
+		if _, err := s.requestBuild(ctx, tx, dataset, model, false); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// expireEvents removes the expired events and IDs, and returns how many events that was. The caller keeps other writers
+// out and, if any events were removed, makes stale the models that staleAfterExpiry names.
+func expireEvents(ctx context.Context, tx pgx.Tx, dataset int64, boundsOf BoundsFunc) (int64, error) {
+	stream, err := streamOf(ctx, tx, dataset)
+	if err != nil {
+		return 0, err
+	}
+	if stream.Newest == nil {
+		return 0, nil
+	}
+
+	bounds, err := boundsOf(stream.Settings, *stream.Newest)
+	if err != nil {
+		return 0, err
 	}
 
 	// An ID is kept while its event counts, and for at least one horizon after it arrived.
@@ -144,52 +172,77 @@ func expireEvents(ctx context.Context, tx pgx.Tx, dataset int64, boundsOf Bounds
 		DELETE FROM covisit.event_ids WHERE dataset_id = $1 AND received_at < now() - $2::interval AND time < $3`,
 		dataset, bounds.Horizon, bounds.Counted)
 	if err != nil {
-		return fmt.Errorf("deleting old event IDs: %w", err)
+		return 0, fmt.Errorf("deleting old event IDs: %w", err)
 	}
+
 	if bounds.Kept.IsZero() {
-		return nil
+		return 0, nil
+	}
+	removed, err := deleteEventsBefore(ctx, tx, dataset, bounds.Kept)
+	if err != nil || removed == 0 {
+		return 0, err
 	}
 
-	// The batches that have expired whole go first, since that needs no look at their events.
-	_, err = tx.Exec(ctx, `
-		WITH gone AS (DELETE FROM covisit.event_batches WHERE dataset_id = $1 AND newest < $2 RETURNING size)
-		UPDATE covisit.holdings SET row_count = row_count - (SELECT coalesce(sum(size), 0) FROM gone)
-		WHERE dataset_id = $1 AND kind = 'events'`, dataset, bounds.Kept)
+	_, err = tx.Exec(ctx, `UPDATE covisit.holdings SET row_count = row_count - $3 WHERE dataset_id = $1 AND kind = $2`,
+		dataset, KindEvents, removed)
 	if err != nil {
-		return fmt.Errorf("deleting expired batches: %w", err)
+		return 0, fmt.Errorf("lowering the number of events: %w", err)
 	}
-
-	_, err = deleteEvents(ctx, tx, dataset, `b.oldest < $2`, `e.time < $2`, bounds.Kept)
-	return err
+	return removed, nil
 }
 
-// deleteEvents removes some events from their batches, lowers the holding's number of rows, and returns by how many.
+// deleteEventsBefore removes the events that are older than a time, and returns how many there were.
+func deleteEventsBefore(ctx context.Context, tx pgx.Tx, dataset int64, before time.Time) (int64, error) {
+	// The batches that have expired whole go first, since that needs no look at their events.
+	var inWholeBatches int64
+	err := tx.QueryRow(ctx, `
+		WITH gone AS (DELETE FROM covisit.event_batches WHERE dataset_id = $1 AND newest < $2 RETURNING size)
+		SELECT coalesce(sum(size), 0) FROM gone`, dataset, before).Scan(&inWholeBatches)
+	if err != nil {
+		return 0, fmt.Errorf("deleting expired batches: %w", err)
+	}
+
+	inOtherBatches, err := deleteEvents(ctx, tx, dataset, `b.oldest < $2`, `e.time < $2`, before)
+	if err != nil {
+		return 0, err
+	}
+	return inWholeBatches + inOtherBatches, nil
+}
+
+// deleteEvents removes some events from their batches, and returns how many. The caller updates the holding.
 //
 // The two conditions are SQL, and see value as $2. One picks the batches b to rewrite, and the other the events e to
-// leave out of them. A batch that is left empty is deleted.
+// leave out of them. Each such batch is deleted and, unless it is left empty, inserted again with the events it keeps.
+// So a new column of event_batches must be added here, or it is lost.
 func deleteEvents[V string | time.Time](
 	ctx context.Context, tx pgx.Tx, dataset int64, batchCondition, eventCondition string, value V,
 ) (int64, error) {
+	// A batch's ids is either NULL or has a string for every event, which is empty for one without an ID. So the FILTER
+	// drops all of a batch's IDs or none, and the arrays stay aligned. It keeps a NULL from becoming an array of NULLs.
 	var removed int64
 	err := tx.QueryRow(ctx, `
-		WITH old AS (
-			DELETE FROM covisit.event_batches b WHERE dataset_id = $1 AND `+batchCondition+` RETURNING *
-		), new AS (
+		WITH deleted AS (
+			DELETE FROM covisit.event_batches b WHERE dataset_id = $1 AND `+batchCondition+`
+			RETURNING number, size, users, items, times, ids
+		), inserted AS (
 			INSERT INTO covisit.event_batches (dataset_id, number, oldest, newest, size, users, items, times, ids)
-			SELECT $1, b.number, kept.* FROM old b CROSS JOIN LATERAL (
-				SELECT min(e.time), max(e.time), count(*), array_agg(e.user_id), array_agg(e.item), array_agg(e.time),
-				       array_agg(e.id) FILTER (WHERE e.id IS NOT NULL)
+			SELECT $1, b.number, kept.oldest, kept.newest, kept.size, kept.users, kept.items, kept.times, kept.ids
+			FROM deleted b CROSS JOIN LATERAL (
+				SELECT min(e.time) AS oldest,
+				       max(e.time) AS newest,
+				       count(*) AS size,
+				       array_agg(e.user_id) AS users,
+				       array_agg(e.item) AS items,
+				       array_agg(e.time) AS times,
+				       array_agg(e.id) FILTER (WHERE e.id IS NOT NULL) AS ids
 				FROM unnest(b.users, b.items, b.times, b.ids) AS e (user_id, item, time, id)
-				WHERE NOT (`+eventCondition+`) HAVING count(*) > 0) kept
+				WHERE NOT (`+eventCondition+`)
+			) kept
+			WHERE kept.size > 0
 			RETURNING size
-		), change AS (
-			SELECT (SELECT coalesce(sum(size), 0) FROM old) - (SELECT coalesce(sum(size), 0) FROM new) AS removed
 		)
-		UPDATE covisit.holdings SET row_count = row_count - removed FROM change
-		WHERE dataset_id = $1 AND kind = 'events' RETURNING removed`, dataset, value).Scan(&removed)
-	if errors.Is(err, pgx.ErrNoRows) {
-		return 0, nil // The dataset has never had events.
-	}
+		SELECT (SELECT coalesce(sum(size), 0) FROM deleted) - (SELECT coalesce(sum(size), 0) FROM inserted)`,
+		dataset, value).Scan(&removed)
 	if err != nil {
 		return 0, fmt.Errorf("rewriting batches of events: %w", err)
 	}

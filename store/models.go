@@ -143,6 +143,12 @@ func (r *registry) readersOf(kinds ...Kind) []ModelName {
 	})
 }
 
+// staleAfterExpiry returns the names of the models that must be built again when events expire, in order. Those are
+// all that read events, but for the events' own model, whose counts never include an event that is old enough to expire.
+func (r *registry) staleAfterExpiry() []ModelName {
+	return r.names(func(m Model) bool { return m.Name != KindEvents.model() && slices.Contains(m.Inputs, KindEvents) })
+}
+
 // resultTables returns every table that holds results. The store itself writes to those of the built-in models,
 // so they are included whatever has been registered under their names.
 func (r *registry) resultTables() []string {

@@ -73,7 +73,7 @@ func (s *Store) ChangeSettings(ctx context.Context, change SettingsChange) ([]Jo
 			return err
 		}
 
-		stale, err := writeSettings(ctx, tx, dataset.ID, change)
+		stale, err := s.writeSettings(ctx, tx, dataset.ID, change)
 		if err != nil {
 			return err
 		}
@@ -89,7 +89,9 @@ func (s *Store) ChangeSettings(ctx context.Context, change SettingsChange) ([]Jo
 }
 
 // writeSettings applies a change to the stored settings, and returns the models that it makes stale.
-func writeSettings(ctx context.Context, tx pgx.Tx, dataset int64, change SettingsChange) ([]ModelName, error) {
+func (s *Store) writeSettings(
+	ctx context.Context, tx pgx.Tx, dataset int64, change SettingsChange,
+) ([]ModelName, error) {
 	var before json.RawMessage
 	err := tx.QueryRow(ctx, `SELECT settings FROM covisit.datasets WHERE id = $1`, dataset).Scan(&before)
 	if err != nil {
@@ -104,8 +106,12 @@ func writeSettings(ctx context.Context, tx pgx.Tx, dataset int64, change Setting
 	// Events expire under the old settings first. A longer retention would otherwise bring back those that
 	// had expired but had not yet been removed.
 	if slices.Contains(stale, KindEvents.model()) {
-		if err := expireEvents(ctx, tx, dataset, change.Bounds); err != nil && !errors.Is(err, ErrNoDataset) {
+		removed, err := expireEvents(ctx, tx, dataset, change.Bounds)
+		if err != nil && !errors.Is(err, ErrNoDataset) {
 			return nil, err
+		}
+		if removed > 0 {
+			stale = slices.Concat(stale, s.models.Load().staleAfterExpiry())
 		}
 	}
 
