@@ -129,6 +129,12 @@ func (r *rig) get(id int64) Job {
 	return job
 }
 
+// riverState returns a job's state as River has it.
+func (r *rig) riverState(id int64) string {
+	r.t.Helper()
+	return value[string](r, `SELECT state::text FROM covisit.river_job WHERE id = $1`, id)
+}
+
 // await waits until a condition holds of a job's row.
 func (r *rig) await(id int64, condition string) {
 	r.t.Helper()
@@ -257,6 +263,36 @@ func TestAJobThatFails(t *testing.T) {
 	}
 }
 
+// selectJobs, Schedule and Reroute rely on a job with a long wait for its retry being "retryable", with the time of
+// that in scheduled_at.
+func TestAJobThatWaitsForARetry(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	id := r.insert(InsertOptions{})
+	// After this many failures, the wait is MaxRetryDelay.
+	value[int64](r, `UPDATE covisit.river_job SET errors = array_fill('{"error": "broken"}'::jsonb, '{9}') RETURNING id`)
+	r.work(poll)
+
+	attempt := receive(t, r.attempts)
+	failedAt := time.Now()
+	attempt.endWith(errors.New("broken"))
+	r.await(id, `cardinality(errors) = 10`)
+	assert.Equal(t, "retryable", r.riverState(id))
+
+	job := r.get(id)
+	assert.Equal(t, "failed", job.State)
+	require.NotNil(t, job.RetryAt)
+	assert.WithinRange(t, job.RetryAt.Add(-MaxRetryDelay), failedAt.Truncate(time.Microsecond), time.Now())
+
+	r.schedule(id, time.Time{})
+	assert.Equal(t, job, r.get(id), "Schedule leaves it alone")
+
+	require.NoError(t, Reroute(t.Context(), r.pool, "test", `SELECT $2::text`, SparkQueue))
+	assert.Equal(t, "available", r.riverState(id))
+	require.NoError(t, Reroute(t.Context(), r.pool, "test", `SELECT $2::text`, DefaultQueue))
+	assert.Equal(t, 10, receive(t, r.attempts).Failures)
+}
+
 // The fragment state takes any error for a failure, so River must record none for a snooze.
 // Attempt.Name relies on each attempt getting a new attempted_at.
 func TestASnoozeIsNoFailure(t *testing.T) {
@@ -273,7 +309,8 @@ func TestASnoozeIsNoFailure(t *testing.T) {
 
 	// Schedule can bring a job forward only while it is "available".
 	second.endWith(Snooze(time.Second))
-	r.await(id, `metadata ->> 'snoozes' = '2' AND state IN ('available', 'running')`)
+	r.await(id, `metadata ->> 'snoozes' = '2'`)
+	assert.Contains(t, []string{"available", "running"}, r.riverState(id))
 	assert.Equal(t, "queued", r.get(id).State)
 }
 
@@ -378,6 +415,26 @@ func TestARescuedJobRunsAgain(t *testing.T) {
 	assert.Zero(t, attempt.Failures)
 	attempt.endWith(nil)
 	r.await(id, `state = 'completed'`)
+}
+
+// riverConfig relies on a JobTimeout of -1 keeping River's own rescuer from a job, however long that has run.
+// WorkerOptions.Handlers must cover every type of job because that rescuer still discards those of other types.
+func TestRiverRescuesNoLongJobOfAKnownType(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	known := r.insert(InsertOptions{})
+	unknown := r.insert(InsertOptions{})
+	_, err := r.pool.Exec(t.Context(), `
+		UPDATE covisit.river_job SET
+			state = 'running', attempt = 1, attempted_at = now() - interval '1 year',
+			kind = CASE WHEN id = $1 THEN 'unknown' ELSE kind END`, unknown)
+	require.NoError(t, err)
+
+	// River goes through the jobs in order of ID, so it has decided on the first by the time it discards the second.
+	r.work(poll)
+	r.await(unknown, `state = 'discarded'`)
+	assert.Equal(t, "running", r.riverState(known))
+	assert.Nil(t, value[[]string](r, `SELECT errors::text[] FROM covisit.river_job WHERE id = $1`, known))
 }
 
 // DeleteAll relies on River interrupting an attempt whose row is gone by the time that it is told.
