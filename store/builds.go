@@ -19,8 +19,8 @@ import (
 )
 
 const (
-	// cooldownFactor is how many times its own length a build is followed by a cooldown, during which only an urgent
-	// build of that model starts. Under a steady trickle of writes, building so takes at most a fifth of the time.
+	// cooldownFactor times a build's duration is the cooldown that follows it, during which only an urgent build of
+	// that model starts. So under a steady trickle of writes, a model is being built at most a fifth of the time.
 	cooldownFactor = 4
 
 	// buildLockTimeout is how long a build keeps its worker while it waits for the build before it.
@@ -45,7 +45,8 @@ type Build struct {
 	Version int64
 	// Rows is about how many rows of data of that Kind there are.
 	Rows int64
-	// First says that there are no results to replace, so that nobody waits while these are written, however slowly.
+	// First says that the model has never been built for this dataset. Writing its results then takes no lock on the
+	// dataset, so a build may write them while it computes, without holding up a change of settings or a deletion.
 	First bool
 	// Settings are the dataset's overrides.
 	Settings json.RawMessage
@@ -189,12 +190,17 @@ func (b *Build) start(ctx context.Context) (owed bool, err error) {
 		superseded   bool
 		cooldownLeft time.Duration
 	)
+
+	// RETURNING sees the row as updated, so a job that has just started has no cooldown left.
 	err = b.attempt.Pool.QueryRow(ctx, `
 		UPDATE covisit.models
 		SET job_started = job_started OR (job_id = $3 AND (job_urgent OR cooldown_until <= now()))
 		WHERE dataset_id = $1 AND name = $2
-		RETURNING input_version, input_version <> built_version, built_version = 0, job_id <> $3,
-		          CASE WHEN job_id = $3 AND NOT job_started THEN cooldown_until - now() ELSE '0' END`,
+		RETURNING input_version AS version,
+		          input_version <> built_version AS owed,
+		          built_version = 0 AS first,
+		          job_id <> $3 AS superseded,
+		          CASE WHEN job_id = $3 AND NOT job_started THEN cooldown_until - now() ELSE '0' END AS cooldown_left`,
 		b.DatasetID, b.Model, b.attempt.JobID).Scan(&b.Version, &owed, &b.First, &superseded, &cooldownLeft)
 	if err != nil {
 		return false, ifNoRows(errDatasetDeleted, fmt.Errorf("starting the build: %w", err))

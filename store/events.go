@@ -213,7 +213,7 @@ type appendCounts struct {
 func (a *appender) append(ctx context.Context, events iter.Seq2[Event, error]) (appendCounts, error) {
 	var counts appendCounts
 
-	// Repeats are looked for a batch at a time. The pending events before this index are known to be none.
+	// Repeats are looked for a batch at a time. a.pending[:checked] is already deduplicated.
 	checked := len(a.pending)
 	for event, err := range events {
 		if err != nil {

@@ -69,7 +69,8 @@ var ErrResultsReplaced = errors.New("the results have been replaced")
 // the call. An item that has Raters comes without Neighbors, which are then kept for SQL alone.
 //
 // If the neighbors might take more than maxBytes of memory, every item comes without them and is marked as Deferred.
-// This is the one place that decides whether a model's neighbors are held whole or read as they are needed.
+// That decides only for results that are loaded. A caller that keeps the model it has just built must apply the same
+// bound itself, as package service does.
 func (s *Store) EachRatedItem(ctx context.Context, dataset, maxBytes int64, visit func(RatedItem)) (Built, error) {
 	return s.loadResults(ctx, dataset, KindRatings.model(), func(tx pgx.Tx) error {
 		size, err := neighborBytes(ctx, tx, dataset)

@@ -1,5 +1,6 @@
 // Package store keeps all of covisit's state in Postgres: data, settings, jobs and results.
-// It holds the only SQL, and each exported method owns its transaction.
+// It holds the only SQL. A method of Store owns its transaction. The methods of Build that write results share that of
+// the build's job, and commit with it.
 //
 // A dataset holds data of several kinds, and models are built from those. To follow a change from start to end, read:
 //

@@ -15,8 +15,9 @@ import (
 // no server answers from results that another has replaced.
 type Versions struct {
 	DatasetID int64
-	// Data is the model's input version, which rises with every change to its inputs or its settings.
-	// It is 0 where the dataset holds none of its inputs.
+	// Data is what the docs and the rest of this package call the model's input version (the column input_version).
+	// It rises with every change to the model's inputs or its settings, and is 0 where the dataset holds none
+	// of its inputs.
 	Data int64
 	// Built is the input version that the results reflect; 0 before the first build.
 	Built   int64
