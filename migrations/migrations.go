@@ -77,6 +77,7 @@ func applySteps(ctx context.Context, pool *pgxpool.Pool) error {
 	if err != nil {
 		return fmt.Errorf("read the migrations: %w", err)
 	}
+
 	stored, known, err := ours.GetVersions(ctx)
 	if err != nil {
 		return fmt.Errorf("read the schema's version: %w", err)
@@ -88,6 +89,7 @@ func applySteps(ctx context.Context, pool *pgxpool.Pool) error {
 	if err := migrateQueue(ctx, pool); err != nil {
 		return err
 	}
+
 	if _, err := ours.Up(ctx); err != nil {
 		return fmt.Errorf("migrate the schema: %w", err)
 	}

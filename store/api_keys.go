@@ -146,6 +146,7 @@ func (s *Store) changeKeys(ctx context.Context, change func(pgx.Tx) error) error
 		if err := apiKeysLock.Exclusive(ctx, tx); err != nil {
 			return err
 		}
+
 		if err := change(tx); err != nil {
 			return err
 		}

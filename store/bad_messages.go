@@ -64,6 +64,7 @@ func keepBadMessages(ctx context.Context, tx pgx.Tx, dataset int64, topic string
 			INSERT INTO covisit.bad_messages (dataset_id, topic, partition, message_offset, error, value)
 			VALUES ($1, $2, $3, $4, $5, coalesce($6, ''::bytea))`, dataset, topic, m.Partition, m.Offset, m.Error, value)
 	}
+
 	batch.Queue(`
 		DELETE FROM covisit.bad_messages WHERE dataset_id = $1 AND number <= (
 			SELECT number FROM covisit.bad_messages WHERE dataset_id = $1 ORDER BY number DESC OFFSET $2 LIMIT 1)`,

@@ -152,6 +152,7 @@ func (s *Store) requestBuild(
 			return nil, err
 		}
 	}
+
 	if err := model.schedule(ctx, tx, dataset.ID, id, urgent); err != nil {
 		return nil, err
 	}

@@ -129,6 +129,7 @@ func (w buildWorker) buildIfOwed(ctx context.Context, b *Build) (json.RawMessage
 	if err := b.lock(ctx); err != nil {
 		return nil, err
 	}
+
 	owed, err := b.start(ctx)
 	if err != nil {
 		return nil, err
@@ -136,6 +137,7 @@ func (w buildWorker) buildIfOwed(ctx context.Context, b *Build) (json.RawMessage
 	if !owed {
 		return json.Marshal(map[string]int64{"version": b.Version})
 	}
+
 	if err := b.readDataset(ctx); err != nil {
 		return nil, err
 	}
@@ -293,6 +295,7 @@ func replaceResults[Row any](
 			if err := out.Row(); err != nil {
 				return err
 			}
+
 			out.Int8(b.DatasetID)
 			encode(out, row)
 		}
@@ -311,5 +314,6 @@ func (b *Build) clearResults(ctx context.Context, table string) error {
 	if err := datasetLock(b.Dataset).Shared(ctx, b.tx); err != nil {
 		return err
 	}
+
 	return clearTable(ctx, b.tx, table, b.DatasetID)
 }

@@ -51,6 +51,7 @@ func copyInto(ctx context.Context, tx pgx.Tx, table string, columns []string, wr
 	if err := write(out); err != nil {
 		return err
 	}
+
 	if err := out.Close(); err != nil {
 		return err
 	}

@@ -48,6 +48,7 @@ func (s *Store) PutDishes(ctx context.Context, u DishesUpload) (Receipt, error) 
 			return u.Merge(stored, uploaded), len(stored.Dishes)
 		},
 	}
+
 	return s.upload(ctx, u.Upload, rows.loader(KindRestaurants))
 }
 

@@ -121,6 +121,7 @@ func (s *Store) Erase(ctx context.Context, e Erasure) (Job, error) {
 		if err != nil {
 			return err
 		}
+
 		job, err = jobByID(ctx, tx, id)
 		return err
 	})
@@ -140,6 +141,7 @@ func (e Erasure) removeFromData(
 		if err := r.lock(ctx, tx, dataset.ID); err != nil {
 			return erasureArgs{}, nil, err
 		}
+
 		removed, err := r.remove(ctx, tx, dataset.ID)
 		if err != nil {
 			return erasureArgs{}, nil, fmt.Errorf("erasing from the %s of %s: %w", r.kind, dataset.Name, err)
@@ -266,6 +268,7 @@ func (e Erasure) removeEvents(ctx context.Context, tx pgx.Tx, dataset int64) (in
 	if e.User != "" {
 		batches, events = `$2 = ANY (b.users)`, `e.user_id = $2`
 	}
+
 	removed, err := deleteEvents(ctx, tx, dataset, batches, events, cmp.Or(e.User, e.Item))
 	if err != nil || removed == 0 {
 		return 0, err
@@ -429,5 +432,6 @@ func (a erasureArgs) result() (json.RawMessage, error) {
 	if a.BadMessages > 0 {
 		removed["bad_messages"] = a.BadMessages
 	}
+
 	return json.Marshal(map[string]map[string]int64{"removed": removed})
 }

@@ -80,6 +80,7 @@ func (s *Store) ReplayEvents(ctx context.Context, dataset int64, plan func(Strea
 		if err != nil {
 			return err
 		}
+
 		replay, err := plan(stream)
 		if err != nil {
 			return err
@@ -126,6 +127,7 @@ func (s *Store) ExpireEvents(ctx context.Context, b *Build, bounds BoundsFunc) e
 		if err != nil || removed == 0 {
 			return err
 		}
+
 		return s.rebuildAfterExpiry(ctx, tx, datasetRef{ID: b.DatasetID, Name: b.Dataset})
 	})
 }
@@ -178,6 +180,7 @@ func expireEvents(ctx context.Context, tx pgx.Tx, dataset int64, boundsOf Bounds
 	if bounds.Kept.IsZero() {
 		return 0, nil
 	}
+
 	removed, err := deleteEventsBefore(ctx, tx, dataset, bounds.Kept)
 	if err != nil || removed == 0 {
 		return 0, err

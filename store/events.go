@@ -315,6 +315,7 @@ func (a *appender) flush(ctx context.Context) error {
 	if a.newest == nil || newest.After(*a.newest) {
 		a.newest = &newest
 	}
+
 	a.lastBatch++
 	a.change.rows += int64(len(events))
 	a.pending = a.pending[:0]
@@ -324,6 +325,7 @@ func (a *appender) flush(ctx context.Context) error {
 		if err := out.Row(); err != nil {
 			return err
 		}
+
 		out.Int8(a.dataset.ID)
 		out.Int8(a.lastBatch)
 		out.Time(oldest)

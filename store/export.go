@@ -26,6 +26,7 @@ func (s *Store) export(ctx context.Context, dataset int64, query string, visit f
 		if _, err := tx.Exec(ctx, `SET LOCAL statement_timeout = 0`); err != nil {
 			return fmt.Errorf("lifting the statement timeout: %w", err)
 		}
+
 		if err := preferIndexOrder(ctx, tx); err != nil {
 			return err
 		}

@@ -83,6 +83,7 @@ func (s *Store) PutMessages(ctx context.Context, feed Feed, messages []Message, 
 		if err != nil {
 			return err
 		}
+
 		stored, err := offsetsOf(ctx, tx, feed)
 		if err != nil {
 			return err
@@ -93,11 +94,13 @@ func (s *Store) PutMessages(ctx context.Context, feed Feed, messages []Message, 
 		if err != nil {
 			return err
 		}
+
 		receipt = FeedReceipt{Messages: unread.count, Stored: counts.stored, Late: counts.late, Bad: int64(len(unread.bad))}
 
 		if err := keepBadMessages(ctx, tx, a.dataset.ID, feed.Topic, unread.bad); err != nil {
 			return err
 		}
+
 		if err := setOffsets(ctx, tx, feed, unread.moved); err != nil {
 			return err
 		}
@@ -127,6 +130,7 @@ func (u *unreadMessages) events(messages []Message) iter.Seq2[Event, error] {
 			if m.Offset < max(u.stored[m.Partition], u.moved[m.Partition]) {
 				continue
 			}
+
 			u.moved[m.Partition] = m.Offset + 1
 			u.count++
 
@@ -152,6 +156,7 @@ func (s *Store) MoveOffset(ctx context.Context, feed Feed, note Message, to int6
 		if err != nil {
 			return err
 		}
+
 		stored, err := offsetsOf(ctx, tx, feed)
 		if err != nil {
 			return err
@@ -164,6 +169,7 @@ func (s *Store) MoveOffset(ctx context.Context, feed Feed, note Message, to int6
 		if err := keepBadMessages(ctx, tx, a.dataset.ID, feed.Topic, []Message{note}); err != nil {
 			return err
 		}
+
 		return setOffsets(ctx, tx, feed, map[int32]int64{note.Partition: to})
 	})
 	return moved && err == nil, err

@@ -32,6 +32,7 @@ func findReceipt(ctx context.Context, tx pgx.Tx, dataset int64, kind Kind, u Upl
 	if u.Key == "" {
 		return Receipt{}, false, nil
 	}
+
 	if err := idempotencyLock(dataset, kind, u.Key).Exclusive(ctx, tx); err != nil {
 		return Receipt{}, false, err
 	}

@@ -55,6 +55,7 @@ func (k keyedRows[Row]) insert(ctx context.Context, tx pgx.Tx, dataset int64, ro
 			if err := out.Row(); err != nil {
 				return err
 			}
+
 			out.Int8(dataset)
 			k.encode(out, row)
 
@@ -132,6 +133,7 @@ func (k keyedRows[Row]) takeStored(ctx context.Context, tx pgx.Tx, dataset int64
 	if k.combine != nil {
 		returning = strings.Join(k.columns, ", ")
 	}
+
 	rows, _ := tx.Query(ctx, `
 		DELETE FROM covisit.`+k.table+` WHERE dataset_id = $1 AND `+keyColumn+` = ANY ($2) RETURNING `+returning,
 		binaryResults, dataset, keys)

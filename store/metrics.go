@@ -58,6 +58,7 @@ func (c collector) Collect(out chan<- prometheus.Metric) {
 	if err := c.collectFromDatabase(out); err != nil {
 		up = 0
 	}
+
 	out <- gauge(databaseUp, up)
 }
 
@@ -79,6 +80,7 @@ func (c collector) collectFromDatabase(out chan<- prometheus.Metric) error {
 			return err
 		})
 	}
+
 	addQuery(unfinishedJobs, jobs.CountUnfinishedSQL)
 	addQuery(resultsAge, `
 		SELECT name, coalesce(extract(epoch FROM now() - min(built_at)), 0) FROM covisit.models GROUP BY name`)

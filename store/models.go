@@ -71,16 +71,19 @@ func (m Model) validate() error {
 	if m.Name == "" || len(m.Inputs) == 0 {
 		return errors.New("it needs a name and an input")
 	}
+
 	for _, input := range m.Inputs {
 		if !slices.Contains(allKinds, input) {
 			return fmt.Errorf("%q is no kind of data", input)
 		}
 	}
+
 	for _, builtin := range builtinModels {
 		if m.Name == builtin.Name && (!slices.Equal(m.Inputs, builtin.Inputs) || m.Instant != builtin.Instant) {
 			return errors.New("a kind's own model must keep its inputs, and whether it is Instant")
 		}
 	}
+
 	for _, table := range m.Tables {
 		if !tableName.MatchString(table) {
 			return fmt.Errorf("%q is no bare name of a table", table)

@@ -52,6 +52,7 @@ func (s *Store) EachRankedRestaurant(ctx context.Context, dataset int64, visit f
 				Rank:   wire.Int4(row[4]),
 				Rating: wire.Float8(row[5]),
 			}
+
 			if err := r.parseSums(string(row[6]), string(row[7])); err != nil {
 				return err
 			}

@@ -39,6 +39,7 @@ func (b *Build) PutRatedItems(ctx context.Context, items iter.Seq[RatedItem]) er
 		} else {
 			wire.Int4s(out, item.Raters)
 		}
+
 		wire.Packed(out, item.Neighbors)
 
 		// The weights go in "counts" if they can be packed, and otherwise in "weights".
@@ -77,6 +78,7 @@ func (s *Store) EachRatedItem(ctx context.Context, dataset, maxBytes int64, visi
 		if err != nil {
 			return err
 		}
+
 		item := RatedItem{Deferred: size > maxBytes}
 
 		rows, _ := tx.Query(ctx, `

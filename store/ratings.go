@@ -59,6 +59,7 @@ func (u RatingsUpload) fill(ctx context.Context, tx pgx.Tx, dataset int64) (stor
 			if err := out.Row(); err != nil {
 				return err
 			}
+
 			out.Int8(dataset)
 			out.Text(user.User)
 			encodeRatings(out, user.Ratings)
@@ -92,6 +93,7 @@ func decodeRatings(buffer []Rating, items, values, times []byte) []Rating {
 	for item := range wire.Texts(items) {
 		ratings = append(ratings, Rating{Item: item, Value: 1})
 	}
+
 	ratings = wire.Fill(ratings, values, func(r *Rating, value []byte) { r.Value = wire.Float8(value) })
 	return wire.Fill(ratings, times, func(r *Rating, value []byte) { r.Time = wire.Time(value) })
 }
@@ -114,6 +116,7 @@ func (u RatingsUpload) merge(ctx context.Context, tx pgx.Tx, dataset int64) (sto
 		if err != nil {
 			return err
 		}
+
 		replaced, err := u.mergeExistingUsers(ctx, tx, dataset, existing)
 		if err != nil {
 			return err
@@ -195,6 +198,7 @@ func (u RatingsUpload) mergeExistingUsers(
 				refusal = err
 				return err
 			}
+
 			replaced += len(stored.items) + len(user.Ratings) - len(merged)
 
 			arrays := newRatingArrays(merged)
@@ -363,6 +367,7 @@ func (r RatingsReader) EachUser(ctx context.Context, withTimes bool, visit func(
 		for len(user.Values) < len(user.Items) {
 			user.Values = append(user.Values, 1)
 		}
+
 		user.Times = wire.Fill(user.Times[:0], row[2], func(t *time.Time, value []byte) { *t = wire.Time(value) })
 
 		visit(user)

@@ -90,6 +90,7 @@ func (r *readBatcher) join(ctx context.Context, dataset, user string) (*readBatc
 		batch = r.newBatch(ctx, dataset)
 		r.pending[dataset] = batch
 	}
+
 	batch.users = append(batch.users, user)
 	batch.waiters++
 
@@ -153,6 +154,7 @@ func (r *readBatcher) run(batch *readBatch) {
 	if r.running[batch.dataset] == 0 {
 		delete(r.running, batch.dataset)
 	}
+
 	if next, ok := r.pending[batch.dataset]; ok {
 		r.sendLocked(next)
 	}

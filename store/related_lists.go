@@ -59,6 +59,7 @@ func (b *Build) PutRelatedLists(ctx context.Context, lists iter.Seq[RelatedList]
 	if err := datasetLock(b.Dataset).Shared(ctx, b.tx); err != nil {
 		return err
 	}
+
 	_, err = b.tx.Exec(ctx, `DELETE FROM covisit.related_lists WHERE dataset_id = $1 AND item = ANY ($2)`,
 		b.DatasetID, slices.Sorted(maps.Keys(outdated)))
 	if err != nil {
@@ -93,6 +94,7 @@ func (b *Build) insertRelatedLists(ctx context.Context, lists iter.Seq[RelatedLi
 			if err := out.Row(); err != nil {
 				return err
 			}
+
 			out.Int8(b.DatasetID)
 			out.Int8(digest)
 			out.Int8(list.Plays)

@@ -82,6 +82,7 @@ func (s *Store) ChangeSettings(ctx context.Context, change SettingsChange) ([]Jo
 		if err := s.routeBuilds(ctx, tx, &dataset.ID); err != nil {
 			return err
 		}
+
 		builds, err = s.requestOwedBuilds(ctx, tx, dataset, stale, change.Hurry)
 		return err
 	})

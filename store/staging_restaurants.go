@@ -153,6 +153,7 @@ func scanStagedRank(row pgx.Row) (RankedRestaurant, error) {
 	if err := row.Scan(&r.ID, &r.Name, &r.Dishes, &r.Sales, &r.Rank, &ratingSum, &weightedSum); err != nil {
 		return RankedRestaurant{}, err
 	}
+
 	if err := r.parseSums(ratingSum, weightedSum); err != nil {
 		return RankedRestaurant{}, err
 	}

@@ -45,6 +45,7 @@ func (s *Staging) StageTokens(ctx context.Context, window int, each func(add fun
 				if err := out.Row(); err != nil {
 					return err
 				}
+
 				out.Int4(number)
 				out.Int4(int32(run.Repeated))
 				encodeTokens(out, run.Tokens)

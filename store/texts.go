@@ -31,6 +31,7 @@ func (s *Store) PutTexts(ctx context.Context, u Upload, texts iter.Seq2[Text, er
 			out.Text(t.Content)
 		},
 	}
+
 	return s.upload(ctx, u, rows.loader(KindTexts))
 }
 

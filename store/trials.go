@@ -76,6 +76,7 @@ func (s *Store) RequestTrial(ctx context.Context, dataset string, of TrialType, 
 		if err != nil {
 			return err
 		}
+
 		id, err := s.queue.Insert(ctx, tx, args, jobs.InsertOptions{Queue: jobs.TrialQueue, MaxAttempts: 1})
 		if err != nil {
 			return err
@@ -114,6 +115,7 @@ func (w trialWorker[A]) work(ctx context.Context, attempt *jobs.Attempt, typed A
 			Progress:      attempt.SetProgress,
 			Report:        attempt.SetPartialResult,
 		}
+
 		err = tx.QueryRow(ctx, `
 			SELECT d.settings, coalesce(h.row_count, 0)
 			FROM covisit.datasets d LEFT JOIN covisit.holdings h ON h.dataset_id = d.id AND h.kind = $2

@@ -66,6 +66,7 @@ func (s *Store) upload(ctx context.Context, u Upload, l loader) (Receipt, error)
 		if err != nil {
 			return err
 		}
+
 		return saveReceipt(ctx, tx, dataset.ID, l.kind, u, receipt)
 	})
 	return receipt, err
@@ -91,6 +92,7 @@ func (l loader) load(ctx context.Context, tx pgx.Tx, dataset int64, replace bool
 	if err := clearTable(ctx, tx, l.table, dataset); err != nil {
 		return 0, holdingChange{}, err
 	}
+
 	stored, err := l.fill(ctx, tx, dataset)
 	return stored, holdingChange{kind: l.kind, rows: stored, replaced: true}, err
 }
@@ -117,6 +119,7 @@ func (l loader) lock(ctx context.Context, tx pgx.Tx, dataset int64, replace bool
 	if err := lock.Exclusive(ctx, tx); err != nil {
 		return false, err
 	}
+
 	held, err := holdsKind(ctx, tx, dataset, l.kind)
 	return !held, err
 }

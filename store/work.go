@@ -40,6 +40,7 @@ func (s *Store) Work(ctx context.Context, w Work) error {
 	if w.Spark {
 		queues = []string{jobs.SparkQueue}
 	}
+
 	worker, err := s.queue.StartWorker(ctx, jobs.WorkerOptions{
 		Queues:      queues,
 		Concurrency: w.Workers,
@@ -146,5 +147,6 @@ func (s *sweeper) reviveJobs(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("finding the builds that are owed: %w", err)
 	}
+
 	return s.store.queue.Revive(ctx, erasureJob, owed)
 }

@@ -148,6 +148,7 @@ func (a *Attempt) Run(ctx context.Context, work Work) error {
 	if a.worker.ended != nil {
 		defer a.worker.ended()
 	}
+
 	a.worker.queue.runningHere.Store(a.JobID, nil)
 	defer a.worker.queue.runningHere.Delete(a.JobID)
 

@@ -51,6 +51,7 @@ func Handle[A Args](work func(ctx context.Context, attempt *Attempt, args A) err
 				_, err := river.JobCompleteTx[*riverpgxv5.Driver](ctx, tx, job)
 				return err
 			}
+
 			return work(ctx, newAttempt(w, job.JobRow, complete), job.Args)
 		}))
 	}}
@@ -71,6 +72,7 @@ func (q *Queue) startWorker(ctx context.Context, o WorkerOptions, config *river.
 	if err != nil {
 		return nil, fmt.Errorf("connect for jobs: %w", err)
 	}
+
 	w := &Worker{queue: q, ended: o.Ended, pool: pool}
 
 	config.ErrorHandler = failureLog{q.log}
@@ -78,6 +80,7 @@ func (q *Queue) startWorker(ctx context.Context, o WorkerOptions, config *river.
 	for _, name := range o.Queues {
 		config.Queues[name] = river.QueueConfig{MaxWorkers: o.Concurrency}
 	}
+
 	config.Workers = river.NewWorkers()
 	for _, handler := range o.Handlers {
 		handler.register(config.Workers, w)

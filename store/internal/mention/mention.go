@@ -32,6 +32,7 @@ func In(message, id string) bool {
 		if standsAlone(message, id, start) {
 			return true
 		}
+
 		masked.WriteString(message[from:start])
 		masked.WriteByte(0)
 		from = start + 1
@@ -63,5 +64,6 @@ func formOneWord(left, right string) bool {
 	default:
 		return unicode.In(last, unicode.Letter, unicode.Digit) && unicode.In(first, unicode.Letter, unicode.Digit)
 	}
+
 	return unicode.IsDigit(last) && unicode.IsDigit(first)
 }

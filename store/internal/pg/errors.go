@@ -36,6 +36,7 @@ func IsTransient(err error) bool {
 			return true
 		}
 	}
+
 	return IsNetworkFailure(err) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, pgconn.ErrConnClosed)
 }
 

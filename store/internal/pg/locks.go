@@ -72,6 +72,7 @@ func (l Lock) exclusiveWithin(ctx context.Context, tx pgx.Tx, timeout time.Durat
 		if err := l.Exclusive(ctx, savepoint); err != nil {
 			return err
 		}
+
 		if _, err := savepoint.Exec(ctx, `SET LOCAL lock_timeout TO DEFAULT`); err != nil {
 			return fmt.Errorf("restoring the lock timeout: %w", err)
 		}

@@ -15,10 +15,12 @@ func HasInput(conn net.Conn) bool {
 	if secured, ok := conn.(*tls.Conn); ok {
 		conn = secured.NetConn()
 	}
+
 	socket, ok := conn.(syscall.Conn)
 	if !ok {
 		return false
 	}
+
 	raw, err := socket.SyscallConn()
 	if err != nil {
 		return true

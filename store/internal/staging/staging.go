@@ -134,6 +134,7 @@ func dropEnded(ctx context.Context, pool *pgxpool.Pool, ending string) error {
 		if table.Attempt != ending && slices.Contains(running, table.Attempt) {
 			continue
 		}
+
 		if err := dropTable(ctx, pool, "covisit."+table.Name); err != nil && !pg.IsLockTimeout(err) {
 			return fmt.Errorf("dropping the staged table %s: %w", table.Name, err)
 		}

@@ -49,6 +49,7 @@ func (c *Copy) Row() error {
 		}
 		c.buf = c.buf[:0]
 	}
+
 	c.buf = order.AppendUint16(c.buf, c.columns)
 	return nil
 }

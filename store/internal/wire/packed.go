@@ -14,6 +14,7 @@ func Packed[T int32 | float64](c *Copy, values []T) {
 	for _, v := range values {
 		allBits |= uint32(int32(v))
 	}
+
 	width := max(1, (bits.Len32(allBits)+7)/8)
 	size := 1 + width*len(values)
 	c.word(uint32(size))
