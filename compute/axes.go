@@ -68,9 +68,9 @@ var (
 		-0.6, -0.4, -0.2, -0.1, 0, 0.1, 0.2, 0.3, 0.45, 0.6)
 	ridgeDiscountAxis = grid(func(r *Recipe) *float64 { return &r.Parameters.Ridge.Discount },
 		0, 0.2, 0.4, 0.6, 0.8, 1)
-	ridgeCandidatesAxis = grid(func(r *Recipe) *int { return &r.Parameters.Ridge.Candidates },
+	ridgePredictorsAxis = grid(func(r *Recipe) *int { return &r.Parameters.Ridge.Candidates },
 		10, 25, 50, 100, 150, 250).costly()
-	// ridgeGrowthAxis has a single step, from the cheap number of candidates that a search starts with to the default.
+	// ridgeGrowthAxis has a single step, from the cheap number of predictors that a search starts with to the default.
 	ridgeGrowthAxis = grid(func(r *Recipe) *int { return &r.Parameters.Ridge.Candidates },
 		50, 150).costly()
 	// ridgeLambdaAxis doubles or halves λ.

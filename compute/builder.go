@@ -91,7 +91,7 @@ func (b *builder) weigh(ctx context.Context, m modelSpec, f formula, p progress,
 // first. Those need only be valid until the next call.
 type rowFunc func(row int32) (item int32, best []sortKey)
 
-// collectRows is the last stage of every measure. It runs a job that has a row for each item, stores the rows, and
+// collectRows is the last step of every measure. It runs a job that has a row for each item, stores the rows, and
 // hands each to ready.
 func collectRows(ctx context.Context, job rowJob, ready readyFunc, newWorker func() rowFunc) (*Neighbors, error) {
 	n := &Neighbors{rows: make([]neighborRow, job.rows)}

@@ -46,10 +46,10 @@
 //	fold.go         trains on one split, and makes its users' lists
 //	accuracy.go     recall, NDCG and the other figures
 //	tune.go         Tune
-//	search.go       the search and its stages
+//	search.go       the search and its phases
 //	axes.go         the hyperparameters, and the values that each may take
 //	validation.go   cross-validation, and the test of significance
-//	stagecache.go   costly intermediate results, kept from one recipe to the next
+//	stagecache.go   stages: costly intermediate results, kept from one recipe to the next
 //
 // Words and means:
 //

@@ -183,9 +183,10 @@ func newUserEvaluator(f *fold, recommend recommender, preference Preference) *us
 	return e
 }
 
-// evaluate makes a user's list and scores it. It sets the flags of the items that it lists.
+// evaluate makes a user's list and scores it. listed has a flag for each item, which it sets for those in the list, so
+// that the fold can tell how many items were ever recommended.
 func (e *userEvaluator) evaluate(user int32, listed []atomicFlag) userScore {
-	relevantItems := e.loadUser(user)
+	relevantCount := e.loadUser(user)
 	e.rows = e.pipeline.RunInto(e.rows)
 
 	var hits, gain float64
@@ -203,8 +204,8 @@ func (e *userEvaluator) evaluate(user int32, listed []atomicFlag) userScore {
 	e.unloadUser(user)
 
 	return userScore{
-		recall:     hits / float64(relevantItems),
-		ndcg:       gain / e.discounts.ideal[min(relevantItems, e.k)],
+		recall:     hits / float64(relevantCount),
+		ndcg:       gain / e.discounts.ideal[min(relevantCount, e.k)],
 		listed:     len(e.rows),
 		popularity: popularity,
 	}
@@ -213,7 +214,7 @@ func (e *userEvaluator) evaluate(user int32, listed []atomicFlag) userScore {
 // loadUser flags a user's items and collects the user's preferences. It returns how many items are relevant.
 func (e *userEvaluator) loadUser(user int32) int {
 	r := &e.ratings
-	relevantItems := 0
+	relevantCount := 0
 	e.preferences = e.preferences[:0]
 
 	for i := r.Starts[user]; i < r.Starts[user+1]; i++ {
@@ -226,11 +227,11 @@ func (e *userEvaluator) loadUser(user int32) int {
 			e.excluded[item] = true
 		case heldOut:
 			e.relevant[item] = true
-			relevantItems++
+			relevantCount++
 		}
 	}
 
-	return relevantItems
+	return relevantCount
 }
 
 // unloadUser clears the flags that loadUser and the pipeline have set.

@@ -141,7 +141,7 @@ func TestRidgeIsTheSameInBatchesOfAnySize(t *testing.T) {
 	b := newBuilder(skewed(300, 2000, 3000).build(t), Ridge, 0)
 	m := modelSpec{parameters: DefaultParameters(), minSupport: 1}
 	solve := func(budget int) regressions {
-		r, err := b.chooseCandidates(t.Context(), m, nil)
+		r, err := b.choosePredictors(t.Context(), m, nil)
 		require.NoError(t, err)
 		require.NoError(t, b.solve(t.Context(), r, m.parameters.Ridge, budget, nil))
 		return r

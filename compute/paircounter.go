@@ -164,8 +164,10 @@ func incrementAndTrack(counts []uint32, columns, tracked []int32, trackAt uint32
 	for _, column := range columns {
 		count := counts[column] + 1
 		counts[column] = count
+
+		// Every column is written, but the next one overwrites it unless n moves on. That avoids a branch.
 		tracked[n] = column
-		n += isZero(count ^ trackAt)
+		n += oneIfEqual(count, trackAt)
 	}
 
 	return n
@@ -178,14 +180,15 @@ func nonZeroColumns(counts []uint32, buffer []int32) []int32 {
 	n := 0
 	for column, count := range counts {
 		buffer[n] = int32(column)
-		n += 1 - isZero(count)
+		n += 1 - oneIfEqual(count, 0)
 	}
 
 	return buffer[:n]
 }
 
-// isZero returns 1 if v is zero and otherwise 0, without a branch. Only 0 − 1 sets the top bit.
-func isZero(v uint32) int { return int((uint64(v) - 1) >> 63) }
+// oneIfEqual returns 1 if a equals b and otherwise 0, without a branch. a^b is zero only if they are equal, and only
+// from zero does subtracting 1 set the top bit.
+func oneIfEqual(a, b uint32) int { return int((uint64(a^b) - 1) >> 63) }
 
 // copyCounts sets to[k] to the count of columns[k].
 func copyCounts[C countType](to []float64, columns []int32, counts []C) {

@@ -15,7 +15,7 @@ func (p progress) report(done float64) {
 	}
 }
 
-// part returns the progress of the stage that runs between two fractions of the work.
+// part returns the progress of the part that runs between two fractions of the work.
 func (p progress) part(from, to float64) progress {
 	if p == nil {
 		return nil
@@ -24,9 +24,9 @@ func (p progress) part(from, to float64) progress {
 	return func(done float64) { p(from + done*(to-from)) }
 }
 
-// step returns the progress of one of several equal stages, which are numbered from 0.
-func (p progress) step(stage, stages int) progress {
-	return p.part(float64(stage)/float64(stages), float64(stage+1)/float64(stages))
+// step returns the progress of one of several equal steps, which are numbered from 0.
+func (p progress) step(index, steps int) progress {
+	return p.part(float64(index)/float64(steps), float64(index+1)/float64(steps))
 }
 
 // inPercents passes on only whole percents that rise. It stops at 99, and leaves reporting the end to the caller.

@@ -18,15 +18,16 @@ const (
 
 // Of returns the preference that a rating stands for.
 func (p Preference) Of(rating float64) float64 {
-	switch {
-	case p == PreferBinary:
+	switch p {
+	case PreferBinary:
 		return 1
-	case p != PreferLog:
-		return rating
-	case rating <= -1:
-		return 0
-	default:
+	case PreferLog:
+		if rating <= -1 {
+			return 0
+		}
 		return math.Log1p(rating)
+	default:
+		return rating
 	}
 }
 

@@ -9,20 +9,20 @@ import (
 
 // The ridge measure learns to predict whether a basket holds an item, the target, from the other items in it. It is a
 // sparse relative of EASE: where that inverts the whole Gram matrix H = Aᵀ·diag(d^−γ)·A, this regresses each target i
-// on a few nearby items S only. It takes three stages:
+// on a few nearby items S only, its predictors. [RidgeParameters.Candidates] is their number. It takes three stages:
 //
-//  1. chooseCandidates finds each target's S, and H[S,i] with it.
+//  1. choosePredictors finds each target's S, and H[S,i] with it.
 //  2. solve solves (H[S,S] + λI)·w = H[S,i] for each target. Its w is a column of W.
 //  3. keepBySource transposes those columns into rows, and keeps the largest weights of each.
 
 // regressions holds each item's regression, by rank.
 type regressions []regression
 
-// regression is the regression of one target on its candidates.
+// regression is the regression of one target on its predictors.
 type regression struct {
-	sources []int32   // S: the candidates' ranks, descending
+	sources []int32   // S: the predictors' ranks, descending
 	values  []float64 // by source: H[S,i] at first, and w once solved
-	parent  int32     // the nearest candidate that is more popular than the target, or else the target's own rank
+	parent  int32     // the nearest predictor that is more popular than the target, or else the target's own rank
 }
 
 // clone returns a copy that can be solved without changing r.
@@ -46,15 +46,15 @@ func (b *builder) ridge(ctx context.Context, m modelSpec, p progress, ready read
 
 // fitRidge runs the first two stages, which take p up to 0.9.
 func (b *builder) fitRidge(ctx context.Context, m modelSpec, p progress) (regressions, error) {
-	r, err := memoize(b.cache.candidates, m.candidatesKey(), func() (regressions, error) {
-		return b.chooseCandidates(ctx, m, p.part(0, 0.15))
+	r, err := memoize(b.cache.predictors, m.predictorsKey(), func() (regressions, error) {
+		return b.choosePredictors(ctx, m, p.part(0, 0.15))
 	})
 	if err != nil {
 		return nil, err
 	}
 
 	// Solving overwrites the values, which the cache must keep for another λ.
-	if b.cache.candidates != nil {
+	if b.cache.predictors != nil {
 		r = r.clone()
 	}
 	if err := b.solve(ctx, r, m.parameters.Ridge, b.blockBudget(), p.part(0.15, 0.9)); err != nil {
@@ -64,9 +64,9 @@ func (b *builder) fitRidge(ctx context.Context, m modelSpec, p progress) (regres
 	return r, nil
 }
 
-// chooseCandidates returns each item's regression, unsolved.
-func (b *builder) chooseCandidates(ctx context.Context, m modelSpec, p progress) (regressions, error) {
-	// The candidates are a target's best neighbors under this case of RP3, whose sums are a row of H.
+// choosePredictors returns each item's regression, unsolved.
+func (b *builder) choosePredictors(ctx context.Context, m modelSpec, p progress) (regressions, error) {
+	// The predictors are a target's best neighbors under this case of RP3, whose sums are a row of H.
 	ridge := m.parameters.Ridge
 	nearness := b.rp3Formula(RP3Parameters{Beta: ridge.Discount, Gamma: ridge.Gamma})
 
@@ -147,7 +147,7 @@ func (b *builder) solve(ctx context.Context, r regressions, ridge RidgeParameter
 }
 
 // clustered returns the regressions in an order that keeps similar ones together, so that those in a batch share most
-// of their candidates and need few rows of H. The order is a preorder walk of the forest that their parents make.
+// of their predictors and need few rows of H. The order is a preorder walk of the forest that their parents make.
 //
 // A parent has a lower rank than its children, so two plain loops do the work of a recursion.
 func (r regressions) clustered() regressions {

@@ -14,7 +14,10 @@ var errBudget = errors.New("the budget is spent")
 // search looks for the best recipe by coordinate ascent. It keeps the best recipe so far of each measure, its
 // incumbent, and changes one hyperparameter of that at a time for as long as the gain is significant.
 //
-// After an error it scores no more recipes, so its stages can run to their end without checking for one.
+// It runs in phases, which [search.run] lists. A stage is something else: an intermediate result of building a model,
+// which a [stageCache] keeps from one recipe to the next.
+//
+// After an error it scores no more recipes, so its phases can run to their end without checking for one.
 type search struct {
 	TuneOptions
 	*validation
@@ -27,7 +30,7 @@ type search struct {
 	incumbents map[Measure]*scoredRecipe
 
 	progress   progress
-	stagesDone float64 // as a fraction of all stages
+	phasesDone float64 // as a fraction of all phases
 }
 
 // scoredRecipe is a recipe with its result.
@@ -37,7 +40,8 @@ type scoredRecipe struct {
 	seconds float64
 }
 
-func (r *scoredRecipe) candidate() Candidate {
+// exported returns r in the form in which [Tune] reports it.
+func (r *scoredRecipe) exported() Candidate {
 	return Candidate{Recipe: r.recipe, Accuracy: r.accuracy, Seconds: r.seconds}
 }
 
@@ -57,7 +61,7 @@ func newSearch(ctx context.Context, o TuneOptions, v *validation, start time.Tim
 // run scores the current recipe, and then searches. Running out of time is not an error.
 func (s *search) run() error {
 	// What is cheap and most often pays comes first, so that a search cut short at any point has spent its time well.
-	stages := []func(){
+	phases := []func(){
 		func() { s.tryMeasures(RP3, Ridge) },
 		func() { s.climbCheapAxes(Ridge) },
 		func() { s.tryMeasures(LLR, Cosine, Count, Jaccard, Lift) },
@@ -70,9 +74,9 @@ func (s *search) run() error {
 	}
 
 	s.score(s.Current)
-	for i, stage := range stages {
-		s.stagesDone = float64(i) / float64(len(stages))
-		stage()
+	for i, phase := range phases {
+		s.phasesDone = float64(i) / float64(len(phases))
+		phase()
 	}
 
 	err := cmp.Or(s.ctx.Err(), s.err)
@@ -90,6 +94,7 @@ func (s *search) outOfTime() bool { return errors.Is(s.err, errBudget) }
 func (s *search) winner() int {
 	const significance = 2 // standard errors
 
+	// Index 0 is the current recipe, so the search's own start at 1, if there are any.
 	best := min(1, len(s.history)-1)
 	for i := best; i < len(s.history); i++ {
 		if s.history[i].accuracy.objective() > s.history[best].accuracy.objective() {
@@ -103,7 +108,7 @@ func (s *search) winner() int {
 	return 0
 }
 
-// The stages.
+// The phases.
 
 // tryMeasures scores a first recipe for each of the measures that may be used, if only as a part of a blend.
 func (s *search) tryMeasures(measures ...Measure) {
@@ -123,7 +128,7 @@ func (s *search) firstRecipe(m Measure) Recipe {
 		// Lift is highest for rare items that met by chance.
 		r.MinSupport = 5
 	case Ridge:
-		// Few candidates are cheap to search with, and growRidge tries more later.
+		// Regressions on few predictors are cheap to search with, and growRidge tries more later.
 		r.Parameters.Ridge.Candidates = 50
 		r.Parameters.Ridge.Alpha = 0.2
 	case Spectral:
@@ -152,7 +157,7 @@ func (s *search) climbContenders() {
 	}
 }
 
-// growRidge settles λ while that is cheap, and then tries more candidates.
+// growRidge settles λ while that is cheap, and then tries more predictors for each item.
 func (s *search) growRidge() {
 	if s.climb(Ridge, ridgeLambdaAxis) {
 		s.climbCheapAxes(Ridge)
@@ -174,14 +179,17 @@ func (s *search) blendIncumbents() {
 		return
 	}
 
-	// A blend of one measure ranks as that measure does, so it takes over the result. It also takes each measure's best
-	// parameters, for when that gets a share.
+	// The first blend has only the best measure in it. It ranks exactly as that measure does, so the measure's result
+	// is copied instead of being scored again.
 	blend := *s.incumbents[measures[0]]
+
+	// The recipe gets the best parameters found for every measure, so that one that is added below comes in tuned.
 	for _, m := range measures {
 		blend.recipe.Parameters = blend.recipe.Parameters.with(m, s.incumbents[m].recipe.Parameters)
 	}
 	blend.recipe = blend.recipe.asBlend()
 
+	// If the search had a blend already, that is restored when the new one turns out worse.
 	previous := s.incumbents[Blend]
 	s.incumbents[Blend] = &blend
 	for position, m := range measures {
@@ -235,7 +243,7 @@ func (s *search) refineBest() {
 
 // The axes of each measure.
 
-// climbCheapAxes climbs the axes of a measure on which no costly stage has to be built again. It reports whether the
+// climbCheapAxes climbs the axes of a measure along which its cached stages stay valid. It reports whether the
 // incumbent changed.
 func (s *search) climbCheapAxes(m Measure) bool {
 	switch m {
@@ -282,13 +290,13 @@ func (s *search) otherAxes(r Recipe) []axis {
 	}
 	axes = append(axes, keepAxis, minSupportAxis)
 	if r.uses(Ridge) {
-		axes = append(axes, ridgeCandidatesAxis)
+		axes = append(axes, ridgePredictorsAxis)
 	}
 
 	return axes
 }
 
-// The moves that the stages are made of.
+// The moves that the phases are made of.
 
 // climb moves a measure's incumbent along each axis in turn: up for as long as that gains, or else down. It reports
 // whether the incumbent changed.
@@ -365,7 +373,7 @@ func (s *search) score(r Recipe) *scoredRecipe {
 	s.history = append(s.history, scored)
 	s.known[r] = scored
 	if s.Tried != nil {
-		s.Tried(scored.candidate())
+		s.Tried(scored.exported())
 	}
 
 	return scored
@@ -408,11 +416,11 @@ func (s *search) timeLeft() time.Duration {
 	return s.Budget - min(build, s.Budget/6) - time.Since(s.start)
 }
 
-// reportProgress reports the share of the stages or of the budget that is used up. The search ends with the first of
+// reportProgress reports the share of the phases or of the budget that is used up. The search ends with the first of
 // them to run out, so it is as far along as the larger.
 func (s *search) reportProgress() {
 	budgetSpent := time.Since(s.start).Seconds() / s.Budget.Seconds()
-	s.progress.report(max(s.stagesDone, budgetSpent))
+	s.progress.report(max(s.phasesDone, budgetSpent))
 }
 
 func (s *search) allows(m Measure) bool { return slices.Contains(s.Measures, m) }

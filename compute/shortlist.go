@@ -65,8 +65,11 @@ func (s *shortlister) threshold(limit int, margin int32) int32 {
 	return max(threshold-margin, 0)
 }
 
-// The rest of this file shortlists a row of C straight from its counts, before anything is weighed. That is possible
-// under a formula that has scales, where a column's estimate is its count times its scale, as a float32.
+// The rest of this file shortlists a row of C straight from its counts, before anything is weighed.
+//
+// That is possible for count, cosine and lift. Within one row, each of them orders the columns as the pair's count
+// times a factor that depends only on the column, its scale (see [formula.scales]). Cosine, for one, is c / √(ab) with
+// a fixed for the row, so its scale is 1 / √b. A column's estimate is its count times its scale, as a float32.
 
 // roundingMargin is a number of units in the last place (ULPs) of a float32. Two estimates' rounding errors add up to
 // fewer than this, so a shortlist with this margin misses nothing.
@@ -122,21 +125,27 @@ func shortlistSparse[C countType, R rankType](w *weigher, row int32, repeated []
 	estimateColumns(w.shortlister.resize(len(columns)), columns, counts, w.scales)
 	threshold := w.shortlister.threshold(w.keep, roundingMargin)
 
+	// firstRare is the first column whose scale is so large that a count of 1 passes the threshold.
 	firstRare := sort.Search(len(w.items), func(column int) bool {
 		return simd.Estimate(1, w.scales[column]) > threshold
 	})
 	if w.minSupport == 1 && firstRare < len(w.items) {
-		n, starts := len(repeated), w.ranked.starts
+		// The rare columns that count 1 are listed in w.tracked, after the repeated ones.
+		starts := w.ranked.starts
+		listed := len(repeated)
 		for _, basket := range w.holders(row) {
-			n += listSingles(counts, ranks[starts[basket]:starts[basket+1]], w.tracked[n:], R(firstRare))
+			basketRanks := ranks[starts[basket]:starts[basket+1]]
+			added := listSingles(counts, basketRanks, w.tracked[listed:], R(firstRare))
+			listed += added
 		}
-		columns = w.tracked[:n]
+		columns = w.tracked[:listed]
 
-		estimates := w.shortlister.resize(n)
+		estimates := w.shortlister.resize(listed)
 		estimateColumns(estimates[len(repeated):], columns[len(repeated):], counts, w.scales)
 		threshold = w.shortlister.threshold(w.keep, roundingMargin)
 	}
 
+	// The shortlister returns indexes into columns, which are replaced by the columns themselves.
 	shortlist := w.shortlister.above(threshold)
 	for i, index := range shortlist {
 		shortlist[i] = columns[index]
@@ -155,8 +164,9 @@ func shortlistSparse[C countType, R rankType](w *weigher, row int32, repeated []
 func listSingles[C countType, R rankType](counts []C, columns []R, listed []int32, first R) int {
 	n := 0
 	for i := len(columns) - 1; i >= 0 && columns[i] >= first; i-- {
+		// Every column is written, but the next one overwrites it unless n moves on. That avoids a branch.
 		listed[n] = int32(columns[i])
-		n += isZero(uint32(counts[columns[i]]) ^ 1)
+		n += oneIfEqual(uint32(counts[columns[i]]), 1)
 	}
 
 	return n

@@ -2,10 +2,10 @@ package compute
 
 import "maps"
 
-// stageCache keeps the costly stages of some models, so that tuning need not repeat them for a similar model. Each
-// stage's key is a spec with only the settings that decide that stage. The zero value keeps nothing.
+// stageCache keeps the stages of some models: the costly intermediate results of building them, which tuning can reuse
+// for a similar model. Each stage's key is a spec with only the settings that decide it. The zero value keeps nothing.
 type stageCache struct {
-	candidates map[modelSpec]regressions // ridge, before solving
+	predictors map[modelSpec]regressions // ridge, before solving
 	fits       map[modelSpec]regressions // ridge, after solving
 	embeddings map[modelSpec]*embedding  // spectral, before weighing
 	models     map[modelSpec]*Neighbors  // the parts of blends, and spectral, which is slow to weigh
@@ -13,7 +13,7 @@ type stageCache struct {
 
 func newStageCache() stageCache {
 	return stageCache{
-		candidates: map[modelSpec]regressions{},
+		predictors: map[modelSpec]regressions{},
 		fits:       map[modelSpec]regressions{},
 		embeddings: map[modelSpec]*embedding{},
 		models:     map[modelSpec]*Neighbors{},
@@ -30,8 +30,8 @@ func (m modelSpec) fitKey() modelSpec {
 	return m
 }
 
-// candidatesKey also leaves out λ, which plays no part in choosing the candidates.
-func (m modelSpec) candidatesKey() modelSpec {
+// predictorsKey also leaves out λ, which plays no part in choosing the predictors.
+func (m modelSpec) predictorsKey() modelSpec {
 	m = m.fitKey()
 	m.parameters.Ridge.Lambda = 0
 
@@ -76,7 +76,7 @@ func (b *builder) retainStages(models []modelSpec) {
 		}
 	}
 
-	evictOthers(b.cache.candidates, needed)
+	evictOthers(b.cache.predictors, needed)
 	evictOthers(b.cache.fits, needed)
 	evictOthers(b.cache.embeddings, needed)
 	evictOthers(b.cache.models, needed)
@@ -86,7 +86,7 @@ func (b *builder) retainStages(models []modelSpec) {
 func (m modelSpec) stageKeys() []modelSpec {
 	switch m.measure {
 	case Ridge:
-		return []modelSpec{m.candidatesKey(), m.fitKey()}
+		return []modelSpec{m.predictorsKey(), m.fitKey()}
 	case Spectral:
 		return []modelSpec{m.embeddingKey(), m.part(Spectral)}
 	case Blend:

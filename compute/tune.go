@@ -84,7 +84,7 @@ func Tune(ctx context.Context, r Ratings, o TuneOptions) (Tuning, error) {
 		CutShort: s.outOfTime(),
 	}
 	for _, scored := range s.history {
-		t.Candidates = append(t.Candidates, scored.candidate())
+		t.Candidates = append(t.Candidates, scored.exported())
 	}
 	progress(o.Progress).report(1)
 

@@ -87,7 +87,7 @@ func TestOnlyTheStagesOfRetainedModelsAreKept(t *testing.T) {
 	require.NoError(t, err)
 	kept := func() []int {
 		b.retainStages([]modelSpec{m})
-		return []int{len(b.cache.candidates), len(b.cache.fits), len(b.cache.embeddings), len(b.cache.models)}
+		return []int{len(b.cache.predictors), len(b.cache.fits), len(b.cache.embeddings), len(b.cache.models)}
 	}
 	m.parameters.Blend.RP3 = 5
 	assert.Equal(t, []int{1, 1, 1, 3}, kept())

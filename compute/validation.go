@@ -9,25 +9,25 @@ import (
 // These decide how much cross-validation a budget pays for.
 const (
 	maxFolds = 5
-	// A budget of t seconds scores listsPerRootSecond·√t lists for each candidate.
-	listsPerRootSecond = 1000
+	// A budget of t seconds scores usersPerRootSecond·√t users for each recipe.
+	usersPerRootSecond = 1000
 	// foldWorkPerSecond is the size, in ratings, that all folds may have together for each second of the budget.
 	foldWorkPerSecond = 6500
 	// itemWork is how many ratings an item counts as in the size of a fold.
 	itemWork = 10
 )
 
-// validation is the folds on which a search scores all its candidates (cross-validation).
+// validation is the folds on which a search scores all its recipes (cross-validation).
 type validation struct {
 	folds       []*fold
 	userIndexes map[int32]int // numbers, from 0, the users that are scored in any fold
-	lists       int           // the number of users scored, summed over the folds
+	scoredUsers int           // summed over the folds, so a user who is scored in two counts twice
 }
 
-// newValidation splits the ratings once, and again for as long as the lists are too few and the budget allows.
+// newValidation splits the ratings once, and again for as long as too few users are scored and the budget allows.
 func newValidation(r Ratings, h Holdout, budget time.Duration, workers int) (*validation, error) {
 	seconds := max(budget.Seconds(), 1)
-	wantedLists := int(listsPerRootSecond * math.Sqrt(seconds))
+	wantedUsers := int(usersPerRootSecond * math.Sqrt(seconds))
 
 	foldWork := max(len(r.Members)+itemWork*r.Items, 1)
 	foldLimit := min(max(int(foldWorkPerSecond*seconds)/foldWork, 1), maxFolds)
@@ -36,8 +36,8 @@ func newValidation(r Ratings, h Holdout, budget time.Duration, workers int) (*va
 	}
 
 	v := &validation{userIndexes: map[int32]int{}}
-	for len(v.folds) < foldLimit && v.lists < wantedLists {
-		f, err := newFold(r, h, len(v.folds), wantedLists, Blend, workers)
+	for len(v.folds) < foldLimit && v.scoredUsers < wantedUsers {
+		f, err := newFold(r, h, len(v.folds), wantedUsers, Blend, workers)
 		if err != nil {
 			return nil, err
 		}
@@ -50,7 +50,7 @@ func newValidation(r Ratings, h Holdout, budget time.Duration, workers int) (*va
 
 func (v *validation) addFold(f *fold) {
 	v.folds = append(v.folds, f)
-	v.lists += len(f.users)
+	v.scoredUsers += len(f.users)
 
 	for _, user := range f.users {
 		if _, ok := v.userIndexes[user]; !ok {
@@ -81,7 +81,8 @@ func (v *validation) scoreBaseline(ctx context.Context) (result, error) {
 	return v.averageFolds(nil, func(f *fold, p progress) (foldScores, error) { return f.scoreBaseline(ctx, p) })
 }
 
-// averageFolds scores each fold, and weighs it by its number of users.
+// averageFolds scores each fold, and combines the scores. The accuracy is a mean in which each fold is weighted by its
+// number of users. byUser is not averaged: it sums each user's objective over the folds that score that user.
 func (v *validation) averageFolds(p progress, score func(*fold, progress) (foldScores, error)) (result, error) {
 	r := result{byUser: make([]float64, len(v.userIndexes))}
 	for i, f := range v.folds {
@@ -90,7 +91,9 @@ func (v *validation) averageFolds(p progress, score func(*fold, progress) (foldS
 			return result{}, err
 		}
 
-		r.accuracy.addWeighted(f.accuracy(scores), float64(len(f.users))/float64(v.lists))
+		shareOfUsers := float64(len(f.users)) / float64(v.scoredUsers)
+		r.accuracy.addWeighted(f.accuracy(scores), shareOfUsers)
+
 		for k, user := range f.users {
 			r.byUser[v.userIndexes[user]] += scores.users[k].objective()
 		}

@@ -26,6 +26,8 @@ func newWeigher(x *pairIndex, f formula, keep, minSupport int) *weigher {
 		minSupport:  uint32(minSupport),
 		weights:     make([]float64, len(x.items)),
 	}
+
+	// Only a formula that weights its baskets needs sums. The others work from the counts.
 	if f.basketWeights != nil {
 		w.sums = make([]float64, len(x.items))
 	}

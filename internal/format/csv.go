@@ -13,28 +13,37 @@ import (
 type csvSource struct {
 	scanner   csvScanner
 	table     table
-	knownUTF8 bool
+	knownUTF8 bool // the line reader yields only valid UTF-8, so cells need no check of their own
 }
 
+// openCSV works out the separator and the columns from the first lines, and returns a source at the first row of data.
 func openCSV(lines *lineReader, rs *readState) (source, error) {
 	sample, err := lines.peekSample()
 	if err != nil {
 		return nil, err
 	}
-	best, err := detectSeparator(sample, lines.line, rs)
+	detected, err := detectSeparator(sample, lines.line, rs)
 	if err != nil {
 		return nil, err
 	}
+	separator := detected.separator
+
+	c := &csvSource{
+		table: detected.table,
+		// The line reader has validated the text or converted it to UTF-8 (encoding.go), unless the schema allows
+		// invalid bytes.
+		knownUTF8: !rs.schema.allowInvalidUTF8,
+	}
 
 	// Cut at spaces, any two words would pass for a record. Under a JSON Content-Type, they are more likely a mistake.
-	guessedSpaces := best.separator.text == " " && rs.separator == ""
-	if guessedSpaces && best.table.header == nil && strings.Contains(rs.ContentType, "json") {
+	guessedSpaces := separator == space && rs.separator == ""
+	if guessedSpaces && c.table.header == nil && strings.Contains(rs.ContentType, "json") {
 		return nil, unusable("invalid_json", lines.line, "the Content-Type says JSON, but the body starts with %s; "+
 			"send an object, an array or JSON Lines, or give separator=space", quote(firstLine(sample)))
 	}
 
-	// Skip the titles and the header.
-	for lines.line < best.table.firstDataLine {
+	// Skip the header, and any captions or comments above it.
+	for lines.line < c.table.firstDataLine {
 		_, size, err := lines.peekLine()
 		if ignoreEOF(err) != nil {
 			return nil, err
@@ -42,10 +51,9 @@ func openCSV(lines *lineReader, rs *readState) (source, error) {
 		lines.consumeLine(size)
 	}
 
-	c := &csvSource{table: best.table, knownUTF8: !rs.schema.allowInvalidUTF8}
 	scratch := rs.newRow()
 	c.scanner = csvScanner{
-		splitter:  splitter{separator: best.separator.text},
+		splitter:  splitter{separator: separator.text},
 		lines:     lines,
 		width:     c.table.width,
 		isGoodRow: func(cells [][]byte) bool { return c.table.isGoodRow(cells, scratch, rs) },

@@ -56,7 +56,7 @@ func detectSeparator(sample []byte, line int, rs *readState) (*candidate, error)
 		}
 		c := newCandidate(s, sample, line, rs)
 
-		// A known header settles the matter, with two exceptions.
+		// A separator that reveals a header with the fields' names is the right one, with two exceptions.
 		if c.table.knownHeader {
 			if c.table.width == 1 { // A header of one name shows no separator.
 				continue
@@ -202,17 +202,14 @@ func (c *candidate) typedEvidence() int {
 // chooseCandidate returns the best of some candidates, which come in the order of separators. If another is as good,
 // it returns that as the rival.
 func chooseCandidate(candidates []*candidate) (best, rival *candidate) {
-	others, last := candidates[:len(candidates)-1], candidates[len(candidates)-1]
-	overrulesLast := func(c *candidate) bool { return c.overrulesSpaces(last) }
-	if last.separator == space && slices.ContainsFunc(others, overrulesLast) {
-		candidates = others
-	}
+	candidates = dropOverruledSpaces(candidates)
 
-	first := candidates[0]
+	first := candidates[0] // If the tab is a candidate, it is this one. Sorting may move it.
 	slices.SortStableFunc(candidates, func(a, b *candidate) int { return compareCandidates(b, a) })
 	best = candidates[0]
 
-	// IDs hardly ever hold tabs, so tabs win if they work at all. Only numbers that they do not explain raise a doubt.
+	// IDs hardly ever hold tabs, so tabs win if they work for most rows. The best of the others is their rival only if
+	// it finds numbers or times where they find none.
 	if first.separator == tab && isMajority(first.tidyRows, first.rows) && isMajority(first.goodRows, first.rows) {
 		if first.typedEvidence() == 0 && best.typedEvidence() > 0 {
 			return first, best
@@ -220,10 +217,25 @@ func chooseCandidate(candidates []*candidate) (best, rival *candidate) {
 		return first, nil
 	}
 
+	// A tie is ambiguous, unless the tab is in it.
 	if len(candidates) > 1 && best.separator != tab && compareCandidates(best, candidates[1]) == 0 {
 		return best, candidates[1]
 	}
 	return best, nil
+}
+
+// dropOverruledSpaces removes the candidate that cuts at spaces, which can only be the last, if another rules it out.
+func dropOverruledSpaces(candidates []*candidate) []*candidate {
+	last := candidates[len(candidates)-1]
+	if last.separator != space {
+		return candidates
+	}
+
+	others := candidates[:len(candidates)-1]
+	if slices.ContainsFunc(others, func(c *candidate) bool { return c.overrulesSpaces(last) }) {
+		return others
+	}
+	return candidates
 }
 
 // overrulesSpaces reports whether c is plausible enough to rule out the candidate that cuts at spaces, which are common

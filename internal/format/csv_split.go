@@ -52,7 +52,8 @@ func (s *splitter) splitIgnoringQuotes(line []byte) (hasQuote bool) {
 	start := 0 // of the current cell
 	i := 0
 
-	// This is an upload's innermost loop, so it takes eight bytes at a time.
+	// This is an upload's innermost loop, so it takes eight bytes at a time. matches has a bit set for each of them
+	// that is the separator.
 	for ; i+8 <= len(line); i += 8 {
 		hasQuote = hasQuote || matchEightBytes(line[i:], '"') != 0
 		matches := matchEightBytes(line[i:], separator)
@@ -64,6 +65,7 @@ func (s *splitter) splitIgnoringQuotes(line []byte) (hasQuote bool) {
 		}
 	}
 
+	// The last few bytes are taken one by one.
 	for ; i < len(line); i++ {
 		switch line[i] {
 		case '"':
@@ -130,8 +132,9 @@ func (s *splitter) unquoteCells() (hasOpenQuote bool) {
 	return hasOpenQuote
 }
 
-// classifyQuotes examines a cell that starts with a quote. The cell is enclosed if in some style, which is returned,
-// that quote closes at its very end. Otherwise it is unclosed if in some style the quote does not close at all.
+// classifyQuotes examines a cell that starts with a quote, in each style of escaping. If in some style that quote
+// closes at the cell's very end, the cell is enclosed, and that style is returned. Otherwise the style means nothing,
+// and unclosed says whether in some style the quote does not close at all.
 func classifyQuotes(text []byte) (style escapeStyle, enclosed, unclosed bool) {
 	for _, style := range escapeStyles {
 		closing := findClosingQuote(text, 1, style)

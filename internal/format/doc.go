@@ -45,6 +45,8 @@
 // Only the kind's own file changes here. To give events a column "type", in events.go:
 //
 //  1. Add a constant eventType, and its entry in eventFields: {name: "type", aliases: …, nameOnly: true}.
+//     The constant must come after eventID and before eventStatus, since the fields from eventStatus on
+//     describe HTTP requests and are cut off the list for an ordinary file.
 //     With nameOnly, a file without a header keeps the meaning that its columns have.
 //  2. Add Type to [Event].
 //  3. Set it in the decoder with one of the getters of row.go: event.Type = r.text(eventType).

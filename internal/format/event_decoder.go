@@ -68,6 +68,7 @@ func (d *EventDecoder) Decode(message []byte, absentTime time.Time) (event *Even
 		return nil, r.rejection
 	}
 
+	// The clock is read only for an event that needs it.
 	if absentTime.IsZero() && !r.has(eventTime) {
 		absentTime = d.kind.now()
 	}

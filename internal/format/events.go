@@ -42,6 +42,9 @@ const (
 	numEventFields
 )
 
+// numOrdinaryEventFields is how many fields come before those of an HTTP request, of which eventStatus is the first.
+const numOrdinaryEventFields = eventStatus
+
 var eventFields = []field{
 	eventUser: {name: "user", required: true, aliases: userAliases},
 	eventItem: {name: "item", required: true, aliases: itemAliases},
@@ -106,24 +109,29 @@ func newEventKind(o Options) (*eventKind, error) {
 	}
 	k.defaultTime = k.now().UTC()
 	k.latestAllowed = k.defaultTime.Add(maxClockSkew)
-	k.schema = schema{fields: eventFields, smallNumbersAreUnix: true, openText: k.openLogOrText}
-	k.decode = k.decodeEvent
 
 	// An ordinary file's "status" column may mean anything, so it must not be taken for an HTTP status.
-	if o.Columns == "" && o.Format == "" {
-		k.fields = eventFields[:eventStatus]
-		return k, nil
+	mayBeLog := o.Columns != "" || o.Format != ""
+	fields := eventFields[:numOrdinaryEventFields]
+	if mayBeLog {
+		fields = eventFields
+	}
+	k.kind = kind[Event]{
+		schema: schema{fields: fields, smallNumbersAreUnix: true, openText: k.openLogOrText},
+		decode: k.decodeEvent,
 	}
 
-	if err := k.configureLog(o); err != nil {
-		return nil, err
+	if mayBeLog {
+		if err := k.configureLog(o); err != nil {
+			return nil, err
+		}
 	}
 	return k, nil
 }
 
 // configureLog prepares for reading an access log, as far as the options say that the file is one.
 func (k *eventKind) configureLog(o Options) error {
-	choices, err := k.parseColumns(o.Columns)
+	choices, err := k.schema.parseColumns(o.Columns)
 	if err != nil {
 		return err
 	}
@@ -138,7 +146,7 @@ func (k *eventKind) configureLog(o Options) error {
 	if o.ItemPattern == "" && len(chosenRequestFields(choices)) == 0 {
 		return nil
 	}
-	k.allowInvalidUTF8 = true
+	k.schema.allowInvalidUTF8 = true
 	k.plays, err = newPlayFilter(o.ItemPattern, choices)
 	return err
 }

@@ -6,8 +6,8 @@ import (
 	"slices"
 )
 
-// maxTitleRows is how many rows may stand above a header.
-const maxTitleRows = 10
+// maxPreambleRows bounds a file's preamble: the rows above its header or its data, such as a caption or a comment.
+const maxPreambleRows = 10
 
 // headerDeclared reports whether the user gave header=true.
 func (rs *readState) headerDeclared() bool { return rs.Header != nil && *rs.Header }
@@ -15,8 +15,8 @@ func (rs *readState) headerDeclared() bool { return rs.Header != nil && *rs.Head
 // headerDenied reports whether the user gave header=false.
 func (rs *readState) headerDenied() bool { return rs.Header != nil && !*rs.Header }
 
-// findKnownHeader returns the index of the row that names the required fields, or -1. The rows above it are titles,
-// so each must have fewer filled cells than it has.
+// findKnownHeader returns the index of the row that names the required fields, or -1. The rows above it are the
+// preamble, so each must have fewer filled cells than it has.
 func (rs *readState) findKnownHeader(sample []sampleRow) int {
 	if rs.headerDenied() {
 		return -1
@@ -24,13 +24,13 @@ func (rs *readState) findKnownHeader(sample []sampleRow) int {
 
 	found := -1
 	mostFilled := 0
-	for i, r := range sample[:min(len(sample), maxTitleRows+1)] {
+	for i, r := range sample[:min(len(sample), maxPreambleRows+1)] {
 		filled := countFilled(r.cells)
 		if filled > mostFilled && rs.isKnownHeader(r.cells) {
 			if filled > 1 {
 				return i
 			}
-			found = i // A lone "Item" may yet turn out to be the title above a wider header.
+			found = i // A lone "Item" may yet turn out to be a caption above a wider header.
 		}
 		mostFilled = max(mostFilled, filled)
 	}
@@ -47,8 +47,8 @@ func countFilled(cells [][]byte) int {
 	return filled
 }
 
-// isKnownHeader reports whether a row has all the names that columns= gives or, if that gives none, a name for each
-// required field.
+// isKnownHeader reports whether a row is a header that says where the fields are. If columns= gives names, the row must
+// have them all. Otherwise it must name each required field, and its names must be unlikely to be data.
 func (rs *readState) isKnownHeader(cells [][]byte) bool {
 	if rs.choosesByName() {
 		for f, choice := range rs.choices {
@@ -65,12 +65,13 @@ func (rs *readState) isKnownHeader(cells [][]byte) bool {
 			return false
 		}
 	}
-	return !rs.schema.namesFieldByChance(cells)
+	return rs.schema.hasConvincingNames(cells)
 }
 
-// namesFieldByChance reports whether the only name of a field among a row's several cells is a weak alias, like the
-// category in "1,Heat,movie".
-func (s *schema) namesFieldByChance(cells [][]byte) bool {
+// hasConvincingNames reports whether a row names fields in a way that data is unlikely to. Two names are enough, and
+// so is one that is no weak alias or is the row's only cell. A row without names fails, as does "1,Heat,movie", where
+// the weak alias "movie" is a category.
+func (s *schema) hasConvincingNames(cells [][]byte) bool {
 	names := 0
 	for _, text := range cells {
 		f := s.fieldByName(string(text))
@@ -79,11 +80,12 @@ func (s *schema) namesFieldByChance(cells [][]byte) bool {
 		}
 
 		names++
-		if names > 1 || len(cells) == 1 || !slices.Contains(s.fields[f].weakAliases, foldName(string(text))) {
-			return false
+		isWeak := slices.Contains(s.fields[f].weakAliases, foldName(string(text)))
+		if names > 1 || len(cells) == 1 || !isWeak {
+			return true
 		}
 	}
-	return true
+	return false
 }
 
 // columnsNaming returns the columns of a header that stand for field f. If a name in columns= is spelled exactly

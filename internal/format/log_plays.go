@@ -50,8 +50,8 @@ func chosenRequestFields(choices []columnChoice) []int {
 	return fields
 }
 
-// apply marks a row as ignored if it is no play, and otherwise leaves the play's item in the item's cell.
-// It reports whether the request was a range request.
+// apply rejects a row that is malformed, marks one as ignored if it is no play, and otherwise leaves the play's item in
+// the item's cell. It reports whether the request was a range request.
 func (p *playFilter) apply(r *row) (partial bool) {
 	for _, f := range p.chosenFields {
 		if !r.has(f) {
@@ -69,7 +69,7 @@ func (p *playFilter) apply(r *row) (partial bool) {
 	method, _, _ := bytes.Cut(r.trimmed(eventMethod), []byte(" ")) // The cell may be a whole request line.
 
 	switch {
-	case r.has(eventStatus) && status[0] != '2' && string(status) != "304":
+	case r.has(eventStatus) && !isSuccess(status):
 		r.ignored = true
 	case r.has(eventMethod) && string(method) != "GET":
 		r.ignored = true
@@ -80,6 +80,7 @@ func (p *playFilter) apply(r *row) (partial bool) {
 		r.ignored = !found
 	}
 
+	// A "-" must not become an event's ID, or all events without one would count as one.
 	if isUnset(r.cells[eventID].text) {
 		r.cells[eventID].present = false
 	}
@@ -139,6 +140,9 @@ func splitRequestLine(line []byte) (method, uri []byte) {
 
 // isUnset reports whether a value is what nginx logs for a variable that has none.
 func isUnset(value []byte) bool { return len(value) == 0 || string(value) == "-" }
+
+// isSuccess reports whether a valid status is 2xx, or 304, which tells the viewer to play a copy from its cache.
+func isSuccess(status []byte) bool { return status[0] == '2' || string(status) == "304" }
 
 func isStatus(text []byte) bool {
 	return len(text) == 3 && isDigit(text[0]) && isDigit(text[1]) && isDigit(text[2])

@@ -28,11 +28,13 @@ type parquetSource struct {
 	cellBuffer []byte // backs the current row's cells
 }
 
+// openParquet finds the stored column of each field, checks it, and returns a source that reads only those columns.
 func openParquet(content *io.SectionReader, rs *readState) (source, error) {
 	file, err := parquet.OpenFile(content, content.Size(), parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true))
 	if err != nil {
 		return nil, err
 	}
+
 	stored := file.Root().Columns()
 	t, err := newParquetTable(stored, rs)
 	if err != nil {
@@ -53,12 +55,12 @@ func openParquet(content *io.SectionReader, rs *readState) (source, error) {
 	rs.closeLater(p)
 	rs.times.nativeDates = true
 
-	for f, i := range t.columns {
-		if i < 0 {
+	for f, storedIndex := range t.columns {
+		if storedIndex < 0 { // The file has no column for this field.
 			continue
 		}
 
-		column, err := newParquetColumn(stored[i], rs.schema.fields[f])
+		column, err := newParquetColumn(stored[storedIndex], rs.schema.fields[f])
 		if err != nil {
 			return nil, err
 		}
@@ -185,7 +187,7 @@ func (p *parquetSource) nextGroup() error {
 	if err := p.checkNoValuesLeft(); err != nil {
 		return err
 	}
-	if err := p.Close(); err != nil {
+	if err := p.Close(); err != nil { // This closes only the readers of the current group's columns.
 		return err
 	}
 

@@ -118,7 +118,8 @@ func timestampFormatter(t *metadata.TimestampType) valueFormatter {
 // maxDecimalDigits is the precision of Arrow's widest decimal. It bounds the arithmetic that a file can ask for.
 const maxDecimalDigits = 76
 
-// decimalFormatter formats decimals that have scale digits after the point. It drops the zeros at the end of those.
+// decimalFormatter formats Parquet's decimals, which are integers to be divided by 10^scale. It drops trailing zeros
+// after the point, so 4500 at a scale of 3 is "4.5". It returns nil for a scale that is out of range.
 func decimalFormatter(scale int) valueFormatter {
 	if scale < 0 || scale > maxDecimalDigits {
 		return nil
@@ -133,6 +134,7 @@ func decimalFormatter(scale int) valueFormatter {
 		case parquet.Int64:
 			unscaled.SetInt64(v.Int64())
 		default:
+			// A value this long would be slow to convert, so its cell is left empty.
 			if len(v.ByteArray()) > maxDecimalDigits {
 				return dst
 			}

@@ -8,7 +8,7 @@ import (
 
 // A kind is one type of record: its fields, and how their cells become a T.
 type kind[T any] struct {
-	schema
+	schema schema
 	// decode fills the whole record, or rejects the row.
 	decode func(*row, *T)
 }
@@ -46,7 +46,7 @@ func (k *kind[T]) read(r io.Reader, o Options, sink Sink[T]) (Layout, error) {
 	if err != nil {
 		return emptyLayout(), err
 	}
-	rs.times.eightDigitsAreUnix = k.smallNumbersAreUnix && !rows.layout().Header
+	rs.times.eightDigitsAreUnix = k.schema.smallNumbersAreUnix && !rows.layout().Header
 
 	err = k.deliver(rows, rs, sink)
 
@@ -69,7 +69,7 @@ func (k *kind[T]) deliver(rows source, rs *readState, sink Sink[T]) error {
 		if err := rows.next(current); err != nil {
 			return ignoreEOF(err)
 		}
-		if k.documents {
+		if k.schema.documents {
 			if err := checkTextSize(current, rs.Limits.TextBytes); err != nil {
 				return err
 			}

@@ -21,7 +21,7 @@ type table struct {
 	header [][]byte // nil if there is none
 	// knownHeader says that the header names the required fields. Another header is merely skipped.
 	knownHeader bool
-	// firstDataLine is the line after the header or the titles, or 0 if there is neither.
+	// firstDataLine is the line after the header or the preamble, or 0 if there is neither.
 	firstDataLine int
 	width         int
 
@@ -44,7 +44,7 @@ func newTable(sample []sampleRow, rs *readState) (table, error) {
 	if headerIndex >= 0 {
 		err = t.placeUnderKnownHeader(sample[headerIndex], sample[headerIndex+1:], rs)
 	} else {
-		err = t.placeWithoutKnownHeader(t.skipTitles(sample), rs)
+		err = t.placeWithoutKnownHeader(t.skipPreamble(sample), rs)
 	}
 	if err != nil {
 		return t, err
@@ -55,7 +55,7 @@ func newTable(sample []sampleRow, rs *readState) (table, error) {
 }
 
 // commonWidth returns the number of cells that most rows have; of equally common widths, the one that comes first.
-// Rows of one cell, which may be titles, count only if there are no wider ones.
+// Rows of one cell, which may be a preamble, count only if there are no wider ones.
 func commonWidth(sample []sampleRow) int {
 	counts := map[int]int{}
 	for _, r := range sample {
@@ -98,10 +98,12 @@ func (t *table) placeUnderKnownHeader(header sampleRow, rows []sampleRow, rs *re
 	return t.placeByName(header, rs)
 }
 
+// placeWithoutKnownHeader finds each field's column in a file where no row names the fields that are needed. It takes
+// the positions that columns= gives, or else the order of the kind's fields.
 func (t *table) placeWithoutKnownHeader(sample []sampleRow, rs *readState) error {
 	first := sample[0]
 
-	// No row has all the names that columns= gives. placeByName says which of them the first row lacks.
+	// If columns= gives names, no row has them all. placeByName is called for its error, which says what is missing.
 	if rs.choosesByName() {
 		if rs.headerDenied() {
 			return badOption("invalid_columns",
@@ -119,7 +121,8 @@ func (t *table) placeWithoutKnownHeader(sample []sampleRow, rs *readState) error
 	if err := t.placeByPosition(first, rs); err != nil {
 		return err
 	}
-	if rs.choices != nil {
+
+	if rs.choices != nil { // The user gave the positions, so they are not doubted.
 		return nil
 	}
 
@@ -229,15 +232,15 @@ func (t *table) contradictsHeader(s *schema) bool {
 	return false
 }
 
-// skipTitles drops the titles above a table without a known header. A title has only its first cell filled, and is
-// a comment, Excel's sep= line, or several words with a blank row below them.
-func (t *table) skipTitles(sample []sampleRow) []sampleRow {
-	if t.width < 2 { // A title could not be told from data.
+// skipPreamble drops the rows that stand above a table without a known header. Such a row has only its first cell
+// filled, and is a comment, Excel's sep= line, or a caption: several words with a blank row below them.
+func (t *table) skipPreamble(sample []sampleRow) []sampleRow {
+	if t.width < 2 { // A preamble could not be told from data.
 		return sample
 	}
 
-	titles := 0
-	for i, r := range sample[:min(len(sample)-1, maxTitleRows)] {
+	preambleRows := 0
+	for i, r := range sample[:min(len(sample)-1, maxPreambleRows)] {
 		if len(r.cells) == 0 || !allEmpty(r.cells[1:]) {
 			break
 		}
@@ -246,11 +249,11 @@ func (t *table) skipTitles(sample []sampleRow) []sampleRow {
 		isMarked := bytes.HasPrefix(text, []byte("# ")) || bytes.HasPrefix(text, []byte("sep="))
 		blankRowFollows := sample[i+1].line > r.nextLine
 		if isMarked || (blankRowFollows && bytes.ContainsRune(text, ' ')) {
-			titles = i + 1
+			preambleRows = i + 1
 			t.firstDataLine = r.nextLine
 		}
 	}
-	return sample[titles:]
+	return sample[preambleRows:]
 }
 
 // allowTrailingSeparators adopts the width of most rows, if they and the header differ only by empty cells at the end.
@@ -341,7 +344,8 @@ func (t *table) fillRow(r *row, cells [][]byte) {
 			continue
 		}
 
-		// Hive and MySQL write \N for null. As the user or item of a rating or an event, it stays an ID.
+		// Hive and MySQL write \N for null, so it is read as an empty cell in a typed field, and throughout a kind
+		// with free text. Elsewhere, as in the user or item of a rating or an event, it stays an ID.
 		text := cells[column]
 		if string(text) == `\N` && (r.freeText || r.fields[f].typed) {
 			text = nil

@@ -94,6 +94,7 @@ type documentSource struct {
 	done     bool
 }
 
+// next yields the whole file as one row, and then io.EOF. An empty file has no row.
 func (d *documentSource) next(r *row) error {
 	if d.done {
 		return io.EOF

@@ -5,7 +5,7 @@ type basket struct {
 	user, window id
 	prev, next   id       // the neighbors in the user's list of baskets
 	newest       position // the start of the basket's list of entries
-	// size counts the entries. Cleanup does not lower it, so a basket that was oversized stays so to the end.
+	// size counts the entries. Tidying does not lower it, so a basket that was oversized stays so to the end.
 	size int32
 }
 
@@ -45,7 +45,7 @@ func (c *Counter) openBasket(userID, windowID id) id {
 	return basketID
 }
 
-// removeBasket unlinks and frees a basket that cleanup has emptied.
+// removeBasket unlinks and frees a basket that tidying has emptied.
 func (c *Counter) removeBasket(basketID id) {
 	b := c.baskets.at(basketID)
 	if b.next != 0 {

@@ -9,7 +9,7 @@ type Counter struct {
 	newest  int64 // the second of the newest event
 	start   int64 // the first second of the horizon
 
-	// The records. Those of an expired window stay until it has been cleaned up.
+	// The records. Those of an expired window stay until it has been tidied away.
 	items   directory[itemState]
 	users   directory[userState]
 	baskets slab[basket]
@@ -25,12 +25,12 @@ type Counter struct {
 	// playWindow holds the id of the latest window with an event of each play. Only RepeatSeconds needs it.
 	playWindow shardedTable[playKey]
 	// together holds how many baskets have both of two items, keyed with the lower id first. It includes the expired
-	// baskets that have not been cleaned up.
+	// baskets that have not been tidied away.
 	together shardedTable[idPair]
 
-	horizon     windowHeap // the numbers of the windows in the horizon
-	expired     []id       // a stack of the expired windows that await cleanup
-	cleanupDebt int        // the steps of cleanup that Add owes, and will do once they make a batch
+	horizon  windowHeap // the numbers of the windows in the horizon
+	expired  []id       // a stack of the expired windows that await tidying
+	tidyDebt int        // the steps of tidying that Add owes, and will do once they make a batch
 
 	queuedPairs []idPair // the pairs whose counts applyQueuedPairs will change
 	unusedItems []id     // the items to remove once the queued pairs no longer name them
@@ -103,7 +103,7 @@ func (c *Counter) Add(user, item []byte, second int64) bool {
 		c.countPlay(e)
 	}
 
-	c.cleanUpInProportion(newPairs)
+	c.tidyInProportion(newPairs)
 
 	return true
 }

@@ -24,7 +24,8 @@
 //
 //  1. At once, the window leaves the cheap totals, such as each item's plays. Each of its items notes which expired
 //     baskets it is in.
-//  2. Later, its pairs are subtracted and its memory is freed, a little with each Add and more with each Tidy.
+//  2. Later, it is tidied away: its pairs are subtracted and its memory is freed, a little with each Add and more
+//     with each Tidy.
 //
 // Between the two, the stored pair counts are too high. A read therefore copies an item's counts and takes the
 // item's expired baskets off the copy (appendPartners), so that answers are exact at every moment.

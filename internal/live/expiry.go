@@ -2,16 +2,17 @@ package live
 
 import "container/heap"
 
-// Cleanup is measured in steps. One step is about one update of a hash table.
+// Tidying is the second phase of expiry, which subtracts the pairs of expired windows and frees their records. It is
+// measured in steps. One step is about one update of a hash table.
 const (
-	// cleanupBatch is enough steps for their cache misses to overlap, and takes only microseconds.
-	cleanupBatch = 256
+	// tidyBatch is enough steps for their cache misses to overlap, and takes only microseconds.
+	tidyBatch = 256
 	// batchesPerTidy makes a call of Tidy take about a millisecond.
 	batchesPerTidy = 32
 )
 
 // expireBefore is the first phase of expiry, for every window before the given one. It corrects the totals, and
-// leaves the pairs, which cost far more, to cleanUp.
+// leaves the pairs, which cost far more, to tidySteps.
 func (c *Counter) expireBefore(first windowNumber) {
 	for len(c.horizon) > 0 && c.horizon[0] < first {
 		oldest := c.horizon[0]
@@ -50,32 +51,31 @@ func (c *Counter) expireEntry(e *entry) {
 	item.firstExpired = e.basket
 }
 
-// Tidy does about a millisecond of the cleanup that expired windows await, and reports whether more remains.
+// Tidy does about a millisecond of the tidying that expired windows await, and reports whether more remains.
 // It changes no answer, but frees memory and makes reads quicker.
 func (c *Counter) Tidy() (more bool) {
 	for range batchesPerTidy {
-		c.cleanUp(cleanupBatch)
+		c.tidySteps(tidyBatch)
 	}
 
 	return len(c.expired) > 0
 }
 
-// cleanUpInProportion makes an event pay for twice the cleanup that it will one day need: a step for its entry, one
+// tidyInProportion makes an event pay for twice the tidying that it will one day need: a step for its entry, one
 // for its play, and one for each pair that it made. So the backlog stays bounded even if nobody calls Tidy.
-func (c *Counter) cleanUpInProportion(newPairs int) {
-	c.cleanupDebt += 2 * (2 + newPairs)
-	if c.cleanupDebt >= cleanupBatch {
-		c.cleanUp(c.cleanupDebt)
-		c.cleanupDebt = 0
+func (c *Counter) tidyInProportion(newPairs int) {
+	c.tidyDebt += 2 * (2 + newPairs)
+	if c.tidyDebt >= tidyBatch {
+		c.tidySteps(c.tidyDebt)
+		c.tidyDebt = 0
 	}
 }
 
-// cleanUp does about the given number of steps of the second phase of expiry: it subtracts the pairs of expired
-// windows, and frees their records.
+// tidySteps does about the given number of steps of tidying. Both Tidy and Add do theirs through it.
 //
 // It works in the exact reverse of the first phase: the window that expired last, from its last entry. The entry that
 // it removes is then always at the front of both its basket's list and its item's, so neither has to be searched.
-func (c *Counter) cleanUp(steps int) {
+func (c *Counter) tidySteps(steps int) {
 	for ; steps > 0 && len(c.expired) > 0; steps-- {
 		windowID := c.expired[len(c.expired)-1]
 		w := c.windows.at(windowID)

@@ -71,7 +71,7 @@ func (c *Counter) appendPartners(dst []partner, itemID id) []partner {
 	end := len(dst)
 	dst = append(dst, item.partners.slots...)
 	copied := dst[end:]
-	c.subtractExpired(copied, itemID)
+	c.correctCopy(copied, itemID)
 
 	// Compact the copy in place. Writing every slot, kept or not, avoids a branch that is hard to predict.
 	for _, p := range copied {
@@ -84,15 +84,18 @@ func (c *Counter) appendPartners(dst []partner, itemID id) []partner {
 	return dst[:end]
 }
 
-// subtractExpired takes an item's expired baskets off a copy of the slots of its partners table.
-func (c *Counter) subtractExpired(copied []partner, itemID id) {
+// correctCopy makes a reader's copy of the slots of an item's partners table exact, by taking off the expired baskets
+// that have not been tidied away. It changes nothing in the Counter.
+func (c *Counter) correctCopy(copied []partner, itemID id) {
 	item := c.item(itemID)
-	for basketID := item.firstExpired; basketID != 0; {
-		b := c.baskets.at(basketID)
+
+	nextExpired := item.firstExpired
+	for nextExpired != 0 {
+		b := c.baskets.at(nextExpired)
 		for e := range c.windows.at(b.window).entriesFrom(b.newest) {
 			// The item's own entry in this basket links to its next expired basket.
 			if e.item == itemID {
-				basketID = e.nextExpired
+				nextExpired = e.nextExpired
 				continue
 			}
 

@@ -116,7 +116,7 @@ func (s *Snapshot) Rows() iter.Seq[Row] {
 	return func(yield func(Row) bool) {
 		s.sorted.Do(s.sort)
 
-		var row Row
+		var row Row // Each row reuses the slices of the one before.
 		for _, item := range s.items {
 			row = Row{
 				Item:     item.name,

@@ -41,7 +41,7 @@ func (c *Counter) UpNext(user string, hops int, q Query) []Next {
 func (c *Counter) Played(user string) []string {
 	g := c.playedBy(user)
 
-	played := make([]string, g.played)
+	played := make([]string, g.playedCount)
 	for node := range played {
 		played[node] = g.name(node)
 	}
@@ -52,12 +52,12 @@ func (c *Counter) Played(user string) []string {
 // graph holds the items that one user's walks can reach, and the steps between them. Its nodes are numbered from 0 in
 // breadth-first order: the played items, then those one step away, and so on.
 type graph struct {
-	counter *Counter
-	items   []id      // each node's item
-	nodes   table[id] // each item's node, plus one, since a table cannot hold zero
-	played  int       // the nodes below this are the user's own items
-	within  []int     // the nodes below within[d] are at most d steps from those
-	edges   edges
+	counter     *Counter
+	items       []id      // each node's item
+	nodes       table[id] // each item's node, plus one, since a table cannot hold zero
+	playedCount int       // the nodes below this are the user's own items
+	levelEnds   []int     // the nodes below levelEnds[d] are at most d steps from the played items
+	edges       edges
 }
 
 // playedBy returns a graph of just the items that a user played in the horizon.
@@ -80,7 +80,7 @@ func (c *Counter) playedBy(user string) *graph {
 			g.addNode(e.item)
 		}
 	}
-	g.played = len(g.items)
+	g.playedCount = len(g.items)
 
 	return g
 }
@@ -101,11 +101,11 @@ func (g *graph) addNode(itemID id) int {
 
 func (g *graph) name(node int) string { return g.counter.items.at(g.items[node]).name }
 
-func (g *graph) isPlayed(node int) bool { return node < g.played }
+func (g *graph) isPlayed(node int) bool { return node < g.playedCount }
 
 // starts returns the played items' nodes, each with a weight of 1.
 func (g *graph) starts() []weighted {
-	starts := make([]weighted, g.played)
+	starts := make([]weighted, g.playedCount)
 	for node := range starts {
 		starts[node] = weighted{node, 1}
 	}
@@ -122,15 +122,17 @@ func (g *graph) explore(hops int) {
 	)
 	g.edges.offsets = []int{0}
 
+	// A level is the nodes at one distance from the played items. Adding the steps out of it appends the next level.
 	levelStart := 0
 	for range hops {
 		levelEnd := len(g.items)
-		g.within = append(g.within, levelEnd)
+		g.levelEnds = append(g.levelEnds, levelEnd)
 
 		for node := levelStart; node < levelEnd; node++ {
 			itemID := g.items[node]
 			partners = g.counter.appendPartners(partners[:0], itemID)
-			g.addSteps(g.counter.mostRelated(itemID, partners, &top))
+			choices := g.counter.mostRelated(itemID, partners, &top)
+			g.addSteps(choices)
 		}
 		levelStart = levelEnd
 	}
@@ -178,7 +180,7 @@ func (g *graph) explain(results []rank.Entry[string], unexplained, hops int) []N
 		}
 
 		reasons.reset(Query{Limit: maxReasons})
-		for _, origin := range backward.walk([]weighted{{int(result.Ref), 1}}, hops, g.within) {
+		for _, origin := range backward.walk([]weighted{{int(result.Ref), 1}}, hops, g.levelEnds) {
 			if g.isPlayed(origin.node) {
 				reasons.offer(g.name(origin.node), origin.weight, 0)
 			}

@@ -70,15 +70,16 @@ func newWalker(e edges, nodes int) *walker {
 // walk returns, for each node, the weight of the walks of 1 to hops steps that end there. The slice is valid until
 // the next call.
 //
-// A walk backward to the played items passes graph.within, which prunes the nodes that are too far from those to
-// reach one in the steps that are left. Each node's steps must then be in ascending order. Nil prunes nothing.
-func (w *walker) walk(starts []weighted, hops int, within []int) []weighted {
+// nodeLimits, unless nil, prunes the walks: one that has d steps left may stand only on a node below nodeLimits[d].
+// Each node's steps must then be in ascending order. [graph.explain] uses this to drop the walks that are too far from
+// the played items to reach one in time.
+func (w *walker) walk(starts []weighted, hops int, nodeLimits []int) []weighted {
 	w.frontier = append(w.frontier[:0], starts...)
 
 	for stepsLeft := hops - 1; stepsLeft >= 0; stepsLeft-- {
 		nodeLimit := math.MaxInt
-		if within != nil {
-			nodeLimit = within[stepsLeft]
+		if nodeLimits != nil {
+			nodeLimit = nodeLimits[stepsLeft]
 		}
 		w.step(nodeLimit)
 

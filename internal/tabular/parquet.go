@@ -92,12 +92,34 @@ func (w *parquetWriter) Bool(b bool)      { w.addCell(parquet.BooleanValue(b), f
 func (w *parquetWriter) Time(t time.Time) { w.addCell(parquet.Int64Value(t.UnixMicro()), t.IsZero()) }
 func (w *parquetWriter) Null()            { w.addCell(parquet.NullValue(), true) }
 
+// Parquet stores each value with two levels, from which a reader rebuilds the rows.
+type (
+	// A repetitionLevel says whether a value starts a row's cell or continues the list in it.
+	repetitionLevel int
+	// A definitionLevel says whether a value is there, in a column where it may be missing.
+	definitionLevel int
+)
+
+const (
+	startsCell    repetitionLevel = 0
+	continuesList repetitionLevel = 1
+)
+
+const (
+	required definitionLevel = 0 // any value of a column in which none may be missing
+	missing  definitionLevel = 0 // a null in an optional column, or the placeholder of an empty list
+	present  definitionLevel = 1 // a value in an optional column or in a list
+)
+
 func (w *parquetWriter) List(list []string) {
 	if len(list) == 0 {
-		w.addValue(parquet.NullValue(), 0, 0)
+		w.addValue(parquet.NullValue(), startsCell, missing)
 	}
-	for i, text := range list {
-		w.addValue(w.textValue(text), min(i, 1), 1)
+
+	repetition := startsCell
+	for _, text := range list {
+		w.addValue(w.textValue(text), repetition, present)
+		repetition = continuesList
 	}
 	w.column++
 }
@@ -106,19 +128,18 @@ func (w *parquetWriter) List(list []string) {
 func (w *parquetWriter) addCell(v parquet.Value, empty bool) {
 	switch {
 	case !w.columns[w.column].Optional:
-		w.addValue(v, 0, 0)
+		w.addValue(v, startsCell, required)
 	case empty:
-		w.addValue(parquet.NullValue(), 0, 0)
+		w.addValue(parquet.NullValue(), startsCell, missing)
 	default:
-		w.addValue(v, 0, 1)
+		w.addValue(v, startsCell, present)
 	}
 	w.column++
 }
 
-// addValue adds a value to the current column, with Parquet's two levels. The repetition level is 1 for the members of
-// a list after the first. The definition level is 1 for a value that is present in an optional column or in a list.
-func (w *parquetWriter) addValue(v parquet.Value, repetition, definition int) {
-	w.batch[w.column] = append(w.batch[w.column], v.Level(repetition, definition, w.column))
+// addValue adds a value to the current column.
+func (w *parquetWriter) addValue(v parquet.Value, repetition repetitionLevel, definition definitionLevel) {
+	w.batch[w.column] = append(w.batch[w.column], v.Level(int(repetition), int(definition), w.column))
 	w.bytesInBatch += bytesPerValue
 }
 

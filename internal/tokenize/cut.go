@@ -59,7 +59,8 @@ func endsMidSentence(text []byte) bool {
 	return isLetter(last)
 }
 
-// hasTwoFieldsEachSide reports whether both halves of a line are long enough for the hadoop tokenizer not to skip them.
+// hasTwoFieldsEachSide reports whether a line that is cut between before and after keeps two space-separated fields in
+// each half. The hadoop tokenizer skips a line with fewer, so any other cut would lose words.
 func hasTwoFieldsEachSide(before, after []byte) bool {
 	const maxBytes = 128 // of each half that are looked at
 

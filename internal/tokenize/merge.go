@@ -60,8 +60,13 @@ func renumber(out, tokens, numbers []int32) {
 	}
 }
 
-// numberWords fills in Words and Counts. It returns, by worker and then by spelling, the token that a spelling becomes:
-// its word's number, or a gap for a stop word.
+// numberWords fills in Words and Counts.
+//
+// A spelling is a token just as it stands in the text, under the number that one worker gave it. A word is a spelling
+// once normalized, under its number in the corpus. With Lowercase, "The" and "the" are two spellings of one word.
+//
+// The result says, by worker and then by spelling, which token a spelling becomes: its word's number, or a gap if the
+// word is a stop word or too long.
 func (c *Corpus) numberWords(o Options, scanners []*scanner) [][]int32 {
 	stopWords := make(map[string]bool, len(o.StopWords))
 	for _, word := range o.StopWords {
@@ -75,7 +80,7 @@ func (c *Corpus) numberWords(o Options, scanners []*scanner) [][]int32 {
 
 	// Sorting brings together the spellings of one word, from all workers.
 	previous := ""
-	for _, entry := range sortedEntries(scanners, 0, stopWords) {
+	for _, entry := range sortedEntries(scanners, stopWords) {
 		if entry.word != previous {
 			c.Words.Append(entry.word)
 			c.Counts = append(c.Counts, 0)
@@ -104,20 +109,26 @@ func compareEntries(a, b wordEntry) int {
 	return strings.Compare(a.word, b.word)
 }
 
-// sortedEntries returns the entries of some consecutive workers in the order of their words, by a parallel merge sort.
-func sortedEntries(scanners []*scanner, firstWorker int, stopWords map[string]bool) []wordEntry {
-	if len(scanners) == 1 {
-		return scanners[0].sortedEntries(firstWorker, stopWords)
+// sortedEntries returns the entries of all workers in the order of their words, by a parallel merge sort.
+func sortedEntries(scanners []*scanner, stopWords map[string]bool) []wordEntry {
+	// sortWorkers sorts the entries of the workers from first up to, but not including, end.
+	var sortWorkers func(first, end int) []wordEntry
+	sortWorkers = func(first, end int) []wordEntry {
+		if end-first == 1 {
+			return scanners[first].sortedEntries(first, stopWords)
+		}
+
+		middle := (first + end) / 2
+		var left []wordEntry
+		var group sync.WaitGroup
+		group.Go(func() { left = sortWorkers(first, middle) })
+		right := sortWorkers(middle, end)
+		group.Wait()
+
+		return mergeSorted(left, right)
 	}
 
-	half := len(scanners) / 2
-	var left []wordEntry
-	var group sync.WaitGroup
-	group.Go(func() { left = sortedEntries(scanners[:half], firstWorker, stopWords) })
-	right := sortedEntries(scanners[half:], firstWorker+half, stopWords)
-	group.Wait()
-
-	return mergeSorted(left, right)
+	return sortWorkers(0, len(scanners))
 }
 
 func mergeSorted(left, right []wordEntry) []wordEntry {

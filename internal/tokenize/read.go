@@ -23,6 +23,8 @@ type limits struct {
 	tokens     int64
 }
 
+// read is [Read] with given limits. The calling goroutine copies the texts into batches, workers scan those, and merge
+// joins their tokens.
 func read(ctx context.Context, o Options, l limits, each func(add func(text []byte) error) error) (*Corpus, error) {
 	if err := o.check(); err != nil {
 		return nil, err
@@ -30,6 +32,7 @@ func read(ctx context.Context, o Options, l limits, each func(add func(text []by
 
 	group, groupCtx := errgroup.WithContext(ctx)
 	batches := newBatcher(o, l)
+
 	scanners := make([]*scanner, l.workers)
 	var totalTokens atomic.Int64
 	for i := range scanners {
@@ -89,7 +92,7 @@ func newBatcher(o Options, l limits) *batcher {
 		options:     o,
 		batchBytes:  l.batchBytes,
 		queue:       make(chan *batch, queueSize),
-		freeBuffers: make(chan []byte, queueSize+l.workers),
+		freeBuffers: make(chan []byte, queueSize+l.workers), // one for each batch that is queued or being scanned
 		current:     new(batch),
 	}
 }
@@ -133,6 +136,7 @@ func (b *batcher) send(ctx context.Context) error {
 	}
 	b.sent = append(b.sent, b.current)
 
+	// The next batch reuses the buffer of a scanned one, if one is free.
 	b.current = new(batch)
 	select {
 	case b.current.text = <-b.freeBuffers:

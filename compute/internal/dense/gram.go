@@ -120,15 +120,21 @@ func (g *gram) filter(basis tall, first int, cutoff float64) error {
 		degree = chebyshevDegree(a + b)
 	}
 
-	// The recurrence is T₁ = X·T₀, and then Tₙ₊₁ = 2X·Tₙ − Tₙ₋₁. Each new term overwrites the one before last.
-	current := g.load(basis, first)
-	previous := g.spare
-	for step := range degree {
-		later := float64(min(step, 1)) // 0 in the first step, and then 1
-		if err := g.apply(previous, current, a*(1+later), b*(1+later), -later); err != nil {
+	// The first term, T₀, is the panel itself. The second is T₁ = X·T₀.
+	previous := g.load(basis, first)
+	current := g.spare
+	if err := g.apply(current, previous, a, b, 0); err != nil {
+		return err
+	}
+
+	// Each later term is Tₙ₊₁ = 2X·Tₙ − Tₙ₋₁. It is computed in place over Tₙ₋₁, which is not needed again.
+	for n := 1; n < degree; n++ {
+		next := previous
+		if err := g.apply(next, current, 2*a, 2*b, -1); err != nil {
 			return err
 		}
-		previous, current = current, previous
+		previous = current
+		current = next
 	}
 
 	for row := range int32(basis.rows) {

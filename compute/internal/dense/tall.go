@@ -19,6 +19,7 @@ func (t tall) row(i int32) []float64 { return t.cells[int(i)*t.width:][:t.width]
 // orthonormalize makes the columns of t orthonormal, and zero where they depend on earlier ones. It is Cholesky QR: if
 // tᵀt = UᵀU, then t·U⁻¹ is orthonormal.
 func (t tall) orthonormalize(parallel Parallel) error {
+	// u first holds tᵀt, which is then factored in place into U.
 	var u square
 	u.reset(t.width, t.width)
 	if err := addInnerProducts(parallel, &u, 0, t, t); err != nil {

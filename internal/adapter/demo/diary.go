@@ -46,6 +46,8 @@ var (
 // diaryText returns a text in which some pairs of words recur, one sentence a line.
 func diaryText() []byte {
 	r := newRand(diarySeed)
+
+	// A placeholder is a name in braces. It is replaced by one of the phrases of that name.
 	drawPhrase := func(match string) string {
 		name := strings.Trim(match, "{}")
 		return pickSkewed(r, strings.Split(phrases[name], "|"))

@@ -99,8 +99,8 @@ func newCatalog() catalog {
 // taste is what a user likes. It gives the data a pattern for a recommender to find.
 type taste struct {
 	genre genre
-	// followed are two series of that genre, and one of any.
-	followed []series
+	// favoriteSeries are two film series of that genre, and one of any.
+	favoriteSeries []series
 }
 
 // tasteOf always gives a user the same taste, so that the user's ratings and plays agree.
@@ -113,22 +113,24 @@ func (c catalog) tasteOf(user int) taste {
 	otherGenre := pickSkewed(r, c)
 	third := pickSkewed(r, otherGenre)
 
-	return taste{genre: favorite, followed: []series{first, second, third}}
+	return taste{genre: favorite, favoriteSeries: []series{first, second, third}}
 }
 
-// pickFilm draws a film for a user who is in the mood for one series, and says how many stars it gets at most.
-func (c catalog) pickFilm(r *rand.Rand, t taste, current series) (picked film, maxStars int) {
+// pickFilm draws a film for a user: most often from the chosen series, or else from the user's genre, or else a hit of
+// any genre. It also says how many stars the film gets at most.
+func (c catalog) pickFilm(r *rand.Rand, t taste, chosenSeries series) (picked film, maxStars int) {
 	chance := r.Float64()
 	switch {
 	case chance < 0.62:
-		return pickUniform(r, current), 5
+		return pickUniform(r, chosenSeries), 5
 	case chance < 0.86:
-		sameGenre := pickSkewed(r, t.genre)
-		return pickSkewed(r, sameGenre), 4
+		seriesOfSameGenre := pickSkewed(r, t.genre)
+		return pickSkewed(r, seriesOfSameGenre), 4
 	default:
 		// Everybody watches the top film of some genre. Such hits mislead plain counts, so tuning has something to gain.
 		anyGenre := pickSkewed(r, c)
-		return anyGenre[0][0], 4
+		topSeries := anyGenre[0]
+		return topSeries[0], 4
 	}
 }
 
@@ -145,6 +147,8 @@ func (c catalog) itemsCSV() []byte {
 	return encodeCSV(rows)
 }
 
+// ratingsCSV returns 10 to 25 ratings by each user. For each rating, the user sets out from one of their favorite film
+// series, and gives the film that pickFilm draws its maximum of stars, or up to two fewer.
 func (c catalog) ratingsCSV() []byte {
 	r := newRand(ratingsSeed)
 
@@ -154,8 +158,8 @@ func (c catalog) ratingsCSV() []byte {
 
 		ratingCount := 10 + skewedIntN(r, 16)
 		for range ratingCount {
-			current := pickSkewed(r, t.followed)
-			f, maxStars := c.pickFilm(r, t, current)
+			chosenSeries := pickSkewed(r, t.favoriteSeries)
+			f, maxStars := c.pickFilm(r, t, chosenSeries)
 			stars := maxStars - skewedIntN(r, 3)
 			rows = append(rows, []string{userID(user), f.id, strconv.Itoa(stars)})
 		}
@@ -175,11 +179,11 @@ func (c catalog) playsCSV(now time.Time) []byte {
 
 		// A visit is made up from its last play backwards, so that no play lies in the future.
 		playedAt := now.Add(-time.Duration(r.IntN(6*3600)) * time.Second)
-		current := pickSkewed(r, t.followed)
+		chosenSeries := pickSkewed(r, t.favoriteSeries)
 
 		playCount := 3 + r.IntN(4)
 		for range playCount {
-			f, _ := c.pickFilm(r, t, current)
+			f, _ := c.pickFilm(r, t, chosenSeries)
 			rows = append(rows, []string{userID(user), f.id, playedAt.UTC().Format(time.RFC3339)})
 			playedAt = playedAt.Add(-time.Duration(20+r.IntN(60)) * time.Second)
 		}

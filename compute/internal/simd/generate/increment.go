@@ -15,7 +15,8 @@ type incrementer struct {
 	trackedCount    reg.Register
 }
 
-// increment uses no vectors. It gains by prefetching and by the carry flag, which Go cannot ask for.
+// increment emits the kernel that counts the columns of some rows. It uses no vectors: it beats the Go version by
+// prefetching and by using the carry flag, which Go cannot ask for.
 func increment() {
 	begin("incrementAMD64",
 		"func(counts *uint8, tracked *int32, starts []int, columns []uint16, rows []int32, trackAt uint8) int",

@@ -113,7 +113,8 @@ type tileSummer struct {
 	pending     []reg.Register // a stack of tiles and carries that wait for their partners
 }
 
-// sumTileBytes adds to the counts one vector of each row's tile, from firstByte on. spill is room for a vector.
+// sumTileBytes emits the code that adds to the counts one vector's worth of each row's tile, from firstByte on. spill
+// is room on the stack for a vector.
 func sumTileBytes(set instructionSet, spill operand.Mem, firstByte int) {
 	s := tileSummer{instructionSet: set, firstByte: firstByte, tiles: pointer("tiles"), rows: base("rows")}
 	rowCount := length("rows")
@@ -121,9 +122,11 @@ func sumTileBytes(set instructionSet, spill operand.Mem, firstByte int) {
 	asm.ANDQ(operand.I8(-8), grouped) // rounds down to whole groups of eight
 	s.zeroVectors()
 
-	// Each group of eight rows carries out one vector of eights.
+	// Each group of eight rows is added to the planes. The carries out of the last plane are worth 8 each, and are
+	// spread into the byte counters.
 	loop(fmt.Sprint("group", firstByte), nil, grouped, operand.U8(8), func(k reg.Register) {
-		s.spread(s.sums, s.addRows(k, 0, len(s.planes)), len(s.planes))
+		eights := s.addRows(k, 0, len(s.planes))
+		s.spread(s.sums, eights, len(s.planes))
 	})
 
 	// What is left in the planes, and the rows after the last group, are spread directly.
@@ -131,7 +134,8 @@ func sumTileBytes(set instructionSet, spill operand.Mem, firstByte int) {
 		s.spread(s.sums, plane, power)
 	}
 	loop(fmt.Sprint("rest", firstByte), grouped, rowCount, operand.U8(1), func(k reg.Register) {
-		s.spread(s.sums, s.load(k, 0), 0)
+		ones := s.load(k, 0)
+		s.spread(s.sums, ones, 0)
 	})
 
 	s.addToCounts(spill)
