@@ -62,6 +62,18 @@ type Source[Item comparable] struct {
 	Fallback bool
 }
 
+// Without returns the source with a further filter of its own, such as for the items that a user has seen.
+func (s Source[Item]) Without(leaveOut func(Item) bool) Source[Item] {
+	best := s.Best
+	s.Best = func(q Query[Item]) []Candidate[Item] {
+		skip := func(item Item) bool { return leaveOut(item) || q.Skip(item) }
+
+		return best(Query[Item]{Limit: q.Limit, Skip: skip})
+	}
+
+	return s
+}
+
 // Row is a row of a list.
 type Row[Item comparable] struct {
 	Item   Item

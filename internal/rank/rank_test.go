@@ -117,3 +117,20 @@ func TestFirstStopsReadingAtTheLimit(t *testing.T) {
 	assert.Equal(t, []rank.Candidate[int]{{Item: 1}, {Item: 3}}, first)
 	assert.Equal(t, 3, read)
 }
+
+func TestASourcesOwnFilterAddsToTheListsAndSparesOtherSources(t *testing.T) {
+	t.Parallel()
+
+	unseen := fixed("first", "tea", "jam", "milk").Without(func(item string) bool { return item == "tea" })
+
+	rows := rank.Pipeline[string]{
+		Sources: []rank.Source[string]{unseen, fixed("second", "tea")},
+		Drop:    func(item string) bool { return item == "jam" },
+		Limit:   3,
+	}.Run()
+
+	assert.Equal(t, []rank.Row[string]{
+		{Item: "milk", Score: 1, Source: "first"},
+		{Item: "tea", Score: 1, Source: "second"},
+	}, rows)
+}

@@ -112,15 +112,9 @@ func (l *List) Drops(id string) bool {
 	return len(l.categories) > 0 && !InAnyCategory(item, l.categories)
 }
 
-// Rank fills the list from each source in turn, and returns the page. Unless it is nil, leaveOut names further items
-// that no source may list, such as those that the user has seen.
-func (l *List) Rank(sources []Source, leaveOut func(id string) bool) []Row {
-	drop := l.Drops
-	if leaveOut != nil {
-		drop = func(id string) bool { return leaveOut(id) || l.Drops(id) }
-	}
-
-	pipeline := rank.Pipeline[string]{Sources: sources, Drop: drop, Offset: l.page.Offset, Limit: l.page.Limit}
+// Rank fills the list from each source in turn, and returns the page.
+func (l *List) Rank(sources ...Source) []Row {
+	pipeline := rank.Pipeline[string]{Sources: sources, Drop: l.Drops, Offset: l.page.Offset, Limit: l.page.Limit}
 
 	return pipeline.Run()
 }
@@ -135,7 +129,7 @@ func RankRecords[Record any](l *List, best func(SourceQuery) []Record, asCandida
 		return sliceutil.Map(records, asCandidate)
 	}}
 
-	rows := l.Rank([]Source{source}, nil)
+	rows := l.Rank(source)
 
 	return sliceutil.Map(rows, func(row Row) Record { return records[row.Index] })
 }

@@ -53,20 +53,18 @@ func TestEverySourceIsFilteredBeforeThePageIsCut(t *testing.T) {
 	all := paging.Page{Limit: 10}
 
 	for name, c := range map[string]struct {
-		query    itemlist.ItemQuery
-		leaveOut func(string) bool
-		want     []string
+		query itemlist.ItemQuery
+		want  []string
 	}{
-		"hidden items": {itemlist.ItemQuery{Page: all}, nil, []string{"tea", "new", "jam"}},
-		"exclude":      {itemlist.ItemQuery{Page: paging.Page{Limit: 2}, Exclude: []string{"tea"}}, nil, []string{"new", "jam"}},
-		"categories":   {itemlist.ItemQuery{Page: all, Categories: []string{"food", "toys"}}, nil, []string{"jam"}},
-		"seen items":   {itemlist.ItemQuery{Page: all}, func(id string) bool { return id == "new" }, []string{"tea", "jam"}},
-		"a later page": {itemlist.ItemQuery{Page: paging.Page{Limit: 1, Offset: 2}}, nil, []string{"jam"}},
+		"hidden items": {itemlist.ItemQuery{Page: all}, []string{"tea", "new", "jam"}},
+		"exclude":      {itemlist.ItemQuery{Page: paging.Page{Limit: 2}, Exclude: []string{"tea"}}, []string{"new", "jam"}},
+		"categories":   {itemlist.ItemQuery{Page: all, Categories: []string{"food", "toys"}}, []string{"jam"}},
+		"a later page": {itemlist.ItemQuery{Page: paging.Page{Limit: 1, Offset: 2}}, []string{"jam"}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 
-			rows := itemlist.New(c.query, items).Rank(sources, c.leaveOut)
+			rows := itemlist.New(c.query, items).Rank(sources...)
 
 			assert.Equal(t, c.want, sliceutil.Map(rows, func(row itemlist.Row) string { return row.Item }))
 		})
@@ -81,7 +79,7 @@ func TestRowsGetTheirTitlesReasonsAndVersionFromTheCatalog(t *testing.T) {
 
 	assert.Equal(t,
 		[]itemlist.ScoredItem{{Item: "tea", Title: "Tea", Score: 1, Source: "only"}, {Item: "new", Score: 1, Source: "only"}},
-		list.ScoredItems(list.Rank([]itemlist.Source{listing("only", "tea", "new")}, nil)))
+		list.ScoredItems(list.Rank(listing("only", "tea", "new"))))
 
 	reasons := list.AppendReason(nil, "gin", 2)
 	reasons = list.AppendReason(reasons, "jam", 1)

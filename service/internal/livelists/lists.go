@@ -5,6 +5,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"sync"
 
 	"github.com/covisit/covisit/internal/live"
 	"github.com/covisit/covisit/service/internal/check"
@@ -100,7 +101,7 @@ func (s *Service) Trending(ctx context.Context, q itemlist.ItemQuery) (paging.Ra
 	}
 
 	return answer(ctx, s, q, func(counter *live.Counter, list *itemlist.List) []TrendingItem {
-		rows := list.Rank([]itemlist.Source{trendingSource(counter)}, nil)
+		rows := list.Rank(trendingSource(counter))
 
 		return sliceutil.Map(rows, func(row itemlist.Row) TrendingItem {
 			return TrendingItem{Item: row.Item, Title: list.Title(row.Item), Plays: int64(row.Score)}
@@ -154,7 +155,7 @@ func upNext(counter *live.Counter, list *itemlist.List, q UpNextQuery, user stri
 		sources = append(sources, unplayedTrendingFallback(counter, user))
 	}
 
-	rows := list.Rank(sources, nil)
+	rows := list.Rank(sources...)
 	page := list.ScoredItems(rows)
 
 	for i, row := range rows {
@@ -173,14 +174,13 @@ func upNext(counter *live.Counter, list *itemlist.List, q UpNextQuery, user stri
 
 // unplayedTrendingFallback tops a list up with the trending items that a user has not played.
 func unplayedTrendingFallback(counter *live.Counter, user string) itemlist.Source {
-	best := func(q itemlist.SourceQuery) []itemlist.Candidate {
-		played := sliceutil.Set(counter.Played(user))
-		skip := func(item string) bool { return played[item] || q.Skip(item) }
+	// Most lists are full without it, and never need the set.
+	played := sync.OnceValue(func() map[string]bool { return sliceutil.Set(counter.Played(user)) })
 
-		return trendingSource(counter).Best(itemlist.SourceQuery{Limit: q.Limit, Skip: skip})
-	}
+	source := trendingSource(counter).Without(func(item string) bool { return played()[item] })
+	source.Fallback = true
 
-	return itemlist.Source{Name: sourceTrending, Best: best, Fallback: true}
+	return source
 }
 
 func candidate(scored live.Scored) itemlist.Candidate {

@@ -218,10 +218,11 @@ type userRanker struct {
 	inItemOrder bool
 
 	// leftOut says, by number, which items the current user's list may not have.
-	leftOut             []bool
-	preferences, scores []compute.Scored
-	candidates          []rank.Candidate[int32]
-	rows                []rank.Row[int32]
+	leftOut    []bool
+	user       history
+	scores     []compute.Scored
+	candidates []rank.Candidate[int32]
+	rows       []rank.Row[int32]
 }
 
 func newUserRanker(e *export.Export, m exportedModel) *userRanker {
@@ -241,16 +242,16 @@ func newUserRanker(e *export.Export, m exportedModel) *userRanker {
 
 // rank returns the list of a user with these ratings. It is valid until the next call.
 func (r *userRanker) rank(rated []store.Rating) ([]rank.Row[int32], error) {
-	r.preferences = r.appendPreferences(r.preferences[:0], rated)
+	r.user = r.history(rated, r.user)
 
-	weights, err := r.rowsFor(r.preferences)
+	weights, err := r.rowsFor(r.user.preferences)
 	if err != nil {
 		return nil, err
 	}
 
 	if !r.includeSeen {
-		restore := r.leaveOut(rated)
-		defer restore()
+		r.leaveOutRated()
+		defer r.restoreRated()
 	}
 
 	best := func(q rank.Query[int32]) []rank.Candidate[int32] {
@@ -272,20 +273,16 @@ func (r *userRanker) rank(rated []store.Rating) ([]rank.Row[int32], error) {
 	return r.rows, nil
 }
 
-// leaveOut marks the rated items as left out, until the function that it returns is called.
-func (r *userRanker) leaveOut(rated []store.Rating) (restore func()) {
-	marked := make([]int32, 0, len(rated))
-	for _, rating := range rated {
-		if item, known := r.items.Number(rating.Item); known && !r.leftOut[item] {
-			r.leftOut[item] = true
-			marked = append(marked, item)
-		}
+func (r *userRanker) leaveOutRated() {
+	for _, item := range r.user.rated {
+		r.leftOut[item] = true
 	}
+}
 
-	return func() {
-		for _, item := range marked {
-			r.leftOut[item] = false
-		}
+// restoreRated undoes leaveOutRated, for the next user.
+func (r *userRanker) restoreRated() {
+	for _, item := range r.user.rated {
+		r.leftOut[item] = r.dropped[item]
 	}
 }
 
@@ -293,12 +290,12 @@ func (r *userRanker) leaveOut(rated []store.Rating) (restore func()) {
 func (r *userRanker) score(weights matrix, q rank.Query[int32]) []compute.Scored {
 	// All scores in order of item need no selection and no sorting. Unlike the best, they include those below 0.
 	if r.inItemOrder && r.limit == export.NoLimit {
-		r.scores = weights.AppendScores(r.scores[:0], r.preferences)
+		r.scores = weights.AppendScores(r.scores[:0], r.user.preferences)
 
 		return slices.DeleteFunc(r.scores, func(s compute.Scored) bool { return q.Skip(s.Item) })
 	}
 
-	best := weights.Recommend(compute.Query{Preferences: r.preferences, Limit: min(q.Limit, r.items.Len()), Skip: q.Skip})
+	best := weights.Recommend(compute.Query{Preferences: r.user.preferences, Limit: min(q.Limit, r.items.Len()), Skip: q.Skip})
 	if r.inItemOrder {
 		slices.SortFunc(best, func(a, b compute.Scored) int { return cmp.Compare(a.Item, b.Item) })
 	}

@@ -100,15 +100,13 @@ func (s *Service) Similar(ctx context.Context, q SimilarQuery, item string) (ite
 				return nil, err
 			}
 
-			sources = append(sources, m.scoredSource(weights, itself))
+			sources = append(sources, m.scoredSource(weights, itself, []int32{number}))
 		} else if !q.NoFallback {
 			categories := func() []string { return list.Catalog().Find(item).Categories }
 			sources = append(sources, m.categoryFallback(list.Catalog(), categories))
 		}
 
-		rows := list.Rank(sources, func(id string) bool { return id == item })
-
-		return list.ScoredItems(rows), nil
+		return list.ScoredItems(list.Rank(sources...)), nil
 	})
 }
 
@@ -119,9 +117,7 @@ func (s *Service) Popular(ctx context.Context, q itemlist.ItemQuery) (itemlist.S
 	}
 
 	return answer(ctx, s, q, func(m *model, list *itemlist.List) ([]itemlist.ScoredItem, error) {
-		rows := list.Rank([]itemlist.Source{m.popularSource()}, nil)
-
-		return list.ScoredItems(rows), nil
+		return list.ScoredItems(list.Rank(m.popularSource())), nil
 	})
 }
 

@@ -70,16 +70,33 @@ func (m *model) Bytes() int {
 	return bytes + m.inMemory.Bytes()
 }
 
-// appendPreferences appends a user's preference for each rated item that the model has and whose rating counts.
-func (m *model) appendPreferences(to []compute.Scored, ratings []store.Rating) []compute.Scored {
+// A history is one user's ratings in a model's terms. It has only the items that the model has.
+type history struct {
+	// rated holds the items in ascending order, and preferences those of them whose ratings count.
+	rated       []int32
+	preferences []compute.Scored
+}
+
+// history converts ratings that are in order of item. It reuses the memory of a previous history, which may be zero.
+func (m *model) history(ratings []store.Rating, previous history) history {
+	h := history{
+		rated:       slices.Grow(previous.rated[:0], len(ratings)),
+		preferences: slices.Grow(previous.preferences[:0], len(ratings)),
+	}
+
 	for _, rating := range ratings {
 		item, known := m.items.Number(rating.Item)
-		if known && settings.RatingCounts(m.settings, rating.Value) {
-			to = append(to, compute.Scored{Item: item, Score: m.settings.Preference.Of(rating.Value)})
+		if !known {
+			continue
+		}
+
+		h.rated = append(h.rated, item)
+		if settings.RatingCounts(m.settings, rating.Value) {
+			h.preferences = append(h.preferences, compute.Scored{Item: item, Score: m.settings.Preference.Of(rating.Value)})
 		}
 	}
 
-	return to
+	return h
 }
 
 // matrixFor returns a matrix that has at least the rows of the preferred items. For a paged model it returns

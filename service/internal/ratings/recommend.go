@@ -142,30 +142,47 @@ func (s *Service) RecommendForCart(ctx context.Context, q RecommendationQuery, c
 func (m *model) recommend(
 	ctx context.Context, list *itemlist.List, q RecommendationQuery, rated []store.Rating,
 ) ([]itemlist.ScoredItem, error) {
-	preferences := m.appendPreferences(make([]compute.Scored, 0, len(rated)), rated)
+	user := m.history(rated, history{})
 
-	weights, err := m.matrixFor(ctx, preferences)
+	weights, err := m.matrixFor(ctx, user.preferences)
 	if err != nil {
 		return nil, err
 	}
 
-	sources := []itemlist.Source{m.scoredSource(weights, preferences)}
+	seen := user.rated
+	if q.IncludeSeen {
+		seen = nil
+	}
+
+	sources := []itemlist.Source{m.scoredSource(weights, user.preferences, seen)}
 	if !q.NoFallback {
-		categories := func() []string { return m.categoriesOf(rated, list.Catalog()) }
-		sources = append(sources, m.categoryFallback(list.Catalog(), categories), m.popularFallback())
+		sources = append(sources, m.fallbacks(list.Catalog(), rated, q.IncludeSeen)...)
 	}
 
-	var seen func(id string) bool
-	if !q.IncludeSeen {
-		seen = func(id string) bool { return hasRated(rated, id) }
-	}
-
-	page := list.ScoredItems(list.Rank(sources, seen))
+	page := list.ScoredItems(list.Rank(sources...))
 	if q.Explain {
-		m.explain(page, list, weights, preferences)
+		m.explain(page, list, weights, user.preferences)
 	}
 
 	return page, nil
+}
+
+// fallbacks returns the sources that top up the list of somebody with these ratings, in turn.
+func (m *model) fallbacks(items *catalog.Snapshot, rated []store.Rating, includeSeen bool) []itemlist.Source {
+	sources := []itemlist.Source{
+		m.categoryFallback(items, func() []string { return m.categoriesOf(rated, items) }),
+		m.popularFallback(),
+	}
+	if includeSeen {
+		return sources
+	}
+
+	seen := func(id string) bool { return hasRated(rated, id) }
+	for i, source := range sources {
+		sources[i] = source.Without(seen)
+	}
+
+	return sources
 }
 
 // hasRated looks an item up among ratings that are in order of item.

@@ -2,6 +2,7 @@ package ratings
 
 import (
 	"iter"
+	"slices"
 
 	"github.com/covisit/covisit/compute"
 	"github.com/covisit/covisit/service/internal/catalog"
@@ -16,14 +17,19 @@ const (
 	sourcePopular  = "popular"
 )
 
-// scoredSource lists the items that score above 0 for the preferences, best first.
-func (m *model) scoredSource(weights matrix, preferences []compute.Scored) itemlist.Source {
+// scoredSource lists the items that score above 0 for the preferences, best first, but for those in leaveOut.
+//
+// leaveOut holds numbers in ascending order. Scoring asks about many more items than it lists, and comparing their
+// IDs instead would take a twentieth of a whole request's time.
+func (m *model) scoredSource(weights matrix, preferences []compute.Scored, leaveOut []int32) itemlist.Source {
 	best := func(q itemlist.SourceQuery) []itemlist.Candidate {
-		scored := weights.Recommend(compute.Query{
-			Preferences: preferences,
-			Limit:       min(q.Limit, m.items.Len()),
-			Skip:        func(item int32) bool { return q.Skip(m.items.Name(item)) },
-		})
+		skip := func(item int32) bool {
+			_, leftOut := slices.BinarySearch(leaveOut, item)
+
+			return leftOut || q.Skip(m.items.Name(item))
+		}
+
+		scored := weights.Recommend(compute.Query{Preferences: preferences, Limit: min(q.Limit, m.items.Len()), Skip: skip})
 
 		return sliceutil.Map(scored, m.candidate)
 	}
