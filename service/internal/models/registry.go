@@ -202,3 +202,13 @@ func NewOutcome[Section any](builtUnder Section, counts map[string]int64) (store
 
 	return store.Outcome{Settings: encoded, Counts: counts}, nil
 }
+
+// BuiltUnder returns the section of the settings that a build gave NewOutcome.
+func BuiltUnder[Section any](built store.Built) (Section, error) {
+	var section Section
+	if err := json.Unmarshal(built.Settings, &section); err != nil {
+		return section, fmt.Errorf("decode the build's settings: %w", err)
+	}
+
+	return section, nil
+}

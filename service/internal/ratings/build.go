@@ -192,7 +192,8 @@ func buildOnSpark(ctx context.Context, b *cluster.Build, all settings.Settings) 
 		return store.Outcome{}, err
 	}
 
-	if wholeMatrix := current.Neighbors == nil; wholeMatrix {
+	// Scores from the whole matrix need each item's raters.
+	if current.Neighbors == nil {
 		if err := b.Fill(ctx, step, "raters", 0.15, 0.25); err != nil {
 			return store.Outcome{}, err
 		}

@@ -3,12 +3,12 @@ package ratings
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
 	"slices"
 
 	"github.com/covisit/covisit/compute"
 	"github.com/covisit/covisit/internal/ids"
+	"github.com/covisit/covisit/service/internal/models"
 	"github.com/covisit/covisit/service/internal/settings"
 	"github.com/covisit/covisit/store"
 )
@@ -141,9 +141,9 @@ func (s *Service) load(ctx context.Context, dataset int64) (*model, store.Built,
 		return nil, store.Built{}, err
 	}
 
-	var builtUnder settings.Ratings
-	if err := json.Unmarshal(built.Settings, &builtUnder); err != nil {
-		return nil, store.Built{}, fmt.Errorf("decode the build's settings: %w", err)
+	builtUnder, err := models.BuiltUnder[settings.Ratings](built)
+	if err != nil {
+		return nil, store.Built{}, err
 	}
 
 	m := newModel(builtUnder, items, raters)

@@ -1,7 +1,6 @@
 package ratings
 
 import (
-	"iter"
 	"slices"
 
 	"github.com/covisit/covisit/compute"
@@ -39,7 +38,7 @@ func (m *model) scoredSource(weights matrix, preferences []compute.Scored, leave
 
 // popularSource lists items by the number of users who rated them. It has no name, since it is the whole list.
 func (m *model) popularSource() itemlist.Source {
-	best := func(q itemlist.SourceQuery) []itemlist.Candidate { return q.First(m.mostPopular(nil)) }
+	best := func(q itemlist.SourceQuery) []itemlist.Candidate { return q.First(m.mostPopular) }
 
 	return itemlist.Source{Best: best}
 }
@@ -62,24 +61,19 @@ func (m *model) categoryFallback(items *catalog.Snapshot, categories func() []st
 			return nil
 		}
 
-		return q.First(m.mostPopular(func(id string) bool { return itemlist.InAnyCategory(items.Find(id), wanted) }))
+		inNone := func(id string) bool { return !itemlist.InAnyCategory(items.Find(id), wanted) }
+
+		return m.popularSource().Without(inNone).Best(q)
 	}
 
 	return itemlist.Source{Name: sourceCategory, Best: best, Fallback: true}
 }
 
-// mostPopular yields the items that keep accepts, or all if it is nil, by the number of users who rated them.
-func (m *model) mostPopular(keep func(id string) bool) iter.Seq[itemlist.Candidate] {
-	return func(yield func(itemlist.Candidate) bool) {
-		for _, item := range m.popular {
-			candidate := m.candidate(item)
-			if keep != nil && !keep(candidate.Item) {
-				continue
-			}
-
-			if !yield(candidate) {
-				return
-			}
+// mostPopular yields every item, by the number of users who rated it.
+func (m *model) mostPopular(yield func(itemlist.Candidate) bool) {
+	for _, item := range m.popular {
+		if !yield(m.candidate(item)) {
+			return
 		}
 	}
 }

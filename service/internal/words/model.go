@@ -3,7 +3,6 @@ package words
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
 	"slices"
 
@@ -151,9 +150,9 @@ func (s *Service) load(ctx context.Context, dataset int64) (*model, store.Built,
 		return nil, store.Built{}, err
 	}
 
-	var builtUnder settings.Texts
-	if err := json.Unmarshal(built.Settings, &builtUnder); err != nil {
-		return nil, store.Built{}, fmt.Errorf("decode the build's settings: %w", err)
+	builtUnder, err := models.BuiltUnder[settings.Texts](built)
+	if err != nil {
+		return nil, store.Built{}, err
 	}
 
 	pairs, err := compute.NewWordPairs(starts, neighbors, counts, totals)
