@@ -1605,6 +1605,14 @@ components:
           description: |
             Where ratings, texts and restaurants are built: on a server, or by a `covisit-spark` worker on a cluster.
             Spark builds every measure but `ridge`, `spectral` and `blend`. A change rebuilds, and moves unfinished builds over.
+        max_stale_seconds:
+          type: integer
+          minimum: 0
+          maximum: 86400
+          default: 300
+          description: |
+            Under steady writes, the longest that a build is put off. A lone write, and one with `wait=true`, is built at once.
+            A change rebuilds nothing.
     TextSettings:
       type: object
       properties:

@@ -14,6 +14,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/covisit/covisit/internal/memory"
 	"github.com/covisit/covisit/service/internal/auth"
 	"github.com/covisit/covisit/service/internal/catalog"
 	"github.com/covisit/covisit/service/internal/datasets"
@@ -39,6 +40,9 @@ type Options struct {
 	Registry prometheus.Registerer
 	// Builds is how many builds this server runs at once, and how many evaluations and tunings beside them.
 	Builds int
+	// MemoryBytes is the budget for all that the service holds or builds. Work that cannot fit in it is refused. The
+	// default is three quarters of what the machine, its cgroup and its resource limits allow the process.
+	MemoryBytes int64
 	// CacheBytes bounds the results kept in memory. Those last used stay, even if they alone are larger.
 	CacheBytes int64
 	// TempDir is where large uploads are spooled.
@@ -52,6 +56,7 @@ type Limits = limits.Limits
 func (o Options) withDefaults() Options {
 	o.Logger = cmp.Or(o.Logger, slog.Default())
 	o.Builds = cmp.Or(o.Builds, 2)
+	o.MemoryBytes = cmp.Or(o.MemoryBytes, memory.DefaultBudget(0))
 	o.CacheBytes = cmp.Or(o.CacheBytes, 1<<30)
 	o.Limits = limits.WithDefaults(o.Limits)
 
@@ -86,16 +91,19 @@ func New(st *store.Store, o Options) *Service {
 	// background is for work that outlives the request that starts it. It ends with Drain.
 	background, drain := context.WithCancel(context.Background())
 
+	budget := memory.NewBudget(o.MemoryBytes)
+
 	s := &Service{store: st, options: o, drain: drain}
 	s.auth = auth.New(st, o.Logger)
 	s.jobs = jobs.New(st, background.Done())
-	s.models = models.NewRegistry(st, s.jobs, o.CacheBytes, o.Registry)
+	s.models = models.NewRegistry(st, s.jobs, budget, o.CacheBytes, o.Registry)
 	s.datasets = datasets.New(st, s.jobs, s.models, o.Limits)
-	s.trials = trials.New(st, s.jobs, s.datasets)
+	s.trials = trials.New(st, s.jobs, s.datasets, budget)
 
 	uploader := ingest.NewUploader(ingest.Options{
 		Store:   st,
 		Jobs:    s.jobs,
+		Memory:  budget,
 		Limits:  o.Limits,
 		TempDir: o.TempDir,
 		Metrics: o.Registry,
@@ -115,7 +123,7 @@ func New(st *store.Store, o Options) *Service {
 		Metrics:  o.Registry,
 	})
 
-	s.exports = export.New(st, o.Limits, o.TempDir,
+	s.exports = export.New(st, s.models.Cache(), o.Limits, o.TempDir,
 		s.ratings.RatingsTable(),
 		s.catalog.ItemsTable(),
 		s.restaurants.DishesTable(),

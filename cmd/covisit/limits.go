@@ -4,10 +4,12 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"runtime/debug"
 	"time"
 
 	"github.com/dustin/go-humanize"
 
+	"github.com/covisit/covisit/internal/memory"
 	"github.com/covisit/covisit/service"
 )
 
@@ -23,6 +25,7 @@ type limitFlags struct {
 	MaxUploads      int           `default:"32"     help:"Uploads of over 1 MiB at once."`
 	MaxExports      int           `default:"4"      help:"Exports at once."`
 	MaxBuilds       int           `default:"2"      help:"Builds at once, and as many evaluations or tunings."`
+	Memory          byteSize      `help:"All that the server holds and builds. The default is three quarters of what its cgroup, the machine and ulimit -d allow." placeholder:"SIZE"`
 	CacheSize       byteSize      `default:"1GiB"   help:"The results kept in memory."`
 	HeaderTimeout   time.Duration `default:"10s"    help:"How long a client may take over its headers."`
 	StallTimeout    time.Duration `default:"1m"     help:"How long a client may stall in a body or an export."`
@@ -40,7 +43,33 @@ func (f limitFlags) Validate() error {
 		return errors.New("--max-text-size must be under 1GiB, which is the most that Postgres holds in one value")
 	}
 
+	if f.Memory != 0 && f.Memory < memory.MinBudget {
+		return fmt.Errorf("--memory must be at least %s", humanize.IBytes(memory.MinBudget))
+	}
+
 	return nil
+}
+
+// embeddedPostgresBytes is about what the embedded Postgres takes: its shared buffers, and its sessions' own memory.
+const embeddedPostgresBytes = 384 << 20
+
+// memoryBudget returns the flag's value or, without one, what the server's limits leave beside its database.
+func (f limitFlags) memoryBudget(db database) int64 {
+	switch {
+	case f.Memory != 0:
+		return int64(f.Memory)
+	case db.embedded != nil:
+		return memory.DefaultBudget(embeddedPostgresBytes)
+	default:
+		return memory.DefaultBudget(0)
+	}
+}
+
+// limitHeap has the garbage collector work harder as the process nears its budget. A lower GOMEMLIMIT stays.
+func limitHeap(budget int64) {
+	const leaveUnchanged = -1
+
+	debug.SetMemoryLimit(min(budget, debug.SetMemoryLimit(leaveUnchanged)))
 }
 
 // serviceLimits returns those of the limits that the service enforces on its callers.

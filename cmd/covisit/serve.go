@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/dustin/go-humanize"
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"golang.org/x/sync/errgroup"
@@ -81,12 +82,17 @@ func (c *serveCommand) Run(ctx context.Context) (err error) {
 	}
 	defer st.Close()
 
+	budget := c.Limits.memoryBudget(s.database)
+	limitHeap(budget)
+	s.log.InfoContext(ctx, "set the memory budget", "memory", humanize.IBytes(uint64(budget)))
+
 	s.service = service.New(st, service.Options{
-		Registry:   s.registry,
-		Logger:     s.log,
-		Builds:     c.Limits.MaxBuilds,
-		CacheBytes: int64(c.Limits.CacheSize),
-		Limits:     c.Limits.serviceLimits(),
+		Registry:    s.registry,
+		Logger:      s.log,
+		Builds:      c.Limits.MaxBuilds,
+		MemoryBytes: budget,
+		CacheBytes:  int64(c.Limits.CacheSize),
+		Limits:      c.Limits.serviceLimits(),
 	})
 	if err := c.prepareService(ctx, s); err != nil {
 		return err

@@ -768,6 +768,10 @@ type Settings struct {
 	Engine SettingsEngine `json:"engine"`
 	Events EventSettings  `json:"events"`
 
+	// MaxStaleSeconds Under steady writes, the longest that a build is put off. A lone write, and one with `wait=true`, is built at once.
+	// A change rebuilds nothing.
+	MaxStaleSeconds *int `json:"max_stale_seconds,omitempty"`
+
 	// Ratings A measure's parameters are shown where it is in use, or where they differ from the defaults.
 	Ratings     RatingSettings     `json:"ratings"`
 	Restaurants RestaurantSettings `json:"restaurants"`

@@ -15,6 +15,7 @@ import (
 	"github.com/covisit/covisit/internal/tabular"
 	"github.com/covisit/covisit/service/internal/check"
 	"github.com/covisit/covisit/service/internal/limits"
+	"github.com/covisit/covisit/service/internal/modelcache"
 	"github.com/covisit/covisit/service/internal/problem"
 	"github.com/covisit/covisit/service/internal/sliceutil"
 	"github.com/covisit/covisit/store"
@@ -85,14 +86,15 @@ type File struct {
 // Service exports tables. It is safe for concurrent use.
 type Service struct {
 	store   *store.Store
+	cache   *modelcache.Cache
 	tables  []Table
 	running *limits.Semaphore
 	tempDir string
 }
 
 // New returns a Service for the tables, in the order in which an error is to list them.
-func New(st *store.Store, l limits.Limits, tempDir string, tables ...Table) *Service {
-	return &Service{store: st, tables: tables, running: limits.NewExportSemaphore(l), tempDir: tempDir}
+func New(st *store.Store, cache *modelcache.Cache, l limits.Limits, tempDir string, tables ...Table) *Service {
+	return &Service{store: st, cache: cache, tables: tables, running: limits.NewExportSemaphore(l), tempDir: tempDir}
 }
 
 // Describe checks a query and names its file, without making it.
@@ -119,6 +121,9 @@ func (s *Service) Write(ctx context.Context, q Query, w io.Writer) error {
 		return err
 	}
 	defer release()
+
+	ctx, releaseResults := s.cache.Hold(ctx)
+	defer releaseResults()
 
 	if q.Measured != nil {
 		return e.writeMeasured(ctx, w, s.tempDir)

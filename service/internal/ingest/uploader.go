@@ -12,6 +12,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promauto"
 
 	"github.com/covisit/covisit/internal/format"
+	"github.com/covisit/covisit/internal/memory"
 	"github.com/covisit/covisit/service/internal/jobs"
 	"github.com/covisit/covisit/service/internal/limits"
 	"github.com/covisit/covisit/service/internal/problem"
@@ -21,8 +22,9 @@ import (
 
 // Options configures an Uploader.
 type Options struct {
-	Store *store.Store
-	Jobs  *jobs.Service
+	Store  *store.Store
+	Jobs   *jobs.Service
+	Memory *memory.Budget
 	// Limits must have their defaults filled in.
 	Limits limits.Limits
 	// TempDir is where large uploads are spooled.
@@ -35,6 +37,7 @@ type Options struct {
 type Uploader struct {
 	store   *store.Store
 	jobs    *jobs.Service
+	budget  *memory.Budget
 	limits  limits.Limits
 	tempDir string
 
@@ -49,6 +52,7 @@ func NewUploader(o Options) *Uploader {
 	return &Uploader{
 		store:        o.Store,
 		jobs:         o.Jobs,
+		budget:       o.Memory,
 		limits:       o.Limits,
 		tempDir:      o.TempDir,
 		largeUploads: limits.NewUploadSemaphore(o.Limits),
@@ -65,6 +69,9 @@ func NewUploader(o Options) *Uploader {
 
 // Limits returns the server's limits.
 func (up *Uploader) Limits() limits.Limits { return up.limits }
+
+// Memory returns the server's memory budget.
+func (up *Uploader) Memory() *memory.Budget { return up.budget }
 
 // NewSpool returns an empty spool in the server's temporary folder. The caller must close it.
 func (up *Uploader) NewSpool() *spool.Spool { return &spool.Spool{Dir: up.tempDir} }

@@ -1,4 +1,5 @@
-// Package modelcache keeps the results of builds in memory, ready to answer from, up to a number of bytes.
+// Package modelcache keeps the results of builds in memory, ready to answer from, up to a number of bytes. They are
+// part of the server's memory budget, which evicts them when other work needs the room.
 //
 // It drops the least recently used first. What has just been built or loaded stays even if it is over the bound by
 // itself, or every request would load it again, which can take seconds. Caches that bound by weight refuse such an
@@ -15,6 +16,7 @@ import (
 	"github.com/hashicorp/golang-lru/v2/simplelru"
 	"golang.org/x/sync/singleflight"
 
+	"github.com/covisit/covisit/internal/memory"
 	"github.com/covisit/covisit/internal/panics"
 	"github.com/covisit/covisit/store"
 )
@@ -33,14 +35,28 @@ type Key struct {
 	Model   store.ModelName
 }
 
+type loadFunc func(context.Context) (Results, store.Built, error)
+
 type entry struct {
 	results Results
 	built   store.Built
 	bytes   int64
+
+	// The reservation is released once the entry has left the cache and no Hold has it.
+	reservation *memory.Reservation
+	cached      bool
+	holds       int
+}
+
+func (e *entry) releaseIfUnused() {
+	if !e.cached && e.holds == 0 {
+		e.reservation.Release()
+	}
 }
 
 // Cache holds the newest version that it has seen of each key's results. It is safe for concurrent use.
 type Cache struct {
+	budget   *memory.Budget
 	maxBytes int64
 	loading  singleflight.Group
 
@@ -52,11 +68,17 @@ type Cache struct {
 }
 
 // New returns an empty cache. The results that were added last stay even if they alone are over maxBytes.
-func New(maxBytes int64) *Cache {
-	c := &Cache{maxBytes: maxBytes, together: map[[2]store.ModelName]bool{}}
+func New(budget *memory.Budget, maxBytes int64) *Cache {
+	c := &Cache{budget: budget, maxBytes: min(maxBytes, budget.Largest()), together: map[[2]store.ModelName]bool{}}
 
 	// The bound is on bytes and not on the number of entries. NewLRU fails only for a number below 1.
-	c.entries, _ = simplelru.NewLRU(math.MaxInt, func(_ Key, removed *entry) { c.bytes -= removed.bytes })
+	c.entries, _ = simplelru.NewLRU(math.MaxInt, func(_ Key, removed *entry) {
+		c.bytes -= removed.bytes
+		removed.cached = false
+		removed.releaseIfUnused()
+	})
+
+	budget.AddCache(c)
 
 	return c
 }
@@ -93,15 +115,12 @@ func Get[R Results](c *Cache, key Key) (results R, built store.Built, ok bool) {
 }
 
 // GetOrLoad returns a key's results at the given version or a later one. If the cache lacks them, it calls load once
-// for all who ask meanwhile. The load goes on if its callers give up, so that a retry finds it done.
+// for all who ask meanwhile, whichever versions they want. The load goes on if its callers give up, so that a retry
+// finds it done. It must read the newest version, and reserve the memory that it takes until it returns.
 func GetOrLoad[R Results](
 	ctx context.Context, c *Cache, key Key, version int64, load func(context.Context) (R, store.Built, error),
 ) (R, store.Built, error) {
-	if results, built, ok := Get[R](c, key); ok && built.Version >= version {
-		return results, built, nil
-	}
-
-	loaded, err := c.load(ctx, key, version, func(ctx context.Context) (Results, store.Built, error) {
+	found, err := c.getOrLoad(ctx, key, version, func(ctx context.Context) (Results, store.Built, error) {
 		return load(ctx)
 	})
 	if err != nil {
@@ -109,10 +128,26 @@ func GetOrLoad[R Results](
 		return none, store.Built{}, err
 	}
 
-	return loaded.results.(R), loaded.built, nil
+	c.addToHold(ctx, found)
+
+	return found.results.(R), found.built, nil
 }
 
-// Put adds results, unless the cache has the same version of them or a later one.
+func (c *Cache) getOrLoad(ctx context.Context, key Key, version int64, load loadFunc) (*entry, error) {
+	if cached, ok := c.get(key); ok && cached.built.Version >= version {
+		return cached, nil
+	}
+
+	loaded, err := c.load(ctx, key, load)
+	if err != nil || loaded.built.Version >= version {
+		return loaded, err
+	}
+
+	// That load began before the version was written. The next one begins after it, and so has it.
+	return c.load(ctx, key, load)
+}
+
+// Put adds results, unless the cache has the same version of them or a later one, or other work has the memory.
 func (c *Cache) Put(key Key, results Results, built store.Built) { c.put(key, results, built) }
 
 // Forget drops all of a dataset's results.
@@ -127,6 +162,38 @@ func (c *Cache) Forget(dataset int64) {
 	}
 }
 
+// Evictable implements memory.Cache.
+func (c *Cache) Evictable() int64 {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+
+	var bytes int64
+	for _, cached := range c.entries.Values() {
+		if cached.holds == 0 {
+			bytes += cached.bytes
+		}
+	}
+
+	return bytes
+}
+
+// Evict implements memory.Cache.
+func (c *Cache) Evict(bytes int64) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+
+	for _, key := range c.entries.Keys() {
+		if bytes <= 0 {
+			return
+		}
+
+		if cached, _ := c.entries.Peek(key); cached.holds == 0 {
+			c.entries.Remove(key)
+			bytes -= cached.bytes
+		}
+	}
+}
+
 func (c *Cache) get(key Key) (*entry, bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -135,10 +202,8 @@ func (c *Cache) get(key Key) (*entry, bool) {
 }
 
 // load starts a shared load, or joins the one under way, and waits for it until ctx ends.
-func (c *Cache) load(
-	ctx context.Context, key Key, version int64, load func(context.Context) (Results, store.Built, error),
-) (*entry, error) {
-	outcome := c.loading.DoChan(fmt.Sprint(key, version), func() (any, error) {
+func (c *Cache) load(ctx context.Context, key Key, load loadFunc) (*entry, error) {
+	outcome := c.loading.DoChan(fmt.Sprint(key), func() (any, error) {
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), loadTimeout)
 		defer cancel()
 
@@ -166,9 +231,14 @@ func (c *Cache) load(
 	}
 }
 
-// put returns the entry that the cache holds afterwards, which is the newer of the given one and the one it had.
+// put returns the newer of the given results and those that the cache had.
 func (c *Cache) put(key Key, results Results, built store.Built) *entry {
-	added := &entry{results: results, built: built, bytes: int64(results.Bytes())}
+	added := &entry{
+		results:     results,
+		built:       built,
+		bytes:       int64(results.Bytes()),
+		reservation: c.budget.NewReservation("Holding the results", ""),
+	}
 
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -178,19 +248,27 @@ func (c *Cache) put(key Key, results Results, built store.Built) *entry {
 	}
 
 	c.entries.Remove(key)
-	c.makeRoom(key, added.bytes)
+	if !c.makeRoom(key, added) {
+		return added
+	}
 
+	added.cached = true
 	c.entries.Add(key, added)
 	c.bytes += added.bytes
 
 	return added
 }
 
-// makeRoom evicts entries, least recently used first, until a key's results fit or nothing more may be evicted.
-func (c *Cache) makeRoom(key Key, bytes int64) {
+// makeRoom evicts entries, least recently used first, until a new one fits or nothing more may be evicted. It reports
+// whether it could reserve the new one's memory.
+func (c *Cache) makeRoom(key Key, added *entry) bool {
+	if added.bytes > c.budget.Largest() {
+		return false
+	}
+
 	for _, other := range c.entries.Keys() {
-		if c.bytes+bytes <= c.maxBytes {
-			return
+		if c.bytes+added.bytes <= c.maxBytes && added.reservation.TryResize(added.bytes) {
+			return true
 		}
 
 		neededWithKey := other.Dataset == key.Dataset && c.together[[2]store.ModelName{key.Model, other.Model}]
@@ -198,4 +276,6 @@ func (c *Cache) makeRoom(key Key, bytes int64) {
 			c.entries.Remove(other)
 		}
 	}
+
+	return added.reservation.TryResize(added.bytes)
 }

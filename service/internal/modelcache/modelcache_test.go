@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/covisit/covisit/internal/memory"
 	"github.com/covisit/covisit/store"
 )
 
@@ -22,7 +23,7 @@ func keyOf(dataset int64) Key { return Key{dataset, "ratings"} }
 func TestTheCacheEvictsWhatWasUsedLeastRecently(t *testing.T) {
 	t.Parallel()
 
-	c := New(100)
+	c := New(memory.NewBudget(1<<30), 100)
 	put := func(dataset, version int64, size sized) { c.Put(keyOf(dataset), size, store.Built{Version: version}) }
 	holds := func(bytes int64, keys ...Key) {
 		t.Helper()
@@ -53,7 +54,7 @@ func TestCallersShareALoadThatOutlivesThem(t *testing.T) {
 	t.Parallel()
 
 	synctest.Test(t, func(t *testing.T) {
-		c, release, loads := New(100), make(chan struct{}), 0
+		c, release, loads := New(memory.NewBudget(1<<30), 100), make(chan struct{}), 0
 		load := func(ctx context.Context) (sized, store.Built, error) {
 			loads++
 			<-release
@@ -87,7 +88,7 @@ func TestCallersShareALoadThatOutlivesThem(t *testing.T) {
 func TestACatalogAndItsModelNeverEvictEachOther(t *testing.T) {
 	t.Parallel()
 
-	c := New(100)
+	c := New(memory.NewBudget(1<<30), 100)
 	c.KeepTogether("ratings", "items")
 
 	catalog := Key{1, "items"}
@@ -101,7 +102,7 @@ func TestACatalogAndItsModelNeverEvictEachOther(t *testing.T) {
 func TestAPanicInALoadIsAnError(t *testing.T) {
 	t.Parallel()
 
-	_, _, err := GetOrLoad(t.Context(), New(100), keyOf(1), 1, func(context.Context) (sized, store.Built, error) {
+	_, _, err := GetOrLoad(t.Context(), New(memory.NewBudget(1<<30), 100), keyOf(1), 1, func(context.Context) (sized, store.Built, error) {
 		panic("boom")
 	})
 

@@ -16,6 +16,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/covisit/covisit/internal/memory"
 	"github.com/covisit/covisit/internal/testkit/pgtest"
 	"github.com/covisit/covisit/service/internal/auth"
 	"github.com/covisit/covisit/service/internal/cluster"
@@ -146,7 +147,7 @@ func TestAReadBeforeTheFirstBuildSaysWhatBecameOfIt(t *testing.T) {
 func TestAChangeOfSettingsOutdatesOnlyTheModelsThatItAffects(t *testing.T) {
 	t.Parallel()
 
-	registry := models.NewRegistry(nil, nil, 1, nil)
+	registry := models.NewRegistry(nil, nil, memory.NewBudget(1<<30), 1, nil)
 	registry.Register(models.Definition{Name: "plain"})
 	registry.Register(models.Definition{
 		Name:           "windowed",
@@ -174,7 +175,7 @@ func TestABuildThatPanicsIsRecordedAsFailed(t *testing.T) {
 	t.Parallel()
 
 	metrics := prometheus.NewRegistry()
-	registry := models.NewRegistry(nil, nil, 1, metrics)
+	registry := models.NewRegistry(nil, nil, memory.NewBudget(1<<30), 1, metrics)
 	registry.Register(models.Definition{
 		Name:  "faulty",
 		Build: func(context.Context, *store.Build, settings.Settings) (store.Outcome, error) { panic("boom") },
@@ -190,7 +191,7 @@ func TestABuildThatPanicsIsRecordedAsFailed(t *testing.T) {
 func TestAModelOfALaterReleaseIsNotBuilt(t *testing.T) {
 	t.Parallel()
 
-	registry := models.NewRegistry(nil, nil, 1, nil)
+	registry := models.NewRegistry(nil, nil, memory.NewBudget(1<<30), 1, nil)
 	build := &store.Build{Model: "later", Settings: json.RawMessage("{}")}
 
 	_, err := registry.Build(t.Context(), build)

@@ -17,6 +17,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
 
+	"github.com/covisit/covisit/internal/memory"
 	"github.com/covisit/covisit/service/internal/cluster"
 	"github.com/covisit/covisit/service/internal/jobs"
 	"github.com/covisit/covisit/service/internal/modelcache"
@@ -49,14 +50,27 @@ type Definition struct {
 type Registry struct {
 	store        *store.Store
 	jobs         *jobs.Service
+	budget       *memory.Budget
 	cache        *modelcache.Cache
 	definitions  []Definition
 	buildSeconds *prometheus.HistogramVec
 }
 
 // NewRegistry returns a registry of no models, with a cache of the given size for their results.
-func NewRegistry(st *store.Store, waiter *jobs.Service, cacheBytes int64, metrics prometheus.Registerer) *Registry {
-	cache := modelcache.New(cacheBytes)
+func NewRegistry(
+	st *store.Store, waiter *jobs.Service, budget *memory.Budget, cacheBytes int64, metrics prometheus.Registerer,
+) *Registry {
+	cache := modelcache.New(budget, cacheBytes)
+
+	promauto.With(metrics).NewGaugeFunc(prometheus.GaugeOpts{
+		Name: "covisit_memory_reserved_bytes",
+		Help: "Memory reserved for caches, live counts, builds, uploads and large reads.",
+	}, func() float64 { return float64(budget.Reserved()) })
+
+	promauto.With(metrics).NewGauge(prometheus.GaugeOpts{
+		Name: "covisit_memory_capacity_bytes",
+		Help: "The part of --memory that can be reserved.",
+	}).Set(float64(budget.Capacity()))
 
 	promauto.With(metrics).NewGaugeFunc(prometheus.GaugeOpts{
 		Name: "covisit_cache_bytes",
@@ -70,7 +84,7 @@ func NewRegistry(st *store.Store, waiter *jobs.Service, cacheBytes int64, metric
 		Buckets: prometheus.ExponentialBuckets(0.01, 3, 12),
 	}, []string{"kind", "outcome"})
 
-	return &Registry{store: st, jobs: waiter, cache: cache, buildSeconds: buildSeconds}
+	return &Registry{store: st, jobs: waiter, budget: budget, cache: cache, buildSeconds: buildSeconds}
 }
 
 // Register adds a model. It panics if the name is taken, which is a mistake in the program.
@@ -81,6 +95,9 @@ func (r *Registry) Register(d Definition) {
 
 	r.definitions = append(r.definitions, d)
 }
+
+// Memory returns the server's memory budget, from which builds, loads and large reads reserve what they take.
+func (r *Registry) Memory() *memory.Budget { return r.budget }
 
 // Cache returns the cache of the models' results.
 func (r *Registry) Cache() *modelcache.Cache { return r.cache }

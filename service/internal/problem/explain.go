@@ -5,6 +5,7 @@ import (
 	"errors"
 	"syscall"
 
+	"github.com/covisit/covisit/internal/memory"
 	"github.com/covisit/covisit/store"
 )
 
@@ -13,6 +14,10 @@ import (
 func Explain(err error) *Error {
 	if known, ok := errors.AsType[*Error](err); ok {
 		return known
+	}
+
+	if shortage, ok := errors.AsType[*memory.ShortageError](err); ok {
+		return explainShortage(shortage)
 	}
 
 	switch {
@@ -62,4 +67,12 @@ func Explain(err error) *Error {
 	default:
 		return Errorf(Internal, "internal", "The server failed. Its log has the cause, under this request's ID.")
 	}
+}
+
+func explainShortage(shortage *memory.ShortageError) *Error {
+	if shortage.Temporary {
+		return Errorf(Unavailable, "memory_busy", "%s", shortage)
+	}
+
+	return Errorf(Unusable, "not_enough_memory", "%s", shortage)
 }

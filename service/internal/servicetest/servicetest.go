@@ -14,6 +14,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/covisit/covisit/internal/memory"
 	"github.com/covisit/covisit/internal/testkit/pgtest"
 	"github.com/covisit/covisit/service/internal/catalog"
 	"github.com/covisit/covisit/service/internal/datasets"
@@ -38,9 +39,11 @@ const (
 // Options configures a Server. Zero values choose the defaults.
 type Options struct {
 	// URL names the database of another Server. The default is a new, empty one.
-	URL        string
-	CacheBytes int64
-	Limits     limits.Limits
+	URL string
+	// MemoryBytes is the server's memory budget, as --memory sets it.
+	MemoryBytes int64
+	CacheBytes  int64
+	Limits      limits.Limits
 }
 
 // Server is the part of one server's service that all products share.
@@ -48,6 +51,7 @@ type Server struct {
 	URL      string
 	Log      *slog.Logger
 	Store    *store.Store
+	Memory   *memory.Budget
 	Jobs     *jobs.Service
 	Models   *models.Registry
 	Uploader *ingest.Uploader
@@ -85,8 +89,9 @@ func New(t *testing.T, o Options) *Server {
 	s.Background = background
 	s.Drain = drain
 	s.Jobs = jobs.New(st, s.Background.Done())
-	s.Models = models.NewRegistry(st, s.Jobs, cmp.Or(o.CacheBytes, 1<<30), nil)
-	s.Uploader = ingest.NewUploader(ingest.Options{Store: st, Jobs: s.Jobs, Limits: bounds, TempDir: t.TempDir()})
+	s.Memory = memory.NewBudget(cmp.Or(o.MemoryBytes, 4<<30))
+	s.Models = models.NewRegistry(st, s.Jobs, s.Memory, cmp.Or(o.CacheBytes, 1<<30), nil)
+	s.Uploader = ingest.NewUploader(ingest.Options{Store: st, Jobs: s.Jobs, Memory: s.Memory, Limits: bounds, TempDir: t.TempDir()})
 	s.Catalog = catalog.New(st, s.Uploader, s.Models)
 	s.Datasets = datasets.New(st, s.Jobs, s.Models, bounds)
 
@@ -134,7 +139,7 @@ func (s *Server) Export(table export.Table, q export.Query) (string, error) {
 	q.Table = table.Name
 
 	var file strings.Builder
-	err := export.New(s.Store, s.Uploader.Limits(), s.t.TempDir(), table).Write(s.t.Context(), q, &file)
+	err := export.New(s.Store, s.Models.Cache(), s.Uploader.Limits(), s.t.TempDir(), table).Write(s.t.Context(), q, &file)
 
 	return file.String(), err
 }

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/covisit/covisit/compute"
+	"github.com/covisit/covisit/internal/memory"
 	"github.com/covisit/covisit/service/internal/check"
 	"github.com/covisit/covisit/service/internal/datasets"
 	"github.com/covisit/covisit/service/internal/jobs"
@@ -29,11 +30,12 @@ type Service struct {
 	store    *store.Store
 	jobs     *jobs.Service
 	datasets *datasets.Service
+	budget   *memory.Budget
 }
 
 // New returns a Service.
-func New(st *store.Store, waiter *jobs.Service, sets *datasets.Service) *Service {
-	return &Service{store: st, jobs: waiter, datasets: sets}
+func New(st *store.Store, waiter *jobs.Service, sets *datasets.Service, budget *memory.Budget) *Service {
+	return &Service{store: st, jobs: waiter, datasets: sets, budget: budget}
 }
 
 // Holdout says which ratings a trial hides from its models, to score their lists on.

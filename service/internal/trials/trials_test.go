@@ -32,7 +32,7 @@ func start(t *testing.T, users int, during func(*servicetest.Server)) (*servicet
 
 	server := servicetest.New(t, servicetest.Options{})
 	uploads := ratings.New(server.Store, server.Uploader, server.Models, server.Catalog)
-	s := New(server.Store, server.Jobs, server.Datasets)
+	s := New(server.Store, server.Jobs, server.Datasets, server.Memory)
 
 	server.RunTrial = func(ctx context.Context, job *store.Trial) (json.RawMessage, error) {
 		if during != nil {
