@@ -8,7 +8,7 @@
 //   - origins.go, access.go: who may call
 //   - operations.go: what openapi.yaml says of each route, such as its role and its query parameters
 //   - parameters.go, body.go, uploads.go: reading a request
-//   - respond.go: writing an answer or an error
+//   - respond.go, answer.go: writing an answer or an error
 package api
 
 import (
@@ -93,7 +93,7 @@ func New(svc *service.Service, o Options) (http.Handler, error) {
 	}
 
 	router := chi.NewRouter()
-	router.Use(observe(o.Logger, o.Registry), s.setReadDeadline, s.checkOrigin, middleware.GetHead)
+	router.Use(observe(o.Logger, o.Registry), s.setReadDeadline, s.checkOrigin, s.holdMemory, middleware.GetHead)
 	router.NotFound(routeNotFound)
 	router.MethodNotAllowed(methodNotAllowed(router))
 
@@ -106,4 +106,14 @@ func New(svc *service.Service, o Options) (http.Handler, error) {
 		ErrorHandlerFunc: failBinding,
 	})
 	return router, nil
+}
+
+// holdMemory keeps what a request reserves for its body and its answer until that has been sent.
+func (s *server) holdMemory(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		ctx, end := s.service.BeginRequest(r.Context())
+		defer end()
+
+		next.ServeHTTP(w, r.WithContext(ctx))
+	})
 }

@@ -8,12 +8,16 @@ import (
 	"os"
 	"time"
 
+	"github.com/covisit/covisit/internal/memory"
 	"github.com/covisit/covisit/internal/strictjson"
 	"github.com/covisit/covisit/service"
 )
 
 const (
 	maxJSONBytes = 4 << 20
+	// jsonExpansion is about the most memory that a byte of JSON takes while it is decoded and used. A list of
+	// one-digit IDs is the worst case.
+	jsonExpansion = 24
 	// drainTimeout is how long the server goes on reading an upload that it has refused.
 	drainTimeout = 2 * time.Second
 )
@@ -35,6 +39,8 @@ type body struct {
 	controller   *http.ResponseController
 	stallTimeout time.Duration
 	errTooLarge  error
+	// reserve, unless nil, is told of each read, and can refuse the body for want of memory.
+	reserve func(bytes int) error
 	// started says that Read has asked the connection for data.
 	started bool
 	// err ended the reading, and is what every later Read returns.
@@ -47,7 +53,13 @@ func (s *server) openUpload(w http.ResponseWriter, r *http.Request) *body {
 }
 
 func (s *server) openJSON(w http.ResponseWriter, r *http.Request) *body {
-	return s.openBody(w, r, maxJSONBytes, "The body is larger than this route's limit of %d bytes. Send it in parts.")
+	b := s.openBody(w, r, maxJSONBytes, "The body is larger than this route's limit of %d bytes. Send it in parts.")
+
+	// Memory is reserved as the bytes come, so a client that only announces a large body holds none.
+	meter := memory.Meter{Purpose: "The request's body", Remedy: "Send it in parts"}
+	b.reserve = func(bytes int) error { return meter.Add(r.Context(), jsonExpansion*int64(bytes)) }
+
+	return b
 }
 
 // openBody limits a body to maxBytes. tooLargeFormat is the message for a longer one, with a verb for the limit.
@@ -72,6 +84,13 @@ func (b *body) Read(p []byte) (int, error) {
 	b.started = true
 	_ = b.controller.SetReadDeadline(time.Now().Add(b.stallTimeout))
 	n, err := b.reader.Read(p)
+
+	if b.reserve != nil {
+		if shortage := b.reserve(n); shortage != nil {
+			b.err = shortage
+			return 0, b.err
+		}
+	}
 
 	if errors.Is(err, io.EOF) {
 		// Left in place, the deadline would cancel a request that waits for its build.

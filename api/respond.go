@@ -2,21 +2,15 @@ package api
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
-	"strconv"
 	"strings"
-	"time"
 
 	"github.com/go-chi/chi/v5"
 
 	"github.com/covisit/covisit/service"
 )
-
-// answerTimeout is how long a client has to take an answer that is not streamed.
-const answerTimeout = time.Minute
 
 // statusOf gives the HTTP status for each class of error.
 var statusOf = map[service.Class]int{
@@ -71,7 +65,7 @@ func respondWithStatus[T any](w http.ResponseWriter, r *http.Request, status int
 		fail(w, r, err)
 		return
 	}
-	if err := writeJSON(w, status, "application/json", result); err != nil {
+	if err := writeJSON(r.Context(), w, status, "application/json", result); err != nil {
 		fail(w, r, err)
 	}
 }
@@ -99,8 +93,8 @@ func fail(w http.ResponseWriter, r *http.Request, err error) {
 }
 
 func writeProblem(w http.ResponseWriter, status int, e *service.Error) {
-	// A problem holds only strings and integers, so encoding it cannot fail.
-	_ = writeJSON(w, status, "application/problem+json", problem{
+	// A problem holds only strings and integers, and is written outside the memory budget, so this cannot fail.
+	_ = writeJSON(context.Background(), w, status, "application/problem+json", problem{
 		Type:      "about:blank",
 		Title:     http.StatusText(status),
 		Status:    status,
@@ -109,22 +103,6 @@ func writeProblem(w http.ResponseWriter, status int, e *service.Error) {
 		RequestID: w.Header().Get(requestIDHeader),
 		Errors:    e.Rows,
 	})
-}
-
-// writeJSON returns an error only if it has written nothing, so the caller can still answer with a problem.
-func writeJSON[T any](w http.ResponseWriter, status int, contentType string, value T) error {
-	body, err := json.Marshal(value)
-	if err != nil {
-		return fmt.Errorf("encode the answer: %w", err)
-	}
-	body = append(body, '\n')
-
-	w.Header().Set("Content-Type", contentType)
-	w.Header().Set("Content-Length", strconv.Itoa(len(body)))
-	_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(answerTimeout))
-	w.WriteHeader(status)
-	_, _ = w.Write(body) // If this fails the client has left, and there is nobody to tell.
-	return nil
 }
 
 // refusal makes an error whose message is shown to the caller. docs/errors.md lists every code.

@@ -67,6 +67,7 @@ func (o Options) withDefaults() Options {
 type Service struct {
 	store   *store.Store
 	options Options
+	budget  *memory.Budget
 	drain   context.CancelFunc
 
 	auth     *auth.Service
@@ -93,7 +94,7 @@ func New(st *store.Store, o Options) *Service {
 
 	budget := memory.NewBudget(o.MemoryBytes)
 
-	s := &Service{store: st, options: o, drain: drain}
+	s := &Service{store: st, options: o, budget: budget, drain: drain}
 	s.auth = auth.New(st, o.Logger)
 	s.jobs = jobs.New(st, background.Done())
 	s.models = models.NewRegistry(st, s.jobs, budget, o.CacheBytes, o.Registry)
@@ -167,6 +168,12 @@ func (s *Service) Run(ctx context.Context) error {
 	})
 
 	return running.Wait()
+}
+
+// BeginRequest is for a caller that passes answers on to clients. Under the context that it returns, the memory of a
+// large answer counts in the budget until end is called, and not only until the method that made it returns.
+func (s *Service) BeginRequest(ctx context.Context) (_ context.Context, end func()) {
+	return s.budget.BeginRequest(ctx)
 }
 
 // Drain prepares for shutdown: the service is no longer ready, and callers stop waiting for jobs.
