@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"runtime"
 	"strings"
 	"time"
@@ -51,6 +52,19 @@ func poolConfig(url string) (*pgxpool.Config, error) {
 	config.AfterConnect = scanTimesAsUTC
 	dropStaleConnections(config)
 	return config, nil
+}
+
+// exportPoolConfig describes a pool that opens a connection for each use, and closes it afterwards.
+//
+// It has no limit of its own, since the service bounds the exports under way. An export may need two connections at
+// once, so under a limit several could each hold one and wait for another.
+func exportPoolConfig(requests *pgxpool.Config) *pgxpool.Config {
+	config := requests.Copy()
+	config.MaxConns = math.MaxInt16
+	config.MinConns = 0
+	config.MinIdleConns = 0
+	config.AfterRelease = func(*pgx.Conn) bool { return false }
+	return config
 }
 
 // scanTimesAsUTC has a connection return times in UTC, rather than in the machine's zone.

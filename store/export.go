@@ -16,15 +16,10 @@ func (s *Store) export(ctx context.Context, dataset int64, query string, visit f
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 
-	return pg.Read(ctx, s.pool, func(tx pgx.Tx) error {
+	return pg.Read(ctx, s.exportPool, func(tx pgx.Tx) error {
 		// This takes the snapshot, so a dataset that has just been deleted does not pass for an empty one.
 		if err := tx.QueryRow(ctx, `SELECT FROM covisit.datasets WHERE id = $1`, dataset).Scan(); err != nil {
 			return ifNoRows(ErrNoDataset, fmt.Errorf("finding the dataset to export: %w", err))
-		}
-
-		// The client sets the pace, so a timeout that is meant for queries does not apply.
-		if _, err := tx.Exec(ctx, `SET LOCAL statement_timeout = 0`); err != nil {
-			return fmt.Errorf("lifting the statement timeout: %w", err)
 		}
 
 		if err := preferIndexOrder(ctx, tx); err != nil {

@@ -38,7 +38,10 @@ type Options struct {
 
 // Store is a connection to one covisit database. It is safe for concurrent use.
 type Store struct {
-	pool  *pgxpool.Pool
+	pool *pgxpool.Pool
+	// exportPool serves the reads whose pace a client sets, so that they cannot keep connections from requests.
+	exportPool *pgxpool.Pool
+
 	log   *slog.Logger
 	queue *jobs.Queue
 	reads *readBatcher
@@ -62,9 +65,16 @@ func Open(ctx context.Context, o Options) (*Store, error) {
 		return nil, fmt.Errorf("connect to Postgres: %w", err)
 	}
 
+	exportPool, err := pgxpool.NewWithConfig(ctx, exportPoolConfig(config))
+	if err != nil {
+		pool.Close()
+		return nil, fmt.Errorf("connect to Postgres for exports: %w", err)
+	}
+
 	conns := int(config.MaxConns)
 	s := &Store{
 		pool:           pool,
+		exportPool:     exportPool,
 		log:            cmp.Or(o.Logger, slog.Default()),
 		datasetWriters: gate.New(conns*5/8, conns/2),
 		kindWriters:    gate.New(math.MaxInt, conns/4),
@@ -73,7 +83,7 @@ func Open(ctx context.Context, o Options) (*Store, error) {
 	s.models.Store(newRegistry(builtinModels))
 
 	if err := s.prepare(ctx); err != nil {
-		pool.Close()
+		s.Close()
 		return nil, err
 	}
 	return s, nil
@@ -98,7 +108,10 @@ func (s *Store) prepare(ctx context.Context) error {
 func (s *Store) Ping(ctx context.Context) error { return s.pool.Ping(ctx) }
 
 // Close closes the connections, once those in use are returned.
-func (s *Store) Close() { s.pool.Close() }
+func (s *Store) Close() {
+	s.pool.Close()
+	s.exportPool.Close()
+}
 
 // wholeDataset stands for the kind in a write that concerns no kind in particular.
 const wholeDataset Kind = ""

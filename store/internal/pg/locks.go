@@ -73,10 +73,7 @@ func (l Lock) exclusiveWithin(ctx context.Context, tx pgx.Tx, timeout time.Durat
 			return err
 		}
 
-		if _, err := savepoint.Exec(ctx, `SET LOCAL lock_timeout TO DEFAULT`); err != nil {
-			return fmt.Errorf("restoring the lock timeout: %w", err)
-		}
-		return nil
+		return SetLockTimeout(ctx, savepoint, 0)
 	})
 }
 
