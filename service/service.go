@@ -124,7 +124,7 @@ func New(st *store.Store, o Options) *Service {
 		Metrics:  o.Registry,
 	})
 
-	s.exports = export.New(st, s.models.Cache(), o.Limits, o.TempDir,
+	s.exports = export.New(st, s.models, o.Limits, o.TempDir,
 		s.ratings.RatingsTable(),
 		s.catalog.ItemsTable(),
 		s.restaurants.DishesTable(),

@@ -11,8 +11,12 @@ import (
 const (
 	// batchBytes is how much is collected, by column, before it is handed to the library.
 	batchBytes = 32 << 10
-	// rowGroupBytes is how much the library holds in memory before it writes.
-	rowGroupBytes = 32 << 20
+	// A row group is what the library holds in memory before it writes. It ends early if memory is short.
+	minRowGroupBytes = 1 << 20
+	maxRowGroupBytes = 32 << 20
+	// rowGroupExpansion is the memory that a byte of a row group takes at worst, which is when short IDs are all
+	// different and fill the dictionaries.
+	rowGroupExpansion = 5
 	// bytesPerValue is what each value counts for, beside any text.
 	bytesPerValue = 8
 )
@@ -21,6 +25,7 @@ type parquetWriter struct {
 	file    *parquet.Writer //nolint:staticcheck // Its successor needs a Go type for the row, which we do not have.
 	columns []Column
 	column  int // of the next cell
+	mayHold func(bytes int64) bool
 
 	batch      [][]parquet.Value // by column
 	textBuffer []byte            // backs the texts in the batch
@@ -30,8 +35,8 @@ type parquetWriter struct {
 }
 
 // NewParquet returns a writer of Parquet. It keeps to what every reader knows: Snappy, pages of version 1, and the
-// plain and dictionary encodings.
-func NewParquet(to io.Writer, columns []Column) Writer {
+// plain and dictionary encodings. It asks mayHold, again and again, whether it may take that much memory in all.
+func NewParquet(to io.Writer, columns []Column, mayHold func(bytes int64) bool) Writer {
 	options := []parquet.WriterOption{
 		parquetSchema(columns),
 		parquet.Compression(&parquet.Snappy),
@@ -48,6 +53,7 @@ func NewParquet(to io.Writer, columns []Column) Writer {
 	return &parquetWriter{
 		file:    parquet.NewWriter(to, options...),
 		columns: columns,
+		mayHold: mayHold,
 		batch:   make([][]parquet.Value, len(columns)),
 	}
 }
@@ -160,12 +166,20 @@ func (w *parquetWriter) EndRow() error {
 	if err := w.writeBatch(); err != nil {
 		return err
 	}
-	if w.bytesInGroup < rowGroupBytes {
+	if w.rowGroupMayGrow() {
 		return nil
 	}
 
 	w.bytesInGroup = 0
 	return w.file.Flush()
+}
+
+func (w *parquetWriter) rowGroupMayGrow() bool {
+	if w.bytesInGroup < minRowGroupBytes {
+		return true
+	}
+
+	return w.bytesInGroup < maxRowGroupBytes && w.mayHold(rowGroupExpansion*int64(w.bytesInGroup))
 }
 
 func (w *parquetWriter) writeBatch() error {

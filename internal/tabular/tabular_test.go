@@ -91,7 +91,7 @@ func TestJSONLines(t *testing.T) {
 
 func TestParquet(t *testing.T) {
 	var file bytes.Buffer
-	writeSample(t, tabular.NewParquet(&file, everyType))
+	writeSample(t, tabular.NewParquet(&file, everyType, func(int64) bool { return true }))
 	type row struct {
 		ID     string   `parquet:"id"`
 		Title  *string  `parquet:"title"`
@@ -116,24 +116,35 @@ func TestParquet(t *testing.T) {
 }
 
 func TestParquetHoldsOneRowGroupAtATime(t *testing.T) {
-	const rows = 80
-	var file bytes.Buffer
-	w := tabular.NewParquet(&file, everyType[:2])
-	text := strings.Repeat("a", 1<<20)
-	for i := range rows {
-		w.Text(strconv.Itoa(i))
-		w.Text(text)
-		require.NoError(t, w.EndRow())
-	}
-	sentEarly := file.Len()
-	require.NoError(t, w.Close())
-	assert.Greater(t, sentEarly, file.Len()/2)
+	for name, c := range map[string]struct {
+		memory    int64
+		rowGroups int
+	}{
+		"with memory to spare": {1 << 40, 3},
+		"with little":          {48 << 20, 8},
+		"with none":            {0, 80},
+	} {
+		t.Run(name, func(t *testing.T) {
+			const rows = 80
+			var file bytes.Buffer
+			w := tabular.NewParquet(&file, everyType[:2], func(bytes int64) bool { return bytes <= c.memory })
+			text := strings.Repeat("a", 1<<20)
+			for i := range rows {
+				w.Text(strconv.Itoa(i))
+				w.Text(text)
+				require.NoError(t, w.EndRow())
+			}
+			sentEarly := file.Len()
+			require.NoError(t, w.Close())
+			assert.Greater(t, sentEarly, file.Len()/2)
 
-	opened, err := parquet.OpenFile(bytes.NewReader(file.Bytes()), int64(file.Len()))
-	require.NoError(t, err)
-	assert.EqualValues(t, rows, opened.NumRows())
-	assert.Len(t, opened.RowGroups(), 3)
-	assert.Less(t, file.Len(), rows<<20/16, "no text is copied into the statistics")
+			opened, err := parquet.OpenFile(bytes.NewReader(file.Bytes()), int64(file.Len()))
+			require.NoError(t, err)
+			assert.EqualValues(t, rows, opened.NumRows())
+			assert.Len(t, opened.RowGroups(), c.rowGroups)
+			assert.Less(t, file.Len(), rows<<20/16, "no text is copied into the statistics")
+		})
+	}
 }
 
 func TestHadoop(t *testing.T) {

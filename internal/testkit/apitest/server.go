@@ -29,9 +29,10 @@ import (
 // Options configures a Server. Zero values choose the product's defaults.
 type Options struct {
 	// HoldBuilds keeps the server from running jobs until RunBuilds is called.
-	HoldBuilds bool
-	CacheBytes int64
-	Limits     service.Limits
+	HoldBuilds  bool
+	MemoryBytes int64
+	CacheBytes  int64
+	Limits      service.Limits
 	// API configures the HTTP layer. Its Logger and Registry are replaced by the Server's own.
 	API api.Options
 }
@@ -78,11 +79,12 @@ func start(tb testing.TB, database string, o Options) *Server {
 
 	registry := prometheus.NewRegistry()
 	svc := service.New(st, service.Options{
-		Logger:     log,
-		Registry:   registry,
-		CacheBytes: o.CacheBytes,
-		TempDir:    tb.TempDir(),
-		Limits:     o.Limits,
+		Logger:      log,
+		Registry:    registry,
+		MemoryBytes: o.MemoryBytes,
+		CacheBytes:  o.CacheBytes,
+		TempDir:     tb.TempDir(),
+		Limits:      o.Limits,
 	})
 
 	o.API.Logger = log

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"context"
 	"encoding/json"
+	"fmt"
 	"io"
 	"net/http"
 	"os"
@@ -27,6 +28,9 @@ type Options struct {
 	Args []string
 	// Env holds NAME=value pairs. None of covisit's variables is inherited.
 	Env []string
+	// DataLimit, unless 0, is the limit in bytes on the process's data, as `ulimit -d` sets it. On Linux, a server that
+	// goes past it dies of "out of memory".
+	DataLimit int64
 }
 
 // Server is a `covisit serve` process on a free loopback port. It is stopped when the test ends.
@@ -54,8 +58,13 @@ func Start(tb testing.TB, o Options) *Server {
 // Launch runs a server and returns at once.
 func Launch(tb testing.TB, o Options) *Server {
 	tb.Helper()
-	args := append([]string{"serve"}, o.Args...)
-	cmd := exec.CommandContext(tb.Context(), Binary(tb), args...) //nolint:gosec // The test chooses the arguments.
+	command := append([]string{Binary(tb), "serve"}, o.Args...)
+	if o.DataLimit != 0 {
+		limitThenRun := fmt.Sprintf(`ulimit -d %d && exec "$@"`, o.DataLimit/1024)
+		command = append([]string{"sh", "-c", limitThenRun, "sh"}, command...)
+	}
+
+	cmd := exec.CommandContext(tb.Context(), command[0], command[1:]...) //nolint:gosec // The test chooses the arguments.
 	cmd.Env = environment(o.Env)
 
 	// The end of the test stops the server gracefully, and kills it only if that takes too long.
@@ -151,6 +160,12 @@ func (s *Server) Log() string {
 	defer s.mu.Unlock()
 	return s.log.String()
 }
+
+// PID returns the ID of the server's process.
+func (s *Server) PID() int { return s.cmd.Process.Pid }
+
+// Exited is closed once the process has ended.
+func (s *Server) Exited() <-chan struct{} { return s.exited }
 
 // Signal sends a signal and returns at once.
 func (s *Server) Signal(signal os.Signal) {

@@ -15,7 +15,7 @@ import (
 	"github.com/covisit/covisit/internal/tabular"
 	"github.com/covisit/covisit/service/internal/check"
 	"github.com/covisit/covisit/service/internal/limits"
-	"github.com/covisit/covisit/service/internal/modelcache"
+	"github.com/covisit/covisit/service/internal/models"
 	"github.com/covisit/covisit/service/internal/problem"
 	"github.com/covisit/covisit/service/internal/sliceutil"
 	"github.com/covisit/covisit/store"
@@ -86,15 +86,15 @@ type File struct {
 // Service exports tables. It is safe for concurrent use.
 type Service struct {
 	store   *store.Store
-	cache   *modelcache.Cache
+	models  *models.Registry
 	tables  []Table
 	running *limits.Semaphore
 	tempDir string
 }
 
 // New returns a Service for the tables, in the order in which an error is to list them.
-func New(st *store.Store, cache *modelcache.Cache, l limits.Limits, tempDir string, tables ...Table) *Service {
-	return &Service{store: st, cache: cache, tables: tables, running: limits.NewExportSemaphore(l), tempDir: tempDir}
+func New(st *store.Store, registry *models.Registry, l limits.Limits, tempDir string, tables ...Table) *Service {
+	return &Service{store: st, models: registry, tables: tables, running: limits.NewExportSemaphore(l), tempDir: tempDir}
 }
 
 // Describe checks a query and names its file, without making it.
@@ -122,8 +122,14 @@ func (s *Service) Write(ctx context.Context, q Query, w io.Writer) error {
 	}
 	defer release()
 
-	ctx, releaseResults := s.cache.Hold(ctx)
+	ctx, releaseResults := s.models.Cache().Hold(ctx)
 	defer releaseResults()
+
+	// A larger buffer only makes the file a little smaller, so it gets what is free, and evicts nothing.
+	budget := s.models.Memory()
+	buffer := budget.NewReservation("Buffering the export", "")
+	defer buffer.Release()
+	e.mayBuffer = func(bytes int64) bool { return bytes <= budget.Largest()/4 && buffer.TryResize(bytes) }
 
 	if q.Measured != nil {
 		return e.writeMeasured(ctx, w, s.tempDir)
@@ -174,6 +180,8 @@ type Export struct {
 
 	table Table
 	file  io.Writer
+	// mayBuffer reports whether the writer may hold that many bytes.
+	mayBuffer func(bytes int64) bool
 }
 
 // Limit returns the query's limit, or NoLimit.
@@ -256,7 +264,7 @@ func (e *Export) newWriter() tabular.Writer {
 	case formatJSONLines:
 		return tabular.NewJSONLines(e.file, e.table.Columns)
 	case formatParquet:
-		return tabular.NewParquet(e.file, e.table.Columns)
+		return tabular.NewParquet(e.file, e.table.Columns, e.mayBuffer)
 	case formatHadoop:
 		return tabular.NewHadoop(e.file, e.table.Columns, e.table.Line)
 	default:

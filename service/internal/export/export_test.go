@@ -101,7 +101,7 @@ func TestDescribingNamesTheFileOrTheTablesThatThereAre(t *testing.T) {
 	server := servicetest.New(t, servicetest.Options{})
 	server.Patch(`{}`)
 
-	exports := export.New(server.Store, server.Models.Cache(), server.Uploader.Limits(), t.TempDir(), scores(), server.Catalog.ItemsTable())
+	exports := export.New(server.Store, server.Models, server.Uploader.Limits(), t.TempDir(), scores(), server.Catalog.ItemsTable())
 
 	file, err := exports.Describe(t.Context(), export.Query{Dataset: "shop", Table: "scores", Format: "hadoop"})
 	require.NoError(t, err)

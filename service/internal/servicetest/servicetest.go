@@ -139,7 +139,7 @@ func (s *Server) Export(table export.Table, q export.Query) (string, error) {
 	q.Table = table.Name
 
 	var file strings.Builder
-	err := export.New(s.Store, s.Models.Cache(), s.Uploader.Limits(), s.t.TempDir(), table).Write(s.t.Context(), q, &file)
+	err := export.New(s.Store, s.Models, s.Uploader.Limits(), s.t.TempDir(), table).Write(s.t.Context(), q, &file)
 
 	return file.String(), err
 }
