@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
@@ -45,6 +46,43 @@ func (s *Store) Streams(ctx context.Context, datasets []int64) ([]Stream, error)
 	return streams, nil
 }
 
+// StreamVersion tells whether a dataset's live lists may have changed. Its fields are those of Versions.
+type StreamVersion struct{ Data, Catalog int64 }
+
+// StreamVersions returns, by dataset, the versions of these datasets or, for nil, of all that hold events. It costs a
+// small part of what Streams does, and so suits polling.
+func (s *Store) StreamVersions(ctx context.Context, datasets []int64) (map[int64]StreamVersion, error) {
+	query := `SELECT dataset_id, input_version, name = 'events' FROM covisit.models WHERE name IN ('events', 'items')`
+
+	var rows pgx.Rows
+	if datasets == nil {
+		rows, _ = s.pool.Query(ctx, query, binaryResults)
+	} else {
+		rows, _ = s.pool.Query(ctx, query+` AND dataset_id = ANY ($1)`, binaryResults, datasets)
+	}
+
+	versions := make(map[int64]StreamVersion, len(datasets))
+	err := eachRawRow(rows, "reading the versions of the event streams", func(row [][]byte) error {
+		dataset := wire.Int8(row[0])
+		isEvents := row[2][0] != 0
+
+		version := versions[dataset]
+		if isEvents {
+			version.Data = wire.Int8(row[1])
+		} else {
+			version.Catalog = wire.Int8(row[1])
+		}
+		versions[dataset] = version
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+
+	maps.DeleteFunc(versions, func(_ int64, version StreamVersion) bool { return version.Data == 0 })
+	return versions, nil
+}
+
 // streamOf returns ErrNoDataset also for a dataset that exists but has never had events.
 func streamOf(ctx context.Context, tx pgx.Tx, dataset int64) (Stream, error) {
 	rows, _ := tx.Query(ctx, selectStreams+`WHERE d.id = $1`, dataset)
@@ -69,7 +107,8 @@ type Replay struct {
 	After int64
 	// Since leaves out the batches that hold only older events.
 	Since time.Time
-	// Batch is called with each batch in order, which is valid only during the call.
+	// Batch is called with each batch in order, which is valid only during the call. To stop the replay, it ends
+	// the context.
 	Batch func(*EventBatch)
 }
 
@@ -105,7 +144,7 @@ func (s *Store) ReplayEvents(ctx context.Context, dataset int64, plan func(Strea
 			})
 
 			replay.Batch(&batch)
-			return nil
+			return ctx.Err()
 		})
 	})
 }
