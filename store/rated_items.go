@@ -8,6 +8,7 @@ import (
 	"math"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/covisit/covisit/store/internal/pg"
 	"github.com/covisit/covisit/store/internal/wire"
@@ -123,10 +124,19 @@ func appendWeights(to []float64, counts, weights []byte) []float64 {
 // NeighborReader calls visit with the neighbors of each of the items, which it may keep.
 type NeighborReader func(items []int32, visit func(item int32, neighbors []int32, weights []float64)) error
 
-// WithNeighbors lets use read the neighbors of one version of the results for as long as it likes,
-// or returns ErrResultsReplaced.
+// WithNeighbors lets use read the neighbors of one version of the results, or returns ErrResultsReplaced.
+// It holds one of the requests' connections meanwhile.
 func (s *Store) WithNeighbors(ctx context.Context, dataset, version int64, use func(NeighborReader) error) error {
-	return pg.Read(ctx, s.pool, func(tx pgx.Tx) error {
+	return withNeighbors(ctx, s.pool, dataset, version, use)
+}
+
+// ExportNeighbors is WithNeighbors on a connection of its own, so use may take as long as it likes.
+func (s *Store) ExportNeighbors(ctx context.Context, dataset, version int64, use func(NeighborReader) error) error {
+	return withNeighbors(ctx, s.exportPool, dataset, version, use)
+}
+
+func withNeighbors(ctx context.Context, pool *pgxpool.Pool, dataset, version int64, use func(NeighborReader) error) error {
+	return pg.Read(ctx, pool, func(tx pgx.Tx) error {
 		// This takes the snapshot, so the version's rows stay readable even if a build then replaces them.
 		err := tx.QueryRow(ctx, `SELECT FROM covisit.models WHERE dataset_id = $1 AND name = $2 AND built_version = $3`,
 			dataset, KindRatings.model(), version).Scan()

@@ -23,6 +23,8 @@ type Settings struct {
 	Restaurants Restaurants `json:"restaurants"`
 	Events      Events      `json:"events"`
 	Engine      string      `json:"engine"`
+	// MaxStaleSeconds is the longest that a build is put off under steady writes.
+	MaxStaleSeconds int `json:"max_stale_seconds"`
 }
 
 // Texts say what a word's neighbors are.
@@ -76,7 +78,8 @@ func Resolve(overrides json.RawMessage) (Settings, error) {
 			MaxBasket:      500,
 			PublishSeconds: 10,
 		},
-		Engine: EngineLocal,
+		Engine:          EngineLocal,
+		MaxStaleSeconds: 300, // The store reads this setting in SQL, and has the same default.
 	}
 
 	if err := json.Unmarshal(overrides, &resolved); err != nil {

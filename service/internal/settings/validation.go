@@ -33,6 +33,7 @@ func validate(before, after Settings, l limits.Limits) error {
 		after.Restaurants.check(),
 		after.Events.check(),
 		check.OneOf("engine", after.Engine, EngineLocal, EngineSpark),
+		check.Between("max_stale_seconds", after.MaxStaleSeconds, 0, 86400),
 		CheckEngineBuilds(after.Engine, "ratings.measure", after.Ratings.Measure),
 	)
 }

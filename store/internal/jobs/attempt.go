@@ -22,6 +22,9 @@ import (
 // progressInterval is how often an attempt's progress is copied to its job's row.
 const progressInterval = 100 * time.Millisecond
 
+// sideTimeout limits a statement that an attempt sends apart from its transaction, and can do without.
+const sideTimeout = 5 * time.Second
+
 // lockPrefix and a job's ID name the lock that is held while the job runs.
 const lockPrefix = "covisit job "
 
@@ -250,6 +253,11 @@ func (a *Attempt) saveProgress(ctx context.Context) {
 	if !a.unsaved.Swap(false) {
 		return
 	}
+
+	// Behind a pooler whose sessions are all taken by jobs, this would wait for the very transaction that waits for it
+	// to stop.
+	ctx, cancel := context.WithTimeout(ctx, sideTimeout)
+	defer cancel()
 
 	_, _ = a.Pool.Exec(ctx, `
 		UPDATE covisit.river_job

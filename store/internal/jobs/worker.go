@@ -75,6 +75,9 @@ func (q *Queue) startWorker(ctx context.Context, o WorkerOptions, config *river.
 
 	w := &Worker{queue: q, ended: o.Ended, pool: pool}
 
+	// Behind a transaction pooler, LISTEN would stay on a session that others then use, and nothing would be heard.
+	config.PollOnly = !pg.KeepsSessions(pool)
+
 	config.ErrorHandler = failureLog{q.log}
 	config.Queues = map[string]river.QueueConfig{}
 	for _, name := range o.Queues {
@@ -124,5 +127,11 @@ func (w *Worker) Stop(ctx context.Context) error {
 
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), stopTimeout)
 	defer cancel()
-	return w.client.StopAndCancel(ctx)
+
+	err := w.client.StopAndCancel(ctx)
+	if errors.Is(err, context.DeadlineExceeded) {
+		w.queue.log.WarnContext(ctx, "some jobs did not stop in time; the next sweep of any server requeues them")
+		return nil
+	}
+	return err
 }
