@@ -1,11 +1,34 @@
 package modelcache
 
-import "context"
+import (
+	"context"
+	"fmt"
+)
 
 type holdKey struct{}
 
-// A hold lists the entries that one long request has been given. It is guarded by the cache's lock.
-type hold struct{ entries []*entry }
+// A hold lists entries that the budget must go on counting, and so cannot evict. It is guarded by the cache's lock.
+type hold struct {
+	entries  []*entry
+	released bool
+}
+
+func (h *hold) add(e *entry) {
+	e.holds++
+	h.entries = append(h.entries, e)
+}
+
+func (c *Cache) release(h *hold) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+
+	for _, held := range h.entries {
+		held.holds--
+		held.releaseIfUnused()
+	}
+
+	*h = hold{released: true}
+}
 
 // Hold returns a context under which the results that GetOrLoad returns go on counting in the memory budget until
 // release is called, even if the cache drops them meanwhile. It is for a request that uses results for long, such as
@@ -13,27 +36,63 @@ type hold struct{ entries []*entry }
 func (c *Cache) Hold(ctx context.Context) (_ context.Context, release func()) {
 	h := &hold{}
 
-	return context.WithValue(ctx, holdKey{}, h), func() {
-		c.mu.Lock()
-		defer c.mu.Unlock()
-
-		for _, held := range h.entries {
-			held.holds--
-			held.releaseIfUnused()
-		}
-		h.entries = nil
-	}
+	return context.WithValue(ctx, holdKey{}, h), func() { c.release(h) }
 }
 
-func (c *Cache) addToHold(ctx context.Context, e *entry) {
-	h, ok := ctx.Value(holdKey{}).(*hold)
-	if !ok {
-		return
-	}
-
+// GetAndHold is Get for results that must go on counting in the memory budget until release is called. It is for work
+// that makes new results from them, and whose own reservation must not evict them.
+func GetAndHold[R Results](c *Cache, key Key) (results R, release func(), ok bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 
-	e.holds++
-	h.entries = append(h.entries, e)
+	cached, ok := c.entries.Get(key)
+	if !ok {
+		return results, nil, false
+	}
+
+	h := &hold{}
+	h.add(cached)
+
+	return cached.results.(R), func() { c.release(h) }, true
+}
+
+// addToHold adds an entry to the context's Hold, if it has one.
+func (c *Cache) addToHold(ctx context.Context, e *entry) error {
+	h, ok := ctx.Value(holdKey{}).(*hold)
+	if !ok {
+		return nil
+	}
+
+	// A hold of its own covers the wait for memory, during which the context's may be released.
+	waiting := &hold{}
+	defer c.release(waiting)
+
+	c.mu.Lock()
+	waiting.add(e)
+	if !h.released {
+		h.add(e)
+	}
+	c.mu.Unlock()
+
+	// The entry has no memory reserved if the cache had no room for it, or has dropped it since.
+	if err := e.reservation.Resize(ctx, e.bytes); err != nil {
+		return fmt.Errorf("hold the results: %w", err)
+	}
+
+	return nil
+}
+
+// holdNeededWith holds the results that a request needs together with the key's.
+func (c *Cache) holdNeededWith(key Key) (release func()) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+
+	h := &hold{}
+	for pair := range c.together {
+		if cached, ok := c.entries.Peek(Key{Dataset: key.Dataset, Model: pair[1]}); ok && pair[0] == key.Model {
+			h.add(cached)
+		}
+	}
+
+	return func() { c.release(h) }
 }

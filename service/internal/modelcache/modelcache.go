@@ -4,24 +4,21 @@
 // It drops the least recently used first. What has just been built or loaded stays even if it is over the bound by
 // itself, or every request would load it again, which can take seconds. Caches that bound by weight refuse such an
 // entry, so this one takes only the order of use from a library, and counts the bytes itself.
+//
+// loading.go fills the cache, and hold.go keeps results counted while they are in use.
 package modelcache
 
 import (
-	"context"
-	"fmt"
+	"maps"
 	"math"
 	"sync"
-	"time"
 
 	"github.com/hashicorp/golang-lru/v2/simplelru"
 	"golang.org/x/sync/singleflight"
 
 	"github.com/covisit/covisit/internal/memory"
-	"github.com/covisit/covisit/internal/panics"
 	"github.com/covisit/covisit/store"
 )
-
-const loadTimeout = 10 * time.Minute
 
 // Results are one version of a model's results for one dataset. They never change, so requests can share them.
 type Results interface {
@@ -34,8 +31,6 @@ type Key struct {
 	Dataset int64
 	Model   store.ModelName
 }
-
-type loadFunc func(context.Context) (Results, store.Built, error)
 
 type entry struct {
 	results Results
@@ -65,11 +60,21 @@ type Cache struct {
 	bytes   int64
 	// together holds the pairs of models that KeepTogether was given, in both orders.
 	together map[[2]store.ModelName]bool
+	// turns has the load or the Rewrite that is under way for a key.
+	turns map[Key]*turn
+	// refusals has the keys whose results were too large to load.
+	refusals map[Key]refusal
 }
 
 // New returns an empty cache. The results that were added last stay even if they alone are over maxBytes.
 func New(budget *memory.Budget, maxBytes int64) *Cache {
-	c := &Cache{budget: budget, maxBytes: min(maxBytes, budget.Largest()), together: map[[2]store.ModelName]bool{}}
+	c := &Cache{
+		budget:   budget,
+		maxBytes: min(maxBytes, budget.Largest()),
+		together: map[[2]store.ModelName]bool{},
+		turns:    map[Key]*turn{},
+		refusals: map[Key]refusal{},
+	}
 
 	// The bound is on bytes and not on the number of entries. NewLRU fails only for a number below 1.
 	c.entries, _ = simplelru.NewLRU(math.MaxInt, func(_ Key, removed *entry) {
@@ -104,6 +109,11 @@ func (c *Cache) KeepTogether(a, b store.ModelName) {
 	c.together[[2]store.ModelName{b, a}] = true
 }
 
+// neededTogether is called with the lock held.
+func (c *Cache) neededTogether(a, b Key) bool {
+	return a.Dataset == b.Dataset && c.together[[2]store.ModelName{a.Model, b.Model}]
+}
+
 // Get returns whichever version of a key's results the cache holds, if any.
 func Get[R Results](c *Cache, key Key) (results R, built store.Built, ok bool) {
 	cached, ok := c.get(key)
@@ -114,43 +124,17 @@ func Get[R Results](c *Cache, key Key) (results R, built store.Built, ok bool) {
 	return cached.results.(R), cached.built, true
 }
 
-// GetOrLoad returns a key's results at the given version or a later one. If the cache lacks them, it calls load once
-// for all who ask meanwhile, whichever versions they want. The load goes on if its callers give up, so that a retry
-// finds it done. It must read the newest version, and reserve the memory that it takes until it returns.
-func GetOrLoad[R Results](
-	ctx context.Context, c *Cache, key Key, version int64, load func(context.Context) (R, store.Built, error),
-) (R, store.Built, error) {
-	found, err := c.getOrLoad(ctx, key, version, func(ctx context.Context) (Results, store.Built, error) {
-		return load(ctx)
-	})
-	if err != nil {
-		var none R
-		return none, store.Built{}, err
-	}
-
-	c.addToHold(ctx, found)
-
-	return found.results.(R), found.built, nil
-}
-
-func (c *Cache) getOrLoad(ctx context.Context, key Key, version int64, load loadFunc) (*entry, error) {
-	if cached, ok := c.get(key); ok && cached.built.Version >= version {
-		return cached, nil
-	}
-
-	loaded, err := c.load(ctx, key, load)
-	if err != nil || loaded.built.Version >= version {
-		return loaded, err
-	}
-
-	// That load began before the version was written. The next one begins after it, and so has it.
-	return c.load(ctx, key, load)
-}
-
 // Put adds results, unless the cache has the same version of them or a later one, or other work has the memory.
-func (c *Cache) Put(key Key, results Results, built store.Built) { c.put(key, results, built) }
+func (c *Cache) Put(key Key, results Results, built store.Built) {
+	added := c.newEntry(results, built)
 
-// Forget drops all of a dataset's results.
+	c.mu.Lock()
+	defer c.mu.Unlock()
+
+	c.addIfNewer(key, added)
+}
+
+// Forget drops all of a deleted dataset's results, and stops loading any.
 func (c *Cache) Forget(dataset int64) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -160,6 +144,14 @@ func (c *Cache) Forget(dataset int64) {
 			c.entries.Remove(key)
 		}
 	}
+
+	for key, running := range c.turns {
+		if key.Dataset == dataset {
+			running.cancel(store.ErrNoDataset)
+		}
+	}
+
+	maps.DeleteFunc(c.refusals, func(key Key, _ refusal) bool { return key.Dataset == dataset })
 }
 
 // Evictable implements memory.Cache.
@@ -201,81 +193,74 @@ func (c *Cache) get(key Key) (*entry, bool) {
 	return c.entries.Get(key)
 }
 
-// load starts a shared load, or joins the one under way, and waits for it until ctx ends.
-func (c *Cache) load(ctx context.Context, key Key, load loadFunc) (*entry, error) {
-	outcome := c.loading.DoChan(fmt.Sprint(key), func() (any, error) {
-		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), loadTimeout)
-		defer cancel()
-
-		// singleflight would raise a panic again on a goroutine of its own, where nothing could recover it.
-		var loaded *entry
-		err := panics.Catch(func() error {
-			results, built, err := load(ctx)
-			if err != nil {
-				return err
-			}
-
-			loaded = c.put(key, results, built)
-
-			return nil
-		})
-
-		return loaded, err
-	})
-
-	select {
-	case <-ctx.Done():
-		return nil, ctx.Err()
-	case shared := <-outcome:
-		return shared.Val.(*entry), shared.Err
-	}
-}
-
-// put returns the newer of the given results and those that the cache had.
-func (c *Cache) put(key Key, results Results, built store.Built) *entry {
-	added := &entry{
+func (c *Cache) newEntry(results Results, built store.Built) *entry {
+	return &entry{
 		results:     results,
 		built:       built,
 		bytes:       int64(results.Bytes()),
 		reservation: c.budget.NewReservation("Holding the results", ""),
 	}
+}
 
-	c.mu.Lock()
-	defer c.mu.Unlock()
-
-	if old, ok := c.entries.Peek(key); ok && old.built.Version >= built.Version {
+// addIfNewer returns the newer of the given entry and the one that the cache had. It is called with the lock held.
+func (c *Cache) addIfNewer(key Key, added *entry) *entry {
+	if old, ok := c.entries.Peek(key); ok && old.built.Version >= added.built.Version {
 		return old
 	}
 
+	c.replace(key, added)
+
+	return added
+}
+
+// replace drops a key's entry, and adds the given one if the budget has room. It is called with the lock held.
+func (c *Cache) replace(key Key, added *entry) {
 	c.entries.Remove(key)
-	if !c.makeRoom(key, added) {
-		return added
+	if !c.reserveFor(key, added) {
+		return
+	}
+
+	for _, other := range c.entries.Keys() {
+		if c.bytes+added.bytes <= c.maxBytes {
+			break
+		}
+
+		if !c.neededTogether(key, other) {
+			c.entries.Remove(other)
+		}
 	}
 
 	added.cached = true
 	c.entries.Add(key, added)
 	c.bytes += added.bytes
-
-	return added
+	delete(c.refusals, key)
 }
 
-// makeRoom evicts entries, least recently used first, until a new one fits or nothing more may be evicted. It reports
-// whether it could reserve the new one's memory.
-func (c *Cache) makeRoom(key Key, added *entry) bool {
-	if added.bytes > c.budget.Largest() {
+// reserveFor reserves a new entry's memory, and reports whether it could. It evicts others for that, least recently
+// used first, but none if even all of them would not be enough.
+func (c *Cache) reserveFor(key Key, added *entry) bool {
+	if added.reservation.TryResize(added.bytes) {
+		return true
+	}
+
+	var evictable []Key
+	available := c.budget.Capacity() - c.budget.Reserved()
+	for _, other := range c.entries.Keys() {
+		if cached, _ := c.entries.Peek(other); cached.holds == 0 && !c.neededTogether(key, other) {
+			evictable = append(evictable, other)
+			available += cached.bytes
+		}
+	}
+	if added.bytes > min(available, c.budget.Largest()) {
 		return false
 	}
 
-	for _, other := range c.entries.Keys() {
-		if c.bytes+added.bytes <= c.maxBytes && added.reservation.TryResize(added.bytes) {
+	for _, other := range evictable {
+		c.entries.Remove(other)
+		if added.reservation.TryResize(added.bytes) {
 			return true
-		}
-
-		neededWithKey := other.Dataset == key.Dataset && c.together[[2]store.ModelName{key.Model, other.Model}]
-		if !neededWithKey {
-			c.entries.Remove(other)
 		}
 	}
 
-	return added.reservation.TryResize(added.bytes)
+	return false
 }
