@@ -31,6 +31,17 @@ type Query[Item comparable] struct {
 	Limit int
 	// Skip reports whether an item must be left out. It is never nil.
 	Skip func(Item) bool
+	// Among, unless nil, has every item that Skip lets through, and may have others. A source is free to ignore it.
+	// One that would try all its items can try these instead, if they are fewer.
+	Among *Subset[Item]
+}
+
+// Subset is some items that an index has found, such as those of a category.
+type Subset[Item comparable] struct {
+	// All yields them in no particular order, and may repeat some.
+	All iter.Seq[Item]
+	// Size is at least the number that All yields.
+	Size int
 }
 
 // First answers the query from candidates that are already in order. It reads no more of them than it needs.
@@ -48,6 +59,53 @@ func (q Query[Item]) First(ordered iter.Seq[Candidate[Item]]) []Candidate[Item] 
 	}
 
 	return first
+}
+
+// Ordering is items in a fixed order, best first, in which an item's position can be looked up.
+type Ordering[Item comparable] struct {
+	Len        int
+	At         func(position int) Candidate[Item]
+	PositionOf func(Item) (position int, found bool)
+}
+
+// FirstOf is First for an Ordering. It takes about twice Among.Size steps at most, however many items there are.
+func (q Query[Item]) FirstOf(o Ordering[Item]) []Candidate[Item] {
+	// The items of a large subset soon fill the page, so the order is walked first, for as long as that can be cheaper.
+	walked := o.Len
+	if q.Among != nil {
+		walked = min(walked, q.Among.Size)
+	}
+
+	return q.First(func(yield func(Candidate[Item]) bool) {
+		for position := range walked {
+			if !yield(o.At(position)) {
+				return
+			}
+		}
+		if walked == o.Len {
+			return
+		}
+
+		for _, position := range o.positionsFrom(walked, q.Among) {
+			if !yield(o.At(position)) {
+				return
+			}
+		}
+	})
+}
+
+// positionsFrom returns the distinct positions of a subset's items, from the given one on, in ascending order.
+func (o Ordering[Item]) positionsFrom(from int, subset *Subset[Item]) []int {
+	var positions []int
+	for item := range subset.All {
+		if position, found := o.PositionOf(item); found && position >= from {
+			positions = append(positions, position)
+		}
+	}
+
+	slices.Sort(positions)
+
+	return slices.Compact(positions)
 }
 
 // Source is one way of finding items for a list, such as a model or the most popular items.
@@ -68,7 +126,22 @@ func (s Source[Item]) Without(leaveOut func(Item) bool) Source[Item] {
 	s.Best = func(q Query[Item]) []Candidate[Item] {
 		skip := func(item Item) bool { return leaveOut(item) || q.Skip(item) }
 
-		return best(Query[Item]{Limit: q.Limit, Skip: skip})
+		return best(Query[Item]{Limit: q.Limit, Skip: skip, Among: q.Among})
+	}
+
+	return s
+}
+
+// Within returns the source with a promise that its filters let through only items of the subset. If the list has
+// a subset too, the source is given the smaller.
+func (s Source[Item]) Within(subset *Subset[Item]) Source[Item] {
+	best := s.Best
+	s.Best = func(q Query[Item]) []Candidate[Item] {
+		if q.Among == nil || subset.Size < q.Among.Size {
+			q.Among = subset
+		}
+
+		return best(q)
 	}
 
 	return s
@@ -93,6 +166,8 @@ type Pipeline[Item comparable] struct {
 	// Exclude, unless nil, must make Drop report an item from then on. The pipeline calls it for the items that a
 	// later source must not repeat, instead of building a set of them. That is faster where Drop reads an array.
 	Exclude func(Item)
+	// Among, unless nil, has every item that Drop lets through. It is passed on to the sources.
+	Among *Subset[Item]
 	// Offset is how many rows come before the page, and Limit the most that the page has.
 	Offset, Limit int
 }
@@ -104,13 +179,17 @@ func (p Pipeline[Item]) Run() []Row[Item] { return p.RunInto(nil) }
 // capacity for the rows up to the end of the page.
 func (p Pipeline[Item]) RunInto(buffer []Row[Item]) []Row[Item] {
 	rows := buffer[:0]
+	if p.Among != nil && p.Among.Size == 0 {
+		return rows
+	}
+
 	for _, source := range p.Sources {
 		room := p.Offset + p.Limit - len(rows)
 		if room <= 0 {
 			break
 		}
 
-		candidates := source.Best(Query[Item]{Limit: room, Skip: p.skipper(rows)})
+		candidates := source.Best(Query[Item]{Limit: room, Skip: p.skipper(rows), Among: p.Among})
 		rows = appendRows(rows, source, candidates)
 	}
 
