@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"github.com/jackc/pgx/v5"
@@ -9,7 +10,12 @@ import (
 
 // An erased item's record in the catalog is first replaced by a tombstone, which has only the item's ID and whether it is
 // hidden. A hidden item's tombstone stays until the results are rid of the item, which would otherwise show in lists
-// meanwhile. Any other is dropped at once.
+// meanwhile. Any other is dropped at once. Servers learn of that from catalog_removals, which has the row's surrogate
+// key and not the item's ID.
+
+// removalVersionsKept is for how many versions of a catalog a removal is kept. A server whose copy is older than that
+// finds that it has too many items, and reads the catalog again.
+const removalVersionsKept = 10_000
 
 // writeTombstone replaces an item's record in the catalog with a tombstone. That gets the catalog's next version,
 // by which dropTombstone can find it without knowing the item.
@@ -60,17 +66,62 @@ func (s *Store) dropTombstone(
 		return nil, err
 	}
 
-	tag, err := tx.Exec(ctx, `
-		DELETE FROM covisit.catalog_items WHERE dataset_id = $1 AND version = $2 AND NOT (hidden AND $3)`,
-		dataset.ID, version, keepHidden)
+	item, err := findTombstone(ctx, tx, dataset.ID, version)
 	if err != nil {
-		return nil, fmt.Errorf("deleting an erased item from the catalog: %w", err)
+		return nil, err
 	}
-	if tag.RowsAffected() == 0 {
+	if item.ID == "" || (item.Hidden && keepHidden) {
 		return map[ModelName]int64{}, nil
 	}
 
+	if err := removeCatalogItem(ctx, tx, dataset.ID, item.ID); err != nil {
+		return nil, err
+	}
+
 	return s.rebuildWithout(ctx, tx, dataset, []holdingChange{{kind: KindItems, rows: -1}}, false)
+}
+
+// findTombstone returns the tombstone of that version, or a zero item if there is none.
+func findTombstone(ctx context.Context, tx pgx.Tx, dataset, version int64) (CatalogItem, error) {
+	if err := preferIndexOrder(ctx, tx); err != nil {
+		return CatalogItem{}, err
+	}
+
+	// An upload gives all its rows one version, so the planner takes "version = $2" to match most of the catalog, and
+	// scans it. Asking for the first row from that version on makes it use the index.
+	var tombstone CatalogItem
+	err := tx.QueryRow(ctx, `
+		SELECT item, hidden FROM (SELECT item, hidden, version FROM `+writtenAfter+` LIMIT 1) first WHERE version = $2 + 1`,
+		dataset, version-1).Scan(&tombstone.ID, &tombstone.Hidden)
+	if err != nil && !errors.Is(err, pgx.ErrNoRows) {
+		return CatalogItem{}, fmt.Errorf("finding an erased item's tombstone: %w", err)
+	}
+
+	if _, err := tx.Exec(ctx, `SET LOCAL enable_sort TO DEFAULT`); err != nil {
+		return CatalogItem{}, fmt.Errorf("turning sorts on again: %w", err)
+	}
+	return tombstone, nil
+}
+
+// removeCatalogItem deletes an item's row, and records that under the catalog's next version.
+func removeCatalogItem(ctx context.Context, tx pgx.Tx, dataset int64, item string) error {
+	version, err := nextCatalogVersion(ctx, tx, dataset)
+	if err != nil {
+		return err
+	}
+
+	_, err = tx.Exec(ctx, `
+		WITH removed AS (
+			DELETE FROM covisit.catalog_items WHERE dataset_id = $1 AND item = $2 RETURNING surrogate_key
+		), expired AS (
+			DELETE FROM covisit.catalog_removals WHERE dataset_id = $1 AND version <= $4
+		)
+		INSERT INTO covisit.catalog_removals (dataset_id, version, surrogate_key) SELECT $1, $3, surrogate_key FROM removed`,
+		dataset, item, version, version-removalVersionsKept)
+	if err != nil {
+		return fmt.Errorf("deleting an erased item from the catalog: %w", err)
+	}
+	return nil
 }
 
 // dropLeftoverTombstone drops the tombstone of a hidden item, if Erase left one. Any other model that reads the catalog

@@ -2,6 +2,10 @@
 // and whether they are hidden. Every list of items is filtered and titled by a Snapshot of it.
 //
 // The catalog needs no build. A change applies to the very next answer, on every server.
+//
+// A snapshot (snapshot.go) is a few segments (segment.go), which hold the records and never change. loading.go makes
+// the next snapshot from the last by reading only the changes, into a new segment, and merging.go keeps the segments
+// few. selection.go is the index of categories.
 package catalog
 
 import (
@@ -9,6 +13,7 @@ import (
 	"context"
 	"errors"
 
+	"github.com/covisit/covisit/internal/memory"
 	"github.com/covisit/covisit/internal/tabular"
 	"github.com/covisit/covisit/service/internal/check"
 	"github.com/covisit/covisit/service/internal/export"
@@ -27,13 +32,15 @@ type Service struct {
 	store    *store.Store
 	uploader *ingest.Uploader
 	cache    *modelcache.Cache
+	budget   *memory.Budget
+	merging  mergingDatasets
 }
 
 // New returns a Service, and registers its model.
 func New(st *store.Store, uploader *ingest.Uploader, registry *models.Registry) *Service {
 	registry.Register(models.Definition{Name: Model, Inputs: []store.Kind{store.KindItems}})
 
-	return &Service{store: st, uploader: uploader, cache: registry.Cache()}
+	return &Service{store: st, uploader: uploader, cache: registry.Cache(), budget: registry.Memory()}
 }
 
 // Item is a record of the catalog.

@@ -1,127 +1,215 @@
 package catalog
 
 import (
-	"context"
-	"fmt"
-	"maps"
+	"iter"
+	"math/bits"
+	"slices"
 
-	"github.com/covisit/covisit/service/internal/modelcache"
 	"github.com/covisit/covisit/store"
 )
 
-// maxChangedItems is how many changed items are laid over a snapshot before the catalog is loaded afresh.
-const maxChangedItems = 4096
-
 // Snapshot is a dataset's catalog as of one version. It never changes. The zero value is an empty catalog.
 //
-// Successive versions share the map of the last full load, and each has its own small map of what has changed since.
-// So hiding one item of a million costs each server a read of one row.
+// Successive versions share their segments. A changed item is marked as deleted in the segment that had it, and its
+// new record is in a later one. So hiding or erasing one item of a million costs each server a read of one row.
 type Snapshot struct {
-	version       int64
-	base, changed map[string]store.CatalogItem
-	items, bytes  int
+	version int64
+	// parts are oldest first, and so mostly largest first. An item is live in one of them at most.
+	parts []part
+}
+
+// A part is a segment as one snapshot sees it.
+type part struct {
+	*segment
+	// deleted has a bit for each row that has been changed or removed since the segment was built. It is nil while
+	// there is none, and is shared among snapshots until one of them deletes a row.
+	deleted     []uint64
+	deletedRows int
+}
+
+func (p *part) isDeleted(row int32) bool {
+	return p.deleted != nil && p.deleted[row/64]&(1<<(row%64)) != 0
+}
+
+func (p *part) liveRows() int { return int(p.len()) - p.deletedRows }
+
+// live yields the rows that are not deleted.
+func (p *part) live(yield func(row int32) bool) {
+	for row := range p.len() {
+		if !p.isDeleted(row) && !yield(row) {
+			return
+		}
+	}
+}
+
+// deletedSince yields the rows that are deleted in p, but were not in an earlier view of its segment.
+func (p *part) deletedSince(earlier part) iter.Seq[int32] {
+	return func(yield func(int32) bool) {
+		for i, word := range p.deleted {
+			if earlier.deleted != nil {
+				word &^= earlier.deleted[i]
+			}
+
+			for ; word != 0; word &= word - 1 {
+				if !yield(int32(64*i + bits.TrailingZeros64(word))) {
+					return
+				}
+			}
+		}
+	}
 }
 
 // Version rises with every change to the catalog. It is 0 where there is none.
 func (c *Snapshot) Version() int64 { return c.version }
 
-// Bytes estimates the memory that the snapshot takes.
-func (c *Snapshot) Bytes() int { return c.bytes }
+// Bytes returns the memory that the snapshot takes.
+func (c *Snapshot) Bytes() int { return bytesOf(c.parts) }
 
-// Find returns an item's record, or a zero record if the catalog lacks it.
+func bytesOf(parts []part) int {
+	bytes := 0
+	for _, p := range parts {
+		bytes += p.bytes() + 8*len(p.deleted)
+	}
+
+	return bytes
+}
+
+func (c *Snapshot) len() int {
+	items := 0
+	for _, p := range c.parts {
+		items += p.liveRows()
+	}
+
+	return items
+}
+
+// Record is an item's place in a snapshot, from which its fields are read without allocating. The zero value is the
+// record of an item that the catalog lacks.
+type Record struct {
+	segment *segment
+	// part is the segment's position in the snapshot.
+	part int
+	row  int32
+}
+
+// Record looks an item up.
+func (c *Snapshot) Record(id string) Record {
+	if len(c.parts) == 0 {
+		return Record{}
+	}
+
+	hash := hashID(id)
+	for i := range c.parts {
+		p := &c.parts[i]
+		if row, found := p.find(id, hash); found && !p.isDeleted(row) {
+			return Record{segment: p.segment, part: i, row: row}
+		}
+	}
+
+	return Record{}
+}
+
+// Hidden reports whether the item is kept out of every list.
+func (r Record) Hidden() bool { return r.segment != nil && r.segment.rows[r.row].hidden }
+
+// Title returns the item's title, if it has one.
+func (r Record) Title() string {
+	if r.segment == nil {
+		return ""
+	}
+
+	return r.segment.title(r.row)
+}
+
+// Find returns all of an item's record, or a zero record if the catalog lacks it. Record is cheaper for one field.
 func (c *Snapshot) Find(id string) store.CatalogItem {
-	if item, ok := c.changed[id]; ok {
-		return item
+	record := c.Record(id)
+	if record.segment == nil {
+		return store.CatalogItem{}
 	}
 
-	return c.base[id]
+	item := store.CatalogItem{ID: id, Title: record.Title(), Hidden: record.Hidden()}
+	for _, category := range record.segment.categoriesOf(record.row) {
+		item.Categories = append(item.Categories, record.segment.categories.Name(category))
+	}
+
+	return item
 }
 
-// countIfNew adds an item to the snapshot's totals, unless the snapshot has a record of it already.
-func (c *Snapshot) countIfNew(item store.CatalogItem) {
-	const bytesPerItem, bytesPerCategory = 128, 32
+// An edit makes a new snapshot from the parts of another, which it leaves as they are.
+type edit struct {
+	Snapshot
+	// copied says of each part whether its deleted bits are the edit's own yet.
+	copied []bool
+}
 
-	if c.Find(item.ID).ID == "" {
-		c.items++
-		c.bytes += bytesPerItem + len(item.ID) + len(item.Title) + bytesPerCategory*len(item.Categories)
+func newEdit(parts []part) *edit {
+	return &edit{Snapshot: Snapshot{parts: slices.Clone(parts)}, copied: make([]bool, len(parts))}
+}
+
+// deleteRow marks a live row as deleted.
+func (e *edit) deleteRow(partIndex int, row int32) {
+	p := &e.parts[partIndex]
+	if !e.copied[partIndex] {
+		own := make([]uint64, p.len()/64+1)
+		copy(own, p.deleted)
+		p.deleted = own
+		e.copied[partIndex] = true
+	}
+
+	p.deleted[row/64] |= 1 << (row % 64)
+	p.deletedRows++
+}
+
+// deleteItem deletes an item, if there is one of that ID.
+func (e *edit) deleteItem(id string) {
+	if record := e.Record(id); record.segment != nil {
+		e.deleteRow(record.part, record.row)
 	}
 }
 
-// Snapshot returns the catalog at the version that the versions of any of the dataset's models name, or a later one.
-func (s *Service) Snapshot(ctx context.Context, versions store.Versions) (*Snapshot, error) {
-	if versions.Catalog == 0 {
-		return &Snapshot{}, nil
+// deleteKeys deletes the items that have these surrogate keys. It passes over every row's key, which takes about a
+// millisecond for a million and so needs no index.
+func (e *edit) deleteKeys(keys []int64) {
+	if len(keys) == 0 {
+		return
 	}
 
-	load := func(ctx context.Context) (*Snapshot, store.Built, error) { return s.load(ctx, versions.DatasetID) }
-
-	snapshot, _, err := modelcache.GetOrLoad(ctx, s.cache, cacheKey(versions.DatasetID), versions.Catalog, load)
-	if err != nil {
-		return nil, fmt.Errorf("load the catalog: %w", err)
+	// Keys are random, so their low bits rule out nearly all other rows without a search.
+	var lowBits [1 << 16]bool
+	for _, key := range keys {
+		lowBits[uint16(key)] = true
 	}
+	sorted := slices.Sorted(slices.Values(keys))
 
-	return snapshot, nil
+	for i := range e.parts {
+		for row, key := range e.parts[i].surrogateKeys {
+			if !lowBits[uint16(key)] || e.parts[i].isDeleted(int32(row)) {
+				continue
+			}
+
+			if _, found := slices.BinarySearch(sorted, key); found {
+				e.deleteRow(i, int32(row))
+			}
+		}
+	}
 }
 
-// IsCached reports whether some version of a dataset's catalog is in memory. That counts as a use of it.
-func (s *Service) IsCached(dataset int64) bool {
-	_, _, ok := modelcache.Get[*Snapshot](s.cache, cacheKey(dataset))
+// add puts a segment's items in place of any of the same IDs.
+func (e *edit) add(added *segment) {
+	if len(e.parts) > 0 {
+		for row := range added.len() {
+			e.deleteItem(added.id(row))
+		}
+	}
 
-	return ok
+	e.parts = append(e.parts, part{segment: added})
+	e.copied = append(e.copied, false)
 }
 
-func cacheKey(dataset int64) modelcache.Key { return modelcache.Key{Dataset: dataset, Model: Model} }
+// finish returns the new snapshot, without the segments of which nothing is left.
+func (e *edit) finish(version int64) *Snapshot {
+	parts := slices.DeleteFunc(e.parts, func(p part) bool { return p.liveRows() == 0 })
 
-// load reads only the changes where it has an earlier snapshot to lay them over, and otherwise the whole catalog.
-func (s *Service) load(ctx context.Context, dataset int64) (*Snapshot, store.Built, error) {
-	earlier, _, ok := modelcache.Get[*Snapshot](s.cache, cacheKey(dataset))
-	if !ok {
-		return s.loadAll(ctx, dataset)
-	}
-
-	updated, built, err := s.loadChanges(ctx, dataset, earlier)
-	if err != nil {
-		return nil, store.Built{}, err
-	}
-
-	// A removed item leaves no row to read, and shows only as a difference in the number of items.
-	someRemoved := int64(updated.items) != built.Counts["items"]
-	if someRemoved || len(updated.changed) > maxChangedItems {
-		return s.loadAll(ctx, dataset)
-	}
-
-	return updated, built, nil
-}
-
-func (s *Service) loadAll(ctx context.Context, dataset int64) (*Snapshot, store.Built, error) {
-	snapshot := &Snapshot{base: map[string]store.CatalogItem{}, changed: map[string]store.CatalogItem{}}
-
-	built, err := s.store.EachCatalogItem(ctx, dataset, 0, func(item store.CatalogItem) {
-		snapshot.countIfNew(item)
-		snapshot.base[item.ID] = item
-	})
-	if err != nil {
-		return nil, store.Built{}, err
-	}
-
-	snapshot.version = built.Version
-
-	return snapshot, built, nil
-}
-
-func (s *Service) loadChanges(ctx context.Context, dataset int64, earlier *Snapshot) (*Snapshot, store.Built, error) {
-	snapshot := *earlier
-	snapshot.changed = maps.Clone(earlier.changed)
-
-	built, err := s.store.EachCatalogItem(ctx, dataset, earlier.version, func(item store.CatalogItem) {
-		snapshot.countIfNew(item)
-		snapshot.changed[item.ID] = item
-	})
-	if err != nil {
-		return nil, store.Built{}, err
-	}
-
-	snapshot.version = built.Version
-
-	return &snapshot, built, nil
+	return &Snapshot{version: version, parts: parts}
 }

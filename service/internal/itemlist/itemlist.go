@@ -28,6 +28,8 @@ type (
 	SourceQuery = rank.Query[string]
 	// Candidate is an item with the score that a source gives it.
 	Candidate = rank.Candidate[string]
+	// Ordering is items in a fixed order, from which a source can answer without trying them all.
+	Ordering = rank.Ordering[string]
 	// Row is a row of a page, with the source that it came from.
 	Row = rank.Row[string]
 )
@@ -81,42 +83,77 @@ type Reason struct {
 // List applies one query and one version of a catalog to any sources. It never changes, so a batch of users can
 // share one.
 type List struct {
-	page                 paging.Page
-	catalog              *catalog.Snapshot
-	excluded, categories map[string]bool
+	page     paging.Page
+	catalog  *catalog.Snapshot
+	excluded map[string]bool
+
+	// selected is the items of the query's categories, or nil if it names none. If they are few, fewSelected has them too.
+	selected    *catalog.Selection
+	fewSelected map[string]bool
 }
+
+// maxFewSelected is the most selected items that a List copies into a set of its own. A source then asks in vain about
+// nearly all of its items, and a small set answers faster than a large catalog, which is not in the processor's cache.
+const maxFewSelected = 256
 
 // New returns the List for a query.
 func New(q ItemQuery, items *catalog.Snapshot) *List {
-	return &List{
-		page:       q.Page,
-		catalog:    items,
-		excluded:   sliceutil.Set(q.Exclude),
-		categories: sliceutil.Set(q.Categories),
+	l := &List{page: q.Page, catalog: items, excluded: sliceutil.Set(q.Exclude)}
+	if len(q.Categories) == 0 {
+		return l
 	}
+
+	l.selected = items.InCategories(q.Categories)
+	if l.selected.Size() <= maxFewSelected {
+		l.fewSelected = make(map[string]bool, l.selected.Size())
+		for id := range l.selected.All {
+			l.fewSelected[id] = true
+		}
+	}
+
+	return l
 }
 
 // Catalog returns the catalog that the list is filtered by.
 func (l *List) Catalog() *catalog.Snapshot { return l.catalog }
 
 // Title returns an item's title, if the catalog has one.
-func (l *List) Title(id string) string { return l.catalog.Find(id).Title }
+func (l *List) Title(id string) string { return l.catalog.Record(id).Title() }
 
 // Drops reports whether the catalog or the query keeps an item out of the list.
 func (l *List) Drops(id string) bool {
-	item := l.catalog.Find(id)
-	if item.Hidden || l.excluded[id] {
+	if l.fewSelected != nil && !l.fewSelected[id] {
 		return true
 	}
 
-	return len(l.categories) > 0 && !InAnyCategory(item, l.categories)
+	record := l.catalog.Record(id)
+	if record.Hidden() || l.excluded[id] {
+		return true
+	}
+
+	return l.selected != nil && !l.selected.Has(record)
 }
 
 // Rank fills the list from each source in turn, and returns the page.
 func (l *List) Rank(sources ...Source) []Row {
 	pipeline := rank.Pipeline[string]{Sources: sources, Drop: l.Drops, Offset: l.page.Offset, Limit: l.page.Limit}
+	if l.selected != nil {
+		pipeline.Among = subsetOf(l.selected)
+	}
 
 	return pipeline.Run()
+}
+
+// InCategories returns a source that lists only the items of some categories.
+func InCategories(source Source, items *catalog.Snapshot, categories []string) Source {
+	selected := items.InCategories(categories)
+	inNone := func(id string) bool { return !selected.Has(items.Record(id)) }
+
+	return source.Without(inNone).Within(subsetOf(selected))
+}
+
+func subsetOf(selected *catalog.Selection) *rank.Subset[string] {
+	return &rank.Subset[string]{All: selected.All, Size: selected.Size()}
 }
 
 // RankRecords is Rank for a single source that knows more of an item than one score, such as all the figures of a
@@ -143,12 +180,12 @@ func (l *List) ScoredItems(rows []Row) []ScoredItem {
 
 // AppendReason appends one term of a row's score, unless that would name a hidden item.
 func (l *List) AppendReason(reasons []Reason, id string, contribution float64) []Reason {
-	item := l.catalog.Find(id)
-	if item.Hidden {
+	record := l.catalog.Record(id)
+	if record.Hidden() {
 		return reasons
 	}
 
-	return append(reasons, Reason{Item: id, Title: item.Title, Contribution: contribution})
+	return append(reasons, Reason{Item: id, Title: record.Title(), Contribution: contribution})
 }
 
 // WithCatalogVersion returns what to label a page with, given the build that its sources come from. A list changes
