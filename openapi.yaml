@@ -706,6 +706,29 @@ paths:
         "202": { $ref: "#/components/responses/Erased" }
         default: { $ref: "#/components/responses/Problem" }
 
+  /v1/datasets/{dataset}/erasures:
+    post:
+      tags: [Erasure]
+      operationId: eraseUsers
+      x-role: write
+      summary: Erase many users
+      description: |
+        Erases each as the route for one user does, in one job. Repeats and unknown users are no error, even if nobody
+        is found, so the request can safely be sent again. The job's `result` has `users_found`.
+      parameters:
+        - $ref: "#/components/parameters/dataset_path"
+        - $ref: "#/components/parameters/wait"
+        - $ref: "#/components/parameters/timeout"
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: { $ref: "#/components/schemas/BulkErasure" }
+      responses:
+        "200": { $ref: "#/components/responses/Erased" }
+        "202": { $ref: "#/components/responses/Erased" }
+        default: { $ref: "#/components/responses/Problem" }
+
   /v1/datasets/{dataset}/users/{user}/ratings/{item}:
     delete:
       tags: [Erasure]
@@ -1248,7 +1271,8 @@ components:
           type: [object, "null"]
           description: |
             For a build: the `version` that it made, the `milliseconds` that it took, and counts of the data.
-            For an erasure: how many `ratings`, `events`, `items`, `texts`, `dishes` and `bad_messages` it `removed`.
+            For an erasure: how many `ratings`, `events`, `items`, `texts`, `dishes` and `bad_messages` it `removed`;
+            for one of many users, `users_found`; and a `warning` if Redis may still hold what was erased.
             For the others: an `Evaluation` or a `Tuning`.
           additionalProperties: true
           x-go-type: json.RawMessage
@@ -1722,6 +1746,12 @@ components:
           x-omitempty: false
           x-omitzero: true
         name: { type: string, description: A note on what it is for. }
+    BulkErasure:
+      type: object
+      required: [users]
+      properties:
+        users: { type: array, minItems: 1, maxItems: 10000, items: { type: string } }
+
     Batch:
       type: object
       required: [users]

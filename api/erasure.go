@@ -13,6 +13,28 @@ func (s *server) EraseUser(w http.ResponseWriter, r *http.Request, dataset, user
 	})
 }
 
+func (s *server) EraseUsers(w http.ResponseWriter, r *http.Request, dataset string, p oapi.EraseUsersParams) {
+	const example = `{"users": ["u1", "u2"]}`
+	request, err := decodeBody[usersBody](s.openJSON(w, r), example)
+	if err != nil {
+		fail(w, r, err)
+		return
+	}
+	if request.Users == nil {
+		fail(w, r, badBody(`"users" is missing`, example))
+		return
+	}
+
+	users := make([]string, len(request.Users))
+	for i, user := range request.Users {
+		users[i] = string(user)
+	}
+
+	erase(w, r, dataset, p.Wait, p.Timeout, func(e service.Erasure) (service.Job, error) {
+		return s.service.EraseUsers(r.Context(), e, users)
+	})
+}
+
 func (s *server) EraseRating(w http.ResponseWriter, r *http.Request, dataset, user, item string, p oapi.EraseRatingParams) {
 	erase(w, r, dataset, p.Wait, p.Timeout, func(e service.Erasure) (service.Job, error) {
 		return s.service.EraseRating(r.Context(), e, user, item)
@@ -37,7 +59,7 @@ func (s *server) EraseRestaurant(w http.ResponseWriter, r *http.Request, dataset
 	})
 }
 
-// An eraseFunc removes one record, and returns the job that removes it from the results too.
+// An eraseFunc removes records from the data, and returns the job that removes them from the results too.
 type eraseFunc func(service.Erasure) (service.Job, error)
 
 // erase answers with 202 only if the caller asked to wait for the job and the wait ran out.

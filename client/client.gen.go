@@ -7,6 +7,8 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
+	"fmt"
 	"io"
 	"net/http"
 	"net/url"
@@ -326,6 +328,11 @@ type BlendParameters struct {
 // BuiltAt When they were built; null where there is no data.
 type BuiltAt = time.Time
 
+// BulkErasure defines model for BulkErasure.
+type BulkErasure struct {
+	Users []string `json:"users"`
+}
+
 // Candidate defines model for Candidate.
 type Candidate struct {
 	// Accuracy How lists of `k` items did on the held-out ratings.
@@ -500,7 +507,8 @@ type Job struct {
 	Progress float64 `json:"progress"`
 
 	// Result For a build: the `version` that it made, the `milliseconds` that it took, and counts of the data.
-	// For an erasure: how many `ratings`, `events`, `items`, `texts`, `dishes` and `bad_messages` it `removed`.
+	// For an erasure: how many `ratings`, `events`, `items`, `texts`, `dishes` and `bad_messages` it `removed`;
+	// for one of many users, `users_found`; and a `warning` if Redis may still hold what was erased.
 	// For the others: an `Evaluation` or a `Tuning`.
 	Result json.RawMessage `json:"result"`
 
@@ -1134,6 +1142,15 @@ type ListDatasetsParams struct {
 type ListBadMessagesParams struct {
 	Limit  *RecordLimit `form:"limit,omitempty" json:"limit,omitempty"`
 	Offset *Offset      `form:"offset,omitempty" json:"offset,omitempty"`
+}
+
+// EraseUsersParams defines parameters for EraseUsers.
+type EraseUsersParams struct {
+	// Wait Answer once the results include this change. Otherwise the answer comes once the change is durable.
+	Wait *Wait `form:"wait,omitempty" json:"wait,omitempty"`
+
+	// Timeout The seconds after which `wait=true` answers with 202.
+	Timeout *Timeout `form:"timeout,omitempty" json:"timeout,omitempty"`
 }
 
 // EvaluateParams defines parameters for Evaluate.
@@ -1773,6 +1790,9 @@ type ListKeysParams struct {
 	Offset *Offset      `form:"offset,omitempty" json:"offset,omitempty"`
 }
 
+// EraseUsersJSONRequestBody defines body for EraseUsers for application/json ContentType.
+type EraseUsersJSONRequestBody = BulkErasure
+
 // UploadEventsMultipartRequestBody defines body for UploadEvents for multipart/form-data ContentType.
 type UploadEventsMultipartRequestBody UploadEventsMultipartBody
 
@@ -2316,6 +2336,46 @@ func (c *Client) GetDataset(ctx context.Context, dataset DatasetPath, reqEditors
 // Corresponds with GET /v1/datasets/{dataset}/bad-messages (the `ListBadMessages` operationId).
 func (c *Client) ListBadMessages(ctx context.Context, dataset DatasetPath, params *ListBadMessagesParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
 	req, err := NewListBadMessagesRequest(c.Server, dataset, params)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// EraseUsersWithBody Erase many users
+//
+// Erases each as the route for one user does, in one job. Repeats and unknown users are no error, even if nobody
+// is found, so the request can safely be sent again. The job's `result` has `users_found`.
+//
+// Takes any type of body and a specified content type.
+//
+// Corresponds with POST /v1/datasets/{dataset}/erasures (the `EraseUsers` operationId).
+func (c *Client) EraseUsersWithBody(ctx context.Context, dataset DatasetPath, params *EraseUsersParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewEraseUsersRequestWithBody(c.Server, dataset, params, contentType, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// EraseUsers Erase many users
+//
+// Erases each as the route for one user does, in one job. Repeats and unknown users are no error, even if nobody
+// is found, so the request can safely be sent again. The job's `result` has `users_found`.
+//
+// Takes a body of the `application/json` content type.
+//
+// Corresponds with POST /v1/datasets/{dataset}/erasures (the `EraseUsers` operationId).
+func (c *Client) EraseUsers(ctx context.Context, dataset DatasetPath, params *EraseUsersParams, body EraseUsersJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewEraseUsersRequest(c.Server, dataset, params, body)
 	if err != nil {
 		return nil, err
 	}
@@ -3337,6 +3397,92 @@ func NewListBadMessagesRequest(server string, dataset DatasetPath, params *ListB
 	if err != nil {
 		return nil, err
 	}
+
+	return req, nil
+}
+
+// NewEraseUsersRequest calls the generic EraseUsers builder with application/json body
+func NewEraseUsersRequest(server string, dataset DatasetPath, params *EraseUsersParams, body EraseUsersJSONRequestBody) (*http.Request, error) {
+	var bodyReader io.Reader
+	buf, err := runtime.JSONMarshal(body)
+	if err != nil {
+		return nil, err
+	}
+	bodyReader = bytes.NewReader(buf)
+	return NewEraseUsersRequestWithBody(server, dataset, params, "application/json", bodyReader)
+}
+
+// NewEraseUsersRequestWithBody constructs an http.Request for the EraseUsers method, with any body, and a specified content type
+func NewEraseUsersRequestWithBody(server string, dataset DatasetPath, params *EraseUsersParams, contentType string, body io.Reader) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "dataset", dataset, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/datasets/" + pathParam0 + "/erasures"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.Wait != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "wait", *params.Wait, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "boolean", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Timeout != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "timeout", *params.Timeout, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "number", Format: "double"}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodPost, queryURL.String(), body)
+	if err != nil {
+		return nil, err
+	}
+
+	req.Header.Add("Content-Type", contentType)
 
 	return req, nil
 }
@@ -8342,6 +8488,61 @@ func (r ListBadMessagesResponse) ContentType() string {
 	return ""
 }
 
+type EraseUsersResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *Erased
+	// JSON202 the response for an HTTP 202 `application/json` response
+	JSON202 *Erased
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Problem
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r EraseUsersResponse) GetJSON200() *Erased {
+	return r.JSON200
+}
+
+// GetJSON202 returns the response for an HTTP 202 `application/json` response
+func (r EraseUsersResponse) GetJSON202() *Erased {
+	return r.JSON202
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r EraseUsersResponse) GetApplicationProblemJSONDefault() *Problem {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r EraseUsersResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r EraseUsersResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r EraseUsersResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r EraseUsersResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
 type EvaluateResponse struct {
 	Body         []byte
 	HTTPResponse *http.Response
@@ -10364,6 +10565,38 @@ func (c *ClientWithResponses) ListBadMessagesWithResponse(ctx context.Context, d
 	return ParseListBadMessagesResponse(rsp)
 }
 
+// EraseUsersWithBodyWithResponse Erase many users
+//
+// Erases each as the route for one user does, in one job. Repeats and unknown users are no error, even if nobody
+// is found, so the request can safely be sent again. The job's `result` has `users_found`.
+//
+// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /v1/datasets/{dataset}/erasures (the `EraseUsers` operationId).
+func (c *ClientWithResponses) EraseUsersWithBodyWithResponse(ctx context.Context, dataset DatasetPath, params *EraseUsersParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*EraseUsersResponse, error) {
+	rsp, err := c.EraseUsersWithBody(ctx, dataset, params, contentType, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseEraseUsersResponse(rsp)
+}
+
+// EraseUsersWithResponse Erase many users
+//
+// Erases each as the route for one user does, in one job. Repeats and unknown users are no error, even if nobody
+// is found, so the request can safely be sent again. The job's `result` has `users_found`.
+//
+// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /v1/datasets/{dataset}/erasures (the `EraseUsers` operationId).
+func (c *ClientWithResponses) EraseUsersWithResponse(ctx context.Context, dataset DatasetPath, params *EraseUsersParams, body EraseUsersJSONRequestBody, reqEditors ...RequestEditorFn) (*EraseUsersResponse, error) {
+	rsp, err := c.EraseUsers(ctx, dataset, params, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseEraseUsersResponse(rsp)
+}
+
 // EvaluateWithResponse Score the current settings on held-out ratings
 //
 // The job's `result` is an `Evaluation`. Nothing that is served changes.
@@ -11188,6 +11421,46 @@ func ParseListBadMessagesResponse(rsp *http.Response) (*ListBadMessagesResponse,
 			return nil, err
 		}
 		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseEraseUsersResponse parses an HTTP response from a EraseUsersWithResponse call
+func ParseEraseUsersResponse(rsp *http.Response) (*EraseUsersResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &EraseUsersResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest Erased
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 202:
+		var dest Erased
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON202 = &dest
 
 	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
 		var dest Problem
@@ -12582,4 +12855,28 @@ func ParseRevokeKeyResponse(rsp *http.Response) (*RevokeKeyResponse, error) {
 	}
 
 	return response, nil
+}
+
+// EraseUsersWithBody calls [Client.EraseUsersWithBody].
+// It returns [errors.ErrUnsupported] if the embedded client has no such method.
+func (c *ClientWithResponses) EraseUsersWithBody(ctx context.Context, dataset DatasetPath, params *EraseUsersParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	embedded, supported := c.ClientInterface.(interface {
+		EraseUsersWithBody(ctx context.Context, dataset DatasetPath, params *EraseUsersParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
+	})
+	if !supported {
+		return nil, fmt.Errorf("%T has no method EraseUsersWithBody: %w", c.ClientInterface, errors.ErrUnsupported)
+	}
+	return embedded.EraseUsersWithBody(ctx, dataset, params, contentType, body, reqEditors...)
+}
+
+// EraseUsers calls [Client.EraseUsers].
+// It returns [errors.ErrUnsupported] if the embedded client has no such method.
+func (c *ClientWithResponses) EraseUsers(ctx context.Context, dataset DatasetPath, params *EraseUsersParams, body EraseUsersJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	embedded, supported := c.ClientInterface.(interface {
+		EraseUsers(ctx context.Context, dataset DatasetPath, params *EraseUsersParams, body EraseUsersJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
+	})
+	if !supported {
+		return nil, fmt.Errorf("%T has no method EraseUsers: %w", c.ClientInterface, errors.ErrUnsupported)
+	}
+	return embedded.EraseUsers(ctx, dataset, params, body, reqEditors...)
 }

@@ -61,6 +61,11 @@ func (s *Service) EraseUser(ctx context.Context, e Erasure, user string) (Job, e
 	return s.datasets.EraseUser(ctx, e, user)
 }
 
+// EraseUsers removes the ratings and events of up to 10,000 users, in one job. Unknown users are no error.
+func (s *Service) EraseUsers(ctx context.Context, e Erasure, users []string) (Job, error) {
+	return s.datasets.EraseUsers(ctx, e, users)
+}
+
 // EraseRating removes one user's rating of an item.
 func (s *Service) EraseRating(ctx context.Context, e Erasure, user, item string) (Job, error) {
 	return s.datasets.EraseRating(ctx, e, user, item)

@@ -1,7 +1,6 @@
 package store
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -26,6 +25,15 @@ type Erasure struct {
 	Hurry bool
 }
 
+// An erasure is an Erasure as it is carried out, which can be of many users.
+type erasure struct {
+	Erasure
+	// users are those to remove with all that they have. It is nil for any other record.
+	users userSet
+	// bulk says that finding nothing is no error, so that a request can be repeated.
+	bulk bool
+}
+
 // removeFunc takes a record out of one kind of a dataset's data, and returns how many rows that was.
 type removeFunc func(ctx context.Context, tx pgx.Tx, dataset int64) (int64, error)
 
@@ -47,19 +55,20 @@ func (r removal) lock(ctx context.Context, tx pgx.Tx, dataset int64) error {
 }
 
 // removals returns the erasure's parts. Their kinds always come in the same order, which is that of locking.
-func (e Erasure) removals() []removal {
+func (e erasure) removals() []removal {
 	switch {
-	case e.User != "" && e.Item != "":
-		return []removal{{kind: KindRatings, remove: e.removeRatings}}
-	case e.User != "":
+	case e.users != nil:
 		return []removal{
-			{kind: KindRatings, remove: e.removeRater},
-			{kind: KindEvents, remove: e.removeEvents, exclusive: true},
+			// An upload locks its users in order, and a DELETE in any order, so with several users they could deadlock.
+			{kind: KindRatings, remove: e.users.removeRatings, exclusive: len(e.users) > 1},
+			{kind: KindEvents, remove: eventsOfUsers(e.users).erase, exclusive: true},
 		}
+	case e.User != "":
+		return []removal{{kind: KindRatings, remove: e.removeRatings}}
 	case e.Item != "":
 		return []removal{
 			{kind: KindRatings, remove: e.removeRatings, exclusive: true},
-			{kind: KindEvents, remove: e.removeEvents, exclusive: true},
+			{kind: KindEvents, remove: eventsOfItem(e.Item).erase, exclusive: true},
 			{kind: KindItems, remove: e.writeTombstone, exclusive: true, leavesTombstone: true},
 		}
 	case e.Text != "":
@@ -80,6 +89,8 @@ type erasureArgs struct {
 	Versions    map[ModelName]int64 `json:"versions"`
 	Removed     map[Kind]int64      `json:"removed"`
 	BadMessages int64               `json:"bad_messages"`
+	// UsersFound is how many of a bulk erasure's users had anything to remove. It is nil for any other erasure.
+	UsersFound *int `json:"users_found,omitempty"`
 }
 
 // Kind implements jobs.Args.
@@ -88,6 +99,19 @@ func (erasureArgs) Kind() string { return erasureJob }
 // Erase removes a record from the data, and returns a job that is done once it is gone from the results too.
 // It returns ErrNoRecord if there was nothing to remove.
 func (s *Store) Erase(ctx context.Context, e Erasure) (Job, error) {
+	if e.User != "" && e.Item == "" {
+		return s.erase(ctx, erasure{Erasure: e, users: newUserSet(e.User)})
+	}
+	return s.erase(ctx, erasure{Erasure: e})
+}
+
+// EraseUsers is Erase for many users, with one job and one build of each model. It is no error if none of the
+// users is found. hurry is as in an Erasure.
+func (s *Store) EraseUsers(ctx context.Context, dataset string, users []string, hurry bool) (Job, error) {
+	return s.erase(ctx, erasure{Erasure: Erasure{Dataset: dataset, Hurry: hurry}, users: newUserSet(users...), bulk: true})
+}
+
+func (s *Store) erase(ctx context.Context, e erasure) (Job, error) {
 	var job Job
 	err := s.writeTo(ctx, e.Dataset, e.removals()[0].kind, func(tx pgx.Tx) error {
 		dataset, err := lockDataset(ctx, tx, e.Dataset)
@@ -99,8 +123,16 @@ func (s *Store) Erase(ctx context.Context, e Erasure) (Job, error) {
 		if err != nil {
 			return err
 		}
-		if len(args.Removed) == 0 && args.BadMessages == 0 {
+		if !e.bulk && len(args.Removed) == 0 && args.BadMessages == 0 {
 			return ErrNoRecord
+		}
+
+		if e.bulk {
+			args.UsersFound = new(e.users.countFound())
+			changes, err = s.addStaleKinds(ctx, tx, dataset.ID, e.removals(), changes)
+			if err != nil {
+				return err
+			}
 		}
 
 		args.Versions, err = s.rebuildWithout(ctx, tx, dataset, changes, e.Hurry)
@@ -126,14 +158,13 @@ func (s *Store) Erase(ctx context.Context, e Erasure) (Job, error) {
 
 // removeFromData carries out the removals. It returns the job's arguments, still without their versions,
 // and the changes to record.
-func (e Erasure) removeFromData(
+func (e erasure) removeFromData(
 	ctx context.Context, tx pgx.Tx, dataset datasetRef,
 ) (erasureArgs, []holdingChange, error) {
 	args := erasureArgs{Removed: map[Kind]int64{}}
 	var changes []holdingChange
 
-	removals := e.removals()
-	for _, r := range removals {
+	for _, r := range e.removals() {
 		if err := r.lock(ctx, tx, dataset.ID); err != nil {
 			return erasureArgs{}, nil, err
 		}
@@ -154,22 +185,68 @@ func (e Erasure) removeFromData(
 		changes = append(changes, change)
 	}
 
-	// A bad message is an event that could not be read, so it goes when events do.
-	if slices.ContainsFunc(removals, func(r removal) bool { return r.kind == KindEvents }) {
-		var err error
-		args.BadMessages, err = deleteBadMessagesWith(ctx, tx, dataset.ID, cmp.Or(e.User, e.Item))
-		if err != nil {
-			return erasureArgs{}, nil, err
-		}
+	var err error
+	args.BadMessages, err = e.removeBadMessages(ctx, tx, dataset.ID)
+	if err != nil {
+		return erasureArgs{}, nil, err
 	}
 
-	// The job's kind is the first that lost rows. If none did, only bad messages can have gone.
+	// The job's kind is the first that lost rows. If none did, at most bad messages have gone.
 	kind := KindEvents
 	if len(changes) > 0 {
 		kind = changes[0].kind
 	}
 	args.jobArgs = newJobArgs(dataset, kind)
 	return args, changes, nil
+}
+
+// removesEvents reports whether the erasure is of users or of an item.
+func (e erasure) removesEvents() bool {
+	return slices.ContainsFunc(e.removals(), func(r removal) bool { return r.kind == KindEvents })
+}
+
+// removeBadMessages deletes those that mention the record, if events go too: a bad message is an event that could not
+// be read.
+func (e erasure) removeBadMessages(ctx context.Context, tx pgx.Tx, dataset int64) (int64, error) {
+	switch {
+	case !e.removesEvents():
+		return 0, nil
+	case e.users != nil:
+		return deleteBadMessagesMentioning(ctx, tx, dataset, e.users.sorted(), e.users.markFound)
+	default:
+		return deleteBadMessagesMentioning(ctx, tx, dataset, []string{e.Item}, func(string) {})
+	}
+}
+
+// addStaleKinds adds a change of no rows for each kind that lost none, but that a stale model reads. The erasure may
+// repeat one whose builds are still to come, and its job must not be done while the results have the users.
+func (s *Store) addStaleKinds(
+	ctx context.Context, tx pgx.Tx, dataset int64, removals []removal, changes []holdingChange,
+) ([]holdingChange, error) {
+	// The changes are put in the order of the removals, which is that of locking.
+	var all []holdingChange
+	for _, r := range removals {
+		i := slices.IndexFunc(changes, func(c holdingChange) bool { return c.kind == r.kind })
+		if i >= 0 {
+			all = append(all, changes[i])
+			continue
+		}
+
+		var stale bool
+		err := tx.QueryRow(ctx, `
+			SELECT EXISTS (
+				SELECT FROM covisit.holdings h JOIN covisit.models m USING (dataset_id)
+				WHERE dataset_id = $1 AND h.kind = $2 AND m.name = ANY ($3) AND m.input_version <> m.built_version)`,
+			dataset, r.kind, s.models.Load().readersOf(r.kind)).Scan(&stale)
+		if err != nil {
+			return nil, fmt.Errorf("finding the builds that are owed: %w", err)
+		}
+
+		if stale {
+			all = append(all, holdingChange{kind: r.kind})
+		}
+	}
+	return all, nil
 }
 
 // rebuildWithout records the changes that an erasure made, and requests a build of every model that reads them.
@@ -190,13 +267,6 @@ func (s *Store) rebuildWithout(
 		versions[model.Name] = model.inputVersion
 	}
 	return versions, nil
-}
-
-// removeRater deletes all of a user's ratings.
-func (e Erasure) removeRater(ctx context.Context, tx pgx.Tx, dataset int64) (int64, error) {
-	return scanRemoved(tx.QueryRow(ctx, `
-		DELETE FROM covisit.user_ratings WHERE dataset_id = $1 AND user_id = $2
-		RETURNING cardinality(items)`, dataset, e.User))
 }
 
 func (e Erasure) removeText(ctx context.Context, tx pgx.Tx, dataset int64) (int64, error) {
@@ -257,15 +327,10 @@ func (e Erasure) removeRatings(ctx context.Context, tx pgx.Tx, dataset int64) (i
 	return updated.RowsAffected(), err
 }
 
-// removeEvents deletes a user's or an item's events. They may have been counted, so it also raises the stream's epoch,
+// erase deletes the events that the filter picks. They may have been counted, so it also raises the stream's epoch,
 // which has every server count afresh.
-func (e Erasure) removeEvents(ctx context.Context, tx pgx.Tx, dataset int64) (int64, error) {
-	batches, events := `$2 = ANY (b.items)`, `e.item = $2`
-	if e.User != "" {
-		batches, events = `$2 = ANY (b.users)`, `e.user_id = $2`
-	}
-
-	removed, err := deleteEvents(ctx, tx, dataset, batches, events, cmp.Or(e.User, e.Item))
+func (f eventFilter) erase(ctx context.Context, tx pgx.Tx, dataset int64) (int64, error) {
+	removed, err := deleteFromBatches(ctx, tx, dataset, f)
 	if err != nil || removed == 0 {
 		return 0, err
 	}
@@ -334,7 +399,13 @@ func awaitBuilds(ctx context.Context, tx pgx.Tx, args erasureArgs, erasedAt time
 	return nil
 }
 
-// result is what the erasure's job shows once it is done.
+// erasureResult is what an erasure's job shows once it is done.
+type erasureResult struct {
+	Removed    map[string]int64 `json:"removed"`
+	UsersFound *int             `json:"users_found,omitempty"`
+}
+
+// result returns the job's erasureResult.
 func (a erasureArgs) result() (json.RawMessage, error) {
 	removed := map[string]int64{}
 	for kind, rows := range a.Removed {
@@ -348,5 +419,5 @@ func (a erasureArgs) result() (json.RawMessage, error) {
 		removed["bad_messages"] = a.BadMessages
 	}
 
-	return json.Marshal(map[string]map[string]int64{"removed": removed})
+	return json.Marshal(erasureResult{Removed: removed, UsersFound: a.UsersFound})
 }

@@ -244,49 +244,9 @@ func deleteEventsBefore(ctx context.Context, tx pgx.Tx, dataset int64, before ti
 		return 0, fmt.Errorf("deleting expired batches: %w", err)
 	}
 
-	inOtherBatches, err := deleteEvents(ctx, tx, dataset, `b.oldest < $2`, `e.time < $2`, before)
+	inOtherBatches, err := deleteFromBatches(ctx, tx, dataset, eventsBefore(before))
 	if err != nil {
 		return 0, err
 	}
 	return inWholeBatches + inOtherBatches, nil
-}
-
-// deleteEvents removes some events from their batches, and returns how many. The caller updates the holding.
-//
-// The two conditions are SQL, and see value as $2. One picks the batches b to rewrite, and the other the events e to
-// leave out of them. Each such batch is deleted and, unless it is left empty, inserted again with the events it keeps.
-// So a new column of event_batches must be added here, or it is lost.
-func deleteEvents[V string | time.Time](
-	ctx context.Context, tx pgx.Tx, dataset int64, batchCondition, eventCondition string, value V,
-) (int64, error) {
-	// A batch's ids is either NULL or has a string for every event, which is empty for one without an ID. So the FILTER
-	// drops all of a batch's IDs or none, and the arrays stay aligned. It keeps a NULL from becoming an array of NULLs.
-	var removed int64
-	err := tx.QueryRow(ctx, `
-		WITH deleted AS (
-			DELETE FROM covisit.event_batches b WHERE dataset_id = $1 AND `+batchCondition+`
-			RETURNING number, size, users, items, times, ids
-		), inserted AS (
-			INSERT INTO covisit.event_batches (dataset_id, number, oldest, newest, size, users, items, times, ids)
-			SELECT $1, b.number, kept.oldest, kept.newest, kept.size, kept.users, kept.items, kept.times, kept.ids
-			FROM deleted b CROSS JOIN LATERAL (
-				SELECT min(e.time) AS oldest,
-				       max(e.time) AS newest,
-				       count(*) AS size,
-				       array_agg(e.user_id) AS users,
-				       array_agg(e.item) AS items,
-				       array_agg(e.time) AS times,
-				       array_agg(e.id) FILTER (WHERE e.id IS NOT NULL) AS ids
-				FROM unnest(b.users, b.items, b.times, b.ids) AS e (user_id, item, time, id)
-				WHERE NOT (`+eventCondition+`)
-			) kept
-			WHERE kept.size > 0
-			RETURNING size
-		)
-		SELECT (SELECT coalesce(sum(size), 0) FROM deleted) - (SELECT coalesce(sum(size), 0) FROM inserted)`,
-		dataset, value).Scan(&removed)
-	if err != nil {
-		return 0, fmt.Errorf("rewriting batches of events: %w", err)
-	}
-	return removed, nil
 }

@@ -18,10 +18,18 @@ import (
 )
 
 // Events are appended to a dataset's stream in numbered batches, each one row of event_batches. This file has
-// the appending, and event_streams.go the reading and the removal.
+// the appending, event_streams.go the reading, and event_removal.go the removal.
 
-// batchEvents is about the most events that a batch holds. A server keeps reads waiting while it counts one.
-const batchEvents = 4096
+// A batch is written, read and rewritten whole, so these bound the memory that each of those takes.
+const (
+	// batchEvents is the most events that a batch holds. A server keeps reads waiting while it counts one.
+	batchEvents = 4096
+	// batchBytes is about the most that the IDs of a batch's users, items and events take together.
+	batchBytes = 512 << 10
+)
+
+// batchColumns are those of event_batches, in the order in which they are written.
+var batchColumns = []string{"dataset_id", "number", "oldest", "newest", "size", "users", "items", "times", "ids"}
 
 // Event is a play of an item by a user.
 type Event struct {
@@ -30,6 +38,8 @@ type Event struct {
 	// ID, if not empty, makes a repeat count once.
 	ID string
 }
+
+func (e Event) idBytes() int { return len(e.User) + len(e.Item) + len(e.ID) }
 
 // idHash is what event_ids holds of an event's ID.
 type idHash = [16]byte
@@ -132,8 +142,9 @@ type appender struct {
 	// horizonStart is as of before this transaction. An earlier event is late.
 	horizonStart time.Time
 
-	// pending are the events of the next batch.
-	pending []Event
+	// pending are the events of the next batch, and pendingBytes the size of their IDs.
+	pending      []Event
+	pendingBytes int
 	// change is what the batches written so far do to the holding.
 	change holdingChange
 }
@@ -221,7 +232,8 @@ func (a *appender) append(ctx context.Context, events iter.Seq2[Event, error]) (
 		}
 
 		a.pending = append(a.pending, event)
-		if len(a.pending) >= batchEvents {
+		a.pendingBytes += event.idBytes()
+		if len(a.pending) >= batchEvents || a.pendingBytes >= batchBytes {
 			if err := a.admit(ctx, checked, &counts); err != nil {
 				return appendCounts{}, err
 			}
@@ -251,7 +263,12 @@ func (a *appender) admit(ctx context.Context, from int, counts *appendCounts) er
 		}
 	}
 
-	if len(a.pending) < batchEvents/2 {
+	a.pendingBytes = 0
+	for _, event := range a.pending {
+		a.pendingBytes += event.idBytes()
+	}
+
+	if len(a.pending) < batchEvents/2 && a.pendingBytes < batchBytes/2 {
 		return nil
 	}
 	return a.flush(ctx)
@@ -319,9 +336,9 @@ func (a *appender) flush(ctx context.Context) error {
 	a.lastBatch++
 	a.change.rows += int64(len(events))
 	a.pending = a.pending[:0]
+	a.pendingBytes = 0
 
-	columns := []string{"dataset_id", "number", "oldest", "newest", "size", "users", "items", "times", "ids"}
-	return copyInto(ctx, a.tx, "event_batches", columns, func(out *wire.Copy) error {
+	return copyInto(ctx, a.tx, "event_batches", batchColumns, func(out *wire.Copy) error {
 		if err := out.Row(); err != nil {
 			return err
 		}

@@ -306,6 +306,11 @@ type BlendParameters struct {
 // BuiltAt When they were built; null where there is no data.
 type BuiltAt = time.Time
 
+// BulkErasure defines model for BulkErasure.
+type BulkErasure struct {
+	Users []string `json:"users"`
+}
+
 // CatalogItem defines model for CatalogItem.
 type CatalogItem struct {
 	Categories []string `json:"categories"`
@@ -444,7 +449,8 @@ type Job struct {
 	Progress float64 `json:"progress"`
 
 	// Result For a build: the `version` that it made, the `milliseconds` that it took, and counts of the data.
-	// For an erasure: how many `ratings`, `events`, `items`, `texts`, `dishes` and `bad_messages` it `removed`.
+	// For an erasure: how many `ratings`, `events`, `items`, `texts`, `dishes` and `bad_messages` it `removed`;
+	// for one of many users, `users_found`; and a `warning` if Redis may still hold what was erased.
 	// For the others: an `Evaluation` or a `Tuning`.
 	Result json.RawMessage `json:"result"`
 
@@ -1051,6 +1057,15 @@ type ListDatasetsParams struct {
 type ListBadMessagesParams struct {
 	Limit  *RecordLimit `form:"limit,omitempty" json:"limit,omitempty"`
 	Offset *Offset      `form:"offset,omitempty" json:"offset,omitempty"`
+}
+
+// EraseUsersParams defines parameters for EraseUsers.
+type EraseUsersParams struct {
+	// Wait Answer once the results include this change. Otherwise the answer comes once the change is durable.
+	Wait *Wait `form:"wait,omitempty" json:"wait,omitempty"`
+
+	// Timeout The seconds after which `wait=true` answers with 202.
+	Timeout *Timeout `form:"timeout,omitempty" json:"timeout,omitempty"`
 }
 
 // EvaluateParams defines parameters for Evaluate.
@@ -1690,6 +1705,9 @@ type ListKeysParams struct {
 	Offset *Offset      `form:"offset,omitempty" json:"offset,omitempty"`
 }
 
+// EraseUsersJSONRequestBody defines body for EraseUsers for application/json ContentType.
+type EraseUsersJSONRequestBody = BulkErasure
+
 // UploadEventsMultipartRequestBody defines body for UploadEvents for multipart/form-data ContentType.
 type UploadEventsMultipartRequestBody UploadEventsMultipartBody
 
@@ -1740,6 +1758,9 @@ type ServerInterface interface {
 	// ListBadMessages List the Kafka messages that could not be read
 	// (GET /v1/datasets/{dataset}/bad-messages)
 	ListBadMessages(w http.ResponseWriter, r *http.Request, dataset DatasetPath, params ListBadMessagesParams)
+	// EraseUsers Erase many users
+	// (POST /v1/datasets/{dataset}/erasures)
+	EraseUsers(w http.ResponseWriter, r *http.Request, dataset DatasetPath, params EraseUsersParams)
 	// Evaluate Score the current settings on held-out ratings
 	// (POST /v1/datasets/{dataset}/evaluate)
 	Evaluate(w http.ResponseWriter, r *http.Request, dataset DatasetPath, params EvaluateParams)
@@ -1898,6 +1919,12 @@ func (_ Unimplemented) GetDataset(w http.ResponseWriter, r *http.Request, datase
 // ListBadMessages List the Kafka messages that could not be read
 // (GET /v1/datasets/{dataset}/bad-messages)
 func (_ Unimplemented) ListBadMessages(w http.ResponseWriter, r *http.Request, dataset DatasetPath, params ListBadMessagesParams) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
+// EraseUsers Erase many users
+// (POST /v1/datasets/{dataset}/erasures)
+func (_ Unimplemented) EraseUsers(w http.ResponseWriter, r *http.Request, dataset DatasetPath, params EraseUsersParams) {
 	w.WriteHeader(http.StatusNotImplemented)
 }
 
@@ -2324,6 +2351,61 @@ func (siw *ServerInterfaceWrapper) ListBadMessages(w http.ResponseWriter, r *htt
 
 	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		siw.Handler.ListBadMessages(w, r, dataset, params)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
+// EraseUsers operation middleware
+func (siw *ServerInterfaceWrapper) EraseUsers(w http.ResponseWriter, r *http.Request) {
+
+	var err error
+	_ = err
+
+	// ------------- Path parameter "dataset" -------------
+	var dataset DatasetPath
+
+	err = runtime.BindStyledParameterWithOptions("simple", "dataset", chi.URLParam(r, "dataset"), &dataset, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: r.URL.RawPath == ""})
+	if err != nil {
+		siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "dataset", Err: err})
+		return
+	}
+
+	// Parameter object where we will unmarshal all parameters from the context
+	var params EraseUsersParams
+
+	// ------------- Optional query parameter "wait" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "wait", r.URL.Query(), &params.Wait, runtime.BindQueryParameterOptions{Type: "boolean", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "wait"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "wait", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "timeout" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "timeout", r.URL.Query(), &params.Timeout, runtime.BindQueryParameterOptions{Type: "number", Format: "double"})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "timeout"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "timeout", Err: err})
+		}
+		return
+	}
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.EraseUsers(w, r, dataset, params)
 	}))
 
 	for _, middleware := range siw.HandlerMiddlewares {
@@ -6224,6 +6306,9 @@ func HandlerWithOptions(si ServerInterface, options ChiServerOptions) http.Handl
 	})
 	r.Group(func(r chi.Router) {
 		r.Delete(options.BaseURL+"/v1/datasets/{dataset}/users/{user}", wrapper.EraseUser)
+	})
+	r.Group(func(r chi.Router) {
+		r.Post(options.BaseURL+"/v1/datasets/{dataset}/erasures", wrapper.EraseUsers)
 	})
 	r.Group(func(r chi.Router) {
 		r.Delete(options.BaseURL+"/v1/datasets/{dataset}/users/{user}/ratings/{item}", wrapper.EraseRating)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"strings"
 	"time"
 
@@ -12,12 +13,18 @@ import (
 	"github.com/covisit/covisit/store"
 )
 
+// maxErasedUsers is the most users that one erasure takes.
+const maxErasedUsers = 10_000
+
 // Erasure asks for a record to be removed from a dataset's data, and then from its results.
 type Erasure struct {
 	Dataset string
 	// Wait is how long to wait for the results; 0 does not wait.
 	Wait time.Duration
 }
+
+// urgent reports whether the builds skip their cooldown, as they do when somebody waits for them.
+func (e Erasure) urgent() bool { return e.Wait > 0 }
 
 // EraseUser removes a user's ratings and events.
 func (s *Service) EraseUser(ctx context.Context, e Erasure, user string) (store.Job, error) {
@@ -26,6 +33,35 @@ func (s *Service) EraseUser(ctx context.Context, e Erasure, user string) (store.
 	}
 
 	return s.erase(ctx, e, "user_not_found", store.Erasure{User: user})
+}
+
+// EraseUsers removes the ratings and events of many users, in one job. Repeats and unknown users are no error, even if
+// nobody is found, so a request can safely be sent again.
+func (s *Service) EraseUsers(ctx context.Context, e Erasure, users []string) (store.Job, error) {
+	if err := cmp.Or(check.DatasetName(e.Dataset), checkErasedUsers(users)); err != nil {
+		return store.Job{}, err
+	}
+
+	job, err := s.store.EraseUsers(ctx, e.Dataset, users, e.urgent())
+	if err != nil {
+		return store.Job{}, err
+	}
+
+	return s.awaitErasure(ctx, e, job), nil
+}
+
+func checkErasedUsers(users []string) error {
+	if len(users) == 0 || len(users) > maxErasedUsers {
+		return problem.BadParameter("users has %d IDs, but one erasure takes from 1 to %d.", len(users), maxErasedUsers)
+	}
+
+	for i, user := range users {
+		if err := check.ID(fmt.Sprintf("users[%d]", i), user); err != nil {
+			return err
+		}
+	}
+
+	return nil
 }
 
 // EraseRating removes one user's rating of an item.
@@ -68,7 +104,7 @@ func (s *Service) EraseRestaurant(ctx context.Context, e Erasure, id string) (st
 // record has been rebuilt without it.
 func (s *Service) erase(ctx context.Context, e Erasure, notFoundCode string, record store.Erasure) (store.Job, error) {
 	record.Dataset = e.Dataset
-	record.Hurry = e.Wait > 0 // A build that somebody waits for skips its cooldown.
+	record.Hurry = e.urgent()
 
 	job, err := s.store.Erase(ctx, record)
 	if errors.Is(err, store.ErrNoRecord) {
@@ -79,9 +115,14 @@ func (s *Service) erase(ctx context.Context, e Erasure, notFoundCode string, rec
 		return store.Job{}, err
 	}
 
-	if e.Wait > 0 {
-		job = s.jobs.Await(ctx, job, time.Now().Add(e.Wait))
+	return s.awaitErasure(ctx, e, job), nil
+}
+
+// awaitErasure waits for a job for as long as the erasure asks, and returns it as it is then.
+func (s *Service) awaitErasure(ctx context.Context, e Erasure, job store.Job) store.Job {
+	if e.Wait <= 0 {
+		return job
 	}
 
-	return job, nil
+	return s.jobs.Await(ctx, job, time.Now().Add(e.Wait))
 }

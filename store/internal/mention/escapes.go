@@ -4,7 +4,7 @@ import (
 	"encoding/hex"
 	"encoding/json"
 	"regexp"
-	"strings"
+	"slices"
 )
 
 var (
@@ -13,19 +13,58 @@ var (
 	percents    = regexp.MustCompile(`%[[:xdigit:]]{2}`)
 )
 
-// containsEscaped reports whether a message holds text as it is, or as JSON, nginx or a URL would write it.
-func containsEscaped(message, text string) bool {
-	if strings.Contains(message, text) {
-		return true
+// A decoding is a message in which some escapes have been decoded.
+type decoding struct {
+	text string
+	// escaped says of each byte of the text whether it came from an escape.
+	escaped []bool
+}
+
+// decodings returns a message without the escapes of JSON and nginx, and then without those of a URL too.
+// It leaves out a step that changes nothing.
+func decodings(message string) []decoding {
+	var all []decoding
+
+	current := decoding{text: message, escaped: make([]bool, len(message))}
+	for _, escapes := range []*regexp.Regexp{backslashes, percents} {
+		matches := escapes.FindAllStringIndex(current.text, -1)
+		if len(matches) > 0 {
+			current = current.decode(matches)
+			all = append(all, current)
+		}
 	}
 
-	message = backslashes.ReplaceAllStringFunc(message, unescape)
-	if strings.Contains(message, text) {
-		return true
+	return all
+}
+
+// decode replaces the escapes that are at these ranges of the text.
+func (d decoding) decode(matches [][]int) decoding {
+	text := make([]byte, 0, len(d.text))
+	escaped := make([]bool, 0, len(d.text))
+
+	from := 0
+	for _, match := range matches {
+		start, end := match[0], match[1]
+		text = append(text, d.text[from:start]...)
+		escaped = append(escaped, d.escaped[from:start]...)
+
+		text = append(text, unescape(d.text[start:end])...)
+		for len(escaped) < len(text) {
+			escaped = append(escaped, true)
+		}
+
+		from = end
 	}
 
-	message = percents.ReplaceAllStringFunc(message, unescape)
-	return strings.Contains(message, text)
+	text = append(text, d.text[from:]...)
+	escaped = append(escaped, d.escaped[from:]...)
+
+	return decoding{text: string(text), escaped: escaped}
+}
+
+// wasEscaped reports whether any part of an ID, which the text has at start, came from an escape.
+func (d decoding) wasEscaped(id string, start int) bool {
+	return slices.Contains(d.escaped[start:start+len(id)], true)
 }
 
 // unescape decodes a match of either pattern, which cannot fail.

@@ -19,8 +19,7 @@ func TestTextIsFoundHoweverItIsEscaped(t *testing.T) {
 	} {
 		t.Run(message, func(t *testing.T) {
 			t.Parallel()
-			assert.True(t, containsEscaped(message, text))
-			assert.False(t, containsEscaped(message, "李四"))
+			assert.Equal(t, []string{text}, NewSet([]string{text, "李四"}).In(message))
 		})
 	}
 }

@@ -1,9 +1,13 @@
 package mention
 
 import (
+	"math/rand/v2"
+	"slices"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 )
 
 func TestAnIDIsMentionedOnlyAsAWhole(t *testing.T) {
@@ -21,7 +25,7 @@ func TestAnIDIsMentionedOnlyAsAWhole(t *testing.T) {
 	} {
 		t.Run(message, func(t *testing.T) {
 			t.Parallel()
-			assert.True(t, In(message, id))
+			assert.Contains(t, NewSet([]string{id}).In(message), id)
 		})
 	}
 	for message, id := range map[string]string{
@@ -33,7 +37,55 @@ func TestAnIDIsMentionedOnlyAsAWhole(t *testing.T) {
 	} {
 		t.Run(message, func(t *testing.T) {
 			t.Parallel()
-			assert.False(t, In(message, id))
+			assert.Empty(t, NewSet([]string{id}).In(message))
 		})
 	}
 }
+
+func TestASetFindsWhatASearchForEachIDFinds(t *testing.T) {
+	t.Parallel()
+
+	random := rand.New(rand.NewPCG(1, 2))
+	madeUp := func(most int, pieces ...string) string {
+		var text strings.Builder
+		for range 1 + random.IntN(most) {
+			text.WriteString(pieces[random.IntN(len(pieces))])
+		}
+		return text.String()
+	}
+
+	var mentions int
+	for range 500 {
+		message := madeUp(30, "a", "b", "1", ".", " ", "é", "%61", `\x62`, `\u00e9`, `\n`, "%")
+		ids := make([]string, 20)
+		for i := range ids {
+			ids[i] = madeUp(3, "a", "b", "1", ".", "é")
+		}
+
+		want := slices.DeleteFunc(slices.Clone(ids), func(id string) bool { return !mentionsNaively(message, id) })
+		require.Equal(t, distinct(want), distinct(NewSet(ids).In(message)), "%q in %q", ids, message)
+		mentions += len(want)
+	}
+
+	assert.Greater(t, mentions, 500)
+}
+
+func mentionsNaively(message, id string) bool {
+	for start := range len(message) {
+		if strings.HasPrefix(message[start:], id) && standsAlone(message, id, start) {
+			return true
+		}
+	}
+
+	for _, decoded := range decodings(message) {
+		for start := range len(decoded.text) {
+			if strings.HasPrefix(decoded.text[start:], id) && decoded.wasEscaped(id, start) {
+				return true
+			}
+		}
+	}
+
+	return false
+}
+
+func distinct(ids []string) []string { return slices.Compact(slices.Sorted(slices.Values(ids))) }

@@ -1,0 +1,100 @@
+package store
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/covisit/covisit/store/internal/mention"
+)
+
+// A userSet is the users of one erasure. It says of each whether anything of theirs has been found.
+type userSet map[string]bool
+
+func newUserSet(users ...string) userSet {
+	set := make(userSet, len(users))
+	for _, user := range users {
+		set[user] = false
+	}
+	return set
+}
+
+func (s userSet) has(user []byte) bool {
+	_, ok := s[string(user)]
+	return ok
+}
+
+func (s userSet) sorted() []string { return slices.Sorted(maps.Keys(s)) }
+
+// markFound takes a user who is in the set.
+func (s userSet) markFound(user string) { s[user] = true }
+
+func (s userSet) countFound() int {
+	count := 0
+	for _, found := range s {
+		if found {
+			count++
+		}
+	}
+	return count
+}
+
+// removeRatings deletes all the ratings of the users.
+func (s userSet) removeRatings(ctx context.Context, tx pgx.Tx, dataset int64) (int64, error) {
+	rows, _ := tx.Query(ctx, `
+		DELETE FROM covisit.user_ratings WHERE dataset_id = $1 AND user_id = ANY ($2)
+		RETURNING user_id, cardinality(items)`, dataset, s.sorted())
+
+	var (
+		user             string
+		ratings, removed int64
+	)
+	_, err := pgx.ForEachRow(rows, []any{&user, &ratings}, func() error {
+		s.markFound(user)
+		removed += ratings
+		return nil
+	})
+	return removed, err
+}
+
+// deleteBadMessagesMentioning deletes the messages that mention any of some IDs, and returns how many they were.
+// It calls found with each ID that a message mentions.
+func deleteBadMessagesMentioning(
+	ctx context.Context, tx pgx.Tx, dataset int64, ids []string, found func(id string),
+) (int64, error) {
+	// The error's text is searched only where the message was cut short, since it may then quote the part
+	// that was not kept.
+	rows, _ := tx.Query(ctx, `
+		SELECT number, CASE WHEN length(value) < $2 THEN value ELSE value || convert_to(' ' || error, 'UTF8') END
+		FROM covisit.bad_messages WHERE dataset_id = $1 AND value <> ''`, dataset, badMessageBytes)
+
+	var (
+		wanted   = mention.NewSet(ids)
+		number   int64
+		message  []byte
+		matching []int64
+	)
+	_, err := pgx.ForEachRow(rows, []any{&number, &message}, func() error {
+		mentioned := wanted.In(string(message))
+		if len(mentioned) > 0 {
+			matching = append(matching, number)
+		}
+
+		for _, id := range mentioned {
+			found(id)
+		}
+		return ctx.Err()
+	})
+	if err != nil {
+		return 0, fmt.Errorf("searching the bad messages: %w", err)
+	}
+
+	tag, err := tx.Exec(ctx, `DELETE FROM covisit.bad_messages WHERE dataset_id = $1 AND number = ANY ($2)`, dataset, matching)
+	if err != nil {
+		return 0, fmt.Errorf("deleting bad messages: %w", err)
+	}
+	return tag.RowsAffected(), nil
+}
