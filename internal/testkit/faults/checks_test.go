@@ -39,7 +39,13 @@ func (r *rig) check() error {
 		if err := r.awaitFresh(ctx, dataset, tables); err != nil {
 			return err
 		}
-		if err := r.checkResults(ctx, dataset, tables); err != nil {
+
+		err := r.checkResults(ctx, dataset, tables)
+		for r.mayLag && errors.Is(err, errWrongResults) && ctx.Err() == nil {
+			time.Sleep(10 * poll)
+			err = r.checkResults(ctx, dataset, tables)
+		}
+		if err != nil {
 			return err
 		}
 	}

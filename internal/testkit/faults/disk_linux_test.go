@@ -20,8 +20,6 @@ import (
 	"github.com/covisit/covisit/internal/testkit/proctest"
 )
 
-var diskFaults = []fault{{"full-database-disk", (*rig).fillDatabaseDisk}, {"full-spool-disk", (*rig).fillSpoolDisk}}
-
 const isolatedVariable = "FAULTS_IN_NAMESPACE"
 
 // errNoMounts is why this process has no mount namespace of its own.

@@ -8,8 +8,7 @@ import (
 	"github.com/covisit/covisit/internal/testkit/proctest"
 )
 
-// Only Linux lets a test have a small disk of its own.
-var diskFaults []fault
+var linuxFaults []fault
 
 type disk struct{ dir string }
 

@@ -34,11 +34,7 @@ func TestFaults(t *testing.T) {
 	require.NotEmpty(t, kinds)
 
 	counts := &tally{}
-	t.Cleanup(func() {
-		for _, name := range slices.Sorted(maps.Keys(counts.byName)) {
-			t.Logf("%7d %s", counts.byName[name], name)
-		}
-	})
+	t.Cleanup(func() { counts.log(t) })
 
 	for seed, left := *firstSeed, *faultCount; left > 0; seed, left = seed+1, left-faultsPerRig {
 		t.Run(fmt.Sprint("seed=", seed), func(t *testing.T) {
@@ -86,4 +82,14 @@ func (t *tally) add(name string) {
 		t.byName = map[string]int{}
 	}
 	t.byName[name]++
+}
+
+func (t *tally) log(tb testing.TB) {
+	tb.Helper()
+	t.mu.Lock()
+	defer t.mu.Unlock()
+
+	for _, name := range slices.Sorted(maps.Keys(t.byName)) {
+		tb.Logf("%7d %s", t.byName[name], name)
+	}
 }

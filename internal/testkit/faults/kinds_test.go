@@ -5,7 +5,7 @@ import (
 	"time"
 )
 
-// A fault breaks something under load, and then mends only what an operator would: the process or the disk.
+// A fault breaks something under load, and then mends only what an operator would: the process, the disk or the network.
 type fault struct {
 	name   string
 	inject func(*rig)
@@ -21,7 +21,7 @@ var faults = append([]fault{
 	{"postgres-immediate", func(r *rig) { r.restartPostgres(r.crashPostgres) }},
 	{"cut-connections", (*rig).cutConnections},
 	{"hang-up", (*rig).hangUp},
-}, diskFaults...)
+}, linuxFaults...)
 
 // leadIn is the longest that a load runs before a fault looks for its moment.
 const leadIn = 60 * time.Millisecond
@@ -71,8 +71,7 @@ func (r *rig) killMigration() {
 
 // killEmbedded lets a server run the rig's Postgres itself, so that both die.
 func (r *rig) killEmbedded() {
-	r.servers[0].Stop()
-	r.servers = nil
+	r.stopServers()
 	r.stopPostgres()
 	r.startServer()
 	r.connect()

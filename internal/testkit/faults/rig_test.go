@@ -36,7 +36,11 @@ type rig struct {
 	url      string
 	sql      *pgx.Conn
 	servers  []*proctest.Server
-	writers  []*writer
+	// replaceServers says that a fault has started a server of its own, which is not fit for the next fault.
+	replaceServers bool
+	// mayLag says that a server may still be waiting on a dead connection, and so give live lists from memory.
+	mayLag  bool
+	writers []*writer
 }
 
 func newRig(t *testing.T, seed uint64, counts *tally) *rig {
@@ -71,9 +75,15 @@ func (r *rig) beginWriters() {
 // restore leaves one server on a Postgres of the rig's own, whatever the last fault left.
 func (r *rig) restore() {
 	if r.postgres == nil {
-		r.servers[0].Stop()
-		r.servers = nil
+		r.stopServers()
 		r.startPostgres()
+		r.startServer()
+	}
+
+	r.mayLag = false
+	if r.replaceServers {
+		r.replaceServers = false
+		r.stopServers()
 		r.startServer()
 	}
 
@@ -81,6 +91,13 @@ func (r *rig) restore() {
 		extra.Stop()
 	}
 	r.servers = r.servers[:1]
+}
+
+func (r *rig) stopServers() {
+	for _, server := range r.servers {
+		server.Stop()
+	}
+	r.servers = nil
 }
 
 func (r *rig) launch() *proctest.Server {
@@ -95,6 +112,15 @@ func (r *rig) startServer() {
 	server := r.launch()
 	server.AwaitReady()
 	r.servers = append(r.servers, server)
+}
+
+// switchToServer runs a server with those options in place of the rig's own, until the next fault.
+func (r *rig) switchToServer(o proctest.Options) *proctest.Server {
+	r.stopServers()
+	r.servers = []*proctest.Server{proctest.Start(r.t, o)}
+	r.replaceServers = true
+
+	return r.servers[0]
 }
 
 // killServer kills the oldest server.
