@@ -9,6 +9,8 @@ import (
 type Baskets struct {
 	members matrix // each basket's items, ascending
 	holders matrix // each item's baskets, ascending
+
+	dense *denseRows // nil unless the baskets come from Indexed
 }
 
 // NewBaskets returns the baskets in which basket b holds members[starts[b]:starts[b+1]]: distinct items,
@@ -43,7 +45,14 @@ func (b *Baskets) Items() int { return b.holders.rows() }
 func (b *Baskets) Holders(item int32) []int32 { return slices.Clip(b.holders.row(item)) }
 
 // Bytes returns the memory that b occupies.
-func (b *Baskets) Bytes() int { return b.members.bytes() + b.holders.bytes() }
+func (b *Baskets) Bytes() int {
+	bytes := b.members.bytes() + b.holders.bytes()
+	if b.dense != nil {
+		bytes += b.dense.bytes(b.Items())
+	}
+
+	return bytes
+}
 
 // canonical returns the baskets in an order that their contents decide: by size, and then lexicographically. Sums of
 // floats over them then round the same way, in whatever order the baskets came.

@@ -61,7 +61,7 @@ func (b *Baskets) Explain(preferences []Scored, items []int32, limit int) [][]Sc
 			continue
 		}
 
-		if !e.selectByIntersecting(item) {
+		if !e.selectByLookingUp(item) && !e.selectByIntersecting(item) {
 			e.selectByCounting(item)
 		}
 		result[i] = e.terms.bestDividedBy(scale)
@@ -71,12 +71,12 @@ func (b *Baskets) Explain(preferences []Scored, items []int32, limit int) [][]Sc
 }
 
 // explainer selects the largest terms of one user's scores. C is not stored, so it has to count the baskets that an
-// item shares with the user's preferred items. It has two ways to do so, which select the same terms.
+// item shares with the user's preferred items. It has three ways to do so, which select the same terms.
 type explainer struct {
 	baskets     *Baskets
 	preferences []Scored // those that could make the largest terms first
 	limit       int
-	preferredIn matrix   // for each basket, the indexes in preferences of the items that it holds
+	preferredIn matrix   // for each basket, the indexes in preferences of the items that it holds; made on first need
 	holderSets  []bitset // by index in preferences; made on first need, and only for popular items
 	counts      []uint32 // by index in preferences; all zero between items
 	terms       top
@@ -88,23 +88,65 @@ func newExplainer(b *Baskets, preferences []Scored, limit int) *explainer {
 	largestTerm := func(p Scored) float64 { return p.Score * float64(b.holders.size(p.Item)) }
 	slices.SortFunc(preferences, func(p, q Scored) int { return cmp.Compare(largestTerm(q), largestTerm(p)) })
 
-	holders := emptyMatrix(len(preferences), 0)
-	for _, p := range preferences {
-		holders.appendRow(b.holders.row(p.Item))
-	}
-
 	return &explainer{
 		baskets:     b,
 		preferences: preferences,
 		limit:       limit,
-		preferredIn: holders.transpose(b.Len()),
 		holderSets:  make([]bitset, len(preferences)),
 		counts:      make([]uint32, len(preferences)),
 	}
 }
 
+// indexPreferred makes preferredIn, unless it exists.
+func (e *explainer) indexPreferred() {
+	if e.preferredIn.starts != nil {
+		return
+	}
+
+	items := make([]int32, len(e.preferences))
+	for i, p := range e.preferences {
+		items[i] = p.Item
+	}
+
+	e.preferredIn = e.baskets.holders.transposeRows(items, e.baskets.Len())
+}
+
+// selectByLookingUp reads the terms from the dense rows. It returns false if they lack one that could be selected.
+func (e *explainer) selectByLookingUp(item int32) bool {
+	dense := e.baskets.dense
+	if dense == nil {
+		return false
+	}
+
+	e.terms.reset(e.limit, math.Inf(-1))
+	for _, p := range e.preferences {
+		if count, ok := dense.cell(item, p.Item); ok {
+			offerTerm(&e.terms, p.Item, p.Score*float64(count))
+		}
+	}
+	e.terms.tighten()
+
+	for _, p := range e.preferences {
+		if _, ok := dense.cell(item, p.Item); !ok && e.terms.admits(p.Item, e.upperBound(item, p)) {
+			return false
+		}
+	}
+
+	return true
+}
+
+// upperBound returns the most that a preference's term can be. A positive term is largest if the two items share all
+// the baskets that they can, and a negative one if they share one.
+func (e *explainer) upperBound(item int32, p Scored) float64 {
+	shared := min(e.baskets.holders.size(item), e.baskets.holders.size(p.Item))
+
+	return max(p.Score*float64(shared), p.Score)
+}
+
 // selectByCounting finds every term, by counting the preferred items in each of the item's baskets.
 func (e *explainer) selectByCounting(item int32) {
+	e.indexPreferred()
+
 	for _, basket := range e.baskets.holders.row(item) {
 		incrementFrom(e.counts, e.preferredIn.row(basket), 0)
 	}
@@ -121,6 +163,8 @@ func (e *explainer) selectByCounting(item int32) {
 // whose upper bound is too low to be selected, which for a popular item are nearly all. It gives up, and returns
 // false, once it would cost more than selectByCounting.
 func (e *explainer) selectByIntersecting(item int32) bool {
+	e.indexPreferred()
+
 	itemHolders := e.baskets.holders.row(item)
 	words := bitsetWords(e.baskets.Len())
 
@@ -136,14 +180,11 @@ func (e *explainer) selectByIntersecting(item int32) bool {
 	itemSet := newBitset(e.baskets.Len(), itemHolders)
 	e.terms.reset(e.limit, math.Inf(-1))
 	for i, p := range e.preferences {
-		// A positive term is largest if the two items share all that they can, and a negative one if they share one.
-		holders := e.baskets.holders.size(p.Item)
-		upperBound := max(p.Score*float64(min(holders, len(itemHolders))), p.Score)
-		if !e.terms.admits(p.Item, upperBound) {
+		if !e.terms.admits(p.Item, e.upperBound(item, p)) {
 			continue
 		}
 
-		budget -= min(holders, words)
+		budget -= min(e.baskets.holders.size(p.Item), words)
 		if budget < 0 {
 			return false
 		}

@@ -75,6 +75,28 @@ func (m matrix) transpose(width int) matrix {
 	return t
 }
 
+// transposeRows is transpose for some of the rows: column i of the result is row rows[i] of m.
+func (m matrix) transposeRows(rows []int32, width int) matrix {
+	t := matrix{starts: make([]int, width+1)}
+	for _, row := range rows {
+		for _, column := range m.row(row) {
+			t.starts[column+1]++
+		}
+	}
+	prefixSums(t.starts)
+
+	t.columns = make([]int32, t.starts[width])
+	next := slices.Clone(t.starts)
+	for i, row := range rows {
+		for _, column := range m.row(row) {
+			t.columns[next[column]] = int32(i)
+			next[column]++
+		}
+	}
+
+	return t
+}
+
 // transposeInto fills t, whose starts are set, with the transpose of m. It can renumber the rows of m on the way:
 // column i of t is row source(i) of m.
 func (m matrix) transposeInto(t matrix, source func(int32) int32) {
@@ -120,6 +142,16 @@ func (m matrix) longestFirst() []int32 {
 	}
 
 	return bySize.transpose(longest + 1).columns
+}
+
+func (m matrix) sumOfSquaredSizes() float64 {
+	sum := 0.0
+	for row := range int32(m.rows()) {
+		size := float64(m.size(row))
+		sum += size * size
+	}
+
+	return sum
 }
 
 // sizePowers returns the size of each row raised to a power, and 0 for an empty row.

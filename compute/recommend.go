@@ -35,32 +35,39 @@ func (b *Baskets) Recommend(q Query) []Scored {
 		return nil
 	}
 
-	return b.score(q.Preferences).takeBest(q)
+	s := newScorer(q.Preferences, b.Items())
+	s.top.reset(q.Limit, 0)
+
+	if b.dense == nil || !s.searchDense(b, q.Skip) {
+		s.addTwoPasses(b)
+		s.items.drainBest(&s.top, q.Skip)
+	}
+
+	return s.takeBest()
 }
 
 // AppendScores appends every score that is not 0, in order of item. The scores are those of
 // [Baskets.Recommend], so a preference of 1 for one item gives that item's row of C.
 func (b *Baskets) AppendScores(to, preferences []Scored) []Scored {
-	return b.score(preferences).takeAll(to)
+	s := newScorer(preferences, b.Items())
+	s.addTwoPasses(b)
+
+	return s.takeAll(to)
 }
 
-// score computes C·p as Aᵀ(A·p), which takes two sparse passes and never builds C.
-func (b *Baskets) score(preferences []Scored) *scorer {
-	s := newScorer(preferences, b.Items())
-
+// addTwoPasses adds C·p to the scores. As Aᵀ(A·p), that takes two sparse passes and never builds C.
+func (s *scorer) addTwoPasses(b *Baskets) {
 	// A·p weighs each basket by the preferred items in it.
 	s.baskets.reset(b.Len())
 	for _, p := range s.preferences {
 		s.baskets.add(b.holders.row(p.Item), p.Score)
 	}
-	s.basketWeights = s.baskets.drainAll(s.basketWeights[:0])
+	s.basketWeights = s.baskets.drainAll(slices.Grow(s.basketWeights[:0], s.baskets.maxNonZero()))
 
 	// Aᵀ passes each basket's weight on to its members.
 	for _, basket := range s.basketWeights {
 		s.items.add(b.members.row(basket.Item), basket.Score)
 	}
-
-	return s
 }
 
 // Recommend scores each item i as Σ p[j]·W[j][i] over the preferences p, where W holds the kept weights.
@@ -70,7 +77,11 @@ func (n *Neighbors) Recommend(q Query) []Scored {
 		return nil
 	}
 
-	return n.score(q.Preferences).takeBest(q)
+	s := n.score(q.Preferences)
+	s.top.reset(q.Limit, 0)
+	s.items.drainBest(&s.top, q.Skip)
+
+	return s.takeBest()
 }
 
 // AppendScores appends every score that is not 0, in order of item. The scores are those of [Neighbors.Recommend].
@@ -99,6 +110,8 @@ type scorer struct {
 	// These hold A·p, for scoring against the whole of C.
 	baskets       accumulator
 	basketWeights []Scored
+
+	search denseSearch
 }
 
 var scorers = sync.Pool{New: func() any { return new(scorer) }}
@@ -111,10 +124,8 @@ func newScorer(preferences []Scored, items int) *scorer {
 	return s
 }
 
-// takeBest returns the best items and gives s back to the pool.
-func (s *scorer) takeBest(q Query) []Scored {
-	s.top.reset(q.Limit, 0)
-	s.items.drainBest(&s.top, q.Skip)
+// takeBest returns the items that have been selected, and gives s back to the pool.
+func (s *scorer) takeBest() []Scored {
 	best := s.top.bestDividedBy(s.scale)
 
 	// This is not deferred, because a Skip that panics leaves sums behind which would spoil the next query.
