@@ -8,12 +8,19 @@ import (
 
 	"github.com/covisit/covisit/compute"
 	"github.com/covisit/covisit/internal/ids"
-	"github.com/covisit/covisit/service/internal/models"
+	"github.com/covisit/covisit/internal/memory"
 	"github.com/covisit/covisit/service/internal/settings"
 	"github.com/covisit/covisit/store"
 )
 
-// matrix is the item-by-item matrix. It is compute.Baskets, which stands for the whole co-occurrence matrix, or
+const (
+	// bytesPerScored is the size of a compute.Scored.
+	bytesPerScored = 16
+	// popularBytesPerItem is what an item takes in a model's list of popular items, with its position there.
+	popularBytesPerItem = bytesPerScored + 4
+)
+
+// matrix is the item-by-item matrix. It is the whole co-occurrence matrix, as compute.Baskets or an exactMatrix, or
 // compute.Neighbors, which holds each item's kept neighbors, or a submatrix of those.
 type matrix interface {
 	Recommend(compute.Query) []compute.Scored
@@ -29,10 +36,24 @@ type model struct {
 	items    *ids.Table
 	// popular holds every item, scored and ordered by the number of users who rated it.
 	popular []compute.Scored
+	// popularPositions holds each item's position in popular.
+	popularPositions []int32
 
 	// Exactly one of inMemory and paged is set.
 	inMemory matrix
 	paged    *pagedNeighbors
+
+	// scoring is a semaphore on the requests that score at once, and budget is where they reserve their memory.
+	scoring chan struct{}
+	budget  *memory.Budget
+}
+
+// newModel returns a model that still lacks its matrix. raters holds each item's number of users.
+func (s *Service) newModel(builtUnder settings.Ratings, items *ids.Table, raters []int32) *model {
+	m := newModel(builtUnder, items, raters)
+	m.budget = s.budget
+
+	return m
 }
 
 // newModel returns a model that still lacks its matrix. raters holds each item's number of users.
@@ -46,29 +67,43 @@ func newModel(builtUnder settings.Ratings, items *ids.Table, raters []int32) *mo
 		return cmp.Or(cmp.Compare(b.Score, a.Score), cmp.Compare(a.Item, b.Item))
 	})
 
-	return &model{settings: builtUnder, items: items, popular: popular}
+	positions := make([]int32, len(popular))
+	for position, scored := range popular {
+		positions[scored.Item] = int32(position)
+	}
+
+	return &model{
+		settings:         builtUnder,
+		items:            items,
+		popular:          popular,
+		popularPositions: positions,
+		scoring:          newSemaphore(scorersPerCore),
+	}
 }
 
-func emptyModel() (*model, error) {
+func (s *Service) emptyModel() (*model, error) {
 	baskets, err := compute.NewBasketsByItem(0, []int{0}, nil)
 	if err != nil {
 		return nil, fmt.Errorf("make an empty matrix: %w", err)
 	}
 
-	return &model{items: &ids.Table{}, inMemory: baskets}, nil
+	m := s.newModel(settings.Ratings{}, &ids.Table{}, nil)
+	m.inMemory = baskets
+
+	return m, nil
 }
 
 // Bytes counts a paged model's row cache as full, since it will be.
 func (m *model) Bytes() int {
-	const bytesPerScored = 16
-
-	bytes := m.items.Bytes() + bytesPerScored*len(m.popular)
 	if m.paged != nil {
-		return bytes + int(m.paged.maxBytes)
+		return m.itemBytes() + int(m.paged.maxBytes)
 	}
 
-	return bytes + m.inMemory.Bytes()
+	return m.itemBytes() + m.inMemory.Bytes()
 }
+
+// itemBytes returns the memory of all but the matrix.
+func (m *model) itemBytes() int { return m.items.Bytes() + popularBytesPerItem*len(m.popular) }
 
 // A history is one user's ratings in a model's terms. It has only the items that the model has.
 type history struct {
@@ -107,57 +142,4 @@ func (m *model) matrixFor(ctx context.Context, preferences []compute.Scored) (ma
 	}
 
 	return m.paged.submatrix(preferences, m.paged.readerFor(ctx))
-}
-
-// load reads a dataset's stored results. The store leaves the neighbors out if they would take too much memory.
-func (s *Service) load(ctx context.Context, dataset int64) (*model, store.Built, error) {
-	var (
-		items  = &ids.Table{}
-		raters []int32
-		paged  bool
-
-		// The rows of a sparse matrix, one after another. An item comes either with its raters, from which the whole
-		// co-occurrence matrix can be worked out, or with its kept neighbors and their weights.
-		starts  = []int{0}
-		columns []int32
-		weights []float64
-	)
-
-	built, err := s.store.EachRatedItem(ctx, dataset, s.maxNeighborBytes, func(item store.RatedItem) {
-		items.Append(item.ID)
-		raters = append(raters, item.Users)
-
-		paged = item.Deferred
-		if paged {
-			return
-		}
-
-		columns = append(columns, item.Raters...)
-		columns = append(columns, item.Neighbors...)
-		weights = append(weights, item.Weights...)
-		starts = append(starts, len(columns))
-	})
-	if err != nil {
-		return nil, store.Built{}, err
-	}
-
-	builtUnder, err := models.BuiltUnder[settings.Ratings](built)
-	if err != nil {
-		return nil, store.Built{}, err
-	}
-
-	m := newModel(builtUnder, items, raters)
-	switch {
-	case paged:
-		m.paged, err = newPagedNeighbors(s.store, dataset, built.Version, s.rowCacheBytes)
-	case builtUnder.Neighbors == nil:
-		m.inMemory, err = compute.NewBasketsByItem(int(built.Counts["users"]), starts, columns)
-	default:
-		m.inMemory, err = compute.NewNeighbors(starts, columns, weights)
-	}
-	if err != nil {
-		return nil, store.Built{}, fmt.Errorf("assemble the matrix: %w", err)
-	}
-
-	return m, built, nil
 }

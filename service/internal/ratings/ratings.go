@@ -4,7 +4,10 @@
 //	upload.go    ratings in, and what a repeated rating does
 //	reading.go   ratings from the store, in the forms that package compute takes
 //	build.go     counting the matrix, here or on Spark
-//	model.go     the results in memory, and loading them
+//	model.go     the results in memory
+//	load.go      loading them
+//	exact.go     the whole matrix, and the index that makes it faster
+//	scratch.go   the memory that scoring a request takes
 //	paged.go     neighbors too large for memory, which are read as they are needed
 //	sources.go   the ways of finding candidates: by score, by category and by popularity
 //	lists.go     how a list is answered; similar items, popular items and a user's ratings
@@ -14,7 +17,9 @@ package ratings
 
 import (
 	"reflect"
+	"sync"
 
+	"github.com/covisit/covisit/internal/memory"
 	"github.com/covisit/covisit/service/internal/catalog"
 	"github.com/covisit/covisit/service/internal/ingest"
 	"github.com/covisit/covisit/service/internal/models"
@@ -31,10 +36,15 @@ type Service struct {
 	uploader *ingest.Uploader
 	catalogs *catalog.Service
 	loader   models.Loader[*model]
+	budget   *memory.Budget
 
 	// Neighbors that take more than maxNeighborBytes are not held whole. Their rows are read as requests need them,
 	// and up to rowCacheBytes of those are kept.
 	maxNeighborBytes, rowCacheBytes int64
+	// maxIndexedBytes is the most that a model may take with an index of its whole matrix.
+	maxIndexedBytes int64
+	// indexing is held while such an index is made.
+	indexing sync.Mutex
 }
 
 // New returns a Service, and registers its model.
@@ -46,10 +56,12 @@ func New(st *store.Store, uploader *ingest.Uploader, registry *models.Registry, 
 		store:            st,
 		uploader:         uploader,
 		catalogs:         catalogs,
+		budget:           registry.Memory(),
 		maxNeighborBytes: cache.MaxBytes() / 2,
 		rowCacheBytes:    cache.MaxBytes() / 4,
+		maxIndexedBytes:  cache.MaxBytes() / 2,
 	}
-	s.loader = models.Loader[*model]{Registry: registry, Model: Model, Load: s.load, Empty: emptyModel}
+	s.loader = models.Loader[*model]{Registry: registry, Model: Model, Load: s.load, Empty: s.emptyModel}
 
 	registry.Register(models.Definition{
 		Name:   Model,

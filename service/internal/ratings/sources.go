@@ -38,7 +38,12 @@ func (m *model) scoredSource(weights matrix, preferences []compute.Scored, leave
 
 // popularSource lists items by the number of users who rated them. It has no name, since it is the whole list.
 func (m *model) popularSource() itemlist.Source {
-	best := func(q itemlist.SourceQuery) []itemlist.Candidate { return q.First(m.mostPopular) }
+	byPopularity := itemlist.Ordering{
+		Len:        len(m.popular),
+		At:         func(position int) itemlist.Candidate { return m.candidate(m.popular[position]) },
+		PositionOf: m.popularPosition,
+	}
+	best := func(q itemlist.SourceQuery) []itemlist.Candidate { return q.FirstOf(byPopularity) }
 
 	return itemlist.Source{Best: best}
 }
@@ -56,26 +61,25 @@ func (m *model) popularFallback() itemlist.Source {
 // so it asks for the categories only when it needs them.
 func (m *model) categoryFallback(items *catalog.Snapshot, categories func() []string) itemlist.Source {
 	best := func(q itemlist.SourceQuery) []itemlist.Candidate {
-		wanted := sliceutil.Set(categories())
+		wanted := categories()
 		if len(wanted) == 0 {
 			return nil
 		}
 
-		inNone := func(id string) bool { return !itemlist.InAnyCategory(items.Find(id), wanted) }
-
-		return m.popularSource().Without(inNone).Best(q)
+		return itemlist.InCategories(m.popularSource(), items, wanted).Best(q)
 	}
 
 	return itemlist.Source{Name: sourceCategory, Best: best, Fallback: true}
 }
 
-// mostPopular yields every item, by the number of users who rated it.
-func (m *model) mostPopular(yield func(itemlist.Candidate) bool) {
-	for _, item := range m.popular {
-		if !yield(m.candidate(item)) {
-			return
-		}
+// popularPosition returns an item's position among the popular items, if anybody rated it.
+func (m *model) popularPosition(id string) (position int, rated bool) {
+	item, rated := m.items.Number(id)
+	if !rated {
+		return 0, false
 	}
+
+	return int(m.popularPositions[item]), true
 }
 
 // candidate names a scored item by its ID.
