@@ -1,5 +1,5 @@
 # Programs that the tests run. scripts/with installs the missing ones; its table names their packages.
-TEST_PROGRAMS := postgres nginx redis-server kcat chromium
+TEST_PROGRAMS := postgres pgbouncer nginx redis-server kcat chromium
 ifeq ($(shell uname -s),Linux)
 RACE_PROGRAMS := gcc # The race detector links through it.
 endif

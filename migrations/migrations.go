@@ -5,12 +5,13 @@ package migrations
 import (
 	"context"
 	"embed"
+	"errors"
 	"fmt"
 	"log/slog"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
-	"github.com/jackc/pgx/v5/stdlib"
 	"github.com/pressly/goose/v3"
 	"github.com/riverqueue/river/riverdriver"
 	"github.com/riverqueue/river/riverdriver/riverpgxv5"
@@ -20,26 +21,48 @@ import (
 //go:embed *.sql
 var files embed.FS
 
-const schema = "covisit"
+const (
+	schema           = "covisit"
+	lockPollInterval = 50 * time.Millisecond
+	// beginLocking names its level, because a stricter default would hold a snapshot for as long as the lock.
+	beginLocking = `BEGIN ISOLATION LEVEL READ COMMITTED;` + transactionSettings
+)
+
+var errLocked = errors.New("another server is migrating")
 
 // Apply brings the schema up to date, and refuses one that a newer release wrote.
 // Any number of servers may call it at once. The pool must allow two connections.
 func Apply(ctx context.Context, pool *pgxpool.Pool) error {
-	// This transaction only holds the lock: the steps commit one by one on other connections.
-	return pgx.BeginFunc(ctx, pool, func(lock pgx.Tx) error {
-		_, err := lock.Exec(ctx, `
-			SET LOCAL idle_in_transaction_session_timeout = 0;
-			SET LOCAL statement_timeout = 0;
-			SELECT pg_advisory_xact_lock(hashtextextended('covisit migrations', 0))`)
-		if err != nil {
-			return fmt.Errorf("take the migration lock: %w", err)
-		}
-
-		if err := createSchema(ctx, pool); err != nil {
+	// Waiting in Postgres for the lock would take up a session. Behind a pooler, the servers that wait could then take
+	// them all, and leave none for the steps.
+	for {
+		err := pgx.BeginTxFunc(ctx, pool, pgx.TxOptions{BeginQuery: beginLocking}, func(lock pgx.Tx) error {
+			return applyIfFree(ctx, pool, lock)
+		})
+		if !errors.Is(err, errLocked) {
 			return err
 		}
-		return applySteps(ctx, pool)
-	})
+
+		time.Sleep(lockPollInterval) // The next transaction notices if ctx has ended.
+	}
+}
+
+// applyIfFree migrates, or returns errLocked. The transaction only holds the lock: the steps commit one by one on
+// other connections.
+func applyIfFree(ctx context.Context, pool *pgxpool.Pool, lock pgx.Tx) error {
+	var taken bool
+	err := lock.QueryRow(ctx, `SELECT pg_try_advisory_xact_lock(hashtextextended('covisit migrations', 0))`).Scan(&taken)
+	if err != nil {
+		return fmt.Errorf("take the migration lock: %w", err)
+	}
+	if !taken {
+		return errLocked
+	}
+
+	if err := createSchema(ctx, pool); err != nil {
+		return err
+	}
+	return applySteps(ctx, pool)
 }
 
 // createSchema creates the schema if it is missing, in a database whose encoding suits covisit.
@@ -69,7 +92,7 @@ func createSchema(ctx context.Context, pool *pgxpool.Pool) error {
 
 // applySteps migrates the job queue and then the rest, once it is sure that neither is newer than this program.
 func applySteps(ctx context.Context, pool *pgxpool.Pool) error {
-	db := stdlib.OpenDBFromPool(pool)
+	db := openForGoose(pool)
 	defer db.Close()
 
 	ours, err := goose.NewProvider(goose.DialectPostgres, db, files,
@@ -100,7 +123,8 @@ func applySteps(ctx context.Context, pool *pgxpool.Pool) error {
 // which River itself would accept.
 func migrateQueue(ctx context.Context, pool *pgxpool.Pool) error {
 	driver := riverpgxv5.New(pool)
-	migrator, err := rivermigrate.New(driver, &rivermigrate.Config{Schema: schema, Logger: slog.New(slog.DiscardHandler)})
+	config := &rivermigrate.Config{Schema: schema, Logger: slog.New(slog.DiscardHandler)}
+	migrator, err := rivermigrate.New(riverDriver{driver}, config)
 	if err != nil {
 		return fmt.Errorf("read the job queue's migrations: %w", err)
 	}

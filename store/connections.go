@@ -3,11 +3,10 @@ package store
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
+	"log/slog"
 	"math"
 	"runtime"
-	"strings"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -15,6 +14,8 @@ import (
 	"github.com/jackc/pgx/v5/pgtype"
 	"github.com/jackc/pgx/v5/pgxpool"
 
+	"github.com/covisit/covisit/internal/pgurl"
+	"github.com/covisit/covisit/store/internal/dialer"
 	"github.com/covisit/covisit/store/internal/pg"
 	"github.com/covisit/covisit/store/internal/socket"
 )
@@ -25,33 +26,72 @@ const (
 	// pingTimeout applies where the URL has no pool_ping_timeout. Without one, a connection to a machine
 	// that has vanished would use up all of a request's time.
 	pingTimeout = 2 * time.Second
+	// descriptionCacheSize is pgx's default. It applies where the URL turns that cache off, since the store needs it.
+	descriptionCacheSize = 512
 )
 
 // poolConfig reads a database's URL, and fills in covisit's defaults.
-func poolConfig(url string) (*pgxpool.Config, error) {
-	config, err := pgxpool.ParseConfig(url)
+func poolConfig(url string, log *slog.Logger) (*pgxpool.Config, error) {
+	parsed, err := pgurl.Parse(url)
 	if err != nil {
-		// pgx quotes the URL, and cannot always find the password to hide in a malformed one.
-		if malformed, ok := errors.AsType[*pgconn.ParseConfigError](err); ok {
-			malformed.ConnString = "…"
-		}
 		return nil, fmt.Errorf("read the database URL: %w", err)
 	}
 
-	if !strings.Contains(url, "pool_max_conns") {
-		config.MaxConns = int32(min(max(16, 2*runtime.GOMAXPROCS(0)), 40))
-	}
+	config := parsed.Pool
+	config.MaxConns = cmp.Or(config.MaxConns, int32(min(max(16, 2*runtime.GOMAXPROCS(0)), 40)))
 	config.MaxConns = max(config.MaxConns, 2) // Migrations need two.
-	config.ConnConfig.ConnectTimeout = cmp.Or(config.ConnConfig.ConnectTimeout, connectTimeout)
 	config.PingTimeout = cmp.Or(config.PingTimeout, pingTimeout)
-
-	params := config.ConnConfig.RuntimeParams
-	params["application_name"] = cmp.Or(params["application_name"], "covisit")
-	params["client_encoding"] = "UTF8"
-
 	config.AfterConnect = scanTimesAsUTC
 	dropStaleConnections(config)
+
+	conn := config.ConnConfig
+	conn.ConnectTimeout = cmp.Or(conn.ConnectTimeout, connectTimeout)
+	conn.DialFunc = dialer.New(parsed.TCP, conn.ConnectTimeout, log).Dial
+	conn.RuntimeParams["application_name"] = cmp.Or(conn.RuntimeParams["application_name"], "covisit")
+	conn.RuntimeParams["client_encoding"] = "UTF8"
 	return config, nil
+}
+
+// adaptToServer connects once, to find out whether connections have sessions of their own, and configures them to suit.
+//
+// Of pgx's ways to run a statement, two serve. A named statement is planned once, but needs its session. Under
+// cache_describe each statement is sent whole in one round trip, so any session can run it. The other ways either
+// cannot send binary values, or take two round trips, between which a pooler may change the session.
+func adaptToServer(ctx context.Context, config *pgxpool.Config) error {
+	conn := config.ConnConfig
+	pooled, err := isPooled(ctx, conn)
+	if err != nil {
+		return err
+	}
+
+	if conn.DescriptionCacheCapacity <= 0 {
+		conn.DescriptionCacheCapacity = descriptionCacheSize
+	}
+
+	// A URL that turns named statements off may be telling of a pooler that hides itself.
+	if pooled || conn.DefaultQueryExecMode != pgx.QueryExecModeCacheStatement || conn.StatementCacheCapacity <= 0 {
+		conn.DefaultQueryExecMode = pgx.QueryExecModeCacheDescribe
+		return nil
+	}
+
+	conn.AfterConnect = pg.KeepSessionAlive
+	return nil
+}
+
+// isPooled reports whether a pooler stands between covisit and Postgres. At login a pooler must make up a process ID,
+// since it has not yet chosen a session.
+func isPooled(ctx context.Context, config *pgx.ConnConfig) (bool, error) {
+	conn, err := pgx.ConnectConfig(ctx, config)
+	if err != nil {
+		return false, err
+	}
+	defer func() { _ = conn.Close(ctx) }()
+
+	var process int64
+	if err := conn.QueryRow(ctx, `SELECT pg_backend_pid()`, pgx.QueryExecModeExec).Scan(&process); err != nil {
+		return false, fmt.Errorf("looking for a pooler: %w", err)
+	}
+	return process != int64(conn.PgConn().PID()), nil
 }
 
 // exportPoolConfig describes a pool that opens a connection for each use, and closes it afterwards.

@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
+
+	"github.com/covisit/covisit/store/internal/pg"
 )
 
 // idempotencyKeyLifetime is how long an upload's receipt is kept under its key.
@@ -75,8 +77,12 @@ func saveReceipt(ctx context.Context, tx pgx.Tx, dataset int64, kind Kind, u Upl
 }
 
 func (s *Store) expireIdempotencyKeys(ctx context.Context) error {
-	_, err := s.pool.Exec(ctx, `
-		DELETE FROM covisit.idempotency_keys WHERE created_at < now() - $1::interval`, idempotencyKeyLifetime)
+	// The transaction lifts any statement_timeout, under which a large backlog would never go.
+	err := pg.Write(ctx, s.pool, func(tx pgx.Tx) error {
+		_, err := tx.Exec(ctx, `
+			DELETE FROM covisit.idempotency_keys WHERE created_at < now() - $1::interval`, idempotencyKeyLifetime)
+		return err
+	})
 	if err != nil {
 		return fmt.Errorf("deleting expired idempotency keys: %w", err)
 	}

@@ -55,9 +55,14 @@ type Store struct {
 
 // Open connects, and brings the schema up to date.
 func Open(ctx context.Context, o Options) (*Store, error) {
-	config, err := poolConfig(o.URL)
+	log := cmp.Or(o.Logger, slog.Default())
+	config, err := poolConfig(o.URL, log)
 	if err != nil {
 		return nil, err
+	}
+
+	if err := adaptToServer(ctx, config); err != nil {
+		return nil, fmt.Errorf("connect to Postgres: %w", err)
 	}
 
 	pool, err := pgxpool.NewWithConfig(ctx, config)
@@ -75,7 +80,7 @@ func Open(ctx context.Context, o Options) (*Store, error) {
 	s := &Store{
 		pool:           pool,
 		exportPool:     exportPool,
-		log:            cmp.Or(o.Logger, slog.Default()),
+		log:            log,
 		datasetWriters: gate.New(conns*5/8, conns/2),
 		kindWriters:    gate.New(math.MaxInt, conns/4),
 	}
@@ -91,8 +96,8 @@ func Open(ctx context.Context, o Options) (*Store, error) {
 
 // prepare migrates the database and opens its job queue.
 func (s *Store) prepare(ctx context.Context) error {
-	if err := s.Ping(ctx); err != nil {
-		return fmt.Errorf("connect to Postgres: %w", err)
+	if !pg.KeepsSessions(s.pool) {
+		s.log.InfoContext(ctx, "working as behind a pooler: statements are not prepared, and jobs are polled for")
 	}
 
 	if err := migrations.Apply(ctx, s.pool); err != nil {

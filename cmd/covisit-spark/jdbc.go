@@ -2,8 +2,8 @@ package main
 
 import (
 	"cmp"
-	"crypto/tls"
 	"errors"
+	"fmt"
 	"net"
 	"net/url"
 	"slices"
@@ -11,47 +11,65 @@ import (
 	"strings"
 
 	"github.com/jackc/pgx/v5/pgconn"
+
+	"github.com/covisit/covisit/internal/pgurl"
 )
 
 // jdbcURL converts a Postgres URL to a JDBC one for the cluster. It drops the password, and keeps the TLS mode.
 func jdbcURL(databaseURL string) (string, error) {
-	config, err := pgconn.ParseConfig(databaseURL)
+	parsed, err := pgurl.Parse(databaseURL)
 	if err != nil {
-		// The parser's own error might quote the password.
-		return "", errors.New("--database-url cannot be read; " +
-			"it should look like postgres://USER:PASSWORD@HOST:5432/DATABASE")
+		return "", fmt.Errorf("--database-url cannot be read: %w", err)
 	}
-	if strings.HasPrefix(config.Host, "/") {
+
+	config := &parsed.Pool.ConnConfig.Config
+	hosts := pgurl.Hosts(config)
+	if slices.ContainsFunc(hosts, pgurl.Host.IsSocket) {
 		return "", errors.New("--database-url names a socket, as the embedded Postgres does, but executors need TCP: " +
 			"use a Postgres that listens on the network, or give its address in --jdbc-url")
 	}
 
-	address := net.JoinHostPort(config.Host, strconv.Itoa(int(config.Port)))
-	database := cmp.Or(config.Database, config.User) // Postgres's default database is the one named after the role.
-	properties := url.Values{"user": {config.User}, "sslmode": {sslMode(config)}}
+	mode := sslMode(hosts[0])
+	properties := url.Values{"user": {config.User}, "sslmode": {mode}}
+	if config.ChannelBinding == "require" {
+		properties.Set("channelBinding", "require")
+	}
+	if len(hosts) > 1 {
+		properties.Set("targetServerType", "primary") // A standby has none of the staged rows.
+	}
 
-	return "jdbc:postgresql://" + address + "/" + url.QueryEscape(database) + "?" + properties.Encode(), nil
+	var addresses []string
+	for _, host := range hosts {
+		addresses = append(addresses, jdbcAddress(host[0], mode))
+	}
+
+	database := cmp.Or(config.Database, config.User) // Postgres's default database is the one named after the role.
+	return "jdbc:postgresql://" + strings.Join(addresses, ",") + "/" + url.QueryEscape(database) + "?" + properties.Encode(), nil
+}
+
+// jdbcAddress returns a host and its port. JDBC has no hostaddr, so where the certificate must have the host's name,
+// the cluster has to look that name up.
+func jdbcAddress(attempt *pgconn.FallbackConfig, sslMode string) string {
+	host := attempt.Host
+	if sslMode == "verify-full" {
+		host = attempt.TLSConfig.ServerName
+	}
+	return net.JoinHostPort(host, strconv.Itoa(int(attempt.Port)))
 }
 
 // sslMode works out which sslmode the URL or the environment gave. pgx does not keep the mode itself, only the
 // connection attempts that follow from it, each with a TLS configuration or none.
-func sslMode(config *pgconn.Config) string {
-	attempts := []*tls.Config{config.TLSConfig}
-	for _, fallback := range config.Fallbacks {
-		attempts = append(attempts, fallback.TLSConfig)
-	}
-
-	triesPlain := slices.Contains(attempts, nil)
-	triesTLS := slices.ContainsFunc(attempts, func(attempt *tls.Config) bool { return attempt != nil })
+func sslMode(host pgurl.Host) string {
+	secured := host[0].TLSConfig
 
 	switch {
-	case !triesTLS:
-		return "disable"
-	case triesPlain:
+	case len(host) > 1:
 		return "prefer"
-	case !config.TLSConfig.InsecureSkipVerify:
+	case secured == nil:
+		return "disable"
+	case !secured.InsecureSkipVerify:
 		return "verify-full"
-	case config.TLSConfig.VerifyPeerCertificate != nil:
+	case secured.VerifyPeerCertificate != nil:
 		return "verify-ca" // pgx checks the chain in a callback of its own, which skips the host name.
 	default:
 		return "require"

@@ -10,6 +10,7 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/covisit/covisit/internal/localpg"
+	"github.com/covisit/covisit/internal/pgurl"
 	"github.com/covisit/covisit/store"
 )
 
@@ -95,11 +96,12 @@ func (d database) open(ctx context.Context, log *slog.Logger, waitIfDown bool) (
 // logAddress logs which Postgres is in use. Call it only once the URL has worked, because in a malformed URL any part
 // might be the password.
 func (d database) logAddress(ctx context.Context, log *slog.Logger) {
-	config, err := pgconn.ParseConfig(d.url)
+	parsed, err := pgurl.Parse(d.url)
 	if err != nil {
 		return
 	}
 
+	config := parsed.Pool.ConnConfig
 	log.InfoContext(ctx, "using an external Postgres",
 		"host", config.Host, "port", config.Port, "database", config.Database, "user", config.User)
 }

@@ -19,7 +19,8 @@ import (
 type commands struct {
 	Serve serveCommand `cmd:"" help:"Run the service."`
 	cli.Commands
-	Version versionCommand `cmd:"" help:"Print the version."`
+	LibpqURL libpqURLCommand `cmd:"" name:"libpq-url" help:"Print the database's URL as psql and pg_dump take it."`
+	Version  versionCommand  `cmd:"" help:"Print the version."`
 }
 
 func main() {

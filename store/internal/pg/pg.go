@@ -4,6 +4,7 @@ package pg
 
 import (
 	"context"
+	"fmt"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
@@ -21,6 +22,20 @@ type DB interface {
 // pooler it has not, and nothing may then outlast a transaction: no LISTEN, no SET and no named statement.
 func KeepsSessions(pool *pgxpool.Pool) bool {
 	return pool.Config().ConnConfig.DefaultQueryExecMode == pgx.QueryExecModeCacheStatement
+}
+
+// KeepSessionAlive has Postgres end a session a minute after its machine has vanished, which frees its snapshot and
+// its place among max_connections. It sets nothing if the session turns out to be a pooler's.
+func KeepSessionAlive(ctx context.Context, conn *pgconn.PgConn) error {
+	sql := fmt.Sprintf(`
+		SELECT set_config('tcp_keepalives_idle', '30', false),
+		       set_config('tcp_keepalives_interval', '10', false),
+		       set_config('tcp_keepalives_count', '3', false)
+		WHERE pg_backend_pid() = %d`, conn.PID())
+	if err := conn.Exec(ctx, sql).Close(); err != nil {
+		return fmt.Errorf("setting the session's keepalives: %w", err)
+	}
+	return nil
 }
 
 // These settings are sent together with BEGIN, so they cost no round trip, and they end with the transaction.

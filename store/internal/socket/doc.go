@@ -1,2 +1,3 @@
-// Package socket asks the operating system whether a connection has input waiting, without reading any.
+// Package socket does with a connection what package net cannot: it looks for input without reading any, and sets
+// TCP's user timeout.
 package socket
