@@ -58,7 +58,7 @@ func (b *builder) blend(ctx context.Context, m modelSpec, p progress, ready read
 		return nil, err
 	}
 
-	return collectRows(ctx, b.uniformJob(len(b.items), p.part(0.9, 1)), ready, func() rowFunc {
+	return b.collectRows(ctx, b.planAdding(models, m.keep, p.part(0.9, 1)), ready, func() rowFunc {
 		adder := rowAdder{sums: make([]float64, len(b.items))}
 		return func(item int32) (int32, []sortKey) {
 			for _, model := range models {
@@ -67,6 +67,28 @@ func (b *builder) blend(ctx context.Context, m modelSpec, p progress, ready read
 			return item, adder.drainBest(m.keep)
 		}
 	})
+}
+
+// planAdding plans the job that adds up the rows of a blend's parts. A row of the sum is at least as long as the
+// longest of those.
+func (b *builder) planAdding(models []scaledModel, keep int, p progress) rowPlan {
+	plan := rowPlan{job: b.uniformJob(len(b.items), p)}
+
+	mostTerms := 0
+	for item := range b.items {
+		longest, terms := 0, 0
+		for _, model := range models {
+			longest = max(longest, len(model.rows[item].items))
+			terms += len(model.rows[item].items)
+		}
+
+		plan.neighbors += int64(longest)
+		plan.uncertain += int64(min(terms, keep) - longest)
+		mostTerms = max(mostTerms, terms)
+	}
+	plan.scratch = bytesOf(len(b.items), 8) + bytesOf(mostTerms, neighborBytes) + selectorBytes(mostTerms)
+
+	return plan
 }
 
 // buildParts builds the parts of a blend. The measures' weights differ in size by orders of magnitude, so each part is

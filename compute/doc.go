@@ -27,7 +27,8 @@
 //
 //	neighbors.go    the result, a sparse matrix W, and its options
 //	measure.go      the measures and their parameters
-//	builder.go      sends each measure to its algorithm, and collects the rows
+//	builder.go      sends each measure to its algorithm
+//	rows.go         foresees how many neighbors there will be, and collects the rows
 //	pairindex.go    A rearranged for counting, and the cost model
 //	paircounter.go  counts one row of C
 //	weigher.go      chooses how to count a row, weighs it and keeps its best
@@ -65,6 +66,7 @@
 //	matrix.go, bitset.go, accumulator.go   sparse matrices, sets and sums
 //	top.go, selector.go                    top-k selection, from a stream and from a slice
 //	parallel.go, progress.go               spreading rows over cores, and reporting on it
+//	ledger.go                              the memory that is held, for the option Reserve
 //	internal/simd, internal/dense          vector kernels, and dense linear algebra
 //
 // Two idioms recur. A product is written float64(a*b) before it is added to: the conversion forbids a fused

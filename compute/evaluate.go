@@ -9,9 +9,10 @@ import (
 type EvaluateOptions struct {
 	Holdout Holdout
 	Recipe  Recipe
-	// Workers and Progress are as in [NeighborOptions].
+	// Workers, Progress and Reserve are as in [NeighborOptions].
 	Workers  int
 	Progress func(done float64)
+	Reserve  func(bytes int64) error
 }
 
 // Evaluation is the result of [Evaluate].
@@ -38,16 +39,24 @@ func Evaluate(ctx context.Context, r Ratings, o EvaluateOptions) (Evaluation, er
 		return Evaluation{}, err
 	}
 
-	f, err := newFold(r, holdout, 0, math.MaxInt, recipe.Measure, o.Workers)
+	f, err := newFold(ctx, r, 0, foldOptions{
+		holdout:  holdout,
+		maxUsers: math.MaxInt,
+		measure:  recipe.Measure,
+		workers:  o.Workers,
+		memory:   &ledger{reserve: o.Reserve},
+	})
 	if err != nil {
 		return Evaluation{}, err
 	}
 
 	p := progress(o.Progress).inPercents()
-	baseline, err := f.scoreBaseline(ctx, p.part(0, 0.05))
+	baselineScores, err := f.scoreBaseline(ctx, p.part(0, 0.05))
 	if err != nil {
 		return Evaluation{}, err
 	}
+	baseline := f.accuracy(baselineScores)
+
 	scores, err := f.scoreRecipe(ctx, recipe, p.part(0.05, 1))
 	if err != nil {
 		return Evaluation{}, err
@@ -60,6 +69,6 @@ func Evaluate(ctx context.Context, r Ratings, o EvaluateOptions) (Evaluation, er
 		Trained:  f.trained(),
 		HeldOut:  f.heldOut,
 		Accuracy: f.accuracy(scores),
-		Baseline: f.accuracy(baseline),
+		Baseline: baseline,
 	}, nil
 }

@@ -110,7 +110,7 @@ func TestEvaluateEqualsNaive(t *testing.T) {
 		e, err := Evaluate(t.Context(), r, o)
 		require.NoError(t, err)
 
-		roles := o.Holdout.roles(r, 0)
+		roles := rolesOf(t, o.Holdout, r, 0)
 		training := withRole(r, roles, trained)
 		w, none := training.gram(0), training.table(func(int, int) float64 { return 0 })
 		if o.Recipe.Keep > 0 {

@@ -22,10 +22,34 @@ type fold struct {
 	popular   []int32  // the items trained on, the most popular first
 }
 
-// newFold makes the fold of the given number, from 0, and picks at most maxUsers to score. The measure is as for
-// newBuilder.
-func newFold(r Ratings, h Holdout, number, maxUsers int, measure Measure, workers int) (*fold, error) {
-	f := &fold{ratings: r, roles: h.roles(r, number), k: h.K, discounts: newDiscounts(h.K)}
+// foldOptions are what all the folds of one evaluation or tuning have in common.
+type foldOptions struct {
+	holdout  Holdout
+	maxUsers int     // the most to score
+	measure  Measure // as for newBuilder
+	workers  int
+	memory   *ledger
+}
+
+// newFold makes the fold of the given number, from 0.
+func newFold(ctx context.Context, r Ratings, number int, o foldOptions) (*fold, error) {
+	h := o.holdout
+
+	// The training set's account also covers the scratch space of the split, which is smaller and is done with first.
+	lasting, trainingSet := &account{ledger: o.memory}, &account{ledger: o.memory}
+	if err := lasting.grow(bytesOf(len(r.Members), 1) + bytesOf(r.users(), 4)); err != nil {
+		return nil, err
+	}
+	if err := trainingSet.grow(matrixBytes(r.users(), len(r.Members)) + bytesOf(r.Items, 3*intBytes)); err != nil {
+		return nil, err
+	}
+
+	roles, err := h.roles(ctx, r, number)
+	if err != nil {
+		return nil, err
+	}
+
+	f := &fold{ratings: r, roles: roles, k: h.K, discounts: newDiscounts(h.K)}
 	training := f.separateRatings()
 
 	// Later folds only add to the users of the first.
@@ -35,10 +59,24 @@ func newFold(r Ratings, h Holdout, number, maxUsers int, measure Measure, worker
 			"%w: %d of %d users have a rating to hold out, but at least %d must; that takes about %.0f ratings each",
 			ErrTooLittleData, len(f.users), r.users(), minScoredUsers, ratingsNeeded)
 	}
-	f.users = sampleUsers(f.users, maxUsers, h.Seed)
 
+	f.users, err = sampleUsers(ctx, f.users, o.maxUsers, h.Seed)
+	if err != nil {
+		return nil, err
+	}
+
+	if err := trainingSet.grow(bytesOf(len(training.columns), 4)); err != nil {
+		return nil, err
+	}
 	baskets := &Baskets{members: training, holders: training.sortAndTranspose(r.Items)}
-	f.builder = newBuilder(baskets, measure, workers)
+
+	f.builder, err = newBuilder(ctx, baskets, o.measure, o.workers, o.memory)
+	if err != nil {
+		return nil, err
+	}
+	if needsCanonicalOrder(o.measure) {
+		trainingSet.shrinkTo(0) // The builder has a copy of its own.
+	}
 	f.popular = f.builder.items[:f.builder.heldItems()]
 
 	return f, nil
@@ -78,19 +116,21 @@ func (f *fold) separateRatings() matrix {
 
 // sampleUsers returns at most n of the ascending users, still ascending. It takes those with the lowest hashes, so all
 // folds of one seed take much the same users.
-func sampleUsers(users []int32, n int, seed uint64) []int32 {
+func sampleUsers(ctx context.Context, users []int32, n int, seed uint64) ([]int32, error) {
 	if len(users) <= n {
-		return users
+		return users, ctx.Err()
 	}
 
 	// The seed is inverted so that these hashes are unrelated to those that split the ratings.
 	hash := func(user int32) uint64 { return splitMix64(splitMix64(^seed) + uint64(user)) }
-	slices.SortFunc(users, func(a, b int32) int { return cmp.Compare(hash(a), hash(b)) })
+	if err := sortUntilDone(ctx, users, func(a, b int32) int { return cmp.Compare(hash(a), hash(b)) }); err != nil {
+		return nil, err
+	}
 
 	sample := users[:n]
 	slices.Sort(sample)
 
-	return sample
+	return sample, nil
 }
 
 // trained returns the number of ratings trained on.
@@ -104,18 +144,26 @@ type recommender func(Query) []Scored
 
 // scoreRecipe trains a resolved recipe and scores it.
 func (f *fold) scoreRecipe(ctx context.Context, r Recipe, p progress) (foldScores, error) {
+	defer f.builder.freeUncached()
+
 	recommend, err := f.train(ctx, r, p.part(0, 0.6))
 	if err != nil {
 		return foldScores{}, err
 	}
 
-	return f.scoreLists(ctx, recommend, r.Preference, p.part(0.6, 1))
+	// The scorer has a sum for each item and, against the whole of C, a sum and a weight for each basket.
+	scorer := bytesOf(f.ratings.Items, 10)
+	if r.Keep == 0 {
+		scorer += bytesOf(f.builder.baskets.Len(), 32)
+	}
+
+	return f.scoreLists(ctx, recommend, scorer, r.Preference, p.part(0.6, 1))
 }
 
 // scoreBaseline scores lists that have only the most popular items.
 func (f *fold) scoreBaseline(ctx context.Context, p progress) (foldScores, error) {
 	recommendNothing := func(Query) []Scored { return nil }
-	return f.scoreLists(ctx, recommendNothing, PreferBinary, p)
+	return f.scoreLists(ctx, recommendNothing, 0, PreferBinary, p)
 }
 
 // train builds the model of a resolved recipe.
@@ -132,11 +180,22 @@ func (f *fold) train(ctx context.Context, r Recipe, p progress) (recommender, er
 	return n.Recommend, nil
 }
 
-// scoreLists makes each user's list, and scores it against the user's held-out ratings.
-func (f *fold) scoreLists(ctx context.Context, model recommender, pref Preference, p progress) (foldScores, error) {
+// scoreLists makes each user's list, and scores it against the user's held-out ratings. scorerBytes is the scratch
+// space that one call of the model takes.
+func (f *fold) scoreLists(
+	ctx context.Context, model recommender, scorerBytes int64, pref Preference, p progress,
+) (foldScores, error) {
+	b := f.builder
+
+	// The caller is done with the scores before anything else is allocated.
+	defer b.work.shrinkTo(b.work.bytes)
+	if err := b.reserve(bytesOf(len(f.users), 16+2*intBytes) + bytesOf(f.ratings.Items, 4)); err != nil {
+		return foldScores{}, err
+	}
 	scores := foldScores{users: make([]userScore, len(f.users)), listed: make([]atomicFlag, f.ratings.Items)}
 
-	err := f.builder.uniformJob(len(f.users), p).run(ctx, func() func(int32) {
+	scratch := scorerBytes + bytesOf(f.ratings.Items, 2)
+	err := b.run(ctx, b.uniformJob(len(f.users), p), scratch, func() func(int32) {
 		e := newUserEvaluator(f, model, pref)
 		return func(i int32) { scores.users[i] = e.evaluate(f.users[i], scores.listed) }
 	})

@@ -1,6 +1,9 @@
 package compute
 
-import "math"
+import (
+	"math"
+	"unsafe"
+)
 
 // formula gives a weight to each pair of items that share baskets. Besides the weights themselves, it says which
 // shortcuts a [weigher] may take.
@@ -8,6 +11,9 @@ type formula struct {
 	// newWeighFunc returns the function that weighs rows for one worker. By the time of each call, the worker has
 	// filled sums with each column's sum of basketWeights.
 	newWeighFunc func(sums []float64) weighFunc
+
+	// workerBytes is the memory that each of those functions holds.
+	workerBytes int64
 
 	// basketWeights, unless nil, are summed over each pair's shared baskets.
 	basketWeights []float64
@@ -40,6 +46,9 @@ func (x *pairIndex) countFormula(measure Measure) formula {
 	if measure == Count || measure == Cosine || measure == Lift {
 		f.scales = x.scales(measure)
 		x.indexNarrowRanks()
+	}
+	if measure == LLR {
+		f.workerBytes = int64(unsafe.Sizeof(llrCache{}))
 	}
 
 	return f

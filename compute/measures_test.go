@@ -128,7 +128,7 @@ func TestEveryWayOfCountingGivesTheSameWeights(t *testing.T) {
 			{minHuge: math.MaxInt},
 			{tile: 1, scan: 1, minHuge: 2},
 		} {
-			got, err := (&builder{pairIndex: newPairIndex(s.build(t).canonical(), costs)}).build(t.Context(), m, nil, nil)
+			got, err := builderOn(indexOf(t, canonicalOf(t, s.build(t)), costs), 0).build(t.Context(), m, nil, nil)
 			require.NoError(t, err)
 			require.Equal(t, want, got)
 		}
@@ -138,7 +138,7 @@ func TestEveryWayOfCountingGivesTheSameWeights(t *testing.T) {
 func TestRidgeIsTheSameInBatchesOfAnySize(t *testing.T) {
 	t.Parallel()
 
-	b := newBuilder(skewed(300, 2000, 3000).build(t), Ridge, 0)
+	b := builderOf(t, skewed(300, 2000, 3000).build(t), Ridge, 0)
 	m := modelSpec{parameters: DefaultParameters(), minSupport: 1}
 	solve := func(budget int) regressions {
 		r, err := b.choosePredictors(t.Context(), m, nil)

@@ -33,6 +33,10 @@ type NeighborOptions struct {
 	Progress func(done float64)
 	// Ready, unless nil, is given each item's row as soon as that is final, in any order and from any goroutine.
 	Ready func(item int32, neighbors []int32, weights []float64)
+	// Reserve, unless nil, bounds the memory that the work takes, besides its input. It is told, one call at a time,
+	// about how many bytes the work will hold in all: before that rises, and when it falls. If it returns an error
+	// for a rise, the work goes on by a slower way that takes less, or else ends with an error that wraps that one.
+	Reserve func(bytes int64) error
 }
 
 // Neighbors finds, for each item j, the other items i with the largest weights above 0 from j to i. If ctx
@@ -46,8 +50,13 @@ func (b *Baskets) Neighbors(ctx context.Context, o NeighborOptions) (*Neighbors,
 		return nil, err
 	}
 
+	builder, err := newBuilder(ctx, b, spec.measure, o.Workers, &ledger{reserve: o.Reserve})
+	if err != nil {
+		return nil, err
+	}
+
 	p := progress(o.Progress)
-	n, err := newBuilder(b, spec.measure, o.Workers).build(ctx, spec, p.inPercents(), o.Ready)
+	n, err := builder.build(ctx, spec, p.inPercents(), o.Ready)
 	if err != nil {
 		return nil, err
 	}
@@ -105,12 +114,7 @@ func (n *Neighbors) Row(item int32) (items []int32, weights []float64) {
 
 // Bytes returns roughly the memory that n occupies.
 func (n *Neighbors) Bytes() int {
-	const (
-		rowBytes      = 6 * intBytes // two slice headers
-		neighborBytes = 4 + 8        // an item and a weight
-	)
-
-	total := len(n.rows) * rowBytes
+	total := len(n.rows) * rowHeaderBytes
 	for _, row := range n.rows {
 		total += len(row.items) * neighborBytes
 	}
@@ -128,37 +132,4 @@ func (n *Neighbors) total() float64 {
 	}
 
 	return sum
-}
-
-// rowSlab is a slab allocator for one worker's rows: it cuts them from large blocks. So a row is written once, where
-// it stays, although neither its length nor the total is known beforehand.
-type rowSlab struct {
-	free      neighborRow // what is left of the current block
-	blockSize int
-}
-
-// store returns a copy of the keys, as a row.
-func (s *rowSlab) store(best []sortKey) neighborRow {
-	const maxBlockSize = 1 << 15
-
-	// An empty row is nil, rather than an empty slice of whichever block is current, so that equal results are equal.
-	n := len(best)
-	if n == 0 {
-		return neighborRow{}
-	}
-
-	if n > len(s.free.items) {
-		s.blockSize = max(n, min(2*s.blockSize, maxBlockSize))
-		s.free = neighborRow{items: make([]int32, s.blockSize), weights: make([]float64, s.blockSize)}
-	}
-	row := neighborRow{items: s.free.items[:n:n], weights: s.free.weights[:n:n]}
-	s.free = neighborRow{items: s.free.items[n:], weights: s.free.weights[n:]}
-
-	for i, key := range best {
-		neighbor := key.scored()
-		row.items[i] = neighbor.Item
-		row.weights[i] = neighbor.Score
-	}
-
-	return row
 }

@@ -57,9 +57,9 @@ func TestNeighborsEqualNaive(t *testing.T) {
 					MinSupport: rapid.IntRange(0, 4).Draw(t, "min support"),
 					Workers:    rapid.IntRange(0, 5).Draw(t, "workers"),
 				}
-				x := newPairIndex(s.build(t), path.costs)
+				x := indexOf(t, s.build(t), path.costs)
 				spec := modelSpec{measure: Count, keep: o.Keep, minSupport: o.MinSupport}
-				n, err := (&builder{pairIndex: x, workers: o.Workers}).build(t.Context(), spec, nil, nil)
+				n, err := builderOn(x, o.Workers).build(t.Context(), spec, nil, nil)
 				require.NoError(t, err)
 				for item, all := range s.neighbors(o.MinSupport) {
 					require.Equal(t, naiveBest(all, o.Keep), rowOf(n, item), "item %d", item)
@@ -80,12 +80,12 @@ func TestNeighborsOfSkewedDataEqualNaive(t *testing.T) {
 	s.baskets = append(s.baskets, []int32{1200, 5}, []int32{5, 1200, 9}) // a rare item in small baskets
 	s.items++
 	b := s.build(t)
-	x := newPairIndex(b, costModel{tile: 45, scan: 0.25, minHuge: math.MaxInt})
+	x := indexOf(t, b, costModel{tile: 45, scan: 0.25, minHuge: math.MaxInt})
 	require.NotEmpty(t, x.tiles)
 	require.Less(t, len(x.tiles)*simd.TileColumns, s.items, "some columns are to go by increments")
 	require.True(t, x.isSparse(int32(s.items-1)))
 
-	n, err := (&builder{pairIndex: x}).build(t.Context(), modelSpec{measure: Count, keep: 100}, nil, nil)
+	n, err := builderOn(x, 0).build(t.Context(), modelSpec{measure: Count, keep: 100}, nil, nil)
 	require.NoError(t, err)
 	for item, all := range s.neighbors(1) {
 		require.Equal(t, naiveBest(all, 100), rowOf(n, item), "item %d", item)
@@ -100,7 +100,7 @@ func TestShortlistsLoseNoNeighbor(t *testing.T) {
 		for _, m := range []modelSpec{{keep: 1, minSupport: 1}, {keep: 100, minSupport: 1}, {keep: 30, minSupport: 3}} {
 			t.Run(fmt.Sprintf("%s keeping %d", measure, m.keep), func(t *testing.T) {
 				t.Parallel()
-				b := newBuilder(baskets, Count, 0)
+				b := builderOf(t, baskets, Count, 0)
 				f := b.countFormula(measure)
 				got, err := b.weigh(t.Context(), m, f, nil, nil)
 				require.NoError(t, err)
@@ -121,7 +121,7 @@ func TestOnlyMeasuresThatShortlistCopyTheRanks(t *testing.T) {
 	for _, measure := range []Measure{Count, Cosine, Jaccard, Lift, LLR, RP3, Ridge, Spectral} {
 		t.Run(string(measure), func(t *testing.T) {
 			t.Parallel()
-			b := &builder{pairIndex: newPairIndex(baskets, costModel{tile: math.Inf(1), minHuge: math.MaxInt})}
+			b := builderOn(indexOf(t, baskets, costModel{tile: math.Inf(1), minHuge: math.MaxInt}), 0)
 			_, err := b.build(t.Context(), modelSpec{measure: measure, parameters: DefaultParameters(), keep: 5}, nil, nil)
 			require.NoError(t, err)
 

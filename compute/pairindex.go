@@ -1,6 +1,7 @@
 package compute
 
 import (
+	"context"
 	"math"
 
 	"github.com/covisit/covisit/compute/internal/simd"
@@ -44,24 +45,45 @@ type pairIndex struct {
 	largestHuge int              // the size of the largest of those
 
 	narrowRanks []uint16 // the columns of ranked in 16 bits; nil unless indexNarrowRanks has made them
+
+	// shortcuts has the memory of tiles and narrowRanks. They only save time, so they are made only if there is room.
+	shortcuts account
 }
 
-func newPairIndex(b *Baskets, costs costModel) *pairIndex {
-	x := &pairIndex{baskets: b, costs: costs}
-	x.rankItems()
-	x.indexTiles()
-	x.indexHugeBaskets()
+func newPairIndex(ctx context.Context, b *Baskets, costs costModel, memory *ledger) (*pairIndex, error) {
+	x := &pairIndex{baskets: b, costs: costs, shortcuts: account{ledger: memory}}
+	essentials := &account{ledger: memory}
 
-	return x
+	if err := x.rankItems(ctx, essentials); err != nil {
+		return nil, err
+	}
+	if err := x.indexHugeBaskets(essentials); err != nil {
+		return nil, err
+	}
+	x.indexTiles(ctx)
+
+	return x, ctx.Err()
 }
 
-func (x *pairIndex) rankItems() {
+func (x *pairIndex) rankItems(ctx context.Context, memory *account) error {
 	b := x.baskets
+
+	// The scratch space is that of the two counting sorts.
+	scratch := bytesOf(b.Len(), 2*intBytes)
+	if err := memory.grow(bytesOf(b.Items(), 4+4+intBytes) + bytesOf(len(b.members.columns), 4) + scratch); err != nil {
+		return err
+	}
+	defer memory.free(scratch)
+
 	x.items = b.holders.longestFirst()
 
 	x.ranks = make([]int32, b.Items())
 	x.rowSums = make([]int, b.Items())
 	for rank, item := range x.items {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+
 		x.ranks[item] = int32(rank)
 		for _, basket := range b.holders.row(item) {
 			x.rowSums[rank] += b.members.size(basket)
@@ -70,12 +92,14 @@ func (x *pairIndex) rankItems() {
 
 	x.ranked = matrix{starts: b.members.starts, columns: make([]int32, len(b.members.columns))}
 	b.holders.transposeInto(x.ranked, func(rank int32) int32 { return x.items[rank] })
+
+	return nil
 }
 
 // indexTiles makes tiles for one band after another, for as long as they pay and take no more than 16 bytes for each
-// entry of the baskets.
-func (x *pairIndex) indexTiles() {
-	const entriesPerTile = 4 // A tile has 64 bytes.
+// entry of the baskets. It stops early if memory is refused or ctx ends.
+func (x *pairIndex) indexTiles(ctx context.Context) {
+	const tileBytes, entriesPerTile = simd.TileColumns / 8, 4
 
 	allIncrements := sumAsFloat(x.rowSums)
 	for first := 0; first < len(x.items); first += simd.TileColumns {
@@ -87,6 +111,9 @@ func (x *pairIndex) indexTiles() {
 		end := min(first+simd.TileColumns, len(x.items))
 		increments := sumAsFloat(x.rowSums[first:end])
 		if !x.tilesPay(first, increments) {
+			return
+		}
+		if ctx.Err() != nil || x.shortcuts.grow(bytesOf(x.baskets.Len(), tileBytes)) != nil {
 			return
 		}
 
@@ -125,16 +152,24 @@ func sumAsFloat(values []int) float64 {
 }
 
 // indexHugeBaskets gives a bitset to each very large basket, at no more than 32 bytes for each of its members.
-func (x *pairIndex) indexHugeBaskets() {
+func (x *pairIndex) indexHugeBaskets(memory *account) error {
 	minSize := max(x.costs.minHuge, len(x.items)/256)
 
 	x.hugeBaskets = make(map[int32]bitset)
 	for basket := range int32(x.ranked.rows()) {
-		if size := x.ranked.size(basket); size >= minSize {
-			x.hugeBaskets[basket] = newBitset(len(x.items), x.ranked.row(basket))
-			x.largestHuge = max(x.largestHuge, size)
+		size := x.ranked.size(basket)
+		if size < minSize {
+			continue
 		}
+
+		if err := memory.grow(bytesOf(bitsetWords(len(x.items)), 8)); err != nil {
+			return err
+		}
+		x.hugeBaskets[basket] = newBitset(len(x.items), x.ranked.row(basket))
+		x.largestHuge = max(x.largestHuge, size)
 	}
+
+	return nil
 }
 
 // indexNarrowRanks makes the 16-bit copy of the ranks, unless it exists, they do not fit, or tiles do most of the
@@ -143,11 +178,21 @@ func (x *pairIndex) indexNarrowRanks() {
 	if x.narrowRanks != nil || len(x.items) > simd.NarrowColumns || x.tiledShare > 0.5 {
 		return
 	}
+	if x.shortcuts.grow(bytesOf(len(x.ranked.columns), 2)) != nil {
+		return
+	}
 
 	x.narrowRanks = make([]uint16, len(x.ranked.columns))
 	for i, rank := range x.ranked.columns {
 		x.narrowRanks[i] = uint16(rank)
 	}
+}
+
+// dropShortcuts lets the tiles and the narrow ranks go. No worker may be running.
+func (x *pairIndex) dropShortcuts() {
+	x.tiles = nil
+	x.tiledShare = 0
+	x.narrowRanks = nil
 }
 
 // holders returns the baskets that hold the item of a rank.

@@ -25,6 +25,24 @@ type regression struct {
 	parent  int32     // the nearest predictor that is more popular than the target, or else the target's own rank
 }
 
+// regressionHeaderBytes is the size of a regression without its predictors.
+const regressionHeaderBytes = 7 * intBytes
+
+// predictors returns how many the regressions have in all.
+func (r regressions) predictors() int {
+	n := 0
+	for i := range r {
+		n += len(r[i].sources)
+	}
+
+	return n
+}
+
+// bytes returns the memory that r occupies.
+func (r regressions) bytes() int64 {
+	return bytesOf(len(r), regressionHeaderBytes) + bytesOf(r.predictors(), neighborBytes)
+}
+
 // clone returns a copy that can be solved without changing r.
 func (r regressions) clone() regressions {
 	r = slices.Clone(r)
@@ -55,6 +73,10 @@ func (b *builder) fitRidge(ctx context.Context, m modelSpec, p progress) (regres
 
 	// Solving overwrites the values, which the cache must keep for another λ.
 	if b.cache.predictors != nil {
+		// The copy shares the sources, but counts them too, since it may stay in the cache for longer.
+		if err := b.reserve(r.bytes()); err != nil {
+			return nil, err
+		}
 		r = r.clone()
 	}
 	if err := b.solve(ctx, r, m.parameters.Ridge, b.blockBudget(), p.part(0.15, 0.9)); err != nil {
@@ -70,14 +92,22 @@ func (b *builder) choosePredictors(ctx context.Context, m modelSpec, p progress)
 	ridge := m.parameters.Ridge
 	nearness := b.rp3Formula(RP3Parameters{Beta: ridge.Discount, Gamma: ridge.Gamma})
 
+	plan, err := b.planWeighing(ctx, nearness, ridge.Candidates, m.minSupport, p)
+	if err != nil {
+		return nil, err
+	}
+	if err := b.reserve(bytesOf(len(b.items), regressionHeaderBytes)); err != nil {
+		return nil, err
+	}
+
 	r := make(regressions, len(b.items))
-	err := b.countingJob(p).run(ctx, func() func(int32) {
+	err = b.runWithSlabs(ctx, plan, func(slab *rowSlab) func(int32) {
 		w := newWeigher(b.pairIndex, nearness, ridge.Candidates, m.minSupport)
-		var slab rowSlab
 
 		return func(target int32) {
-			nearest := slab.store(w.largestWeights(target))
-			r[target] = b.newRegression(target, nearest, w.sums)
+			if nearest, ok := slab.store(w.largestWeights(target)); ok {
+				r[target] = b.newRegression(target, nearest, w.sums)
+			}
 		}
 	})
 	if err != nil {
@@ -113,18 +143,26 @@ func (x *pairIndex) newRegression(target int32, nearest neighborRow, gramRow []f
 func (b *builder) blockBudget() int { return max(8<<20, 4*len(b.ranked.columns)) }
 
 // solve replaces the values of the regressions by their solutions. Neither H nor all the blocks H[S,S] would fit in
-// memory, so it works in batches of about budget cells.
+// memory, so it works in batches of about budget cells, or in smaller ones if there is no room for those.
 func (b *builder) solve(ctx context.Context, r regressions, ridge RidgeParameters, budget int, p progress) error {
-	total := 0
+	total, largest := 0, 0
 	for _, regression := range r {
 		total += dense.TriangleSize(len(regression.sources))
+		largest = max(largest, len(regression.sources))
+	}
+
+	defer b.work.shrinkTo(b.work.bytes)
+	budget, err := b.reserveBatch(r, min(budget, total), total, largest)
+	if err != nil {
+		return err
 	}
 
 	// The last block of a batch may go over the budget.
 	batch := gramBlocks{
 		builder:       b,
 		basketWeights: b.ranked.sizePowers(-ridge.Gamma),
-		cells:         make([]float64, min(total, budget+dense.TriangleSize(ridge.Candidates))),
+		cells:         make([]float64, min(total, budget+dense.TriangleSize(largest))),
+		largest:       largest,
 	}
 
 	unsolved := r.clustered()
@@ -144,6 +182,30 @@ func (b *builder) solve(ctx context.Context, r regressions, ridge RidgeParameter
 	}
 
 	return nil
+}
+
+// reserveBatch makes room for a batch of up to so many cells, and returns how many it may have. total is the cells of
+// all blocks, and largest the most predictors that a regression has.
+func (b *builder) reserveBatch(r regressions, cells, total, largest int) (int, error) {
+	// Each batch takes a pass over the baskets, so with a smaller one the build would be too slow to be of use.
+	const leastCells = 1 << 20
+
+	// Besides the cells there are the regressions in clustered order, and the tables that lay a batch out.
+	uses := int64(r.predictors()) * int64(cells) / int64(max(total, 1))
+	layout := bytesOf(len(r), regressionHeaderBytes+4*intBytes) + 8*uses
+	least := min(cells, leastCells)
+	if err := b.reserve(layout + bytesOf(least+dense.TriangleSize(largest), 8)); err != nil {
+		return 0, err
+	}
+
+	// The further cells must leave room for a worker.
+	worker := max(bytesOf(len(b.items), 8), dense.SolverBytes(largest))
+	if err := b.reserve(worker); err != nil {
+		return 0, err
+	}
+	defer b.work.free(worker)
+
+	return least + b.work.growByUpTo(cells-least, 1+least/16, 8), nil
 }
 
 // clustered returns the regressions in an order that keeps similar ones together, so that those in a batch share most
@@ -184,6 +246,7 @@ type gramBlocks struct {
 	regressions   regressions
 	starts        []int     // of each block in cells
 	cells         []float64 // the triangles, each row by row from the diagonal on
+	largest       int       // the most rows that a block has
 
 	// uses[useStarts[rank]:useStarts[rank+1]] are the rows of blocks that come from that row of H.
 	uses      []blockRow
@@ -233,7 +296,7 @@ func (g *gramBlocks) indexUses() {
 
 // fill computes the cells of all blocks.
 func (g *gramBlocks) fill(ctx context.Context, p progress) error {
-	return g.uniformJob(len(g.items), p).run(ctx, func() func(int32) {
+	return g.run(ctx, g.uniformJob(len(g.items), p), bytesOf(len(g.items), 8), func() func(int32) {
 		sums := make([]float64, len(g.items))
 		return func(rank int32) { g.fillFromRow(rank, sums) }
 	})
@@ -301,7 +364,7 @@ func gather(out, values []float64, indexes []int32) {
 
 // solve solves each regression of a filled batch.
 func (g *gramBlocks) solve(ctx context.Context, lambda float64, p progress) error {
-	return g.uniformJob(len(g.regressions), p).run(ctx, func() func(int32) {
+	return g.run(ctx, g.uniformJob(len(g.regressions), p), dense.SolverBytes(g.largest), func() func(int32) {
 		var solver dense.RidgeSolver
 		return func(i int32) { solver.Solve(g.cells[g.starts[i]:], lambda, g.regressions[i].values) }
 	})
@@ -316,7 +379,13 @@ func (b *builder) keepBySource(
 		return nil, err
 	}
 
-	return collectRows(ctx, b.uniformJob(len(r), p), ready, func() rowFunc {
+	plan := rowPlan{job: b.uniformJob(len(r), p)}
+	for source := range int32(len(r)) {
+		plan.neighbors += int64(min(targets.size(source), m.keep))
+		plan.scratch = max(plan.scratch, selectorBytes(targets.size(source)))
+	}
+
+	return b.collectRows(ctx, plan, ready, func() rowFunc {
 		var s selector
 		return func(source int32) (int32, []sortKey) {
 			rowWeights := weights[targets.starts[source]:targets.starts[source+1]]
@@ -337,6 +406,10 @@ func (b *builder) transposeWeights(ctx context.Context, r regressions, p RidgePa
 		}
 	}
 	prefixSums(starts)
+
+	if err := b.reserve(bytesOf(len(starts), 2*intBytes) + bytesOf(starts[len(r)], neighborBytes)); err != nil {
+		return matrix{}, nil, err
+	}
 
 	sourceFactors := b.popularityPowers(-p.Alpha)
 	targetFactors := b.popularityPowers(-p.Beta)

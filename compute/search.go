@@ -25,9 +25,12 @@ type search struct {
 	start time.Time
 	err   error
 
-	history    []*scoredRecipe // in the order scored; the first is the current recipe
+	history    []*scoredRecipe // in the order scored; the first is the current recipe, if that had room
 	known      map[Recipe]*scoredRecipe
 	incumbents map[Measure]*scoredRecipe
+
+	tooLarge []Recipe // those that were refused memory
+	refusal  error    // why the last of them was
 
 	progress   progress
 	phasesDone float64 // as a fraction of all phases
@@ -83,6 +86,9 @@ func (s *search) run() error {
 	if errors.Is(err, errBudget) {
 		return nil
 	}
+	if err == nil && len(s.history) == 0 {
+		return s.refusal
+	}
 
 	return err
 }
@@ -94,15 +100,20 @@ func (s *search) outOfTime() bool { return errors.Is(s.err, errBudget) }
 func (s *search) winner() int {
 	const significance = 2 // standard errors
 
-	// Index 0 is the current recipe, so the search's own start at 1, if there are any.
-	best := min(1, len(s.history)-1)
+	// If the current recipe was scored, it has index 0, and the search's own start at 1, if there are any.
+	_, hasCurrent := s.known[s.Current]
+	best := 0
+	if hasCurrent {
+		best = min(1, len(s.history)-1)
+	}
+
 	for i := best; i < len(s.history); i++ {
 		if s.history[i].accuracy.objective() > s.history[best].accuracy.objective() {
 			best = i
 		}
 	}
 
-	if s.history[best].beats(s.history[0].result, significance) {
+	if !hasCurrent || s.history[best].beats(s.history[0].result, significance) {
 		return best
 	}
 	return 0
@@ -353,17 +364,22 @@ func (s *search) challenge(r Recipe, significance float64) bool {
 }
 
 // score returns a resolved recipe with its result, which it works out at most once. It returns nil for a new recipe
-// once the search is over.
+// once the search is over, and for one that is too large for the memory.
 func (s *search) score(r Recipe) *scoredRecipe {
 	if scored, ok := s.known[r]; ok {
 		return scored
 	}
-	if s.err != nil {
+	if s.err != nil || slices.Contains(s.tooLarge, r) {
 		return nil
 	}
 
 	start := time.Now()
 	result, err := s.scoreWithinBudget(r)
+	if isRefusal(err) && s.ctx.Err() == nil {
+		s.tooLarge = append(s.tooLarge, r)
+		s.refusal = err
+		return nil
+	}
 	if err != nil {
 		s.err = err
 		return nil

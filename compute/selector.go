@@ -19,6 +19,10 @@ type selector struct {
 	sorted      []sortKey
 }
 
+// selectorBytes returns the most memory that a selector takes for so many weights: an estimate, an index and a key
+// for each, and the room that those slices grow by.
+func selectorBytes(weights int) int64 { return bytesOf(weights, 32) }
+
 // best returns the limit largest weights above 0, best first and valid until the next call. The item of
 // weights[k] is itemOf[columns[k]], or columns[k] itself if itemOf is nil.
 func (s *selector) best(columns []int32, weights []float64, itemOf []int32, limit int) []sortKey {

@@ -22,6 +22,8 @@ type embedding struct {
 
 func (e *embedding) row(rank int32) []float32 { return e.cells[int(rank)*e.width:][:e.width] }
 
+func (e *embedding) bytes() int64 { return bytesOf(len(e.cells), 4) }
+
 func (b *builder) spectral(ctx context.Context, m modelSpec, p progress, ready readyFunc) (*Neighbors, error) {
 	v, err := memoize(b.cache.embeddings, m.embeddingKey(), func() (*embedding, error) {
 		return b.singularVectors(ctx, m.parameters.Spectral.Vectors, p.part(0, 0.6))
@@ -66,6 +68,12 @@ func (b *builder) singularVectors(ctx context.Context, vectors int, p progress) 
 		vectors = max(items/2, 1)
 	}
 
+	before := b.work.bytes
+	transpose := matrixBytes(items, len(b.ranked.columns))
+	if err := b.reserve(transpose + dense.SVDBytes(b.ranked.rows(), items, vectors)); err != nil {
+		return nil, err
+	}
+
 	svd := dense.SVD{
 		Matrix:    normalized(b.ranked),
 		Transpose: normalized(b.ranked.transpose(items)),
@@ -79,7 +87,10 @@ func (b *builder) singularVectors(ctx context.Context, vectors int, p progress) 
 		return nil, err
 	}
 
-	return &embedding{width: width, cells: cells}, nil
+	v := &embedding{width: width, cells: cells}
+	b.work.shrinkTo(before + v.bytes())
+
+	return v, nil
 }
 
 // normalized returns m with each row to be divided by the square root of its size.

@@ -2,6 +2,7 @@ package compute
 
 import (
 	"cmp"
+	"context"
 	"math"
 	"slices"
 )
@@ -17,18 +18,24 @@ const (
 
 // roles splits the ratings, and returns the role of each. Folds that split a user at random hold out different
 // ratings, as far as there are any; those that split by time all hold out the latest.
-func (h Holdout) roles(r Ratings, fold int) []role {
+func (h Holdout) roles(ctx context.Context, r Ratings, fold int) ([]role, error) {
 	s := splitter{Holdout: h, ratings: r, fold: fold, roles: make([]role, len(r.Members))}
-	if h.Split == SplitMixed && !r.mostlyTimed() {
+	if h.groupsRelatedItems(r) {
 		s.similarity = newItemSimilarity(r)
 	}
 
 	for user := range int32(r.users()) {
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
 		s.splitUser(user)
 	}
 
-	return s.roles
+	return s.roles, nil
 }
+
+// groupsRelatedItems reports whether related items stand in for a user's latest.
+func (h Holdout) groupsRelatedItems(r Ratings) bool { return h.Split == SplitMixed && !r.mostlyTimed() }
 
 // splitter splits the ratings for one fold, a user at a time. All that looks random in it is a hash of the seed, the
 // user and the item, so a split can be repeated, and does not depend on the order of a user's ratings.

@@ -50,7 +50,7 @@ func TestSplitsHoldOutAShareOfEachUser(t *testing.T) {
 		for fold := range 2 {
 			t.Run(fmt.Sprint(split, " fold ", fold), func(t *testing.T) {
 				t.Parallel()
-				roles, users := Holdout{Share: 0.2, Split: split}.roles(r, fold), 0.0
+				roles, users := rolesOf(t, Holdout{Share: 0.2, Split: split}, r, fold), 0.0
 				for user := range 300 {
 					own := slices.Clone(roles[r.Starts[user]:r.Starts[user+1]])
 					held := slices.DeleteFunc(own, func(r role) bool { return r != heldOut })
@@ -71,7 +71,7 @@ func TestRandomFoldsHoldOutEachRatingOnce(t *testing.T) {
 	r, h := tastes(50, 200, 1), Holdout{Share: 0.25, Split: SplitRandom}
 	times := make([]int, len(r.Members))
 	for fold := range 4 {
-		for index, role := range h.roles(r, fold) {
+		for index, role := range rolesOf(t, h, r, fold) {
 			if role == heldOut {
 				times[index]++
 			}
@@ -85,11 +85,11 @@ func TestTheSeedDecidesASplit(t *testing.T) {
 	t.Parallel()
 
 	r, h := tastes(50, 100, 1), Holdout{Share: 0.2, Split: SplitRandom, Seed: 1}
-	first := h.roles(r, 0)
-	assert.Equal(t, first, h.roles(r, 0))
+	first := rolesOf(t, h, r, 0)
+	assert.Equal(t, first, rolesOf(t, h, r, 0))
 
 	h.Seed++
-	assert.NotEqual(t, first, h.roles(r, 0))
+	assert.NotEqual(t, first, rolesOf(t, h, r, 0))
 }
 
 func TestAUserKeepsARatingThatCounts(t *testing.T) {
@@ -102,7 +102,7 @@ func TestAUserKeepsARatingThatCounts(t *testing.T) {
 		Values:  []float64{5, 5, 3, 1},
 		Times:   []int64{1, NoTime, 2, 3},
 	}
-	roles := Holdout{Share: 0.9, Split: SplitByTime, MinRating: new(3.0)}.roles(r, 0)
+	roles := rolesOf(t, Holdout{Share: 0.9, Split: SplitByTime, MinRating: new(3.0)}, r, 0)
 	assert.Equal(t, []role{trained, trained, heldOut, onlySeen}, roles)
 }
 
@@ -120,7 +120,7 @@ func TestWithoutTimesAMixedSplitHoldsOutRelatedItems(t *testing.T) {
 
 	whole := make([]int, 300)
 	for fold := range 3 {
-		for user, items := range withRole(r, Holdout{Share: 0.25, Split: SplitMixed}.roles(r, fold), heldOut).baskets {
+		for user, items := range withRole(r, rolesOf(t, Holdout{Share: 0.25, Split: SplitMixed}, r, fold), heldOut).baskets {
 			require.Len(t, items, 4)
 			if slices.Min(items)/4 == slices.Max(items)/4 {
 				whole[user]++

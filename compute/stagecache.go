@@ -1,6 +1,9 @@
 package compute
 
-import "maps"
+import (
+	"maps"
+	"slices"
+)
 
 // stageCache keeps the stages of some models: the costly intermediate results of building them, which tuning can reuse
 // for a similar model. Each stage's key is a spec with only the settings that decide it. The zero value keeps nothing.
@@ -18,6 +21,29 @@ func newStageCache() stageCache {
 		embeddings: map[modelSpec]*embedding{},
 		models:     map[modelSpec]*Neighbors{},
 	}
+}
+
+// bytes returns the memory that the cached stages occupy.
+func (c stageCache) bytes() int64 {
+	var total int64
+	for _, r := range c.predictors {
+		total += r.bytes()
+	}
+	for _, r := range c.fits {
+		total += r.bytes()
+	}
+	for _, v := range c.embeddings {
+		total += v.bytes()
+	}
+	for _, n := range c.models {
+		total += int64(n.Bytes())
+	}
+
+	return total
+}
+
+func (c stageCache) hasModel(n *Neighbors) bool {
+	return slices.Contains(slices.Collect(maps.Values(c.models)), n)
 }
 
 // fitKey leaves out the settings that are applied only after the regressions are solved.
@@ -80,7 +106,13 @@ func (b *builder) retainStages(models []modelSpec) {
 	evictOthers(b.cache.fits, needed)
 	evictOthers(b.cache.embeddings, needed)
 	evictOthers(b.cache.models, needed)
+
+	b.freeUncached()
 }
+
+// freeUncached takes all but the cached stages off the builder's account. Its caller must be done with the models
+// that it has had built.
+func (b *builder) freeUncached() { b.work.shrinkTo(b.cache.bytes()) }
 
 // stageKeys returns the keys of all that building a model puts in the cache.
 func (m modelSpec) stageKeys() []modelSpec {

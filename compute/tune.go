@@ -13,7 +13,7 @@ const DefaultBudget = 2 * time.Minute
 // TuneOptions are the options of [Tune].
 type TuneOptions struct {
 	Holdout Holdout
-	// Current is the recipe in use. It is always scored, and stays the best unless another clearly beats it.
+	// Current is the recipe in use. It is scored first, and stays the best unless another clearly beats it.
 	Current Recipe
 	// Measures are those to try. The default is all. A blend may have any other measure as a part.
 	Measures []Measure
@@ -26,6 +26,9 @@ type TuneOptions struct {
 	Progress func(done float64)
 	// Tried, unless nil, is told of each candidate once it is scored, one call at a time.
 	Tried func(Candidate)
+	// Reserve is as in [NeighborOptions]. The search passes over a recipe that it refuses, even the current one, and
+	// fails only if it refuses them all.
+	Reserve func(bytes int64) error
 }
 
 // Candidate is a recipe that [Tune] tried.
@@ -41,8 +44,10 @@ type Tuning struct {
 	Holdout Holdout
 	// Users is the number of users scored, and Folds the number of splits that each accuracy is a mean over.
 	Users, Folds int
-	// Candidates are in the order tried. The first is the current recipe.
+	// Candidates are in the order tried. The first is the current recipe, unless that is in TooLarge.
 	Candidates []Candidate
+	// TooLarge are the recipes that were passed over for lack of memory, in the order tried.
+	TooLarge []Recipe
 	// Best is the index in Candidates of the recipe to use.
 	Best int
 	// Baseline is the accuracy of listing the most popular items that a user has not seen.
@@ -61,7 +66,7 @@ func Tune(ctx context.Context, r Ratings, o TuneOptions) (Tuning, error) {
 		return Tuning{}, err
 	}
 
-	v, err := newValidation(r, o.Holdout, o.Budget, o.Workers)
+	v, err := newValidation(ctx, r, o)
 	if err != nil {
 		return Tuning{}, err
 	}
@@ -79,6 +84,7 @@ func Tune(ctx context.Context, r Ratings, o TuneOptions) (Tuning, error) {
 		Holdout:  o.Holdout,
 		Users:    len(v.userIndexes),
 		Folds:    len(v.folds),
+		TooLarge: s.tooLarge,
 		Best:     s.winner(),
 		Baseline: baseline.accuracy,
 		CutShort: s.outOfTime(),

@@ -80,7 +80,7 @@ func TestReusedWorkScoresAsFreshWorkDoes(t *testing.T) {
 func TestOnlyTheStagesOfRetainedModelsAreKept(t *testing.T) {
 	t.Parallel()
 
-	b := newBuilder(skewed(60, 40, 400).build(t), Blend, 1)
+	b := builderOf(t, skewed(60, 40, 400).build(t), Blend, 1)
 	b.cache = newStageCache()
 	m := modelSpec{measure: Blend, parameters: DefaultParameters(), keep: 100}
 	_, err := b.build(t.Context(), m, nil, nil)

@@ -3,7 +3,6 @@ package compute
 import (
 	"context"
 	"math"
-	"time"
 )
 
 // These decide how much cross-validation a budget pays for.
@@ -22,33 +21,64 @@ type validation struct {
 	folds       []*fold
 	userIndexes map[int32]int // numbers, from 0, the users that are scored in any fold
 	scoredUsers int           // summed over the folds, so a user who is scored in two counts twice
+	results     account       // has the users' indexes, and the result of each recipe
 }
 
-// newValidation splits the ratings once, and again for as long as too few users are scored and the budget allows.
-func newValidation(r Ratings, h Holdout, budget time.Duration, workers int) (*validation, error) {
-	seconds := max(budget.Seconds(), 1)
+// newValidation splits the ratings once, and again for as long as too few users are scored, and the budget and the
+// memory allow. It takes resolved options.
+func newValidation(ctx context.Context, r Ratings, o TuneOptions) (*validation, error) {
+	seconds := max(o.Budget.Seconds(), 1)
 	wantedUsers := int(usersPerRootSecond * math.Sqrt(seconds))
 
 	foldWork := max(len(r.Members)+itemWork*r.Items, 1)
 	foldLimit := min(max(int(foldWorkPerSecond*seconds)/foldWork, 1), maxFolds)
-	if h.Split == SplitByTime {
+	if o.Holdout.Split == SplitByTime {
 		foldLimit = 1 // Every fold would hold out the same ratings.
 	}
 
-	v := &validation{userIndexes: map[int32]int{}}
+	memory := &ledger{reserve: o.Reserve}
+	options := foldOptions{holdout: o.Holdout, maxUsers: wantedUsers, measure: Blend, workers: o.Workers, memory: memory}
+
+	v := &validation{userIndexes: map[int32]int{}, results: account{ledger: memory}}
 	for len(v.folds) < foldLimit && v.scoredUsers < wantedUsers {
-		f, err := newFold(r, h, len(v.folds), wantedUsers, Blend, workers)
+		before := memory.total
+
+		f, err := v.nextFold(ctx, r, options)
+		if isRefusal(err) && len(v.folds) > 0 {
+			memory.rollBackTo(before)
+			break
+		}
 		if err != nil {
 			return nil, err
 		}
-		f.builder.cache = newStageCache()
 		v.addFold(f)
 	}
 
 	return v, nil
 }
 
+// nextFold makes a fold. One after the first is refused unless it leaves as much memory for models as the folds take.
+func (v *validation) nextFold(ctx context.Context, r Ratings, o foldOptions) (*fold, error) {
+	const userIndexBytes = 32
+
+	f, err := newFold(ctx, r, len(v.folds), o)
+	if err != nil {
+		return nil, err
+	}
+
+	if len(v.folds) > 0 {
+		models := account{ledger: o.memory}
+		if err := models.grow(o.memory.total); err != nil {
+			return nil, err
+		}
+		models.shrinkTo(0)
+	}
+
+	return f, v.results.grow(bytesOf(len(f.users), userIndexBytes))
+}
+
 func (v *validation) addFold(f *fold) {
+	f.builder.cache = newStageCache()
 	v.folds = append(v.folds, f)
 	v.scoredUsers += len(f.users)
 
@@ -67,13 +97,47 @@ type result struct {
 
 // scoreRecipe trains and scores a resolved recipe on every fold. First it evicts the cached stages that neither the
 // recipe nor the retained models are made from.
+//
+// Cached stages only save time. So if memory is refused, it tries again with the recipe's own stages alone, and then
+// without a cache.
 func (v *validation) scoreRecipe(ctx context.Context, r Recipe, retained []modelSpec, p progress) (result, error) {
-	retained = append(retained, r.spec())
-	for _, f := range v.folds {
-		f.builder.retainStages(retained)
+	score := func() (result, error) {
+		return v.averageFolds(p, func(f *fold, p progress) (foldScores, error) { return f.scoreRecipe(ctx, r, p) })
 	}
 
-	return v.averageFolds(p, func(f *fold, p progress) (foldScores, error) { return f.scoreRecipe(ctx, r, p) })
+	v.retainStages(append(retained, r.spec()))
+	outcome, err := score()
+
+	if isRefusal(err) && v.retainStages([]modelSpec{r.spec()}) {
+		outcome, err = score()
+	}
+
+	if isRefusal(err) && len(r.spec().stageKeys()) > 0 {
+		v.replaceCaches(func() stageCache { return stageCache{} })
+		defer v.replaceCaches(newStageCache)
+
+		outcome, err = score()
+	}
+
+	return outcome, err
+}
+
+// retainStages evicts every stage that none of the models is made from, and reports whether there was any.
+func (v *validation) retainStages(models []modelSpec) (evicted bool) {
+	for _, f := range v.folds {
+		before := f.builder.work.bytes
+		f.builder.retainStages(models)
+		evicted = evicted || f.builder.work.bytes < before
+	}
+
+	return evicted
+}
+
+func (v *validation) replaceCaches(newCache func() stageCache) {
+	for _, f := range v.folds {
+		f.builder.cache = newCache()
+		f.builder.freeUncached()
+	}
 }
 
 // scoreBaseline scores lists of the most popular items on every fold.
@@ -84,10 +148,16 @@ func (v *validation) scoreBaseline(ctx context.Context) (result, error) {
 // averageFolds scores each fold, and combines the scores. The accuracy is a mean in which each fold is weighted by its
 // number of users. byUser is not averaged: it sums each user's objective over the folds that score that user.
 func (v *validation) averageFolds(p progress, score func(*fold, progress) (foldScores, error)) (result, error) {
+	resultBytes := bytesOf(len(v.userIndexes), 8)
+	if err := v.results.grow(resultBytes); err != nil {
+		return result{}, err
+	}
+
 	r := result{byUser: make([]float64, len(v.userIndexes))}
 	for i, f := range v.folds {
 		scores, err := score(f, p.step(i, len(v.folds)))
 		if err != nil {
+			v.results.free(resultBytes)
 			return result{}, err
 		}
 

@@ -1,6 +1,10 @@
 package compute
 
-import "sort"
+import (
+	"sort"
+
+	"github.com/covisit/covisit/compute/internal/simd"
+)
 
 // weigher is one worker's scratch space for building rows of neighbors: it counts a row of C, applies a formula to
 // it, and selects the largest weights. Rows and columns are ranks.
@@ -34,6 +38,24 @@ func newWeigher(x *pairIndex, f formula, keep, minSupport int) *weigher {
 	w.weighRow = f.newWeighFunc(w.sums)
 
 	return w
+}
+
+// weigherBytes returns about the most memory that a weigher takes.
+func weigherBytes(x *pairIndex, f formula) int64 {
+	bytes := bytesOf(x.width(), 4+4+8) + bytesOf(len(x.tiles), rowsPerChunk*simd.TileColumns*4) + f.workerBytes
+	if f.basketWeights != nil {
+		bytes += bytesOf(len(x.items), 8)
+	}
+	if x.narrowRanks != nil {
+		bytes += simd.NarrowColumns * (1 + 4)
+	}
+
+	longestRow := 0
+	for _, sum := range x.rowSums {
+		longestRow = max(longestRow, min(sum, len(x.items)))
+	}
+
+	return bytes + selectorBytes(longestRow)
 }
 
 // countingMethod is a way to count a row. All give the same neighbors, and differ only in speed.

@@ -92,6 +92,9 @@ func (s *square) upperInverse() *square {
 // RidgeSolver is scratch space for solving small systems, one at a time.
 type RidgeSolver struct{ system square }
 
+// SolverBytes returns the memory that a [RidgeSolver] takes for systems of up to n unknowns.
+func SolverBytes(n int) int64 { return 8 * int64(n+2) * int64(roundUp(n+1, lanes)) }
+
 // Solve replaces y by the w for which (H + λI)·w = y. H is positive semidefinite, and triangle begins with
 // its rows, each from the diagonal on.
 func (r *RidgeSolver) Solve(triangle []float64, lambda float64, y []float64) {

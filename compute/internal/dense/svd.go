@@ -23,11 +23,29 @@ type SVD struct {
 	Progress          func(done float64)
 }
 
+// oversampling is the fewest extra vectors, which speed up the convergence of the last ones wanted.
+const oversampling = 16
+
+// SVDBytes returns the memory that [SVD.RightVectors] takes for a matrix of that shape, with its result.
+func SVDBytes(rows, columns, count int) int64 {
+	// The small square matrices of the Rayleigh–Ritz step, and the partial sums of addInnerProducts.
+	const squares, partialRows = 5, shards * Panel
+
+	short, long := int64(min(rows, columns)), int64(max(rows, columns))
+	count = min(count, rows, columns)
+	width := int64(roundUp(count+oversampling, Panel))
+
+	basis := short * width
+	panels := (2*short + long) * Panel
+	small := (squares*width + partialRows) * width
+	result := int64(columns) * int64(roundUp(count, Panel))
+
+	return 8*(basis+panels+small) + 4*result
+}
+
 // RightVectors returns the leading right singular vectors, as the columns of a matrix in rows of the given
 // width, a multiple of [Panel]. The columns beyond count, or beyond the rank, are zero.
 func (s SVD) RightVectors(count int) (cells []float32, width int, err error) {
-	const oversampling = 16 // At least so many extra vectors speed up the convergence of the last ones wanted.
-
 	// The iteration works on whichever side has the shorter vectors.
 	short, long := s.Transpose, s.Matrix
 	if s.iteratesOnLeft() {
@@ -91,7 +109,7 @@ func (s SVD) iterate(g *gram, basis tall) error {
 			if err := g.filter(basis, first, cutoff); err != nil {
 				return err
 			}
-			s.Progress((float64(round) + float64(first)/float64(basis.width)) / float64(rounds+2))
+			s.reportRound(basis, round, first)
 		}
 
 		if err := basis.orthonormalize(s.Parallel); err != nil {
@@ -101,6 +119,11 @@ func (s SVD) iterate(g *gram, basis tall) error {
 
 	// Cholesky QR loses accuracy on nearly dependent columns, and a second pass restores it.
 	return basis.orthonormalize(s.Parallel)
+}
+
+// reportRound reports that a round has reached the panel at column first. Making the result counts as the last round.
+func (s SVD) reportRound(basis tall, round, first int) {
+	s.Progress((float64(round) + float64(first)/float64(basis.width)) / float64(filterRounds(basis)+2))
 }
 
 // filterRounds returns how often to filter and orthonormalize. The singular values of a large matrix crowd, so
@@ -167,6 +190,7 @@ func (s SVD) toRightVectors(g *gram, basis tall, eigenvalues []float64) (cells [
 			}
 			panel = g.halfway
 		}
+		s.reportRound(basis, filterRounds(basis)+1, first)
 
 		scales := s.panelScales(eigenvalues[first:])
 		for row := range panel.rows {

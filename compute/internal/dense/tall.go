@@ -65,12 +65,13 @@ func (t tall) multiplyBy(parallel Parallel, m *square, shape shape) error {
 	})
 }
 
+// shards is the fixed number of parts in which addInnerProducts sums the rows, so that rounding does not depend on the
+// workers.
+const shards = 32
+
 // addInnerProducts adds xᵀ·y to the rows of out from firstRow on, which must be a multiple of [Panel]. The whole of out
 // is known to be symmetric, so it skips the panels to the left of the diagonal.
 func addInnerProducts(parallel Parallel, out *square, firstRow int, x, y tall) error {
-	// The rows of x and y are summed in a fixed number of shards, so that rounding does not depend on the workers.
-	const shards = 32
-
 	buffer := make([]float64, shards*Panel*(y.width-firstRow))
 	for xColumn := 0; xColumn < x.width; xColumn += Panel {
 		// This panel of x gives the rows of out from diagonal on, which need the columns of y from there on.
