@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"sync"
+	"unsafe"
 
 	"golang.org/x/sync/errgroup"
 
@@ -17,6 +18,10 @@ import (
 	"github.com/covisit/covisit/store"
 )
 
+// itemBytes is what a build takes for each item outside package compute: a row in the queue, the number of its raters,
+// and its place among the popular items.
+const itemBytes = int64(unsafe.Sizeof(store.RatedItem{}) + 4 + unsafe.Sizeof(compute.Scored{}))
+
 // build finds and stores each item's neighbors.
 //
 // Where the settings keep the whole matrix, it also stores each item's raters. Scores then come from those, without
@@ -25,9 +30,24 @@ func (s *Service) build(ctx context.Context, b *store.Build, all settings.Settin
 	current := settings.Effective(all.Ratings)
 	wholeMatrix := current.Neighbors == nil
 
-	items, baskets, err := readBaskets(ctx, b.Ratings(), current, progress.Stage(b.Progress, 0, 0.1))
+	budget := s.uploader.Memory()
+
+	read := budget.NewReservation("Reading the ratings", "")
+	defer read.Release()
+
+	items, baskets, err := readBaskets(ctx, b.Ratings(), current, read, progress.Stage(b.Progress, 0, 0.1))
 	if err != nil {
 		return store.Outcome{}, fmt.Errorf("read the ratings: %w", err)
+	}
+
+	// From here on the settings decide the size. One reservation takes over all of it, so that an error has the total.
+	recipe := storedRecipe(current)
+	reservation := budget.NewReservation("Building the results for ratings", Remedy(recipe))
+	defer reservation.Release()
+
+	reserve, err := TakeOver(ctx, reservation, read, itemBytes*int64(items.Len()))
+	if err != nil {
+		return store.Outcome{}, err
 	}
 
 	var ratings int64
@@ -44,7 +64,7 @@ func (s *Service) build(ctx context.Context, b *store.Build, all settings.Settin
 		}
 	}
 
-	neighbors, err := countAndWrite(ctx, b, baskets, storedRecipe(current), complete)
+	neighbors, err := countAndWrite(ctx, b, baskets, recipe, reserve, complete)
 	if err != nil {
 		return store.Outcome{}, err
 	}
@@ -86,7 +106,8 @@ func storedRecipe(current settings.Ratings) compute.Recipe {
 // A first build writes each row as soon as it is counted. A later one counts them all first, because writing locks
 // the old rows, and others would wait on that lock for as long as the counting took.
 func countAndWrite(
-	ctx context.Context, b *store.Build, baskets *compute.Baskets, recipe compute.Recipe, complete func(*store.RatedItem),
+	ctx context.Context, b *store.Build, baskets *compute.Baskets, recipe compute.Recipe,
+	reserve func(bytes int64) error, complete func(*store.RatedItem),
 ) (*compute.Neighbors, error) {
 	countingCtx, stopCounting := context.WithCancel(ctx)
 	defer stopCounting()
@@ -107,6 +128,7 @@ func countAndWrite(
 				MinSupport: recipe.MinSupport,
 				Progress:   progress.Stage(b.Progress, 0.1, 0.95),
 				Ready:      counted.add,
+				Reserve:    reserve,
 			})
 
 			return err

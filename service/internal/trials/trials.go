@@ -131,13 +131,31 @@ type trial struct {
 	options  jobOptions
 	settings settings.Settings
 	ratings  compute.Ratings
+
+	// reservation has the memory of the ratings, and reserve adds that of the work on them.
+	reservation *memory.Reservation
+	reserve     func(bytes int64) error
 }
 
 // Run works on a trial's job, and returns its result.
 func (s *Service) Run(ctx context.Context, job *store.Trial) (json.RawMessage, error) {
-	t, err := readTrial(ctx, job)
+	t, err := newTrial(job)
 	if err != nil {
 		return nil, err
+	}
+
+	purpose := "Evaluating the settings"
+	remedy := ratings.Remedy(settings.Recipe(t.settings.Ratings))
+	if job.Type == store.TrialTune {
+		purpose = "Tuning"
+		remedy = "" // The search chooses the settings itself.
+	}
+
+	t.reservation = s.budget.NewReservation(purpose, remedy)
+	defer t.reservation.Release()
+
+	if err := t.readRatings(ctx, s.budget); err != nil {
+		return nil, fmt.Errorf("read the ratings: %w", err)
 	}
 
 	if job.Type == store.TrialTune {
@@ -147,7 +165,7 @@ func (s *Service) Run(ctx context.Context, job *store.Trial) (json.RawMessage, e
 	return t.evaluate(ctx)
 }
 
-func readTrial(ctx context.Context, job *store.Trial) (*trial, error) {
+func newTrial(job *store.Trial) (*trial, error) {
 	current, err := settings.Resolve(job.Settings)
 	if err != nil {
 		return nil, err
@@ -158,12 +176,22 @@ func readTrial(ctx context.Context, job *store.Trial) (*trial, error) {
 		return nil, fmt.Errorf("decode the trial's options: %w", err)
 	}
 
-	all, err := ratings.ReadAll(ctx, job.RatingsReader)
+	return &trial{job: job, options: options, settings: current}, nil
+}
+
+func (t *trial) readRatings(ctx context.Context, budget *memory.Budget) error {
+	read := budget.NewReservation("Reading the ratings", "")
+	defer read.Release()
+
+	all, err := ratings.ReadAll(ctx, t.job.RatingsReader, read)
 	if err != nil {
-		return nil, fmt.Errorf("read the ratings: %w", err)
+		return err
 	}
 
-	return &trial{job: job, options: options, settings: current, ratings: all}, nil
+	t.ratings = all
+	t.reserve, err = ratings.TakeOver(ctx, t.reservation, read, 0)
+
+	return err
 }
 
 // holdout returns the trial's holdout in the form that package compute takes.

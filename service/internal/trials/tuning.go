@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/covisit/covisit/compute"
@@ -107,7 +108,9 @@ func (s *Service) tune(ctx context.Context, t *trial) (json.RawMessage, error) {
 		return json.Marshal(result)
 	}
 
-	t.ratings = compute.Ratings{} // The build can use that memory.
+	// The build can use that memory.
+	t.ratings = compute.Ratings{}
+	t.reservation.Release()
 
 	builds, err := s.apply(ctx, t, result.Best.Settings)
 	if errors.Is(err, errSettingsChanged) {
@@ -152,6 +155,7 @@ func (t *trial) search(ctx context.Context) (tuningResult, error) {
 		Measures: measures,
 		Budget:   budget,
 		Progress: progress.Stage(t.job.Progress, 0, searchShare),
+		Reserve:  t.reserve,
 		Tried: func(c compute.Candidate) {
 			tried = append(tried, t.describe(c))
 			t.showSoFar(tuningResult{Candidates: tried})
@@ -172,8 +176,25 @@ func (t *trial) search(ctx context.Context) (tuningResult, error) {
 	if found.CutShort {
 		result.Notes = append(result.Notes, "The search ran out of time. A larger budget= may find better settings.")
 	}
+	if len(found.TooLarge) > 0 {
+		result.Notes = append(result.Notes, tooLargeNote(found.TooLarge, settings.Recipe(t.settings.Ratings)))
+	}
 
 	return result, nil
+}
+
+// tooLargeNote says which candidates a search passed over for lack of memory.
+func tooLargeNote(recipes []compute.Recipe, current compute.Recipe) string {
+	measures := sliceutil.Map(recipes, func(r compute.Recipe) string { return string(r.Measure) })
+	slices.Sort(measures)
+
+	note := fmt.Sprintf("There was too little memory for %d of the candidates, under %s. "+
+		"A larger --memory may find better settings.", len(recipes), strings.Join(slices.Compact(measures), ", "))
+	if recipes[0] == current {
+		note += " The current settings were among them, so the best was not compared with those."
+	}
+
+	return note
 }
 
 // measuresToTry returns those of the requested measures that the engine builds. The request was checked against the
