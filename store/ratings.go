@@ -4,8 +4,10 @@ import (
 	"context"
 	"fmt"
 	"iter"
+	"math"
 	"slices"
 	"time"
+	"unsafe"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgtype"
@@ -263,7 +265,7 @@ func (a ratingArrays) ratings() []Rating {
 
 // RatingsOf returns a user's ratings as of now and, in the same round trip, the versions of the dataset's ratings.
 func (s *Store) RatingsOf(ctx context.Context, dataset, user string) (Versions, []Rating, error) {
-	versions, all, err := s.readRatings(ctx, dataset, []string{user}, true)
+	versions, all, err := s.readRatings(ctx, dataset, []string{user}, ratingsRead{withTimes: true})
 	if err != nil {
 		return Versions{}, nil, err
 	}
@@ -275,28 +277,127 @@ func (s *Store) RatingsOf(ctx context.Context, dataset, user string) (Versions, 
 
 // UntimedRatingsOf is RatingsOf without the ratings' times, and far cheaper for many callers at once.
 func (s *Store) UntimedRatingsOf(ctx context.Context, dataset, user string) (Versions, []Rating, error) {
-	return s.reads.ratingsOf(ctx, dataset, user)
+	versions, ratings, err := s.reads.ratingsOf(ctx, dataset, user)
+	if err != nil || !isLeftUnread(ratings) {
+		return versions, ratings, err
+	}
+
+	versions, all, err := s.RatingsOfMany(ctx, dataset, []string{user})
+	if err != nil {
+		return Versions{}, nil, err
+	}
+	return versions, all[0], nil
 }
 
 // RatingsOfMany is UntimedRatingsOf for several users, in their order.
 func (s *Store) RatingsOfMany(ctx context.Context, dataset string, users []string) (Versions, [][]Rating, error) {
-	return s.readRatings(ctx, dataset, users, false)
+	return s.readRatings(ctx, dataset, users, ratingsRead{})
 }
+
+// History is one user's ratings, or only their size.
+type History struct {
+	Ratings []Rating
+	// Bytes is about the memory that the ratings take, or would take.
+	Bytes int64
+	// Unread says that the ratings were too many to read without being asked for.
+	Unread bool
+}
+
+// ShortHistories returns the users' ratings as of now, in their order, and the versions of the dataset's ratings.
+// Of a user with more than a few thousand it returns only the size, so that the caller can make room for them first.
+func (s *Store) ShortHistories(
+	ctx context.Context, dataset string, users []string, withTimes bool,
+) (versions Versions, histories []History, err error) {
+	var all [][]Rating
+	if len(users) == 1 && !withTimes {
+		all = make([][]Rating, 1)
+		versions, all[0], err = s.reads.ratingsOf(ctx, dataset, users[0])
+	} else {
+		versions, all, err = s.readRatings(ctx, dataset, users, ratingsRead{withTimes: withTimes, onlyShort: true})
+	}
+	if err != nil {
+		return Versions{}, nil, err
+	}
+
+	histories = make([]History, len(users))
+	for i, ratings := range all {
+		if !isLeftUnread(ratings) {
+			histories[i] = History{Ratings: ratings, Bytes: decodedBytes(ratings)}
+			continue
+		}
+
+		histories[i], err = s.measureHistory(ctx, versions.DatasetID, users[i])
+		if err != nil {
+			return Versions{}, nil, err
+		}
+	}
+	return versions, histories, nil
+}
+
+const (
+	// A short history's items take at most maxShortStoredBytes in the table, where they may be compressed, and its
+	// ratings at most maxShortBytes in memory.
+	maxShortStoredBytes = 32 << 10
+	maxShortBytes       = 256 << 10
+
+	ratingBytes = int64(unsafe.Sizeof(Rating{}))
+)
+
+// decodedBytes returns the memory that decodeRatings took. It keeps a copy of the array, in which each item has
+// a length of 4 bytes before it.
+func decodedBytes(ratings []Rating) int64 {
+	bytes := (ratingBytes + 4) * int64(len(ratings))
+	for i := range ratings {
+		bytes += int64(len(ratings[i].Item))
+	}
+	return bytes
+}
+
+// measureHistory returns the size of a user's ratings without reading them.
+func (s *Store) measureHistory(ctx context.Context, dataset int64, user string) (History, error) {
+	// Appending to the array has it decompressed. The sum gives a row even if the user has just been erased.
+	h := History{Unread: true}
+	err := s.pool.QueryRow(ctx, `
+		SELECT coalesce(sum(pg_column_size(items || ''::text) + $3::bigint * cardinality(items)), 0)::bigint
+		FROM covisit.user_ratings WHERE dataset_id = $1 AND user_id = $2`, dataset, user, ratingBytes).Scan(&h.Bytes)
+	if err != nil {
+		return History{}, fmt.Errorf("measuring a user's ratings: %w", err)
+	}
+	return h, nil
+}
+
+// shortRatingsOfMany is the query that concurrent requests share. It leaves long histories unread.
+func (s *Store) shortRatingsOfMany(ctx context.Context, dataset string, users []string) (Versions, [][]Rating, error) {
+	return s.readRatings(ctx, dataset, users, ratingsRead{onlyShort: true})
+}
+
+// ratingsRead says what readRatings reads.
+type ratingsRead struct{ withTimes, onlyShort bool }
+
+// isLeftUnread reports whether readRatings passed over a user's ratings for being too many. It marks those by a slice
+// that is empty but not nil.
+func isLeftUnread(ratings []Rating) bool { return ratings != nil && len(ratings) == 0 }
 
 // readRatings returns the versions of a dataset's ratings, and each user's ratings or nil, from one query.
 func (s *Store) readRatings(
-	ctx context.Context, dataset string, users []string, withTimes bool,
+	ctx context.Context, dataset string, users []string, read ratingsRead,
 ) (Versions, [][]Rating, error) {
+	maxStoredBytes := math.MaxInt32
+	if read.onlyShort {
+		maxStoredBytes = maxShortStoredBytes
+	}
+
 	// There is a row for each user, and every row starts with the versions. The subquery in unnest hides the number of
 	// users from the planner, and LIMIT forces a look-up by key for each, so that one cached plan serves every call.
 	rows, _ := s.pool.Query(ctx, `
-		SELECT `+versionColumns+`, wanted.position, u.items, u.ratings, CASE WHEN $4 THEN u.times END
+		SELECT `+versionColumns+`, wanted.position, u.fits,
+			CASE WHEN u.fits THEN u.items END, CASE WHEN u.fits THEN u.ratings END, CASE WHEN u.fits AND $4 THEN u.times END
 		FROM `+versionTables+`
 		LEFT JOIN unnest((SELECT $3::text[])) WITH ORDINALITY wanted (user_id, position) ON true
 		LEFT JOIN LATERAL (
-			SELECT items, ratings, times FROM covisit.user_ratings
+			SELECT items, ratings, times, pg_column_size(items) <= $5 AS fits FROM covisit.user_ratings
 			WHERE dataset_id = d.id AND user_id = wanted.user_id LIMIT 1) u ON true
-		WHERE d.name = $1`, binaryResults, dataset, KindRatings.model(), users, withTimes)
+		WHERE d.name = $1`, binaryResults, dataset, KindRatings.model(), users, read.withTimes, maxStoredBytes)
 
 	var (
 		v          Versions
@@ -306,14 +407,21 @@ func (s *Store) readRatings(
 	err := eachRawRow(rows, "reading users' ratings", func(row [][]byte) error {
 		if !hasDataset {
 			hasDataset = true
-			err := rows.Scan(&v.DatasetID, &v.Data, &v.Built, &v.BuiltAt, &v.JobID, &v.Catalog, nil, nil, nil, nil)
+			err := rows.Scan(&v.DatasetID, &v.Data, &v.Built, &v.BuiltAt, &v.JobID, &v.Catalog, nil, nil, nil, nil, nil)
 			if err != nil {
 				return fmt.Errorf("reading the versions of the ratings: %w", err)
 			}
 		}
 
-		position, items, values, times := row[6], row[7], row[8], row[9]
-		if items != nil {
+		position, fits, items, values, times := row[6], row[7], row[8], row[9], row[10]
+		if fits == nil {
+			return nil // The user has no ratings.
+		}
+
+		bytes := int64(len(items)) + ratingBytes*int64(wire.Len(items))
+		if items == nil || read.onlyShort && bytes > maxShortBytes {
+			all[wire.Int8(position)-1] = []Rating{}
+		} else {
 			all[wire.Int8(position)-1] = decodeRatings(nil, items, values, times)
 		}
 		return nil
