@@ -52,7 +52,11 @@ linters:
         compute:
           list-mode: lax
           files: ["${base-path}/compute/**", "!$test"]
-          allow: [github.com/covisit/covisit/compute, github.com/covisit/covisit/internal/rank]
+          allow:
+            - github.com/covisit/covisit/compute
+            - github.com/covisit/covisit/internal/rank
+            - github.com/covisit/covisit/internal/fraction
+            - github.com/covisit/covisit/internal/interruptible
           deny:
             - { pkg: github.com/covisit/covisit, desc: compute stands alone as a library }
             - { pkg: github.com/jackc/pgx, desc: compute does no I/O }
@@ -72,7 +76,7 @@ linters:
         format:
           list-mode: lax
           files: ["${base-path}/internal/format/**", "!$test"]
-          allow: [github.com/covisit/covisit/internal/format]
+          allow: [github.com/covisit/covisit/internal/format, github.com/covisit/covisit/internal/usage]
           deny:
             - { pkg: github.com/covisit/covisit, desc: format turns bytes into records and knows nothing else }
         store:

@@ -2,9 +2,7 @@ package compute
 
 import (
 	"context"
-	"math"
 	"slices"
-	"sync"
 )
 
 // Figure names a field of [Collocation] to rank by.
@@ -54,89 +52,21 @@ func (p *WordPairs) Pair(word, neighbor int32) Collocation {
 
 // Neighbors returns a word's best neighbors, best first. Ties go to the lower neighbor.
 func (p *WordPairs) Neighbors(word int32, q CollocationQuery) []Collocation {
-	if q.Limit <= 0 {
-		return nil
-	}
+	best, _ := p.NeighborsContext(context.Background(), word, q) // Its only errors are the context's.
+	return best
+}
 
-	best := newCellSelection(q)
-	p.offerRow(best, word, q)
-
-	return p.describeBest(best, q.Offset)
+// NeighborsContext is [WordPairs.Neighbors], but returns the context's error if ctx ends first.
+func (p *WordPairs) NeighborsContext(ctx context.Context, word int32, q CollocationQuery) ([]Collocation, error) {
+	from, to := p.cells.starts[word], p.cells.starts[word+1]
+	return pageSearch{pairs: p, query: q, from: from, to: to, bucketSize: cellsPerBucket}.find(ctx)
 }
 
 // Strongest returns the best of all pairs, best first, working on all cores. Ties go to the lower word, then
-// to the lower neighbor. If ctx ends first, it returns the context's error.
+// to the lower neighbor. Its memory grows with the limit, and not with the offset. If ctx ends first, it returns the
+// context's error.
 func (p *WordPairs) Strongest(ctx context.Context, q CollocationQuery) ([]Collocation, error) {
-	if q.Limit <= 0 {
-		return nil, nil
-	}
-
-	// Each worker selects the best of its own rows.
-	var (
-		mu         sync.Mutex
-		selections []*top
-	)
-	job := rowJob{rows: p.cells.rows(), cost: func(word int32) int { return p.cells.size(word) + 1 }}
-	err := job.run(ctx, func() func(int32) {
-		selection := newCellSelection(q)
-
-		mu.Lock()
-		defer mu.Unlock()
-		selections = append(selections, selection)
-
-		return func(word int32) { p.offerRow(selection, word, q) }
-	})
-	if err != nil {
-		return nil, err
-	}
-
-	best := newCellSelection(q)
-	for _, selection := range selections {
-		best.merge(selection)
-	}
-
-	return p.describeBest(best, q.Offset), nil
-}
-
-// newCellSelection starts a selection whose items are the numbers of cells. Those ascend by word and then by neighbor,
-// so ties fall as they should.
-func newCellSelection(q CollocationQuery) *top {
-	// No more pairs than this can exist, and capping both terms keeps their sum from overflowing.
-	limit := min(q.Limit, math.MaxInt32)
-	offset := min(max(q.Offset, 0), math.MaxInt32)
-
-	t := new(top)
-	t.reset(limit+offset, math.Inf(-1))
-
-	return t
-}
-
-// offerRow offers a word's cells to a selection.
-func (p *WordPairs) offerRow(t *top, word int32, q CollocationQuery) {
-	for cell := p.cells.starts[word]; cell < p.cells.starts[word+1]; cell++ {
-		if int64(p.counts[cell]) < q.MinCount {
-			continue
-		}
-
-		score := q.Sort.of(p.table(word, cell))
-		if t.admits(int32(cell), score) {
-			t.add(int32(cell), score)
-		}
-	}
-}
-
-// describeBest describes the selected cells after the first offset, best first.
-func (p *WordPairs) describeBest(t *top, offset int) []Collocation {
-	best := t.best()
-	best = best[min(max(offset, 0), len(best)):]
-
-	result := make([]Collocation, len(best))
-	for i, key := range best {
-		cell := int(key.scored().Item)
-		result[i] = p.describe(p.wordOf(cell), cell)
-	}
-
-	return result
+	return pageSearch{pairs: p, query: q, to: p.Len(), bucketSize: cellsPerBucket}.find(ctx)
 }
 
 // wordOf returns the word in whose row a cell is: the last one that starts at or before it.

@@ -2,9 +2,14 @@ package compute
 
 import (
 	"cmp"
+	"context"
+	"iter"
 	"math"
 	"math/big"
 	"slices"
+
+	"github.com/covisit/covisit/internal/fraction"
+	"github.com/covisit/covisit/internal/interruptible"
 )
 
 // MeanKind is a way to average a Tally.
@@ -35,54 +40,144 @@ type Means struct {
 	tallies []Tally
 	floats  []floatSums // by item
 	overall *big.Rat    // the plain mean of all tallies together
+	bytes   int
 }
+
+// meansPerCheck is how many exact fractions are worked out between two looks at the context.
+const meansPerCheck = 1024
 
 // floatSums are the sums of a tally, rounded to floats.
 type floatSums struct{ sum, weightedSum float64 }
 
 // NewMeans takes ownership of tallies, whose indexes are their item numbers.
 func NewMeans(tallies []Tally) *Means {
-	floats := make([]floatSums, len(tallies))
+	m, _ := NewMeansContext(context.Background(), tallies) // Its only errors are the context's.
+	return m
+}
+
+// NewMeansContext is [NewMeans], but returns the context's error if ctx ends first.
+func NewMeansContext(ctx context.Context, tallies []Tally) (*Means, error) {
+	const tallyBytes, floatSumsBytes = 32, 16
+
+	m := &Means{tallies: tallies, floats: make([]floatSums, len(tallies))}
+	m.bytes = tallyBytes*cap(tallies) + floatSumsBytes*len(tallies)
+
 	sum := new(big.Rat)
 	var count int64
 	for i, t := range tallies {
-		floats[i].sum, _ = t.Sum.Float64()
-		floats[i].weightedSum, _ = t.WeightedSum.Float64()
+		if i%meansPerCheck == 0 && ctx.Err() != nil {
+			return nil, ctx.Err()
+		}
+
+		m.floats[i].sum, _ = t.Sum.Float64()
+		m.floats[i].weightedSum, _ = t.WeightedSum.Float64()
+		m.bytes += fraction.Bytes(t.Sum) + fraction.Bytes(t.WeightedSum)
 		sum.Add(sum, t.Sum)
 		count += t.Count
 	}
 
-	overall := sum.Quo(sum, big.NewRat(max(count, 1), 1))
-	return &Means{tallies: tallies, floats: floats, overall: overall}
+	m.overall = sum.Quo(sum, big.NewRat(max(count, 1), 1))
+	return m, nil
 }
 
 // Tally returns one of the tallies.
 func (m *Means) Tally(item int32) Tally { return m.tallies[item] }
 
 // Bytes returns roughly the memory that m occupies.
-func (m *Means) Bytes() int { return 256 * len(m.tallies) }
+func (m *Means) Bytes() int { return m.bytes }
 
 // Best returns the best means, each rounded once to a float. Means compare exactly; ties go to the larger
 // Weight, and then to the lower item. Empty tallies are left out.
 func (m *Means) Best(q MeanQuery) []Scored {
+	best, _ := m.BestContext(context.Background(), q, func(int64) error { return nil }) // Neither of them can fail.
+	return best
+}
+
+// BestContext is [Means.Best], but returns the context's error if ctx ends first. Its memory grows with the limit. It
+// calls reserve as it takes that many more bytes, and returns any error of that.
+func (m *Means) BestContext(ctx context.Context, q MeanQuery, reserve func(bytes int64) error) ([]Scored, error) {
+	// An item among the best has an estimate in a growing buffer, an exactMean, and a place in the result.
+	const estimateBytes, exactMeanBytes, scoredBytes = 2 * 16, 24, 16
+
 	if q.Limit <= 0 {
-		return nil
+		return nil, nil
+	}
+	q.Limit = min(q.Limit, max(len(m.tallies), 1))
+
+	room := min(2*q.Limit+meansPerCheck, len(m.tallies))
+	if err := reserve(int64(room)*(estimateBytes+exactMeanBytes) + int64(q.Limit)*scoredBytes); err != nil {
+		return nil, err
 	}
 
 	// Exact fractions are slow, so they are worked out only for the items that floats cannot rule out.
 	r := m.newRanking(q)
-	var means []exactMean
-	for _, item := range r.shortlist() {
-		means = append(means, r.exact(item))
+	selection := exactSelection{ranking: r, reserve: reserve, means: make([]exactMean, 0, room)}
+	for item := range r.shortlist() {
+		if err := selection.add(ctx, item); err != nil {
+			return nil, err
+		}
 	}
-	slices.SortFunc(means, m.bestFirst)
+	if err := selection.trim(ctx); err != nil {
+		return nil, err
+	}
 
-	best := make([]Scored, min(q.Limit, len(means)))
+	best := make([]Scored, len(selection.means))
 	for i := range best {
-		best[i] = means[i].Scored
+		best[i] = selection.means[i].Scored
 	}
 
-	return best
+	return best, nil
+}
+
+// An exactSelection keeps the best of a shortlist, which ties can make as long as the whole list.
+type exactSelection struct {
+	ranking *meanRanking
+	reserve func(bytes int64) error
+	// When means is full, the worst are dropped.
+	means []exactMean
+	// fractionBytes is the size of the means' fractions, and reserved the most that this has been at a check.
+	fractionBytes, reserved int
+}
+
+func (s *exactSelection) add(ctx context.Context, item int32) error {
+	if len(s.means) == cap(s.means) {
+		if err := s.trim(ctx); err != nil {
+			return err
+		}
+	}
+
+	mean := s.ranking.exact(item)
+	s.means = append(s.means, mean)
+	s.fractionBytes += fraction.Bytes(mean.fraction)
+
+	if len(s.means)%meansPerCheck != 0 {
+		return nil
+	}
+
+	// A fraction's size is known only once it exists, so the reservation follows a few of them behind.
+	if s.fractionBytes > s.reserved {
+		if err := s.reserve(int64(s.fractionBytes - s.reserved)); err != nil {
+			return err
+		}
+		s.reserved = s.fractionBytes
+	}
+
+	return ctx.Err()
+}
+
+// trim sorts the means, and drops those past the limit.
+func (s *exactSelection) trim(ctx context.Context) error {
+	if err := interruptible.Sort(ctx, s.means, s.ranking.bestFirst); err != nil {
+		return err
+	}
+
+	kept := min(s.ranking.Limit, len(s.means))
+	for _, dropped := range s.means[kept:] {
+		s.fractionBytes -= fraction.Bytes(dropped.fraction)
+	}
+	s.means = slices.Delete(s.means, kept, len(s.means))
+
+	return nil
 }
 
 // exactMean is an item's mean, both rounded and as a fraction.
@@ -141,8 +236,8 @@ func (r *meanRanking) exact(item int32) exactMean {
 	return exactMean{Scored: Scored{Item: item, Score: rounded}, fraction: mean}
 }
 
-// shortlist returns the items with the best estimates, and all whose estimates are within rounding error of those.
-func (r *meanRanking) shortlist() []int32 {
+// shortlist yields the items with the best estimates, and all whose estimates are within rounding error of those.
+func (r *meanRanking) shortlist() iter.Seq[int32] {
 	// An estimate is a few roundings from the exact mean, which is far less than this. The absolute margin is for
 	// means so small that floats lose precision.
 	const relativeMargin, absoluteMargin = 1e-12, 1e-300
@@ -174,16 +269,16 @@ func (r *meanRanking) shortlist() []int32 {
 	}
 	best := selection.best()
 	if len(best) == 0 {
-		return nil
+		return slices.Values([]int32{})
 	}
 
 	threshold := best[len(best)-1].scored().Score*(1-relativeMargin) - absoluteMargin
-	var shortlist []int32
-	for item := range items {
-		if estimate(item) >= threshold {
-			shortlist = append(shortlist, item)
+
+	return func(yield func(int32) bool) {
+		for item := range items {
+			if estimate(item) >= threshold && !yield(item) {
+				return
+			}
 		}
 	}
-
-	return shortlist
 }

@@ -28,6 +28,17 @@ type WindowOptions struct {
 	Workers int
 	// Progress, unless nil, is told the fraction done: up to 100 times, rising to 1, one call at a time.
 	Progress func(done float64)
+	// Reserve, unless nil, is called before the count allocates that many more bytes, perhaps on several goroutines at
+	// once. An error from it stops the count, and is returned.
+	Reserve func(bytes int64) error
+}
+
+func (o WindowOptions) reserve(bytes int64) error {
+	if o.Reserve == nil {
+		return nil
+	}
+
+	return o.Reserve(bytes)
 }
 
 // CountWordPairs counts the neighbors of every word. Each token is a marker or a word's number, from 0 and
@@ -44,29 +55,39 @@ func countWordPairs(ctx context.Context, words int, tokens []int32, o WindowOpti
 	if o.Left < 0 || o.Right < 0 {
 		return nil, fmt.Errorf("the window reaches %d left and %d right: neither may be negative", o.Left, o.Right)
 	}
-	positions, err := wordPositions(words, tokens)
+	if words < 0 || words > math.MaxInt32 || len(tokens) > math.MaxInt32 {
+		return nil, fmt.Errorf("there are %d words and %d tokens: each must be from 0 to %d",
+			words, len(tokens), math.MaxInt32)
+	}
+
+	job := rowJob{rows: words, workers: o.Workers, progress: o.Progress}
+	if err := o.reserve(countingBytes(words, len(tokens), job.goroutines())); err != nil {
+		return nil, err
+	}
+
+	positions, err := wordPositions(ctx, words, tokens)
 	if err != nil {
 		return nil, err
 	}
 
-	// A worker that finds the limit exceeded stops the others, with the error as the cause.
+	// A worker that runs into a limit stops the others, with the error as the cause.
 	counting, abort := context.WithCancelCause(ctx)
 	defer abort(nil)
 
 	rows := make([]wordRow, words)
 	totals := make([]int64, words)
 	var pairs atomic.Int64
-	job := rowJob{
-		rows:     words,
-		workers:  o.Workers,
-		cost:     func(word int32) int { return positions.size(word) + 1 },
-		progress: o.Progress,
-	}
+	job.cost = func(word int32) int { return positions.size(word) + 1 }
 	err = job.run(counting, func() func(int32) {
 		counter := newWindowCounter(words, tokens, o)
 
 		return func(word int32) {
-			totals[word] = counter.count(positions.row(word))
+			totals[word] = counter.count(counting, positions.row(word))
+			if err := counter.makeRoom(o); err != nil {
+				abort(err)
+				return
+			}
+
 			row, largest := counter.drain()
 			rows[word] = row
 
@@ -86,18 +107,37 @@ func countWordPairs(ctx context.Context, words int, tokens []int32, o WindowOpti
 		return nil, context.Cause(counting)
 	}
 
+	if err := o.reserve(pairs.Load() * bytesPerPair); err != nil {
+		return nil, err
+	}
+
 	return joinRows(rows, totals, int(pairs.Load())), nil
 }
 
+// bytesPerPair is the size of a neighbor and its count.
+const bytesPerPair = 4 + 4
+
+// countingBytes returns what a count allocates apart from its pairs.
+func countingBytes(words, tokens, workers int) int64 {
+	const (
+		perToken = 4 // its position
+		// A word has a start and a cursor in the index of positions, a row, and a start and two totals in the result.
+		perWord          = 8 + 8 + 24 + 8 + 8 + 8
+		perWordAndWorker = 8 + 4 // in a windowCounter's counts and touched
+	)
+
+	return perToken*int64(tokens) + (perWord+perWordAndWorker*int64(workers))*int64(words)
+}
+
 // wordPositions returns the inverted index of tokens: for each word, the positions at which it stands.
-func wordPositions(words int, tokens []int32) (matrix, error) {
-	if words < 0 || words > math.MaxInt32 || len(tokens) > math.MaxInt32 {
-		return matrix{}, fmt.Errorf("there are %d words and %d tokens: each must be from 0 to %d",
-			words, len(tokens), math.MaxInt32)
-	}
+func wordPositions(ctx context.Context, words int, tokens []int32) (matrix, error) {
+	const tokensPerCheck = 1 << 16
 
 	starts := make([]int, words+1)
 	for position, token := range tokens {
+		if position%tokensPerCheck == 0 && ctx.Err() != nil {
+			return matrix{}, ctx.Err()
+		}
 		if token < TokenBlank || int(token) >= words {
 			return matrix{}, fmt.Errorf("token %d is %d, which is neither a marker nor one of the %d words",
 				position, token, words)
@@ -111,6 +151,9 @@ func wordPositions(words int, tokens []int32) (matrix, error) {
 	positions := make([]int32, starts[words])
 	next := slices.Clone(starts)
 	for position, token := range tokens {
+		if position%tokensPerCheck == 0 && ctx.Err() != nil {
+			return matrix{}, ctx.Err()
+		}
 		if token >= 0 {
 			positions[next[token]] = int32(position)
 			next[token]++
@@ -167,7 +210,8 @@ func newWindowCounter(words int, tokens []int32, o WindowOptions) *windowCounter
 }
 
 // count counts the tokens in the window around each of the positions. It returns their total, blanks included.
-func (c *windowCounter) count(positions []int32) int64 {
+// If ctx ends, it leaves the row incomplete, since one very common word can take seconds.
+func (c *windowCounter) count(ctx context.Context, positions []int32) int64 {
 	const prefetchAhead = 64
 
 	tokens, counts := c.tokens, c.counts
@@ -177,6 +221,9 @@ func (c *windowCounter) count(positions []int32) int64 {
 
 	for i, position := range positions {
 		if i%prefetchAhead == 0 {
+			if ctx.Err() != nil {
+				break
+			}
 			c.prefetch(positions[i:min(i+prefetchAhead, len(positions))])
 		}
 
@@ -226,16 +273,29 @@ func (c *windowCounter) prefetch(positions []int32) {
 	c.prefetched = loaded
 }
 
-// drain returns the row that was counted, and its largest count. If that is too large for an int32, the row is wrong.
-func (c *windowCounter) drain() (row wordRow, largest int64) {
+// makeRoom sees to it that the slab can take the row that was counted.
+func (c *windowCounter) makeRoom(o WindowOptions) error {
 	const slabSize = 1 << 16
 
+	needed := 2 * len(c.touched)
+	if needed <= len(c.slab) {
+		return nil
+	}
+
+	size := max(needed, slabSize)
+	if err := o.reserve(4 * int64(size)); err != nil {
+		return err
+	}
+	c.slab = make([]int32, size)
+
+	return nil
+}
+
+// drain returns the row that was counted, and its largest count. If that is too large for an int32, the row is wrong.
+func (c *windowCounter) drain() (row wordRow, largest int64) {
 	c.sortTouched()
 
 	n := len(c.touched)
-	if len(c.slab) < 2*n {
-		c.slab = make([]int32, max(2*n, slabSize))
-	}
 	row = c.slab[:2*n]
 	c.slab = c.slab[2*n:]
 

@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"fmt"
 	"iter"
 
 	"github.com/jackc/pgx/v5"
@@ -39,7 +40,35 @@ func (b *Build) PutCountedWords(ctx context.Context, words iter.Seq[CountedWord]
 // EachCountedWord calls visit with each word of the current results, in order.
 // Its slices are valid only during the call.
 func (s *Store) EachCountedWord(ctx context.Context, dataset int64, visit func(CountedWord)) (Built, error) {
+	return s.LoadCountedWords(ctx, dataset, func(CountedWordsSize) error { return nil }, visit)
+}
+
+// CountedWordsSize is the size of the results for texts.
+type CountedWordsSize struct {
+	// WordBytes is the length of all words together.
+	Words, WordBytes, Pairs int
+}
+
+// LoadCountedWords is EachCountedWord, but first tells begin the size of the results, so that the caller can make room
+// for them. An error of begin's is returned as it is.
+func (s *Store) LoadCountedWords(
+	ctx context.Context, dataset int64, begin func(CountedWordsSize) error, visit func(CountedWord),
+) (Built, error) {
 	return s.loadResults(ctx, dataset, KindTexts.model(), func(tx pgx.Tx) error {
+		var size CountedWordsSize
+		err := tx.QueryRow(ctx, `
+			SELECT count(*), coalesce(sum(octet_length(word)), 0),
+				(SELECT coalesce(built_counts ->> 'pairs', '0')::bigint FROM covisit.models WHERE dataset_id = $1 AND name = $2)
+			FROM covisit.counted_words WHERE dataset_id = $1`, dataset, KindTexts.model()).
+			Scan(&size.Words, &size.WordBytes, &size.Pairs)
+		if err != nil {
+			return fmt.Errorf("measuring counted_words: %w", err)
+		}
+
+		if err := begin(size); err != nil {
+			return err
+		}
+
 		rows, _ := tx.Query(ctx, `
 			SELECT word, occurrences, total, neighbor_total, neighbors, counts
 			FROM covisit.counted_words WHERE dataset_id = $1 ORDER BY number`, binaryResults, dataset)

@@ -2,8 +2,11 @@ package store
 
 import (
 	"context"
+	"fmt"
 	"iter"
+	"slices"
 
+	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgtype"
 
 	"github.com/covisit/covisit/store/internal/wire"
@@ -41,7 +44,7 @@ func (s *Store) PutDishes(ctx context.Context, u DishesUpload) (Receipt, error) 
 		columns: []string{"restaurant_id", "name", "dish_ids", "dish_names", "prices", "ratings", "sales"},
 		rows:    u.Restaurants,
 		key:     func(r Restaurant) string { return r.ID },
-		size:    func(r Restaurant) (int, int) { return len(r.Dishes), 128 * len(r.Dishes) },
+		size:    func(r Restaurant) (int, int) { return len(r.Dishes), restaurantBytes(r) },
 		encode:  encodeRestaurant,
 		combine: func(row [][]byte, uploaded Restaurant) (Restaurant, int) {
 			stored := decodeRestaurant(row)
@@ -50,6 +53,17 @@ func (s *Store) PutDishes(ctx context.Context, u DishesUpload) (Receipt, error) 
 	}
 
 	return s.upload(ctx, u.Upload, rows.loader(KindRestaurants))
+}
+
+// restaurantBytes returns about how much memory a restaurant occupies.
+func restaurantBytes(r Restaurant) int {
+	const bytesPerDish = 96
+
+	size := len(r.ID) + len(r.Name)
+	for _, dish := range r.Dishes {
+		size += bytesPerDish + len(dish.ID) + len(dish.Name)
+	}
+	return size
 }
 
 // restaurantColumns are those that encodeRestaurant writes and decodeRestaurant reads. All but the first two are
@@ -74,6 +88,7 @@ func encodeRestaurant(out *wire.Copy, r Restaurant) {
 
 func decodeRestaurant(row [][]byte) Restaurant {
 	r := Restaurant{ID: string(row[0]), Name: string(row[1])}
+	r.Dishes = make([]Dish, wire.Len(row[2]))
 	r.Dishes = wire.Fill(r.Dishes, row[2], func(d *Dish, v []byte) { d.ID = string(v) })
 	r.Dishes = wire.Fill(r.Dishes, row[3], func(d *Dish, v []byte) { d.Name = string(v) })
 	r.Dishes = wire.Fill(r.Dishes, row[4], func(d *Dish, v []byte) {
@@ -98,6 +113,36 @@ func (s *Store) Restaurant(ctx context.Context, dataset, id string) (Restaurant,
 	return findRecord(ctx, s, dataset, id, query, decodeRestaurant)
 }
 
+// RestaurantSize is the size of one restaurant's dishes, which are read all at once.
+type RestaurantSize struct {
+	// TextBytes is about the length of the dishes' IDs and names together.
+	Dishes, TextBytes int64
+}
+
+// LargestRestaurant returns the most dishes and the most text that any of a dataset's restaurants has or, if id is not
+// empty, that this one has. To be quick, it passes over those that take only a few kilobytes on disk.
+func (s *Store) LargestRestaurant(ctx context.Context, dataset, id string) (RestaurantSize, error) {
+	query := `
+		SELECT coalesce(max(cardinality(ratings)), 0),
+			coalesce(max(octet_length(array_send(dish_ids))::bigint + octet_length(array_send(dish_names))), 0)
+		FROM covisit.restaurant_dishes
+		WHERE dataset_id = (SELECT id FROM covisit.datasets WHERE name = $1)
+			AND pg_column_size(dish_ids) + pg_column_size(dish_names) > 4096`
+
+	var row pgx.Row
+	if id == "" {
+		row = s.pool.QueryRow(ctx, query, dataset)
+	} else {
+		row = s.pool.QueryRow(ctx, query+` AND restaurant_id = $2`, dataset, id)
+	}
+
+	var size RestaurantSize
+	if err := row.Scan(&size.Dishes, &size.TextBytes); err != nil {
+		return RestaurantSize{}, fmt.Errorf("measuring the restaurants: %w", err)
+	}
+	return size, nil
+}
+
 // EachRestaurant calls visit with each restaurant, in order of ID. Its dishes have only their ratings and sales,
 // and are valid only during the call.
 func (b *Build) EachRestaurant(ctx context.Context, visit func(Restaurant)) error {
@@ -111,7 +156,7 @@ func (b *Build) EachRestaurant(ctx context.Context, visit func(Restaurant)) erro
 
 	var dishes []Dish
 	return eachRawRow(rows, "reading restaurant_dishes", func(row [][]byte) error {
-		dishes = fillRatingsAndSales(dishes[:0], row[2], row[3])
+		dishes = fillRatingsAndSales(slices.Grow(dishes[:0], wire.Len(row[2])), row[2], row[3])
 		visit(Restaurant{ID: string(row[0]), Name: string(row[1]), Dishes: dishes})
 		return nil
 	})

@@ -53,6 +53,17 @@ func (s *Store) Texts(ctx context.Context, dataset int64, page Page) ([]TextSize
 	return texts, nil
 }
 
+// LargestText returns the size in bytes of a dataset's longest text, which is read whole by a build or an export.
+func (s *Store) LargestText(ctx context.Context, dataset int64) (int64, error) {
+	var size int64
+	err := s.pool.QueryRow(ctx, `
+		SELECT coalesce(max(octet_length(content)), 0) FROM covisit.named_texts WHERE dataset_id = $1`, dataset).Scan(&size)
+	if err != nil {
+		return 0, fmt.Errorf("measuring the texts: %w", err)
+	}
+	return size, nil
+}
+
 // EachText calls visit with each text, which is valid only during the call.
 func (b *Build) EachText(ctx context.Context, visit func(text []byte) error) error {
 	rows, _ := b.tx.Query(ctx, `SELECT content FROM covisit.named_texts WHERE dataset_id = $1`, binaryResults, b.DatasetID)

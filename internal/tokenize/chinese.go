@@ -26,19 +26,28 @@ var (
 // maxChineseRunBytes is the most unpunctuated Chinese that is cut into words at once.
 const maxChineseRunBytes = 64 << 10
 
-// chinese returns the dictionary, which is built when the first Chinese text is met.
-var chinese = sync.OnceValue(func() *dictionary { return newDictionary(simplified, traditional) })
+// DictionaryLoadBytes is the most memory that LoadDictionary takes while it runs.
+const DictionaryLoadBytes = 72 << 20
 
-// A dictionary cuts Chinese into its likeliest sequence of words, under a unigram model.
-type dictionary struct {
+// LoadDictionary builds the dictionary of Chinese, which takes about half a second.
+func LoadDictionary() *Dictionary { return newDictionary(simplified, traditional) }
+
+// chinese returns the dictionary of the reads whose options give none.
+var chinese = sync.OnceValue(LoadDictionary)
+
+// A Dictionary cuts Chinese into its likeliest sequence of words, under a unigram model.
+type Dictionary struct {
 	entries     ids.Table // the words, and all their prefixes so that a search knows when to stop
 	costs       []float32 // by entry: −ln of the word's probability; infinite for a mere prefix
 	unknownCost float32   // of a character that is no word, which counts as seen once
 }
 
+// Bytes returns the memory that d occupies. The words themselves are part of the program.
+func (d *Dictionary) Bytes() int { return d.entries.Bytes() + 4*len(d.costs) }
+
 // newDictionary reads lists of words. A word's frequency comes from the first list that has it.
-func newDictionary(lists ...string) *dictionary {
-	d := new(dictionary)
+func newDictionary(lists ...string) *Dictionary {
+	d := new(Dictionary)
 	b := dictionaryBuilder{entries: &d.entries}
 	for _, list := range lists {
 		for line := range strings.Lines(list) {
@@ -157,7 +166,7 @@ type step struct {
 // cut finds the likeliest words of a run, by dynamic programming from its end. The result, which reuses the memory of
 // path, has a step at each offset where a character starts. So the first word ends at path[0].end, the second at
 // path[path[0].end].end, and so on. Of two equally likely words, it takes the longer.
-func (d *dictionary) cut(run []byte, path []step) []step {
+func (d *Dictionary) cut(run []byte, path []step) []step {
 	text := unsafe.String(unsafe.SliceData(run), len(run)) //nolint:gosec // Look-ups do not keep the string.
 	path = slices.Grow(path[:0], len(text)+1)[:len(text)+1]
 	path[len(text)] = step{}

@@ -12,7 +12,7 @@ import (
 	"pgregory.net/rapid"
 )
 
-func cutWith(d *dictionary, run string) (words []string) {
+func cutWith(d *Dictionary, run string) (words []string) {
 	path := d.cut([]byte(run), nil)
 	for at := 0; at < len(run); at = path[at].end {
 		words = append(words, run[at:path[at].end])

@@ -9,9 +9,9 @@ import (
 )
 
 // nextCut returns the first offset, at or after from, at which text may be tokenized in two halves with the same
-// result. If there is none, that is the length of text. from must be positive.
-func (o Options) nextCut(text []byte, from int) int {
-	for at := from; at < len(text); at++ {
+// result. If there is none, or the search is stopped, that is the length of text. from must be positive.
+func (o Options) nextCut(text []byte, from int, stop *stopper) int {
+	for at := from; at < len(text) && stop.goesOn(); at++ {
 		if utf8.RuneStart(text[at]) && o.canCut(text[:at], text[at:]) {
 			return at
 		}

@@ -2,26 +2,34 @@ package tokenize
 
 import (
 	"cmp"
+	"context"
 	"encoding/binary"
 	"slices"
 	"strings"
 	"sync"
 
 	"github.com/covisit/covisit/compute"
-	"github.com/covisit/covisit/internal/ids"
+	"github.com/covisit/covisit/internal/interruptible"
 )
 
 // merge numbers the words of all scanners, and joins their batches in those numbers.
-func merge(o Options, scanners []*scanner, batches []*batch) *Corpus {
-	corpus := &Corpus{Words: new(ids.Table)}
-	finalNumbers := corpus.numberWords(o, scanners)
+func merge(ctx context.Context, o Options, scanners []*scanner, batches []*batch) (*Corpus, error) {
+	words, finalNumbers, err := numberWords(ctx, o, scanners)
+	if err != nil {
+		return nil, err
+	}
 
 	dropRedundantBreaks(batches)
 	starts := make([]int, len(batches)+1)
 	for i, b := range batches {
 		starts[i+1] = starts[i] + len(b.tokens)
 	}
-	corpus.Tokens = make([]int32, starts[len(batches)])
+
+	tokensMemory := o.Reserve.NewMeter()
+	if err := tokensMemory.Set(tokenBytes * int64(starts[len(batches)])); err != nil {
+		return nil, err
+	}
+	corpus := &Corpus{Words: words.words, Counts: words.counts, Tokens: make([]int32, starts[len(batches)])}
 
 	var group sync.WaitGroup
 	for worker, s := range scanners {
@@ -34,7 +42,12 @@ func merge(o Options, scanners []*scanner, batches []*batch) *Corpus {
 		})
 	}
 	group.Wait()
-	return corpus
+
+	for _, s := range scanners {
+		s.batchesMemory.Release()
+		s.spellings.memory.Release()
+	}
+	return corpus, nil
 }
 
 // dropRedundantBreaks removes the break from the start of each batch before which no scope is open.
@@ -60,38 +73,68 @@ func renumber(out, tokens, numbers []int32) {
 	}
 }
 
-// numberWords fills in Words and Counts.
+// numberWords returns the corpus's words and their counts.
 //
 // A spelling is a token just as it stands in the text, under the number that one worker gave it. A word is a spelling
 // once normalized, under its number in the corpus. With Lowercase, "The" and "the" are two spellings of one word.
 //
-// The result says, by worker and then by spelling, which token a spelling becomes: its word's number, or a gap if the
-// word is a stop word or too long.
-func (c *Corpus) numberWords(o Options, scanners []*scanner) [][]int32 {
+// The second result says, by worker and then by spelling, which token a spelling becomes: its word's number, or a gap
+// if the word is a stop word or too long.
+func numberWords(ctx context.Context, o Options, scanners []*scanner) (*vocabulary, [][]int32, error) {
 	stopWords := make(map[string]bool, len(o.StopWords))
 	for _, word := range o.StopWords {
 		stopWords[o.Normalize(word)] = true
 	}
 
+	// Two sorted lists of entries are merged into a third, so each entry is held twice at first.
+	entriesMemory := o.Reserve.NewMeter()
+	defer entriesMemory.Release()
+	if err := entriesMemory.Set(entriesBytes(scanners, min(len(scanners), 2))); err != nil {
+		return nil, nil, err
+	}
+
 	numbers := make([][]int32, len(scanners))
 	for worker, s := range scanners {
-		numbers[worker] = slices.Repeat([]int32{compute.TokenGap}, s.spellings.Len())
+		numbers[worker] = slices.Repeat([]int32{compute.TokenGap}, len(s.spellings.counts))
 	}
 
 	// Sorting brings together the spellings of one word, from all workers.
+	entries := sortedEntries(ctx, scanners, stopWords)
+	entriesMemory.Lower(entriesBytes(scanners, 1))
+
+	all := newVocabulary(o.Reserve)
+	stop := stopper{ctx: ctx, err: ctx.Err()}
 	previous := ""
-	for _, entry := range sortedEntries(scanners, stopWords) {
+	for _, entry := range entries {
+		if !stop.goesOn() {
+			break
+		}
+
 		if entry.word != previous {
-			c.Words.Append(entry.word)
-			c.Counts = append(c.Counts, 0)
+			all.words.Append(entry.word)
+			stop.stopOn(all.added(len(entry.word)))
 			previous = entry.word
 		}
 
-		number := len(c.Counts) - 1
+		number := len(all.counts) - 1
 		numbers[entry.worker][entry.spelling] = int32(number)
-		c.Counts[number] += scanners[entry.worker].counts[entry.spelling]
+		all.counts[number] += scanners[entry.worker].spellings.counts[entry.spelling]
 	}
-	return numbers
+	return &all, numbers, stop.err
+}
+
+// entriesBytes returns the size of so many copies of all workers' entries, with their final numbers and lowered words.
+func entriesBytes(scanners []*scanner, copies int) int64 {
+	const entryBytes = 32
+
+	var total int64
+	for _, s := range scanners {
+		total += int64(len(s.spellings.counts)) * int64(copies*entryBytes+tokenBytes)
+		if s.options.Lowercase {
+			total += int64(s.spellings.wordBytes)
+		}
+	}
+	return total
 }
 
 // A wordEntry is one spelling in one worker's table, with the word that it stands for.
@@ -109,13 +152,14 @@ func compareEntries(a, b wordEntry) int {
 	return strings.Compare(a.word, b.word)
 }
 
-// sortedEntries returns the entries of all workers in the order of their words, by a parallel merge sort.
-func sortedEntries(scanners []*scanner, stopWords map[string]bool) []wordEntry {
+// sortedEntries returns the entries of all workers in the order of their words, by a parallel merge sort. It drops the
+// workers' tables. If ctx ends, the result is useless.
+func sortedEntries(ctx context.Context, scanners []*scanner, stopWords map[string]bool) []wordEntry {
 	// sortWorkers sorts the entries of the workers from first up to, but not including, end.
 	var sortWorkers func(first, end int) []wordEntry
 	sortWorkers = func(first, end int) []wordEntry {
 		if end-first == 1 {
-			return scanners[first].sortedEntries(first, stopWords)
+			return scanners[first].sortedEntries(ctx, first, stopWords)
 		}
 
 		middle := (first + end) / 2
@@ -149,10 +193,17 @@ func mergeSorted(left, right []wordEntry) []wordEntry {
 
 // sortedEntries returns one worker's entries in the order of their words. It leaves out the stop words, and the words
 // that lowering has made too long.
-func (s *scanner) sortedEntries(worker int, stopWords map[string]bool) []wordEntry {
-	entries := make([]wordEntry, 0, s.spellings.Len())
-	for spelling := range int32(s.spellings.Len()) {
-		word := s.spellings.Name(spelling)
+func (s *scanner) sortedEntries(ctx context.Context, worker int, stopWords map[string]bool) []wordEntry {
+	defer s.spellings.dropTable()
+
+	stop := stopper{ctx: ctx}
+	entries := make([]wordEntry, 0, s.spellings.words.Len())
+	for spelling := range int32(s.spellings.words.Len()) {
+		if !stop.goesOn() {
+			return nil
+		}
+
+		word := s.spellings.words.Name(spelling)
 		if s.options.Lowercase {
 			word = s.options.Normalize(word)
 		}
@@ -170,6 +221,8 @@ func (s *scanner) sortedEntries(worker int, stopWords map[string]bool) []wordEnt
 		})
 	}
 
-	slices.SortFunc(entries, compareEntries)
+	if interruptible.Sort(ctx, entries, compareEntries) != nil {
+		return nil
+	}
 	return entries
 }

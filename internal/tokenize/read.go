@@ -8,6 +8,8 @@ import (
 	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
+
+	"github.com/covisit/covisit/internal/usage"
 )
 
 // Read tokenizes the texts that each passes to add, one call at a time. A text must be valid UTF-8, and is not kept
@@ -36,13 +38,17 @@ func read(ctx context.Context, o Options, l limits, each func(add func(text []by
 	scanners := make([]*scanner, l.workers)
 	var totalTokens atomic.Int64
 	for i := range scanners {
-		scanners[i] = &scanner{options: o}
+		scanners[i] = newScanner(groupCtx, o)
 		group.Go(func() error {
+			defer scanners[i].dropBuffers()
+
 			for b := range batches.queue {
 				if err := groupCtx.Err(); err != nil {
 					return err
 				}
-				scanners[i].scanBatch(b)
+				if err := scanners[i].scanBatch(b); err != nil {
+					return err
+				}
 				batches.recycle(b)
 
 				total := totalTokens.Add(int64(len(b.tokens)))
@@ -62,13 +68,17 @@ func read(ctx context.Context, o Options, l limits, each func(add func(text []by
 	if batchErr != nil {
 		return nil, batchErr
 	}
-	return merge(o, scanners, batches.sent), nil
+	batches.buffersMemory.Release()
+
+	return merge(ctx, o, scanners, batches.sent)
 }
 
 // A batch is the work that a worker takes at once: some short texts, or a piece of a long one.
 type batch struct {
 	text     []byte
 	textEnds []int // the offsets at which a text ends; what follows the last of them goes on in the next batch
+	// longTextMemory is that of a text which could not be cut, and so is far longer than a batch should be.
+	longTextMemory usage.Meter
 
 	// These are set by the worker.
 	scanner *scanner
@@ -84,16 +94,19 @@ type batcher struct {
 	freeBuffers chan []byte // for text, from the batches that are scanned
 	current     *batch      // the one being filled
 	sent        []*batch    // in the order of the texts
+
+	buffersMemory usage.Meter
 }
 
 func newBatcher(o Options, l limits) *batcher {
 	queueSize := 4 * l.workers
 	return &batcher{
-		options:     o,
-		batchBytes:  l.batchBytes,
-		queue:       make(chan *batch, queueSize),
-		freeBuffers: make(chan []byte, queueSize+l.workers), // one for each batch that is queued or being scanned
-		current:     new(batch),
+		options:       o,
+		batchBytes:    l.batchBytes,
+		queue:         make(chan *batch, queueSize),
+		freeBuffers:   make(chan []byte, queueSize+l.workers), // one for each batch that is queued or being scanned
+		current:       new(batch),
+		buffersMemory: o.Reserve.NewMeter(),
 	}
 }
 
@@ -109,9 +122,17 @@ func (b *batcher) run(ctx context.Context, each func(add func(text []byte) error
 
 // add copies a text into the current batch, and into as many more as it takes.
 func (b *batcher) add(ctx context.Context, text []byte) error {
+	stop := stopper{ctx: ctx}
 	for len(text) > 0 {
 		current := b.current
-		cut := b.options.nextCut(text, b.batchBytes-len(current.text))
+		cut := b.options.nextCut(text, b.batchBytes-len(current.text), &stop)
+		if stop.err != nil {
+			return stop.err
+		}
+		if err := b.reserve(len(current.text) + cut); err != nil {
+			return err
+		}
+
 		current.text = append(current.text, text[:cut]...)
 		text = text[cut:]
 		if len(text) == 0 {
@@ -125,6 +146,23 @@ func (b *batcher) add(ctx context.Context, text []byte) error {
 		}
 	}
 	return nil
+}
+
+// reserve is called before the current batch's text grows to that size.
+func (b *batcher) reserve(size int) error {
+	usualBytes := 2 * b.batchBytes
+
+	if cap(b.current.text) == 0 {
+		if err := b.buffersMemory.Add(int64(usualBytes)); err != nil {
+			return err
+		}
+	}
+	if size <= usualBytes {
+		return nil
+	}
+
+	b.current.longTextMemory = b.options.Reserve.NewMeter()
+	return b.current.longTextMemory.Set(int64(size))
 }
 
 // send queues the current batch, and starts another.
@@ -147,10 +185,16 @@ func (b *batcher) send(ctx context.Context) error {
 
 // recycle takes the text from a batch that has been scanned, to reuse its buffer. Workers may call it at any time.
 func (b *batcher) recycle(scanned *batch) {
+	buffer := scanned.text[:0]
+	if len(scanned.text) > 2*b.batchBytes {
+		buffer = make([]byte, 0, b.batchBytes)
+	}
+
 	select {
-	case b.freeBuffers <- scanned.text[:0]:
+	case b.freeBuffers <- buffer:
 	default:
 	}
+	scanned.longTextMemory.Release()
 	scanned.text = nil
 	scanned.textEnds = nil
 }

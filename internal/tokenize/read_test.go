@@ -98,9 +98,9 @@ func TestALongLineIsCutIntoPieces(t *testing.T) {
 		t.Run(scope, func(t *testing.T) {
 			t.Parallel()
 			for _, tokenizer := range tokenizers {
-				assert.Less(t, Options{Tokenizer: tokenizer, Scope: scope}.nextCut(english, 100), 120, tokenizer)
+				assert.Less(t, Options{Tokenizer: tokenizer, Scope: scope}.nextCut(english, 100, &stopper{ctx: t.Context()}), 120, tokenizer)
 			}
-			assert.Less(t, Options{Tokenizer: tokenizerUnicode, Scope: scope}.nextCut(han, 100), 120)
+			assert.Less(t, Options{Tokenizer: tokenizerUnicode, Scope: scope}.nextCut(han, 100, &stopper{ctx: t.Context()}), 120)
 		})
 	}
 }

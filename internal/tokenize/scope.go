@@ -3,10 +3,14 @@ package tokenize
 import (
 	"bytes"
 	"iter"
+	"math"
+	"math/bits"
 	"unicode"
 	"unicode/utf8"
 
 	"github.com/clipperhouse/uax29/v2/sentences"
+
+	"github.com/covisit/covisit/internal/usage"
 )
 
 // lines yields the offset and the bytes of each line, with its LF, CRLF or CR if it has one.
@@ -33,23 +37,54 @@ func lines(text []byte) iter.Seq2[int, []byte] {
 
 func isLineEnd(b byte) bool { return b == '\n' || b == '\r' }
 
+// noScopeEnd stands for an offset where no scope end is left.
+const noScopeEnd = math.MaxInt
+
 // A scopeFinder finds where scopes end. It keeps its buffers from one piece to the next.
 type scopeFinder struct {
-	ends      []int
+	*stopper
+	// ends has a bit for each offset of the piece. A list of offsets could take eight times the piece's size.
+	ends      []uint64
 	unwrapped []byte
+	memory    usage.Meter
 }
 
-// find returns the offsets at which a scope ends, ascending. The end of the piece is not one in itself, since the text
-// may go on in the next batch.
-func (f *scopeFinder) find(scope string, piece []byte) []int {
+func (f *scopeFinder) addEnd(offset int) { f.ends[offset/64] |= 1 << (offset % 64) }
+
+// firstEndFrom returns the first scope end at or after an offset, or noScopeEnd.
+func (f *scopeFinder) firstEndFrom(offset int) int {
+	for ; offset/64 < len(f.ends); offset += 64 - offset%64 {
+		if later := f.ends[offset/64] >> (offset % 64); later != 0 {
+			return offset + bits.TrailingZeros64(later)
+		}
+	}
+	return noScopeEnd
+}
+
+// find notes the offsets at which a scope ends. The end of the piece is not one in itself, since the text may go on in
+// the next batch.
+func (f *scopeFinder) find(scope string, piece []byte) {
 	f.ends = f.ends[:0]
 	if scope == scopeDocument {
-		return f.ends
+		return
 	}
+
+	needed := len(piece) / 8
+	if scope == scopeSentence {
+		needed += len(piece)
+	}
+	if f.stopOn(f.memory.Raise(int64(needed))) {
+		return
+	}
+	f.ends = append(f.ends, make([]uint64, len(piece)/64+1)...)
 
 	// A blank line ends a paragraph, and with it a sentence.
 	paragraphStart := 0
 	for offset, line := range lines(piece) {
+		if !f.goesOn() {
+			return
+		}
+
 		isWholeLine := isLineEnd(line[len(line)-1])
 		endsScope := isWholeLine && (scope == scopeLine || len(bytes.TrimSpace(line)) == 0)
 		if !endsScope {
@@ -60,26 +95,25 @@ func (f *scopeFinder) find(scope string, piece []byte) []int {
 		if scope == scopeSentence {
 			f.findSentences(piece[paragraphStart:end], paragraphStart)
 		}
-		f.ends = append(f.ends, end)
+		f.addEnd(end)
 		paragraphStart = end
 	}
 
 	if scope == scopeSentence {
 		f.findSentences(piece[paragraphStart:], paragraphStart)
 	}
-	return f.ends
 }
 
 // findSentences adds the ends of all but the last sentence of the paragraph at offset.
 func (f *scopeFinder) findSentences(paragraph []byte, offset int) {
 	text := f.unwrap(paragraph)
-	for len(text) > 0 {
+	for len(text) > 0 && f.goesOn() {
 		size, _, _ := sentences.SplitFunc(text, true) // It has no error to return.
 		offset += size
 		text = text[size:]
 
 		if len(text) > 0 {
-			f.ends = append(f.ends, offset)
+			f.addEnd(offset)
 		}
 	}
 }
@@ -95,7 +129,7 @@ func (f *scopeFinder) unwrap(paragraph []byte) []byte {
 	text := f.unwrapped
 
 	stretch := 0 // characters since the last letter or digit
-	for at := 0; at < len(text); {
+	for at := 0; at < len(text) && f.goesOn(); {
 		r, size := utf8.DecodeRune(text[at:])
 		stretch++
 

@@ -8,13 +8,15 @@
 //
 // Start with [Read]. The files are:
 //
-//	read.go     hands batches of text to the workers
-//	cut.go      finds the places where a text may be cut
-//	scanner.go  is one worker, with the whitespace and hadoop tokenizers
-//	unicode.go  is the unicode tokenizer, which follows UAX #29
-//	chinese.go  cuts runs of Chinese into words, by a dictionary
-//	scope.go    finds where scopes end
-//	merge.go    joins the workers' words and tokens into a [Corpus]
+//	read.go        hands batches of text to the workers
+//	cut.go         finds the places where a text may be cut
+//	scanner.go     is one worker, with the whitespace and hadoop tokenizers
+//	unicode.go     is the unicode tokenizer, which follows UAX #29
+//	chinese.go     cuts runs of Chinese into words, by a dictionary
+//	scope.go       finds where scopes end
+//	merge.go       joins the workers' words and tokens into a [Corpus]
+//	vocabulary.go  numbers words, and reserves their memory
+//	stopper.go     ends a worker's loops early
 package tokenize
 
 import (
@@ -28,6 +30,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/covisit/covisit/internal/ids"
+	"github.com/covisit/covisit/internal/usage"
 )
 
 const (
@@ -44,12 +47,18 @@ const (
 	maxWordBytes = 512
 )
 
-// Options are the settings that decide what the tokens are.
+// Options are the settings that decide what the tokens are, and where a read gets its memory.
 type Options struct {
 	Tokenizer string // unicode, whitespace or hadoop
 	Scope     string // line, sentence, paragraph or document
 	Lowercase bool
 	StopWords []string
+
+	// Reserve is told of the memory that a read takes. Not all of that is given back when the read ends.
+	Reserve usage.Reserve
+	// Dictionary gives the dictionary when Chinese is met, perhaps on several goroutines at once. Nil means one that is
+	// loaded on first need, and kept for as long as the process runs.
+	Dictionary func() (*Dictionary, error)
 }
 
 // Corpus is texts as word numbers.
@@ -57,6 +66,11 @@ type Corpus struct {
 	Words  *ids.Table // in bytewise order, without the stop words
 	Counts []int64    // occurrences, by word
 	Tokens []int32    // word numbers and compute's markers; one break follows each scope that has tokens
+}
+
+// Bytes returns about how much memory c occupies.
+func (c *Corpus) Bytes() int64 {
+	return int64(c.Words.Bytes() + 8*cap(c.Counts) + tokenBytes*cap(c.Tokens))
 }
 
 func (o Options) check() error {

@@ -2,6 +2,7 @@ package tokenize
 
 import (
 	"bytes"
+	"slices"
 	"unicode"
 	"unicode/utf8"
 
@@ -46,14 +47,38 @@ func (s *scanner) toNFC(piece []byte) []byte {
 	if norm.NFC.QuickSpan(piece) == len(piece) {
 		return piece
 	}
-	s.nfcBuffer = norm.NFC.Append(s.nfcBuffer[:0], piece...)
+
+	const maxExpansion = 3 // by UAX #15
+	if s.stopOn(s.nfcMemory.Raise(maxExpansion * int64(len(piece)))) {
+		return nil
+	}
+
+	// The piece is taken in parts, so that a long one can be given up.
+	s.nfcBuffer = slices.Grow(s.nfcBuffer[:0], len(piece))
+	for len(piece) > 0 && !s.stopOn(s.ctx.Err()) {
+		size := nfcPartSize(piece)
+		s.nfcBuffer = norm.NFC.Append(s.nfcBuffer, piece[:size]...)
+		piece = piece[size:]
+	}
 	return s.nfcBuffer
+}
+
+// nfcPartSize returns the length of a start of text that can be composed without the rest.
+func nfcPartSize(text []byte) int {
+	const partBytes = 1 << 20
+
+	if len(text) > partBytes {
+		if boundary := norm.NFC.LastBoundary(text[:partBytes]); boundary > 0 {
+			return boundary
+		}
+	}
+	return len(text)
 }
 
 // scanUnicode emits the segments of UAX #29 that hold a letter or a number. For speed it cuts ASCII itself, and asks
 // the library wherever another character could affect the result.
 func (s *scanner) scanUnicode(piece []byte) {
-	for at := 0; at < len(piece); {
+	for at := 0; at < len(piece) && s.goesOn(); {
 		end, classes, ok := asciiSegment(piece, at)
 		if !ok {
 			end = s.scanSegment(piece, at)
@@ -126,12 +151,28 @@ func (s *scanner) scanSegment(piece []byte, start int) (end int) {
 		segment = firstSegment(piece[end:])
 	}
 
+	if s.dictionary == nil && s.stopOn(s.getDictionary()) {
+		return end
+	}
+
+	s.check() // One run can take as long as thousands of other steps.
+
 	run := piece[start:end]
-	s.path = chinese().cut(run, s.path)
+	s.path = s.dictionary.cut(run, s.path)
 	for at := 0; at < len(run); at = s.path[at].end {
 		s.emit(start+at, run[at:s.path[at].end])
 	}
 	return end
+}
+
+func (s *scanner) getDictionary() (err error) {
+	if s.options.Dictionary == nil {
+		s.dictionary = chinese()
+		return nil
+	}
+
+	s.dictionary, err = s.options.Dictionary()
+	return err
 }
 
 func firstSegment(text []byte) []byte {

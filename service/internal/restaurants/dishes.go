@@ -86,6 +86,16 @@ func mergeRestaurant(stored, uploaded store.Restaurant) store.Restaurant {
 	return store.Restaurant{ID: stored.ID, Name: cmp.Or(uploaded.Name, stored.Name), Dishes: dishes}
 }
 
+// dishBytes is the size of a store.Dish, without its texts.
+const dishBytes = 64
+
+// readingBytes returns the memory that it takes to read a stored restaurant. It is held as Postgres sent it, and decoded.
+func readingBytes(size store.RestaurantSize) int64 {
+	const numbersBytes = 3 * 12 // a dish's price, rating and sales, as they are sent
+
+	return 2*size.TextBytes + (numbersBytes+dishBytes)*size.Dishes
+}
+
 // DishesTable exports all dishes, including those that do not count.
 func (s *Service) DishesTable() export.Table {
 	return export.Table{
@@ -105,8 +115,23 @@ func (s *Service) DishesTable() export.Table {
 }
 
 func (s *Service) exportDishes(ctx context.Context, e *export.Export) error {
+	largest, err := s.store.LargestRestaurant(ctx, e.Query.Dataset, "")
+	if err != nil {
+		return err
+	}
+
+	reservation, err := s.budget.Reserve(ctx, readingBytes(largest), "Exporting the restaurant with the most dishes", "")
+	if err != nil {
+		return err
+	}
+	defer reservation.Release()
+
 	return s.store.ExportDishes(ctx, e.Versions.DatasetID, func(restaurant store.Restaurant) error {
 		for _, dish := range restaurant.Dishes {
+			if err := ctx.Err(); err != nil {
+				return err
+			}
+
 			e.Out.Text(dish.ID)
 			e.Out.Text(dish.Name)
 			e.Out.Text(restaurant.ID)

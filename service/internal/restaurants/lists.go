@@ -86,17 +86,27 @@ func (s *Service) Top(ctx context.Context, q Query) (Top, error) {
 		return Top{}, err
 	}
 
+	// A deep page of a long list can take seconds.
+	ctx, releaseResults := s.loader.Registry.Cache().Hold(ctx)
+	defer releaseResults()
+
 	m, built, err := s.loader.Current(ctx, q.Dataset)
 	if err != nil {
 		return Top{}, err
 	}
 
-	best := m.means.Best(compute.MeanQuery{
+	reservation := s.budget.NewReservation("Ranking the restaurants up to this page", "Lower offset")
+	defer reservation.Release()
+
+	best, err := m.best(ctx, compute.MeanQuery{
 		Kind:     meanKinds[cmp.Or(q.RankBy, "mean")],
 		Prior:    q.prior(),
 		MinCount: q.MinDishes,
 		Limit:    paging.End(q.Page),
-	})
+	}, reservation)
+	if err != nil {
+		return Top{}, err
+	}
 
 	rows := []RankedRestaurant{}
 	for i, restaurant := range paging.Cut(best, q.Page) {
@@ -149,7 +159,14 @@ func (s *Service) exportTop(ctx context.Context, e *export.Export) error {
 		return err
 	}
 
-	best := m.means.Best(compute.MeanQuery{Limit: min(e.Limit(), len(m.ids))})
+	reservation := s.budget.NewReservation("Ranking the restaurants to export", "Lower limit")
+	defer reservation.Release()
+
+	best, err := m.best(ctx, compute.MeanQuery{Limit: e.Limit()}, reservation)
+	if err != nil {
+		return err
+	}
+
 	for _, restaurant := range best {
 		if err := e.CheckID("restaurant_id", m.ids[restaurant.Item]); err != nil {
 			return err
@@ -157,6 +174,10 @@ func (s *Service) exportTop(ctx context.Context, e *export.Export) error {
 	}
 
 	for i, restaurant := range best {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+
 		row := m.describe(restaurant, i+1)
 
 		e.Out.Int(int64(row.Rank))
@@ -207,6 +228,20 @@ func (s *Service) Restaurant(ctx context.Context, dataset, id string) (Restauran
 		return Restaurant{}, err
 	}
 
+	size, err := s.store.LargestRestaurant(ctx, dataset, id)
+	if err != nil {
+		return Restaurant{}, err
+	}
+
+	const describedDishBytes = 96 // a Dish, with what it points to
+
+	reservation, err := s.budget.Reserve(ctx, readingBytes(size)+describedDishBytes*size.Dishes,
+		"Listing this restaurant's dishes", "")
+	if err != nil {
+		return Restaurant{}, err
+	}
+	defer reservation.ReleaseAfterRequest(ctx)
+
 	stored, err := s.store.Restaurant(ctx, dataset, id)
 	if errors.Is(err, store.ErrNoRecord) {
 		return Restaurant{}, problem.Errorf(problem.NotFound, "restaurant_not_found",
@@ -235,7 +270,7 @@ func (s *Service) Restaurant(ctx context.Context, dataset, id string) (Restauran
 func describeDish(stored store.Dish) Dish {
 	dish := Dish{ID: stored.ID, Name: stored.Name, Rating: stored.Rating, Sales: stored.Sales, Counts: true}
 	if stored.HasPrice {
-		dish.Price = &stored.Price
+		dish.Price = new(stored.Price)
 	}
 
 	return dish

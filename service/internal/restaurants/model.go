@@ -6,6 +6,7 @@ import (
 	"iter"
 
 	"github.com/covisit/covisit/compute"
+	"github.com/covisit/covisit/internal/memory"
 	"github.com/covisit/covisit/service/internal/cluster"
 	"github.com/covisit/covisit/service/internal/models"
 	"github.com/covisit/covisit/service/internal/progress"
@@ -17,45 +18,35 @@ import (
 type model struct {
 	ids, names []string
 	means      *compute.Means
+	// textBytes is the size of the IDs and names themselves.
+	textBytes int
 }
 
 func emptyModel() (*model, error) { return &model{means: compute.NewMeans(nil)}, nil }
 
 func (m *model) Bytes() int {
-	const bytesPerIDAndName = 96
-
-	return m.means.Bytes() + bytesPerIDAndName*len(m.ids)
+	return m.means.Bytes() + stringBytes*(cap(m.ids)+cap(m.names)) + m.textBytes
 }
+
+// fewerRestaurants is the remedy for results that do not fit in memory.
+const fewerRestaurants = "Spread the restaurants over several datasets"
 
 // build sums each restaurant's dishes that count, and stores the sums with the ranking by plain mean.
 func (s *Service) build(ctx context.Context, b *store.Build, all settings.Settings) (store.Outcome, error) {
-	var (
-		m       = &model{}
-		tallies []compute.Tally
-		rules   = newCleaningRules(all.Restaurants)
-		counts  = map[string]int64{"restaurants": 0, "dishes": 0, reasonExcluded: 0, reasonZeroRating: 0, reasonLowSales: 0}
-	)
+	reservation := s.budget.NewReservation("Ranking the restaurants", fewerRestaurants)
+	defer reservation.Release()
 
-	reportReading := progress.Stage(b.Progress, 0, 0.6)
-	err := b.EachRestaurant(ctx, func(restaurant store.Restaurant) {
-		tally := rules.tally(restaurant, func(_ int, reason string) { counts[reason]++ })
-		if tally.Count > 0 {
-			m.ids = append(m.ids, restaurant.ID)
-			m.names = append(m.names, restaurant.Name)
-			tallies = append(tallies, tally)
-		}
-
-		counts["restaurants"]++
-		counts["dishes"] += int64(len(restaurant.Dishes))
-		reportReading(progress.Share(counts["dishes"], b.Rows))
-	})
+	m, counts, err := s.readDishes(ctx, b, newCleaningRules(all.Restaurants), reservation)
 	if err != nil {
 		return store.Outcome{}, fmt.Errorf("read the dishes: %w", err)
 	}
 
-	m.means = compute.NewMeans(tallies)
+	rows, err := m.storedRows(ctx, reservation, progress.Stage(b.Progress, 0.7, 0.99))
+	if err != nil {
+		return store.Outcome{}, fmt.Errorf("rank the restaurants: %w", err)
+	}
 
-	if err := b.PutRankedRestaurants(ctx, m.storedRows(tallies, progress.Stage(b.Progress, 0.7, 0.99))); err != nil {
+	if err := b.PutRankedRestaurants(ctx, rows); err != nil {
 		return store.Outcome{}, fmt.Errorf("write the results: %w", err)
 	}
 
@@ -69,17 +60,69 @@ func (s *Service) build(ctx context.Context, b *store.Build, all settings.Settin
 	return outcome, nil
 }
 
+// readDishes returns the results for a dataset's dishes, and the counts that describe them.
+func (s *Service) readDishes(
+	ctx context.Context, b *store.Build, rules cleaningRules, reservation *memory.Reservation,
+) (*model, map[string]int64, error) {
+	// A dish's rating and sales are held as Postgres sent them, and in a store.Dish.
+	const bytesPerDish = 24 + dishBytes
+
+	largest, err := s.store.LargestRestaurant(ctx, b.Dataset, "")
+	if err != nil {
+		return nil, nil, err
+	}
+	if err := reservation.Grow(ctx, bytesPerDish*largest.Dishes); err != nil {
+		return nil, nil, err
+	}
+
+	counts := map[string]int64{"restaurants": 0, "dishes": 0, reasonExcluded: 0, reasonZeroRating: 0, reasonLowSales: 0}
+	report := progress.Stage(b.Progress, 0, 0.6)
+
+	m, err := collect(ctx, reservation, func(ctx context.Context, add addFunc) error {
+		return b.EachRestaurant(ctx, func(restaurant store.Restaurant) {
+			tally := rules.tally(restaurant, func(_ int, reason string) { counts[reason]++ })
+			if tally.Count > 0 {
+				add(restaurant.ID, restaurant.Name, tally)
+			}
+
+			counts["restaurants"]++
+			counts["dishes"] += int64(len(restaurant.Dishes))
+			report(progress.Share(counts["dishes"], b.Rows))
+		})
+	})
+
+	return m, counts, err
+}
+
+// best ranks the restaurants, and adds the memory that this takes to a reservation.
+func (m *model) best(ctx context.Context, q compute.MeanQuery, reservation *memory.Reservation) ([]compute.Scored, error) {
+	return m.means.BestContext(ctx, q, func(bytes int64) error { return reservation.Grow(ctx, bytes) })
+}
+
 // storedRows yields the rows to store, in order of ID. Each has its rank by plain mean, for those who read with SQL.
-func (m *model) storedRows(tallies []compute.Tally, report func(done float64)) iter.Seq[store.RankedRestaurant] {
-	ranks := make([]int32, len(tallies))
-	ratings := make([]float64, len(tallies))
-	for i, best := range m.means.Best(compute.MeanQuery{Limit: len(tallies)}) {
+func (m *model) storedRows(
+	ctx context.Context, reservation *memory.Reservation, report func(done float64),
+) (iter.Seq[store.RankedRestaurant], error) {
+	const rankAndRatingBytes = 4 + 8
+
+	if err := reservation.Grow(ctx, rankAndRatingBytes*int64(len(m.ids))); err != nil {
+		return nil, err
+	}
+
+	ranking, err := m.best(ctx, compute.MeanQuery{Limit: len(m.ids)}, reservation)
+	if err != nil {
+		return nil, err
+	}
+
+	ranks := make([]int32, len(m.ids))
+	ratings := make([]float64, len(m.ids))
+	for i, best := range ranking {
 		ranks[best.Item] = int32(i + 1)
 		ratings[best.Item] = best.Score
 	}
 
-	return progress.Rows(len(tallies), report, func(number int32) store.RankedRestaurant {
-		tally := tallies[number]
+	return progress.Rows(len(m.ids), report, func(number int32) store.RankedRestaurant {
+		tally := m.means.Tally(number)
 
 		return store.RankedRestaurant{
 			ID:          m.ids[number],
@@ -91,7 +134,7 @@ func (m *model) storedRows(tallies []compute.Tally, report func(done float64)) i
 			RatingSum:   tally.Sum,
 			WeightedSum: tally.WeightedSum,
 		}
-	})
+	}), nil
 }
 
 // buildOnSpark stores the same results as build.
@@ -123,19 +166,17 @@ func buildOnSpark(ctx context.Context, b *cluster.Build, all settings.Settings) 
 
 // load reads a dataset's stored results.
 func (s *Service) load(ctx context.Context, dataset int64) (*model, store.Built, error) {
-	m := &model{}
+	reservation := s.budget.NewReservation("Loading the ranking of restaurants", fewerRestaurants)
+	defer reservation.Release()
 
-	var tallies []compute.Tally
-	built, err := s.store.EachRankedRestaurant(ctx, dataset, func(r store.RankedRestaurant) {
-		m.ids = append(m.ids, r.ID)
-		m.names = append(m.names, r.Name)
-		tallies = append(tallies, compute.Tally{Count: r.Dishes, Weight: r.Sales, Sum: r.RatingSum, WeightedSum: r.WeightedSum})
+	var built store.Built
+	m, err := collect(ctx, reservation, func(ctx context.Context, add addFunc) (err error) {
+		built, err = s.store.EachRankedRestaurant(ctx, dataset, func(r store.RankedRestaurant) {
+			add(r.ID, r.Name, compute.Tally{Count: r.Dishes, Weight: r.Sales, Sum: r.RatingSum, WeightedSum: r.WeightedSum})
+		})
+
+		return err
 	})
-	if err != nil {
-		return nil, store.Built{}, err
-	}
 
-	m.means = compute.NewMeans(tallies)
-
-	return m, built, nil
+	return m, built, err
 }

@@ -93,7 +93,19 @@ func (s *Service) Neighbors(ctx context.Context, q Query, word string) (Neighbor
 		return Neighbors{}, err
 	}
 
-	best := m.pairs.Neighbors(number, q.forCompute("relative_frequency"))
+	neighbors, _ := m.pairs.Row(number)
+
+	reservation, err := reserveSearch(ctx, s.budget, len(neighbors))
+	if err != nil {
+		return Neighbors{}, err
+	}
+	defer reservation.Release()
+
+	best, err := m.pairs.NeighborsContext(ctx, number, q.forCompute("relative_frequency"))
+	if err != nil {
+		return Neighbors{}, err
+	}
+
 	rows := sliceutil.Map(best, m.describeNeighbor)
 
 	return Neighbors{Ranking: paging.NewRanking(rows, built), Total: m.pairs.Total(number)}, nil
@@ -129,23 +141,25 @@ func (s *Service) Pairs(ctx context.Context, q Query) (paging.Ranking[Collocatio
 		return paging.Ranking[Collocation]{}, err
 	}
 
+	// Searches take turns, so this request may have the results for a while.
+	ctx, releaseResults := s.loader.Registry.Cache().Hold(ctx)
+	defer releaseResults()
+
 	m, built, err := s.loader.Current(ctx, q.Dataset)
 	if err != nil {
 		return paging.Ranking[Collocation]{}, err
 	}
 
-	// A page past the end would otherwise have every pair sorted for nothing.
-	if q.Page.Offset >= m.pairs.Len() {
-		return paging.NewRanking([]Collocation{}, built), nil
-	}
-
-	best, err := m.pairs.Strongest(ctx, q.forCompute("llr"))
+	best, err := m.strongest.page(ctx, s.budget, q.forCompute("llr"))
 	if err != nil {
 		return paging.Ranking[Collocation]{}, err
 	}
 
 	return paging.NewRanking(sliceutil.Map(best, m.describePair), built), nil
 }
+
+// wordsPerCheck is how many words a loop takes between two looks at its context.
+const wordsPerCheck = 4096
 
 // WordCount is how often a word occurs.
 type WordCount struct {
@@ -168,7 +182,11 @@ func (s *Service) Words(ctx context.Context, dataset, prefix string, page paging
 	rows := []WordCount{}
 	matches := 0
 
-	for _, number := range m.commonest {
+	for i, number := range m.commonest {
+		if i%wordsPerCheck == 0 && ctx.Err() != nil {
+			return paging.Ranking[WordCount]{}, ctx.Err()
+		}
+
 		word := m.words.Name(number)
 		if !strings.HasPrefix(word, prefix) {
 			continue
@@ -260,7 +278,11 @@ func (s *Service) exportPairs(ctx context.Context, e *export.Export) error {
 		}
 
 		neighbors, _ := m.pairs.Row(word)
-		for _, neighbor := range neighbors {
+		for i, neighbor := range neighbors {
+			if (i+1)%wordsPerCheck == 0 && ctx.Err() != nil {
+				return ctx.Err()
+			}
+
 			pair := m.pairs.Pair(word, neighbor)
 
 			e.Out.Text(m.words.Name(word))

@@ -3,9 +3,11 @@ package words
 import (
 	"cmp"
 	"context"
+	"strings"
 
 	"github.com/covisit/covisit/internal/format"
 	"github.com/covisit/covisit/internal/tabular"
+	"github.com/covisit/covisit/internal/usage"
 	"github.com/covisit/covisit/service/internal/check"
 	"github.com/covisit/covisit/service/internal/export"
 	"github.com/covisit/covisit/service/internal/ingest"
@@ -69,10 +71,61 @@ func (s *Service) TextsTable() export.Table {
 }
 
 func (s *Service) exportTexts(ctx context.Context, e *export.Export) error {
+	largest, err := s.store.LargestText(ctx, e.Versions.DatasetID)
+	if err != nil {
+		return err
+	}
+
+	// A text is held as Postgres sent it and as a string, and then in the file's format.
+	const readCopies = 2
+
+	reservation := s.budget.NewReservation("Exporting the longest text", "Upload it as several shorter texts")
+	defer reservation.Release()
+
+	held := usage.Reserve(func(bytes int64) error { return reservation.Grow(ctx, bytes) }).NewMeter()
+	if err := held.Set(readCopies * largest); err != nil {
+		return err
+	}
+
 	return s.store.ExportTexts(ctx, e.Versions.DatasetID, func(text store.Text) error {
+		largest = max(largest, int64(len(text.Content)))
+		if err := held.Raise(readCopies*largest + writingBytes(e.Query.Format, text.Content)); err != nil {
+			return err
+		}
+
 		e.Out.Text(text.Name)
 		e.Out.Text(text.Content)
 
 		return e.Out.EndRow()
 	})
+}
+
+// writingBytes returns about the most memory that an export in that format takes to write a text.
+func writingBytes(fileFormat, text string) int64 {
+	size := int64(len(text))
+
+	switch fileFormat {
+	case "parquet":
+		return 5 * size
+	case "jsonl":
+		// The buffer grows as the escapes are written, and is copied each time.
+		return (size + jsonEscapeBytes(text)) * 9 / 4
+	default:
+		// A text that a spreadsheet would take for a formula is copied once more.
+		return 2*size + int64(strings.Count(text, `"`))
+	}
+}
+
+// jsonEscapeBytes returns how much longer a text is in JSON.
+func jsonEscapeBytes(text string) (extra int64) {
+	for i := range len(text) {
+		switch c := text[i]; {
+		case c == '"', c == '\\', c == '\n', c == '\r', c == '\t':
+			extra++
+		case c < ' ':
+			extra += int64(len(`u0000`))
+		}
+	}
+
+	return extra
 }

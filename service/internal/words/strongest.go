@@ -1,0 +1,117 @@
+package words
+
+import (
+	"context"
+	"runtime"
+
+	lru "github.com/hashicorp/golang-lru/v2"
+
+	"github.com/covisit/covisit/compute"
+	"github.com/covisit/covisit/internal/memory"
+	"github.com/covisit/covisit/service/internal/paging"
+	"github.com/covisit/covisit/service/internal/sliceutil"
+)
+
+const (
+	// A section is the part of a ranking that one search finds. It starts at a multiple of sectionStep, and is long
+	// enough for any page that starts before the next multiple.
+	sectionStep  = paging.MaxLimit
+	sectionPairs = sectionStep + paging.MaxLimit
+	// maxSections is how many sections one version of the results remembers.
+	maxSections = 16
+)
+
+// strongestPairs serves pages of the rankings of all pairs. A search scores every pair, so it remembers the sections
+// that were asked for last. It is safe for concurrent use.
+type strongestPairs struct {
+	pairs    *compute.WordPairs
+	sections *lru.Cache[compute.CollocationQuery, []wordPair]
+	// searching is a semaphore for one search at a time. Each uses all cores, and may find what the next one wants.
+	searching chan struct{}
+}
+
+type wordPair struct{ word, neighbor int32 }
+
+func newStrongestPairs(pairs *compute.WordPairs) *strongestPairs {
+	sections, _ := lru.New[compute.CollocationQuery, []wordPair](maxSections) // It fails only for a size below 1.
+
+	return &strongestPairs{pairs: pairs, sections: sections, searching: make(chan struct{}, 1)}
+}
+
+// maxBytes returns the most memory that the remembered sections take.
+func (s *strongestPairs) maxBytes() int {
+	const wordPairBytes = 8
+
+	return maxSections * wordPairBytes * min(sectionPairs, s.pairs.Len())
+}
+
+// page returns what compute.WordPairs.Strongest would, for a limit of at most paging.MaxLimit.
+func (s *strongestPairs) page(
+	ctx context.Context, budget *memory.Budget, q compute.CollocationQuery,
+) ([]compute.Collocation, error) {
+	within := paging.Page{Limit: q.Limit, Offset: q.Offset % sectionStep}
+
+	q.Offset -= within.Offset
+	q.Limit = sectionPairs
+	q.MinCount = max(q.MinCount, 1) // Every pair occurs at least once.
+
+	section, err := s.section(ctx, budget, q)
+	if err != nil {
+		return nil, err
+	}
+
+	return sliceutil.Map(paging.Cut(section, within), func(pair wordPair) compute.Collocation {
+		return s.pairs.Pair(pair.word, pair.neighbor)
+	}), nil
+}
+
+func (s *strongestPairs) section(ctx context.Context, budget *memory.Budget, q compute.CollocationQuery) ([]wordPair, error) {
+	if section, ok := s.sections.Get(q); ok {
+		return section, nil
+	}
+
+	select {
+	case s.searching <- struct{}{}:
+		defer func() { <-s.searching }()
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+
+	if section, ok := s.sections.Get(q); ok {
+		return section, nil
+	}
+
+	reservation, err := reserveSearch(ctx, budget, s.pairs.Len())
+	if err != nil {
+		return nil, err
+	}
+	defer reservation.Release()
+
+	best, err := s.pairs.Strongest(ctx, q)
+	if err != nil {
+		return nil, err
+	}
+
+	section := sliceutil.Map(best, func(pair compute.Collocation) wordPair { return wordPair{pair.Word, pair.Neighbor} })
+	s.sections.Add(q, section)
+
+	return section, nil
+}
+
+// reserveSearch reserves the memory for finding any one page among so many pairs.
+func reserveSearch(ctx context.Context, budget *memory.Budget, pairs int) (*memory.Reservation, error) {
+	const (
+		// A search of fewer pairs is over at once, and need not wait for other work.
+		minPairs = 32 << 10
+		// Each core takes this many pairs at a time, keeps a selection, and has a counter for every few thousand pairs.
+		pairsPerWorker, selectionBytes, pairsPerByte = 32 << 10, 512 << 10, 256
+	)
+
+	var bytes int
+	if pairs > minPairs {
+		workers := min(runtime.GOMAXPROCS(0), pairs/pairsPerWorker+1)
+		bytes = workers * (selectionBytes + pairs/pairsPerByte)
+	}
+
+	return budget.Reserve(ctx, int64(bytes), "Ranking the word pairs", "")
+}
