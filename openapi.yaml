@@ -15,7 +15,7 @@ info:
     - Once any **key** exists, every route but the two health checks needs one. `x-role` is the least role that a route takes.
     - Every answer has an `X-Request-Id`: the request's own, or a new one.
 servers:
-  - url: /
+  - url: ./
 security:
   - key: []
   - {}
@@ -688,6 +688,30 @@ paths:
               schema: { $ref: "#/components/schemas/BadMessages" }
         default: { $ref: "#/components/responses/Problem" }
 
+  /v1/datasets/{dataset}/kafka/rewind:
+    post:
+      tags: [Live]
+      operationId: rewindTopic
+      x-role: admin
+      summary: Read a Kafka topic again from its start
+      description: |
+        The servers that follow the topic go back within a few seconds. Nothing is removed, so an event that is stored already
+        counts twice unless its `id` is still remembered, and erased events come back. A topic that the dataset has never read is 404.
+      parameters:
+        - $ref: "#/components/parameters/dataset_path"
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: { $ref: "#/components/schemas/Rewind" }
+      responses:
+        "200":
+          description: The topic has been rewound.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/Rewind" }
+        default: { $ref: "#/components/responses/Problem" }
+
   /v1/datasets/{dataset}/users/{user}:
     delete:
       tags: [Erasure]
@@ -1180,7 +1204,7 @@ components:
       description: The settings.
       headers:
         Link:
-          description: After a change, each build that it started, as `</v1/jobs/12>; rel="monitor"`.
+          description: After a change, each build that it started, as `</v1/jobs/12>; rel="monitor"`. The path starts with a proxy's `X-Forwarded-Prefix`, if there is one.
           schema: { type: string }
       content:
         application/json:
@@ -1573,6 +1597,11 @@ components:
         offset: { type: integer, format: int64 }
         error: { type: string }
         value: { type: string, description: The first 8 KiB of the message. }
+    Rewind:
+      type: object
+      required: [topic]
+      properties:
+        topic: { type: string, examples: [plays] }
 
     Role:
       type: string
@@ -1600,6 +1629,7 @@ components:
         texts: { $ref: "#/components/schemas/Holding" }
         restaurants: { $ref: "#/components/schemas/Holding" }
         events: { $ref: "#/components/schemas/Holding" }
+        warning: { type: string, description: "What needs attention, such as a Kafka topic whose messages are all bad; absent if nothing does." }
     Holding:
       type: [object, "null"]
       description: The dataset's data of one kind; null where it has none.

@@ -34,7 +34,8 @@ func leastRole(method, pattern string) (role int, allDatasets bool) {
 	switch {
 	case strings.HasPrefix(pattern, "/v1/keys"):
 		return 2, true
-	case strings.HasPrefix(rest, "/export/"), rest == "/bad-messages", rest == "/tune", rest == "/evaluate", method == http.MethodPatch,
+	case strings.HasPrefix(rest, "/export/"), rest == "/bad-messages", rest == "/tune", rest == "/evaluate",
+		rest == "/kafka/rewind", method == http.MethodPatch,
 		method == http.MethodDelete && (rest == "" || pattern == "/v1/jobs/{id}"):
 		return 2, false
 	case method == http.MethodGet, strings.HasPrefix(rest, "/recommendations"):

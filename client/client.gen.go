@@ -402,6 +402,9 @@ type Dataset struct {
 
 	// Texts The dataset's data of one kind; null where it has none.
 	Texts *Holding `json:"texts"`
+
+	// Warning What needs attention, such as a Kafka topic whose messages are all bad; absent if nothing does.
+	Warning *string `json:"warning,omitempty"`
 }
 
 // Datasets defines model for Datasets.
@@ -761,6 +764,12 @@ type Restaurant struct {
 type RestaurantSettings struct {
 	Exclude  []string `json:"exclude,omitempty"`
 	MinSales *int64   `json:"min_sales,omitempty"`
+}
+
+// Rewind defines model for Rewind.
+type Rewind struct {
+	// Topic Examples: plays
+	Topic string `json:"topic"`
 }
 
 // RidgeParameters A regression of each item on its nearest ones.
@@ -1799,6 +1808,9 @@ type UploadEventsMultipartRequestBody UploadEventsMultipartBody
 // UploadItemsMultipartRequestBody defines body for UploadItems for multipart/form-data ContentType.
 type UploadItemsMultipartRequestBody UploadItemsMultipartBody
 
+// RewindTopicJSONRequestBody defines body for RewindTopic for application/json ContentType.
+type RewindTopicJSONRequestBody = Rewind
+
 // UploadRatingsMultipartRequestBody defines body for UploadRatings for multipart/form-data ContentType.
 type UploadRatingsMultipartRequestBody UploadRatingsMultipartBody
 
@@ -2520,6 +2532,46 @@ func (c *Client) ListRelatedItems(ctx context.Context, dataset DatasetPath, item
 // Corresponds with GET /v1/datasets/{dataset}/items/{item}/similar (the `ListSimilarItems` operationId).
 func (c *Client) ListSimilarItems(ctx context.Context, dataset DatasetPath, item ItemPath, params *ListSimilarItemsParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
 	req, err := NewListSimilarItemsRequest(c.Server, dataset, item, params)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// RewindTopicWithBody Read a Kafka topic again from its start
+//
+// The servers that follow the topic go back within a few seconds. Nothing is removed, so an event that is stored already
+// counts twice unless its `id` is still remembered, and erased events come back. A topic that the dataset has never read is 404.
+//
+// Takes any type of body and a specified content type.
+//
+// Corresponds with POST /v1/datasets/{dataset}/kafka/rewind (the `RewindTopic` operationId).
+func (c *Client) RewindTopicWithBody(ctx context.Context, dataset DatasetPath, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewRewindTopicRequestWithBody(c.Server, dataset, contentType, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// RewindTopic Read a Kafka topic again from its start
+//
+// The servers that follow the topic go back within a few seconds. Nothing is removed, so an event that is stored already
+// counts twice unless its `id` is still remembered, and erased events come back. A topic that the dataset has never read is 404.
+//
+// Takes a body of the `application/json` content type.
+//
+// Corresponds with POST /v1/datasets/{dataset}/kafka/rewind (the `RewindTopic` operationId).
+func (c *Client) RewindTopic(ctx context.Context, dataset DatasetPath, body RewindTopicJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewRewindTopicRequest(c.Server, dataset, body)
 	if err != nil {
 		return nil, err
 	}
@@ -4604,6 +4656,53 @@ func NewListSimilarItemsRequest(server string, dataset DatasetPath, item ItemPat
 	if err != nil {
 		return nil, err
 	}
+
+	return req, nil
+}
+
+// NewRewindTopicRequest calls the generic RewindTopic builder with application/json body
+func NewRewindTopicRequest(server string, dataset DatasetPath, body RewindTopicJSONRequestBody) (*http.Request, error) {
+	var bodyReader io.Reader
+	buf, err := runtime.JSONMarshal(body)
+	if err != nil {
+		return nil, err
+	}
+	bodyReader = bytes.NewReader(buf)
+	return NewRewindTopicRequestWithBody(server, dataset, "application/json", bodyReader)
+}
+
+// NewRewindTopicRequestWithBody constructs an http.Request for the RewindTopic method, with any body, and a specified content type
+func NewRewindTopicRequestWithBody(server string, dataset DatasetPath, contentType string, body io.Reader) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "dataset", dataset, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/datasets/" + pathParam0 + "/kafka/rewind"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodPost, queryURL.String(), body)
+	if err != nil {
+		return nil, err
+	}
+
+	req.Header.Add("Content-Type", contentType)
 
 	return req, nil
 }
@@ -8955,6 +9054,54 @@ func (r ListSimilarItemsResponse) ContentType() string {
 	return ""
 }
 
+type RewindTopicResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *Rewind
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Problem
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r RewindTopicResponse) GetJSON200() *Rewind {
+	return r.JSON200
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r RewindTopicResponse) GetApplicationProblemJSONDefault() *Problem {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r RewindTopicResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r RewindTopicResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r RewindTopicResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r RewindTopicResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
 type ListPopularItemsResponse struct {
 	Body         []byte
 	HTTPResponse *http.Response
@@ -10721,6 +10868,38 @@ func (c *ClientWithResponses) ListSimilarItemsWithResponse(ctx context.Context, 
 	return ParseListSimilarItemsResponse(rsp)
 }
 
+// RewindTopicWithBodyWithResponse Read a Kafka topic again from its start
+//
+// The servers that follow the topic go back within a few seconds. Nothing is removed, so an event that is stored already
+// counts twice unless its `id` is still remembered, and erased events come back. A topic that the dataset has never read is 404.
+//
+// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /v1/datasets/{dataset}/kafka/rewind (the `RewindTopic` operationId).
+func (c *ClientWithResponses) RewindTopicWithBodyWithResponse(ctx context.Context, dataset DatasetPath, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*RewindTopicResponse, error) {
+	rsp, err := c.RewindTopicWithBody(ctx, dataset, contentType, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseRewindTopicResponse(rsp)
+}
+
+// RewindTopicWithResponse Read a Kafka topic again from its start
+//
+// The servers that follow the topic go back within a few seconds. Nothing is removed, so an event that is stored already
+// counts twice unless its `id` is still remembered, and erased events come back. A topic that the dataset has never read is 404.
+//
+// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /v1/datasets/{dataset}/kafka/rewind (the `RewindTopic` operationId).
+func (c *ClientWithResponses) RewindTopicWithResponse(ctx context.Context, dataset DatasetPath, body RewindTopicJSONRequestBody, reqEditors ...RequestEditorFn) (*RewindTopicResponse, error) {
+	rsp, err := c.RewindTopic(ctx, dataset, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseRewindTopicResponse(rsp)
+}
+
 // ListPopularItemsWithResponse List items by the number of users who rated them
 //
 // Returns a wrapper object for the known response body format(s).
@@ -11755,6 +11934,39 @@ func ParseListSimilarItemsResponse(rsp *http.Response) (*ListSimilarItemsRespons
 	switch {
 	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
 		var dest ScoredItems
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseRewindTopicResponse parses an HTTP response from a RewindTopicWithResponse call
+func ParseRewindTopicResponse(rsp *http.Response) (*RewindTopicResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &RewindTopicResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest Rewind
 		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
 			return nil, err
 		}
@@ -12879,4 +13091,28 @@ func (c *ClientWithResponses) EraseUsers(ctx context.Context, dataset DatasetPat
 		return nil, fmt.Errorf("%T has no method EraseUsers: %w", c.ClientInterface, errors.ErrUnsupported)
 	}
 	return embedded.EraseUsers(ctx, dataset, params, body, reqEditors...)
+}
+
+// RewindTopicWithBody calls [Client.RewindTopicWithBody].
+// It returns [errors.ErrUnsupported] if the embedded client has no such method.
+func (c *ClientWithResponses) RewindTopicWithBody(ctx context.Context, dataset DatasetPath, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	embedded, supported := c.ClientInterface.(interface {
+		RewindTopicWithBody(ctx context.Context, dataset DatasetPath, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
+	})
+	if !supported {
+		return nil, fmt.Errorf("%T has no method RewindTopicWithBody: %w", c.ClientInterface, errors.ErrUnsupported)
+	}
+	return embedded.RewindTopicWithBody(ctx, dataset, contentType, body, reqEditors...)
+}
+
+// RewindTopic calls [Client.RewindTopic].
+// It returns [errors.ErrUnsupported] if the embedded client has no such method.
+func (c *ClientWithResponses) RewindTopic(ctx context.Context, dataset DatasetPath, body RewindTopicJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	embedded, supported := c.ClientInterface.(interface {
+		RewindTopic(ctx context.Context, dataset DatasetPath, body RewindTopicJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
+	})
+	if !supported {
+		return nil, fmt.Errorf("%T has no method RewindTopic: %w", c.ClientInterface, errors.ErrUnsupported)
+	}
+	return embedded.RewindTopic(ctx, dataset, body, reqEditors...)
 }

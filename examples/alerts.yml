@@ -69,8 +69,20 @@ groups:
         annotations:
           summary: "Over 100,000 messages wait in Kafka. They are lost if they expire first."
 
+      - alert: CovisitKafkaMessagesBad
+        expr: covisit_kafka_all_messages_bad == 1
+        for: 5m
+        labels: { severity: page }
+        annotations:
+          summary: "Every message of the Kafka topic that {{ $labels.instance }} follows is bad. The dataset's bad messages say why; correct the flags, and rewind."
+
+      # Most jumps come as a server starts, before it is scraped, and increase() has no earlier sample to see them by.
+      # So any count is news if the series or the process is under an hour old.
       - alert: CovisitKafkaJumped
-        expr: increase(covisit_kafka_jumps_total[1h]) > 0
+        expr: >-
+          increase(covisit_kafka_jumps_total[1h]) > 0
+          or (covisit_kafka_jumps_total > 0 unless last_over_time(covisit_kafka_jumps_total[1d] offset 1h))
+          or (covisit_kafka_jumps_total > 0 and time() - process_start_time_seconds < 3600)
         labels: { severity: ticket }
         annotations:
           summary: "{{ $labels.instance }} could not go on from a Kafka offset. The dataset's bad messages say what was passed over."

@@ -79,3 +79,56 @@ tests:
         exp_alerts:
           - exp_labels: { severity: ticket, instance: a }
             exp_annotations: { summary: "a cannot publish to Redis, whose lists grow stale. Its log has the cause." }
+
+  # The rest are troubles that are there from a server's first scrape, when a counter has no earlier sample.
+  - name: a jump is seen for an hour, however the server started
+    interval: 1m
+    input_series:
+      # It jumps before its first scrape, which comes two hours after its start.
+      - { series: 'covisit_kafka_jumps_total{instance="new"}', values: _x120 1x200 }
+      - { series: 'process_start_time_seconds{instance="new"}', values: _x120 0x200 }
+      # It jumped long ago, and does again as it restarts, so the counter never moves.
+      - { series: 'covisit_kafka_jumps_total{instance="restarted"}', values: 1x320 }
+      - { series: 'process_start_time_seconds{instance="restarted"}', values: 0x119 7200x200 }
+      # It jumped long ago, and restarts without a jump.
+      - { series: 'covisit_kafka_jumps_total{instance="recovered"}', values: 1x119 0x200 }
+      - { series: 'process_start_time_seconds{instance="recovered"}', values: 0x119 7200x200 }
+      # It jumped long ago, and could not be scraped for a while.
+      - { series: 'covisit_kafka_jumps_total{instance="unseen"}', values: 1x50 _x30 1x240 }
+      - { series: 'process_start_time_seconds{instance="unseen"}', values: 0x50 _x30 0x240 }
+    promql_expr_test:
+      - expr: count by (instance) (ALERTS{alertname="CovisitKafkaJumped", alertstate="firing"})
+        eval_time: 125m
+        exp_samples:
+          - { labels: '{instance="new"}', value: 1 }
+          - { labels: '{instance="restarted"}', value: 1 }
+      - expr: ALERTS{alertname="CovisitKafkaJumped"}
+        eval_time: 185m
+        exp_samples: []
+
+  - name: lasting troubles are seen though their counters start above zero
+    interval: 1m
+    input_series:
+      - { series: 'covisit_http_requests_total{instance="a", status="503"}', values: 40+10x20 }
+      - { series: 'covisit_pool_wait_seconds_total{instance="a"}', values: 100+120x20 }
+      - { series: 'covisit_redis_failures_total{instance="a"}', values: 30+60x20 }
+    promql_expr_test:
+      - expr: count by (alertname) (ALERTS{alertstate="firing"})
+        eval_time: 15m
+        exp_samples:
+          - { labels: '{alertname="CovisitRequestsFailing"}', value: 1 }
+          - { labels: '{alertname="CovisitPoolExhausted"}', value: 1 }
+          - { labels: '{alertname="CovisitRedisFailing"}', value: 1 }
+
+  - name: a topic is all bad from the start, and another only for a moment
+    interval: 1m
+    input_series:
+      - { series: 'covisit_kafka_all_messages_bad{instance="a"}', values: 1x20 }
+      - { series: 'covisit_kafka_all_messages_bad{instance="b"}', values: 0x7 1x2 0x10 }
+    alert_rule_test:
+      - alertname: CovisitKafkaMessagesBad
+        eval_time: 10m
+        exp_alerts:
+          - exp_labels: { severity: page, instance: a }
+            exp_annotations:
+              summary: "Every message of the Kafka topic that a follows is bad. The dataset's bad messages say why; correct the flags, and rewind."

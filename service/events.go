@@ -12,11 +12,16 @@ type (
 	Feed = events.Feed
 	// FeedOptions names a topic to read into a dataset.
 	FeedOptions = events.FeedOptions
+	// FeedState says whether a topic's messages can be read, and which generation of it is being read.
+	FeedState = store.FeedState
 	// Message is a message of a topic.
 	Message = events.Message
 	// BadMessage is a message of a topic that could not be read.
 	BadMessage = store.BadMessage
 )
+
+// ErrFeedRewound means that a feed did not store messages, because its topic has been rewound since they were fetched.
+var ErrFeedRewound = store.ErrFeedRewound
 
 // UploadEvents stores plays, which show in the live lists at once.
 func (s *Service) UploadEvents(ctx context.Context, u Upload) (Report, error) {
@@ -26,6 +31,11 @@ func (s *Service) UploadEvents(ctx context.Context, u Upload) (Report, error) {
 // Feed checks the options and returns a feed. It does no I/O.
 func (s *Service) Feed(o FeedOptions) (*Feed, error) {
 	return s.events.Feed(o)
+}
+
+// RewindTopic has a topic read into a dataset again from its start. The events that it has given already stay.
+func (s *Service) RewindTopic(ctx context.Context, dataset, topic string) error {
+	return s.events.RewindTopic(ctx, dataset, topic)
 }
 
 // BadMessages lists a dataset's recent bad messages, newest first.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/covisit/covisit/store/internal/pg"
 	"github.com/covisit/covisit/store/internal/mention"
 )
 
@@ -77,8 +78,10 @@ func keepBadMessages(ctx context.Context, tx pgx.Tx, dataset int64, topic string
 }
 
 func (s *Store) expireBadMessages(ctx context.Context) error {
-	_, err := s.pool.Exec(ctx, `
-		DELETE FROM covisit.bad_messages WHERE received_at < now() - $1::interval`, badMessageLifetime)
+	err := pg.Write(ctx, s.pool, func(tx pgx.Tx) error {
+		_, err := tx.Exec(ctx, `DELETE FROM covisit.bad_messages WHERE received_at < now() - $1::interval`, badMessageLifetime)
+		return err
+	})
 	if err != nil {
 		return fmt.Errorf("deleting expired bad messages: %w", err)
 	}

@@ -15,6 +15,8 @@ import (
 // Feed is a topic that is read into a dataset.
 type Feed struct {
 	Dataset, Topic string
+	// Generation, unless 0, makes writes fail with ErrFeedRewound once it is no longer that of the feed's FeedState.
+	Generation int64
 }
 
 // Message is a message of a feed: an event, a bad one, or neither.
@@ -57,8 +59,15 @@ func offsetsOf(ctx context.Context, db pg.DB, feed Feed) (map[int32]int64, error
 	return offsets, nil
 }
 
-// setOffsets stores the next offset of some partitions. The caller holds the lock of the dataset's events,
-// which guards its offsets too.
+// lockOffsets returns a feed's offsets, which nobody else can move or rewind until the transaction ends.
+func lockOffsets(ctx context.Context, tx pgx.Tx, feed Feed) (map[int32]int64, error) {
+	if err := lockFeed(ctx, tx, feed); err != nil {
+		return nil, err
+	}
+	return offsetsOf(ctx, tx, feed)
+}
+
+// setOffsets stores the next offset of some partitions. The caller has locked the feed.
 func setOffsets(ctx context.Context, tx pgx.Tx, feed Feed, offsets map[int32]int64) error {
 	batch := &pgx.Batch{}
 	for _, partition := range slices.Sorted(maps.Keys(offsets)) {
@@ -84,7 +93,7 @@ func (s *Store) PutMessages(ctx context.Context, feed Feed, messages []Message, 
 			return err
 		}
 
-		stored, err := offsetsOf(ctx, tx, feed)
+		stored, err := lockOffsets(ctx, tx, feed)
 		if err != nil {
 			return err
 		}
@@ -98,6 +107,10 @@ func (s *Store) PutMessages(ctx context.Context, feed Feed, messages []Message, 
 		receipt = FeedReceipt{Messages: unread.count, Stored: counts.stored, Late: counts.late, Bad: int64(len(unread.bad))}
 
 		if err := keepBadMessages(ctx, tx, a.dataset.ID, feed.Topic, unread.bad); err != nil {
+			return err
+		}
+
+		if err := countBadInARow(ctx, tx, feed, unread.hadEvent, unread.badInARow); err != nil {
 			return err
 		}
 
@@ -121,6 +134,9 @@ type unreadMessages struct {
 	// count is how many messages were unread, and bad has those of them that hold an error.
 	count int64
 	bad   []Message
+	// hadEvent says that one of them holds an event, and badInARow how many are bad after the last that does.
+	hadEvent  bool
+	badInARow int64
 }
 
 // events yields the events of the unread messages. The other fields are complete once it has been read to its end.
@@ -137,7 +153,10 @@ func (u *unreadMessages) events(messages []Message) iter.Seq2[Event, error] {
 			switch {
 			case m.Error != "":
 				u.bad = append(u.bad, m)
+				u.badInARow++
 			case m.Event.User != "":
+				u.hadEvent = true
+				u.badInARow = 0
 				if !yield(m.Event, nil) {
 					return
 				}
@@ -151,13 +170,13 @@ func (u *unreadMessages) events(messages []Message) iter.Seq2[Event, error] {
 func (s *Store) MoveOffset(ctx context.Context, feed Feed, note Message, to int64, bounds BoundsFunc) (bool, error) {
 	var moved bool
 	err := pg.Write(ctx, s.pool, func(tx pgx.Tx) error {
-		// Nothing is appended, but the appender's lock guards the offsets.
+		// Nothing is appended, but the note needs the dataset, and the lock of its events.
 		a, err := openAppender(ctx, tx, feed.Dataset, bounds)
 		if err != nil {
 			return err
 		}
 
-		stored, err := offsetsOf(ctx, tx, feed)
+		stored, err := lockOffsets(ctx, tx, feed)
 		if err != nil {
 			return err
 		}

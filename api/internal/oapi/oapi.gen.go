@@ -370,6 +370,9 @@ type Dataset struct {
 
 	// Texts The dataset's data of one kind; null where it has none.
 	Texts *Holding `json:"texts"`
+
+	// Warning What needs attention, such as a Kafka topic whose messages are all bad; absent if nothing does.
+	Warning *string `json:"warning,omitempty"`
 }
 
 // Datasets defines model for Datasets.
@@ -700,6 +703,12 @@ type Restaurant struct {
 type RestaurantSettings struct {
 	Exclude  *[]string `json:"exclude,omitempty"`
 	MinSales *int64    `json:"min_sales,omitempty"`
+}
+
+// Rewind defines model for Rewind.
+type Rewind struct {
+	// Topic Examples: plays
+	Topic string `json:"topic"`
 }
 
 // RidgeParameters A regression of each item on its nearest ones.
@@ -1714,6 +1723,9 @@ type UploadEventsMultipartRequestBody UploadEventsMultipartBody
 // UploadItemsMultipartRequestBody defines body for UploadItems for multipart/form-data ContentType.
 type UploadItemsMultipartRequestBody UploadItemsMultipartBody
 
+// RewindTopicJSONRequestBody defines body for RewindTopic for application/json ContentType.
+type RewindTopicJSONRequestBody = Rewind
+
 // UploadRatingsMultipartRequestBody defines body for UploadRatings for multipart/form-data ContentType.
 type UploadRatingsMultipartRequestBody UploadRatingsMultipartBody
 
@@ -1785,6 +1797,9 @@ type ServerInterface interface {
 	// ListSimilarItems List the items that go with an item
 	// (GET /v1/datasets/{dataset}/items/{item}/similar)
 	ListSimilarItems(w http.ResponseWriter, r *http.Request, dataset DatasetPath, item ItemPath, params ListSimilarItemsParams)
+	// RewindTopic Read a Kafka topic again from its start
+	// (POST /v1/datasets/{dataset}/kafka/rewind)
+	RewindTopic(w http.ResponseWriter, r *http.Request, dataset DatasetPath)
 	// ListPopularItems List items by the number of users who rated them
 	// (GET /v1/datasets/{dataset}/popular)
 	ListPopularItems(w http.ResponseWriter, r *http.Request, dataset DatasetPath, params ListPopularItemsParams)
@@ -1973,6 +1988,12 @@ func (_ Unimplemented) ListRelatedItems(w http.ResponseWriter, r *http.Request, 
 // ListSimilarItems List the items that go with an item
 // (GET /v1/datasets/{dataset}/items/{item}/similar)
 func (_ Unimplemented) ListSimilarItems(w http.ResponseWriter, r *http.Request, dataset DatasetPath, item ItemPath, params ListSimilarItemsParams) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
+// RewindTopic Read a Kafka topic again from its start
+// (POST /v1/datasets/{dataset}/kafka/rewind)
+func (_ Unimplemented) RewindTopic(w http.ResponseWriter, r *http.Request, dataset DatasetPath) {
 	w.WriteHeader(http.StatusNotImplemented)
 }
 
@@ -3440,6 +3461,32 @@ func (siw *ServerInterfaceWrapper) ListSimilarItems(w http.ResponseWriter, r *ht
 
 	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		siw.Handler.ListSimilarItems(w, r, dataset, item, params)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
+// RewindTopic operation middleware
+func (siw *ServerInterfaceWrapper) RewindTopic(w http.ResponseWriter, r *http.Request) {
+
+	var err error
+	_ = err
+
+	// ------------- Path parameter "dataset" -------------
+	var dataset DatasetPath
+
+	err = runtime.BindStyledParameterWithOptions("simple", "dataset", chi.URLParam(r, "dataset"), &dataset, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: r.URL.RawPath == ""})
+	if err != nil {
+		siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "dataset", Err: err})
+		return
+	}
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.RewindTopic(w, r, dataset)
 	}))
 
 	for _, middleware := range siw.HandlerMiddlewares {
@@ -6303,6 +6350,9 @@ func HandlerWithOptions(si ServerInterface, options ChiServerOptions) http.Handl
 	})
 	r.Group(func(r chi.Router) {
 		r.Get(options.BaseURL+"/v1/datasets/{dataset}/bad-messages", wrapper.ListBadMessages)
+	})
+	r.Group(func(r chi.Router) {
+		r.Post(options.BaseURL+"/v1/datasets/{dataset}/kafka/rewind", wrapper.RewindTopic)
 	})
 	r.Group(func(r chi.Router) {
 		r.Delete(options.BaseURL+"/v1/datasets/{dataset}/users/{user}", wrapper.EraseUser)

@@ -5,7 +5,8 @@
 // from the stored offsets.
 //
 // Start at Reader.Run, which repeats sessions. session.go fetches and stores messages, offsets.go decides where each
-// partition goes on, and monitor.go measures the lag and checks on the topic.
+// partition goes on, monitor.go measures the lag and checks on the topic, and state.go follows rewinds and warns of
+// bad messages.
 package kafka
 
 import (
@@ -14,6 +15,7 @@ import (
 	"fmt"
 	"log/slog"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -54,6 +56,11 @@ type Reader struct {
 	// topicID tells the topic from a later one of the same name. It is zero on brokers older than Kafka 2.8.
 	topicID kadm.TopicID
 
+	// generation is the feed's as of this session's first partitions, and 0 before those.
+	generation atomic.Int64
+	// allBad is whether the monitor last found every message bad.
+	allBad bool
+
 	mu sync.Mutex
 	// nextOffsets has the next offset of each partition that this server has read, in the topic that topicID names.
 	nextOffsets map[int32]int64
@@ -61,7 +68,7 @@ type Reader struct {
 
 type metrics struct {
 	read, lost, jumps prometheus.Counter
-	lag, up           prometheus.Gauge
+	lag, up, allBad   prometheus.Gauge
 }
 
 func newMetrics(registry prometheus.Registerer) metrics {
@@ -87,6 +94,10 @@ func newMetrics(registry prometheus.Registerer) metrics {
 		up: factory.NewGauge(prometheus.GaugeOpts{
 			Name: "covisit_kafka_up",
 			Help: "Whether the topic could be reached at the last check.",
+		}),
+		allBad: factory.NewGauge(prometheus.GaugeOpts{
+			Name: "covisit_kafka_all_messages_bad",
+			Help: "Whether the topic gives only bad messages, whichever server reads them.",
 		}),
 	}
 }
@@ -121,7 +132,9 @@ func New(feed *service.Feed, o Options) (*Reader, error) {
 func (r *Reader) Run(ctx context.Context) {
 	for ctx.Err() == nil {
 		err := r.runSession(ctx)
-		if !errors.Is(err, errRestartSession) {
+		if errors.Is(err, service.ErrFeedRewound) {
+			r.forgetProgress(ctx)
+		} else if !errors.Is(err, errRestartSession) {
 			r.recordBrokerResult(ctx, err)
 		}
 
@@ -140,12 +153,17 @@ func (r *Reader) recordBrokerResult(ctx context.Context, err error) {
 	}
 }
 
-// retryDatabase repeats a call to the database until it succeeds. It fails only if ctx ends.
+// retryDatabase repeats a call to the database until it succeeds. It fails only if ctx ends, or the topic has been
+// rewound.
 func (r *Reader) retryDatabase(ctx context.Context, call func(context.Context) error) error {
 	for ctx.Err() == nil {
 		attemptCtx, cancel := context.WithTimeout(ctx, databaseTimeout)
 		err := call(attemptCtx)
 		cancel()
+
+		if errors.Is(err, service.ErrFeedRewound) {
+			return err
+		}
 
 		r.databaseOutage.record(ctx, err)
 		if err == nil {

@@ -15,8 +15,8 @@ import (
 // checkTimeout bounds each question to the brokers or the database about the topic.
 const checkTimeout = 5 * time.Second
 
-// monitor measures the lag until ctx ends. It also notices two things that the consumer does not report: that the
-// brokers are down, and that the topic was created anew, for which it returns errRestartSession.
+// monitor measures the lag until ctx ends. It also notices what the consumer does not report: that the brokers are
+// down, that every message is bad, and that the topic was rewound or created anew, for which it ends the session.
 func (r *Reader) monitor(ctx context.Context, admin *kadm.Client) error {
 	stored := map[int32]int64{}
 
@@ -26,7 +26,11 @@ func (r *Reader) monitor(ctx context.Context, admin *kadm.Client) error {
 			return ctx.Err()
 		}
 
-		r.refreshOffsets(ctx, stored)
+		if databaseIsUp := r.refreshOffsets(ctx, stored); databaseIsUp {
+			if err := r.checkState(ctx); err != nil {
+				return err
+			}
+		}
 
 		id, err := r.fetchTopicID(ctx, admin)
 		if err != nil {
@@ -59,7 +63,7 @@ func totalLag(ranges map[int32]offsetRange, stored map[int32]int64) int64 {
 
 // refreshOffsets updates stored from the database. While that is down, it adds only what this server is known to have
 // stored, so that the lag goes on being measured, and grows.
-func (r *Reader) refreshOffsets(ctx context.Context, stored map[int32]int64) {
+func (r *Reader) refreshOffsets(ctx context.Context, stored map[int32]int64) (databaseIsUp bool) {
 	ctx, cancel := context.WithTimeout(ctx, checkTimeout)
 	defer cancel()
 
@@ -67,7 +71,7 @@ func (r *Reader) refreshOffsets(ctx context.Context, stored map[int32]int64) {
 	if err == nil {
 		clear(stored)
 		maps.Copy(stored, offsets)
-		return
+		return true
 	}
 
 	r.mu.Lock()
@@ -76,6 +80,7 @@ func (r *Reader) refreshOffsets(ctx context.Context, stored map[int32]int64) {
 	for partition, next := range r.nextOffsets {
 		stored[partition] = max(stored[partition], next)
 	}
+	return false
 }
 
 // fetchTopicID asks the brokers for the topic's ID. It fails if the topic does not exist, or may not be seen.

@@ -18,6 +18,10 @@ var errRestartSession = errors.New("the positions must be read again")
 
 // seekAssigned makes newly assigned partitions start at their stored offsets, by changing the values in assigned.
 func (r *Reader) seekAssigned(ctx context.Context, admin *kadm.Client, assigned map[int32]kgo.Offset) error {
+	if err := r.adoptGeneration(ctx); err != nil {
+		return err
+	}
+
 	partitions := slices.Sorted(maps.Keys(assigned))
 	offsets, err := r.readableOffsets(ctx, admin, partitions)
 	if err != nil {

@@ -46,6 +46,8 @@ func (r *Reader) runSession(ctx context.Context) error {
 		return err
 	}
 
+	r.generation.Store(0)
+
 	// The consumer outlives ctx for long enough to leave the group, which hands its partitions over at once.
 	consumerCtx, abortConsumer := context.WithCancel(context.WithoutCancel(ctx))
 	defer abortConsumer()
@@ -137,7 +139,8 @@ func (r *Reader) store(ctx context.Context, records []*kgo.Record) error {
 		}
 	}
 
-	err := r.retryDatabase(ctx, func(ctx context.Context) error { return r.feed.Store(ctx, messages) })
+	feed := r.feed.InGeneration(r.generation.Load())
+	err := r.retryDatabase(ctx, func(ctx context.Context) error { return feed.Store(ctx, messages) })
 	if err != nil {
 		return err
 	}

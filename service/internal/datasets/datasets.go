@@ -12,7 +12,6 @@ import (
 	"github.com/covisit/covisit/service/internal/limits"
 	"github.com/covisit/covisit/service/internal/models"
 	"github.com/covisit/covisit/service/internal/paging"
-	"github.com/covisit/covisit/service/internal/sliceutil"
 	"github.com/covisit/covisit/store"
 )
 
@@ -38,6 +37,8 @@ type Dataset struct {
 	Texts       *Holding  `json:"texts"`
 	Restaurants *Holding  `json:"restaurants"`
 	Events      *Holding  `json:"events"`
+	// Warning says what needs attention, such as a topic whose messages are all bad. It is empty if nothing does.
+	Warning string `json:"warning,omitempty"`
 }
 
 // Holding describes a dataset's data of one kind, and how fresh its results are.
@@ -65,7 +66,9 @@ func (s *Service) List(ctx context.Context, by auth.Key, page paging.Page) (pagi
 		return paging.Listing[Dataset]{}, err
 	}
 
-	return paging.Listing[Dataset]{Results: sliceutil.Map(stored, describe)}, nil
+	described, err := s.describeAll(ctx, stored...)
+
+	return paging.Listing[Dataset]{Results: described}, err
 }
 
 // Get describes one dataset.
@@ -79,7 +82,12 @@ func (s *Service) Get(ctx context.Context, name string) (Dataset, error) {
 		return Dataset{}, err
 	}
 
-	return describe(stored), nil
+	described, err := s.describeAll(ctx, stored)
+	if err != nil {
+		return Dataset{}, err
+	}
+
+	return described[0], nil
 }
 
 // Delete removes a dataset with its data, settings, results and jobs.

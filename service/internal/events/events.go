@@ -3,6 +3,7 @@
 //	upload.go    files of events in
 //	commits.go   small uploads that share a transaction
 //	feed.go      a topic's messages in, each exactly once
+//	rewind.go    reading a topic again
 package events
 
 import (

@@ -57,6 +57,20 @@ func (f *Feed) Offsets(ctx context.Context) (map[int32]int64, error) {
 	return f.service.store.Offsets(ctx, f.feed)
 }
 
+// State says whether the topic's messages can be read, and which generation of it is being read.
+func (f *Feed) State(ctx context.Context) (store.FeedState, error) {
+	return f.service.store.FeedState(ctx, f.feed)
+}
+
+// InGeneration returns a feed whose Store fails with ErrFeedRewound once the topic is rewound. A reader that is to
+// follow rewinds takes the generation from State before it reads Offsets, and starts over on that error.
+func (f *Feed) InGeneration(generation int64) *Feed {
+	bound := *f
+	bound.feed.Generation = generation
+
+	return &bound
+}
+
 // Store stores the messages' events, keeps the bad ones and moves the offsets, in one transaction. Messages
 // below the stored offsets are dropped, so a retry is harmless. Each partition's must come in order and
 // without holes. It is for one goroutine at a time.

@@ -62,6 +62,7 @@ function nameAndContents(dataset) {
   return [
     h("a", { class: "name", href: href(dataset.name) }, dataset.name),
     dataset.name === DEMO && [" ", badge("plain", "Made-up data")],
+    dataset.warning && [" ", badge("warn", "Needs attention")],
     h("div", { class: "reason" }, contents.join(" · ")),
   ];
 }
@@ -96,7 +97,7 @@ export function overviewView(page) {
       call: () => apiCall("GET /v1/datasets/{dataset}", { path: { dataset: page.dataset } }),
       render(dataset) {
         const rows = kindNames.map((kind) => holdingRow(dataset, kind));
-        return h("ul", { class: "holdings" }, rows);
+        return [dataset.warning && notice("warn", dataset.warning), h("ul", { class: "holdings" }, rows)];
       },
       interval: () => OVERVIEW_POLL_MS,
     }),
