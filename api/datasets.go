@@ -44,7 +44,7 @@ func (s *server) PatchSettings(w http.ResponseWriter, r *http.Request, dataset s
 
 	// The body holds only the settings, so the builds that they started are named in headers.
 	for _, job := range patched.Jobs {
-		w.Header().Add("Link", fmt.Sprintf(`</v1/jobs/%d>; rel="monitor"`, job.ID))
+		w.Header().Add("Link", fmt.Sprintf(`<%s/%d>; rel="monitor"`, publicPath(r, "/v1/jobs"), job.ID))
 	}
 	respondOrAccept(w, r, patched.Settings, patched.Pending, err)
 }

@@ -5,6 +5,7 @@ import (
 	"net/http"
 
 	"github.com/go-chi/chi/v5"
+	"github.com/swaggest/swgui"
 	"github.com/swaggest/swgui/v5emb"
 
 	"github.com/covisit/covisit"
@@ -17,15 +18,31 @@ func mountDocs(router chi.Router) {
 		_, _ = io.WriteString(w, covisit.OpenAPI())
 	})
 
-	page := v5emb.New("covisit API", "/openapi.yaml", "/docs/")
-	router.Get("/docs", page.ServeHTTP)
-	router.Get("/docs/*", page.ServeHTTP)
+	router.Get("/docs", docsPage("./").ServeHTTP)
+	router.Get("/docs/*", docsPage("../").ServeHTTP)
+}
+
+// docsPage serves the page and its files. Its URLs are relative, so that it works under a proxy's sub-path, and root
+// leads from the page's own URL to the server's.
+func docsPage(root string) http.Handler {
+	return v5emb.NewHandlerWithConfig(swgui.Config{
+		Title:            "covisit API",
+		SwaggerJSON:      root + "openapi.yaml",
+		BasePath:         root + "docs/",
+		InternalBasePath: "/docs/",
+		// The library's own script would resolve the description's URL as if the page were always a folder.
+		SettingsUI: map[string]string{"url": "new URL(cfg.swaggerJsonUrl, location.href).href"},
+	})
 }
 
 // mountConsole serves the web console or, if there is none, sends visitors to the documentation.
 func mountConsole(router chi.Router, console http.Handler) {
 	if console == nil {
-		router.Get("/", http.RedirectHandler("/docs", http.StatusFound).ServeHTTP)
+		// http.Redirect would make the URL absolute, and so lose a proxy's sub-path.
+		router.Get("/", func(w http.ResponseWriter, _ *http.Request) {
+			w.Header().Set("Location", "./docs")
+			w.WriteHeader(http.StatusFound)
+		})
 		return
 	}
 

@@ -80,7 +80,7 @@ func TestDocsNeedNoOtherHost(t *testing.T) {
 	t.Parallel()
 	s := apitest.Start(t, apitest.Options{HoldBuilds: true})
 	assert.Equal(t, covisit.OpenAPI(), s.Get(t, "/openapi.yaml").Is(t, 200).Body)
-	assert.Equal(t, "/docs", s.Get(t, "/").Is(t, 302).Header.Get("Location"))
+	assert.Equal(t, "./docs", s.Get(t, "/").Is(t, 302).Header.Get("Location"))
 
 	page := s.Get(t, "/docs").Is(t, 200).Body
 	assert.Contains(t, page, "/openapi.yaml")
@@ -90,9 +90,9 @@ func TestDocsNeedNoOtherHost(t *testing.T) {
 	require.NotEmpty(t, assets)
 
 	for _, asset := range assets {
-		require.Regexp(t, `^/docs/`, asset[1])
+		require.Regexp(t, `^\./docs/`, asset[1])
 		// Asking for gzip outright spares the client unpacking it.
-		s.Do(t, apitest.Request{Method: "GET", Target: asset[1], Header: map[string]string{"Accept-Encoding": "gzip"}}).Is(t, 200)
+		s.Do(t, apitest.Request{Method: "GET", Target: asset[1][1:], Header: map[string]string{"Accept-Encoding": "gzip"}}).Is(t, 200)
 	}
 }
 
