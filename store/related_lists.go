@@ -34,25 +34,35 @@ func (l RelatedList) appendContent(to []byte) []byte {
 	return to
 }
 
+// maxOutdatedLists is how many stored lists, beyond the number of new ones, are deleted by name. With more, all are
+// written afresh, so that the memory taken depends on the new lists alone.
+const maxOutdatedLists = 10_000
+
+// newList is what is kept of each of a build's lists between the two readings.
+type newList struct {
+	digest   int64
+	isStored bool
+}
+
 // PutRelatedLists makes lists the results for events. Few lists change from one build to the next, so it writes only
 // those whose digest differs from the stored one. It reads lists twice.
 func (b *Build) PutRelatedLists(ctx context.Context, lists iter.Seq[RelatedList]) error {
-	// Every stored list counts as outdated until the same one turns up among the new.
-	outdated, err := b.storedDigests(ctx)
-	if err != nil {
-		return err
-	}
+	byItem := map[string]newList{}
 
-	changed := map[string]int64{}
 	var content []byte
 	for list := range lists {
-		content = list.appendContent(content[:0])
-		digest := int64(xxhash.Sum64(content))
-		if stored, ok := outdated[list.Item]; ok && stored == digest {
-			delete(outdated, list.Item)
-		} else {
-			changed[list.Item] = digest
+		if err := ctx.Err(); err != nil {
+			return err
 		}
+
+		content = list.appendContent(content[:0])
+		byItem[list.Item] = newList{digest: int64(xxhash.Sum64(content))}
+	}
+
+	limit := len(byItem) + maxOutdatedLists
+	outdated, err := b.compareStoredLists(ctx, byItem, limit)
+	if err != nil {
+		return err
 	}
 
 	// Deleting the dataset takes its lock and then the rows, so this must too.
@@ -60,33 +70,49 @@ func (b *Build) PutRelatedLists(ctx context.Context, lists iter.Seq[RelatedList]
 		return err
 	}
 
-	_, err = b.tx.Exec(ctx, `DELETE FROM covisit.related_lists WHERE dataset_id = $1 AND item = ANY ($2)`,
-		b.DatasetID, slices.Sorted(maps.Keys(outdated)))
+	if len(outdated) == limit {
+		if err := clearTable(ctx, b.tx, "related_lists", b.DatasetID); err != nil {
+			return err
+		}
+		return b.insertRelatedLists(ctx, lists, byItem)
+	}
+
+	slices.Sort(outdated)
+	_, err = b.tx.Exec(ctx, `DELETE FROM covisit.related_lists WHERE dataset_id = $1 AND item = ANY ($2)`, b.DatasetID, outdated)
 	if err != nil {
 		return fmt.Errorf("deleting outdated lists: %w", err)
 	}
 
-	return b.insertRelatedLists(ctx, lists, changed)
+	maps.DeleteFunc(byItem, func(_ string, list newList) bool { return list.isStored })
+	return b.insertRelatedLists(ctx, lists, byItem)
 }
 
-// storedDigests returns the digest of each stored list, by item.
-func (b *Build) storedDigests(ctx context.Context) (map[string]int64, error) {
-	digests := map[string]int64{}
+// compareStoredLists marks the new lists that are stored already, and returns the items of up to limit other stored lists.
+func (b *Build) compareStoredLists(ctx context.Context, byItem map[string]newList, limit int) (outdated []string, _ error) {
 	rows, _ := b.tx.Query(ctx, `
 		SELECT item, digest FROM covisit.related_lists WHERE dataset_id = $1`, binaryResults, b.DatasetID)
 	err := eachRawRow(rows, "reading related_lists", func(row [][]byte) error {
-		digests[string(row[0])] = wire.Int8(row[1])
+		item := string(row[0])
+
+		list, isNew := byItem[item]
+		switch {
+		case isNew && list.digest == wire.Int8(row[1]):
+			list.isStored = true
+			byItem[item] = list
+		case len(outdated) < limit:
+			outdated = append(outdated, item)
+		}
 		return nil
 	})
-	return digests, err
+	return outdated, err
 }
 
-// insertRelatedLists writes those of the lists whose item has an entry in digests.
-func (b *Build) insertRelatedLists(ctx context.Context, lists iter.Seq[RelatedList], digests map[string]int64) error {
+// insertRelatedLists writes those of the lists whose item is in wanted.
+func (b *Build) insertRelatedLists(ctx context.Context, lists iter.Seq[RelatedList], wanted map[string]newList) error {
 	columns := []string{"dataset_id", "digest", "plays", "baskets", "item", "others", "together"}
 	return copyInto(ctx, b.tx, "related_lists", columns, func(out *wire.Copy) error {
 		for list := range lists {
-			digest, ok := digests[list.Item]
+			summary, ok := wanted[list.Item]
 			if !ok {
 				continue
 			}
@@ -96,7 +122,7 @@ func (b *Build) insertRelatedLists(ctx context.Context, lists iter.Seq[RelatedLi
 			}
 
 			out.Int8(b.DatasetID)
-			out.Int8(digest)
+			out.Int8(summary.digest)
 			out.Int8(list.Plays)
 			out.Int8(list.Baskets)
 			out.Text(list.Item)

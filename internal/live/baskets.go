@@ -1,5 +1,7 @@
 package live
 
+import "iter"
+
 // basket is the set of items that one user played in one window. The items themselves are among the window's entries.
 type basket struct {
 	user, window id
@@ -10,6 +12,23 @@ type basket struct {
 }
 
 func (c *Counter) oversized(b *basket) bool { return int(b.size) > c.options.MaxBasket }
+
+// basketsOf yields a user's baskets in the horizon.
+func (c *Counter) basketsOf(user string) iter.Seq[*basket] {
+	return func(yield func(*basket) bool) {
+		userID, _ := c.users.lookup([]byte(user))
+		if userID == 0 {
+			return
+		}
+
+		for basketID := c.user(userID).firstBasket; basketID != 0; basketID = c.baskets.at(basketID).next {
+			b := c.baskets.at(basketID)
+			if !c.windows.at(b.window).expired && !yield(b) {
+				return
+			}
+		}
+	}
+}
 
 // findBasket returns a user's basket in a window, or zero.
 func (c *Counter) findBasket(userID, windowID id) id {
@@ -122,10 +141,18 @@ func (c *Counter) addToBasket(basketID, itemID id) (e *entry, newPairs int) {
 	return e, newPairs
 }
 
+// quickBasket is the size up to which a basket's pairs are subtracted too quickly to be worth interrupting. The largest
+// basket that the settings allow has 50 million, which take seconds.
+const quickBasket = 1000
+
 // uncountBasket takes a basket that is about to become oversized out of every count but the plays. It also indexes
 // the basket's entries, because their list may grow too long to search.
 func (c *Counter) uncountBasket(b *basket, w *window) {
 	for p := b.newest; p != 0; p = w.entry(p).previous {
+		if b.size > quickBasket && !c.mayContinue() {
+			return
+		}
+
 		e := w.entry(p)
 		c.queuePairs(w, e)
 		c.applyQueuedPairs(-1)

@@ -3,7 +3,7 @@ package live
 import "math"
 
 // Counter holds the counts of the windows in the horizon. Advance, Add and Tidy need the caller's
-// exclusive lock; the other methods may run concurrently with one another.
+// exclusive lock; a [Reader] and the other methods may run concurrently with one another.
 type Counter struct {
 	options Options
 	newest  int64 // the second of the newest event
@@ -24,9 +24,12 @@ type Counter struct {
 	oversizedEntries shardedTable[idPair]
 	// playWindow holds the id of the latest window with an event of each play. Only RepeatSeconds needs it.
 	playWindow shardedTable[playKey]
-	// together holds how many baskets have both of two items, keyed with the lower id first. It includes the expired
-	// baskets that have not been tidied away.
-	together shardedTable[idPair]
+	// How many baskets hold both items of a pair is in one of two places. Below listedFrom it is in rare, keyed with the
+	// lower id first. From there on it is among the partners of both items. It includes the expired baskets that have
+	// not been tidied away.
+	rare         rarePairs
+	listedFrom   int
+	partnerPairs int // how many pairs are among partners
 
 	horizon  windowHeap // the numbers of the windows in the horizon
 	expired  []id       // a stack of the expired windows that await tidying
@@ -41,6 +44,10 @@ type Counter struct {
 
 	// extraBytes is the memory that the slabs cannot see: the windows' slices and the items' tables.
 	extraBytes int
+
+	supervisor Supervisor
+	allowed    int   // the bytes that the supervisor last allowed
+	err        error // why the supervisor stopped the counter
 }
 
 // itemState is what a Counter knows of an item.
@@ -52,8 +59,8 @@ type itemState struct {
 	// firstExpired starts a linked list, continued by entry.nextExpired, of the expired baskets whose pairs with this
 	// item are still to be subtracted.
 	firstExpired id
-	// partners repeats, by the other item, those of the item's counts in Counter.together that reach MinSupport.
-	// Most pairs never do, so a read has far less to scan here.
+	// partners holds, by the other item, the counts of the item's pairs that are not rare. Most pairs are, so a read
+	// has far less to scan here.
 	partners table[id]
 }
 
@@ -65,12 +72,14 @@ type userState struct {
 
 // NewCounter returns an empty Counter.
 func NewCounter(o Options) *Counter {
-	return &Counter{options: o.clamped(), newest: math.MinInt64, start: math.MinInt64}
+	o = o.clamped()
+
+	return &Counter{options: o, newest: math.MinInt64, start: math.MinInt64, listedFrom: min(o.MinSupport, maxRareCount+1)}
 }
 
 // Advance moves the horizon as an event at the given Unix second would. It never moves it back.
 func (c *Counter) Advance(newest int64) {
-	if newest <= c.newest {
+	if newest <= c.newest || c.err != nil {
 		return
 	}
 
@@ -81,16 +90,26 @@ func (c *Counter) Advance(newest int64) {
 
 // Add counts an event at the given Unix second, advancing the horizon if need be. It returns false,
 // and counts nothing, if the event is before the horizon. It copies what it keeps of user and item.
+// A supervised counter may stop instead; see Err.
 func (c *Counter) Add(user, item []byte, second int64) bool {
-	if second < c.start {
+	if second < c.start || !c.mayAllocate(0) {
 		return false
 	}
 	c.Advance(second)
 
 	userID := c.users.intern(user)
 	itemID := c.items.intern(item)
+	if itemID > maxItemID {
+		panic("live: too many items")
+	}
+
 	windowID := c.openWindow(c.options.windowAt(second))
-	c.windows.at(windowID).eventCount++
+	w := c.windows.at(windowID)
+	if !mayAppend(c, w.entries) || !mayAppend(c, w.playKeys) {
+		return false
+	}
+
+	w.eventCount++
 	c.eventCount++
 
 	basketID := c.openBasket(userID, windowID)
@@ -120,15 +139,12 @@ type Size struct {
 
 // Size returns the current size. It takes constant time.
 func (c *Counter) Size() Size {
-	records := c.items.bytes() + c.users.bytes() + c.baskets.bytes() + c.windows.bytes()
-	indexes := c.windowByNumber.bytes() + c.olderBaskets.bytes() + c.oversizedEntries.bytes() + c.playWindow.bytes()
-
 	return Size{
 		Events:  c.eventCount,
 		Items:   c.playedItemCount,
 		Baskets: c.basketCount,
-		Pairs:   c.together.len(),
-		Bytes:   records + indexes + c.together.bytes() + c.extraBytes,
+		Pairs:   c.rare.used + c.partnerPairs,
+		Bytes:   c.Bytes(),
 	}
 }
 

@@ -8,6 +8,8 @@ type directory[T any] struct {
 	// byDigest holds the id of one record with each digest. Any others follow it in a linked list.
 	byDigest  shardedTable[digest]
 	nameBytes int
+	// removals counts the records that have ever been removed.
+	removals int
 }
 
 // named is a record of a directory.
@@ -50,7 +52,7 @@ func (d *directory[T]) intern(name []byte) id {
 	record.next = id(d.byDigest.get(sum))
 
 	d.byDigest.set(sum, uint32(i))
-	d.nameBytes += len(name)
+	d.nameBytes += allocatedBytes(len(name))
 
 	return i
 }
@@ -70,8 +72,12 @@ func (d *directory[T]) remove(i id) {
 		previous.next = record.next
 	}
 
-	d.nameBytes -= len(record.name)
+	d.nameBytes -= allocatedBytes(len(record.name))
+	d.removals++
 	d.free(i)
 }
+
+// allocatedBytes returns about what a string of that length takes, since Go rounds allocations up.
+func allocatedBytes(length int) int { return (length + 7) &^ 7 }
 
 func (d *directory[T]) bytes() int { return d.slab.bytes() + d.byDigest.bytes() + d.nameBytes }

@@ -1,5 +1,5 @@
 // Package live counts which items are played together in a stream of events, and ranks the live lists from those
-// counts: related items, trending items and a user's up next. It does no I/O. Start at [Counter.Add].
+// counts: related items, trending items and a user's up next. It does no I/O. Start at [Counter.Add] and [Reader].
 //
 // # Windows, baskets and the horizon
 //
@@ -35,4 +35,8 @@
 // A counter holds millions of small records that come and go without end. They live in slabs (slab.go), refer to one
 // another by 32-bit ids rather than by pointers, and are indexed by hash tables that shrink (table.go). That gives
 // the garbage collector little to scan, and gives memory back after a spike.
+//
+// The pairs take nearly all of it. A pair that too few baskets hold to be listed is 8 bytes in one table for all items
+// (rarepairs.go). From then on it is in a table of each of its two items instead, which is all that a read scans.
+// A [Supervisor] is asked before the counter grows.
 package live

@@ -1,6 +1,7 @@
 package live_test
 
 import (
+	"context"
 	"fmt"
 
 	"github.com/covisit/covisit/internal/live"
@@ -20,12 +21,18 @@ func Example() {
 		c.Add([]byte(play[0]), []byte(play[1]), int64(second))
 	}
 
-	for _, r := range c.Related("knots", live.ByRelatedness, live.Query{Limit: 10}) {
+	// A reader with neither a lock nor a budget fails only if its context ends.
+	ctx := context.Background()
+	reader := live.Reader{Counter: c}
+
+	related, _ := reader.Related(ctx, "knots", live.ByRelatedness, live.Query{Limit: 10})
+	for _, r := range related {
 		fmt.Printf("%s: together %d, relatedness %.2f\n", r.Item, r.Together, r.Relatedness)
 	}
 
-	next := c.UpNext("u3", 1, live.Query{Limit: 1})[0]
-	fmt.Printf("up next: %s, because of %s\n", next.Item, next.Because[0].Item)
+	walks, _ := reader.Walks(ctx, "u3", 1)
+	next, _ := walks.Best(ctx, live.Query{Limit: 1})
+	fmt.Printf("up next: %s, because of %s\n", next[0].Item, next[0].Because[0].Item)
 	// Output:
 	// sails: together 2, relatedness 0.33
 	// tides: together 1, relatedness 0.17

@@ -58,7 +58,7 @@ func (c *Counter) Tidy() (more bool) {
 		c.tidySteps(tidyBatch)
 	}
 
-	return len(c.expired) > 0
+	return len(c.expired) > 0 && c.err == nil
 }
 
 // tidyInProportion makes an event pay for twice the tidying that it will one day need: a step for its entry, one
@@ -76,6 +76,10 @@ func (c *Counter) tidyInProportion(newPairs int) {
 // It works in the exact reverse of the first phase: the window that expired last, from its last entry. The entry that
 // it removes is then always at the front of both its basket's list and its item's, so neither has to be searched.
 func (c *Counter) tidySteps(steps int) {
+	if c.err != nil {
+		return
+	}
+
 	for ; steps > 0 && len(c.expired) > 0; steps-- {
 		windowID := c.expired[len(c.expired)-1]
 		w := c.windows.at(windowID)

@@ -1,5 +1,7 @@
 package live
 
+import "context"
+
 // queuePairs queues an entry's pair with each older entry of its basket, and returns how many there are. Over all of
 // a basket's entries, that names each of its pairs once.
 func (c *Counter) queuePairs(w *window, e *entry) (queued int) {
@@ -16,30 +18,72 @@ func (c *Counter) applyQueuedPairs(delta int) {
 	c.prefetchQueuedPairs()
 
 	for _, pair := range c.queuedPairs {
-		after := c.together.add(pair, delta)
-		before := after - delta
-
-		switch {
-		case after >= c.options.MinSupport:
-			c.setPartner(pair.a, pair.b, after)
-			c.setPartner(pair.b, pair.a, after)
-		case before >= c.options.MinSupport:
-			c.setPartner(pair.a, pair.b, 0)
-			c.setPartner(pair.b, pair.a, 0)
+		if c.err == nil {
+			c.addToPair(pair, delta)
 		}
 	}
 
 	c.queuedPairs = c.queuedPairs[:0]
 }
 
+// addToPair changes a pair's count, and moves it between the rare pairs and its items' partners if need be.
+func (c *Counter) addToPair(pair idPair, delta int) {
+	before := int(c.item(pair.a).partners.get(pair.b, pair.b.hash()))
+	if before == 0 {
+		c.addToRarePair(pair, delta)
+		return
+	}
+
+	after := before + delta
+	if after >= c.listedFrom {
+		c.setPartners(pair, after)
+		return
+	}
+
+	c.setPartners(pair, 0)
+	c.partnerPairs--
+	if after > 0 {
+		c.addToRarePair(pair, after)
+	}
+}
+
+func (c *Counter) addToRarePair(pair idPair, delta int) {
+	// Under a MinSupport of 1, no pair is rare.
+	if c.listedFrom > 1 {
+		slotsBefore := c.rare.slots
+		after := c.rare.add(pair, delta, c.listedFrom)
+
+		// The margin covers one shard's growth, so this asks for the next.
+		if c.rare.slots > slotsBefore {
+			c.mayAllocate(0)
+		}
+		if after < c.listedFrom {
+			return
+		}
+	}
+
+	// One event can double the table of every item in its basket.
+	a, b := &c.item(pair.a).partners, &c.item(pair.b).partners
+	if (a.full() || b.full()) && !c.mayAllocate(2*(a.bytes()+b.bytes())) {
+		return
+	}
+
+	c.setPartners(pair, c.listedFrom)
+	c.partnerPairs++
+}
+
 // prefetchQueuedPairs reads the slots that the queued pairs will update. Updates spend nearly all their time on cache
 // misses, and in a loop this simple the processor can wait for many of those at once.
 func (c *Counter) prefetchQueuedPairs() {
 	for _, pair := range c.queuedPairs {
-		shard, hash := c.together.shard(pair)
 		a, b := c.item(pair.a), c.item(pair.b)
-		c.prefetched += shard.peek(hash) + a.partners.peek(pair.b.hash()) + b.partners.peek(pair.a.hash())
+		c.prefetched += c.rare.peek(pair) + a.partners.peek(pair.b.hash()) + b.partners.peek(pair.a.hash())
 	}
+}
+
+func (c *Counter) setPartners(pair idPair, together int) {
+	c.setPartner(pair.a, pair.b, together)
+	c.setPartner(pair.b, pair.a, together)
 }
 
 // setPartner records among an item's partners how many baskets it shares with another item. Zero removes the other.
@@ -58,6 +102,33 @@ func (c *Counter) setPartner(itemID, otherID id, together int) {
 
 // partner is one of an item's pairs. Its key is the other item, and its value the number of baskets that hold both.
 type partner = slot[id]
+
+// copyPartners replaces the contents of dst with an item's partners, as appendPartners gives them. It returns the
+// item's id, or zero if there is no such item.
+func (r *read) copyPartners(ctx context.Context, item string, dst *[]partner) (id, error) {
+	c := r.Counter
+	*dst = (*dst)[:0]
+
+	for {
+		itemID, _ := c.items.lookup([]byte(item))
+		if itemID == 0 {
+			return 0, nil
+		}
+
+		table := &c.item(itemID).partners
+		slots := len(table.slots)
+		if slots <= cap(*dst) {
+			*dst = c.appendPartners(*dst, itemID)
+			return itemID, nil
+		}
+
+		// The item may change while this waits, so it is looked up again.
+		if err := r.reserve(ctx, table.bytes()); err != nil {
+			return 0, err
+		}
+		*dst = make([]partner, 0, slots)
+	}
+}
 
 // appendPartners appends the partners that share at least MinSupport baskets with an item in the horizon, in no
 // particular order. Every read of pair counts goes through here, since the stored ones may include expired baskets.
@@ -99,7 +170,7 @@ func (c *Counter) correctCopy(copied []partner, itemID id) {
 				continue
 			}
 
-			// A key has the same slot in the copy as in the table. A pair below MinSupport finds an empty one.
+			// A key has the same slot in the copy as in the table. A rare pair finds an empty one.
 			p := &copied[item.partners.find(e.item, e.item.hash())]
 			if p.value != 0 {
 				p.value--

@@ -34,12 +34,17 @@ func (s *selection) reset(q Query) {
 	s.skip = q.Skip
 }
 
-// offer considers an item. The ref comes back with the item, for the caller to find out more about it.
-func (s *selection) offer(item string, score float64, ref int32) {
+// offer considers an item, and reports whether it may be among the best. The ref comes back with the item, for the
+// caller to find out more about it.
+func (s *selection) offer(item string, score float64, ref int32) (kept bool) {
 	// The filter costs more than the comparison, so it sees only the items that could be kept.
-	if s.top.Admits(item, score) && (s.skip == nil || !s.skip(item)) {
-		s.top.Add(rank.Entry[string]{Item: item, Score: score, Ref: ref})
+	if !s.top.Admits(item, score) || s.skip != nil && s.skip(item) {
+		return false
 	}
+
+	s.top.Add(rank.Entry[string]{Item: item, Score: score, Ref: ref})
+
+	return true
 }
 
 // best returns the selected items, best first. The slice is valid until the next reset.

@@ -1,5 +1,7 @@
 package live
 
+import "context"
+
 // Figure names what related items are sorted by.
 type Figure int
 
@@ -25,61 +27,126 @@ type Related struct {
 }
 
 // Related returns the items that share at least MinSupport baskets with the given one, best first.
-func (c *Counter) Related(item string, by Figure, q Query) []Related {
-	itemID, _ := c.items.lookup([]byte(item))
+func (reader Reader) Related(ctx context.Context, item string, by Figure, q Query) ([]Related, error) {
+	r := &read{Reader: reader}
+	defer r.unlock()
+	if err := r.lock(ctx); err != nil {
+		return nil, err
+	}
+
+	c := r.Counter
+	if err := r.reserve(ctx, min(q.Limit, c.partnerCount(item))*rowBytes); err != nil {
+		return nil, err
+	}
+
+	var partners []partner
+	itemID, err := r.copyPartners(ctx, item, &partners)
+	if err != nil {
+		return nil, err
+	}
 	if itemID == 0 {
-		return []Related{}
-	}
-
-	own := c.item(itemID).totals()
-	partners := c.appendPartners(nil, itemID)
-	pairAt := func(i int) (string, pairCounts) {
-		other := c.items.at(partners[i].key)
-
-		return other.name, pairCounts{
-			a:          own,
-			b:          other.state.totals(),
-			together:   float64(partners[i].value),
-			allBaskets: float64(c.basketCount),
-		}
+		return []Related{}, nil
 	}
 
 	var top selection
 	top.reset(q)
 
-	return rankRelated(&top, by, len(partners), pairAt)
-}
+	// The counts of each pair that may be selected are copied, so that the sorting needs no lock.
+	type candidate struct {
+		other    totals
+		together float64
+	}
+	var candidates []candidate
 
-// Trending returns the most played items, scored by their plays.
-func (c *Counter) Trending(q Query) []Scored {
-	var top selection
-	top.reset(q)
+	counts := pairCounts{a: c.item(itemID).totals(), allBaskets: float64(c.basketCount)}
+	for i, p := range partners {
+		if i%checkEvery == 0 && ctx.Err() != nil {
+			return nil, ctx.Err()
+		}
 
-	for _, item := range c.items.all() {
-		if item.state.plays > 0 {
-			top.offer(item.name, float64(item.state.plays), 0)
+		other := c.items.at(p.key)
+		counts.b = other.state.totals()
+		counts.together = float64(p.value)
+
+		if kept := top.offer(other.name, counts.figure(by), int32(len(candidates))); kept {
+			candidates = append(candidates, candidate{other: counts.b, together: counts.together})
 		}
 	}
-
-	return top.scored()
-}
-
-// rankRelated selects among an item's n pairs, for a Counter and a Snapshot alike. Given an index below n, pairAt
-// returns that pair's other item and its counts. Only the selected pairs have all of their figures worked out.
-func rankRelated(top *selection, by Figure, n int, pairAt func(i int) (string, pairCounts)) []Related {
-	for i := range n {
-		other, counts := pairAt(i)
-		top.offer(other, counts.figure(by), int32(i))
-	}
+	r.unlock()
 
 	best := top.best()
 	related := make([]Related, len(best))
 	for i, selected := range best {
-		other, counts := pairAt(int(selected.Ref))
-		related[i] = counts.related(other)
+		counts.b = candidates[selected.Ref].other
+		counts.together = candidates[selected.Ref].together
+		related[i] = counts.related(selected.Item)
 	}
 
-	return related
+	return related, nil
+}
+
+// partnerCount returns no fewer than the number of an item's related items.
+func (c *Counter) partnerCount(item string) int {
+	itemID, _ := c.items.lookup([]byte(item))
+	if itemID == 0 {
+		return 0
+	}
+
+	return c.item(itemID).partners.used
+}
+
+// Trending returns the most played items, scored by their plays. Events that are added during a long scan may show in
+// a part of it.
+func (reader Reader) Trending(ctx context.Context, q Query) ([]Scored, error) {
+	r := &read{Reader: reader}
+	defer r.unlock()
+	if err := r.lock(ctx); err != nil {
+		return nil, err
+	}
+
+	c := r.Counter
+	if err := r.reserve(ctx, min(q.Limit, c.playedItemCount)*rowBytes); err != nil {
+		return nil, err
+	}
+
+	var top selection
+	top.reset(q)
+
+	removalsBefore := c.items.removals
+	for itemID, item := range c.items.all() {
+		if item.state.plays > 0 {
+			top.offer(item.name, float64(item.state.plays), 0)
+		}
+
+		if itemID%checkEvery == 0 {
+			if err := r.pauseIfDue(ctx); err != nil {
+				return nil, err
+			}
+		}
+	}
+	someRemoved := c.items.removals != removalsBefore
+	r.unlock()
+
+	// An item that was removed during a pause may have come back under a later id, and been seen twice.
+	if someRemoved {
+		return withoutRepeats(top.scored()), nil
+	}
+
+	return top.scored(), nil
+}
+
+func withoutRepeats(items []Scored) []Scored {
+	seen := make(map[string]bool, len(items))
+
+	kept := items[:0]
+	for _, scored := range items {
+		if !seen[scored.Item] {
+			seen[scored.Item] = true
+			kept = append(kept, scored)
+		}
+	}
+
+	return kept
 }
 
 // totals is what the figures need to know of one item.

@@ -13,8 +13,8 @@ type slab[T any] struct {
 	allocated int        // how many pages are not nil
 }
 
-// pageSize lets an index into a page fit in a byte.
-const pageSize = 256
+// pageSize is small because even a counter of one event has a page of each slab. An index into a page must fit in a byte.
+const pageSize = 32
 
 type page[T any] struct {
 	records [pageSize]T

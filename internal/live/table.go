@@ -100,6 +100,9 @@ func (t *table[K]) store(i int, k K, value uint32) {
 	}
 }
 
+// full reports whether one more key would double the table.
+func (t *table[K]) full() bool { return (t.used+1)*4 > len(t.slots)*3 }
+
 // closeGap repairs the table after a slot has been emptied (backward-shift deletion). A search stops at an empty
 // slot, so each later key whose search passes the gap is moved into it, which leaves a new gap to repair.
 func (t *table[K]) closeGap(gap int) {
@@ -130,15 +133,31 @@ func (t *table[K]) resize(size int) {
 
 func (t *table[K]) bytes() int { return len(t.slots) * sizeOf[slot[K]]() }
 
-const shardBits = 8
+const (
+	shardBits  = 8
+	shardCount = 1 << shardBits
+	// maxUnsharded is how many keys a table holds in one part. It keeps a small counter small.
+	maxUnsharded = 2048
+)
 
-// shardedTable is a table in many parts. Each part resizes by itself, so no one write has to move millions of keys.
-type shardedTable[K key] [1 << shardBits]table[K]
+func shardIndex(hash uint64) uint64 { return hash >> (64 - shardBits) }
+
+// shardedTable is a table that splits into many parts once it is large. Each part resizes by itself, so no one write
+// has to move millions of keys.
+type shardedTable[K key] struct {
+	whole  table[K]
+	shards *[shardCount]table[K] // nil until the table has split
+	slots  int                   // in all
+}
 
 // shard returns the part that k belongs in, and k's hash.
 func (s *shardedTable[K]) shard(k K) (*table[K], uint64) {
 	hash := k.hash()
-	return &s[hash>>(64-shardBits)], hash
+	if s.shards == nil {
+		return &s.whole, hash
+	}
+
+	return &s.shards[shardIndex(hash)], hash
 }
 
 func (s *shardedTable[K]) get(k K) uint32 {
@@ -148,38 +167,38 @@ func (s *shardedTable[K]) get(k K) uint32 {
 
 func (s *shardedTable[K]) set(k K, value uint32) {
 	t, hash := s.shard(k)
+
+	slotsBefore := len(t.slots)
 	t.store(t.locate(k, hash), k, value)
+	if t.used == 0 {
+		t.slots = nil
+	}
+	s.slots += len(t.slots) - slotsBefore
+
+	if s.whole.used > maxUnsharded {
+		s.split()
+	}
 }
 
 func (s *shardedTable[K]) remove(k K) { s.set(k, 0) }
 
-// add changes the value of k by delta, and returns the new value.
-func (s *shardedTable[K]) add(k K, delta int) int {
-	t, hash := s.shard(k)
-	i := t.locate(k, hash)
+func (s *shardedTable[K]) split() {
+	slots := s.whole.slots
+	*s = shardedTable[K]{shards: new([shardCount]table[K])}
 
-	value := int(t.slots[i].value) + delta
-	t.store(i, k, uint32(value))
-
-	return value
-}
-
-func (s *shardedTable[K]) len() int {
-	total := 0
-	for i := range s {
-		total += s[i].used
+	for _, moved := range slots {
+		if moved.value != 0 {
+			s.set(moved.key, moved.value)
+		}
 	}
-
-	return total
 }
 
 func (s *shardedTable[K]) bytes() int {
-	total := sizeOf[shardedTable[K]]()
-	for i := range s {
-		total += s[i].bytes()
+	if s.shards == nil {
+		return s.slots * sizeOf[slot[K]]()
 	}
 
-	return total
+	return s.slots*sizeOf[slot[K]]() + sizeOf[[shardCount]table[K]]()
 }
 
 func sizeOf[T any]() int {

@@ -1,11 +1,31 @@
 package live
 
-import "github.com/covisit/covisit/internal/rank"
+import (
+	"context"
+
+	"github.com/covisit/covisit/internal/rank"
+)
 
 const (
 	stepChoices = 20  // A step goes to one of this many most related items.
 	stepDecay   = 0.5 // Each step after the first multiplies a walk's weight by this.
 	maxReasons  = 5
+)
+
+// walkLimits bound the work for one user.
+type walkLimits struct {
+	// starts is how many of the user's newest plays walks start from. An item counts once for each window.
+	starts int
+	// No step is taken from a further item once that many items, or items with that many pairs in all, have steps.
+	items, pairs int
+}
+
+var defaultWalkLimits = walkLimits{starts: 10_000, items: 50_000, pairs: 10_000_000}
+
+// What a node and a step take in all: in the graph, in the walkers and in the reversed graph.
+const (
+	nodeBytes = 280
+	edgeBytes = 48
 )
 
 // Next is an item that a user might play next.
@@ -15,161 +35,239 @@ type Next struct {
 	Because []Scored
 }
 
-// UpNext ranks the items that a user has not played in the horizon, by walking from those that they have.
-// A step goes to one of an item's 20 most related, weighted by its share of their relatedness. An item scores the sum,
-// over walks of up to hops steps that end at it, of the product of the weights, halved for each step after the first.
+// Walks holds the items that one user's walks can reach, and the steps between them. It is a copy, and needs no lock.
 //
-// The query's Skip filters the results only: walks still pass through the items that it names.
-func (c *Counter) UpNext(user string, hops int, q Query) []Next {
-	g := c.playedBy(user)
-	g.explore(hops)
+// Its nodes are numbered from 0 in breadth-first order: the played items, then those one step away, and so on. They are
+// known by name, since the counter may give an item's id to another while the search pauses.
+type Walks struct {
+	hops  int
+	names []string       // each node's item
+	nodes map[string]int // each item's node
 
-	var top selection
-	top.reset(q)
-
-	forward := newWalker(g.edges, len(g.items))
-	for _, end := range forward.walk(g.starts(), hops, nil) {
-		if !g.isPlayed(end.node) {
-			top.offer(g.name(end.node), end.weight, int32(end.node))
-		}
-	}
-
-	return g.explain(top.best(), q.Unexplained, hops)
-}
-
-// Played returns the items that a user played in the horizon.
-func (c *Counter) Played(user string) []string {
-	g := c.playedBy(user)
-
-	played := make([]string, g.playedCount)
-	for node := range played {
-		played[node] = g.name(node)
-	}
-
-	return played
-}
-
-// graph holds the items that one user's walks can reach, and the steps between them. Its nodes are numbered from 0 in
-// breadth-first order: the played items, then those one step away, and so on.
-type graph struct {
-	counter     *Counter
-	items       []id      // each node's item
-	nodes       table[id] // each item's node, plus one, since a table cannot hold zero
-	playedCount int       // the nodes below this are the user's own items
-	levelEnds   []int     // the nodes below levelEnds[d] are at most d steps from the played items
+	startCount  int   // the nodes below this are where walks start
+	playedCount int   // the nodes below this are the user's own items
+	levelEnds   []int // the nodes below levelEnds[d] are at most d steps from the played items
 	edges       edges
 }
 
-// playedBy returns a graph of just the items that a user played in the horizon.
-func (c *Counter) playedBy(user string) *graph {
-	g := &graph{counter: c}
+// Walks finds the walks of up to hops steps from the items that a user played in the horizon. A step goes to one of an
+// item's 20 most related, weighted by its share of their relatedness.
+//
+// The search is bounded by defaultWalkLimits. It goes from the newest plays and the nearest items outward, so what it
+// leaves out is the oldest plays and the longest walks. Events that are added meanwhile may show in a part of it.
+func (reader Reader) Walks(ctx context.Context, user string, hops int) (*Walks, error) {
+	return reader.walksWithin(ctx, user, hops, defaultWalkLimits)
+}
 
-	userID, _ := c.users.lookup([]byte(user))
-	if userID == 0 {
-		return g
+func (reader Reader) walksWithin(ctx context.Context, user string, hops int, limits walkLimits) (*Walks, error) {
+	r := &read{Reader: reader}
+	defer r.unlock()
+
+	plays, err := r.playsOf(ctx, user)
+	if err != nil {
+		return nil, err
 	}
 
-	for basketID := c.user(userID).firstBasket; basketID != 0; basketID = c.baskets.at(basketID).next {
-		b := c.baskets.at(basketID)
+	w := &Walks{hops: hops, nodes: make(map[string]int, len(plays))}
+	if err := w.addPlays(ctx, plays, limits.starts); err != nil {
+		return nil, err
+	}
+
+	if err := w.explore(ctx, r, limits); err != nil {
+		return nil, err
+	}
+
+	return w, nil
+}
+
+// playsOf returns the entries of a user's baskets in the horizon, each scored by the number of its window.
+func (r *read) playsOf(ctx context.Context, user string) ([]Scored, error) {
+	defer r.unlock()
+	if err := r.lock(ctx); err != nil {
+		return nil, err
+	}
+
+	c := r.Counter
+
+	count := 0
+	for b := range c.basketsOf(user) {
+		count += int(b.size)
+	}
+	if err := r.reserve(ctx, count*nodeBytes); err != nil {
+		return nil, err
+	}
+
+	plays := make([]Scored, 0, count)
+	for b := range c.basketsOf(user) {
 		w := c.windows.at(b.window)
-		if w.expired {
-			continue
-		}
-
 		for e := range w.entriesFrom(b.newest) {
-			g.addNode(e.item)
+			plays = append(plays, Scored{Item: c.items.at(e.item).name, Score: float64(w.number)})
 		}
 	}
-	g.playedCount = len(g.items)
 
-	return g
+	return plays, nil
+}
+
+// addPlays adds the played items' nodes. The newest come first, in an order that is the same on every server.
+func (w *Walks) addPlays(ctx context.Context, plays []Scored, maxStarts int) error {
+	var newest selection
+	newest.reset(Query{Limit: maxStarts})
+	for _, play := range plays {
+		newest.offer(play.Item, play.Score, 0)
+	}
+
+	for _, play := range newest.best() {
+		w.addNode(play.Item)
+	}
+	w.startCount = len(w.names)
+
+	if len(plays) > maxStarts {
+		for i, play := range plays {
+			if i%checkEvery == 0 && ctx.Err() != nil {
+				return ctx.Err()
+			}
+			w.addNode(play.Item)
+		}
+	}
+	w.playedCount = len(w.names)
+
+	return nil
 }
 
 // addNode returns an item's node, adding one if the item has none.
-func (g *graph) addNode(itemID id) int {
-	i := g.nodes.locate(itemID, itemID.hash())
-	if known := g.nodes.slots[i].value; known != 0 {
-		return int(known) - 1
+func (w *Walks) addNode(item string) int {
+	node, known := w.nodes[item]
+	if !known {
+		node = len(w.names)
+		w.names = append(w.names, item)
+		w.nodes[item] = node
 	}
-
-	node := len(g.items)
-	g.items = append(g.items, itemID)
-	g.nodes.store(i, itemID, uint32(node+1))
 
 	return node
 }
 
-func (g *graph) name(node int) string { return g.counter.items.at(g.items[node]).name }
+// Played reports whether the user played an item in the horizon.
+func (w *Walks) Played(item string) bool {
+	node, known := w.nodes[item]
 
-func (g *graph) isPlayed(node int) bool { return node < g.playedCount }
-
-// starts returns the played items' nodes, each with a weight of 1.
-func (g *graph) starts() []weighted {
-	starts := make([]weighted, g.playedCount)
-	for node := range starts {
-		starts[node] = weighted{node, 1}
-	}
-
-	return starts
+	return known && w.isPlayed(node)
 }
 
-// explore grows the graph by breadth-first search, until it has every step that a walk of this many hops can take.
-// Each item's partners are ranked once, however many walks pass through it.
-func (g *graph) explore(hops int) {
-	var (
-		top      selection // These two are reused from node to node.
-		partners []partner
-	)
-	g.edges.offsets = []int{0}
+func (w *Walks) isPlayed(node int) bool { return node < w.playedCount }
+
+// explore grows the graph by breadth-first search, until it has every step that a walk can take, or has reached a
+// limit. Each item's partners are ranked once, however many walks pass through it.
+func (w *Walks) explore(ctx context.Context, r *read, left walkLimits) error {
+	if err := r.lock(ctx); err != nil {
+		return err
+	}
+
+	var ranker stepRanker
+	w.edges.offsets = []int{0}
 
 	// A level is the nodes at one distance from the played items. Adding the steps out of it appends the next level.
 	levelStart := 0
-	for range hops {
-		levelEnd := len(g.items)
-		g.levelEnds = append(g.levelEnds, levelEnd)
+	for range w.hops {
+		levelEnd := len(w.names)
+		w.levelEnds = append(w.levelEnds, levelEnd)
 
-		for node := levelStart; node < levelEnd; node++ {
-			itemID := g.items[node]
-			partners = g.counter.appendPartners(partners[:0], itemID)
-			choices := g.counter.mostRelated(itemID, partners, &top)
-			g.addSteps(choices)
+		for node := levelStart; node < levelEnd && left.items > 0 && left.pairs > 0; node++ {
+			if node >= w.startCount && w.isPlayed(node) {
+				w.addSteps(nil)
+				continue
+			}
+
+			choices, err := ranker.mostRelated(ctx, r, w.names[node])
+			if err != nil {
+				return err
+			}
+			left.items--
+			left.pairs -= len(ranker.partners)
+
+			nodesBefore := len(w.names)
+			w.addSteps(choices)
+
+			// This is for the walks that Best will make, which take most of it.
+			if err := r.reserve(ctx, (len(w.names)-nodesBefore)*nodeBytes+len(choices)*edgeBytes); err != nil {
+				return err
+			}
 		}
 		levelStart = levelEnd
 	}
+
+	return nil
 }
 
-// mostRelated returns the partners that a step from an item may go to. Each has its relatedness as its Score, and its
-// id as its Ref. The slice is valid until top is used again.
-func (c *Counter) mostRelated(itemID id, partners []partner, top *selection) []rank.Entry[string] {
-	top.reset(Query{Limit: stepChoices})
+// A stepRanker finds where the steps from an item go. It reuses its memory from item to item.
+type stepRanker struct {
+	top      selection
+	partners []partner
+}
 
-	plays := float64(c.item(itemID).plays)
-	for _, p := range partners {
-		other := c.items.at(p.key)
-		top.offer(other.name, relatedness(float64(p.value), plays, float64(other.state.plays)), int32(p.key))
+// mostRelated returns the partners that a step from an item may go to, each with its relatedness as its Score. The slice
+// is valid until the next call.
+func (s *stepRanker) mostRelated(ctx context.Context, r *read, item string) ([]rank.Entry[string], error) {
+	if err := r.pauseIfDue(ctx); err != nil {
+		return nil, err
 	}
 
-	return top.best()
+	itemID, err := r.copyPartners(ctx, item, &s.partners)
+	if err != nil || itemID == 0 {
+		return nil, err
+	}
+
+	c := r.Counter
+	plays := float64(c.item(itemID).plays)
+
+	s.top.reset(Query{Limit: stepChoices})
+	for _, p := range s.partners {
+		other := c.items.at(p.key)
+		s.top.offer(other.name, relatedness(float64(p.value), plays, float64(other.state.plays)), 0)
+	}
+
+	return s.top.best(), nil
 }
 
 // addSteps adds the steps out of the first node that has not been given any yet. Their weights add up to 1.
-func (g *graph) addSteps(choices []rank.Entry[string]) {
+func (w *Walks) addSteps(choices []rank.Entry[string]) {
 	total := 0.0
 	for _, choice := range choices {
 		total += choice.Score
 	}
 
 	for _, choice := range choices {
-		to := g.addNode(id(choice.Ref))
-		g.edges.steps = append(g.edges.steps, weighted{to, choice.Score / total})
+		w.edges.steps = append(w.edges.steps, weighted{w.addNode(choice.Item), choice.Score / total})
 	}
-	g.edges.offsets = append(g.edges.offsets, len(g.edges.steps))
+	w.edges.offsets = append(w.edges.offsets, len(w.edges.steps))
+}
+
+// Best ranks the items that the user has not played. An item scores the sum, over the walks that end at it, of the
+// product of the steps' weights, halved for each step after the first.
+//
+// The query's Skip filters the results only: walks still pass through the items that it names.
+func (w *Walks) Best(ctx context.Context, q Query) ([]Next, error) {
+	starts := make([]weighted, w.startCount)
+	for node := range starts {
+		starts[node] = weighted{node, 1}
+	}
+
+	var top selection
+	top.reset(q)
+
+	forward := newWalker(w.edges, len(w.names))
+	for _, end := range forward.walk(starts, w.hops, nil) {
+		if !w.isPlayed(end.node) {
+			top.offer(w.names[end.node], end.weight, int32(end.node))
+		}
+	}
+
+	return w.explain(ctx, top.best(), q.Unexplained)
 }
 
 // explain adds to each result, but for the first few that need none, the played items that contribute most to it.
 // It walks backward from the result, which costs far less than walking forward from each of many played items in turn.
-func (g *graph) explain(results []rank.Entry[string], unexplained, hops int) []Next {
-	backward := newWalker(g.edges.reversed(len(g.items)), len(g.items))
+func (w *Walks) explain(ctx context.Context, results []rank.Entry[string], unexplained int) ([]Next, error) {
+	backward := newWalker(w.edges.reversed(len(w.names)), len(w.names))
 	var reasons selection
 
 	next := make([]Next, len(results))
@@ -179,14 +277,18 @@ func (g *graph) explain(results []rank.Entry[string], unexplained, hops int) []N
 			continue
 		}
 
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
+
 		reasons.reset(Query{Limit: maxReasons})
-		for _, origin := range backward.walk([]weighted{{int(result.Ref), 1}}, hops, g.levelEnds) {
-			if g.isPlayed(origin.node) {
-				reasons.offer(g.name(origin.node), origin.weight, 0)
+		for _, origin := range backward.walk([]weighted{{int(result.Ref), 1}}, w.hops, w.levelEnds) {
+			if w.isPlayed(origin.node) {
+				reasons.offer(w.names[origin.node], origin.weight, 0)
 			}
 		}
 		next[i].Because = reasons.scored()
 	}
 
-	return next
+	return next, nil
 }

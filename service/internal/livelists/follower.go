@@ -9,15 +9,12 @@ import (
 	"time"
 
 	"github.com/covisit/covisit/internal/live"
+	"github.com/covisit/covisit/internal/memory"
 	"github.com/covisit/covisit/internal/panics"
 	"github.com/covisit/covisit/service/internal/broadcast"
 	"github.com/covisit/covisit/service/internal/problem"
-	"github.com/covisit/covisit/service/internal/settings"
 	"github.com/covisit/covisit/store"
 )
-
-// invalidEpoch marks counts that must neither serve nor be added to. No stream has it.
-const invalidEpoch = -1
 
 // A follower keeps one dataset's live counts in step with its stored events.
 //
@@ -26,9 +23,10 @@ const invalidEpoch = -1
 type follower struct {
 	dataset int64
 	store   *store.Store
+	budget  *memory.Budget
 	log     *slog.Logger
-	// hadCatalog says that the dataset's catalog has been loaded ahead of a read. Only Service.Follow uses it.
-	hadCatalog bool
+	// preloaded is the catalog that has been loaded ahead of a read. Only Service.Follow uses it.
+	preloaded preloadedCatalog
 
 	// countsMu guards counts. Only the goroutine that catches up writes them, so it reads them without the lock.
 	countsMu sync.RWMutex
@@ -43,13 +41,25 @@ type follower struct {
 
 // counts are a counter, with what it has counted.
 type counts struct {
-	// counter is nil before the first replay.
+	// counter is nil before the first replay, and after the counts have been dropped.
 	counter *live.Counter
-	options live.Options
+	// reservation is the counter's memory.
+	reservation *memory.Reservation
+	options     live.Options
 	// epoch is that of the stream of events. It rises when events are erased or replaced, which a counter cannot undo.
 	epoch     int64
 	lastBatch int64
-	built     store.Built
+	// midBatch says that the counter has a part of the batch after lastBatch. If a replay stops there, the counts can
+	// serve, but cannot be added to.
+	midBatch bool
+	built    store.Built
+}
+
+// release gives the counts' memory back to the budget.
+func (c *counts) release() {
+	if c.reservation != nil {
+		c.reservation.Release()
+	}
 }
 
 // status says how far a follower has got.
@@ -58,15 +68,32 @@ type status struct {
 	stored  store.Versions
 	counted int64
 	// stepStarted is when the goroutine that catches up began its step, or last finished counting. It is zero while
-	// there is no such goroutine.
+	// there is no such goroutine, and so is cancel, which ends it.
 	stepStarted time.Time
+	cancel      context.CancelFunc
 	// err is why the last step failed.
-	err      error
+	err error
+	// shortage is the last count that did not fit in memory, or zero once one has.
+	shortage shortage
+	// bytes is what the counts had reserved when the last step ended.
+	bytes int64
+	// stopped says that the follower has been dropped, and will never catch up again.
+	stopped bool
+
+	// users counts the reads, builds and publications that are using the follower.
+	users    int
 	lastUsed time.Time
+	// wasRead says that a request has used the follower, and not only builds and publications.
+	wasRead bool
 }
 
-func (s status) behind() bool  { return s.counted < s.stored.Data }
-func (s status) running() bool { return !s.stepStarted.IsZero() }
+func (s *status) behind() bool  { return s.counted < s.stored.Data }
+func (s *status) running() bool { return !s.stepStarted.IsZero() }
+
+// needsStep reports whether a step could bring the counts any further.
+func (s *status) needsStep() bool {
+	return s.behind() && !s.stopped && !s.shortage.holdsFor(s.stored.Data)
+}
 
 func (f *follower) currentStatus() status {
 	f.mu.Lock()
@@ -75,11 +102,19 @@ func (f *follower) currentStatus() status {
 	return f.status
 }
 
-func (f *follower) markUsed() {
+func (f *follower) updateStatus(update func(*status)) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 
-	f.status.lastUsed = time.Now()
+	update(&f.status)
+}
+
+// release ends one use of the follower; see followers.use.
+func (f *follower) release() {
+	f.updateStatus(func(s *status) {
+		s.users--
+		s.lastUsed = time.Now()
+	})
 }
 
 // follow tells the follower where the store stands. If that leaves it behind, it catches up in the background, for
@@ -93,11 +128,34 @@ func (f *follower) follow(ctx context.Context, versions store.Versions) {
 	versions.Catalog = max(versions.Catalog, f.status.stored.Catalog)
 	f.status.stored = versions
 
-	if f.status.behind() && !f.status.running() {
-		f.status.stepStarted = time.Now()
-		f.status.err = nil
+	if f.status.running() || !f.status.needsStep() {
+		return
+	}
 
-		go f.catchUp(ctx)
+	ctx, cancel := context.WithCancel(ctx)
+	f.status.cancel = cancel
+	f.status.stepStarted = time.Now()
+	f.status.err = nil
+
+	go func() {
+		defer cancel()
+		f.catchUp(ctx)
+	}()
+}
+
+// stop ends any count, and gives the follower's memory back. Anybody who still uses the follower finds that the dataset
+// is gone, since for no other reason is one stopped while it is in use.
+func (f *follower) stop() {
+	defer f.progressed.Send()
+
+	f.mu.Lock()
+	defer f.mu.Unlock()
+
+	f.status.stopped = true
+	if f.status.running() {
+		f.status.cancel() // endStep then releases the memory.
+	} else {
+		f.counts.release()
 	}
 }
 
@@ -106,11 +164,14 @@ func (f *follower) await(ctx context.Context, version int64) error {
 	for {
 		progressed := f.progressed.Listen()
 
+		// An error is passed over if the follower has gone on to a later version, whose settings may make it fit.
 		status := f.currentStatus()
-		if status.counted >= version {
+		switch {
+		case status.counted >= version:
 			return nil
-		}
-		if status.err != nil {
+		case status.stopped:
+			return store.ErrNoDataset
+		case status.err != nil && (!status.running() || status.shortage.version >= version):
 			return status.err
 		}
 
@@ -122,12 +183,26 @@ func (f *follower) await(ctx context.Context, version int64) error {
 	}
 }
 
-// snapshot copies the pairs that can be listed. The counts must have reached some version.
-func (f *follower) snapshot() (*live.Snapshot, live.Size) {
+// currentCounts returns the counts that are serving. Their counter may be read only under countsMu.
+func (f *follower) currentCounts() counts {
 	f.countsMu.RLock()
 	defer f.countsMu.RUnlock()
 
-	return f.counts.counter.Snapshot(), f.counts.counter.Size()
+	return f.counts
+}
+
+// awaitCounts is await, but returns the counts.
+func (f *follower) awaitCounts(ctx context.Context, version int64) (counts, error) {
+	for {
+		if err := f.await(ctx, version); err != nil {
+			return counts{}, err
+		}
+
+		// A recount may just have dropped them.
+		if current := f.currentCounts(); current.counter != nil {
+			return current, nil
+		}
+	}
 }
 
 // size returns what the counts hold, which is nothing before the first replay.
@@ -148,10 +223,13 @@ func (f *follower) catchUp(ctx context.Context) {
 		err := panics.Catch(func() error { return f.step(ctx) })
 		switch {
 		case errors.Is(err, panics.Err):
+			// The counts may be half changed. The next step starts afresh.
 			f.log.ErrorContext(ctx, "dropping a dataset's live counts", "dataset_id", f.dataset, "error", err)
-			f.invalidate()
+			f.dropCounts()
 		case err != nil && ctx.Err() != nil:
-			err = fmt.Errorf("%w: %w", problem.ErrShuttingDown, err)
+			err = fmt.Errorf("%w: %w", problem.ErrShuttingDown, ctx.Err())
+		case errors.Is(err, errSettingsChanged):
+			continue
 		}
 
 		if again := f.endStep(err); !again {
@@ -160,49 +238,27 @@ func (f *follower) catchUp(ctx context.Context) {
 	}
 }
 
-// step counts the events that are new. Then, for as long as no more have come, it subtracts expired baskets from the
-// counter, a little at a time so that reads get their turn.
-func (f *follower) step(ctx context.Context) error {
-	if err := f.replay(ctx); err != nil {
-		return err
-	}
+// dropCounts frees the counts that are serving. Reads then wait for new ones.
+func (f *follower) dropCounts() {
+	f.updateStatus(func(s *status) { s.counted = 0 })
 
-	f.announceCounted()
-
-	for !f.currentStatus().behind() {
-		if more := f.tidySome(); !more {
-			break
-		}
-	}
-
-	return nil
-}
-
-func (f *follower) tidySome() (more bool) {
 	f.countsMu.Lock()
 	defer f.countsMu.Unlock()
 
-	return f.counts.counter.Tidy()
-}
-
-// invalidate keeps counts that a panic may have left half changed from being used. The next step starts afresh.
-func (f *follower) invalidate() {
-	f.countsMu.Lock()
-	defer f.countsMu.Unlock()
-
-	f.counts.epoch = invalidEpoch
-	f.counts.built = store.Built{}
+	f.counts.release()
+	f.counts = counts{}
 }
 
 // announceCounted wakes those who wait for the version that the counts have just reached.
 func (f *follower) announceCounted() {
 	defer f.progressed.Send()
 
-	f.mu.Lock()
-	defer f.mu.Unlock()
-
-	f.status.counted = f.counts.built.Version
-	f.status.stepStarted = time.Now()
+	f.updateStatus(func(s *status) {
+		s.counted = f.counts.built.Version
+		s.stepStarted = time.Now()
+		s.err = nil
+		s.shortage = shortage{}
+	})
 }
 
 // endStep records how a step ended, and reports whether to take another. Deciding that under the same lock as follow
@@ -213,85 +269,27 @@ func (f *follower) endStep(err error) (again bool) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 
-	f.status.counted = f.counts.built.Version
-	f.status.err = err
+	s := &f.status
+	s.counted = f.counts.built.Version
+	s.err = err
 
-	if err != nil || !f.status.behind() {
-		f.status.stepStarted = time.Time{}
-		return false
+	if s.stopped {
+		f.counts.release()
 	}
 
-	f.status.stepStarted = time.Now()
-
-	return true
-}
-
-// replay adds the stored batches that the counter has not seen. If the counter cannot go on, because the settings
-// have changed or events were erased, a new one counts the whole horizon, and the old one serves until it is done.
-func (f *follower) replay(ctx context.Context) error {
-	run := &replayRun{follower: f}
-	if err := f.store.ReplayEvents(ctx, f.dataset, run.plan); err != nil {
-		return err
+	s.bytes = 0
+	if f.counts.reservation != nil {
+		s.bytes = f.counts.reservation.Bytes()
 	}
 
-	f.countsMu.Lock()
-	defer f.countsMu.Unlock()
-
-	f.counts = *run.target
-	f.counts.lastBatch = run.stream.LastBatch
-	f.counts.built = store.Built{Version: run.stream.Data, At: run.stream.ChangedAt}
-	if run.stream.Newest != nil {
-		f.counts.counter.Advance(run.stream.Newest.Unix())
+	// After any other error, the next call of follow tries again.
+	if s.needsStep() && (err == nil || errors.Is(err, s.shortage.err)) {
+		s.stepStarted = time.Now()
+		return true
 	}
 
-	return nil
-}
+	s.stepStarted = time.Time{}
+	s.cancel = nil
 
-// A replayRun is one replay. The store calls its plan once, and then its addBatch for each batch.
-type replayRun struct {
-	follower *follower
-	// stream is where the stored events stood when the replay began.
-	stream store.Stream
-	// target is what the batches are added to: the counts that are serving, or new ones that nobody reads yet.
-	target        *counts
-	targetServing bool
-}
-
-// plan picks the counts to add to, and tells the store which batches they need.
-func (r *replayRun) plan(stream store.Stream) (store.Replay, error) {
-	resolved, err := settings.Resolve(stream.Settings)
-	if err != nil {
-		return store.Replay{}, err
-	}
-
-	options := settings.CounterOptions(resolved.Events)
-	serving := &r.follower.counts
-
-	r.stream = stream
-	r.targetServing = serving.counter != nil && serving.options == options && serving.epoch == stream.Epoch
-	if r.targetServing {
-		r.target = serving
-	} else {
-		r.target = &counts{counter: live.NewCounter(options), options: options, epoch: stream.Epoch}
-	}
-
-	wanted := store.Replay{After: r.target.lastBatch, Batch: r.addBatch}
-	if stream.Newest != nil {
-		wanted.Since = time.Unix(options.Start(stream.Newest.Unix()), 0)
-	}
-
-	return wanted, nil
-}
-
-func (r *replayRun) addBatch(batch *store.EventBatch) {
-	if r.targetServing {
-		r.follower.countsMu.Lock()
-		defer r.follower.countsMu.Unlock()
-	}
-
-	for i, second := range batch.Seconds {
-		r.target.counter.Add(batch.Users[i], batch.Items[i], second)
-	}
-
-	r.target.lastBatch = batch.Number
+	return false
 }

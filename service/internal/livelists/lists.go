@@ -5,7 +5,6 @@ import (
 	"context"
 	"maps"
 	"slices"
-	"sync"
 
 	"github.com/covisit/covisit/internal/live"
 	"github.com/covisit/covisit/service/internal/check"
@@ -65,8 +64,14 @@ func (s *Service) Related(ctx context.Context, q RelatedQuery, item string) (pag
 
 	by := figures[cmp.Or(q.Sort, defaultFigure)]
 
-	return answer(ctx, s, q.ItemQuery, func(counter *live.Counter, list *itemlist.List) []RelatedItem {
-		return rankRelated(list, by, func(q live.Query) []live.Related { return counter.Related(item, by.sortBy, q) })
+	return answer(ctx, s, q.ItemQuery, func(reader live.Reader, list *itemlist.List) ([]RelatedItem, error) {
+		var err error
+		rows := rankRelated(list, by, func(q live.Query) (related []live.Related) {
+			related, err = reader.Related(ctx, item, by.sortBy, q)
+			return related
+		})
+
+		return rows, err
 	})
 }
 
@@ -100,18 +105,25 @@ func (s *Service) Trending(ctx context.Context, q itemlist.ItemQuery) (paging.Ra
 		return paging.Ranking[TrendingItem]{}, err
 	}
 
-	return answer(ctx, s, q, func(counter *live.Counter, list *itemlist.List) []TrendingItem {
-		rows := list.Rank(trendingSource(counter))
+	return answer(ctx, s, q, func(reader live.Reader, list *itemlist.List) ([]TrendingItem, error) {
+		var err error
+		rows := list.Rank(trendingSource(ctx, reader, &err))
 
 		return sliceutil.Map(rows, func(row itemlist.Row) TrendingItem {
 			return TrendingItem{Item: row.Item, Title: list.Title(row.Item), Plays: int64(row.Score)}
-		})
+		}), err
 	})
 }
 
-func trendingSource(counter *live.Counter) itemlist.Source {
+// trendingSource puts any error in *failure, since a source cannot return one.
+func trendingSource(ctx context.Context, reader live.Reader, failure *error) itemlist.Source {
 	best := func(q itemlist.SourceQuery) []itemlist.Candidate {
-		return sliceutil.Map(counter.Trending(live.Query{Limit: q.Limit, Skip: q.Skip}), candidate)
+		trending, err := reader.Trending(ctx, live.Query{Limit: q.Limit, Skip: q.Skip})
+		if err != nil {
+			*failure = err
+		}
+
+		return sliceutil.Map(trending, candidate)
 	}
 
 	return itemlist.Source{Name: sourceTrending, Best: best}
@@ -133,29 +145,42 @@ func (s *Service) UpNext(ctx context.Context, q UpNextQuery, user string) (iteml
 		return itemlist.ScoredPage{}, err
 	}
 
-	return answer(ctx, s, q.ItemQuery, func(counter *live.Counter, list *itemlist.List) []itemlist.ScoredItem {
-		return upNext(counter, list, q, user)
+	return answer(ctx, s, q.ItemQuery, func(reader live.Reader, list *itemlist.List) ([]itemlist.ScoredItem, error) {
+		return upNext(ctx, reader, list, q, user)
 	})
 }
 
 // upNext makes the page: the items that the walks reach, and then the trending items that the user has not played.
-func upNext(counter *live.Counter, list *itemlist.List, q UpNextQuery, user string) []itemlist.ScoredItem {
+func upNext(
+	ctx context.Context, reader live.Reader, list *itemlist.List, q UpNextQuery, user string,
+) ([]itemlist.ScoredItem, error) {
+	walks, err := reader.Walks(ctx, user, q.Hops)
+	if err != nil {
+		return nil, err
+	}
+
 	// reached keeps the reasons for each of the first source's candidates.
 	var reached []live.Next
 
 	walk := func(want itemlist.SourceQuery) []itemlist.Candidate {
 		// Explaining is costly, and the rows before the page need none.
-		reached = counter.UpNext(user, q.Hops, live.Query{Limit: want.Limit, Skip: want.Skip, Unexplained: q.Page.Offset})
+		reached, err = walks.Best(ctx, live.Query{Limit: want.Limit, Skip: want.Skip, Unexplained: q.Page.Offset})
 
 		return sliceutil.Map(reached, func(next live.Next) itemlist.Candidate { return candidate(next.Scored) })
 	}
 
 	sources := []itemlist.Source{{Name: sourceModel, Best: walk}}
 	if !q.NoFallback {
-		sources = append(sources, unplayedTrendingFallback(counter, user))
+		unplayed := trendingSource(ctx, reader, &err).Without(walks.Played)
+		unplayed.Fallback = true
+		sources = append(sources, unplayed)
 	}
 
 	rows := list.Rank(sources...)
+	if err != nil {
+		return nil, err
+	}
+
 	page := list.ScoredItems(rows)
 
 	for i, row := range rows {
@@ -169,18 +194,7 @@ func upNext(counter *live.Counter, list *itemlist.List, q UpNextQuery, user stri
 		}
 	}
 
-	return page
-}
-
-// unplayedTrendingFallback tops a list up with the trending items that a user has not played.
-func unplayedTrendingFallback(counter *live.Counter, user string) itemlist.Source {
-	// Most lists are full without it, and never need the set.
-	played := sync.OnceValue(func() map[string]bool { return sliceutil.Set(counter.Played(user)) })
-
-	source := trendingSource(counter).Without(func(item string) bool { return played()[item] })
-	source.Fallback = true
-
-	return source
+	return page, nil
 }
 
 func candidate(scored live.Scored) itemlist.Candidate {

@@ -4,7 +4,9 @@
 // into a counter in memory (internal/live), and a read first gives the follower a moment to catch up.
 //
 //	follower.go     one dataset's counter, kept in step with the store
-//	followers.go    a server's followers, and their metrics
+//	replay.go       one step of a follower, and what stops it
+//	memory.go       what a step reserves, and what follows when it does not fit
+//	followers.go    a server's followers: which are kept, and their metrics
 //	reading.go      how fresh the counts must be for a read, and what happens while the database is away
 //	lists.go        the lists
 //	snapshots.go    every item's related items at once: in Postgres for SQL, and as an export
@@ -52,8 +54,9 @@ func New(background context.Context, o Options) *Service {
 		store:     o.Store,
 		catalogs:  o.Catalogs,
 		log:       o.Logger,
-		followers: newFollowers(background, o.Store, o.Logger),
+		followers: newFollowers(background, o.Store, o.Models.Memory(), o.Logger),
 	}
+	o.Models.Memory().AddCache(s.followers)
 
 	if o.Metrics != nil {
 		o.Metrics.MustRegister(s.followers)

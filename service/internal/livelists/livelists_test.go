@@ -53,7 +53,10 @@ func catchUp(t *testing.T, s *Service) store.Versions {
 
 	versions, err := s.store.ModelVersions(t.Context(), servicetest.Dataset, Model)
 	require.NoError(t, err)
-	require.NoError(t, s.followers.use(servicetest.Dataset, versions).await(t.Context(), versions.Data))
+
+	f := s.followers.use(servicetest.Dataset, versions)
+	defer f.release()
+	require.NoError(t, f.await(t.Context(), versions.Data))
 
 	return versions
 }
@@ -101,7 +104,7 @@ func TestAFollowerOutlivesAPanic(t *testing.T) {
 	versions, err := server.Store.ModelVersions(t.Context(), servicetest.Dataset, Model)
 	require.NoError(t, err)
 
-	f := &follower{dataset: versions.DatasetID, log: server.Log} // Without a store, it panics.
+	f := &follower{dataset: versions.DatasetID, budget: server.Memory, log: server.Log} // Without a store, it panics.
 	f.follow(t.Context(), versions)
 	require.ErrorIs(t, f.await(t.Context(), versions.Data), panics.Err)
 
@@ -176,7 +179,15 @@ func TestUpNextIsToppedUpWithTrendingItemsThatTheUserHasNotPlayed(t *testing.T) 
 		want := []itemlist.ScoredItem{}
 		reached := map[string]bool{}
 
-		for _, next := range counter.UpNext("u1", q.Hops, everything) {
+		reader := live.Reader{Counter: counter}
+		walks, err := reader.Walks(t.Context(), "u1", q.Hops)
+		require.NoError(t, err)
+		allNext, err := walks.Best(t.Context(), everything)
+		require.NoError(t, err)
+		allTrending, err := reader.Trending(t.Context(), everything)
+		require.NoError(t, err)
+
+		for _, next := range allNext {
 			row := itemlist.ScoredItem{Item: next.Item, Score: next.Score, Source: "model", Because: []itemlist.Reason{}}
 			for _, term := range next.Because {
 				row.Because = append(row.Because, itemlist.Reason{Item: term.Item, Contribution: term.Score})
@@ -186,7 +197,7 @@ func TestUpNextIsToppedUpWithTrendingItemsThatTheUserHasNotPlayed(t *testing.T) 
 			reached[next.Item] = true
 		}
 
-		for _, trending := range counter.Trending(everything) {
+		for _, trending := range allTrending {
 			if !q.NoFallback && !reached[trending.Item] && !played[trending.Item] {
 				want = append(want, itemlist.ScoredItem{Item: trending.Item, Source: "trending", Because: []itemlist.Reason{}})
 			}
@@ -194,7 +205,8 @@ func TestUpNextIsToppedUpWithTrendingItemsThatTheUserHasNotPlayed(t *testing.T) 
 
 		want = slices.DeleteFunc(want, func(row itemlist.ScoredItem) bool { return slices.Contains(q.Exclude, row.Item) })
 
-		got := upNext(counter, itemlist.New(q.ItemQuery, &catalog.Snapshot{}), q, "u1")
+		got, err := upNext(t.Context(), reader, itemlist.New(q.ItemQuery, &catalog.Snapshot{}), q, "u1")
+		require.NoError(t, err)
 		require.Equal(t, paging.Cut(want, q.Page), got)
 	})
 }

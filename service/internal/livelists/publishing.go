@@ -7,8 +7,6 @@ import (
 	"iter"
 	"time"
 
-	"github.com/covisit/covisit/service/internal/itemlist"
-	"github.com/covisit/covisit/service/internal/paging"
 	"github.com/covisit/covisit/service/internal/settings"
 	"github.com/covisit/covisit/store"
 )
@@ -164,26 +162,4 @@ func (s *Service) publish(ctx context.Context, p Publisher, dataset string) erro
 
 		return false, p.Publish(ctx, dataset, version, lists)
 	})
-}
-
-// listsToPublish is the only part of publishing that uses the dataset's follower. So the follower of a dataset that
-// has nothing new to publish can expire.
-func (s *Service) listsToPublish(
-	ctx context.Context, dataset string, versions store.Versions,
-) (iter.Seq2[string, []RelatedItem], error) {
-	f := s.followers.use(dataset, versions)
-
-	items, err := s.catalogs.Snapshot(ctx, versions)
-	if err != nil {
-		return nil, err
-	}
-
-	if err := f.await(ctx, versions.Data); err != nil {
-		return nil, err
-	}
-
-	snapshot, _ := f.snapshot()
-	list := itemlist.New(itemlist.ItemQuery{Dataset: dataset, Page: paging.Page{Limit: publishedItems}}, items)
-
-	return eachRelated(snapshot, list), nil
 }

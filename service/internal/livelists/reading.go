@@ -26,11 +26,16 @@ var errStillReplaying = problem.Errorf(problem.Unavailable, "not_built",
 
 // answer makes a page from a dataset's live counts. For a dataset without events the page is empty.
 func answer[Row any](
-	ctx context.Context, s *Service, q itemlist.ItemQuery, page func(*live.Counter, *itemlist.List) []Row,
+	ctx context.Context, s *Service, q itemlist.ItemQuery, page func(live.Reader, *itemlist.List) ([]Row, error),
 ) (paging.Ranking[Row], error) {
-	rows := []Row{}
+	reservation := s.followers.budget.NewReservation("Ranking this list", "Lower offset or hops")
+	defer reservation.Release()
 
-	built, err := s.withCounter(ctx, q, func(counter *live.Counter, list *itemlist.List) { rows = page(counter, list) })
+	rows := []Row{}
+	built, err := s.withCounts(ctx, q, func(f *follower, current counts, list *itemlist.List) (err error) {
+		rows, err = page(f.reader(current, func(bytes int) error { return reservation.Grow(ctx, int64(bytes)) }), list)
+		return err
+	})
 	if err != nil {
 		return paging.Ranking[Row]{}, err
 	}
@@ -38,10 +43,15 @@ func answer[Row any](
 	return paging.NewRanking(rows, built), nil
 }
 
-// withCounter lets a dataset's counter catch up, calls read with it, and returns the version that was read. No event
-// is counted while read runs. For a dataset without events, read is not called.
-func (s *Service) withCounter(
-	ctx context.Context, q itemlist.ItemQuery, read func(*live.Counter, *itemlist.List),
+// reader returns a reader of some of the follower's counts. They may be replaced while it reads, and then no longer change.
+func (f *follower) reader(of counts, reserve func(bytes int) error) live.Reader {
+	return live.Reader{Counter: of.counter, Lock: f.countsMu.RLocker(), Reserve: reserve}
+}
+
+// withCounts lets a dataset's counts catch up, calls read with them, and returns their version. Later events may show
+// in what read finds too. For a dataset without events, read is not called.
+func (s *Service) withCounts(
+	ctx context.Context, q itemlist.ItemQuery, read func(*follower, counts, *itemlist.List) error,
 ) (store.Built, error) {
 	versions, reachable, err := s.versions(ctx, q.Dataset)
 	if err != nil || versions.Data == 0 {
@@ -54,6 +64,8 @@ func (s *Service) withCounter(
 	}
 
 	f := s.followers.use(q.Dataset, versions)
+	defer f.release()
+	f.updateStatus(func(s *status) { s.wasRead = true })
 
 	// Counts that could not catch up may still serve, so this error is returned only if they may not.
 	var catchUpErr error
@@ -66,10 +78,8 @@ func (s *Service) withCounter(
 		minEpoch = s.minServableEpoch(ctx, f, versions)
 	}
 
-	f.countsMu.RLock()
-	defer f.countsMu.RUnlock()
-
-	if f.counts.counter == nil || f.counts.epoch < minEpoch {
+	current := f.currentCounts()
+	if current.counter == nil || current.epoch < minEpoch {
 		if catchUpErr == nil || errors.Is(catchUpErr, context.DeadlineExceeded) {
 			return store.Built{}, errStillReplaying
 		}
@@ -78,9 +88,11 @@ func (s *Service) withCounter(
 	}
 
 	list := itemlist.New(q, items)
-	read(f.counts.counter, list)
+	if err := read(f, current, list); err != nil {
+		return store.Built{}, err
+	}
 
-	return list.WithCatalogVersion(f.counts.built), nil
+	return list.WithCatalogVersion(current.built), nil
 }
 
 // versions returns the versions of a dataset's events. If the database is away and the dataset has a follower, it

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/covisit/covisit/internal/live"
+	"github.com/covisit/covisit/internal/memory"
 	"github.com/covisit/covisit/internal/tabular"
 	"github.com/covisit/covisit/service/internal/export"
 	"github.com/covisit/covisit/service/internal/itemlist"
@@ -16,6 +17,71 @@ import (
 	"github.com/covisit/covisit/store"
 )
 
+// A snapshot is a copy of a dataset's counts, with the memory that it takes.
+type snapshot struct {
+	*live.Snapshot
+	reservation *memory.Reservation
+}
+
+func (s snapshot) release() { s.reservation.Release() }
+
+// snapshotAt copies a dataset's counts once they have reached these versions. The caller must release the copy.
+func (s *Service) snapshotAt(ctx context.Context, dataset string, versions store.Versions) (snapshot, error) {
+	f := s.followers.use(dataset, versions)
+	defer f.release()
+
+	current, err := f.awaitCounts(ctx, versions.Data)
+	if err != nil {
+		return snapshot{}, fmt.Errorf("count the events: %w", err)
+	}
+
+	return f.snapshot(ctx, current)
+}
+
+// snapshot copies the pairs that can be listed. The caller must release the copy.
+func (f *follower) snapshot(ctx context.Context, of counts) (snapshot, error) {
+	reservation := f.budget.NewReservation("Copying the related items", snapshotRemedy)
+
+	reserve := func(bytes int) error {
+		// The counts stay while they are copied. If the two can never fit, asking for both says so and does not wait.
+		both := of.reservation.Bytes() + reservation.Bytes() + int64(bytes)
+		if both > f.budget.Capacity() {
+			return reservation.Resize(ctx, both)
+		}
+
+		return reservation.Grow(ctx, int64(bytes))
+	}
+
+	copied, err := f.reader(of, reserve).Snapshot(ctx)
+	if err != nil {
+		reservation.Release()
+		return snapshot{}, fmt.Errorf("copy the counts: %w", err)
+	}
+
+	return snapshot{Snapshot: copied, reservation: reservation}, nil
+}
+
+// listsToPublish is the only part of publishing that uses the dataset's follower. So the follower of a dataset that
+// has nothing new to publish can expire. The lists hold memory until ctx ends.
+func (s *Service) listsToPublish(
+	ctx context.Context, dataset string, versions store.Versions,
+) (iter.Seq2[string, []RelatedItem], error) {
+	items, err := s.catalogs.Snapshot(ctx, versions)
+	if err != nil {
+		return nil, err
+	}
+
+	snapshot, err := s.snapshotAt(ctx, dataset, versions)
+	if err != nil {
+		return nil, err
+	}
+	context.AfterFunc(ctx, snapshot.reservation.Release)
+
+	list := itemlist.New(itemlist.ItemQuery{Dataset: dataset, Page: paging.Page{Limit: publishedItems}}, items)
+
+	return eachRelated(snapshot.Snapshot, list), nil
+}
+
 // build removes the events that have expired, and copies the live counts to Postgres for those who read them with
 // SQL. The API's lists never wait for it.
 func (s *Service) build(ctx context.Context, b *store.Build, all settings.Settings) (store.Outcome, error) {
@@ -23,12 +89,12 @@ func (s *Service) build(ctx context.Context, b *store.Build, all settings.Settin
 		return store.Outcome{}, fmt.Errorf("remove expired events: %w", err)
 	}
 
-	f := s.followers.use(b.Dataset, store.Versions{DatasetID: b.DatasetID, Data: b.Version})
-	if err := f.await(ctx, b.Version); err != nil {
-		return store.Outcome{}, fmt.Errorf("count the events: %w", err)
+	snapshot, err := s.snapshotAt(ctx, b.Dataset, store.Versions{DatasetID: b.DatasetID, Data: b.Version})
+	if err != nil {
+		return store.Outcome{}, err
 	}
+	defer snapshot.release()
 
-	snapshot, size := f.snapshot()
 	b.Progress(0.5)
 
 	lists := func(yield func(store.RelatedList) bool) {
@@ -43,7 +109,7 @@ func (s *Service) build(ctx context.Context, b *store.Build, all settings.Settin
 	}
 
 	outcome, err := models.NewOutcome(all.Events, map[string]int64{
-		"items":   int64(size.Items),
+		"items":   snapshot.Items(),
 		"baskets": snapshot.Baskets(),
 	})
 	if err != nil {
@@ -79,22 +145,25 @@ func (s *Service) exportRelated(ctx context.Context, e *export.Export) error {
 
 	// The export works from a copy of the counts, so that new events do not wait for a slow client.
 	var (
-		snapshot *live.Snapshot
-		list     *itemlist.List
+		copied snapshot
+		list   *itemlist.List
 	)
-	_, err := s.withCounter(ctx, q, func(counter *live.Counter, filtered *itemlist.List) {
-		snapshot = counter.Snapshot()
+	_, err := s.withCounts(ctx, q, func(f *follower, current counts, filtered *itemlist.List) (err error) {
 		list = filtered
+		copied, err = f.snapshot(ctx, current)
+
+		return err
 	})
 	if err != nil {
 		return err
 	}
 
-	if snapshot == nil {
+	if list == nil {
 		return nil // The dataset has no events.
 	}
+	defer copied.release()
 
-	for item, related := range eachRelated(snapshot, list) {
+	for item, best := range copied.EachRelated() {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
@@ -103,7 +172,7 @@ func (s *Service) exportRelated(ctx context.Context, e *export.Export) error {
 			continue
 		}
 
-		for _, other := range related {
+		for _, other := range rankRelated(list, figures[defaultFigure], best) {
 			e.Out.Text(item)
 			e.Out.Text(other.Item)
 			e.Out.Int(other.Together)

@@ -1,0 +1,39 @@
+package live
+
+import "context"
+
+// These methods read a counter that nothing else uses, which cannot fail.
+
+func must[T any](result T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+
+	return result
+}
+
+func (c *Counter) Related(item string, by Figure, q Query) []Related {
+	return must(Reader{Counter: c}.Related(context.Background(), item, by, q))
+}
+
+func (c *Counter) Trending(q Query) []Scored {
+	return must(Reader{Counter: c}.Trending(context.Background(), q))
+}
+
+func (c *Counter) UpNext(user string, hops int, q Query) []Next {
+	return must(c.walks(user, hops).Best(context.Background(), q))
+}
+
+func (c *Counter) Played(user string) []string {
+	w := c.walks(user, 1)
+
+	return w.names[:w.playedCount]
+}
+
+func (c *Counter) walks(user string, hops int) *Walks {
+	return must(Reader{Counter: c}.Walks(context.Background(), user, hops))
+}
+
+func (c *Counter) Snapshot() *Snapshot {
+	return must(Reader{Counter: c}.Snapshot(context.Background()))
+}
