@@ -12,6 +12,8 @@ type Query struct {
 	Limit int
 	// Skip, if not nil, names the items to leave out. It applies before Limit.
 	Skip func(item string) bool
+	// Among, if not nil, has every item that Skip lets through. Trending tries only those, if they are few.
+	Among *rank.Subset[string]
 	// Unexplained is how many of the first results need no reasons, as they come before the page that is wanted.
 	Unexplained int
 }

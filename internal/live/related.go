@@ -1,6 +1,10 @@
 package live
 
-import "context"
+import (
+	"context"
+
+	"github.com/covisit/covisit/internal/rank"
+)
 
 // Figure names what related items are sorted by.
 type Figure int
@@ -112,6 +116,10 @@ func (reader Reader) Trending(ctx context.Context, q Query) ([]Scored, error) {
 	var top selection
 	top.reset(q)
 
+	if q.Among != nil && q.Among.Size < c.playedItemCount/lookupCost {
+		return r.trendingAmong(ctx, q.Among, &top)
+	}
+
 	removalsBefore := c.items.removals
 	for itemID, item := range c.items.all() {
 		if item.state.plays > 0 {
@@ -131,6 +139,41 @@ func (reader Reader) Trending(ctx context.Context, q Query) ([]Scored, error) {
 	if someRemoved {
 		return withoutRepeats(top.scored()), nil
 	}
+
+	return top.scored(), nil
+}
+
+// lookupCost is about how many items can be scanned in the time that finding one by name takes, under a filter.
+const lookupCost = 8
+
+// trendingAmong is Trending for a subset of the items. The read must hold the lock.
+func (r *read) trendingAmong(ctx context.Context, among *rank.Subset[string], top *selection) ([]Scored, error) {
+	const seenBytes = 50
+	if err := r.reserve(ctx, among.Size*seenBytes); err != nil {
+		return nil, err
+	}
+
+	c := r.Counter
+	seen := make(map[string]bool, among.Size)
+
+	for item := range among.All {
+		if seen[item] {
+			continue
+		}
+		seen[item] = true
+
+		itemID, _ := c.items.lookup([]byte(item))
+		if itemID != 0 && c.item(itemID).plays > 0 {
+			top.offer(item, float64(c.item(itemID).plays), 0)
+		}
+
+		if len(seen)%checkEvery == 0 {
+			if err := r.pauseIfDue(ctx); err != nil {
+				return nil, err
+			}
+		}
+	}
+	r.unlock()
 
 	return top.scored(), nil
 }

@@ -118,7 +118,7 @@ func (s *Service) Trending(ctx context.Context, q itemlist.ItemQuery) (paging.Ra
 // trendingSource puts any error in *failure, since a source cannot return one.
 func trendingSource(ctx context.Context, reader live.Reader, failure *error) itemlist.Source {
 	best := func(q itemlist.SourceQuery) []itemlist.Candidate {
-		trending, err := reader.Trending(ctx, live.Query{Limit: q.Limit, Skip: q.Skip})
+		trending, err := reader.Trending(ctx, live.Query{Limit: q.Limit, Skip: q.Skip, Among: q.Among})
 		if err != nil {
 			*failure = err
 		}

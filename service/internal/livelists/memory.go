@@ -3,6 +3,8 @@ package livelists
 import (
 	"context"
 	"math"
+	"runtime"
+	"runtime/debug"
 	"time"
 
 	"github.com/covisit/covisit/internal/live"
@@ -20,6 +22,12 @@ const (
 	rowEventBytes = 80
 	// countedEventBytes is what an ordinary event adds to a counter.
 	countedEventBytes = 128
+
+	// largeCounts is the size from which a count does not leave its garbage to the collector's own pace. Growing tables
+	// leave as much garbage as they take, so the heap would double before it was collected.
+	largeCounts = 128 << 20
+	// collectShare is the part of its size by which a large counter grows between two collections.
+	collectShare = 8
 
 	// besideTimeout is how long a recount waits for memory before the old counts are dropped to make room.
 	besideTimeout = 100 * time.Millisecond
@@ -68,12 +76,23 @@ func (r *replayRun) reserveForBatch(batch *store.EventBatch) error {
 		r.batchBytes += len(batch.Users[i]) + len(batch.Items[i])
 	}
 
+	r.collectIfGrown()
+
 	counter := r.target.counter
 	counter.Supervise(r) // What it was allowed did not count this batch.
 
 	_, err := r.Reserve(counter.Needs() + len(batch.Seconds)*countedEventBytes)
 
 	return err
+}
+
+// collectIfGrown runs the garbage collector if a large counter has grown much since this run last did.
+func (r *replayRun) collectIfGrown() {
+	used := r.target.counter.Bytes()
+	if used >= largeCounts && used > r.collectedAt+r.collectedAt/collectShare {
+		runtime.GC()
+		r.collectedAt = used
+	}
 }
 
 // grow makes the target's reservation at least that many bytes.
@@ -104,15 +123,25 @@ func (r *replayRun) grow(needed int64) error {
 
 // releaseUnused gives back what the run reserved beyond the counts that serve after it.
 func (r *replayRun) releaseUnused() {
-	switch {
-	case r.target == nil || r.target.counter == nil:
-	case r.targetServing():
-		r.target.counter.Supervise(nil)
+	if r.target == nil {
+		return
+	}
 
-		used := int64(r.target.counter.Bytes())
+	if counter := r.target.counter; counter != nil && r.targetServing() {
+		counter.Supervise(nil)
+
+		used := int64(counter.Bytes())
 		r.target.reservation.TryResize(min(used+used/spareShare, r.target.reservation.Bytes()))
-	default:
-		r.target.release()
+
+		return
+	}
+
+	r.target.release()
+	r.target = nil
+
+	// An idle server would not collect for minutes, and then return the memory only slowly.
+	if r.collectedAt >= largeCounts {
+		debug.FreeOSMemory()
 	}
 }
 

@@ -65,6 +65,8 @@ type replayRun struct {
 	newestAdded int64
 	// batchBytes is what reading the current batch has taken.
 	batchBytes int
+	// collectedAt is the counter's size when the run began, or last had the garbage collected.
+	collectedAt int
 	// watchTimer, unless nil, starts watch.
 	watchTimer *time.Timer
 }
@@ -129,6 +131,7 @@ func (r *replayRun) plan(stream store.Stream) (store.Replay, error) {
 	}
 
 	r.target.counter.Supervise(r)
+	r.collectedAt = r.target.counter.Bytes()
 	r.watchTimer = time.AfterFunc(watchInterval, func() { r.watch(options) })
 
 	wanted := store.Replay{After: r.target.lastBatch, Batch: r.addBatch}
