@@ -20,7 +20,7 @@ import (
 
 // itemBytes is what a build takes for each item outside package compute: a row in the queue, the number of its raters,
 // and its place among the popular items.
-const itemBytes = int64(unsafe.Sizeof(store.RatedItem{}) + 4 + unsafe.Sizeof(compute.Scored{}))
+const itemBytes = int64(unsafe.Sizeof(store.RatedItem{})) + 4 + popularBytesPerItem
 
 // build finds and stores each item's neighbors.
 //
@@ -30,9 +30,7 @@ func (s *Service) build(ctx context.Context, b *store.Build, all settings.Settin
 	current := settings.Effective(all.Ratings)
 	wholeMatrix := current.Neighbors == nil
 
-	budget := s.uploader.Memory()
-
-	read := budget.NewReservation("Reading the ratings", "")
+	read := s.budget.NewReservation("Reading the ratings", "")
 	defer read.Release()
 
 	items, baskets, err := readBaskets(ctx, b.Ratings(), current, read, progress.Stage(b.Progress, 0, 0.1))
@@ -42,7 +40,7 @@ func (s *Service) build(ctx context.Context, b *store.Build, all settings.Settin
 
 	// From here on the settings decide the size. One reservation takes over all of it, so that an error has the total.
 	recipe := storedRecipe(current)
-	reservation := budget.NewReservation("Building the results for ratings", Remedy(recipe))
+	reservation := s.budget.NewReservation("Building the results for ratings", Remedy(recipe))
 	defer reservation.Release()
 
 	reserve, err := TakeOver(ctx, reservation, read, itemBytes*int64(items.Len()))
@@ -78,10 +76,10 @@ func (s *Service) build(ctx context.Context, b *store.Build, all settings.Settin
 		return store.Outcome{}, err
 	}
 
-	m := newModel(current, items, raters)
+	m := s.newModel(current, items, raters)
 	m.inMemory = neighbors
 	if wholeMatrix {
-		m.inMemory = baskets
+		m.inMemory = s.newExactMatrix(b.DatasetID, m, baskets)
 	}
 
 	// Neighbors that are too large to hold are let go. The first read then loads the model as any other server does.

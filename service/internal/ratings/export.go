@@ -29,7 +29,14 @@ func (s *Service) RatingsTable() export.Table {
 }
 
 func (s *Service) exportRatings(ctx context.Context, e *export.Export) error {
+	space := s.newExportMemory("")
+	defer space.reservation.Release()
+
 	return s.store.ExportRatings(ctx, e.Versions.DatasetID, func(user store.UserRatings) error {
+		if err := space.need(ctx, exportedRatingsBytes(user.Ratings)); err != nil {
+			return err
+		}
+
 		for _, rating := range user.Ratings {
 			e.Out.Text(user.User)
 			e.Out.Text(rating.Item)
@@ -45,6 +52,18 @@ func (s *Service) exportRatings(ctx context.Context, e *export.Export) error {
 	})
 }
 
+// exportedRatingsBytes returns what a user's ratings take in an export, with the database's row, which has the IDs too.
+func exportedRatingsBytes(ratings []store.Rating) int64 {
+	const ratingBytes = 48 + 4 + 3*12
+
+	bytes := ratingBytes * int64(len(ratings))
+	for i := range ratings {
+		bytes += 2 * int64(len(ratings[i].Item))
+	}
+
+	return bytes
+}
+
 // CooccurrenceTable exports the item-by-item matrix, a row of the file for each cell that is not 0.
 func (s *Service) CooccurrenceTable() export.Table {
 	return export.Table{
@@ -57,7 +76,7 @@ func (s *Service) CooccurrenceTable() export.Table {
 		},
 		Line: tabular.Line{Pattern: "{item}:{neighbor}\t{score}", Separators: ":\t\r\n"},
 		Write: func(ctx context.Context, e *export.Export) error {
-			return s.withExportedModel(ctx, e, exportCooccurrence)
+			return s.withExportedModel(ctx, e, "", exportCooccurrence)
 		},
 	}
 }
@@ -65,6 +84,11 @@ func (s *Service) CooccurrenceTable() export.Table {
 func exportCooccurrence(ctx context.Context, e *export.Export, m exportedModel) error {
 	if m.settings.Measure == compute.Count {
 		e.ScoresAreCounts()
+	}
+
+	// The cells of a row are appended to a buffer, which is copied as it grows.
+	if err := m.space.need(ctx, 2*bytesPerScored*m.mostScores(1)); err != nil {
+		return err
 	}
 
 	var cells []compute.Scored
@@ -79,12 +103,14 @@ func exportCooccurrence(ctx context.Context, e *export.Export, m exportedModel) 
 
 		itself := []compute.Scored{{Item: item, Score: 1}}
 
-		weights, err := m.rowsFor(itself)
+		weights, release, err := m.acquire(ctx, scoring{preferences: itself, read: m.read})
 		if err != nil {
 			return err
 		}
 
 		cells = weights.AppendScores(cells[:0], itself)
+		release()
+
 		for _, cell := range cells {
 			if m.dropped[cell.Item] {
 				continue
@@ -118,7 +144,7 @@ func (s *Service) RecommendationsTable() export.Table {
 		TakesLimit:       true,
 		TakesIncludeSeen: true,
 		Write: func(ctx context.Context, e *export.Export) error {
-			return s.withExportedModel(ctx, e, s.exportRecommendations)
+			return s.withExportedModel(ctx, e, "Lower limit", s.exportRecommendations)
 		},
 	}
 }
@@ -134,7 +160,7 @@ func (s *Service) exportRecommendations(ctx context.Context, e *export.Export, m
 	ranker := newUserRanker(e, m)
 
 	return s.store.ExportRatings(ctx, e.Versions.DatasetID, func(user store.UserRatings) error {
-		rows, err := ranker.rank(user.Ratings)
+		rows, err := ranker.rank(ctx, user.Ratings)
 		if err != nil {
 			return err
 		}
@@ -161,21 +187,23 @@ type exportedModel struct {
 	// dropped says, by number, which items no list may have.
 	dropped []bool
 	// read is nil unless the model is paged.
-	read store.NeighborReader
+	read  store.NeighborReader
+	space *exportMemory
 }
 
-// rowsFor is matrixFor, but reads through the export's one snapshot of the results.
-func (m exportedModel) rowsFor(preferences []compute.Scored) (matrix, error) {
-	if m.paged == nil {
-		return m.inMemory, nil
+// mostScores returns the most items that can have a score, for a user with so many preferences.
+func (m *model) mostScores(preferences int) int64 {
+	items := int64(m.items.Len())
+	if m.settings.Neighbors == nil {
+		return items
 	}
 
-	return m.paged.submatrix(preferences, m.read)
+	return min(items, int64(preferences)*int64(*m.settings.Neighbors))
 }
 
-// withExportedModel calls write with a model that no build can replace meanwhile.
+// withExportedModel calls write with a model that no build can replace meanwhile. remedy says how to need less memory.
 func (s *Service) withExportedModel(
-	ctx context.Context, e *export.Export, write func(context.Context, *export.Export, exportedModel) error,
+	ctx context.Context, e *export.Export, remedy string, write func(context.Context, *export.Export, exportedModel) error,
 ) error {
 	m, _, err := s.loader.At(ctx, e.Query.Dataset, e.Versions)
 	if err != nil {
@@ -187,8 +215,17 @@ func (s *Service) withExportedModel(
 		return err
 	}
 
+	// An export has up to two flags for each item.
+	space := s.newExportMemory(remedy)
+	space.fixed = 2 * int64(m.items.Len())
+	defer space.reservation.Release()
+
+	if err := space.need(ctx, 0); err != nil {
+		return err
+	}
+
 	list := itemlist.New(itemlist.ItemQuery{}, items)
-	exported := exportedModel{model: m, dropped: make([]bool, m.items.Len())}
+	exported := exportedModel{model: m, dropped: make([]bool, m.items.Len()), space: space}
 
 	for item := range int32(m.items.Len()) {
 		id := m.items.Name(item)
@@ -241,13 +278,22 @@ func newUserRanker(e *export.Export, m exportedModel) *userRanker {
 }
 
 // rank returns the list of a user with these ratings. It is valid until the next call.
-func (r *userRanker) rank(rated []store.Rating) ([]rank.Row[int32], error) {
+func (r *userRanker) rank(ctx context.Context, rated []store.Rating) ([]rank.Row[int32], error) {
+	// A row is in the selection of the best, a score, a candidate and a row, and those buffers are copied as they grow.
+	const rowBytes = 128
+
+	rows := min(int64(r.limit), r.mostScores(len(rated)))
+	if err := r.space.need(ctx, exportedRatingsBytes(rated)+historyItemBytes*int64(len(rated))+rowBytes*rows); err != nil {
+		return nil, err
+	}
+
 	r.user = r.history(rated, r.user)
 
-	weights, err := r.rowsFor(r.user.preferences)
+	weights, release, err := r.acquire(ctx, scoring{preferences: r.user.preferences, read: r.read})
 	if err != nil {
 		return nil, err
 	}
+	defer release()
 
 	if !r.includeSeen {
 		r.leaveOutRated()

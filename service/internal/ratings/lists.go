@@ -28,18 +28,22 @@ func answer[Row any](ctx context.Context, s *Service, q itemlist.ItemQuery, page
 		return paging.Ranking[Row]{}, err
 	}
 
-	return answerAt(ctx, s, q, versions, page)
+	space := s.newReadMemory(q.Dataset, q.Page)
+	defer space.end(ctx)
+
+	return answerAt(ctx, s, q, versions, space, page)
 }
 
-// answerAt is answer for a caller that has just read the versions, and spares a query.
+// answerAt is answer for a caller that has just read the versions, and spares a query. It counts the memory of
+// making a page in space.
 //
 // A paged model reads rows while it answers, and a build may have replaced them. The page is then made again from
 // the new results, so that it never mixes two builds.
 func answerAt[Row any](
-	ctx context.Context, s *Service, q itemlist.ItemQuery, versions store.Versions, page pageFunc[Row],
+	ctx context.Context, s *Service, q itemlist.ItemQuery, versions store.Versions, space *readMemory, page pageFunc[Row],
 ) (paging.Ranking[Row], error) {
 	for attempt := 1; ; attempt++ {
-		ranking, err := tryAnswer(ctx, s, q, versions, page)
+		ranking, err := tryAnswer(ctx, s, q, versions, space, page)
 		if !errors.Is(err, store.ErrResultsReplaced) || attempt == maxAttempts {
 			return ranking, err
 		}
@@ -52,7 +56,7 @@ func answerAt[Row any](
 }
 
 func tryAnswer[Row any](
-	ctx context.Context, s *Service, q itemlist.ItemQuery, versions store.Versions, page pageFunc[Row],
+	ctx context.Context, s *Service, q itemlist.ItemQuery, versions store.Versions, space *readMemory, page pageFunc[Row],
 ) (paging.Ranking[Row], error) {
 	m, built, err := s.loader.At(ctx, q.Dataset, versions)
 	if err != nil {
@@ -61,6 +65,11 @@ func tryAnswer[Row any](
 
 	items, err := s.catalogs.Snapshot(ctx, versions)
 	if err != nil {
+		return paging.Ranking[Row]{}, err
+	}
+
+	defer space.shrinkTo(space.bytes)
+	if err := space.add(ctx, rankingBytes(q.Page, m.items.Len())); err != nil {
 		return paging.Ranking[Row]{}, err
 	}
 
@@ -95,10 +104,11 @@ func (s *Service) Similar(ctx context.Context, q SimilarQuery, item string) (ite
 			// An item's row of the matrix is what a user would get who liked that item alone.
 			itself := []compute.Scored{{Item: number, Score: 1}}
 
-			weights, err := m.matrixFor(ctx, itself)
+			weights, release, err := m.acquire(ctx, scoring{preferences: itself})
 			if err != nil {
 				return nil, err
 			}
+			defer release()
 
 			sources = append(sources, m.scoredSource(weights, itself, []int32{number}))
 		} else if !q.NoFallback {
@@ -135,8 +145,17 @@ func (s *Service) UserRatings(ctx context.Context, q itemlist.ItemQuery, user st
 		return paging.Ranking[Rating]{}, err
 	}
 
-	versions, stored, err := s.store.RatingsOf(ctx, q.Dataset, user)
+	space := s.newReadMemory(q.Dataset, q.Page)
+	defer space.end(ctx)
+
+	const withTimes = true
+	versions, stored, err := s.ratingsOf(ctx, space, user, withTimes)
 	if err != nil {
+		return paging.Ranking[Rating]{}, err
+	}
+
+	// The rows have one source, and need no selection.
+	if err := space.add(ctx, rankingBytes(q.Page, len(stored))/2); err != nil {
 		return paging.Ranking[Rating]{}, err
 	}
 

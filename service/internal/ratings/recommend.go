@@ -3,6 +3,7 @@ package ratings
 import (
 	"cmp"
 	"context"
+	"maps"
 	"slices"
 	"strings"
 
@@ -21,6 +22,9 @@ const (
 	maxReasons       = 5
 	maxBatchUsers    = 1000
 	maxExplainedRows = 100_000
+
+	// usersPerRead is how many of a batch's users have their ratings in memory at once.
+	usersPerRead = 64
 )
 
 // RecommendationQuery asks for a page of recommendations.
@@ -40,12 +44,16 @@ func (s *Service) Recommend(ctx context.Context, q RecommendationQuery, user str
 		return itemlist.ScoredPage{}, err
 	}
 
-	versions, rated, err := s.store.UntimedRatingsOf(ctx, q.Dataset, user)
+	space := s.newReadMemory(q.Dataset, q.Page)
+	defer space.end(ctx)
+
+	const withTimes = false
+	versions, rated, err := s.ratingsOf(ctx, space, user, withTimes)
 	if err != nil {
 		return itemlist.ScoredPage{}, err
 	}
 
-	return answerAt(ctx, s, q.ItemQuery, versions, func(m *model, list *itemlist.List) ([]itemlist.ScoredItem, error) {
+	return answerAt(ctx, s, q.ItemQuery, versions, space, func(m *model, list *itemlist.List) ([]itemlist.ScoredItem, error) {
 		return m.recommend(ctx, list, q, rated)
 	})
 }
@@ -64,28 +72,52 @@ func (s *Service) RecommendBatch(
 		return paging.Ranking[UserList]{}, err
 	}
 
-	versions, ratedByUser, err := s.store.RatingsOfMany(ctx, q.Dataset, users)
+	// A batch can take long, and its own reservation could evict the results that it is using.
+	ctx, release := s.loader.Registry.Cache().Hold(ctx)
+	defer release()
+
+	versions, err := s.store.ModelVersions(ctx, q.Dataset, Model)
 	if err != nil {
 		return paging.Ranking[UserList]{}, err
 	}
 
-	return answerAt(ctx, s, q.ItemQuery, versions, func(m *model, list *itemlist.List) ([]UserList, error) {
-		lists := make([]UserList, len(users))
-		for i, user := range users {
-			page, err := m.recommend(ctx, list, q, ratedByUser[i])
+	space := s.newReadMemory(q.Dataset, q.Page)
+	space.remedy = "Send fewer users, or lower limit or offset"
+	defer space.end(ctx)
+
+	return answerAt(ctx, s, q.ItemQuery, versions, space, func(m *model, list *itemlist.List) ([]UserList, error) {
+		if err := space.setAnswer(ctx, int64(len(users))*listBytes(q, m.items.Len())); err != nil {
+			return nil, err
+		}
+
+		lists := make([]UserList, 0, len(users))
+		for some := range slices.Chunk(users, usersPerRead) {
+			err := s.eachHistory(ctx, space, versions.DatasetID, some, func(user string, rated []store.Rating) error {
+				page, err := m.recommend(ctx, list, q, rated)
+				if err != nil {
+					return err
+				}
+				lists = append(lists, UserList{User: user, Results: page})
+
+				return ctx.Err()
+			})
 			if err != nil {
 				return nil, err
 			}
-
-			if err := ctx.Err(); err != nil {
-				return nil, err
-			}
-
-			lists[i] = UserList{User: user, Results: page}
 		}
 
 		return lists, nil
 	})
+}
+
+// listBytes returns the most that one user's page takes in an answer, if there are so many items.
+func listBytes(q RecommendationQuery, items int) int64 {
+	rows := int64(min(q.Page.Limit, max(items-q.Page.Offset, 0)))
+	if q.Explain {
+		return rows * (answerRowBytes + reasonsBytes)
+	}
+
+	return rows * answerRowBytes
 }
 
 func checkBatch(q RecommendationQuery, users []string) error {
@@ -122,6 +154,13 @@ func (s *Service) RecommendForCart(ctx context.Context, q RecommendationQuery, c
 		return itemlist.ScoredPage{}, err
 	}
 
+	space := s.newReadMemory(q.Dataset, q.Page)
+	defer space.end(ctx)
+
+	if err := space.add(ctx, cartItemBytes*int64(len(cart))); err != nil {
+		return itemlist.ScoredPage{}, err
+	}
+
 	rated := make([]store.Rating, len(cart))
 	for i, item := range cart {
 		if err := cmp.Or(format.CheckID(item.Item), format.CheckRating(item.Rating)); err != nil {
@@ -132,7 +171,12 @@ func (s *Service) RecommendForCart(ctx context.Context, q RecommendationQuery, c
 	}
 	rated = keepLast.merge(nil, rated)
 
-	return answer(ctx, s, q.ItemQuery, func(m *model, list *itemlist.List) ([]itemlist.ScoredItem, error) {
+	versions, err := s.store.ModelVersions(ctx, q.Dataset, Model)
+	if err != nil {
+		return itemlist.ScoredPage{}, err
+	}
+
+	return answerAt(ctx, s, q.ItemQuery, versions, space, func(m *model, list *itemlist.List) ([]itemlist.ScoredItem, error) {
 		return m.recommend(ctx, list, q, rated)
 	})
 }
@@ -144,10 +188,11 @@ func (m *model) recommend(
 ) ([]itemlist.ScoredItem, error) {
 	user := m.history(rated, history{})
 
-	weights, err := m.matrixFor(ctx, user.preferences)
+	weights, release, err := m.acquire(ctx, scoring{preferences: user.preferences, explain: q.Explain})
 	if err != nil {
 		return nil, err
 	}
+	defer release()
 
 	seen := user.rated
 	if q.IncludeSeen {
@@ -194,16 +239,20 @@ func hasRated(rated []store.Rating, id string) bool {
 	return found
 }
 
-// categoriesOf returns the categories of the items whose ratings count, with repeats.
+// categoriesOf returns the distinct categories of the items whose ratings count, in no particular order.
 func (m *model) categoriesOf(rated []store.Rating, items *catalog.Snapshot) []string {
-	var categories []string
+	categories := map[string]bool{}
 	for _, rating := range rated {
-		if settings.RatingCounts(m.settings, rating.Value) {
-			categories = append(categories, items.Find(rating.Item).Categories...)
+		if !settings.RatingCounts(m.settings, rating.Value) {
+			continue
+		}
+
+		for _, category := range items.Find(rating.Item).Categories {
+			categories[category] = true
 		}
 	}
 
-	return categories
+	return slices.Collect(maps.Keys(categories))
 }
 
 // explain gives each row of a page the largest terms of its score. A row that only tops the list up has none.
@@ -225,10 +274,11 @@ func (m *model) explain(page []itemlist.ScoredItem, list *itemlist.List, weights
 
 	// A hidden item is never named. Leaving it out beforehand lets the next largest term have its place.
 	visible := slices.DeleteFunc(preferences, func(p compute.Scored) bool {
-		return list.Catalog().Find(m.items.Name(p.Item)).Hidden
+		return list.Catalog().Record(m.items.Name(p.Item)).Hidden()
 	})
 
 	for i, terms := range weights.Explain(visible, scoredItems, maxReasons) {
+		scoredRows[i].Because = slices.Grow(scoredRows[i].Because, len(terms))
 		for _, term := range terms {
 			scoredRows[i].Because = list.AppendReason(scoredRows[i].Because, m.items.Name(term.Item), term.Score)
 		}
