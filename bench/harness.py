@@ -97,11 +97,16 @@ def cpu_seconds(pid: int) -> float:
 
 
 @contextmanager
-def serve(binary: Path = BINARY, *, data_dir: Path | None = None, flags: Sequence[str] = ()) -> Iterator[Server]:
-    """Run `covisit serve` with its embedded Postgres: in data_dir, or else in a folder that is removed afterwards."""
+def serve(
+    binary: Path = BINARY, *, data_dir: Path | None = None, flags: Sequence[str] = (), wrapper: Sequence[str] = ()
+) -> Iterator[Server]:
+    """Run `covisit serve` with its embedded Postgres: in data_dir, or else in a folder that is removed afterwards.
+
+    wrapper is a command, such as prlimit, that replaces itself with the server.
+    """
     with tempfile.TemporaryDirectory() as scratch:
         data_dir = data_dir or Path(scratch, "data")
-        command = [str(binary.resolve()), "serve", "--listen=127.0.0.1:0", f"--data-dir={data_dir}", *flags]
+        command = [*wrapper, str(binary.resolve()), "serve", "--listen=127.0.0.1:0", f"--data-dir={data_dir}", *flags]
         with launch(command, _environment(), ready="serving") as (pid, urls):
             yield Server(pid, urls["serving"].removeprefix("http://"), urls["embedded Postgres is up"])
 
