@@ -46,6 +46,11 @@ func drawIndexed(t *rapid.T) (s sample, plain, indexed *Baskets) {
 		s = clustered(random, 20+random.IntN(600), 10+random.IntN(150), 3+random.IntN(30), 1+random.IntN(5))
 	}
 
+	// Empty baskets change no score, but make the second pass follow the baskets in the order that the first met them.
+	if rapid.IntRange(0, 3).Draw(t, "padding") == 3 {
+		s.baskets = append(s.baskets, make([][]int32, 20*len(s.baskets))...)
+	}
+
 	head := rapid.Int32Range(1, int32(s.items)).Draw(t, "head")
 	shape := denseShape{
 		head:       head,
@@ -165,11 +170,20 @@ func TestAnIndexChangesNoBitOfSumsThatRound(t *testing.T) {
 			func() float64 { return math.Ldexp(random.Float64(), []int{-1070, 1000}[random.IntN(2)]) },
 		}
 
-		for range 30 {
+		for range 100 {
 			q, skip := randomQuery(t, random, s.items, weights[random.IntN(len(weights))])
 
-			want := plain.Recommend(Query{Preferences: q.Preferences, Limit: q.Limit, Skip: skip})
-			require.Equal(t, want, indexed.Recommend(q))
+			all := plain.Recommend(Query{Preferences: q.Preferences, Limit: s.items, Skip: skip})
+
+			// Rounding matters most where the page ends between two scores that nearly tie.
+			for i := 1; i < min(q.Limit+10, len(all)); i++ {
+				if all[i].Score > all[i-1].Score*(1-1e-12) {
+					q.Limit = i
+					break
+				}
+			}
+
+			require.Equal(t, all[:min(q.Limit, len(all))], indexed.Recommend(q))
 		}
 	})
 }

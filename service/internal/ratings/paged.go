@@ -48,15 +48,18 @@ func newPagedNeighbors(st *store.Store, dataset, version, maxBytes int64, longes
 	}, nil
 }
 
-// withReader lets use read rows for as long as it likes, from a snapshot that no build can replace meanwhile.
+// withReader lets use read rows for as long as it likes, from a snapshot that no build can replace meanwhile. It opens
+// a connection of its own, and so is for exports and not for requests.
 func (p *pagedNeighbors) withReader(ctx context.Context, use func(store.NeighborReader) error) error {
-	return p.store.WithNeighbors(ctx, p.dataset, p.version, use)
+	return p.store.ExportNeighbors(ctx, p.dataset, p.version, use)
 }
 
 // readerFor returns a reader that goes to the database only if it is called, and holds no connection between calls.
 func (p *pagedNeighbors) readerFor(ctx context.Context) store.NeighborReader {
 	return func(items []int32, visit func(item int32, neighbors []int32, weights []float64)) error {
-		return p.withReader(ctx, func(read store.NeighborReader) error { return read(items, visit) })
+		return p.store.WithNeighbors(ctx, p.dataset, p.version, func(read store.NeighborReader) error {
+			return read(items, visit)
+		})
 	}
 }
 
