@@ -53,25 +53,3 @@ func (b *Baskets) Bytes() int {
 
 	return bytes
 }
-
-// canonical returns the baskets in an order that their contents decide: by size, and then lexicographically. Sums of
-// floats over them then round the same way, in whatever order the baskets came.
-func (b *Baskets) canonical() *Baskets {
-	order := make([]int32, b.Len())
-	for i := range order {
-		order[i] = int32(i)
-	}
-	slices.SortFunc(order, func(i, j int32) int {
-		if longer := b.members.size(i) - b.members.size(j); longer != 0 {
-			return longer
-		}
-		return slices.Compare(b.members.row(i), b.members.row(j))
-	})
-
-	members := emptyMatrix(b.Len(), len(b.members.columns))
-	for _, basket := range order {
-		members.appendRow(b.members.row(basket))
-	}
-
-	return &Baskets{members: members, holders: members.transpose(b.Items())}
-}

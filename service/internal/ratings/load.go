@@ -19,8 +19,7 @@ func (s *Service) load(ctx context.Context, dataset int64) (*model, store.Built,
 		"Set ratings.neighbors, so that the results can be read in parts")
 	defer reservation.Release()
 
-	l := &loading{reservation: reservation, items: &ids.Table{}}
-	l.starts.append(0)
+	l := newLoading(reservation)
 
 	// A visit cannot fail, so it stops the reading through the context.
 	readCtx, stop := context.WithCancel(ctx)
@@ -66,6 +65,13 @@ type loading struct {
 	starts  chunked[int]
 	columns chunked[int32]
 	weights chunked[float64]
+}
+
+func newLoading(reservation *memory.Reservation) *loading {
+	l := &loading{reservation: reservation, items: &ids.Table{}}
+	l.starts.append(0)
+
+	return l
 }
 
 // add reserves the memory for an item, and appends it.

@@ -20,10 +20,10 @@ const (
 	// memory. The semaphore bounds the sum.
 	unreservedScratch = 1 << 20
 
-	// Package compute keeps a sum for each item, and lists up to a sixth of them. For the whole matrix it does the same
+	// Package compute keeps a sum for each item, and a list of those touched. For the whole matrix it does the same
 	// for the users, and then copies their sums.
-	scoringBytesPerItem = 8 + 1
-	scoringBytesPerUser = 8 + 1 + bytesPerScored
+	scoringBytesPerItem = 8 + 4
+	scoringBytesPerUser = 8 + 4 + bytesPerScored
 	// It keeps up to two copies of the preferences, and an explanation has a counter and a set for each.
 	scoringBytesPerPreference = 2*bytesPerScored + 32
 )
