@@ -2,7 +2,6 @@ package ratings
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"slices"
 
@@ -20,7 +19,7 @@ const (
 	popularBytesPerItem = bytesPerScored + 4
 )
 
-// matrix is the item-by-item matrix. It is the whole co-occurrence matrix, as compute.Baskets or an exactMatrix, or
+// matrix is the item-by-item matrix. It is an exactMatrix, which stands for the whole co-occurrence matrix, or
 // compute.Neighbors, which holds each item's kept neighbors, or a submatrix of those.
 type matrix interface {
 	Recommend(compute.Query) []compute.Scored
@@ -50,14 +49,6 @@ type model struct {
 
 // newModel returns a model that still lacks its matrix. raters holds each item's number of users.
 func (s *Service) newModel(builtUnder settings.Ratings, items *ids.Table, raters []int32) *model {
-	m := newModel(builtUnder, items, raters)
-	m.budget = s.budget
-
-	return m
-}
-
-// newModel returns a model that still lacks its matrix. raters holds each item's number of users.
-func newModel(builtUnder settings.Ratings, items *ids.Table, raters []int32) *model {
 	popular := make([]compute.Scored, len(raters))
 	for item, count := range raters {
 		popular[item] = compute.Scored{Item: int32(item), Score: float64(count)}
@@ -78,6 +69,7 @@ func newModel(builtUnder settings.Ratings, items *ids.Table, raters []int32) *mo
 		popular:          popular,
 		popularPositions: positions,
 		scoring:          newSemaphore(scorersPerCore),
+		budget:           s.budget,
 	}
 }
 
@@ -88,7 +80,7 @@ func (s *Service) emptyModel() (*model, error) {
 	}
 
 	m := s.newModel(settings.Ratings{}, &ids.Table{}, nil)
-	m.inMemory = baskets
+	m.inMemory = s.newExactMatrix(0, m, baskets)
 
 	return m, nil
 }
@@ -132,14 +124,4 @@ func (m *model) history(ratings []store.Rating, previous history) history {
 	}
 
 	return h
-}
-
-// matrixFor returns a matrix that has at least the rows of the preferred items. For a paged model it returns
-// store.ErrResultsReplaced if it must read some, and a build has replaced them.
-func (m *model) matrixFor(ctx context.Context, preferences []compute.Scored) (matrix, error) {
-	if m.paged == nil {
-		return m.inMemory, nil
-	}
-
-	return m.paged.submatrix(preferences, m.paged.readerFor(ctx))
 }

@@ -63,13 +63,9 @@ func (p *pagedNeighbors) readerFor(ctx context.Context) store.NeighborReader {
 	}
 }
 
-func (p *pagedNeighbors) submatrix(preferences []compute.Scored, read store.NeighborReader) (matrix, error) {
-	return p.submatrixIn(context.Background(), &scratch{}, preferences, read)
-}
-
-// submatrixIn returns the rows of the preferred items, and counts their memory in space. It calls read for those that
+// submatrix returns the rows of the preferred items, and counts their memory in space. It calls read for those that
 // are not cached.
-func (p *pagedNeighbors) submatrixIn(
+func (p *pagedNeighbors) submatrix(
 	ctx context.Context, space *scratch, preferences []compute.Scored, read store.NeighborReader,
 ) (matrix, error) {
 	if err := space.grow(ctx, bytesPerRow*len(preferences)); err != nil {

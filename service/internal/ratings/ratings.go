@@ -1,18 +1,20 @@
 // Package ratings recommends items from who rated what. A user's scores are the item-by-item matrix times the user's
 // preferences; package compute has the mathematics.
 //
-//	upload.go    ratings in, and what a repeated rating does
-//	reading.go   ratings from the store, in the forms that package compute takes
-//	build.go     counting the matrix, here or on Spark
-//	model.go     the results in memory
-//	load.go      loading them
-//	exact.go     the whole matrix, and the index that makes it faster
-//	scratch.go   the memory that scoring a request takes
-//	paged.go     neighbors too large for memory, which are read as they are needed
-//	sources.go   the ways of finding candidates: by score, by category and by popularity
-//	lists.go     how a list is answered; similar items, popular items and a user's ratings
-//	recommend.go a user's recommendations, and their explanations
-//	export.go    the tables of ratings, of the matrix and of every user's recommendations
+//	upload.go      ratings in, and what a repeated rating does
+//	reading.go     ratings from the store, in the forms that package compute takes
+//	build.go       counting the matrix, here or on Spark
+//	model.go       the results in memory
+//	load.go        loading them
+//	exact.go       the whole matrix, and the index that makes it faster
+//	paged.go       neighbors too large for memory, which are read as they are needed
+//	sources.go     the ways of finding candidates: by score, by category and by popularity
+//	lists.go       how a list is answered; similar items, popular items and a user's ratings
+//	recommend.go   a user's recommendations, and their explanations
+//	export.go      the tables of ratings, of the matrix and of every user's recommendations
+//	buildmemory.go the memory of builds and trials
+//	readmemory.go  the memory of histories, deep pages, batches and exports
+//	scratch.go     the memory of scoring one user
 package ratings
 
 import (

@@ -103,7 +103,7 @@ func (m *model) matrixIn(ctx context.Context, space *scratch, need scoring) (mat
 		read = m.paged.readerFor(ctx)
 	}
 
-	return m.paged.submatrixIn(ctx, space, need.preferences, read)
+	return m.paged.submatrix(ctx, space, need.preferences, read)
 }
 
 // scratch counts the memory that scoring one user takes, and reserves it once it is much.
@@ -120,7 +120,7 @@ func (s *scratch) grow(ctx context.Context, bytes int) error {
 	s.bytes += bytes
 
 	if s.reservation == nil {
-		if s.bytes <= unreservedScratch || s.budget == nil {
+		if s.bytes <= unreservedScratch {
 			return nil
 		}
 		s.reservation = s.budget.NewReservation("Scoring the items", s.remedy)

@@ -29,17 +29,6 @@ func totalWithLargest(bytes int64) int64 {
 	return total
 }
 
-// heapInUse returns the live heap. The second collection empties the pools. A test that calls it cannot be parallel.
-func heapInUse() int64 {
-	runtime.GC()
-	runtime.GC()
-
-	var stats runtime.MemStats
-	runtime.ReadMemStats(&stats)
-
-	return int64(stats.HeapAlloc)
-}
-
 // bytesAllocatedBy returns all that work allocates, starting with empty pools. A test that calls it cannot be parallel.
 func bytesAllocatedBy(work func()) int64 {
 	heapInUse()
