@@ -16,7 +16,7 @@ const defaultSettings = `{
 	"restaurants": {"min_sales": 10, "exclude": []},
 	"events": {"window_seconds": 900, "horizon_seconds": 86400, "min_support": 2, "max_basket": 500,
 		"repeat_seconds": 0, "publish_seconds": 10, "retention_seconds": null},
-	"engine": "local"}`
+	"engine": "local", "max_stale_seconds": 300}`
 
 func TestSettingsMergeAndNullRestoresADefault(t *testing.T) {
 	t.Parallel()

@@ -7,8 +7,8 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/covisit/covisit/store/internal/pg"
 	"github.com/covisit/covisit/store/internal/mention"
+	"github.com/covisit/covisit/store/internal/pg"
 )
 
 // A dataset keeps its newest bad messages, up to this many, each cut to this length, for this long.

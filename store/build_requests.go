@@ -28,16 +28,23 @@ type holdingChange struct {
 type staleModel struct {
 	Model
 	inputVersion int64
-	// unstartedJob is its newest job, or 0 if there is none or that has started.
-	unstartedJob  int64
-	cooldownUntil time.Time
+	// newestJob is 0 if it has none. unstartedJob is the same job, or 0 if that has started.
+	newestJob, unstartedJob int64
+	// wasFresh says that it is stale only because of the transaction's own change.
+	wasFresh bool
+	// streak is as of the last write that nobody waited for, and sinceWrite the time since then.
+	streak     streak
+	sinceWrite time.Duration
 	// engine is the dataset's setting of that name.
 	engine string
 }
 
 // staleModelColumns are what scanStaleModels reads of a model m.
-const staleModelColumns = `m.name, m.input_version, CASE WHEN m.job_started THEN 0 ELSE coalesce(m.job_id, 0) END,
-	m.cooldown_until, (SELECT ` + engineSetting + ` FROM covisit.datasets d WHERE d.id = m.dataset_id)`
+const staleModelColumns = `m.name, m.input_version,
+	coalesce(m.job_id, 0), CASE WHEN m.job_started THEN 0 ELSE coalesce(m.job_id, 0) END,
+	m.input_version = m.built_version + 1,
+	m.streak_writes, m.streak_longest_gap, coalesce(clock_timestamp() - m.written_at, '0'),
+	(SELECT ` + engineSetting + ` FROM covisit.datasets d WHERE d.id = m.dataset_id)`
 
 // scanStaleModels reads rows of staleModelColumns, which must be of models in the registry.
 func (r *registry) scanStaleModels(rows pgx.Rows) ([]staleModel, error) {
@@ -46,7 +53,8 @@ func (r *registry) scanStaleModels(rows pgx.Rows) ([]staleModel, error) {
 			name  ModelName
 			stale staleModel
 		)
-		err := row.Scan(&name, &stale.inputVersion, &stale.unstartedJob, &stale.cooldownUntil, &stale.engine)
+		err := row.Scan(&name, &stale.inputVersion, &stale.newestJob, &stale.unstartedJob, &stale.wasFresh,
+			&stale.streak.writes, &stale.streak.longestGap, &stale.sinceWrite, &stale.engine)
 		stale.Model, _ = r.find(name)
 		return stale, err
 	})
@@ -101,19 +109,24 @@ func (r *registry) raiseVersions(
 }
 
 // finishUpload records an upload, and requests the builds that follow it. It returns the job of the kind's own model,
-// or nil if that needs none. Urgent applies to that job alone, since it is the only one that the uploader waits for.
+// or nil if that needs none. isAwaited applies to that job alone, since it is the only one that the uploader waits for.
 func (s *Store) finishUpload(
-	ctx context.Context, tx pgx.Tx, dataset datasetRef, change holdingChange, urgent bool,
+	ctx context.Context, tx pgx.Tx, dataset datasetRef, change holdingChange, isAwaited bool,
 ) (*Job, error) {
 	stale, err := s.recordChanges(ctx, tx, dataset.ID, change)
 	if err != nil {
 		return nil, err
 	}
 
+	request := s.requestBuildAs
+	if change.replaced {
+		request = s.requestBuildOfNewData
+	}
+
 	var ownJob *Job
 	for _, model := range stale {
 		isOwn := model.Name == change.kind.model()
-		job, err := s.requestBuild(ctx, tx, dataset, model, urgent && isOwn)
+		job, err := request(ctx, tx, dataset, model, writePriority(isAwaited && isOwn))
 		if err != nil {
 			return nil, err
 		}
@@ -124,27 +137,64 @@ func (s *Store) finishUpload(
 	return ownJob, nil
 }
 
-// requestBuild returns a job that will build the model's current input version: the one that is waiting to start, or
-// a new one. An urgent job skips the cooldown. An Instant model is up to date on return, and its job is nil.
+// requestBuild is requestBuildAs for a write.
+func (s *Store) requestBuild(
+	ctx context.Context, tx pgx.Tx, dataset datasetRef, model staleModel, isAwaited bool,
+) (*Job, error) {
+	return s.requestBuildAs(ctx, tx, dataset, model, writePriority(isAwaited))
+}
+
+// requestBuildAs returns a job that will build the model's current input version: the one that is waiting to start, or
+// a new one. An Instant model is up to date on return, and its job is nil.
 //
 // A job must update the model's row in order to start, so none can start while the caller holds that row. The queue's
 // own unique jobs would not do here, because they drop a request that comes while the job is running.
-func (s *Store) requestBuild(
-	ctx context.Context, tx pgx.Tx, dataset datasetRef, model staleModel, urgent bool,
+func (s *Store) requestBuildAs(
+	ctx context.Context, tx pgx.Tx, dataset datasetRef, model staleModel, p priority,
 ) (*Job, error) {
 	if model.Instant {
 		return nil, publishInstantly(ctx, tx, dataset.ID, model.Model)
 	}
 
-	waiting, isWaiting, err := model.waitingJob(ctx, tx)
-	if err != nil {
-		return nil, err
-	}
-	if isWaiting && !urgent {
-		return &waiting, nil
+	if p != urgent {
+		if err := model.extendStreak(ctx, tx, dataset.ID); err != nil {
+			return nil, err
+		}
 	}
 
-	id := waiting.ID
+	return s.queueBuild(ctx, tx, dataset, model, p)
+}
+
+// extendStreak records a write that nobody waits for.
+func (m staleModel) extendStreak(ctx context.Context, tx pgx.Tx, dataset int64) error {
+	extended, wait := m.streak.add(m.sinceWrite, m.wasFresh)
+	_, err := tx.Exec(ctx, `
+		UPDATE covisit.models SET
+			streak_writes = $3, streak_longest_gap = $4,
+			written_at = clock_timestamp(), writes_pause_at = clock_timestamp() + $5::interval
+		WHERE dataset_id = $1 AND name = $2`, dataset, m.Name, extended.writes, extended.longestGap, wait)
+	if err != nil {
+		return fmt.Errorf("recording a write for %s: %w", m.Name, err)
+	}
+	return nil
+}
+
+// queueBuild makes sure that a job of at least that priority is waiting to start, and returns it.
+func (s *Store) queueBuild(
+	ctx context.Context, tx pgx.Tx, dataset datasetRef, model staleModel, p priority,
+) (*Job, error) {
+	newest, err := jobByID(ctx, tx, model.newestJob)
+	if err != nil && !errors.Is(err, ErrNoJob) {
+		return nil, err
+	}
+
+	// A job that has yet to start will see the transaction's changes.
+	isWaiting := model.unstartedJob != 0 && newest.State == JobQueued
+	if isWaiting && p == paced {
+		return &newest, nil
+	}
+
+	id := newest.ID
 	if !isWaiting {
 		args := buildArgs{jobArgs: newJobArgs(dataset, model.Inputs[0]), Model: model.Name}
 		id, err = s.queue.Insert(ctx, tx, args, jobs.InsertOptions{Queue: model.queueUnder(model.engine)})
@@ -153,43 +203,50 @@ func (s *Store) requestBuild(
 		}
 	}
 
-	if err := model.schedule(ctx, tx, dataset.ID, id, urgent); err != nil {
+	isDelayed, err := model.schedule(ctx, tx, dataset.ID, id, p)
+	if err != nil {
 		return nil, err
+	}
+
+	if isDelayed && newest.State == JobFailed {
+		if err := jobs.Explain(ctx, tx, id, failedBefore(newest.ID, *newest.Error)); err != nil {
+			return nil, err
+		}
 	}
 
 	job, err := jobByID(ctx, tx, id)
 	return &job, err
 }
 
-// waitingJob returns the model's newest job if that has yet to start, and so will see the transaction's changes.
-func (m staleModel) waitingJob(ctx context.Context, tx pgx.Tx) (_ Job, found bool, _ error) {
-	if m.unstartedJob == 0 {
-		return Job{}, false, nil
+// schedule makes a job the model's newest, and sets when it starts. A job that is the newest already can only rise
+// in priority. It reports whether the job has to wait.
+func (m staleModel) schedule(ctx context.Context, tx pgx.Tx, dataset, job int64, p priority) (isDelayed bool, err error) {
+	var dueAt time.Time
+	err = tx.QueryRow(ctx, `
+		UPDATE covisit.models m SET
+			job_id = $3, job_started = false,
+			job_urgent = $4 OR (job_urgent AND job_id IS NOT DISTINCT FROM $3),
+			job_prompt = $5 OR (job_prompt AND job_id IS NOT DISTINCT FROM $3),
+			job_queued_at = CASE WHEN job_id = $3 THEN job_queued_at ELSE clock_timestamp() END
+		WHERE dataset_id = $1 AND name = $2
+		RETURNING `+buildDueAt+`, `+buildDueAt+` > clock_timestamp()`,
+		dataset, m.Name, job, p == urgent, p == prompt).Scan(&dueAt, &isDelayed)
+	if err != nil {
+		return false, fmt.Errorf("requesting the build of %s: %w", m.Name, err)
 	}
 
-	job, err := jobByID(ctx, tx, m.unstartedJob)
-	if errors.Is(err, ErrNoJob) {
-		return Job{}, false, nil
-	}
-	return job, job.State == JobQueued, err
-}
-
-// schedule makes a job the model's newest, to start after the cooldown or, if it is urgent, at once.
-func (m staleModel) schedule(ctx context.Context, tx pgx.Tx, dataset, job int64, urgent bool) error {
+	// Jobs that are due start in the order of their creation.
 	var startAt time.Time
-	if !urgent {
-		startAt = m.cooldownUntil
+	if isDelayed {
+		startAt = dueAt
 	}
 
 	batch := &pgx.Batch{}
-	batch.Queue(`
-		UPDATE covisit.models SET job_id = $3, job_started = false, job_urgent = $4 WHERE dataset_id = $1 AND name = $2`,
-		dataset, m.Name, job, urgent)
 	jobs.Schedule(batch, job, m.queueUnder(m.engine), startAt)
 	if err := tx.SendBatch(ctx, batch).Close(); err != nil {
-		return fmt.Errorf("scheduling the build of %s: %w", m.Name, err)
+		return false, fmt.Errorf("scheduling the build of %s: %w", m.Name, err)
 	}
-	return nil
+	return isDelayed, nil
 }
 
 // publishInstantly marks an Instant model as built. Its counts are its inputs' numbers of rows, by kind.
@@ -253,6 +310,6 @@ func (s *Store) adoptModel(ctx context.Context, tx pgx.Tx, dataset datasetRef, m
 		return err
 	}
 
-	_, err = s.requestBuild(ctx, tx, dataset, added[0], false)
+	_, err = s.requestBuildAs(ctx, tx, dataset, added[0], paced)
 	return err
 }

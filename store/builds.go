@@ -19,19 +19,18 @@ import (
 )
 
 const (
-	// cooldownFactor times a build's duration is the cooldown that follows it, during which only an urgent build of
-	// that model starts. So under a steady trickle of writes, a model is being built at most a fifth of the time.
-	cooldownFactor = 4
-
 	// buildLockTimeout is how long a build keeps its worker while it waits for the build before it.
 	buildLockTimeout = 500 * time.Millisecond
 
-	// A job that cannot go on yet gives up its worker, and looks again after one of these.
+	// A job that cannot go on yet gives up its worker. It looks again after shortSnooze or, if it can count on being
+	// woken, after longSnooze.
 	shortSnooze = 250 * time.Millisecond
-	longSnooze  = time.Second
+	longSnooze  = time.Minute
 )
 
-var errSuperseded = errors.New("a later job has taken over")
+// deathRemedy ends the error of a build that has died with its server too often.
+const deathRemedy = "A change of the dataset's settings starts another build at once. " +
+	"So does a change of its data, or a PATCH of the settings with {}, but after a delay if that has been tried."
 
 // Build is one run of a build job. What it writes appears all at once when it succeeds, or never.
 type Build struct {
@@ -60,6 +59,9 @@ type Build struct {
 	engine string
 	// rowCounts has the number of rows of each kind that the dataset holds.
 	rowCounts map[Kind]int64
+	// inputRows counts the rows of all the model's inputs. resultBytes is the size of the results so far, including
+	// any that were not written because they are stored already.
+	inputRows, resultBytes int64
 }
 
 // Outcome is what a build leaves beside its results.
@@ -68,7 +70,8 @@ type Outcome struct {
 	Settings json.RawMessage
 	// Counts describe the data, such as how many users it has.
 	Counts map[string]int64
-	// Rest is the least cooldown: the time until the next build, unless that is urgent.
+	// Rest, unless 0, is the model's own cooldown, which even a lone write waits for. It takes the place of the one
+	// that follows from the size of the data and the results. The dataset's max_stale_seconds cuts it short.
 	Rest time.Duration
 	// Serving, if not nil, is called once the results are committed.
 	Serving func(Built)
@@ -86,36 +89,58 @@ type buildArgs struct {
 // Kind implements jobs.Args.
 func (buildArgs) Kind() string { return buildJob }
 
+func (a buildArgs) model() ModelName { return cmp.Or(a.Model, a.DataKind.model()) }
+
+// buildWork names the building of a model, under which the deaths of all its jobs are counted together.
+func buildWork(dataset int64, model ModelName) string {
+	return fmt.Sprintf("build %d %s", dataset, model)
+}
+
 // A buildWorker runs build jobs. It does all that is common to them, and leaves the computing to its function.
 type buildWorker struct {
 	store *Store
 	build func(context.Context, *Build) (Outcome, error)
+	// expressLimit is how long a build may run in the express queue.
+	expressLimit time.Duration
 }
 
-// work makes one attempt at a build job, and hands the job to the other engine if the dataset's has changed.
+// work makes one attempt at a build job.
 func (w buildWorker) work(ctx context.Context, attempt *jobs.Attempt, args buildArgs) error {
-	ctx, interrupt := context.WithCancelCause(ctx)
-	defer interrupt(nil)
+	b := &Build{
+		DatasetID: args.DatasetID,
+		Dataset:   args.Dataset,
+		Kind:      args.DataKind,
+		Model:     args.model(),
+		Progress:  attempt.SetProgress,
+		attempt:   attempt,
+	}
+
 	if attempt.Queue == jobs.SparkQueue {
-		go interruptIfMoved(ctx, attempt, interrupt)
 		defer staging.For(attempt).Drop(ctx)
 	}
 
-	err := attempt.Run(ctx, func(ctx context.Context, tx pgx.Tx) (json.RawMessage, error) {
-		return w.buildIfOwed(ctx, &Build{
-			DatasetID: args.DatasetID,
-			Dataset:   args.Dataset,
-			Kind:      args.DataKind,
-			Model:     cmp.Or(args.Model, args.DataKind.model()),
-			Progress:  attempt.SetProgress,
-			attempt:   attempt,
-			tx:        tx,
-		})
-	})
-	if err != nil && (errors.Is(err, errEngineChanged) || errors.Is(context.Cause(ctx), errEngineChanged)) {
-		return jobs.Snooze(shortSnooze) // It wakes in the other engine's queue.
+	limited, interrupt := context.WithCancelCause(ctx)
+	defer interrupt(nil)
+	if attempt.Queue == jobs.ExpressQueue {
+		timer := time.AfterFunc(w.expressLimit, func() { interrupt(errNotShort) })
+		defer timer.Stop()
 	}
-	return err
+
+	err := attempt.Run(limited, func(ctx context.Context, tx pgx.Tx) (json.RawMessage, error) {
+		b.tx = tx
+		return w.buildIfOwed(ctx, b)
+	})
+	if err != nil && errors.Is(context.Cause(limited), errNotShort) {
+		return b.leaveExpress(ctx, w.expressLimit)
+	}
+	if err != nil {
+		return err
+	}
+
+	// If either fails, the jobs that wait for this one only start later.
+	_ = w.store.wakeDueBuilds(ctx)
+	_ = jobs.WakeDataset(ctx, attempt.Pool, jobs.ErasureQueue, b.DatasetID)
+	return nil
 }
 
 // buildIfOwed builds and publishes the model, unless an earlier job has already built its current input version.
@@ -138,14 +163,17 @@ func (w buildWorker) buildIfOwed(ctx context.Context, b *Build) (json.RawMessage
 		return json.Marshal(map[string]int64{"version": b.Version})
 	}
 
-	if err := b.readDataset(ctx); err != nil {
+	if err := b.readDataset(ctx, model); err != nil {
 		return nil, err
 	}
-	if model.queueUnder(b.engine) != b.attempt.Queue {
-		return nil, errEngineChanged
+	if (model.queueUnder(b.engine) == jobs.SparkQueue) != (b.attempt.Queue == jobs.SparkQueue) {
+		return nil, jobs.Snooze(shortSnooze) // The engine has changed, and the job wakes in the other one's queue.
 	}
 
-	b.Progress(0)
+	if err := w.store.replaceFailedBuilds(ctx, b); err != nil {
+		return nil, err
+	}
+
 	started := time.Now()
 	outcome, err := w.buildOrBackOff(ctx, b)
 	if err != nil {
@@ -173,13 +201,26 @@ func (b *Build) lock(ctx context.Context) error {
 
 	err := buildLock(b.DatasetID, b.Model).Exclusive(ctx, b.tx)
 	if pg.IsLockTimeout(err) {
-		return jobs.Snooze(shortSnooze)
+		return b.snoozeBehindBuild(ctx)
 	}
 	if err != nil {
 		return err
 	}
 
 	return pg.SetLockTimeout(ctx, b.tx, 0)
+}
+
+// snoozeBehindBuild returns the error that has the job wait for another build of its model.
+func (b *Build) snoozeBehindBuild(ctx context.Context) error {
+	// wakeDueBuilds wakes only the newest job, and only if that has neither started nor failed.
+	var isNext bool
+	err := b.attempt.Pool.QueryRow(ctx, `
+		SELECT job_id = $3 AND NOT job_started FROM covisit.models WHERE dataset_id = $1 AND name = $2`,
+		b.DatasetID, b.Model, b.attempt.JobID).Scan(&isNext)
+	if err == nil && isNext && b.attempt.Failures == 0 {
+		return jobs.Snooze(longSnooze)
+	}
+	return jobs.Snooze(max(jobs.PollDelay(b.attempt.QueuedAt), shortSnooze))
 }
 
 // start marks the job as started, so that later changes request another, and reads the version to build. It reports
@@ -189,39 +230,39 @@ func (b *Build) lock(ctx context.Context) error {
 // afterwards may be newer than the version, but the change that made it so has requested another build.
 func (b *Build) start(ctx context.Context) (owed bool, err error) {
 	var (
-		superseded   bool
-		cooldownLeft time.Duration
+		newestJob int64
+		delayLeft time.Duration
 	)
 
-	// RETURNING sees the row as updated, so a job that has just started has no cooldown left.
+	// RETURNING sees the row as updated, so a job that has just started has no delay left.
 	err = b.attempt.Pool.QueryRow(ctx, `
-		UPDATE covisit.models
-		SET job_started = job_started OR (job_id = $3 AND (job_urgent OR cooldown_until <= now()))
+		UPDATE covisit.models m
+		SET job_started = job_started OR (job_id = $3 AND (job_urgent OR `+buildDueAt+` <= now()))
 		WHERE dataset_id = $1 AND name = $2
 		RETURNING input_version AS version,
 		          input_version <> built_version AS owed,
 		          built_version = 0 AS first,
-		          job_id <> $3 AS superseded,
-		          CASE WHEN job_id = $3 AND NOT job_started THEN cooldown_until - now() ELSE '0' END AS cooldown_left`,
-		b.DatasetID, b.Model, b.attempt.JobID).Scan(&b.Version, &owed, &b.First, &superseded, &cooldownLeft)
+		          job_id AS newest_job,
+		          CASE WHEN job_id = $3 AND NOT job_started THEN `+buildDueAt+` - now() ELSE '0' END AS delay_left`,
+		b.DatasetID, b.Model, b.attempt.JobID).Scan(&b.Version, &owed, &b.First, &newestJob, &delayLeft)
 	if err != nil {
 		return false, ifNoRows(errDatasetDeleted, fmt.Errorf("starting the build: %w", err))
 	}
 
 	// A job that has failed gives way to a later one. It is cancelled whether or not that one has run yet,
 	// so that its outcome does not depend on which of the two a worker happens to take first.
-	if superseded && b.attempt.Failures > 0 {
-		return false, jobs.Abandon(errSuperseded)
+	if newestJob != b.attempt.JobID && b.attempt.Failures > 0 {
+		return false, b.attempt.GiveWayTo(ctx, newestJob)
 	}
-	if cooldownLeft > 0 {
-		return false, jobs.Snooze(min(cooldownLeft, longSnooze))
+	if delayLeft > 0 {
+		return false, jobs.Snooze(delayLeft)
 	}
 	return owed, nil
 }
 
 // readDataset reads the dataset's settings and numbers of rows. It cannot be a part of start's statement, which may
 // wait for a change of settings and would then still see the old ones.
-func (b *Build) readDataset(ctx context.Context) error {
+func (b *Build) readDataset(ctx context.Context, model Model) error {
 	err := b.attempt.Pool.QueryRow(ctx, `
 		SELECT d.settings, `+engineSetting+`,
 		       (SELECT jsonb_object_agg(kind, row_count) FROM covisit.holdings WHERE dataset_id = d.id)
@@ -231,32 +272,35 @@ func (b *Build) readDataset(ctx context.Context) error {
 	}
 
 	b.Rows = b.rowCounts[b.Kind]
+	for _, input := range model.Inputs {
+		b.inputRows += b.rowCounts[input]
+	}
 	return nil
 }
 
-// buildOrBackOff calls the worker's function and, if that fails or panics, starts a cooldown.
-func (w buildWorker) buildOrBackOff(ctx context.Context, b *Build) (Outcome, error) {
+// buildOrBackOff calls the worker's function, unless the model's builds have killed too many servers. If the build
+// does not succeed, it delays the model's next job.
+func (w buildWorker) buildOrBackOff(ctx context.Context, b *Build) (_ Outcome, err error) {
+	// This is deferred so that it covers a panic too.
 	succeeded := false
 	defer func() {
-		if !succeeded && ctx.Err() == nil {
-			b.backOff(ctx)
+		if succeeded || ctx.Err() != nil {
+			return
+		}
+
+		if successor := b.delayNextJob(ctx, b.attempt.Judge(err)); successor != 0 {
+			err = b.attempt.GiveWayTo(ctx, successor)
 		}
 	}()
 
+	if err := b.attempt.Open(ctx, buildWork(b.DatasetID, b.Model), deathRemedy); err != nil {
+		return Outcome{}, err
+	}
+
+	b.Progress(0)
 	outcome, err := w.build(ctx, b)
 	succeeded = err == nil
 	return outcome, err
-}
-
-// backOff delays the model's next job after a failure. Without it, a stream of uploads would get past the failed job's
-// own back-off, since each new job starts without failures. For that reason too, the delay grows with the time for
-// which the model has been stale.
-func (b *Build) backOff(ctx context.Context) {
-	// If this fails as well, the next job only comes early.
-	_, _ = b.attempt.Pool.Exec(ctx, `
-		UPDATE covisit.models
-		SET cooldown_until = now() + greatest($3::interval, least(now() - coalesce(stale_since, now()), $4::interval))
-		WHERE dataset_id = $1 AND name = $2`, b.DatasetID, b.Model, b.attempt.RetryDelay(), jobs.MaxRetryDelay)
 }
 
 // publish makes the results current, as of the commit, and starts the cooldown. It fails if the dataset has been
@@ -267,14 +311,15 @@ func (b *Build) publish(ctx context.Context, outcome Outcome, took time.Duration
 	}
 
 	built := Built{Version: b.Version, Settings: outcome.Settings, Counts: outcome.Counts}
-	cooldown := max(cooldownFactor*took, outcome.Rest)
 	err := b.tx.QueryRow(ctx, `
 		UPDATE covisit.models SET
 			built_version = $3, built_at = clock_timestamp(), built_settings = $4, built_counts = $5,
 			stale_since = CASE WHEN input_version <> $3 THEN now() END,
-			cooldown_until = clock_timestamp() + $6::interval
+			build_duration = $6, backoff_until = NULL,
+			cooldown_until = clock_timestamp() + $7::interval, min_cooldown_until = clock_timestamp() + $8::interval
 		WHERE dataset_id = $1 AND name = $2
-		RETURNING built_at`, b.DatasetID, b.Model, built.Version, built.Settings, built.Counts, cooldown).Scan(&built.At)
+		RETURNING built_at`, b.DatasetID, b.Model, built.Version, built.Settings, built.Counts,
+		took, b.cooldownAfter(outcome, took), outcome.Rest).Scan(&built.At)
 	if err != nil {
 		return Built{}, ifNoRows(errDatasetDeleted, fmt.Errorf("publishing the results: %w", err))
 	}
@@ -291,13 +336,17 @@ func replaceResults[Row any](
 	}
 
 	return copyInto(ctx, b.tx, table, append([]string{"dataset_id"}, columns...), func(out *wire.Copy) error {
+		var encoded []byte
 		for row := range rows {
 			if err := out.Row(); err != nil {
 				return err
 			}
 
+			encoded = wire.Encode(encoded, func(values *wire.Copy) { encode(values, row) })
+			b.resultBytes += int64(len(encoded))
+
 			out.Int8(b.DatasetID)
-			encode(out, row)
+			out.Raw(encoded)
 		}
 		return nil
 	})

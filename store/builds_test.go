@@ -46,9 +46,9 @@ func TestABuildWaitsForTheCooldownUnlessUrgent(t *testing.T) {
 	assert.EqualValues(t, 1, result.Version)
 	assert.True(t, value[bool](s, `SELECT cooldown_until > built_at FROM covisit.models`))
 
-	s.exec(`UPDATE covisit.models SET cooldown_until = now() + '1 hour'`)
+	s.exec(`UPDATE covisit.models SET min_cooldown_until = now() + '4 minutes'`)
 	delayed := s.put(store.Upload{Dataset: dataset}, "b")
-	assert.True(t, value[bool](s, `SELECT scheduled_at > now() + '59 minutes' FROM covisit.river_job WHERE id = $1`, delayed))
+	assert.True(t, value[bool](s, `SELECT scheduled_at > now() + '3 minutes' FROM covisit.river_job WHERE id = $1`, delayed))
 	require.Equal(t, delayed, s.rate("c"))
 	s.complete(delayed)
 	assert.Equal(t, []string{"a", "b", "c"}, s.results())
@@ -58,12 +58,12 @@ func TestAJobThatPredatesTheCooldownObservesIt(t *testing.T) {
 	t.Parallel()
 	s := newServer(t)
 	job := s.put(store.Upload{Dataset: dataset}, "a")
-	s.exec(`UPDATE covisit.models SET cooldown_until = now() + '1 hour'`)
+	s.exec(`UPDATE covisit.models SET min_cooldown_until = now() + '1 hour'`)
 	s.work()
 	s.awaitSQL(`metadata ? 'snoozes' FROM covisit.river_job`)
 	assert.Equal(t, store.JobQueued, s.job(job).State)
 
-	s.exec(`UPDATE covisit.models SET cooldown_until = now()`)
+	s.exec(`UPDATE covisit.models SET min_cooldown_until = now()`)
 	s.complete(job)
 }
 
@@ -167,7 +167,7 @@ func TestUploadsDoNotGetPastTheBackOff(t *testing.T) {
 	b.outcome <- errors.New("out of luck")
 	s.await(failed, store.JobCancelled)
 	assert.Equal(t, store.JobQueued, s.job(next).State)
-	assert.True(t, value[bool](s, `SELECT cooldown_until - now() BETWEEN '9 minutes' AND '10 minutes' FROM covisit.models`))
+	assert.True(t, value[bool](s, `SELECT backoff_until - now() BETWEEN '9 minutes' AND '10 minutes' FROM covisit.models`))
 
 	require.Equal(t, next, s.rate("c"))
 	s.complete(next)

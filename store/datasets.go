@@ -100,6 +100,10 @@ func (s *Store) Dataset(ctx context.Context, name string) (Dataset, error) {
 
 // DeleteDataset removes a dataset with its data, results and jobs, and returns the ID that it had.
 func (s *Store) DeleteDataset(ctx context.Context, name string) (id int64, err error) {
+	if err := s.interruptBuilds(ctx, name, s.models.Load().all()); err != nil {
+		return 0, err
+	}
+
 	err = s.writeTo(ctx, name, wholeDataset, func(tx pgx.Tx) error {
 		if err := datasetLock(name).ExclusiveWithBackOff(ctx, tx); err != nil {
 			return err

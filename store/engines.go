@@ -2,23 +2,19 @@ package store
 
 import (
 	"context"
-	"errors"
-	"time"
 
 	"github.com/covisit/covisit/store/internal/jobs"
 	"github.com/covisit/covisit/store/internal/pg"
 )
 
 // A dataset's setting "engine" says who runs its builds: the servers, or a Spark worker. Each has a queue, and a build
-// that is unfinished when the setting changes moves to the other.
+// that is unfinished when the setting changes moves to the other. One that is running starts again there.
 
 const (
 	sparkEngine = "spark"
 	// engineSetting is the engine of the dataset d, in SQL.
 	engineSetting = `coalesce(d.settings ->> 'engine', '')`
 )
-
-var errEngineChanged = errors.New("the dataset's engine has changed")
 
 // queueUnder returns the queue for the model's builds in a dataset with that engine.
 func (m Model) queueUnder(engine string) string {
@@ -32,7 +28,9 @@ func (m Model) queueUnder(engine string) string {
 // $3 names the models that this server knows, and $4 those of them that Spark can build.
 const buildQueueSQL = `
 	SELECT CASE WHEN model = ANY ($4) AND ` + engineSetting + ` = '` + sparkEngine + `'
-	            THEN '` + jobs.SparkQueue + `' ELSE '` + jobs.DefaultQueue + `' END
+	            THEN '` + jobs.SparkQueue + `'
+	            WHEN job.queue = '` + jobs.ExpressQueue + `' THEN job.queue
+	            ELSE '` + jobs.DefaultQueue + `' END
 	FROM covisit.datasets d, coalesce(job.args ->> 'model', job.args ->> 'kind') AS model
 	WHERE d.id = (job.args ->> 'dataset_id')::bigint AND ($2::bigint IS NULL OR d.id = $2) AND model = ANY ($3)`
 
@@ -42,21 +40,4 @@ func (s *Store) routeBuilds(ctx context.Context, db pg.DB, dataset *int64) error
 	models := s.models.Load()
 	onSpark := models.names(func(m Model) bool { return m.Spark })
 	return jobs.Reroute(ctx, db, buildJob, buildQueueSQL, dataset, models.all(), onSpark)
-}
-
-// interruptIfMoved watches a build on Spark until ctx ends, and interrupts it once its job is in another queue.
-// The build would otherwise keep the build lock from the servers for as long as the cluster hangs.
-func interruptIfMoved(ctx context.Context, attempt *jobs.Attempt, interrupt context.CancelCauseFunc) {
-	for {
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(longSnooze):
-		}
-
-		queue, err := attempt.CurrentQueue(ctx)
-		if err == nil && queue != jobs.SparkQueue {
-			interrupt(errEngineChanged)
-		}
-	}
 }

@@ -6,7 +6,9 @@ import (
 	"fmt"
 	"iter"
 	"math"
+	"slices"
 
+	"github.com/cespare/xxhash/v2"
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 
@@ -28,30 +30,181 @@ type RatedItem struct {
 	Deferred bool
 }
 
-// PutRatedItems replaces the results for ratings with items, which may come in any order.
+// ratedItemColumns are those that encodeRatedItem writes, and then the digest of what it wrote.
+var ratedItemColumns = []string{
+	"dataset_id", "number", "users", "item", "raters", "neighbors", "counts", "weights", "repeats", "digest",
+}
+
+// ratedItemsChunkBytes is about how much of the results is compared with the stored rows at once.
+const ratedItemsChunkBytes = 1 << 20
+
+// An encodedItem is a row of rated_items in the form that COPY takes.
+type encodedItem struct {
+	number int32
+	values []byte
+	digest int64
+}
+
+// PutRatedItems replaces the results for ratings with items, which may come in any order. It writes only the rows that
+// differ from the stored ones.
 func (b *Build) PutRatedItems(ctx context.Context, items iter.Seq[RatedItem]) error {
-	columns := []string{"number", "users", "item", "raters", "neighbors", "counts", "weights"}
-	return replaceResults(ctx, b, "rated_items", columns, items, func(out *wire.Copy, item RatedItem) {
-		out.Int4(item.Number)
-		out.Int4(item.Users)
-		out.Text(item.ID)
-		if item.Raters == nil {
-			out.Null()
-		} else {
-			wire.Int4s(out, item.Raters)
-		}
+	if b.First {
+		return b.insertRatedItems(ctx, b.encodeRatedItems(items))
+	}
 
-		wire.Packed(out, item.Neighbors)
+	// Deleting the dataset takes its lock and then the rows, so this must too.
+	if err := datasetLock(b.Dataset).Shared(ctx, b.tx); err != nil {
+		return err
+	}
 
-		// The weights go in "counts" if they can be packed, and otherwise in "weights".
-		if allCounts(item.Weights) {
-			wire.Packed(out, item.Weights)
-			out.Null()
-		} else {
-			out.Null()
-			out.Float8s(item.Weights)
+	var (
+		chunk             []encodedItem
+		chunkBytes, count int
+	)
+	for item := range b.encodeRatedItems(items) {
+		item.values = slices.Clone(item.values)
+		chunk = append(chunk, item)
+		chunkBytes += len(item.values)
+		count++
+
+		if chunkBytes >= ratedItemsChunkBytes {
+			if err := b.updateRatedItems(ctx, chunk); err != nil {
+				return err
+			}
+			chunk, chunkBytes = chunk[:0], 0
 		}
+	}
+
+	if err := b.updateRatedItems(ctx, chunk); err != nil {
+		return err
+	}
+
+	_, err := b.tx.Exec(ctx, `DELETE FROM covisit.rated_items WHERE dataset_id = $1 AND number >= $2`, b.DatasetID, count)
+	if err != nil {
+		return fmt.Errorf("deleting the last rows of rated_items: %w", err)
+	}
+	return nil
+}
+
+// updateRatedItems writes those of the items that are not stored already, in place of any others of their numbers.
+// It overwrites the slice.
+func (b *Build) updateRatedItems(ctx context.Context, items []encodedItem) error {
+	numbers := make([]int32, len(items))
+	digests := make([]int64, len(items))
+	for i, item := range items {
+		numbers[i] = item.number
+		digests[i] = item.digest
+	}
+
+	// LIMIT forces a look-up by key for each, whatever the statistics say.
+	var unchanged []int32
+	err := b.tx.QueryRow(ctx, `
+		WITH stored AS MATERIALIZED (
+			SELECT new.number, old.ctid, old.digest IS NOT DISTINCT FROM new.digest AS is_same
+			FROM unnest($2::integer[], $3::bigint[]) AS new (number, digest)
+			CROSS JOIN LATERAL (
+				SELECT ctid, digest FROM covisit.rated_items WHERE dataset_id = $1 AND number = new.number LIMIT 1) old
+		), deleted AS (
+			DELETE FROM covisit.rated_items WHERE ctid = ANY (ARRAY(SELECT ctid FROM stored WHERE NOT is_same)))
+		SELECT ARRAY(SELECT number FROM stored WHERE is_same ORDER BY number)`, b.DatasetID, numbers, digests).Scan(&unchanged)
+	if err != nil {
+		return fmt.Errorf("deleting the outdated rows of rated_items: %w", err)
+	}
+
+	changed := slices.DeleteFunc(items, func(item encodedItem) bool {
+		_, found := slices.BinarySearch(unchanged, item.number)
+		return found
 	})
+	return b.insertRatedItems(ctx, slices.Values(changed))
+}
+
+func (b *Build) insertRatedItems(ctx context.Context, items iter.Seq[encodedItem]) error {
+	return copyInto(ctx, b.tx, "rated_items", ratedItemColumns, func(out *wire.Copy) error {
+		for item := range items {
+			if err := out.Row(); err != nil {
+				return err
+			}
+
+			out.Int8(b.DatasetID)
+			out.Raw(item.values)
+			out.Int8(item.digest)
+		}
+		return nil
+	})
+}
+
+// encodeRatedItems yields each item encoded, and adds it to the size of the build's results. The values are valid only
+// until the next item.
+func (b *Build) encodeRatedItems(items iter.Seq[RatedItem]) iter.Seq[encodedItem] {
+	return func(yield func(encodedItem) bool) {
+		var (
+			values []byte
+			runs   weightRuns
+		)
+		for item := range items {
+			values = wire.Encode(values, func(out *wire.Copy) { encodeRatedItem(out, item, &runs) })
+			b.resultBytes += int64(len(values))
+
+			if !yield(encodedItem{number: item.Number, values: values, digest: int64(xxhash.Sum64(values))}) {
+				return
+			}
+		}
+	}
+}
+
+// encodeRatedItem writes an item's values. runs is only memory to reuse.
+func encodeRatedItem(out *wire.Copy, item RatedItem, runs *weightRuns) {
+	out.Int4(item.Number)
+	out.Int4(item.Users)
+	out.Text(item.ID)
+	if item.Raters == nil {
+		out.Null()
+	} else {
+		wire.Int4s(out, item.Raters)
+	}
+
+	wire.Packed(out, item.Neighbors)
+
+	// The weights go in "counts" if they can be packed, and otherwise in "weights".
+	if allCounts(item.Weights) {
+		wire.Packed(out, item.Weights)
+		out.Null()
+		out.Null()
+		return
+	}
+
+	out.Null()
+
+	// A run takes a byte or so more than a weight's eight.
+	runs.find(item.Weights)
+	if 9*len(runs.weights) < 8*len(item.Weights) {
+		out.Float8s(runs.weights)
+		wire.Packed(out, runs.repeats)
+	} else {
+		out.Float8s(item.Weights)
+		out.Null()
+	}
+}
+
+// weightRuns is the run-length encoding of a row's weights. Those are sorted, and in sparse data many are equal.
+type weightRuns struct {
+	weights []float64
+	repeats []int32
+}
+
+func (r *weightRuns) find(weights []float64) {
+	r.weights = r.weights[:0]
+	r.repeats = r.repeats[:0]
+
+	for i, weight := range weights {
+		if i > 0 && math.Float64bits(weight) == math.Float64bits(weights[i-1]) {
+			r.repeats[len(r.repeats)-1]++
+			continue
+		}
+
+		r.weights = append(r.weights, weight)
+		r.repeats = append(r.repeats, 1)
+	}
 }
 
 // allCounts reports whether the weights are whole numbers that wire.Packed can hold.
@@ -84,14 +237,14 @@ func (s *Store) EachRatedItem(ctx context.Context, dataset, maxBytes int64, visi
 
 		rows, _ := tx.Query(ctx, `
 			SELECT item, users, raters, n.* FROM covisit.rated_items
-			LEFT JOIN LATERAL (SELECT neighbors, counts, weights WHERE raters IS NULL AND NOT $2) n ON true
+			LEFT JOIN LATERAL (SELECT neighbors, counts, weights, repeats WHERE raters IS NULL AND NOT $2) n ON true
 			WHERE dataset_id = $1 ORDER BY number`, binaryResults, dataset, item.Deferred)
 		return eachRawRow(rows, "reading rated_items", func(row [][]byte) error {
 			item.ID = string(row[0])
 			item.Users = wire.Int4(row[1])
 			item.Raters = wire.AppendInt4s(item.Raters[:0], row[2])
 			item.Neighbors = wire.AppendPacked(item.Neighbors[:0], row[3])
-			item.Weights = appendWeights(item.Weights[:0], row[4], row[5])
+			item.Weights = appendWeights(item.Weights[:0], row[4], row[5], row[6])
 
 			visit(item)
 			item.Number++
@@ -116,9 +269,30 @@ func neighborBytes(ctx context.Context, tx pgx.Tx, dataset int64) (int64, error)
 }
 
 // appendWeights appends a row's weights from its columns "counts" and "weights", at most one of which is not NULL.
-func appendWeights(to []float64, counts, weights []byte) []float64 {
+// Unless "repeats" is NULL, it says how often each of the latter occurs.
+func appendWeights(to []float64, counts, weights, repeats []byte) []float64 {
 	to = wire.AppendPacked(to, counts)
-	return wire.AppendFloat8s(to, weights)
+	if repeats == nil {
+		return wire.AppendFloat8s(to, weights)
+	}
+
+	// Most rows have few enough runs for this to stay on the stack.
+	times := wire.AppendPacked(make([]int32, 0, 128), repeats)
+
+	total := 0
+	for _, n := range times {
+		total += int(n)
+	}
+	to = slices.Grow(to, total)
+
+	run := 0
+	for weight := range wire.Elements(weights) {
+		for range times[run] {
+			to = append(to, wire.Float8(weight))
+		}
+		run++
+	}
+	return to
 }
 
 // NeighborReader calls visit with the neighbors of each of the items, which it may keep.
@@ -146,10 +320,10 @@ func withNeighbors(ctx context.Context, pool *pgxpool.Pool, dataset, version int
 
 		return use(func(items []int32, visit func(int32, []int32, []float64)) error {
 			rows, _ := tx.Query(ctx, `
-				SELECT number, neighbors, counts, weights FROM covisit.rated_items
+				SELECT number, neighbors, counts, weights, repeats FROM covisit.rated_items
 				WHERE dataset_id = $1 AND number = ANY ($2)`, binaryResults, dataset, items)
 			return eachRawRow(rows, "reading neighbors", func(row [][]byte) error {
-				visit(wire.Int4(row[0]), wire.AppendPacked[int32](nil, row[1]), appendWeights(nil, row[2], row[3]))
+				visit(wire.Int4(row[0]), wire.AppendPacked[int32](nil, row[1]), appendWeights(nil, row[2], row[3], row[4]))
 				return nil
 			})
 		})

@@ -10,6 +10,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/covisit/covisit/store/internal/jobs"
+	"github.com/covisit/covisit/store/internal/pg"
 )
 
 // Settings returns what a dataset's settings override, or ErrNoDataset.
@@ -34,7 +35,8 @@ type SettingsChange struct {
 	// Edit is Patch for a caller that names kinds, each of which stands for its own model.
 	// It is called only if Patch is nil.
 	Edit func(overrides json.RawMessage) (json.RawMessage, []Kind, error)
-	// Patch returns the new overrides, and the models that they make stale.
+	// Patch returns the new overrides, and the models that they make stale. It may be called twice, and its last
+	// answer counts.
 	Patch func(overrides json.RawMessage) (json.RawMessage, []ModelName, error)
 }
 
@@ -54,7 +56,13 @@ func (c SettingsChange) apply(overrides json.RawMessage) (json.RawMessage, []Mod
 
 // ChangeSettings edits a dataset's settings, creating it if need be. It returns a job for every build
 // that is then owed, including those owed before, so that a change also revives a cancelled build.
+//
+// A running build of a model that the change makes stale is cancelled or, if the engine has changed, moved.
 func (s *Store) ChangeSettings(ctx context.Context, change SettingsChange) ([]Job, error) {
+	if err := s.interruptWritingBuilds(ctx, change); err != nil {
+		return nil, err
+	}
+
 	var builds []Job
 	err := s.writeTo(ctx, change.Dataset, wholeDataset, func(tx pgx.Tx) error {
 		// The lock is exclusive, or a kind's first upload could commit unseen and be built under the old settings.
@@ -78,15 +86,59 @@ func (s *Store) ChangeSettings(ctx context.Context, change SettingsChange) ([]Jo
 			return err
 		}
 
+		builds, err = s.requestOwedBuilds(ctx, tx, dataset, stale, writePriority(change.Hurry))
+		if err != nil {
+			return err
+		}
+
 		// The engine may have changed.
 		if err := s.routeBuilds(ctx, tx, &dataset.ID); err != nil {
 			return err
 		}
 
-		builds, err = s.requestOwedBuilds(ctx, tx, dataset, stale, change.Hurry)
-		return err
+		// A job that has moved may have something else to say of why it waits.
+		for i := range builds {
+			builds[i], err = jobByID(ctx, tx, builds[i].ID)
+			if err != nil {
+				return err
+			}
+		}
+		return nil
 	})
 	return builds, err
+}
+
+// interruptWritingBuilds cancels the builds that a change will make useless, if they might keep it waiting for the
+// dataset's lock. It leaves any refusal of the change to ChangeSettings.
+func (s *Store) interruptWritingBuilds(ctx context.Context, change SettingsChange) error {
+	// Edit is called only once, and a job's change may yet turn out to have been cancelled.
+	if change.Patch == nil || change.JobID != 0 {
+		return nil
+	}
+
+	var stale []ModelName
+	err := pg.Write(ctx, s.pool, func(tx pgx.Tx) error {
+		isFree, err := datasetLock(change.Dataset).TryExclusive(ctx, tx)
+		if err != nil || isFree {
+			return err
+		}
+
+		var before json.RawMessage
+		err = tx.QueryRow(ctx, `SELECT settings FROM covisit.datasets WHERE name = $1`, change.Dataset).Scan(&before)
+		if err != nil {
+			return ifNoRows(nil, fmt.Errorf("reading the settings of %s: %w", change.Dataset, err))
+		}
+
+		if _, outdated, refusal := change.Patch(before); refusal == nil {
+			stale = outdated
+		}
+		return nil
+	})
+	if err != nil || len(stale) == 0 {
+		return err
+	}
+
+	return s.interruptBuilds(ctx, change.Dataset, stale)
 }
 
 // writeSettings applies a change to the stored settings, and returns the models that it makes stale.
@@ -125,29 +177,27 @@ func (s *Store) writeSettings(
 // requestOwedBuilds raises the input version of the models that are named as stale, if the dataset has them.
 // It then requests a build of every model that is owed one, and returns the jobs in order of model.
 func (s *Store) requestOwedBuilds(
-	ctx context.Context, tx pgx.Tx, dataset datasetRef, stale []ModelName, urgent bool,
+	ctx context.Context, tx pgx.Tx, dataset datasetRef, stale []ModelName, p priority,
 ) ([]Job, error) {
-	// The order of locking does not matter here, since the dataset's lock keeps all other writers out.
-	_, err := tx.Exec(ctx, `
-		UPDATE covisit.models SET input_version = input_version + 1, stale_since = coalesce(stale_since, clock_timestamp())
-		WHERE dataset_id = $1 AND name = ANY ($2)`, dataset.ID, stale)
-	if err != nil {
-		return nil, fmt.Errorf("raising the models' versions: %w", err)
+	if err := outdateModels(ctx, tx, dataset.ID, stale); err != nil {
+		return nil, err
 	}
 
-	models := s.models.Load()
-	rows, _ := tx.Query(ctx, `
-		SELECT `+staleModelColumns+` FROM covisit.models m
-		WHERE m.dataset_id = $1 AND m.name = ANY ($2) AND m.input_version <> m.built_version
-		ORDER BY m.name FOR UPDATE`, dataset.ID, models.all())
-	owed, err := models.scanStaleModels(rows)
+	owed, err := s.lockOwedModels(ctx, tx, dataset.ID)
 	if err != nil {
-		return nil, fmt.Errorf("finding the builds that are owed: %w", err)
+		return nil, err
 	}
 
 	var builds []Job
 	for _, model := range owed {
-		job, err := s.requestBuild(ctx, tx, dataset, model, urgent)
+		request := s.queueBuild
+		if model.Instant {
+			request = s.requestBuildAs
+		} else if slices.Contains(stale, model.Name) {
+			request = s.requestBuildUnderNewSettings
+		}
+
+		job, err := request(ctx, tx, dataset, model, p)
 		if err != nil {
 			return nil, err
 		}
@@ -156,4 +206,38 @@ func (s *Store) requestOwedBuilds(
 		}
 	}
 	return builds, nil
+}
+
+// outdateModels raises the input versions of models whose settings have changed. How their builds went under the old
+// settings says nothing of the next, so that is forgotten.
+func outdateModels(ctx context.Context, tx pgx.Tx, dataset int64, names []ModelName) error {
+	// The order of locking does not matter here, since the dataset's lock keeps all other writers out.
+	_, err := tx.Exec(ctx, `
+		UPDATE covisit.models SET
+			input_version = input_version + 1, stale_since = coalesce(stale_since, clock_timestamp()),
+			build_duration = NULL, backoff_until = NULL
+		WHERE dataset_id = $1 AND name = ANY ($2)`, dataset, names)
+	if err != nil {
+		return fmt.Errorf("raising the models' versions: %w", err)
+	}
+
+	works := make([]string, len(names))
+	for i, name := range names {
+		works[i] = buildWork(dataset, name)
+	}
+	return jobs.ForgetDeaths(ctx, tx, works...)
+}
+
+// lockOwedModels locks the rows of a dataset's models that are owed a build, and returns them in order of name.
+func (s *Store) lockOwedModels(ctx context.Context, tx pgx.Tx, dataset int64) ([]staleModel, error) {
+	models := s.models.Load()
+	rows, _ := tx.Query(ctx, `
+		SELECT `+staleModelColumns+` FROM covisit.models m
+		WHERE m.dataset_id = $1 AND m.name = ANY ($2) AND m.input_version <> m.built_version
+		ORDER BY m.name FOR UPDATE`, dataset, models.all())
+	owed, err := models.scanStaleModels(rows)
+	if err != nil {
+		return nil, fmt.Errorf("finding the builds that are owed: %w", err)
+	}
+	return owed, nil
 }

@@ -96,14 +96,14 @@ type trialWorker[A evaluateArgs | tuneArgs] struct {
 // work runs a trial on the data and settings as they are when it starts.
 func (w trialWorker[A]) work(ctx context.Context, attempt *jobs.Attempt, typed A) error {
 	args := trialArgs(typed)
-	return attempt.Run(ctx, func(ctx context.Context, tx pgx.Tx) (json.RawMessage, error) {
+	err := attempt.Run(ctx, func(ctx context.Context, tx pgx.Tx) (json.RawMessage, error) {
 		// A dataset's trials take turns, so that it cannot occupy every worker.
 		locked, err := trialLock(args.DatasetID).TryExclusive(ctx, tx)
 		if err != nil {
 			return nil, err
 		}
 		if !locked {
-			return nil, jobs.Snooze(shortSnooze)
+			return nil, jobs.Snooze(max(jobs.PollDelay(attempt.QueuedAt), shortSnooze))
 		}
 
 		trial := &Trial{
@@ -124,7 +124,18 @@ func (w trialWorker[A]) work(ctx context.Context, attempt *jobs.Attempt, typed A
 			return nil, ifNoRows(errDatasetDeleted, fmt.Errorf("reading the dataset's settings: %w", err))
 		}
 
+		work := fmt.Sprint("trial ", attempt.JobID)
+		if err := attempt.Open(ctx, work, "Change the dataset's data or settings, and ask again."); err != nil {
+			return nil, err
+		}
+
 		trial.Progress(0)
 		return w.try(ctx, trial)
 	})
+
+	// The dataset's next trial can start. If waking it fails, it only starts later.
+	if err == nil {
+		_ = jobs.WakeDataset(ctx, attempt.Pool, jobs.TrialQueue, args.DatasetID)
+	}
+	return err
 }

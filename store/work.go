@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -22,7 +23,8 @@ const (
 
 // Work says how this server runs jobs.
 type Work struct {
-	// Workers is how many builds run at once, and how many trials beside them.
+	// Workers is how many builds run at once, and how many trials beside them. Erasures, and builds that take only
+	// a few seconds, have workers of their own.
 	Workers int
 	// Spark takes the builds of datasets whose engine is Spark, instead of all other jobs. Try is then not needed.
 	Spark bool
@@ -32,11 +34,16 @@ type Work struct {
 	Try func(context.Context, *Trial) (json.RawMessage, error)
 	// Ended, if not nil, is called after every attempt at a job.
 	Ended func()
+
+	// expressLimit, unless 0, takes the place of defaultExpressLimit.
+	expressLimit time.Duration
 }
 
 // Work runs jobs until ctx ends. Jobs that are running then go back to the queue.
 func (s *Store) Work(ctx context.Context, w Work) error {
-	queues := []string{jobs.DefaultQueue, jobs.TrialQueue}
+	w.expressLimit = cmp.Or(w.expressLimit, defaultExpressLimit)
+
+	queues := []string{jobs.DefaultQueue, jobs.ExpressQueue, jobs.ErasureQueue, jobs.TrialQueue}
 	if w.Spark {
 		queues = []string{jobs.SparkQueue}
 	}
@@ -46,7 +53,7 @@ func (s *Store) Work(ctx context.Context, w Work) error {
 		Concurrency: w.Workers,
 		Ended:       w.Ended,
 		Handlers: []jobs.Handler{
-			jobs.Handle(buildWorker{store: s, build: w.Build}.work),
+			jobs.Handle(buildWorker{store: s, build: w.Build, expressLimit: w.expressLimit}.work),
 			jobs.Handle(s.workOnErasure),
 			jobs.Handle(trialWorker[evaluateArgs]{try: w.Try}.work),
 			jobs.Handle(trialWorker[tuneArgs]{try: w.Try}.work),
@@ -65,7 +72,7 @@ func (s *Store) Work(ctx context.Context, w Work) error {
 		announcing.Go(func() { s.queue.AnnounceSparkWorker(ctx) })
 	}
 
-	sweeper := &sweeper{store: s, rescuer: s.queue.NewRescuer()}
+	sweeper := &sweeper{store: s, work: w, rescuer: s.queue.NewRescuer()}
 	sweeper.run(ctx)
 	return worker.Stop(ctx)
 }
@@ -73,9 +80,12 @@ func (s *Store) Work(ctx context.Context, w Work) error {
 // A sweeper does, once a second on every server, the upkeep that no request asks for.
 type sweeper struct {
 	store   *Store
+	work    Work
 	rescuer *jobs.Rescuer
 	// adopted is the registry whose models all datasets have been given, or nil.
 	adopted *registry
+	// hasSettledIn says that settleIn has succeeded.
+	hasSettledIn bool
 }
 
 // run sweeps until ctx ends. It logs only the first of a run of failures.
@@ -103,10 +113,13 @@ func (s *sweeper) sweep(ctx context.Context, cleanUp bool) error {
 		return err
 	}
 
-	chores := []func(context.Context) error{s.routeBuilds, s.dropStaging, s.adoptModels}
+	chores := []func(context.Context) error{
+		s.settleIn, s.routeBuilds, s.store.wakeDueBuilds, s.admitToExpress, s.dropStaging, s.adoptModels,
+	}
 	if cleanUp {
 		s.adopted = nil // A server that lacks a model may have made new datasets.
-		chores = append(chores, s.store.expireIdempotencyKeys, s.store.expireBadMessages, s.reviveJobs)
+		chores = append(chores, s.store.expireIdempotencyKeys, s.store.expireBadMessages, s.store.queue.ExpireDeaths,
+			s.reviveJobs)
 	}
 
 	var failures []error
@@ -114,6 +127,32 @@ func (s *sweeper) sweep(ctx context.Context, cleanUp bool) error {
 		failures = append(failures, chore(ctx))
 	}
 	return errors.Join(failures...)
+}
+
+// settleIn does the chores of a server that has just started, unless they are done.
+func (s *sweeper) settleIn(ctx context.Context) error {
+	if s.hasSettledIn {
+		return nil
+	}
+
+	// Version 1.0 queued erasures with the builds.
+	if err := jobs.Reroute(ctx, s.store.pool, erasureJob, `SELECT $2::text`, jobs.ErasureQueue); err != nil {
+		return err
+	}
+	if err := s.store.queue.RetryOversized(ctx); err != nil {
+		return err
+	}
+
+	s.hasSettledIn = true
+	return nil
+}
+
+// admitToExpress is left to the servers, since a Spark worker does not know how many workers they have.
+func (s *sweeper) admitToExpress(ctx context.Context) error {
+	if s.work.Spark {
+		return nil
+	}
+	return s.store.admitToExpress(ctx, s.work.Workers, s.work.expressLimit)
 }
 
 func (s *sweeper) routeBuilds(ctx context.Context) error {

@@ -33,6 +33,7 @@ func TestOnlyAJobWhoseServerDiedIsRescued(t *testing.T) {
 	busy := healthy.nextBuild()
 
 	s := openServer(t, healthy.url)
+	s.builds = healthy.builds // Either server may take the job.
 	orphan := s.rate("a")
 	s.abandon(orphan)
 	s.work()

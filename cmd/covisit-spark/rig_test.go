@@ -195,7 +195,7 @@ func (r *rig) requireSameWeights(local, spark string) {
 		Weights   []float64
 	}
 	const lists = `
-		SELECT item, covisit.unpack(neighbors), weights FROM covisit.rated_items
+		SELECT item, covisit.unpack(neighbors), covisit.expand(weights, repeats) FROM covisit.rated_items
 		WHERE weights IS NOT NULL AND ` + ofDataset + ` ORDER BY number`
 
 	got := apitest.Rows[list](r, r.sql, lists, spark)

@@ -46,7 +46,11 @@ func (s *Service) PatchSettings(ctx context.Context, p SettingsPatch) (PatchedSe
 			`The body must be a JSON object, such as {"ratings": {"neighbors": 50}}.`)
 	}
 
-	patched, err := s.ApplyPatch(ctx, p.Dataset, p.Patch, Condition{})
+	// Whoever changes a setting wants to see its effect, so the builds skip their cooldown. But the effect of
+	// max_stale_seconds is on that very cooldown.
+	urgent := p.Wait > 0 || !setsOnlyMaxStale(p.Patch)
+
+	patched, err := s.applyPatch(ctx, p.Dataset, p.Patch, Condition{}, urgent)
 	if err != nil || p.Wait == 0 {
 		return patched, err
 	}
@@ -62,6 +66,17 @@ func (s *Service) PatchSettings(ctx context.Context, p SettingsPatch) (PatchedSe
 	return patched, nil
 }
 
+func setsOnlyMaxStale(patch []byte) bool {
+	var members map[string]json.RawMessage
+	if err := json.Unmarshal(patch, &members); err != nil {
+		return false
+	}
+
+	_, found := members["max_stale_seconds"]
+
+	return found && len(members) == 1
+}
+
 // Condition is for a job that changes the settings, which it must not do if it has been overtaken. The zero value
 // is no condition.
 type Condition struct {
@@ -73,6 +88,12 @@ type Condition struct {
 
 // ApplyPatch stores a patch and queues the builds that it calls for, in one transaction.
 func (s *Service) ApplyPatch(ctx context.Context, dataset string, patch []byte, c Condition) (PatchedSettings, error) {
+	return s.applyPatch(ctx, dataset, patch, c, true)
+}
+
+func (s *Service) applyPatch(
+	ctx context.Context, dataset string, patch []byte, c Condition, urgent bool,
+) (PatchedSettings, error) {
 	var change settings.Change
 
 	apply := func(overrides json.RawMessage) (json.RawMessage, []store.ModelName, error) {
@@ -92,7 +113,7 @@ func (s *Service) ApplyPatch(ctx context.Context, dataset string, patch []byte, 
 	builds, err := s.store.ChangeSettings(ctx, store.SettingsChange{
 		Dataset: dataset,
 		JobID:   c.JobID,
-		Hurry:   true, // Whoever changes a setting wants to see its effect, so the builds skip their cooldown.
+		Hurry:   urgent,
 		Bounds:  settings.EventBounds,
 		Patch:   apply,
 	})

@@ -2,6 +2,7 @@ package jobs
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"time"
 
@@ -30,9 +31,12 @@ func (s *Service) Draining() bool {
 
 // Await returns the job once it has ended, or as it stands at the deadline. It returns no error: whatever asked for
 // the job is stored already, so a failure to look at the job is no failure of the request.
+//
+// A build that is cancelled in favor of a later one has not ended for this purpose: Await goes on with that one, whose
+// results include the same changes, and returns it.
 func (s *Service) Await(ctx context.Context, job store.Job, deadline time.Time) store.Job {
 	_ = s.Poll(ctx, deadline, func() (bool, error) {
-		current, err := s.store.Job(ctx, job.ID)
+		current, err := s.jobOrSuccessor(ctx, job.ID)
 		switch {
 		case err == nil:
 			job = current
@@ -44,6 +48,26 @@ func (s *Service) Await(ctx context.Context, job store.Job, deadline time.Time) 
 	})
 
 	return job
+}
+
+// jobOrSuccessor returns a job or, if that has been replaced, the one that does its work.
+func (s *Service) jobOrSuccessor(ctx context.Context, id int64) (store.Job, error) {
+	for {
+		job, err := s.store.Job(ctx, id)
+		if err != nil || job.State != store.JobCancelled {
+			return job, err
+		}
+
+		var result struct {
+			ReplacedBy int64 `json:"replaced_by,string"`
+		}
+		_ = json.Unmarshal(job.Result, &result) // A job without a result has no successor.
+		if result.ReplacedBy == 0 {
+			return job, nil
+		}
+
+		id = result.ReplacedBy
+	}
 }
 
 // Poll calls done whenever a job ends on this server, and at intervals for the jobs that end on others. It stops

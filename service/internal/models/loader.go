@@ -81,9 +81,11 @@ func (r *Registry) awaitFirstBuild(
 ) (store.Versions, error) {
 	var job store.Job
 
+	deadline := time.Now().Add(FirstBuildTimeout)
+
 	// The job is read before the versions. In the other order, a build that ended between the two would be seen as
 	// finished and yet without results.
-	err := r.jobs.Poll(ctx, time.Now().Add(FirstBuildTimeout), func() (done bool, err error) {
+	err := r.jobs.Poll(ctx, deadline, func() (done bool, err error) {
 		job, err = r.store.Job(ctx, versions.JobID)
 		if err != nil && !errors.Is(err, store.ErrNoJob) {
 			return false, err
@@ -94,24 +96,44 @@ func (r *Registry) awaitFirstBuild(
 			return false, err
 		}
 
-		cancelled := job.ID == versions.JobID && job.State == store.JobCancelled
+		isHopeless := job.ID == versions.JobID && !mayEndBy(job, deadline)
 
-		return cancelled || !awaitsFirstBuild(versions), nil
+		return isHopeless || !awaitsFirstBuild(versions), nil
 	})
 	if err != nil || !awaitsFirstBuild(versions) {
 		return versions, err
 	}
 
-	switch job.State {
-	case store.JobFailed:
-		return versions, problem.Errorf(problem.Unavailable, "not_built",
-			"The first build of %s failed and will be retried; GET /v1/jobs/%d has the cause.", model, versions.JobID)
-	case store.JobQueued, store.JobRunning:
-		return versions, problem.Errorf(problem.Unavailable, "not_built",
-			"The first build of %s is under way; try again shortly, or follow GET /v1/jobs/%d.", model, versions.JobID)
+	// A newer job has been requested since the last was read.
+	if job.ID != 0 && job.ID != versions.JobID {
+		job = store.Job{ID: versions.JobID, State: store.JobQueued}
+	}
+
+	return versions, problem.Errorf(problem.Unavailable, "not_built", "The first build of %s %s", model, describeBuild(job))
+}
+
+// mayEndBy reports whether a job could still succeed before the deadline.
+func mayEndBy(job store.Job, deadline time.Time) bool {
+	if job.State == store.JobFailed {
+		return job.RetryAt != nil && job.RetryAt.Before(deadline)
+	}
+
+	return job.State != store.JobCancelled
+}
+
+// describeBuild ends a sentence about a build that has given no results.
+func describeBuild(job store.Job) string {
+	switch {
+	case job.State == store.JobFailed && job.RetryAt != nil:
+		return fmt.Sprintf("(job %d) failed, and will be retried at %s or after a change of the data or the settings. "+
+			"The cause: %s", job.ID, job.RetryAt.UTC().Format(time.RFC3339), *job.Error)
+	case job.State == store.JobFailed:
+		return fmt.Sprintf("(job %d) failed. The cause: %s", job.ID, *job.Error)
+	case job.State == store.JobQueued && job.Error != nil:
+		return fmt.Sprintf("(job %d) is waiting. %s", job.ID, *job.Error)
+	case job.State == store.JobQueued || job.State == store.JobRunning:
+		return fmt.Sprintf("is under way; try again shortly, or follow GET /v1/jobs/%d.", job.ID)
 	default:
-		return versions, problem.Errorf(problem.Unavailable, "not_built",
-			"The first build of %s was cancelled. An upload starts another, and so does a PATCH of the settings with {}.",
-			model)
+		return "was cancelled. An upload starts another, and so does a PATCH of the settings with {}."
 	}
 }

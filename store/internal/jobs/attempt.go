@@ -1,7 +1,7 @@
 package jobs
 
 import (
-	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -19,8 +19,12 @@ import (
 	"github.com/covisit/covisit/store/internal/pg"
 )
 
-// progressInterval is how often an attempt's progress is copied to its job's row.
-const progressInterval = 100 * time.Millisecond
+// An attempt's progress is copied to its job's row after firstWatchInterval, and then at intervals that grow to
+// maxWatchInterval. At the same times it looks whether it should stop.
+const (
+	firstWatchInterval = 100 * time.Millisecond
+	maxWatchInterval   = 500 * time.Millisecond
+)
 
 // sideTimeout limits a statement that an attempt sends apart from its transaction, and can do without.
 const sideTimeout = 5 * time.Second
@@ -49,8 +53,16 @@ type Attempt struct {
 
 	worker   *Worker
 	complete func(context.Context, pgx.Tx) error
+	// startedAt is when the job was taken from its queue.
+	startedAt time.Time
+	// isLast says that the job has no attempts left after this one.
+	isLast bool
 	// hasOldProgress says that the job's row still shows the progress of an earlier attempt.
 	hasOldProgress bool
+	// shortOfMemorySince is when the job first had to wait for memory, or else when this attempt started.
+	shortOfMemorySince time.Time
+	// work is what was passed to Open, or empty.
+	work string
 
 	// progress has the bits of a float64. unsaved says that it or partialResult has changed since they were last saved.
 	progress      atomic.Uint64
@@ -59,17 +71,27 @@ type Attempt struct {
 }
 
 func newAttempt(w *Worker, job *rivertype.JobRow, complete func(context.Context, pgx.Tx) error) *Attempt {
+	// Metadata that cannot be read counts as empty.
+	var earlier struct {
+		Progress           *float64  `json:"progress"`
+		ShortOfMemorySince time.Time `json:"short_of_memory_since"`
+	}
+	_ = json.Unmarshal(job.Metadata, &earlier)
+
 	return &Attempt{
-		JobID:          job.ID,
-		Type:           job.Kind,
-		Queue:          job.Queue,
-		QueuedAt:       job.CreatedAt,
-		Failures:       len(job.Errors),
-		Name:           attemptKey{JobID: job.ID, StartedAt: *job.AttemptedAt}.name(),
-		Pool:           w.pool,
-		worker:         w,
-		complete:       complete,
-		hasOldProgress: bytes.Contains(job.Metadata, []byte(`"progress"`)),
+		JobID:              job.ID,
+		Type:               job.Kind,
+		Queue:              job.Queue,
+		QueuedAt:           job.CreatedAt,
+		Failures:           len(job.Errors),
+		Name:               attemptKey{JobID: job.ID, StartedAt: *job.AttemptedAt}.name(),
+		Pool:               w.pool,
+		worker:             w,
+		complete:           complete,
+		startedAt:          *job.AttemptedAt,
+		isLast:             job.Attempt >= job.MaxAttempts,
+		hasOldProgress:     earlier.Progress != nil,
+		shortOfMemorySince: cmp.Or(earlier.ShortOfMemorySince, *job.AttemptedAt),
 	}
 }
 
@@ -109,16 +131,6 @@ func (a *Attempt) SetPartialResult(result json.RawMessage) {
 	a.unsaved.Store(true)
 }
 
-// CurrentQueue returns the queue that the job is in, which differs from Queue if Reroute has since moved it.
-func (a *Attempt) CurrentQueue(ctx context.Context) (string, error) {
-	var queue string
-	err := a.Pool.QueryRow(ctx, `SELECT queue FROM covisit.river_job WHERE id = $1`, a.JobID).Scan(&queue)
-	if err != nil {
-		return "", fmt.Errorf("reading the queue of job %d: %w", a.JobID, err)
-	}
-	return queue, nil
-}
-
 // ReadArgs reads the job's current arguments. A job that uses Continue needs it, because the arguments that its handler
 // is given were read before the job's lock was taken, and an earlier attempt may have replaced them since.
 func (a *Attempt) ReadArgs(ctx context.Context, tx pgx.Tx, into Args) error {
@@ -147,6 +159,8 @@ type Work func(ctx context.Context, tx pgx.Tx) (json.RawMessage, error)
 
 // Run calls work in a transaction that also holds the job's lock, records its result and completes it. So a job's
 // writes and its completion commit together, and a server that has lost the lock cannot write.
+//
+// The work's context ends when the job is cancelled, deleted or moved to another queue.
 func (a *Attempt) Run(ctx context.Context, work Work) error {
 	if a.worker.ended != nil {
 		defer a.worker.ended()
@@ -155,13 +169,23 @@ func (a *Attempt) Run(ctx context.Context, work Work) error {
 	a.worker.queue.runningHere.Store(a.JobID, nil)
 	defer a.worker.queue.runningHere.Delete(a.JobID)
 
-	continues, err := a.transact(ctx, work)
-	if err != nil && ctx.Err() != nil {
-		// An interrupted query may report only that its connection closed, which River would count as a failure.
+	committed := false
+	defer func() { a.close(ctx, committed) }()
+
+	watched, interrupt := context.WithCancelCause(ctx)
+	defer interrupt(nil)
+
+	// An interrupted query may report only that its connection closed, which River would count as a failure.
+	continues, err := a.transact(watched, interrupt, work)
+	switch {
+	case err == nil:
+		committed = true
+	case ctx.Err() != nil:
 		return ctx.Err()
-	}
-	if err != nil {
-		return redactedError{err}
+	case watched.Err() != nil:
+		return context.Cause(watched)
+	default:
+		return a.carryOut(ctx, err)
 	}
 
 	if a.AfterCommit != nil {
@@ -174,7 +198,9 @@ func (a *Attempt) Run(ctx context.Context, work Work) error {
 }
 
 // transact runs the attempt's transaction, and reports whether the work asked to Continue.
-func (a *Attempt) transact(ctx context.Context, work Work) (continues bool, err error) {
+func (a *Attempt) transact(
+	ctx context.Context, interrupt context.CancelCauseFunc, work Work,
+) (continues bool, err error) {
 	if err := a.clearOldProgress(ctx); err != nil {
 		return false, err
 	}
@@ -184,16 +210,22 @@ func (a *Attempt) transact(ctx context.Context, work Work) (continues bool, err 
 			return err
 		}
 
-		stopSaving := a.keepSavingProgress(ctx)
-		defer stopSaving()
+		stopWatching := a.watch(ctx, interrupt)
+		defer stopWatching()
 		result, err := work(ctx, tx)
 		next, ok := errors.AsType[continueError](err)
 		if err != nil && !ok {
 			return err
 		}
 
-		// The saving must stop first, or it would wait for the job's row, which the last step locks.
-		stopSaving()
+		// The watching must stop first, or it would wait for the job's row, which the last step locks.
+		stopWatching()
+		if a.work != "" {
+			if err := ForgetDeaths(ctx, tx, a.work); err != nil {
+				return err
+			}
+		}
+
 		if ok {
 			continues = true
 			return setArgs(ctx, tx, a.JobID, next.args)
@@ -225,27 +257,50 @@ func (a *Attempt) clearOldProgress(ctx context.Context) error {
 	return nil
 }
 
-// keepSavingProgress copies the progress to the job's row, in the background, until it is stopped.
-func (a *Attempt) keepSavingProgress(ctx context.Context) (stop func()) {
+// watch copies the progress to the job's row, and interrupts the attempt if that row says so. It does both in the
+// background, until it is stopped.
+func (a *Attempt) watch(ctx context.Context, interrupt context.CancelCauseFunc) (stop func()) {
 	stopped := make(chan struct{})
-	var saving sync.WaitGroup
-	saving.Go(func() {
-		ticker := time.NewTicker(progressInterval)
-		defer ticker.Stop()
-		for {
+	var watching sync.WaitGroup
+	watching.Go(func() {
+		for interval := firstWatchInterval; ; interval = min(interval*5/4, maxWatchInterval) {
 			select {
 			case <-stopped:
 				return
-			case <-ticker.C:
-				a.saveProgress(ctx)
+			case <-time.After(interval):
+			}
+
+			a.saveProgress(ctx)
+			if reason := a.reasonToStop(ctx); reason != nil {
+				interrupt(reason)
 			}
 		}
 	})
 
 	return sync.OnceFunc(func() {
 		close(stopped)
-		saving.Wait()
+		watching.Wait()
 	})
+}
+
+// reasonToStop returns the error with which the attempt should end, or nil if it may go on or that cannot be told.
+// River announces a cancellation too, but its notification can be lost, and none passes a transaction pooler.
+func (a *Attempt) reasonToStop(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, sideTimeout)
+	defer cancel()
+
+	var cancelled, moved bool
+	err := a.Pool.QueryRow(ctx, `SELECT `+cancelRequested+`, queue <> $2 FROM covisit.river_job WHERE id = $1`,
+		a.JobID, a.Queue).Scan(&cancelled, &moved)
+
+	switch {
+	case cancelled || errors.Is(err, pgx.ErrNoRows):
+		return Abandon(errCancelled)
+	case moved:
+		return Snooze(0) // It wakes in the other queue.
+	default:
+		return nil
+	}
 }
 
 // saveProgress ignores a failure, since the next report makes up for it.
@@ -261,7 +316,7 @@ func (a *Attempt) saveProgress(ctx context.Context) {
 
 	_, _ = a.Pool.Exec(ctx, `
 		UPDATE covisit.river_job
-		SET metadata = metadata || jsonb_build_object('progress', round($2::numeric, 3), 'result', $3::jsonb)
+		SET metadata = metadata - 'waiting' || jsonb_build_object('progress', round($2::numeric, 3), 'result', $3::jsonb)
 		WHERE id = $1 AND state = 'running'`, a.JobID, math.Float64frombits(a.progress.Load()), a.partialResult.Load())
 }
 

@@ -11,6 +11,7 @@ import (
 	"github.com/riverqueue/river"
 	"github.com/riverqueue/river/rivertype"
 
+	"github.com/covisit/covisit/internal/memory"
 	"github.com/covisit/covisit/store/internal/pg"
 )
 
@@ -19,19 +20,9 @@ const MaxRetryDelay = 10 * time.Minute
 
 var errCancelled = errors.New("cancelled")
 
-// Snooze returns an error that ends an attempt without counting as a failure. The job runs again after the delay.
-func Snooze(delay time.Duration) error {
-	return river.JobSnooze(delay)
-}
-
 // Abandon returns an error that ends an attempt and cancels its job, for that reason.
 func Abandon(reason error) error {
 	return river.JobCancel(reason)
-}
-
-// RetryDelay is how long the job will wait if this attempt fails.
-func (a *Attempt) RetryDelay() time.Duration {
-	return retryDelay(a.Failures)
 }
 
 // retryDelay gives 1, 8, 27… seconds, up to MaxRetryDelay. River's own delays grow to days.
@@ -56,6 +47,9 @@ type redactedError struct{ cause error }
 func (e redactedError) Unwrap() error { return e.cause }
 
 func (e redactedError) Error() string {
+	if shortage, ok := errors.AsType[*memory.ShortageError](e.cause); ok {
+		return shortage.Error()
+	}
 	if pg.IsNetworkFailure(e.cause) {
 		return "A connection failed. The server's log has the cause, under this job's ID."
 	}

@@ -59,8 +59,11 @@ const (
 	selectJobs = `
 		SELECT id, args ->> 'dataset', kind, args ->> 'kind', shown_state,
 		       CASE WHEN shown_state = 'queued' THEN 0 ELSE coalesce((metadata ->> 'progress')::float8, 0) END,
-		       nullif(metadata -> 'result', 'null'),
-		       CASE shown_state WHEN 'failed' THEN ` + lastError + ` WHEN 'queued' THEN ` + missingSparkWorker + ` END,
+		       CASE WHEN shown_state = 'cancelled' AND metadata ? 'replaced_by'
+		            THEN jsonb_build_object('replaced_by', metadata -> 'replaced_by')
+		            ELSE nullif(metadata -> 'result', 'null') END,
+		       CASE shown_state WHEN 'failed' THEN ` + lastError + `
+		                        WHEN 'queued' THEN coalesce(` + missingSparkWorker + `, metadata ->> 'waiting') END,
 		       created_at, finalized_at,
 		       CASE WHEN shown_state = 'failed' AND finalized_at IS NULL THEN scheduled_at END
 		FROM covisit.river_job CROSS JOIN LATERAL (SELECT ` + state + ` AS shown_state) shown `

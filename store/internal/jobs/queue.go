@@ -5,7 +5,8 @@
 // relies on, so that an upgrade of River which changes any of it fails there.
 //
 // Start with Queue, which adds and cancels jobs; Job is what a user sees of one. Worker runs them, each Attempt in one
-// transaction, and Rescuer recovers those whose server has gone.
+// transaction, and Rescuer recovers those whose server has gone. verdict.go decides what an error does to a job, and
+// deaths.go stops one that kills its servers.
 package jobs
 
 import (
@@ -23,16 +24,6 @@ import (
 	"github.com/riverqueue/river/rivertype"
 
 	"github.com/covisit/covisit/store/internal/pg"
-)
-
-// The names of the queues.
-const (
-	// DefaultQueue has the erasures, and the builds that the servers run.
-	DefaultQueue = river.QueueDefault
-	// TrialQueue is apart from that of builds, because a tuning takes minutes and then waits for a build.
-	TrialQueue = "trials"
-	// SparkQueue has the builds that only covisit-spark runs.
-	SparkQueue = "spark"
 )
 
 // retention is how long a job is kept after it has ended.
@@ -53,6 +44,7 @@ type Queue struct {
 	client *river.Client[pgx.Tx]
 	// runningHere has as keys the IDs of the jobs that this server is running.
 	runningHere sync.Map
+	open        openAttempts
 }
 
 // New returns the queue of a database that has been migrated.
@@ -78,6 +70,10 @@ func riverConfig(log *slog.Logger) *river.Config {
 		JobTimeout:  -1,
 		RetryPolicy: retryPolicy{},
 
+		// River would run REINDEX CONCURRENTLY every night, which waits for each older transaction, such as an export's
+		// or a build's. It gives up after a minute and leaves an invalid index behind. Autovacuum is enough here.
+		ReindexerSchedule: river.NeverSchedule(),
+
 		CompletedJobRetentionPeriod: retention,
 		CancelledJobRetentionPeriod: retention,
 		DiscardedJobRetentionPeriod: retention,
@@ -99,42 +95,6 @@ func (q *Queue) Insert(ctx context.Context, tx pgx.Tx, args Args, o InsertOption
 		return 0, fmt.Errorf("queueing a job to %s: %w", args.Kind(), err)
 	}
 	return inserted.Job.ID, nil
-}
-
-// Schedule adds to a batch the statements that set when a waiting job may start: at a time or, for the zero time,
-// at once. They leave a job that is running, or that waits for a retry, as it is.
-func Schedule(batch *pgx.Batch, id int64, queue string, at time.Time) {
-	// The job stays "available", and so starts within one poll of its time. A job that River itself holds as
-	// "scheduled" can start five seconds late.
-	batch.Queue(`
-		UPDATE covisit.river_job SET scheduled_at = CASE WHEN $2 THEN created_at ELSE $3 END
-		WHERE id = $1 AND state = 'available'`, id, at.IsZero(), at)
-
-	// River notifies the workers only of an insert, and not even of that if it has just done so.
-	batch.Queue(`SELECT pg_notify('covisit.river_insert', json_build_object('queue', $1::text)::text)`, queue)
-}
-
-// Reroute moves each unfinished job of a type to the queue where it belongs. One that has failed is due there at once.
-//
-// queueSQL is a query that returns that queue's name, or no row to leave the job alone. It sees the job's arguments as
-// job.args, and params from $2 on.
-//
-// Reroute skips the jobs whose rows are locked, so it cannot deadlock, but may have to be called again.
-func Reroute(ctx context.Context, db pg.DB, jobType, queueSQL string, params ...any) error {
-	_, err := db.Exec(ctx, `
-		WITH misplaced AS MATERIALIZED (
-			SELECT job.id, wanted.queue FROM covisit.river_job job CROSS JOIN LATERAL (`+queueSQL+`) wanted (queue)
-			WHERE job.kind = $1 AND job.state IN `+unfinishedStates+` AND job.queue <> wanted.queue
-			FOR UPDATE OF job SKIP LOCKED)
-		UPDATE covisit.river_job j SET
-			queue = misplaced.queue,
-			scheduled_at = least(j.scheduled_at, now()),
-			state = CASE WHEN j.state = 'running' THEN j.state ELSE 'available' END
-		FROM misplaced WHERE j.id = misplaced.id`, append([]any{jobType}, params...)...)
-	if err != nil {
-		return fmt.Errorf("moving jobs between queues: %w", err)
-	}
-	return nil
 }
 
 // Cancel stops a job, on whichever server it runs. It does nothing to one that has ended or does not exist.
@@ -160,6 +120,10 @@ func Hold(ctx context.Context, tx pgx.Tx, id int64) error {
 
 // ofDataset matches the jobs of the dataset whose ID is $1. River's index on args serves the operator.
 const ofDataset = `args @> jsonb_build_object('dataset_id', $1::bigint)`
+
+// ofDatasetUnindexed is ofDataset for a query that should use the index on state instead. A dataset may have a great
+// many jobs that have ended, while all datasets together have few that have not.
+const ofDatasetUnindexed = `(args ->> 'dataset_id')::bigint = $1`
 
 // DeleteAll stops a dataset's jobs and removes them.
 func (q *Queue) DeleteAll(ctx context.Context, tx pgx.Tx, dataset int64) error {

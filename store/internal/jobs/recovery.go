@@ -27,6 +27,10 @@ func (r *Rescuer) Rescue(ctx context.Context) error {
 	suspects := r.suspects
 	r.suspects = nil
 
+	if err := r.queue.closeAttempts(ctx, r.queue.pool); err != nil {
+		return err
+	}
+
 	// MATERIALIZED keeps Postgres from trying the locks of jobs that are not running.
 	rows, _ := r.queue.pool.Query(ctx, `
 		WITH running AS MATERIALIZED (SELECT id, attempted_at FROM covisit.river_job WHERE state = 'running')
@@ -57,7 +61,7 @@ func (k attemptKey) equal(other attemptKey) bool {
 }
 
 // requeue ends an attempt whose server has gone, without counting a failure. From the third attempt on it delays
-// the next, in case it is the job that kills its servers.
+// the next, for the sake of a job that kills its servers before it calls Attempt.Open.
 func (q *Queue) requeue(ctx context.Context, attempt attemptKey) error {
 	tag, err := q.pool.Exec(ctx, `
 		UPDATE covisit.river_job SET
@@ -78,13 +82,14 @@ func (q *Queue) requeue(ctx context.Context, attempt attemptKey) error {
 }
 
 // Revive gives one more attempt to jobs that have used up theirs, if they are of that type or among those IDs.
-// Each keeps only its last error, so that its row does not grow without end.
+// Each keeps only its last error, so that its row does not grow without end. One that has killed its servers stays failed.
 func (q *Queue) Revive(ctx context.Context, jobType string, ids []int64) error {
 	_, err := q.pool.Exec(ctx, `
 		UPDATE covisit.river_job SET
 			state = 'available', finalized_at = NULL, scheduled_at = now(),
 			attempt = max_attempts - 1, errors = errors[cardinality(errors):]
-		WHERE state = 'discarded' AND NOT `+cancelRequested+` AND (kind = $1 OR id = ANY ($2))`, jobType, ids)
+		WHERE state = 'discarded' AND NOT `+cancelRequested+` AND NOT metadata ? 'died_doing'
+		  AND (kind = $1 OR id = ANY ($2))`, jobType, ids)
 	if err != nil {
 		return fmt.Errorf("reviving jobs: %w", err)
 	}

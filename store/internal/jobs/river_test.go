@@ -390,11 +390,9 @@ func TestAJobKeepsItsNewQueueAndArguments(t *testing.T) {
 
 	require.NoError(t, Reroute(t.Context(), r.pool, "test", `SELECT $2::text`, SparkQueue))
 	r.transact(func(ctx context.Context, tx pgx.Tx) error { return setArgs(ctx, tx, id, testArgs{Dataset: "moved"}) })
-	queue, err := attempt.CurrentQueue(t.Context())
-	require.NoError(t, err)
-	assert.Equal(t, SparkQueue, queue)
 
-	attempt.endWith(Snooze(0))
+	receive(t, attempt.interrupted)
+	attempt.endWith(context.Canceled)
 	r.await(id, `state = 'available' AND queue = 'spark' AND args ->> 'dataset' = 'moved'`)
 }
 

@@ -1,6 +1,7 @@
 package jobs
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -17,9 +18,13 @@ import (
 // stopTimeout is how long a Worker that is stopping waits for the attempts that it has interrupted.
 const stopTimeout = 10 * time.Second
 
+// shortJobWorkers has the number of workers of each queue whose jobs are short.
+var shortJobWorkers = map[string]int{ExpressQueue: 2, ErasureQueue: 2}
+
 // WorkerOptions say which jobs a Worker runs.
 type WorkerOptions struct {
-	// Queues are those to take jobs from, and Concurrency how many jobs of each run at once.
+	// Queues are those to take jobs from, and Concurrency how many jobs of each run at once. ExpressQueue and
+	// ErasureQueue have only short jobs, and a fixed number of workers.
 	Queues      []string
 	Concurrency int
 	// Handlers must cover every type of job, whatever the queues. Any Worker may be elected to do River's upkeep,
@@ -43,7 +48,7 @@ type Handler struct {
 }
 
 // Handle returns a Handler for the jobs whose arguments are an A. The function must do its work through Attempt.Run.
-// An error from it has the job retried, unless it comes from Snooze, Continue or Abandon.
+// An error from it has the job retried, unless it comes from Snooze, Wait, Continue or Abandon.
 func Handle[A Args](work func(ctx context.Context, attempt *Attempt, args A) error) Handler {
 	return Handler{register: func(workers *river.Workers, w *Worker) {
 		river.AddWorker(workers, river.WorkFunc(func(ctx context.Context, job *river.Job[A]) error {
@@ -64,10 +69,14 @@ func (q *Queue) StartWorker(ctx context.Context, o WorkerOptions) (*Worker, erro
 
 func (q *Queue) startWorker(ctx context.Context, o WorkerOptions, config *river.Config) (*Worker, error) {
 	// Jobs have a pool of their own, so that neither they nor requests can starve the other. Each unit of concurrency
-	// needs two connections: a build's and a trial's or, on Spark, a build's and its staging's. Three more serve
-	// reports of progress and River itself.
+	// needs two connections: a build's and a trial's or, on Spark, a build's and its staging's. A worker for short jobs
+	// needs one. Three more serve reports of progress and River itself.
 	poolConfig := q.pool.Config()
 	poolConfig.MaxConns = 2*int32(o.Concurrency) + 3
+	for _, name := range o.Queues {
+		poolConfig.MaxConns += int32(shortJobWorkers[name])
+	}
+
 	pool, err := pgxpool.NewWithConfig(context.WithoutCancel(ctx), poolConfig)
 	if err != nil {
 		return nil, fmt.Errorf("connect for jobs: %w", err)
@@ -81,7 +90,7 @@ func (q *Queue) startWorker(ctx context.Context, o WorkerOptions, config *river.
 	config.ErrorHandler = failureLog{q.log}
 	config.Queues = map[string]river.QueueConfig{}
 	for _, name := range o.Queues {
-		config.Queues[name] = river.QueueConfig{MaxWorkers: o.Concurrency}
+		config.Queues[name] = river.QueueConfig{MaxWorkers: cmp.Or(shortJobWorkers[name], o.Concurrency)}
 	}
 
 	config.Workers = river.NewWorkers()
@@ -125,13 +134,27 @@ func startClient(ctx context.Context, pool *pgxpool.Pool, config *river.Config) 
 func (w *Worker) Stop(ctx context.Context) error {
 	defer w.pool.Close()
 
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), stopTimeout)
+	ctx = context.WithoutCancel(ctx)
+	defer w.closeAllAttempts(ctx)
+
+	stopping, cancel := context.WithTimeout(ctx, stopTimeout)
 	defer cancel()
 
-	err := w.client.StopAndCancel(ctx)
+	err := w.client.StopAndCancel(stopping)
 	if errors.Is(err, context.DeadlineExceeded) {
 		w.queue.log.WarnContext(ctx, "some jobs did not stop in time; the next sweep of any server requeues them")
 		return nil
 	}
 	return err
+}
+
+// closeAllAttempts records that no attempt has killed this server, not even one that is still running.
+func (w *Worker) closeAllAttempts(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(ctx, sideTimeout)
+	defer cancel()
+
+	w.queue.open.markAllSurvived()
+	if err := w.queue.closeAttempts(ctx, w.queue.pool); err != nil {
+		w.queue.log.WarnContext(ctx, "cannot record that the running jobs were interrupted", "error", err)
+	}
 }
