@@ -195,8 +195,3 @@ func (l *List) WithCatalogVersion(built store.Built) store.Built {
 
 	return built
 }
-
-// InAnyCategory reports whether an item is in at least one of the categories.
-func InAnyCategory(item store.CatalogItem, categories map[string]bool) bool {
-	return slices.ContainsFunc(item.Categories, func(category string) bool { return categories[category] })
-}
