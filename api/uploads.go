@@ -31,7 +31,7 @@ func (s *server) upload(w http.ResponseWriter, r *http.Request, dataset string, 
 	content := s.openUpload(w, r)
 	report, err := store(r.Context(), service.Upload{
 		Dataset: dataset,
-		Files:   uploadedFiles(r.Header, content),
+		Files:   uploadedFiles(r.Header, &uploadBody{rest: content}),
 		Reading: service.Reading{
 			Columns:    valueOr(p.Columns, ""),
 			Encoding:   valueOr(p.Encoding, ""),
@@ -57,7 +57,7 @@ func (s *server) upload(w http.ResponseWriter, r *http.Request, dataset string, 
 }
 
 // uploadedFiles yields the files of a multipart form, or else the whole body as one file.
-func uploadedFiles(header http.Header, content io.Reader) iter.Seq2[service.File, error] {
+func uploadedFiles(header http.Header, content *uploadBody) iter.Seq2[service.File, error] {
 	return func(yield func(service.File, error) bool) {
 		contentType := header.Get("Content-Type")
 		encoding := header.Get("Content-Encoding")
@@ -75,7 +75,7 @@ func uploadedFiles(header http.Header, content io.Reader) iter.Seq2[service.File
 	}
 }
 
-func yieldFormFiles(content io.Reader, boundary string, yield func(service.File, error) bool) {
+func yieldFormFiles(content *uploadBody, boundary string, yield func(service.File, error) bool) {
 	form := multipart.NewReader(content, boundary)
 	for {
 		part, err := form.NextPart()
@@ -94,7 +94,8 @@ func yieldFormFiles(content io.Reader, boundary string, yield func(service.File,
 			return
 		}
 
-		file := service.File{Name: part.FileName(), ContentType: part.Header.Get("Content-Type"), Body: formPart{part}}
+		partBody := formPart{part: part, form: content}
+		file := service.File{Name: part.FileName(), ContentType: part.Header.Get("Content-Type"), Body: partBody}
 		if !yield(file, nil) {
 			return
 		}
@@ -102,7 +103,10 @@ func yieldFormFiles(content io.Reader, boundary string, yield func(service.File,
 }
 
 // A formPart reads one part of a form. Its errors are fit to show to the caller.
-type formPart struct{ part io.Reader }
+type formPart struct {
+	part io.Reader
+	form *uploadBody
+}
 
 func (p formPart) Read(b []byte) (int, error) {
 	n, err := p.part.Read(b)

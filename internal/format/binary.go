@@ -15,10 +15,8 @@ func openBinary(r io.Reader, format string, rs *readState) (source, error) {
 	}
 
 	// Such a file is compressed within, so even a small one may take much memory.
-	if rs.Large != nil {
-		if err := rs.Large(); err != nil {
-			return nil, err
-		}
+	if err := rs.markLarge(); err != nil {
+		return nil, err
 	}
 
 	file, err := copyToTempFile(r, rs)

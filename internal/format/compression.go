@@ -39,7 +39,7 @@ func decompress(r io.Reader, rs *readState) (body, error) {
 
 	var b body
 	for depth := 0; ; depth++ {
-		if err := b.readHead(r); err != nil {
+		if err := b.readHead(checkedReader{r: r, rs: rs}); err != nil {
 			return body{}, err
 		}
 
@@ -62,6 +62,17 @@ func decompress(r io.Reader, rs *readState) (body, error) {
 		}
 		b.compressions = append(b.compressions, name)
 	}
+}
+
+// workingBytes returns about how much memory it takes to read a body whose lines are short: for the buffers, and for the
+// sample of rows that decides the layout.
+func (b *body) workingBytes() int64 {
+	const bytesPerSampleByte = 16
+
+	if b.headIsAll {
+		return headBytes + bytesPerSampleByte*int64(len(b.head))
+	}
+	return bytesPerSampleByte * sampleBytes
 }
 
 // readHead makes r the body's content, and reads its head.
@@ -114,19 +125,6 @@ func detectCompression(head []byte) string {
 	}
 }
 
-// hasSmallWindow reports whether a zstd stream's first frame can be decoded in little memory. The decoder allocates
-// the whole window that a frame asks for, however little the frame holds.
-func hasSmallWindow(head []byte) bool {
-	var h zstd.Header
-	if err := h.Decode(head); err != nil {
-		return true // The decoder will refuse it too, before it allocates.
-	}
-	if h.SingleSegment {
-		return h.FrameContentSize <= smallZstdWindow
-	}
-	return !h.Skippable && h.WindowSize <= smallZstdWindow
-}
-
 // A decompressor undoes one compression, up to a limit on the size of the result.
 type decompressor struct {
 	name        string // gzip or zstd
@@ -139,6 +137,11 @@ func newDecompressor(name string, compressed body, rs *readState) (*decompressor
 	d := &decompressor{name: name, input: errorRecorder{r: compressed.Reader}, limit: rs.Limits.ExpandedBytes}
 
 	if name == "gzip" {
+		const decoderBytes = 128 << 10
+		if err := rs.reserve(decoderBytes); err != nil {
+			return nil, err
+		}
+
 		decoder, err := gzip.NewReader(&d.input)
 		if err != nil {
 			return nil, d.explain(err)
@@ -147,11 +150,7 @@ func newDecompressor(name string, compressed body, rs *readState) (*decompressor
 		return d, nil
 	}
 
-	if rs.Large != nil && !hasSmallWindow(compressed.head) {
-		if err := rs.Large(); err != nil {
-			return nil, err
-		}
-	}
+	d.input.r = newZstdInput(compressed.Reader, rs)
 	decoder, err := zstd.NewReader(&d.input, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxZstdWindow))
 	if err != nil {
 		return nil, d.explain(err)
@@ -183,8 +182,7 @@ func (d *decompressor) explain(err error) error {
 	case d.input.err != nil:
 		return d.input.err
 	case errors.Is(err, zstd.ErrWindowSizeExceeded), errors.Is(err, zstd.ErrDecoderSizeExceeded):
-		return tooLarge("window_too_large", 0,
-			"the zstd stream needs a window of more than %d bytes; compress it without --long", maxZstdWindow)
+		return zstdWindowTooLarge()
 	default:
 		return unusable("invalid_compression", 0, "the %s stream is cut short or damaged (%v); "+
 			"compress the file again, and send it with curl --data-binary", d.name, err)

@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"fmt"
 	"strings"
+
+	"github.com/covisit/covisit/internal/usage"
 )
 
 // A csvSource is the source for delimited text: CSV, TSV and their relatives.
@@ -22,6 +24,14 @@ func openCSV(lines *lineReader, rs *readState) (source, error) {
 	if err != nil {
 		return nil, err
 	}
+
+	// Detecting the separator holds the first row's cells several times over.
+	const detectionCopies = 3
+	cellsMemory := rs.newMeter()
+	if err := cellsMemory.Raise(detectionCopies * cellsBytes(firstLine(sample), ",\t;|: ")); err != nil {
+		return nil, err
+	}
+
 	detected, err := detectSeparator(sample, lines.line, rs)
 	if err != nil {
 		return nil, err
@@ -55,6 +65,7 @@ func openCSV(lines *lineReader, rs *readState) (source, error) {
 	c.scanner = csvScanner{
 		splitter:  splitter{separator: separator.text},
 		lines:     lines,
+		memory:    cellsMemory,
 		width:     c.table.width,
 		isGoodRow: func(cells [][]byte) bool { return c.table.isGoodRow(cells, scratch, rs) },
 	}
@@ -114,6 +125,8 @@ var backslashQuote = []byte(`\"`)
 type csvScanner struct {
 	splitter
 	lines *lineReader
+	// memory is that of the cells of long rows.
+	memory usage.Meter
 
 	// width and isGoodRow describe a good row, and so settle quotes that could be read in two ways.
 	// They are unset while the separator is being detected.
@@ -135,6 +148,10 @@ func (s *csvScanner) scan() error {
 		s.line = s.lines.line
 		s.problem = quotesOK
 
+		if err := s.reserveCells(line); err != nil {
+			return err
+		}
+
 		hasQuote := s.splitIgnoringQuotes(line)
 		if hasQuote {
 			return s.scanQuoted(line, size)
@@ -145,6 +162,32 @@ func (s *csvScanner) scan() error {
 			return nil
 		}
 	}
+}
+
+// longRowBytes is the length from which a row's cells may take more memory than every read has for its work.
+const longRowBytes = 4 << 10
+
+// reserveCells is called before text is cut into cells.
+func (s *csvScanner) reserveCells(text []byte) error {
+	if len(text) < longRowBytes {
+		return nil
+	}
+	return s.memory.Raise(cellsBytes(text, s.separator[:1]))
+}
+
+// cellsBytes returns the most memory that the cells of a long text take, if it is cut at any of these bytes.
+func cellsBytes(text []byte, separators string) int64 {
+	const bytesPerCell = 24 * 9 / 4 // a slice, in a list that append is growing
+
+	if len(text) < longRowBytes {
+		return 0
+	}
+
+	cells := 1
+	for i := range len(separators) {
+		cells += bytes.Count(text, []byte{separators[i]})
+	}
+	return bytesPerCell * int64(cells)
 }
 
 // scanQuoted finishes scan for a line that has a quote, and so may be only the first line of its row.
@@ -275,6 +318,9 @@ func (s *csvScanner) peekRow(style escapeStyle) (data []byte, size int, err erro
 		}
 
 		seen := firstBytes(data, lookahead+1)
+		if err := s.reserveCells(seen); err != nil {
+			return nil, 0, err
+		}
 		size, problem := s.splitQuoted(seen, style)
 
 		unfinished := s.sawUnclosedQuote || size > lookahead

@@ -14,6 +14,7 @@
 //
 //	format.go, errors.go  options, the sink, the layout and errors: what a caller sees
 //	read.go               the steps of one read, and the loop over its rows
+//	hooks.go              how a read reserves memory, and is stopped
 //	schema.go             a kind's fields, and how names and columns= are matched to them
 //	row.go                one row's cells, and the getters that decode them
 //
@@ -27,6 +28,7 @@
 // From bytes to a source, in order:
 //
 //	compression.go        gzip and zstd
+//	zstd_frames.go        the window of each zstd frame, before it is allocated
 //	detect.go             which file format the content is
 //	binary.go             the temporary file that xlsx and Parquet need
 //	encoding.go, lines.go for the text formats, conversion to UTF-8 and reading by lines

@@ -41,7 +41,7 @@ func newTextReader(b body, rs *readState) (*lineReader, error) {
 		}
 	}
 
-	lines := &lineReader{encoding: encoding, line: 1, maxLineBytes: rs.Limits.LineBytes}
+	lines := &lineReader{encoding: encoding, line: 1, maxLineBytes: rs.Limits.LineBytes, memory: rs.newMeter(), copies: 2}
 	isUTF8 := encoding == "utf-8"
 
 	// A small upload that needs no conversion is read where it lies.

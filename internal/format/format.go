@@ -3,6 +3,8 @@ package format
 import (
 	"cmp"
 	"time"
+
+	"github.com/covisit/covisit/internal/usage"
 )
 
 // Options say how to read a file. The zero value leaves everything to be detected from the content.
@@ -27,6 +29,11 @@ type Options struct {
 	// Large, unless nil, is called before a file takes much memory or disk, perhaps more than once.
 	// An error from it stops the read.
 	Large func() error
+	// Check, unless nil, is called at short intervals, whether or not rows are found. An error from it stops the read.
+	Check func() error
+	// Reserve is told of the memory that reading takes, with room for the sink to copy one record. All is given back
+	// when the read ends. An error from it stops the read.
+	Reserve usage.Reserve
 }
 
 // Limits bound the memory that reading takes. A zero value means the default.

@@ -22,6 +22,8 @@ func openJSON(lines *lineReader, rs *readState) (source, error) {
 	if err != nil {
 		return nil, err
 	}
+
+	lines.copies++ // The decoder has a buffer of its own.
 	start, err := lines.peek(sampleBytes)
 	if err != nil {
 		return nil, err
@@ -357,7 +359,9 @@ func (o *objectReader) readList(r *row) (list []string, problem string, err erro
 		}
 		var text []byte
 		text, problem = o.scalarText(value, false)
-		list = append(list, string(text))
+		if len(list) <= maxCategories { // One value too many is enough for the row to be rejected.
+			list = append(list, string(text))
+		}
 	}
 	return list, problem, o.skipToDepth(r, 1)
 }

@@ -6,6 +6,8 @@ import (
 	"errors"
 	"io"
 	"math/bits"
+
+	"github.com/covisit/covisit/internal/usage"
 )
 
 // sampleBytes is how much of a file decides its layout.
@@ -17,6 +19,10 @@ type lineReader struct {
 	r            io.Reader
 	encoding     string // of the original file, for messages
 	maxLineBytes int
+
+	// memory is that of long lines. Reading one takes so many copies of the buffer, itself included.
+	memory usage.Meter
+	copies int
 
 	buffer []byte
 	start  int  // buffer[start:] is not consumed yet
@@ -34,7 +40,9 @@ func newMemoryLineReader(text []byte, line int) *lineReader {
 func (l *lineReader) peek(n int) ([]byte, error) {
 	for len(l.buffer)-l.start < n && !l.atEOF {
 		if len(l.buffer) == cap(l.buffer) {
-			l.makeRoom()
+			if err := l.makeRoom(); err != nil {
+				return nil, err
+			}
 		}
 
 		read, err := l.r.Read(l.buffer[len(l.buffer):cap(l.buffer)])
@@ -54,15 +62,21 @@ func (l *lineReader) peek(n int) ([]byte, error) {
 
 // makeRoom moves the unconsumed bytes to the front of a buffer of at least twice their size. With half of it free,
 // moving takes linear time overall.
-func (l *lineReader) makeRoom() {
+func (l *lineReader) makeRoom() error {
 	unconsumed := l.buffer[l.start:]
 	size := max(2*len(unconsumed), 4096)
 	if size > cap(l.buffer) {
+		const usualBytes = 4 * sampleBytes // These are part of every read's working memory.
+		if err := l.memory.Raise(int64(l.copies * (size - usualBytes))); err != nil {
+			return err
+		}
+
 		l.buffer = make([]byte, 0, size)
 	}
 
 	l.buffer = append(l.buffer[:0], unconsumed...)
 	l.start = 0
+	return nil
 }
 
 // peekLine returns the next line without its line end, and its size with it. It returns io.EOF after the last.

@@ -2,17 +2,21 @@ package format
 
 import (
 	"bufio"
+	"encoding/binary"
 	"errors"
 	"io"
 
 	"github.com/parquet-go/parquet-go"
 	"github.com/parquet-go/parquet-go/encoding/thrift"
 	metadata "github.com/parquet-go/parquet-go/format"
+
+	"github.com/covisit/covisit/internal/usage"
 )
 
 // A parquetSource is the source for Parquet. It reads only the columns that fields need, and writes each value as
 // the text that a CSV file would hold. Its own errors, like the library's, are explained by a guardedSource.
 type parquetSource struct {
+	rs      *readState
 	file    *parquet.File
 	labels  map[string]string
 	columns []*parquetColumn // by field; nil for a field that has none
@@ -24,13 +28,14 @@ type parquetSource struct {
 	rowsLeftInGroup int64
 	rowNumber       int
 	// totalBytes is the size of the rows so far, as text. A dictionary can store any amount in next to nothing.
-	totalBytes int64
-	cellBuffer []byte // backs the current row's cells
+	totalBytes  int64
+	cellBuffer  []byte // backs the current row's cells
+	cellsMemory usage.Meter
 }
 
 // openParquet finds the stored column of each field, checks it, and returns a source that reads only those columns.
 func openParquet(content *io.SectionReader, rs *readState) (source, error) {
-	file, err := parquet.OpenFile(content, content.Size(), parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true))
+	file, err := openParquetFile(content, rs)
 	if err != nil {
 		return nil, err
 	}
@@ -42,12 +47,14 @@ func openParquet(content *io.SectionReader, rs *readState) (source, error) {
 	}
 
 	p := &parquetSource{
+		rs:            rs,
 		file:          file,
 		labels:        t.labels,
 		columns:       make([]*parquetColumn, len(t.columns)),
 		maxRowBytes:   rs.Limits.LineBytes,
 		maxTotalBytes: rs.Limits.ExpandedBytes,
 		groupsLeft:    file.RowGroups(),
+		cellsMemory:   rs.newMeter(),
 	}
 	if rs.schema.documents {
 		p.maxRowBytes += rs.Limits.TextBytes
@@ -64,12 +71,45 @@ func openParquet(content *io.SectionReader, rs *readState) (source, error) {
 		if err != nil {
 			return nil, err
 		}
-		if err := checkPages(content, file.Metadata(), column.index, max(maxPageBytes, p.maxRowBytes)); err != nil {
+		p.columns[f] = column
+
+		largest, err := p.checkPages(content, column.index)
+		if err != nil {
 			return nil, err
 		}
-		p.columns[f] = column
+		if err := rs.reserve(largest.dictionary.decodingBytes() + largest.data.decodingBytes()); err != nil {
+			return nil, err
+		}
 	}
 	return p, nil
+}
+
+// openParquetFile decodes the footer, which describes every column of every row group.
+func openParquetFile(content *io.SectionReader, rs *readState) (*parquet.File, error) {
+	const (
+		trailerBytes = 8 // the footer's size, and the magic number
+		bytesPerByte = 12
+	)
+
+	var trailer [trailerBytes]byte
+	if _, err := content.ReadAt(trailer[:], max(content.Size()-trailerBytes, 0)); err != nil {
+		return nil, err
+	}
+
+	// The library refuses a footer that is longer than the file.
+	footerBytes := int64(binary.LittleEndian.Uint32(trailer[:]))
+	if footerBytes < content.Size() {
+		if err := rs.reserve(bytesPerByte * footerBytes); err != nil {
+			return nil, err
+		}
+	}
+
+	codecs, err := newBoundedCodecs(rs)
+	if err != nil {
+		return nil, err
+	}
+	return parquet.OpenFile(checkedReaderAt{r: content, rs: rs}, content.Size(),
+		parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true), parquet.FileCompressionCodecs(codecs...))
 }
 
 // newParquetTable matches the columns' names to the fields, as if they were a header.
@@ -94,6 +134,9 @@ func newParquetTable(stored []*parquet.Column, rs *readState) (*table, error) {
 
 func (p *parquetSource) next(r *row) error {
 	for p.rowsLeftInGroup <= 0 {
+		if err := p.rs.step(); err != nil {
+			return err
+		}
 		if err := p.nextGroup(); err != nil {
 			return err
 		}
@@ -117,6 +160,11 @@ func (p *parquetSource) next(r *row) error {
 	if p.totalBytes > p.maxTotalBytes {
 		return expandsTooFar(p.maxTotalBytes)
 	}
+
+	// A few long rows take as much time as the many short ones between two regular checks.
+	if len(p.cellBuffer) > longRowBytes {
+		return p.rs.check()
+	}
 	return nil
 }
 
@@ -137,11 +185,31 @@ func (p *parquetSource) readCell(column *parquetColumn, c *cell) error {
 
 	column.consume()
 	start := len(p.cellBuffer)
-	if !value.IsNull() {
-		p.cellBuffer = column.appendText(p.cellBuffer, value)
+	if err := p.appendValue(column, value); err != nil {
+		return err
 	}
 	c.text = p.cellBuffer[start:]
 	return p.checkRowSize()
+}
+
+// appendValue adds a value's text to the current row's cells.
+func (p *parquetSource) appendValue(column *parquetColumn, value parquet.Value) error {
+	if value.IsNull() {
+		return nil
+	}
+
+	// A long value is copied here, and again by the sink.
+	if kind := value.Kind(); kind == parquet.ByteArray || kind == parquet.FixedLenByteArray {
+		size := len(p.cellBuffer) + len(value.ByteArray())
+		if size > longRowBytes {
+			if err := p.cellsMemory.Raise(2 * int64(size)); err != nil {
+				return err
+			}
+		}
+	}
+
+	p.cellBuffer = column.appendText(p.cellBuffer, value)
+	return nil
 }
 
 // readList reads the list whose first value has just been peeked at.
@@ -149,8 +217,8 @@ func (p *parquetSource) readList(column *parquetColumn, value parquet.Value, c *
 	for {
 		column.consume()
 		start := len(p.cellBuffer)
-		if !value.IsNull() {
-			p.cellBuffer = column.appendText(p.cellBuffer, value)
+		if err := p.appendValue(column, value); err != nil {
+			return err
 		}
 
 		// One value too many is enough for the decoder to reject the row. The others only count toward the row's
@@ -296,11 +364,33 @@ const (
 	maxPageValues = 16 << 20
 )
 
+// A pageSize is the most of each measure among some pages.
+type pageSize struct{ compressed, bytes, values int64 }
+
+func (s *pageSize) include(page *metadata.PageHeader, values int32) {
+	s.compressed = max(s.compressed, int64(page.CompressedPageSize))
+	s.bytes = max(s.bytes, int64(page.UncompressedPageSize))
+	s.values = max(s.values, int64(values))
+}
+
+// decodingBytes returns the memory for such a page as it is stored, decompressed and decoded. The library rounds its
+// buffers up, and decodes most pages in place.
+func (s *pageSize) decodingBytes() int64 {
+	const bytesPerValue = 10 // a number, an offset or an index, and two levels
+
+	return s.compressed + s.bytes*3/2 + bytesPerValue*s.values
+}
+
+// largestPages describes the pages of one column.
+type largestPages struct{ dictionary, data pageSize }
+
 // checkPages reads all the page headers of a column before the library does, because it allocates whatever sizes
 // they declare.
-func checkPages(file *io.SectionReader, meta *metadata.FileMetaData, column, maxBytes int) error {
+func (p *parquetSource) checkPages(file *io.SectionReader, column int) (largest largestPages, err error) {
+	maxBytes := max(maxPageBytes, p.maxRowBytes)
+
 	buffered := bufio.NewReader(nil)
-	for _, group := range meta.RowGroups {
+	for _, group := range p.file.Metadata().RowGroups {
 		chunk := group.Columns[column].MetaData
 		offset := chunk.DataPageOffset
 		if chunk.DictionaryPageOffset != 0 {
@@ -309,26 +399,36 @@ func checkPages(file *io.SectionReader, meta *metadata.FileMetaData, column, max
 		end := offset + chunk.TotalCompressedSize
 
 		for offset < end {
+			if err := p.rs.step(); err != nil {
+				return largest, err
+			}
+
 			page, headerSize, err := readPageHeader(io.NewSectionReader(file, offset, end-offset), buffered)
 			if err != nil {
-				return err
+				return largest, err
 			}
 
 			offset += headerSize + int64(page.CompressedPageSize)
 			if page.CompressedPageSize < 0 || offset > min(end, file.Size()) {
-				return errors.New("a page runs past its column")
+				return largest, errors.New("a page runs past its column")
 			}
 
 			values := max(page.DataPageHeader.V.NumValues, page.DataPageHeaderV2.V.NumValues,
 				page.DictionaryPageHeader.V.NumValues)
 			if int(page.UncompressedPageSize) > maxBytes || values > maxPageValues {
-				return tooLarge("page_too_large", 0,
+				return largest, tooLarge("page_too_large", 0,
 					"a page of the Parquet file holds more than the limit of %d bytes or %d values; "+
 						"write it with smaller pages", maxBytes, maxPageValues)
 			}
+
+			if page.Type == metadata.DictionaryPage {
+				largest.dictionary.include(page, values)
+			} else {
+				largest.data.include(page, values)
+			}
 		}
 	}
-	return nil
+	return largest, nil
 }
 
 // readPageHeader returns the header at the start of a section, and its size. It reuses buffered.

@@ -4,6 +4,8 @@ import (
 	"io"
 	"slices"
 	"strings"
+
+	"github.com/covisit/covisit/internal/usage"
 )
 
 // A kind is one type of record: its fields, and how their cells become a T.
@@ -28,6 +30,14 @@ func (k *kind[T]) read(r io.Reader, o Options, sink Sink[T]) (Layout, error) {
 	}
 	defer rs.close()
 
+	layout, err := k.readWith(r, rs, sink)
+	if rs.stopped != nil {
+		return layout, rs.stopped
+	}
+	return layout, err
+}
+
+func (k *kind[T]) readWith(r io.Reader, rs *readState, sink Sink[T]) (Layout, error) {
 	var discarded T
 	rs.decodes = func(current *row) bool {
 		k.decode(current, &discarded)
@@ -38,9 +48,10 @@ func (k *kind[T]) read(r io.Reader, o Options, sink Sink[T]) (Layout, error) {
 	if err != nil {
 		return emptyLayout(), err
 	}
-	if o.Large != nil {
-		content.Reader = &largeFileNotifier{r: content.Reader, left: smallFileBytes, notify: o.Large}
+	if err := rs.reserve(content.workingBytes()); err != nil {
+		return emptyLayout(), err
 	}
+	content.Reader = &largeFileNotifier{r: content.Reader, left: smallFileBytes, notify: rs.markLarge}
 
 	rows, encoding, err := openSource(content, rs)
 	if err != nil {
@@ -65,6 +76,10 @@ func (k *kind[T]) deliver(rows source, rs *readState, sink Sink[T]) error {
 	current := rs.newRow()
 	var record T
 	for {
+		if err := rs.step(); err != nil {
+			return err
+		}
+
 		current.reset()
 		if err := rows.next(current); err != nil {
 			return ignoreEOF(err)
@@ -106,6 +121,11 @@ type readState struct {
 	// decodes reports whether a row makes a good record. A source uses it to test a guess at the file's layout.
 	decodes func(*row) bool
 	closers []io.Closer
+
+	// These belong to hooks.go.
+	memory  usage.Meter
+	steps   int
+	stopped error
 }
 
 func newReadState(o Options, s *schema) (*readState, error) {
@@ -124,7 +144,9 @@ func newReadState(o Options, s *schema) (*readState, error) {
 
 	times.eightDigitsAreUnix = s.smallNumbersAreUnix
 	o.Limits = o.Limits.withDefaults()
-	return &readState{Options: o, schema: s, choices: choices, separator: separator, times: times}, nil
+	return &readState{
+		Options: o, schema: s, choices: choices, separator: separator, times: times, memory: o.Reserve.NewMeter(),
+	}, nil
 }
 
 func (rs *readState) newRow() *row {
@@ -143,6 +165,7 @@ func (rs *readState) close() {
 	for _, c := range slices.Backward(rs.closers) {
 		_ = c.Close() // Nothing was written that outlives the read.
 	}
+	rs.memory.Release()
 }
 
 // smallFileBytes is how much of a file, decompressed, may be read without a call of [Options.Large].

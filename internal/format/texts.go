@@ -5,6 +5,8 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"io"
+
+	"github.com/covisit/covisit/internal/usage"
 )
 
 // Text is one document.
@@ -55,7 +57,7 @@ func decodeText(r *row, text *Text) {
 // The content cannot decide, because a document may itself look like JSON.
 func openDocuments(lines *lineReader, rs *readState) (source, error) {
 	if !isJSONType(rs.ContentType) {
-		return &documentSource{lines: lines, name: rs.Name, maxBytes: rs.Limits.TextBytes}, nil
+		return &documentSource{lines: lines, name: rs.Name, maxBytes: rs.Limits.TextBytes, memory: rs.newMeter()}, nil
 	}
 
 	start, err := lines.skipBlankLines()
@@ -91,6 +93,7 @@ type documentSource struct {
 	lines    *lineReader
 	name     string
 	maxBytes int
+	memory   usage.Meter
 	done     bool
 }
 
@@ -140,6 +143,11 @@ func (d *documentSource) readAll() ([]byte, error) {
 		size += len(piece)
 		if size > d.maxBytes {
 			return nil, textTooLong(0, d.maxBytes)
+		}
+
+		// The text is held twice: as pieces and joined, and then joined and as the sink's copy.
+		if err := d.memory.Set(2 * int64(size)); err != nil {
+			return nil, err
 		}
 
 		pieces = append(pieces, bytes.Clone(piece))

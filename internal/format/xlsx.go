@@ -1,21 +1,12 @@
 package format
 
 import (
-	"archive/zip"
-	"encoding/xml"
 	"io"
 	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/xuri/excelize/v2"
-)
-
-const (
-	// maxWorkbookBytes bounds a workbook once it is unzipped. A full sheet of ratings takes a quarter of this.
-	maxWorkbookBytes = 1 << 30
-	// maxInMemoryBytes bounds what excelize keeps in memory: the zip file, and those of its parts that hold no cells.
-	maxInMemoryBytes = 128 << 20
 )
 
 // openWorkbook returns a source for the sheet of an xlsx file that holds the data. The library's errors are returned
@@ -25,7 +16,7 @@ func openWorkbook(file *io.SectionReader, rs *readState) (source, error) {
 		return nil, err
 	}
 
-	book, err := excelize.OpenReader(file, excelize.Options{TmpDir: rs.TempDir})
+	book, err := excelize.OpenReader(file, excelize.Options{TmpDir: rs.TempDir, UnzipXMLSizeLimit: maxCellsInMemory})
 	if book != nil { // It may have made temporary files before it failed.
 		rs.closeLater(book)
 	}
@@ -43,105 +34,6 @@ func openWorkbook(file *io.SectionReader, rs *readState) (source, error) {
 		return nil, err
 	}
 	return sheet, sheet.err
-}
-
-// checkWorkbook reads a workbook through before excelize does, which has no limits and takes a damaged sheet for a
-// shorter one.
-func checkWorkbook(file *io.SectionReader, rs *readState) error {
-	archive, err := zip.NewReader(file, file.Size())
-	if err != nil {
-		return err
-	}
-
-	isWorkbookPart := func(part *zip.File) bool { return strings.EqualFold(partName(part), "xl/workbook.xml") }
-	if !slices.ContainsFunc(archive.File, isWorkbookPart) {
-		return rs.schema.unsupportedFormat("a zip archive, or an office document other than xlsx")
-	}
-	if err := checkPartSizes(archive.File, file.Size(), rs.Limits); err != nil {
-		return err
-	}
-
-	for _, part := range archive.File {
-		if err := checkPart(part, rs.Limits.LineBytes); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// checkPartSizes can trust the sizes that the parts declare, because archive/zip reads no more than that.
-func checkPartSizes(parts []*zip.File, zipSize int64, limits Limits) error {
-	maxTotal := min(limits.ExpandedBytes, maxWorkbookBytes)
-
-	var total uint64
-	inMemory := uint64(zipSize)
-	for _, part := range parts {
-		total += min(part.UncompressedSize64, maxWorkbookBytes+1) // min keeps the sum from overflowing.
-		if total > uint64(maxTotal) {
-			return expandsTooFar(maxTotal)
-		}
-		if !holdsCells(part) {
-			inMemory += part.UncompressedSize64
-		}
-	}
-
-	if inMemory > maxInMemoryBytes {
-		return tooLarge("expands_too_far", 0, "the workbook, with its styles and pictures unpacked, "+
-			"is larger than the limit of %d bytes; save the sheet as CSV", maxInMemoryBytes)
-	}
-	return nil
-}
-
-func partName(part *zip.File) string { return strings.ToLower(strings.ReplaceAll(part.Name, `\`, "/")) }
-
-// holdsCells reports whether a part is a sheet or the shared strings, which excelize streams from disk if it is large.
-func holdsCells(part *zip.File) bool {
-	name := partName(part)
-	return strings.HasPrefix(name, "xl/worksheets/sheet") || name == "xl/sharedstrings.xml"
-}
-
-// checkPart reads one part to its end, which verifies its checksum.
-func checkPart(part *zip.File, maxRowBytes int) error {
-	content, err := part.Open()
-	if err != nil {
-		return err
-	}
-	defer content.Close()
-
-	if holdsCells(part) {
-		return checkCellsXML(content, maxRowBytes)
-	}
-	_, err = io.Copy(io.Discard, io.LimitReader(content, maxInMemoryBytes+1))
-	return err
-}
-
-// checkCellsXML checks that a sheet or the shared strings are well-formed XML, with no row or string that is too long.
-func checkCellsXML(content io.Reader, maxRowBytes int) error {
-	const (
-		markupFactor = 8 // Markup takes several times the room of the cells' text.
-		rowDepth     = 2 // A row lies inside <worksheet> and <sheetData>, and a shared string less deep.
-	)
-	bytesPerRow := markupFactor*int64(maxRowBytes) + sampleBytes
-	limited := &limitedReader{r: content, left: bytesPerRow, errTooLong: rowTooLong(0, maxRowBytes)}
-	decoder := xml.NewDecoder(limited)
-
-	depth := 0
-	for {
-		token, err := decoder.Token()
-		if err != nil {
-			return ignoreEOF(err)
-		}
-
-		switch token.(type) {
-		case xml.StartElement:
-			depth++
-		case xml.EndElement:
-			depth--
-			if depth <= rowDepth {
-				limited.left = bytesPerRow
-			}
-		}
-	}
 }
 
 var (
@@ -216,6 +108,10 @@ func chooseSheet(book *excelize.File, rs *readState) (*sheetSource, error) {
 	best := &sheetSource{atEOF: true} // A workbook of empty sheets has no rows.
 	var tied []string                 // the sheets that fit as well as the best, itself included
 	for _, name := range names {
+		if err := rs.check(); err != nil {
+			return nil, err
+		}
+
 		sheet, err := openSheet(book, name, rs)
 		if err != nil {
 			return nil, err

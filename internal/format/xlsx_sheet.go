@@ -10,6 +10,8 @@ import (
 	"strings"
 
 	"github.com/xuri/excelize/v2"
+
+	"github.com/covisit/covisit/internal/usage"
 )
 
 // A sheetFit says how well a sheet's first rows suit the kind. Greater is better.
@@ -27,19 +29,21 @@ const maxSheetSampleBytes = 1 << 20
 
 // A sheetSource is the source for one sheet of a workbook.
 type sheetSource struct {
-	book        *excelize.File
-	name        string
-	maxRowBytes int
+	book *excelize.File
+	name string
+	rs   *readState
 
 	table      table
 	leftMargin int // the number of empty columns to the left of the table
 	fit        sheetFit
 	err        error // why the file is unusable, if this is its sheet
 
-	sample []sampleRow // the rows that were read to find the layout, and are not delivered yet
-	rows   *excelize.Rows
-	line   int
-	atEOF  bool
+	sample       []sampleRow // the rows that were read to find the layout, and are not delivered yet
+	sampleMemory usage.Meter
+
+	rows  *excelize.Rows
+	line  int
+	atEOF bool
 
 	// rawRows is a second cursor, which gives values as they are stored. It is opened for the first long number.
 	rawRows *excelize.Rows
@@ -51,7 +55,7 @@ func openSheet(book *excelize.File, name string, rs *readState) (*sheetSource, e
 	if err != nil {
 		return nil, err
 	}
-	s := &sheetSource{book: book, name: name, maxRowBytes: rs.Limits.LineBytes, rows: rows}
+	s := &sheetSource{book: book, name: name, rs: rs, rows: rows, sampleMemory: rs.newMeter()}
 	rs.closeLater(s)
 
 	if err := s.readSample(); err != nil {
@@ -80,6 +84,11 @@ func (s *sheetSource) readSample() error {
 		width = max(width, len(current.cells))
 		for _, text := range current.cells {
 			textBytes += len(text)
+		}
+
+		const cellBytes = 24
+		if err := s.sampleMemory.Set(int64(textBytes + cellBytes*width*len(s.sample))); err != nil {
+			return err
 		}
 	}
 	return nil
@@ -165,6 +174,10 @@ func (s *sheetSource) readRow() (sampleRow, error) {
 	}
 
 	for s.rows.Next() {
+		if err := s.rs.check(); err != nil {
+			return sampleRow{}, err
+		}
+
 		s.line++
 		cells, err := s.readCells()
 		if err != nil {
@@ -199,8 +212,8 @@ func (s *sheetSource) readCells() ([][]byte, error) {
 	for i, text := range texts {
 		cells[i] = trimPadding([]byte(text))
 		size += len(cells[i])
-		if size > s.maxRowBytes {
-			return nil, rowTooLong(s.line, s.maxRowBytes)
+		if size > s.rs.Limits.LineBytes {
+			return nil, rowTooLong(s.line, s.rs.Limits.LineBytes)
 		}
 	}
 	return cells, nil
@@ -245,6 +258,10 @@ func (s *sheetSource) readRawCells() (stored []string, err error) {
 	}
 
 	for s.rawLine < s.line && s.rawRows.Next() {
+		if err := s.rs.check(); err != nil {
+			return nil, err
+		}
+
 		stored, err = s.rawRows.Columns(excelize.Options{RawCellValue: true})
 		if err != nil {
 			return nil, err
@@ -257,6 +274,7 @@ func (s *sheetSource) readRawCells() (stored []string, err error) {
 // discard frees a sheet that was not chosen, so that a workbook of many sheets takes no more memory than one of two.
 func (s *sheetSource) discard() {
 	s.sample = nil
+	s.sampleMemory.Release()
 	_ = s.Close() // It was only read.
 }
 

@@ -20,12 +20,8 @@ const rangeRequestsNote = "The log has range requests (status 206), and each cou
 // Upload stores plays, which show in the live lists at once.
 func (s *Service) Upload(ctx context.Context, u ingest.Upload) (ingest.Report, error) {
 	held := &eventSpool{spool: s.uploader.NewSpool()}
-	defer held.spool.Close()
 
 	put := func(ctx context.Context, to store.Upload) (store.Receipt, error) {
-		// The request may go on to wait for a build, which can use this memory meanwhile.
-		defer held.spool.Close()
-
 		return s.committer.put(ctx, store.EventsUpload{Upload: to, Events: held.events}, held.count)
 	}
 
@@ -40,6 +36,7 @@ func (s *Service) Upload(ctx context.Context, u ingest.Upload) (ingest.Report, e
 
 	report, err := ingest.Run(ctx, s.uploader, u, ingest.Spec[format.Event]{
 		Input: ingest.Input[format.Event]{Kind: store.KindEvents, Read: format.ReadEvents, SkipBadRows: true},
+		Spool: held.spool,
 		Hold:  held.add,
 		Store: put,
 		Count: countNew,

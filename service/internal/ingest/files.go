@@ -24,6 +24,7 @@ type fileReader[Record any] struct {
 	upload       Upload
 	spec         Spec[Record]
 	options      format.Options
+	watch        *watch
 	skipsBadRows bool
 
 	filesRead   int
@@ -31,11 +32,12 @@ type fileReader[Record any] struct {
 	fingerprint *fingerprint
 }
 
-func newFileReader[Record any](u Upload, spec Spec[Record], options format.Options) *fileReader[Record] {
+func newFileReader[Record any](u Upload, spec Spec[Record], options format.Options, w *watch) *fileReader[Record] {
 	return &fileReader[Record]{
 		upload:       u,
 		spec:         spec,
 		options:      options,
+		watch:        w,
 		skipsBadRows: u.skipsBadRows(spec.SkipBadRows),
 		report:       Report{Errors: []problem.RowError{}, DryRun: u.DryRun},
 		fingerprint:  newFingerprint(u, spec.Variant),
@@ -93,7 +95,7 @@ func (r *fileReader[Record]) read(file File) error {
 	}
 
 	before := r.report
-	layout, err := r.spec.Read(io.TeeReader(file.Body, r.fingerprint), options, sink)
+	layout, err := r.spec.Read(io.TeeReader(r.watch.follow(file.Body), r.fingerprint), options, sink)
 	if errors.Is(err, errEnoughBadRows) {
 		return r.refuse(fmt.Sprintf("At least %d rows are bad", maxListedErrors))
 	}

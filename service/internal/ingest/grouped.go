@@ -1,9 +1,11 @@
 package ingest
 
 import (
+	"cmp"
 	"context"
 	"hash/maphash"
 	"iter"
+	"strings"
 
 	"github.com/covisit/covisit/service/internal/problem"
 	"github.com/covisit/covisit/service/internal/spool"
@@ -30,10 +32,11 @@ func RunGrouped[Record, Row any](
 	ctx context.Context, up *Uploader, u Upload, spec GroupedSpec[Record, Row],
 ) (Report, error) {
 	g := &grouper[Record, Row]{spec: spec, spool: up.NewSpool()}
-	defer g.spool.Close()
 
-	return Run(ctx, up, u, Spec[Record]{Input: spec.Input, Hold: g.hold, Store: g.store, Count: g.count})
+	return Run(ctx, up, u, Spec[Record]{Input: spec.Input, Spool: g.spool, Hold: g.hold, Store: g.store, Count: g.count})
 }
+
+const maxReusedPayloadBytes = 64 << 10
 
 // A grouper takes one upload's records and gives back its rows.
 type grouper[Record, Row any] struct {
@@ -48,7 +51,11 @@ type grouper[Record, Row any] struct {
 
 func (g *grouper[Record, Row]) hold(record *Record) error {
 	group, key, payload := g.spec.Pack(record, g.payload[:0])
-	g.payload = payload
+
+	// The buffer of a huge record, such as a text, is not kept: its memory is reserved only while its file is read.
+	if cap(payload) <= maxReusedPayloadBytes {
+		g.payload = payload
+	}
 
 	if err := g.sizes.add(group, len(payload)); err != nil {
 		return err
@@ -61,9 +68,9 @@ func (g *grouper[Record, Row]) store(ctx context.Context, target store.Upload) (
 	return g.spec.Store(ctx, target, g.rows)
 }
 
-func (g *grouper[Record, Row]) count(context.Context, store.Upload) (int64, error) {
+func (g *grouper[Record, Row]) count(ctx context.Context, _ store.Upload) (int64, error) {
 	for _, err := range g.rows {
-		if err != nil {
+		if err := cmp.Or(err, ctx.Err()); err != nil {
 			return 0, err
 		}
 	}
@@ -73,10 +80,6 @@ func (g *grouper[Record, Row]) count(context.Context, store.Upload) (int64, erro
 
 // rows yields each group's row. It can be ranged over once.
 func (g *grouper[Record, Row]) rows(yield func(Row, error) bool) {
-	// The request may go on to wait for the build, which can use this memory meanwhile.
-	defer g.spool.Close()
-	g.payload = nil
-
 	var row Row
 	for group, err := range g.spool.Groups() {
 		if err == nil {
@@ -92,6 +95,19 @@ func (g *grouper[Record, Row]) rows(yield func(Row, error) bool) {
 func (g *grouper[Record, Row]) unpack(group spool.Group, previous Row) (Row, error) {
 	row, records := g.spec.Unpack(group, previous)
 	g.records += int64(records)
+
+	// A row's texts are parts of one string, with those of the records that it has dropped as repeats. The store keeps
+	// thousands of rows at once, so a row that would keep far more than it needs is made again from copies.
+	const maxBytesPerRecord = 256
+	if records < len(group.Records) && group.Bytes > maxBytesPerRecord*records {
+		for i := range group.Records {
+			record := &group.Records[i]
+			record.Key = strings.Clone(record.Key)
+			record.Fields = spool.Fields(strings.Clone(string(record.Fields)))
+		}
+
+		row, _ = g.spec.Unpack(group, row)
+	}
 
 	if g.spec.Check == nil {
 		return row, nil

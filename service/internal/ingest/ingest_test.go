@@ -13,6 +13,7 @@ import (
 
 	"github.com/covisit/covisit/internal/format"
 	"github.com/covisit/covisit/internal/memory"
+	"github.com/covisit/covisit/service/internal/jobs"
 	"github.com/covisit/covisit/service/internal/limits"
 	"github.com/covisit/covisit/service/internal/problem"
 	"github.com/covisit/covisit/service/internal/spool"
@@ -38,7 +39,12 @@ func (c *collector) upload(t *testing.T, u Upload, files ...string) (Report, err
 		}
 	}
 
-	uploader := NewUploader(Options{Memory: memory.NewBudget(1 << 30), Limits: limits.WithDefaults(limits.Limits{LineBytes: 1000}), TempDir: t.TempDir()})
+	uploader := NewUploader(Options{
+		Jobs:    jobs.New(nil, nil),
+		Memory:  memory.NewBudget(1 << 30),
+		Limits:  limits.WithDefaults(limits.Limits{LineBytes: 1000}),
+		TempDir: t.TempDir(),
+	})
 
 	return RunGrouped(t.Context(), uploader, u, GroupedSpec[format.Rating, string]{
 		Input: Input[format.Rating]{

@@ -5,6 +5,8 @@
 //     one user's ratings, can still refuse them here.
 //  3. The caller may wait for the build that follows.
 //
+// The first two steps are in the memory budget, and end with their client (watch.go).
+//
 // A product's package describes its records in a Spec and calls Run. Where the records are stored as one row for
 // each user, item or restaurant, it describes them in a GroupedSpec and calls RunGrouped.
 package ingest

@@ -73,8 +73,16 @@ func (up *Uploader) Limits() limits.Limits { return up.limits }
 // Memory returns the server's memory budget.
 func (up *Uploader) Memory() *memory.Budget { return up.budget }
 
-// NewSpool returns an empty spool in the server's temporary folder. The caller must close it.
-func (up *Uploader) NewSpool() *spool.Spool { return &spool.Spool{Dir: up.tempDir} }
+// NewSpool returns an empty spool in the server's temporary folder, for a Spec.
+func (up *Uploader) NewSpool() *spool.Spool {
+	// An upload fills one run while it sorts another, which takes about four times a run's size. Runs are small enough
+	// for the most uploads at once to fit, or they would all wait for each other's memory.
+	const runsPerUpload, minRunBytes = 4, 1 << 20
+
+	share := up.budget.Capacity() / int64(runsPerUpload*up.limits.Uploads)
+
+	return &spool.Spool{Dir: up.tempDir, RunBytes: int(min(max(share, minRunBytes), spool.MaxRunBytes))}
+}
 
 // CountRows adds to the metrics of rows read and rows skipped.
 func (up *Uploader) CountRows(kind store.Kind, read, skipped int64) {
@@ -123,6 +131,8 @@ type Input[Record any] struct {
 // Spec says how the records of one upload are read, held and stored.
 type Spec[Record any] struct {
 	Input[Record]
+	// Spool is where the records are held. Run puts it under the memory budget, and closes it before it waits for a build.
+	Spool *spool.Spool
 	// Hold keeps a record until Store or Count is called. The record's memory is reused after it returns.
 	Hold func(*Record) error
 	// Store writes the records that are held.
@@ -156,7 +166,21 @@ func readAndStore[Record any](ctx context.Context, up *Uploader, u Upload, spec 
 	release := func() {}
 	defer func() { release() }()
 
+	reservation := up.budget.NewReservation("This upload",
+		"Send it in smaller parts, or as CSV that is not compressed with zstd --long")
+	defer reservation.Release()
+
+	reserve := func(bytes int64) error { return reservation.Grow(ctx, bytes) }
+
+	spec.Spool.Reserve = reserve
+	defer spec.Spool.Close()
+
+	watch := &watch{ctx: ctx, draining: up.jobs.Draining, tempDir: up.tempDir, now: time.Now}
+	defer watch.close()
+
 	options := up.FormatOptions(u.Reading)
+	options.Reserve = reserve
+	options.Check = watch.check
 	options.Large = sync.OnceValue(func() error {
 		acquired, err := up.largeUploads.Acquire(ctx, u.Dataset)
 		if err != nil {
@@ -168,7 +192,7 @@ func readAndStore[Record any](ctx context.Context, up *Uploader, u Upload, spec 
 		return nil
 	})
 
-	files := newFileReader(u, spec, options)
+	files := newFileReader(u, spec, options, watch)
 	err := files.readAll()
 	up.CountRows(spec.Kind, files.report.Rows, files.report.Skipped)
 	if err != nil {

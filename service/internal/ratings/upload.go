@@ -45,7 +45,19 @@ func (s *Service) Upload(ctx context.Context, u Upload) (ingest.Report, error) {
 	}
 
 	put := func(ctx context.Context, to store.Upload, users iter.Seq2[store.UserRatings, error]) (store.Receipt, error) {
-		return s.store.PutRatings(ctx, store.RatingsUpload{Upload: to, Users: users, Merge: rules.mergeWithStored})
+		merging := s.uploader.NewMergeReservation()
+		defer merging.Release()
+
+		merge := func(stored []store.Rating, uploaded store.UserRatings) ([]store.Rating, error) {
+			if err := merging.Grow(ctx, mergingBytes(stored)); err != nil {
+				return nil, err
+			}
+
+			return rules.mergeWithStored(stored, uploaded)
+		}
+
+		return s.store.PutRatings(ctx,
+			store.RatingsUpload{Upload: to, Users: ingest.ReleasingBetween(users, merging), Merge: merge})
 	}
 
 	return ingest.RunGrouped(ctx, s.uploader, u.Upload, ingest.GroupedSpec[format.Rating, store.UserRatings]{
@@ -59,6 +71,19 @@ func (s *Service) Upload(ctx context.Context, u Upload) (ingest.Report, error) {
 		Check:  rules.check,
 		Store:  put,
 	})
+}
+
+// mergingBytes returns about how much memory a user's stored ratings take until their chunk has been written again: as
+// arrays, and encoded in a message.
+func mergingBytes(stored []store.Rating) int64 {
+	const bytesPerRating, copiesOfItem = 128, 3
+
+	var size int64
+	for _, rating := range stored {
+		size += bytesPerRating + copiesOfItem*int64(len(rating.Item))
+	}
+
+	return size
 }
 
 // packRating groups ratings by user and keys them by item. unpackUser reads the fields back in the same order.
@@ -78,7 +103,9 @@ type uploadRules struct {
 }
 
 func (r uploadRules) unpackUser(group spool.Group, previous store.UserRatings) (store.UserRatings, int) {
-	ratings := previous.Ratings[:0]
+	clear(previous.Ratings) // Old items would keep earlier users' records from being freed.
+
+	ratings := slices.Grow(previous.Ratings[:0], len(group.Records))
 	for _, record := range group.Records {
 		rating := store.Rating{Item: record.Key, Value: record.Fields.Float()}
 		if record.Fields != "" {
@@ -153,6 +180,7 @@ func (rule repeatRule) collapse(ratings []store.Rating) []store.Rating {
 			kept = append(kept, rating)
 		}
 	}
+	clear(ratings[len(kept):])
 
 	return kept
 }

@@ -17,16 +17,53 @@ import (
 
 // Upload stores restaurants' dishes and has the ranking rebuilt.
 func (s *Service) Upload(ctx context.Context, u ingest.Upload) (ingest.Report, error) {
-	put := func(ctx context.Context, to store.Upload, rows iter.Seq2[store.Restaurant, error]) (store.Receipt, error) {
-		return s.store.PutDishes(ctx, store.DishesUpload{Upload: to, Restaurants: rows, Merge: mergeRestaurant})
-	}
-
 	return ingest.RunGrouped(ctx, s.uploader, u, ingest.GroupedSpec[format.Dish, store.Restaurant]{
 		Input:  ingest.Input[format.Dish]{Kind: store.KindRestaurants, Read: format.ReadDishes, SkipBadRows: true},
 		Pack:   packDish,
 		Unpack: unpackRestaurant,
-		Store:  put,
+		Store:  s.putDishes,
 	})
+}
+
+func (s *Service) putDishes(
+	ctx context.Context, to store.Upload, rows iter.Seq2[store.Restaurant, error],
+) (store.Receipt, error) {
+	merging := s.uploader.NewMergeReservation()
+	defer merging.Release()
+
+	// A merge can return no error, so it ends the transaction's context instead.
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+
+	merge := func(stored, uploaded store.Restaurant) store.Restaurant {
+		if ctx.Err() != nil {
+			return uploaded
+		}
+		if err := merging.Grow(ctx, mergingBytes(stored)); err != nil {
+			stop(err)
+			return uploaded
+		}
+
+		return mergeRestaurant(stored, uploaded)
+	}
+
+	receipt, err := s.store.PutDishes(ctx,
+		store.DishesUpload{Upload: to, Restaurants: ingest.ReleasingBetween(rows, merging), Merge: merge})
+	if err != nil && ctx.Err() != nil {
+		return store.Receipt{}, context.Cause(ctx)
+	}
+
+	return receipt, err
+}
+
+// mergingBytes returns about how much memory a restaurant's stored dishes take until they have been written again.
+func mergingBytes(stored store.Restaurant) int64 {
+	size := store.RestaurantSize{Dishes: int64(len(stored.Dishes))}
+	for _, dish := range stored.Dishes {
+		size.TextBytes += int64(len(dish.ID) + len(dish.Name))
+	}
+
+	return readingBytes(size) + size.TextBytes + dishBytes*size.Dishes
 }
 
 // packDish groups dishes by restaurant and keys them by ID. unpackDish reads the fields back in the same order.

@@ -51,19 +51,24 @@ func (m *merger) advance(c cursor) error {
 
 func (m *merger) hasMore() bool { return len(m.cursors) > 0 }
 
-// nextGroup returns the group with the lowest ID, with its packed records from all runs in their order of arrival.
-func (m *merger) nextGroup() (id string, packed Fields, err error) {
-	id = m.cursors[0].id
-
+// nextSize returns the size of the packed records that nextGroup will return.
+func (m *merger) nextSize() int {
 	size := 0
 	for _, c := range m.cursors {
-		if c.id != id {
+		if c.id != m.cursors[0].id {
 			break
 		}
 		size += c.size
 	}
+	return size
+}
+
+// nextGroup returns the group with the lowest ID, with its packed records from all runs in their order of arrival.
+func (m *merger) nextGroup() (id string, packed Fields, err error) {
+	id = m.cursors[0].id
+
 	var joined strings.Builder
-	joined.Grow(size)
+	joined.Grow(m.nextSize())
 
 	for m.hasMore() && m.cursors[0].id == id {
 		c := m.cursors[0]
@@ -91,17 +96,23 @@ type recordSorter struct {
 // Integers compare and move much faster than records. So it sorts one integer for each record, which has the start of
 // the record's key in its high bits and the record's index in its low bits. Only records whose high bits are equal
 // must then be compared in full.
-func (s *recordSorter) sort(packed Fields) []Record {
+func (s *recordSorter) sort(packed Fields, records int) []Record {
+	// Old records would keep their group's bytes from being freed.
+	clear(s.arrived)
+	clear(s.sorted)
+
+	s.arrived = slices.Grow(s.arrived[:0], records)
+	s.sortKeys = slices.Grow(s.sortKeys[:0], records)
+	s.sorted = slices.Grow(s.sorted[:0], records)
+
 	s.unpack(packed)
 	indexMask := uint64(1)<<bits.Len(uint(len(s.arrived))) - 1
 
-	s.sortKeys = s.sortKeys[:0]
 	for i := range s.arrived {
 		s.sortKeys = append(s.sortKeys, keyPrefix(s.arrived[i].Key)&^indexMask|uint64(i))
 	}
 	slices.Sort(s.sortKeys)
 
-	s.sorted = s.sorted[:0]
 	tieStart := 0
 	for i, sortKey := range s.sortKeys {
 		s.sorted = append(s.sorted, s.arrived[sortKey&indexMask])
@@ -118,8 +129,15 @@ func (s *recordSorter) sort(packed Fields) []Record {
 	return s.sorted
 }
 
+func countRecords(packed Fields) (records int) {
+	for ; len(packed) > 0; records++ {
+		packed.Text() // the key
+		packed.Text() // the payload
+	}
+	return records
+}
+
 func (s *recordSorter) unpack(packed Fields) {
-	s.arrived = s.arrived[:0]
 	for len(packed) > 0 {
 		key := packed.Text()
 		payload := packed.Text()

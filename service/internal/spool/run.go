@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/covisit/covisit/internal/ids"
+	"github.com/covisit/covisit/internal/usage"
 )
 
 // A run is as many records as are sorted in memory at once, in their order of arrival.
@@ -20,17 +21,50 @@ type run struct {
 	data       Payload
 	spanStarts []uint32
 	lastGroup  []byte // the ID of the last span
+	memory     usage.Meter
 }
 
-func (r *run) add(group, key []byte, payload Payload) {
-	const maxLengthBytes = 24 // for the three lengths
+const (
+	maxLengthBytes = 24 // for a record's three lengths
+	spanStartBytes = 4
+)
 
-	// Double the buffer. append would grow a large one by a quarter, and leave five times its size as garbage.
-	needed := len(group) + len(key) + len(payload) + maxLengthBytes
-	if cap(r.data)-len(r.data) < needed {
-		r.data = slices.Grow(r.data, max(needed, len(r.data)))
+func (r *run) hasRoom(recordBytes int) bool {
+	return cap(r.data)-len(r.data) >= recordBytes+maxLengthBytes && len(r.spanStarts) < cap(r.spanStarts)
+}
+
+// grow makes room for a record by doubling the buffers, though not far past the size at which the run ends. append would
+// grow a large one by a quarter, and leave five times its size as garbage.
+func (r *run) grow(recordBytes, runBytes int) error {
+	const minBytes, minSpans = 256, 16
+
+	dataSize, spans := cap(r.data), cap(r.spanStarts)
+	if needed := len(r.data) + recordBytes + maxLengthBytes; needed > dataSize {
+		dataSize = max(needed, min(2*len(r.data), runBytes+runBytes/64), minBytes)
+	}
+	if len(r.spanStarts) == spans {
+		spans = max(2*spans, minSpans)
 	}
 
+	if err := r.memory.Set(int64(dataSize + spanStartBytes*spans)); err != nil {
+		return err
+	}
+
+	if dataSize > cap(r.data) {
+		r.data = append(make(Payload, 0, dataSize), r.data...)
+		r.lastGroup = bytes.Clone(r.lastGroup) // It would keep the old buffer from being freed.
+	}
+	r.spanStarts = slices.Grow(r.spanStarts, spans-len(r.spanStarts))
+	return nil
+}
+
+func (r *run) free() {
+	r.memory.Release()
+	*r = run{}
+}
+
+// add takes a record that the run has room for.
+func (r *run) add(group, key []byte, payload Payload) {
 	if len(r.spanStarts) == 0 || !bytes.Equal(r.lastGroup, group) {
 		r.spanStarts = append(r.spanStarts, uint32(len(r.data)))
 		r.data = r.data.Text(group)
@@ -78,14 +112,40 @@ type memoryRun struct {
 	current int32 // the group that next has moved to
 }
 
-// sorted orders the run's spans by group, with a counting sort.
-func (r *run) sorted() *memoryRun {
+// sorted orders the run's spans by group, with a counting sort. It sets index to the memory that this takes.
+func (r *run) sorted(index *usage.Meter) (*memoryRun, error) {
+	const (
+		bytesPerSpan = 4 + 4
+		// Beside its place in the table, a group is sorted and renumbered, and has a start and a size.
+		bytesPerGroup = 24 + 4 + 4 + 8
+		groupsPerStep = 1024
+	)
+
+	spansBytes := bytesPerSpan * int64(len(r.spanStarts))
+	if err := index.Set(spansBytes); err != nil {
+		return nil, err
+	}
+
 	m := &memoryRun{run: r, current: -1}
 
 	groupOfSpan := make([]int32, len(r.spanStarts))
+	idBytes := 0
 	for n := range groupOfSpan {
 		id, _ := r.span(n)
+
+		known := m.groups.Len()
 		groupOfSpan[n] = m.groups.Add(id)
+		if m.groups.Len() == known {
+			continue
+		}
+
+		idBytes += len(id)
+		if m.groups.Len()%groupsPerStep == 0 {
+			planned := m.groups.Len() + groupsPerStep
+			if err := index.Set(spansBytes + usage.TableBytes(planned, idBytes) + bytesPerGroup*int64(planned)); err != nil {
+				return nil, err
+			}
+		}
 	}
 	renumbered := m.groups.Sort()
 
@@ -110,7 +170,7 @@ func (r *run) sorted() *memoryRun {
 		m.groupStarts[group]--
 		m.spans[m.groupStarts[group]] = int32(n)
 	}
-	return m
+	return m, nil
 }
 
 func (m *memoryRun) next() (id string, size int, err error) {
@@ -165,7 +225,12 @@ type diskRun struct {
 	unread int // bytes of the current group's records
 }
 
-func newDiskRun(r io.Reader) *diskRun { return &diskRun{in: bufio.NewReaderSize(r, 64<<10)} }
+// These bound the buffer of a diskRun.
+const minReadBytes, maxReadBytes = 4 << 10, 64 << 10
+
+func newDiskRun(r io.Reader, bufferBytes int) *diskRun {
+	return &diskRun{in: bufio.NewReaderSize(r, bufferBytes)}
+}
 
 func (d *diskRun) next() (id string, size int, err error) {
 	var header groupHeader
