@@ -84,7 +84,7 @@ func Open(ctx context.Context, o Options) (*Store, error) {
 		datasetWriters: gate.New(conns*5/8, conns/2),
 		kindWriters:    gate.New(math.MaxInt, conns/4),
 	}
-	s.reads = newReadBatcher(s.RatingsOfMany)
+	s.reads = newReadBatcher(s.shortRatingsOfMany)
 	s.models.Store(newRegistry(builtinModels))
 
 	if err := s.prepare(ctx); err != nil {

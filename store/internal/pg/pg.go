@@ -55,8 +55,8 @@ const (
 	watchClient = `
 		SET LOCAL tcp_keepalives_idle = 30;
 		SET LOCAL tcp_keepalives_interval = 10;
-		SET LOCAL tcp_keepalives_count = 3;
-		SET LOCAL tcp_user_timeout = '1min';`
+		SET LOCAL tcp_keepalives_count = 3;` + limitUnacknowledged
+	limitUnacknowledged = `SET LOCAL tcp_user_timeout = '1min';`
 
 	// limitIdling does the same through a pooler or a proxy, which answers keepalives itself.
 	limitIdling = `SET LOCAL idle_in_transaction_session_timeout = '1min';`
@@ -78,6 +78,23 @@ func Write(ctx context.Context, pool *pgxpool.Pool, fn func(pgx.Tx) error) error
 // LongWrite is Write for a transaction that may also be idle for over a minute.
 func LongWrite(ctx context.Context, pool *pgxpool.Pool, fn func(pgx.Tx) error) error {
 	return pgx.BeginTxFunc(ctx, pool, pgx.TxOptions{BeginQuery: beginWrite + allowIdling}, fn)
+}
+
+// ReadSlowly calls read, within a Write or a LongWrite, for a query whose rows may wait for over a minute to be taken.
+// TCP's user timeout would mistake that for a vanished machine, so it is off meanwhile.
+func ReadSlowly(ctx context.Context, tx pgx.Tx, read func() error) error {
+	if _, err := tx.Exec(ctx, `SET LOCAL tcp_user_timeout = 0`); err != nil {
+		return fmt.Errorf("lifting TCP's user timeout: %w", err)
+	}
+
+	if err := read(); err != nil {
+		return err
+	}
+
+	if _, err := tx.Exec(ctx, limitUnacknowledged); err != nil {
+		return fmt.Errorf("restoring TCP's user timeout: %w", err)
+	}
+	return nil
 }
 
 // Read runs fn in a read-only transaction, all of whose statements see one snapshot. It may take, or be idle, for as
