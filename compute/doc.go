@@ -21,6 +21,8 @@
 //
 //	baskets.go      A, stored both by basket and by item
 //	recommend.go    scores from the whole of C, or from kept neighbors
+//	denserows.go    an index: the popular items' columns of C, and bounds on the others
+//	densesearch.go  finds the best items with that index
 //	explain.go      the largest terms of a score
 //
 // Building neighbors:

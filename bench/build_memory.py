@@ -1,0 +1,148 @@
+"""Builds, tunings and large reads of ratings on a server whose data segment is limited to 2 GiB. Linux only.
+
+python3 bench/build_memory.py refusal reads
+python3 bench/build_memory.py measures tune --ratings gowalla/{train,valid}.txt
+python3 bench/build_memory.py measures --large
+"""
+
+import argparse
+import json
+import resource
+import threading
+import time
+from collections import Counter
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from pathlib import Path
+
+import data
+from harness import BINARY, Json, Server, serve
+
+LIMIT = 2 << 30
+WAIT = "wait=true&timeout=3600"
+MEASURES = ["cosine", "jaccard", "lift", "llr", "rp3", "ridge", "spectral", "blend"]
+
+
+def reserved_mb(server: Server) -> float:
+    """Return what is reserved of the server's memory budget."""
+    for line in server.request("GET", "/metrics").body.decode().splitlines():
+        if line.startswith("covisit_memory_reserved_bytes "):
+            return float(line.split()[1]) / 1e6
+    return 0
+
+
+def measure(server: Server, name: str, work: Callable[[], str]) -> None:
+    """Print the outcome of some work, with its time, and the peaks of resident and of reserved memory."""
+    done = threading.Event()
+
+    def watch() -> float:
+        peak = 0.0
+        while not done.wait(0.1):
+            peak = max(peak, reserved_mb(server))
+        return peak
+
+    Path(f"/proc/{server.pid}/clear_refs").write_text("5")  # This resets the peak of resident memory.
+    started, cpu = time.perf_counter(), server.cpu_seconds()
+    with ThreadPoolExecutor(1) as pool:
+        reserved = pool.submit(watch)
+        try:
+            outcome = work()
+        finally:
+            done.set()
+
+    print(
+        f"{name}: {time.perf_counter() - started:.1f} s, {server.cpu_seconds() - cpu:.1f} CPU-s, "
+        f"{server.memory_mb():,.0f} MB resident, {reserved.result():,.0f} MB reserved; {outcome}",
+        flush=True,
+    )
+
+
+def send(server: Server, method: str, path: str, body: bytes | None = None) -> str:
+    """Send a request that waits for a job, and describe how that ended."""
+    answer: Json = json.loads(server.request(method, f"/v1/datasets/{path}", body).body)
+    job: Json = answer if "state" in answer else json.loads(server.request("GET", "/v1/jobs?limit=1").body)["results"][0]
+    result: Json = job.get("result") or {}
+
+    parts = [job.get("state"), job.get("error"), answer.get("detail"), *result.get("notes", [])]
+    if "best" in result:
+        parts.append(f"{len(result['candidates'])} candidates; the best is {json.dumps(result['best'])}")
+    return " ".join(part for part in parts if part)
+
+
+def patch(server: Server, ratings: Json) -> None:
+    body = json.dumps({"ratings": ratings}).encode()
+    measure(server, json.dumps(ratings), lambda: send(server, "PATCH", f"shop/settings?{WAIT}", body))
+
+
+def upload(server: Server, name: str, file: bytes) -> None:
+    measure(server, name, lambda: send(server, "POST", f"shop/ratings?{WAIT}", file))
+
+
+def refusal(server: Server) -> None:
+    """Ask for a model of 10 GiB, and then for one that fits."""
+    upload(server, "two ratings", b"ann,tea\nann,jam\n")
+    patch(server, {"measure": "cosine", "neighbors": 100_000})
+    upload(server, "a user with 30,000 items", "".join(f"bob,{item}\n" for item in range(30_000)).encode())
+    print("still serving:", server.call("GET", "shop/items/tea/similar")["results"])
+    patch(server, {"neighbors": 100})
+
+
+def reads(server: Server) -> None:
+    """Read made-up users of 100,000 items, in a batch and from many clients at once."""
+    clients = 300
+    upload(server, "two users of 100,000 items", "".join(f"{u},{i}\n" for u in range(2) for i in range(100_000)).encode())
+
+    def statuses(method: str, path: str, body: bytes | None, times: int) -> str:
+        with ThreadPoolExecutor(times) as pool:
+            answers = pool.map(lambda _: server.request(method, f"/v1/datasets/shop/{path}", body).status, range(times))
+            return f"statuses {dict(Counter(answers))}"
+
+    batch = json.dumps({"users": ["0", "1"] * 500}).encode()
+    measure(server, "a batch of 1,000", lambda: statuses("POST", "recommendations/batch", batch, 1))
+
+    for path in ["users/0/recommendations?include_seen=true&explain=true", "users/0/ratings", "popular?offset=2000000000"]:
+        measure(server, f"{clients} of {path}", partial(statuses, "GET", path, None, clients))
+
+
+def tune(server: Server, budget: int) -> None:
+    measure(server, "tune", lambda: send(server, "POST", f"shop/tune?budget={budget}&{WAIT}"))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("cases", nargs="+", choices=["refusal", "reads", "measures", "tune"])
+    parser.add_argument("--binary", type=Path, default=BINARY)
+    parser.add_argument("--ratings", type=Path, nargs="+", help="lines of `user item item …`; the default is made up")
+    parser.add_argument("--large", action="store_true", help="make up 20 million ratings instead of one million")
+    parser.add_argument("--measures", nargs="+", default=MEASURES, help="those to build after count")
+    parser.add_argument("--budget", type=int, default=120, help="the tuning's seconds")
+    arguments = parser.parse_args()
+
+    file = b""
+    if arguments.ratings:
+        file = data.read_ratings("ratings", arguments.ratings).csv()
+    elif {"measures", "tune"} & set(arguments.cases):
+        file = data.made_up_ratings("ratings", data.LARGE if arguments.large else data.SPARSE).csv()
+
+    # The servers inherit the limit. The stacks of this program's own threads count toward it too.
+    threading.stack_size(256 << 10)
+    resource.setrlimit(resource.RLIMIT_DATA, (LIMIT, LIMIT))
+
+    for case in arguments.cases:
+        with serve(arguments.binary) as server:
+            if case == "refusal":
+                refusal(server)
+            elif case == "reads":
+                reads(server)
+            elif case == "measures":
+                upload(server, "import and build", file)
+                for name in arguments.measures:
+                    patch(server, {"measure": name})
+            else:
+                upload(server, "import and build", file)
+                tune(server, arguments.budget)
+
+
+if __name__ == "__main__":
+    main()
