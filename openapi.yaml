@@ -1388,7 +1388,7 @@ components:
         baseline: { $ref: "#/components/schemas/Accuracy", description: That of listing the most popular items. }
     Tuning:
       type: object
-      description: While the search runs, it has only `candidates` and `applied`.
+      description: While the search runs, it has only `candidates`, `current_too_large` and `applied`.
       required: [candidates, applied]
       properties:
         k: { type: integer }
@@ -1399,6 +1399,8 @@ components:
         folds: { type: integer, description: The splits that each accuracy is a mean over. }
         candidates:
           { type: array, description: "In the order tried, from the current settings.", items: { $ref: "#/components/schemas/Candidate" } }
+        current_too_large:
+          { type: boolean, description: "The current settings did not fit in the server's memory, so they are not the first candidate." }
         best: { $ref: "#/components/schemas/Candidate" }
         baseline: { $ref: "#/components/schemas/Accuracy", description: That of listing the most popular items. }
         applied: { type: boolean, description: Whether the best is now the dataset's settings. }

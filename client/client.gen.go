@@ -936,7 +936,7 @@ type TrendingItems struct {
 	Version Version `json:"version"`
 }
 
-// Tuning While the search runs, it has only `candidates` and `applied`.
+// Tuning While the search runs, it has only `candidates`, `current_too_large` and `applied`.
 type Tuning struct {
 	// Applied Whether the best is now the dataset's settings.
 	Applied bool `json:"applied"`
@@ -947,6 +947,9 @@ type Tuning struct {
 
 	// Candidates In the order tried, from the current settings.
 	Candidates []Candidate `json:"candidates"`
+
+	// CurrentTooLarge The current settings did not fit in the server's memory, so they are not the first candidate.
+	CurrentTooLarge *bool `json:"current_too_large,omitempty"`
 
 	// Folds The splits that each accuracy is a mean over.
 	Folds   *int     `json:"folds,omitempty"`

@@ -123,7 +123,7 @@ func bestOfEachMeasure(tuning client.Tuning) []measureRow {
 	all := []measureRow{{"popular items", zeroIfNil(tuning.Baseline)}}
 	for i, candidate := range tuning.Candidates {
 		name := string(zeroIfNil(candidate.Settings.Measure))
-		if i == 0 {
+		if i == 0 && !zeroIfNil(tuning.CurrentTooLarge) {
 			name = "before (" + name + ")"
 		}
 		all = append(all, measureRow{name, candidate.Accuracy})

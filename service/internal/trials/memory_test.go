@@ -48,6 +48,7 @@ func TestSettingsThatCannotFitFailAnEvaluationButNotATuning(t *testing.T) {
 
 	result := resultOf[tuningResult](t, job)
 	assert.True(t, result.Applied)
+	assert.True(t, result.CurrentTooLarge)
 	assert.Equal(t, new(200), result.Best.Settings.Neighbors)
 	assert.Contains(t, result.Notes, "There was too little memory for 1 of the candidates, under cosine. "+
 		"A larger --memory may find better settings. "+

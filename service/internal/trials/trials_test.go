@@ -103,6 +103,8 @@ func TestATuningAppliesItsBestSettingsUnlessOthersCameFirst(t *testing.T) {
 			current, err := server.Datasets.Settings(t.Context(), servicetest.Dataset)
 			require.NoError(t, err)
 
+			assert.False(t, result.CurrentTooLarge)
+
 			if during == nil {
 				assert.True(t, result.Applied)
 				assert.Equal(t, result.Best.Settings, current.Ratings)

@@ -46,7 +46,9 @@ type tuningResult struct {
 	Users      int         `json:"users,omitempty"`
 	Folds      int         `json:"folds,omitempty"`
 	Candidates []candidate `json:"candidates"`
-	Best       *candidate  `json:"best,omitempty"`
+	// CurrentTooLarge says that the first candidate is not the current settings, which did not fit in memory.
+	CurrentTooLarge bool       `json:"current_too_large,omitempty"`
+	Best            *candidate `json:"best,omitempty"`
 	// Baseline is the accuracy of listing the most popular items.
 	Baseline *compute.Accuracy `json:"baseline,omitempty"`
 	Applied  bool              `json:"applied"`
@@ -148,17 +150,22 @@ func (t *trial) search(ctx context.Context) (tuningResult, error) {
 	// A budget that rounds to 0 would mean the default one.
 	budget := max(time.Duration(t.options.BudgetSeconds*float64(time.Second)), 1)
 
-	var tried []candidate
+	current := settings.Recipe(t.settings.Ratings)
+
+	var soFar tuningResult
 	found, err := compute.Tune(ctx, t.ratings, compute.TuneOptions{
 		Holdout:  t.holdout(),
-		Current:  settings.Recipe(t.settings.Ratings),
+		Current:  current,
 		Measures: measures,
 		Budget:   budget,
 		Progress: progress.Stage(t.job.Progress, 0, searchShare),
 		Reserve:  t.reserve,
 		Tried: func(c compute.Candidate) {
-			tried = append(tried, t.describe(c))
-			t.showSoFar(tuningResult{Candidates: tried})
+			if len(soFar.Candidates) == 0 {
+				soFar.CurrentTooLarge = c.Recipe != current
+			}
+			soFar.Candidates = append(soFar.Candidates, t.describe(c))
+			t.showSoFar(soFar)
 		},
 	})
 	if err != nil {
@@ -166,31 +173,32 @@ func (t *trial) search(ctx context.Context) (tuningResult, error) {
 	}
 
 	result := tuningResult{
-		Holdout:    new(t.holdoutAsUsed(found.Holdout)),
-		Users:      found.Users,
-		Folds:      found.Folds,
-		Candidates: sliceutil.Map(found.Candidates, t.describe),
-		Best:       new(t.describe(found.Candidates[found.Best])),
-		Baseline:   &found.Baseline,
+		Holdout:         new(t.holdoutAsUsed(found.Holdout)),
+		Users:           found.Users,
+		Folds:           found.Folds,
+		Candidates:      soFar.Candidates,
+		CurrentTooLarge: soFar.CurrentTooLarge,
+		Best:            new(t.describe(found.Candidates[found.Best])),
+		Baseline:        &found.Baseline,
 	}
 	if found.CutShort {
 		result.Notes = append(result.Notes, "The search ran out of time. A larger budget= may find better settings.")
 	}
 	if len(found.TooLarge) > 0 {
-		result.Notes = append(result.Notes, tooLargeNote(found.TooLarge, settings.Recipe(t.settings.Ratings)))
+		result.Notes = append(result.Notes, tooLargeNote(found.TooLarge, result.CurrentTooLarge))
 	}
 
 	return result, nil
 }
 
 // tooLargeNote says which candidates a search passed over for lack of memory.
-func tooLargeNote(recipes []compute.Recipe, current compute.Recipe) string {
+func tooLargeNote(recipes []compute.Recipe, withCurrent bool) string {
 	measures := sliceutil.Map(recipes, func(r compute.Recipe) string { return string(r.Measure) })
 	slices.Sort(measures)
 
 	note := fmt.Sprintf("There was too little memory for %d of the candidates, under %s. "+
 		"A larger --memory may find better settings.", len(recipes), strings.Join(slices.Compact(measures), ", "))
-	if recipes[0] == current {
+	if withCurrent {
 		note += " The current settings were among them, so the best was not compared with those."
 	}
 

@@ -114,8 +114,9 @@ function comparisonTable(rows, { k, users }) {
  * @param {Api.Candidate[]} candidates
  * @param {Api.Candidate} first
  * @param {Api.Candidate} best
+ * @param {string} firstLabel
  */
-function candidatesChart(candidates, first, best) {
+function candidatesChart(candidates, first, best, firstLabel) {
   // The axis ends at a multiple of 0.02, so that two decimals label its middle exactly.
   const axisTop = Math.max(0.02, ...candidates.map(({ accuracy }) => Math.ceil(accuracy.ndcg * 50) / 50));
   const ticks = [axisTop, axisTop / 2, 0].map((value) => h("span", {}, value.toFixed(2)));
@@ -137,7 +138,7 @@ function candidatesChart(candidates, first, best) {
     "figcaption",
     {},
     "NDCG of each candidate, in the order tried",
-    h("span", { class: "first" }, "Settings before"),
+    h("span", { class: "first" }, firstLabel),
     h("span", { class: "best" }, "Best"),
   );
 
@@ -165,7 +166,7 @@ function firstOfEachMeasure(candidates) {
 export function tuningResult(result) {
   const candidates = result.candidates ?? [];
   const ranked = candidates.toSorted((a, b) => objective(b) - objective(a));
-  const first = candidates[0]; // The search starts from the dataset's settings.
+  const first = candidates[0]; // The search starts from the dataset's settings, if those fit in memory.
   const best = result.best ?? ranked[0];
   if (!first || !best) return null;
 
@@ -175,12 +176,12 @@ export function tuningResult(result) {
   const applied = result.applied ? ", applied" : "";
   return [
     stats([
-      ["Before", ndcgText(first), `NDCG with ${measureOf(first)}`],
+      [result.current_too_large ? "First tried" : "Before", ndcgText(first), `NDCG with ${measureOf(first)}`],
       [result.best ? "Best" : "Best so far", ndcgText(best), `NDCG with ${measureOf(best)}${applied}`],
       ["Gain", gainText(best.accuracy, first.accuracy), `In NDCG, after ${count(candidates.length, "candidate")}`],
     ]),
     result.notes?.map((note) => notice("plain", note)),
-    candidatesChart(candidates, first, best),
+    candidatesChart(candidates, first, best, result.current_too_large ? "First tried" : "Settings before"),
     comparisonTable(rows, result),
     legend(
       "Each measure is shown at its best, by NDCG plus recall. " +
