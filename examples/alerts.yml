@@ -87,6 +87,12 @@ groups:
         annotations:
           summary: "{{ $labels.instance }} could not go on from a Kafka offset. The dataset's bad messages say what was passed over."
 
+      - alert: CovisitRedisKeepsErasedData
+        expr: max by (job) (covisit_redis_removal_lag_seconds) > 300
+        labels: { severity: ticket }
+        annotations:
+          summary: "Redis has held erased, hidden or deleted data for over 5 minutes. Check that a server can delete keys there."
+
       - alert: CovisitRedisFailing
         expr: increase(covisit_redis_failures_total[5m]) > 0
         for: 10m

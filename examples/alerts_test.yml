@@ -132,3 +132,19 @@ tests:
           - exp_labels: { severity: page, instance: a }
             exp_annotations:
               summary: "Every message of the Kafka topic that a follows is bad. The dataset's bad messages say why; correct the flags, and rewind."
+
+  - name: Redis is behind for a moment, and later for good, as two servers report
+    interval: 1m
+    input_series:
+      - { series: 'covisit_redis_removal_lag_seconds{job="covisit", instance="a"}', values: 0 60 120 0x6 0+60x10 }
+      - { series: 'covisit_redis_removal_lag_seconds{job="covisit", instance="b"}', values: 0 60 120 0x6 0+60x10 }
+    alert_rule_test:
+      - alertname: CovisitRedisKeepsErasedData
+        eval_time: 2m
+        exp_alerts: []
+      - alertname: CovisitRedisKeepsErasedData
+        eval_time: 17m
+        exp_alerts:
+          - exp_labels: { severity: ticket, job: covisit }
+            exp_annotations:
+              summary: "Redis has held erased, hidden or deleted data for over 5 minutes. Check that a server can delete keys there."

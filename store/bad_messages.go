@@ -7,7 +7,6 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/covisit/covisit/store/internal/mention"
 	"github.com/covisit/covisit/store/internal/pg"
 )
 
@@ -86,34 +85,4 @@ func (s *Store) expireBadMessages(ctx context.Context) error {
 		return fmt.Errorf("deleting expired bad messages: %w", err)
 	}
 	return nil
-}
-
-// deleteBadMessagesWith deletes the messages that mention an ID, for its erasure, and returns how many they were.
-func deleteBadMessagesWith(ctx context.Context, tx pgx.Tx, dataset int64, id string) (int64, error) {
-	// The error's text is searched only where the message was cut short, since it may then quote the part
-	// that was not kept.
-	rows, _ := tx.Query(ctx, `
-		SELECT number, CASE WHEN length(value) < $2 THEN value ELSE value || convert_to(' ' || error, 'UTF8') END
-		FROM covisit.bad_messages WHERE dataset_id = $1 AND value <> ''`, dataset, badMessageBytes)
-
-	var (
-		number   int64
-		message  []byte
-		matching []int64
-	)
-	_, err := pgx.ForEachRow(rows, []any{&number, &message}, func() error {
-		if mention.In(string(message), id) {
-			matching = append(matching, number)
-		}
-		return nil
-	})
-	if err != nil {
-		return 0, fmt.Errorf("searching the bad messages: %w", err)
-	}
-
-	tag, err := tx.Exec(ctx, `DELETE FROM covisit.bad_messages WHERE dataset_id = $1 AND number = ANY ($2)`, dataset, matching)
-	if err != nil {
-		return 0, fmt.Errorf("deleting bad messages: %w", err)
-	}
-	return tag.RowsAffected(), nil
 }

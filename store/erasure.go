@@ -15,7 +15,7 @@ import (
 )
 
 // An erasure has two parts. Erase removes a record from the data at once, and requests a build of every model that
-// read it. A job then waits for those builds, so that the caller has one thing to watch.
+// read it. A job then waits for those builds, and for any copy in Redis, so that the caller has one thing to watch.
 
 // Erasure names a record to remove: a user, an item, with both a rating, or else a text or a restaurant.
 type Erasure struct {
@@ -91,6 +91,9 @@ type erasureArgs struct {
 	BadMessages int64               `json:"bad_messages"`
 	// UsersFound is how many of a bulk erasure's users had anything to remove. It is nil for any other erasure.
 	UsersFound *int `json:"users_found,omitempty"`
+	// Epoch is the first of the dataset's events that lacks the record, which a copy of the live lists must reach.
+	// It is nil if the erasure cannot concern those lists.
+	Epoch *int64 `json:"epoch,omitempty"`
 }
 
 // Kind implements jobs.Args.
@@ -135,6 +138,13 @@ func (s *Store) erase(ctx context.Context, e erasure) (Job, error) {
 			}
 		}
 
+		if e.bulk || args.Removed[KindEvents] > 0 || args.Removed[KindItems] > 0 {
+			args.Epoch, err = currentEpoch(ctx, tx, dataset.ID)
+			if err != nil {
+				return err
+			}
+		}
+
 		args.Versions, err = s.rebuildWithout(ctx, tx, dataset, changes, e.Hurry)
 		if err != nil {
 			return err
@@ -145,7 +155,7 @@ func (s *Store) erase(ctx context.Context, e erasure) (Job, error) {
 			}
 		}
 
-		id, err := s.queue.Insert(ctx, tx, args, jobs.InsertOptions{})
+		id, err := s.queue.Insert(ctx, tx, args, jobs.InsertOptions{Queue: jobs.ErasureQueue})
 		if err != nil {
 			return err
 		}
@@ -252,7 +262,7 @@ func (s *Store) addStaleKinds(
 // rebuildWithout records the changes that an erasure made, and requests a build of every model that reads them.
 // It returns the version that each must reach.
 func (s *Store) rebuildWithout(
-	ctx context.Context, tx pgx.Tx, dataset datasetRef, changes []holdingChange, urgent bool,
+	ctx context.Context, tx pgx.Tx, dataset datasetRef, changes []holdingChange, isAwaited bool,
 ) (map[ModelName]int64, error) {
 	stale, err := s.recordChanges(ctx, tx, dataset.ID, changes...)
 	if err != nil {
@@ -261,7 +271,7 @@ func (s *Store) rebuildWithout(
 
 	versions := map[ModelName]int64{}
 	for _, model := range stale {
-		if _, err := s.requestBuild(ctx, tx, dataset, model, urgent); err != nil {
+		if _, err := s.requestBuildAs(ctx, tx, dataset, model, erasurePriority(isAwaited)); err != nil {
 			return nil, err
 		}
 		versions[model.Name] = model.inputVersion
@@ -343,7 +353,8 @@ func (f eventFilter) erase(ctx context.Context, tx pgx.Tx, dataset int64) (int64
 	return removed, err
 }
 
-// workOnErasure ends an erasure's job if its builds have ended. Otherwise the job snoozes, and holds no worker.
+// workOnErasure ends an erasure's job if its builds have ended, and Redis has followed or been waited for long enough.
+// Otherwise the job snoozes, and holds no worker.
 func (s *Store) workOnErasure(ctx context.Context, attempt *jobs.Attempt, _ erasureArgs) error {
 	return attempt.Run(ctx, func(ctx context.Context, tx pgx.Tx) (json.RawMessage, error) {
 		var args erasureArgs
@@ -354,8 +365,17 @@ func (s *Store) workOnErasure(ctx context.Context, attempt *jobs.Attempt, _ eras
 		if err := awaitBuilds(ctx, tx, args, attempt.QueuedAt); err != nil {
 			return nil, err
 		}
+
+		copyReached, err := awaitCopy(ctx, tx, args)
+		if err != nil {
+			return nil, err
+		}
+		if !copyReached {
+			s.log.WarnContext(ctx, "an erasure has not reached Redis", "job", attempt.JobID, "dataset", args.Dataset)
+		}
+
 		if args.Removed[KindItems] == 0 {
-			return args.result()
+			return args.result(copyReached)
 		}
 
 		rebuilds, err := s.dropLeftoverTombstone(ctx, tx, args)
@@ -363,7 +383,7 @@ func (s *Store) workOnErasure(ctx context.Context, attempt *jobs.Attempt, _ eras
 			return nil, err
 		}
 		if len(rebuilds) == 0 {
-			return args.result()
+			return args.result(copyReached)
 		}
 
 		// These builds cannot start until this transaction commits, so a later attempt waits for them.
@@ -376,25 +396,9 @@ func (s *Store) workOnErasure(ctx context.Context, attempt *jobs.Attempt, _ eras
 // if a build has failed or been cancelled, fails it.
 func awaitBuilds(ctx context.Context, tx pgx.Tx, args erasureArgs, erasedAt time.Time) error {
 	for name, version := range args.Versions {
-		var built, buildID int64
-		err := tx.QueryRow(ctx, `
-			SELECT built_version, coalesce(job_id, 0) FROM covisit.models WHERE dataset_id = $1 AND name = $2`,
-			args.DatasetID, name).Scan(&built, &buildID)
-		if err != nil {
-			return ifNoRows(errDatasetDeleted, fmt.Errorf("reading the versions of %s: %w", name, err))
+		if err := awaitBuild(ctx, tx, args.DatasetID, name, version, erasedAt); err != nil {
+			return err
 		}
-		if built >= version {
-			continue
-		}
-
-		build, err := jobByID(ctx, tx, buildID)
-		if err == nil && (build.State == JobFailed || build.State == JobCancelled) {
-			return fmt.Errorf("the record is gone from the data but not yet from the results, whose build (job %d) is %s; "+
-				"a PATCH of the settings with {} starts another", buildID, build.State)
-		}
-
-		// The pause is short at first, for the sake of a caller who waits.
-		return jobs.Snooze(min(time.Since(erasedAt).Abs()/4, longSnooze))
 	}
 	return nil
 }
@@ -403,10 +407,14 @@ func awaitBuilds(ctx context.Context, tx pgx.Tx, args erasureArgs, erasedAt time
 type erasureResult struct {
 	Removed    map[string]int64 `json:"removed"`
 	UsersFound *int             `json:"users_found,omitempty"`
+	Warning    string           `json:"warning,omitempty"`
 }
 
+const copyWarning = "Redis has not followed, and may still hold what was erased. " +
+	"A server with --redis-url removes that once it can; its log has the cause."
+
 // result returns the job's erasureResult.
-func (a erasureArgs) result() (json.RawMessage, error) {
+func (a erasureArgs) result(copyReached bool) (json.RawMessage, error) {
 	removed := map[string]int64{}
 	for kind, rows := range a.Removed {
 		name := string(kind)
@@ -419,5 +427,9 @@ func (a erasureArgs) result() (json.RawMessage, error) {
 		removed["bad_messages"] = a.BadMessages
 	}
 
-	return json.Marshal(erasureResult{Removed: removed, UsersFound: a.UsersFound})
+	result := erasureResult{Removed: removed, UsersFound: a.UsersFound}
+	if !copyReached {
+		result.Warning = copyWarning
+	}
+	return json.Marshal(result)
 }

@@ -24,6 +24,8 @@ var (
 		"Time that requests spent waiting for a database connection.", nil, nil)
 	unfinishedJobs = prometheus.NewDesc("covisit_jobs",
 		"Jobs of all servers that are queued, running, or failed and due for a retry.", []string{"state"}, nil)
+	removalLag = prometheus.NewDesc("covisit_redis_removal_lag_seconds",
+		"The longest that Redis has been known to hold something erased, hidden or deleted, over all datasets.", nil, nil)
 
 	// The label "kind" of these two is the model's name.
 	resultsAge = prometheus.NewDesc("covisit_results_age_seconds",
@@ -43,6 +45,7 @@ func (collector) Describe(out chan<- *prometheus.Desc) {
 	out <- poolLimit
 	out <- poolWait
 	out <- unfinishedJobs
+	out <- removalLag
 	out <- resultsAge
 	out <- resultsLag
 }
@@ -86,6 +89,16 @@ func (c collector) collectFromDatabase(out chan<- prometheus.Metric) error {
 		SELECT name, coalesce(extract(epoch FROM now() - min(built_at)), 0) FROM covisit.models GROUP BY name`)
 	addQuery(resultsLag, `
 		SELECT name, coalesce(extract(epoch FROM now() - min(stale_since)), 0) FROM covisit.models GROUP BY name`)
+
+	batch.Queue(removalLagSQL).QueryRow(func(row pgx.Row) error {
+		var seconds float64
+		if err := row.Scan(&seconds); err != nil {
+			return err
+		}
+
+		out <- gauge(removalLag, seconds)
+		return nil
+	})
 
 	ctx, cancel := context.WithTimeout(context.Background(), scrapeTimeout)
 	defer cancel()

@@ -3,7 +3,8 @@
 // The record of what has been published is kept in Redis itself, and written in the same transactions. So any server
 // can take over from another, and a Redis that loses data loses the record of that data too.
 //
-// Start at Publisher.Publish, which decides whether anything is to be written. round.go does the writing.
+// Start at Publisher.Publish, which decides whether anything is to be written. round.go does the writing, prune.go
+// the deleting when Redis refuses that, and digests.go tells both which lists have changed.
 package redis
 
 import (
@@ -12,6 +13,7 @@ import (
 	"fmt"
 	"iter"
 	"net/url"
+	"slices"
 	"strings"
 	"sync"
 
@@ -106,8 +108,25 @@ type relatedLists = iter.Seq2[string, []service.RelatedItem]
 
 // Publish makes Redis hold exactly these lists for the dataset, and writes only those that differ. If Redis already
 // holds this version, it does not even call loadLists.
+//
+// If Redis refuses to write, as it does when it is full, the lists that differ are deleted, since they may hold something
+// that has been erased. The error then has a method Pruned.
 func (p *Publisher) Publish(ctx context.Context, dataset, version string, loadLists func() (relatedLists, error)) error {
-	publishedVersion, err := p.client.Get(ctx, datasetKeys(dataset).version()).Result()
+	return p.publish(ctx, dataset, version, loadLists, false)
+}
+
+// Refresh is Publish for a dataset from which nothing has been erased or hidden since it was last published. A list that
+// cannot be written again is kept, since an old one is of more use than none.
+func (p *Publisher) Refresh(ctx context.Context, dataset, version string, loadLists func() (relatedLists, error)) error {
+	return p.publish(ctx, dataset, version, loadLists, true)
+}
+
+func (p *Publisher) publish(
+	ctx context.Context, dataset, version string, loadLists func() (relatedLists, error), keepOutdated bool,
+) error {
+	keys := datasetKeys(dataset)
+
+	publishedVersion, err := p.client.Get(ctx, keys.version()).Result()
 	if err != nil && !errors.Is(err, goredis.Nil) {
 		return p.recordResult(ctx, dataset, err)
 	}
@@ -118,43 +137,57 @@ func (p *Publisher) Publish(ctx context.Context, dataset, version string, loadLi
 		return nil
 	}
 
-	lists, err := loadLists()
-	if err != nil {
-		return err
-	}
+	// A round and the pruning that follows it share the lists.
+	var loadErr error
+	loadOnce := sync.OnceValues(func() (relatedLists, error) {
+		lists, err := loadLists()
+		loadErr = err
+		return lists, err
+	})
 
-	err = p.writeLists(ctx, dataset, version, lists, rewriteAll)
-	return p.recordResult(ctx, dataset, err)
-}
-
-func (p *Publisher) writeLists(ctx context.Context, dataset, version string, lists relatedLists, rewriteAll bool) error {
-	r, err := p.beginRound(ctx, dataset)
-	if err != nil {
-		return err
-	}
-
-	for item, list := range lists {
-		if err := r.put(ctx, item, list, rewriteAll); err != nil {
-			return err
+	err = p.writeLists(ctx, keys, version, loadOnce, rewriteAll)
+	if _, refused := errors.AsType[goredis.Error](err); refused {
+		pruneErr := p.prune(ctx, keys, loadOnce, keepOutdated)
+		if pruneErr == nil && !keepOutdated {
+			err = prunedError{err}
 		}
 	}
 
-	return r.finish(ctx, func(tx goredis.Pipeliner) { tx.Set(ctx, r.keys.version(), version, 0) })
-}
-
-// Remove deletes all of a dataset's keys.
-func (p *Publisher) Remove(ctx context.Context, dataset string) error {
-	r, err := p.beginRound(ctx, dataset)
-	if err != nil {
-		return p.recordResult(ctx, dataset, err)
+	if loadErr != nil {
+		return loadErr // This is no failure of Redis's.
 	}
-
-	// A round that is given no lists removes all that were published.
-	err = r.finish(ctx, func(tx goredis.Pipeliner) { tx.Del(ctx, r.keys.version()) })
 	return p.recordResult(ctx, dataset, err)
 }
 
-// recordResult notes how a round ended, and returns its error with Redis's address added.
+// Remove deletes all of a dataset's keys, even from a Redis that is full.
+func (p *Publisher) Remove(ctx context.Context, dataset string) error {
+	return p.recordResult(ctx, dataset, p.prune(ctx, datasetKeys(dataset), noLists, false))
+}
+
+// Versions returns the version that Redis holds in full of each dataset. Where it holds none, the text is no version.
+func (p *Publisher) Versions(ctx context.Context, datasets []string) ([]string, error) {
+	versions := make([]string, 0, len(datasets))
+	for chunk := range slices.Chunk(datasets, chunkSize) {
+		names := make([]string, len(chunk))
+		for i, dataset := range chunk {
+			names[i] = datasetKeys(dataset).version()
+		}
+
+		values, err := p.client.MGet(ctx, names...).Result()
+		if err != nil {
+			return nil, p.failure(ctx, err)
+		}
+
+		for _, value := range values {
+			version, _ := value.(string) // A missing key is nil.
+			versions = append(versions, version)
+		}
+	}
+
+	return versions, nil
+}
+
+// recordResult notes how a round ended, and returns its error as failure does.
 func (p *Publisher) recordResult(ctx context.Context, dataset string, err error) error {
 	if err == nil {
 		p.lastRoundFailed.Delete(dataset)
@@ -162,6 +195,11 @@ func (p *Publisher) recordResult(ctx context.Context, dataset string, err error)
 	}
 
 	p.lastRoundFailed.Store(dataset, true)
+	return p.failure(ctx, err)
+}
+
+// failure counts an error, and returns it with Redis's address added.
+func (p *Publisher) failure(ctx context.Context, err error) error {
 	if !errors.Is(ctx.Err(), context.Canceled) {
 		p.failures.Inc()
 	}

@@ -3,16 +3,9 @@ package redis
 import (
 	"context"
 	"crypto/rand"
-	"encoding/binary"
 	"errors"
-	"hash/fnv"
-	"math"
-	"slices"
-	"strconv"
 
 	goredis "github.com/redis/go-redis/v9"
-
-	"github.com/covisit/covisit/service"
 )
 
 // chunkSize is about how many keys and members one transaction writes. Redis serves nobody else during a transaction,
@@ -31,8 +24,6 @@ type round struct {
 	publisher *Publisher
 	keys      datasetKeys
 	token     string
-	// leftover has the digest of each published item that put has not been called for. finish removes these items.
-	leftover map[string]string
 
 	// pending are the changes for the next transaction, and pendingSize counts their keys and members.
 	pending     []change
@@ -46,71 +37,47 @@ type change struct {
 	members []goredis.Z
 }
 
-func (p *Publisher) beginRound(ctx context.Context, dataset string) (*round, error) {
-	keys := datasetKeys(dataset)
-	token := "publishing:" + rand.Text()
-	if err := p.client.Set(ctx, keys.version(), token, 0).Err(); err != nil {
-		return nil, err
+// writeLists runs a round. It writes the lists that differ from those published or, with rewriteAll, every one.
+func (p *Publisher) writeLists(
+	ctx context.Context, keys datasetKeys, version string, loadLists func() (relatedLists, error), rewriteAll bool,
+) error {
+	// The token comes first, so that the costly lists are not loaded for a Redis that takes no writes.
+	r := &round{publisher: p, keys: keys, token: "publishing:" + rand.Text()}
+	if err := p.client.Set(ctx, keys.version(), r.token, 0).Err(); err != nil {
+		return err
 	}
 
-	digests, err := p.publishedDigests(ctx, keys)
+	lists, err := loadLists()
 	if err != nil {
-		return nil, err
+		return err
 	}
 
-	return &round{publisher: p, keys: keys, token: token, leftover: digests}, nil
+	listed, err := p.compare(ctx, keys, lists, func(list comparedList) error {
+		if list.digest == list.publishedDigest && !rewriteAll {
+			return nil
+		}
+		return r.put(ctx, list)
+	})
+	if err != nil {
+		return err
+	}
+
+	err = p.eachUnlisted(ctx, keys, listed, func(item string) error { return r.add(ctx, change{item: item}) })
+	if err != nil {
+		return err
+	}
+
+	return r.flush(ctx, func(tx goredis.Pipeliner) { tx.Set(ctx, keys.version(), version, 0) })
 }
 
-// publishedDigests reads each published item's digest, a page at a time so as not to block Redis.
-func (p *Publisher) publishedDigests(ctx context.Context, keys datasetKeys) (map[string]string, error) {
-	digests := map[string]string{}
-
-	var cursor uint64
-	for {
-		page, next, err := p.client.HScan(ctx, keys.digests(), cursor, "", chunkSize).Result()
-		if err != nil {
-			return nil, err
-		}
-
-		// A page has fields and their values in turn.
-		for pair := range slices.Chunk(page, 2) {
-			digests[pair[0]] = pair[1]
-		}
-
-		if next == 0 {
-			return digests, nil
-		}
-		cursor = next
-	}
-}
-
-// put writes an item's list if it differs from the published one, or if force is set.
-func (r *round) put(ctx context.Context, item string, list []service.RelatedItem, force bool) error {
-	digest := digestOf(list)
-	unchanged := r.leftover[item] == digest
-	delete(r.leftover, item)
-	if unchanged && !force {
-		return nil
-	}
-
-	members := make([]goredis.Z, len(list))
-	for i, related := range list {
+// put makes the writing of a list pending.
+func (r *round) put(ctx context.Context, list comparedList) error {
+	members := make([]goredis.Z, len(list.related))
+	for i, related := range list.related {
 		members[i] = goredis.Z{Member: related.Item, Score: related.Relatedness}
 	}
 
-	return r.add(ctx, change{item: item, digest: digest, members: members})
-}
-
-// finish removes the published items that put was not called for, and writes all that is pending. replaceToken adds to
-// the last transaction the command that takes the round's token out of the version key.
-func (r *round) finish(ctx context.Context, replaceToken func(goredis.Pipeliner)) error {
-	for item := range r.leftover {
-		if err := r.add(ctx, change{item: item}); err != nil {
-			return err
-		}
-	}
-
-	return r.flush(ctx, replaceToken)
+	return r.add(ctx, change{item: list.item, digest: list.digest, members: members})
 }
 
 // add makes a change pending, and writes the pending changes once they fill a transaction.
@@ -164,13 +131,27 @@ func (r *round) transact(ctx context.Context, queue func(goredis.Pipeliner) erro
 			return errInterrupted
 		}
 
-		_, err = conn.TxPipelined(ctx, queue)
-		return err
+		commands, err := conn.TxPipelined(ctx, queue)
+		return causeOfAbort(commands, err)
 	}, r.keys.version())
 
 	// Nil means that the key is gone, and TxFailedErr that it changed after it was read.
 	if errors.Is(err, goredis.Nil) || errors.Is(err, goredis.TxFailedErr) {
 		return errInterrupted
+	}
+	return err
+}
+
+// causeOfAbort returns a transaction's error. If that says only that a command was refused, it returns the command's.
+func causeOfAbort(commands []goredis.Cmder, err error) error {
+	if !goredis.IsExecAbortError(err) {
+		return err
+	}
+
+	for _, command := range commands {
+		if cause := command.Err(); cause != nil && !goredis.IsExecAbortError(cause) {
+			return cause
+		}
 	}
 	return err
 }
@@ -187,20 +168,4 @@ func (r *round) queueChange(ctx context.Context, tx goredis.Pipeliner, c change)
 
 	tx.ZAdd(ctx, key, c.members...)
 	tx.HSet(ctx, r.keys.digests(), c.item, c.digest)
-}
-
-// digestOf hashes what a sorted set holds of a list: the items and their relatedness.
-func digestOf(list []service.RelatedItem) string {
-	hash := fnv.New64a()
-
-	var entry []byte
-	for _, related := range list {
-		// The length keeps an item's ID from running into the bytes that follow it.
-		entry = binary.AppendUvarint(entry[:0], uint64(len(related.Item)))
-		entry = append(entry, related.Item...)
-		entry = binary.LittleEndian.AppendUint64(entry, math.Float64bits(related.Relatedness))
-		hash.Write(entry)
-	}
-
-	return strconv.FormatUint(hash.Sum64(), 36)
 }

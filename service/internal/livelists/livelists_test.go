@@ -9,7 +9,6 @@ import (
 	"os"
 	"slices"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -137,20 +136,6 @@ func TestPublishedListsLeaveOutHiddenItemsAndAreNeverEmpty(t *testing.T) {
 	require.NoError(t, err)
 
 	assert.Equal(t, []string{"v2"}, slices.Collect(maps.Keys(maps.Collect(lists))))
-}
-
-func TestOnlyNewEventsWaitForTheNextPublication(t *testing.T) {
-	t.Parallel()
-
-	last := publication{at: time.Now().Add(-time.Hour), catalog: 1, epoch: 1}
-	stream := func(data, catalog, epoch int64) store.Stream {
-		return store.Stream{Versions: store.Versions{Data: data, Catalog: catalog}, Epoch: epoch}
-	}
-
-	assert.False(t, last.due(stream(9, 1, 1), 24*time.Hour))
-	assert.True(t, last.due(stream(9, 1, 1), time.Minute))
-	assert.True(t, last.due(stream(9, 2, 1), 24*time.Hour), "an item may have been hidden")
-	assert.True(t, last.due(stream(9, 1, 2), 24*time.Hour), "events have been erased")
 }
 
 func TestUpNextIsToppedUpWithTrendingItemsThatTheUserHasNotPlayed(t *testing.T) {

@@ -7,16 +7,12 @@ import (
 	"iter"
 	"time"
 
-	"github.com/covisit/covisit/service/internal/settings"
 	"github.com/covisit/covisit/store"
 )
 
 const (
 	publishedItems = 100
-	// publishInterval is how often a server looks for datasets that are due.
-	publishInterval = 250 * time.Millisecond
-	publishRetry    = time.Second
-	publishTimeout  = 5 * time.Minute
+	publishTimeout = 5 * time.Minute
 )
 
 // Publisher holds a copy of the related items outside Postgres.
@@ -28,116 +24,58 @@ type Publisher interface {
 	Remove(ctx context.Context, dataset string) error
 }
 
-// publication records when a dataset was last published, and from which catalog and epoch.
-type publication struct {
-	at             time.Time
-	catalog, epoch int64
+// listsLoader returns each item with its related items.
+type listsLoader = func() (iter.Seq2[string, []RelatedItem], error)
+
+// A checkablePublisher is a Publisher that can tell what its copy holds, as the one for Redis can.
+type checkablePublisher interface {
+	Publisher
+	// Versions returns the version that the copy holds in full of each dataset, or else some other text.
+	Versions(ctx context.Context, datasets []string) ([]string, error)
+	// Refresh is Publish for a copy that holds nothing which must go. So an outdated list that cannot be written again
+	// may stay, where Publish would delete it.
+	Refresh(ctx context.Context, dataset, version string, lists listsLoader) error
 }
 
-// due reports whether a dataset must be published again. New events wait for the interval to pass, but an item that
-// has been hidden or an event that has been erased does not.
-func (last publication) due(stream store.Stream, interval time.Duration) bool {
-	return stream.Catalog != last.catalog || stream.Epoch != last.epoch || time.Since(last.at) >= interval
+// refresher publishes with Refresh.
+type refresher struct{ checkablePublisher }
+
+func (r refresher) Publish(ctx context.Context, dataset, version string, lists listsLoader) error {
+	return r.Refresh(ctx, dataset, version, lists)
 }
 
-// PublishTo keeps p up to date until ctx ends: each dataset every publish_seconds, by one server at a time.
-func (s *Service) PublishTo(ctx context.Context, p Publisher) {
-	ticker := time.NewTicker(publishInterval)
-	defer ticker.Stop()
-
-	var (
-		published map[int64]publication
-		failing   bool
-		retryAt   time.Time
-	)
-	for {
-		select {
-		case <-ctx.Done():
-			return
-		case <-ticker.C:
-		}
-
-		if time.Now().Before(retryAt) {
-			continue
-		}
-
-		var err error
-		published, err = s.publishDue(ctx, p, published)
-
-		// An outage is logged when it starts and when it ends, and not at each retry.
-		switch {
-		case ctx.Err() != nil:
-			return
-		case err != nil && !failing:
-			s.log.WarnContext(ctx, "cannot publish related items; retrying", "error", err)
-		case err == nil && failing:
-			s.log.InfoContext(ctx, "publishing related items again")
-		}
-
-		failing = err != nil
-		if failing {
-			retryAt = time.Now().Add(publishRetry)
-		}
+// publisherFor returns p, or a refresher if that will do for a copy which holds the version held.
+func publisherFor(p Publisher, publication store.Publication, held string) Publisher {
+	checkable, ok := p.(checkablePublisher)
+	if !ok || publication.RemovalOwed || wentBack(held, publication.Published) {
+		return p
 	}
+
+	return refresher{checkable}
 }
 
-// publishDue publishes the datasets that are due, and removes those that were deleted. One that fails does not hold
-// up the others. It returns the first error, and the last publication of each dataset that did not fail; a dataset
-// without one is due at once.
-func (s *Service) publishDue(ctx context.Context, p Publisher, last map[int64]publication) (map[int64]publication, error) {
-	streams, err := s.store.Streams(ctx, nil)
-	if err != nil {
-		return last, err
-	}
+// versionFormat has a dataset's ID, the version of its events and that of its catalog.
+const versionFormat = "%d.%d.%d"
 
-	deleted, err := s.store.Unpublishable(ctx)
-	if err != nil {
-		return last, err
-	}
-
-	var failures []error
-	published := make(map[int64]publication, len(streams))
-
-	for _, stream := range streams {
-		latest, err := s.publishIfDue(ctx, p, stream, last[stream.DatasetID])
-		if err != nil {
-			failures = append(failures, err)
-			continue
-		}
-
-		published[stream.DatasetID] = latest
-	}
-
-	for _, dataset := range deleted {
-		if err := s.publish(ctx, p, dataset); err != nil {
-			failures = append(failures, err)
-		}
-	}
-
-	if len(failures) > 0 {
-		return published, failures[0]
-	}
-
-	return published, nil
+func formatVersion(v store.ListsVersion) string {
+	return fmt.Sprintf(versionFormat, v.DatasetID, v.Data, v.Catalog)
 }
 
-// publishIfDue returns the dataset's latest publication, which is the given one if it was not due.
-func (s *Service) publishIfDue(ctx context.Context, p Publisher, stream store.Stream, last publication) (publication, error) {
-	current, err := settings.Resolve(stream.Settings)
-	if err != nil {
-		return publication{}, err
+// wentBack reports whether a copy holds an older version than was published, as after a restart from a snapshot.
+// It may then have got back what was erased.
+func wentBack(held string, published store.ListsVersion) bool {
+	var v store.ListsVersion
+	if _, err := fmt.Sscanf(held, versionFormat, &v.DatasetID, &v.Data, &v.Catalog); err != nil {
+		return false
 	}
 
-	if !last.due(stream, time.Duration(current.Events.PublishSeconds)*time.Second) {
-		return last, nil
-	}
+	return v.DatasetID != published.DatasetID || v.Data < published.Data || v.Catalog < published.Catalog
+}
 
-	started := time.Now()
-	if err := s.publish(ctx, p, stream.Dataset); err != nil {
-		return publication{}, err
-	}
-
-	return publication{at: started, catalog: stream.Catalog, epoch: stream.Epoch}, nil
+// isPruned reports whether a round that failed has at least deleted the outdated lists, as store.Publishing describes.
+func isPruned(err error) bool {
+	var pruning interface{ Pruned() bool }
+	return errors.As(err, &pruning) && pruning.Pruned()
 }
 
 // publish brings the copy of one dataset up to date, or removes it if the dataset has no events any more. It holds a
@@ -157,7 +95,7 @@ func (s *Service) publish(ctx context.Context, p Publisher, dataset string) erro
 			return true, p.Remove(ctx, dataset)
 		}
 
-		version := fmt.Sprintf("%d.%d.%d", versions.DatasetID, versions.Data, versions.Catalog)
+		version := fmt.Sprintf(versionFormat, versions.DatasetID, versions.Data, versions.Catalog)
 		lists := func() (iter.Seq2[string, []RelatedItem], error) { return s.listsToPublish(ctx, dataset, versions) }
 
 		return false, p.Publish(ctx, dataset, version, lists)

@@ -38,9 +38,6 @@ func NewSet(ids []string) *Set {
 	return s
 }
 
-// In reports whether a message mentions one ID.
-func In(message, id string) bool { return len(NewSet([]string{id}).In(message)) > 0 }
-
 // In returns the IDs that a message holds other than as a part of a longer word or number, in no order.
 // Where an ID is itself escaped, as JSON, nginx or a URL would write it, any place counts.
 func (s *Set) In(message string) []string {
