@@ -1295,13 +1295,14 @@ components:
           type: [object, "null"]
           description: |
             For a build: the `version` that it made, the `milliseconds` that it took, and counts of the data.
+            For a build that was cancelled because a later one does its work: that job's ID, as `replaced_by`.
             For an erasure: how many `ratings`, `events`, `items`, `texts`, `dishes` and `bad_messages` it `removed`;
             for one of many users, `users_found`; and a `warning` if Redis may still hold what was erased.
             For the others: an `Evaluation` or a `Tuning`.
           additionalProperties: true
           x-go-type: json.RawMessage
           x-go-type-skip-optional-pointer: true
-        error: { type: [string, "null"], description: "Why it failed or, while it is queued, that no `covisit-spark` worker is there to take it." }
+        error: { type: [string, "null"], description: "Why it failed or, while it is queued, what it waits for, such as memory or a `covisit-spark` worker." }
         created_at: { type: string, format: date-time }
         finished_at: { type: [string, "null"], format: date-time }
         retry_at: { type: [string, "null"], format: date-time, description: When a failed job will be tried again. }

@@ -498,7 +498,7 @@ type Job struct {
 	CreatedAt time.Time `json:"created_at"`
 	Dataset   string    `json:"dataset"`
 
-	// Error Why it failed or, while it is queued, that no `covisit-spark` worker is there to take it.
+	// Error Why it failed or, while it is queued, what it waits for, such as memory or a `covisit-spark` worker.
 	Error      *string    `json:"error"`
 	FinishedAt *time.Time `json:"finished_at"`
 	ID         string     `json:"id"`
@@ -510,6 +510,7 @@ type Job struct {
 	Progress float64 `json:"progress"`
 
 	// Result For a build: the `version` that it made, the `milliseconds` that it took, and counts of the data.
+	// For a build that was cancelled because a later one does its work: that job's ID, as `replaced_by`.
 	// For an erasure: how many `ratings`, `events`, `items`, `texts`, `dishes` and `bad_messages` it `removed`;
 	// for one of many users, `users_found`; and a `warning` if Redis may still hold what was erased.
 	// For the others: an `Evaluation` or a `Tuning`.

@@ -40,7 +40,7 @@ groups:
         annotations:
           summary: "Jobs keep failing, and old results are being served. GET /v1/jobs has the errors."
 
-      # Set this above five times your longest build, since builds rest between runs.
+      # Set this above your largest max_stale_seconds plus twice your longest build.
       - alert: CovisitResultsStale
         expr: max by (job, kind) (covisit_results_lag_seconds) > 1800
         for: 5m

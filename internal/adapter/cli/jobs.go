@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
@@ -17,7 +18,7 @@ const (
 )
 
 // waitForJob polls a job until it ends, showing its progress under the label. It returns the job as last seen, with an
-// error unless the job succeeded.
+// error unless the job succeeded. If a later job takes over, it waits for that one instead.
 func (s session) waitForJob(ctx context.Context, job client.Job, label string) (client.Job, error) {
 	const steps = 1000
 	bar := s.stepsBar(label, steps)
@@ -25,7 +26,7 @@ func (s session) waitForJob(ctx context.Context, job client.Job, label string) (
 
 	interval := firstPollInterval
 	lastNote := ""
-	for job.State == client.JobStateQueued || job.State == client.JobStateRunning {
+	for id := jobToFollow(job); id != ""; id = jobToFollow(job) {
 		// An unfinished job's error says what it is waiting for.
 		note := zeroIfNil(job.Error)
 		if note != lastNote {
@@ -40,7 +41,7 @@ func (s session) waitForJob(ctx context.Context, job client.Job, label string) (
 		}
 		interval = min(interval*3/2, maxPollInterval)
 
-		answer, err := s.api.GetJobWithResponse(ctx, job.ID)
+		answer, err := s.api.GetJobWithResponse(ctx, id)
 		switch {
 		case isServerBusy(err):
 			continue
@@ -48,7 +49,7 @@ func (s session) waitForJob(ctx context.Context, job client.Job, label string) (
 			return job, ctx.Err()
 		case err != nil:
 			// The error's own exit code would tell a script that nothing was stored, or that it should try again.
-			return job, exitErrorf(exitOther, "lost sight of job %s, which goes on: %s", job.ID, printable(err.Error()))
+			return job, exitErrorf(exitOther, "lost sight of job %s, which goes on: %s", id, printable(err.Error()))
 		}
 
 		job = zeroIfNil(answer.JSON200)
@@ -56,6 +57,21 @@ func (s session) waitForJob(ctx context.Context, job client.Job, label string) (
 	}
 
 	return job, jobError(job)
+}
+
+// jobToFollow returns the ID of an unfinished job, or of the job that has replaced a cancelled one. Otherwise it
+// returns "".
+func jobToFollow(job client.Job) string {
+	if job.State == client.JobStateQueued || job.State == client.JobStateRunning {
+		return job.ID
+	}
+
+	var result struct {
+		ReplacedBy string `json:"replaced_by"`
+	}
+	_ = json.Unmarshal(job.Result, &result) // A job without a result has no successor.
+
+	return result.ReplacedBy
 }
 
 func isServerBusy(err error) bool {

@@ -448,3 +448,11 @@ func TestDeletingInterruptsARunningJob(t *testing.T) {
 	_, err := Get(t.Context(), r.pool, id)
 	assert.ErrorIs(t, err, ErrNotFound)
 }
+
+// riverConfig relies on River's reindexer taking its times from the schedule. Those are then centuries apart.
+func TestRiverNeverReindexes(t *testing.T) {
+	t.Parallel()
+	schedule := riverConfig(slog.Default()).ReindexerSchedule
+	require.NotNil(t, schedule, "River's default is every midnight")
+	assert.Greater(t, time.Until(schedule.Next(time.Now())), 100*365*24*time.Hour)
+}

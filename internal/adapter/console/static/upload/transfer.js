@@ -104,6 +104,20 @@ export async function transfer(plan, file, container) {
 export function buildProgress(id, signal, onSuccess) {
   const container = h("div", { class: "stack tight" }, "Building the results…", progressBar(undefined, "Build"));
 
+  /**
+   * Loads the job or, if a later one has taken over from it, that one.
+   * @param {import("../lib/api.js").SendOptions} options
+   */
+  async function load(options) {
+    for (;;) {
+      const job = await send(apiCall("GET /v1/jobs/{id}", { path: { id } }), options);
+      const successor = job.result?.replaced_by;
+      if (typeof successor !== "string") return job;
+
+      id = successor;
+    }
+  }
+
   /** @param {Api.Job} job */
   function onAnswer(job) {
     if (isActive(job)) {
@@ -118,9 +132,8 @@ export function buildProgress(id, signal, onSuccess) {
     }
   }
 
-  const call = apiCall("GET /v1/jobs/{id}", { path: { id } });
   poll(signal, {
-    load: (options) => send(call, options),
+    load,
     onAnswer,
     onError: (error) => update(container, failure(error)),
     interval: (job) => (isActive(job) ? BUILD_POLL_MS : undefined),
