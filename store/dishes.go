@@ -9,6 +9,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgtype"
 
+	"github.com/covisit/covisit/store/internal/pg"
 	"github.com/covisit/covisit/store/internal/wire"
 )
 
@@ -122,22 +123,26 @@ type RestaurantSize struct {
 // LargestRestaurant returns the most dishes and the most text that any of a dataset's restaurants has or, if id is not
 // empty, that this one has. To be quick, it passes over those that take only a few kilobytes on disk.
 func (s *Store) LargestRestaurant(ctx context.Context, dataset, id string) (RestaurantSize, error) {
-	query := `
+	const query = `
 		SELECT coalesce(max(cardinality(ratings)), 0),
 			coalesce(max(octet_length(array_send(dish_ids))::bigint + octet_length(array_send(dish_names))), 0)
 		FROM covisit.restaurant_dishes
 		WHERE dataset_id = (SELECT id FROM covisit.datasets WHERE name = $1)
 			AND pg_column_size(dish_ids) + pg_column_size(dish_names) > 4096`
 
-	var row pgx.Row
+	var (
+		size RestaurantSize
+		err  error
+	)
 	if id == "" {
-		row = s.pool.QueryRow(ctx, query, dataset)
+		// A scan of the whole dataset needs a transaction, which lifts the database's timeouts.
+		err = pg.Read(ctx, s.pool, func(tx pgx.Tx) error {
+			return tx.QueryRow(ctx, query, dataset).Scan(&size.Dishes, &size.TextBytes)
+		})
 	} else {
-		row = s.pool.QueryRow(ctx, query+` AND restaurant_id = $2`, dataset, id)
+		err = s.pool.QueryRow(ctx, query+` AND restaurant_id = $2`, dataset, id).Scan(&size.Dishes, &size.TextBytes)
 	}
-
-	var size RestaurantSize
-	if err := row.Scan(&size.Dishes, &size.TextBytes); err != nil {
+	if err != nil {
 		return RestaurantSize{}, fmt.Errorf("measuring the restaurants: %w", err)
 	}
 	return size, nil

@@ -7,6 +7,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/covisit/covisit/store/internal/pg"
 	"github.com/covisit/covisit/store/internal/wire"
 )
 
@@ -56,8 +57,10 @@ func (s *Store) Texts(ctx context.Context, dataset int64, page Page) ([]TextSize
 // LargestText returns the size in bytes of a dataset's longest text, which is read whole by a build or an export.
 func (s *Store) LargestText(ctx context.Context, dataset int64) (int64, error) {
 	var size int64
-	err := s.pool.QueryRow(ctx, `
-		SELECT coalesce(max(octet_length(content)), 0) FROM covisit.named_texts WHERE dataset_id = $1`, dataset).Scan(&size)
+	err := pg.Read(ctx, s.pool, func(tx pgx.Tx) error {
+		return tx.QueryRow(ctx, `
+			SELECT coalesce(max(octet_length(content)), 0) FROM covisit.named_texts WHERE dataset_id = $1`, dataset).Scan(&size)
+	})
 	if err != nil {
 		return 0, fmt.Errorf("measuring the texts: %w", err)
 	}
@@ -66,8 +69,10 @@ func (s *Store) LargestText(ctx context.Context, dataset int64) (int64, error) {
 
 // EachText calls visit with each text, which is valid only during the call.
 func (b *Build) EachText(ctx context.Context, visit func(text []byte) error) error {
-	rows, _ := b.tx.Query(ctx, `SELECT content FROM covisit.named_texts WHERE dataset_id = $1`, binaryResults, b.DatasetID)
-	return eachRawRow(rows, "reading named_texts", func(row [][]byte) error { return visit(row[0]) })
+	return pg.ReadSlowly(ctx, b.tx, func() error {
+		rows, _ := b.tx.Query(ctx, `SELECT content FROM covisit.named_texts WHERE dataset_id = $1`, binaryResults, b.DatasetID)
+		return eachRawRow(rows, "reading named_texts", func(row [][]byte) error { return visit(row[0]) })
+	})
 }
 
 // EachTextPart calls visit with every text in parts, which may end within a character and are valid only during
@@ -80,10 +85,13 @@ func (b *Build) EachTextPart(ctx context.Context, visit func(part []byte, last b
 
 	// Each text is converted to bytes, because Postgres finds a part of a text by counting characters from its start.
 	// OFFSET keeps the planner from repeating the conversion for every part.
-	rows, _ := b.tx.Query(ctx, `
+	const query = `
 		SELECT substring(bytes FROM start FOR $2), start + $2 > length(bytes)
 		FROM (SELECT convert_to(content, 'UTF8') AS bytes FROM covisit.named_texts WHERE dataset_id = $1 OFFSET 0) t
-		CROSS JOIN generate_series(1, greatest(length(bytes), 1), $2::integer) AS start`,
-		binaryResults, b.DatasetID, textPartBytes)
-	return eachRawRow(rows, "reading named_texts", func(row [][]byte) error { return visit(row[0], wire.Bool(row[1])) })
+		CROSS JOIN generate_series(1, greatest(length(bytes), 1), $2::integer) AS start`
+
+	return pg.ReadSlowly(ctx, b.tx, func() error {
+		rows, _ := b.tx.Query(ctx, query, binaryResults, b.DatasetID, textPartBytes)
+		return eachRawRow(rows, "reading named_texts", func(row [][]byte) error { return visit(row[0], wire.Bool(row[1])) })
+	})
 }
