@@ -24,8 +24,6 @@ var files embed.FS
 const (
 	schema           = "covisit"
 	lockPollInterval = 50 * time.Millisecond
-	// beginLocking names its level, because a stricter default would hold a snapshot for as long as the lock.
-	beginLocking = `BEGIN ISOLATION LEVEL READ COMMITTED;` + transactionSettings
 )
 
 var errLocked = errors.New("another server is migrating")
@@ -36,7 +34,7 @@ func Apply(ctx context.Context, pool *pgxpool.Pool) error {
 	// Waiting in Postgres for the lock would take up a session. Behind a pooler, the servers that wait could then take
 	// them all, and leave none for the steps.
 	for {
-		err := pgx.BeginTxFunc(ctx, pool, pgx.TxOptions{BeginQuery: beginLocking}, func(lock pgx.Tx) error {
+		err := pgx.BeginTxFunc(ctx, pool, pgx.TxOptions{BeginQuery: `BEGIN;` + transactionSettings}, func(lock pgx.Tx) error {
 			return applyIfFree(ctx, pool, lock)
 		})
 		if !errors.Is(err, errLocked) {

@@ -18,7 +18,11 @@ import (
 // transactionSettings lift the timeouts of the role, the database or the URL, since a step may rewrite a large table or
 // wait for a backup. The keepalives free the locks a minute after the migrating machine has vanished.
 // Only Postgres 17 and later have a transaction_timeout.
+//
+// The level is READ COMMITTED whatever the database's default, so that a step sees what was committed while it waited
+// for a lock. It comes first, since it cannot be changed after a query.
 const transactionSettings = `
+	SET TRANSACTION ISOLATION LEVEL READ COMMITTED;
 	SET LOCAL statement_timeout = 0;
 	SET LOCAL lock_timeout = 0;
 	SET LOCAL idle_in_transaction_session_timeout = 0;
