@@ -19,6 +19,7 @@ import (
 	"github.com/covisit/covisit/service/internal/paging"
 	"github.com/covisit/covisit/service/internal/servicetest"
 	"github.com/covisit/covisit/service/internal/settings"
+	"github.com/covisit/covisit/store"
 )
 
 func TestLargeReadsAreBoundedAndSmallOnesReserveNothing(t *testing.T) {
@@ -195,10 +196,14 @@ func TestAHistorysSizeIsKnownBeforeItIsRead(t *testing.T) {
 	require.NoError(t, err)
 
 	for user, count := range map[string]int{"many": 30_000, "wordy": 1000} {
-		_, histories, err := s.store.ShortHistories(t.Context(), servicetest.Dataset, []string{user}, true)
-		require.NoError(t, err)
-		require.True(t, histories[0].Unread, user)
-		assert.Empty(t, histories[0].Ratings)
+		// Without times, the read goes through the query that concurrent requests share.
+		var histories []store.History
+		for _, withTimes := range []bool{true, false} {
+			_, histories, err = s.store.ShortHistories(t.Context(), servicetest.Dataset, []string{user}, withTimes)
+			require.NoError(t, err)
+			require.True(t, histories[0].Unread, user)
+			assert.Empty(t, histories[0].Ratings)
+		}
 
 		_, rated, err := s.store.UntimedRatingsOf(t.Context(), servicetest.Dataset, user)
 		require.NoError(t, err)
