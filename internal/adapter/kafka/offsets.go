@@ -38,6 +38,7 @@ func (r *Reader) seekAssigned(ctx context.Context, admin *kadm.Client, assigned 
 			r.nextOffsets[partition] = next
 		} else {
 			assigned[partition] = kgo.NewOffset().AtStart()
+			delete(r.nextOffsets, partition) // It may have been read before a rewind.
 		}
 	}
 

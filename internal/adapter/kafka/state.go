@@ -31,7 +31,7 @@ func (r *Reader) checkState(ctx context.Context) error {
 
 	state, err := r.feed.State(ctx)
 	if err != nil {
-		return nil //nolint:nilerr // The next check asks again, and the consumer logs the database's outages.
+		return nil // The next check asks again, and the consumer logs the database's outages.
 	}
 
 	r.recordBadMessages(ctx, state)

@@ -123,7 +123,9 @@ func mergeSome(t *rapid.T, reservation *memory.Reservation, snapshot *Snapshot) 
 	require.NoError(t, err)
 	merged, err = b.merge(t.Context(), sources)
 	require.NoError(t, err)
-	require.Equal(t, size, segmentSize{rows: int(merged.len()), textBytes: len(merged.text), memberships: len(merged.memberships)})
+
+	filled := segmentSize{rows: int(merged.len()), textBytes: len(merged.text), memberships: len(merged.memberships)}
+	require.Equal(t, size, filled)
 
 	return sources, merged
 }
