@@ -79,8 +79,8 @@ func (b *Baskets) denseShape(maxBytes int) denseShape {
 	const (
 		// Two passes of fewer additions take less time than the rest of a request.
 		minAdditions = 400_000
-		// Scoring the head must be this many times faster than the two passes, since the tail is still to come.
-		minSpeedup = 5
+		// Scoring the head must be this many times faster than the two passes. It is wasted if they have to take over.
+		minSpeedup = 12
 		// A row is kept if its sum is this many times its length. Any other is quick to work out from the baskets.
 		minSumPerCell = 16
 
@@ -116,7 +116,7 @@ func (b *Baskets) denseShape(maxBytes int) denseShape {
 
 		headAdditions := 0.0
 		for rank, item := range byRank {
-			cost := float64(head)
+			cost := float64(head) / 2 // Cells that lie in a row are quicker to add than scattered ones.
 			if rank >= rows {
 				cost = rowSum(rank)
 			}

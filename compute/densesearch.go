@@ -251,7 +251,7 @@ func (s *denseSearch) offerTail() (end int32) {
 	preferred := s.inTail
 
 	// If the two passes have to take over, this much has been wasted.
-	s.budget = s.twoPasses / 8
+	s.budget = s.twoPasses / 12
 
 	for tier := range tiers {
 		rank, tierEnd := s.dense.tierStarts[tier], s.dense.tierStarts[tier+1]
