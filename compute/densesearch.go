@@ -43,6 +43,7 @@ const (
 	cellCost = 2  // of reading one scattered cell of that row
 )
 
+// weighed names the preferences that the first pass has been made for.
 type weighed int
 
 const (
