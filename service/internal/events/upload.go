@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/binary"
 	"errors"
+	"iter"
 	"time"
 
 	"github.com/covisit/covisit/internal/format"
@@ -22,7 +23,12 @@ func (s *Service) Upload(ctx context.Context, u ingest.Upload) (ingest.Report, e
 	held := &eventSpool{spool: s.uploader.NewSpool()}
 
 	put := func(ctx context.Context, to store.Upload) (store.Receipt, error) {
-		return s.committer.put(ctx, store.EventsUpload{Upload: to, Events: held.events}, held.count)
+		events, err := held.forCommit()
+		if err != nil {
+			return store.Receipt{}, err
+		}
+
+		return s.committer.put(ctx, store.EventsUpload{Upload: to, Events: events}, held.count)
 	}
 
 	// Only an event with an ID can be a duplicate.
@@ -113,6 +119,31 @@ func (s *eventSpool) events(yield func(store.Event, error) bool) {
 			}
 		}
 	}
+}
+
+// forCommit returns the events that are held. Those of a small upload are taken from the spool first: that may wait for
+// memory or fail, which must not happen in a commit that other uploads share.
+func (s *eventSpool) forCommit() (iter.Seq2[store.Event, error], error) {
+	if s.count > maxSmallEvents {
+		return s.events, nil
+	}
+
+	events := make([]store.Event, 0, s.count)
+	for event, err := range s.events {
+		if err != nil {
+			return nil, err
+		}
+
+		events = append(events, event)
+	}
+
+	return func(yield func(store.Event, error) bool) {
+		for _, event := range events {
+			if !yield(event, nil) {
+				return
+			}
+		}
+	}, nil
 }
 
 // packEvent appends an event's fields to a payload. unpackEvent reads them back in the same order.

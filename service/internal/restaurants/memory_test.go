@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -77,6 +78,10 @@ func TestWhatCannotFitIsRefused(t *testing.T) {
 	_, err = small.Export(refusing.DishesTable(), export.Query{})
 	servicetest.RequireCode(t, "not_enough_memory", err)
 
+	_, err = refusing.Upload(t.Context(), servicetest.Upload(madeUpDishes(1, 1)))
+	servicetest.RequireCode(t, "not_enough_memory", err)
+	require.ErrorContains(t, err, "Merging")
+
 	modest, err := refusing.Restaurant(t.Context(), servicetest.Dataset, "place1")
 	require.NoError(t, err)
 	assert.Len(t, modest.Dishes, 1)
@@ -85,4 +90,27 @@ func TestWhatCannotFitIsRefused(t *testing.T) {
 	huge, err := s.Restaurant(t.Context(), servicetest.Dataset, "place0")
 	require.NoError(t, err)
 	assert.Len(t, huge.Dishes, 40_000)
+}
+
+func TestAnUploadHoldsNoMemoryWhileItWaitsForItsBuild(t *testing.T) {
+	t.Parallel()
+
+	// No worker runs, so the upload waits until the server drains.
+	server := servicetest.New(t, servicetest.Options{})
+	s := New(server.Store, server.Uploader, server.Models)
+	server.Store.RegisterModels(server.Models.ForStore()...)
+
+	pending := make(chan bool)
+	go func() {
+		report, err := s.Upload(t.Context(), servicetest.UploadAndWait(madeUpDishes(5000, 100)))
+		pending <- err == nil && report.Pending
+	}()
+
+	require.Eventually(t, func() bool {
+		versions, err := server.Store.ModelVersions(t.Context(), servicetest.Dataset, Model)
+		return err == nil && versions.Data > 0 && server.Memory.Reserved() == 0
+	}, time.Minute, 10*time.Millisecond)
+
+	server.Drain()
+	assert.True(t, <-pending)
 }
