@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/covisit/covisit/store/internal/jobs"
+	"github.com/covisit/covisit/store/internal/pg"
 )
 
 // This file decides when a build starts. Every build is followed by a cooldown in proportion to its cost, and while
@@ -14,7 +15,7 @@ import (
 // or once it has been put off for the dataset's max_stale_seconds.
 
 const (
-	// A cooldown is the longest of four times. The first is cooldownFactor times the build's duration.
+	// A cooldown is the longest of four durations. The first is cooldownFactor times the build's duration.
 	cooldownFactor = 4
 	// The second and third hold a model under steady writes to these rates of reading data and of writing results,
 	// whatever its size. Unlike a duration, they do not grow when the machine is busy.
@@ -125,9 +126,9 @@ const (
 
 // wakeDueBuilds starts the builds that may start sooner than their jobs were scheduled for: because the writes have
 // paused, max_stale_seconds has been lowered, or the build before has ended. So a write need not reschedule a job,
-// and a job need not poll.
-func (s *Store) wakeDueBuilds(ctx context.Context) error {
-	return jobs.WakeIf(ctx, s.pool, buildJob, `(
+// and a job need not poll. It looks at the builds of one dataset or, for nil, of all.
+func wakeDueBuilds(ctx context.Context, db pg.DB, dataset *int64) error {
+	return jobs.WakeIf(ctx, db, buildJob, dataset, `(
 		SELECT m.job_id = job.id AND NOT m.job_started AND `+buildDueAt+` <= now() AND `+modelIsIdle+`
 		FROM covisit.models m WHERE `+ofJob+`)`)
 }

@@ -138,7 +138,7 @@ func (w buildWorker) work(ctx context.Context, attempt *jobs.Attempt, args build
 	}
 
 	// If either fails, the jobs that wait for this one only start later.
-	_ = w.store.wakeDueBuilds(ctx)
+	_ = wakeDueBuilds(ctx, attempt.Pool, &b.DatasetID)
 	_ = jobs.WakeDataset(ctx, attempt.Pool, jobs.ErasureQueue, b.DatasetID)
 	return nil
 }

@@ -4,11 +4,16 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 
 	"github.com/covisit/covisit/store/internal/jobs"
 )
+
+// maxTrialSnooze is the longest between two looks of a trial that waits for its turn. The trial before it wakes it,
+// but only if that succeeds.
+const maxTrialSnooze = 4 * time.Second
 
 // TrialType says what a trial is for.
 type TrialType string
@@ -103,7 +108,7 @@ func (w trialWorker[A]) work(ctx context.Context, attempt *jobs.Attempt, typed A
 			return nil, err
 		}
 		if !locked {
-			return nil, jobs.Snooze(max(jobs.PollDelay(attempt.QueuedAt), shortSnooze))
+			return nil, jobs.Snooze(min(shortSnooze+jobs.PollDelay(attempt.QueuedAt), maxTrialSnooze))
 		}
 
 		trial := &Trial{

@@ -48,6 +48,7 @@ func (s *Store) Work(ctx context.Context, w Work) error {
 		queues = []string{jobs.SparkQueue}
 	}
 
+	startedAt := time.Now()
 	worker, err := s.queue.StartWorker(ctx, jobs.WorkerOptions{
 		Queues:      queues,
 		Concurrency: w.Workers,
@@ -72,7 +73,7 @@ func (s *Store) Work(ctx context.Context, w Work) error {
 		announcing.Go(func() { s.queue.AnnounceSparkWorker(ctx) })
 	}
 
-	sweeper := &sweeper{store: s, work: w, rescuer: s.queue.NewRescuer()}
+	sweeper := &sweeper{store: s, work: w, startedAt: startedAt, rescuer: s.queue.NewRescuer()}
 	sweeper.run(ctx)
 	return worker.Stop(ctx)
 }
@@ -84,6 +85,8 @@ type sweeper struct {
 	rescuer *jobs.Rescuer
 	// adopted is the registry whose models all datasets have been given, or nil.
 	adopted *registry
+	// startedAt is a time before the server took its first job.
+	startedAt time.Time
 	// hasSettledIn says that settleIn has succeeded.
 	hasSettledIn bool
 }
@@ -114,7 +117,7 @@ func (s *sweeper) sweep(ctx context.Context, cleanUp bool) error {
 	}
 
 	chores := []func(context.Context) error{
-		s.settleIn, s.routeBuilds, s.store.wakeDueBuilds, s.admitToExpress, s.dropStaging, s.adoptModels,
+		s.settleIn, s.routeBuilds, s.wakeDueBuilds, s.admitToExpress, s.dropStaging, s.adoptModels,
 	}
 	if cleanUp {
 		s.adopted = nil // A server that lacks a model may have made new datasets.
@@ -139,12 +142,16 @@ func (s *sweeper) settleIn(ctx context.Context) error {
 	if err := jobs.Reroute(ctx, s.store.pool, erasureJob, `SELECT $2::text`, jobs.ErasureQueue); err != nil {
 		return err
 	}
-	if err := s.store.queue.RetryOversized(ctx); err != nil {
+	if err := s.store.queue.RetryOversized(ctx, time.Since(s.startedAt)); err != nil {
 		return err
 	}
 
 	s.hasSettledIn = true
 	return nil
+}
+
+func (s *sweeper) wakeDueBuilds(ctx context.Context) error {
+	return wakeDueBuilds(ctx, s.store.pool, nil)
 }
 
 // admitToExpress is left to the servers, since a Spark worker does not know how many workers they have.

@@ -141,8 +141,8 @@ func (a *Attempt) recordFailure(ctx context.Context, shown error, verdict Verdic
 	return nil
 }
 
-// RetryOversized makes due the jobs that were too large for their server. A server should call it when it starts,
-// since it may have been given more memory.
-func (q *Queue) RetryOversized(ctx context.Context) error {
-	return wake(ctx, q.pool, `state = 'retryable' AND metadata ? 'oversized'`)
+// RetryOversized makes due the jobs that were too large for their server before this one started, uptime ago. A server
+// should call it once, since it may have been given more memory.
+func (q *Queue) RetryOversized(ctx context.Context, uptime time.Duration) error {
+	return wake(ctx, q.pool, `state = 'retryable' AND metadata ? 'oversized' AND attempted_at < now() - $1::interval`, uptime)
 }

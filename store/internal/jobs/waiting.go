@@ -74,10 +74,11 @@ func WakeDataset(ctx context.Context, db pg.DB, queue string, dataset int64) err
 	return wake(ctx, db, `queue = $2 AND `+ofDatasetUnindexed, dataset, queue)
 }
 
-// WakeIf makes due those waiting jobs of a type that have never failed, and of which a condition holds.
-// The condition is SQL that sees job.id and job.args.
-func WakeIf(ctx context.Context, db pg.DB, jobType, condition string) error {
-	return wake(ctx, db, `kind = $1 AND errors IS NULL AND `+condition, jobType)
+// WakeIf makes due those waiting jobs of a type that have never failed, and of which a condition holds. It looks at
+// the jobs of one dataset or, for nil, of all. The condition is SQL that sees job.id and job.args.
+func WakeIf(ctx context.Context, db pg.DB, jobType string, dataset *int64, condition string) error {
+	return wake(ctx, db, `($1::bigint IS NULL OR `+ofDatasetUnindexed+`) AND kind = $2 AND errors IS NULL AND `+condition,
+		dataset, jobType)
 }
 
 // wake makes due the waiting jobs of which a condition holds. It skips those whose rows are locked, so it cannot

@@ -18,6 +18,10 @@ import (
 // stopTimeout is how long a Worker that is stopping waits for the attempts that it has interrupted.
 const stopTimeout = 10 * time.Second
 
+// expressPollInterval is longer than that of the other queues, to spare an idle server. ExpressQueue is nearly always
+// empty, and a job that is moved there comes with a notification.
+const expressPollInterval = time.Second
+
 // shortJobWorkers has the number of workers of each queue whose jobs are short.
 var shortJobWorkers = map[string]int{ExpressQueue: 2, ErasureQueue: 2}
 
@@ -90,7 +94,11 @@ func (q *Queue) startWorker(ctx context.Context, o WorkerOptions, config *river.
 	config.ErrorHandler = failureLog{q.log}
 	config.Queues = map[string]river.QueueConfig{}
 	for _, name := range o.Queues {
-		config.Queues[name] = river.QueueConfig{MaxWorkers: cmp.Or(shortJobWorkers[name], o.Concurrency)}
+		queue := river.QueueConfig{MaxWorkers: cmp.Or(shortJobWorkers[name], o.Concurrency)}
+		if name == ExpressQueue {
+			queue.FetchPollInterval = expressPollInterval
+		}
+		config.Queues[name] = queue
 	}
 
 	config.Workers = river.NewWorkers()
