@@ -105,7 +105,8 @@ func (c *Counter) Add(user, item []byte, second int64) bool {
 
 	windowID := c.openWindow(c.options.windowAt(second))
 	w := c.windows.at(windowID)
-	if !mayAppend(c, w.entries) || !mayAppend(c, w.playKeys) {
+	growth := appendBytes(w.entries) + appendBytes(w.playKeys)
+	if growth > 0 && !c.mayAllocate(growth) {
 		return false
 	}
 

@@ -13,6 +13,8 @@ type Supervisor interface {
 const (
 	// stepBytes is more than one event allocates in records and names.
 	stepBytes = 16 << 10
+	// unshardedBytes is more than one event allocates by doubling the tables that have not been split.
+	unshardedBytes = 256 << 10
 	// stepShare is the part of a counter that one event can allocate for shards, which resize one at a time. A shard
 	// is a 256th of its table, and its new slots exist beside the old for a moment.
 	stepShare = 32
@@ -41,7 +43,7 @@ func (c *Counter) Bytes() int {
 func (c *Counter) Needs() int {
 	used := c.Bytes()
 
-	return used + used/stepShare + stepBytes
+	return used + max(used/stepShare, min(used, unshardedBytes)) + stepBytes
 }
 
 // mayAllocate reports whether the counter may take that many bytes beyond its needs.
@@ -66,12 +68,12 @@ func (c *Counter) mayContinue() bool {
 	return c.err == nil
 }
 
-// mayAppend reports whether the counter may allocate what appending to s would.
-func mayAppend[T any](c *Counter, s []T) bool {
+// appendBytes returns about what appending to s would allocate. A long slice grows by a quarter, and the old one exists
+// until it has been copied.
+func appendBytes[T any](s []T) int {
 	if len(s) < cap(s) {
-		return true
+		return 0
 	}
 
-	// A long slice grows by a quarter, and the old one exists until it has been copied.
-	return c.mayAllocate((cap(s) + cap(s)/4) * sizeOf[T]())
+	return (cap(s) + cap(s)/4) * sizeOf[T]()
 }
