@@ -1,6 +1,9 @@
 package live
 
-import "context"
+import (
+	"context"
+	"slices"
+)
 
 // queuePairs queues an entry's pair with each older entry of its basket, and returns how many there are. Over all of
 // a basket's entries, that names each of its pairs once.
@@ -75,9 +78,23 @@ func (c *Counter) addToRarePair(pair idPair, delta int) {
 // prefetchQueuedPairs reads the slots that the queued pairs will update. Updates spend nearly all their time on cache
 // misses, and in a loop this simple the processor can wait for many of those at once.
 func (c *Counter) prefetchQueuedPairs() {
+	// The rare pairs' slots are the least likely to be cached, so their loop does nothing else.
+	var slots [64]*rareSlot
+	for pairs := range slices.Chunk(c.queuedPairs, len(slots)) {
+		for i, pair := range pairs {
+			slots[i] = c.rare.firstSlot(pair)
+		}
+
+		for _, slot := range slots[:len(pairs)] {
+			if slot != nil {
+				c.prefetched += uint32(*slot)
+			}
+		}
+	}
+
 	for _, pair := range c.queuedPairs {
 		a, b := c.item(pair.a), c.item(pair.b)
-		c.prefetched += c.rare.peek(pair) + a.partners.peek(pair.b.hash()) + b.partners.peek(pair.a.hash())
+		c.prefetched += a.partners.peek(pair.b.hash()) + b.partners.peek(pair.a.hash())
 	}
 }
 

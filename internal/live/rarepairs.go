@@ -47,16 +47,16 @@ func (r *rarePairs) shard(hash uint64) *rareShard {
 	return &r.shards[shardIndex(hash)]
 }
 
-// peek reads the slot where a search for the pair would begin, to bring it into the processor's cache.
-func (r *rarePairs) peek(pair idPair) uint32 {
+// firstSlot returns the slot where a search for the pair would begin, or nil. It does not read the slot.
+func (r *rarePairs) firstSlot(pair idPair) *rareSlot {
 	hash := rareKey(pair).hash()
 
 	shard := r.shard(hash)
 	if shard.used == 0 {
-		return 0
+		return nil
 	}
 
-	return uint32(shard.slots[shard.home(hash)])
+	return &shard.slots[shard.home(hash)]
 }
 
 // add changes a pair's count by delta, and returns the new count. It removes the pair if that is zero, or limit, which

@@ -200,7 +200,7 @@ func (w *Walks) explore(ctx context.Context, r *read, left walkLimits) error {
 
 // A stepRanker finds where the steps from an item go. It reuses its memory from item to item.
 type stepRanker struct {
-	top      selection
+	top      rank.Top[string]
 	partners []partner
 }
 
@@ -219,13 +219,17 @@ func (s *stepRanker) mostRelated(ctx context.Context, r *read, item string) ([]r
 	c := r.Counter
 	plays := float64(c.item(itemID).plays)
 
-	s.top.reset(Query{Limit: stepChoices})
+	s.top.Reset(stepChoices, 0)
 	for _, p := range s.partners {
 		other := c.items.at(p.key)
-		s.top.offer(other.name, relatedness(float64(p.value), plays, float64(other.state.plays)), 0)
+		score := relatedness(float64(p.value), plays, float64(other.state.plays))
+
+		if s.top.Admits(other.name, score) {
+			s.top.Add(rank.Entry[string]{Item: other.name, Score: score})
+		}
 	}
 
-	return s.top.best(), nil
+	return s.top.Best(), nil
 }
 
 // addSteps adds the steps out of the first node that has not been given any yet. Their weights add up to 1.
