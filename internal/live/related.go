@@ -60,7 +60,7 @@ func (reader Reader) Related(ctx context.Context, item string, by Figure, q Quer
 		other    totals
 		together float64
 	}
-	var candidates []candidate
+	candidates := make([]candidate, 0, min(len(partners), 64))
 
 	counts := pairCounts{a: c.item(itemID).totals(), allBaskets: float64(c.basketCount)}
 	for i, p := range partners {
@@ -122,8 +122,10 @@ func (reader Reader) Trending(ctx context.Context, q Query) ([]Scored, error) {
 
 	removalsBefore := c.items.removals
 	for itemID, item := range c.items.all() {
-		if item.state.plays > 0 {
-			top.offer(item.name, float64(item.state.plays), 0)
+		// Asking here spares most items a call.
+		plays := float64(item.state.plays)
+		if plays > 0 && top.top.Admits(item.name, plays) {
+			top.offer(item.name, plays, 0)
 		}
 
 		if itemID%checkEvery == 0 {
