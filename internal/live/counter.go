@@ -13,7 +13,7 @@ type Counter struct {
 	items   directory[itemState]
 	users   directory[userState]
 	baskets slab[basket]
-	windows slab[window]
+	windows windowSlab
 
 	// windowByNumber holds the id of each window in the horizon.
 	windowByNumber shardedTable[windowNumber]

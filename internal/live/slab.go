@@ -14,7 +14,7 @@ type slab[T any] struct {
 }
 
 // pageSize is small because even a counter of one event has a page of each slab. An index into a page must fit in a byte.
-const pageSize = 16
+const pageSize = 32
 
 type page[T any] struct {
 	records [pageSize]T

@@ -23,6 +23,30 @@ type window struct {
 	expired                 bool
 }
 
+// windowSlab is a slab that allocates each record by itself. Windows are large and few, so a page of them would be a
+// quarter of a small counter.
+type windowSlab struct {
+	pointers slab[*window]
+	count    int
+}
+
+func (s *windowSlab) at(i id) *window { return *s.pointers.at(i) }
+
+func (s *windowSlab) alloc() (id, *window) {
+	i, pointer := s.pointers.alloc()
+	*pointer = new(window)
+	s.count++
+
+	return i, *pointer
+}
+
+func (s *windowSlab) free(i id) {
+	s.pointers.free(i)
+	s.count--
+}
+
+func (s *windowSlab) bytes() int { return s.pointers.bytes() + s.count*sizeOf[window]() }
+
 // entry is one item of one basket. The entries of a basket form a linked list, from the newest to the oldest.
 type entry struct {
 	item, basket id
