@@ -152,7 +152,7 @@ func (b *builder) solve(ctx context.Context, r regressions, ridge RidgeParameter
 	}
 
 	defer b.work.shrinkTo(b.work.bytes)
-	budget, err := b.reserveBatch(r, min(budget, total), total, largest)
+	budget, workers, err := b.reserveBatch(r, min(budget, total), total, largest)
 	if err != nil {
 		return err
 	}
@@ -162,7 +162,7 @@ func (b *builder) solve(ctx context.Context, r regressions, ridge RidgeParameter
 		builder:       b,
 		basketWeights: b.ranked.sizePowers(-ridge.Gamma),
 		cells:         make([]float64, min(total, budget+dense.TriangleSize(largest))),
-		largest:       largest,
+		batchWorkers:  workers,
 	}
 
 	unsolved := r.clustered()
@@ -184,9 +184,9 @@ func (b *builder) solve(ctx context.Context, r regressions, ridge RidgeParameter
 	return nil
 }
 
-// reserveBatch makes room for a batch of up to so many cells, and returns how many it may have. total is the cells of
-// all blocks, and largest the most predictors that a regression has.
-func (b *builder) reserveBatch(r regressions, cells, total, largest int) (int, error) {
+// reserveBatch makes room for a batch of up to so many cells, and for its workers. It returns how many of each there
+// may be. total is the cells of all blocks, and largest the most predictors that a regression has.
+func (b *builder) reserveBatch(r regressions, cells, total, largest int) (budget, workers int, err error) {
 	// Each batch takes a pass over the baskets, so with a smaller one the build would be too slow to be of use.
 	const leastCells = 1 << 20
 
@@ -195,17 +195,16 @@ func (b *builder) reserveBatch(r regressions, cells, total, largest int) (int, e
 	layout := bytesOf(len(r), regressionHeaderBytes+4*intBytes) + 8*uses
 	least := min(cells, leastCells)
 	if err := b.reserve(layout + bytesOf(least+dense.TriangleSize(largest), 8)); err != nil {
-		return 0, err
+		return 0, 0, err
 	}
 
-	// The further cells must leave room for a worker.
-	worker := max(bytesOf(len(b.items), 8), dense.SolverBytes(largest))
-	if err := b.reserve(worker); err != nil {
-		return 0, err
+	scratch := max(bytesOf(len(b.items), 8), dense.SolverBytes(largest))
+	workers, err = b.reserveWorkers(b.uniformJob(len(r), nil), scratch, 0)
+	if err != nil {
+		return 0, 0, err
 	}
-	defer b.work.free(worker)
 
-	return least + b.work.growByUpTo(cells-least, 1+least/16, 8), nil
+	return least + b.work.growByUpTo(cells-least, 1+least/16, 8), workers, nil
 }
 
 // clustered returns the regressions in an order that keeps similar ones together, so that those in a batch share most
@@ -246,7 +245,7 @@ type gramBlocks struct {
 	regressions   regressions
 	starts        []int     // of each block in cells
 	cells         []float64 // the triangles, each row by row from the diagonal on
-	largest       int       // the most rows that a block has
+	batchWorkers  int       // how many have room for their scratch space
 
 	// uses[useStarts[rank]:useStarts[rank+1]] are the rows of blocks that come from that row of H.
 	uses      []blockRow
@@ -294,9 +293,17 @@ func (g *gramBlocks) indexUses() {
 	}
 }
 
+// batchJob is a job for the workers that the batch has room for.
+func (g *gramBlocks) batchJob(rows int, p progress) rowJob {
+	job := g.uniformJob(rows, p)
+	job.workers = g.batchWorkers
+
+	return job
+}
+
 // fill computes the cells of all blocks.
 func (g *gramBlocks) fill(ctx context.Context, p progress) error {
-	return g.run(ctx, g.uniformJob(len(g.items), p), bytesOf(len(g.items), 8), func() func(int32) {
+	return g.batchJob(len(g.items), p).run(ctx, func() func(int32) {
 		sums := make([]float64, len(g.items))
 		return func(rank int32) { g.fillFromRow(rank, sums) }
 	})
@@ -364,7 +371,7 @@ func gather(out, values []float64, indexes []int32) {
 
 // solve solves each regression of a filled batch.
 func (g *gramBlocks) solve(ctx context.Context, lambda float64, p progress) error {
-	return g.run(ctx, g.uniformJob(len(g.regressions), p), dense.SolverBytes(g.largest), func() func(int32) {
+	return g.batchJob(len(g.regressions), p).run(ctx, func() func(int32) {
 		var solver dense.RidgeSolver
 		return func(i int32) { solver.Solve(g.cells[g.starts[i]:], lambda, g.regressions[i].values) }
 	})
