@@ -42,6 +42,8 @@ func (b *bound) reserve(bytes int64) error {
 type heapWatch struct {
 	bound
 	base, peakHeap, mostUnreserved int64
+	// measuredAt is what was reserved at the last measurement.
+	measuredAt int64
 }
 
 func liveHeap() int64 {
@@ -59,13 +61,19 @@ func newHeapWatch() *heapWatch {
 }
 
 func (w *heapWatch) measure(float64) {
+	w.measuredAt = w.reserved
+
 	heap := liveHeap() - w.base
 	w.peakHeap = max(w.peakHeap, heap)
 	w.mostUnreserved = max(w.mostUnreserved, heap-w.reserved)
 }
 
 func (w *heapWatch) reserve(bytes int64) error {
-	w.measure(0)
+	// Each measurement runs the collector, so the many small steps in which rows grow are passed over.
+	if bytes < w.reserved || bytes > w.measuredAt+w.measuredAt/16 {
+		w.measure(0)
+	}
+
 	return w.bound.reserve(bytes)
 }
 
