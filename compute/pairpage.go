@@ -72,7 +72,7 @@ func (s pageSearch) find(ctx context.Context) ([]Collocation, error) {
 func (s pageSearch) lastSplitterWithin(ctx context.Context, offset int) (splitter sortKey, before int, err error) {
 	splitters := make([]sortKey, (s.to-s.from)/s.bucketSize)
 	for i := range splitters {
-		cell := s.from + rand.IntN(s.to-s.from) //nolint:gosec // The sample need not be secret.
+		cell := s.from + rand.IntN(s.to-s.from)
 		splitters[i] = newSortKey(int32(cell), s.query.Sort.of(s.pairs.table(s.pairs.wordOf(cell), cell)))
 	}
 	partialSort(splitters, 0, len(splitters))

@@ -61,7 +61,7 @@ func TestTheDictionaryIsAsLargeAsIsReserved(t *testing.T) {
 
 	t.Logf("the dictionary takes %d bytes, and says %d", measured, d.Bytes())
 	assert.InEpsilon(t, measured, d.Bytes(), 0.25)
-	assert.InEpsilon(t, 1.4*float64(measured), DictionaryLoadBytes, 0.15, "loading also takes the frequencies and old tables")
+	assert.InEpsilon(t, DictionaryLoadBytes, 1.4*float64(measured), 0.15, "loading also takes the frequencies and old tables")
 }
 
 func TestATextWithNoCutIsGivenUpPartWay(t *testing.T) {

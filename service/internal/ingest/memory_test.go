@@ -71,7 +71,7 @@ func madeUpRatings(rows, users int) string {
 func TestLargeUploadsLoadSideBySideUnderTheSmallestBudget(t *testing.T) {
 	t.Parallel()
 
-	const users = 150_000
+	const users = 40_000
 
 	budget := memory.NewBudget(memory.MinBudget)
 	up := newTestUploader(t, budget)

@@ -14,7 +14,7 @@ import (
 func TestASpoolReservesWhatItTakes(t *testing.T) {
 	type row struct {
 		id, key, text string
-		numbers       [2]int64
+		_             [2]int64
 	}
 
 	for name, c := range map[string]struct{ records, groups, payloadBytes int }{
