@@ -120,8 +120,12 @@ func TestABuildReservesAboutWhatItTakes(t *testing.T) {
 		"all neighbors":       {withOneLargeBasket(1100), NeighborOptions{Measure: Cosine, Keep: 100_000}},
 		"a large min support": {withOneLargeBasket(3000), NeighborOptions{Measure: LLR, Keep: 100_000, MinSupport: 2}},
 		"tiles":               {dense, NeighborOptions{Measure: Cosine, Keep: 1}},
-		"many candidates":     {skewed(100, 130, 4000), NeighborOptions{Measure: Ridge, Keep: 10, Parameters: parametersWith(1000, 1)}},
-		"many vectors":        {skewed(300, 20_000, 20_000), NeighborOptions{Measure: Spectral, Keep: 1, Parameters: parametersWith(1, 128)}},
+		"many candidates": {
+			skewed(100, 130, 4000), NeighborOptions{Measure: Ridge, Keep: 10, Parameters: parametersWith(1000, 1)},
+		},
+		"many vectors": {
+			skewed(300, 20_000, 20_000), NeighborOptions{Measure: Spectral, Keep: 1, Parameters: parametersWith(1, 128)},
+		},
 	}
 	for _, measure := range Measures() {
 		cases[string(measure)] = testCase{sparse, NeighborOptions{Measure: measure, Keep: 100, Parameters: small}}

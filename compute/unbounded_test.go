@@ -2,6 +2,7 @@ package compute
 
 import (
 	"context"
+
 	"github.com/stretchr/testify/require"
 )
 

@@ -43,7 +43,8 @@ func TestSettingsThatCannotFitFailAnEvaluationButNotATuning(t *testing.T) {
 	assert.Regexp(t, `Evaluating the settings needs at least 1\d\d MiB.*Lower ratings.neighbors`, *job.Error)
 	assert.Zero(t, server.Memory.Reserved())
 
-	job, err = s.Tune(t.Context(), TuneRequest{TrialRequest: request, Apply: true, BudgetSeconds: 0.001, Measures: []string{"rp3"}})
+	job, err = s.Tune(t.Context(),
+		TuneRequest{TrialRequest: request, Apply: true, BudgetSeconds: 0.001, Measures: []string{"rp3"}})
 	require.NoError(t, err)
 
 	result := resultOf[tuningResult](t, job)
