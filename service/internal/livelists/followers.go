@@ -19,6 +19,9 @@ const (
 	followInterval = 200 * time.Millisecond
 	// maxNamedInPoll is the most followers whose datasets a poll names. Beyond it, asking about all is cheaper.
 	maxNamedInPoll = 200
+	// followAllInterval takes the place of followInterval then. A read does not wait for a poll, so only the counts that
+	// serve during an outage are older for it.
+	followAllInterval = time.Second
 	// preloadInterval is how often an unchanged catalog is marked as in use.
 	preloadInterval = 5 * time.Second
 
@@ -104,6 +107,13 @@ func (fs *followers) all() []*follower {
 	return slices.Collect(maps.Values(fs.byName))
 }
 
+func (fs *followers) count() int {
+	fs.mu.Lock()
+	defer fs.mu.Unlock()
+
+	return len(fs.byName)
+}
+
 // dropIf stops and removes the followers that drop picks. Nobody can begin to use one meanwhile.
 func (fs *followers) dropIf(drop func(*follower) bool) {
 	fs.mu.Lock()
@@ -182,14 +192,16 @@ func (fs *followers) Evict(bytes int64) {
 // Follow keeps the followers up to date until ctx ends, so that a read has little to catch up on. It drops those
 // that are no longer used.
 func (s *Service) Follow(ctx context.Context) {
-	ticker := time.NewTicker(followInterval)
-	defer ticker.Stop()
-
 	for {
+		interval := followInterval
+		if s.followers.count() > maxNamedInPoll {
+			interval = followAllInterval
+		}
+
 		select {
 		case <-ctx.Done():
 			return
-		case <-ticker.C:
+		case <-time.After(interval):
 			s.updateFollowers(ctx)
 		}
 	}
