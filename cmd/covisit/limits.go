@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"runtime/debug"
 	"time"
 
 	"github.com/dustin/go-humanize"
@@ -63,13 +62,6 @@ func (f limitFlags) memoryBudget(db database) int64 {
 	default:
 		return memory.DefaultBudget(0)
 	}
-}
-
-// limitHeap has the garbage collector work harder as the process nears its budget. A lower GOMEMLIMIT stays.
-func limitHeap(budget int64) {
-	const leaveUnchanged = -1
-
-	debug.SetMemoryLimit(min(budget, debug.SetMemoryLimit(leaveUnchanged)))
 }
 
 // serviceLimits returns those of the limits that the service enforces on its callers.

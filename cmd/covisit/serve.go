@@ -18,6 +18,7 @@ import (
 	"github.com/covisit/covisit/api"
 	"github.com/covisit/covisit/internal/adapter/console"
 	"github.com/covisit/covisit/internal/adapter/demo"
+	"github.com/covisit/covisit/internal/memory"
 	"github.com/covisit/covisit/internal/program"
 	"github.com/covisit/covisit/service"
 )
@@ -83,7 +84,7 @@ func (c *serveCommand) Run(ctx context.Context) (err error) {
 	defer st.Close()
 
 	budget := c.Limits.memoryBudget(s.database)
-	limitHeap(budget)
+	memory.LimitHeap(budget)
 	s.log.InfoContext(ctx, "set the memory budget", "memory", humanize.IBytes(uint64(budget)))
 
 	s.service = service.New(st, service.Options{

@@ -156,3 +156,14 @@ func TestAnAnswersMemoryLastsAsLongAsItsRequest(t *testing.T) {
 	end()
 	assert.Zero(t, b.Reserved())
 }
+
+func TestTheDefaultBudgetFollowsTheLowestLimit(t *testing.T) {
+	for name, c := range map[string]struct{ memory, data, budget int64 }{
+		"a cgroup or the machine": {4096 * mib, noLimit, 3072 * mib},
+		"a limit on data":         {4096 * mib, 2048 * mib, 1536 * mib},
+		"a small limit on data":   {4096 * mib, 512 * mib, 256 * mib},
+		"too little":              {-100 * mib, noLimit, MinBudget},
+	} {
+		t.Run(name, func(t *testing.T) { assert.Equal(t, c.budget, budgetUnder(c.memory, c.data)) })
+	}
+}

@@ -2,5 +2,5 @@
 
 package memory
 
-// resourceLimit returns none, since only Linux applies the limit on data to memory that is mapped, as Go's heap is.
-func resourceLimit() int64 { return noLimit }
+// dataLimit returns none, since only Linux applies the limit on data to memory that is mapped, as Go's heap is.
+func dataLimit() int64 { return noLimit }
