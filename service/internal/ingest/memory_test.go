@@ -180,7 +180,7 @@ func TestOnlyABodyThatIsSlowToWorkThroughIsReadAhead(t *testing.T) {
 
 			body := &testBody{now: time.Now(), readTime: c.readTime}
 			w := watch{
-				ctx: t.Context(), draining: func() bool { return false }, tempDir: t.TempDir(), now: func() time.Time { return body.now },
+				ctx: t.Context(), tempDir: t.TempDir(), now: func() time.Time { return body.now },
 			}
 			defer w.close()
 
@@ -199,17 +199,4 @@ func TestOnlyABodyThatIsSlowToWorkThroughIsReadAhead(t *testing.T) {
 			assert.Empty(t, left)
 		})
 	}
-}
-
-func TestReadingEndsSoonAfterShutdownBegins(t *testing.T) {
-	t.Parallel()
-
-	now := time.Now()
-	w := watch{ctx: t.Context(), draining: func() bool { return true }, now: func() time.Time { return now }}
-	w.follow(strings.NewReader(good))
-
-	require.NoError(t, w.check())
-
-	now = now.Add(drainGrace + time.Millisecond)
-	assert.ErrorIs(t, w.check(), problem.ErrShuttingDown)
 }

@@ -175,7 +175,7 @@ func readAndStore[Record any](ctx context.Context, up *Uploader, u Upload, spec 
 	spec.Spool.Reserve = reserve
 	defer spec.Spool.Close()
 
-	watch := &watch{ctx: ctx, draining: up.jobs.Draining, tempDir: up.tempDir, now: time.Now}
+	watch := &watch{ctx: ctx, tempDir: up.tempDir, now: time.Now}
 	defer watch.close()
 
 	options := up.FormatOptions(u.Reading)

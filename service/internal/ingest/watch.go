@@ -6,16 +6,12 @@ import (
 	"io"
 	"os"
 	"time"
-
-	"github.com/covisit/covisit/service/internal/problem"
 )
 
 const (
 	// A body is read ahead once less than slowBytes of it have been taken in slowInterval of work.
 	slowInterval = 500 * time.Millisecond
 	slowBytes    = 1 << 20
-	// drainGrace is how long an upload may go on being read once the server is shutting down.
-	drainGrace = 2 * time.Second
 )
 
 // A readsAhead is a file's Body that comes from a connection. A server learns that a client has gone only once it has
@@ -25,12 +21,10 @@ type readsAhead interface {
 	ReadAhead(file io.ReadWriteSeeker) error
 }
 
-// A watch stops the reading of one upload when its client has gone or the server shuts down. It is not safe for
-// concurrent use.
+// A watch stops the reading of one upload when its client has gone. It is not safe for concurrent use.
 type watch struct {
-	ctx      context.Context
-	draining func() bool
-	tempDir  string
+	ctx     context.Context
+	tempDir string
 	// now is time.Now, except in tests.
 	now func() time.Time
 
@@ -40,7 +34,6 @@ type watch struct {
 	intervalStart   time.Time
 	bytesInInterval int
 
-	drainSeen time.Time
 	// ahead holds the rest of the request, once that has been read ahead.
 	ahead *os.File
 }
@@ -72,13 +65,6 @@ func (w *watch) check() error {
 	}
 
 	now := w.now()
-	if w.drainSeen.IsZero() && w.draining() {
-		w.drainSeen = now
-	}
-	if !w.drainSeen.IsZero() && now.Sub(w.drainSeen) > drainGrace {
-		return problem.ErrShuttingDown
-	}
-
 	if now.Sub(w.intervalStart) < slowInterval {
 		return nil
 	}
