@@ -77,6 +77,11 @@ class Server:
         """Return the peak resident memory, or with VmRSS the current, Postgres apart. Linux only."""
         return _proc_mb(f"/proc/{self.pid}/status", field)
 
+    def reserved_mb(self) -> float:
+        """Return what is reserved of the server's memory budget."""
+        metrics = self.request("GET", "/metrics").body.decode()
+        return float(metrics.split("\ncovisit_memory_reserved_bytes ")[1].split()[0]) / 1e6
+
     def cpu_seconds(self) -> float:
         """Return the CPU time that the server has used, Postgres apart. Linux only."""
         return cpu_seconds(self.pid)

@@ -56,16 +56,11 @@ def show_read(what: str, server: Server, path: str) -> None:
     show(what, started, f"{response.status} {response.body[:300].decode().strip()}")
 
 
-def reserved_mb(server: Server) -> float:
-    metrics = server.request("GET", "/metrics").body.decode()
-    return float(metrics.split("\ncovisit_memory_reserved_bytes ")[1].split()[0]) / 1e6
-
-
 def await_reserved(server: Server, holds: Callable[[float], bool]) -> None:
     deadline = time.monotonic() + JOB_TIMEOUT
-    while not holds(reserved_mb(server)):
+    while not holds(server.reserved_mb()):
         if time.monotonic() > deadline:
-            raise TimeoutError(f"{reserved_mb(server)} MB are reserved")
+            raise TimeoutError(f"{server.reserved_mb()} MB are reserved")
         time.sleep(0.01)
 
 

@@ -17,9 +17,14 @@ type Relay struct {
 	// URL names the database through the relay, and has a query. Address is its host and port.
 	URL, Address string
 
+	listener *net.TCPListener
+
 	mu sync.Mutex
 	// flowing is closed unless the relay is stalled.
 	flowing chan struct{}
+	// clients and sessions are the two ends of every connection so far.
+	clients  []*net.TCPConn
+	sessions []net.Conn
 }
 
 // NewRelay starts a relay to a database that URL made. It stops when the test ends.
@@ -27,10 +32,16 @@ func NewRelay(tb testing.TB, database string) *Relay {
 	tb.Helper()
 	config, err := pgconn.ParseConfig(database)
 	require.NoError(tb, err)
-	listener, err := new(net.ListenConfig).Listen(tb.Context(), "tcp", "127.0.0.1:0")
-	require.NoError(tb, err)
 
-	r := &Relay{Address: listener.Addr().String(), flowing: make(chan struct{})}
+	// Multipath TCP, which Go listens with by default, takes none of the filters that Partition needs.
+	var listenConfig net.ListenConfig
+	listenConfig.SetMultipathTCP(false)
+	anyListener, err := listenConfig.Listen(tb.Context(), "tcp", "127.0.0.1:0")
+	require.NoError(tb, err)
+	listener, ok := anyListener.(*net.TCPListener)
+	require.True(tb, ok)
+
+	r := &Relay{Address: listener.Addr().String(), listener: listener, flowing: make(chan struct{})}
 	relayed := url.URL{Scheme: "postgres", User: url.User(config.User), Host: r.Address, Path: config.Database}
 	r.URL = relayed.String() + "?sslmode=disable"
 	r.Resume()
@@ -46,7 +57,7 @@ func NewRelay(tb testing.TB, database string) *Relay {
 	network, address := pgconn.NetworkAddress(config.Host, config.Port)
 	go func() {
 		for {
-			client, err := listener.Accept()
+			client, err := listener.AcceptTCP()
 			if err != nil {
 				return
 			}
@@ -75,6 +86,16 @@ func (r *Relay) Resume() {
 	}
 }
 
+// CloseSessions closes Postgres's ends, as its keepalives would in time. The clients learn of it after Resume.
+func (r *Relay) CloseSessions() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+
+	for _, session := range r.sessions {
+		_ = session.Close() // It may be closed already.
+	}
+}
+
 func (r *Relay) awaitFlow() {
 	r.mu.Lock()
 	flowing := r.flowing
@@ -84,7 +105,7 @@ func (r *Relay) awaitFlow() {
 }
 
 // serve joins a client to Postgres until either hangs up.
-func (r *Relay) serve(ctx context.Context, client net.Conn, network, address string) {
+func (r *Relay) serve(ctx context.Context, client *net.TCPConn, network, address string) {
 	defer client.Close()
 
 	server, err := new(net.Dialer).DialContext(ctx, network, address)
@@ -93,11 +114,17 @@ func (r *Relay) serve(ctx context.Context, client net.Conn, network, address str
 	}
 	defer server.Close()
 
+	r.mu.Lock()
+	r.clients = append(r.clients, client)
+	r.sessions = append(r.sessions, server)
+	r.mu.Unlock()
+
 	ctx, hangUp := context.WithCancel(ctx)
 	defer hangUp()
 
 	pass := func(to, from net.Conn) {
 		_, _ = io.Copy(to, stallingReader{from, r})
+		r.awaitFlow()
 		hangUp()
 	}
 	go pass(server, client)

@@ -1,8 +1,8 @@
 """Builds, tunings and large reads of ratings on a server whose data segment is limited to 2 GiB. Linux only.
 
-python3 bench/build_memory.py refusal reads
-python3 bench/build_memory.py measures tune --ratings gowalla/{train,valid}.txt
-python3 bench/build_memory.py measures --large
+python3 bench/memory_builds.py reads
+python3 bench/memory_builds.py measures tune --ratings gowalla/{train,valid}.txt
+python3 bench/memory_builds.py measures --large
 """
 
 import argparse
@@ -24,14 +24,6 @@ WAIT = "wait=true&timeout=3600"
 MEASURES = ["cosine", "jaccard", "lift", "llr", "rp3", "ridge", "spectral", "blend"]
 
 
-def reserved_mb(server: Server) -> float:
-    """Return what is reserved of the server's memory budget."""
-    for line in server.request("GET", "/metrics").body.decode().splitlines():
-        if line.startswith("covisit_memory_reserved_bytes "):
-            return float(line.split()[1]) / 1e6
-    return 0
-
-
 def measure(server: Server, name: str, work: Callable[[], str]) -> None:
     """Print the outcome of some work, with its time, and the peaks of resident and of reserved memory."""
     done = threading.Event()
@@ -39,7 +31,7 @@ def measure(server: Server, name: str, work: Callable[[], str]) -> None:
     def watch() -> float:
         peak = 0.0
         while not done.wait(0.1):
-            peak = max(peak, reserved_mb(server))
+            peak = max(peak, server.reserved_mb())
         return peak
 
     Path(f"/proc/{server.pid}/clear_refs").write_text("5")  # This resets the peak of resident memory.
@@ -79,15 +71,6 @@ def upload(server: Server, name: str, file: bytes) -> None:
     measure(server, name, lambda: send(server, "POST", f"shop/ratings?{WAIT}", file))
 
 
-def refusal(server: Server) -> None:
-    """Ask for a model of 10 GiB, and then for one that fits."""
-    upload(server, "two ratings", b"ann,tea\nann,jam\n")
-    patch(server, {"measure": "cosine", "neighbors": 100_000})
-    upload(server, "a user with 30,000 items", "".join(f"bob,{item}\n" for item in range(30_000)).encode())
-    print("still serving:", server.call("GET", "shop/items/tea/similar")["results"])
-    patch(server, {"neighbors": 100})
-
-
 def reads(server: Server) -> None:
     """Read made-up users of 100,000 items, in a batch and from many clients at once."""
     clients = 300
@@ -111,7 +94,7 @@ def tune(server: Server, budget: int) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("cases", nargs="+", choices=["refusal", "reads", "measures", "tune"])
+    parser.add_argument("cases", nargs="+", choices=["reads", "measures", "tune"])
     parser.add_argument("--binary", type=Path, default=BINARY)
     parser.add_argument("--ratings", type=Path, nargs="+", help="lines of `user item item …`; the default is made up")
     parser.add_argument("--large", action="store_true", help="make up 20 million ratings instead of one million")
@@ -131,9 +114,7 @@ def main() -> None:
 
     for case in arguments.cases:
         with serve(arguments.binary) as server:
-            if case == "refusal":
-                refusal(server)
-            elif case == "reads":
+            if case == "reads":
                 reads(server)
             elif case == "measures":
                 upload(server, "import and build", file)
