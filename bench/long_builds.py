@@ -11,7 +11,7 @@ from harness import BINARY, Server, serve, timed
 
 WAIT = "wait=true&timeout=600"
 SLOW_DATASETS = ["slow1", "slow2"]
-SLOW_SETTINGS = b'{"ratings": {"measure": "ridge", "ridge": {"candidates": 2000}}}'
+SLOW_SETTINGS = b'{"ratings": {"measure": "ridge", "ridge": {"candidates": 1000}}}'
 CORRECTION = b'{"ratings": {"measure": "cosine"}}'
 SMALL_FILE = b"ann,tea\nann,jam\nbob,tea\n"
 
