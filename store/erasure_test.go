@@ -63,6 +63,36 @@ func TestErasingUsersLeavesWhatAnUploadWithoutThemWould(t *testing.T) {
 		FROM covisit.event_batches`))
 }
 
+// Events that come one at a time make a batch each. Uploads wait for an erasure, so it must not make round trips for each.
+func TestAnErasureRewritesManySmallBatchesInFewStatements(t *testing.T) {
+	t.Parallel()
+	s := newServer(t)
+
+	const batches = 2000
+	s.putBatch(dataset, store.Event{User: "cal", Item: "c", Time: time.Unix(1, 0)})
+	s.exec(`
+		INSERT INTO covisit.event_batches (dataset_id, number, oldest, newest, size, users, items, times)
+		SELECT dataset_id, number + n, oldest, newest, 2, '{ann, bob}', ARRAY['a', 'b' || n], times || times
+		FROM covisit.event_batches, generate_series(1, $1::integer) n`, batches)
+	s.exec(`UPDATE covisit.holdings SET row_count = row_count + $1`, 2*batches)
+
+	s.exec(`CREATE TABLE public.statements (operation text)`)
+	s.exec(`
+		CREATE FUNCTION public.note_statement() RETURNS trigger LANGUAGE plpgsql
+		AS 'BEGIN INSERT INTO public.statements VALUES (TG_OP); RETURN NULL; END'`)
+	s.exec(`
+		CREATE TRIGGER note_statement AFTER INSERT OR DELETE ON covisit.event_batches
+		FOR EACH STATEMENT EXECUTE FUNCTION public.note_statement()`)
+
+	_, err := s.EraseUsers(t.Context(), dataset, []string{"ann", "stranger"}, false)
+	require.NoError(t, err)
+
+	assert.Less(t, value[int](s, `SELECT count(*) FROM public.statements`), batches/50)
+	assert.Equal(t, batches+1, s.eventRows())
+	assert.Equal(t, batches, value[int](s, `
+		SELECT count(*) FROM covisit.event_batches WHERE users = '{bob}' AND items = ARRAY['b' || number - 1]`))
+}
+
 func TestARepeatedBulkErasureWaitsForTheBuildsOfTheFirst(t *testing.T) {
 	t.Parallel()
 	s := newServer(t)

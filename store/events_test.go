@@ -69,7 +69,7 @@ func TestAnErasureCarriesOverEveryColumnOfABatch(t *testing.T) {
 		value[[]string](s, `
 			SELECT array_agg(attname::text) FROM pg_attribute
 			WHERE attrelid = 'covisit.event_batches'::regclass AND attnum > 0 AND NOT attisdropped`),
-		"have takeBatch and putBatch carry a new column over, give it values in the events below, and then list it here")
+		"have takeBatches and writeKeptBatch carry a new column over, give it values in the events below, and then list it here")
 
 	erased := store.Event{User: "ann", Item: "a", Time: time.Unix(1, 0)}
 	withoutID := store.Event{User: "bob", Item: "b", Time: time.Unix(3, 0)}
