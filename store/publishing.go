@@ -71,7 +71,8 @@ func scanPublication(row pgx.CollectableRow) (Publication, error) {
 	return p, err
 }
 
-// Publications returns those of these datasets or, for nil, of all that hold events or are among the Unpublishable.
+// Publications returns those of these datasets or, for nil, of all that hold events or that were published and
+// have since been deleted.
 func (s *Store) Publications(ctx context.Context, datasets []int64) ([]Publication, error) {
 	var rows pgx.Rows
 	if datasets == nil {
@@ -190,7 +191,8 @@ func setPublished(ctx context.Context, tx pgx.Tx, dataset string, v ListsVersion
 	return err
 }
 
-// Unpublishable returns the datasets that were published and have since been deleted.
+// Unpublishable returns the datasets that were published and have since been deleted. The server itself finds them
+// through Publications.
 func (s *Store) Unpublishable(ctx context.Context) ([]string, error) {
 	rows, _ := s.pool.Query(ctx, `
 		SELECT name FROM covisit.published_datasets

@@ -3,14 +3,15 @@
 // Its lists wait for no build. Each server has a follower for each dataset in use, which replays the stored events
 // into a counter in memory (internal/live), and a read first gives the follower a moment to catch up.
 //
-//	follower.go     one dataset's counter, kept in step with the store
-//	replay.go       one step of a follower, and what stops it
-//	memory.go       what a step reserves, and what follows when it does not fit
-//	followers.go    a server's followers: which are kept, and their metrics
-//	reading.go      how fresh the counts must be for a read, and what happens while the database is away
-//	lists.go        the lists
-//	snapshots.go    every item's related items at once: in Postgres for SQL, and as an export
-//	publishing.go   the same outside Postgres, such as in Redis
+//	follower.go             one dataset's counter, kept in step with the store
+//	replay.go               one step of a follower, and what stops it
+//	memory.go               what a step reserves, and what follows when it does not fit
+//	followers.go            a server's followers: which are kept, and their metrics
+//	reading.go              how fresh the counts must be for a read, and what happens while the database is away
+//	lists.go                the lists
+//	snapshots.go            every item's related items at once: in Postgres for SQL, and as an export
+//	publishing.go           the same outside Postgres, such as in Redis
+//	publishing_schedule.go  when each dataset is published
 package livelists
 
 import (
