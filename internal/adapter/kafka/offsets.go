@@ -148,11 +148,14 @@ func (r *Reader) handleFetchError(ctx context.Context, partition int32, fetchErr
 }
 
 // jump moves a partition's stored offset without reading the messages in between, and logs and counts the loss. It does
-// nothing if the offset is no longer from, which means that another server has moved it first.
+// nothing if the offset is no longer from, which means that another server has moved it first. It fails if the topic has
+// been rewound during the session, since it would then pass over messages that are to be read again.
 func (r *Reader) jump(ctx context.Context, partition int32, from, to int64, cause string) error {
+	feed := r.feed.InGeneration(r.generation.Load())
+
 	var moved bool
 	err := r.retryDatabase(ctx, func(ctx context.Context) (err error) {
-		moved, err = r.feed.Jump(ctx, partition, from, to)
+		moved, err = feed.Jump(ctx, partition, from, to)
 		return err
 	})
 	if err != nil {

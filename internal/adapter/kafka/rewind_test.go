@@ -6,9 +6,11 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/covisit/covisit/internal/adapter/kafka/kafkatest"
 	"github.com/covisit/covisit/internal/testkit/apitest"
+	"github.com/covisit/covisit/service"
 )
 
 const allBadWarning = "every Kafka message is bad"
@@ -52,4 +54,23 @@ func TestRunningReadersFollowARewindOnAnotherServer(t *testing.T) {
 	for _, f := range []*testReader{first, second} {
 		require.Zero(t, f.logged("level=ERROR"), "a rewind is neither an outage nor a jump")
 	}
+}
+
+func TestAJumpThatWasDecidedBeforeARewindSkipsNothingAfterIt(t *testing.T) {
+	t.Parallel()
+	cluster := kafkatest.Start(t, 1)
+	cluster.Produce(0, plays(0, 5))
+	f := startReader(t, cluster, nil, Connection{})
+	f.awaitEvents(cluster, 5)
+
+	// A stopped reader cannot notice the rewind, as a running one cannot until its next check.
+	f.stop()
+	f.server.Post(t, "/v1/datasets/tv/kafka/rewind", `{"topic": "`+topic+`"}`).Is(t, 200)
+
+	err := f.handleFetchError(t.Context(), 0, &kgo.ErrDecompressTooLarge{NextOffset: 6})
+	require.ErrorIs(t, err, service.ErrFeedRewound)
+
+	offsets, err := f.feed.Offsets(t.Context())
+	require.NoError(t, err)
+	assert.Empty(t, offsets)
 }

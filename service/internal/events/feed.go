@@ -62,8 +62,8 @@ func (f *Feed) State(ctx context.Context) (store.FeedState, error) {
 	return f.service.store.FeedState(ctx, f.feed)
 }
 
-// InGeneration returns a feed whose Store fails with ErrFeedRewound once the topic is rewound. A reader that is to
-// follow rewinds takes the generation from State before it reads Offsets, and starts over on that error.
+// InGeneration returns a feed whose Store and Jump fail with ErrFeedRewound once the topic is rewound. A reader that is
+// to follow rewinds takes the generation from State before it reads Offsets, and starts over on that error.
 func (f *Feed) InGeneration(generation int64) *Feed {
 	bound := *f
 	bound.feed.Generation = generation
