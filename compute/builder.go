@@ -4,6 +4,8 @@ import (
 	"context"
 	"math"
 	"slices"
+
+	"github.com/covisit/covisit/internal/interruptible"
 )
 
 // modelSpec is all that decides a matrix of weights, besides the baskets.
@@ -81,7 +83,7 @@ func inCanonicalOrder(ctx context.Context, b *Baskets, memory *account) (*Basket
 	for i := range order {
 		order[i] = int32(i)
 	}
-	err := sortUntilDone(ctx, order, func(i, j int32) int {
+	err := interruptible.Sort(ctx, order, func(i, j int32) int {
 		if longer := b.members.size(i) - b.members.size(j); longer != 0 {
 			return longer
 		}
@@ -100,27 +102,6 @@ func inCanonicalOrder(ctx context.Context, b *Baskets, memory *account) (*Basket
 	}
 
 	return &Baskets{members: members, holders: members.transpose(b.Items())}, nil
-}
-
-// sortUntilDone sorts numbers, or leaves them in any order and returns the error of ctx. Once that has ended, all
-// numbers compare as equal, which ends the sort in linear time.
-func sortUntilDone(ctx context.Context, numbers []int32, compare func(a, b int32) int) error {
-	const comparisonsPerCheck = 1024
-
-	var err error
-	comparisons := 0
-	slices.SortFunc(numbers, func(a, b int32) int {
-		comparisons++
-		if comparisons%comparisonsPerCheck == 0 {
-			err = ctx.Err()
-		}
-		if err != nil {
-			return 0
-		}
-		return compare(a, b)
-	})
-
-	return err
 }
 
 // reserve adds to the builder's account. It gives up the index's shortcuts if that makes the room, so no job may be

@@ -1,7 +1,6 @@
 package compute
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"math"
@@ -398,17 +397,4 @@ func TestTheStepsBeforeCountingEndWithTheirContext(t *testing.T) {
 			assert.ErrorIs(t, step(endingAfter(t, 10)), context.Canceled)
 		})
 	}
-}
-
-func TestASortEndsWithItsContext(t *testing.T) {
-	t.Parallel()
-
-	compared := 0
-	err := sortUntilDone(endingAfter(t, 1), upTo(100_000), func(a, b int32) int {
-		compared++
-		return cmp.Compare(splitMix64(uint64(a)), splitMix64(uint64(b)))
-	})
-
-	require.ErrorIs(t, err, context.Canceled)
-	assert.Less(t, compared, 3000)
 }
