@@ -5,8 +5,8 @@ import (
 	"sync"
 )
 
-// ledger adds up the memory that one call of [Baskets.Neighbors], [Evaluate] or [Tune] holds, and tells the caller's
-// Reserve function each new total. Whatever grows with the data or with a parameter is entered before it is allocated.
+// ledger adds up the memory that one call of an exported function holds, and tells the caller's Reserve function of
+// each change. Whatever grows with the data or with a parameter is entered before it is allocated.
 type ledger struct {
 	reserve func(bytes int64) error // nil if the caller sets no bound
 
@@ -24,7 +24,7 @@ func isRefusal(err error) bool { return errors.As(err, &refusalError{}) }
 // changeLocked adds to the total, or takes from it. Only an addition can be refused.
 func (l *ledger) changeLocked(bytes int64) error {
 	if l.reserve != nil && bytes != 0 {
-		if err := l.reserve(l.total + bytes); err != nil && bytes > 0 {
+		if err := l.reserve(bytes); err != nil && bytes > 0 {
 			return refusalError{err}
 		}
 	}
@@ -45,6 +45,11 @@ func (l *ledger) rollBackTo(total int64) {
 type account struct {
 	ledger *ledger
 	bytes  int64
+}
+
+// soleAccount returns the account for work that needs only one.
+func soleAccount(reserve func(bytes int64) error) *account {
+	return &account{ledger: &ledger{reserve: reserve}}
 }
 
 func (a *account) grow(bytes int64) error {

@@ -25,13 +25,14 @@ type bound struct {
 }
 
 func (b *bound) reserve(bytes int64) error {
-	if bytes > b.limit {
-		b.refused = bytes
+	total := b.reserved + bytes
+	if total > b.limit {
+		b.refused = total
 		return errNoRoom
 	}
 
-	b.reserved = bytes
-	b.peak = max(b.peak, bytes)
+	b.reserved = total
+	b.peak = max(b.peak, total)
 
 	return nil
 }
@@ -69,7 +70,7 @@ func (w *heapWatch) measure(float64) {
 
 func (w *heapWatch) reserve(bytes int64) error {
 	// Each measurement runs the collector, so the many small steps in which rows grow are passed over.
-	if bytes < w.reserved || bytes > w.measuredAt+w.measuredAt/16 {
+	if bytes < 0 || w.reserved+bytes > w.measuredAt+w.measuredAt/16 {
 		w.measure(0)
 	}
 

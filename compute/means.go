@@ -89,12 +89,12 @@ func (m *Means) Bytes() int { return m.bytes }
 // Best returns the best means, each rounded once to a float. Means compare exactly; ties go to the larger
 // Weight, and then to the lower item. Empty tallies are left out.
 func (m *Means) Best(q MeanQuery) []Scored {
-	best, _ := m.BestContext(context.Background(), q, func(int64) error { return nil }) // Neither of them can fail.
+	best, _ := m.BestContext(context.Background(), q, nil) // Its only errors are the context's and a refusal.
 	return best
 }
 
-// BestContext is [Means.Best], but returns the context's error if ctx ends first. Its memory grows with the limit. It
-// calls reserve as it takes that many more bytes, and returns any error of that.
+// BestContext is [Means.Best], but returns the context's error if ctx ends first. Its memory grows with the limit.
+// reserve is as the option Reserve in [NeighborOptions].
 func (m *Means) BestContext(ctx context.Context, q MeanQuery, reserve func(bytes int64) error) ([]Scored, error) {
 	// An item among the best has an estimate in a growing buffer, an exactMean, and a place in the result.
 	const estimateBytes, exactMeanBytes, scoredBytes = 2 * 16, 24, 16
@@ -104,14 +104,15 @@ func (m *Means) BestContext(ctx context.Context, q MeanQuery, reserve func(bytes
 	}
 	q.Limit = min(q.Limit, max(len(m.tallies), 1))
 
+	memory := soleAccount(reserve)
 	room := min(2*q.Limit+meansPerCheck, len(m.tallies))
-	if err := reserve(int64(room)*(estimateBytes+exactMeanBytes) + int64(q.Limit)*scoredBytes); err != nil {
+	if err := memory.grow(int64(room)*(estimateBytes+exactMeanBytes) + int64(q.Limit)*scoredBytes); err != nil {
 		return nil, err
 	}
 
 	// Exact fractions are slow, so they are worked out only for the items that floats cannot rule out.
 	r := m.newRanking(q)
-	selection := exactSelection{ranking: r, reserve: reserve, means: make([]exactMean, 0, room)}
+	selection := exactSelection{ranking: r, memory: memory, means: make([]exactMean, 0, room)}
 	for item := range r.shortlist() {
 		if err := selection.add(ctx, item); err != nil {
 			return nil, err
@@ -132,7 +133,7 @@ func (m *Means) BestContext(ctx context.Context, q MeanQuery, reserve func(bytes
 // An exactSelection keeps the best of a shortlist, which ties can make as long as the whole list.
 type exactSelection struct {
 	ranking *meanRanking
-	reserve func(bytes int64) error
+	memory  *account
 	// When means is full, the worst are dropped.
 	means []exactMean
 	// fractionBytes is the size of the means' fractions, and reserved the most that this has been at a check.
@@ -156,7 +157,7 @@ func (s *exactSelection) add(ctx context.Context, item int32) error {
 
 	// A fraction's size is known only once it exists, so the reservation follows a few of them behind.
 	if s.fractionBytes > s.reserved {
-		if err := s.reserve(int64(s.fractionBytes - s.reserved)); err != nil {
+		if err := s.memory.grow(int64(s.fractionBytes - s.reserved)); err != nil {
 			return err
 		}
 		s.reserved = s.fractionBytes

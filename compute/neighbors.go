@@ -34,8 +34,9 @@ type NeighborOptions struct {
 	// Ready, unless nil, is given each item's row as soon as that is final, in any order and from any goroutine.
 	Ready func(item int32, neighbors []int32, weights []float64)
 	// Reserve, unless nil, bounds the memory that the work takes, besides its input. It is told, one call at a time,
-	// about how many bytes the work will hold in all: before that rises, and when it falls. If it returns an error
-	// for a rise, the work goes on by a slower way that takes less, or else ends with an error that wraps that one.
+	// about how many more bytes the work is going to take, or by a negative number how many it has let go. If it
+	// refuses more with an error, the work goes on by a slower way that takes less, or else ends with an error that
+	// wraps that one. What is reserved when the work ends is not given back, and includes the result.
 	Reserve func(bytes int64) error
 }
 

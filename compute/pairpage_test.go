@@ -152,7 +152,7 @@ func TestTiedMeansAreRankedInLittleMemory(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
 
-	_, err = means.BestContext(ctx, MeanQuery{Limit: 3}, func(int64) error { return nil })
+	_, err = means.BestContext(ctx, MeanQuery{Limit: 3}, nil)
 	require.ErrorIs(t, err, context.Canceled)
 	_, err = NewMeansContext(ctx, tallies)
 	require.ErrorIs(t, err, context.Canceled)

@@ -28,17 +28,8 @@ type WindowOptions struct {
 	Workers int
 	// Progress, unless nil, is told the fraction done: up to 100 times, rising to 1, one call at a time.
 	Progress func(done float64)
-	// Reserve, unless nil, is called before the count allocates that many more bytes, perhaps on several goroutines at
-	// once. An error from it stops the count, and is returned.
+	// Reserve is as in [NeighborOptions].
 	Reserve func(bytes int64) error
-}
-
-func (o WindowOptions) reserve(bytes int64) error {
-	if o.Reserve == nil {
-		return nil
-	}
-
-	return o.Reserve(bytes)
 }
 
 // CountWordPairs counts the neighbors of every word. Each token is a marker or a word's number, from 0 and
@@ -60,8 +51,9 @@ func countWordPairs(ctx context.Context, words int, tokens []int32, o WindowOpti
 			words, len(tokens), math.MaxInt32)
 	}
 
+	memory := soleAccount(o.Reserve)
 	job := rowJob{rows: words, workers: o.Workers, progress: o.Progress}
-	if err := o.reserve(countingBytes(words, len(tokens), job.goroutines())); err != nil {
+	if err := memory.grow(countingBytes(words, len(tokens), job.goroutines())); err != nil {
 		return nil, err
 	}
 
@@ -83,7 +75,7 @@ func countWordPairs(ctx context.Context, words int, tokens []int32, o WindowOpti
 
 		return func(word int32) {
 			totals[word] = counter.count(counting, positions.row(word))
-			if err := counter.makeRoom(o); err != nil {
+			if err := counter.makeRoom(memory); err != nil {
 				abort(err)
 				return
 			}
@@ -107,7 +99,7 @@ func countWordPairs(ctx context.Context, words int, tokens []int32, o WindowOpti
 		return nil, context.Cause(counting)
 	}
 
-	if err := o.reserve(pairs.Load() * bytesPerPair); err != nil {
+	if err := memory.grow(pairs.Load() * bytesPerPair); err != nil {
 		return nil, err
 	}
 
@@ -274,7 +266,7 @@ func (c *windowCounter) prefetch(positions []int32) {
 }
 
 // makeRoom sees to it that the slab can take the row that was counted.
-func (c *windowCounter) makeRoom(o WindowOptions) error {
+func (c *windowCounter) makeRoom(memory *account) error {
 	const slabSize = 1 << 16
 
 	needed := 2 * len(c.touched)
@@ -283,7 +275,7 @@ func (c *windowCounter) makeRoom(o WindowOptions) error {
 	}
 
 	size := max(needed, slabSize)
-	if err := o.reserve(4 * int64(size)); err != nil {
+	if err := memory.grow(4 * int64(size)); err != nil {
 		return err
 	}
 	c.slab = make([]int32, size)

@@ -17,6 +17,7 @@ import (
 	"context"
 	"runtime"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -108,10 +109,21 @@ func (b *Budget) Reserve(ctx context.Context, bytes int64, purpose, remedy strin
 
 // A Reservation is a part of a Budget. It is safe for concurrent use.
 type Reservation struct {
-	budget          *Budget
+	budget *Budget
+
+	// These are guarded by the budget's lock.
 	purpose, remedy string
-	// bytes is guarded by the budget's lock.
-	bytes int64
+	bytes           int64
+}
+
+// Describe replaces the texts that NewReservation was given, for work that goes on to its next step. Moving the bytes
+// to a new reservation instead would let other work take them while they are still in use.
+func (r *Reservation) Describe(purpose, remedy string) {
+	r.budget.mu.Lock()
+	defer r.budget.mu.Unlock()
+
+	r.purpose = purpose
+	r.remedy = remedy
 }
 
 // Bytes returns the reservation's size.
@@ -127,12 +139,35 @@ func (r *Reservation) Bytes() int64 {
 //
 // The caller must hold no lock that a Cache's methods take.
 func (r *Reservation) Resize(ctx context.Context, bytes int64) error {
-	return r.change(ctx, func(int64) int64 { return bytes })
+	return r.change(ctx, waitTimeout, func(int64) int64 { return bytes })
 }
 
 // Grow is Resize to that many bytes more. Several goroutines can so add to one reservation.
 func (r *Reservation) Grow(ctx context.Context, bytes int64) error {
-	return r.change(ctx, func(current int64) int64 { return current + bytes })
+	return r.change(ctx, waitTimeout, adding(bytes))
+}
+
+// Reserver returns Grow as a function for work that asks for less when it is refused, as package compute does. After
+// one wait in vain it waits no more, or such work would hold its memory through one wait after another.
+func (r *Reservation) Reserver(ctx context.Context) func(bytes int64) error {
+	var waitedInVain atomic.Bool
+
+	return func(bytes int64) error {
+		if waitedInVain.Load() {
+			return r.change(ctx, 0, adding(bytes))
+		}
+
+		err := r.Grow(ctx, bytes)
+		if IsTemporaryShortage(err) {
+			waitedInVain.Store(true)
+		}
+
+		return err
+	}
+}
+
+func adding(bytes int64) func(current int64) int64 {
+	return func(current int64) int64 { return current + bytes }
 }
 
 // TryResize is Resize without evicting or waiting, and so can be called under any lock. It reports whether the bytes
@@ -144,23 +179,26 @@ func (r *Reservation) TryResize(bytes int64) bool {
 // Release gives all the bytes back. The reservation can be used, or released, again.
 func (r *Reservation) Release() { r.TryResize(0) }
 
-// change gives the reservation the size that wanted returns for its current one.
-func (r *Reservation) change(ctx context.Context, wanted func(current int64) int64) error {
+// change gives the reservation the size that wanted returns for its current one, and waits at most so long.
+func (r *Reservation) change(ctx context.Context, wait time.Duration, wanted func(current int64) int64) error {
 	b := r.budget
 
-	var timeout <-chan time.Time
+	var (
+		timeout  <-chan time.Time
+		timedOut bool
+	)
 	for {
 		attempt := r.try(wanted)
 		if attempt.missing == 0 {
 			b.collectBefore(attempt.growth)
 			return nil
 		}
-		if attempt.size > b.Largest() {
+		if attempt.size > b.Largest() || timedOut {
 			return r.shortage(attempt.size)
 		}
 
 		if timeout == nil {
-			timeout = time.After(waitTimeout)
+			timeout = time.After(wait)
 		}
 
 		// An eviction is a release too, and so ends the wait at once.
@@ -169,7 +207,7 @@ func (r *Reservation) change(ctx context.Context, wanted func(current int64) int
 		select {
 		case <-attempt.released:
 		case <-timeout:
-			return r.shortage(attempt.size)
+			timedOut = true // There is one more try, since memory may have been released at the same moment.
 		case <-ctx.Done():
 			return ctx.Err()
 		}

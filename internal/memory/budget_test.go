@@ -83,6 +83,46 @@ func TestWorkWaitsForOtherWork(t *testing.T) {
 	})
 }
 
+func TestWorkThatWaitsForEachOtherWaitsOnlyOnce(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		b, started := newBudget(t), time.Now()
+
+		// Each keeps its half of the budget, and asks for less and less on top.
+		var workers sync.WaitGroup
+		for _, r := range []*Reservation{reserve(t, b, 195*mib), reserve(t, b, 195*mib)} {
+			workers.Go(func() {
+				grow := r.Reserver(t.Context())
+				for _, bytes := range []int64{80 * mib, 40 * mib, 20 * mib} {
+					assert.True(t, IsTemporaryShortage(grow(bytes)))
+				}
+			})
+		}
+		workers.Wait()
+
+		assert.Equal(t, waitTimeout, time.Since(started))
+	})
+}
+
+func TestWorkThatWaitsNoMoreStillEvicts(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		b := newBudget(t)
+		cached := cache{reserve(t, b, 100*mib)}
+		b.AddCache(cached)
+		reserve(t, b, 300*mib)
+
+		grow := b.NewReservation("Counting", "").Reserver(t.Context())
+		require.Error(t, grow(200*mib))
+
+		for range 100 {
+			require.NoError(t, grow(mib))
+		}
+		assert.Zero(t, cached.Bytes())
+
+		require.NoError(t, grow(-100*mib))
+		assert.EqualValues(t, 300*mib, b.Reserved())
+	})
+}
+
 // cache holds one reservation, and gives up just what it is asked for.
 type cache struct{ *Reservation }
 

@@ -1,6 +1,7 @@
 package memory
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 
@@ -19,8 +20,19 @@ type ShortageError struct {
 
 func (e *ShortageError) Error() string { return e.message }
 
+// IsTemporaryShortage reports whether an error is a ShortageError that other work is the cause of.
+func IsTemporaryShortage(err error) bool {
+	shortage, ok := errors.AsType[*ShortageError](err)
+
+	return ok && shortage.Temporary
+}
+
 func (r *Reservation) shortage(needed int64) *ShortageError {
 	b := r.budget
+
+	b.mu.Lock()
+	defer b.mu.Unlock()
+
 	e := &ShortageError{Needed: needed, Temporary: needed <= b.Largest()}
 
 	if e.Temporary {

@@ -30,21 +30,20 @@ func (s *Service) build(ctx context.Context, b *store.Build, all settings.Settin
 	current := settings.Effective(all.Ratings)
 	wholeMatrix := current.Neighbors == nil
 
-	read := s.budget.NewReservation("Reading the ratings", "")
-	defer read.Release()
+	reservation := s.budget.NewReservation("Reading the ratings", "")
+	defer reservation.Release()
 
-	items, baskets, err := readBaskets(ctx, b.Ratings(), current, read, progress.Stage(b.Progress, 0, 0.1))
+	items, baskets, err := readBaskets(ctx, b.Ratings(), current, reservation, progress.Stage(b.Progress, 0, 0.1))
 	if err != nil {
 		return store.Outcome{}, fmt.Errorf("read the ratings: %w", err)
 	}
 
-	// From here on the settings decide the size. One reservation takes over all of it, so that an error has the total.
+	// From here on the settings decide the size.
 	recipe := storedRecipe(current)
-	reservation := s.budget.NewReservation("Building the results for ratings", Remedy(recipe))
-	defer reservation.Release()
+	reservation.Describe("Building the results for ratings", Remedy(recipe))
 
-	reserve, err := TakeOver(ctx, reservation, read, itemBytes*int64(items.Len()))
-	if err != nil {
+	reserve := reservation.Reserver(ctx)
+	if err := reserve(itemBytes * int64(items.Len())); err != nil {
 		return store.Outcome{}, err
 	}
 

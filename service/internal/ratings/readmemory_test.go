@@ -1,11 +1,14 @@
 package ratings
 
 import (
+	"context"
 	"fmt"
 	"math"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -183,6 +186,29 @@ func TestLargeReadsAreBoundedAndSmallOnesReserveNothing(t *testing.T) {
 			assert.NoError(t, c.read(ample))
 		})
 	}
+}
+
+//nolint:paralleltest // It takes turns that all the servers of the process share.
+func TestABatchReadsNoHistoriesBeforeItsTurn(t *testing.T) {
+	s := newShop(t, servicetest.Options{})
+	s.Work()
+	s.put(t, "ann,tea,1\nann,jam,1\n")
+
+	for range 3 * runtime.GOMAXPROCS(0) {
+		leave, err := largeReads.Enter(t.Context(), servicetest.Dataset)
+		require.NoError(t, err)
+		t.Cleanup(leave)
+	}
+
+	q := RecommendationQuery{ItemQuery: servicetest.FirstPage(5)}
+	_, err := s.RecommendBatch(t.Context(), q, []string{"ann", "bob"})
+	require.NoError(t, err, "a small batch needs no turn")
+
+	impatient, cancel := context.WithTimeout(t.Context(), 100*time.Millisecond)
+	defer cancel()
+
+	_, err = s.RecommendBatch(impatient, q, slices.Repeat([]string{"ann"}, usersPerRead))
+	assert.ErrorContains(t, err, "wait for other large reads")
 }
 
 //nolint:paralleltest // It measures the heap of the whole process.

@@ -34,7 +34,7 @@ func (t *trial) evaluate(ctx context.Context) (json.RawMessage, error) {
 		Holdout:  t.holdout(),
 		Recipe:   settings.Recipe(t.settings.Ratings),
 		Progress: t.job.Progress,
-		Reserve:  t.reserve,
+		Reserve:  t.reservation.Reserver(ctx),
 	})
 	if err != nil {
 		return nil, err // Its text is the job's error, and is written for the user.

@@ -132,9 +132,8 @@ type trial struct {
 	settings settings.Settings
 	ratings  compute.Ratings
 
-	// reservation has the memory of the ratings, and reserve adds that of the work on them.
+	// reservation has the memory of the ratings, and that of the work on them.
 	reservation *memory.Reservation
-	reserve     func(bytes int64) error
 }
 
 // Run works on a trial's job, and returns its result.
@@ -144,23 +143,21 @@ func (s *Service) Run(ctx context.Context, job *store.Trial) (json.RawMessage, e
 		return nil, err
 	}
 
-	purpose := "Evaluating the settings"
-	remedy := ratings.Remedy(settings.Recipe(t.settings.Ratings))
-	if job.Type == store.TrialTune {
-		purpose = "Tuning"
-		remedy = "" // The search chooses the settings itself.
-	}
-
-	t.reservation = s.budget.NewReservation(purpose, remedy)
+	t.reservation = s.budget.NewReservation("Reading the ratings", "")
 	defer t.reservation.Release()
 
-	if err := t.readRatings(ctx, s.budget); err != nil {
+	t.ratings, err = ratings.ReadAll(ctx, job.RatingsReader, t.reservation)
+	if err != nil {
 		return nil, fmt.Errorf("read the ratings: %w", err)
 	}
 
 	if job.Type == store.TrialTune {
+		t.reservation.Describe("Tuning", "") // The search chooses the settings itself.
+
 		return s.tune(ctx, t)
 	}
+
+	t.reservation.Describe("Evaluating the settings", ratings.Remedy(settings.Recipe(t.settings.Ratings)))
 
 	return t.evaluate(ctx)
 }
@@ -177,21 +174,6 @@ func newTrial(job *store.Trial) (*trial, error) {
 	}
 
 	return &trial{job: job, options: options, settings: current}, nil
-}
-
-func (t *trial) readRatings(ctx context.Context, budget *memory.Budget) error {
-	read := budget.NewReservation("Reading the ratings", "")
-	defer read.Release()
-
-	all, err := ratings.ReadAll(ctx, t.job.RatingsReader, read)
-	if err != nil {
-		return err
-	}
-
-	t.ratings = all
-	t.reserve, err = ratings.TakeOver(ctx, t.reservation, read, 0)
-
-	return err
 }
 
 // holdout returns the trial's holdout in the form that package compute takes.

@@ -159,7 +159,7 @@ func (t *trial) search(ctx context.Context) (tuningResult, error) {
 		Measures: measures,
 		Budget:   budget,
 		Progress: progress.Stage(t.job.Progress, 0, searchShare),
-		Reserve:  t.reserve,
+		Reserve:  t.reservation.Reserver(ctx),
 		Tried: func(c compute.Candidate) {
 			if len(soFar.Candidates) == 0 {
 				soFar.CurrentTooLarge = c.Recipe != current
