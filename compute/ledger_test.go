@@ -278,11 +278,20 @@ func TestTuningPassesOverWhatDoesNotFit(t *testing.T) {
 	o := TuneOptions{Current: current, Measures: []Measure{RP3, Ridge}, Budget: 8 * time.Second, Workers: 1}
 
 	o.Reserve = (&bound{limit: 3 << 20}).reserve
+	_, err = Tune(t.Context(), r, o)
+	require.ErrorIs(t, err, errNoRoom, "nothing is passed over unless the caller agrees")
+
+	var tooLarge []Recipe
+	o.PassOver = func(r Recipe, refusal error) bool {
+		tooLarge = append(tooLarge, r)
+		return errors.Is(refusal, errNoRoom)
+	}
+	o.Reserve = (&bound{limit: 3 << 20}).reserve
 	tuning := tuneOnFakeClock(t, r, o)
 
-	require.Len(t, tuning.TooLarge, 2)
-	assert.Equal(t, current, tuning.TooLarge[0])
-	assert.Equal(t, Ridge, tuning.TooLarge[1].Measure)
+	require.Len(t, tooLarge, 2)
+	assert.Equal(t, current, tooLarge[0])
+	assert.Equal(t, Ridge, tooLarge[1].Measure)
 	for _, c := range tuning.Candidates {
 		assert.Equal(t, RP3, c.Recipe.Measure)
 		assert.LessOrEqual(t, c.Accuracy.objective(), tuning.best().Accuracy.objective())
@@ -342,7 +351,6 @@ func TestTuningMakesFewerFoldsWhereMemoryIsShort(t *testing.T) {
 	tuning := tuneOnFakeClock(t, r, o)
 
 	assert.Less(t, tuning.Folds, maxFolds)
-	assert.Empty(t, tuning.TooLarge)
 }
 
 // endingContext ends once it has been asked a number of times whether it has.

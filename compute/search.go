@@ -29,8 +29,8 @@ type search struct {
 	known      map[Recipe]*scoredRecipe
 	incumbents map[Measure]*scoredRecipe
 
-	tooLarge []Recipe // those that were refused memory
-	refusal  error    // why the last of them was
+	tooLarge []Recipe // those that were passed over for lack of memory
+	refusal  error    // the error for the last of them
 
 	progress   progress
 	phasesDone float64 // as a fraction of all phases
@@ -375,7 +375,7 @@ func (s *search) score(r Recipe) *scoredRecipe {
 
 	start := time.Now()
 	result, err := s.scoreWithinBudget(r)
-	if isRefusal(err) && s.ctx.Err() == nil {
+	if s.mayPassOver(r, err) {
 		s.tooLarge = append(s.tooLarge, r)
 		s.refusal = err
 		return nil
@@ -393,6 +393,12 @@ func (s *search) score(r Recipe) *scoredRecipe {
 	}
 
 	return scored
+}
+
+// mayPassOver reports whether the search can go on after a recipe's error. A Reserve function that waits for memory
+// also fails when the context ends, which says nothing of the recipe.
+func (s *search) mayPassOver(r Recipe, err error) bool {
+	return isRefusal(err) && s.ctx.Err() == nil && s.PassOver != nil && s.PassOver(r, err)
 }
 
 // scoreWithinBudget scores a recipe on all folds, or returns errBudget if the time runs out first.

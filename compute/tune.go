@@ -26,9 +26,12 @@ type TuneOptions struct {
 	Progress func(done float64)
 	// Tried, unless nil, is told of each candidate once it is scored, one call at a time.
 	Tried func(Candidate)
-	// Reserve is as in [NeighborOptions]. The search passes over a recipe that it refuses, even the current one, and
-	// fails only if it refuses them all.
+	// Reserve is as in [NeighborOptions].
 	Reserve func(bytes int64) error
+	// PassOver, unless nil, is asked about each recipe that does not fit in memory, with an error that wraps Reserve's.
+	// If it returns true, the search goes on without that recipe, even the current one. Otherwise, or if no recipe
+	// fits, the search ends with the error.
+	PassOver func(r Recipe, refusal error) bool
 }
 
 // Candidate is a recipe that [Tune] tried.
@@ -44,10 +47,8 @@ type Tuning struct {
 	Holdout Holdout
 	// Users is the number of users scored, and Folds the number of splits that each accuracy is a mean over.
 	Users, Folds int
-	// Candidates are in the order tried. The first is the current recipe, unless that is in TooLarge.
+	// Candidates are in the order tried. The first is the current recipe, unless that was passed over.
 	Candidates []Candidate
-	// TooLarge are the recipes that were passed over for lack of memory, in the order tried.
-	TooLarge []Recipe
 	// Best is the index in Candidates of the recipe to use.
 	Best int
 	// Baseline is the accuracy of listing the most popular items that a user has not seen.
@@ -84,7 +85,6 @@ func Tune(ctx context.Context, r Ratings, o TuneOptions) (Tuning, error) {
 		Holdout:  o.Holdout,
 		Users:    len(v.userIndexes),
 		Folds:    len(v.folds),
-		TooLarge: s.tooLarge,
 		Best:     s.winner(),
 		Baseline: baseline.accuracy,
 		CutShort: s.outOfTime(),

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/covisit/covisit/compute"
+	"github.com/covisit/covisit/internal/memory"
 	"github.com/covisit/covisit/service/internal/check"
 	"github.com/covisit/covisit/service/internal/datasets"
 	"github.com/covisit/covisit/service/internal/problem"
@@ -150,20 +151,34 @@ func (t *trial) search(ctx context.Context) (tuningResult, error) {
 	// A budget that rounds to 0 would mean the default one.
 	budget := max(time.Duration(t.options.BudgetSeconds*float64(time.Second)), 1)
 
-	current := settings.Recipe(t.settings.Ratings)
+	var (
+		soFar    tuningResult
+		tooLarge []compute.Recipe
+	)
+	passOver := func(recipe compute.Recipe, refusal error) bool {
+		// The search starts with the current settings. If only other work leaves no room for them, the job waits for
+		// that to end, or else a busy moment could replace good settings with worse ones.
+		if isCurrent := len(soFar.Candidates) == 0 && len(tooLarge) == 0; isCurrent {
+			if memory.IsTemporaryShortage(refusal) {
+				return false
+			}
+			soFar.CurrentTooLarge = true
+		}
 
-	var soFar tuningResult
+		tooLarge = append(tooLarge, recipe)
+
+		return true
+	}
+
 	found, err := compute.Tune(ctx, t.ratings, compute.TuneOptions{
 		Holdout:  t.holdout(),
-		Current:  current,
+		Current:  settings.Recipe(t.settings.Ratings),
 		Measures: measures,
 		Budget:   budget,
 		Progress: progress.Stage(t.job.Progress, 0, searchShare),
 		Reserve:  t.reservation.Reserver(ctx),
+		PassOver: passOver,
 		Tried: func(c compute.Candidate) {
-			if len(soFar.Candidates) == 0 {
-				soFar.CurrentTooLarge = c.Recipe != current
-			}
 			soFar.Candidates = append(soFar.Candidates, t.describe(c))
 			t.showSoFar(soFar)
 		},
@@ -184,8 +199,8 @@ func (t *trial) search(ctx context.Context) (tuningResult, error) {
 	if found.CutShort {
 		result.Notes = append(result.Notes, "The search ran out of time. A larger budget= may find better settings.")
 	}
-	if len(found.TooLarge) > 0 {
-		result.Notes = append(result.Notes, tooLargeNote(found.TooLarge, result.CurrentTooLarge))
+	if len(tooLarge) > 0 {
+		result.Notes = append(result.Notes, tooLargeNote(tooLarge, result.CurrentTooLarge))
 	}
 
 	return result, nil
