@@ -16,6 +16,8 @@ const (
 	unreservedRead = 512 << 10
 	// largeRead is the size from which a request must wait for its turn.
 	largeRead = 4 << 20
+	// shortHistoryBytes is the most that the store reads of one user's ratings before their size is known.
+	shortHistoryBytes = 256 << 10
 
 	// rankedRowBytes is what each row takes, up to the end of the page, while a list is made: in the selection of the
 	// best, as a candidate, as a row, and in the set of those that a later source must not repeat.
@@ -76,12 +78,10 @@ func (r *readMemory) setAnswer(ctx context.Context, bytes int64) error {
 }
 
 func (r *readMemory) reserve(ctx context.Context, total int64) error {
-	if total > largeRead && r.leave == nil {
-		leave, err := largeReads.Enter(ctx, r.dataset)
-		if err != nil {
-			return fmt.Errorf("wait for other large reads: %w", err)
+	if total > largeRead {
+		if err := r.takeTurn(ctx); err != nil {
+			return err
 		}
-		r.leave = leave
 	}
 
 	if r.reservation == nil {
@@ -92,6 +92,21 @@ func (r *readMemory) reserve(ctx context.Context, total int64) error {
 	}
 
 	return r.reservation.Resize(ctx, total)
+}
+
+// takeTurn waits for the request's turn among the large reads, unless it has one.
+func (r *readMemory) takeTurn(ctx context.Context) error {
+	if r.leave != nil {
+		return nil
+	}
+
+	leave, err := largeReads.Enter(ctx, r.dataset)
+	if err != nil {
+		return fmt.Errorf("wait for other large reads: %w", err)
+	}
+	r.leave = leave
+
+	return nil
 }
 
 // shrinkTo goes back to an earlier count of bytes.

@@ -72,6 +72,18 @@ func (s *Service) RecommendBatch(
 		return paging.Ranking[UserList]{}, err
 	}
 
+	space := s.newReadMemory(q.Dataset, q.Page)
+	space.remedy = "Send fewer users, or lower limit or offset"
+	defer space.end(ctx)
+
+	// Short histories are counted only once they have been read. If batches waited for their turns only then, any number
+	// of them could hold megabytes that nobody has reserved.
+	if len(users)*shortHistoryBytes > largeRead {
+		if err := space.takeTurn(ctx); err != nil {
+			return paging.Ranking[UserList]{}, err
+		}
+	}
+
 	// A batch can take long, and its own reservation could evict the results that it is using.
 	ctx, release := s.loader.Registry.Cache().Hold(ctx)
 	defer release()
@@ -80,10 +92,6 @@ func (s *Service) RecommendBatch(
 	if err != nil {
 		return paging.Ranking[UserList]{}, err
 	}
-
-	space := s.newReadMemory(q.Dataset, q.Page)
-	space.remedy = "Send fewer users, or lower limit or offset"
-	defer space.end(ctx)
 
 	return answerAt(ctx, s, q.ItemQuery, versions, space, func(m *model, list *itemlist.List) ([]UserList, error) {
 		if err := space.setAnswer(ctx, int64(len(users))*listBytes(q, m.items.Len())); err != nil {
