@@ -83,7 +83,7 @@ const fewerPairs = "Lower texts.window, narrow texts.scope or spread the texts o
 
 // build counts and stores the pairs of words in all of a dataset's texts.
 func (s *Service) build(ctx context.Context, b *store.Build, all settings.Settings) (store.Outcome, error) {
-	reservation := s.budget.NewReservation("Counting the word pairs", fewerPairs)
+	reservation := s.budget.NewReservation("Reading the texts", "Upload shorter texts or spread them over several datasets")
 	defer reservation.Release()
 
 	corpus, texts, err := s.readTexts(ctx, b, all.Texts, reservation)
@@ -91,10 +91,13 @@ func (s *Service) build(ctx context.Context, b *store.Build, all settings.Settin
 		return store.Outcome{}, fmt.Errorf("read the texts: %w", err)
 	}
 
-	window := compute.WindowOptions{
-		Progress: progress.Stage(b.Progress, 0.5, 0.8),
-		Reserve:  func(bytes int64) error { return reservation.Grow(ctx, bytes) },
+	// From here on the settings decide the size.
+	reservation.Describe("Counting the word pairs", fewerPairs)
+	if err := reservation.Resize(ctx, corpus.Bytes()+commonestBytes*int64(corpus.Words.Len())); err != nil {
+		return store.Outcome{}, err
 	}
+
+	window := compute.WindowOptions{Progress: progress.Stage(b.Progress, 0.5, 0.8), Reserve: reservation.Reserver(ctx)}
 	window.Left, window.Right = windowSides(all.Texts)
 
 	pairs, err := compute.CountWordPairs(ctx, corpus.Words.Len(), corpus.Tokens, window)
@@ -136,14 +139,10 @@ func (s *Service) build(ctx context.Context, b *store.Build, all settings.Settin
 	return outcome, nil
 }
 
-// readTexts tokenizes a dataset's texts, and counts them. It reads under a reservation of its own, since a narrower
-// window would not help with that, and then moves the corpus to the one for counting.
+// readTexts tokenizes a dataset's texts, and counts them. It adds their memory to the reservation.
 func (s *Service) readTexts(
-	ctx context.Context, b *store.Build, current settings.Texts, counting *memory.Reservation,
+	ctx context.Context, b *store.Build, current settings.Texts, reservation *memory.Reservation,
 ) (corpus *tokenize.Corpus, texts int64, err error) {
-	reservation := s.budget.NewReservation("Reading the texts", "Upload shorter texts or spread them over several datasets")
-	defer reservation.Release()
-
 	largest, err := s.store.LargestText(ctx, b.DatasetID)
 	if err != nil {
 		return nil, 0, err
@@ -181,10 +180,7 @@ func (s *Service) readTexts(
 		return nil, 0, err
 	}
 
-	// The corpus counts twice for a moment, rather than not at all.
-	reservation.TryResize(corpus.Bytes())
-
-	return corpus, texts, counting.Resize(ctx, corpus.Bytes()+commonestBytes*int64(corpus.Words.Len()))
+	return corpus, texts, nil
 }
 
 // rowBytesPerWord is the most that one stored row takes, encoded and decoded, for each word that could be in it.
