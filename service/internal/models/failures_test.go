@@ -21,9 +21,11 @@ func startWithBuild(t *testing.T, build func(context.Context, *servicetest.Serve
 
 	server := servicetest.New(t, servicetest.Options{})
 	server.Models.Register(models.Definition{
-		Name:           "test",
-		Inputs:         []store.Kind{store.KindItems},
-		SettingsDiffer: func(before, after settings.Settings) bool { return before.Ratings.MinSupport != after.Ratings.MinSupport },
+		Name:   "test",
+		Inputs: []store.Kind{store.KindItems},
+		SettingsDiffer: func(before, after settings.Settings) bool {
+			return before.Ratings.MinSupport != after.Ratings.MinSupport
+		},
 		Build: func(ctx context.Context, _ *store.Build, current settings.Settings) (store.Outcome, error) {
 			return store.Outcome{}, build(ctx, server, current)
 		},
