@@ -126,7 +126,7 @@ func (s *Service) assemble(ctx context.Context, dataset int64, built store.Built
 	if l.paged {
 		longestRow := l.items.Len()
 		if !wholeMatrix {
-			longestRow = min(longestRow, int(*builtUnder.Neighbors))
+			longestRow = min(longestRow, *builtUnder.Neighbors)
 		}
 
 		m.scoring = newSemaphore(pagedScorersPerCore)
