@@ -62,7 +62,12 @@ func (s *scorer) addTwoPasses(b *Baskets) {
 	for _, p := range s.preferences {
 		s.baskets.add(b.holders.row(p.Item), p.Score)
 	}
-	s.basketWeights = s.baskets.drainAll(slices.Grow(s.basketWeights[:0], s.baskets.maxNonZero()))
+
+	// The buffer is allocated once and no larger than needed, so that callers can tell how much memory scoring takes.
+	if most := s.baskets.maxNonZero(); cap(s.basketWeights) < most {
+		s.basketWeights = make([]Scored, 0, most)
+	}
+	s.basketWeights = s.baskets.drainAll(s.basketWeights[:0])
 
 	// Aᵀ passes each basket's weight on to its members.
 	for _, basket := range s.basketWeights {
