@@ -335,6 +335,7 @@ func TestACorrectionKeepsItsPlaceInTheQueue(t *testing.T) {
 	require.Equal(t, dataset, b.Dataset)
 
 	s.setSettings(`{}`, true, "ratings")
+	s.rate("b") // Asking for the job again must not send it back.
 	s.endsWhenInterrupted(b)
 	assert.Equal(t, dataset, s.nextBuild().Dataset)
 }

@@ -53,13 +53,14 @@ func Explain(ctx context.Context, db pg.DB, id int64, reason string) error {
 }
 
 // Schedule adds to a batch the statements that set when a waiting job may start: at a time or, for the zero time,
-// at once. Of the jobs that are due, that with the earliest time starts first. The statements leave a job that is
-// running, or that waits for a retry, as it is.
+// at once. Of the jobs that are due, that with the earliest time starts first, so the zero time never sets a later one
+// than the job has. The statements leave a job that is running, or that waits for a retry, as it is.
 func Schedule(batch *pgx.Batch, id int64, queue string, at time.Time) {
 	// The job becomes "available", and so starts within one poll of its time. A job that River itself holds as
 	// "scheduled" can start five seconds late.
 	batch.Queue(`
-		UPDATE covisit.river_job SET state = 'available', scheduled_at = CASE WHEN $2 THEN created_at ELSE $3 END
+		UPDATE covisit.river_job SET
+			state = 'available', scheduled_at = CASE WHEN $2 THEN least(scheduled_at, created_at) ELSE $3 END
 		WHERE id = $1 AND state IN ('available', 'scheduled')`, id, at.IsZero(), at)
 
 	// River notifies the workers only of an insert, and not even of that if it has just done so.
