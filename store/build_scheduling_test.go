@@ -195,6 +195,9 @@ func TestARunningBuildIsReplaced(t *testing.T) {
 						ReplacedBy int64 `json:"replaced_by,string"`
 					}
 					require.NoError(t, json.Unmarshal(cancelled.Result, &result))
+
+					// Until it has stopped, its build could be the next that the test is handed.
+					s.awaitSQL(`state = 'cancelled' FROM covisit.river_job WHERE id = $1`, id)
 					id = result.ReplacedBy
 				}
 
