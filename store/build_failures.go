@@ -26,7 +26,6 @@ func (b *Build) delayNextJob(ctx context.Context, verdict jobs.Verdict) (success
 		b.explainTo(ctx, next, failedBefore(b.attempt.JobID, verdict.Reason))
 	case jobs.Postpone:
 		successor = b.postpone(ctx, verdict.Delay)
-		b.explainTo(ctx, successor, verdict.Reason)
 	case jobs.GiveUp: // Attempt.Open tells the next job whether it must wait.
 	}
 	return successor

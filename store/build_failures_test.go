@@ -284,6 +284,24 @@ func TestAnErasureNamesWhyItsBuildFailedAndEndsWithTheNext(t *testing.T) {
 	s.await(erasure.ID, store.JobDone)
 }
 
+// maxMemoryWait is how long the queue lets a job wait for memory.
+const maxMemoryWait = 30 * time.Minute
+
+// pretendShortOfMemoryFor says that every job has waited that long for memory. A job reads this when an attempt starts.
+func (s *server) pretendShortOfMemoryFor(waited time.Duration) {
+	s.t.Helper()
+	s.exec(`UPDATE covisit.river_job SET
+		metadata = metadata || jsonb_build_object('short_of_memory_since', now() - $1::interval)`, waited)
+}
+
+// shortOfMemoryFor returns how long a job has waited for memory, which is 0 if it never has.
+func (s *server) shortOfMemoryFor(job int64) time.Duration {
+	s.t.Helper()
+	return value[time.Duration](s, `
+		SELECT coalesce(now() - (metadata ->> 'short_of_memory_since')::timestamptz, '0')
+		FROM covisit.river_job WHERE id = $1`, job)
+}
+
 func TestABuildWaitsForMemoryButNotForEver(t *testing.T) {
 	t.Parallel()
 	s := newServer(t)
@@ -292,15 +310,21 @@ func TestABuildWaitsForMemoryButNotForEver(t *testing.T) {
 	text, shortage := busy(t)
 
 	s.nextBuild().outcome <- shortage
-	s.until("it shows why it waits", func() bool { return s.job(id).Error != nil })
-	assert.Equal(t, &text, s.job(id).Error)
-
 	b := s.nextBuild()
-	assert.Zero(t, value[int](s, `SELECT count(*) FROM covisit.river_job WHERE errors IS NOT NULL`))
-	s.exec(`UPDATE covisit.river_job SET
-		metadata = metadata || jsonb_build_object('short_of_memory_since', now() - interval '1 hour')`)
-	b.outcome <- shortage
+	assert.Positive(t, s.shortOfMemoryFor(id))
 
+	// The pause between attempts grows with the wait, which leaves a busy machine time to see the reason.
+	s.pretendShortOfMemoryFor(maxMemoryWait - 10*time.Minute)
+	b.outcome <- shortage
+	s.nextBuild().outcome <- shortage
+	s.awaitSQL(`state = 'scheduled' FROM covisit.river_job WHERE id = $1`, id)
+
+	waiting := s.job(id)
+	assert.Equal(t, store.JobQueued, waiting.State)
+	assert.Equal(t, &text, waiting.Error)
+
+	s.pretendShortOfMemoryFor(maxMemoryWait + time.Minute)
+	s.exec(`UPDATE covisit.models SET backoff_until = now()`)
 	s.nextBuild().outcome <- shortage
 	assert.Equal(t, &text, s.await(id, store.JobFailed).Error)
 }
@@ -317,6 +341,21 @@ func TestABuildThatWaitsForMemoryGivesWayToTheNext(t *testing.T) {
 	b.outcome <- shortage
 	assert.JSONEq(t, fmt.Sprintf(`{"replaced_by": "%d"}`, next), string(s.await(first, store.JobCancelled).Result))
 	s.complete(next)
+}
+
+func TestSteadyWritesDoNotKeepABuildWaitingForMemoryForEver(t *testing.T) {
+	t.Parallel()
+	s := newServer(t)
+	s.rate("a")
+	s.pretendShortOfMemoryFor(maxMemoryWait - 10*time.Minute)
+	s.work()
+	b := s.nextBuild()
+	next := s.rate("b")
+
+	_, shortage := busy(t)
+	b.outcome <- shortage
+	s.nextBuild()
+	assert.Greater(t, s.shortOfMemoryFor(next), maxMemoryWait-10*time.Minute, "it goes on with the first job's wait")
 }
 
 func TestATrialWaitsForMemoryButFailsIfItCannotFit(t *testing.T) {

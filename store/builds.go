@@ -289,7 +289,7 @@ func (w buildWorker) buildOrBackOff(ctx context.Context, b *Build) (_ Outcome, e
 		}
 
 		if successor := b.delayNextJob(ctx, b.attempt.Judge(err)); successor != 0 {
-			err = b.attempt.GiveWayTo(ctx, successor)
+			err = b.attempt.PassWaitTo(ctx, successor, err)
 		}
 	}()
 

@@ -59,7 +59,8 @@ type Attempt struct {
 	isLast bool
 	// hasOldProgress says that the job's row still shows the progress of an earlier attempt.
 	hasOldProgress bool
-	// shortOfMemorySince is when the job first had to wait for memory, or else when this attempt started.
+	// shortOfMemorySince is when the first attempt started that had to wait for memory, of this job or of one that passed
+	// its wait on. If none has, it is when this attempt started.
 	shortOfMemorySince time.Time
 	// work is what was passed to Open, or empty.
 	work string

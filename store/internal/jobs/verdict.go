@@ -88,7 +88,7 @@ func (a *Attempt) carryOut(ctx context.Context, cause error) error {
 	case Retry:
 	case Postpone:
 		// A job that cannot record its reason waits all the same.
-		_ = a.recordWait(ctx, shown)
+		_ = a.recordWait(ctx, a.JobID, shown)
 		return Snooze(verdict.Delay)
 	case Oversized:
 		if !a.isLast {
@@ -105,18 +105,27 @@ func (a *Attempt) carryOut(ctx context.Context, cause error) error {
 	return shown
 }
 
-// recordWait stores the reason why the job waits and, if that is a lack of memory, when it began.
-func (a *Attempt) recordWait(ctx context.Context, reason error) error {
+// PassWaitTo is GiveWayTo for an attempt whose error would have postponed its job. The successor goes on with that wait,
+// or else steady writes, each of which brings a new job, would keep a lack of memory from ever becoming a failure.
+func (a *Attempt) PassWaitTo(ctx context.Context, successor int64, cause error) error {
+	// If this fails, the successor only starts a wait of its own.
+	_ = a.recordWait(ctx, successor, redactedError{cause})
+
+	return a.GiveWayTo(ctx, successor)
+}
+
+// recordWait stores with a job the reason why it waits and, if that is a lack of memory, when that began.
+func (a *Attempt) recordWait(ctx context.Context, id int64, reason error) error {
 	if _, ok := errors.AsType[*memory.ShortageError](reason); ok {
 		_, err := a.Pool.Exec(ctx, `
-			UPDATE covisit.river_job SET metadata = metadata || jsonb_build_object('short_of_memory_since', now())
-			WHERE id = $1 AND NOT metadata ? 'short_of_memory_since'`, a.JobID)
+			UPDATE covisit.river_job SET metadata = metadata || jsonb_build_object('short_of_memory_since', $2::timestamptz)
+			WHERE id = $1 AND NOT metadata ? 'short_of_memory_since'`, id, a.shortOfMemorySince)
 		if err != nil {
-			return fmt.Errorf("recording that job %d lacks memory: %w", a.JobID, err)
+			return fmt.Errorf("recording that job %d lacks memory: %w", id, err)
 		}
 	}
 
-	return Explain(ctx, a.Pool, a.JobID, reason.Error())
+	return Explain(ctx, a.Pool, id, reason.Error())
 }
 
 // recordFailure fails the job as River would, but with the verdict's own time for the retry, or with none.
