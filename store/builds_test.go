@@ -6,7 +6,6 @@ import (
 	"errors"
 	"net"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -184,19 +183,24 @@ func TestAFailedJobThatIsReplacedEndsCancelled(t *testing.T) {
 			later := s.rate("b")
 			require.NotEqual(t, failed, later)
 
-			const setDelay = `UPDATE covisit.river_job SET scheduled_at = now() + $2::interval WHERE id = $1`
+			const holdBack = `UPDATE covisit.river_job SET scheduled_at = now() + '1 hour' WHERE id = $1`
 			if failedRunsFirst {
-				s.exec(setDelay, later, time.Hour)
+				// The sweep would wake the later job, unless its model says that it is not due.
+				s.exec(holdBack, later)
+				s.exec(`UPDATE covisit.models SET job_urgent = false, backoff_until = now() + '1 hour'`)
 				s.work()
 				s.await(failed, store.JobCancelled)
-				s.exec(setDelay, later, time.Duration(0))
+
+				s.exec(`UPDATE covisit.models SET backoff_until = NULL`)
 				s.complete(later)
 			} else {
-				s.exec(setDelay, failed, time.Hour)
+				s.exec(holdBack, failed)
 				s.work()
-				s.complete(later)
-				s.exec(setDelay, failed, time.Duration(0))
-				s.await(failed, store.JobCancelled)
+				b := s.nextBuild()
+				assert.Equal(t, store.JobCancelled, s.job(failed).State)
+
+				s.write(b).outcome <- nil
+				s.await(later, store.JobDone)
 			}
 
 			assert.Equal(t, []string{"a", "b"}, s.results())

@@ -30,8 +30,10 @@ type Unfinished struct {
 
 // ListUnfinished returns a dataset's unfinished jobs of one type, oldest first.
 func ListUnfinished(ctx context.Context, db pg.DB, jobType string, dataset int64) ([]Unfinished, error) {
+	// The state does not tell a failed job, since River leaves one "available" whose retry is only seconds away.
 	rows, _ := db.Query(ctx, `
-		SELECT id, args, queue, created_at, state = 'running', state = 'retryable' FROM covisit.river_job
+		SELECT id, args, queue, created_at, state = 'running', state <> 'running' AND errors IS NOT NULL
+		FROM covisit.river_job
 		WHERE state IN `+unfinishedStates+` AND `+ofDatasetUnindexed+` AND kind = $2 AND NOT `+cancelRequested, dataset, jobType)
 	unfinished, err := pgx.CollectRows(rows, pgx.RowToStructByPos[Unfinished])
 	if err != nil {
