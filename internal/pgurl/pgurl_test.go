@@ -16,11 +16,9 @@ import (
 	"pgregory.net/rapid"
 )
 
-// inBothForms runs a test with settings such as "a=1 b=2", as keywords and as a URL. Nothing here connects.
-func inBothForms(t *testing.T, settings string, test func(t *testing.T, text string)) {
-	t.Helper()
-	t.Run(settings+" as keywords", func(t *testing.T) { test(t, settings) })
-	t.Run(settings+" in a URL", func(t *testing.T) { test(t, "postgresql://?"+strings.ReplaceAll(settings, " ", "&")) })
+// bothForms writes settings such as "a=1 b=2" as keywords and as a URL. No test connects with them.
+func bothForms(settings string) []string {
+	return []string{settings, "postgresql://?" + strings.ReplaceAll(settings, " ", "&")}
 }
 
 func mustParse(t *testing.T, text string) Config {
@@ -59,9 +57,12 @@ func TestWhereAndHowItConnects(t *testing.T) {
 			"192.0.2.1 5432", "192.0.2.1 5432 tls:db", "192.0.2.2 5432", "192.0.2.2 5432 tls:db",
 		},
 	} {
-		inBothForms(t, settings, func(t *testing.T, text string) {
-			assert.Equal(t, want, attempts(&mustParse(t, text).Pool.ConnConfig.Config))
-		})
+		for _, text := range bothForms(settings) {
+			t.Run(text, func(t *testing.T) {
+				t.Parallel()
+				assert.Equal(t, want, attempts(&mustParse(t, text).Pool.ConnConfig.Config))
+			})
+		}
 	}
 }
 
@@ -72,10 +73,13 @@ func TestOnlyTheServersSettingsAreSentToIt(t *testing.T) {
 		"sslcompression=0 sslkeylogfile=log requirepeer=postgres replication=false load_balance_hosts=disable " +
 		"ssl_min_protocol_version=TLSv1.2 oauth_issuer=x oauth_client_id=x oauth_client_secret=x oauth_scope=x sslcrl="
 
-	inBothForms(t, settings, func(t *testing.T, text string) {
-		want := map[string]string{"statement_timeout": "5", "application_name": "shop"}
-		assert.Equal(t, want, mustParse(t, text).Pool.ConnConfig.RuntimeParams)
-	})
+	for _, text := range bothForms(settings) {
+		t.Run(text, func(t *testing.T) {
+			t.Parallel()
+			want := map[string]string{"statement_timeout": "5", "application_name": "shop"}
+			assert.Equal(t, want, mustParse(t, text).Pool.ConnConfig.RuntimeParams)
+		})
+	}
 }
 
 func TestWhatCannotBeHonoredOrIgnoredIsRefused(t *testing.T) {
@@ -96,11 +100,14 @@ func TestWhatCannotBeHonoredOrIgnoredIsRefused(t *testing.T) {
 		"load_balance_hosts=yes":           "must be disable or random",
 		"host=db sslmode=sometimes":        "sslmode is invalid",
 	} {
-		inBothForms(t, "password=sesame "+settings, func(t *testing.T, text string) {
-			_, err := Parse(text)
-			require.ErrorContains(t, err, reason)
-			assert.NotContains(t, err.Error(), "sesame")
-		})
+		for _, text := range bothForms("password=sesame " + settings) {
+			t.Run(text, func(t *testing.T) {
+				t.Parallel()
+				_, err := Parse(text)
+				require.ErrorContains(t, err, reason)
+				assert.NotContains(t, err.Error(), "sesame")
+			})
+		}
 	}
 }
 
@@ -160,7 +167,12 @@ func TestTheKeywordsForTCP(t *testing.T) {
 			net.KeepAliveConfig{Enable: true, Idle: -s, Interval: 10 * s, Count: 3}, 9 * s,
 		},
 	} {
-		inBothForms(t, settings, func(t *testing.T, text string) { assert.Equal(t, want, mustParse(t, text).TCP) })
+		for _, text := range bothForms(settings) {
+			t.Run(text, func(t *testing.T) {
+				t.Parallel()
+				assert.Equal(t, want, mustParse(t, text).TCP)
+			})
+		}
 	}
 }
 
