@@ -244,6 +244,22 @@ func TestARunningBuildGoesOn(t *testing.T) {
 	}
 }
 
+func TestTheFirstUploadOfAnotherInputReplacesNoBuild(t *testing.T) {
+	t.Parallel()
+	s := newServer(t)
+	s.RegisterModels(blend)
+	s.work()
+	s.play("ann", "a")
+	running := s.versions(blend.Name).JobID
+
+	// One worker builds the events, and the other the blend.
+	s.nextBuild()
+	s.nextBuild()
+
+	s.hide("a")
+	assert.NotEqual(t, store.JobCancelled, s.job(running).State)
+}
+
 func TestARunningBuildMovesToTheOtherEngine(t *testing.T) {
 	t.Parallel()
 	s := newServer(t)

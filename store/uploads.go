@@ -93,8 +93,9 @@ func (l loader) load(ctx context.Context, tx pgx.Tx, dataset int64, replace bool
 		return 0, holdingChange{}, err
 	}
 
+	// A first upload replaces nothing, and so must not cancel the build of a model that has other inputs too.
 	stored, err := l.fill(ctx, tx, dataset)
-	return stored, holdingChange{kind: l.kind, rows: stored, replaced: true}, err
+	return stored, holdingChange{kind: l.kind, rows: stored, replaced: replace}, err
 }
 
 // lock takes the data's lock, and reports whether the upload will be all the data of its kind, because it replaces
