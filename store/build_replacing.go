@@ -48,7 +48,7 @@ func (m staleModel) runningBuilds(ctx context.Context, tx pgx.Tx, dataset int64)
 func (s *Store) replaceBuilds(
 	ctx context.Context, tx pgx.Tx, dataset datasetRef, model staleModel, running []jobs.Unfinished,
 ) (*Job, error) {
-	successor, err := s.requestBuildAs(ctx, tx, dataset, model, urgent)
+	successor, err := s.requestBuild(ctx, tx, dataset, model, urgent)
 	if err != nil {
 		return nil, err
 	}
@@ -67,12 +67,12 @@ func (s *Store) replaceBuilds(
 	return successor, nil
 }
 
-// requestBuildOfNewData is requestBuildAs for a model one of whose inputs has been replaced.
+// requestBuildOfNewData is requestBuild for a model one of whose inputs has been replaced.
 func (s *Store) requestBuildOfNewData(
 	ctx context.Context, tx pgx.Tx, dataset datasetRef, model staleModel, p priority,
 ) (*Job, error) {
 	if model.Instant {
-		return s.requestBuildAs(ctx, tx, dataset, model, p)
+		return s.requestBuild(ctx, tx, dataset, model, p)
 	}
 
 	// The last build's duration says nothing of the new data.
@@ -93,7 +93,7 @@ func (s *Store) requestBuildOfNewData(
 	// for ever. So one that was requested when they were already overdue runs to its end.
 	running = slices.DeleteFunc(running, func(job jobs.Unfinished) bool { return job.CreatedAt.After(overdueAt) })
 	if len(running) == 0 {
-		return s.requestBuildAs(ctx, tx, dataset, model, p)
+		return s.requestBuild(ctx, tx, dataset, model, p)
 	}
 	return s.replaceBuilds(ctx, tx, dataset, model, running)
 }

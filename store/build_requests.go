@@ -118,7 +118,7 @@ func (s *Store) finishUpload(
 		return nil, err
 	}
 
-	request := s.requestBuildAs
+	request := s.requestBuild
 	if change.replaced {
 		request = s.requestBuildOfNewData
 	}
@@ -137,19 +137,12 @@ func (s *Store) finishUpload(
 	return ownJob, nil
 }
 
-// requestBuild is requestBuildAs for a write.
-func (s *Store) requestBuild(
-	ctx context.Context, tx pgx.Tx, dataset datasetRef, model staleModel, isAwaited bool,
-) (*Job, error) {
-	return s.requestBuildAs(ctx, tx, dataset, model, writePriority(isAwaited))
-}
-
-// requestBuildAs returns a job that will build the model's current input version: the one that is waiting to start, or
+// requestBuild returns a job that will build the model's current input version: the one that is waiting to start, or
 // a new one. An Instant model is up to date on return, and its job is nil.
 //
 // A job must update the model's row in order to start, so none can start while the caller holds that row. The queue's
 // own unique jobs would not do here, because they drop a request that comes while the job is running.
-func (s *Store) requestBuildAs(
+func (s *Store) requestBuild(
 	ctx context.Context, tx pgx.Tx, dataset datasetRef, model staleModel, p priority,
 ) (*Job, error) {
 	if model.Instant {
@@ -310,6 +303,6 @@ func (s *Store) adoptModel(ctx context.Context, tx pgx.Tx, dataset datasetRef, m
 		return err
 	}
 
-	_, err = s.requestBuildAs(ctx, tx, dataset, added[0], paced)
+	_, err = s.requestBuild(ctx, tx, dataset, added[0], paced)
 	return err
 }

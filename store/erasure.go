@@ -271,7 +271,7 @@ func (s *Store) rebuildWithout(
 
 	versions := map[ModelName]int64{}
 	for _, model := range stale {
-		if _, err := s.requestBuildAs(ctx, tx, dataset, model, erasurePriority(isAwaited)); err != nil {
+		if _, err := s.requestBuild(ctx, tx, dataset, model, erasurePriority(isAwaited)); err != nil {
 			return nil, err
 		}
 		versions[model.Name] = model.inputVersion

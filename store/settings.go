@@ -192,7 +192,7 @@ func (s *Store) requestOwedBuilds(
 	for _, model := range owed {
 		request := s.queueBuild
 		if model.Instant {
-			request = s.requestBuildAs
+			request = s.requestBuild
 		} else if slices.Contains(stale, model.Name) {
 			request = s.requestBuildUnderNewSettings
 		}

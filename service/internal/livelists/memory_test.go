@@ -2,6 +2,7 @@ package livelists
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 	"testing"
@@ -343,9 +344,10 @@ func TestACountStopsInsideABatch(t *testing.T) {
 			require.ErrorIs(t, err, tc.want)
 			assert.Less(t, serving.Size().Events, basket)
 
-			if tc.want == nil {
+			switch {
+			case tc.want == nil:
 				assert.Equal(t, basket+1, f.size().Events)
-			} else if tc.want == store.ErrNoDataset { //nolint:errorlint // This tells the cases apart.
+			case errors.Is(tc.want, store.ErrNoDataset):
 				r.updateFollowers(t.Context())
 				assert.Zero(t, r.server.Memory.Reserved())
 			}
