@@ -185,7 +185,7 @@ func (s *Store) rebuildAfterExpiry(ctx context.Context, tx pgx.Tx, dataset datas
 	}
 
 	for _, model := range stale {
-		if _, err := s.requestBuild(ctx, tx, dataset, model, writePriority(false)); err != nil {
+		if _, err := s.requestBuild(ctx, tx, dataset, model, paced); err != nil {
 			return err
 		}
 	}
