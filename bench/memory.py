@@ -24,6 +24,14 @@ def full_baskets() -> bytes:
     return ("user,item\n" + "".join(lines)).encode()
 
 
+def one_huge_rater() -> bytes:
+    """Return made-up ratings by one user of 30,000 items, and by enough others for a tuning."""
+    draw = random.Random(1)
+    huge = [f"u,i{item}\n" for item in range(30_000)]
+    others = [f"u{user},i{item}\n" for user in range(200) for item in draw.sample(range(100), 10)]
+    return "".join(huge + others).encode()
+
+
 def ended_job(server: Server, job: int) -> Json:
     """Wait until a job has ended or failed, and return it."""
     deadline = time.monotonic() + JOB_TIMEOUT
@@ -122,7 +130,7 @@ def huge_rater(binary: Path) -> None:
         server.call("PATCH", "big/settings", b'{"ratings": {"measure": "cosine", "neighbors": 100000}}')
 
         started = time.monotonic()
-        server.call("POST", "big/ratings", "".join(f"u,i{item}\n" for item in range(30_000)).encode())
+        server.call("POST", "big/ratings", one_huge_rater())
         show_job("the build", server, started)
 
         started = time.monotonic()

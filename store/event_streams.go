@@ -112,6 +112,18 @@ type Replay struct {
 	Batch func(*EventBatch)
 }
 
+// CountReplay returns how many events a replay of all of a dataset's batches reads, given its Since.
+func (s *Store) CountReplay(ctx context.Context, dataset int64, since time.Time) (int64, error) {
+	var events int64
+	err := s.pool.QueryRow(ctx, `
+		SELECT coalesce(sum(size), 0) FROM covisit.event_batches WHERE dataset_id = $1 AND newest >= $2`,
+		dataset, since).Scan(&events)
+	if err != nil {
+		return 0, fmt.Errorf("counting the events to replay: %w", err)
+	}
+	return events, nil
+}
+
 // ReplayEvents reads a dataset's stream, and then the batches that plan asks for, from one snapshot.
 func (s *Store) ReplayEvents(ctx context.Context, dataset int64, plan func(Stream) (Replay, error)) error {
 	return pg.Read(ctx, s.pool, func(tx pgx.Tx) error {

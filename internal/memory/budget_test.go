@@ -47,6 +47,11 @@ func TestWhatCanNeverFitIsRefusedAtOnce(t *testing.T) {
 		assert.EqualError(t, shortage, "Counting needs at least 400 MiB of memory, and with --memory at 648 MiB "+
 			"one piece of work may take 300 MiB. Lower the window, or raise --memory above 848 MiB.")
 		assert.EqualValues(t, 100*mib, b.Reserved(), "the reservation keeps its size")
+
+		assert.EqualError(t, shortage.Partway(0.25), "Counting needs at least 400 MiB of memory, and with --memory at 648 MiB "+
+			"one piece of work may take 300 MiB. It was 25% done, and at that rate needs 1.6 GiB in all. "+
+			"Lower the window, or raise --memory above 3.2 GiB.")
+		assert.EqualError(t, shortage.Partway(1), shortage.Error())
 	})
 }
 

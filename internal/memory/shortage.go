@@ -15,16 +15,11 @@ type ShortageError struct {
 	// Temporary says that the work would fit if the server had less else to do.
 	Temporary bool
 
-	message string
-}
-
-func (e *ShortageError) Error() string { return e.message }
-
-// IsTemporaryShortage reports whether an error is a ShortageError that other work is the cause of.
-func IsTemporaryShortage(err error) bool {
-	shortage, ok := errors.AsType[*ShortageError](err)
-
-	return ok && shortage.Temporary
+	purpose, remedy string
+	// total and largest are the budget's.
+	total, largest int64
+	// shareDone is how far the work had come, from 0 to 1, or 0 if that is unknown.
+	shareDone float64
 }
 
 func (r *Reservation) shortage(needed int64) *ShortageError {
@@ -33,29 +28,57 @@ func (r *Reservation) shortage(needed int64) *ShortageError {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 
-	e := &ShortageError{Needed: needed, Temporary: needed <= b.Largest()}
-
-	if e.Temporary {
-		e.message = fmt.Sprintf("%s needs at least %s of memory, and other work leaves too little of this server's %s "+
-			"(--memory) free. %s.", r.purpose, size(needed), size(b.total), r.advice("Try again shortly"))
-
-		return e
+	return &ShortageError{
+		Needed:    needed,
+		Temporary: needed <= b.Largest(),
+		purpose:   r.purpose,
+		remedy:    r.remedy,
+		total:     b.total,
+		largest:   b.Largest(),
 	}
-
-	e.message = fmt.Sprintf("%s needs at least %s of memory, and with --memory at %s one piece of work may take %s. %s.",
-		r.purpose, size(needed), size(b.total), size(b.Largest()),
-		r.advice("Raise --memory above "+size(totalFor(needed))))
-
-	return e
 }
 
-// advice joins the reservation's own remedy, if it has one, to a general one.
-func (r *Reservation) advice(general string) string {
-	if r.remedy == "" {
+// IsTemporaryShortage reports whether an error is a ShortageError that other work is the cause of.
+func IsTemporaryShortage(err error) bool {
+	shortage, ok := errors.AsType[*ShortageError](err)
+
+	return ok && shortage.Temporary
+}
+
+// Partway returns the error for work that grows step by step, and had done only that share of its steps. Its text then
+// estimates what all of them need, since the size reached is always just over the limit and says little.
+func (e *ShortageError) Partway(shareDone float64) *ShortageError {
+	partway := *e
+	partway.shareDone = shareDone
+
+	return &partway
+}
+
+func (e *ShortageError) Error() string {
+	needs := fmt.Sprintf("%s needs at least %s of memory", e.purpose, size(e.Needed))
+	if e.Temporary {
+		return fmt.Sprintf("%s, and other work leaves too little of this server's %s (--memory) free. %s.",
+			needs, size(e.total), e.advice("Try again shortly"))
+	}
+
+	cause := fmt.Sprintf("%s, and with --memory at %s one piece of work may take %s.", needs, size(e.total), size(e.largest))
+
+	whole := e.Needed
+	if e.shareDone > 0 && e.shareDone < 1 {
+		whole = int64(float64(e.Needed) / e.shareDone)
+		cause += fmt.Sprintf(" It was %.0f%% done, and at that rate needs %s in all.", 100*e.shareDone, size(whole))
+	}
+
+	return fmt.Sprintf("%s %s.", cause, e.advice("Raise --memory above "+size(totalFor(whole))))
+}
+
+// advice joins the work's own remedy, if it has one, to a general one.
+func (e *ShortageError) advice(general string) string {
+	if e.remedy == "" {
 		return general
 	}
 
-	return r.remedy + ", or " + strings.ToLower(general[:1]) + general[1:]
+	return e.remedy + ", or " + strings.ToLower(general[:1]) + general[1:]
 }
 
 func size(bytes int64) string { return humanize.IBytes(uint64(bytes)) }

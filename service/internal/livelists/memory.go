@@ -2,6 +2,7 @@ package livelists
 
 import (
 	"context"
+	"errors"
 	"math"
 	"runtime"
 	"runtime/debug"
@@ -143,6 +144,22 @@ func (r *replayRun) releaseUnused() {
 	if r.collectedAt >= largeCounts {
 		debug.FreeOSMemory()
 	}
+}
+
+// withEstimate returns the error that ended the run. If the counts can never fit, it adds how far they had come.
+func (r *replayRun) withEstimate(ctx context.Context, cause error) error {
+	short, isShortage := errors.AsType[*memory.ShortageError](cause)
+	if !isShortage || short.Temporary || r.target == nil {
+		return cause
+	}
+
+	since := time.Unix(horizonStart(r.stream, r.target.options), 0)
+	all, err := r.follower.store.CountReplay(ctx, r.follower.dataset, since)
+	if err != nil || all == 0 {
+		return cause // It is clear enough without the estimate.
+	}
+
+	return short.Partway(float64(r.target.counter.Size().Events) / float64(all))
 }
 
 // A shortage is a count that did not fit in memory. It is remembered so that it is not repeated for every read and

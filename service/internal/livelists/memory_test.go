@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -153,6 +155,27 @@ func TestCountsThatDoNotFitFailWithTheRemedyAndRecover(t *testing.T) {
 			assert.Len(t, trending.Results, 1)
 		})
 	}
+}
+
+func TestCountsThatDoNotFitEstimateTheirWholeSize(t *testing.T) {
+	t.Parallel()
+
+	small, large := newRig(t, smallBudget), newRig(t, 0)
+	small.post(dataset, 40, 500, someSecond)
+	large.post(dataset, 40, 500, someSecond)
+
+	f, err := large.count(dataset)
+	require.NoError(t, err)
+	wholeMiB := float64(f.size().Bytes) / (1 << 20)
+
+	_, err = small.count(dataset)
+	require.Error(t, err)
+	found := regexp.MustCompile(`at that rate needs (\d+) MiB in all`).FindStringSubmatch(err.Error())
+	require.NotNil(t, found, err)
+
+	estimate, err := strconv.ParseFloat(found[1], 64)
+	require.NoError(t, err)
+	assert.InEpsilon(t, wholeMiB, estimate, 0.5)
 }
 
 func TestABuildThatDoesNotFitFailsAsAJob(t *testing.T) {

@@ -29,10 +29,10 @@ var errSettingsChanged = errors.New("the settings changed during the count")
 // If the counter cannot go on, because the settings have changed or events were erased, a new one counts the whole
 // horizon. The old one serves until that is done, if the two fit in memory together.
 func (f *follower) step(ctx context.Context) error {
-	ctx, stop := context.WithCancelCause(ctx)
+	runCtx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 
-	run := &replayRun{follower: f, ctx: ctx, stop: stop, started: time.Now()}
+	run := &replayRun{follower: f, ctx: runCtx, stop: stop, started: time.Now()}
 	defer run.releaseUnused()
 
 	err := run.replay()
@@ -42,6 +42,7 @@ func (f *follower) step(ctx context.Context) error {
 	}
 
 	if err != nil {
+		err = run.withEstimate(ctx, err)
 		run.recordFailure(err)
 	}
 
