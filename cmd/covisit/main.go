@@ -5,6 +5,7 @@
 package main
 
 import (
+	"log/slog"
 	"os"
 	"strings"
 	_ "time/tzdata" // timezone= must work where the system has no zone files.
@@ -13,6 +14,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/covisit/covisit/internal/adapter/cli"
+	"github.com/covisit/covisit/internal/memory"
 	"github.com/covisit/covisit/internal/program"
 )
 
@@ -24,6 +26,11 @@ type commands struct {
 }
 
 func main() {
+	// This comes before the flags are parsed, since a file that one of them names may be a pipe.
+	if err := memory.RestartUnderDataLimit(); err != nil {
+		slog.Warn("the limit on data will also count memory that has been freed", "error", err)
+	}
+
 	if len(os.Args) == 1 {
 		os.Args = append(os.Args, "--help")
 	}

@@ -46,6 +46,9 @@ type Cache interface {
 type Budget struct {
 	total, capacity int64
 
+	// collecting has large allocations wait for a collection that another one has started.
+	collecting sync.Mutex
+
 	mu       sync.Mutex
 	reserved int64
 	// garbage is how much has been released since the budget last ran the garbage collector.
@@ -293,6 +296,9 @@ func (b *Budget) collectBefore(growth int64) {
 	if growth < large {
 		return
 	}
+
+	b.collecting.Lock()
+	defer b.collecting.Unlock()
 
 	b.mu.Lock()
 	needed := b.garbage >= large && b.reserved+b.garbage > b.capacity

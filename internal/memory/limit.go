@@ -1,8 +1,12 @@
 package memory
 
 import (
+	"fmt"
 	"math"
+	"os"
 	"runtime/debug"
+	"strings"
+	"syscall"
 
 	"github.com/KimMachineGun/automemlimit/memlimit"
 )
@@ -30,6 +34,32 @@ func LimitHeap(budget int64) {
 	const leaveUnchanged = -1
 
 	debug.SetMemoryLimit(min(budget/6*5, debug.SetMemoryLimit(leaveUnchanged)))
+}
+
+// RestartUnderDataLimit does nothing unless there is a limit on data. Then it starts the program afresh in the same
+// process, with the runtime's setting harddecommit, and returns only if that fails or is set already.
+//
+// Without the setting, memory that the runtime has given back to the system still counts toward that limit. A large
+// allocation that fits in none of the heap's gaps then kills a server that is well within its budget. The runtime reads
+// the setting only when it starts.
+func RestartUnderDataLimit() error {
+	settings := os.Getenv("GODEBUG")
+	if dataLimit() == noLimit || strings.Contains(settings, "harddecommit=") {
+		return nil
+	}
+
+	program, err := os.Executable()
+	if err != nil {
+		return fmt.Errorf("find this program: %w", err)
+	}
+
+	if err := os.Setenv("GODEBUG", strings.TrimPrefix(settings+",harddecommit=1", ",")); err != nil {
+		return fmt.Errorf("set GODEBUG: %w", err)
+	}
+
+	err = syscall.Exec(program, os.Args, os.Environ()) //nolint:gosec // It is this very program.
+
+	return fmt.Errorf("start %s afresh: %w", program, err)
 }
 
 // noLimit leaves room for arithmetic, which would overflow near the largest int64.
