@@ -1,10 +1,12 @@
 package main
 
 import (
+	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -76,6 +78,11 @@ func TestBackupsOfTheEmbeddedDatabaseGiveTheSameAnswers(t *testing.T) {
 	t.Run("a dump", func(t *testing.T) {
 		dir := proctest.DataDir(t)
 		s, database := startInFolder(t, dir)
+
+		// Unlike a person, a test can be quick enough to drop the tables under a job queue that is still starting.
+		status, body := s.Do(http.MethodPost, "/v1/datasets/scratch/ratings?wait=true", strings.NewReader("ann,tea\n"))
+		require.Equal(t, http.StatusOK, status, body)
+
 		runPostgresTool(t, database, "psql", "--command=DROP SCHEMA covisit CASCADE")
 		restoreBackup(t, database, file)
 		s.Stop()
