@@ -165,7 +165,8 @@ func (s *Store) replaceFailedBuilds(ctx context.Context, b *Build) error {
 	}
 
 	for _, job := range builds {
-		if !job.Failed || job.ID > b.attempt.JobID {
+		// This job itself can look failed: after an outage, River may record its last attempt's end only now.
+		if !job.Failed || job.ID >= b.attempt.JobID {
 			continue
 		}
 

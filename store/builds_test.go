@@ -209,6 +209,32 @@ func TestAFailedJobThatIsReplacedEndsCancelled(t *testing.T) {
 	}
 }
 
+// After an outage, River may record the failure of one attempt when the job's next attempt has already begun.
+func TestAJobThatIsMarkedFailedWhileItStartsDoesNotReplaceItself(t *testing.T) {
+	t.Parallel()
+	s := newServer(t)
+	job := s.rate("a")
+
+	s.exec(`BEGIN; SELECT FROM covisit.models FOR UPDATE`)
+	s.work()
+	s.until("the build waits for its model's row", func() bool {
+		s.exec(`SELECT pg_stat_clear_snapshot()`)
+		return value[bool](s, `SELECT count(*) > 0`+otherSessions+` AND query LIKE '%SET job_started = job_started%'`)
+	})
+
+	s.exec(`
+		UPDATE covisit.river_job SET
+			state = 'retryable', scheduled_at = now() + '1 hour', errors = ARRAY['{"error": "broken"}'::jsonb];
+		COMMIT`)
+
+	b := s.nextBuild()
+	require.NotEqual(t, store.JobCancelled, s.job(job).State)
+
+	s.write(b).outcome <- nil
+	s.awaitSQL(`built_version = input_version FROM covisit.models`)
+	assert.Equal(t, []string{"a"}, s.results())
+}
+
 func TestAJobShowsNoStackOrAddress(t *testing.T) {
 	t.Parallel()
 	s := newServer(t)
