@@ -34,6 +34,8 @@ DAY = 86400
 
 # These fields tell the clock, or number a job. Their values are left out wherever two runs could not agree on them.
 VARYING = re.compile(rb'"(built_at|created_at|finished_at|seconds|milliseconds|job_id|id)":("[^"]*"|[0-9.e+-]+)')
+# Answers may gain fields. These are those that the last release lacks.
+ADDED = re.compile(rb',"max_stale_seconds":[0-9]+')
 # These routes start a new job each time that they are asked.
 STARTS_A_JOB = re.compile(r"/(evaluate|tune)\b")
 # A body's length varies with those fields, and decides whether it is sent in chunks.
@@ -68,6 +70,8 @@ def comparable(question: Question, answer: bytes, same_database: bool) -> bytes:
     """Blank out what may differ in an answer. On one database that is little, since the times of its builds are stored."""
     if isinstance(question, str) or "/export/" in question.path:
         return answer
+
+    answer = ADDED.sub(b"", answer)
     if same_database and not STARTS_A_JOB.search(question.path):
         return answer
     return VARYING.sub(rb'"\1":_', answer)
