@@ -150,8 +150,8 @@ func (r *Reservation) Grow(ctx context.Context, bytes int64) error {
 	return r.change(ctx, waitTimeout, adding(bytes))
 }
 
-// Reserver returns Grow as a function for work that asks for less when it is refused, as package compute does. After
-// one wait in vain it waits no more, or such work would hold its memory through one wait after another.
+// Reserver returns Grow as a function, for the option Reserve of a package with no I/O. After one wait in vain it waits
+// no more. Package compute asks for less when it is refused, and would else hold its memory through one wait after another.
 func (r *Reservation) Reserver(ctx context.Context) func(bytes int64) error {
 	var waitedInVain atomic.Bool
 

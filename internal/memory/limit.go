@@ -36,8 +36,8 @@ func LimitHeap(budget int64) {
 	debug.SetMemoryLimit(min(budget/6*5, debug.SetMemoryLimit(leaveUnchanged)))
 }
 
-// RestartUnderDataLimit does nothing unless there is a limit on data. Then it starts the program afresh in the same
-// process, with the runtime's setting harddecommit, and returns only if that fails or is set already.
+// RestartUnderDataLimit starts the program afresh in the same process, with the runtime's setting harddecommit. It does
+// nothing if there is no limit on data, or if GODEBUG has that setting already. A restart that succeeds does not return.
 //
 // Without the setting, memory that the runtime has given back to the system still counts toward that limit. A large
 // allocation that fits in none of the heap's gaps then kills a server that is well within its budget. The runtime reads

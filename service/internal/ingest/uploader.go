@@ -170,7 +170,7 @@ func readAndStore[Record any](ctx context.Context, up *Uploader, u Upload, spec 
 		"Send it in smaller parts, or as CSV that is not compressed with zstd --long")
 	defer reservation.Release()
 
-	reserve := func(bytes int64) error { return reservation.Grow(ctx, bytes) }
+	reserve := reservation.Reserver(ctx)
 
 	spec.Spool.Reserve = reserve
 	defer spec.Spool.Close()

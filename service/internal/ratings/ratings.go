@@ -12,7 +12,7 @@
 //	lists.go       how a list is answered; similar items, popular items and a user's ratings
 //	recommend.go   a user's recommendations, and their explanations
 //	export.go      the tables of ratings, of the matrix and of every user's recommendations
-//	buildmemory.go what to change when a build or a trial lacks memory
+//	remedy.go      what to change when a build or a trial lacks memory
 //	readmemory.go  the memory of histories, deep pages, batches and exports
 //	scratch.go     the memory of scoring one user
 package ratings

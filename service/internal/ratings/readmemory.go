@@ -16,7 +16,8 @@ const (
 	unreservedRead = 512 << 10
 	// largeRead is the size from which a request must wait for its turn.
 	largeRead = 4 << 20
-	// shortHistoryBytes is the most that the store reads of one user's ratings before their size is known.
+	// shortHistoryBytes is the most that the store reads of one user's ratings before their size is known. It must
+	// equal maxShortBytes there, which is not exported because that would make it a promise.
 	shortHistoryBytes = 256 << 10
 
 	// rankedRowBytes is what each row takes, up to the end of the page, while a list is made: in the selection of the

@@ -96,7 +96,7 @@ func (s *Service) readDishes(
 
 // best ranks the restaurants, and adds the memory that this takes to a reservation.
 func (m *model) best(ctx context.Context, q compute.MeanQuery, reservation *memory.Reservation) ([]compute.Scored, error) {
-	return m.means.BestContext(ctx, q, func(bytes int64) error { return reservation.Grow(ctx, bytes) })
+	return m.means.BestContext(ctx, q, reservation.Reserver(ctx))
 }
 
 // storedRows yields the rows to store, in order of ID. Each has its rank by plain mean, for those who read with SQL.

@@ -158,13 +158,14 @@ func (t *trial) search(ctx context.Context) (tuningResult, error) {
 	passOver := func(recipe compute.Recipe, refusal error) bool {
 		// The search starts with the current settings. If only other work leaves no room for them, the job waits for
 		// that to end, or else a busy moment could replace good settings with worse ones.
-		if isCurrent := len(soFar.Candidates) == 0 && len(tooLarge) == 0; isCurrent {
-			if memory.IsTemporaryShortage(refusal) {
-				return false
-			}
-			soFar.CurrentTooLarge = true
+		isCurrent := len(soFar.Candidates) == 0 && len(tooLarge) == 0
+		if isCurrent && memory.IsTemporaryShortage(refusal) {
+			return false
 		}
 
+		if isCurrent {
+			soFar.CurrentTooLarge = true
+		}
 		tooLarge = append(tooLarge, recipe)
 
 		return true

@@ -152,7 +152,7 @@ func (s *Service) readTexts(
 	defer releaseDictionary()
 
 	options := tokenizerOptions(current)
-	options.Reserve = func(bytes int64) error { return reservation.Grow(ctx, bytes) }
+	options.Reserve = reservation.Reserver(ctx)
 	options.Dictionary = dictionary
 
 	report := progress.Stage(b.Progress, 0, 0.5)

@@ -82,7 +82,7 @@ func (s *Service) exportTexts(ctx context.Context, e *export.Export) error {
 	reservation := s.budget.NewReservation("Exporting the longest text", "Upload it as several shorter texts")
 	defer reservation.Release()
 
-	held := usage.Reserve(func(bytes int64) error { return reservation.Grow(ctx, bytes) }).NewMeter()
+	held := usage.Reserve(reservation.Reserver(ctx)).NewMeter()
 	if err := held.Set(readCopies * largest); err != nil {
 		return err
 	}
