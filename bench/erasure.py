@@ -3,12 +3,11 @@
 import argparse
 import itertools
 import json
-import os
 import random
 import time
 from pathlib import Path
 
-from harness import BINARY, Server, serve, spread
+from harness import BINARY, Server, process_tree_seconds, serve, spread
 
 START = 1_600_000_000
 EVENTS_PER_USER = 20
@@ -35,19 +34,6 @@ def made_up_events(users: int) -> bytes:
     return "".join(f"u{user},v{item},{second}\n" for second, user, item in sorted(plays)).encode()
 
 
-def process_tree_seconds(root: int) -> float:
-    """Return the CPU time of a process and all that it has started, those that have ended included."""
-    # The program's name, in parentheses, may hold spaces, so fields are counted from its end.
-    try:
-        fields = Path(f"/proc/{root}/stat").read_text().rpartition(")")[2].split()
-        children = [int(pid) for file in Path(f"/proc/{root}/task").glob("*/children") for pid in file.read_text().split()]
-    except (FileNotFoundError, ProcessLookupError):
-        return 0  # It has just ended, and counts for its parent.
-
-    own_and_ended = sum(map(int, fields[11:15])) / os.sysconf("SC_CLK_TCK")
-    return own_and_ended + sum(map(process_tree_seconds, children))
-
-
 def idle_cpu_seconds(server: Server, postmaster: int) -> tuple[float, float]:
     """Wait until the server and Postgres are idle, and return the CPU time that each has used."""
     used = server.cpu_seconds(), process_tree_seconds(postmaster)
@@ -56,12 +42,6 @@ def idle_cpu_seconds(server: Server, postmaster: int) -> tuple[float, float]:
         before, used = used, (server.cpu_seconds(), process_tree_seconds(postmaster))
         if sum(used) - sum(before) < IDLE_SHARE:
             return used
-
-
-def find_postmaster(server: Server) -> int:
-    """Return the process that all of Postgres's others descend from."""
-    checkpointer = server.psql("SELECT pid FROM pg_stat_activity WHERE backend_type = 'checkpointer'").strip()
-    return int(Path(f"/proc/{checkpointer}/stat").read_text().rpartition(")")[2].split()[1])
 
 
 def erase(server: Server, users: list[str]) -> None:
@@ -88,7 +68,7 @@ def main() -> None:
     rng = random.Random(2)
 
     with serve(options.binary) as server:
-        postmaster = find_postmaster(server)
+        postmaster = server.postmaster()
         server.call("PATCH", "plays/settings", json.dumps({"events": {"horizon_seconds": 2 * SECONDS}}).encode())
 
         print("| Users erased | CPU seconds | Of the server | Of Postgres |\n|---|---|---|---|")

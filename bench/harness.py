@@ -73,6 +73,11 @@ class Server:
         pids = self.psql("SELECT pid FROM pg_stat_activity WHERE pid <> pg_backend_pid()").split()
         return sum(_proc_mb(f"/proc/{pid}/smaps_rollup", "Pss") for pid in pids)
 
+    def postmaster(self) -> int:
+        """Return the process that all of Postgres's others descend from. Linux only."""
+        checkpointer = self.psql("SELECT pid FROM pg_stat_activity WHERE backend_type = 'checkpointer'")
+        return int(_stat_fields(int(checkpointer))[1])
+
     def memory_mb(self, field: str = "VmHWM") -> float:
         """Return the peak resident memory, or with VmRSS the current, Postgres apart. Linux only."""
         return _proc_mb(f"/proc/{self.pid}/status", field)
@@ -93,12 +98,28 @@ def _proc_mb(file: str, field: str) -> float:
     return int(after_name.split()[0]) * 1024 / 1e6
 
 
+def _stat_fields(pid: int) -> list[str]:
+    """Return the fields of /proc/PID/stat that follow the program's name, which is in parentheses and may hold spaces."""
+    return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
+
+
 def cpu_seconds(pid: int) -> float:
     """Return the user and system time that a process has used. Linux only."""
-    # The program's name, in parentheses, may hold spaces, so fields are counted from its end.
-    fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
+    fields = _stat_fields(pid)
     user_ticks, system_ticks = int(fields[11]), int(fields[12])
     return (user_ticks + system_ticks) / os.sysconf("SC_CLK_TCK")
+
+
+def process_tree_seconds(root: int) -> float:
+    """Return the CPU time of a process and all that it has started, those that have ended included. Linux only."""
+    try:
+        fields = _stat_fields(root)
+        children = [int(pid) for file in Path(f"/proc/{root}/task").glob("*/children") for pid in file.read_text().split()]
+    except (FileNotFoundError, ProcessLookupError):
+        return 0  # It has just ended, and counts for its parent.
+
+    own_and_ended = sum(map(int, fields[11:15])) / os.sysconf("SC_CLK_TCK")
+    return own_and_ended + sum(map(process_tree_seconds, children))
 
 
 @contextmanager

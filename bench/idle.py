@@ -1,15 +1,13 @@
 """Measure what many idle datasets with a few made-up events each cost: after they are uploaded, and after a restart."""
 
 import argparse
-import os
 import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 from pathlib import Path
 
 import report
-from harness import BINARY, Server, cpu_seconds, serve
+from harness import BINARY, Server, process_tree_seconds, serve
 
 START = 1_600_000_000
 CLIENTS = 4
@@ -36,27 +34,14 @@ def read_all(server: Server, names: list[str]) -> None:
         list(clients.map(read, names))
 
 
-def postgres_cpu_seconds(postmaster: int) -> float:
-    """Return the CPU time of all of Postgres's processes, those that have ended included."""
-    fields = Path(f"/proc/{postmaster}/stat").read_text().rpartition(")")[2].split()
-    ended_children = (int(fields[13]) + int(fields[14])) / os.sysconf("SC_CLK_TCK")
-
-    total = cpu_seconds(postmaster) + ended_children
-    for child in Path(f"/proc/{postmaster}/task/{postmaster}/children").read_text().split():
-        with suppress(FileNotFoundError, ProcessLookupError):
-            total += cpu_seconds(int(child))
-    return total
-
-
 def watch(server: Server, state: str, seconds: float) -> None:
     """Report the memory and the use of CPU over a time without requests."""
-    checkpointer = server.psql("SELECT pid FROM pg_stat_activity WHERE backend_type = 'checkpointer'").strip()
-    postmaster = int(Path(f"/proc/{checkpointer}/stat").read_text().rpartition(")")[2].split()[1])
+    postmaster = server.postmaster()
     server.settle()
 
-    server_before, postgres_before = server.cpu_seconds(), postgres_cpu_seconds(postmaster)
+    server_before, postgres_before = server.cpu_seconds(), process_tree_seconds(postmaster)
     time.sleep(seconds)
-    server_used, postgres_used = server.cpu_seconds() - server_before, postgres_cpu_seconds(postmaster) - postgres_before
+    server_used, postgres_used = server.cpu_seconds() - server_before, process_tree_seconds(postmaster) - postgres_before
 
     report.line(f"{state}: the server's resident memory", [server.memory_mb("VmRSS")], "MB", ("at most", 100))
     report.line("  the server's CPU", [100 * server_used / seconds], "% of a core", ("at most", 3))
