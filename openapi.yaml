@@ -22,6 +22,8 @@ security:
 tags:
   - { name: Uploads, description: Getting data in. }
   - { name: Recommendations, description: Items that go with a user or an item. }
+  - { name: Catalog, description: Items with their titles and properties. }
+  - { name: Scenarios, description: "Named recipes for a list, with its sources and rules." }
   - { name: Words, description: Words that go with a word. }
   - { name: Restaurants, description: The best-rated restaurants. }
   - { name: Live, description: "Items that are played together, as it happens." }
@@ -73,8 +75,9 @@ paths:
       x-role: write
       summary: Upload catalog records
       description: |
-        The columns are `item`, `title`, `categories` (`a|b`, or an array) and `hidden`. An absent column keeps its stored
-        value. A change applies to the very next answer, so there is no job. `on_error` defaults to `fail`.
+        The columns are `item`, `title`, `categories` (`a|b`, or an array) and `hidden`. Every other column is a property.
+        An absent column keeps its stored value, and an empty cell clears it.
+        A change applies to the very next answer, so there is no job. `on_error` defaults to `fail`.
       parameters:
         - $ref: "#/components/parameters/dataset_path"
         - $ref: "#/components/parameters/wait"
@@ -94,6 +97,39 @@ paths:
       responses:
         "200": { $ref: "#/components/responses/Uploaded" }
         "202": { $ref: "#/components/responses/StillBuilding" }
+        default: { $ref: "#/components/responses/Problem" }
+    get:
+      tags: [Catalog]
+      operationId: listItems
+      x-role: read
+      summary: List or search the catalog
+      description: |
+        Hidden items are listed too. Without `q` or `sort`, items go by ID.
+      parameters:
+        - $ref: "#/components/parameters/dataset_path"
+        - name: q
+          in: query
+          description: Finds titles by their words or the beginnings of those, in any order, case or accent. The best match comes first.
+          schema: { type: string }
+        - name: sort
+          in: query
+          description: A property, `id` or `title` to sort by, with `-` before it for descending. Items without it come last.
+          schema: { type: string }
+        - $ref: "#/components/parameters/limit"
+        - $ref: "#/components/parameters/offset"
+        - $ref: "#/components/parameters/category"
+        - $ref: "#/components/parameters/filter"
+        - $ref: "#/components/parameters/context"
+        - name: fields
+          in: query
+          description: The properties to show, with commas between them. The default is all.
+          schema: { type: string }
+      responses:
+        "200":
+          description: The items as of this request.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/CatalogItems" }
         default: { $ref: "#/components/responses/Problem" }
 
   /v1/datasets/{dataset}/restaurants:
@@ -238,6 +274,11 @@ paths:
         - $ref: "#/components/parameters/offset"
         - $ref: "#/components/parameters/exclude"
         - $ref: "#/components/parameters/category"
+        - $ref: "#/components/parameters/filter"
+        - $ref: "#/components/parameters/boost"
+        - $ref: "#/components/parameters/max_per"
+        - $ref: "#/components/parameters/fields"
+        - $ref: "#/components/parameters/context"
         - $ref: "#/components/parameters/include_seen"
         - $ref: "#/components/parameters/fallback"
         - $ref: "#/components/parameters/explain"
@@ -258,6 +299,11 @@ paths:
         - $ref: "#/components/parameters/offset"
         - $ref: "#/components/parameters/exclude"
         - $ref: "#/components/parameters/category"
+        - $ref: "#/components/parameters/filter"
+        - $ref: "#/components/parameters/boost"
+        - $ref: "#/components/parameters/max_per"
+        - $ref: "#/components/parameters/fields"
+        - $ref: "#/components/parameters/context"
         - $ref: "#/components/parameters/include_seen"
         - $ref: "#/components/parameters/fallback"
         - $ref: "#/components/parameters/explain"
@@ -283,6 +329,11 @@ paths:
         - $ref: "#/components/parameters/offset"
         - $ref: "#/components/parameters/exclude"
         - $ref: "#/components/parameters/category"
+        - $ref: "#/components/parameters/filter"
+        - $ref: "#/components/parameters/boost"
+        - $ref: "#/components/parameters/max_per"
+        - $ref: "#/components/parameters/fields"
+        - $ref: "#/components/parameters/context"
         - $ref: "#/components/parameters/include_seen"
         - $ref: "#/components/parameters/fallback"
         - $ref: "#/components/parameters/explain"
@@ -369,6 +420,11 @@ paths:
         - $ref: "#/components/parameters/offset"
         - $ref: "#/components/parameters/exclude"
         - $ref: "#/components/parameters/category"
+        - $ref: "#/components/parameters/filter"
+        - $ref: "#/components/parameters/boost"
+        - $ref: "#/components/parameters/max_per"
+        - $ref: "#/components/parameters/fields"
+        - $ref: "#/components/parameters/context"
         - $ref: "#/components/parameters/fallback"
       responses:
         "200": { $ref: "#/components/responses/ScoredItems" }
@@ -386,6 +442,11 @@ paths:
         - $ref: "#/components/parameters/offset"
         - $ref: "#/components/parameters/exclude"
         - $ref: "#/components/parameters/category"
+        - $ref: "#/components/parameters/filter"
+        - $ref: "#/components/parameters/boost"
+        - $ref: "#/components/parameters/max_per"
+        - $ref: "#/components/parameters/fields"
+        - $ref: "#/components/parameters/context"
       responses:
         "200": { $ref: "#/components/responses/ScoredItems" }
         default: { $ref: "#/components/responses/Problem" }
@@ -404,6 +465,11 @@ paths:
         - $ref: "#/components/parameters/offset"
         - $ref: "#/components/parameters/exclude"
         - $ref: "#/components/parameters/category"
+        - $ref: "#/components/parameters/filter"
+        - $ref: "#/components/parameters/boost"
+        - $ref: "#/components/parameters/max_per"
+        - $ref: "#/components/parameters/fields"
+        - $ref: "#/components/parameters/context"
       responses:
         "200":
           description: The ratings as of this request.
@@ -414,7 +480,7 @@ paths:
 
   /v1/datasets/{dataset}/items/{item}:
     get:
-      tags: [Recommendations]
+      tags: [Catalog]
       operationId: getItem
       x-role: read
       summary: Show an item's catalog record
@@ -444,6 +510,203 @@ paths:
       responses:
         "200": { $ref: "#/components/responses/Erased" }
         "202": { $ref: "#/components/responses/Erased" }
+        default: { $ref: "#/components/responses/Problem" }
+
+  /v1/datasets/{dataset}/items/{item}/alike:
+    get:
+      tags: [Catalog]
+      operationId: listAlikeItems
+      x-role: read
+      summary: List the items that resemble an item
+      description: |
+        The score is the cosine of TF-IDF vectors over title words, categories and properties. It needs no ratings.
+      parameters:
+        - $ref: "#/components/parameters/dataset_path"
+        - $ref: "#/components/parameters/item_path"
+        - $ref: "#/components/parameters/item_override"
+        - $ref: "#/components/parameters/limit"
+        - $ref: "#/components/parameters/offset"
+        - $ref: "#/components/parameters/exclude"
+        - $ref: "#/components/parameters/category"
+        - $ref: "#/components/parameters/filter"
+        - $ref: "#/components/parameters/boost"
+        - $ref: "#/components/parameters/max_per"
+        - $ref: "#/components/parameters/fields"
+        - $ref: "#/components/parameters/context"
+      responses:
+        "200": { $ref: "#/components/responses/ScoredItems" }
+        default: { $ref: "#/components/responses/Problem" }
+
+  /v1/datasets/{dataset}/newest:
+    get:
+      tags: [Catalog]
+      operationId: listNewestItems
+      x-role: read
+      summary: List the newest items
+      description: |
+        Items go by the time property that `items.released` names, or else by their first upload. The score is
+        1 / (1 + the days between an item and the newest), and 0 for an item without that time.
+      parameters:
+        - $ref: "#/components/parameters/dataset_path"
+        - $ref: "#/components/parameters/limit"
+        - $ref: "#/components/parameters/offset"
+        - $ref: "#/components/parameters/exclude"
+        - $ref: "#/components/parameters/category"
+        - $ref: "#/components/parameters/filter"
+        - $ref: "#/components/parameters/boost"
+        - $ref: "#/components/parameters/max_per"
+        - $ref: "#/components/parameters/fields"
+        - $ref: "#/components/parameters/context"
+      responses:
+        "200": { $ref: "#/components/responses/ScoredItems" }
+        default: { $ref: "#/components/responses/Problem" }
+
+  /v1/datasets/{dataset}/users:
+    get:
+      tags: [Datasets]
+      operationId: listUsers
+      x-role: admin
+      summary: List the users by ID
+      description: |
+        These are all who have a rating or a stored event.
+      parameters:
+        - $ref: "#/components/parameters/dataset_path"
+        - { name: after, in: query, description: "Only the users whose IDs come after this, bytewise.", schema: { type: string } }
+        - $ref: "#/components/parameters/record_limit"
+      responses:
+        "200":
+          description: The users as of this request.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/Users" }
+        default: { $ref: "#/components/responses/Problem" }
+
+  /v1/datasets/{dataset}/scenarios:
+    get:
+      tags: [Scenarios]
+      operationId: listScenarios
+      x-role: read
+      summary: List the scenarios by name
+      parameters:
+        - $ref: "#/components/parameters/dataset_path"
+        - $ref: "#/components/parameters/record_limit"
+        - $ref: "#/components/parameters/offset"
+      responses:
+        "200":
+          description: The scenarios.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/Scenarios" }
+        default: { $ref: "#/components/responses/Problem" }
+
+  /v1/datasets/{dataset}/scenarios/{name}:
+    put:
+      tags: [Scenarios]
+      operationId: putScenario
+      x-role: admin
+      summary: Save a scenario
+      description: |
+        It replaces any of the same name, builds nothing, and applies to the next answer on every server.
+      parameters:
+        - $ref: "#/components/parameters/dataset_path"
+        - $ref: "#/components/parameters/scenario_path"
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: { $ref: "#/components/schemas/Scenario" }
+      responses:
+        "200": { $ref: "#/components/responses/Scenario" }
+        default: { $ref: "#/components/responses/Problem" }
+    get:
+      tags: [Scenarios]
+      operationId: getScenario
+      x-role: read
+      summary: Show a scenario
+      parameters:
+        - $ref: "#/components/parameters/dataset_path"
+        - $ref: "#/components/parameters/scenario_path"
+      responses:
+        "200": { $ref: "#/components/responses/Scenario" }
+        default: { $ref: "#/components/responses/Problem" }
+    delete:
+      tags: [Scenarios]
+      operationId: deleteScenario
+      x-role: admin
+      summary: Delete a scenario
+      parameters:
+        - $ref: "#/components/parameters/dataset_path"
+        - $ref: "#/components/parameters/scenario_path"
+      responses:
+        "204": { description: It is gone. }
+        default: { $ref: "#/components/responses/Problem" }
+
+  /v1/datasets/{dataset}/scenarios/{name}/items:
+    get:
+      tags: [Scenarios]
+      operationId: listScenarioItems
+      x-role: read
+      summary: List a scenario's items
+      parameters:
+        - $ref: "#/components/parameters/dataset_path"
+        - $ref: "#/components/parameters/scenario_path"
+        - { name: user, in: query, description: Whom the list is for., schema: { type: string } }
+        - name: item
+          in: query
+          description: An item that the list starts from, such as that of the page. Repeatable; the first is the `anchor`.
+          schema: { type: array, items: { type: string } }
+        - $ref: "#/components/parameters/context"
+        - $ref: "#/components/parameters/scenario_limit"
+        - $ref: "#/components/parameters/offset"
+        - $ref: "#/components/parameters/exclude"
+        - $ref: "#/components/parameters/scenario_explain"
+      responses:
+        "200": { $ref: "#/components/responses/ScoredItems" }
+        default: { $ref: "#/components/responses/Problem" }
+    post:
+      tags: [Scenarios]
+      operationId: rankWithScenario
+      x-role: read
+      summary: List a scenario's items, or put candidates in its order
+      description: |
+        Nothing is stored.
+      parameters:
+        - $ref: "#/components/parameters/dataset_path"
+        - $ref: "#/components/parameters/scenario_path"
+        - $ref: "#/components/parameters/scenario_limit"
+        - $ref: "#/components/parameters/offset"
+        - $ref: "#/components/parameters/exclude"
+        - $ref: "#/components/parameters/scenario_explain"
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: { $ref: "#/components/schemas/ScenarioRequest" }
+      responses:
+        "200": { $ref: "#/components/responses/ScoredItems" }
+        default: { $ref: "#/components/responses/Problem" }
+
+  /v1/datasets/{dataset}/rank:
+    post:
+      tags: [Scenarios]
+      operationId: rank
+      x-role: read
+      summary: List the items of a scenario that is not saved
+      description: |
+        Nothing is stored. Only an `admin` key may name private properties here.
+      parameters:
+        - $ref: "#/components/parameters/dataset_path"
+        - $ref: "#/components/parameters/scenario_limit"
+        - $ref: "#/components/parameters/offset"
+        - $ref: "#/components/parameters/exclude"
+        - $ref: "#/components/parameters/scenario_explain"
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: { $ref: "#/components/schemas/RankRequest" }
+      responses:
+        "200": { $ref: "#/components/responses/ScoredItems" }
         default: { $ref: "#/components/responses/Problem" }
 
   /v1/datasets/{dataset}/words:
@@ -610,6 +873,11 @@ paths:
         - $ref: "#/components/parameters/offset"
         - $ref: "#/components/parameters/exclude"
         - $ref: "#/components/parameters/category"
+        - $ref: "#/components/parameters/filter"
+        - $ref: "#/components/parameters/boost"
+        - $ref: "#/components/parameters/max_per"
+        - $ref: "#/components/parameters/fields"
+        - $ref: "#/components/parameters/context"
         - name: sort
           in: query
           description: The figure to rank by.
@@ -634,6 +902,11 @@ paths:
         - $ref: "#/components/parameters/offset"
         - $ref: "#/components/parameters/exclude"
         - $ref: "#/components/parameters/category"
+        - $ref: "#/components/parameters/filter"
+        - $ref: "#/components/parameters/boost"
+        - $ref: "#/components/parameters/max_per"
+        - $ref: "#/components/parameters/fields"
+        - $ref: "#/components/parameters/context"
       responses:
         "200":
           description: The items, most played first.
@@ -659,6 +932,11 @@ paths:
         - $ref: "#/components/parameters/offset"
         - $ref: "#/components/parameters/exclude"
         - $ref: "#/components/parameters/category"
+        - $ref: "#/components/parameters/filter"
+        - $ref: "#/components/parameters/boost"
+        - $ref: "#/components/parameters/max_per"
+        - $ref: "#/components/parameters/fields"
+        - $ref: "#/components/parameters/context"
         - $ref: "#/components/parameters/fallback"
         - name: hops
           in: query
@@ -885,22 +1163,26 @@ paths:
           required: true
           description: |
             The data `ratings`, `items`, `dishes`, `events` or `texts`, or the results `cooccurrence`, `recommendations`,
-            `word-pairs`, `top-restaurants` or `related`.
+            `word-pairs`, `top-restaurants`, `related` or `scenario`.
           schema: { type: string }
         - name: format
           in: query
           description: |
             `csv` is for spreadsheets: text that would start a formula gets a leading `'`. `hadoop` is the lines of
-            MapReduce and Hive jobs, for all results but `related`; an ID that holds one of their separators is 422.
+            MapReduce and Hive jobs, for all results but `related` and `scenario`; an ID that holds one of their separators is 422.
           schema: { type: string, enum: [csv, jsonl, parquet, hadoop], default: csv, x-go-type: string }
         - name: limit
           in: query
-          description: Keeps only the best of each user's `recommendations`, of each item's `related`, or of `top-restaurants`. By default all are kept.
+          description: |
+            Keeps only the best of each user's `recommendations`, of each item's `related`, or of `top-restaurants`; by default
+            all are kept. For `scenario` it replaces the scenario's own `limit`.
           schema: { type: integer, minimum: 1 }
         - name: include_seen
           in: query
           description: Keeps the `recommendations` of items that the user rated. By default only `hadoop` does.
           schema: { type: boolean }
+        - { name: name, in: query, description: "For `scenario`, the one whose list each user gets.", schema: { type: string } }
+        - { name: context, in: query, description: "For `scenario`, a JSON object for its expressions.", schema: { type: string } }
         - name: bom
           in: query
           description: Whether `csv` starts with a byte order mark, for Excel. By default it does if its first 64 KB hold more than ASCII.
@@ -1082,6 +1364,40 @@ components:
       in: query
       description: Keep only items of this category, before the limit applies. Repeatable, for any of several.
       schema: { type: array, items: { type: string } }
+    filter:
+      name: filter
+      in: query
+      description: |
+        Keep the items for which this expression is true, such as `item.price < 50 && "EU" in item.regions`. It sees `item`,
+        `anchor`, `context` and `now()`. An item that lacks a property which it needs is dropped.
+      schema: { type: string }
+    boost:
+      name: boost
+      in: query
+      description: |
+        Multiply the figure that the list is sorted by, where that is above 0, by this expression, such as
+        `item.brand == "own" ? 1.5 : 1`. Where it cannot be worked out it is 1, and below 0 it is 0.
+      schema: { type: string }
+    max_per:
+      name: max_per
+      in: query
+      description: The most rows with one value of a property, such as `brand:2`. Repeatable. Items without it are not limited.
+      schema: { type: array, items: { type: string } }
+    fields:
+      name: fields
+      in: query
+      description: The properties to add to each row, such as `price,image`, or `*` for all.
+      schema: { type: string }
+    context:
+      name: context
+      in: query
+      description: A JSON object for the expressions, such as `{"region":"EU"}`.
+      schema: { type: string }
+    scenario_path: { name: name, in: path, required: true, schema: { type: string, pattern: "^[a-z0-9][a-z0-9_-]{0,62}$" } }
+    scenario_limit:
+      { name: limit, in: query, description: The default is the scenario's own., schema: { type: integer, minimum: 1, maximum: 1000 } }
+    scenario_explain:
+      { name: explain, in: query, description: "Add `because` and `boost` to each row.", schema: { type: boolean, default: false } }
     word_sort:
       name: sort
       in: query
@@ -1200,6 +1516,11 @@ components:
       content:
         application/json:
           schema: { $ref: "#/components/schemas/ScoredItems" }
+    Scenario:
+      description: The scenario, with its defaults filled in.
+      content:
+        application/json:
+          schema: { $ref: "#/components/schemas/Scenario" }
     Settings:
       description: The settings.
       headers:
@@ -1270,6 +1591,10 @@ components:
           description: The build that will include the upload; null where none is needed.
           oneOf: [{ $ref: "#/components/schemas/Job" }, { type: "null" }]
         notes: { type: array, description: Advice on what was read., items: { type: string } }
+        properties:
+          type: object
+          description: For an upload of items, the type of each property that it made.
+          additionalProperties: { $ref: "#/components/schemas/PropertyType" }
         dry_run: { type: boolean }
         format: { type: string, description: How the (first) file was read., examples: [csv] }
         compression: { type: string, examples: [gzip] }
@@ -1318,6 +1643,7 @@ components:
         results: { type: array, items: { $ref: "#/components/schemas/ScoredItem" } }
         version: { $ref: "#/components/schemas/Version" }
         built_at: { $ref: "#/components/schemas/BuiltAt" }
+        notes: { $ref: "#/components/schemas/ListNotes" }
     ScoredItem:
       type: object
       required: [item, score]
@@ -1327,12 +1653,16 @@ components:
         score: { type: number, format: double }
         source:
           type: string
-          enum: [model, category, popular, trending]
-          description: "`model` has a score above 0; the others top the list up. Absent in the list of popular items."
+          enum: [model, category, popular, trending, recommendations, up-next, similar, related, alike, newest, pin, explore, candidates]
+          description: |
+            In a scenario's list: the source's name, `pin`, `explore`, or `candidates` for one that no source scored.
+            Elsewhere `model` scores its rows, and the others top the list up. Absent where a list has only one source.
         because:
           type: array
           description: The five largest terms of the score, by the user's item that each comes from. Hidden items are not named.
           items: { $ref: "#/components/schemas/Reason" }
+        properties: { $ref: "#/components/schemas/Properties", x-go-type-skip-optional-pointer: false }
+        boost: { $ref: "#/components/schemas/BoostFactor" }
     Reason:
       type: object
       required: [item, contribution]
@@ -1349,6 +1679,7 @@ components:
           items: { $ref: "#/components/schemas/UserList" }
         version: { $ref: "#/components/schemas/Version" }
         built_at: { $ref: "#/components/schemas/BuiltAt" }
+        notes: { $ref: "#/components/schemas/ListNotes" }
     UserList:
       type: object
       required: [user, results]
@@ -1415,6 +1746,7 @@ components:
           items: { $ref: "#/components/schemas/Rating" }
         version: { $ref: "#/components/schemas/Version" }
         built_at: { $ref: "#/components/schemas/BuiltAt" }
+        notes: { $ref: "#/components/schemas/ListNotes" }
     Rating:
       type: object
       required: [item, rating, time]
@@ -1423,6 +1755,8 @@ components:
         title: { $ref: "#/components/schemas/Title" }
         rating: { type: number, format: double }
         time: { type: [string, "null"], format: date-time }
+        properties: { $ref: "#/components/schemas/Properties", x-go-type-skip-optional-pointer: false }
+        boost: { $ref: "#/components/schemas/BoostFactor" }
     Basket:
       type: object
       required: [items]
@@ -1445,6 +1779,116 @@ components:
         title: { $ref: "#/components/schemas/Title" }
         categories: { type: array, items: { type: string } }
         hidden: { type: boolean, description: A hidden item is in no list. }
+        properties: { $ref: "#/components/schemas/Properties" }
+    CatalogItems:
+      type: object
+      required: [results, total, version, built_at]
+      properties:
+        results: { type: array, items: { $ref: "#/components/schemas/CatalogItem" } }
+        total: { type: integer, description: "How many items match, on all pages." }
+        version: { $ref: "#/components/schemas/Version" }
+        built_at: { $ref: "#/components/schemas/BuiltAt" }
+    PropertyType: { type: string, enum: [number, text, boolean, time, list] }
+    Properties:
+      type: object
+      description: |
+        An item's properties by name, without those that it lacks. Each is a number, a string, true or false, a time in
+        RFC 3339, or an array of strings. A list's rows have those that `fields` names.
+      additionalProperties: true
+      x-go-type: map[string]json.RawMessage
+    BoostFactor:
+      type: number
+      format: double
+      description: What the row's figure was multiplied by. A `score` includes it, and other figures do not.
+    ListNotes: { type: array, description: "Advice, such as why the list is empty.", items: { type: string } }
+    Users:
+      type: object
+      required: [results]
+      properties:
+        results: { type: array, items: { $ref: "#/components/schemas/User" } }
+    User:
+      type: object
+      required: [user]
+      properties:
+        user: { type: string }
+
+    Scenarios:
+      type: object
+      required: [results]
+      properties:
+        results: { type: array, items: { $ref: "#/components/schemas/Scenario" } }
+    Scenario:
+      type: object
+      required: [sources]
+      examples: [{ sources: [recommendations, popular], filter: item.stock > 0, max_per: { brand: 2 }, fields: [price] }]
+      properties:
+        name: { type: string, description: "In an answer. A body may repeat the path's." }
+        sources:
+          type: array
+          minItems: 1
+          description: They fill the list in turn.
+          items: { type: string, enum: [recommendations, up-next, similar, related, alike, popular, trending, newest], x-go-type: string }
+        filter: { type: string, description: As the parameter of that name. }
+        boost: { type: string, description: As the parameter of that name. }
+        max_per:
+          type: object
+          description: For a property, the most rows with one value of it.
+          additionalProperties: { type: integer, minimum: 1 }
+        pins: { type: array, maxItems: 100, items: { $ref: "#/components/schemas/Pin" } }
+        include_seen: { type: boolean, default: false, description: Keep the items that the user has rated or played. }
+        explore:
+          type: number
+          format: double
+          minimum: 0
+          maximum: 1
+          default: 0
+          description: The share of the places that go to seldom-shown items which suit the user.
+        fields: { type: array, description: The properties to add to each row., items: { type: string } }
+        limit: { type: integer, minimum: 1, maximum: 1000, default: 10 }
+        public: { type: boolean, default: false, description: Marks a list that any visitor may see. }
+    Pin:
+      type: object
+      description: An item at a fixed position. It must pass the filter too.
+      required: [item, position]
+      properties:
+        item: { type: string }
+        position: { type: integer, minimum: 1, maximum: 1000 }
+        from: { type: [string, "null"], format: date-time, description: When the pin starts to apply. }
+        until: { type: [string, "null"], format: date-time, description: When it stops. }
+    ScenarioRequest:
+      type: object
+      properties:
+        user: { type: string, description: Whom the list is for. }
+        items: { $ref: "#/components/schemas/RequestItems" }
+        candidates: { $ref: "#/components/schemas/Candidates" }
+        context: { $ref: "#/components/schemas/RequestContext" }
+    RankRequest:
+      type: object
+      required: [scenario]
+      properties:
+        scenario: { $ref: "#/components/schemas/Scenario" }
+        user: { type: string, description: Whom the list is for. }
+        items: { $ref: "#/components/schemas/RequestItems" }
+        candidates: { $ref: "#/components/schemas/Candidates" }
+        context: { $ref: "#/components/schemas/RequestContext" }
+    RequestItems:
+      type: array
+      maxItems: 100
+      description: The items that the list starts from, such as those of a cart. The first is the `anchor`.
+      items: { type: string }
+    Candidates:
+      type: array
+      maxItems: 10000
+      description: "The only items to list: those that a source scores first, and the rest as given."
+      items: { type: string }
+      # An empty list must be sent, rather than left out and taken for no limit.
+      x-go-type-skip-optional-pointer: false
+    RequestContext:
+      type: object
+      description: What the expressions see as `context`.
+      additionalProperties: true
+      x-go-type: json.RawMessage
+      x-go-type-skip-optional-pointer: true
 
     Texts:
       type: object
@@ -1559,6 +2003,7 @@ components:
         results: { type: array, items: { $ref: "#/components/schemas/RelatedItem" } }
         version: { $ref: "#/components/schemas/Version" }
         built_at: { $ref: "#/components/schemas/BuiltAt" }
+        notes: { $ref: "#/components/schemas/ListNotes" }
     RelatedItem:
       type: object
       required: [item, together, relatedness, confidence, lift]
@@ -1569,6 +2014,8 @@ components:
         relatedness: { type: number, format: double, description: together / (plays(a) × plays(b)) }
         confidence: { type: number, format: double, description: together / baskets(a) }
         lift: { type: number, format: double, description: together × all baskets / (baskets(a) × baskets(b)) }
+        properties: { $ref: "#/components/schemas/Properties", x-go-type-skip-optional-pointer: false }
+        boost: { $ref: "#/components/schemas/BoostFactor" }
     TrendingItems:
       type: object
       required: [results, version, built_at]
@@ -1576,6 +2023,7 @@ components:
         results: { type: array, items: { $ref: "#/components/schemas/TrendingItem" } }
         version: { $ref: "#/components/schemas/Version" }
         built_at: { $ref: "#/components/schemas/BuiltAt" }
+        notes: { $ref: "#/components/schemas/ListNotes" }
     TrendingItem:
       type: object
       required: [item, plays]
@@ -1583,6 +2031,8 @@ components:
         item: { type: string }
         title: { $ref: "#/components/schemas/Title" }
         plays: { type: integer, format: int64 }
+        properties: { $ref: "#/components/schemas/Properties", x-go-type-skip-optional-pointer: false }
+        boost: { $ref: "#/components/schemas/BoostFactor" }
     BadMessages:
       type: object
       required: [results]
@@ -1652,6 +2102,7 @@ components:
       required: [ratings, texts, restaurants, events, engine]
       properties:
         ratings: { $ref: "#/components/schemas/RatingSettings" }
+        items: { $ref: "#/components/schemas/ItemSettings" }
         texts: { $ref: "#/components/schemas/TextSettings" }
         restaurants: { $ref: "#/components/schemas/RestaurantSettings" }
         events: { $ref: "#/components/schemas/EventSettings" }
@@ -1670,6 +2121,17 @@ components:
           description: |
             Under steady writes, the longest that a build is put off. A lone write, and one with `wait=true`, is built at once.
             A change rebuilds nothing.
+    ItemSettings:
+      type: object
+      description: A change applies to the next answer.
+      properties:
+        properties:
+          type: object
+          description: Each property's type. A property's first upload decides it, and a change here converts the stored values.
+          additionalProperties: { $ref: "#/components/schemas/PropertyType" }
+        only_catalog: { type: boolean, default: false, description: List only the items that the catalog has. }
+        private: { type: array, description: The properties that only `admin` keys and saved scenarios' rules can see., items: { type: string } }
+        released: { type: [string, "null"], description: "The time property that `newest` goes by. null: each item's first upload." }
     TextSettings:
       type: object
       properties:

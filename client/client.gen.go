@@ -70,6 +70,33 @@ func (e JobState) Valid() bool {
 	}
 }
 
+// Defines values for PropertyType.
+const (
+	PropertyTypeBoolean PropertyType = "boolean"
+	PropertyTypeList    PropertyType = "list"
+	PropertyTypeNumber  PropertyType = "number"
+	PropertyTypeText    PropertyType = "text"
+	PropertyTypeTime    PropertyType = "time"
+)
+
+// Valid indicates whether the value is a known member of the PropertyType enum.
+func (e PropertyType) Valid() bool {
+	switch e {
+	case PropertyTypeBoolean:
+		return true
+	case PropertyTypeList:
+		return true
+	case PropertyTypeNumber:
+		return true
+	case PropertyTypeText:
+		return true
+	case PropertyTypeTime:
+		return true
+	default:
+		return false
+	}
+}
+
 // Defines values for RatingSettingsMeasure.
 const (
 	RatingSettingsMeasureBlend    RatingSettingsMeasure = "blend"
@@ -156,22 +183,49 @@ func (e Role) Valid() bool {
 
 // Defines values for ScoredItemSource.
 const (
-	ScoredItemSourceCategory ScoredItemSource = "category"
-	ScoredItemSourceModel    ScoredItemSource = "model"
-	ScoredItemSourcePopular  ScoredItemSource = "popular"
-	ScoredItemSourceTrending ScoredItemSource = "trending"
+	ScoredItemSourceAlike           ScoredItemSource = "alike"
+	ScoredItemSourceCandidates      ScoredItemSource = "candidates"
+	ScoredItemSourceCategory        ScoredItemSource = "category"
+	ScoredItemSourceExplore         ScoredItemSource = "explore"
+	ScoredItemSourceModel           ScoredItemSource = "model"
+	ScoredItemSourceNewest          ScoredItemSource = "newest"
+	ScoredItemSourcePin             ScoredItemSource = "pin"
+	ScoredItemSourcePopular         ScoredItemSource = "popular"
+	ScoredItemSourceRecommendations ScoredItemSource = "recommendations"
+	ScoredItemSourceRelated         ScoredItemSource = "related"
+	ScoredItemSourceSimilar         ScoredItemSource = "similar"
+	ScoredItemSourceTrending        ScoredItemSource = "trending"
+	ScoredItemSourceUpNext          ScoredItemSource = "up-next"
 )
 
 // Valid indicates whether the value is a known member of the ScoredItemSource enum.
 func (e ScoredItemSource) Valid() bool {
 	switch e {
+	case ScoredItemSourceAlike:
+		return true
+	case ScoredItemSourceCandidates:
+		return true
 	case ScoredItemSourceCategory:
+		return true
+	case ScoredItemSourceExplore:
 		return true
 	case ScoredItemSourceModel:
 		return true
+	case ScoredItemSourceNewest:
+		return true
+	case ScoredItemSourcePin:
+		return true
 	case ScoredItemSourcePopular:
 		return true
+	case ScoredItemSourceRecommendations:
+		return true
+	case ScoredItemSourceRelated:
+		return true
+	case ScoredItemSourceSimilar:
+		return true
 	case ScoredItemSourceTrending:
+		return true
+	case ScoredItemSourceUpNext:
 		return true
 	default:
 		return false
@@ -325,6 +379,9 @@ type BlendParameters struct {
 	Spectral *float64 `json:"spectral,omitempty"`
 }
 
+// BoostFactor What the row's figure was multiplied by. A `score` includes it, and other figures do not.
+type BoostFactor = float64
+
 // BuiltAt When they were built; null where there is no data.
 type BuiltAt = time.Time
 
@@ -343,6 +400,9 @@ type Candidate struct {
 	Settings RatingSettings `json:"settings"`
 }
 
+// Candidates The only items to list: those that a source scores first, and the rest as given.
+type Candidates = []string
+
 // CatalogItem defines model for CatalogItem.
 type CatalogItem struct {
 	Categories []string `json:"categories"`
@@ -351,8 +411,25 @@ type CatalogItem struct {
 	Hidden bool   `json:"hidden"`
 	Item   string `json:"item"`
 
+	// Properties An item's properties by name, without those that it lacks. Each is a number, a string, true or false, a time in
+	// RFC 3339, or an array of strings. A list's rows have those that `fields` names.
+	Properties *Properties `json:"properties,omitempty"`
+
 	// Title From the catalog; absent where it has none.
 	Title *Title `json:"title,omitempty"`
+}
+
+// CatalogItems defines model for CatalogItems.
+type CatalogItems struct {
+	// BuiltAt When they were built; null where there is no data.
+	BuiltAt *BuiltAt      `json:"built_at"`
+	Results []CatalogItem `json:"results"`
+
+	// Total How many items match, on all pages.
+	Total int `json:"total"`
+
+	// Version Rises whenever the results behind the list change.
+	Version Version `json:"version"`
 }
 
 // Collocation N is how often the neighbor occurs near the word, R the sum of N over the word's neighbors, K its sum over the
@@ -493,6 +570,21 @@ type Holding struct {
 	Version Version `json:"version"`
 }
 
+// ItemSettings A change applies to the next answer.
+type ItemSettings struct {
+	// OnlyCatalog List only the items that the catalog has.
+	OnlyCatalog *bool `json:"only_catalog,omitempty"`
+
+	// Private The properties that only `admin` keys and saved scenarios' rules can see.
+	Private []string `json:"private,omitempty"`
+
+	// Properties Each property's type. A property's first upload decides it, and a change here converts the stored values.
+	Properties map[string]PropertyType `json:"properties,omitempty"`
+
+	// Released The time property that `newest` goes by. null: each item's first upload.
+	Released *string `json:"released"`
+}
+
 // Job defines model for Job.
 type Job struct {
 	CreatedAt time.Time `json:"created_at"`
@@ -565,6 +657,20 @@ type Keys struct {
 	Results []Key `json:"results"`
 }
 
+// ListNotes Advice, such as why the list is empty.
+type ListNotes = []string
+
+// Pin An item at a fixed position. It must pass the filter too.
+type Pin struct {
+	// From When the pin starts to apply.
+	From     *time.Time `json:"from"`
+	Item     string     `json:"item"`
+	Position int        `json:"position"`
+
+	// Until When it stops.
+	Until *time.Time `json:"until"`
+}
+
 // Problem RFC 9457.
 type Problem struct {
 	// Code Stable, for programs to match on. docs/errors.md lists them.
@@ -586,6 +692,13 @@ type Problem struct {
 	Type       string        `json:"type"`
 }
 
+// Properties An item's properties by name, without those that it lacks. Each is a number, a string, true or false, a time in
+// RFC 3339, or an array of strings. A list's rows have those that `fields` names.
+type Properties = map[string]json.RawMessage
+
+// PropertyType defines model for PropertyType.
+type PropertyType string
+
 // RP3Parameters A random walk from item to user to item.
 type RP3Parameters struct {
 	// Alpha How much less a popular item says about its user.
@@ -596,6 +709,24 @@ type RP3Parameters struct {
 
 	// Gamma How much less a heavy user counts.
 	Gamma *float64 `json:"gamma,omitempty"`
+}
+
+// RankRequest defines model for RankRequest.
+type RankRequest struct {
+	// Candidates The only items to list: those that a source scores first, and the rest as given.
+	Candidates *Candidates `json:"candidates,omitempty"`
+
+	// Context What the expressions see as `context`.
+	Context RequestContext `json:"context,omitempty"`
+
+	// Items The items that the list starts from, such as those of a cart. The first is the `anchor`.
+	Items *RequestItems `json:"items,omitempty"`
+
+	// Scenario Examples: {"fields":["price"],"filter":"item.stock \u003e 0","max_per":{"brand":2},"sources":["recommendations","popular"]}
+	Scenario Scenario `json:"scenario"`
+
+	// User Whom the list is for.
+	User *string `json:"user,omitempty"`
 }
 
 // RankedRestaurant defines model for RankedRestaurant.
@@ -617,9 +748,15 @@ type RankedRestaurant struct {
 
 // Rating defines model for Rating.
 type Rating struct {
-	Item   string     `json:"item"`
-	Rating float64    `json:"rating"`
-	Time   *time.Time `json:"time"`
+	// Boost What the row's figure was multiplied by. A `score` includes it, and other figures do not.
+	Boost *BoostFactor `json:"boost,omitempty"`
+	Item  string       `json:"item"`
+
+	// Properties An item's properties by name, without those that it lacks. Each is a number, a string, true or false, a time in
+	// RFC 3339, or an array of strings. A list's rows have those that `fields` names.
+	Properties *Properties `json:"properties,omitempty"`
+	Rating     float64     `json:"rating"`
+	Time       *time.Time  `json:"time"`
 
 	// Title From the catalog; absent where it has none.
 	Title *Title `json:"title,omitempty"`
@@ -663,7 +800,10 @@ type RatingSettingsPreference string
 type Ratings struct {
 	// BuiltAt When they were built; null where there is no data.
 	BuiltAt *BuiltAt `json:"built_at"`
-	Results []Rating `json:"results"`
+
+	// Notes Advice, such as why the list is empty.
+	Notes   *ListNotes `json:"notes,omitempty"`
+	Results []Rating   `json:"results"`
 
 	// Version Rises whenever the results behind the list change.
 	Version Version `json:"version"`
@@ -680,12 +820,19 @@ type Reason struct {
 
 // RelatedItem defines model for RelatedItem.
 type RelatedItem struct {
+	// Boost What the row's figure was multiplied by. A `score` includes it, and other figures do not.
+	Boost *BoostFactor `json:"boost,omitempty"`
+
 	// Confidence together / baskets(a)
 	Confidence float64 `json:"confidence"`
 	Item       string  `json:"item"`
 
 	// Lift together × all baskets / (baskets(a) × baskets(b))
 	Lift float64 `json:"lift"`
+
+	// Properties An item's properties by name, without those that it lacks. Each is a number, a string, true or false, a time in
+	// RFC 3339, or an array of strings. A list's rows have those that `fields` names.
+	Properties *Properties `json:"properties,omitempty"`
 
 	// Relatedness together / (plays(a) × plays(b))
 	Relatedness float64 `json:"relatedness"`
@@ -700,7 +847,10 @@ type RelatedItem struct {
 // RelatedItems defines model for RelatedItems.
 type RelatedItems struct {
 	// BuiltAt When they were built; null where there is no data.
-	BuiltAt *BuiltAt      `json:"built_at"`
+	BuiltAt *BuiltAt `json:"built_at"`
+
+	// Notes Advice, such as why the list is empty.
+	Notes   *ListNotes    `json:"notes,omitempty"`
 	Results []RelatedItem `json:"results"`
 
 	// Version Rises whenever the results behind the list change.
@@ -738,6 +888,9 @@ type Report struct {
 	// Notes Advice on what was read.
 	Notes []string `json:"notes,omitempty"`
 
+	// Properties For an upload of items, the type of each property that it made.
+	Properties map[string]PropertyType `json:"properties,omitempty"`
+
 	// Rows The sum of the next four.
 	Rows      int64   `json:"rows"`
 	Separator *string `json:"separator,omitempty"`
@@ -747,6 +900,12 @@ type Report struct {
 	Skipped int64 `json:"skipped"`
 	Stored  int64 `json:"stored"`
 }
+
+// RequestContext What the expressions see as `context`.
+type RequestContext = json.RawMessage
+
+// RequestItems The items that the list starts from, such as those of a cart. The first is the `anchor`.
+type RequestItems = []string
 
 // Restaurant defines model for Restaurant.
 type Restaurant struct {
@@ -811,27 +970,91 @@ type RowError struct {
 // RowErrors The first 100 bad rows.
 type RowErrors = []RowError
 
+// Scenario Examples: {"fields":["price"],"filter":"item.stock \u003e 0","max_per":{"brand":2},"sources":["recommendations","popular"]}
+type Scenario struct {
+	// Boost As the parameter of that name.
+	Boost *string `json:"boost,omitempty"`
+
+	// Explore The share of the places that go to seldom-shown items which suit the user.
+	Explore *float64 `json:"explore,omitempty"`
+
+	// Fields The properties to add to each row.
+	Fields []string `json:"fields,omitempty"`
+
+	// Filter As the parameter of that name.
+	Filter *string `json:"filter,omitempty"`
+
+	// IncludeSeen Keep the items that the user has rated or played.
+	IncludeSeen *bool `json:"include_seen,omitempty"`
+	Limit       *int  `json:"limit,omitempty"`
+
+	// MaxPer For a property, the most rows with one value of it.
+	MaxPer map[string]int `json:"max_per,omitempty"`
+
+	// Name In an answer. A body may repeat the path's.
+	Name *string `json:"name,omitempty"`
+	Pins []Pin   `json:"pins,omitempty"`
+
+	// Public Marks a list that any visitor may see.
+	Public *bool `json:"public,omitempty"`
+
+	// Sources They fill the list in turn.
+	Sources []string `json:"sources"`
+}
+
+// ScenarioRequest defines model for ScenarioRequest.
+type ScenarioRequest struct {
+	// Candidates The only items to list: those that a source scores first, and the rest as given.
+	Candidates *Candidates `json:"candidates,omitempty"`
+
+	// Context What the expressions see as `context`.
+	Context RequestContext `json:"context,omitempty"`
+
+	// Items The items that the list starts from, such as those of a cart. The first is the `anchor`.
+	Items *RequestItems `json:"items,omitempty"`
+
+	// User Whom the list is for.
+	User *string `json:"user,omitempty"`
+}
+
+// Scenarios defines model for Scenarios.
+type Scenarios struct {
+	Results []Scenario `json:"results"`
+}
+
 // ScoredItem defines model for ScoredItem.
 type ScoredItem struct {
 	// Because The five largest terms of the score, by the user's item that each comes from. Hidden items are not named.
 	Because []Reason `json:"because,omitempty"`
-	Item    string   `json:"item"`
-	Score   float64  `json:"score"`
 
-	// Source `model` has a score above 0; the others top the list up. Absent in the list of popular items.
+	// Boost What the row's figure was multiplied by. A `score` includes it, and other figures do not.
+	Boost *BoostFactor `json:"boost,omitempty"`
+	Item  string       `json:"item"`
+
+	// Properties An item's properties by name, without those that it lacks. Each is a number, a string, true or false, a time in
+	// RFC 3339, or an array of strings. A list's rows have those that `fields` names.
+	Properties *Properties `json:"properties,omitempty"`
+	Score      float64     `json:"score"`
+
+	// Source In a scenario's list: the source's name, `pin`, `explore`, or `candidates` for one that no source scored.
+	// Elsewhere `model` scores its rows, and the others top the list up. Absent where a list has only one source.
 	Source *ScoredItemSource `json:"source,omitempty"`
 
 	// Title From the catalog; absent where it has none.
 	Title *Title `json:"title,omitempty"`
 }
 
-// ScoredItemSource `model` has a score above 0; the others top the list up. Absent in the list of popular items.
+// ScoredItemSource In a scenario's list: the source's name, `pin`, `explore`, or `candidates` for one that no source scored.
+// Elsewhere `model` scores its rows, and the others top the list up. Absent where a list has only one source.
 type ScoredItemSource string
 
 // ScoredItems defines model for ScoredItems.
 type ScoredItems struct {
 	// BuiltAt When they were built; null where there is no data.
-	BuiltAt *BuiltAt     `json:"built_at"`
+	BuiltAt *BuiltAt `json:"built_at"`
+
+	// Notes Advice, such as why the list is empty.
+	Notes   *ListNotes   `json:"notes,omitempty"`
 	Results []ScoredItem `json:"results"`
 
 	// Version Rises whenever the results behind the list change.
@@ -844,6 +1067,9 @@ type Settings struct {
 	// Spark builds every measure but `ridge`, `spectral` and `blend`. A change rebuilds, and moves unfinished builds over.
 	Engine SettingsEngine `json:"engine"`
 	Events EventSettings  `json:"events"`
+
+	// Items A change applies to the next answer.
+	Items *ItemSettings `json:"items,omitempty"`
 
 	// MaxStaleSeconds Under steady writes, the longest that a build is put off. A lone write, and one with `wait=true`, is built at once.
 	// A change rebuilds nothing.
@@ -920,8 +1146,14 @@ type TopRestaurants struct {
 
 // TrendingItem defines model for TrendingItem.
 type TrendingItem struct {
-	Item  string `json:"item"`
-	Plays int64  `json:"plays"`
+	// Boost What the row's figure was multiplied by. A `score` includes it, and other figures do not.
+	Boost *BoostFactor `json:"boost,omitempty"`
+	Item  string       `json:"item"`
+	Plays int64        `json:"plays"`
+
+	// Properties An item's properties by name, without those that it lacks. Each is a number, a string, true or false, a time in
+	// RFC 3339, or an array of strings. A list's rows have those that `fields` names.
+	Properties *Properties `json:"properties,omitempty"`
 
 	// Title From the catalog; absent where it has none.
 	Title *Title `json:"title,omitempty"`
@@ -930,7 +1162,10 @@ type TrendingItem struct {
 // TrendingItems defines model for TrendingItems.
 type TrendingItems struct {
 	// BuiltAt When they were built; null where there is no data.
-	BuiltAt *BuiltAt       `json:"built_at"`
+	BuiltAt *BuiltAt `json:"built_at"`
+
+	// Notes Advice, such as why the list is empty.
+	Notes   *ListNotes     `json:"notes,omitempty"`
 	Results []TrendingItem `json:"results"`
 
 	// Version Rises whenever the results behind the list change.
@@ -964,6 +1199,11 @@ type Tuning struct {
 	Users *int `json:"users,omitempty"`
 }
 
+// User defines model for User.
+type User struct {
+	User string `json:"user"`
+}
+
 // UserList defines model for UserList.
 type UserList struct {
 	Results []ScoredItem `json:"results"`
@@ -973,11 +1213,19 @@ type UserList struct {
 // UserLists defines model for UserLists.
 type UserLists struct {
 	// BuiltAt When they were built; null where there is no data.
-	BuiltAt *BuiltAt   `json:"built_at"`
+	BuiltAt *BuiltAt `json:"built_at"`
+
+	// Notes Advice, such as why the list is empty.
+	Notes   *ListNotes `json:"notes,omitempty"`
 	Results []UserList `json:"results"`
 
 	// Version Rises whenever the results behind the list change.
 	Version Version `json:"version"`
+}
+
+// Users defines model for Users.
+type Users struct {
+	Results []User `json:"results"`
 }
 
 // Version Rises whenever the results behind the list change.
@@ -1022,11 +1270,17 @@ type Words struct {
 	Version Version `json:"version"`
 }
 
+// Boost defines model for boost.
+type Boost = string
+
 // Category defines model for category.
 type Category = []string
 
 // Columns defines model for columns.
 type Columns = string
+
+// Context defines model for context.
+type Context = string
 
 // DatasetPath defines model for dataset_path.
 type DatasetPath = string
@@ -1045,6 +1299,12 @@ type Explain = bool
 
 // Fallback defines model for fallback.
 type Fallback = bool
+
+// Fields defines model for fields.
+type Fields = string
+
+// Filter defines model for filter.
+type Filter = string
 
 // Header defines model for header.
 type Header = bool
@@ -1076,6 +1336,9 @@ type K = int
 // Limit defines model for limit.
 type Limit = int
 
+// MaxPer defines model for max_per.
+type MaxPer = []string
+
 // MinCount defines model for min_count.
 type MinCount = int64
 
@@ -1090,6 +1353,15 @@ type OnError = string
 
 // RecordLimit defines model for record_limit.
 type RecordLimit = int
+
+// ScenarioExplain defines model for scenario_explain.
+type ScenarioExplain = bool
+
+// ScenarioLimit defines model for scenario_limit.
+type ScenarioLimit = int
+
+// ScenarioPath defines model for scenario_path.
+type ScenarioPath = string
 
 // Seed defines model for seed.
 type Seed = uint32
@@ -1254,17 +1526,48 @@ type UploadEventsParams struct {
 // ExportTableParams defines parameters for ExportTable.
 type ExportTableParams struct {
 	// Format `csv` is for spreadsheets: text that would start a formula gets a leading `'`. `hadoop` is the lines of
-	// MapReduce and Hive jobs, for all results but `related`; an ID that holds one of their separators is 422.
+	// MapReduce and Hive jobs, for all results but `related` and `scenario`; an ID that holds one of their separators is 422.
 	Format *string `form:"format,omitempty" json:"format,omitempty"`
 
-	// Limit Keeps only the best of each user's `recommendations`, of each item's `related`, or of `top-restaurants`. By default all are kept.
+	// Limit Keeps only the best of each user's `recommendations`, of each item's `related`, or of `top-restaurants`; by default
+	// all are kept. For `scenario` it replaces the scenario's own `limit`.
 	Limit *int `form:"limit,omitempty" json:"limit,omitempty"`
 
 	// IncludeSeen Keeps the `recommendations` of items that the user rated. By default only `hadoop` does.
 	IncludeSeen *bool `form:"include_seen,omitempty" json:"include_seen,omitempty"`
 
+	// Name For `scenario`, the one whose list each user gets.
+	Name *string `form:"name,omitempty" json:"name,omitempty"`
+
+	// Context For `scenario`, a JSON object for its expressions.
+	Context *string `form:"context,omitempty" json:"context,omitempty"`
+
 	// BOM Whether `csv` starts with a byte order mark, for Excel. By default it does if its first 64 KB hold more than ASCII.
 	BOM *bool `form:"bom,omitempty" json:"bom,omitempty"`
+}
+
+// ListItemsParams defines parameters for ListItems.
+type ListItemsParams struct {
+	// Q Finds titles by their words or the beginnings of those, in any order, case or accent. The best match comes first.
+	Q *string `form:"q,omitempty" json:"q,omitempty"`
+
+	// Sort A property, `id` or `title` to sort by, with `-` before it for descending. Items without it come last.
+	Sort   *string `form:"sort,omitempty" json:"sort,omitempty"`
+	Limit  *Limit  `form:"limit,omitempty" json:"limit,omitempty"`
+	Offset *Offset `form:"offset,omitempty" json:"offset,omitempty"`
+
+	// Category Keep only items of this category, before the limit applies. Repeatable, for any of several.
+	Category Category `form:"category,omitempty" json:"category,omitempty"`
+
+	// Filter Keep the items for which this expression is true, such as `item.price < 50 && "EU" in item.regions`. It sees `item`,
+	// `anchor`, `context` and `now()`. An item that lacks a property which it needs is dropped.
+	Filter *Filter `form:"filter,omitempty" json:"filter,omitempty"`
+
+	// Context A JSON object for the expressions, such as `{"region":"EU"}`.
+	Context *Context `form:"context,omitempty" json:"context,omitempty"`
+
+	// Fields The properties to show, with commas between them. The default is all.
+	Fields *string `form:"fields,omitempty" json:"fields,omitempty"`
 }
 
 // UploadItemsMultipartBody defines body for UploadItems for multipart/form-data ContentType.
@@ -1333,6 +1636,37 @@ type GetItemParams struct {
 	Item *ItemOverride `form:"item,omitempty" json:"item,omitempty"`
 }
 
+// ListAlikeItemsParams defines parameters for ListAlikeItems.
+type ListAlikeItemsParams struct {
+	// Item Overrides the path's.
+	Item   *ItemOverride `form:"item,omitempty" json:"item,omitempty"`
+	Limit  *Limit        `form:"limit,omitempty" json:"limit,omitempty"`
+	Offset *Offset       `form:"offset,omitempty" json:"offset,omitempty"`
+
+	// Exclude An item to leave out, before the limit applies. Repeatable.
+	Exclude Exclude `form:"exclude,omitempty" json:"exclude,omitempty"`
+
+	// Category Keep only items of this category, before the limit applies. Repeatable, for any of several.
+	Category Category `form:"category,omitempty" json:"category,omitempty"`
+
+	// Filter Keep the items for which this expression is true, such as `item.price < 50 && "EU" in item.regions`. It sees `item`,
+	// `anchor`, `context` and `now()`. An item that lacks a property which it needs is dropped.
+	Filter *Filter `form:"filter,omitempty" json:"filter,omitempty"`
+
+	// Boost Multiply the figure that the list is sorted by, where that is above 0, by this expression, such as
+	// `item.brand == "own" ? 1.5 : 1`. Where it cannot be worked out it is 1, and below 0 it is 0.
+	Boost *Boost `form:"boost,omitempty" json:"boost,omitempty"`
+
+	// MaxPer The most rows with one value of a property, such as `brand:2`. Repeatable. Items without it are not limited.
+	MaxPer MaxPer `form:"max_per,omitempty" json:"max_per,omitempty"`
+
+	// Fields The properties to add to each row, such as `price,image`, or `*` for all.
+	Fields *Fields `form:"fields,omitempty" json:"fields,omitempty"`
+
+	// Context A JSON object for the expressions, such as `{"region":"EU"}`.
+	Context *Context `form:"context,omitempty" json:"context,omitempty"`
+}
+
 // ListRelatedItemsParams defines parameters for ListRelatedItems.
 type ListRelatedItemsParams struct {
 	// Item Overrides the path's.
@@ -1345,6 +1679,23 @@ type ListRelatedItemsParams struct {
 
 	// Category Keep only items of this category, before the limit applies. Repeatable, for any of several.
 	Category Category `form:"category,omitempty" json:"category,omitempty"`
+
+	// Filter Keep the items for which this expression is true, such as `item.price < 50 && "EU" in item.regions`. It sees `item`,
+	// `anchor`, `context` and `now()`. An item that lacks a property which it needs is dropped.
+	Filter *Filter `form:"filter,omitempty" json:"filter,omitempty"`
+
+	// Boost Multiply the figure that the list is sorted by, where that is above 0, by this expression, such as
+	// `item.brand == "own" ? 1.5 : 1`. Where it cannot be worked out it is 1, and below 0 it is 0.
+	Boost *Boost `form:"boost,omitempty" json:"boost,omitempty"`
+
+	// MaxPer The most rows with one value of a property, such as `brand:2`. Repeatable. Items without it are not limited.
+	MaxPer MaxPer `form:"max_per,omitempty" json:"max_per,omitempty"`
+
+	// Fields The properties to add to each row, such as `price,image`, or `*` for all.
+	Fields *Fields `form:"fields,omitempty" json:"fields,omitempty"`
+
+	// Context A JSON object for the expressions, such as `{"region":"EU"}`.
+	Context *Context `form:"context,omitempty" json:"context,omitempty"`
 
 	// Sort The figure to rank by.
 	Sort *string `form:"sort,omitempty" json:"sort,omitempty"`
@@ -1363,8 +1714,54 @@ type ListSimilarItemsParams struct {
 	// Category Keep only items of this category, before the limit applies. Repeatable, for any of several.
 	Category Category `form:"category,omitempty" json:"category,omitempty"`
 
+	// Filter Keep the items for which this expression is true, such as `item.price < 50 && "EU" in item.regions`. It sees `item`,
+	// `anchor`, `context` and `now()`. An item that lacks a property which it needs is dropped.
+	Filter *Filter `form:"filter,omitempty" json:"filter,omitempty"`
+
+	// Boost Multiply the figure that the list is sorted by, where that is above 0, by this expression, such as
+	// `item.brand == "own" ? 1.5 : 1`. Where it cannot be worked out it is 1, and below 0 it is 0.
+	Boost *Boost `form:"boost,omitempty" json:"boost,omitempty"`
+
+	// MaxPer The most rows with one value of a property, such as `brand:2`. Repeatable. Items without it are not limited.
+	MaxPer MaxPer `form:"max_per,omitempty" json:"max_per,omitempty"`
+
+	// Fields The properties to add to each row, such as `price,image`, or `*` for all.
+	Fields *Fields `form:"fields,omitempty" json:"fields,omitempty"`
+
+	// Context A JSON object for the expressions, such as `{"region":"EU"}`.
+	Context *Context `form:"context,omitempty" json:"context,omitempty"`
+
 	// Fallback Top up a list that the model cannot fill, with score 0.
 	Fallback *Fallback `form:"fallback,omitempty" json:"fallback,omitempty"`
+}
+
+// ListNewestItemsParams defines parameters for ListNewestItems.
+type ListNewestItemsParams struct {
+	Limit  *Limit  `form:"limit,omitempty" json:"limit,omitempty"`
+	Offset *Offset `form:"offset,omitempty" json:"offset,omitempty"`
+
+	// Exclude An item to leave out, before the limit applies. Repeatable.
+	Exclude Exclude `form:"exclude,omitempty" json:"exclude,omitempty"`
+
+	// Category Keep only items of this category, before the limit applies. Repeatable, for any of several.
+	Category Category `form:"category,omitempty" json:"category,omitempty"`
+
+	// Filter Keep the items for which this expression is true, such as `item.price < 50 && "EU" in item.regions`. It sees `item`,
+	// `anchor`, `context` and `now()`. An item that lacks a property which it needs is dropped.
+	Filter *Filter `form:"filter,omitempty" json:"filter,omitempty"`
+
+	// Boost Multiply the figure that the list is sorted by, where that is above 0, by this expression, such as
+	// `item.brand == "own" ? 1.5 : 1`. Where it cannot be worked out it is 1, and below 0 it is 0.
+	Boost *Boost `form:"boost,omitempty" json:"boost,omitempty"`
+
+	// MaxPer The most rows with one value of a property, such as `brand:2`. Repeatable. Items without it are not limited.
+	MaxPer MaxPer `form:"max_per,omitempty" json:"max_per,omitempty"`
+
+	// Fields The properties to add to each row, such as `price,image`, or `*` for all.
+	Fields *Fields `form:"fields,omitempty" json:"fields,omitempty"`
+
+	// Context A JSON object for the expressions, such as `{"region":"EU"}`.
+	Context *Context `form:"context,omitempty" json:"context,omitempty"`
 }
 
 // ListPopularItemsParams defines parameters for ListPopularItems.
@@ -1377,6 +1774,36 @@ type ListPopularItemsParams struct {
 
 	// Category Keep only items of this category, before the limit applies. Repeatable, for any of several.
 	Category Category `form:"category,omitempty" json:"category,omitempty"`
+
+	// Filter Keep the items for which this expression is true, such as `item.price < 50 && "EU" in item.regions`. It sees `item`,
+	// `anchor`, `context` and `now()`. An item that lacks a property which it needs is dropped.
+	Filter *Filter `form:"filter,omitempty" json:"filter,omitempty"`
+
+	// Boost Multiply the figure that the list is sorted by, where that is above 0, by this expression, such as
+	// `item.brand == "own" ? 1.5 : 1`. Where it cannot be worked out it is 1, and below 0 it is 0.
+	Boost *Boost `form:"boost,omitempty" json:"boost,omitempty"`
+
+	// MaxPer The most rows with one value of a property, such as `brand:2`. Repeatable. Items without it are not limited.
+	MaxPer MaxPer `form:"max_per,omitempty" json:"max_per,omitempty"`
+
+	// Fields The properties to add to each row, such as `price,image`, or `*` for all.
+	Fields *Fields `form:"fields,omitempty" json:"fields,omitempty"`
+
+	// Context A JSON object for the expressions, such as `{"region":"EU"}`.
+	Context *Context `form:"context,omitempty" json:"context,omitempty"`
+}
+
+// RankParams defines parameters for Rank.
+type RankParams struct {
+	// Limit The default is the scenario's own.
+	Limit  *ScenarioLimit `form:"limit,omitempty" json:"limit,omitempty"`
+	Offset *Offset        `form:"offset,omitempty" json:"offset,omitempty"`
+
+	// Exclude An item to leave out, before the limit applies. Repeatable.
+	Exclude Exclude `form:"exclude,omitempty" json:"exclude,omitempty"`
+
+	// Explain Add `because` and `boost` to each row.
+	Explain *ScenarioExplain `form:"explain,omitempty" json:"explain,omitempty"`
 }
 
 // UploadRatingsMultipartBody defines body for UploadRatings for multipart/form-data ContentType.
@@ -1441,6 +1868,23 @@ type RecommendForBasketParams struct {
 	// Category Keep only items of this category, before the limit applies. Repeatable, for any of several.
 	Category Category `form:"category,omitempty" json:"category,omitempty"`
 
+	// Filter Keep the items for which this expression is true, such as `item.price < 50 && "EU" in item.regions`. It sees `item`,
+	// `anchor`, `context` and `now()`. An item that lacks a property which it needs is dropped.
+	Filter *Filter `form:"filter,omitempty" json:"filter,omitempty"`
+
+	// Boost Multiply the figure that the list is sorted by, where that is above 0, by this expression, such as
+	// `item.brand == "own" ? 1.5 : 1`. Where it cannot be worked out it is 1, and below 0 it is 0.
+	Boost *Boost `form:"boost,omitempty" json:"boost,omitempty"`
+
+	// MaxPer The most rows with one value of a property, such as `brand:2`. Repeatable. Items without it are not limited.
+	MaxPer MaxPer `form:"max_per,omitempty" json:"max_per,omitempty"`
+
+	// Fields The properties to add to each row, such as `price,image`, or `*` for all.
+	Fields *Fields `form:"fields,omitempty" json:"fields,omitempty"`
+
+	// Context A JSON object for the expressions, such as `{"region":"EU"}`.
+	Context *Context `form:"context,omitempty" json:"context,omitempty"`
+
 	// IncludeSeen Keep the items that the user rated.
 	IncludeSeen *IncludeSeen `form:"include_seen,omitempty" json:"include_seen,omitempty"`
 
@@ -1461,6 +1905,23 @@ type RecommendForUsersParams struct {
 
 	// Category Keep only items of this category, before the limit applies. Repeatable, for any of several.
 	Category Category `form:"category,omitempty" json:"category,omitempty"`
+
+	// Filter Keep the items for which this expression is true, such as `item.price < 50 && "EU" in item.regions`. It sees `item`,
+	// `anchor`, `context` and `now()`. An item that lacks a property which it needs is dropped.
+	Filter *Filter `form:"filter,omitempty" json:"filter,omitempty"`
+
+	// Boost Multiply the figure that the list is sorted by, where that is above 0, by this expression, such as
+	// `item.brand == "own" ? 1.5 : 1`. Where it cannot be worked out it is 1, and below 0 it is 0.
+	Boost *Boost `form:"boost,omitempty" json:"boost,omitempty"`
+
+	// MaxPer The most rows with one value of a property, such as `brand:2`. Repeatable. Items without it are not limited.
+	MaxPer MaxPer `form:"max_per,omitempty" json:"max_per,omitempty"`
+
+	// Fields The properties to add to each row, such as `price,image`, or `*` for all.
+	Fields *Fields `form:"fields,omitempty" json:"fields,omitempty"`
+
+	// Context A JSON object for the expressions, such as `{"region":"EU"}`.
+	Context *Context `form:"context,omitempty" json:"context,omitempty"`
 
 	// IncludeSeen Keep the items that the user rated.
 	IncludeSeen *IncludeSeen `form:"include_seen,omitempty" json:"include_seen,omitempty"`
@@ -1536,6 +1997,47 @@ type EraseRestaurantParams struct {
 type GetRestaurantParams struct {
 	// ID Overrides the path's.
 	ID *IDOverride `form:"id,omitempty" json:"id,omitempty"`
+}
+
+// ListScenariosParams defines parameters for ListScenarios.
+type ListScenariosParams struct {
+	Limit  *RecordLimit `form:"limit,omitempty" json:"limit,omitempty"`
+	Offset *Offset      `form:"offset,omitempty" json:"offset,omitempty"`
+}
+
+// ListScenarioItemsParams defines parameters for ListScenarioItems.
+type ListScenarioItemsParams struct {
+	// User Whom the list is for.
+	User *string `form:"user,omitempty" json:"user,omitempty"`
+
+	// Item An item that the list starts from, such as that of the page. Repeatable; the first is the `anchor`.
+	Item []string `form:"item,omitempty" json:"item,omitempty"`
+
+	// Context A JSON object for the expressions, such as `{"region":"EU"}`.
+	Context *Context `form:"context,omitempty" json:"context,omitempty"`
+
+	// Limit The default is the scenario's own.
+	Limit  *ScenarioLimit `form:"limit,omitempty" json:"limit,omitempty"`
+	Offset *Offset        `form:"offset,omitempty" json:"offset,omitempty"`
+
+	// Exclude An item to leave out, before the limit applies. Repeatable.
+	Exclude Exclude `form:"exclude,omitempty" json:"exclude,omitempty"`
+
+	// Explain Add `because` and `boost` to each row.
+	Explain *ScenarioExplain `form:"explain,omitempty" json:"explain,omitempty"`
+}
+
+// RankWithScenarioParams defines parameters for RankWithScenario.
+type RankWithScenarioParams struct {
+	// Limit The default is the scenario's own.
+	Limit  *ScenarioLimit `form:"limit,omitempty" json:"limit,omitempty"`
+	Offset *Offset        `form:"offset,omitempty" json:"offset,omitempty"`
+
+	// Exclude An item to leave out, before the limit applies. Repeatable.
+	Exclude Exclude `form:"exclude,omitempty" json:"exclude,omitempty"`
+
+	// Explain Add `because` and `boost` to each row.
+	Explain *ScenarioExplain `form:"explain,omitempty" json:"explain,omitempty"`
 }
 
 // PatchSettingsApplicationMergePatchPlusJSONBody defines body for PatchSettings for application/merge-patch+json ContentType.
@@ -1633,6 +2135,23 @@ type ListTrendingItemsParams struct {
 
 	// Category Keep only items of this category, before the limit applies. Repeatable, for any of several.
 	Category Category `form:"category,omitempty" json:"category,omitempty"`
+
+	// Filter Keep the items for which this expression is true, such as `item.price < 50 && "EU" in item.regions`. It sees `item`,
+	// `anchor`, `context` and `now()`. An item that lacks a property which it needs is dropped.
+	Filter *Filter `form:"filter,omitempty" json:"filter,omitempty"`
+
+	// Boost Multiply the figure that the list is sorted by, where that is above 0, by this expression, such as
+	// `item.brand == "own" ? 1.5 : 1`. Where it cannot be worked out it is 1, and below 0 it is 0.
+	Boost *Boost `form:"boost,omitempty" json:"boost,omitempty"`
+
+	// MaxPer The most rows with one value of a property, such as `brand:2`. Repeatable. Items without it are not limited.
+	MaxPer MaxPer `form:"max_per,omitempty" json:"max_per,omitempty"`
+
+	// Fields The properties to add to each row, such as `price,image`, or `*` for all.
+	Fields *Fields `form:"fields,omitempty" json:"fields,omitempty"`
+
+	// Context A JSON object for the expressions, such as `{"region":"EU"}`.
+	Context *Context `form:"context,omitempty" json:"context,omitempty"`
 }
 
 // TuneParams defines parameters for Tune.
@@ -1666,6 +2185,13 @@ type TuneParams struct {
 	Measure []string `form:"measure,omitempty" json:"measure,omitempty"`
 }
 
+// ListUsersParams defines parameters for ListUsers.
+type ListUsersParams struct {
+	// After Only the users whose IDs come after this, bytewise.
+	After *string      `form:"after,omitempty" json:"after,omitempty"`
+	Limit *RecordLimit `form:"limit,omitempty" json:"limit,omitempty"`
+}
+
 // EraseUserParams defines parameters for EraseUser.
 type EraseUserParams struct {
 	// User Overrides the path's.
@@ -1690,6 +2216,23 @@ type ListUserRatingsParams struct {
 
 	// Category Keep only items of this category, before the limit applies. Repeatable, for any of several.
 	Category Category `form:"category,omitempty" json:"category,omitempty"`
+
+	// Filter Keep the items for which this expression is true, such as `item.price < 50 && "EU" in item.regions`. It sees `item`,
+	// `anchor`, `context` and `now()`. An item that lacks a property which it needs is dropped.
+	Filter *Filter `form:"filter,omitempty" json:"filter,omitempty"`
+
+	// Boost Multiply the figure that the list is sorted by, where that is above 0, by this expression, such as
+	// `item.brand == "own" ? 1.5 : 1`. Where it cannot be worked out it is 1, and below 0 it is 0.
+	Boost *Boost `form:"boost,omitempty" json:"boost,omitempty"`
+
+	// MaxPer The most rows with one value of a property, such as `brand:2`. Repeatable. Items without it are not limited.
+	MaxPer MaxPer `form:"max_per,omitempty" json:"max_per,omitempty"`
+
+	// Fields The properties to add to each row, such as `price,image`, or `*` for all.
+	Fields *Fields `form:"fields,omitempty" json:"fields,omitempty"`
+
+	// Context A JSON object for the expressions, such as `{"region":"EU"}`.
+	Context *Context `form:"context,omitempty" json:"context,omitempty"`
 }
 
 // EraseRatingParams defines parameters for EraseRating.
@@ -1720,6 +2263,23 @@ type RecommendForUserParams struct {
 	// Category Keep only items of this category, before the limit applies. Repeatable, for any of several.
 	Category Category `form:"category,omitempty" json:"category,omitempty"`
 
+	// Filter Keep the items for which this expression is true, such as `item.price < 50 && "EU" in item.regions`. It sees `item`,
+	// `anchor`, `context` and `now()`. An item that lacks a property which it needs is dropped.
+	Filter *Filter `form:"filter,omitempty" json:"filter,omitempty"`
+
+	// Boost Multiply the figure that the list is sorted by, where that is above 0, by this expression, such as
+	// `item.brand == "own" ? 1.5 : 1`. Where it cannot be worked out it is 1, and below 0 it is 0.
+	Boost *Boost `form:"boost,omitempty" json:"boost,omitempty"`
+
+	// MaxPer The most rows with one value of a property, such as `brand:2`. Repeatable. Items without it are not limited.
+	MaxPer MaxPer `form:"max_per,omitempty" json:"max_per,omitempty"`
+
+	// Fields The properties to add to each row, such as `price,image`, or `*` for all.
+	Fields *Fields `form:"fields,omitempty" json:"fields,omitempty"`
+
+	// Context A JSON object for the expressions, such as `{"region":"EU"}`.
+	Context *Context `form:"context,omitempty" json:"context,omitempty"`
+
 	// IncludeSeen Keep the items that the user rated.
 	IncludeSeen *IncludeSeen `form:"include_seen,omitempty" json:"include_seen,omitempty"`
 
@@ -1742,6 +2302,23 @@ type ListUpNextParams struct {
 
 	// Category Keep only items of this category, before the limit applies. Repeatable, for any of several.
 	Category Category `form:"category,omitempty" json:"category,omitempty"`
+
+	// Filter Keep the items for which this expression is true, such as `item.price < 50 && "EU" in item.regions`. It sees `item`,
+	// `anchor`, `context` and `now()`. An item that lacks a property which it needs is dropped.
+	Filter *Filter `form:"filter,omitempty" json:"filter,omitempty"`
+
+	// Boost Multiply the figure that the list is sorted by, where that is above 0, by this expression, such as
+	// `item.brand == "own" ? 1.5 : 1`. Where it cannot be worked out it is 1, and below 0 it is 0.
+	Boost *Boost `form:"boost,omitempty" json:"boost,omitempty"`
+
+	// MaxPer The most rows with one value of a property, such as `brand:2`. Repeatable. Items without it are not limited.
+	MaxPer MaxPer `form:"max_per,omitempty" json:"max_per,omitempty"`
+
+	// Fields The properties to add to each row, such as `price,image`, or `*` for all.
+	Fields *Fields `form:"fields,omitempty" json:"fields,omitempty"`
+
+	// Context A JSON object for the expressions, such as `{"region":"EU"}`.
+	Context *Context `form:"context,omitempty" json:"context,omitempty"`
 
 	// Fallback Top up a list that the model cannot fill, with score 0.
 	Fallback *Fallback `form:"fallback,omitempty" json:"fallback,omitempty"`
@@ -1815,6 +2392,9 @@ type UploadItemsMultipartRequestBody UploadItemsMultipartBody
 // RewindTopicJSONRequestBody defines body for RewindTopic for application/json ContentType.
 type RewindTopicJSONRequestBody = Rewind
 
+// RankJSONRequestBody defines body for Rank for application/json ContentType.
+type RankJSONRequestBody = RankRequest
+
 // UploadRatingsMultipartRequestBody defines body for UploadRatings for multipart/form-data ContentType.
 type UploadRatingsMultipartRequestBody UploadRatingsMultipartBody
 
@@ -1826,6 +2406,12 @@ type RecommendForUsersJSONRequestBody = Batch
 
 // UploadDishesMultipartRequestBody defines body for UploadDishes for multipart/form-data ContentType.
 type UploadDishesMultipartRequestBody UploadDishesMultipartBody
+
+// PutScenarioJSONRequestBody defines body for PutScenario for application/json ContentType.
+type PutScenarioJSONRequestBody = Scenario
+
+// RankWithScenarioJSONRequestBody defines body for RankWithScenario for application/json ContentType.
+type RankWithScenarioJSONRequestBody = ScenarioRequest
 
 // PatchSettingsApplicationMergePatchPlusJSONRequestBody defines body for PatchSettings for application/merge-patch+json ContentType.
 type PatchSettingsApplicationMergePatchPlusJSONRequestBody = PatchSettingsApplicationMergePatchPlusJSONBody
@@ -1977,8 +2563,9 @@ type ClientInterface interface {
 
 	// UploadItemsWithBody Upload catalog records
 	//
-	// The columns are `item`, `title`, `categories` (`a|b`, or an array) and `hidden`. An absent column keeps its stored
-	// value. A change applies to the very next answer, so there is no job. `on_error` defaults to `fail`.
+	// The columns are `item`, `title`, `categories` (`a|b`, or an array) and `hidden`. Every other column is a property.
+	// An absent column keeps its stored value, and an empty cell clears it.
+	// A change applies to the very next answer, so there is no job. `on_error` defaults to `fail`.
 	//
 	// Takes any type of body and a specified content type.
 	//
@@ -2460,10 +3047,28 @@ func (c *Client) ExportTable(ctx context.Context, dataset DatasetPath, table str
 	return c.Client.Do(req)
 }
 
+// ListItems List or search the catalog
+//
+// Hidden items are listed too. Without `q` or `sort`, items go by ID.
+//
+// Corresponds with GET /v1/datasets/{dataset}/items (the `ListItems` operationId).
+func (c *Client) ListItems(ctx context.Context, dataset DatasetPath, params *ListItemsParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewListItemsRequest(c.Server, dataset, params)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
 // UploadItemsWithBody Upload catalog records
 //
-// The columns are `item`, `title`, `categories` (`a|b`, or an array) and `hidden`. An absent column keeps its stored
-// value. A change applies to the very next answer, so there is no job. `on_error` defaults to `fail`.
+// The columns are `item`, `title`, `categories` (`a|b`, or an array) and `hidden`. Every other column is a property.
+// An absent column keeps its stored value, and an empty cell clears it.
+// A change applies to the very next answer, so there is no job. `on_error` defaults to `fail`.
 //
 // Takes any type of body and a specified content type.
 //
@@ -2502,6 +3107,23 @@ func (c *Client) EraseItem(ctx context.Context, dataset DatasetPath, item ItemPa
 // Corresponds with GET /v1/datasets/{dataset}/items/{item} (the `GetItem` operationId).
 func (c *Client) GetItem(ctx context.Context, dataset DatasetPath, item ItemPath, params *GetItemParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
 	req, err := NewGetItemRequest(c.Server, dataset, item, params)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// ListAlikeItems List the items that resemble an item
+//
+// The score is the cosine of TF-IDF vectors over title words, categories and properties. It needs no ratings.
+//
+// Corresponds with GET /v1/datasets/{dataset}/items/{item}/alike (the `ListAlikeItems` operationId).
+func (c *Client) ListAlikeItems(ctx context.Context, dataset DatasetPath, item ItemPath, params *ListAlikeItemsParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewListAlikeItemsRequest(c.Server, dataset, item, params)
 	if err != nil {
 		return nil, err
 	}
@@ -2586,11 +3208,67 @@ func (c *Client) RewindTopic(ctx context.Context, dataset DatasetPath, body Rewi
 	return c.Client.Do(req)
 }
 
+// ListNewestItems List the newest items
+//
+// Items go by the time property that `items.released` names, or else by their first upload. The score is
+// 1 / (1 + the days between an item and the newest), and 0 for an item without that time.
+//
+// Corresponds with GET /v1/datasets/{dataset}/newest (the `ListNewestItems` operationId).
+func (c *Client) ListNewestItems(ctx context.Context, dataset DatasetPath, params *ListNewestItemsParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewListNewestItemsRequest(c.Server, dataset, params)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
 // ListPopularItems List items by the number of users who rated them
 //
 // Corresponds with GET /v1/datasets/{dataset}/popular (the `ListPopularItems` operationId).
 func (c *Client) ListPopularItems(ctx context.Context, dataset DatasetPath, params *ListPopularItemsParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
 	req, err := NewListPopularItemsRequest(c.Server, dataset, params)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// RankWithBody List the items of a scenario that is not saved
+//
+// Nothing is stored. Only an `admin` key may name private properties here.
+//
+// Takes any type of body and a specified content type.
+//
+// Corresponds with POST /v1/datasets/{dataset}/rank (the `Rank` operationId).
+func (c *Client) RankWithBody(ctx context.Context, dataset DatasetPath, params *RankParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewRankRequestWithBody(c.Server, dataset, params, contentType, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// Rank List the items of a scenario that is not saved
+//
+// Nothing is stored. Only an `admin` key may name private properties here.
+//
+// Takes a body of the `application/json` content type.
+//
+// Corresponds with POST /v1/datasets/{dataset}/rank (the `Rank` operationId).
+func (c *Client) Rank(ctx context.Context, dataset DatasetPath, params *RankParams, body RankJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewRankRequest(c.Server, dataset, params, body)
 	if err != nil {
 		return nil, err
 	}
@@ -2747,6 +3425,142 @@ func (c *Client) GetRestaurant(ctx context.Context, dataset DatasetPath, id IDPa
 	return c.Client.Do(req)
 }
 
+// ListScenarios List the scenarios by name
+//
+// Corresponds with GET /v1/datasets/{dataset}/scenarios (the `ListScenarios` operationId).
+func (c *Client) ListScenarios(ctx context.Context, dataset DatasetPath, params *ListScenariosParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewListScenariosRequest(c.Server, dataset, params)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// DeleteScenario Delete a scenario
+//
+// Corresponds with DELETE /v1/datasets/{dataset}/scenarios/{name} (the `DeleteScenario` operationId).
+func (c *Client) DeleteScenario(ctx context.Context, dataset DatasetPath, name ScenarioPath, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewDeleteScenarioRequest(c.Server, dataset, name)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// GetScenario Show a scenario
+//
+// Corresponds with GET /v1/datasets/{dataset}/scenarios/{name} (the `GetScenario` operationId).
+func (c *Client) GetScenario(ctx context.Context, dataset DatasetPath, name ScenarioPath, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewGetScenarioRequest(c.Server, dataset, name)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// PutScenarioWithBody Save a scenario
+//
+// It replaces any of the same name, builds nothing, and applies to the next answer on every server.
+//
+// Takes any type of body and a specified content type.
+//
+// Corresponds with PUT /v1/datasets/{dataset}/scenarios/{name} (the `PutScenario` operationId).
+func (c *Client) PutScenarioWithBody(ctx context.Context, dataset DatasetPath, name ScenarioPath, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewPutScenarioRequestWithBody(c.Server, dataset, name, contentType, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// PutScenario Save a scenario
+//
+// It replaces any of the same name, builds nothing, and applies to the next answer on every server.
+//
+// Takes a body of the `application/json` content type.
+//
+// Corresponds with PUT /v1/datasets/{dataset}/scenarios/{name} (the `PutScenario` operationId).
+func (c *Client) PutScenario(ctx context.Context, dataset DatasetPath, name ScenarioPath, body PutScenarioJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewPutScenarioRequest(c.Server, dataset, name, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// ListScenarioItems List a scenario's items
+//
+// Corresponds with GET /v1/datasets/{dataset}/scenarios/{name}/items (the `ListScenarioItems` operationId).
+func (c *Client) ListScenarioItems(ctx context.Context, dataset DatasetPath, name ScenarioPath, params *ListScenarioItemsParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewListScenarioItemsRequest(c.Server, dataset, name, params)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// RankWithScenarioWithBody List a scenario's items, or put candidates in its order
+//
+// Nothing is stored.
+//
+// Takes any type of body and a specified content type.
+//
+// Corresponds with POST /v1/datasets/{dataset}/scenarios/{name}/items (the `RankWithScenario` operationId).
+func (c *Client) RankWithScenarioWithBody(ctx context.Context, dataset DatasetPath, name ScenarioPath, params *RankWithScenarioParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewRankWithScenarioRequestWithBody(c.Server, dataset, name, params, contentType, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// RankWithScenario List a scenario's items, or put candidates in its order
+//
+// Nothing is stored.
+//
+// Takes a body of the `application/json` content type.
+//
+// Corresponds with POST /v1/datasets/{dataset}/scenarios/{name}/items (the `RankWithScenario` operationId).
+func (c *Client) RankWithScenario(ctx context.Context, dataset DatasetPath, name ScenarioPath, params *RankWithScenarioParams, body RankWithScenarioJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewRankWithScenarioRequest(c.Server, dataset, name, params, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
 // GetSettings Show a dataset's settings
 //
 // Corresponds with GET /v1/datasets/{dataset}/settings (the `GetSettings` operationId).
@@ -2893,6 +3707,23 @@ func (c *Client) ListTrendingItems(ctx context.Context, dataset DatasetPath, par
 // Corresponds with POST /v1/datasets/{dataset}/tune (the `Tune` operationId).
 func (c *Client) Tune(ctx context.Context, dataset DatasetPath, params *TuneParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
 	req, err := NewTuneRequest(c.Server, dataset, params)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// ListUsers List the users by ID
+//
+// These are all who have a rating or a stored event.
+//
+// Corresponds with GET /v1/datasets/{dataset}/users (the `ListUsers` operationId).
+func (c *Client) ListUsers(ctx context.Context, dataset DatasetPath, params *ListUsersParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewListUsersRequest(c.Server, dataset, params)
 	if err != nil {
 		return nil, err
 	}
@@ -4012,9 +4843,178 @@ func NewExportTableRequest(server string, dataset DatasetPath, table string, par
 
 		}
 
+		if params.Name != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "name", *params.Name, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Context != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "context", *params.Context, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
 		if params.BOM != nil {
 
 			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "bom", *params.BOM, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "boolean", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewListItemsRequest constructs an http.Request for the ListItems method
+func NewListItemsRequest(server string, dataset DatasetPath, params *ListItemsParams) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "dataset", dataset, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/datasets/" + pathParam0 + "/items"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.Q != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "q", *params.Q, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Sort != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "sort", *params.Sort, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Limit != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "limit", *params.Limit, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Offset != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "offset", *params.Offset, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Category != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "category", params.Category, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "array", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Filter != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "filter", *params.Filter, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Context != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "context", *params.Context, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Fields != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "fields", *params.Fields, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
 				return nil, err
 			} else {
 				for _, qp := range strings.Split(queryFrag, "&") {
@@ -4408,6 +5408,182 @@ func NewGetItemRequest(server string, dataset DatasetPath, item ItemPath, params
 	return req, nil
 }
 
+// NewListAlikeItemsRequest constructs an http.Request for the ListAlikeItems method
+func NewListAlikeItemsRequest(server string, dataset DatasetPath, item ItemPath, params *ListAlikeItemsParams) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "dataset", dataset, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	var pathParam1 string
+
+	pathParam1, err = runtime.StyleParamWithOptions("simple", false, "item", item, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/datasets/" + pathParam0 + "/items/" + pathParam1 + "/alike"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.Item != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "item", *params.Item, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Limit != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "limit", *params.Limit, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Offset != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "offset", *params.Offset, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Exclude != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "exclude", params.Exclude, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "array", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Category != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "category", params.Category, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "array", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Filter != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "filter", *params.Filter, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Boost != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "boost", *params.Boost, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.MaxPer != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "max_per", params.MaxPer, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "array", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Fields != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "fields", *params.Fields, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Context != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "context", *params.Context, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
 // NewListRelatedItemsRequest constructs an http.Request for the ListRelatedItems method
 func NewListRelatedItemsRequest(server string, dataset DatasetPath, item ItemPath, params *ListRelatedItemsParams) (*http.Request, error) {
 	var err error
@@ -4501,6 +5677,66 @@ func NewListRelatedItemsRequest(server string, dataset DatasetPath, item ItemPat
 		if params.Category != nil {
 
 			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "category", params.Category, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "array", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Filter != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "filter", *params.Filter, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Boost != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "boost", *params.Boost, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.MaxPer != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "max_per", params.MaxPer, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "array", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Fields != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "fields", *params.Fields, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Context != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "context", *params.Context, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
 				return nil, err
 			} else {
 				for _, qp := range strings.Split(queryFrag, "&") {
@@ -4638,6 +5874,66 @@ func NewListSimilarItemsRequest(server string, dataset DatasetPath, item ItemPat
 
 		}
 
+		if params.Filter != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "filter", *params.Filter, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Boost != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "boost", *params.Boost, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.MaxPer != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "max_per", params.MaxPer, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "array", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Fields != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "fields", *params.Fields, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Context != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "context", *params.Context, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
 		if params.Fallback != nil {
 
 			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "fallback", *params.Fallback, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "boolean", Format: ""}); err != nil {
@@ -4707,6 +6003,163 @@ func NewRewindTopicRequestWithBody(server string, dataset DatasetPath, contentTy
 	}
 
 	req.Header.Add("Content-Type", contentType)
+
+	return req, nil
+}
+
+// NewListNewestItemsRequest constructs an http.Request for the ListNewestItems method
+func NewListNewestItemsRequest(server string, dataset DatasetPath, params *ListNewestItemsParams) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "dataset", dataset, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/datasets/" + pathParam0 + "/newest"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.Limit != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "limit", *params.Limit, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Offset != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "offset", *params.Offset, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Exclude != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "exclude", params.Exclude, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "array", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Category != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "category", params.Category, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "array", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Filter != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "filter", *params.Filter, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Boost != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "boost", *params.Boost, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.MaxPer != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "max_per", params.MaxPer, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "array", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Fields != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "fields", *params.Fields, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Context != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "context", *params.Context, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
 
 	return req, nil
 }
@@ -4794,6 +6247,66 @@ func NewListPopularItemsRequest(server string, dataset DatasetPath, params *List
 
 		}
 
+		if params.Filter != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "filter", *params.Filter, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Boost != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "boost", *params.Boost, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.MaxPer != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "max_per", params.MaxPer, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "array", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Fields != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "fields", *params.Fields, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Context != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "context", *params.Context, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
 		if encoded := queryValues.Encode(); encoded != "" {
 			rawQueryFragments = append(rawQueryFragments, encoded)
 		}
@@ -4804,6 +6317,116 @@ func NewListPopularItemsRequest(server string, dataset DatasetPath, params *List
 	if err != nil {
 		return nil, err
 	}
+
+	return req, nil
+}
+
+// NewRankRequest calls the generic Rank builder with application/json body
+func NewRankRequest(server string, dataset DatasetPath, params *RankParams, body RankJSONRequestBody) (*http.Request, error) {
+	var bodyReader io.Reader
+	buf, err := runtime.JSONMarshal(body)
+	if err != nil {
+		return nil, err
+	}
+	bodyReader = bytes.NewReader(buf)
+	return NewRankRequestWithBody(server, dataset, params, "application/json", bodyReader)
+}
+
+// NewRankRequestWithBody constructs an http.Request for the Rank method, with any body, and a specified content type
+func NewRankRequestWithBody(server string, dataset DatasetPath, params *RankParams, contentType string, body io.Reader) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "dataset", dataset, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/datasets/" + pathParam0 + "/rank"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.Limit != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "limit", *params.Limit, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Offset != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "offset", *params.Offset, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Exclude != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "exclude", params.Exclude, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "array", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Explain != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "explain", *params.Explain, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "boolean", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodPost, queryURL.String(), body)
+	if err != nil {
+		return nil, err
+	}
+
+	req.Header.Add("Content-Type", contentType)
 
 	return req, nil
 }
@@ -5124,6 +6747,66 @@ func NewRecommendForBasketRequestWithBody(server string, dataset DatasetPath, pa
 
 		}
 
+		if params.Filter != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "filter", *params.Filter, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Boost != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "boost", *params.Boost, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.MaxPer != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "max_per", params.MaxPer, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "array", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Fields != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "fields", *params.Fields, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Context != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "context", *params.Context, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
 		if params.IncludeSeen != nil {
 
 			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "include_seen", *params.IncludeSeen, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "boolean", Format: ""}); err != nil {
@@ -5261,6 +6944,66 @@ func NewRecommendForUsersRequestWithBody(server string, dataset DatasetPath, par
 		if params.Category != nil {
 
 			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "category", params.Category, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "array", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Filter != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "filter", *params.Filter, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Boost != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "boost", *params.Boost, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.MaxPer != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "max_per", params.MaxPer, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "array", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Fields != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "fields", *params.Fields, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Context != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "context", *params.Context, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
 				return nil, err
 			} else {
 				for _, qp := range strings.Split(queryFrag, "&") {
@@ -5688,6 +7431,472 @@ func NewGetRestaurantRequest(server string, dataset DatasetPath, id IDPath, para
 	if err != nil {
 		return nil, err
 	}
+
+	return req, nil
+}
+
+// NewListScenariosRequest constructs an http.Request for the ListScenarios method
+func NewListScenariosRequest(server string, dataset DatasetPath, params *ListScenariosParams) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "dataset", dataset, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/datasets/" + pathParam0 + "/scenarios"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.Limit != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "limit", *params.Limit, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Offset != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "offset", *params.Offset, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewDeleteScenarioRequest constructs an http.Request for the DeleteScenario method
+func NewDeleteScenarioRequest(server string, dataset DatasetPath, name ScenarioPath) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "dataset", dataset, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	var pathParam1 string
+
+	pathParam1, err = runtime.StyleParamWithOptions("simple", false, "name", name, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/datasets/" + pathParam0 + "/scenarios/" + pathParam1
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodDelete, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewGetScenarioRequest constructs an http.Request for the GetScenario method
+func NewGetScenarioRequest(server string, dataset DatasetPath, name ScenarioPath) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "dataset", dataset, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	var pathParam1 string
+
+	pathParam1, err = runtime.StyleParamWithOptions("simple", false, "name", name, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/datasets/" + pathParam0 + "/scenarios/" + pathParam1
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewPutScenarioRequest calls the generic PutScenario builder with application/json body
+func NewPutScenarioRequest(server string, dataset DatasetPath, name ScenarioPath, body PutScenarioJSONRequestBody) (*http.Request, error) {
+	var bodyReader io.Reader
+	buf, err := runtime.JSONMarshal(body)
+	if err != nil {
+		return nil, err
+	}
+	bodyReader = bytes.NewReader(buf)
+	return NewPutScenarioRequestWithBody(server, dataset, name, "application/json", bodyReader)
+}
+
+// NewPutScenarioRequestWithBody constructs an http.Request for the PutScenario method, with any body, and a specified content type
+func NewPutScenarioRequestWithBody(server string, dataset DatasetPath, name ScenarioPath, contentType string, body io.Reader) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "dataset", dataset, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	var pathParam1 string
+
+	pathParam1, err = runtime.StyleParamWithOptions("simple", false, "name", name, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/datasets/" + pathParam0 + "/scenarios/" + pathParam1
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodPut, queryURL.String(), body)
+	if err != nil {
+		return nil, err
+	}
+
+	req.Header.Add("Content-Type", contentType)
+
+	return req, nil
+}
+
+// NewListScenarioItemsRequest constructs an http.Request for the ListScenarioItems method
+func NewListScenarioItemsRequest(server string, dataset DatasetPath, name ScenarioPath, params *ListScenarioItemsParams) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "dataset", dataset, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	var pathParam1 string
+
+	pathParam1, err = runtime.StyleParamWithOptions("simple", false, "name", name, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/datasets/" + pathParam0 + "/scenarios/" + pathParam1 + "/items"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.User != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "user", *params.User, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Item != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "item", params.Item, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "array", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Context != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "context", *params.Context, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Limit != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "limit", *params.Limit, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Offset != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "offset", *params.Offset, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Exclude != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "exclude", params.Exclude, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "array", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Explain != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "explain", *params.Explain, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "boolean", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewRankWithScenarioRequest calls the generic RankWithScenario builder with application/json body
+func NewRankWithScenarioRequest(server string, dataset DatasetPath, name ScenarioPath, params *RankWithScenarioParams, body RankWithScenarioJSONRequestBody) (*http.Request, error) {
+	var bodyReader io.Reader
+	buf, err := runtime.JSONMarshal(body)
+	if err != nil {
+		return nil, err
+	}
+	bodyReader = bytes.NewReader(buf)
+	return NewRankWithScenarioRequestWithBody(server, dataset, name, params, "application/json", bodyReader)
+}
+
+// NewRankWithScenarioRequestWithBody constructs an http.Request for the RankWithScenario method, with any body, and a specified content type
+func NewRankWithScenarioRequestWithBody(server string, dataset DatasetPath, name ScenarioPath, params *RankWithScenarioParams, contentType string, body io.Reader) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "dataset", dataset, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	var pathParam1 string
+
+	pathParam1, err = runtime.StyleParamWithOptions("simple", false, "name", name, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/datasets/" + pathParam0 + "/scenarios/" + pathParam1 + "/items"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.Limit != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "limit", *params.Limit, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Offset != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "offset", *params.Offset, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Exclude != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "exclude", params.Exclude, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "array", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Explain != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "explain", *params.Explain, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "boolean", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodPost, queryURL.String(), body)
+	if err != nil {
+		return nil, err
+	}
+
+	req.Header.Add("Content-Type", contentType)
 
 	return req, nil
 }
@@ -6355,6 +8564,66 @@ func NewListTrendingItemsRequest(server string, dataset DatasetPath, params *Lis
 
 		}
 
+		if params.Filter != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "filter", *params.Filter, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Boost != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "boost", *params.Boost, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.MaxPer != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "max_per", params.MaxPer, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "array", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Fields != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "fields", *params.Fields, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Context != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "context", *params.Context, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
 		if encoded := queryValues.Encode(); encoded != "" {
 			rawQueryFragments = append(rawQueryFragments, encoded)
 		}
@@ -6519,6 +8788,79 @@ func NewTuneRequest(server string, dataset DatasetPath, params *TuneParams) (*ht
 	}
 
 	req, err := http.NewRequest(http.MethodPost, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewListUsersRequest constructs an http.Request for the ListUsers method
+func NewListUsersRequest(server string, dataset DatasetPath, params *ListUsersParams) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "dataset", dataset, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/datasets/" + pathParam0 + "/users"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.After != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "after", *params.After, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Limit != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "limit", *params.Limit, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
 	if err != nil {
 		return nil, err
 	}
@@ -6711,6 +9053,66 @@ func NewListUserRatingsRequest(server string, dataset DatasetPath, user UserPath
 		if params.Category != nil {
 
 			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "category", params.Category, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "array", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Filter != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "filter", *params.Filter, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Boost != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "boost", *params.Boost, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.MaxPer != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "max_per", params.MaxPer, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "array", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Fields != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "fields", *params.Fields, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Context != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "context", *params.Context, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
 				return nil, err
 			} else {
 				for _, qp := range strings.Split(queryFrag, "&") {
@@ -6947,6 +9349,66 @@ func NewRecommendForUserRequest(server string, dataset DatasetPath, user UserPat
 
 		}
 
+		if params.Filter != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "filter", *params.Filter, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Boost != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "boost", *params.Boost, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.MaxPer != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "max_per", params.MaxPer, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "array", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Fields != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "fields", *params.Fields, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Context != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "context", *params.Context, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
 		if params.IncludeSeen != nil {
 
 			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "include_seen", *params.IncludeSeen, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "boolean", Format: ""}); err != nil {
@@ -7090,6 +9552,66 @@ func NewListUpNextRequest(server string, dataset DatasetPath, user UserPath, par
 		if params.Category != nil {
 
 			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "category", params.Category, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "array", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Filter != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "filter", *params.Filter, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Boost != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "boost", *params.Boost, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.MaxPer != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "max_per", params.MaxPer, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "array", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Fields != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "fields", *params.Fields, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Context != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "context", *params.Context, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
 				return nil, err
 			} else {
 				for _, qp := range strings.Split(queryFrag, "&") {
@@ -7937,8 +10459,9 @@ type ClientWithResponsesInterface interface {
 
 	// UploadItemsWithBodyWithResponse Upload catalog records
 	//
-	// The columns are `item`, `title`, `categories` (`a|b`, or an array) and `hidden`. An absent column keeps its stored
-	// value. A change applies to the very next answer, so there is no job. `on_error` defaults to `fail`.
+	// The columns are `item`, `title`, `categories` (`a|b`, or an array) and `hidden`. Every other column is a property.
+	// An absent column keeps its stored value, and an empty cell clears it.
+	// A change applies to the very next answer, so there is no job. `on_error` defaults to `fail`.
 	//
 	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
 	//
@@ -8804,6 +11327,54 @@ func (r ExportTableResponse) ContentType() string {
 	return ""
 }
 
+type ListItemsResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *CatalogItems
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Problem
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r ListItemsResponse) GetJSON200() *CatalogItems {
+	return r.JSON200
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r ListItemsResponse) GetApplicationProblemJSONDefault() *Problem {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r ListItemsResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r ListItemsResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r ListItemsResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r ListItemsResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
 type UploadItemsResponse struct {
 	Body         []byte
 	HTTPResponse *http.Response
@@ -8962,6 +11533,54 @@ func (r GetItemResponse) ContentType() string {
 	return ""
 }
 
+type ListAlikeItemsResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *ScoredItems
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Problem
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r ListAlikeItemsResponse) GetJSON200() *ScoredItems {
+	return r.JSON200
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r ListAlikeItemsResponse) GetApplicationProblemJSONDefault() *Problem {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r ListAlikeItemsResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r ListAlikeItemsResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r ListAlikeItemsResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r ListAlikeItemsResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
 type ListRelatedItemsResponse struct {
 	Body         []byte
 	HTTPResponse *http.Response
@@ -9106,6 +11725,54 @@ func (r RewindTopicResponse) ContentType() string {
 	return ""
 }
 
+type ListNewestItemsResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *ScoredItems
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Problem
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r ListNewestItemsResponse) GetJSON200() *ScoredItems {
+	return r.JSON200
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r ListNewestItemsResponse) GetApplicationProblemJSONDefault() *Problem {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r ListNewestItemsResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r ListNewestItemsResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r ListNewestItemsResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r ListNewestItemsResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
 type ListPopularItemsResponse struct {
 	Body         []byte
 	HTTPResponse *http.Response
@@ -9148,6 +11815,54 @@ func (r ListPopularItemsResponse) StatusCode() int {
 
 // ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
 func (r ListPopularItemsResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type RankResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *ScoredItems
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Problem
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r RankResponse) GetJSON200() *ScoredItems {
+	return r.JSON200
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r RankResponse) GetApplicationProblemJSONDefault() *Problem {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r RankResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r RankResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r RankResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r RankResponse) ContentType() string {
 	if r.HTTPResponse != nil {
 		return r.HTTPResponse.Header.Get("Content-Type")
 	}
@@ -9457,6 +12172,287 @@ func (r GetRestaurantResponse) StatusCode() int {
 
 // ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
 func (r GetRestaurantResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type ListScenariosResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *Scenarios
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Problem
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r ListScenariosResponse) GetJSON200() *Scenarios {
+	return r.JSON200
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r ListScenariosResponse) GetApplicationProblemJSONDefault() *Problem {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r ListScenariosResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r ListScenariosResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r ListScenariosResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r ListScenariosResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type DeleteScenarioResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Problem
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r DeleteScenarioResponse) GetApplicationProblemJSONDefault() *Problem {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r DeleteScenarioResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r DeleteScenarioResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r DeleteScenarioResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r DeleteScenarioResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type GetScenarioResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *Scenario
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Problem
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r GetScenarioResponse) GetJSON200() *Scenario {
+	return r.JSON200
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r GetScenarioResponse) GetApplicationProblemJSONDefault() *Problem {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r GetScenarioResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r GetScenarioResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r GetScenarioResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r GetScenarioResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type PutScenarioResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *Scenario
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Problem
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r PutScenarioResponse) GetJSON200() *Scenario {
+	return r.JSON200
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r PutScenarioResponse) GetApplicationProblemJSONDefault() *Problem {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r PutScenarioResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r PutScenarioResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r PutScenarioResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r PutScenarioResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type ListScenarioItemsResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *ScoredItems
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Problem
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r ListScenarioItemsResponse) GetJSON200() *ScoredItems {
+	return r.JSON200
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r ListScenarioItemsResponse) GetApplicationProblemJSONDefault() *Problem {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r ListScenarioItemsResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r ListScenarioItemsResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r ListScenarioItemsResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r ListScenarioItemsResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type RankWithScenarioResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *ScoredItems
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Problem
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r RankWithScenarioResponse) GetJSON200() *ScoredItems {
+	return r.JSON200
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r RankWithScenarioResponse) GetApplicationProblemJSONDefault() *Problem {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r RankWithScenarioResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r RankWithScenarioResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r RankWithScenarioResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r RankWithScenarioResponse) ContentType() string {
 	if r.HTTPResponse != nil {
 		return r.HTTPResponse.Header.Get("Content-Type")
 	}
@@ -9890,6 +12886,54 @@ func (r TuneResponse) StatusCode() int {
 
 // ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
 func (r TuneResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type ListUsersResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *Users
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Problem
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r ListUsersResponse) GetJSON200() *Users {
+	return r.JSON200
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r ListUsersResponse) GetApplicationProblemJSONDefault() *Problem {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r ListUsersResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r ListUsersResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r ListUsersResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r ListUsersResponse) ContentType() string {
 	if r.HTTPResponse != nil {
 		return r.HTTPResponse.Header.Get("Content-Type")
 	}
@@ -10798,10 +13842,26 @@ func (c *ClientWithResponses) ExportTableWithResponse(ctx context.Context, datas
 	return ParseExportTableResponse(rsp)
 }
 
+// ListItemsWithResponse List or search the catalog
+//
+// Hidden items are listed too. Without `q` or `sort`, items go by ID.
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with GET /v1/datasets/{dataset}/items (the `ListItems` operationId).
+func (c *ClientWithResponses) ListItemsWithResponse(ctx context.Context, dataset DatasetPath, params *ListItemsParams, reqEditors ...RequestEditorFn) (*ListItemsResponse, error) {
+	rsp, err := c.ListItems(ctx, dataset, params, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseListItemsResponse(rsp)
+}
+
 // UploadItemsWithBodyWithResponse Upload catalog records
 //
-// The columns are `item`, `title`, `categories` (`a|b`, or an array) and `hidden`. An absent column keeps its stored
-// value. A change applies to the very next answer, so there is no job. `on_error` defaults to `fail`.
+// The columns are `item`, `title`, `categories` (`a|b`, or an array) and `hidden`. Every other column is a property.
+// An absent column keeps its stored value, and an empty cell clears it.
+// A change applies to the very next answer, so there is no job. `on_error` defaults to `fail`.
 //
 // Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
 //
@@ -10840,6 +13900,21 @@ func (c *ClientWithResponses) GetItemWithResponse(ctx context.Context, dataset D
 		return nil, err
 	}
 	return ParseGetItemResponse(rsp)
+}
+
+// ListAlikeItemsWithResponse List the items that resemble an item
+//
+// The score is the cosine of TF-IDF vectors over title words, categories and properties. It needs no ratings.
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with GET /v1/datasets/{dataset}/items/{item}/alike (the `ListAlikeItems` operationId).
+func (c *ClientWithResponses) ListAlikeItemsWithResponse(ctx context.Context, dataset DatasetPath, item ItemPath, params *ListAlikeItemsParams, reqEditors ...RequestEditorFn) (*ListAlikeItemsResponse, error) {
+	rsp, err := c.ListAlikeItems(ctx, dataset, item, params, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseListAlikeItemsResponse(rsp)
 }
 
 // ListRelatedItemsWithResponse List the items that are played with an item
@@ -10904,6 +13979,22 @@ func (c *ClientWithResponses) RewindTopicWithResponse(ctx context.Context, datas
 	return ParseRewindTopicResponse(rsp)
 }
 
+// ListNewestItemsWithResponse List the newest items
+//
+// Items go by the time property that `items.released` names, or else by their first upload. The score is
+// 1 / (1 + the days between an item and the newest), and 0 for an item without that time.
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with GET /v1/datasets/{dataset}/newest (the `ListNewestItems` operationId).
+func (c *ClientWithResponses) ListNewestItemsWithResponse(ctx context.Context, dataset DatasetPath, params *ListNewestItemsParams, reqEditors ...RequestEditorFn) (*ListNewestItemsResponse, error) {
+	rsp, err := c.ListNewestItems(ctx, dataset, params, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseListNewestItemsResponse(rsp)
+}
+
 // ListPopularItemsWithResponse List items by the number of users who rated them
 //
 // Returns a wrapper object for the known response body format(s).
@@ -10915,6 +14006,36 @@ func (c *ClientWithResponses) ListPopularItemsWithResponse(ctx context.Context, 
 		return nil, err
 	}
 	return ParseListPopularItemsResponse(rsp)
+}
+
+// RankWithBodyWithResponse List the items of a scenario that is not saved
+//
+// Nothing is stored. Only an `admin` key may name private properties here.
+//
+// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /v1/datasets/{dataset}/rank (the `Rank` operationId).
+func (c *ClientWithResponses) RankWithBodyWithResponse(ctx context.Context, dataset DatasetPath, params *RankParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*RankResponse, error) {
+	rsp, err := c.RankWithBody(ctx, dataset, params, contentType, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseRankResponse(rsp)
+}
+
+// RankWithResponse List the items of a scenario that is not saved
+//
+// Nothing is stored. Only an `admin` key may name private properties here.
+//
+// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /v1/datasets/{dataset}/rank (the `Rank` operationId).
+func (c *ClientWithResponses) RankWithResponse(ctx context.Context, dataset DatasetPath, params *RankParams, body RankJSONRequestBody, reqEditors ...RequestEditorFn) (*RankResponse, error) {
+	rsp, err := c.Rank(ctx, dataset, params, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseRankResponse(rsp)
 }
 
 // UploadRatingsWithBodyWithResponse Upload ratings
@@ -11033,6 +14154,118 @@ func (c *ClientWithResponses) GetRestaurantWithResponse(ctx context.Context, dat
 		return nil, err
 	}
 	return ParseGetRestaurantResponse(rsp)
+}
+
+// ListScenariosWithResponse List the scenarios by name
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with GET /v1/datasets/{dataset}/scenarios (the `ListScenarios` operationId).
+func (c *ClientWithResponses) ListScenariosWithResponse(ctx context.Context, dataset DatasetPath, params *ListScenariosParams, reqEditors ...RequestEditorFn) (*ListScenariosResponse, error) {
+	rsp, err := c.ListScenarios(ctx, dataset, params, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseListScenariosResponse(rsp)
+}
+
+// DeleteScenarioWithResponse Delete a scenario
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with DELETE /v1/datasets/{dataset}/scenarios/{name} (the `DeleteScenario` operationId).
+func (c *ClientWithResponses) DeleteScenarioWithResponse(ctx context.Context, dataset DatasetPath, name ScenarioPath, reqEditors ...RequestEditorFn) (*DeleteScenarioResponse, error) {
+	rsp, err := c.DeleteScenario(ctx, dataset, name, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseDeleteScenarioResponse(rsp)
+}
+
+// GetScenarioWithResponse Show a scenario
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with GET /v1/datasets/{dataset}/scenarios/{name} (the `GetScenario` operationId).
+func (c *ClientWithResponses) GetScenarioWithResponse(ctx context.Context, dataset DatasetPath, name ScenarioPath, reqEditors ...RequestEditorFn) (*GetScenarioResponse, error) {
+	rsp, err := c.GetScenario(ctx, dataset, name, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseGetScenarioResponse(rsp)
+}
+
+// PutScenarioWithBodyWithResponse Save a scenario
+//
+// It replaces any of the same name, builds nothing, and applies to the next answer on every server.
+//
+// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with PUT /v1/datasets/{dataset}/scenarios/{name} (the `PutScenario` operationId).
+func (c *ClientWithResponses) PutScenarioWithBodyWithResponse(ctx context.Context, dataset DatasetPath, name ScenarioPath, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*PutScenarioResponse, error) {
+	rsp, err := c.PutScenarioWithBody(ctx, dataset, name, contentType, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParsePutScenarioResponse(rsp)
+}
+
+// PutScenarioWithResponse Save a scenario
+//
+// It replaces any of the same name, builds nothing, and applies to the next answer on every server.
+//
+// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with PUT /v1/datasets/{dataset}/scenarios/{name} (the `PutScenario` operationId).
+func (c *ClientWithResponses) PutScenarioWithResponse(ctx context.Context, dataset DatasetPath, name ScenarioPath, body PutScenarioJSONRequestBody, reqEditors ...RequestEditorFn) (*PutScenarioResponse, error) {
+	rsp, err := c.PutScenario(ctx, dataset, name, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParsePutScenarioResponse(rsp)
+}
+
+// ListScenarioItemsWithResponse List a scenario's items
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with GET /v1/datasets/{dataset}/scenarios/{name}/items (the `ListScenarioItems` operationId).
+func (c *ClientWithResponses) ListScenarioItemsWithResponse(ctx context.Context, dataset DatasetPath, name ScenarioPath, params *ListScenarioItemsParams, reqEditors ...RequestEditorFn) (*ListScenarioItemsResponse, error) {
+	rsp, err := c.ListScenarioItems(ctx, dataset, name, params, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseListScenarioItemsResponse(rsp)
+}
+
+// RankWithScenarioWithBodyWithResponse List a scenario's items, or put candidates in its order
+//
+// Nothing is stored.
+//
+// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /v1/datasets/{dataset}/scenarios/{name}/items (the `RankWithScenario` operationId).
+func (c *ClientWithResponses) RankWithScenarioWithBodyWithResponse(ctx context.Context, dataset DatasetPath, name ScenarioPath, params *RankWithScenarioParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*RankWithScenarioResponse, error) {
+	rsp, err := c.RankWithScenarioWithBody(ctx, dataset, name, params, contentType, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseRankWithScenarioResponse(rsp)
+}
+
+// RankWithScenarioWithResponse List a scenario's items, or put candidates in its order
+//
+// Nothing is stored.
+//
+// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /v1/datasets/{dataset}/scenarios/{name}/items (the `RankWithScenario` operationId).
+func (c *ClientWithResponses) RankWithScenarioWithResponse(ctx context.Context, dataset DatasetPath, name ScenarioPath, params *RankWithScenarioParams, body RankWithScenarioJSONRequestBody, reqEditors ...RequestEditorFn) (*RankWithScenarioResponse, error) {
+	rsp, err := c.RankWithScenario(ctx, dataset, name, params, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseRankWithScenarioResponse(rsp)
 }
 
 // GetSettingsWithResponse Show a dataset's settings
@@ -11165,6 +14398,21 @@ func (c *ClientWithResponses) TuneWithResponse(ctx context.Context, dataset Data
 		return nil, err
 	}
 	return ParseTuneResponse(rsp)
+}
+
+// ListUsersWithResponse List the users by ID
+//
+// These are all who have a rating or a stored event.
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with GET /v1/datasets/{dataset}/users (the `ListUsers` operationId).
+func (c *ClientWithResponses) ListUsersWithResponse(ctx context.Context, dataset DatasetPath, params *ListUsersParams, reqEditors ...RequestEditorFn) (*ListUsersResponse, error) {
+	rsp, err := c.ListUsers(ctx, dataset, params, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseListUsersResponse(rsp)
 }
 
 // EraseUserWithResponse Erase a user
@@ -11776,6 +15024,39 @@ func ParseExportTableResponse(rsp *http.Response) (*ExportTableResponse, error) 
 	return response, nil
 }
 
+// ParseListItemsResponse parses an HTTP response from a ListItemsWithResponse call
+func ParseListItemsResponse(rsp *http.Response) (*ListItemsResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &ListItemsResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest CatalogItems
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
 // ParseUploadItemsResponse parses an HTTP response from a UploadItemsWithResponse call
 func ParseUploadItemsResponse(rsp *http.Response) (*UploadItemsResponse, error) {
 	bodyBytes, err := io.ReadAll(rsp.Body)
@@ -11872,6 +15153,39 @@ func ParseGetItemResponse(rsp *http.Response) (*GetItemResponse, error) {
 	switch {
 	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
 		var dest CatalogItem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseListAlikeItemsResponse parses an HTTP response from a ListAlikeItemsWithResponse call
+func ParseListAlikeItemsResponse(rsp *http.Response) (*ListAlikeItemsResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &ListAlikeItemsResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest ScoredItems
 		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
 			return nil, err
 		}
@@ -11988,6 +15302,39 @@ func ParseRewindTopicResponse(rsp *http.Response) (*RewindTopicResponse, error) 
 	return response, nil
 }
 
+// ParseListNewestItemsResponse parses an HTTP response from a ListNewestItemsWithResponse call
+func ParseListNewestItemsResponse(rsp *http.Response) (*ListNewestItemsResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &ListNewestItemsResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest ScoredItems
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
 // ParseListPopularItemsResponse parses an HTTP response from a ListPopularItemsWithResponse call
 func ParseListPopularItemsResponse(rsp *http.Response) (*ListPopularItemsResponse, error) {
 	bodyBytes, err := io.ReadAll(rsp.Body)
@@ -11997,6 +15344,39 @@ func ParseListPopularItemsResponse(rsp *http.Response) (*ListPopularItemsRespons
 	}
 
 	response := &ListPopularItemsResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest ScoredItems
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseRankResponse parses an HTTP response from a RankWithResponse call
+func ParseRankResponse(rsp *http.Response) (*RankResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &RankResponse{
 		Body:         bodyBytes,
 		HTTPResponse: rsp,
 	}
@@ -12223,6 +15603,200 @@ func ParseGetRestaurantResponse(rsp *http.Response) (*GetRestaurantResponse, err
 	switch {
 	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
 		var dest Restaurant
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseListScenariosResponse parses an HTTP response from a ListScenariosWithResponse call
+func ParseListScenariosResponse(rsp *http.Response) (*ListScenariosResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &ListScenariosResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest Scenarios
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseDeleteScenarioResponse parses an HTTP response from a DeleteScenarioWithResponse call
+func ParseDeleteScenarioResponse(rsp *http.Response) (*DeleteScenarioResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &DeleteScenarioResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case rsp.StatusCode == 204:
+		break // No content-type
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseGetScenarioResponse parses an HTTP response from a GetScenarioWithResponse call
+func ParseGetScenarioResponse(rsp *http.Response) (*GetScenarioResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &GetScenarioResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest Scenario
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParsePutScenarioResponse parses an HTTP response from a PutScenarioWithResponse call
+func ParsePutScenarioResponse(rsp *http.Response) (*PutScenarioResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &PutScenarioResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest Scenario
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseListScenarioItemsResponse parses an HTTP response from a ListScenarioItemsWithResponse call
+func ParseListScenarioItemsResponse(rsp *http.Response) (*ListScenarioItemsResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &ListScenarioItemsResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest ScoredItems
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseRankWithScenarioResponse parses an HTTP response from a RankWithScenarioWithResponse call
+func ParseRankWithScenarioResponse(rsp *http.Response) (*RankWithScenarioResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &RankWithScenarioResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest ScoredItems
 		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
 			return nil, err
 		}
@@ -12555,6 +16129,39 @@ func ParseTuneResponse(rsp *http.Response) (*TuneResponse, error) {
 			return nil, err
 		}
 		response.JSON202 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseListUsersResponse parses an HTTP response from a ListUsersWithResponse call
+func ParseListUsersResponse(rsp *http.Response) (*ListUsersResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &ListUsersResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest Users
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
 
 	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
 		var dest Problem
@@ -13097,6 +16704,30 @@ func (c *ClientWithResponses) EraseUsers(ctx context.Context, dataset DatasetPat
 	return embedded.EraseUsers(ctx, dataset, params, body, reqEditors...)
 }
 
+// ListItems calls [Client.ListItems].
+// It returns [errors.ErrUnsupported] if the embedded client has no such method.
+func (c *ClientWithResponses) ListItems(ctx context.Context, dataset DatasetPath, params *ListItemsParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	embedded, supported := c.ClientInterface.(interface {
+		ListItems(ctx context.Context, dataset DatasetPath, params *ListItemsParams, reqEditors ...RequestEditorFn) (*http.Response, error)
+	})
+	if !supported {
+		return nil, fmt.Errorf("%T has no method ListItems: %w", c.ClientInterface, errors.ErrUnsupported)
+	}
+	return embedded.ListItems(ctx, dataset, params, reqEditors...)
+}
+
+// ListAlikeItems calls [Client.ListAlikeItems].
+// It returns [errors.ErrUnsupported] if the embedded client has no such method.
+func (c *ClientWithResponses) ListAlikeItems(ctx context.Context, dataset DatasetPath, item ItemPath, params *ListAlikeItemsParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	embedded, supported := c.ClientInterface.(interface {
+		ListAlikeItems(ctx context.Context, dataset DatasetPath, item ItemPath, params *ListAlikeItemsParams, reqEditors ...RequestEditorFn) (*http.Response, error)
+	})
+	if !supported {
+		return nil, fmt.Errorf("%T has no method ListAlikeItems: %w", c.ClientInterface, errors.ErrUnsupported)
+	}
+	return embedded.ListAlikeItems(ctx, dataset, item, params, reqEditors...)
+}
+
 // RewindTopicWithBody calls [Client.RewindTopicWithBody].
 // It returns [errors.ErrUnsupported] if the embedded client has no such method.
 func (c *ClientWithResponses) RewindTopicWithBody(ctx context.Context, dataset DatasetPath, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
@@ -13119,4 +16750,148 @@ func (c *ClientWithResponses) RewindTopic(ctx context.Context, dataset DatasetPa
 		return nil, fmt.Errorf("%T has no method RewindTopic: %w", c.ClientInterface, errors.ErrUnsupported)
 	}
 	return embedded.RewindTopic(ctx, dataset, body, reqEditors...)
+}
+
+// ListNewestItems calls [Client.ListNewestItems].
+// It returns [errors.ErrUnsupported] if the embedded client has no such method.
+func (c *ClientWithResponses) ListNewestItems(ctx context.Context, dataset DatasetPath, params *ListNewestItemsParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	embedded, supported := c.ClientInterface.(interface {
+		ListNewestItems(ctx context.Context, dataset DatasetPath, params *ListNewestItemsParams, reqEditors ...RequestEditorFn) (*http.Response, error)
+	})
+	if !supported {
+		return nil, fmt.Errorf("%T has no method ListNewestItems: %w", c.ClientInterface, errors.ErrUnsupported)
+	}
+	return embedded.ListNewestItems(ctx, dataset, params, reqEditors...)
+}
+
+// RankWithBody calls [Client.RankWithBody].
+// It returns [errors.ErrUnsupported] if the embedded client has no such method.
+func (c *ClientWithResponses) RankWithBody(ctx context.Context, dataset DatasetPath, params *RankParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	embedded, supported := c.ClientInterface.(interface {
+		RankWithBody(ctx context.Context, dataset DatasetPath, params *RankParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
+	})
+	if !supported {
+		return nil, fmt.Errorf("%T has no method RankWithBody: %w", c.ClientInterface, errors.ErrUnsupported)
+	}
+	return embedded.RankWithBody(ctx, dataset, params, contentType, body, reqEditors...)
+}
+
+// Rank calls [Client.Rank].
+// It returns [errors.ErrUnsupported] if the embedded client has no such method.
+func (c *ClientWithResponses) Rank(ctx context.Context, dataset DatasetPath, params *RankParams, body RankJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	embedded, supported := c.ClientInterface.(interface {
+		Rank(ctx context.Context, dataset DatasetPath, params *RankParams, body RankJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
+	})
+	if !supported {
+		return nil, fmt.Errorf("%T has no method Rank: %w", c.ClientInterface, errors.ErrUnsupported)
+	}
+	return embedded.Rank(ctx, dataset, params, body, reqEditors...)
+}
+
+// ListScenarios calls [Client.ListScenarios].
+// It returns [errors.ErrUnsupported] if the embedded client has no such method.
+func (c *ClientWithResponses) ListScenarios(ctx context.Context, dataset DatasetPath, params *ListScenariosParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	embedded, supported := c.ClientInterface.(interface {
+		ListScenarios(ctx context.Context, dataset DatasetPath, params *ListScenariosParams, reqEditors ...RequestEditorFn) (*http.Response, error)
+	})
+	if !supported {
+		return nil, fmt.Errorf("%T has no method ListScenarios: %w", c.ClientInterface, errors.ErrUnsupported)
+	}
+	return embedded.ListScenarios(ctx, dataset, params, reqEditors...)
+}
+
+// DeleteScenario calls [Client.DeleteScenario].
+// It returns [errors.ErrUnsupported] if the embedded client has no such method.
+func (c *ClientWithResponses) DeleteScenario(ctx context.Context, dataset DatasetPath, name ScenarioPath, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	embedded, supported := c.ClientInterface.(interface {
+		DeleteScenario(ctx context.Context, dataset DatasetPath, name ScenarioPath, reqEditors ...RequestEditorFn) (*http.Response, error)
+	})
+	if !supported {
+		return nil, fmt.Errorf("%T has no method DeleteScenario: %w", c.ClientInterface, errors.ErrUnsupported)
+	}
+	return embedded.DeleteScenario(ctx, dataset, name, reqEditors...)
+}
+
+// GetScenario calls [Client.GetScenario].
+// It returns [errors.ErrUnsupported] if the embedded client has no such method.
+func (c *ClientWithResponses) GetScenario(ctx context.Context, dataset DatasetPath, name ScenarioPath, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	embedded, supported := c.ClientInterface.(interface {
+		GetScenario(ctx context.Context, dataset DatasetPath, name ScenarioPath, reqEditors ...RequestEditorFn) (*http.Response, error)
+	})
+	if !supported {
+		return nil, fmt.Errorf("%T has no method GetScenario: %w", c.ClientInterface, errors.ErrUnsupported)
+	}
+	return embedded.GetScenario(ctx, dataset, name, reqEditors...)
+}
+
+// PutScenarioWithBody calls [Client.PutScenarioWithBody].
+// It returns [errors.ErrUnsupported] if the embedded client has no such method.
+func (c *ClientWithResponses) PutScenarioWithBody(ctx context.Context, dataset DatasetPath, name ScenarioPath, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	embedded, supported := c.ClientInterface.(interface {
+		PutScenarioWithBody(ctx context.Context, dataset DatasetPath, name ScenarioPath, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
+	})
+	if !supported {
+		return nil, fmt.Errorf("%T has no method PutScenarioWithBody: %w", c.ClientInterface, errors.ErrUnsupported)
+	}
+	return embedded.PutScenarioWithBody(ctx, dataset, name, contentType, body, reqEditors...)
+}
+
+// PutScenario calls [Client.PutScenario].
+// It returns [errors.ErrUnsupported] if the embedded client has no such method.
+func (c *ClientWithResponses) PutScenario(ctx context.Context, dataset DatasetPath, name ScenarioPath, body PutScenarioJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	embedded, supported := c.ClientInterface.(interface {
+		PutScenario(ctx context.Context, dataset DatasetPath, name ScenarioPath, body PutScenarioJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
+	})
+	if !supported {
+		return nil, fmt.Errorf("%T has no method PutScenario: %w", c.ClientInterface, errors.ErrUnsupported)
+	}
+	return embedded.PutScenario(ctx, dataset, name, body, reqEditors...)
+}
+
+// ListScenarioItems calls [Client.ListScenarioItems].
+// It returns [errors.ErrUnsupported] if the embedded client has no such method.
+func (c *ClientWithResponses) ListScenarioItems(ctx context.Context, dataset DatasetPath, name ScenarioPath, params *ListScenarioItemsParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	embedded, supported := c.ClientInterface.(interface {
+		ListScenarioItems(ctx context.Context, dataset DatasetPath, name ScenarioPath, params *ListScenarioItemsParams, reqEditors ...RequestEditorFn) (*http.Response, error)
+	})
+	if !supported {
+		return nil, fmt.Errorf("%T has no method ListScenarioItems: %w", c.ClientInterface, errors.ErrUnsupported)
+	}
+	return embedded.ListScenarioItems(ctx, dataset, name, params, reqEditors...)
+}
+
+// RankWithScenarioWithBody calls [Client.RankWithScenarioWithBody].
+// It returns [errors.ErrUnsupported] if the embedded client has no such method.
+func (c *ClientWithResponses) RankWithScenarioWithBody(ctx context.Context, dataset DatasetPath, name ScenarioPath, params *RankWithScenarioParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	embedded, supported := c.ClientInterface.(interface {
+		RankWithScenarioWithBody(ctx context.Context, dataset DatasetPath, name ScenarioPath, params *RankWithScenarioParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
+	})
+	if !supported {
+		return nil, fmt.Errorf("%T has no method RankWithScenarioWithBody: %w", c.ClientInterface, errors.ErrUnsupported)
+	}
+	return embedded.RankWithScenarioWithBody(ctx, dataset, name, params, contentType, body, reqEditors...)
+}
+
+// RankWithScenario calls [Client.RankWithScenario].
+// It returns [errors.ErrUnsupported] if the embedded client has no such method.
+func (c *ClientWithResponses) RankWithScenario(ctx context.Context, dataset DatasetPath, name ScenarioPath, params *RankWithScenarioParams, body RankWithScenarioJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	embedded, supported := c.ClientInterface.(interface {
+		RankWithScenario(ctx context.Context, dataset DatasetPath, name ScenarioPath, params *RankWithScenarioParams, body RankWithScenarioJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
+	})
+	if !supported {
+		return nil, fmt.Errorf("%T has no method RankWithScenario: %w", c.ClientInterface, errors.ErrUnsupported)
+	}
+	return embedded.RankWithScenario(ctx, dataset, name, params, body, reqEditors...)
+}
+
+// ListUsers calls [Client.ListUsers].
+// It returns [errors.ErrUnsupported] if the embedded client has no such method.
+func (c *ClientWithResponses) ListUsers(ctx context.Context, dataset DatasetPath, params *ListUsersParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	embedded, supported := c.ClientInterface.(interface {
+		ListUsers(ctx context.Context, dataset DatasetPath, params *ListUsersParams, reqEditors ...RequestEditorFn) (*http.Response, error)
+	})
+	if !supported {
+		return nil, fmt.Errorf("%T has no method ListUsers: %w", c.ClientInterface, errors.ErrUnsupported)
+	}
+	return embedded.ListUsers(ctx, dataset, params, reqEditors...)
 }

@@ -2,10 +2,12 @@ package store
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"iter"
 	"math/rand/v2"
 	"slices"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgtype"
@@ -143,11 +145,15 @@ type CatalogDelta struct {
 	// Rows were written since then. TextBytes is the length of all their IDs and titles, and Memberships the number of
 	// their categories, with repeats.
 	Rows, TextBytes, Memberships int
+	// PropertyBytes is the length of their properties, as JSON.
+	PropertyBytes int
 	// Removed has the surrogate keys of the items that were removed. It lacks those that an upload replaced, and those
 	// of long ago, which show only in Total.
 	Removed []int64
 	// Total is the number of items in the whole catalog.
 	Total int
+	// Settings are the overrides of the dataset's settings, which give the properties their types.
+	Settings json.RawMessage
 }
 
 // CatalogRow is a stored item. Its slices are valid only during the call that it is passed to.
@@ -157,6 +163,10 @@ type CatalogRow struct {
 	ID, Title    []byte
 	Categories   [][]byte
 	Hidden       bool
+	// Properties is a JSON object, or empty for none.
+	Properties []byte
+	// AddedAt is when the item was first uploaded, or zero if that is not known.
+	AddedAt time.Time
 }
 
 // ReadCatalog reads what has happened to a catalog after a version; 0 gives all of it. It calls begin, so that the
@@ -175,12 +185,15 @@ func (s *Store) ReadCatalog(
 		}
 
 		var categories [][]byte
-		rows, _ := tx.Query(ctx, `SELECT `+catalogColumns+`, surrogate_key FROM `+writtenAfter, binaryResults, dataset, after)
+		rows, _ := tx.Query(ctx, `
+			SELECT item, title, categories, hidden, surrogate_key, properties, added_at FROM `+writtenAfter,
+			binaryResults, dataset, after)
 		return eachRawRow(rows, "reading the catalog", func(row [][]byte) error {
 			categories = slices.AppendSeq(categories[:0], wire.Elements(row[2]))
 
 			return visit(CatalogRow{
 				SurrogateKey: wire.Int8(row[4]), ID: row[0], Title: row[1], Categories: categories, Hidden: wire.Bool(row[3]),
+				Properties: row[5], AddedAt: wire.Time(row[6]),
 			})
 		})
 	})
@@ -189,14 +202,17 @@ func (s *Store) ReadCatalog(
 func catalogDelta(ctx context.Context, tx pgx.Tx, dataset, after int64) (CatalogDelta, error) {
 	var delta CatalogDelta
 	err := tx.QueryRow(ctx, `
-		SELECT count(*), coalesce(sum(text_bytes), 0), coalesce(sum(memberships), 0),
+		SELECT count(*), coalesce(sum(text_bytes), 0), coalesce(sum(memberships), 0), coalesce(sum(property_bytes), 0),
 		       ARRAY(SELECT surrogate_key FROM covisit.catalog_removals WHERE dataset_id = $1 AND version > $2 AND $2 > 0),
-		       coalesce((SELECT row_count FROM covisit.holdings WHERE dataset_id = $1 AND kind = $3), 0)
+		       coalesce((SELECT row_count FROM covisit.holdings WHERE dataset_id = $1 AND kind = $3), 0),
+		       (SELECT settings FROM covisit.datasets WHERE id = $1)
 		FROM (
-			SELECT octet_length(item) + octet_length(title) AS text_bytes, cardinality(categories) AS memberships
+			SELECT octet_length(item) + octet_length(title) AS text_bytes, cardinality(categories) AS memberships,
+			       octet_length(properties::text) AS property_bytes
 			FROM `+writtenAfter+`
 		) written`, dataset, after, KindItems).
-		Scan(&delta.Rows, &delta.TextBytes, &delta.Memberships, &delta.Removed, &delta.Total)
+		Scan(&delta.Rows, &delta.TextBytes, &delta.Memberships, &delta.PropertyBytes, &delta.Removed, &delta.Total,
+			&delta.Settings)
 	if err != nil {
 		return CatalogDelta{}, fmt.Errorf("measuring the catalog's changes: %w", err)
 	}

@@ -66,6 +66,33 @@ func (e JobState) Valid() bool {
 	}
 }
 
+// Defines values for PropertyType.
+const (
+	Boolean PropertyType = "boolean"
+	List    PropertyType = "list"
+	Number  PropertyType = "number"
+	Text    PropertyType = "text"
+	Time    PropertyType = "time"
+)
+
+// Valid indicates whether the value is a known member of the PropertyType enum.
+func (e PropertyType) Valid() bool {
+	switch e {
+	case Boolean:
+		return true
+	case List:
+		return true
+	case Number:
+		return true
+	case Text:
+		return true
+	case Time:
+		return true
+	default:
+		return false
+	}
+}
+
 // Defines values for RatingSettingsMeasure.
 const (
 	Blend    RatingSettingsMeasure = "blend"
@@ -152,22 +179,49 @@ func (e Role) Valid() bool {
 
 // Defines values for ScoredItemSource.
 const (
-	ScoredItemSourceCategory ScoredItemSource = "category"
-	ScoredItemSourceModel    ScoredItemSource = "model"
-	ScoredItemSourcePopular  ScoredItemSource = "popular"
-	ScoredItemSourceTrending ScoredItemSource = "trending"
+	ScoredItemSourceAlike           ScoredItemSource = "alike"
+	ScoredItemSourceCandidates      ScoredItemSource = "candidates"
+	ScoredItemSourceCategory        ScoredItemSource = "category"
+	ScoredItemSourceExplore         ScoredItemSource = "explore"
+	ScoredItemSourceModel           ScoredItemSource = "model"
+	ScoredItemSourceNewest          ScoredItemSource = "newest"
+	ScoredItemSourcePin             ScoredItemSource = "pin"
+	ScoredItemSourcePopular         ScoredItemSource = "popular"
+	ScoredItemSourceRecommendations ScoredItemSource = "recommendations"
+	ScoredItemSourceRelated         ScoredItemSource = "related"
+	ScoredItemSourceSimilar         ScoredItemSource = "similar"
+	ScoredItemSourceTrending        ScoredItemSource = "trending"
+	ScoredItemSourceUpNext          ScoredItemSource = "up-next"
 )
 
 // Valid indicates whether the value is a known member of the ScoredItemSource enum.
 func (e ScoredItemSource) Valid() bool {
 	switch e {
+	case ScoredItemSourceAlike:
+		return true
+	case ScoredItemSourceCandidates:
+		return true
 	case ScoredItemSourceCategory:
+		return true
+	case ScoredItemSourceExplore:
 		return true
 	case ScoredItemSourceModel:
 		return true
+	case ScoredItemSourceNewest:
+		return true
+	case ScoredItemSourcePin:
+		return true
 	case ScoredItemSourcePopular:
 		return true
+	case ScoredItemSourceRecommendations:
+		return true
+	case ScoredItemSourceRelated:
+		return true
+	case ScoredItemSourceSimilar:
+		return true
 	case ScoredItemSourceTrending:
+		return true
+	case ScoredItemSourceUpNext:
 		return true
 	default:
 		return false
@@ -303,6 +357,9 @@ type BlendParameters struct {
 	Spectral *float64 `json:"spectral,omitempty"`
 }
 
+// BoostFactor What the row's figure was multiplied by. A `score` includes it, and other figures do not.
+type BoostFactor = float64
+
 // BuiltAt When they were built; null where there is no data.
 type BuiltAt = time.Time
 
@@ -310,6 +367,9 @@ type BuiltAt = time.Time
 type BulkErasure struct {
 	Users []string `json:"users"`
 }
+
+// Candidates The only items to list: those that a source scores first, and the rest as given.
+type Candidates = []string
 
 // CatalogItem defines model for CatalogItem.
 type CatalogItem struct {
@@ -319,8 +379,25 @@ type CatalogItem struct {
 	Hidden bool   `json:"hidden"`
 	Item   string `json:"item"`
 
+	// Properties An item's properties by name, without those that it lacks. Each is a number, a string, true or false, a time in
+	// RFC 3339, or an array of strings. A list's rows have those that `fields` names.
+	Properties *Properties `json:"properties,omitempty"`
+
 	// Title From the catalog; absent where it has none.
 	Title *Title `json:"title,omitempty"`
+}
+
+// CatalogItems defines model for CatalogItems.
+type CatalogItems struct {
+	// BuiltAt When they were built; null where there is no data.
+	BuiltAt *BuiltAt      `json:"built_at"`
+	Results []CatalogItem `json:"results"`
+
+	// Total How many items match, on all pages.
+	Total int `json:"total"`
+
+	// Version Rises whenever the results behind the list change.
+	Version Version `json:"version"`
 }
 
 // Collocation N is how often the neighbor occurs near the word, R the sum of N over the word's neighbors, K its sum over the
@@ -435,6 +512,21 @@ type Holding struct {
 	Version Version `json:"version"`
 }
 
+// ItemSettings A change applies to the next answer.
+type ItemSettings struct {
+	// OnlyCatalog List only the items that the catalog has.
+	OnlyCatalog *bool `json:"only_catalog,omitempty"`
+
+	// Private The properties that only `admin` keys and saved scenarios' rules can see.
+	Private *[]string `json:"private,omitempty"`
+
+	// Properties Each property's type. A property's first upload decides it, and a change here converts the stored values.
+	Properties *map[string]PropertyType `json:"properties,omitempty"`
+
+	// Released The time property that `newest` goes by. null: each item's first upload.
+	Released *string `json:"released"`
+}
+
 // Job defines model for Job.
 type Job struct {
 	CreatedAt time.Time `json:"created_at"`
@@ -507,6 +599,20 @@ type Keys struct {
 	Results []Key `json:"results"`
 }
 
+// ListNotes Advice, such as why the list is empty.
+type ListNotes = []string
+
+// Pin An item at a fixed position. It must pass the filter too.
+type Pin struct {
+	// From When the pin starts to apply.
+	From     *time.Time `json:"from"`
+	Item     string     `json:"item"`
+	Position int        `json:"position"`
+
+	// Until When it stops.
+	Until *time.Time `json:"until"`
+}
+
 // Problem RFC 9457.
 type Problem struct {
 	// Code Stable, for programs to match on. docs/errors.md lists them.
@@ -525,6 +631,13 @@ type Problem struct {
 	Type      string    `json:"type"`
 }
 
+// Properties An item's properties by name, without those that it lacks. Each is a number, a string, true or false, a time in
+// RFC 3339, or an array of strings. A list's rows have those that `fields` names.
+type Properties = map[string]json.RawMessage
+
+// PropertyType defines model for PropertyType.
+type PropertyType string
+
 // RP3Parameters A random walk from item to user to item.
 type RP3Parameters struct {
 	// Alpha How much less a popular item says about its user.
@@ -535,6 +648,24 @@ type RP3Parameters struct {
 
 	// Gamma How much less a heavy user counts.
 	Gamma *float64 `json:"gamma,omitempty"`
+}
+
+// RankRequest defines model for RankRequest.
+type RankRequest struct {
+	// Candidates The only items to list: those that a source scores first, and the rest as given.
+	Candidates *Candidates `json:"candidates,omitempty"`
+
+	// Context What the expressions see as `context`.
+	Context RequestContext `json:"context,omitempty"`
+
+	// Items The items that the list starts from, such as those of a cart. The first is the `anchor`.
+	Items *RequestItems `json:"items,omitempty"`
+
+	// Scenario Examples: {"fields":["price"],"filter":"item.stock \u003e 0","max_per":{"brand":2},"sources":["recommendations","popular"]}
+	Scenario Scenario `json:"scenario"`
+
+	// User Whom the list is for.
+	User *string `json:"user,omitempty"`
 }
 
 // RankedRestaurant defines model for RankedRestaurant.
@@ -556,9 +687,15 @@ type RankedRestaurant struct {
 
 // Rating defines model for Rating.
 type Rating struct {
-	Item   string     `json:"item"`
-	Rating float64    `json:"rating"`
-	Time   *time.Time `json:"time"`
+	// Boost What the row's figure was multiplied by. A `score` includes it, and other figures do not.
+	Boost *BoostFactor `json:"boost,omitempty"`
+	Item  string       `json:"item"`
+
+	// Properties An item's properties by name, without those that it lacks. Each is a number, a string, true or false, a time in
+	// RFC 3339, or an array of strings. A list's rows have those that `fields` names.
+	Properties *Properties `json:"properties,omitempty"`
+	Rating     float64     `json:"rating"`
+	Time       *time.Time  `json:"time"`
 
 	// Title From the catalog; absent where it has none.
 	Title *Title `json:"title,omitempty"`
@@ -602,7 +739,10 @@ type RatingSettingsPreference string
 type Ratings struct {
 	// BuiltAt When they were built; null where there is no data.
 	BuiltAt *BuiltAt `json:"built_at"`
-	Results []Rating `json:"results"`
+
+	// Notes Advice, such as why the list is empty.
+	Notes   *ListNotes `json:"notes,omitempty"`
+	Results []Rating   `json:"results"`
 
 	// Version Rises whenever the results behind the list change.
 	Version Version `json:"version"`
@@ -619,12 +759,19 @@ type Reason struct {
 
 // RelatedItem defines model for RelatedItem.
 type RelatedItem struct {
+	// Boost What the row's figure was multiplied by. A `score` includes it, and other figures do not.
+	Boost *BoostFactor `json:"boost,omitempty"`
+
 	// Confidence together / baskets(a)
 	Confidence float64 `json:"confidence"`
 	Item       string  `json:"item"`
 
 	// Lift together × all baskets / (baskets(a) × baskets(b))
 	Lift float64 `json:"lift"`
+
+	// Properties An item's properties by name, without those that it lacks. Each is a number, a string, true or false, a time in
+	// RFC 3339, or an array of strings. A list's rows have those that `fields` names.
+	Properties *Properties `json:"properties,omitempty"`
 
 	// Relatedness together / (plays(a) × plays(b))
 	Relatedness float64 `json:"relatedness"`
@@ -639,7 +786,10 @@ type RelatedItem struct {
 // RelatedItems defines model for RelatedItems.
 type RelatedItems struct {
 	// BuiltAt When they were built; null where there is no data.
-	BuiltAt *BuiltAt      `json:"built_at"`
+	BuiltAt *BuiltAt `json:"built_at"`
+
+	// Notes Advice, such as why the list is empty.
+	Notes   *ListNotes    `json:"notes,omitempty"`
 	Results []RelatedItem `json:"results"`
 
 	// Version Rises whenever the results behind the list change.
@@ -677,6 +827,9 @@ type Report struct {
 	// Notes Advice on what was read.
 	Notes *[]string `json:"notes,omitempty"`
 
+	// Properties For an upload of items, the type of each property that it made.
+	Properties *map[string]PropertyType `json:"properties,omitempty"`
+
 	// Rows The sum of the next four.
 	Rows      int64   `json:"rows"`
 	Separator *string `json:"separator,omitempty"`
@@ -686,6 +839,12 @@ type Report struct {
 	Skipped int64 `json:"skipped"`
 	Stored  int64 `json:"stored"`
 }
+
+// RequestContext What the expressions see as `context`.
+type RequestContext = json.RawMessage
+
+// RequestItems The items that the list starts from, such as those of a cart. The first is the `anchor`.
+type RequestItems = []string
 
 // Restaurant defines model for Restaurant.
 type Restaurant struct {
@@ -750,27 +909,91 @@ type RowError struct {
 // RowErrors The first 100 bad rows.
 type RowErrors = []RowError
 
+// Scenario Examples: {"fields":["price"],"filter":"item.stock \u003e 0","max_per":{"brand":2},"sources":["recommendations","popular"]}
+type Scenario struct {
+	// Boost As the parameter of that name.
+	Boost *string `json:"boost,omitempty"`
+
+	// Explore The share of the places that go to seldom-shown items which suit the user.
+	Explore *float64 `json:"explore,omitempty"`
+
+	// Fields The properties to add to each row.
+	Fields *[]string `json:"fields,omitempty"`
+
+	// Filter As the parameter of that name.
+	Filter *string `json:"filter,omitempty"`
+
+	// IncludeSeen Keep the items that the user has rated or played.
+	IncludeSeen *bool `json:"include_seen,omitempty"`
+	Limit       *int  `json:"limit,omitempty"`
+
+	// MaxPer For a property, the most rows with one value of it.
+	MaxPer *map[string]int `json:"max_per,omitempty"`
+
+	// Name In an answer. A body may repeat the path's.
+	Name *string `json:"name,omitempty"`
+	Pins *[]Pin  `json:"pins,omitempty"`
+
+	// Public Marks a list that any visitor may see.
+	Public *bool `json:"public,omitempty"`
+
+	// Sources They fill the list in turn.
+	Sources []string `json:"sources"`
+}
+
+// ScenarioRequest defines model for ScenarioRequest.
+type ScenarioRequest struct {
+	// Candidates The only items to list: those that a source scores first, and the rest as given.
+	Candidates *Candidates `json:"candidates,omitempty"`
+
+	// Context What the expressions see as `context`.
+	Context RequestContext `json:"context,omitempty"`
+
+	// Items The items that the list starts from, such as those of a cart. The first is the `anchor`.
+	Items *RequestItems `json:"items,omitempty"`
+
+	// User Whom the list is for.
+	User *string `json:"user,omitempty"`
+}
+
+// Scenarios defines model for Scenarios.
+type Scenarios struct {
+	Results []Scenario `json:"results"`
+}
+
 // ScoredItem defines model for ScoredItem.
 type ScoredItem struct {
 	// Because The five largest terms of the score, by the user's item that each comes from. Hidden items are not named.
 	Because *[]Reason `json:"because,omitempty"`
-	Item    string    `json:"item"`
-	Score   float64   `json:"score"`
 
-	// Source `model` has a score above 0; the others top the list up. Absent in the list of popular items.
+	// Boost What the row's figure was multiplied by. A `score` includes it, and other figures do not.
+	Boost *BoostFactor `json:"boost,omitempty"`
+	Item  string       `json:"item"`
+
+	// Properties An item's properties by name, without those that it lacks. Each is a number, a string, true or false, a time in
+	// RFC 3339, or an array of strings. A list's rows have those that `fields` names.
+	Properties *Properties `json:"properties,omitempty"`
+	Score      float64     `json:"score"`
+
+	// Source In a scenario's list: the source's name, `pin`, `explore`, or `candidates` for one that no source scored.
+	// Elsewhere `model` scores its rows, and the others top the list up. Absent where a list has only one source.
 	Source *ScoredItemSource `json:"source,omitempty"`
 
 	// Title From the catalog; absent where it has none.
 	Title *Title `json:"title,omitempty"`
 }
 
-// ScoredItemSource `model` has a score above 0; the others top the list up. Absent in the list of popular items.
+// ScoredItemSource In a scenario's list: the source's name, `pin`, `explore`, or `candidates` for one that no source scored.
+// Elsewhere `model` scores its rows, and the others top the list up. Absent where a list has only one source.
 type ScoredItemSource string
 
 // ScoredItems defines model for ScoredItems.
 type ScoredItems struct {
 	// BuiltAt When they were built; null where there is no data.
-	BuiltAt *BuiltAt     `json:"built_at"`
+	BuiltAt *BuiltAt `json:"built_at"`
+
+	// Notes Advice, such as why the list is empty.
+	Notes   *ListNotes   `json:"notes,omitempty"`
 	Results []ScoredItem `json:"results"`
 
 	// Version Rises whenever the results behind the list change.
@@ -783,6 +1006,9 @@ type Settings struct {
 	// Spark builds every measure but `ridge`, `spectral` and `blend`. A change rebuilds, and moves unfinished builds over.
 	Engine SettingsEngine `json:"engine"`
 	Events EventSettings  `json:"events"`
+
+	// Items A change applies to the next answer.
+	Items *ItemSettings `json:"items,omitempty"`
 
 	// MaxStaleSeconds Under steady writes, the longest that a build is put off. A lone write, and one with `wait=true`, is built at once.
 	// A change rebuilds nothing.
@@ -859,8 +1085,14 @@ type TopRestaurants struct {
 
 // TrendingItem defines model for TrendingItem.
 type TrendingItem struct {
-	Item  string `json:"item"`
-	Plays int64  `json:"plays"`
+	// Boost What the row's figure was multiplied by. A `score` includes it, and other figures do not.
+	Boost *BoostFactor `json:"boost,omitempty"`
+	Item  string       `json:"item"`
+	Plays int64        `json:"plays"`
+
+	// Properties An item's properties by name, without those that it lacks. Each is a number, a string, true or false, a time in
+	// RFC 3339, or an array of strings. A list's rows have those that `fields` names.
+	Properties *Properties `json:"properties,omitempty"`
 
 	// Title From the catalog; absent where it has none.
 	Title *Title `json:"title,omitempty"`
@@ -869,11 +1101,19 @@ type TrendingItem struct {
 // TrendingItems defines model for TrendingItems.
 type TrendingItems struct {
 	// BuiltAt When they were built; null where there is no data.
-	BuiltAt *BuiltAt       `json:"built_at"`
+	BuiltAt *BuiltAt `json:"built_at"`
+
+	// Notes Advice, such as why the list is empty.
+	Notes   *ListNotes     `json:"notes,omitempty"`
 	Results []TrendingItem `json:"results"`
 
 	// Version Rises whenever the results behind the list change.
 	Version Version `json:"version"`
+}
+
+// User defines model for User.
+type User struct {
+	User string `json:"user"`
 }
 
 // UserList defines model for UserList.
@@ -885,11 +1125,19 @@ type UserList struct {
 // UserLists defines model for UserLists.
 type UserLists struct {
 	// BuiltAt When they were built; null where there is no data.
-	BuiltAt *BuiltAt   `json:"built_at"`
+	BuiltAt *BuiltAt `json:"built_at"`
+
+	// Notes Advice, such as why the list is empty.
+	Notes   *ListNotes `json:"notes,omitempty"`
 	Results []UserList `json:"results"`
 
 	// Version Rises whenever the results behind the list change.
 	Version Version `json:"version"`
+}
+
+// Users defines model for Users.
+type Users struct {
+	Results []User `json:"results"`
 }
 
 // Version Rises whenever the results behind the list change.
@@ -934,11 +1182,17 @@ type Words struct {
 	Version Version `json:"version"`
 }
 
+// Boost defines model for boost.
+type Boost = string
+
 // Category defines model for category.
 type Category = []string
 
 // Columns defines model for columns.
 type Columns = string
+
+// Context defines model for context.
+type Context = string
 
 // DatasetPath defines model for dataset_path.
 type DatasetPath = string
@@ -957,6 +1211,12 @@ type Explain = bool
 
 // Fallback defines model for fallback.
 type Fallback = bool
+
+// Fields defines model for fields.
+type Fields = string
+
+// Filter defines model for filter.
+type Filter = string
 
 // Header defines model for header.
 type Header = bool
@@ -988,6 +1248,9 @@ type K = int
 // Limit defines model for limit.
 type Limit = int
 
+// MaxPer defines model for max_per.
+type MaxPer = []string
+
 // MinCount defines model for min_count.
 type MinCount = int64
 
@@ -1002,6 +1265,15 @@ type OnError = string
 
 // RecordLimit defines model for record_limit.
 type RecordLimit = int
+
+// ScenarioExplain defines model for scenario_explain.
+type ScenarioExplain = bool
+
+// ScenarioLimit defines model for scenario_limit.
+type ScenarioLimit = int
+
+// ScenarioPath defines model for scenario_path.
+type ScenarioPath = string
 
 // Seed defines model for seed.
 type Seed = uint32
@@ -1166,17 +1438,48 @@ type UploadEventsParams struct {
 // ExportTableParams defines parameters for ExportTable.
 type ExportTableParams struct {
 	// Format `csv` is for spreadsheets: text that would start a formula gets a leading `'`. `hadoop` is the lines of
-	// MapReduce and Hive jobs, for all results but `related`; an ID that holds one of their separators is 422.
+	// MapReduce and Hive jobs, for all results but `related` and `scenario`; an ID that holds one of their separators is 422.
 	Format *string `form:"format,omitempty" json:"format,omitempty"`
 
-	// Limit Keeps only the best of each user's `recommendations`, of each item's `related`, or of `top-restaurants`. By default all are kept.
+	// Limit Keeps only the best of each user's `recommendations`, of each item's `related`, or of `top-restaurants`; by default
+	// all are kept. For `scenario` it replaces the scenario's own `limit`.
 	Limit *int `form:"limit,omitempty" json:"limit,omitempty"`
 
 	// IncludeSeen Keeps the `recommendations` of items that the user rated. By default only `hadoop` does.
 	IncludeSeen *bool `form:"include_seen,omitempty" json:"include_seen,omitempty"`
 
+	// Name For `scenario`, the one whose list each user gets.
+	Name *string `form:"name,omitempty" json:"name,omitempty"`
+
+	// Context For `scenario`, a JSON object for its expressions.
+	Context *string `form:"context,omitempty" json:"context,omitempty"`
+
 	// Bom Whether `csv` starts with a byte order mark, for Excel. By default it does if its first 64 KB hold more than ASCII.
 	Bom *bool `form:"bom,omitempty" json:"bom,omitempty"`
+}
+
+// ListItemsParams defines parameters for ListItems.
+type ListItemsParams struct {
+	// Q Finds titles by their words or the beginnings of those, in any order, case or accent. The best match comes first.
+	Q *string `form:"q,omitempty" json:"q,omitempty"`
+
+	// Sort A property, `id` or `title` to sort by, with `-` before it for descending. Items without it come last.
+	Sort   *string `form:"sort,omitempty" json:"sort,omitempty"`
+	Limit  *Limit  `form:"limit,omitempty" json:"limit,omitempty"`
+	Offset *Offset `form:"offset,omitempty" json:"offset,omitempty"`
+
+	// Category Keep only items of this category, before the limit applies. Repeatable, for any of several.
+	Category *Category `form:"category,omitempty" json:"category,omitempty"`
+
+	// Filter Keep the items for which this expression is true, such as `item.price < 50 && "EU" in item.regions`. It sees `item`,
+	// `anchor`, `context` and `now()`. An item that lacks a property which it needs is dropped.
+	Filter *Filter `form:"filter,omitempty" json:"filter,omitempty"`
+
+	// Context A JSON object for the expressions, such as `{"region":"EU"}`.
+	Context *Context `form:"context,omitempty" json:"context,omitempty"`
+
+	// Fields The properties to show, with commas between them. The default is all.
+	Fields *string `form:"fields,omitempty" json:"fields,omitempty"`
 }
 
 // UploadItemsMultipartBody defines body for UploadItems for multipart/form-data ContentType.
@@ -1245,6 +1548,37 @@ type GetItemParams struct {
 	Item *ItemOverride `form:"item,omitempty" json:"item,omitempty"`
 }
 
+// ListAlikeItemsParams defines parameters for ListAlikeItems.
+type ListAlikeItemsParams struct {
+	// Item Overrides the path's.
+	Item   *ItemOverride `form:"item,omitempty" json:"item,omitempty"`
+	Limit  *Limit        `form:"limit,omitempty" json:"limit,omitempty"`
+	Offset *Offset       `form:"offset,omitempty" json:"offset,omitempty"`
+
+	// Exclude An item to leave out, before the limit applies. Repeatable.
+	Exclude *Exclude `form:"exclude,omitempty" json:"exclude,omitempty"`
+
+	// Category Keep only items of this category, before the limit applies. Repeatable, for any of several.
+	Category *Category `form:"category,omitempty" json:"category,omitempty"`
+
+	// Filter Keep the items for which this expression is true, such as `item.price < 50 && "EU" in item.regions`. It sees `item`,
+	// `anchor`, `context` and `now()`. An item that lacks a property which it needs is dropped.
+	Filter *Filter `form:"filter,omitempty" json:"filter,omitempty"`
+
+	// Boost Multiply the figure that the list is sorted by, where that is above 0, by this expression, such as
+	// `item.brand == "own" ? 1.5 : 1`. Where it cannot be worked out it is 1, and below 0 it is 0.
+	Boost *Boost `form:"boost,omitempty" json:"boost,omitempty"`
+
+	// MaxPer The most rows with one value of a property, such as `brand:2`. Repeatable. Items without it are not limited.
+	MaxPer *MaxPer `form:"max_per,omitempty" json:"max_per,omitempty"`
+
+	// Fields The properties to add to each row, such as `price,image`, or `*` for all.
+	Fields *Fields `form:"fields,omitempty" json:"fields,omitempty"`
+
+	// Context A JSON object for the expressions, such as `{"region":"EU"}`.
+	Context *Context `form:"context,omitempty" json:"context,omitempty"`
+}
+
 // ListRelatedItemsParams defines parameters for ListRelatedItems.
 type ListRelatedItemsParams struct {
 	// Item Overrides the path's.
@@ -1257,6 +1591,23 @@ type ListRelatedItemsParams struct {
 
 	// Category Keep only items of this category, before the limit applies. Repeatable, for any of several.
 	Category *Category `form:"category,omitempty" json:"category,omitempty"`
+
+	// Filter Keep the items for which this expression is true, such as `item.price < 50 && "EU" in item.regions`. It sees `item`,
+	// `anchor`, `context` and `now()`. An item that lacks a property which it needs is dropped.
+	Filter *Filter `form:"filter,omitempty" json:"filter,omitempty"`
+
+	// Boost Multiply the figure that the list is sorted by, where that is above 0, by this expression, such as
+	// `item.brand == "own" ? 1.5 : 1`. Where it cannot be worked out it is 1, and below 0 it is 0.
+	Boost *Boost `form:"boost,omitempty" json:"boost,omitempty"`
+
+	// MaxPer The most rows with one value of a property, such as `brand:2`. Repeatable. Items without it are not limited.
+	MaxPer *MaxPer `form:"max_per,omitempty" json:"max_per,omitempty"`
+
+	// Fields The properties to add to each row, such as `price,image`, or `*` for all.
+	Fields *Fields `form:"fields,omitempty" json:"fields,omitempty"`
+
+	// Context A JSON object for the expressions, such as `{"region":"EU"}`.
+	Context *Context `form:"context,omitempty" json:"context,omitempty"`
 
 	// Sort The figure to rank by.
 	Sort *string `form:"sort,omitempty" json:"sort,omitempty"`
@@ -1275,8 +1626,54 @@ type ListSimilarItemsParams struct {
 	// Category Keep only items of this category, before the limit applies. Repeatable, for any of several.
 	Category *Category `form:"category,omitempty" json:"category,omitempty"`
 
+	// Filter Keep the items for which this expression is true, such as `item.price < 50 && "EU" in item.regions`. It sees `item`,
+	// `anchor`, `context` and `now()`. An item that lacks a property which it needs is dropped.
+	Filter *Filter `form:"filter,omitempty" json:"filter,omitempty"`
+
+	// Boost Multiply the figure that the list is sorted by, where that is above 0, by this expression, such as
+	// `item.brand == "own" ? 1.5 : 1`. Where it cannot be worked out it is 1, and below 0 it is 0.
+	Boost *Boost `form:"boost,omitempty" json:"boost,omitempty"`
+
+	// MaxPer The most rows with one value of a property, such as `brand:2`. Repeatable. Items without it are not limited.
+	MaxPer *MaxPer `form:"max_per,omitempty" json:"max_per,omitempty"`
+
+	// Fields The properties to add to each row, such as `price,image`, or `*` for all.
+	Fields *Fields `form:"fields,omitempty" json:"fields,omitempty"`
+
+	// Context A JSON object for the expressions, such as `{"region":"EU"}`.
+	Context *Context `form:"context,omitempty" json:"context,omitempty"`
+
 	// Fallback Top up a list that the model cannot fill, with score 0.
 	Fallback *Fallback `form:"fallback,omitempty" json:"fallback,omitempty"`
+}
+
+// ListNewestItemsParams defines parameters for ListNewestItems.
+type ListNewestItemsParams struct {
+	Limit  *Limit  `form:"limit,omitempty" json:"limit,omitempty"`
+	Offset *Offset `form:"offset,omitempty" json:"offset,omitempty"`
+
+	// Exclude An item to leave out, before the limit applies. Repeatable.
+	Exclude *Exclude `form:"exclude,omitempty" json:"exclude,omitempty"`
+
+	// Category Keep only items of this category, before the limit applies. Repeatable, for any of several.
+	Category *Category `form:"category,omitempty" json:"category,omitempty"`
+
+	// Filter Keep the items for which this expression is true, such as `item.price < 50 && "EU" in item.regions`. It sees `item`,
+	// `anchor`, `context` and `now()`. An item that lacks a property which it needs is dropped.
+	Filter *Filter `form:"filter,omitempty" json:"filter,omitempty"`
+
+	// Boost Multiply the figure that the list is sorted by, where that is above 0, by this expression, such as
+	// `item.brand == "own" ? 1.5 : 1`. Where it cannot be worked out it is 1, and below 0 it is 0.
+	Boost *Boost `form:"boost,omitempty" json:"boost,omitempty"`
+
+	// MaxPer The most rows with one value of a property, such as `brand:2`. Repeatable. Items without it are not limited.
+	MaxPer *MaxPer `form:"max_per,omitempty" json:"max_per,omitempty"`
+
+	// Fields The properties to add to each row, such as `price,image`, or `*` for all.
+	Fields *Fields `form:"fields,omitempty" json:"fields,omitempty"`
+
+	// Context A JSON object for the expressions, such as `{"region":"EU"}`.
+	Context *Context `form:"context,omitempty" json:"context,omitempty"`
 }
 
 // ListPopularItemsParams defines parameters for ListPopularItems.
@@ -1289,6 +1686,36 @@ type ListPopularItemsParams struct {
 
 	// Category Keep only items of this category, before the limit applies. Repeatable, for any of several.
 	Category *Category `form:"category,omitempty" json:"category,omitempty"`
+
+	// Filter Keep the items for which this expression is true, such as `item.price < 50 && "EU" in item.regions`. It sees `item`,
+	// `anchor`, `context` and `now()`. An item that lacks a property which it needs is dropped.
+	Filter *Filter `form:"filter,omitempty" json:"filter,omitempty"`
+
+	// Boost Multiply the figure that the list is sorted by, where that is above 0, by this expression, such as
+	// `item.brand == "own" ? 1.5 : 1`. Where it cannot be worked out it is 1, and below 0 it is 0.
+	Boost *Boost `form:"boost,omitempty" json:"boost,omitempty"`
+
+	// MaxPer The most rows with one value of a property, such as `brand:2`. Repeatable. Items without it are not limited.
+	MaxPer *MaxPer `form:"max_per,omitempty" json:"max_per,omitempty"`
+
+	// Fields The properties to add to each row, such as `price,image`, or `*` for all.
+	Fields *Fields `form:"fields,omitempty" json:"fields,omitempty"`
+
+	// Context A JSON object for the expressions, such as `{"region":"EU"}`.
+	Context *Context `form:"context,omitempty" json:"context,omitempty"`
+}
+
+// RankParams defines parameters for Rank.
+type RankParams struct {
+	// Limit The default is the scenario's own.
+	Limit  *ScenarioLimit `form:"limit,omitempty" json:"limit,omitempty"`
+	Offset *Offset        `form:"offset,omitempty" json:"offset,omitempty"`
+
+	// Exclude An item to leave out, before the limit applies. Repeatable.
+	Exclude *Exclude `form:"exclude,omitempty" json:"exclude,omitempty"`
+
+	// Explain Add `because` and `boost` to each row.
+	Explain *ScenarioExplain `form:"explain,omitempty" json:"explain,omitempty"`
 }
 
 // UploadRatingsMultipartBody defines body for UploadRatings for multipart/form-data ContentType.
@@ -1353,6 +1780,23 @@ type RecommendForBasketParams struct {
 	// Category Keep only items of this category, before the limit applies. Repeatable, for any of several.
 	Category *Category `form:"category,omitempty" json:"category,omitempty"`
 
+	// Filter Keep the items for which this expression is true, such as `item.price < 50 && "EU" in item.regions`. It sees `item`,
+	// `anchor`, `context` and `now()`. An item that lacks a property which it needs is dropped.
+	Filter *Filter `form:"filter,omitempty" json:"filter,omitempty"`
+
+	// Boost Multiply the figure that the list is sorted by, where that is above 0, by this expression, such as
+	// `item.brand == "own" ? 1.5 : 1`. Where it cannot be worked out it is 1, and below 0 it is 0.
+	Boost *Boost `form:"boost,omitempty" json:"boost,omitempty"`
+
+	// MaxPer The most rows with one value of a property, such as `brand:2`. Repeatable. Items without it are not limited.
+	MaxPer *MaxPer `form:"max_per,omitempty" json:"max_per,omitempty"`
+
+	// Fields The properties to add to each row, such as `price,image`, or `*` for all.
+	Fields *Fields `form:"fields,omitempty" json:"fields,omitempty"`
+
+	// Context A JSON object for the expressions, such as `{"region":"EU"}`.
+	Context *Context `form:"context,omitempty" json:"context,omitempty"`
+
 	// IncludeSeen Keep the items that the user rated.
 	IncludeSeen *IncludeSeen `form:"include_seen,omitempty" json:"include_seen,omitempty"`
 
@@ -1373,6 +1817,23 @@ type RecommendForUsersParams struct {
 
 	// Category Keep only items of this category, before the limit applies. Repeatable, for any of several.
 	Category *Category `form:"category,omitempty" json:"category,omitempty"`
+
+	// Filter Keep the items for which this expression is true, such as `item.price < 50 && "EU" in item.regions`. It sees `item`,
+	// `anchor`, `context` and `now()`. An item that lacks a property which it needs is dropped.
+	Filter *Filter `form:"filter,omitempty" json:"filter,omitempty"`
+
+	// Boost Multiply the figure that the list is sorted by, where that is above 0, by this expression, such as
+	// `item.brand == "own" ? 1.5 : 1`. Where it cannot be worked out it is 1, and below 0 it is 0.
+	Boost *Boost `form:"boost,omitempty" json:"boost,omitempty"`
+
+	// MaxPer The most rows with one value of a property, such as `brand:2`. Repeatable. Items without it are not limited.
+	MaxPer *MaxPer `form:"max_per,omitempty" json:"max_per,omitempty"`
+
+	// Fields The properties to add to each row, such as `price,image`, or `*` for all.
+	Fields *Fields `form:"fields,omitempty" json:"fields,omitempty"`
+
+	// Context A JSON object for the expressions, such as `{"region":"EU"}`.
+	Context *Context `form:"context,omitempty" json:"context,omitempty"`
 
 	// IncludeSeen Keep the items that the user rated.
 	IncludeSeen *IncludeSeen `form:"include_seen,omitempty" json:"include_seen,omitempty"`
@@ -1448,6 +1909,47 @@ type EraseRestaurantParams struct {
 type GetRestaurantParams struct {
 	// ID Overrides the path's.
 	ID *IDOverride `form:"id,omitempty" json:"id,omitempty"`
+}
+
+// ListScenariosParams defines parameters for ListScenarios.
+type ListScenariosParams struct {
+	Limit  *RecordLimit `form:"limit,omitempty" json:"limit,omitempty"`
+	Offset *Offset      `form:"offset,omitempty" json:"offset,omitempty"`
+}
+
+// ListScenarioItemsParams defines parameters for ListScenarioItems.
+type ListScenarioItemsParams struct {
+	// User Whom the list is for.
+	User *string `form:"user,omitempty" json:"user,omitempty"`
+
+	// Item An item that the list starts from, such as that of the page. Repeatable; the first is the `anchor`.
+	Item *[]string `form:"item,omitempty" json:"item,omitempty"`
+
+	// Context A JSON object for the expressions, such as `{"region":"EU"}`.
+	Context *Context `form:"context,omitempty" json:"context,omitempty"`
+
+	// Limit The default is the scenario's own.
+	Limit  *ScenarioLimit `form:"limit,omitempty" json:"limit,omitempty"`
+	Offset *Offset        `form:"offset,omitempty" json:"offset,omitempty"`
+
+	// Exclude An item to leave out, before the limit applies. Repeatable.
+	Exclude *Exclude `form:"exclude,omitempty" json:"exclude,omitempty"`
+
+	// Explain Add `because` and `boost` to each row.
+	Explain *ScenarioExplain `form:"explain,omitempty" json:"explain,omitempty"`
+}
+
+// RankWithScenarioParams defines parameters for RankWithScenario.
+type RankWithScenarioParams struct {
+	// Limit The default is the scenario's own.
+	Limit  *ScenarioLimit `form:"limit,omitempty" json:"limit,omitempty"`
+	Offset *Offset        `form:"offset,omitempty" json:"offset,omitempty"`
+
+	// Exclude An item to leave out, before the limit applies. Repeatable.
+	Exclude *Exclude `form:"exclude,omitempty" json:"exclude,omitempty"`
+
+	// Explain Add `because` and `boost` to each row.
+	Explain *ScenarioExplain `form:"explain,omitempty" json:"explain,omitempty"`
 }
 
 // PatchSettingsApplicationMergePatchPlusJSONBody defines body for PatchSettings for application/merge-patch+json ContentType.
@@ -1545,6 +2047,23 @@ type ListTrendingItemsParams struct {
 
 	// Category Keep only items of this category, before the limit applies. Repeatable, for any of several.
 	Category *Category `form:"category,omitempty" json:"category,omitempty"`
+
+	// Filter Keep the items for which this expression is true, such as `item.price < 50 && "EU" in item.regions`. It sees `item`,
+	// `anchor`, `context` and `now()`. An item that lacks a property which it needs is dropped.
+	Filter *Filter `form:"filter,omitempty" json:"filter,omitempty"`
+
+	// Boost Multiply the figure that the list is sorted by, where that is above 0, by this expression, such as
+	// `item.brand == "own" ? 1.5 : 1`. Where it cannot be worked out it is 1, and below 0 it is 0.
+	Boost *Boost `form:"boost,omitempty" json:"boost,omitempty"`
+
+	// MaxPer The most rows with one value of a property, such as `brand:2`. Repeatable. Items without it are not limited.
+	MaxPer *MaxPer `form:"max_per,omitempty" json:"max_per,omitempty"`
+
+	// Fields The properties to add to each row, such as `price,image`, or `*` for all.
+	Fields *Fields `form:"fields,omitempty" json:"fields,omitempty"`
+
+	// Context A JSON object for the expressions, such as `{"region":"EU"}`.
+	Context *Context `form:"context,omitempty" json:"context,omitempty"`
 }
 
 // TuneParams defines parameters for Tune.
@@ -1578,6 +2097,13 @@ type TuneParams struct {
 	Measure *[]string `form:"measure,omitempty" json:"measure,omitempty"`
 }
 
+// ListUsersParams defines parameters for ListUsers.
+type ListUsersParams struct {
+	// After Only the users whose IDs come after this, bytewise.
+	After *string      `form:"after,omitempty" json:"after,omitempty"`
+	Limit *RecordLimit `form:"limit,omitempty" json:"limit,omitempty"`
+}
+
 // EraseUserParams defines parameters for EraseUser.
 type EraseUserParams struct {
 	// User Overrides the path's.
@@ -1602,6 +2128,23 @@ type ListUserRatingsParams struct {
 
 	// Category Keep only items of this category, before the limit applies. Repeatable, for any of several.
 	Category *Category `form:"category,omitempty" json:"category,omitempty"`
+
+	// Filter Keep the items for which this expression is true, such as `item.price < 50 && "EU" in item.regions`. It sees `item`,
+	// `anchor`, `context` and `now()`. An item that lacks a property which it needs is dropped.
+	Filter *Filter `form:"filter,omitempty" json:"filter,omitempty"`
+
+	// Boost Multiply the figure that the list is sorted by, where that is above 0, by this expression, such as
+	// `item.brand == "own" ? 1.5 : 1`. Where it cannot be worked out it is 1, and below 0 it is 0.
+	Boost *Boost `form:"boost,omitempty" json:"boost,omitempty"`
+
+	// MaxPer The most rows with one value of a property, such as `brand:2`. Repeatable. Items without it are not limited.
+	MaxPer *MaxPer `form:"max_per,omitempty" json:"max_per,omitempty"`
+
+	// Fields The properties to add to each row, such as `price,image`, or `*` for all.
+	Fields *Fields `form:"fields,omitempty" json:"fields,omitempty"`
+
+	// Context A JSON object for the expressions, such as `{"region":"EU"}`.
+	Context *Context `form:"context,omitempty" json:"context,omitempty"`
 }
 
 // EraseRatingParams defines parameters for EraseRating.
@@ -1632,6 +2175,23 @@ type RecommendForUserParams struct {
 	// Category Keep only items of this category, before the limit applies. Repeatable, for any of several.
 	Category *Category `form:"category,omitempty" json:"category,omitempty"`
 
+	// Filter Keep the items for which this expression is true, such as `item.price < 50 && "EU" in item.regions`. It sees `item`,
+	// `anchor`, `context` and `now()`. An item that lacks a property which it needs is dropped.
+	Filter *Filter `form:"filter,omitempty" json:"filter,omitempty"`
+
+	// Boost Multiply the figure that the list is sorted by, where that is above 0, by this expression, such as
+	// `item.brand == "own" ? 1.5 : 1`. Where it cannot be worked out it is 1, and below 0 it is 0.
+	Boost *Boost `form:"boost,omitempty" json:"boost,omitempty"`
+
+	// MaxPer The most rows with one value of a property, such as `brand:2`. Repeatable. Items without it are not limited.
+	MaxPer *MaxPer `form:"max_per,omitempty" json:"max_per,omitempty"`
+
+	// Fields The properties to add to each row, such as `price,image`, or `*` for all.
+	Fields *Fields `form:"fields,omitempty" json:"fields,omitempty"`
+
+	// Context A JSON object for the expressions, such as `{"region":"EU"}`.
+	Context *Context `form:"context,omitempty" json:"context,omitempty"`
+
 	// IncludeSeen Keep the items that the user rated.
 	IncludeSeen *IncludeSeen `form:"include_seen,omitempty" json:"include_seen,omitempty"`
 
@@ -1654,6 +2214,23 @@ type ListUpNextParams struct {
 
 	// Category Keep only items of this category, before the limit applies. Repeatable, for any of several.
 	Category *Category `form:"category,omitempty" json:"category,omitempty"`
+
+	// Filter Keep the items for which this expression is true, such as `item.price < 50 && "EU" in item.regions`. It sees `item`,
+	// `anchor`, `context` and `now()`. An item that lacks a property which it needs is dropped.
+	Filter *Filter `form:"filter,omitempty" json:"filter,omitempty"`
+
+	// Boost Multiply the figure that the list is sorted by, where that is above 0, by this expression, such as
+	// `item.brand == "own" ? 1.5 : 1`. Where it cannot be worked out it is 1, and below 0 it is 0.
+	Boost *Boost `form:"boost,omitempty" json:"boost,omitempty"`
+
+	// MaxPer The most rows with one value of a property, such as `brand:2`. Repeatable. Items without it are not limited.
+	MaxPer *MaxPer `form:"max_per,omitempty" json:"max_per,omitempty"`
+
+	// Fields The properties to add to each row, such as `price,image`, or `*` for all.
+	Fields *Fields `form:"fields,omitempty" json:"fields,omitempty"`
+
+	// Context A JSON object for the expressions, such as `{"region":"EU"}`.
+	Context *Context `form:"context,omitempty" json:"context,omitempty"`
 
 	// Fallback Top up a list that the model cannot fill, with score 0.
 	Fallback *Fallback `form:"fallback,omitempty" json:"fallback,omitempty"`
@@ -1727,6 +2304,9 @@ type UploadItemsMultipartRequestBody UploadItemsMultipartBody
 // RewindTopicJSONRequestBody defines body for RewindTopic for application/json ContentType.
 type RewindTopicJSONRequestBody = Rewind
 
+// RankJSONRequestBody defines body for Rank for application/json ContentType.
+type RankJSONRequestBody = RankRequest
+
 // UploadRatingsMultipartRequestBody defines body for UploadRatings for multipart/form-data ContentType.
 type UploadRatingsMultipartRequestBody UploadRatingsMultipartBody
 
@@ -1738,6 +2318,12 @@ type RecommendForUsersJSONRequestBody = Batch
 
 // UploadDishesMultipartRequestBody defines body for UploadDishes for multipart/form-data ContentType.
 type UploadDishesMultipartRequestBody UploadDishesMultipartBody
+
+// PutScenarioJSONRequestBody defines body for PutScenario for application/json ContentType.
+type PutScenarioJSONRequestBody = Scenario
+
+// RankWithScenarioJSONRequestBody defines body for RankWithScenario for application/json ContentType.
+type RankWithScenarioJSONRequestBody = ScenarioRequest
 
 // PatchSettingsApplicationMergePatchPlusJSONRequestBody defines body for PatchSettings for application/merge-patch+json ContentType.
 type PatchSettingsApplicationMergePatchPlusJSONRequestBody = PatchSettingsApplicationMergePatchPlusJSONBody
@@ -1783,6 +2369,9 @@ type ServerInterface interface {
 	// ExportTable Download a whole table
 	// (GET /v1/datasets/{dataset}/export/{table})
 	ExportTable(w http.ResponseWriter, r *http.Request, dataset DatasetPath, table string, params ExportTableParams)
+	// ListItems List or search the catalog
+	// (GET /v1/datasets/{dataset}/items)
+	ListItems(w http.ResponseWriter, r *http.Request, dataset DatasetPath, params ListItemsParams)
 	// UploadItems Upload catalog records
 	// (POST /v1/datasets/{dataset}/items)
 	UploadItems(w http.ResponseWriter, r *http.Request, dataset DatasetPath, params UploadItemsParams)
@@ -1792,6 +2381,9 @@ type ServerInterface interface {
 	// GetItem Show an item's catalog record
 	// (GET /v1/datasets/{dataset}/items/{item})
 	GetItem(w http.ResponseWriter, r *http.Request, dataset DatasetPath, item ItemPath, params GetItemParams)
+	// ListAlikeItems List the items that resemble an item
+	// (GET /v1/datasets/{dataset}/items/{item}/alike)
+	ListAlikeItems(w http.ResponseWriter, r *http.Request, dataset DatasetPath, item ItemPath, params ListAlikeItemsParams)
 	// ListRelatedItems List the items that are played with an item
 	// (GET /v1/datasets/{dataset}/items/{item}/related)
 	ListRelatedItems(w http.ResponseWriter, r *http.Request, dataset DatasetPath, item ItemPath, params ListRelatedItemsParams)
@@ -1801,9 +2393,15 @@ type ServerInterface interface {
 	// RewindTopic Read a Kafka topic again from its start
 	// (POST /v1/datasets/{dataset}/kafka/rewind)
 	RewindTopic(w http.ResponseWriter, r *http.Request, dataset DatasetPath)
+	// ListNewestItems List the newest items
+	// (GET /v1/datasets/{dataset}/newest)
+	ListNewestItems(w http.ResponseWriter, r *http.Request, dataset DatasetPath, params ListNewestItemsParams)
 	// ListPopularItems List items by the number of users who rated them
 	// (GET /v1/datasets/{dataset}/popular)
 	ListPopularItems(w http.ResponseWriter, r *http.Request, dataset DatasetPath, params ListPopularItemsParams)
+	// Rank List the items of a scenario that is not saved
+	// (POST /v1/datasets/{dataset}/rank)
+	Rank(w http.ResponseWriter, r *http.Request, dataset DatasetPath, params RankParams)
 	// UploadRatings Upload ratings
 	// (POST /v1/datasets/{dataset}/ratings)
 	UploadRatings(w http.ResponseWriter, r *http.Request, dataset DatasetPath, params UploadRatingsParams)
@@ -1822,6 +2420,24 @@ type ServerInterface interface {
 	// GetRestaurant Show a restaurant with its dishes
 	// (GET /v1/datasets/{dataset}/restaurants/{id})
 	GetRestaurant(w http.ResponseWriter, r *http.Request, dataset DatasetPath, id IDPath, params GetRestaurantParams)
+	// ListScenarios List the scenarios by name
+	// (GET /v1/datasets/{dataset}/scenarios)
+	ListScenarios(w http.ResponseWriter, r *http.Request, dataset DatasetPath, params ListScenariosParams)
+	// DeleteScenario Delete a scenario
+	// (DELETE /v1/datasets/{dataset}/scenarios/{name})
+	DeleteScenario(w http.ResponseWriter, r *http.Request, dataset DatasetPath, name ScenarioPath)
+	// GetScenario Show a scenario
+	// (GET /v1/datasets/{dataset}/scenarios/{name})
+	GetScenario(w http.ResponseWriter, r *http.Request, dataset DatasetPath, name ScenarioPath)
+	// PutScenario Save a scenario
+	// (PUT /v1/datasets/{dataset}/scenarios/{name})
+	PutScenario(w http.ResponseWriter, r *http.Request, dataset DatasetPath, name ScenarioPath)
+	// ListScenarioItems List a scenario's items
+	// (GET /v1/datasets/{dataset}/scenarios/{name}/items)
+	ListScenarioItems(w http.ResponseWriter, r *http.Request, dataset DatasetPath, name ScenarioPath, params ListScenarioItemsParams)
+	// RankWithScenario List a scenario's items, or put candidates in its order
+	// (POST /v1/datasets/{dataset}/scenarios/{name}/items)
+	RankWithScenario(w http.ResponseWriter, r *http.Request, dataset DatasetPath, name ScenarioPath, params RankWithScenarioParams)
 	// GetSettings Show a dataset's settings
 	// (GET /v1/datasets/{dataset}/settings)
 	GetSettings(w http.ResponseWriter, r *http.Request, dataset DatasetPath)
@@ -1846,6 +2462,9 @@ type ServerInterface interface {
 	// Tune Find the measure and parameters that recommend best
 	// (POST /v1/datasets/{dataset}/tune)
 	Tune(w http.ResponseWriter, r *http.Request, dataset DatasetPath, params TuneParams)
+	// ListUsers List the users by ID
+	// (GET /v1/datasets/{dataset}/users)
+	ListUsers(w http.ResponseWriter, r *http.Request, dataset DatasetPath, params ListUsersParams)
 	// EraseUser Erase a user
 	// (DELETE /v1/datasets/{dataset}/users/{user})
 	EraseUser(w http.ResponseWriter, r *http.Request, dataset DatasetPath, user UserPath, params EraseUserParams)
@@ -1962,6 +2581,12 @@ func (_ Unimplemented) ExportTable(w http.ResponseWriter, r *http.Request, datas
 	w.WriteHeader(http.StatusNotImplemented)
 }
 
+// ListItems List or search the catalog
+// (GET /v1/datasets/{dataset}/items)
+func (_ Unimplemented) ListItems(w http.ResponseWriter, r *http.Request, dataset DatasetPath, params ListItemsParams) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
 // UploadItems Upload catalog records
 // (POST /v1/datasets/{dataset}/items)
 func (_ Unimplemented) UploadItems(w http.ResponseWriter, r *http.Request, dataset DatasetPath, params UploadItemsParams) {
@@ -1977,6 +2602,12 @@ func (_ Unimplemented) EraseItem(w http.ResponseWriter, r *http.Request, dataset
 // GetItem Show an item's catalog record
 // (GET /v1/datasets/{dataset}/items/{item})
 func (_ Unimplemented) GetItem(w http.ResponseWriter, r *http.Request, dataset DatasetPath, item ItemPath, params GetItemParams) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
+// ListAlikeItems List the items that resemble an item
+// (GET /v1/datasets/{dataset}/items/{item}/alike)
+func (_ Unimplemented) ListAlikeItems(w http.ResponseWriter, r *http.Request, dataset DatasetPath, item ItemPath, params ListAlikeItemsParams) {
 	w.WriteHeader(http.StatusNotImplemented)
 }
 
@@ -1998,9 +2629,21 @@ func (_ Unimplemented) RewindTopic(w http.ResponseWriter, r *http.Request, datas
 	w.WriteHeader(http.StatusNotImplemented)
 }
 
+// ListNewestItems List the newest items
+// (GET /v1/datasets/{dataset}/newest)
+func (_ Unimplemented) ListNewestItems(w http.ResponseWriter, r *http.Request, dataset DatasetPath, params ListNewestItemsParams) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
 // ListPopularItems List items by the number of users who rated them
 // (GET /v1/datasets/{dataset}/popular)
 func (_ Unimplemented) ListPopularItems(w http.ResponseWriter, r *http.Request, dataset DatasetPath, params ListPopularItemsParams) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
+// Rank List the items of a scenario that is not saved
+// (POST /v1/datasets/{dataset}/rank)
+func (_ Unimplemented) Rank(w http.ResponseWriter, r *http.Request, dataset DatasetPath, params RankParams) {
 	w.WriteHeader(http.StatusNotImplemented)
 }
 
@@ -2037,6 +2680,42 @@ func (_ Unimplemented) EraseRestaurant(w http.ResponseWriter, r *http.Request, d
 // GetRestaurant Show a restaurant with its dishes
 // (GET /v1/datasets/{dataset}/restaurants/{id})
 func (_ Unimplemented) GetRestaurant(w http.ResponseWriter, r *http.Request, dataset DatasetPath, id IDPath, params GetRestaurantParams) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
+// ListScenarios List the scenarios by name
+// (GET /v1/datasets/{dataset}/scenarios)
+func (_ Unimplemented) ListScenarios(w http.ResponseWriter, r *http.Request, dataset DatasetPath, params ListScenariosParams) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
+// DeleteScenario Delete a scenario
+// (DELETE /v1/datasets/{dataset}/scenarios/{name})
+func (_ Unimplemented) DeleteScenario(w http.ResponseWriter, r *http.Request, dataset DatasetPath, name ScenarioPath) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
+// GetScenario Show a scenario
+// (GET /v1/datasets/{dataset}/scenarios/{name})
+func (_ Unimplemented) GetScenario(w http.ResponseWriter, r *http.Request, dataset DatasetPath, name ScenarioPath) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
+// PutScenario Save a scenario
+// (PUT /v1/datasets/{dataset}/scenarios/{name})
+func (_ Unimplemented) PutScenario(w http.ResponseWriter, r *http.Request, dataset DatasetPath, name ScenarioPath) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
+// ListScenarioItems List a scenario's items
+// (GET /v1/datasets/{dataset}/scenarios/{name}/items)
+func (_ Unimplemented) ListScenarioItems(w http.ResponseWriter, r *http.Request, dataset DatasetPath, name ScenarioPath, params ListScenarioItemsParams) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
+// RankWithScenario List a scenario's items, or put candidates in its order
+// (POST /v1/datasets/{dataset}/scenarios/{name}/items)
+func (_ Unimplemented) RankWithScenario(w http.ResponseWriter, r *http.Request, dataset DatasetPath, name ScenarioPath, params RankWithScenarioParams) {
 	w.WriteHeader(http.StatusNotImplemented)
 }
 
@@ -2085,6 +2764,12 @@ func (_ Unimplemented) ListTrendingItems(w http.ResponseWriter, r *http.Request,
 // Tune Find the measure and parameters that recommend best
 // (POST /v1/datasets/{dataset}/tune)
 func (_ Unimplemented) Tune(w http.ResponseWriter, r *http.Request, dataset DatasetPath, params TuneParams) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
+// ListUsers List the users by ID
+// (GET /v1/datasets/{dataset}/users)
+func (_ Unimplemented) ListUsers(w http.ResponseWriter, r *http.Request, dataset DatasetPath, params ListUsersParams) {
 	w.WriteHeader(http.StatusNotImplemented)
 }
 
@@ -2881,6 +3566,32 @@ func (siw *ServerInterfaceWrapper) ExportTable(w http.ResponseWriter, r *http.Re
 		return
 	}
 
+	// ------------- Optional query parameter "name" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "name", r.URL.Query(), &params.Name, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "name"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "name", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "context" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "context", r.URL.Query(), &params.Context, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "context"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "context", Err: err})
+		}
+		return
+	}
+
 	// ------------- Optional query parameter "bom" -------------
 
 	err = runtime.BindQueryParameterWithOptions("form", true, false, "bom", r.URL.Query(), &params.Bom, runtime.BindQueryParameterOptions{Type: "boolean", Format: ""})
@@ -2896,6 +3607,139 @@ func (siw *ServerInterfaceWrapper) ExportTable(w http.ResponseWriter, r *http.Re
 
 	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		siw.Handler.ExportTable(w, r, dataset, table, params)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
+// ListItems operation middleware
+func (siw *ServerInterfaceWrapper) ListItems(w http.ResponseWriter, r *http.Request) {
+
+	var err error
+	_ = err
+
+	// ------------- Path parameter "dataset" -------------
+	var dataset DatasetPath
+
+	err = runtime.BindStyledParameterWithOptions("simple", "dataset", chi.URLParam(r, "dataset"), &dataset, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: r.URL.RawPath == ""})
+	if err != nil {
+		siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "dataset", Err: err})
+		return
+	}
+
+	// Parameter object where we will unmarshal all parameters from the context
+	var params ListItemsParams
+
+	// ------------- Optional query parameter "q" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "q", r.URL.Query(), &params.Q, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "q"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "q", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "sort" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "sort", r.URL.Query(), &params.Sort, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "sort"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "sort", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "limit" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "limit", r.URL.Query(), &params.Limit, runtime.BindQueryParameterOptions{Type: "integer", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "limit"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "limit", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "offset" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "offset", r.URL.Query(), &params.Offset, runtime.BindQueryParameterOptions{Type: "integer", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "offset"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "offset", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "category" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "category", r.URL.Query(), &params.Category, runtime.BindQueryParameterOptions{Type: "array", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "category"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "category", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "filter" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "filter", r.URL.Query(), &params.Filter, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "filter"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "filter", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "context" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "context", r.URL.Query(), &params.Context, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "context"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "context", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "fields" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "fields", r.URL.Query(), &params.Fields, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "fields"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "fields", Err: err})
+		}
+		return
+	}
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.ListItems(w, r, dataset, params)
 	}))
 
 	for _, middleware := range siw.HandlerMiddlewares {
@@ -3239,6 +4083,174 @@ func (siw *ServerInterfaceWrapper) GetItem(w http.ResponseWriter, r *http.Reques
 	handler.ServeHTTP(w, r)
 }
 
+// ListAlikeItems operation middleware
+func (siw *ServerInterfaceWrapper) ListAlikeItems(w http.ResponseWriter, r *http.Request) {
+
+	var err error
+	_ = err
+
+	// ------------- Path parameter "dataset" -------------
+	var dataset DatasetPath
+
+	err = runtime.BindStyledParameterWithOptions("simple", "dataset", chi.URLParam(r, "dataset"), &dataset, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: r.URL.RawPath == ""})
+	if err != nil {
+		siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "dataset", Err: err})
+		return
+	}
+
+	// ------------- Path parameter "item" -------------
+	var item ItemPath
+
+	err = runtime.BindStyledParameterWithOptions("simple", "item", chi.URLParam(r, "item"), &item, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: r.URL.RawPath == ""})
+	if err != nil {
+		siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "item", Err: err})
+		return
+	}
+
+	// Parameter object where we will unmarshal all parameters from the context
+	var params ListAlikeItemsParams
+
+	// ------------- Optional query parameter "item" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "item", r.URL.Query(), &params.Item, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "item"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "item", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "limit" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "limit", r.URL.Query(), &params.Limit, runtime.BindQueryParameterOptions{Type: "integer", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "limit"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "limit", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "offset" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "offset", r.URL.Query(), &params.Offset, runtime.BindQueryParameterOptions{Type: "integer", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "offset"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "offset", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "exclude" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "exclude", r.URL.Query(), &params.Exclude, runtime.BindQueryParameterOptions{Type: "array", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "exclude"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "exclude", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "category" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "category", r.URL.Query(), &params.Category, runtime.BindQueryParameterOptions{Type: "array", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "category"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "category", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "filter" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "filter", r.URL.Query(), &params.Filter, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "filter"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "filter", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "boost" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "boost", r.URL.Query(), &params.Boost, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "boost"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "boost", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "max_per" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "max_per", r.URL.Query(), &params.MaxPer, runtime.BindQueryParameterOptions{Type: "array", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "max_per"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "max_per", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "fields" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "fields", r.URL.Query(), &params.Fields, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "fields"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "fields", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "context" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "context", r.URL.Query(), &params.Context, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "context"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "context", Err: err})
+		}
+		return
+	}
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.ListAlikeItems(w, r, dataset, item, params)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
 // ListRelatedItems operation middleware
 func (siw *ServerInterfaceWrapper) ListRelatedItems(w http.ResponseWriter, r *http.Request) {
 
@@ -3327,6 +4339,71 @@ func (siw *ServerInterfaceWrapper) ListRelatedItems(w http.ResponseWriter, r *ht
 			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "category"})
 		} else {
 			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "category", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "filter" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "filter", r.URL.Query(), &params.Filter, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "filter"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "filter", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "boost" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "boost", r.URL.Query(), &params.Boost, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "boost"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "boost", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "max_per" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "max_per", r.URL.Query(), &params.MaxPer, runtime.BindQueryParameterOptions{Type: "array", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "max_per"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "max_per", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "fields" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "fields", r.URL.Query(), &params.Fields, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "fields"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "fields", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "context" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "context", r.URL.Query(), &params.Context, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "context"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "context", Err: err})
 		}
 		return
 	}
@@ -3447,6 +4524,71 @@ func (siw *ServerInterfaceWrapper) ListSimilarItems(w http.ResponseWriter, r *ht
 		return
 	}
 
+	// ------------- Optional query parameter "filter" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "filter", r.URL.Query(), &params.Filter, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "filter"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "filter", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "boost" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "boost", r.URL.Query(), &params.Boost, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "boost"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "boost", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "max_per" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "max_per", r.URL.Query(), &params.MaxPer, runtime.BindQueryParameterOptions{Type: "array", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "max_per"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "max_per", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "fields" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "fields", r.URL.Query(), &params.Fields, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "fields"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "fields", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "context" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "context", r.URL.Query(), &params.Context, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "context"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "context", Err: err})
+		}
+		return
+	}
+
 	// ------------- Optional query parameter "fallback" -------------
 
 	err = runtime.BindQueryParameterWithOptions("form", true, false, "fallback", r.URL.Query(), &params.Fallback, runtime.BindQueryParameterOptions{Type: "boolean", Format: ""})
@@ -3488,6 +4630,152 @@ func (siw *ServerInterfaceWrapper) RewindTopic(w http.ResponseWriter, r *http.Re
 
 	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		siw.Handler.RewindTopic(w, r, dataset)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
+// ListNewestItems operation middleware
+func (siw *ServerInterfaceWrapper) ListNewestItems(w http.ResponseWriter, r *http.Request) {
+
+	var err error
+	_ = err
+
+	// ------------- Path parameter "dataset" -------------
+	var dataset DatasetPath
+
+	err = runtime.BindStyledParameterWithOptions("simple", "dataset", chi.URLParam(r, "dataset"), &dataset, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: r.URL.RawPath == ""})
+	if err != nil {
+		siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "dataset", Err: err})
+		return
+	}
+
+	// Parameter object where we will unmarshal all parameters from the context
+	var params ListNewestItemsParams
+
+	// ------------- Optional query parameter "limit" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "limit", r.URL.Query(), &params.Limit, runtime.BindQueryParameterOptions{Type: "integer", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "limit"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "limit", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "offset" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "offset", r.URL.Query(), &params.Offset, runtime.BindQueryParameterOptions{Type: "integer", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "offset"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "offset", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "exclude" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "exclude", r.URL.Query(), &params.Exclude, runtime.BindQueryParameterOptions{Type: "array", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "exclude"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "exclude", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "category" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "category", r.URL.Query(), &params.Category, runtime.BindQueryParameterOptions{Type: "array", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "category"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "category", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "filter" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "filter", r.URL.Query(), &params.Filter, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "filter"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "filter", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "boost" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "boost", r.URL.Query(), &params.Boost, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "boost"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "boost", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "max_per" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "max_per", r.URL.Query(), &params.MaxPer, runtime.BindQueryParameterOptions{Type: "array", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "max_per"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "max_per", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "fields" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "fields", r.URL.Query(), &params.Fields, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "fields"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "fields", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "context" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "context", r.URL.Query(), &params.Context, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "context"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "context", Err: err})
+		}
+		return
+	}
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.ListNewestItems(w, r, dataset, params)
 	}))
 
 	for _, middleware := range siw.HandlerMiddlewares {
@@ -3567,8 +4855,154 @@ func (siw *ServerInterfaceWrapper) ListPopularItems(w http.ResponseWriter, r *ht
 		return
 	}
 
+	// ------------- Optional query parameter "filter" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "filter", r.URL.Query(), &params.Filter, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "filter"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "filter", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "boost" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "boost", r.URL.Query(), &params.Boost, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "boost"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "boost", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "max_per" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "max_per", r.URL.Query(), &params.MaxPer, runtime.BindQueryParameterOptions{Type: "array", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "max_per"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "max_per", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "fields" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "fields", r.URL.Query(), &params.Fields, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "fields"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "fields", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "context" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "context", r.URL.Query(), &params.Context, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "context"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "context", Err: err})
+		}
+		return
+	}
+
 	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		siw.Handler.ListPopularItems(w, r, dataset, params)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
+// Rank operation middleware
+func (siw *ServerInterfaceWrapper) Rank(w http.ResponseWriter, r *http.Request) {
+
+	var err error
+	_ = err
+
+	// ------------- Path parameter "dataset" -------------
+	var dataset DatasetPath
+
+	err = runtime.BindStyledParameterWithOptions("simple", "dataset", chi.URLParam(r, "dataset"), &dataset, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: r.URL.RawPath == ""})
+	if err != nil {
+		siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "dataset", Err: err})
+		return
+	}
+
+	// Parameter object where we will unmarshal all parameters from the context
+	var params RankParams
+
+	// ------------- Optional query parameter "limit" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "limit", r.URL.Query(), &params.Limit, runtime.BindQueryParameterOptions{Type: "integer", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "limit"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "limit", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "offset" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "offset", r.URL.Query(), &params.Offset, runtime.BindQueryParameterOptions{Type: "integer", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "offset"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "offset", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "exclude" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "exclude", r.URL.Query(), &params.Exclude, runtime.BindQueryParameterOptions{Type: "array", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "exclude"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "exclude", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "explain" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "explain", r.URL.Query(), &params.Explain, runtime.BindQueryParameterOptions{Type: "boolean", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "explain"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "explain", Err: err})
+		}
+		return
+	}
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.Rank(w, r, dataset, params)
 	}))
 
 	for _, middleware := range siw.HandlerMiddlewares {
@@ -3867,6 +5301,71 @@ func (siw *ServerInterfaceWrapper) RecommendForBasket(w http.ResponseWriter, r *
 		return
 	}
 
+	// ------------- Optional query parameter "filter" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "filter", r.URL.Query(), &params.Filter, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "filter"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "filter", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "boost" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "boost", r.URL.Query(), &params.Boost, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "boost"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "boost", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "max_per" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "max_per", r.URL.Query(), &params.MaxPer, runtime.BindQueryParameterOptions{Type: "array", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "max_per"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "max_per", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "fields" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "fields", r.URL.Query(), &params.Fields, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "fields"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "fields", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "context" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "context", r.URL.Query(), &params.Context, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "context"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "context", Err: err})
+		}
+		return
+	}
+
 	// ------------- Optional query parameter "include_seen" -------------
 
 	err = runtime.BindQueryParameterWithOptions("form", true, false, "include_seen", r.URL.Query(), &params.IncludeSeen, runtime.BindQueryParameterOptions{Type: "boolean", Format: ""})
@@ -3983,6 +5482,71 @@ func (siw *ServerInterfaceWrapper) RecommendForUsers(w http.ResponseWriter, r *h
 			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "category"})
 		} else {
 			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "category", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "filter" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "filter", r.URL.Query(), &params.Filter, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "filter"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "filter", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "boost" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "boost", r.URL.Query(), &params.Boost, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "boost"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "boost", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "max_per" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "max_per", r.URL.Query(), &params.MaxPer, runtime.BindQueryParameterOptions{Type: "array", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "max_per"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "max_per", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "fields" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "fields", r.URL.Query(), &params.Fields, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "fields"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "fields", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "context" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "context", r.URL.Query(), &params.Context, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "context"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "context", Err: err})
 		}
 		return
 	}
@@ -4362,6 +5926,385 @@ func (siw *ServerInterfaceWrapper) GetRestaurant(w http.ResponseWriter, r *http.
 
 	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		siw.Handler.GetRestaurant(w, r, dataset, id, params)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
+// ListScenarios operation middleware
+func (siw *ServerInterfaceWrapper) ListScenarios(w http.ResponseWriter, r *http.Request) {
+
+	var err error
+	_ = err
+
+	// ------------- Path parameter "dataset" -------------
+	var dataset DatasetPath
+
+	err = runtime.BindStyledParameterWithOptions("simple", "dataset", chi.URLParam(r, "dataset"), &dataset, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: r.URL.RawPath == ""})
+	if err != nil {
+		siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "dataset", Err: err})
+		return
+	}
+
+	// Parameter object where we will unmarshal all parameters from the context
+	var params ListScenariosParams
+
+	// ------------- Optional query parameter "limit" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "limit", r.URL.Query(), &params.Limit, runtime.BindQueryParameterOptions{Type: "integer", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "limit"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "limit", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "offset" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "offset", r.URL.Query(), &params.Offset, runtime.BindQueryParameterOptions{Type: "integer", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "offset"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "offset", Err: err})
+		}
+		return
+	}
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.ListScenarios(w, r, dataset, params)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
+// DeleteScenario operation middleware
+func (siw *ServerInterfaceWrapper) DeleteScenario(w http.ResponseWriter, r *http.Request) {
+
+	var err error
+	_ = err
+
+	// ------------- Path parameter "dataset" -------------
+	var dataset DatasetPath
+
+	err = runtime.BindStyledParameterWithOptions("simple", "dataset", chi.URLParam(r, "dataset"), &dataset, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: r.URL.RawPath == ""})
+	if err != nil {
+		siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "dataset", Err: err})
+		return
+	}
+
+	// ------------- Path parameter "name" -------------
+	var name ScenarioPath
+
+	err = runtime.BindStyledParameterWithOptions("simple", "name", chi.URLParam(r, "name"), &name, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: r.URL.RawPath == ""})
+	if err != nil {
+		siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "name", Err: err})
+		return
+	}
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.DeleteScenario(w, r, dataset, name)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
+// GetScenario operation middleware
+func (siw *ServerInterfaceWrapper) GetScenario(w http.ResponseWriter, r *http.Request) {
+
+	var err error
+	_ = err
+
+	// ------------- Path parameter "dataset" -------------
+	var dataset DatasetPath
+
+	err = runtime.BindStyledParameterWithOptions("simple", "dataset", chi.URLParam(r, "dataset"), &dataset, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: r.URL.RawPath == ""})
+	if err != nil {
+		siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "dataset", Err: err})
+		return
+	}
+
+	// ------------- Path parameter "name" -------------
+	var name ScenarioPath
+
+	err = runtime.BindStyledParameterWithOptions("simple", "name", chi.URLParam(r, "name"), &name, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: r.URL.RawPath == ""})
+	if err != nil {
+		siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "name", Err: err})
+		return
+	}
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.GetScenario(w, r, dataset, name)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
+// PutScenario operation middleware
+func (siw *ServerInterfaceWrapper) PutScenario(w http.ResponseWriter, r *http.Request) {
+
+	var err error
+	_ = err
+
+	// ------------- Path parameter "dataset" -------------
+	var dataset DatasetPath
+
+	err = runtime.BindStyledParameterWithOptions("simple", "dataset", chi.URLParam(r, "dataset"), &dataset, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: r.URL.RawPath == ""})
+	if err != nil {
+		siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "dataset", Err: err})
+		return
+	}
+
+	// ------------- Path parameter "name" -------------
+	var name ScenarioPath
+
+	err = runtime.BindStyledParameterWithOptions("simple", "name", chi.URLParam(r, "name"), &name, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: r.URL.RawPath == ""})
+	if err != nil {
+		siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "name", Err: err})
+		return
+	}
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.PutScenario(w, r, dataset, name)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
+// ListScenarioItems operation middleware
+func (siw *ServerInterfaceWrapper) ListScenarioItems(w http.ResponseWriter, r *http.Request) {
+
+	var err error
+	_ = err
+
+	// ------------- Path parameter "dataset" -------------
+	var dataset DatasetPath
+
+	err = runtime.BindStyledParameterWithOptions("simple", "dataset", chi.URLParam(r, "dataset"), &dataset, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: r.URL.RawPath == ""})
+	if err != nil {
+		siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "dataset", Err: err})
+		return
+	}
+
+	// ------------- Path parameter "name" -------------
+	var name ScenarioPath
+
+	err = runtime.BindStyledParameterWithOptions("simple", "name", chi.URLParam(r, "name"), &name, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: r.URL.RawPath == ""})
+	if err != nil {
+		siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "name", Err: err})
+		return
+	}
+
+	// Parameter object where we will unmarshal all parameters from the context
+	var params ListScenarioItemsParams
+
+	// ------------- Optional query parameter "user" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "user", r.URL.Query(), &params.User, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "user"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "user", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "item" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "item", r.URL.Query(), &params.Item, runtime.BindQueryParameterOptions{Type: "array", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "item"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "item", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "context" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "context", r.URL.Query(), &params.Context, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "context"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "context", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "limit" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "limit", r.URL.Query(), &params.Limit, runtime.BindQueryParameterOptions{Type: "integer", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "limit"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "limit", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "offset" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "offset", r.URL.Query(), &params.Offset, runtime.BindQueryParameterOptions{Type: "integer", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "offset"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "offset", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "exclude" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "exclude", r.URL.Query(), &params.Exclude, runtime.BindQueryParameterOptions{Type: "array", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "exclude"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "exclude", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "explain" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "explain", r.URL.Query(), &params.Explain, runtime.BindQueryParameterOptions{Type: "boolean", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "explain"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "explain", Err: err})
+		}
+		return
+	}
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.ListScenarioItems(w, r, dataset, name, params)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
+// RankWithScenario operation middleware
+func (siw *ServerInterfaceWrapper) RankWithScenario(w http.ResponseWriter, r *http.Request) {
+
+	var err error
+	_ = err
+
+	// ------------- Path parameter "dataset" -------------
+	var dataset DatasetPath
+
+	err = runtime.BindStyledParameterWithOptions("simple", "dataset", chi.URLParam(r, "dataset"), &dataset, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: r.URL.RawPath == ""})
+	if err != nil {
+		siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "dataset", Err: err})
+		return
+	}
+
+	// ------------- Path parameter "name" -------------
+	var name ScenarioPath
+
+	err = runtime.BindStyledParameterWithOptions("simple", "name", chi.URLParam(r, "name"), &name, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: r.URL.RawPath == ""})
+	if err != nil {
+		siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "name", Err: err})
+		return
+	}
+
+	// Parameter object where we will unmarshal all parameters from the context
+	var params RankWithScenarioParams
+
+	// ------------- Optional query parameter "limit" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "limit", r.URL.Query(), &params.Limit, runtime.BindQueryParameterOptions{Type: "integer", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "limit"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "limit", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "offset" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "offset", r.URL.Query(), &params.Offset, runtime.BindQueryParameterOptions{Type: "integer", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "offset"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "offset", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "exclude" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "exclude", r.URL.Query(), &params.Exclude, runtime.BindQueryParameterOptions{Type: "array", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "exclude"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "exclude", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "explain" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "explain", r.URL.Query(), &params.Explain, runtime.BindQueryParameterOptions{Type: "boolean", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "explain"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "explain", Err: err})
+		}
+		return
+	}
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.RankWithScenario(w, r, dataset, name, params)
 	}))
 
 	for _, middleware := range siw.HandlerMiddlewares {
@@ -4928,6 +6871,71 @@ func (siw *ServerInterfaceWrapper) ListTrendingItems(w http.ResponseWriter, r *h
 		return
 	}
 
+	// ------------- Optional query parameter "filter" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "filter", r.URL.Query(), &params.Filter, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "filter"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "filter", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "boost" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "boost", r.URL.Query(), &params.Boost, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "boost"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "boost", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "max_per" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "max_per", r.URL.Query(), &params.MaxPer, runtime.BindQueryParameterOptions{Type: "array", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "max_per"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "max_per", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "fields" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "fields", r.URL.Query(), &params.Fields, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "fields"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "fields", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "context" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "context", r.URL.Query(), &params.Context, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "context"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "context", Err: err})
+		}
+		return
+	}
+
 	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		siw.Handler.ListTrendingItems(w, r, dataset, params)
 	}))
@@ -5076,6 +7084,61 @@ func (siw *ServerInterfaceWrapper) Tune(w http.ResponseWriter, r *http.Request) 
 
 	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		siw.Handler.Tune(w, r, dataset, params)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
+// ListUsers operation middleware
+func (siw *ServerInterfaceWrapper) ListUsers(w http.ResponseWriter, r *http.Request) {
+
+	var err error
+	_ = err
+
+	// ------------- Path parameter "dataset" -------------
+	var dataset DatasetPath
+
+	err = runtime.BindStyledParameterWithOptions("simple", "dataset", chi.URLParam(r, "dataset"), &dataset, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: r.URL.RawPath == ""})
+	if err != nil {
+		siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "dataset", Err: err})
+		return
+	}
+
+	// Parameter object where we will unmarshal all parameters from the context
+	var params ListUsersParams
+
+	// ------------- Optional query parameter "after" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "after", r.URL.Query(), &params.After, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "after"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "after", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "limit" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "limit", r.URL.Query(), &params.Limit, runtime.BindQueryParameterOptions{Type: "integer", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "limit"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "limit", Err: err})
+		}
+		return
+	}
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.ListUsers(w, r, dataset, params)
 	}))
 
 	for _, middleware := range siw.HandlerMiddlewares {
@@ -5250,6 +7313,71 @@ func (siw *ServerInterfaceWrapper) ListUserRatings(w http.ResponseWriter, r *htt
 			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "category"})
 		} else {
 			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "category", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "filter" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "filter", r.URL.Query(), &params.Filter, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "filter"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "filter", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "boost" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "boost", r.URL.Query(), &params.Boost, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "boost"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "boost", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "max_per" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "max_per", r.URL.Query(), &params.MaxPer, runtime.BindQueryParameterOptions{Type: "array", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "max_per"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "max_per", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "fields" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "fields", r.URL.Query(), &params.Fields, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "fields"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "fields", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "context" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "context", r.URL.Query(), &params.Context, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "context"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "context", Err: err})
 		}
 		return
 	}
@@ -5456,6 +7584,71 @@ func (siw *ServerInterfaceWrapper) RecommendForUser(w http.ResponseWriter, r *ht
 		return
 	}
 
+	// ------------- Optional query parameter "filter" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "filter", r.URL.Query(), &params.Filter, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "filter"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "filter", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "boost" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "boost", r.URL.Query(), &params.Boost, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "boost"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "boost", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "max_per" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "max_per", r.URL.Query(), &params.MaxPer, runtime.BindQueryParameterOptions{Type: "array", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "max_per"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "max_per", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "fields" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "fields", r.URL.Query(), &params.Fields, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "fields"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "fields", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "context" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "context", r.URL.Query(), &params.Context, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "context"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "context", Err: err})
+		}
+		return
+	}
+
 	// ------------- Optional query parameter "include_seen" -------------
 
 	err = runtime.BindQueryParameterWithOptions("form", true, false, "include_seen", r.URL.Query(), &params.IncludeSeen, runtime.BindQueryParameterOptions{Type: "boolean", Format: ""})
@@ -5594,6 +7787,71 @@ func (siw *ServerInterfaceWrapper) ListUpNext(w http.ResponseWriter, r *http.Req
 			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "category"})
 		} else {
 			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "category", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "filter" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "filter", r.URL.Query(), &params.Filter, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "filter"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "filter", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "boost" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "boost", r.URL.Query(), &params.Boost, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "boost"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "boost", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "max_per" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "max_per", r.URL.Query(), &params.MaxPer, runtime.BindQueryParameterOptions{Type: "array", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "max_per"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "max_per", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "fields" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "fields", r.URL.Query(), &params.Fields, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "fields"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "fields", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "context" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "context", r.URL.Query(), &params.Context, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "context"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "context", Err: err})
 		}
 		return
 	}
@@ -6275,6 +8533,9 @@ func HandlerWithOptions(si ServerInterface, options ChiServerOptions) http.Handl
 		r.Post(options.BaseURL+"/v1/datasets/{dataset}/ratings", wrapper.UploadRatings)
 	})
 	r.Group(func(r chi.Router) {
+		r.Get(options.BaseURL+"/v1/datasets/{dataset}/items", wrapper.ListItems)
+	})
+	r.Group(func(r chi.Router) {
 		r.Post(options.BaseURL+"/v1/datasets/{dataset}/items", wrapper.UploadItems)
 	})
 	r.Group(func(r chi.Router) {
@@ -6318,6 +8579,36 @@ func HandlerWithOptions(si ServerInterface, options ChiServerOptions) http.Handl
 	})
 	r.Group(func(r chi.Router) {
 		r.Get(options.BaseURL+"/v1/datasets/{dataset}/items/{item}", wrapper.GetItem)
+	})
+	r.Group(func(r chi.Router) {
+		r.Get(options.BaseURL+"/v1/datasets/{dataset}/items/{item}/alike", wrapper.ListAlikeItems)
+	})
+	r.Group(func(r chi.Router) {
+		r.Get(options.BaseURL+"/v1/datasets/{dataset}/newest", wrapper.ListNewestItems)
+	})
+	r.Group(func(r chi.Router) {
+		r.Get(options.BaseURL+"/v1/datasets/{dataset}/users", wrapper.ListUsers)
+	})
+	r.Group(func(r chi.Router) {
+		r.Get(options.BaseURL+"/v1/datasets/{dataset}/scenarios", wrapper.ListScenarios)
+	})
+	r.Group(func(r chi.Router) {
+		r.Delete(options.BaseURL+"/v1/datasets/{dataset}/scenarios/{name}", wrapper.DeleteScenario)
+	})
+	r.Group(func(r chi.Router) {
+		r.Get(options.BaseURL+"/v1/datasets/{dataset}/scenarios/{name}", wrapper.GetScenario)
+	})
+	r.Group(func(r chi.Router) {
+		r.Put(options.BaseURL+"/v1/datasets/{dataset}/scenarios/{name}", wrapper.PutScenario)
+	})
+	r.Group(func(r chi.Router) {
+		r.Get(options.BaseURL+"/v1/datasets/{dataset}/scenarios/{name}/items", wrapper.ListScenarioItems)
+	})
+	r.Group(func(r chi.Router) {
+		r.Post(options.BaseURL+"/v1/datasets/{dataset}/scenarios/{name}/items", wrapper.RankWithScenario)
+	})
+	r.Group(func(r chi.Router) {
+		r.Post(options.BaseURL+"/v1/datasets/{dataset}/rank", wrapper.Rank)
 	})
 	r.Group(func(r chi.Router) {
 		r.Get(options.BaseURL+"/v1/datasets/{dataset}/words", wrapper.ListWords)

@@ -19,6 +19,7 @@ import (
 // Settings say how a dataset's results are computed. A nil field is JSON's null.
 type Settings struct {
 	Ratings     Ratings     `json:"ratings"`
+	Items       Items       `json:"items"`
 	Texts       Texts       `json:"texts"`
 	Restaurants Restaurants `json:"restaurants"`
 	Events      Events      `json:"events"`
@@ -63,6 +64,7 @@ func Resolve(overrides json.RawMessage) (Settings, error) {
 	// Every measure's parameters start at their defaults, so that an override can set one and leave the rest.
 	resolved := Settings{
 		Ratings: Ratings{Measure: compute.Count, MinSupport: 1}.withParameters(compute.DefaultParameters()),
+		Items:   Items{Properties: map[string]string{}, Private: []string{}},
 		Texts: Texts{
 			Window:    2,
 			Direction: "both",
