@@ -14,9 +14,7 @@ import (
 	"errors"
 
 	"github.com/covisit/covisit/internal/memory"
-	"github.com/covisit/covisit/internal/tabular"
 	"github.com/covisit/covisit/service/internal/check"
-	"github.com/covisit/covisit/service/internal/export"
 	"github.com/covisit/covisit/service/internal/ingest"
 	"github.com/covisit/covisit/service/internal/modelcache"
 	"github.com/covisit/covisit/service/internal/models"
@@ -72,30 +70,4 @@ func (s *Service) Item(ctx context.Context, dataset, id string) (Item, error) {
 		Categories: append([]string{}, stored.Categories...), // Never null in JSON.
 		Hidden:     stored.Hidden,
 	}, nil
-}
-
-// ItemsTable exports the catalog.
-func (s *Service) ItemsTable() export.Table {
-	return export.Table{
-		Name:  "items",
-		Model: Model,
-		Columns: []tabular.Column{
-			{Name: "item", Type: tabular.ID},
-			{Name: "title", Type: tabular.Prose, Optional: true},
-			{Name: "categories", Type: tabular.List},
-			{Name: "hidden", Type: tabular.Bool},
-		},
-		Write: s.exportItems,
-	}
-}
-
-func (s *Service) exportItems(ctx context.Context, e *export.Export) error {
-	return s.store.ExportCatalog(ctx, e.Versions.DatasetID, func(item store.CatalogItem) error {
-		e.Out.Text(item.ID)
-		e.Out.Text(item.Title)
-		e.Out.List(item.Categories)
-		e.Out.Bool(item.Hidden)
-
-		return e.Out.EndRow()
-	})
 }
