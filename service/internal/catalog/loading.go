@@ -43,7 +43,7 @@ func (s *Service) IsCached(dataset int64) bool {
 func cacheKey(dataset int64) modelcache.Key { return modelcache.Key{Dataset: dataset, Model: Model} }
 
 func (s *Service) newReservation() *memory.Reservation {
-	return s.budget.NewReservation("Holding the catalog", "Replace it with one that has fewer items, titles or categories")
+	return s.budget.NewReservation("Holding the catalog", "Replace it with one that has fewer items, categories or properties")
 }
 
 // load reads only the changes where it has an earlier snapshot to apply them to, and otherwise the whole catalog.
@@ -74,10 +74,18 @@ func (s *Service) read(ctx context.Context, dataset int64, earlier *Snapshot) (*
 	var (
 		delta   store.CatalogDelta
 		written *builder
+		rows    packer
 	)
 	begin := func(d store.CatalogDelta) (err error) {
 		delta = d
-		size := segmentSize{rows: d.Rows, textBytes: d.TextBytes, memberships: d.Memberships}
+
+		rows.schema, err = earlier.Schema().next(d.Settings)
+		if err != nil {
+			return err
+		}
+
+		// Packed properties lack their names, so they are mostly over half the size of their JSON, and seldom under a quarter.
+		size := segmentSize{rows: d.Rows, textBytes: d.TextBytes + d.PropertyBytes/4, memberships: d.Memberships}
 
 		// Reading the whole catalog lets the budget evict the earlier snapshot to make room.
 		allRewritten := d.Rows == d.Total
@@ -90,7 +98,14 @@ func (s *Service) read(ctx context.Context, dataset int64, earlier *Snapshot) (*
 
 		return err
 	}
-	visit := func(row store.CatalogRow) error { return written.add(ctx, row) }
+	visit := func(row store.CatalogRow) error {
+		properties, err := rows.pack(row.Properties)
+		if err != nil {
+			return err
+		}
+
+		return written.add(ctx, row, properties)
+	}
 
 	built, err := s.store.ReadCatalog(ctx, dataset, earlier.version, begin, visit)
 	if err != nil {
@@ -100,10 +115,10 @@ func (s *Service) read(ctx context.Context, dataset int64, earlier *Snapshot) (*
 	next := newEdit(earlier.parts)
 	next.deleteKeys(delta.Removed)
 	next.add(written.finish())
-	snapshot := next.finish(built.Version)
+	snapshot := next.finish(built.Version, rows.schema)
 
 	// The snapshot has every item of the catalog. If it has more, the database no longer tells which were removed.
-	if earlier.version > 0 && snapshot.len() != delta.Total {
+	if earlier.version > 0 && snapshot.Len() != delta.Total {
 		return nil, store.Built{}, errReadAll
 	}
 

@@ -77,7 +77,7 @@ func liveSize(parts []part) segmentSize {
 	for _, p := range parts {
 		for row := range p.live {
 			size.rows++
-			size.textBytes += len(p.id(row)) + len(p.title(row))
+			size.textBytes += len(p.text(row))
 			size.memberships += len(p.categoriesOf(row))
 		}
 	}
@@ -123,7 +123,7 @@ func (c *Snapshot) withMerged(sources []part, merged *segment) *Snapshot {
 	isSource := func(p part) bool { return indexOfSegment(sources, p.segment) >= 0 }
 	newer := slices.DeleteFunc(slices.Clone(c.parts[first:]), isSource)
 
-	return newEdit(slices.Concat(c.parts[:first], replacement.parts, newer)).finish(c.version)
+	return newEdit(slices.Concat(c.parts[:first], replacement.parts, newer)).finish(c.version, c.schema)
 }
 
 func indexOfSegment(parts []part, wanted *segment) int {

@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"cmp"
 	"iter"
 	"math/bits"
 	"slices"
@@ -14,6 +15,8 @@ import (
 // new record is in a later one. So hiding or erasing one item of a million costs each server a read of one row.
 type Snapshot struct {
 	version int64
+	// schema is nil in the zero value.
+	schema *Schema
 	// parts are oldest first, and so mostly largest first. An item is live in one of them at most.
 	parts []part
 }
@@ -74,7 +77,11 @@ func bytesOf(parts []part) int {
 	return bytes
 }
 
-func (c *Snapshot) len() int {
+// Schema describes the properties, and has the other settings for items.
+func (c *Snapshot) Schema() *Schema { return cmp.Or(c.schema, emptySchema) }
+
+// Len returns the number of items.
+func (c *Snapshot) Len() int {
 	items := 0
 	for _, p := range c.parts {
 		items += p.liveRows()
@@ -83,13 +90,17 @@ func (c *Snapshot) len() int {
 	return items
 }
 
-// Record is an item's place in a snapshot, from which its fields are read without allocating. The zero value is the
-// record of an item that the catalog lacks.
-type Record struct {
-	segment *segment
-	// part is the segment's position in the snapshot.
-	part int
-	row  int32
+// Range bounds the values of a number property, or the Unix microseconds of a time. If no item has the property, low
+// is above high.
+func (c *Snapshot) Range(number int) (low, high float64) {
+	all := emptyRange
+	for _, p := range c.parts {
+		if number >= 0 && number < len(p.ranges) {
+			all = all.union(p.ranges[number])
+		}
+	}
+
+	return all.low, all.high
 }
 
 // Record looks an item up.
@@ -102,38 +113,21 @@ func (c *Snapshot) Record(id string) Record {
 	for i := range c.parts {
 		p := &c.parts[i]
 		if row, found := p.find(id, hash); found && !p.isDeleted(row) {
-			return Record{segment: p.segment, part: i, row: row}
+			return Record{segment: p.segment, part: int32(i), row: row}
 		}
 	}
 
 	return Record{}
 }
 
-// Hidden reports whether the item is kept out of every list.
-func (r Record) Hidden() bool { return r.segment != nil && r.segment.rows[r.row].hidden }
-
-// Title returns the item's title, if it has one.
-func (r Record) Title() string {
-	if r.segment == nil {
-		return ""
-	}
-
-	return r.segment.title(r.row)
-}
-
-// Find returns all of an item's record, or a zero record if the catalog lacks it. Record is cheaper for one field.
+// Find returns an item's title, categories and hiding, or a zero item if the catalog lacks it. Record is cheaper for
+// one field.
 func (c *Snapshot) Find(id string) store.CatalogItem {
 	record := c.Record(id)
-	if record.segment == nil {
-		return store.CatalogItem{}
-	}
 
-	item := store.CatalogItem{ID: id, Title: record.Title(), Hidden: record.Hidden()}
-	for _, category := range record.segment.categoriesOf(record.row) {
-		item.Categories = append(item.Categories, record.segment.categories.Name(category))
+	return store.CatalogItem{
+		ID: record.ID(), Title: record.Title(), Categories: slices.Collect(record.Categories), Hidden: record.Hidden(),
 	}
-
-	return item
 }
 
 // An edit makes a new snapshot from the parts of another, which it leaves as they are.
@@ -164,7 +158,7 @@ func (e *edit) deleteRow(partIndex int, row int32) {
 // deleteItem deletes an item, if there is one of that ID.
 func (e *edit) deleteItem(id string) {
 	if record := e.Record(id); record.segment != nil {
-		e.deleteRow(record.part, record.row)
+		e.deleteRow(int(record.part), record.row)
 	}
 }
 
@@ -208,8 +202,8 @@ func (e *edit) add(added *segment) {
 }
 
 // finish returns the new snapshot, without the segments of which nothing is left.
-func (e *edit) finish(version int64) *Snapshot {
+func (e *edit) finish(version int64, schema *Schema) *Snapshot {
 	parts := slices.DeleteFunc(e.parts, func(p part) bool { return p.liveRows() == 0 })
 
-	return &Snapshot{version: version, parts: parts}
+	return &Snapshot{version: version, schema: schema, parts: parts}
 }

@@ -19,7 +19,7 @@ const someItems = 70 // More than one word of deleted bits.
 type naiveCatalog map[string]store.CatalogItem
 
 func (n naiveCatalog) requireSame(t *rapid.T, snapshot *Snapshot, categories []string) {
-	require.Equal(t, len(n), snapshot.len())
+	require.Equal(t, len(n), snapshot.Len())
 
 	selection := snapshot.InCategories(categories)
 	listed := slices.Collect(selection.All)
@@ -74,14 +74,14 @@ func TestSnapshotsAgreeWithAMapThroughChangesAndLateMerges(t *testing.T) {
 						row.Categories = append(row.Categories, []byte(category))
 					}
 
-					require.NoError(t, written.add(ctx, row))
+					require.NoError(t, written.add(ctx, row, nil))
 					naive[item.ID] = item
 				}
 
 				next := newEdit(snapshot.parts)
 				next.deleteKeys(removed)
 				next.add(written.finish())
-				snapshot = next.finish(snapshot.version + 1)
+				snapshot = next.finish(snapshot.version+1, nil)
 			},
 			"merge the newest at once": func(t *rapid.T) {
 				if len(snapshot.parts) == 0 {
@@ -124,7 +124,7 @@ func mergeSome(t *rapid.T, reservation *memory.Reservation, snapshot *Snapshot) 
 	merged, err = b.merge(t.Context(), sources)
 	require.NoError(t, err)
 
-	filled := segmentSize{rows: int(merged.len()), textBytes: len(merged.text), memberships: len(merged.memberships)}
+	filled := segmentSize{rows: int(merged.len()), textBytes: merged.textBytes, memberships: len(merged.memberships)}
 	require.Equal(t, size, filled)
 
 	return sources, merged
