@@ -65,6 +65,17 @@ linters:
           list-mode: strict
           files: ["${base-path}/internal/rank/**", "!$test"]
           allow: [cmp, iter, math, slices] # It does no I/O, and imports nothing of ours.
+        rule:
+          list-mode: strict
+          files: ["${base-path}/internal/rule/**", "!$test"]
+          allow: # It does no I/O, and imports only property of ours.
+            - $gostd
+            - github.com/expr-lang/expr
+            - github.com/go-json-experiment/json/jsontext
+            - github.com/covisit/covisit/internal/property
+          deny:
+            - { pkg: os, desc: rule does no I/O }
+            - { pkg: net, desc: rule does no I/O }
         live:
           list-mode: lax
           files: ["${base-path}/internal/live/**", "!$test"]
