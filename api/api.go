@@ -7,7 +7,7 @@
 //   - observe.go: request IDs, logs, metrics and panics
 //   - origins.go, access.go: who may call
 //   - operations.go: what openapi.yaml says of each route, such as its role and its query parameters
-//   - parameters.go, body.go, uploads.go: reading a request
+//   - parameters.go, lists.go, body.go, uploads.go: reading a request
 //   - respond.go, answer.go: writing an answer or an error
 package api
 

@@ -158,3 +158,17 @@ func (id *jsonID) UnmarshalJSON(value []byte) error {
 	}
 	return json.Unmarshal(value, (*string)(id))
 }
+
+// idStrings returns nil only for nil, since a list that is absent may mean something else than an empty one.
+func idStrings(ids []jsonID) []string {
+	if ids == nil {
+		return nil
+	}
+
+	texts := make([]string, len(ids))
+	for i, id := range ids {
+		texts[i] = string(id)
+	}
+
+	return texts
+}

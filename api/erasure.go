@@ -25,13 +25,8 @@ func (s *server) EraseUsers(w http.ResponseWriter, r *http.Request, dataset stri
 		return
 	}
 
-	users := make([]string, len(request.Users))
-	for i, user := range request.Users {
-		users[i] = string(user)
-	}
-
 	erase(w, r, dataset, p.Wait, p.Timeout, func(e service.Erasure) (service.Job, error) {
-		return s.service.EraseUsers(r.Context(), e, users)
+		return s.service.EraseUsers(r.Context(), e, idStrings(request.Users))
 	})
 }
 

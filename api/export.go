@@ -19,6 +19,8 @@ func (s *server) ExportTable(w http.ResponseWriter, r *http.Request, dataset, ta
 		Dataset:     dataset,
 		Table:       table,
 		Format:      valueOr(p.Format, ""),
+		Name:        valueOr(p.Name, ""),
+		Context:     valueOr(p.Context, ""),
 		Limit:       p.Limit,
 		IncludeSeen: p.IncludeSeen,
 		BOM:         p.Bom,

@@ -39,27 +39,26 @@ func (s *server) UploadEvents(w http.ResponseWriter, r *http.Request, dataset st
 func (s *server) ListRelatedItems(
 	w http.ResponseWriter, r *http.Request, dataset, item string, p oapi.ListRelatedItemsParams,
 ) {
-	query := service.RelatedQuery{
-		ItemQuery: itemQuery(dataset, p.Limit, p.Offset, p.Exclude, p.Category),
-		Sort:      valueOr(p.Sort, ""),
-	}
-	list, err := s.service.Related(r.Context(), query, item)
-	respond(w, r, list, err)
+	shared := listParams{p.Limit, p.Offset, p.Exclude, p.Category, p.Filter, p.Boost, p.MaxPer, p.Fields, p.Context}
+	respondWithList(w, r, dataset, shared, func(q service.ItemQuery) (service.Ranking[service.RelatedItem], error) {
+		return s.service.Related(r.Context(), service.RelatedQuery{ItemQuery: q, Sort: valueOr(p.Sort, "")}, item)
+	})
 }
 
 func (s *server) ListTrendingItems(w http.ResponseWriter, r *http.Request, dataset string, p oapi.ListTrendingItemsParams) {
-	list, err := s.service.Trending(r.Context(), itemQuery(dataset, p.Limit, p.Offset, p.Exclude, p.Category))
-	respond(w, r, list, err)
+	shared := listParams{p.Limit, p.Offset, p.Exclude, p.Category, p.Filter, p.Boost, p.MaxPer, p.Fields, p.Context}
+	respondWithList(w, r, dataset, shared, func(q service.ItemQuery) (service.Ranking[service.TrendingItem], error) {
+		return s.service.Trending(r.Context(), q)
+	})
 }
 
 func (s *server) ListUpNext(w http.ResponseWriter, r *http.Request, dataset, user string, p oapi.ListUpNextParams) {
-	query := service.UpNextQuery{
-		ItemQuery:  itemQuery(dataset, p.Limit, p.Offset, p.Exclude, p.Category),
-		Hops:       valueOr(p.Hops, defaultHops),
-		NoFallback: !valueOr(p.Fallback, true),
-	}
-	list, err := s.service.UpNext(r.Context(), query, user)
-	respond(w, r, list, err)
+	shared := listParams{p.Limit, p.Offset, p.Exclude, p.Category, p.Filter, p.Boost, p.MaxPer, p.Fields, p.Context}
+	respondWithList(w, r, dataset, shared, func(q service.ItemQuery) (service.Ranking[service.ScoredItem], error) {
+		query := service.UpNextQuery{ItemQuery: q, Hops: valueOr(p.Hops, defaultHops), NoFallback: !valueOr(p.Fallback, true)}
+
+		return s.service.UpNext(r.Context(), query, user)
+	})
 }
 
 func (s *server) ListBadMessages(w http.ResponseWriter, r *http.Request, dataset string, p oapi.ListBadMessagesParams) {

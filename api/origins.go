@@ -20,7 +20,9 @@ func newCORS(origins []string) *cors.Cors {
 
 	return cors.New(cors.Options{
 		AllowedOrigins: origins,
-		AllowedMethods: []string{http.MethodGet, http.MethodHead, http.MethodPost, http.MethodPatch, http.MethodDelete},
+		AllowedMethods: []string{
+			http.MethodGet, http.MethodHead, http.MethodPost, http.MethodPut, http.MethodPatch, http.MethodDelete,
+		},
 		AllowedHeaders: []string{"Authorization", "Content-Type", "Content-Encoding", "Idempotency-Key", requestIDHeader},
 		ExposedHeaders: []string{"Retry-After", "Link", "Content-Disposition", requestIDHeader},
 		MaxAge:         3600,

@@ -31,16 +31,6 @@ func page(limit, offset *int, fallbackLimit int) service.Page {
 	return service.Page{Limit: valueOr(limit, fallbackLimit), Offset: valueOr(offset, 0)}
 }
 
-// itemQuery gathers the parameters that every list of items takes.
-func itemQuery(dataset string, limit, offset *int, exclude, categories *[]string) service.ItemQuery {
-	return service.ItemQuery{
-		Dataset:    dataset,
-		Page:       page(limit, offset, defaultLimit),
-		Exclude:    valueOr(exclude, nil),
-		Categories: valueOr(categories, nil),
-	}
-}
-
 // waitDuration returns how long the caller will wait for a job, or 0 if it did not ask to wait.
 func waitDuration(wait *bool, timeout *float64) (time.Duration, error) {
 	seconds := valueOr(timeout, defaultWaitSeconds)

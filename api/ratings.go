@@ -32,7 +32,8 @@ func (s *server) UploadRatings(w http.ResponseWriter, r *http.Request, dataset s
 func (s *server) ListUserRatings(
 	w http.ResponseWriter, r *http.Request, dataset, user string, p oapi.ListUserRatingsParams,
 ) {
-	query := itemQuery(dataset, p.Limit, p.Offset, p.Exclude, p.Category)
-	list, err := s.service.UserRatings(r.Context(), query, user)
-	respond(w, r, list, err)
+	shared := listParams{p.Limit, p.Offset, p.Exclude, p.Category, p.Filter, p.Boost, p.MaxPer, p.Fields, p.Context}
+	respondWithList(w, r, dataset, shared, func(q service.ItemQuery) (service.Ranking[service.Rating], error) {
+		return s.service.UserRatings(r.Context(), q, user)
+	})
 }

@@ -10,17 +10,10 @@ import (
 func (s *server) RecommendForUser(
 	w http.ResponseWriter, r *http.Request, dataset, user string, p oapi.RecommendForUserParams,
 ) {
-	query := recommendationQuery(dataset, recommendationParams{
-		Limit:       p.Limit,
-		Offset:      p.Offset,
-		Exclude:     p.Exclude,
-		Category:    p.Category,
-		IncludeSeen: p.IncludeSeen,
-		Fallback:    p.Fallback,
-		Explain:     p.Explain,
+	shared := listParams{p.Limit, p.Offset, p.Exclude, p.Category, p.Filter, p.Boost, p.MaxPer, p.Fields, p.Context}
+	respondWithList(w, r, dataset, shared, func(q service.ItemQuery) (service.Ranking[service.ScoredItem], error) {
+		return s.service.Recommend(r.Context(), recommendationQuery(q, p.IncludeSeen, p.Fallback, p.Explain), user)
 	})
-	list, err := s.service.Recommend(r.Context(), query, user)
-	respond(w, r, list, err)
 }
 
 // cartBody holds the items of a visitor who is not a stored user.
@@ -50,8 +43,10 @@ func (s *server) RecommendForBasket(
 		items[i] = service.BasketItem{Item: string(item.Item), Rating: valueOr(item.Rating, 1)}
 	}
 
-	list, err := s.service.RecommendForBasket(r.Context(), recommendationQuery(dataset, p), items)
-	respond(w, r, list, err)
+	shared := listParams{p.Limit, p.Offset, p.Exclude, p.Category, p.Filter, p.Boost, p.MaxPer, p.Fields, p.Context}
+	respondWithList(w, r, dataset, shared, func(q service.ItemQuery) (service.Ranking[service.ScoredItem], error) {
+		return s.service.RecommendForBasket(r.Context(), recommendationQuery(q, p.IncludeSeen, p.Fallback, p.Explain), items)
+	})
 }
 
 type usersBody struct {
@@ -70,39 +65,33 @@ func (s *server) RecommendForUsers(w http.ResponseWriter, r *http.Request, datas
 		return
 	}
 
-	users := make([]string, len(batch.Users))
-	for i, user := range batch.Users {
-		users[i] = string(user)
-	}
-
-	lists, err := s.service.RecommendBatch(r.Context(), recommendationQuery(dataset, recommendationParams(p)), users)
-	respond(w, r, lists, err)
+	shared := listParams{p.Limit, p.Offset, p.Exclude, p.Category, p.Filter, p.Boost, p.MaxPer, p.Fields, p.Context}
+	respondWithList(w, r, dataset, shared, func(q service.ItemQuery) (service.Ranking[service.UserList], error) {
+		return s.service.RecommendBatch(r.Context(), recommendationQuery(q, p.IncludeSeen, p.Fallback, p.Explain), idStrings(batch.Users))
+	})
 }
 
 func (s *server) ListSimilarItems(
 	w http.ResponseWriter, r *http.Request, dataset, item string, p oapi.ListSimilarItemsParams,
 ) {
-	query := service.SimilarQuery{
-		ItemQuery:  itemQuery(dataset, p.Limit, p.Offset, p.Exclude, p.Category),
-		NoFallback: !valueOr(p.Fallback, true),
-	}
-	list, err := s.service.Similar(r.Context(), query, item)
-	respond(w, r, list, err)
+	shared := listParams{p.Limit, p.Offset, p.Exclude, p.Category, p.Filter, p.Boost, p.MaxPer, p.Fields, p.Context}
+	respondWithList(w, r, dataset, shared, func(q service.ItemQuery) (service.Ranking[service.ScoredItem], error) {
+		return s.service.Similar(r.Context(), service.SimilarQuery{ItemQuery: q, NoFallback: !valueOr(p.Fallback, true)}, item)
+	})
 }
 
 func (s *server) ListPopularItems(w http.ResponseWriter, r *http.Request, dataset string, p oapi.ListPopularItemsParams) {
-	list, err := s.service.Popular(r.Context(), itemQuery(dataset, p.Limit, p.Offset, p.Exclude, p.Category))
-	respond(w, r, list, err)
+	shared := listParams{p.Limit, p.Offset, p.Exclude, p.Category, p.Filter, p.Boost, p.MaxPer, p.Fields, p.Context}
+	respondWithList(w, r, dataset, shared, func(q service.ItemQuery) (service.Ranking[service.ScoredItem], error) {
+		return s.service.Popular(r.Context(), q)
+	})
 }
 
-// recommendationParams holds the parameters that the three routes for recommendations share.
-type recommendationParams = oapi.RecommendForBasketParams
-
-func recommendationQuery(dataset string, p recommendationParams) service.RecommendationQuery {
+func recommendationQuery(q service.ItemQuery, includeSeen, fallback, explain *bool) service.RecommendationQuery {
 	return service.RecommendationQuery{
-		ItemQuery:   itemQuery(dataset, p.Limit, p.Offset, p.Exclude, p.Category),
-		IncludeSeen: valueOr(p.IncludeSeen, false),
-		NoFallback:  !valueOr(p.Fallback, true),
-		Explain:     valueOr(p.Explain, false),
+		ItemQuery:   q,
+		IncludeSeen: valueOr(includeSeen, false),
+		NoFallback:  !valueOr(fallback, true),
+		Explain:     valueOr(explain, false),
 	}
 }

@@ -7,8 +7,11 @@ CREATE TABLE covisit.saved_scenarios (
     PRIMARY KEY (dataset_id, name)
 );
 
--- It rises with every change to a dataset's scenarios, so that a server can tell whether those in its memory are current.
-ALTER TABLE covisit.datasets ADD scenarios_version bigint NOT NULL DEFAULT 0;
+-- A count of the changes to a dataset's scenarios, by which a server can tell whether those in its memory are current.
+CREATE TABLE covisit.scenario_versions (
+    dataset_id bigint PRIMARY KEY REFERENCES covisit.datasets ON DELETE CASCADE,
+    version    bigint NOT NULL
+);
 
 CREATE VIEW covisit.scenarios AS
 SELECT d.name AS dataset, s.name, s.definition

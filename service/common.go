@@ -60,6 +60,10 @@ type (
 type (
 	// ItemQuery asks for a page of a list of items. Its filters apply before the page is cut.
 	ItemQuery = itemlist.ItemQuery
+	// Rules steer a list by the items' properties.
+	Rules = itemlist.Rules
+	// Details are what the rules add to a row.
+	Details = itemlist.Details
 	// ScoredItem is a row of a ranked list of items.
 	ScoredItem = itemlist.ScoredItem
 	// Reason is the part of a score that one of the user's items gives.

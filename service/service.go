@@ -28,6 +28,7 @@ import (
 	"github.com/covisit/covisit/service/internal/problem"
 	"github.com/covisit/covisit/service/internal/ratings"
 	"github.com/covisit/covisit/service/internal/restaurants"
+	"github.com/covisit/covisit/service/internal/scenarios"
 	"github.com/covisit/covisit/service/internal/trials"
 	"github.com/covisit/covisit/service/internal/words"
 	"github.com/covisit/covisit/store"
@@ -83,6 +84,7 @@ type Service struct {
 	liveLists   *livelists.Service
 	words       *words.Service
 	restaurants *restaurants.Service
+	scenarios   *scenarios.Service
 }
 
 // New returns a service on st. It answers at once, but builds nothing until Run is called.
@@ -124,6 +126,8 @@ func New(st *store.Store, o Options) *Service {
 		Metrics:  o.Registry,
 	})
 
+	s.scenarios = scenarios.New(st, s.models.Cache(), s.catalog, s.ratings.Product(), s.liveLists.Product())
+
 	s.exports = export.New(st, s.models, o.Limits, o.TempDir,
 		s.ratings.RatingsTable(),
 		s.catalog.ItemsTable(),
@@ -135,6 +139,7 @@ func New(st *store.Store, o Options) *Service {
 		s.words.PairsTable(),
 		s.restaurants.TopTable(),
 		s.liveLists.RelatedTable(),
+		s.scenarios.Table(),
 	)
 
 	// A service without a store can still check parameters.

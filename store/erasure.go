@@ -126,7 +126,16 @@ func (s *Store) erase(ctx context.Context, e erasure) (Job, error) {
 		if err != nil {
 			return err
 		}
-		if !e.bulk && len(args.Removed) == 0 && args.BadMessages == 0 {
+
+		var pinned int64
+		if e.isOfItem() {
+			pinned, err = removePins(ctx, tx, dataset.ID, e.Item)
+			if err != nil {
+				return err
+			}
+		}
+
+		if !e.bulk && len(args.Removed) == 0 && args.BadMessages == 0 && pinned == 0 {
 			return ErrNoRecord
 		}
 
@@ -209,6 +218,9 @@ func (e erasure) removeFromData(
 	args.jobArgs = newJobArgs(dataset, kind)
 	return args, changes, nil
 }
+
+// isOfItem reports whether the erasure is of an item with all that it has, and not of one rating.
+func (e erasure) isOfItem() bool { return e.Item != "" && e.User == "" }
 
 // removesEvents reports whether the erasure is of users or of an item.
 func (e erasure) removesEvents() bool {

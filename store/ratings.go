@@ -277,7 +277,7 @@ func (s *Store) RatingsOf(ctx context.Context, dataset, user string) (Versions, 
 
 // UntimedRatingsOf is RatingsOf without the ratings' times, and far cheaper for many callers at once.
 func (s *Store) UntimedRatingsOf(ctx context.Context, dataset, user string) (Versions, []Rating, error) {
-	versions, ratings, err := s.reads.ratingsOf(ctx, dataset, user)
+	versions, ratings, err := sharedRatingsOf(ctx, s.reads, dataset, user)
 	if err != nil || !isLeftUnread(ratings) {
 		return versions, ratings, err
 	}
@@ -311,7 +311,7 @@ func (s *Store) ShortHistories(
 	var all [][]Rating
 	if len(users) == 1 && !withTimes {
 		all = make([][]Rating, 1)
-		versions, all[0], err = s.reads.ratingsOf(ctx, dataset, users[0])
+		versions, all[0], err = sharedRatingsOf(ctx, s.reads, dataset, users[0])
 	} else {
 		versions, all, err = s.readRatings(ctx, dataset, users, ratingsRead{withTimes: withTimes, onlyShort: true})
 	}
@@ -366,9 +366,27 @@ func (s *Store) measureHistory(ctx context.Context, dataset int64, user string) 
 	return h, nil
 }
 
+// ratingsOfMany is the answer to a batch of requests for ratings.
+type ratingsOfMany struct {
+	versions Versions
+	ratings  [][]Rating
+}
+
 // shortRatingsOfMany is the query that concurrent requests share. It leaves long histories unread.
-func (s *Store) shortRatingsOfMany(ctx context.Context, dataset string, users []string) (Versions, [][]Rating, error) {
-	return s.readRatings(ctx, dataset, users, ratingsRead{onlyShort: true})
+func (s *Store) shortRatingsOfMany(ctx context.Context, dataset string, users []string) (ratingsOfMany, error) {
+	versions, ratings, err := s.readRatings(ctx, dataset, users, ratingsRead{onlyShort: true})
+
+	return ratingsOfMany{versions: versions, ratings: ratings}, err
+}
+
+// sharedRatingsOf returns a user's ratings, and their versions, from the dataset's next shared query.
+func sharedRatingsOf(ctx context.Context, reads *readBatcher[ratingsOfMany], dataset, user string) (Versions, []Rating, error) {
+	all, index, err := reads.ask(ctx, dataset, user)
+	if err != nil {
+		return Versions{}, nil, err
+	}
+
+	return all.versions, all.ratings[index], nil
 }
 
 // ratingsRead says what readRatings reads.

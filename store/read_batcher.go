@@ -16,25 +16,24 @@ const (
 	maxBatchDelay = 20 * time.Millisecond
 )
 
-// ratingsQuery reads several users' ratings, as Store.RatingsOfMany does.
-type ratingsQuery func(ctx context.Context, dataset string, users []string) (Versions, [][]Rating, error)
+// A batchQuery answers the requests of several users at once. A request that is for no user has the ID "".
+type batchQuery[Answer any] func(ctx context.Context, dataset string, users []string) (Answer, error)
 
-// A readBatcher gathers the requests for users' ratings that arrive while a query is running into one batch, since
-// a round trip costs far more than a row. A request never joins a batch that has been sent, so it sees all that was
-// written before it came.
-type readBatcher struct {
-	query ratingsQuery
+// A readBatcher gathers the requests that arrive while a query is running into one batch, since a round trip costs far
+// more than a row. A request never joins a batch that has been sent, so it sees all that was written before it came.
+type readBatcher[Answer any] struct {
+	query batchQuery[Answer]
 	// concurrency is how many queries on one dataset run before further requests are batched.
 	concurrency int
 
 	mu sync.Mutex
 	// running counts each dataset's queries that have been sent, and pending has its batch that has not.
 	running map[string]int
-	pending map[string]*readBatch
+	pending map[string]*readBatch[Answer]
 }
 
 // A readBatch is the requests that one query answers.
-type readBatch struct {
+type readBatch[Answer any] struct {
 	dataset string
 	users   []string
 	// waiters counts the requests that still want the answer. The last to give up cancels the query.
@@ -47,41 +46,37 @@ type readBatch struct {
 	timer *time.Timer
 
 	// done is closed once the other fields hold the answer.
-	done     chan struct{}
-	versions Versions
-	ratings  [][]Rating
-	err      error
+	done   chan struct{}
+	answer Answer
+	err    error
 }
 
-func newReadBatcher(query ratingsQuery) *readBatcher {
-	return &readBatcher{
+func newReadBatcher[Answer any](query batchQuery[Answer]) *readBatcher[Answer] {
+	return &readBatcher[Answer]{
 		query:       query,
 		concurrency: max(runtime.GOMAXPROCS(0)/2, 1),
 		running:     map[string]int{},
-		pending:     map[string]*readBatch{},
+		pending:     map[string]*readBatch[Answer]{},
 	}
 }
 
-// ratingsOf returns a user's ratings, and their versions, from the dataset's next query.
-func (r *readBatcher) ratingsOf(ctx context.Context, dataset, user string) (Versions, []Rating, error) {
+// ask returns the answer of the dataset's next query, and the user's index among those that it was for. Requests share
+// the answer, and must change nothing of it but their own user's part.
+func (r *readBatcher[Answer]) ask(ctx context.Context, dataset, user string) (answer Answer, index int, _ error) {
 	batch, index := r.join(ctx, dataset, user)
 
 	select {
 	case <-batch.done:
+		return batch.answer, index, batch.err
 	case <-ctx.Done():
 		r.leave(batch)
-		return Versions{}, nil, ctx.Err()
+		return answer, 0, ctx.Err()
 	}
-
-	if batch.err != nil {
-		return Versions{}, nil, batch.err
-	}
-	return batch.versions, batch.ratings[index], nil
 }
 
 // join adds a user to the dataset's pending batch, and sends that if it is full or need not wait.
 // It returns the batch, and the user's index in it.
-func (r *readBatcher) join(ctx context.Context, dataset, user string) (*readBatch, int) {
+func (r *readBatcher[Answer]) join(ctx context.Context, dataset, user string) (*readBatch[Answer], int) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 
@@ -101,9 +96,9 @@ func (r *readBatcher) join(ctx context.Context, dataset, user string) (*readBatc
 }
 
 // newBatch returns an empty batch, which is sent after maxBatchDelay if it is then still pending.
-func (r *readBatcher) newBatch(ctx context.Context, dataset string) *readBatch {
+func (r *readBatcher[Answer]) newBatch(ctx context.Context, dataset string) *readBatch[Answer] {
 	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
-	batch := &readBatch{dataset: dataset, ctx: ctx, cancel: cancel, done: make(chan struct{})}
+	batch := &readBatch[Answer]{dataset: dataset, ctx: ctx, cancel: cancel, done: make(chan struct{})}
 	batch.timer = time.AfterFunc(maxBatchDelay, func() {
 		r.mu.Lock()
 		defer r.mu.Unlock()
@@ -115,7 +110,7 @@ func (r *readBatcher) newBatch(ctx context.Context, dataset string) *readBatch {
 }
 
 // leave takes a request that has given up out of a batch. If it was the last, the batch is dropped or interrupted.
-func (r *readBatcher) leave(batch *readBatch) {
+func (r *readBatcher[Answer]) leave(batch *readBatch[Answer]) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 
@@ -131,7 +126,7 @@ func (r *readBatcher) leave(batch *readBatch) {
 }
 
 // sendLocked starts a pending batch's query. The caller holds mu.
-func (r *readBatcher) sendLocked(batch *readBatch) {
+func (r *readBatcher[Answer]) sendLocked(batch *readBatch[Answer]) {
 	batch.timer.Stop()
 	delete(r.pending, batch.dataset)
 	r.running[batch.dataset]++
@@ -139,10 +134,10 @@ func (r *readBatcher) sendLocked(batch *readBatch) {
 }
 
 // run answers a batch, and then sends the one that has gathered meanwhile.
-func (r *readBatcher) run(batch *readBatch) {
+func (r *readBatcher[Answer]) run(batch *readBatch[Answer]) {
 	defer batch.cancel()
 	batch.err = panics.Catch(func() (err error) {
-		batch.versions, batch.ratings, err = r.query(batch.ctx, batch.dataset, batch.users)
+		batch.answer, err = r.query(batch.ctx, batch.dataset, batch.users)
 		return err
 	})
 	close(batch.done)

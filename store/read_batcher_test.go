@@ -17,11 +17,11 @@ type heldQuery struct {
 	ended  <-chan struct{}
 }
 
-func heldReads() (*readBatcher, chan heldQuery) {
+func heldReads() (*readBatcher[ratingsOfMany], chan heldQuery) {
 	sent := make(chan heldQuery, 10)
-	reads := newReadBatcher(nil)
+	reads := newReadBatcher[ratingsOfMany](nil)
 	reads.concurrency = 1
-	reads.query = func(ctx context.Context, _ string, users []string) (Versions, [][]Rating, error) {
+	reads.query = func(ctx context.Context, _ string, users []string) (ratingsOfMany, error) {
 		q := heldQuery{users: users, answer: make(chan struct{}), ended: ctx.Done()}
 		sent <- q
 		select {
@@ -32,15 +32,15 @@ func heldReads() (*readBatcher, chan heldQuery) {
 		for i, user := range users {
 			all[i] = []Rating{{Item: "of " + user}}
 		}
-		return Versions{}, all, ctx.Err()
+		return ratingsOfMany{ratings: all}, ctx.Err()
 	}
 	return reads, sent
 }
 
-func ask(ctx context.Context, t *testing.T, reads *readBatcher, dataset, user string) {
+func ask(ctx context.Context, t *testing.T, reads *readBatcher[ratingsOfMany], dataset, user string) {
 	t.Helper()
 	go func() {
-		_, ratings, err := reads.ratingsOf(ctx, dataset, user)
+		_, ratings, err := sharedRatingsOf(ctx, reads, dataset, user)
 		if assert.Equal(t, ctx.Err(), err) && err == nil {
 			assert.Equal(t, []Rating{{Item: "of " + user}}, ratings)
 		}

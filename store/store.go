@@ -42,9 +42,10 @@ type Store struct {
 	// exportPool serves the reads whose pace a client sets, so that they cannot keep connections from requests.
 	exportPool *pgxpool.Pool
 
-	log   *slog.Logger
-	queue *jobs.Queue
-	reads *readBatcher
+	log          *slog.Logger
+	queue        *jobs.Queue
+	reads        *readBatcher[ratingsOfMany]
+	versionReads *readBatcher[DatasetVersions]
 	// models is replaced whole by RegisterModels.
 	models atomic.Pointer[registry]
 
@@ -85,6 +86,7 @@ func Open(ctx context.Context, o Options) (*Store, error) {
 		kindWriters:    gate.New(math.MaxInt, conns/4),
 	}
 	s.reads = newReadBatcher(s.shortRatingsOfMany)
+	s.versionReads = newReadBatcher(s.readDatasetVersions)
 	s.models.Store(newRegistry(builtinModels))
 
 	if err := s.prepare(ctx); err != nil {

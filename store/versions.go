@@ -51,6 +51,63 @@ func (s *Store) Versions(ctx context.Context, dataset string, kind Kind) (Versio
 	return s.ModelVersions(ctx, dataset, kind.model())
 }
 
+// DatasetVersions says which of a dataset's scenarios are current, and which results of each of its models.
+type DatasetVersions struct {
+	DatasetID int64
+	// Scenarios rises with every change to the scenarios. It is 0 until the first is saved.
+	Scenarios int64
+
+	models map[ModelName]Versions
+}
+
+// Of returns what ModelVersions would have.
+func (d DatasetVersions) Of(model ModelName) Versions {
+	versions := d.models[model]
+	versions.DatasetID = d.DatasetID
+	versions.Catalog = d.models[KindItems.model()].Data
+
+	return versions
+}
+
+// DatasetVersions returns all of a dataset's versions as of now, or ErrNoDataset. Concurrent calls share a query.
+func (s *Store) DatasetVersions(ctx context.Context, dataset string) (DatasetVersions, error) {
+	versions, _, err := s.versionReads.ask(ctx, dataset, "")
+
+	return versions, err
+}
+
+func (s *Store) readDatasetVersions(ctx context.Context, dataset string, _ []string) (DatasetVersions, error) {
+	rows, _ := s.pool.Query(ctx, `
+		SELECT d.id, coalesce(v.version, 0), coalesce(m.name, ''),
+			coalesce(m.input_version, 0), coalesce(m.built_version, 0), m.built_at, coalesce(m.job_id, 0)
+		FROM covisit.datasets d
+		LEFT JOIN covisit.scenario_versions v ON v.dataset_id = d.id
+		LEFT JOIN covisit.models m ON m.dataset_id = d.id
+		WHERE d.name = $1`, dataset)
+
+	var (
+		all   = DatasetVersions{models: map[ModelName]Versions{}}
+		name  string
+		model Versions
+	)
+	columns := []any{&all.DatasetID, &all.Scenarios, &name, &model.Data, &model.Built, &model.BuiltAt, &model.JobID}
+
+	tag, err := pgx.ForEachRow(rows, columns, func() error {
+		all.models[ModelName(name)] = model
+		model = Versions{} // The next row must not be scanned into the same time.
+
+		return nil
+	})
+	if err != nil {
+		return DatasetVersions{}, fmt.Errorf("reading the versions of %s: %w", dataset, err)
+	}
+	if tag.RowsAffected() == 0 {
+		return DatasetVersions{}, ErrNoDataset
+	}
+
+	return all, nil
+}
+
 // Built describes a model's current results.
 type Built struct {
 	Version int64

@@ -265,7 +265,7 @@ func TestWalksAreBoundedAlikeInAnyOrderOfEvents(t *testing.T) {
 				walks := must(Reader{Counter: c}.walksWithin(t.Context(), "u0", 3, tc.limits))
 				assert.True(t, walks.Played("v0"), "a play counts as one although no walk starts from it")
 
-				return must(walks.Best(t.Context(), all))
+				return walks.explainedBest(all)
 			}
 
 			var reached []string
@@ -404,7 +404,7 @@ func TestAWalkOutlivesTheItemsThatExpireWhileItPauses(t *testing.T) {
 
 	require.Empty(t, must(ranker.mostRelated(t.Context(), r, "v0")))
 	require.NoError(t, w.explore(t.Context(), r, defaultWalkLimits))
-	assert.Empty(t, must(w.Best(t.Context(), all)))
+	assert.Empty(t, w.Best(all))
 }
 
 func TestTrendingTriesOnlyASmallSubset(t *testing.T) {

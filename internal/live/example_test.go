@@ -31,8 +31,9 @@ func Example() {
 	}
 
 	walks, _ := reader.Walks(ctx, "u3", 1)
-	next, _ := walks.Best(ctx, live.Query{Limit: 1})
-	fmt.Printf("up next: %s, because of %s\n", next[0].Item, next[0].Because[0].Item)
+	next := walks.Best(live.Query{Limit: 1})[0].Item
+	because, _ := walks.Explain(ctx, []string{next})
+	fmt.Printf("up next: %s, because of %s\n", next, because[0][0].Item)
 	// Output:
 	// sails: together 2, relatedness 0.33
 	// tides: together 1, relatedness 0.17

@@ -20,8 +20,29 @@ func (c *Counter) Trending(q Query) []Scored {
 	return must(Reader{Counter: c}.Trending(context.Background(), q))
 }
 
+// Next is an item that walks reach, with its explanation.
+type Next struct {
+	Scored
+	Because []Scored
+}
+
 func (c *Counter) UpNext(user string, hops int, q Query) []Next {
-	return must(c.walks(user, hops).Best(context.Background(), q))
+	return c.walks(user, hops).explainedBest(q)
+}
+
+func (w *Walks) explainedBest(q Query) []Next {
+	next := []Next{}
+	var items []string
+	for _, scored := range w.Best(q) {
+		next = append(next, Next{Scored: scored})
+		items = append(items, scored.Item)
+	}
+
+	for i, because := range must(w.Explain(context.Background(), items)) {
+		next[i].Because = because
+	}
+
+	return next
 }
 
 func (c *Counter) Played(user string) []string {

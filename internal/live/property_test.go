@@ -144,12 +144,6 @@ func checkUpNext(t *rapid.T, c *live.Counter, n *naive, user string, hops int, q
 	requireTop(t, scores, q, got)
 
 	require.ElementsMatch(t, slices.Collect(maps.Keys(n.played[user])), c.Played(user))
-
-	q.Unexplained = len(want) / 2
-	for i := range q.Unexplained {
-		want[i].Because = nil
-	}
-	require.Equal(t, want, c.UpNext(user, hops, q))
 }
 
 func tidy(c *live.Counter) {

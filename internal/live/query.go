@@ -14,8 +14,8 @@ type Query struct {
 	Skip func(item string) bool
 	// Among, if not nil, has every item that Skip lets through. Trending tries only those, if they are few.
 	Among *rank.Subset[string]
-	// Unexplained is how many of the first results need no reasons, as they come before the page that is wanted.
-	Unexplained int
+	// KeepPlayed lets [Walks.Best] list the user's own items too.
+	KeepPlayed bool
 }
 
 // Scored is an item with its score.

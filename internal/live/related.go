@@ -145,6 +145,24 @@ func (reader Reader) Trending(ctx context.Context, q Query) ([]Scored, error) {
 	return top.scored(), nil
 }
 
+// Plays returns how often each of a few items has been played in the horizon.
+func (reader Reader) Plays(ctx context.Context, items []string) ([]int64, error) {
+	r := &read{Reader: reader}
+	defer r.unlock()
+	if err := r.lock(ctx); err != nil {
+		return nil, err
+	}
+
+	plays := make([]int64, len(items))
+	for i, item := range items {
+		if itemID, _ := r.Counter.items.lookup([]byte(item)); itemID != 0 {
+			plays[i] = int64(r.Counter.item(itemID).plays)
+		}
+	}
+
+	return plays, nil
+}
+
 // lookupCost is about how many items can be scanned in the time that finding one by name takes, under a filter.
 const lookupCost = 8
 

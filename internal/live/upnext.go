@@ -2,6 +2,7 @@ package live
 
 import (
 	"context"
+	"math"
 
 	"github.com/covisit/covisit/internal/rank"
 )
@@ -28,13 +29,6 @@ const (
 	edgeBytes = 48
 )
 
-// Next is an item that a user might play next.
-type Next struct {
-	Scored
-	// Because holds the five largest contributions to the score, by the played item that a walk starts from.
-	Because []Scored
-}
-
 // Walks holds the items that one user's walks can reach, and the steps between them. It is a copy, and needs no lock.
 //
 // Its nodes are numbered from 0 in breadth-first order: the played items, then those one step away, and so on. They are
@@ -55,17 +49,25 @@ type Walks struct {
 //
 // The search is bounded by defaultWalkLimits. It goes from the newest plays and the nearest items outward, so what it
 // leaves out is the oldest plays and the longest walks. Events that are added meanwhile may show in a part of it.
-func (reader Reader) Walks(ctx context.Context, user string, hops int) (*Walks, error) {
-	return reader.walksWithin(ctx, user, hops, defaultWalkLimits)
+//
+// The items in justPlayed count as the user's newest plays. With 0 hops, the walks tell only what the user has played.
+func (reader Reader) Walks(ctx context.Context, user string, hops int, justPlayed ...string) (*Walks, error) {
+	return reader.walksWithin(ctx, user, hops, defaultWalkLimits, justPlayed...)
 }
 
-func (reader Reader) walksWithin(ctx context.Context, user string, hops int, limits walkLimits) (*Walks, error) {
+func (reader Reader) walksWithin(
+	ctx context.Context, user string, hops int, limits walkLimits, justPlayed ...string,
+) (*Walks, error) {
 	r := &read{Reader: reader}
 	defer r.unlock()
 
 	plays, err := r.playsOf(ctx, user)
 	if err != nil {
 		return nil, err
+	}
+
+	for _, item := range justPlayed {
+		plays = append(plays, Scored{Item: item, Score: math.MaxFloat64})
 	}
 
 	w := &Walks{hops: hops, nodes: make(map[string]int, len(plays))}
@@ -152,6 +154,9 @@ func (w *Walks) Played(item string) bool {
 
 	return known && w.isPlayed(node)
 }
+
+// NewestPlays returns up to so many of the user's items, newest first. The caller must not change them.
+func (w *Walks) NewestPlays(most int) []string { return w.names[:min(most, w.startCount)] }
 
 func (w *Walks) isPlayed(node int) bool { return node < w.playedCount }
 
@@ -249,7 +254,7 @@ func (w *Walks) addSteps(choices []rank.Entry[string]) {
 // product of the steps' weights, halved for each step after the first.
 //
 // The query's Skip filters the results only: walks still pass through the items that it names.
-func (w *Walks) Best(ctx context.Context, q Query) ([]Next, error) {
+func (w *Walks) Best(q Query) []Scored {
 	starts := make([]weighted, w.startCount)
 	for node := range starts {
 		starts[node] = weighted{node, 1}
@@ -260,39 +265,35 @@ func (w *Walks) Best(ctx context.Context, q Query) ([]Next, error) {
 
 	forward := newWalker(w.edges, len(w.names))
 	for _, end := range forward.walk(starts, w.hops, nil) {
-		if !w.isPlayed(end.node) {
-			top.offer(w.names[end.node], end.weight, int32(end.node))
+		if q.KeepPlayed || !w.isPlayed(end.node) {
+			top.offer(w.names[end.node], end.weight, 0)
 		}
 	}
 
-	return w.explain(ctx, top.best(), q.Unexplained)
+	return top.scored()
 }
 
-// explain adds to each result, but for the first few that need none, the played items that contribute most to it.
-// It walks backward from the result, which costs far less than walking forward from each of many played items in turn.
-func (w *Walks) explain(ctx context.Context, results []rank.Entry[string], unexplained int) ([]Next, error) {
+// Explain returns, for each of some items that Best has given, the five largest contributions to its score, by the
+// played item that a walk starts from. It walks backward from the item, which costs far less than walking forward from
+// each of many played items in turn.
+func (w *Walks) Explain(ctx context.Context, items []string) ([][]Scored, error) {
 	backward := newWalker(w.edges.reversed(len(w.names)), len(w.names))
 	var reasons selection
 
-	next := make([]Next, len(results))
-	for i, result := range results {
-		next[i].Scored = Scored{Item: result.Item, Score: result.Score}
-		if i < unexplained {
-			continue
-		}
-
+	explained := make([][]Scored, len(items))
+	for i, item := range items {
 		if err := ctx.Err(); err != nil {
 			return nil, err
 		}
 
 		reasons.reset(Query{Limit: maxReasons})
-		for _, origin := range backward.walk([]weighted{{int(result.Ref), 1}}, w.hops, w.levelEnds) {
+		for _, origin := range backward.walk([]weighted{{w.nodes[item], 1}}, w.hops, w.levelEnds) {
 			if w.isPlayed(origin.node) {
 				reasons.offer(w.names[origin.node], origin.weight, 0)
 			}
 		}
-		next[i].Because = reasons.scored()
+		explained[i] = reasons.scored()
 	}
 
-	return next, nil
+	return explained, nil
 }

@@ -71,7 +71,7 @@ func newWalker(e edges, nodes int) *walker {
 // the next call.
 //
 // nodeLimits, unless nil, prunes the walks: one that has d steps left may stand only on a node below nodeLimits[d].
-// Each node's steps must then be in ascending order. [Walks.explain] uses this to drop the walks that are too far from
+// Each node's steps must then be in ascending order. [Walks.Explain] uses this to drop the walks that are too far from
 // the played items to reach one in time.
 func (w *walker) walk(starts []weighted, hops int, nodeLimits []int) []weighted {
 	w.frontier = append(w.frontier[:0], starts...)

@@ -1,20 +1,25 @@
 // Package rank is the one pipeline behind every list of items: recommendations, similar and popular items, the live
 // lists, their exports, and the lists that an evaluation scores. It does no I/O and imports nothing else of ours.
 //
-// A list is made in three stages:
+// A list is made in these stages:
 //
 //  1. Sources yield candidates, each source's best first. A later source only fills the room that is left.
 //  2. A filter leaves items out. No item is listed twice.
-//  3. The page is cut.
+//  3. A boost multiplies each source's scores, and so changes their order (boost.go).
+//  4. A cap leaves out the items of groups that have their share of rows.
+//  5. Pinned items and exploration take their places (places.go).
+//  6. The page is cut.
 //
 // The filter is handed to each source rather than applied to what it returns. So a page is full whenever enough
-// items pass, and a source never has to rank more than the page needs.
+// items pass, and a source never has to rank more than the page needs. For a boost or a cap, the source is asked
+// again for more, until no item that it has not given could reach the page.
 //
-// The pipeline knows an item only as a comparable value. The service uses IDs, so that a source can list an item
+// The pipeline knows an item only as an ordered value. The service uses IDs, so that a source can list an item
 // which no model has numbered. An evaluation uses its model's numbers.
 package rank
 
 import (
+	"cmp"
 	"iter"
 	"slices"
 )
@@ -112,8 +117,9 @@ func (o Ordering[Item]) positionsFrom(from int, subset *Subset[Item]) []int {
 type Source[Item comparable] struct {
 	// Name is given to each row that comes from this source.
 	Name string
-	// Best returns up to Limit distinct items that Skip lets through, in the order in which to list them.
-	// It is called once at most, and not at all if earlier sources have filled the page.
+	// Best returns up to Limit distinct items that Skip lets through: the highest scores first, and ties by item.
+	// It is not called if earlier sources have filled the page. Under a boost, a cap or pins it may be called again,
+	// with a Skip that leaves out what it has returned.
 	Best func(Query[Item]) []Candidate[Item]
 	// Fallback marks a source that only tops a list up. Its rows score 0, because its scores cannot be compared
 	// with those of the rows above.
@@ -152,13 +158,15 @@ type Row[Item comparable] struct {
 	Item   Item
 	Score  float64
 	Source string
-	// Index is the row's position among the candidates that its source returned. A source that knows more about
-	// a candidate than its score can find that by it.
+	// Index is the row's position among all the candidates that its source has returned. A source that knows more
+	// about a candidate than its score can find that by it.
 	Index int
+	// Boost is what the source's score was multiplied by.
+	Boost float64
 }
 
 // Pipeline describes one page of a list.
-type Pipeline[Item comparable] struct {
+type Pipeline[Item cmp.Ordered] struct {
 	// Sources fill the list in turn. A row of a later source never overtakes one of an earlier source.
 	Sources []Source[Item]
 	// Drop reports whether an item must not be listed. Nil drops nothing.
@@ -168,6 +176,16 @@ type Pipeline[Item comparable] struct {
 	Exclude func(Item)
 	// Among, unless nil, has every item that Drop lets through. It is passed on to the sources.
 	Among *Subset[Item]
+
+	// These are the later stages. Each may be nil.
+	Boost   *Boost[Item]
+	Cap     Cap[Item]
+	Pins    []Pin[Item]
+	Explore *Exploration[Item]
+	// Reserve, unless nil, is told how many candidates those stages are about to hold. If it returns false, the
+	// source is asked for no more.
+	Reserve func(candidates int) bool
+
 	// Offset is how many rows come before the page, and Limit the most that the page has.
 	Offset, Limit int
 }
@@ -183,6 +201,17 @@ func (p Pipeline[Item]) RunInto(buffer []Row[Item]) []Row[Item] {
 		return rows
 	}
 
+	if p.Boost != nil || p.Cap != nil || len(p.Pins) > 0 || p.Explore != nil {
+		rows = p.fillPlaces(rows)
+	} else {
+		rows = p.concatenate(rows)
+	}
+
+	return rows[min(p.Offset, len(rows)):]
+}
+
+// concatenate makes a list that has none of the later stages, for which each source is asked only once.
+func (p Pipeline[Item]) concatenate(rows []Row[Item]) []Row[Item] {
 	for _, source := range p.Sources {
 		room := p.Offset + p.Limit - len(rows)
 		if room <= 0 {
@@ -193,7 +222,7 @@ func (p Pipeline[Item]) RunInto(buffer []Row[Item]) []Row[Item] {
 		rows = appendRows(rows, source, candidates)
 	}
 
-	return rows[min(p.Offset, len(rows)):]
+	return rows
 }
 
 // skipper returns the filter for the next source, which also leaves out the items that are listed already.
@@ -226,7 +255,7 @@ func (p Pipeline[Item]) skipper(rows []Row[Item]) func(Item) bool {
 func appendRows[Item comparable](rows []Row[Item], source Source[Item], candidates []Candidate[Item]) []Row[Item] {
 	rows = slices.Grow(rows, len(candidates))
 	for i, candidate := range candidates {
-		row := Row[Item]{Item: candidate.Item, Score: candidate.Score, Source: source.Name, Index: i}
+		row := Row[Item]{Item: candidate.Item, Score: candidate.Score, Source: source.Name, Index: i, Boost: 1}
 		if source.Fallback {
 			row.Score = 0
 		}

@@ -67,7 +67,7 @@ func TestAPageIsThatOfTheWholeListMadeNaively(t *testing.T) {
 					continue
 				}
 
-				row := rank.Row[string]{Item: item, Source: source.Name, Index: len(whole) - before}
+				row := rank.Row[string]{Item: item, Source: source.Name, Index: len(whole) - before, Boost: 1}
 				if !source.Fallback {
 					row.Score = float64(len(listed) - i)
 				}
@@ -130,7 +130,7 @@ func TestASourcesOwnFilterAddsToTheListsAndSparesOtherSources(t *testing.T) {
 	}.Run()
 
 	assert.Equal(t, []rank.Row[string]{
-		{Item: "milk", Score: 1, Source: "first"},
-		{Item: "tea", Score: 1, Source: "second"},
+		{Item: "milk", Score: 1, Source: "first", Boost: 1},
+		{Item: "tea", Score: 1, Source: "second", Boost: 1},
 	}, rows)
 }

@@ -7,6 +7,7 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/go-json-experiment/json"
 )
@@ -41,6 +42,10 @@ func Decode[T any](document []byte, into *T) error {
 
 // describe names, in JSON's terms, the values that a Go type takes.
 func describe(t reflect.Type) string {
+	if t == reflect.TypeFor[time.Time]() {
+		return `a time with its zone, such as "2027-01-31T09:00:00Z"`
+	}
+
 	switch t.Kind() {
 	case reflect.Bool:
 		return "true or false"

@@ -13,13 +13,16 @@ import (
 	"github.com/covisit/covisit/service/internal/sliceutil"
 )
 
-var datasetName = regexp.MustCompile(`^[a-z0-9][a-z0-9_-]{0,62}$`)
+var plainName = regexp.MustCompile(`^[a-z0-9][a-z0-9_-]{0,62}$`)
 
 // DatasetName refuses a name that no dataset can have.
-func DatasetName(name string) error {
-	if !datasetName.MatchString(name) {
+func DatasetName(name string) error { return Name("dataset", name) }
+
+// Name refuses a name that is unfit for a dataset, a scenario or another thing that people name.
+func Name(thing, name string) error {
+	if !plainName.MatchString(name) {
 		return problem.BadParameter(
-			"%.80q cannot name a dataset: use 1 to 63 of a-z, 0-9, _ and -, starting with a letter or digit.", name)
+			"%.80q cannot name a %s: use 1 to 63 of a-z, 0-9, _ and -, starting with a letter or digit.", name, thing)
 	}
 
 	return nil

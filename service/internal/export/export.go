@@ -46,8 +46,10 @@ type Table struct {
 	Columns []tabular.Column
 	// Line is the table's line in the hadoop format, or zero if it has none.
 	Line tabular.Line
-	// TakesLimit and TakesIncludeSeen say which of a Query's optional fields apply.
-	TakesLimit, TakesIncludeSeen bool
+	// These say which of a Query's optional fields apply. TakesScenario is for Name and Context.
+	TakesLimit, TakesIncludeSeen, TakesScenario bool
+	// Check, unless nil, can refuse an export before it starts.
+	Check func(context.Context, *Export) error
 	// Write writes the rows to the Export's Out, a cell for each column in turn.
 	Write func(context.Context, *Export) error
 }
@@ -66,8 +68,9 @@ type Query struct {
 	Dataset, Table string
 	// Format is "csv" (the default), "jsonl", "parquet" or "hadoop".
 	Format string
-	// Limit, unless nil, keeps only the best of each user's recommendations, of each item's related items, or of the
-	// restaurants.
+	// Name is the scenario whose list each user gets, and Context a JSON object for its expressions.
+	Name, Context string
+	// Limit, unless nil, keeps only the best of each user's list, of each item's related items, or of the restaurants.
 	Limit *int
 	// IncludeSeen keeps the recommendations of items that the user rated. Where it is nil, only "hadoop" does.
 	IncludeSeen *bool
@@ -156,6 +159,10 @@ func (s *Service) prepare(ctx context.Context, q Query) (*Export, error) {
 		return nil, err
 	}
 
+	if table.Check != nil {
+		return e, table.Check(ctx, e)
+	}
+
 	return e, nil
 }
 
@@ -227,7 +234,7 @@ func (e *Export) check() error {
 			q.Format, q.Table, strings.Join(e.table.formats(), ", "))
 
 	case q.Limit != nil && !e.table.TakesLimit:
-		return problem.BadParameter("limit applies only to recommendations, related and top-restaurants; leave it out.")
+		return problem.BadParameter("limit applies only to recommendations, scenario, related and top-restaurants; leave it out.")
 
 	case e.Limit() < 1 || e.Limit() > NoLimit:
 		return problem.BadParameter("limit is %d, but must be from 1 to %d; leave it out to get every row.",
@@ -235,6 +242,9 @@ func (e *Export) check() error {
 
 	case q.IncludeSeen != nil && !e.table.TakesIncludeSeen:
 		return problem.BadParameter("include_seen applies only to recommendations; leave it out.")
+
+	case (q.Name != "" || q.Context != "") && !e.table.TakesScenario:
+		return problem.BadParameter("name and context apply only to scenario; leave them out.")
 
 	case q.BOM != nil && q.Format != formatCSV:
 		return problem.BadParameter("bom applies only to format=csv; leave it out.")

@@ -34,6 +34,15 @@ func shopCatalog(t *testing.T) *catalog.Snapshot {
 	return items
 }
 
+func newList(t *testing.T, q itemlist.ItemQuery, items *catalog.Snapshot) *itemlist.List {
+	t.Helper()
+
+	list, err := itemlist.New(itemlist.Request{ItemQuery: q}, items)
+	require.NoError(t, err)
+
+	return list
+}
+
 // listing returns a source of these items, in this order.
 func listing(name string, items ...string) itemlist.Source {
 	candidates := sliceutil.Map(items, func(item string) itemlist.Candidate { return itemlist.Candidate{Item: item, Score: 1} })
@@ -64,7 +73,8 @@ func TestEverySourceIsFilteredBeforeThePageIsCut(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 
-			rows := itemlist.New(c.query, items).Rank(sources...)
+			rows, err := newList(t, c.query, items).Rank(t.Context(), sources...)
+			require.NoError(t, err)
 
 			assert.Equal(t, c.want, sliceutil.Map(rows, func(row itemlist.Row) string { return row.Item }))
 		})
@@ -75,33 +85,38 @@ func TestRowsGetTheirTitlesReasonsAndVersionFromTheCatalog(t *testing.T) {
 	t.Parallel()
 
 	items := shopCatalog(t)
-	list := itemlist.New(servicetest.FirstPage(10), items)
+	list := newList(t, servicetest.FirstPage(10), items)
 
+	page, err := list.RankScored(t.Context(), listing("only", "tea", "new"))
+	require.NoError(t, err)
 	assert.Equal(t,
-		[]itemlist.ScoredItem{{Item: "tea", Title: "Tea", Score: 1, Source: "only"}, {Item: "new", Score: 1, Source: "only"}},
-		list.ScoredItems(list.Rank(listing("only", "tea", "new"))))
+		[]itemlist.ScoredItem{{Item: "tea", Title: "Tea", Score: 1, Source: "only"}, {Item: "new", Score: 1, Source: "only"}}, page)
 
-	reasons := list.AppendReason(nil, "gin", 2)
-	reasons = list.AppendReason(reasons, "jam", 1)
-	assert.Equal(t, []itemlist.Reason{{Item: "jam", Title: "Jam", Contribution: 1}}, reasons, "a hidden item is not named")
+	explain := func([]string) ([][]itemlist.Candidate, error) {
+		return [][]itemlist.Candidate{{{Item: "gin", Score: 2}, {Item: "jam", Score: 1}}, nil}, nil
+	}
+	require.NoError(t, list.Explain(page, map[string]itemlist.Explainer{"only": explain}))
+	assert.Equal(t, []itemlist.Reason{{Item: "jam", Title: "Jam", Contribution: 1}}, page[0].Because, "a hidden item is not named")
 
 	require.Positive(t, items.Version())
-	assert.Equal(t, 5+items.Version(), list.WithCatalogVersion(store.Built{Version: 5}).Version)
+	assert.Equal(t, 5+items.Version(), itemlist.NewRanking(list, page, store.Built{Version: 5}).Version)
 }
 
 func TestRankRecordsReturnsTheRecordsOfThePage(t *testing.T) {
 	t.Parallel()
 
-	list := itemlist.New(itemlist.ItemQuery{Page: paging.Page{Limit: 1, Offset: 1}}, shopCatalog(t))
+	list := newList(t, itemlist.ItemQuery{Page: paging.Page{Limit: 1, Offset: 1}}, shopCatalog(t))
 
 	best := func(q itemlist.SourceQuery) []store.Rating {
 		all := []store.Rating{{Item: "tea", Value: 5}, {Item: "gin", Value: 4}, {Item: "jam", Value: 3}}
 
 		return slices.DeleteFunc(all, func(r store.Rating) bool { return q.Skip(r.Item) })[:q.Limit]
 	}
-	page := itemlist.RankRecords(list, best, func(r store.Rating) itemlist.Candidate {
+	page, err := itemlist.RankRecords(t.Context(), list, best, func(r store.Rating) itemlist.Candidate {
 		return itemlist.Candidate{Item: r.Item, Score: r.Value}
 	})
 
-	assert.Equal(t, []store.Rating{{Item: "jam", Value: 3}}, page)
+	require.NoError(t, err)
+	require.Len(t, page, 1)
+	assert.Equal(t, store.Rating{Item: "jam", Value: 3}, page[0].Record)
 }

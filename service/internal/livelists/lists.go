@@ -46,6 +46,7 @@ type RelatedItem struct {
 	Relatedness float64 `json:"relatedness"`
 	Confidence  float64 `json:"confidence"`
 	Lift        float64 `json:"lift"`
+	itemlist.Details
 }
 
 // RelatedQuery asks for a page of related items.
@@ -64,32 +65,37 @@ func (s *Service) Related(ctx context.Context, q RelatedQuery, item string) (pag
 
 	by := figures[cmp.Or(q.Sort, defaultFigure)]
 
-	return answer(ctx, s, q.ItemQuery, func(reader live.Reader, list *itemlist.List) ([]RelatedItem, error) {
-		var err error
-		rows := rankRelated(list, by, func(q live.Query) (related []live.Related) {
-			related, err = reader.Related(ctx, item, by.sortBy, q)
+	request := itemlist.Request{ItemQuery: q.ItemQuery, Anchor: item}
+
+	return answer(ctx, s, request, func(reader live.Reader, list *itemlist.List) ([]RelatedItem, error) {
+		list.NoteIfEmpty("No item that can be listed was played with this one as often as events.min_support asks, " +
+			"within events.horizon_seconds.")
+
+		return rankRelated(ctx, list, by, func(q live.Query) []live.Related {
+			related, err := reader.Related(ctx, item, by.sortBy, q)
+			list.Fail(err)
+
 			return related
 		})
-
-		return rows, err
 	})
 }
 
 // rankRelated makes a page of one item's related items, which best finds in a counter or in a snapshot of one.
-func rankRelated(list *itemlist.List, by figure, best func(live.Query) []live.Related) []RelatedItem {
+func rankRelated(
+	ctx context.Context, list *itemlist.List, by figure, best func(live.Query) []live.Related,
+) ([]RelatedItem, error) {
 	source := func(q itemlist.SourceQuery) []live.Related { return best(live.Query{Limit: q.Limit, Skip: q.Skip}) }
 	asCandidate := func(r live.Related) itemlist.Candidate { return itemlist.Candidate{Item: r.Item, Score: by.value(r)} }
 
-	return sliceutil.Map(itemlist.RankRecords(list, source, asCandidate), func(r live.Related) RelatedItem {
-		return RelatedItem{
-			Item:        r.Item,
-			Title:       list.Title(r.Item),
-			Together:    r.Together,
-			Relatedness: r.Relatedness,
-			Confidence:  r.Confidence,
-			Lift:        r.Lift,
-		}
-	})
+	page, err := itemlist.RankRecords(ctx, list, source, asCandidate)
+
+	return sliceutil.Map(page, func(ranked itemlist.Ranked[live.Related]) RelatedItem {
+		r := ranked.Record
+		row := RelatedItem{Item: r.Item, Together: r.Together, Relatedness: r.Relatedness, Confidence: r.Confidence, Lift: r.Lift}
+		row.Title, row.Details = list.Describe(ranked.Row)
+
+		return row
+	}), err
 }
 
 // TrendingItem is an item with its plays over the horizon.
@@ -97,6 +103,7 @@ type TrendingItem struct {
 	Item  string `json:"item"`
 	Title string `json:"title,omitempty"`
 	Plays int64  `json:"plays"`
+	itemlist.Details
 }
 
 // Trending lists items by their plays over the horizon.
@@ -105,23 +112,24 @@ func (s *Service) Trending(ctx context.Context, q itemlist.ItemQuery) (paging.Ra
 		return paging.Ranking[TrendingItem]{}, err
 	}
 
-	return answer(ctx, s, q, func(reader live.Reader, list *itemlist.List) ([]TrendingItem, error) {
-		var err error
-		rows := list.Rank(trendingSource(ctx, reader, &err))
+	return answer(ctx, s, itemlist.Request{ItemQuery: q}, func(reader live.Reader, list *itemlist.List) ([]TrendingItem, error) {
+		// A row's score includes the boost, so the plays come from the source's own records.
+		mostPlayed := trendingSource(ctx, reader, list).Best
+		page, err := itemlist.RankRecords(ctx, list, mostPlayed, func(c itemlist.Candidate) itemlist.Candidate { return c })
 
-		return sliceutil.Map(rows, func(row itemlist.Row) TrendingItem {
-			return TrendingItem{Item: row.Item, Title: list.Title(row.Item), Plays: int64(row.Score)}
+		return sliceutil.Map(page, func(ranked itemlist.Ranked[itemlist.Candidate]) TrendingItem {
+			row := TrendingItem{Item: ranked.Record.Item, Plays: int64(ranked.Record.Score)}
+			row.Title, row.Details = list.Describe(ranked.Row)
+
+			return row
 		}), err
 	})
 }
 
-// trendingSource puts any error in *failure, since a source cannot return one.
-func trendingSource(ctx context.Context, reader live.Reader, failure *error) itemlist.Source {
+func trendingSource(ctx context.Context, reader live.Reader, list *itemlist.List) itemlist.Source {
 	best := func(q itemlist.SourceQuery) []itemlist.Candidate {
 		trending, err := reader.Trending(ctx, live.Query{Limit: q.Limit, Skip: q.Skip, Among: q.Among})
-		if err != nil {
-			*failure = err
-		}
+		list.Fail(err)
 
 		return sliceutil.Map(trending, candidate)
 	}
@@ -145,7 +153,9 @@ func (s *Service) UpNext(ctx context.Context, q UpNextQuery, user string) (iteml
 		return itemlist.ScoredPage{}, err
 	}
 
-	return answer(ctx, s, q.ItemQuery, func(reader live.Reader, list *itemlist.List) ([]itemlist.ScoredItem, error) {
+	request := itemlist.Request{ItemQuery: q.ItemQuery}
+
+	return answer(ctx, s, request, func(reader live.Reader, list *itemlist.List) ([]itemlist.ScoredItem, error) {
 		return upNext(ctx, reader, list, q, user)
 	})
 }
@@ -159,42 +169,39 @@ func upNext(
 		return nil, err
 	}
 
-	// reached keeps the reasons for each of the first source's candidates.
-	var reached []live.Next
+	const keepPlayed = false
+	reached, explain := walkSource(ctx, walks, keepPlayed)
 
-	walk := func(want itemlist.SourceQuery) []itemlist.Candidate {
-		// Explaining is costly, and the rows before the page need none.
-		reached, err = walks.Best(ctx, live.Query{Limit: want.Limit, Skip: want.Skip, Unexplained: q.Page.Offset})
-
-		return sliceutil.Map(reached, func(next live.Next) itemlist.Candidate { return candidate(next.Scored) })
-	}
-
-	sources := []itemlist.Source{{Name: sourceModel, Best: walk}}
-	if !q.NoFallback {
-		unplayed := trendingSource(ctx, reader, &err).Without(walks.Played)
+	sources := []itemlist.Source{reached}
+	if q.NoFallback {
+		list.NoteIfEmpty("No item that can be listed is related to this user's plays in the horizon, and fallback=false.")
+	} else {
+		unplayed := trendingSource(ctx, reader, list).Without(walks.Played)
 		unplayed.Fallback = true
 		sources = append(sources, unplayed)
 	}
 
-	rows := list.Rank(sources...)
+	page, err := list.RankScored(ctx, sources...)
 	if err != nil {
 		return nil, err
 	}
 
-	page := list.ScoredItems(rows)
+	return page, list.Explain(page, map[string]itemlist.Explainer{sourceModel: explain})
+}
 
-	for i, row := range rows {
-		page[i].Because = []itemlist.Reason{}
-		if row.Source != sourceModel {
-			continue
-		}
-
-		for _, term := range reached[row.Index].Because {
-			page[i].Because = list.AppendReason(page[i].Because, term.Item, term.Score)
-		}
+// walkSource lists the items that walks reach.
+func walkSource(ctx context.Context, walks *live.Walks, keepPlayed bool) (itemlist.Source, itemlist.Explainer) {
+	best := func(q itemlist.SourceQuery) []itemlist.Candidate {
+		return sliceutil.Map(walks.Best(live.Query{Limit: q.Limit, Skip: q.Skip, KeepPlayed: keepPlayed}), candidate)
 	}
 
-	return page, nil
+	explain := func(items []string) ([][]itemlist.Candidate, error) {
+		explained, err := walks.Explain(ctx, items)
+
+		return sliceutil.Map(explained, func(terms []live.Scored) []itemlist.Candidate { return sliceutil.Map(terms, candidate) }), err
+	}
+
+	return itemlist.Source{Name: sourceModel, Best: best}, explain
 }
 
 func candidate(scored live.Scored) itemlist.Candidate {

@@ -9,6 +9,7 @@
 //	followers.go            a server's followers: which are kept, and their metrics
 //	reading.go              how fresh the counts must be for a read, and what happens while the database is away
 //	lists.go                the lists
+//	product.go              the sources that scenarios can name
 //	snapshots.go            every item's related items at once: in Postgres for SQL, and as an export
 //	publishing.go           the same outside Postgres, such as in Redis
 //	publishing_schedule.go  when each dataset is published

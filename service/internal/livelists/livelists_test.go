@@ -167,14 +167,15 @@ func TestUpNextIsToppedUpWithTrendingItemsThatTheUserHasNotPlayed(t *testing.T) 
 		reader := live.Reader{Counter: counter}
 		walks, err := reader.Walks(t.Context(), "u1", q.Hops)
 		require.NoError(t, err)
-		allNext, err := walks.Best(t.Context(), everything)
-		require.NoError(t, err)
 		allTrending, err := reader.Trending(t.Context(), everything)
 		require.NoError(t, err)
 
-		for _, next := range allNext {
+		for _, next := range walks.Best(everything) {
+			because, err := walks.Explain(t.Context(), []string{next.Item})
+			require.NoError(t, err)
+
 			row := itemlist.ScoredItem{Item: next.Item, Score: next.Score, Source: "model", Because: []itemlist.Reason{}}
-			for _, term := range next.Because {
+			for _, term := range because[0] {
 				row.Because = append(row.Because, itemlist.Reason{Item: term.Item, Contribution: term.Score})
 			}
 
@@ -190,7 +191,10 @@ func TestUpNextIsToppedUpWithTrendingItemsThatTheUserHasNotPlayed(t *testing.T) 
 
 		want = slices.DeleteFunc(want, func(row itemlist.ScoredItem) bool { return slices.Contains(q.Exclude, row.Item) })
 
-		got, err := upNext(t.Context(), reader, itemlist.New(q.ItemQuery, &catalog.Snapshot{}), q, "u1")
+		list, err := itemlist.New(itemlist.Request{ItemQuery: q.ItemQuery}, &catalog.Snapshot{})
+		require.NoError(t, err)
+
+		got, err := upNext(t.Context(), reader, list, q, "u1")
 		require.NoError(t, err)
 		require.Equal(t, paging.Cut(want, q.Page), got)
 	})

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/covisit/covisit/internal/live"
+	"github.com/covisit/covisit/internal/memory"
 	"github.com/covisit/covisit/service/internal/itemlist"
 	"github.com/covisit/covisit/service/internal/models"
 	"github.com/covisit/covisit/service/internal/paging"
@@ -26,21 +27,61 @@ var errStillReplaying = problem.Errorf(problem.Unavailable, "not_built",
 
 // answer makes a page from a dataset's live counts. For a dataset without events the page is empty.
 func answer[Row any](
-	ctx context.Context, s *Service, q itemlist.ItemQuery, page func(live.Reader, *itemlist.List) ([]Row, error),
+	ctx context.Context, s *Service, q itemlist.Request, page func(live.Reader, *itemlist.List) ([]Row, error),
 ) (paging.Ranking[Row], error) {
-	reservation := s.followers.budget.NewReservation("Ranking this list", "Lower offset or hops")
-	defer reservation.Release()
-
-	rows := []Row{}
-	built, err := s.withCounts(ctx, q, func(f *follower, current counts, list *itemlist.List) (err error) {
-		rows, err = page(f.reader(current, func(bytes int) error { return reservation.Grow(ctx, int64(bytes)) }), list)
-		return err
-	})
+	versions, reachable, err := s.versions(ctx, q.Dataset)
 	if err != nil {
 		return paging.Ranking[Row]{}, err
 	}
 
-	return paging.NewRanking(rows, built), nil
+	items, err := s.catalogs.Snapshot(ctx, versions)
+	if err != nil {
+		return paging.Ranking[Row]{}, err
+	}
+
+	list, err := itemlist.New(q, items)
+	if err != nil {
+		return paging.Ranking[Row]{}, err
+	}
+
+	if versions.Data == 0 {
+		list.NoteMissingData(ctx, s.store, store.KindEvents)
+
+		// No change of the catalog can change this answer, so it has no version.
+		empty := itemlist.NewRanking(list, []Row{}, store.Built{})
+		empty.Version = 0
+
+		return empty, nil
+	}
+
+	current, err := s.beginReading(ctx, q.Dataset, versions, reachable)
+	if err != nil {
+		return paging.Ranking[Row]{}, err
+	}
+	defer current.end()
+
+	rows, err := page(current.reader(ctx), list)
+	if err != nil {
+		return paging.Ranking[Row]{}, err
+	}
+
+	return itemlist.NewRanking(list, rows, current.counts.built), nil
+}
+
+// A reading is one request's use of a dataset's counts. Events after their version may show in what it finds too.
+type reading struct {
+	follower    *follower
+	counts      counts
+	reservation *memory.Reservation
+}
+
+func (r reading) reader(ctx context.Context) live.Reader {
+	return r.follower.reader(r.counts, func(bytes int) error { return r.reservation.Grow(ctx, int64(bytes)) })
+}
+
+func (r reading) end() {
+	r.reservation.Release()
+	r.follower.release()
 }
 
 // reader returns a reader of some of the follower's counts. They may be replaced while it reads, and then no longer change.
@@ -48,25 +89,23 @@ func (f *follower) reader(of counts, reserve func(bytes int) error) live.Reader 
 	return live.Reader{Counter: of.counter, Lock: f.countsMu.RLocker(), Reserve: reserve}
 }
 
-// withCounts lets a dataset's counts catch up, calls read with them, and returns their version. Later events may show
-// in what read finds too. For a dataset without events, read is not called.
-func (s *Service) withCounts(
-	ctx context.Context, q itemlist.ItemQuery, read func(*follower, counts, *itemlist.List) error,
-) (store.Built, error) {
-	versions, reachable, err := s.versions(ctx, q.Dataset)
-	if err != nil || versions.Data == 0 {
-		return store.Built{}, err
-	}
-
-	items, err := s.catalogs.Snapshot(ctx, versions)
-	if err != nil {
-		return store.Built{}, err
-	}
-
-	f := s.followers.use(q.Dataset, versions)
-	defer f.release()
+// beginReading lets the counts of a dataset that has events catch up. The caller must end the reading.
+func (s *Service) beginReading(ctx context.Context, dataset string, versions store.Versions, reachable bool) (reading, error) {
+	f := s.followers.use(dataset, versions)
 	f.updateStatus(func(s *status) { s.wasRead = true })
 
+	current, err := s.servableCounts(ctx, f, versions, reachable)
+	if err != nil {
+		f.release()
+		return reading{}, err
+	}
+
+	reservation := s.followers.budget.NewReservation("Ranking this list", "Lower offset or hops")
+
+	return reading{follower: f, counts: current, reservation: reservation}, nil
+}
+
+func (s *Service) servableCounts(ctx context.Context, f *follower, versions store.Versions, reachable bool) (counts, error) {
 	// Counts that could not catch up may still serve, so this error is returned only if they may not.
 	var catchUpErr error
 	if reachable {
@@ -79,20 +118,15 @@ func (s *Service) withCounts(
 	}
 
 	current := f.currentCounts()
-	if current.counter == nil || current.epoch < minEpoch {
-		if catchUpErr == nil || errors.Is(catchUpErr, context.DeadlineExceeded) {
-			return store.Built{}, errStillReplaying
-		}
 
-		return store.Built{}, catchUpErr
+	switch {
+	case current.counter != nil && current.epoch >= minEpoch:
+		return current, nil
+	case catchUpErr == nil || errors.Is(catchUpErr, context.DeadlineExceeded):
+		return counts{}, errStillReplaying
+	default:
+		return counts{}, catchUpErr
 	}
-
-	list := itemlist.New(q, items)
-	if err := read(f, current, list); err != nil {
-		return store.Built{}, err
-	}
-
-	return list.WithCatalogVersion(current.built), nil
 }
 
 // versions returns the versions of a dataset's events. If the database is away and the dataset has a follower, it

@@ -77,9 +77,9 @@ func (s *Service) listsToPublish(
 	}
 	context.AfterFunc(ctx, snapshot.reservation.Release)
 
-	list := itemlist.New(itemlist.ItemQuery{Dataset: dataset, Page: paging.Page{Limit: publishedItems}}, items)
+	list := itemlist.Plain(paging.Page{Limit: publishedItems}, items)
 
-	return eachRelated(snapshot.Snapshot, list), nil
+	return eachRelated(ctx, snapshot.Snapshot, list), nil
 }
 
 // build removes the events that have expired, and copies the live counts to Postgres for those who read them with
@@ -141,25 +141,20 @@ func (s *Service) RelatedTable() export.Table {
 }
 
 func (s *Service) exportRelated(ctx context.Context, e *export.Export) error {
-	q := itemlist.ItemQuery{Dataset: e.Query.Dataset, Page: paging.Page{Limit: e.Limit()}}
+	if e.Versions.Data == 0 {
+		return nil // The dataset has no events.
+	}
 
-	// The export works from a copy of the counts, so that new events do not wait for a slow client.
-	var (
-		copied snapshot
-		list   *itemlist.List
-	)
-	_, err := s.withCounts(ctx, q, func(f *follower, current counts, filtered *itemlist.List) (err error) {
-		list = filtered
-		copied, err = f.snapshot(ctx, current)
-
-		return err
-	})
+	items, err := s.catalogs.Snapshot(ctx, e.Versions)
 	if err != nil {
 		return err
 	}
+	list := itemlist.Plain(paging.Page{Limit: e.Limit()}, items)
 
-	if list == nil {
-		return nil // The dataset has no events.
+	// The export works from a copy of the counts, so that new events do not wait for a slow client.
+	copied, err := s.copyCounts(ctx, e.Query.Dataset, e.Versions)
+	if err != nil {
+		return err
 	}
 	defer copied.release()
 
@@ -172,7 +167,12 @@ func (s *Service) exportRelated(ctx context.Context, e *export.Export) error {
 			continue
 		}
 
-		for _, other := range rankRelated(list, figures[defaultFigure], best) {
+		related, err := rankRelated(ctx, list, figures[defaultFigure], best)
+		if err != nil {
+			return err
+		}
+
+		for _, other := range related {
 			e.Out.Text(item)
 			e.Out.Text(other.Item)
 			e.Out.Int(other.Together)
@@ -189,11 +189,25 @@ func (s *Service) exportRelated(ctx context.Context, e *export.Export) error {
 	return nil
 }
 
+// copyCounts copies the counts that a list would be made from. The caller must release the copy.
+func (s *Service) copyCounts(ctx context.Context, dataset string, versions store.Versions) (snapshot, error) {
+	const reachable = true
+
+	current, err := s.beginReading(ctx, dataset, versions, reachable)
+	if err != nil {
+		return snapshot{}, err
+	}
+	defer current.end()
+
+	return current.follower.snapshot(ctx, current.counts)
+}
+
 // eachRelated yields each item that has any related items to list, with the page of them.
-func eachRelated(snapshot *live.Snapshot, list *itemlist.List) iter.Seq2[string, []RelatedItem] {
+func eachRelated(ctx context.Context, snapshot *live.Snapshot, list *itemlist.List) iter.Seq2[string, []RelatedItem] {
 	return func(yield func(string, []RelatedItem) bool) {
 		for item, best := range snapshot.EachRelated() {
-			related := rankRelated(list, figures[defaultFigure], best)
+			// A plain list of a snapshot has nothing that can fail.
+			related, _ := rankRelated(ctx, list, figures[defaultFigure], best)
 			if len(related) > 0 && !yield(item, related) {
 				return
 			}

@@ -3,6 +3,7 @@ package modelcache
 import (
 	"context"
 	"fmt"
+	"slices"
 )
 
 type holdKey struct{}
@@ -69,7 +70,7 @@ func (c *Cache) addToHold(ctx context.Context, e *entry) error {
 
 	c.mu.Lock()
 	waiting.add(e)
-	if !h.released {
+	if !h.released && !slices.Contains(h.entries, e) {
 		h.add(e)
 	}
 	c.mu.Unlock()

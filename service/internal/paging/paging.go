@@ -54,6 +54,8 @@ type Ranking[T any] struct {
 	Version int64 `json:"version"`
 	// BuiltAt is nil where there is no data to build from.
 	BuiltAt *time.Time `json:"built_at"`
+	// Notes give advice, such as why the list is empty.
+	Notes []string `json:"notes,omitempty"`
 }
 
 // NewRanking labels rows with the build that they come from.

@@ -10,6 +10,7 @@ import (
 	"github.com/covisit/covisit/internal/tabular"
 	"github.com/covisit/covisit/service/internal/export"
 	"github.com/covisit/covisit/service/internal/itemlist"
+	"github.com/covisit/covisit/service/internal/paging"
 	"github.com/covisit/covisit/store"
 )
 
@@ -224,7 +225,7 @@ func (s *Service) withExportedModel(
 		return err
 	}
 
-	list := itemlist.New(itemlist.ItemQuery{}, items)
+	list := itemlist.Plain(paging.Page{}, items)
 	exported := exportedModel{model: m, dropped: make([]bool, m.items.Len()), space: space}
 
 	for item := range int32(m.items.Len()) {

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/covisit/covisit/compute"
 	"github.com/covisit/covisit/service/internal/check"
 	"github.com/covisit/covisit/service/internal/itemlist"
 	"github.com/covisit/covisit/service/internal/paging"
@@ -22,7 +21,7 @@ const maxAttempts = 5
 type pageFunc[Row any] func(*model, *itemlist.List) ([]Row, error)
 
 // answer makes a page from the dataset's current model and catalog.
-func answer[Row any](ctx context.Context, s *Service, q itemlist.ItemQuery, page pageFunc[Row]) (paging.Ranking[Row], error) {
+func answer[Row any](ctx context.Context, s *Service, q itemlist.Request, page pageFunc[Row]) (paging.Ranking[Row], error) {
 	versions, err := s.store.ModelVersions(ctx, q.Dataset, Model)
 	if err != nil {
 		return paging.Ranking[Row]{}, err
@@ -40,7 +39,7 @@ func answer[Row any](ctx context.Context, s *Service, q itemlist.ItemQuery, page
 // A paged model reads rows while it answers, and a build may have replaced them. The page is then made again from
 // the new results, so that it never mixes two builds.
 func answerAt[Row any](
-	ctx context.Context, s *Service, q itemlist.ItemQuery, versions store.Versions, space *readMemory, page pageFunc[Row],
+	ctx context.Context, s *Service, q itemlist.Request, versions store.Versions, space *readMemory, page pageFunc[Row],
 ) (paging.Ranking[Row], error) {
 	for attempt := 1; ; attempt++ {
 		ranking, err := tryAnswer(ctx, s, q, versions, space, page)
@@ -56,7 +55,7 @@ func answerAt[Row any](
 }
 
 func tryAnswer[Row any](
-	ctx context.Context, s *Service, q itemlist.ItemQuery, versions store.Versions, space *readMemory, page pageFunc[Row],
+	ctx context.Context, s *Service, q itemlist.Request, versions store.Versions, space *readMemory, page pageFunc[Row],
 ) (paging.Ranking[Row], error) {
 	m, built, err := s.loader.At(ctx, q.Dataset, versions)
 	if err != nil {
@@ -73,14 +72,21 @@ func tryAnswer[Row any](
 		return paging.Ranking[Row]{}, err
 	}
 
-	list := itemlist.New(q, items)
+	list, err := itemlist.New(q, items)
+	if err != nil {
+		return paging.Ranking[Row]{}, err
+	}
+
+	if m.items.Len() == 0 {
+		list.NoteMissingData(ctx, s.store, store.KindRatings)
+	}
 
 	rows, err := page(m, list)
 	if err != nil {
 		return paging.Ranking[Row]{}, err
 	}
 
-	return paging.NewRanking(rows, list.WithCatalogVersion(built)), nil
+	return itemlist.NewRanking(list, rows, built), nil
 }
 
 // SimilarQuery asks for a page of similar items.
@@ -97,26 +103,26 @@ func (s *Service) Similar(ctx context.Context, q SimilarQuery, item string) (ite
 		return itemlist.ScoredPage{}, err
 	}
 
-	return answer(ctx, s, q.ItemQuery, func(m *model, list *itemlist.List) ([]itemlist.ScoredItem, error) {
-		var sources []itemlist.Source
+	request := itemlist.Request{ItemQuery: q.ItemQuery, Anchor: item}
 
-		if number, rated := m.items.Number(item); rated {
-			// An item's row of the matrix is what a user would get who liked that item alone.
-			itself := []compute.Scored{{Item: number, Score: 1}}
+	return answer(ctx, s, request, func(m *model, list *itemlist.List) ([]itemlist.ScoredItem, error) {
+		if _, rated := m.items.Number(item); rated {
+			list.NoteIfEmpty("No other item that can be listed shares a user with this one; see `alike`.")
 
-			weights, release, err := m.acquire(ctx, scoring{preferences: itself})
-			if err != nil {
-				return nil, err
-			}
-			defer release()
-
-			sources = append(sources, m.scoredSource(weights, itself, []int32{number}))
-		} else if !q.NoFallback {
-			categories := func() []string { return list.Catalog().Find(item).Categories }
-			sources = append(sources, m.categoryFallback(list.Catalog(), categories))
+			return list.RankScored(ctx, m.similarScorer(ctx, list, []string{item}).source())
 		}
 
-		return list.ScoredItems(list.Rank(sources...)), nil
+		if m.items.Len() > 0 {
+			list.Note("Nobody had rated this item at the last build, so it has no similar items of its own. " +
+				"`alike` finds items by title, categories and properties.")
+		}
+		if q.NoFallback {
+			return list.RankScored(ctx)
+		}
+
+		categories := func() []string { return list.Catalog().Find(item).Categories }
+
+		return list.RankScored(ctx, m.categoryFallback(list.Catalog(), categories))
 	})
 }
 
@@ -126,8 +132,8 @@ func (s *Service) Popular(ctx context.Context, q itemlist.ItemQuery) (itemlist.S
 		return itemlist.ScoredPage{}, err
 	}
 
-	return answer(ctx, s, q, func(m *model, list *itemlist.List) ([]itemlist.ScoredItem, error) {
-		return list.ScoredItems(list.Rank(m.popularSource())), nil
+	return answer(ctx, s, itemlist.Request{ItemQuery: q}, func(m *model, list *itemlist.List) ([]itemlist.ScoredItem, error) {
+		return list.RankScored(ctx, m.popularSource())
 	})
 }
 
@@ -137,6 +143,7 @@ type Rating struct {
 	Title  string     `json:"title,omitempty"`
 	Rating float64    `json:"rating"`
 	Time   *time.Time `json:"time"`
+	itemlist.Details
 }
 
 // UserRatings lists a user's ratings as of now, highest first. It needs no build.
@@ -154,8 +161,7 @@ func (s *Service) UserRatings(ctx context.Context, q itemlist.ItemQuery, user st
 		return paging.Ranking[Rating]{}, err
 	}
 
-	// The rows have one source, and need no selection.
-	if err := space.add(ctx, rankingBytes(q.Page, len(stored))/2); err != nil {
+	if err := space.add(ctx, rankingBytes(q.Page, len(stored))); err != nil {
 		return paging.Ranking[Rating]{}, err
 	}
 
@@ -164,27 +170,55 @@ func (s *Service) UserRatings(ctx context.Context, q itemlist.ItemQuery, user st
 		return paging.Ranking[Rating]{}, err
 	}
 
-	// The ratings are stored in order of item, so a stable sort leaves ties in that order.
-	highest := func(q itemlist.SourceQuery) []store.Rating {
-		kept := slices.DeleteFunc(stored, func(r store.Rating) bool { return q.Skip(r.Item) })
-		slices.SortStableFunc(kept, func(a, b store.Rating) int { return cmp.Compare(b.Value, a.Value) })
-
-		return kept[:min(q.Limit, len(kept))]
+	list, err := itemlist.New(itemlist.Request{ItemQuery: q}, items)
+	if err != nil {
+		return paging.Ranking[Rating]{}, err
 	}
 
-	list := itemlist.New(q, items)
-	page := itemlist.RankRecords(list, highest, func(r store.Rating) itemlist.Candidate {
+	if versions.Data == 0 {
+		list.NoteMissingData(ctx, s.store, store.KindRatings)
+	}
+	if len(stored) == 0 {
+		list.NoteIfEmpty("This user has no ratings.")
+	}
+
+	rows, err := rankRatings(ctx, list, stored)
+	if err != nil {
+		return paging.Ranking[Rating]{}, err
+	}
+
+	ranking := itemlist.NewRanking(list, rows, store.Built{Version: versions.Data})
+	ranking.BuiltAt = versions.BuiltAt
+
+	return ranking, nil
+}
+
+// rankRatings makes a page of ratings that are in order of item. It changes their order.
+func rankRatings(ctx context.Context, list *itemlist.List, stored []store.Rating) ([]Rating, error) {
+	// A stable sort leaves ties in order of item.
+	slices.SortStableFunc(stored, func(a, b store.Rating) int { return cmp.Compare(b.Value, a.Value) })
+
+	highest := func(q itemlist.SourceQuery) (kept []store.Rating) {
+		for i := 0; i < len(stored) && len(kept) < q.Limit; i++ {
+			if !q.Skip(stored[i].Item) {
+				kept = append(kept, stored[i])
+			}
+		}
+
+		return kept
+	}
+
+	page, err := itemlist.RankRecords(ctx, list, highest, func(r store.Rating) itemlist.Candidate {
 		return itemlist.Candidate{Item: r.Item, Score: r.Value}
 	})
 
-	rows := sliceutil.Map(page, func(r store.Rating) Rating {
-		row := Rating{Item: r.Item, Title: list.Title(r.Item), Rating: r.Value}
-		if !r.Time.IsZero() {
-			row.Time = new(r.Time)
+	return sliceutil.Map(page, func(ranked itemlist.Ranked[store.Rating]) Rating {
+		row := Rating{Item: ranked.Record.Item, Rating: ranked.Record.Value}
+		row.Title, row.Details = list.Describe(ranked.Row)
+		if !ranked.Record.Time.IsZero() {
+			row.Time = new(ranked.Record.Time)
 		}
 
 		return row
-	})
-
-	return paging.Ranking[Rating]{Results: rows, Version: versions.Data + items.Version(), BuiltAt: versions.BuiltAt}, nil
+	}), err
 }

@@ -8,9 +8,11 @@
 //	load.go        loading them
 //	exact.go       the whole matrix, and the index that makes it faster
 //	paged.go       neighbors too large for memory, which are read as they are needed
-//	sources.go     the ways of finding candidates: by score, by category and by popularity
+//	scorer.go      finding candidates by their scores, and explaining those
+//	sources.go     finding them by category and by popularity
+//	product.go     the sources that scenarios can name
 //	lists.go       how a list is answered; similar items, popular items and a user's ratings
-//	recommend.go   a user's recommendations, and their explanations
+//	recommend.go   a user's recommendations
 //	export.go      the tables of ratings, of the matrix and of every user's recommendations
 //	remedy.go      what to change when a build or a trial lacks memory
 //	readmemory.go  the memory of histories, deep pages, batches and exports

@@ -252,13 +252,14 @@ func TestADeepPageTakesAboutWhatIsReserved(t *testing.T) {
 	baskets, err := compute.NewBaskets(items, []int{0, items}, all)
 	require.NoError(t, err)
 
-	m := new(Service).newModel(settings.Ratings{}, names, make([]int32, items))
+	m := (&Service{budget: memory.NewBudget(1 << 30)}).newModel(settings.Ratings{}, names, make([]int32, items))
+	m.inMemory = baskets
 	page := paging.Page{Limit: 1, Offset: math.MaxInt32}
-	list := itemlist.New(itemlist.ItemQuery{Page: page}, &catalog.Snapshot{})
+	list := itemlist.Plain(page, &catalog.Snapshot{})
 
 	// The candidates are kept, as they are for as long as their rows are made. The last source measures the heap.
 	var (
-		source     = m.scoredSource(baskets, []compute.Scored{{Item: 0, Score: 1}}, nil)
+		source     = m.newScorer(t.Context(), list, []compute.Scored{{Item: 0, Score: 1}}, nil).source()
 		candidates []itemlist.Candidate
 		peak       int64
 	)
@@ -274,7 +275,8 @@ func TestADeepPageTakesAboutWhatIsReserved(t *testing.T) {
 	}
 
 	before := heapInUse()
-	list.Rank(itemlist.Source{Best: keep}, itemlist.Source{Best: measure})
+	_, err = list.Rank(t.Context(), itemlist.Source{Best: keep}, itemlist.Source{Best: measure})
+	require.NoError(t, err)
 
 	assert.InEpsilon(t, peak-before, rankingBytes(page, items), 0.5)
 	runtime.KeepAlive(source)

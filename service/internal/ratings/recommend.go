@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/covisit/covisit/compute"
 	"github.com/covisit/covisit/internal/format"
 	"github.com/covisit/covisit/service/internal/catalog"
 	"github.com/covisit/covisit/service/internal/check"
@@ -53,7 +52,9 @@ func (s *Service) Recommend(ctx context.Context, q RecommendationQuery, user str
 		return itemlist.ScoredPage{}, err
 	}
 
-	return answerAt(ctx, s, q.ItemQuery, versions, space, func(m *model, list *itemlist.List) ([]itemlist.ScoredItem, error) {
+	request := itemlist.Request{ItemQuery: q.ItemQuery}
+
+	return answerAt(ctx, s, request, versions, space, func(m *model, list *itemlist.List) ([]itemlist.ScoredItem, error) {
 		return m.recommend(ctx, list, q, rated)
 	})
 }
@@ -93,8 +94,10 @@ func (s *Service) RecommendBatch(
 		return paging.Ranking[UserList]{}, err
 	}
 
-	return answerAt(ctx, s, q.ItemQuery, versions, space, func(m *model, list *itemlist.List) ([]UserList, error) {
-		if err := space.setAnswer(ctx, int64(len(users))*listBytes(q, m.items.Len())); err != nil {
+	request := itemlist.Request{ItemQuery: q.ItemQuery}
+
+	return answerAt(ctx, s, request, versions, space, func(m *model, list *itemlist.List) ([]UserList, error) {
+		if err := space.setAnswer(ctx, int64(len(users))*listBytes(q, m.items.Len(), len(list.Fields()))); err != nil {
 			return nil, err
 		}
 
@@ -118,14 +121,17 @@ func (s *Service) RecommendBatch(
 	})
 }
 
-// listBytes returns the most that one user's page takes in an answer, if there are so many items.
-func listBytes(q RecommendationQuery, items int) int64 {
-	rows := int64(min(q.Page.Limit, max(items-q.Page.Offset, 0)))
+// listBytes returns the most that one user's page takes in an answer, if there are so many items and fields.
+func listBytes(q RecommendationQuery, items, fields int) int64 {
+	rowBytes := int64(answerRowBytes)
 	if q.Explain {
-		return rows * (answerRowBytes + reasonsBytes)
+		rowBytes += reasonsBytes
+	}
+	if fields > 0 {
+		rowBytes += propertiesBytes + fieldBytes*int64(fields)
 	}
 
-	return rows * answerRowBytes
+	return rowBytes * int64(min(q.Page.Limit, max(items-q.Page.Offset, 0)))
 }
 
 func checkBatch(q RecommendationQuery, users []string) error {
@@ -184,7 +190,12 @@ func (s *Service) RecommendForCart(ctx context.Context, q RecommendationQuery, c
 		return itemlist.ScoredPage{}, err
 	}
 
-	return answerAt(ctx, s, q.ItemQuery, versions, space, func(m *model, list *itemlist.List) ([]itemlist.ScoredItem, error) {
+	request := itemlist.Request{ItemQuery: q.ItemQuery}
+	if len(cart) > 0 {
+		request.Anchor = cart[0].Item
+	}
+
+	return answerAt(ctx, s, request, versions, space, func(m *model, list *itemlist.List) ([]itemlist.ScoredItem, error) {
 		return m.recommend(ctx, list, q, rated)
 	})
 }
@@ -194,30 +205,21 @@ func (s *Service) RecommendForCart(ctx context.Context, q RecommendationQuery, c
 func (m *model) recommend(
 	ctx context.Context, list *itemlist.List, q RecommendationQuery, rated []store.Rating,
 ) ([]itemlist.ScoredItem, error) {
-	user := m.history(rated, history{})
+	scorer := m.userScorer(ctx, list, rated, q.IncludeSeen)
 
-	weights, release, err := m.acquire(ctx, scoring{preferences: user.preferences, explain: q.Explain})
-	if err != nil {
-		return nil, err
-	}
-	defer release()
-
-	seen := user.rated
-	if q.IncludeSeen {
-		seen = nil
-	}
-
-	sources := []itemlist.Source{m.scoredSource(weights, user.preferences, seen)}
-	if !q.NoFallback {
+	sources := []itemlist.Source{scorer.source()}
+	if q.NoFallback {
+		list.NoteIfEmpty("No item that can be listed goes with this user's ratings, and fallback=false.")
+	} else {
 		sources = append(sources, m.fallbacks(list.Catalog(), rated, q.IncludeSeen)...)
 	}
 
-	page := list.ScoredItems(list.Rank(sources...))
-	if q.Explain {
-		m.explain(page, list, weights, user.preferences)
+	page, err := list.RankScored(ctx, sources...)
+	if err != nil || !q.Explain {
+		return page, err
 	}
 
-	return page, nil
+	return page, list.Explain(page, map[string]itemlist.Explainer{sourceModel: scorer.explain})
 }
 
 // fallbacks returns the sources that top up the list of somebody with these ratings, in turn.
@@ -261,34 +263,4 @@ func (m *model) categoriesOf(rated []store.Rating, items *catalog.Snapshot) []st
 	}
 
 	return slices.Collect(maps.Keys(categories))
-}
-
-// explain gives each row of a page the largest terms of its score. A row that only tops the list up has none.
-func (m *model) explain(page []itemlist.ScoredItem, list *itemlist.List, weights matrix, preferences []compute.Scored) {
-	var (
-		scoredRows  []*itemlist.ScoredItem
-		scoredItems []int32
-	)
-	for i := range page {
-		row := &page[i]
-		row.Because = []itemlist.Reason{}
-
-		if row.Source == sourceModel {
-			number, _ := m.items.Number(row.Item)
-			scoredRows = append(scoredRows, row)
-			scoredItems = append(scoredItems, number)
-		}
-	}
-
-	// A hidden item is never named. Leaving it out beforehand lets the next largest term have its place.
-	visible := slices.DeleteFunc(preferences, func(p compute.Scored) bool {
-		return list.Catalog().Record(m.items.Name(p.Item)).Hidden()
-	})
-
-	for i, terms := range weights.Explain(visible, scoredItems, maxReasons) {
-		scoredRows[i].Because = slices.Grow(scoredRows[i].Because, len(terms))
-		for _, term := range terms {
-			scoredRows[i].Because = list.AppendReason(scoredRows[i].Because, m.items.Name(term.Item), term.Score)
-		}
-	}
 }

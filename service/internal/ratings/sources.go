@@ -1,12 +1,9 @@
 package ratings
 
 import (
-	"slices"
-
 	"github.com/covisit/covisit/compute"
 	"github.com/covisit/covisit/service/internal/catalog"
 	"github.com/covisit/covisit/service/internal/itemlist"
-	"github.com/covisit/covisit/service/internal/sliceutil"
 )
 
 // What a row's source is called in an answer.
@@ -15,26 +12,6 @@ const (
 	sourceCategory = "category"
 	sourcePopular  = "popular"
 )
-
-// scoredSource lists the items that score above 0 for the preferences, best first, but for those in leaveOut.
-//
-// leaveOut holds numbers in ascending order. Scoring asks about many more items than it lists, and comparing their
-// IDs instead would take a twentieth of a whole request's time.
-func (m *model) scoredSource(weights matrix, preferences []compute.Scored, leaveOut []int32) itemlist.Source {
-	best := func(q itemlist.SourceQuery) []itemlist.Candidate {
-		skip := func(item int32) bool {
-			_, leftOut := slices.BinarySearch(leaveOut, item)
-
-			return leftOut || q.Skip(m.items.Name(item))
-		}
-
-		scored := weights.Recommend(compute.Query{Preferences: preferences, Limit: min(q.Limit, m.items.Len()), Skip: skip})
-
-		return sliceutil.Map(scored, m.candidate)
-	}
-
-	return itemlist.Source{Name: sourceModel, Best: best}
-}
 
 // popularSource lists items by the number of users who rated them. It has no name, since it is the whole list.
 func (m *model) popularSource() itemlist.Source {

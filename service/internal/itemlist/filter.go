@@ -1,0 +1,124 @@
+package itemlist
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+
+	"github.com/covisit/covisit/internal/property"
+	"github.com/covisit/covisit/internal/rule"
+	"github.com/covisit/covisit/service/internal/catalog"
+	"github.com/covisit/covisit/service/internal/problem"
+)
+
+// manyRejections is how many items a filter must reject in one list, before that counts toward a scan of the catalog.
+const manyRejections = 512
+
+// An item is what an expression sees. One that the catalog lacks still has its ID.
+type item struct {
+	id     string
+	record catalog.Record
+}
+
+// Value implements rule.Record.
+func (i *item) Value(number int) property.Value {
+	if number == catalog.FieldID {
+		return property.NewText(i.id)
+	}
+
+	return i.record.Value(number)
+}
+
+// bind prepares an expression for one run of the list.
+func (l *List) bind(ctx context.Context, expression *rule.Expression) *rule.Bound {
+	inputs := rule.Inputs{Context: l.rules.context, Now: l.now}
+	if l.request.Anchor != "" {
+		inputs.Anchor = &item{id: l.request.Anchor, record: l.catalog.Record(l.request.Anchor)}
+	}
+
+	return expression.Bind(ctx, inputs)
+}
+
+// explainStop returns the error to show for an expression that was stopped, or nil.
+func explainStop(parameter string, expression *rule.Bound) error {
+	err := expression.Err()
+	if errors.Is(err, rule.ErrTooCostly) {
+		return problem.Errorf(problem.Unusable, "expression_too_costly", "%s was stopped: %s", parameter, sentence(err))
+	}
+	if err != nil {
+		return fmt.Errorf("work out the %s: %w", parameter, err)
+	}
+
+	return nil
+}
+
+// Filter is a request's filter, for one goroutine. It implements catalog.Condition.
+type Filter struct {
+	text       string
+	expression *rule.Bound
+	catalog    *catalog.Snapshot
+
+	// current is reused, so that passing it as an interface allocates nothing.
+	current    item
+	rejections int
+}
+
+// Filter returns the request's filter, or nil if it has none. Rank applies it by itself, so this is for a caller that
+// goes through the catalog.
+func (l *List) Filter(ctx context.Context) *Filter {
+	if l.rules.filter == nil {
+		return nil
+	}
+
+	return &Filter{text: l.request.Rules.Filter, expression: l.bind(ctx, l.rules.filter), catalog: l.catalog}
+}
+
+// Holds reports whether an item of the catalog passes.
+func (f *Filter) Holds(record catalog.Record) bool {
+	f.current = item{id: record.ID(), record: record}
+
+	return f.expression.Passes(&f.current)
+}
+
+// rejects is the opposite of Holds, for an item that the catalog may lack. It counts the rejections.
+func (f *Filter) rejects(id string, record catalog.Record) bool {
+	f.current = item{id: id, record: record}
+	if f.expression.Passes(&f.current) {
+		return false
+	}
+
+	f.rejections++
+
+	return true
+}
+
+// Err says why the filter was stopped, if it was. It has then let nothing through since.
+func (f *Filter) Err() error { return explainStop("filter", f.expression) }
+
+// Key stands for the expression, with those of its inputs that it uses.
+func (f *Filter) Key() catalog.ConditionKey {
+	return sha256.Sum256(fmt.Appendf(nil, "%d:%s%s", len(f.text), f.text, f.expression.Key()))
+}
+
+// among returns the items that pass, if the catalog knows them to be few. It knows nothing of the items that it lacks,
+// so it is not asked if one of those could pass.
+func (l *List) among(f *Filter) *Subset {
+	if !l.onlyCatalog && (l.rules.filter.Reads(catalog.FieldID) || f.Holds(catalog.Record{})) {
+		return nil
+	}
+
+	matches := f.catalog.Matches(f)
+	if matches == nil {
+		return nil
+	}
+
+	return &Subset{All: matches.All, Size: matches.Size()}
+}
+
+// reportRejections tells the catalog of a filter that has been costly, so that it may find its matches for later lists.
+func (f *Filter) reportRejections() {
+	if f.rejections >= manyRejections && f.expression.Err() == nil {
+		f.catalog.CountRejections(f.Key(), f.rejections)
+	}
+}

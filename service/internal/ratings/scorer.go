@@ -1,0 +1,153 @@
+package ratings
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/covisit/covisit/compute"
+	"github.com/covisit/covisit/service/internal/itemlist"
+	"github.com/covisit/covisit/service/internal/sliceutil"
+	"github.com/covisit/covisit/store"
+)
+
+// A scorer scores items for some preferences, in one list. It takes its turn at the matrix anew for each call, so
+// that a list with two scorers never holds one turn while it waits for another.
+type scorer struct {
+	model *model
+	list  *itemlist.List
+	// acquire is model.acquire under the request's context.
+	acquire func(scoring) (_ matrix, release func(), _ error)
+
+	preferences []compute.Scored
+	// leaveOut holds numbers in ascending order. Scoring asks about many more items than it lists, and comparing their
+	// IDs instead would take a twentieth of a whole request's time.
+	leaveOut []int32
+}
+
+func (m *model) newScorer(ctx context.Context, list *itemlist.List, preferences []compute.Scored, leaveOut []int32) scorer {
+	acquire := func(need scoring) (matrix, func(), error) { return m.acquire(ctx, need) }
+
+	return scorer{model: m, list: list, acquire: acquire, preferences: preferences, leaveOut: leaveOut}
+}
+
+// userScorer scores for somebody with these ratings, which must be in order of item.
+func (m *model) userScorer(ctx context.Context, list *itemlist.List, rated []store.Rating, includeSeen bool) scorer {
+	user := m.history(rated, history{})
+	if includeSeen {
+		return m.newScorer(ctx, list, user.preferences, nil)
+	}
+
+	return m.newScorer(ctx, list, user.preferences, user.rated)
+}
+
+// similarScorer sums some distinct items' rows of the matrix, which is what a user would get who liked just those.
+func (m *model) similarScorer(ctx context.Context, list *itemlist.List, items []string) scorer {
+	var preferences []compute.Scored
+	for _, item := range items {
+		if number, rated := m.items.Number(item); rated {
+			preferences = append(preferences, compute.Scored{Item: number, Score: 1})
+		}
+	}
+	slices.SortFunc(preferences, func(a, b compute.Scored) int { return cmp.Compare(a.Item, b.Item) })
+
+	return m.newScorer(ctx, list, preferences, sliceutil.Map(preferences, func(p compute.Scored) int32 { return p.Item }))
+}
+
+// source lists the items that score above 0, best first.
+func (s scorer) source() itemlist.Source { return itemlist.Source{Name: sourceModel, Best: s.best} }
+
+func (s scorer) best(q itemlist.SourceQuery) []itemlist.Candidate {
+	if len(s.preferences) == 0 {
+		return nil
+	}
+
+	weights, release, err := s.acquire(scoring{preferences: s.preferences})
+	if err != nil {
+		s.list.Fail(err)
+		return nil
+	}
+	defer release()
+
+	m := s.model
+	outside := m.outsideOf(q.Among)
+
+	skip := func(item int32) bool {
+		if outside(item) {
+			return true
+		}
+		_, leftOut := slices.BinarySearch(s.leaveOut, item)
+
+		return leftOut || q.Skip(m.items.Name(item))
+	}
+
+	scored := weights.Recommend(compute.Query{Preferences: s.preferences, Limit: min(q.Limit, m.items.Len()), Skip: skip})
+
+	return sliceutil.Map(scored, m.candidate)
+}
+
+// outsideOf returns a function that reports of some items that they are not in a subset, which may be nil.
+//
+// Under a filter that few items pass, scoring asks about nearly every item that has a score. Once it has asked about as
+// many as the subset has, a set of the subset's numbers is worth making, which answers many times as fast as the catalog.
+func (m *model) outsideOf(subset *itemlist.Subset) func(item int32) bool {
+	if subset == nil {
+		return func(int32) bool { return false }
+	}
+
+	var (
+		asked  int
+		inside []uint64
+	)
+
+	return func(item int32) bool {
+		if inside != nil {
+			return inside[item/64]&(1<<(item%64)) == 0
+		}
+
+		asked++
+		if asked > subset.Size/2 {
+			inside = m.numbersOf(subset)
+		}
+
+		return false
+	}
+}
+
+// numbersOf returns a bit for each of the model's items, which is set for those of the subset.
+func (m *model) numbersOf(subset *itemlist.Subset) []uint64 {
+	bits := make([]uint64, m.items.Len()/64+1)
+	for id := range subset.All {
+		if item, rated := m.items.Number(id); rated {
+			bits[item/64] |= 1 << (item % 64)
+		}
+	}
+
+	return bits
+}
+
+// explain is an itemlist.Explainer.
+func (s scorer) explain(items []string) ([][]itemlist.Candidate, error) {
+	m := s.model
+
+	weights, release, err := s.acquire(scoring{preferences: s.preferences, explain: true})
+	if err != nil {
+		return nil, err
+	}
+	defer release()
+
+	// A hidden item is never named. Leaving it out beforehand lets the next largest term have its place.
+	visible := slices.DeleteFunc(slices.Clone(s.preferences), func(p compute.Scored) bool {
+		return s.list.Catalog().Record(m.items.Name(p.Item)).Hidden()
+	})
+
+	numbers := sliceutil.Map(items, func(item string) int32 {
+		number, _ := m.items.Number(item)
+
+		return number
+	})
+
+	return sliceutil.Map(weights.Explain(visible, numbers, maxReasons), func(terms []compute.Scored) []itemlist.Candidate {
+		return sliceutil.Map(terms, m.candidate)
+	}), nil
+}
