@@ -9,7 +9,7 @@ import (
 	"time"
 )
 
-// Work is counted in steps, so that the limits do not depend on the clock. A step is about the time of one node, which is
+// Work is counted in steps, so that the limits do not depend on the clock. A step is about the time to fetch a constant,
 // a few nanoseconds. Every byte that is allocated is a step too, so the limits bound memory as well.
 const (
 	maxCompileSteps = 200_000
@@ -17,6 +17,9 @@ const (
 	maxBoundSteps   = 400_000_000
 	// stepsBetweenChecks must not be above the limit for a record, or a record could pass its limit before a check.
 	stepsBetweenChecks = 100_000
+	// operationSteps is the least work of a node that has operands, and allocationSteps that of an allocation of any size.
+	operationSteps  = 2
+	allocationSteps = 8
 	// comparedBytes is how many bytes of text are compared or hashed in one step.
 	comparedBytes = 16
 )
@@ -64,11 +67,7 @@ func (e *Expression) Bind(ctx context.Context, in Inputs) *Bound {
 	b := &Bound{expression: e, inputs: in, perRequest: values[:parts], variables: values[parts:], ctx: ctx}
 
 	for i, part := range e.perRequest {
-		if !b.spend(part.steps) {
-			break
-		}
-
-		b.perRequest[i] = part.eval(b)
+		b.perRequest[i] = b.evaluateOnce(part)
 	}
 
 	b.inputs = Inputs{}
@@ -126,6 +125,22 @@ func (b *Bound) evaluate(r Record) value {
 	result := root.eval(b)
 	if b.err != nil {
 		return value{}
+	}
+
+	return result
+}
+
+// evaluateOnce evaluates a node whose result is stored, and then serves every record.
+func (b *Bound) evaluateOnce(n *node) value {
+	if !b.spend(n.steps) {
+		return value{}
+	}
+
+	result := n.eval(b)
+
+	// An index has about the size of its list.
+	if result.lacksIndex() && b.spend(valueBytes*result.length()) {
+		return result.indexed()
 	}
 
 	return result

@@ -216,7 +216,7 @@ func (c *compiler) finish(n *node, operands ...*node) *node {
 		}
 	}
 
-	n.steps++
+	n.steps += operationSteps
 
 	for _, operand := range operands {
 		if n.varies() {
@@ -234,16 +234,7 @@ func (c *compiler) finish(n *node, operands ...*node) *node {
 }
 
 func (c *compiler) fold(n *node) {
-	var result value
-	if c.folder.spend(n.steps) {
-		result = n.eval(c.folder)
-	}
-
-	// An index has about the size of its list.
-	if result.kind() == list && c.folder.spend(valueBytes*result.length()) {
-		result = result.indexed()
-	}
-
+	result := c.folder.evaluateOnce(n)
 	n.store(func(*Bound) value { return result })
 }
 

@@ -13,9 +13,6 @@ import (
 	"github.com/expr-lang/expr/builtin"
 )
 
-// allocationSteps is the work of an allocation, apart from its size.
-const allocationSteps = 8
-
 // arguments holds those of a function. An optional one that was not given is missing.
 type arguments [4]value
 
@@ -430,7 +427,7 @@ func search(result kind, f func(s, part string) value) function {
 }
 
 // searchSteps allows for a long part that nearly matches in many places.
-func searchSteps(s, part string) int { return len(s)/2 + len(s)*(len(part)/256) }
+func searchSteps(s, part string) int { return len(s)/4 + len(s)*(len(part)/256) }
 
 func trim(b *Bound, a arguments) value {
 	switch {
@@ -489,7 +486,7 @@ func parseDate(b *Bound, a arguments) value {
 	}
 
 	// Each of the library's layouts that does not fit makes an error with copies of the text.
-	if !b.spend(200 + 20*(len(a[0].text)+len(a[1].text))) {
+	if !b.spend(400 + 20*(len(a[0].text)+len(a[1].text))) {
 		return value{}
 	}
 

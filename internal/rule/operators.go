@@ -451,7 +451,7 @@ var arithmeticOperators = map[string]arithmeticOperator{
 	"/": {apply: divide, bounds: quotientBounds, others: []signature{
 		{duration, duration, number}, {duration, number, duration},
 	}},
-	"%":  {apply: remainder, bounds: remainderBounds, steps: 4},
+	"%":  {apply: remainder, bounds: remainderBounds, steps: 2},
 	"**": {apply: math.Pow, bounds: powerBounds, steps: 20},
 	"^":  {apply: math.Pow, bounds: powerBounds, steps: 20},
 }
@@ -461,18 +461,21 @@ func subtract(x, y float64) float64 { return x - y }
 func multiply(x, y float64) float64 { return x * y }
 func divide(x, y float64) float64   { return x / y }
 
-// remainder has the sign of x. It is missing beyond the numbers that a float64 holds exactly, where math.Mod is also slow.
+// remainder is math.Mod, which can take microseconds. It is NaN where a float64 cannot hold the whole quotient exactly.
 func remainder(x, y float64) float64 {
-	const exact = 1 << 53
-
-	switch {
-	case !(math.Abs(x/y) <= exact):
+	quotient := math.Trunc(x / y)
+	if math.Abs(quotient) >= 1<<53 {
 		return math.NaN()
-	case x == math.Trunc(x) && y == math.Trunc(y) && math.Abs(x) <= exact && math.Abs(y) <= exact:
-		return float64(int64(x) % int64(y))
-	default:
-		return math.Mod(x, y)
 	}
+
+	rest := math.FMA(-quotient, y, x)
+
+	// The division may have been rounded up to the next whole number.
+	if rest != 0 && (rest < 0) != (x < 0) {
+		rest += math.Copysign(y, x)
+	}
+
+	return rest
 }
 
 // result returns the kinds that the operator may give for operands that may have some kinds.

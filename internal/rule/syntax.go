@@ -142,6 +142,8 @@ func explainToken(before []lexer.Token, token lexer.Token, failedHere bool) erro
 		return errorAt(token.From, `a list goes between square brackets, as in x in ["a", "b"]`)
 	case token.Is(lexer.Identifier, "NOT"), isForeign && failedHere && (token.Is(lexer.Identifier) || token.Is(lexer.Operator, "=", "&")):
 		return errorAt(token.From, "instead of %s, write %s", token.Value, remedy)
+	case token.Is(lexer.Identifier) && failedHere && len(before) >= 2 && before[len(before)-2].Is(lexer.Operator, "."):
+		return errorAt(token.From, `%s is not expected here; add an operator, or write a name with a space as in item["Unit Price"]`, quote(token.Value))
 	default:
 		return nil
 	}

@@ -231,9 +231,13 @@ func (c *cursor) next() value {
 	return first
 }
 
+func (v value) lacksIndex() bool {
+	return v.kind() == list && len(v.shape.elements) > shortList && v.shape.texts == nil
+}
+
 // indexed returns an equal value, in which a long list is quick to search.
 func (v value) indexed() value {
-	if v.kind() != list || len(v.shape.elements) <= shortList || v.shape.texts != nil {
+	if !v.lacksIndex() {
 		return v
 	}
 
