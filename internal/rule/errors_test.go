@@ -127,7 +127,7 @@ func TestNearest(t *testing.T) {
 	for name, nearest := range map[string][]string{
 		"pirce":  {"price"},
 		"PRICE":  {"price", "sale_price"},
-		"colour": {"Color"},
+		"colors": {"Color"},
 		"品":      {"品牌"},
 		"band_x": {"brand", "Color", "price"},
 	} {

@@ -27,7 +27,7 @@ type function struct {
 	steps int
 	// bounds gives the result's interval from the first argument's, which is not empty.
 	bounds func(x interval) interval
-	// advice is the message for constant arguments that give no result. Without it they are no mistake.
+	// advice is the message for a constant text that gives no result. Without it that is no mistake.
 	advice string
 }
 
@@ -216,7 +216,8 @@ func (c *compiler) apply(name string, f function, operands []*node, offset int) 
 
 	c.finish(n, operands...)
 
-	if f.advice != "" && n.isConstant() && n.constant().isMissing() && c.folder.err == nil {
+	unreadable := n.isConstant() && n.constant().isMissing() && operands[0].constant().kind() == text
+	if unreadable && f.advice != "" && c.folder.err == nil {
 		return nil, errorAt(operands[0].offset, "%s cannot be read; %s", quote(operands[0].constant().text), f.advice)
 	}
 

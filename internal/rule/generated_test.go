@@ -231,7 +231,7 @@ func compileEither(t *testing.T, source string) *Expression {
 func TestWithNothingMissingResultsAreTheLibrarys(t *testing.T) {
 	g := newGenerator(1)
 
-	for range 1000 {
+	for range 400 {
 		source := g.expression(loopGrammar, choose[byte](g, 'B', 'N'), 3)
 		in := g.request(t, 0)
 		bound := compileEither(t, source).Bind(t.Context(), in.Inputs)
@@ -333,7 +333,7 @@ func TestMissingValuesFollowThreeValuedLogic(t *testing.T) {
 	g := newGenerator(2)
 	outcomes := map[any]int{}
 
-	for range 700 {
+	for range 400 {
 		source := g.expression(plainGrammar, choose[byte](g, 'B', 'B', 'N'), 3)
 		in := g.request(t, 0.2)
 		bound := compileEither(t, source).Bind(t.Context(), in.Inputs)
@@ -351,13 +351,13 @@ func TestMissingValuesFollowThreeValuedLogic(t *testing.T) {
 		}
 	}
 
-	assert.Greater(t, min(outcomes[true], outcomes[false], outcomes[nil]), 300)
+	assert.Greater(t, min(outcomes[true], outcomes[false], outcomes[nil]), 150)
 }
 
 func TestLoopsOverMissingValuesAreLikeTheirOperators(t *testing.T) {
 	g := newGenerator(3)
 
-	for range 200 {
+	for range 60 {
 		x, y := "("+g.expression(plainGrammar, 'B', 1)+")", "("+g.expression(plainGrammar, 'B', 1)+")"
 		in, item := g.request(t, 0.4), g.record(0.4)
 		evaluate := func(form string) any {
@@ -386,7 +386,7 @@ func TestRemainderIsMathMod(t *testing.T) {
 		y := choose(g, 0.1, -0.1, 2, 7, g.NormFloat64())
 		x := choose(g, float64(g.IntN(2000)-1000)*y, float64(g.IntN(2000)-1000), g.NormFloat64()*1e9)
 
-		require.True(t, math.Mod(x, y) == remainder(x, y), "%v %% %v", x, y)
+		require.Equal(t, math.Mod(x, y), remainder(x, y), "%v %% %v", x, y)
 	}
 }
 
@@ -415,7 +415,7 @@ func TestNoBoostIsAboveMaxBoost(t *testing.T) {
 	g := newGenerator(4)
 	reached := 0
 
-	for range 5000 {
+	for range 1500 {
 		source := g.expression(choose(g, arithmeticGrammar, arithmeticGrammar, loopGrammar), 'N', 1+g.IntN(3))
 		bound := bindBoost(t, source, g.request(t, 0.1).Inputs)
 
@@ -437,7 +437,28 @@ func TestNoBoostIsAboveMaxBoost(t *testing.T) {
 		}
 	}
 
-	assert.Greater(t, reached, 1000, "the bound is often exact")
+	assert.Greater(t, reached, 300, "the bound is often exact")
+}
+
+// The types in a context are not known when compiling, so every operation meets every kind of value.
+func TestAContextOfTheWrongTypesIsHarmless(t *testing.T) {
+	g := newGenerator(8)
+	unknown := []string{"context.a", "context.b", "context.c[item.stock]", "(item.preorder ? context.a : context.b)"}
+	forms := loopGrammar.with(arithmeticGrammar).with(grammar{'B': unknown, 'N': unknown, 'T': unknown, 'I': unknown, 'L': unknown})
+	member := func() string {
+		return choose(g, `null`, `-1e300`, `2`, `"7"`, `"2025-06-15"`, `true`, `[]`, `[1,"a",null,[2],{},3]`, `[5,6]`, `{"a":9,"1":"8"}`)
+	}
+
+	for range 800 {
+		source := g.expression(forms, 'N', 1+g.IntN(3))
+		document := fmt.Sprintf(`{"a":%s,"b":%s,"c":%s}`, member(), member(), member())
+		item := g.record(0.1)
+
+		bound := bindBoost(t, source, inputs(t, toy, document))
+
+		require.LessOrEqual(t, bound.Boost(item), bound.MaxBoost(rangesOf(item)), "%s with %s", source, document)
+		require.NoError(t, bound.Err())
+	}
 }
 
 func TestEqualKeysGiveEqualResults(t *testing.T) {

@@ -48,12 +48,12 @@ var costlyForMany = []struct{ name, source string }{
 
 // doubling applies a step to a value sixty times. In the step, x stands for the value so far.
 func doubling(start, step string) string {
-	source := "let v0 = " + start + ";"
+	parts := []string{"let v0 = " + start}
 	for i := range 60 {
-		source += fmt.Sprintf("let v%d = %s;", i+1, strings.ReplaceAll(step, "x", fmt.Sprint("v", i)))
+		parts = append(parts, fmt.Sprintf("let v%d = %s", i+1, strings.ReplaceAll(step, "x", fmt.Sprint("v", i))))
 	}
 
-	return source + "v60 == v60"
+	return strings.Join(parts, "; ") + "; v60 == v60"
 }
 
 func allocatedBy(f func()) uint64 {

@@ -144,6 +144,8 @@ func TestFilters(t *testing.T) {
 		{`item.brand in split("own,acme", ",") && join(item.regions, "+") == "US+EU"`, true, false},
 		{`let net = item.price / 1.5; let most = context.max; net < most && net > 12`, true, false},
 		{`if item.preorder { true } else { item.stock > 0 }`, true, false},
+		{`item.brand in keys(context.weights) && get(context.weights, item.brand) == 2`, true, false},
+		{`{"own": item.stock - 1, "3": 4} == context.weights && {"own": 2, "4": 4} != context.weights`, true, false},
 		{`item.brand | upper() == "OWN"`, true, false},
 	} {
 		t.Run(c.source, func(t *testing.T) {
