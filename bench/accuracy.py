@@ -77,6 +77,9 @@ def run(train: Sequence[Sequence[str]], test: Items, measures: Sequence[str], ve
             report(measure, score(served(server, list(test)), test))
         server.call("PATCH", "accuracy/settings?wait=true", b'{"ratings": null}')
 
+        # Every test rating is a hit here, as in the published figures, so the tuning must take none for a dislike.
+        server.call("PATCH", "accuracy/settings?wait=true", b'{"ratings": {"min_rating": 0}}')
+
         started = time.perf_counter()
         job = server.call("POST", "accuracy/tune?wait=true&timeout=3600")
         seconds = time.perf_counter() - started

@@ -36,12 +36,8 @@ type foldOptions struct {
 func newFold(ctx context.Context, r Ratings, number int, o foldOptions) (*fold, error) {
 	h := o.holdout
 
-	// The training set's account also covers the scratch space of the split, which is smaller and is done with first.
-	lasting, trainingSet := &account{ledger: o.memory}, &account{ledger: o.memory}
-	if err := lasting.grow(bytesOf(len(r.Members), 1) + bytesOf(r.users(), 4)); err != nil {
-		return nil, err
-	}
-	if err := trainingSet.grow(matrixBytes(r.users(), len(r.Members)) + bytesOf(r.Items, 3*intBytes)); err != nil {
+	trainingSet, err := reserveFold(r, o.memory)
+	if err != nil {
 		return nil, err
 	}
 
@@ -66,21 +62,70 @@ func newFold(ctx context.Context, r Ratings, number int, o foldOptions) (*fold, 
 		return nil, err
 	}
 
-	if err := trainingSet.grow(bytesOf(len(training.columns), 4)); err != nil {
+	if err := f.indexTrainingSet(ctx, training, trainingSet, o); err != nil {
 		return nil, err
 	}
-	baskets := &Baskets{members: training, holders: training.sortAndTranspose(r.Items)}
 
-	f.builder, err = newBuilder(ctx, baskets, o.measure, o.workers, o.memory)
+	return f, nil
+}
+
+// countingAll returns a fold that holds out the same ratings and scores the same users, but also trains on the
+// ratings below MinRating.
+func (f *fold) countingAll(ctx context.Context, o foldOptions) (*fold, error) {
+	trainingSet, err := reserveFold(f.ratings, o.memory)
 	if err != nil {
 		return nil, err
+	}
+
+	all := &fold{ratings: f.ratings, roles: slices.Clone(f.roles), k: f.k, discounts: f.discounts}
+	for i, role := range all.roles {
+		if role == onlySeen {
+			all.roles[i] = trained
+		}
+	}
+
+	training := all.separateRatings()
+	all.users = f.users
+
+	if err := all.indexTrainingSet(ctx, training, trainingSet, o); err != nil {
+		return nil, err
+	}
+
+	return all, nil
+}
+
+// reserveFold makes room for a fold's roles, users and training set. It returns the account of the training set, which
+// also covers the scratch space of the split: that is smaller, and is done with first.
+func reserveFold(r Ratings, memory *ledger) (*account, error) {
+	lasting, trainingSet := &account{ledger: memory}, &account{ledger: memory}
+	if err := lasting.grow(bytesOf(len(r.Members), 1) + bytesOf(r.users(), 4)); err != nil {
+		return nil, err
+	}
+	if err := trainingSet.grow(matrixBytes(r.users(), len(r.Members)) + bytesOf(r.Items, 3*intBytes)); err != nil {
+		return nil, err
+	}
+
+	return trainingSet, nil
+}
+
+// indexTrainingSet gives the fold its builder and its popular items. trainingSet is the account that holds training.
+func (f *fold) indexTrainingSet(ctx context.Context, training matrix, trainingSet *account, o foldOptions) error {
+	if err := trainingSet.grow(bytesOf(len(training.columns), 4)); err != nil {
+		return err
+	}
+	baskets := &Baskets{members: training, holders: training.sortAndTranspose(f.ratings.Items)}
+
+	var err error
+	f.builder, err = newBuilder(ctx, baskets, o.measure, o.workers, o.memory)
+	if err != nil {
+		return err
 	}
 	if needsCanonicalOrder(o.measure) {
 		trainingSet.shrinkTo(0) // The builder has a copy of its own.
 	}
 	f.popular = f.builder.items[:f.builder.heldItems()]
 
-	return f, nil
+	return nil
 }
 
 // separateRatings returns the training set, with a basket for each user who has a rating to train on. It also counts

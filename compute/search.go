@@ -403,6 +403,11 @@ func (s *search) mayPassOver(r Recipe, err error) bool {
 
 // scoreWithinBudget scores a recipe on all folds, or returns errBudget if the time runs out first.
 func (s *search) scoreWithinBudget(r Recipe) (result, error) {
+	report := func(float64) { s.reportProgress() }
+	if s.CurrentCountsAll && r == s.Current {
+		return s.scoreCountingAll(s.ctx, r, report)
+	}
+
 	// There is no timeout until there is an incumbent: however short the budget, one recipe is set against the current.
 	ctx := s.ctx
 	if len(s.incumbents) > 0 {
@@ -417,7 +422,7 @@ func (s *search) scoreWithinBudget(r Recipe) (result, error) {
 		retained = append(retained, incumbent.recipe.spec())
 	}
 
-	outcome, err := s.scoreRecipe(ctx, r, retained, func(float64) { s.reportProgress() })
+	outcome, err := s.scoreRecipe(ctx, r, retained, report)
 	if errors.Is(err, context.DeadlineExceeded) {
 		return result{}, errBudget
 	}

@@ -15,6 +15,9 @@ type TuneOptions struct {
 	Holdout Holdout
 	// Current is the recipe in use. It is scored first, and stays the best unless another clearly beats it.
 	Current Recipe
+	// CurrentCountsAll says that Current is in use without the holdout's MinRating, which only the other recipes will
+	// get. It then learns from the lower ratings too, but is scored on the same held-out ones as they are.
+	CurrentCountsAll bool
 	// Measures are those to try. The default is all. A blend may have any other measure as a part.
 	Measures []Measure
 	// Budget is the time by which the search stops, though not before it has scored the current recipe and

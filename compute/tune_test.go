@@ -203,3 +203,27 @@ func TestTuneSaysWhatIsWrong(t *testing.T) {
 		})
 	}
 }
+
+func TestACurrentRecipeThatCountsAllIsScoredOnTheSameHeldOutRatings(t *testing.T) {
+	t.Parallel()
+
+	r := tastes(80, 60, 3)
+	holdout := Holdout{K: 10, Share: 0.3, Split: SplitByTime, MinRating: new(3.0)}
+	tuning := tuneOnFakeClock(t, r, TuneOptions{
+		Holdout: holdout, CurrentCountsAll: true, Measures: []Measure{Cosine}, Budget: time.Second,
+	})
+
+	roles := rolesOf(t, holdout, r, 0)
+	require.Contains(t, roles, onlySeen)
+	for i, role := range roles {
+		if role == onlySeen {
+			roles[i] = trained
+		}
+	}
+	want := naiveAccuracy(r, roles, withRole(r, roles, trained).gram(0), PreferRating, holdout.K)
+	assert.InDeltaSlice(t, want.figures(), tuning.Candidates[0].Accuracy.figures(), 1e-12)
+
+	other, err := Evaluate(t.Context(), r, EvaluateOptions{Holdout: holdout, Recipe: tuning.Candidates[1].Recipe})
+	require.NoError(t, err)
+	assert.InDeltaSlice(t, other.Accuracy.figures(), tuning.Candidates[1].Accuracy.figures(), 1e-12)
+}

@@ -19,6 +19,7 @@ const (
 // validation is the folds on which a search scores all its recipes (cross-validation).
 type validation struct {
 	folds       []*fold
+	options     foldOptions
 	userIndexes map[int32]int // numbers, from 0, the users that are scored in any fold
 	scoredUsers int           // summed over the folds, so a user who is scored in two counts twice
 	results     account       // has the users' indexes, and the result of each recipe
@@ -39,7 +40,7 @@ func newValidation(ctx context.Context, r Ratings, o TuneOptions) (*validation, 
 	memory := &ledger{reserve: o.Reserve}
 	options := foldOptions{holdout: o.Holdout, maxUsers: wantedUsers, measure: Blend, workers: o.Workers, memory: memory}
 
-	v := &validation{userIndexes: map[int32]int{}, results: account{ledger: memory}}
+	v := &validation{options: options, userIndexes: map[int32]int{}, results: account{ledger: memory}}
 	for len(v.folds) < foldLimit && v.scoredUsers < wantedUsers {
 		before := memory.total
 
@@ -102,7 +103,10 @@ type result struct {
 // without a cache.
 func (v *validation) scoreRecipe(ctx context.Context, r Recipe, retained []modelSpec, p progress) (result, error) {
 	score := func() (result, error) {
-		return v.averageFolds(p, func(f *fold, p progress) (foldScores, error) { return f.scoreRecipe(ctx, r, p) })
+		return v.averageFolds(p, func(f *fold, p progress) (*fold, foldScores, error) {
+			scores, err := f.scoreRecipe(ctx, r, p)
+			return f, scores, err
+		})
 	}
 
 	v.retainStages(append(retained, r.spec()))
@@ -142,12 +146,38 @@ func (v *validation) replaceCaches(newCache func() stageCache) {
 
 // scoreBaseline scores lists of the most popular items on every fold.
 func (v *validation) scoreBaseline(ctx context.Context) (result, error) {
-	return v.averageFolds(nil, func(f *fold, p progress) (foldScores, error) { return f.scoreBaseline(ctx, p) })
+	return v.averageFolds(nil, func(f *fold, p progress) (*fold, foldScores, error) {
+		scores, err := f.scoreBaseline(ctx, p)
+		return f, scores, err
+	})
 }
+
+// scoreCountingAll is scoreRecipe for a recipe that also learns from the ratings below MinRating. Only one recipe of a
+// search does, so its training sets are made one at a time, and are not kept.
+func (v *validation) scoreCountingAll(ctx context.Context, r Recipe, p progress) (result, error) {
+	options := v.options
+	options.measure = r.Measure
+
+	return v.averageFolds(p, func(f *fold, p progress) (*fold, foldScores, error) {
+		defer options.memory.rollBackTo(options.memory.total)
+
+		all, err := f.countingAll(ctx, options)
+		if err != nil {
+			return nil, foldScores{}, err
+		}
+
+		scores, err := all.scoreRecipe(ctx, r, p)
+		return all, scores, err
+	})
+}
+
+// A foldScorer scores some lists on a fold's held-out ratings. It also returns the fold that the lists were trained
+// on, since coverage and popularity are relative to its training set.
+type foldScorer func(*fold, progress) (trainedOn *fold, _ foldScores, _ error)
 
 // averageFolds scores each fold, and combines the scores. The accuracy is a mean in which each fold is weighted by its
 // number of users. byUser is not averaged: it sums each user's objective over the folds that score that user.
-func (v *validation) averageFolds(p progress, score func(*fold, progress) (foldScores, error)) (result, error) {
+func (v *validation) averageFolds(p progress, score foldScorer) (result, error) {
 	resultBytes := bytesOf(len(v.userIndexes), 8)
 	if err := v.results.grow(resultBytes); err != nil {
 		return result{}, err
@@ -155,14 +185,14 @@ func (v *validation) averageFolds(p progress, score func(*fold, progress) (foldS
 
 	r := result{byUser: make([]float64, len(v.userIndexes))}
 	for i, f := range v.folds {
-		scores, err := score(f, p.step(i, len(v.folds)))
+		trainedOn, scores, err := score(f, p.step(i, len(v.folds)))
 		if err != nil {
 			v.results.free(resultBytes)
 			return result{}, err
 		}
 
 		shareOfUsers := float64(len(f.users)) / float64(v.scoredUsers)
-		r.accuracy.addWeighted(f.accuracy(scores), shareOfUsers)
+		r.accuracy.addWeighted(trainedOn.accuracy(scores), shareOfUsers)
 
 		for k, user := range f.users {
 			r.byUser[v.userIndexes[user]] += scores.users[k].objective()

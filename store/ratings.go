@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"iter"
 	"math"
@@ -43,11 +44,48 @@ type RatingsUpload struct {
 	Users iter.Seq2[UserRatings, error]
 	// Merge joins a user's stored ratings with the uploaded ones. Its error refuses the upload.
 	Merge func(stored []Rating, uploaded UserRatings) ([]Rating, error)
+	// AdviseFirst, if not nil, gives the receipt's advice for a dataset's first upload of ratings. It is told what the
+	// dataset's settings override.
+	AdviseFirst func(overrides json.RawMessage) (string, error)
 }
 
 // PutRatings stores ratings, all or none, and asks for a build.
 func (s *Store) PutRatings(ctx context.Context, u RatingsUpload) (Receipt, error) {
-	return s.upload(ctx, u.Upload, loader{kind: KindRatings, table: "user_ratings", fill: u.fill, merge: u.merge})
+	// Only a first or a replacing upload fills, so one that merges pays nothing for the advice.
+	var advice string
+	fill := func(ctx context.Context, tx pgx.Tx, dataset int64) (stored int64, err error) {
+		advice, err = u.adviseIfFirst(ctx, tx, dataset)
+		if err != nil {
+			return 0, err
+		}
+		return u.fill(ctx, tx, dataset)
+	}
+
+	return s.upload(ctx, u.Upload, loader{
+		kind:   KindRatings,
+		table:  "user_ratings",
+		fill:   fill,
+		merge:  u.merge,
+		finish: func(receipt *Receipt) { receipt.Advice = advice },
+	})
+}
+
+// adviseIfFirst returns the upload's advice, or "" if the dataset has had ratings before.
+func (u RatingsUpload) adviseIfFirst(ctx context.Context, tx pgx.Tx, dataset int64) (string, error) {
+	if u.AdviseFirst == nil {
+		return "", nil
+	}
+
+	held, err := holdsKind(ctx, tx, dataset, KindRatings)
+	if err != nil || held {
+		return "", err
+	}
+
+	var overrides json.RawMessage
+	if err := tx.QueryRow(ctx, `SELECT settings FROM covisit.datasets WHERE id = $1`, dataset).Scan(&overrides); err != nil {
+		return "", fmt.Errorf("reading the settings of %s: %w", u.Dataset, err)
+	}
+	return u.AdviseFirst(overrides)
 }
 
 func (u RatingsUpload) fill(ctx context.Context, tx pgx.Tx, dataset int64) (stored int64, err error) {

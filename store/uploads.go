@@ -25,6 +25,9 @@ type Receipt struct {
 	Stored int64 `json:"stored"`
 	// Job is the build of the kind's own model that will include them, or nil for a kind that needs none.
 	Job *Job `json:"job"`
+	// Advice is for the uploader, and may be empty. It is kept here because it depends on what the upload found stored,
+	// which a retry would find changed.
+	Advice string `json:"advice,omitempty"`
 }
 
 // A loader writes an upload's rows of one kind. Events have none: they are appended, as events.go shows.
@@ -39,6 +42,8 @@ type loader struct {
 	fill func(ctx context.Context, tx pgx.Tx, dataset int64) (stored int64, err error)
 	// merge writes the rows among existing ones. It returns how many it stored, and how many of those were new.
 	merge func(ctx context.Context, tx pgx.Tx, dataset int64) (stored, added int64, err error)
+	// finish, if not nil, adds to the receipt before that is saved.
+	finish func(*Receipt)
 }
 
 // upload is the transaction around an upload. Either all of it is stored and builds are requested, or nothing happens.
@@ -67,6 +72,9 @@ func (s *Store) upload(ctx context.Context, u Upload, l loader) (Receipt, error)
 			return err
 		}
 
+		if l.finish != nil {
+			l.finish(&receipt)
+		}
 		return saveReceipt(ctx, tx, dataset.ID, l.kind, u, receipt)
 	})
 	return receipt, err

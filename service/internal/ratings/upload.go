@@ -3,6 +3,7 @@ package ratings
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"iter"
 	"math"
 	"slices"
@@ -10,10 +11,12 @@ import (
 	"strings"
 	"time"
 
+	"github.com/covisit/covisit/compute"
 	"github.com/covisit/covisit/internal/format"
 	"github.com/covisit/covisit/service/internal/check"
 	"github.com/covisit/covisit/service/internal/ingest"
 	"github.com/covisit/covisit/service/internal/problem"
+	"github.com/covisit/covisit/service/internal/settings"
 	"github.com/covisit/covisit/service/internal/spool"
 	"github.com/covisit/covisit/store"
 )
@@ -56,8 +59,12 @@ func (s *Service) Upload(ctx context.Context, u Upload) (ingest.Report, error) {
 			return rules.mergeWithStored(stored, uploaded)
 		}
 
-		return s.store.PutRatings(ctx,
-			store.RatingsUpload{Upload: to, Users: ingest.ReleasingBetween(users, merging), Merge: merge})
+		return s.store.PutRatings(ctx, store.RatingsUpload{
+			Upload:      to,
+			Users:       ingest.ReleasingBetween(users, merging),
+			Merge:       merge,
+			AdviseFirst: adviseTuning,
+		})
 	}
 
 	return ingest.RunGrouped(ctx, s.uploader, u.Upload, ingest.GroupedSpec[format.Rating, store.UserRatings]{
@@ -71,6 +78,24 @@ func (s *Service) Upload(ctx context.Context, u Upload) (ingest.Report, error) {
 		Check:  rules.check,
 		Store:  put,
 	})
+}
+
+// tuningNote is in the report of a dataset's first ratings. The console knows it by its first words.
+const tuningNote = "Plain counts, the default measure, mostly recommend what is popular. To find a measure that suits " +
+	"these ratings, POST …/tune or run `covisit tune`."
+
+// adviseTuning returns tuningNote, unless the dataset's settings show that somebody has chosen another measure.
+func adviseTuning(overrides json.RawMessage) (string, error) {
+	current, err := settings.Resolve(overrides)
+	if err != nil {
+		return "", err
+	}
+
+	if current.Ratings.Measure != compute.Count {
+		return "", nil
+	}
+
+	return tuningNote, nil
 }
 
 // mergingBytes returns about how much memory a user's stored ratings take until their chunk has been written again: as

@@ -117,7 +117,7 @@ func (s *Service) tune(ctx context.Context, t *trial) (json.RawMessage, error) {
 
 	builds, err := s.apply(ctx, t, result.Best.Settings)
 	if errors.Is(err, errSettingsChanged) {
-		result.Notes = append(result.Notes,
+		result.Notes = slices.Insert(result.Notes, 0,
 			"The settings were changed during the search, and stay so. To apply the best, PATCH them with its settings.")
 
 		return json.Marshal(result)
@@ -171,21 +171,30 @@ func (t *trial) search(ctx context.Context) (tuningResult, error) {
 		return true
 	}
 
+	dislikes := dislikesToKeepOut(t.settings.Ratings, t.ratings.Values)
+	describe := func(c compute.Candidate) candidate {
+		return candidate{Settings: dislikes.settingsOf(c.Recipe), Accuracy: c.Accuracy, Seconds: c.Seconds}
+	}
+
+	holdout := t.holdout()
+	holdout.MinRating = dislikes.minRating()
+
 	found, err := compute.Tune(ctx, t.ratings, compute.TuneOptions{
-		Holdout:  t.holdout(),
-		Current:  settings.Recipe(t.settings.Ratings),
-		Measures: measures,
-		Budget:   budget,
-		Progress: progress.Stage(t.job.Progress, 0, searchShare),
-		Reserve:  t.reservation.Reserver(ctx),
-		PassOver: passOver,
+		Holdout:          holdout,
+		Current:          settings.Recipe(t.settings.Ratings),
+		CurrentCountsAll: dislikes.currentKeepsThem(),
+		Measures:         measures,
+		Budget:           budget,
+		Progress:         progress.Stage(t.job.Progress, 0, searchShare),
+		Reserve:          t.reservation.Reserver(ctx),
+		PassOver:         passOver,
 		Tried: func(c compute.Candidate) {
-			soFar.Candidates = append(soFar.Candidates, t.describe(c))
+			soFar.Candidates = append(soFar.Candidates, describe(c))
 			t.showSoFar(soFar)
 		},
 	})
 	if err != nil {
-		return tuningResult{}, err // Its text is the job's error, and is written for the user.
+		return tuningResult{}, dislikes.explain(err) // Its text is the job's error, and is written for the user.
 	}
 
 	result := tuningResult{
@@ -194,8 +203,11 @@ func (t *trial) search(ctx context.Context) (tuningResult, error) {
 		Folds:           found.Folds,
 		Candidates:      soFar.Candidates,
 		CurrentTooLarge: soFar.CurrentTooLarge,
-		Best:            new(t.describe(found.Candidates[found.Best])),
+		Best:            new(describe(found.Candidates[found.Best])),
 		Baseline:        &found.Baseline,
+	}
+	if dislikes.count > 0 {
+		result.Notes = append(result.Notes, dislikes.note(result.Best.Settings))
 	}
 	if found.CutShort {
 		result.Notes = append(result.Notes, "The search ran out of time. A larger budget= may find better settings.")
@@ -238,10 +250,6 @@ func (t *trial) measuresToTry() ([]compute.Measure, error) {
 	}
 
 	return measures, nil
-}
-
-func (t *trial) describe(c compute.Candidate) candidate {
-	return candidate{Settings: settings.WithRecipe(t.settings.Ratings, c.Recipe), Accuracy: c.Accuracy, Seconds: c.Seconds}
 }
 
 // showSoFar gives the running job a result, for whoever follows it.

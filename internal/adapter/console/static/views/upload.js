@@ -138,7 +138,7 @@ function lastStep(finished, signal) {
   const flash = finished.map(({ kind, report, file }) => uploadHeadline(kind, report, file)).join(" ");
 
   function goToResults() {
-    const hasWarnings = finished.some(({ report }) => report.skipped || report.notes?.length);
+    const hasWarnings = finished.some(({ report }) => report.skipped || report.notes?.some(isWarning));
     if (!hasWarnings) navigate(resultsAddress, flash);
   }
 
@@ -149,6 +149,14 @@ function lastStep(finished, signal) {
   const progress = job && buildProgress(job.id, signal, goToResults);
   const link = h("a", { class: "button primary", href: resultsAddress }, "See the results");
   return [card({}, h("div", { class: "body" }, progress, h("div", {}, link))), dropZone()];
+}
+
+/**
+ * Whether a report's note is a reason to stay on this page. The advice to tune comes with any first ratings, and is none.
+ * @param {string} note
+ */
+function isWarning(note) {
+  return !note.startsWith("Plain counts");
 }
 
 /** A card that lists the kinds of data, with their columns. */
