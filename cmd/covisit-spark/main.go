@@ -28,12 +28,12 @@ var version string
 
 // worker holds the flags.
 type worker struct {
-	DatabaseURL string        `env:"COVISIT_DATABASE_URL,DATABASE_URL" required:"" help:"The servers' Postgres, as their role." placeholder:"URL"`
-	ConnectURL  string        `env:"COVISIT_SPARK_CONNECT_URL,SPARK_REMOTE" required:"" help:"The Spark Connect server: sc://HOST:15002." placeholder:"URL"`
-	JDBCURL     string        `env:"COVISIT_SPARK_JDBC_URL" name:"jdbc-url" help:"How the cluster reaches Postgres, without a password. The default follows --database-url." placeholder:"URL"`
-	Connections int           `env:"COVISIT_SPARK_CONNECTIONS" default:"8" help:"Tasks that read or write a table of Postgres at once."`
-	MaxBuilds   int           `env:"COVISIT_SPARK_MAX_BUILDS" default:"2" help:"Builds to run at once."`
-	IdleTimeout time.Duration `env:"COVISIT_SPARK_PATIENCE" name:"patience" default:"10m" help:"Fail a build after so long without a running task."`
+	DatabaseURL string           `env:"COVISIT_DATABASE_URL,DATABASE_URL" required:"" help:"The servers' Postgres, as their role." placeholder:"URL"`
+	ConnectURL  string           `env:"COVISIT_SPARK_CONNECT_URL,SPARK_REMOTE" required:"" help:"The Spark Connect server: sc://HOST:15002." placeholder:"URL"`
+	JDBCURL     string           `env:"COVISIT_SPARK_JDBC_URL" name:"jdbc-url" help:"How the cluster reaches Postgres, without a password. The default follows --database-url." placeholder:"URL"`
+	Connections int              `env:"COVISIT_SPARK_CONNECTIONS" default:"8" help:"Tasks that read or write a table of Postgres at once."`
+	MaxBuilds   int              `env:"COVISIT_SPARK_MAX_BUILDS" default:"2" help:"Builds to run at once."`
+	IdleTimeout program.Duration `env:"COVISIT_SPARK_PATIENCE" name:"patience" default:"10m" help:"Fail a build after so long without a running task."`
 
 	Log     program.LogFlags `embed:"" prefix:"log-"`
 	Version kong.VersionFlag `env:"-" help:"Print the version."`
@@ -81,7 +81,7 @@ func (w worker) cluster() (*spark.Cluster, error) {
 		ConnectURL:  w.ConnectURL,
 		JDBCURL:     w.JDBCURL,
 		Connections: w.Connections,
-		IdleTimeout: w.IdleTimeout,
+		IdleTimeout: time.Duration(w.IdleTimeout),
 	}
 
 	if options.JDBCURL == "" {

@@ -4,30 +4,30 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"time"
 
 	"github.com/dustin/go-humanize"
 
 	"github.com/covisit/covisit/internal/memory"
+	"github.com/covisit/covisit/internal/program"
 	"github.com/covisit/covisit/service"
 )
 
 // limitFlags bound what clients may send, and what a server does at once.
 type limitFlags struct {
-	MaxUploadSize   byteSize      `default:"4GiB"   help:"An upload's body."`
-	MaxExpandedSize byteSize      `default:"16GiB"  help:"A file, decompressed."`
-	MaxLineSize     byteSize      `default:"1MiB"   help:"A line, a row or a JSON record."`
-	MaxTextSize     byteSize      `default:"128MiB" help:"One text."`
-	MaxNesting      int           `default:"32"     help:"The depth of a JSON record."`
-	MaxUserItems    int           `default:"100000" help:"The items that one user has rated."`
-	MaxTextWindow   int           `default:"100"    help:"The setting texts.window."`
-	MaxUploads      int           `default:"32"     help:"Uploads of over 1 MiB at once."`
-	MaxExports      int           `default:"4"      help:"Exports at once."`
-	MaxBuilds       int           `default:"2"      help:"Builds at once, and as many evaluations or tunings."`
-	Memory          byteSize      `help:"All that the server holds and builds. The default is three quarters of what its cgroup, the machine and ulimit -d allow." placeholder:"SIZE"`
-	CacheSize       byteSize      `default:"1GiB"   help:"The results kept in memory."`
-	HeaderTimeout   time.Duration `default:"10s"    help:"How long a client may take over its headers."`
-	StallTimeout    time.Duration `default:"1m"     help:"How long a client may stall in a body or an export."`
+	MaxUploadSize   byteSize         `default:"4GiB"   help:"An upload's body."`
+	MaxExpandedSize byteSize         `default:"16GiB"  help:"A file, decompressed."`
+	MaxLineSize     byteSize         `default:"1MiB"   help:"A line, a row or a JSON record."`
+	MaxTextSize     byteSize         `default:"128MiB" help:"One text."`
+	MaxNesting      int              `default:"32"     help:"The depth of a JSON record."`
+	MaxUserItems    int              `default:"100000" help:"The items that one user has rated."`
+	MaxTextWindow   int              `default:"100"    help:"The setting texts.window."`
+	MaxUploads      int              `default:"32"     help:"Uploads of over 1 MiB at once."`
+	MaxExports      int              `default:"4"      help:"Exports at once."`
+	MaxBuilds       int              `default:"2"      help:"Builds at once, and as many evaluations or tunings."`
+	Memory          byteSize         `help:"All that the server holds and builds. The default is three quarters of what its cgroup, the machine and ulimit -d allow." placeholder:"SIZE"`
+	CacheSize       byteSize         `default:"1GiB"   help:"The results kept in memory."`
+	HeaderTimeout   program.Duration `default:"10s"    help:"How long a client may take over its headers."`
+	StallTimeout    program.Duration `default:"1m"     help:"How long a client may stall in a body or an export."`
 }
 
 // Validate is called by the flag parser.

@@ -154,7 +154,7 @@ func (c *serveCommand) newHTTPServer(s *server) (*http.Server, error) {
 	options.Registry = s.registry
 	options.Console = console.Handler()
 	options.MaxUploadBytes = int64(c.Limits.MaxUploadSize)
-	options.StallTimeout = c.Limits.StallTimeout
+	options.StallTimeout = time.Duration(c.Limits.StallTimeout)
 
 	handler, err := api.New(s.service, options)
 	if err != nil {
@@ -164,7 +164,7 @@ func (c *serveCommand) newHTTPServer(s *server) (*http.Server, error) {
 	return &http.Server{
 		Handler:           handler,
 		TLSConfig:         s.tlsConfig,
-		ReadHeaderTimeout: c.Limits.HeaderTimeout,
+		ReadHeaderTimeout: time.Duration(c.Limits.HeaderTimeout),
 		IdleTimeout:       idleTimeout,
 		ErrorLog:          slog.NewLogLogger(s.log.Handler(), slog.LevelWarn),
 	}, nil

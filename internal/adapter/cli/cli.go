@@ -2,7 +2,8 @@
 //
 // Commands lists them, and each is a struct whose fields are its arguments and flags. To see how one works, read
 // datasets.go: its Run method calls the API inside withSession, and prints the answer with printAnswer. errors.go
-// turns every failure into an exit code and a message that says what to do next.
+// turns every failure into an exit code and a message that says what to do next. itemlists.go has what the commands
+// that list items share.
 package cli
 
 import (
@@ -18,11 +19,23 @@ type Commands struct {
 	Import         importCommand         `cmd:"" help:"Upload files, and wait for the results."`
 	Recommend      recommendCommand      `cmd:"" help:"Recommend items to a user."`
 	Similar        similarCommand        `cmd:"" help:"List the items that are rated with an item."`
+	Popular        popularCommand        `cmd:"" help:"List the most rated items."`
 	Related        relatedCommand        `cmd:"" help:"List the items that are played with an item."`
+	Trending       trendingCommand       `cmd:"" help:"List the items that are played most now."`
+	UpNext         upNextCommand         `cmd:"" help:"List what a user might play next."`
+	Alike          alikeCommand          `cmd:"" help:"List the items that resemble an item in the catalog."`
+	Newest         newestCommand         `cmd:"" help:"List the newest items."`
+	Scenarios      scenariosCommand      `cmd:"" help:"Save recipes for lists, and list their items."`
 	Neighbors      neighborsCommand      `cmd:"" help:"List the words that occur near a word."`
 	TopRestaurants topRestaurantsCommand `cmd:"" help:"Rank restaurants by the ratings of their dishes."`
 	Tune           tuneCommand           `cmd:"" help:"Find and apply the measure that recommends best."`
+	Evaluate       evaluateCommand       `cmd:"" help:"Score the present settings on held-out ratings."`
+	Settings       settingsCommand       `cmd:"" help:"Show and change a dataset's settings."`
+	Items          itemsCommand          `cmd:"" help:"List, search and show the catalog's items."`
+	Users          usersCommand          `cmd:"" help:"List the users."`
+	Ratings        ratingsCommand        `cmd:"" help:"List a user's ratings."`
 	Export         exportCommand         `cmd:"" help:"Write out data or results."`
+	Delete         deleteCommand         `cmd:"" help:"Delete a dataset, or erase a user, an item or another record."`
 	Datasets       datasetsCommand       `cmd:"" help:"List the datasets."`
 	Keys           keysCommand           `cmd:"" help:"List, make and revoke keys."`
 }
@@ -99,6 +112,13 @@ func printAnswer[T any](s session, body []byte, decoded *T, printText func(T)) e
 // notef prints a line to Err, where it stays out of results that are piped on.
 func (s session) notef(format string, args ...any) {
 	fmt.Fprintln(s.Err, printable(fmt.Sprintf(format, args...)))
+}
+
+// printNotes prints the advice that came with an answer.
+func (s session) printNotes(notes []string) {
+	for _, note := range notes {
+		s.notef("%s", apiTermsToFlags.Replace(note))
+	}
 }
 
 // nilIfZero returns nil for a flag that was not given, so that the server's default holds.

@@ -31,6 +31,8 @@ type shell struct {
 	t        *testing.T
 	url, key string
 	stdin    string
+	// isTerminal says that a person types stdin.
+	isTerminal bool
 }
 
 func start(t *testing.T) *shell {
@@ -44,7 +46,10 @@ func (s *shell) run(exitCode int, line string) (stdout, stderr string) {
 	s.t.Helper()
 	var out, errs strings.Builder
 	parser := kong.Must(&cli.Commands{}, kong.BindTo(s.t.Context(), (*context.Context)(nil)),
-		kong.Bind(cli.Terminal{In: strings.NewReader(s.stdin), Out: &out, Err: &errs}))
+		kong.Bind(cli.Terminal{
+			In: strings.NewReader(s.stdin), Out: &out, Err: &errs,
+			InIsTerminal: s.isTerminal, ErrIsTerminal: s.isTerminal,
+		}))
 	command, err := parser.Parse(append(strings.Fields(line), "--url", s.url, "--key", s.key))
 	require.NoError(s.t, err)
 
@@ -143,10 +148,13 @@ func TestTuningShowsEachMeasureAndWhatServes(t *testing.T) {
 	}
 
 	s.output("import shop ratings")
-	table := s.output("tune shop --measure cosine --k 5")
+	table := s.output("tune shop --measure cosine --k 5 --budget 600")
 	for _, part := range []string{"NDCG@5", "\nbefore (count) ", "\ncosine ", "\npopular items ", "Now serving: {"} {
 		require.Equal(t, 1, strings.Count(table, part), "%s in %s", part, table)
 	}
+
+	require.Regexp(t, `^MEASURE +NDCG@5 .*\n\w+ .*\npopular items .*\n\nScored \d+ users .*split: random`,
+		s.output("evaluate shop --k 5 --holdout 0.3"))
 }
 
 func TestAnExportIsWholeOrLeavesTheOldFile(t *testing.T) {

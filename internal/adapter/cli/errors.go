@@ -123,6 +123,8 @@ var apiTermsToFlags = strings.NewReplacer(
 	"id_field=", "--id-field=",
 	"dry_run=true", "--dry-run",
 	"budget=", "--budget=",
+	"POST …/tune or run", "run",
+	"GET the settings to see", "`covisit settings` shows",
 	"GET /v1/datasets lists", "`covisit datasets` lists",
 	"GET /v1/keys lists", "`covisit keys` lists",
 )

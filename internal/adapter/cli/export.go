@@ -19,10 +19,12 @@ var descriptorPath = regexp.MustCompile(`^/dev/std(out|err)$|^/(dev|proc/[^/]+)/
 
 type exportCommand struct {
 	Dataset string `arg:""`
-	Table   string `arg:"" help:"ratings, items, dishes, events or texts; or cooccurrence, recommendations, word-pairs, top-restaurants or related."`
+	Table   string `arg:"" help:"ratings, items, dishes, events or texts; or cooccurrence, recommendations, word-pairs, top-restaurants, related or scenario."`
 	Format  string `help:"csv, jsonl, parquet or hadoop. The default goes by the output's extension, or without one is csv."`
 	Output  string `help:"Write to this file, which appears only once it is whole." placeholder:"FILE" short:"o"`
-	Limit   *int   `help:"Keep only the best: of each user's recommendations, of each item's related, or of top-restaurants." placeholder:"N" short:"n"`
+	Limit   *int   `help:"Keep only the best: of each user's recommendations or scenario, of each item's related, or of top-restaurants." placeholder:"N" short:"n"`
+	Name    string `help:"The scenario whose list for each user is exported."`
+	contextFlag
 	serverFlags
 }
 
@@ -30,7 +32,8 @@ func (exportCommand) Help() string {
 	return `Examples:
 
 	covisit export shop ratings -o ratings.parquet
-	covisit export shop cooccurrence --format hadoop | head`
+	covisit export shop cooccurrence --format hadoop | head
+	covisit export shop scenario --name weekly --context '{"region": "EU"}' -o mail.csv`
 }
 
 func (c exportCommand) Run(ctx context.Context, t Terminal) error {
@@ -40,7 +43,12 @@ func (c exportCommand) Run(ctx context.Context, t Terminal) error {
 			return err
 		}
 
-		params := client.ExportTableParams{Format: nilIfZero(format), Limit: c.Limit}
+		params := client.ExportTableParams{
+			Format:  nilIfZero(format),
+			Limit:   c.Limit,
+			Name:    nilIfZero(c.Name),
+			Context: nilIfZero(string(c.Context)),
+		}
 		answer, err := s.api.ExportTable(ctx, c.Dataset, c.Table, &params)
 		if err != nil {
 			return err

@@ -289,10 +289,16 @@ func (s session) printReport(report client.Report) {
 	}
 	fmt.Fprintf(s.Out, "%s. Read as %s\n", counts, printable(strings.Join(readAs, " ")))
 
-	s.printBadRows(report.Errors)
-	for _, note := range report.Notes {
-		s.notef("%s", note)
+	if len(report.Properties) > 0 {
+		var made []string
+		for _, name := range slices.Sorted(maps.Keys(report.Properties)) {
+			made = append(made, fmt.Sprintf("%s (%s)", name, report.Properties[name]))
+		}
+		fmt.Fprintf(s.Out, "New properties: %s\n", printable(strings.Join(made, ", ")))
 	}
+
+	s.printBadRows(report.Errors)
+	s.printNotes(report.Notes)
 }
 
 // printBadRows lists the first bad rows as FILE:LINE: MESSAGE, which editors can jump to.

@@ -17,6 +17,10 @@ const (
 	maxPollInterval   = 250 * time.Millisecond
 )
 
+// answerAtOnce is the timeout of a request that starts a job. Waiting makes the server start the job at once. With this
+// timeout it also answers at once, so that the command can poll the job and show its progress.
+const answerAtOnce = 0.0
+
 // waitForJob polls a job until it ends, showing its progress under the label. It returns the job as last seen, with an
 // error unless the job succeeded. If a later job takes over, it waits for that one instead.
 func (s session) waitForJob(ctx context.Context, job client.Job, label string) (client.Job, error) {

@@ -27,6 +27,31 @@ func numberColumn[Row any, N int | int64 | float64](header string, value func(Ro
 	return column[Row]{header: header, cell: cell, alignRight: true}
 }
 
+// optionalNumberColumn is blank in the rows that have no value.
+func optionalNumberColumn[Row any](header string, value func(Row) *float64) column[Row] {
+	cell := func(row Row) string {
+		number := value(row)
+		if number == nil {
+			return ""
+		}
+		return formatNumber(*number)
+	}
+
+	return column[Row]{header: header, cell: cell, alignRight: true}
+}
+
+// namedValue is a row of a table that describes one thing.
+type namedValue struct {
+	name, value string
+}
+
+func (s session) printNamedValues(rows []namedValue) {
+	printTable(s, rows, "",
+		textColumn("name", func(r namedValue) string { return r.name }),
+		textColumn("value", func(r namedValue) string { return r.value }),
+	)
+}
+
 // printTable prints rows under a line of headers, leaving out any column whose cells are all empty. If there are no
 // rows, it prints the note ifEmpty instead.
 func printTable[Row any](s session, rows []Row, ifEmpty string, columns ...column[Row]) {
@@ -50,7 +75,7 @@ func printTable[Row any](s session, rows []Row, ifEmpty string, columns ...colum
 // render returns the column's header and then its cells, padded to one width, or nil if every cell is empty. It
 // measures width on the screen, which text/tabwriter gets wrong for wide characters such as Chinese ones.
 func (c column[Row]) render(rows []Row) []string {
-	cells := []string{strings.ToUpper(c.header)}
+	cells := []string{printable(strings.ToUpper(c.header))} // A property's name is uploaded text too.
 	widestCell := 0
 	for _, row := range rows {
 		cell := c.cell(row)
@@ -61,7 +86,7 @@ func (c column[Row]) render(rows []Row) []string {
 		return nil
 	}
 
-	width := max(widestCell, len(c.header))
+	width := max(widestCell, uniseg.StringWidth(cells[0]))
 	for i, cell := range cells {
 		padding := strings.Repeat(" ", width-uniseg.StringWidth(cell))
 		if c.alignRight {
@@ -82,10 +107,22 @@ func formatNumber(x float64) string {
 	return strconv.FormatFloat(x, 'g', 4, 64)
 }
 
-// printable replaces the control characters with which uploaded text could move the cursor or reverse the line.
+func yesOrBlank(holds bool) string {
+	if holds {
+		return "yes"
+	}
+	return ""
+}
+
+// isControl reports whether uploaded text could use a character to move the cursor or reverse the line.
+func isControl(r rune) bool {
+	return unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r)
+}
+
+// printable replaces control characters.
 func printable(s string) string {
 	return strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r) {
+		if isControl(r) {
 			return unicode.ReplacementChar
 		}
 		return r

@@ -1,0 +1,124 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"net/http"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/covisit/covisit/client"
+)
+
+// This file has what the commands that list items share: their flags, and the printing of their answers.
+
+// maxPrintedReasons is how many of the items that a score comes from fit in a row of the table.
+const maxPrintedReasons = 3
+
+// ruleFlags are the rules that a list of items and a scenario both take.
+type ruleFlags struct {
+	Filter string   `group:"Rules" help:"Keep the items for which this is true, such as 'item.price < 50'." placeholder:"EXPRESSION"`
+	Boost  string   `group:"Rules" help:"Multiply each score by this, such as 'item.sale ? 1.5 : 1'." placeholder:"EXPRESSION"`
+	MaxPer []string `group:"Rules" help:"The most rows with one value of a property, such as brand:2. Repeatable." placeholder:"PROPERTY:N" sep:"none"`
+	Fields []string `group:"Rules" help:"The properties to show, or '*' for all." placeholder:"PROPERTY"`
+}
+
+// contextFlag is the flag of every command whose request can have expressions.
+type contextFlag struct {
+	Context jsonObject `group:"Rules" help:"What expressions see as context, such as '{\"region\": \"EU\"}'." placeholder:"JSON"`
+}
+
+// itemFlags are the flags of every command that lists items.
+type itemFlags struct {
+	pageFlags
+	Category []string `help:"Only items of this category. Repeatable." sep:"none"`
+	Exclude  []string `help:"An item to leave out. Repeatable." placeholder:"ITEM" sep:"none"`
+	ruleFlags
+	contextFlag
+}
+
+// addToQuery adds the flags to a request. Every list of items takes the same parameters, but the client has a type of
+// its own for those of each.
+func (f itemFlags) addToQuery(_ context.Context, request *http.Request) error {
+	query := request.URL.Query()
+	query["category"] = f.Category
+	query["exclude"] = f.Exclude
+	query["max_per"] = f.MaxPer
+
+	for name, value := range map[string]string{
+		"limit":   formatOptional(f.Limit),
+		"offset":  formatOptional(f.Offset),
+		"filter":  f.Filter,
+		"boost":   f.Boost,
+		"fields":  strings.Join(f.Fields, ","),
+		"context": string(f.Context),
+	} {
+		if value != "" {
+			query.Set(name, value)
+		}
+	}
+
+	request.URL.RawQuery = query.Encode()
+	return nil
+}
+
+// An itemTable says how the rows of a list of items are printed.
+type itemTable[Row any] struct {
+	// ifEmpty is printed for an empty list, unless the server says why it is empty.
+	ifEmpty string
+	// fields are the properties that were asked for, in the order of their columns.
+	fields     []string
+	properties func(Row) *client.Properties
+	// The properties' columns stand between these.
+	before, after []column[Row]
+}
+
+// print prints the rows, and then the notes that came with them.
+func (t itemTable[Row]) print(s session, rows []Row, notes *client.ListNotes) {
+	if len(rows) > 0 || len(zeroIfNil(notes)) == 0 {
+		columns := slices.Concat(t.before, propertyColumns(rows, t.fields, t.properties), t.after)
+		printTable(s, rows, t.ifEmpty, columns...)
+	}
+
+	s.printNotes(zeroIfNil(notes))
+}
+
+// scoredItemsPrinter returns the function that prints a list of scored items, for printAnswer.
+func (s session) scoredItemsPrinter(fields []string, ifEmpty string) func(client.ScoredItems) {
+	type row = client.ScoredItem
+	table := itemTable[row]{
+		ifEmpty:    ifEmpty,
+		fields:     fields,
+		properties: func(r row) *client.Properties { return r.Properties },
+		before: []column[row]{
+			textColumn("item", func(r row) string { return r.Item }),
+			numberColumn("score", func(r row) float64 { return r.Score }),
+			optionalNumberColumn("boost", func(r row) *float64 { return r.Boost }),
+			textColumn("source", func(r row) string { return string(zeroIfNil(r.Source)) }),
+			textColumn("title", func(r row) string { return zeroIfNil(r.Title) }),
+		},
+		after: []column[row]{textColumn("because", formatReasons)},
+	}
+
+	return func(list client.ScoredItems) { table.print(s, list.Results, list.Notes) }
+}
+
+// formatReasons names the items that add most to a score, each with what it adds.
+func formatReasons(item client.ScoredItem) string {
+	var reasons []string
+	for _, reason := range item.Because[:min(len(item.Because), maxPrintedReasons)] {
+		name := cmp.Or(zeroIfNil(reason.Title), reason.Item)
+		reasons = append(reasons, name+" "+formatNumber(reason.Contribution))
+	}
+
+	return strings.Join(reasons, "; ")
+}
+
+// formatOptional writes the number of a flag, or "" if the flag was not given.
+func formatOptional(flag *int) string {
+	if flag == nil {
+		return ""
+	}
+	return strconv.Itoa(*flag)
+}
