@@ -4,13 +4,10 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"iter"
-	"math/rand/v2"
 	"slices"
 	"time"
 
 	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/pgtype"
 
 	"github.com/covisit/covisit/store/internal/wire"
 )
@@ -28,6 +25,8 @@ type CatalogItem struct {
 type CatalogChange struct {
 	CatalogItem
 	HasTitle, HasCategories, HasHidden bool
+	// Properties have distinct names.
+	Properties []PropertyChange
 }
 
 // After returns the one change that has the effect of making earlier first, and then c.
@@ -41,74 +40,17 @@ func (c CatalogChange) After(earlier CatalogChange) CatalogChange {
 	if !c.HasHidden {
 		c.Hidden, c.HasHidden = earlier.Hidden, earlier.HasHidden
 	}
+
+	for _, p := range earlier.Properties {
+		if !slices.ContainsFunc(c.Properties, func(later PropertyChange) bool { return later.Name == p.Name }) {
+			c.Properties = append(slices.Clip(c.Properties), p)
+		}
+	}
 	return c
 }
 
 // catalogColumns are those that decodeCatalogItem reads.
 const catalogColumns = `item, title, categories, hidden`
-
-// PutCatalog stores changes to distinct items, all or none. The catalog itself needs no build.
-func (s *Store) PutCatalog(ctx context.Context, u Upload, changes iter.Seq2[CatalogChange, error]) (Receipt, error) {
-	// Each row records the version of the catalog that wrote it, so that a server can fetch only those that it lacks.
-	var version int64
-
-	rows := keyedRows[keyedChange]{
-		table:   "catalog_items",
-		columns: []string{"item", "title", "categories", "hidden", "surrogate_key", "version"},
-		rows:    withSurrogateKeys(changes),
-		key:     func(c keyedChange) string { return c.ID },
-		size:    func(c keyedChange) (int, int) { return 1, len(c.Title) + 32*len(c.Categories) },
-		encode: func(out *wire.Copy, c keyedChange) {
-			out.Text(c.ID)
-			out.Text(c.Title)
-			wire.ArrayOf(out, pgtype.TextOID, c.Categories, func(category *string) { out.Text(*category) })
-			out.Bool(c.Hidden)
-			out.Int8(c.surrogateKey)
-			out.Int8(version)
-		},
-		combine: func(stored [][]byte, c keyedChange) (keyedChange, int) {
-			combined := c.After(CatalogChange{CatalogItem: decodeCatalogItem(stored)})
-			return keyedChange{CatalogChange: combined, surrogateKey: wire.Int8(stored[4])}, 1
-		},
-	}
-
-	l := rows.loader(KindItems)
-	l.prepare = func(ctx context.Context, tx pgx.Tx, dataset int64) (err error) {
-		version, err = nextCatalogVersion(ctx, tx, dataset)
-		return err
-	}
-	return s.upload(ctx, u, l)
-}
-
-// A keyedChange is a change with the surrogate key of its item's row.
-type keyedChange struct {
-	CatalogChange
-	surrogateKey int64
-}
-
-// withSurrogateKeys gives each change the key that its item gets if it is new.
-func withSurrogateKeys(changes iter.Seq2[CatalogChange, error]) iter.Seq2[keyedChange, error] {
-	return func(yield func(keyedChange, error) bool) {
-		for change, err := range changes {
-			if !yield(keyedChange{CatalogChange: change, surrogateKey: rand.Int64()}, err) {
-				return
-			}
-		}
-	}
-}
-
-// nextCatalogVersion returns the version that the transaction's change will give the catalog.
-// The caller holds the catalog's data lock exclusively.
-func nextCatalogVersion(ctx context.Context, tx pgx.Tx, dataset int64) (int64, error) {
-	var version int64
-	err := tx.QueryRow(ctx, `
-		SELECT coalesce(max(input_version), 0) + 1 FROM covisit.models WHERE dataset_id = $1 AND name = $2`,
-		dataset, KindItems.model()).Scan(&version)
-	if err != nil {
-		return 0, fmt.Errorf("reading the catalog's version: %w", err)
-	}
-	return version, nil
-}
 
 func decodeCatalogItem(row [][]byte) CatalogItem {
 	item := CatalogItem{ID: string(row[0]), Title: string(row[1]), Hidden: wire.Bool(row[3])}

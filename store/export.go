@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 
 	"github.com/jackc/pgx/v5"
@@ -13,13 +14,26 @@ import (
 // export calls visit with each row of a query, which sees the dataset's ID as $1. Postgres sends the rows only as fast
 // as visit takes them, and an error from visit ends the query.
 func (s *Store) export(ctx context.Context, dataset int64, query string, visit func(row [][]byte) error) error {
+	return s.exportWithSettings(ctx, dataset, query, func(json.RawMessage) error { return nil }, visit)
+}
+
+// exportWithSettings is export, but first calls begin with the overrides of the dataset's settings, as of the same moment.
+func (s *Store) exportWithSettings(
+	ctx context.Context, dataset int64, query string, begin func(json.RawMessage) error, visit func(row [][]byte) error,
+) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 
 	return pg.Read(ctx, s.exportPool, func(tx pgx.Tx) error {
 		// This takes the snapshot, so a dataset that has just been deleted does not pass for an empty one.
-		if err := tx.QueryRow(ctx, `SELECT FROM covisit.datasets WHERE id = $1`, dataset).Scan(); err != nil {
+		var overrides json.RawMessage
+		err := tx.QueryRow(ctx, `SELECT settings FROM covisit.datasets WHERE id = $1`, dataset).Scan(&overrides)
+		if err != nil {
 			return ifNoRows(ErrNoDataset, fmt.Errorf("finding the dataset to export: %w", err))
+		}
+
+		if err := begin(overrides); err != nil {
+			return err
 		}
 
 		if err := preferIndexOrder(ctx, tx); err != nil {
@@ -58,6 +72,17 @@ func (s *Store) ExportRaters(ctx context.Context, dataset int64, visit func(user
 func (s *Store) ExportCatalog(ctx context.Context, dataset int64, visit func(CatalogItem) error) error {
 	const query = `SELECT ` + catalogColumns + ` FROM covisit.catalog_items WHERE dataset_id = $1 ORDER BY item`
 	return s.export(ctx, dataset, query, func(row [][]byte) error { return visit(decodeCatalogItem(row)) })
+}
+
+// ExportCatalogWithProperties is ExportCatalog with each item's properties, as a JSON object or empty, which is valid
+// only during the call. It first calls begin with the overrides of the dataset's settings, which give them their types.
+func (s *Store) ExportCatalogWithProperties(
+	ctx context.Context, dataset int64, begin func(json.RawMessage) error, visit func(CatalogItem, []byte) error,
+) error {
+	const query = `SELECT ` + catalogColumns + `, properties FROM covisit.catalog_items WHERE dataset_id = $1 ORDER BY item`
+	return s.exportWithSettings(ctx, dataset, query, begin, func(row [][]byte) error {
+		return visit(decodeCatalogItem(row), row[4])
+	})
 }
 
 // ExportDishes calls visit with each restaurant, in order of ID.

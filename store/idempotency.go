@@ -76,6 +76,19 @@ func saveReceipt(ctx context.Context, tx pgx.Tx, dataset int64, kind Kind, u Upl
 	return nil
 }
 
+// forgetNotesQuoting removes the notes from every receipt in which they name or quote a record that is being erased.
+func forgetNotesQuoting(ctx context.Context, tx pgx.Tx, dataset int64, kind Kind, id string) error {
+	// Expired receipts are left to expireIdempotencyKeys, with which this could otherwise deadlock.
+	_, err := tx.Exec(ctx, `
+		UPDATE covisit.idempotency_keys SET receipt = receipt #- '{remarks,notes}' #- '{remarks,quoted}'
+		WHERE dataset_id = $1 AND kind = $2 AND created_at > now() - $4::interval AND receipt #> '{remarks,quoted}' ? $3`,
+		dataset, kind, id, idempotencyKeyLifetime)
+	if err != nil {
+		return fmt.Errorf("removing an erased record from the receipts: %w", err)
+	}
+	return nil
+}
+
 func (s *Store) expireIdempotencyKeys(ctx context.Context) error {
 	// The transaction lifts any statement_timeout, under which a large backlog would never go.
 	err := pg.Write(ctx, s.pool, func(tx pgx.Tx) error {

@@ -67,21 +67,32 @@ func (k keyedRows[Row]) insert(ctx context.Context, tx pgx.Tx, dataset int64, ro
 	return inserted, err
 }
 
+// fillInChunks is fill for rows whose source uses the transaction too, which it could not do during one long COPY.
+func (k keyedRows[Row]) fillInChunks(ctx context.Context, tx pgx.Tx, dataset int64) (stored int64, err error) {
+	return k.eachChunk(func(chunk []Row) error {
+		_, err := k.insertChunk(ctx, tx, dataset, chunk)
+		return err
+	})
+}
+
 func (k keyedRows[Row]) merge(ctx context.Context, tx pgx.Tx, dataset int64) (stored, added int64, err error) {
+	stored, err = k.eachChunk(func(chunk []Row) error {
+		addedByChunk, err := k.mergeChunk(ctx, tx, dataset, chunk)
+		added += addedByChunk
+		return err
+	})
+	return stored, added, err
+}
+
+// eachChunk calls write with each chunk of the rows, and returns how many records they hold.
+func (k keyedRows[Row]) eachChunk(write func(chunk []Row) error) (stored int64, err error) {
 	var (
 		chunk []Row
 		size  int
 	)
-	flush := func() error {
-		addedByChunk, err := k.mergeChunk(ctx, tx, dataset, chunk)
-		added += addedByChunk
-		chunk, size = nil, 0
-		return err
-	}
-
 	for row, err := range k.rows {
 		if err != nil {
-			return 0, 0, err
+			return 0, err
 		}
 
 		records, bytes := k.size(row)
@@ -89,16 +100,14 @@ func (k keyedRows[Row]) merge(ctx context.Context, tx pgx.Tx, dataset int64) (st
 		size += bytes
 		chunk = append(chunk, row)
 		if size >= chunkBytes || len(chunk) == chunkRows {
-			if err := flush(); err != nil {
-				return 0, 0, err
+			if err := write(chunk); err != nil {
+				return 0, err
 			}
+			chunk, size = nil, 0
 		}
 	}
 
-	if err := flush(); err != nil {
-		return 0, 0, err
-	}
-	return stored, added, nil
+	return stored, write(chunk)
 }
 
 // mergeChunk writes some rows in place of the stored ones with their keys, and returns how many records that added.
@@ -108,14 +117,18 @@ func (k keyedRows[Row]) mergeChunk(ctx context.Context, tx pgx.Tx, dataset int64
 		return 0, err
 	}
 
-	inserted, err := k.insert(ctx, tx, dataset, func(yield func(Row, error) bool) {
+	inserted, err := k.insertChunk(ctx, tx, dataset, chunk)
+	return inserted - deleted, err
+}
+
+func (k keyedRows[Row]) insertChunk(ctx context.Context, tx pgx.Tx, dataset int64, chunk []Row) (int64, error) {
+	return k.insert(ctx, tx, dataset, func(yield func(Row, error) bool) {
 		for _, row := range chunk {
 			if !yield(row, nil) {
 				return
 			}
 		}
 	})
-	return inserted - deleted, err
 }
 
 // takeStored deletes the stored rows that have the chunk's keys, and combines each into the chunk's row.

@@ -12,7 +12,8 @@ import (
 //  2. buildLock or trialLock;
 //  3. datasetLock;
 //  4. idempotencyLock and then dataLock, except that for events dataLock comes first;
-//  5. rows of data, and last among them the row of scenario_versions and then those of scenarios;
+//  5. the dataset's own row, to whose settings an upload of items may add, then rows of data, and last among those
+//     the row of scenario_versions and then those of scenarios;
 //  6. rows of holdings;
 //  7. rows of models, by name;
 //  8. rows of jobs.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/covisit/covisit/internal/usage"
 	"github.com/covisit/covisit/store/internal/jobs"
 	"github.com/covisit/covisit/store/internal/pg"
 )
@@ -38,6 +39,10 @@ type SettingsChange struct {
 	// Patch returns the new overrides, and the models that they make stale. It may be called twice, and its last
 	// answer counts.
 	Patch func(overrides json.RawMessage) (json.RawMessage, []ModelName, error)
+	// Convert gives the stored values of a property the type that the change declares. Without it, they are set aside.
+	Convert ConvertFunc
+	// Reserve, unless nil, is told of the memory of large items while they are converted.
+	Reserve usage.Reserve
 }
 
 // apply calls Patch or Edit, whichever the change has.
@@ -168,10 +173,15 @@ func (s *Store) writeSettings(
 		}
 	}
 
+	staleByItems, err := s.followItemSettings(ctx, tx, dataset, before, after, change)
+	if err != nil {
+		return nil, err
+	}
+
 	if _, err := tx.Exec(ctx, `UPDATE covisit.datasets SET settings = $2 WHERE id = $1`, dataset, after); err != nil {
 		return nil, fmt.Errorf("writing the settings of %s: %w", change.Dataset, err)
 	}
-	return stale, nil
+	return slices.Concat(stale, staleByItems), nil
 }
 
 // requestOwedBuilds raises the input version of the models that are named as stale, if the dataset has them.

@@ -25,8 +25,13 @@ func (e Erasure) writeTombstone(ctx context.Context, tx pgx.Tx, dataset int64) (
 		return 0, err
 	}
 
+	if err := forgetNotesQuoting(ctx, tx, dataset, KindItems, e.Item); err != nil {
+		return 0, err
+	}
+
 	tag, err := tx.Exec(ctx, `
-		UPDATE covisit.catalog_items SET title = '', categories = '{}', version = $3
+		UPDATE covisit.catalog_items
+		SET title = '', categories = '{}', properties = NULL, set_aside = NULL, added_at = NULL, version = $3
 		WHERE dataset_id = $1 AND item = $2`, dataset, e.Item, version)
 	return tag.RowsAffected(), err
 }

@@ -28,6 +28,17 @@ type Receipt struct {
 	// Advice is for the uploader, and may be empty. It is kept here because it depends on what the upload found stored,
 	// which a retry would find changed.
 	Advice string `json:"advice,omitempty"`
+	// Remarks is nil where there are none.
+	Remarks *Remarks `json:"remarks,omitempty"`
+}
+
+// Remarks are the part of an upload's report that depends on what was stored before, so that a retry cannot work it out.
+type Remarks struct {
+	// Properties has the type of each property that the upload made.
+	Properties map[string]string `json:"properties,omitempty"`
+	Notes      []string          `json:"notes,omitempty"`
+	// Quoted has the IDs of the records that the notes name or quote. Erasing one removes the notes from the receipt.
+	Quoted []string `json:"quoted,omitempty"`
 }
 
 // A loader writes an upload's rows of one kind. Events have none: they are appended, as events.go shows.

@@ -13,6 +13,7 @@ import (
 // It does not use encoding/csv, which knows neither the separator "::", runs of spaces, lone CRs nor \", and in which
 // one stray quote swallows the rows after it.
 type csvSource struct {
+	rs        *readState
 	scanner   csvScanner
 	table     table
 	knownUTF8 bool // the line reader yields only valid UTF-8, so cells need no check of their own
@@ -39,6 +40,7 @@ func openCSV(lines *lineReader, rs *readState) (source, error) {
 	separator := detected.separator
 
 	c := &csvSource{
+		rs:    rs,
 		table: detected.table,
 		// The line reader has validated the text or converted it to UTF-8 (encoding.go), unless the schema allows
 		// invalid bytes.
@@ -60,6 +62,8 @@ func openCSV(lines *lineReader, rs *readState) (source, error) {
 		}
 		lines.consumeLine(size)
 	}
+
+	c.table.reportNotes(rs)
 
 	scratch := rs.newRow()
 	c.scanner = csvScanner{
@@ -85,7 +89,7 @@ func (c *csvSource) next(r *row) error {
 	case !c.table.hasRightWidth(c.scanner.cells):
 		r.reject("", c.wrongWidthMessage(c.scanner.cells))
 	default:
-		c.table.fillDataRow(r, c.scanner.cells)
+		c.table.fillDataRow(r, c.scanner.cells, c.rs)
 	}
 	return nil
 }

@@ -25,6 +25,13 @@
 //	event_decoder.go      events that come one to a message, as from Kafka
 //	number.go, time.go    the parsers of numbers, prices, sales and times
 //
+// Properties, which are the cells that a kind's fields leave over:
+//
+//	properties.go         their names and limits, and their columns in a table
+//	*_properties.go       reading them from JSON and Parquet
+//	property_types.go     which type all of an upload's cells suggest
+//	property_values.go    reading a cell as a type, with property_numbers.go and property_lists.go
+//
 // From bytes to a source, in order:
 //
 //	compression.go        gzip and zstd

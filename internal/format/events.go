@@ -131,7 +131,7 @@ func newEventKind(o Options) (*eventKind, error) {
 
 // configureLog prepares for reading an access log, as far as the options say that the file is one.
 func (k *eventKind) configureLog(o Options) error {
-	choices, err := k.schema.parseColumns(o.Columns)
+	chosen, err := k.schema.parseColumns(o.Columns)
 	if err != nil {
 		return err
 	}
@@ -143,11 +143,11 @@ func (k *eventKind) configureLog(o Options) error {
 		}
 	}
 
-	if o.ItemPattern == "" && len(chosenRequestFields(choices)) == 0 {
+	if o.ItemPattern == "" && len(chosenRequestFields(chosen.choices)) == 0 {
 		return nil
 	}
 	k.schema.allowInvalidUTF8 = true
-	k.plays, err = newPlayFilter(o.ItemPattern, choices)
+	k.plays, err = newPlayFilter(o.ItemPattern, chosen.choices)
 	return err
 }
 

@@ -42,6 +42,9 @@ type Limits struct {
 	Nesting       int   // of objects and arrays in one JSON record, itself included; 32 by default
 	ExpandedBytes int64 // of a file once it is decompressed; 16 GiB by default
 	TextBytes     int   // of one text; 128 MiB by default
+	// PropertyPageBytes is for the pages of all of a Parquet file's properties; 256 MiB by default. Columns beyond it
+	// are left out.
+	PropertyPageBytes int64
 }
 
 func (l Limits) withDefaults() Limits {
@@ -50,6 +53,8 @@ func (l Limits) withDefaults() Limits {
 		Nesting:       cmp.Or(max(l.Nesting, 0), 32),
 		ExpandedBytes: cmp.Or(max(l.ExpandedBytes, 0), 16<<30),
 		TextBytes:     cmp.Or(max(l.TextBytes, 0), 128<<20),
+
+		PropertyPageBytes: cmp.Or(max(l.PropertyPageBytes, 0), 256<<20),
 	}
 }
 
@@ -61,6 +66,8 @@ type Sink[T any] struct {
 	Bad func(RowError) error
 	// Ignored, which may be nil, is told of a well-formed row that holds no record.
 	Ignored func()
+	// Note, which may be nil, gets a sentence on each column or key that could not be read as a property.
+	Note func(string)
 }
 
 // Layout says how a file was read.

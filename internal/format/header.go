@@ -56,6 +56,13 @@ func (rs *readState) isKnownHeader(cells [][]byte) bool {
 				return false
 			}
 		}
+
+		for _, choice := range rs.propertyChoices {
+			isChosen := func(text []byte) bool { return choice.isNamed(string(text)) }
+			if choice.name != "" && !slices.ContainsFunc(cells, isChosen) {
+				return false
+			}
+		}
 		return true
 	}
 
@@ -89,7 +96,8 @@ func (s *schema) hasConvincingNames(cells [][]byte) bool {
 }
 
 // columnsNaming returns the columns of a header that stand for field f. If a name in columns= is spelled exactly
-// like a column, those that differ from it in case or punctuation do not count.
+// like a column, those that differ from it in case or punctuation do not count. In a kind with properties, a column with
+// the field's own name likewise wins over those with an alias, which become properties.
 func (rs *readState) columnsNaming(f int, header [][]byte) []int {
 	var alike, exact []int
 	for column, name := range header {
@@ -97,8 +105,14 @@ func (rs *readState) columnsNaming(f int, header [][]byte) []int {
 			continue
 		}
 
+		choice := rs.choice(f)
+		if rs.choices != nil && !choice.isSet() && rs.chooses(func(c columnChoice) bool { return c.position == column+1 }) {
+			continue
+		}
+
 		alike = append(alike, column)
-		if rs.choices != nil && rs.choices[f].name == string(name) {
+		winsByOwnName := rs.schema.takesProperties && !choice.isSet() && rs.schema.fields[f].hasOwnName(string(name))
+		if winsByOwnName || (choice.name != "" && choice.name == string(name)) {
 			exact = append(exact, column)
 		}
 	}

@@ -17,6 +17,8 @@ type Item struct {
 	Hidden     bool
 	// These say that the column or key is present. An empty cell is present, and clears the stored value.
 	HasTitle, HasCategories, HasHidden bool
+	// Properties are the other columns or keys. Of two with one name, the later counts.
+	Properties []Property
 }
 
 // ReadItems streams a catalog into sink, with errors as for ReadRatings.
@@ -25,7 +27,7 @@ func ReadItems(r io.Reader, o Options, sink Sink[Item]) (Layout, error) {
 }
 
 var itemKind = kind[Item]{
-	schema: schema{fields: itemFields, freeText: true},
+	schema: schema{fields: itemFields, freeText: true, takesProperties: true},
 	decode: decodeItem,
 }
 
@@ -58,6 +60,7 @@ func decodeItem(r *row, item *Item) {
 		HasTitle:      r.has(itemTitle),
 		HasCategories: r.has(itemCategories),
 		HasHidden:     r.has(itemHidden),
+		Properties:    r.properties,
 	}
 }
 

@@ -30,11 +30,14 @@ func openJSON(lines *lineReader, rs *readState) (source, error) {
 	}
 
 	if isJSONLines(bytes.TrimSpace(firstBytes(start, sampleBytes))) {
-		return &jsonLinesSource{objectReader: objects, lines: lines}, nil
+		jsonLines := &jsonLinesSource{objectReader: objects, lines: lines}
+		objects.between = func(start, end int64) []byte { return jsonLines.line[start:end] }
+		return jsonLines, nil
 	}
 
 	stream := &jsonStreamSource{objectReader: objects, lines: lines}
 	stream.decoder.Reset(stream, lenientJSON...)
+	objects.between = stream.peekBetween
 	return stream, nil
 }
 
@@ -67,6 +70,7 @@ func isJSONLines(sample []byte) bool {
 type jsonLinesSource struct {
 	*objectReader
 	lines *lineReader
+	line  []byte
 	input bytes.Reader // feeds the current line to the decoder
 }
 
@@ -88,6 +92,7 @@ func (j *jsonLinesSource) next(r *row) error {
 
 // parseLine fills a row from one line. Bad syntax only rejects the row; an error means that a limit was passed.
 func (j *jsonLinesSource) parseLine(r *row, line []byte) error {
+	j.line = line
 	j.input.Reset(line)
 	j.decoder.Reset(&j.input, lenientJSON...)
 
@@ -180,6 +185,11 @@ func (j *jsonStreamSource) next(r *row) error {
 	}
 }
 
+func (j *jsonStreamSource) peekBetween(start, end int64) []byte {
+	data, _ := j.lines.peek(int(end - j.consumed)) // The decoder has been fed that much, so this cannot fail.
+	return data[start-j.consumed : end-j.consumed]
+}
+
 func (j *jsonStreamSource) consumeTo(offset int64) {
 	j.lines.consume(int(offset - j.consumed))
 	j.consumed = offset
@@ -229,11 +239,16 @@ type objectReader struct {
 	keys    map[string]*objectKey // memoizes lookUpKey, by the key as it is written, quotes included
 	labels  map[string]string     // for Layout.Columns: the first key that was seen for each field
 	objects int                   // how many have been read
+	// propertySeen says, for each property in columns=, that some object had its key.
+	propertySeen []bool
+	// between returns the part of the current record between two of the decoder's offsets.
+	between func(start, end int64) []byte
 
 	// These describe the current record.
 	baseDepth  int          // the decoder's depth just outside it
 	keyOfField []*objectKey // valid for the fields that are present
 	cellBuffer []byte       // backs the cells
+	aliases    []aliasMember
 }
 
 // An objectKey is a key with the fields that it stands for. That is usually one or none, but columns= may give more.
@@ -242,18 +257,23 @@ type objectKey struct {
 	fields []int
 	// These say that there are fields, and that all of them take such a value.
 	takesList, takesBoolean bool
+
+	// properties are those that it stands for. With isAlias, it does so only where another key is its field.
+	properties []string
+	isAlias    bool
 }
 
 func newObjectReader(rs *readState) (*objectReader, error) {
-	if slices.ContainsFunc(rs.choices, func(c columnChoice) bool { return c.position > 0 }) {
+	if rs.chooses(func(c columnChoice) bool { return c.position > 0 }) {
 		return nil, unusable("missing_column", 0,
 			"columns= gives a position, but the file is JSON, whose objects have none; give the keys' names")
 	}
 	return &objectReader{
-		rs:         rs,
-		keys:       map[string]*objectKey{},
-		labels:     map[string]string{},
-		keyOfField: make([]*objectKey, len(rs.schema.fields)),
+		rs:           rs,
+		keys:         map[string]*objectKey{},
+		labels:       map[string]string{},
+		keyOfField:   make([]*objectKey, len(rs.schema.fields)),
+		propertySeen: make([]bool, len(rs.propertyChoices)),
 	}, nil
 }
 
@@ -271,6 +291,7 @@ func (o *objectReader) readRecord(r *row, first jsontext.Kind) error {
 	}
 
 	o.cellBuffer = o.cellBuffer[:0]
+	o.aliases = o.aliases[:0]
 	for o.decoder.PeekKind() == '"' {
 		if err := o.readMember(r); err != nil {
 			return err
@@ -280,6 +301,7 @@ func (o *objectReader) readRecord(r *row, first jsontext.Kind) error {
 		return err
 	}
 	o.objects++
+	o.placeAliases(r)
 
 	for f := range r.fields {
 		field := &r.fields[f]
@@ -299,6 +321,7 @@ func (o *objectReader) readMember(r *row) error {
 		return err
 	}
 	key := o.lookUpKey(rawKey)
+	start := o.decoder.InputOffset()
 
 	var (
 		text    []byte
@@ -323,6 +346,17 @@ func (o *objectReader) readMember(r *row) error {
 		return err
 	}
 
+	c := cell{text: text, list: list, present: true}
+	if o.rs.schema.takesProperties {
+		o.placeMember(r, key, c, problem, start)
+	} else {
+		o.fillFields(r, key, c, problem)
+	}
+	return nil
+}
+
+// fillFields gives a cell to each field that a key stands for. problem, unless empty, says why it does not suit them.
+func (o *objectReader) fillFields(r *row, key *objectKey, c cell, problem string) {
 	for _, f := range key.fields {
 		name := r.fields[f].name
 		if r.has(f) {
@@ -331,10 +365,9 @@ func (o *objectReader) readMember(r *row) error {
 		} else if problem != "" {
 			r.reject(name, problem)
 		}
-		r.cells[f] = cell{text: text, list: list, present: true}
+		r.cells[f] = c
 		o.keyOfField[f] = key
 	}
-	return nil
 }
 
 // readList reads a member's array of strings or numbers. After a problem, it skips the rest of the array.
@@ -452,6 +485,7 @@ func (o *objectReader) lookUpKey(raw jsontext.Value) *objectKey {
 	}
 	key.takesList = lists > 0 && lists == len(key.fields)
 	key.takesBoolean = booleans > 0 && booleans == len(key.fields)
+	o.describeProperties(key)
 
 	// The memo is bounded, because a file may have any number of distinct keys.
 	const maxKeys, maxKeyBytes = 1024, 256
@@ -471,9 +505,17 @@ func (o *objectReader) finish(err error) error {
 	for f, choice := range o.rs.choices {
 		_, seen := o.labels[o.rs.schema.fields[f].name]
 		if choice.name != "" && !seen {
-			return unusable("missing_column", 0,
-				"columns= asks for %s, but no object has that key; correct it or leave it out", quote(choice.name))
+			return missingKey(choice.name)
 		}
 	}
+
+	if i := slices.Index(o.propertySeen, false); i >= 0 {
+		return missingKey(o.rs.propertyChoices[i].name)
+	}
 	return err
+}
+
+func missingKey(name string) error {
+	return unusable("missing_column", 0,
+		"columns= asks for %s, but no object has that key; correct it or leave it out", quote(name))
 }

@@ -13,7 +13,7 @@ import (
 	"github.com/covisit/covisit/internal/usage"
 )
 
-// A parquetSource is the source for Parquet. It reads only the columns that fields need, and writes each value as
+// A parquetSource is the source for Parquet. It reads only the columns that it needs, and writes each value as
 // the text that a CSV file would hold. Its own errors, like the library's, are explained by a guardedSource.
 type parquetSource struct {
 	rs      *readState
@@ -31,6 +31,11 @@ type parquetSource struct {
 	totalBytes  int64
 	cellBuffer  []byte // backs the current row's cells
 	cellsMemory usage.Meter
+
+	// These belong to parquet_properties.go.
+	properties        []*parquetProperty
+	propertyPageBytes int64
+	propertyBuffer    []byte
 }
 
 // openParquet finds the stored column of each field, checks it, and returns a source that reads only those columns.
@@ -80,6 +85,10 @@ func openParquet(content *io.SectionReader, rs *readState) (source, error) {
 		if err := rs.reserve(largest.dictionary.decodingBytes() + largest.data.decodingBytes()); err != nil {
 			return nil, err
 		}
+	}
+
+	if err := p.openProperties(content, stored, t); err != nil {
+		return nil, err
 	}
 	return p, nil
 }
@@ -155,14 +164,19 @@ func (p *parquetSource) next(r *row) error {
 		}
 	}
 
+	propertyBytes, err := p.readProperties(r)
+	if err != nil {
+		return err
+	}
+
 	// Each cell counts for one byte more, as its separator would in CSV, so that empty rows reach the limit too.
-	p.totalBytes += int64(len(p.cellBuffer) + len(p.columns))
+	p.totalBytes += int64(len(p.cellBuffer) + len(p.columns) + propertyBytes)
 	if p.totalBytes > p.maxTotalBytes {
 		return expandsTooFar(p.maxTotalBytes)
 	}
 
 	// A few long rows take as much time as the many short ones between two regular checks.
-	if len(p.cellBuffer) > longRowBytes {
+	if len(p.cellBuffer)+propertyBytes > longRowBytes {
 		return p.rs.check()
 	}
 	return nil
@@ -274,6 +288,10 @@ func (p *parquetSource) nextGroup() error {
 			column.values = parquet.NewColumnChunkValueReader(group.ColumnChunks()[column.index])
 		}
 	}
+
+	if p.rowsLeftInGroup > 0 {
+		p.openPropertyGroups(group)
+	}
 	return nil
 }
 
@@ -297,6 +315,8 @@ func (p *parquetSource) checkNoValuesLeft() error {
 
 // Close releases the current group's pages.
 func (p *parquetSource) Close() error {
+	p.closePropertyGroups()
+
 	var errs []error
 	for _, column := range p.columns {
 		if column == nil || column.values == nil {

@@ -1,9 +1,12 @@
 package format
 
 import (
+	"fmt"
 	"io"
 	"slices"
 	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/covisit/covisit/internal/usage"
 )
@@ -33,6 +36,12 @@ func (k *kind[T]) read(r io.Reader, o Options, sink Sink[T]) (Layout, error) {
 	layout, err := k.readWith(r, rs, sink)
 	if rs.stopped != nil {
 		return layout, rs.stopped
+	}
+
+	if sink.Note != nil {
+		for _, note := range rs.notes {
+			sink.Note(note)
+		}
 	}
 	return layout, err
 }
@@ -114,13 +123,21 @@ type readState struct {
 	Options
 	schema *schema
 
-	choices   []columnChoice // the parsed columns=, by field; nil if it is absent
-	separator string         // the parsed separator=, as it appears in the file; "" if it is absent
+	chosenColumns
+	separator string // the parsed separator=, as it appears in the file; "" if it is absent
 	times     *timeParser
 
 	// decodes reports whether a row makes a good record. A source uses it to test a guess at the file's layout.
 	decodes func(*row) bool
 	closers []io.Closer
+
+	notes []string
+
+	// These are reused for each property that is read from JSON.
+	lists         listReader
+	objectDecoder jsontext.Decoder
+	unquoted      []byte
+	nestedNames   map[string]string // memoizes propertyOfNestedKey
 
 	// These belong to hooks.go.
 	memory  usage.Meter
@@ -129,7 +146,7 @@ type readState struct {
 }
 
 func newReadState(o Options, s *schema) (*readState, error) {
-	choices, err := s.parseColumns(o.Columns)
+	chosen, err := s.parseColumns(o.Columns)
 	if err != nil {
 		return nil, err
 	}
@@ -145,7 +162,7 @@ func newReadState(o Options, s *schema) (*readState, error) {
 	times.eightDigitsAreUnix = s.smallNumbersAreUnix
 	o.Limits = o.Limits.withDefaults()
 	return &readState{
-		Options: o, schema: s, choices: choices, separator: separator, times: times, memory: o.Reserve.NewMeter(),
+		Options: o, schema: s, chosenColumns: chosen, separator: separator, times: times, memory: o.Reserve.NewMeter(),
 	}, nil
 }
 
@@ -155,6 +172,21 @@ func (rs *readState) newRow() *row {
 		fields:   rs.schema.fields,
 		times:    rs.times,
 		freeText: rs.schema.freeText,
+	}
+}
+
+// maxNotes bounds the notes on one file, which may have any number of keys that cannot be read.
+const maxNotes = 10
+
+// note keeps a sentence for [Sink.Note], unless it has that one already.
+func (rs *readState) note(format string, args ...any) {
+	if len(rs.notes) == maxNotes {
+		return
+	}
+
+	note := fmt.Sprintf(format, args...)
+	if !slices.Contains(rs.notes, note) {
+		rs.notes = append(rs.notes, note)
 	}
 }
 

@@ -14,6 +14,8 @@ import (
 type row struct {
 	line  int
 	cells []cell // by field
+	// properties are the cells that no field takes, in a kind that has properties.
+	properties []Property
 
 	// rejection is the first thing that was found wrong with the row, or nil.
 	rejection *RowError
@@ -43,6 +45,7 @@ func (r *row) reset() {
 	for f := range r.cells {
 		r.cells[f].present = false
 	}
+	r.properties = r.properties[:0]
 	r.rejection = nil
 	r.ignored = false
 }
@@ -118,14 +121,22 @@ func (r *row) optionalTime(f int) time.Time {
 // boolean returns false for an absent or empty cell.
 func (r *row) boolean(f int) bool {
 	text := r.trimmed(f)
-	switch strings.ToLower(string(text)) {
-	case "true", "t", "yes", "y", "1", "1.0", "是":
-		return true
-	case "false", "f", "no", "n", "0", "0.0", "否", "":
-		return false
-	default:
+
+	truth, ok := parseBoolean(string(text))
+	if !ok && len(text) > 0 {
 		r.check(f, fmt.Errorf("%s is neither true nor false; give true, false, 1, 0, yes or no", quote(text)))
-		return false
+	}
+	return truth
+}
+
+func parseBoolean(text string) (truth, ok bool) {
+	switch strings.ToLower(text) {
+	case "true", "t", "yes", "y", "1", "1.0", "是":
+		return true, true
+	case "false", "f", "no", "n", "0", "0.0", "否":
+		return false, true
+	default:
+		return false, false
 	}
 }
 

@@ -14,6 +14,8 @@ type schema struct {
 
 	// freeText says that some cells hold names or titles, in which any of the separators may well appear.
 	freeText bool
+	// takesProperties says that the columns and keys which are no field are kept, as properties.go describes.
+	takesProperties bool
 	// documents says that a text file is one record, and not a table.
 	documents bool
 	// smallNumbersAreUnix says that, in a file without a header, times such as 45000 and 20240301 are Unix seconds.
@@ -53,6 +55,9 @@ func (f *field) hasName(folded string) bool {
 	return folded == foldName(f.name) || slices.Contains(f.aliases, folded)
 }
 
+// hasOwnName reports whether a header cell or a JSON key is the field's name, and not merely an alias.
+func (f *field) hasOwnName(name string) bool { return foldName(name) == foldName(f.name) }
+
 // foldName removes what column names may differ in: case, spaces, hyphens, underscores and a stray BOM.
 func foldName(name string) string {
 	return strings.Map(func(r rune) rune {
@@ -85,36 +90,80 @@ type columnChoice struct {
 
 func (c columnChoice) isSet() bool { return c != columnChoice{} }
 
-// parseColumns parses columns=, such as "user:SessionId,item:2", into a choice for each field.
-// It returns nil if the parameter is absent.
-func (s *schema) parseColumns(list string) ([]columnChoice, error) {
-	if list == "" {
-		return nil, nil
+// isNamed reports whether the choice is of a header cell or a JSON key with that name.
+func (c columnChoice) isNamed(name string) bool {
+	return c.name != "" && foldName(c.name) == foldName(name)
+}
+
+// chosenColumns is the parsed columns=.
+type chosenColumns struct {
+	choices         []columnChoice // by field; nil if the parameter is absent
+	propertyChoices []propertyChoice
+	// takesSpareColumns says that the columns which are not chosen, and are no field, are properties.
+	takesSpareColumns bool
+}
+
+// parseColumns parses columns=, such as "user:SessionId,item:2" or "item:sku,price:UnitPrice,*".
+func (s *schema) parseColumns(list string) (chosenColumns, error) {
+	if list == "" || s.isWildcard(list) {
+		return chosenColumns{takesSpareColumns: s.takesProperties}, nil
 	}
 
-	choices := make([]columnChoice, len(s.fields))
+	chosen := chosenColumns{choices: make([]columnChoice, len(s.fields))}
 	for entry := range strings.SplitSeq(list, ",") {
-		name, column, _ := strings.Cut(entry, ":")
-		f := s.fieldByName(name)
-		if f < 0 {
-			return nil, s.invalidColumns("names the unknown field " + quote(name))
-		}
-		if choices[f].isSet() {
-			return nil, s.invalidColumns("names " + quote(name) + " twice")
-		}
-
-		choices[f] = parseColumnChoice(strings.TrimSpace(column))
-		if !choices[f].isSet() {
-			return nil, s.invalidColumns("has no column in " + quote(entry))
+		if err := s.parseColumnEntry(entry, &chosen); err != nil {
+			return chosenColumns{}, err
 		}
 	}
 
 	for f, field := range s.fields {
-		if field.required && !choices[f].isSet() {
-			return nil, s.invalidColumns("leaves out " + field.name + ", and only the columns that it names are read")
+		if field.required && !chosen.choices[f].isSet() && !chosen.takesSpareColumns {
+			return chosenColumns{}, s.invalidColumns("leaves out " + field.name + ", and only the columns that it names are read")
 		}
 	}
-	return choices, nil
+	return chosen, nil
+}
+
+func (s *schema) isWildcard(entry string) bool {
+	return s.takesProperties && strings.TrimSpace(entry) == "*"
+}
+
+// parseColumnEntry adds one entry of columns= to those before it.
+func (s *schema) parseColumnEntry(entry string, chosen *chosenColumns) error {
+	if s.isWildcard(entry) {
+		chosen.takesSpareColumns = true
+		return nil
+	}
+
+	name, column, _ := strings.Cut(entry, ":")
+	choice := parseColumnChoice(strings.TrimSpace(column))
+	f := s.fieldByName(name)
+
+	switch {
+	case f < 0 && !s.takesProperties:
+		return s.invalidColumns("names the unknown field " + quote(name))
+	case f >= 0 && chosen.choices[f].isSet():
+		return s.invalidColumns("names " + quote(name) + " twice")
+	case !choice.isSet():
+		return s.invalidColumns("has no column in " + quote(entry))
+	case f >= 0:
+		chosen.choices[f] = choice
+		return nil
+	}
+
+	name, err := s.propertyName(name)
+
+	switch {
+	case err != nil:
+		return s.invalidColumns("cannot make a property of " + quote(entry) + ": " + err.Error())
+	case slices.ContainsFunc(chosen.propertyChoices, func(c propertyChoice) bool { return c.property == name }):
+		return s.invalidColumns("names " + quote(name) + " twice")
+	case len(chosen.propertyChoices) == MaxPropertyColumns:
+		return s.invalidColumns("names more than " + strconv.Itoa(MaxPropertyColumns) + " properties")
+	}
+
+	chosen.propertyChoices = append(chosen.propertyChoices, propertyChoice{property: name, columnChoice: choice})
+	return nil
 }
 
 // parseColumnChoice takes a number for a position and anything else for a name. A number below 1 is no column.
@@ -143,6 +192,14 @@ func (s *schema) exampleColumns() string {
 	return "columns=" + strings.Join(entries, ",")
 }
 
+// exampleColumnsWithRest is exampleColumns for a file whose other columns are worth keeping.
+func (s *schema) exampleColumnsWithRest() string {
+	if s.takesProperties {
+		return s.exampleColumns() + ",*"
+	}
+	return s.exampleColumns()
+}
+
 // choice returns what columns= says about field f, which is the zero value if the parameter is absent.
 func (rs *readState) choice(f int) columnChoice {
 	if rs.choices == nil {
@@ -151,18 +208,35 @@ func (rs *readState) choice(f int) columnChoice {
 	return rs.choices[f]
 }
 
+// chooses reports whether columns= gives any field or property a column that passes a test.
+func (rs *readState) chooses(test func(columnChoice) bool) bool {
+	return slices.ContainsFunc(rs.choices, test) ||
+		slices.ContainsFunc(rs.propertyChoices, func(c propertyChoice) bool { return test(c.columnChoice) })
+}
+
 // choosesByName reports whether columns= gives any column by its name.
 func (rs *readState) choosesByName() bool {
-	return slices.ContainsFunc(rs.choices, func(c columnChoice) bool { return c.name != "" })
+	return rs.chooses(func(c columnChoice) bool { return c.name != "" })
 }
 
 // namesField reports whether a header cell or a JSON key stands for field f. With columns=, aliases do not count.
+// But a * in it leaves a column with a field's own name to that field, since no property may have such a name, and
+// lets a required field be found as usual.
 func (rs *readState) namesField(name string, f int) bool {
-	if rs.choices == nil {
-		return rs.schema.fields[f].hasName(foldName(name))
+	field := &rs.schema.fields[f]
+
+	switch {
+	case rs.choices == nil:
+		return field.hasName(foldName(name))
+	case rs.choices[f].isSet() || !rs.takesSpareColumns:
+		return rs.choices[f].isNamed(name)
+	case rs.chooses(func(c columnChoice) bool { return c.isNamed(name) }):
+		return false
+	case field.required:
+		return field.hasName(foldName(name))
+	default:
+		return field.hasOwnName(name)
 	}
-	chosen := rs.choices[f].name
-	return chosen != "" && foldName(chosen) == foldName(name)
 }
 
 // positionOf returns the 0-based column of field f in a file whose header, if any, is not used. It is -1 for none.

@@ -28,6 +28,11 @@ type table struct {
 	columns        []int             // by field: the index of its cell, or -1; nil if the fields could not be placed
 	labels         map[string]string // for Layout.Columns
 	hasTypedColumn bool
+
+	// These belong to properties.go.
+	properties        []propertyColumn
+	notes             []string
+	hasTooManyColumns bool
 }
 
 // newTable works out a table from a file's first rows. With an error, it still returns what it had found by then,
@@ -154,7 +159,7 @@ func (t *table) placeByName(header sampleRow, rs *readState) error {
 			}
 			return unusable("ambiguous_columns", header.line,
 				"the columns %s could each be the %s; say which column is which, by name or position, as in %s",
-				quoteAll(names), field.name, rs.schema.exampleColumns())
+				quoteAll(names), field.name, rs.schema.exampleColumnsWithRest())
 		case len(matches) == 1:
 			columns[f] = matches[0]
 		case choice.name != "":
@@ -165,7 +170,7 @@ func (t *table) placeByName(header sampleRow, rs *readState) error {
 			columns[f] = choice.position - 1 // This is -1 if columns= gives none.
 		}
 	}
-	return t.setColumns(columns, header.line, rs.schema)
+	return t.setColumns(columns, header.line, rs)
 }
 
 // placeByPosition gives each field the position that columns= gives or, without that, its default one.
@@ -190,16 +195,20 @@ func (t *table) placeByPosition(first sampleRow, rs *readState) error {
 		}
 		columns[f] = -1
 	}
-	return t.setColumns(columns, first.line, rs.schema)
+	return t.setColumns(columns, first.line, rs)
 }
 
 // setColumns checks that the columns exist, and records them.
-func (t *table) setColumns(columns []int, line int, s *schema) error {
+func (t *table) setColumns(columns []int, line int, rs *readState) error {
 	for f, column := range columns {
+		field := &rs.schema.fields[f]
+		if column < 0 && field.required {
+			return unusable("missing_column", line, "no column is named as the %s; say which it is, as in %s,*",
+				field.name, rs.schema.exampleColumns())
+		}
 		if column < 0 {
 			continue
 		}
-		field := &s.fields[f]
 		if column >= t.width || (t.header != nil && column >= len(t.header)) {
 			return unusable("missing_column", line,
 				"columns= puts the %s in column %d, but the file has only %d; correct columns= or separator=",
@@ -215,6 +224,10 @@ func (t *table) setColumns(columns []int, line int, s *schema) error {
 		if field.typed {
 			t.hasTypedColumn = true
 		}
+	}
+
+	if err := t.placeProperties(columns, line, rs); err != nil {
+		return err
 	}
 
 	t.columns = columns
@@ -323,7 +336,7 @@ func (t *table) hasRightWidth(cells [][]byte) bool {
 }
 
 // fillDataRow is fillRow for a row that is to be delivered. It rejects one that belongs to a header and not to the data.
-func (t *table) fillDataRow(r *row, cells [][]byte) {
+func (t *table) fillDataRow(r *row, cells [][]byte, rs *readState) {
 	if len(t.header) > 0 {
 		// Where files were joined, each header may start with a BOM.
 		firstCell := bytes.TrimPrefix(cells[0], []byte(utf8BOM))
@@ -335,6 +348,10 @@ func (t *table) fillDataRow(r *row, cells [][]byte) {
 		}
 	}
 	t.fillRow(r, cells)
+
+	if len(t.properties) > 0 {
+		t.fillProperties(r, cells, rs)
+	}
 }
 
 // fillRow gives each field its cell, from a row of the right width.

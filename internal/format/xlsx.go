@@ -33,6 +33,8 @@ func openWorkbook(file *io.SectionReader, rs *readState) (source, error) {
 	if err != nil {
 		return nil, err
 	}
+
+	sheet.table.reportNotes(rs)
 	return sheet, sheet.err
 }
 

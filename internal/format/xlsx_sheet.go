@@ -145,7 +145,7 @@ func (s *sheetSource) measureFit(rs *readState) sheetFit {
 func (s *sheetSource) next(r *row) error {
 	if len(s.sample) > 0 {
 		r.line = s.sample[0].line
-		s.table.fillDataRow(r, s.sample[0].cells)
+		s.table.fillDataRow(r, s.sample[0].cells, s.rs)
 		s.sample = s.sample[1:]
 		return nil
 	}
@@ -163,7 +163,7 @@ func (s *sheetSource) next(r *row) error {
 		r.reject("", fmt.Sprintf("most rows have %d columns, but this row has cells beside them; "+
 			"remove those, or add a header", s.table.width))
 	}
-	s.table.fillDataRow(r, cells[start:end])
+	s.table.fillDataRow(r, cells[start:end], s.rs)
 	return nil
 }
 

@@ -73,7 +73,8 @@ func parquetSchema(columns []Column) *parquet.Schema {
 	root := orderedGroup{Group: parquet.Group{}}
 	for _, column := range columns {
 		node := nodeOfType[column.Type]
-		if column.Optional {
+		// A list that is null is written as an empty one.
+		if column.Optional && column.Type != List {
 			node = parquet.Optional(node)
 		}
 		root.Group[column.Name] = node

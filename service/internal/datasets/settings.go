@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"time"
 
+	"github.com/covisit/covisit/internal/format"
 	"github.com/covisit/covisit/service/internal/check"
 	"github.com/covisit/covisit/service/internal/problem"
 	"github.com/covisit/covisit/service/internal/settings"
@@ -110,12 +111,22 @@ func (s *Service) applyPatch(
 		return change.Overrides, s.models.Outdated(change), nil
 	}
 
+	parser, err := format.NewPropertyParser("", "")
+	if err != nil {
+		return PatchedSettings{}, err
+	}
+
+	converting := s.models.Memory().NewReservation("Converting the items' properties", "Upload the catalog again instead")
+	defer converting.Release()
+
 	builds, err := s.store.ChangeSettings(ctx, store.SettingsChange{
 		Dataset: dataset,
 		JobID:   c.JobID,
 		Hurry:   urgent,
 		Bounds:  settings.EventBounds,
 		Patch:   apply,
+		Convert: parser.Convert,
+		Reserve: converting.Reserver(ctx),
 	})
 	if err != nil {
 		return PatchedSettings{}, err

@@ -203,6 +203,15 @@ func (e *Export) Limit() int {
 // IsHadoop reports whether the format is that of the classic Hadoop jobs' output.
 func (e *Export) IsHadoop() bool { return e.Query.Format == formatHadoop }
 
+// IsCSV reports whether the format is CSV, whose columns have no types.
+func (e *Export) IsCSV() bool { return e.Query.Format == formatCSV }
+
+// AddColumns appends columns that depend on the dataset to the table's own. It must be called before the first row.
+func (e *Export) AddColumns(columns []tabular.Column) {
+	e.table.Columns = slices.Concat(e.table.Columns, columns)
+	e.Out = e.newWriter()
+}
+
 // CheckID refuses an ID that the format cannot write. Out would refuse it too, but by then the caller may have been
 // told that the export succeeded. So a table calls this for all its IDs before it writes any, where that is cheap.
 func (e *Export) CheckID(column, id string) error {

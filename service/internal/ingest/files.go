@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 
 	"github.com/covisit/covisit/internal/format"
 	"github.com/covisit/covisit/service/internal/problem"
@@ -12,6 +13,7 @@ import (
 
 const (
 	maxListedErrors = 100
+	maxFileNotes    = 20
 	// largeFormBytes is the size from which a form is a large upload, even if none of its files is large.
 	largeFormBytes = 1 << 20
 )
@@ -86,6 +88,7 @@ func (r *fileReader[Record]) read(file File) error {
 			r.report.Rows++
 			r.report.Ignored++
 		},
+		Note: r.note,
 		Bad: func(bad format.RowError) error {
 			row := problem.RowError{File: file.Name, Line: bad.Line, Column: bad.Column, Message: bad.Message}
 			fileErrors = appendListed(fileErrors, row)
@@ -121,6 +124,13 @@ func (r *fileReader[Record]) read(file File) error {
 	}
 
 	return nil
+}
+
+// note adds a note on a file to the report, unless an earlier file had the same.
+func (r *fileReader[Record]) note(note string) {
+	if len(r.report.Notes) < maxFileNotes && !slices.Contains(r.report.Notes, note) {
+		r.report.Notes = append(r.report.Notes, note)
+	}
 }
 
 func (r *fileReader[Record]) countBadRow(row problem.RowError) error {

@@ -21,10 +21,12 @@ type GroupedSpec[Record, Row any] struct {
 	// Unpack makes a group's row, and says how many records that holds once each key counts only once. It may reuse
 	// the memory of the previous row.
 	Unpack func(group spool.Group, previous Row) (row Row, records int)
-	// Check, unless nil, may refuse a row, and with it the whole upload.
+	// Check, unless nil, is shown each row once. It may refuse a row, and with it the whole upload.
 	Check func(Row) error
 	// Store writes the rows, which come in order of their groups' IDs.
 	Store func(context.Context, store.Upload, iter.Seq2[Row, error]) (store.Receipt, error)
+	// Preview, unless nil, reads all the rows in a dry run, and returns the remarks that Store would make.
+	Preview func(context.Context, store.Upload, iter.Seq2[Row, error]) (*store.Remarks, error)
 }
 
 // RunGrouped is Run for records that are stored in groups.
@@ -33,7 +35,12 @@ func RunGrouped[Record, Row any](
 ) (Report, error) {
 	g := &grouper[Record, Row]{spec: spec, spool: up.NewSpool()}
 
-	return Run(ctx, up, u, Spec[Record]{Input: spec.Input, Spool: g.spool, Hold: g.hold, Store: g.store, Count: g.count})
+	ungrouped := Spec[Record]{Input: spec.Input, Spool: g.spool, Hold: g.hold, Store: g.store, Count: g.count}
+	if spec.Preview != nil {
+		ungrouped.Preview = g.preview
+	}
+
+	return Run(ctx, up, u, ungrouped)
 }
 
 const maxReusedPayloadBytes = 64 << 10
@@ -76,6 +83,12 @@ func (g *grouper[Record, Row]) count(ctx context.Context, _ store.Upload) (int64
 	}
 
 	return g.records, nil
+}
+
+func (g *grouper[Record, Row]) preview(ctx context.Context, target store.Upload) (store.Receipt, error) {
+	remarks, err := g.spec.Preview(ctx, target, g.rows)
+
+	return store.Receipt{Stored: g.records, Remarks: remarks}, err
 }
 
 // rows yields each group's row. It can be ranged over once.

@@ -8,7 +8,8 @@
 // The first two steps are in the memory budget, and end with their client (watch.go).
 //
 // A product's package describes its records in a Spec and calls Run. Where the records are stored as one row for
-// each user, item or restaurant, it describes them in a GroupedSpec and calls RunGrouped.
+// each user, item or restaurant, it describes them in a GroupedSpec and calls RunGrouped. Records with
+// properties go through Properties as well.
 package ingest
 
 import (
@@ -98,6 +99,8 @@ type Report struct {
 	Errors     []problem.RowError `json:"errors"`
 	// Notes give advice on what was read.
 	Notes []string `json:"notes,omitempty"`
+	// Properties has the type of each property that the upload made.
+	Properties map[string]string `json:"properties,omitempty"`
 	// Job is nil where nothing needs building.
 	Job    *store.Job `json:"job"`
 	DryRun bool       `json:"dry_run,omitempty"`

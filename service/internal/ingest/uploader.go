@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"sync"
 	"time"
 
@@ -92,6 +93,9 @@ func (up *Uploader) CountRows(kind store.Kind, read, skipped int64) {
 
 // FormatOptions returns the caller's choices with the server's limits, in the form that package format takes.
 func (up *Uploader) FormatOptions(r Reading) format.Options {
+	reading := limits.OnReading(up.limits)
+	reading.PropertyPageBytes = up.budget.Largest() / 2
+
 	return format.Options{
 		Name:        r.Name,
 		Sheet:       r.Sheet,
@@ -107,7 +111,7 @@ func (up *Uploader) FormatOptions(r Reading) format.Options {
 		UserField:   r.UserField,
 		IDField:     r.IDField,
 		TempDir:     up.tempDir,
-		Limits:      limits.OnReading(up.limits),
+		Limits:      reading,
 	}
 }
 
@@ -139,6 +143,8 @@ type Spec[Record any] struct {
 	Store func(context.Context, store.Upload) (store.Receipt, error)
 	// Count returns how many records Store would write, for a dry run.
 	Count func(context.Context, store.Upload) (int64, error)
+	// Preview, unless nil, takes the place of Count. It returns the receipt that Store would, without a job.
+	Preview func(context.Context, store.Upload) (store.Receipt, error)
 }
 
 // Run reads an upload's files, stores their records, and waits for the build if the caller wants that.
@@ -212,6 +218,11 @@ func readAndStore[Record any](ctx context.Context, up *Uploader, u Upload, spec 
 		report.Notes = append(report.Notes, receipt.Advice)
 	}
 
+	if receipt.Remarks != nil {
+		report.Properties = receipt.Remarks.Properties
+		report.Notes = slices.Concat(receipt.Remarks.Notes, report.Notes)
+	}
+
 	return report, nil
 }
 
@@ -219,6 +230,10 @@ func storeOrCount[Record any](
 	ctx context.Context, u Upload, spec Spec[Record], fingerprint []byte,
 ) (store.Receipt, error) {
 	target := store.Upload{Dataset: u.Dataset, Replace: u.replaces()}
+
+	if u.DryRun && spec.Preview != nil {
+		return spec.Preview(ctx, target)
+	}
 
 	if u.DryRun {
 		count, err := spec.Count(ctx, target)

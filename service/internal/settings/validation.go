@@ -29,6 +29,7 @@ func validate(before, after Settings, l limits.Limits) error {
 
 	return cmp.Or(
 		after.Ratings.check(),
+		after.Items.check(),
 		after.Texts.check(),
 		after.Restaurants.check(),
 		after.Events.check(),

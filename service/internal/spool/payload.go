@@ -31,6 +31,12 @@ func (p Payload) Text(v []byte) Payload {
 	return append(p, v...)
 }
 
+// String is Text for a string.
+func (p Payload) String(v string) Payload {
+	p = binary.AppendUvarint(p, uint64(len(v)))
+	return append(p, v...)
+}
+
 // Fields is what is left to read of a [Payload]. Each method consumes one field. It is a string, so that the texts
 // which are read from it need no copies.
 type Fields string

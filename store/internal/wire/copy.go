@@ -97,6 +97,12 @@ func (c *Copy) Text(v string) {
 	c.buf = append(c.buf, v...)
 }
 
+// Bytes is Text for bytes.
+func (c *Copy) Bytes(v []byte) {
+	c.word(uint32(len(v)))
+	c.buf = append(c.buf, v...)
+}
+
 // Time writes a timestamptz, or NULL for the zero time.
 func (c *Copy) Time(v time.Time) {
 	if v.IsZero() {
