@@ -35,10 +35,11 @@ func leastRole(method, pattern string) (role int, allDatasets bool) {
 	case strings.HasPrefix(pattern, "/v1/keys"):
 		return 2, true
 	case strings.HasPrefix(rest, "/export/"), rest == "/bad-messages", rest == "/tune", rest == "/evaluate",
-		rest == "/kafka/rewind", method == http.MethodPatch,
-		method == http.MethodDelete && (rest == "" || pattern == "/v1/jobs/{id}"):
+		rest == "/kafka/rewind", rest == "/users", method == http.MethodPatch, method == http.MethodPut,
+		method == http.MethodDelete && (rest == "" || rest == "/scenarios/{name}" || pattern == "/v1/jobs/{id}"):
 		return 2, false
-	case method == http.MethodGet, strings.HasPrefix(rest, "/recommendations"):
+	case method == http.MethodGet, strings.HasPrefix(rest, "/recommendations"), rest == "/rank",
+		rest == "/scenarios/{name}/items":
 		return 0, pattern == "/metrics"
 	}
 	return 1, false

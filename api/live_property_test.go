@@ -112,7 +112,7 @@ func TestLiveListsAndSQLAgreeWithANaiveBatch(t *testing.T) {
 					require.Equal(t, want, related(t, s, dataset, item+"/related"))
 				}
 				require.Equal(t, want, apitest.Rows[service.RelatedItem](t, conn, `
-					SELECT related, '', together, relatedness, confidence, lift FROM covisit.related_items
+					SELECT related, '', together, relatedness, confidence, lift, NULL, NULL FROM covisit.related_items
 					WHERE dataset = $1 AND item = $2 ORDER BY relatedness DESC, related`, name, item))
 			}
 		}

@@ -50,7 +50,7 @@ func TestEveryMeasureServesTheSumThatItExplains(t *testing.T) { //nolint:tparall
 			const route = shop + "/users/u1/recommendations?explain=true&fallback=false&offset=1"
 			list := apitest.OK[itemList](t, builder.Get(t, route)).Results
 			require.Equal(t, list, apitest.OK[itemList](t, loader.Get(t, route)).Results)
-			inSQL := apitest.Rows[service.ScoredItem](t, conn, `SELECT item, '', score, source, NULL FROM covisit.recommendations('shop', 'u1', 11) ORDER BY rank`)
+			inSQL := apitest.Rows[service.ScoredItem](t, conn, `SELECT item, '', score, source, NULL, NULL, NULL FROM covisit.recommendations('shop', 'u1', 11) ORDER BY rank`)
 			require.Len(t, list, 10)
 			for i, row := range list {
 				want, sum := terms[row.Item], 0.0

@@ -113,7 +113,7 @@ func (d *randomDataset) checkUser(t *rapid.T, s *apitest.Server, user string) {
 	rated := d.naive.ratings(user)
 	require.Equal(t, rated, apitest.OK[service.Ranking[service.Rating]](t, s.Get(t, d.path()+"/users/"+user+"/ratings")).Results)
 	require.Equal(t, rated, apitest.Rows[service.Rating](t, d.conn,
-		`SELECT item, '', rating, time FROM covisit.ratings WHERE dataset = $1 AND user_id = $2 ORDER BY rating DESC, item`, d.name, user))
+		`SELECT item, '', rating, time, NULL, NULL FROM covisit.ratings WHERE dataset = $1 AND user_id = $2 ORDER BY rating DESC, item`, d.name, user))
 	d.checkRecommendations(t, s, user)
 }
 
@@ -123,7 +123,7 @@ func (d *randomDataset) checkRecommendations(t *rapid.T, s *apitest.Server, user
 	route := fmt.Sprintf("/recommendations?include_seen=%t&fallback=%t", includeSeen, fallback)
 	overHTTP := apitest.OK[itemList](t, s.Get(t, d.path()+"/users/"+user+route)).Results
 	inSQL := apitest.Rows[service.ScoredItem](t, d.conn,
-		`SELECT item, '', score, source, NULL FROM covisit.recommendations($1, $2, 10, $3, $4) ORDER BY rank`, d.name, user, includeSeen, fallback)
+		`SELECT item, '', score, source, NULL, NULL, NULL FROM covisit.recommendations($1, $2, 10, $3, $4) ORDER BY rank`, d.name, user, includeSeen, fallback)
 
 	basket := make([]string, len(rated))
 	for i, r := range rated {
@@ -162,11 +162,11 @@ func requireNearly(t *rapid.T, want, got []service.ScoredItem) {
 func (d *randomDataset) checkItems(t *rapid.T, s *apitest.Server) {
 	require.Equal(t, d.naive.popular(), apitest.OK[itemList](t, s.Get(t, d.path()+"/popular")).Results)
 	require.Equal(t, d.naive.popular(), apitest.Rows[service.ScoredItem](t, d.conn,
-		`SELECT item, '', score, '', NULL FROM covisit.popular_items WHERE dataset = $1 ORDER BY rank`, d.name))
+		`SELECT item, '', score, '', NULL, NULL, NULL FROM covisit.popular_items WHERE dataset = $1 ORDER BY rank`, d.name))
 	for _, item := range randomItems {
 		want := d.naive.similar(item)
 		require.Equal(t, want, apitest.OK[itemList](t, s.Get(t, d.path()+"/items/"+url.PathEscape(item)+"/similar")).Results)
 		require.Equal(t, want, apitest.Rows[service.ScoredItem](t, d.conn,
-			`SELECT neighbor, '', score, 'model', NULL FROM covisit.item_neighbors WHERE dataset = $1 AND item = $2 ORDER BY rank`, d.name, item))
+			`SELECT neighbor, '', score, 'model', NULL, NULL, NULL FROM covisit.item_neighbors WHERE dataset = $1 AND item = $2 ORDER BY rank`, d.name, item))
 	}
 }

@@ -1,6 +1,7 @@
 package property
 
 import (
+	"bytes"
 	"fmt"
 	"slices"
 	"time"
@@ -80,4 +81,20 @@ func (t Type) fromToken(token jsontext.Token) (Value, error) {
 	default:
 		return NewText(token.String()), nil
 	}
+}
+
+// UnmarshalJSON reads what MarshalJSON writes, for a reader who does not know the type. A time is then a text.
+func (v *Value) UnmarshalJSON(document []byte) (err error) {
+	decoder := jsontext.NewDecoder(bytes.NewReader(document))
+
+	for _, t := range []Type{Number, Text, Boolean, List} {
+		if t.isWrittenAs(decoder.PeekKind()) {
+			*v, err = ReadJSON(decoder, t)
+			return err
+		}
+	}
+
+	*v = Value{}
+
+	return nil
 }

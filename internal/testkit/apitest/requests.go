@@ -70,6 +70,12 @@ func (s *Server) Post(t T, target, body string) Answer {
 	return s.Do(t, Request{Method: http.MethodPost, Target: target, Body: body})
 }
 
+// Put sends a PUT without a Content-Type.
+func (s *Server) Put(t T, target, body string) Answer {
+	t.Helper()
+	return s.Do(t, Request{Method: http.MethodPut, Target: target, Body: body})
+}
+
 // Patch sends a PATCH without a Content-Type.
 func (s *Server) Patch(t T, target, body string) Answer {
 	t.Helper()

@@ -15,6 +15,7 @@ import (
 
 	"github.com/covisit/covisit/compute"
 	"github.com/covisit/covisit/internal/ids"
+	"github.com/covisit/covisit/internal/memory"
 	"github.com/covisit/covisit/service/internal/catalog"
 	"github.com/covisit/covisit/service/internal/export"
 	"github.com/covisit/covisit/service/internal/itemlist"
