@@ -11,6 +11,11 @@ func (s *server) UploadItems(w http.ResponseWriter, r *http.Request, dataset str
 }
 
 func (s *server) GetItem(w http.ResponseWriter, r *http.Request, dataset, item string, _ oapi.GetItemParams) {
-	record, err := s.service.Item(r.Context(), dataset, item)
+	find := s.service.Item
+	if seesPrivate(r) {
+		find = s.service.ItemWithPrivate
+	}
+
+	record, err := find(r.Context(), dataset, item)
 	respond(w, r, record, err)
 }

@@ -14,7 +14,12 @@ func (s *Service) UploadItems(ctx context.Context, u Upload) (Report, error) {
 	return s.catalog.Upload(ctx, u)
 }
 
-// Item returns an item's catalog record.
+// Item returns an item's catalog record, without its private properties.
 func (s *Service) Item(ctx context.Context, dataset, id string) (Item, error) {
-	return s.catalog.Item(ctx, dataset, id)
+	return s.catalog.Item(ctx, dataset, id, false)
+}
+
+// ItemWithPrivate is Item with the private properties too.
+func (s *Service) ItemWithPrivate(ctx context.Context, dataset, id string) (Item, error) {
+	return s.catalog.Item(ctx, dataset, id, true)
 }

@@ -66,6 +66,24 @@ func (s *Store) CatalogItem(ctx context.Context, dataset, id string) (CatalogIte
 	return findRecord(ctx, s, dataset, id, query, decodeCatalogItem)
 }
 
+// DescribedItem is an item with its properties, and the settings that give those their types.
+type DescribedItem struct {
+	CatalogItem
+	// Properties is a JSON object, or empty for none. Settings are the dataset's overrides.
+	Properties, Settings json.RawMessage
+}
+
+// DescribedItem is CatalogItem with the properties.
+func (s *Store) DescribedItem(ctx context.Context, dataset, id string) (DescribedItem, error) {
+	const query = `
+		SELECT ` + catalogColumns + `, properties, d.settings::json FROM covisit.catalog_items
+		WHERE dataset_id = d.id AND item = $2`
+
+	return findRecord(ctx, s, dataset, id, query, func(row [][]byte) DescribedItem {
+		return DescribedItem{CatalogItem: decodeCatalogItem(row), Properties: slices.Clone(row[4]), Settings: slices.Clone(row[5])}
+	})
+}
+
 // writtenAfter is the rows of dataset $1 that were written after version $2. Without the order, a plan that was made
 // for any version, or with old statistics, would often read the whole catalog to find them.
 const writtenAfter = `covisit.catalog_items WHERE dataset_id = $1 AND version > $2 AND version > 0 ORDER BY version`

@@ -133,6 +133,7 @@ func (c *compiler) field(record string, offset int, nameTree ast.Node) (*node, e
 	}
 
 	n.scope = recordScope
+	n.field = &field
 	n.eval = func(b *Bound) value { return read(b.record, field, absent) }
 
 	if n.kinds&numeric != 0 {

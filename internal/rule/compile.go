@@ -20,6 +20,10 @@ type node struct {
 	eval func(b *Bound) value
 	// bounds returns an interval that holds the value for every record, if that is numeric. Without it nothing is known.
 	bounds func(e *estimator) interval
+	// field is the record's field that the node reads as it is, if it does no more than that.
+	field *Field
+	// isRuledOut, unless nil, reports whether a condition is known to be true of none of the records that are estimated.
+	isRuledOut func(e *estimator) bool
 	// steps is the work of eval, but for what eval counts itself, which is what depends on the size of values.
 	steps int
 

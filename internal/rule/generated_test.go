@@ -424,7 +424,7 @@ func TestNoBoostIsAboveMaxBoost(t *testing.T) {
 			items[i] = g.record(0.1)
 		}
 
-		highest := bound.MaxBoost(rangesOf(items...))
+		highest := bound.MaxBoost(rangesOf(items...), nil)
 		require.GreaterOrEqual(t, highest, 1.0, source)
 
 		for _, item := range items {
@@ -456,7 +456,7 @@ func TestAContextOfTheWrongTypesIsHarmless(t *testing.T) {
 
 		bound := bindBoost(t, source, inputs(t, toy, document))
 
-		require.LessOrEqual(t, bound.Boost(item), bound.MaxBoost(rangesOf(item)), "%s with %s", source, document)
+		require.LessOrEqual(t, bound.Boost(item), bound.MaxBoost(rangesOf(item), nil), "%s with %s", source, document)
 		require.NoError(t, bound.Err())
 	}
 }
@@ -578,7 +578,7 @@ func FuzzExpression(f *testing.F) {
 		require.False(t, expression.Reads(marginField))
 
 		bound := expression.Bind(t.Context(), Inputs{Anchor: toy, Context: parsed, Now: testNow})
-		highest := bound.MaxBoost(rangesOf(toy, bare))
+		highest := bound.MaxBoost(rangesOf(toy, bare), nil)
 		require.NotEmpty(t, bound.Key())
 
 		for _, item := range []*record{toy, bare} {

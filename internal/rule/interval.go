@@ -1,17 +1,22 @@
 package rule
 
-import "math"
+import (
+	"math"
+
+	"github.com/covisit/covisit/internal/property"
+)
 
 // MaxBoost returns a number that Boost exceeds for no record. It is at least 1, and +Inf if no bound is known.
 //
 // rangeOf gives the least and the greatest value of a number or a time, the latter in Unix microseconds. Its low is above
-// its high if no record has the field.
-func (b *Bound) MaxBoost(rangeOf func(number int) (low, high float64)) float64 {
+// its high if no record has the field. excluded, unless nil, reports whether the records that have a text in a field, as
+// its value or in its list, need not be counted. That is so for a brand that has all the rows which it may have.
+func (b *Bound) MaxBoost(rangeOf func(number int) (low, high float64), excluded func(number int, text string) bool) float64 {
 	if b.err != nil {
 		return 1
 	}
 
-	e := &estimator{bound: b, rangeOf: rangeOf, variables: make([]interval, len(b.variables))}
+	e := &estimator{bound: b, rangeOf: rangeOf, excluded: excluded, variables: make([]interval, len(b.variables))}
 
 	highest := e.of(b.expression.root).high
 	if math.IsInf(highest, 1) {
@@ -34,6 +39,7 @@ var (
 type estimator struct {
 	bound     *Bound
 	rangeOf   func(number int) (low, high float64)
+	excluded  func(number int, text string) bool
 	variables []interval
 }
 
@@ -56,6 +62,40 @@ func (e *estimator) ofField(number int) interval {
 	low, high := e.rangeOf(number)
 
 	return interval{low, high}
+}
+
+// rulesOut reports whether a condition is known to be true of no record.
+func (e *estimator) rulesOut(condition *node) bool {
+	return e.excluded != nil && condition.isRuledOut != nil && condition.isRuledOut(e)
+}
+
+// lacks reports whether a node is a field of that type, in which no record has the text that another node gives.
+func (e *estimator) lacks(n *node, t property.Type, sought *node) bool {
+	return n.field != nil && n.field.Type == t && !sought.varies() && e.isExcluded(n.field, sought.eval(e.bound))
+}
+
+// lacksAll reports whether a node is a text field, in which no record has any text of the list that another node gives.
+func (e *estimator) lacksAll(n, sought *node) bool {
+	if n.field == nil || n.field.Type != property.Text || sought.varies() {
+		return false
+	}
+
+	texts := sought.eval(e.bound)
+	if texts.kind() != list {
+		return false
+	}
+
+	for elements := texts.cursor(); elements.more(); {
+		if !e.isExcluded(n.field, elements.next()) {
+			return false
+		}
+	}
+
+	return true
+}
+
+func (e *estimator) isExcluded(field *Field, v value) bool {
+	return v.shape == textShape && e.excluded(field.Number, v.text)
 }
 
 func exactly(v value) interval {

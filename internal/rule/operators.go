@@ -117,7 +117,15 @@ func (c *compiler) logical(operator string, decisive bool, left, right *node) (*
 
 	deciding := booleanOf(decisive).number
 
-	return c.finish(&node{kinds: boolean, offset: left.offset, eval: func(b *Bound) value {
+	isRuledOut := func(e *estimator) bool {
+		if decisive {
+			return e.rulesOut(left) && e.rulesOut(right)
+		}
+
+		return e.rulesOut(left) || e.rulesOut(right)
+	}
+
+	return c.finish(&node{kinds: boolean, offset: left.offset, isRuledOut: isRuledOut, eval: func(b *Bound) value {
 		x := left.eval(b)
 		if x.shape == booleanShape && x.number == deciding {
 			return x
@@ -185,6 +193,8 @@ func (c *compiler) conditional(tree *ast.ConditionalNode) (*node, error) {
 		},
 		bounds: func(e *estimator) interval {
 			switch {
+			case e.rulesOut(condition):
+				return e.of(no)
 			case condition.varies():
 				return e.of(yes).union(e.of(no))
 			case condition.eval(e.bound).isTrue():
@@ -242,7 +252,11 @@ func (c *compiler) comparison(operator string, offset int, left, right *node) (*
 		return nil, errorAt(offset, "%s has no order; use == or !=", left)
 	}
 
-	return c.finish(&node{kinds: boolean, offset: left.offset, eval: func(b *Bound) value {
+	isRuledOut := func(e *estimator) bool {
+		return operator == "==" && (e.lacks(left, property.Text, right) || e.lacks(right, property.Text, left))
+	}
+
+	return c.finish(&node{kinds: boolean, offset: left.offset, isRuledOut: isRuledOut, eval: func(b *Bound) value {
 		x, y := left.eval(b), right.eval(b)
 		if x.shape != y.shape || x.kind()&numeric == 0 {
 			return b.compare(x, y, gives)
@@ -337,7 +351,9 @@ func (c *compiler) in(tree *ast.BinaryNode) (*node, error) {
 			sought, whole.elements, comparisonAdvice(sought.kinds|whole.elements))
 	}
 
-	return c.finish(&node{kinds: boolean, offset: sought.offset, eval: func(b *Bound) value {
+	isRuledOut := func(e *estimator) bool { return e.lacks(whole, property.List, sought) || e.lacksAll(sought, whole) }
+
+	return c.finish(&node{kinds: boolean, offset: sought.offset, isRuledOut: isRuledOut, eval: func(b *Bound) value {
 		return b.has(whole.eval(b), sought.eval(b))
 	}}, sought, whole), nil
 }

@@ -205,7 +205,35 @@ func TestBoosts(t *testing.T) {
 
 			assert.Equal(t, c.toy, bound.Boost(toy), "an item with every property")
 			assert.Equal(t, c.bare, bound.Boost(bare), "an item with none")
-			assert.InDelta(t, min(c.highest, 1e99), min(bound.MaxBoost(shopRanges), 1e99), 1e-9)
+			assert.InDelta(t, min(c.highest, 1e99), min(bound.MaxBoost(shopRanges, nil), 1e99), 1e-9)
+		})
+	}
+}
+
+func TestMaxBoostLeavesOutTheValuesThatAreExcluded(t *testing.T) {
+	excluded := func(number int, text string) bool {
+		return number == brandField && (text == "own" || text == "acme") || number == regionsField && text == "EU"
+	}
+
+	for source, want := range map[string]float64{
+		`item.brand == "own" ? 5 : 2`:                             2,
+		`anchor.brand == item.brand ? 5 : 2`:                      2,
+		`item.brand in context.brands ? 5 : 2`:                    2,
+		`context.region in item.regions ? 5 : 2`:                  2,
+		`item.brand == "own" && item.stock > 0 ? 5 : 2`:           2,
+		`item.brand == "own" || item.brand == "acme" ? 5 : 2`:     2,
+		`item.brand == "own" || item.stock > 0 ? 5 : 2`:           5,
+		`item.brand != "own" ? 5 : 2`:                             5,
+		`item.brand >= "own" ? 5 : 2`:                             5,
+		`item.brand in ["own", "zenith"] ? 5 : 2`:                 5,
+		`item.title == "own" ? 5 : 2`:                             5,
+		`item.brand == item.title ? 5 : 2`:                        5,
+		`"US" in item.regions ? 5 : 2`:                            5,
+		`!(item.brand == "own") ? 5 : 2`:                          5,
+		`(item.brand == "own" ? 5 : 2) * (item.preorder ? 3 : 1)`: 6,
+	} {
+		t.Run(source, func(t *testing.T) {
+			assert.Equal(t, want, bindBoost(t, source, inputs(t, toy, everydayContext)).MaxBoost(shopRanges, excluded))
 		})
 	}
 }

@@ -1,11 +1,19 @@
-// Package catalog holds what is known of items apart from who rated or played them: their titles, their categories,
-// and whether they are hidden. Every list of items is filtered and titled by a Snapshot of it.
+// Package catalog holds what is known of items apart from who rated or played them: their titles, categories and
+// properties, and whether they are hidden. Every list of items is filtered and titled by a Snapshot of it.
 //
 // The catalog needs no build. A change applies to the very next answer, on every server.
 //
-// A snapshot (snapshot.go) is a few segments (segment.go), which hold the records and never change. loading.go makes
-// the next snapshot from the last by reading only the changes, into a new segment, and merging.go keeps the segments
-// few. selection.go is the index of categories.
+//	upload*.go    records in, and the notes of their report
+//	exporting.go  records out
+//	snapshot.go   one version of a catalog, which is a few segments
+//	segment.go    the records of some items, which never change; builder.go makes one
+//	record.go     reading an item's fields
+//	schema.go     the properties' types and numbers
+//	loading.go    the next snapshot from the last, by reading only the changes into a new segment
+//	merging.go    keeping the segments few
+//	selection.go  the items of some categories
+//	matches.go    the items that pass a filter, where they are few
+//	newest.go     the items from the newest on
 package catalog
 
 import (
@@ -14,6 +22,7 @@ import (
 	"errors"
 
 	"github.com/covisit/covisit/internal/memory"
+	"github.com/covisit/covisit/internal/property"
 	"github.com/covisit/covisit/service/internal/check"
 	"github.com/covisit/covisit/service/internal/ingest"
 	"github.com/covisit/covisit/service/internal/modelcache"
@@ -47,19 +56,26 @@ type Item struct {
 	Title      string   `json:"title,omitempty"`
 	Categories []string `json:"categories"`
 	Hidden     bool     `json:"hidden"`
+	// Properties has those that the item has, and that the caller may see.
+	Properties property.Values `json:"properties"`
 }
 
-// Item returns an item's record.
-func (s *Service) Item(ctx context.Context, dataset, id string) (Item, error) {
+// Item returns an item's record. It reads the one row, and so needs no snapshot.
+func (s *Service) Item(ctx context.Context, dataset, id string, withPrivate bool) (Item, error) {
 	if err := cmp.Or(check.DatasetName(dataset), check.ID("item", id)); err != nil {
 		return Item{}, err
 	}
 
-	stored, err := s.store.CatalogItem(ctx, dataset, id)
+	stored, err := s.store.DescribedItem(ctx, dataset, id)
 	if errors.Is(err, store.ErrNoRecord) {
 		return Item{}, problem.Errorf(problem.NotFound, "item_not_found",
 			"The catalog has no item %.80q. POST its record to the dataset's /items.", id)
 	}
+	if err != nil {
+		return Item{}, err
+	}
+
+	properties, err := decodeProperties(stored, withPrivate)
 	if err != nil {
 		return Item{}, err
 	}
@@ -69,5 +85,28 @@ func (s *Service) Item(ctx context.Context, dataset, id string) (Item, error) {
 		Title:      stored.Title,
 		Categories: append([]string{}, stored.Categories...), // Never null in JSON.
 		Hidden:     stored.Hidden,
+		Properties: properties,
 	}, nil
+}
+
+func decodeProperties(stored store.DescribedItem, withPrivate bool) (property.Values, error) {
+	schema, err := emptySchema.next(stored.Settings)
+	if err != nil {
+		return nil, err
+	}
+
+	packed, err := (&packer{schema: schema}).pack(stored.Properties)
+	if err != nil {
+		return nil, err
+	}
+
+	values := property.Values{}
+	for _, field := range schema.Properties() {
+		value := property.Packed(packed).Value(field.Number)
+		if value.IsSet() && (withPrivate || !field.Private) {
+			values[field.Name] = value
+		}
+	}
+
+	return values, nil
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/covisit/covisit/internal/property"
 	"github.com/covisit/covisit/internal/testkit/pgtest"
 	"github.com/covisit/covisit/service/internal/catalog"
 	"github.com/covisit/covisit/service/internal/datasets"
@@ -35,15 +36,15 @@ func TestAFieldThatARecordLacksKeepsItsValue(t *testing.T) {
 	server.PutItems("item,title,categories\ntea,Tea,hot|drinks\n")
 	server.PutItems(`{"item": "tea", "title": "Green tea"}` + "\n" + `{"item": "tea", "hidden": true}` + "\n")
 
-	item, err := server.Catalog.Item(t.Context(), servicetest.Dataset, "tea")
+	item, err := server.Catalog.Item(t.Context(), servicetest.Dataset, "tea", false)
 	require.NoError(t, err)
-	assert.Equal(t, catalog.Item{Item: "tea", Title: "Green tea", Categories: []string{"hot", "drinks"}, Hidden: true}, item)
+	assert.Equal(t, catalog.Item{Item: "tea", Title: "Green tea", Categories: []string{"hot", "drinks"}, Hidden: true, Properties: property.Values{}}, item)
 
 	file, err := server.Export(server.Catalog.ItemsTable(), export.Query{})
 	require.NoError(t, err)
 	assert.Equal(t, "item,title,categories,hidden\ntea,Green tea,hot|drinks,true\n", file)
 
-	_, err = server.Catalog.Item(t.Context(), servicetest.Dataset, "jam")
+	_, err = server.Catalog.Item(t.Context(), servicetest.Dataset, "jam", false)
 	servicetest.RequireCode(t, "item_not_found", err)
 }
 

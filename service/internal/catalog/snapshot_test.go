@@ -1,25 +1,78 @@
 package catalog
 
 import (
+	"cmp"
+	"fmt"
 	"maps"
 	"slices"
 	"strconv"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
 	"github.com/covisit/covisit/internal/memory"
+	"github.com/covisit/covisit/internal/property"
 	"github.com/covisit/covisit/store"
 )
 
 const someItems = 70 // More than one word of deleted bits.
 
 // A naiveCatalog maps IDs, which are numbers here and serve as surrogate keys too, to records.
-type naiveCatalog map[string]store.CatalogItem
+type naiveCatalog map[string]naiveItem
+
+type naiveItem struct {
+	store.CatalogItem
+	// stock is the property of the number 0, and may be unset.
+	stock   property.Value
+	addedAt time.Time
+}
+
+// inStock is a Condition. It counts the records that it is asked about.
+type inStock struct{ asked *int }
+
+func (inStock) Key() ConditionKey { return ConditionKey{1} }
+func (inStock) Err() error        { return nil }
+
+func (c inStock) Holds(r Record) bool {
+	*c.asked++
+
+	return r.Value(0).Number() > 0
+}
+
+func (n naiveCatalog) requireSameMatches(t *rapid.T, snapshot *Snapshot) {
+	if len(n) == 0 {
+		return
+	}
+
+	want := slices.DeleteFunc(slices.Collect(maps.Keys(n)), func(id string) bool { return n[id].stock.Number() <= 0 })
+	condition := inStock{asked: new(int)}
+
+	snapshot.CountRejections(condition.Key(), someItems)
+	require.ElementsMatch(t, want, slices.Collect(snapshot.Matches(condition).All))
+
+	*condition.asked = 0
+	require.GreaterOrEqual(t, snapshot.Matches(condition).Size(), len(want))
+	require.Zero(t, *condition.asked, "each segment is scanned once")
+}
+
+func (n naiveCatalog) requireSameNewest(t *rapid.T, snapshot *Snapshot) {
+	want := slices.SortedFunc(maps.Keys(n), func(a, b string) int { return cmp.Or(n[b].addedAt.Compare(n[a].addedAt), cmp.Compare(a, b)) })
+
+	var got []string
+	for record := range snapshot.Newest() {
+		got = append(got, record.ID())
+	}
+	require.Equal(t, want, got)
+}
 
 func (n naiveCatalog) requireSame(t *rapid.T, snapshot *Snapshot, categories []string) {
 	require.Equal(t, len(n), snapshot.Len())
+
+	n.requireSameMatches(t, snapshot)
+	n.requireSameNewest(t, snapshot)
+	low, high := snapshot.Range(0)
 
 	selection := snapshot.InCategories(categories)
 	listed := slices.Collect(selection.All)
@@ -27,7 +80,9 @@ func (n naiveCatalog) requireSame(t *rapid.T, snapshot *Snapshot, categories []s
 
 	for number := range someItems {
 		id := strconv.Itoa(number)
-		require.Equal(t, n[id], snapshot.Find(id))
+		require.Equal(t, n[id].CatalogItem, snapshot.Find(id))
+		require.Equal(t, n[id].stock, snapshot.Record(id).Value(0))
+		require.True(t, !n[id].stock.IsSet() || low <= n[id].stock.Number() && n[id].stock.Number() <= high)
 
 		selected := slices.ContainsFunc(n[id].Categories, func(c string) bool { return slices.Contains(categories, c) })
 		require.Equal(t, selected, selection.Has(snapshot.Record(id)), id)
@@ -74,8 +129,21 @@ func TestSnapshotsAgreeWithAMapThroughChangesAndLateMerges(t *testing.T) {
 						row.Categories = append(row.Categories, []byte(category))
 					}
 
-					require.NoError(t, written.add(ctx, row, nil))
-					naive[item.ID] = item
+					if day := rapid.IntRange(0, 3).Draw(t, "day"); day > 0 {
+						row.AddedAt = time.Unix(int64(day)*86400, 0)
+					}
+
+					var (
+						stock  property.Value
+						packed []byte
+					)
+					if count := rapid.IntRange(-1, 3).Draw(t, "stock"); count >= 0 {
+						stock = property.NewNumber(float64(count))
+						packed = property.AppendPacked(nil, 0, stock)
+					}
+
+					require.NoError(t, written.add(ctx, row, packed))
+					naive[item.ID] = naiveItem{CatalogItem: item, stock: stock, addedAt: row.AddedAt}
 				}
 
 				next := newEdit(snapshot.parts)
@@ -128,4 +196,47 @@ func mergeSome(t *rapid.T, reservation *memory.Reservation, snapshot *Snapshot) 
 	require.Equal(t, size, filled)
 
 	return sources, merged
+}
+
+func TestOnlyFewMatchesAreKeptAndOnlyOnceListsHavePaidForTheScan(t *testing.T) {
+	t.Parallel()
+
+	const items = 40_000
+	catalogWith := func(oneIn int) *Snapshot {
+		written, err := newBuilder(t.Context(), memory.NewBudget(1<<40).NewReservation("Testing", ""), segmentSize{})
+		require.NoError(t, err)
+
+		for number := range items {
+			var packed []byte
+			if number%oneIn == 0 {
+				packed = property.AppendPacked(nil, 0, property.NewNumber(1))
+			}
+			require.NoError(t, written.add(t.Context(), store.CatalogRow{ID: fmt.Appendf(nil, "item-%d", number)}, packed))
+		}
+
+		return &Snapshot{parts: []part{{segment: written.finish()}}}
+	}
+	condition := inStock{asked: new(int)}
+
+	rare := catalogWith(1000)
+	require.Greater(t, len(rare.parts[0].chunks), 1)
+
+	rare.CountRejections(condition.Key(), items/scanSpeedup-1)
+	require.Nil(t, rare.Matches(condition))
+	require.Zero(t, *condition.asked)
+
+	rare.CountRejections(condition.Key(), 1)
+	require.Equal(t, 40, rare.Matches(condition).Size())
+	require.Contains(t, slices.Collect(rare.Matches(condition).All), "item-39000")
+
+	// Other conditions push it out of the cache, which so stays within the memory that is counted for it.
+	for other := range items / entryRows {
+		rare.CountRejections(ConditionKey{2, byte(other), byte(other >> 8)}, 1)
+	}
+	require.Nil(t, rare.Matches(condition))
+	require.LessOrEqual(t, rare.parts[0].matches.rows, items)
+
+	common := catalogWith(2)
+	common.CountRejections(condition.Key(), items)
+	require.Nil(t, common.Matches(condition))
 }

@@ -46,11 +46,11 @@ func (c *capCounts) Add(id string) {
 	}
 }
 
-// excludes reports whether no further row can have this value of a field.
-func (c *capCounts) excludes(field int, value property.Value) bool {
+// excludes reports whether no further row can have this text in a field.
+func (c *capCounts) excludes(field int, text string) bool {
 	for _, limit := range c.caps {
 		if limit.field == field {
-			return c.rows[group{field: field, value: value}] >= limit.most
+			return c.rows[group{field: field, value: property.NewText(text)}] >= limit.most
 		}
 	}
 

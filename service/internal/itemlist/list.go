@@ -206,10 +206,12 @@ func (l *List) smallestSubset(only map[string]bool, filter *Filter) *Subset {
 
 // addCapAndBoost gives the pipeline those two stages, as far as the rules have them. It returns the boost, or nil.
 func (l *List) addCapAndBoost(ctx context.Context, pipeline *rank.Pipeline[string]) *rule.Bound {
-	var counts *capCounts
+	// Once the brand that is boosted has its rows, the boost no longer keeps the list from ending.
+	var isCapped func(field int, text string) bool
 	if len(l.rules.caps) > 0 {
-		counts = newCapCounts(l.catalog, l.rules.caps)
+		counts := newCapCounts(l.catalog, l.rules.caps)
 		pipeline.Cap = counts
+		isCapped = counts.excludes
 	}
 
 	if l.rules.boost == nil {
@@ -225,7 +227,7 @@ func (l *List) addCapAndBoost(ctx context.Context, pipeline *rank.Pipeline[strin
 
 			return boost.Boost(current)
 		},
-		Max: func() float64 { return boost.MaxBoost(l.catalog.Range) },
+		Max: func() float64 { return boost.MaxBoost(l.catalog.Range, isCapped) },
 	}
 
 	return boost

@@ -54,7 +54,7 @@ func TestWhichCandidatesGetAMinimumRating(t *testing.T) {
 		current, candidate settings.Ratings
 		want               *float64
 	}{
-		"a new one does":                              {plainCounts, cosine, new(1.0)},
+		"a new one does": {plainCounts, cosine, new(1.0)},
 		"current settings that count values do not":   {plainCounts, plainCounts, nil},
 		"current settings that ignore values do":      {cosine, cosine, new(1.0)},
 		"a minimum that the user has set is kept too": {ownMinimum, cosine, new(-5.0)},
