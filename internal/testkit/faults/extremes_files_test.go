@@ -20,8 +20,8 @@ var extremeFiles = map[string][]func() []byte{
 		madeUp("item,title\n", 30, func(_ *rand.Rand, n int) string {
 			return fmt.Sprint("i", n, ",", strings.Repeat("<", 200_000), "\n")
 		}),
-		madeUp("item,title,categories\n", 50_000, func(r *rand.Rand, n int) string {
-			return fmt.Sprintf("i%d,Item %d,c0|c%d|c%d\n", n, n, r.IntN(10), n)
+		madeUp("item,title,categories,price,brand\n", 50_000, func(r *rand.Rand, n int) string {
+			return fmt.Sprintf("i%d,Item %d,c0|c%d|c%d,%d,b%d\n", n, n, r.IntN(10), n, r.IntN(100), r.IntN(3))
 		}),
 	},
 	"restaurants": {

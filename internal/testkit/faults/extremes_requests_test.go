@@ -57,7 +57,7 @@ func newRequestMaker(t *testing.T, random *rand.Rand) *requestMaker {
 
 			switch {
 			case !strings.HasPrefix(path, datasetPath+"/"), method == http.MethodPatch:
-			case method == http.MethodGet || strings.Contains(path, "recommendations"):
+			case method == http.MethodGet || route.Extensions["x-role"] == "read":
 				m.reads = append(m.reads, route)
 			case !isUpload:
 				m.changes = append(m.changes, route)
@@ -70,12 +70,23 @@ func newRequestMaker(t *testing.T, random *rand.Rand) *requestMaker {
 
 func pick[T any](random *rand.Rand, choices ...T) T { return choices[random.IntN(len(choices))] }
 
-// firstUploads gives every dataset data of every kind.
+// widestScenario has every source, and a boost and a cap under which each must rank all its items.
+const widestScenario = `{"sources": ["recommendations", "up-next", "similar", "related", "alike", "popular", "trending", "newest"],
+	"boost": "len(item.id)", "max_per": {"categories": 1000}, "explore": 0.5, "fields": ["*"], "limit": 1000}`
+
+// firstUploads gives every dataset data of every kind, and a scenario.
 func (m *requestMaker) firstUploads() (requests []extremeRequest) {
 	for _, dataset := range extremeDatasets {
 		for _, route := range slices.Sorted(maps.Keys(extremeFiles)) {
 			requests = append(requests, m.upload(dataset, route))
 		}
+	}
+
+	// These come last, since a scenario needs its dataset.
+	for _, dataset := range extremeDatasets {
+		requests = append(requests, extremeRequest{
+			method: http.MethodPut, target: "/v1/datasets/" + dataset + "/scenarios/i0", body: []byte(widestScenario), group: "changes",
+		})
 	}
 
 	return requests
@@ -211,11 +222,18 @@ func (m *requestMaker) list(name string, schema *openapi3.Schema) []any {
 		longest = int(*schema.MaxItems)
 	}
 
+	if allowed := schema.Items.Value.Enum; len(allowed) > 0 {
+		return allowed[m.random.IntN(len(allowed)):]
+	}
+
 	list := make([]any, pick(m.random, 1, longest))
 	for i := range list {
-		if schema.Items.Value.Type.Includes("object") {
+		switch {
+		case name == "pins":
+			list[i] = map[string]any{"item": m.id("item", i), "position": 1 + 10*i}
+		case schema.Items.Value.Type.Includes("object"):
 			list[i] = map[string]any{"item": m.id("item", i)}
-		} else {
+		default:
 			list[i] = m.id(name, i)
 		}
 	}
@@ -245,11 +263,23 @@ func (m *requestMaker) id(name string, n int) string {
 		return fmt.Sprint("c", n)
 	case "id":
 		return fmt.Sprint("r", n)
+	case "filter":
+		return pick(m.random, `item.id endsWith "777"`, `"c1" in item.categories`, `item.title matches "(a|<)*x"`, `item.price < 1`)
+	case "boost":
+		return pick(m.random, `len(item.id)`, `"c1" in item.categories ? 1000 : 1`, `0`)
+	case "max_per":
+		return pick(m.random, "categories:1", "title:1000")
+	case "fields":
+		return pick(m.random, "*", "title")
+	case "context":
+		return `{"list": [` + strings.Repeat("0,", 4000) + `0]}`
+	case "sort":
+		return pick(m.random, "-title", "id")
 	case "measure":
 		return fmt.Sprint(pick(m.random, m.settings.Properties["ratings"].Value.Properties["measure"].Value.Enum...))
 	case "table":
 		return pick(m.random, "ratings", "items", "dishes", "events", "texts", "cooccurrence", "recommendations",
-			"word-pairs", "top-restaurants", "related")
+			"word-pairs", "top-restaurants", "related", "scenario")
 	default:
 		return fmt.Sprint("i", n)
 	}

@@ -19,10 +19,19 @@ const ITEMS_SEARCHED = 1000;
 const MAX_SUGGESTIONS = 50;
 
 /** Why an item is in a list, if the model did not put it there. */
-const fallbackReasons = {
+const sourceReasons = {
   category: "Popular in a category that fits",
   popular: "Popular with everyone",
   trending: "Trending now",
+  recommendations: "Recommended from their ratings",
+  "up-next": "Follows from what they played",
+  similar: "Rated by the same people",
+  related: "Played by the same people",
+  alike: "Alike in the catalog",
+  newest: "New in the catalog",
+  pin: "Pinned",
+  explore: "Seldom shown so far",
+  candidates: "Among the candidates",
 };
 
 /**
@@ -55,7 +64,7 @@ export function itemLink(page, row, view = "similar") {
  * @param {string} reasonPrefix such as "Because they rated"
  */
 function reasonLine({ source, because = [] }, reasonPrefix) {
-  if (source && source !== "model") return h("div", { class: "reason" }, fallbackReasons[source]);
+  if (source && source !== "model") return h("div", { class: "reason" }, sourceReasons[source]);
 
   const causes = because.filter((cause) => cause.contribution > 0);
   if (causes.length === 0) return null;
