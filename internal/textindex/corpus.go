@@ -105,7 +105,7 @@ func (c *Corpus) Update(ctx context.Context, segments []Segment, reserve usage.R
 
 	// The number of items is in every weight. After many changes, too, it is quicker to start afresh.
 	sameScale := c.items > 0 && u.next.items > 0 && quarterOctaves(c.items) == quarterOctaves(u.next.items)
-	keepNorms := sameScale && u.keptBytes() >= c.Bytes()/2 && u.keptBytes() >= u.next.Bytes()/2 && !u.recounted
+	keepNorms := sameScale && !u.recounted && 2*u.keptRows >= max(c.items, u.next.items)
 
 	if keepNorms {
 		u.reweighChangedTerms()
@@ -167,9 +167,10 @@ type update struct {
 	reserve       usage.Reserve
 	meter         usage.Meter
 
-	// kept has the positions in next of the parts that earlier has too.
-	kept []int
-	// deletedTerms has the terms of the rows that have been deleted from those.
+	// kept has the positions in next of the parts that earlier has too, and keptRows counts their rows.
+	kept     []int
+	keptRows int
+	// deletedTerms has the terms of the rows that have been deleted from those parts.
 	deletedTerms termTable
 	// recounted says that some of those rows were too many to go through.
 	recounted bool
@@ -198,11 +199,11 @@ func (u *update) addPart(ctx context.Context, segment Segment) error {
 
 	if earlier != nil {
 		u.kept = append(u.kept, len(u.next.parts))
+		u.keptRows += int(segment.Len())
 		p.squaredNorms = earlier.squaredNorms.copy()
 		u.uncountDeleted(&p, earlier, segment)
 	} else {
 		p.countTerms()
-		p.squaredNorms.len = int(segment.Len())
 	}
 
 	u.next.parts = append(u.next.parts, p)
@@ -224,9 +225,10 @@ func countBits(bitmap []uint64) int {
 func (u *update) uncountDeleted(p, earlier *corpusPart, segment Segment) {
 	// Analyzing a row takes about as long as counting this many from their postings.
 	const rowsPerAnalysis = 32
+	const minusOne = ^uint32(0)
 
 	deletedSince := countBits(p.deleted) - countBits(earlier.deleted)
-	if deletedSince > 1+int(segment.Len())/rowsPerAnalysis && deletedSince > 8 {
+	if deletedSince > max(int(segment.Len()), pageLen/4)/rowsPerAnalysis {
 		u.recounted = true
 		p.countTerms()
 
@@ -243,21 +245,13 @@ func (u *update) uncountDeleted(p, earlier *corpusPart, segment Segment) {
 
 		for ; word != 0; word &= word - 1 {
 			for _, t := range analyzer.analyze(segment, int32(64*i+bits.TrailingZeros64(word))) {
-				number, _ := p.index.number(t)
-				p.counts.add(number, ^uint32(0))
-				u.deletedTerms.add(t)
+				if number, found := p.index.number(t); found {
+					p.counts.add(number, minusOne)
+					u.deletedTerms.add(t)
+				}
 			}
 		}
 	}
-}
-
-func (u *update) keptBytes() int {
-	kept := Corpus{}
-	for _, i := range u.kept {
-		kept.parts = append(kept.parts, u.next.parts[i])
-	}
-
-	return kept.Bytes()
 }
 
 // reweighChangedTerms brings the kept parts' norms up to date. Only a term of a row that has come or gone can have a

@@ -2,6 +2,9 @@ package textindex
 
 import (
 	"bytes"
+	"cmp"
+	"encoding/binary"
+	"slices"
 	"unicode"
 	"unicode/utf8"
 
@@ -56,6 +59,7 @@ var ignored = &unicode.RangeTable{R16: []unicode.Range16{
 
 // appendFolded appends the folded form of a text.
 func appendFolded(to []byte, text string) []byte {
+	to = slices.Grow(to, len(text))
 	start := len(to)
 	isASCII := true
 
@@ -126,13 +130,38 @@ func appendFoldedRune(to []byte, r rune) []byte {
 
 func isCommonHan(r rune) bool { return r >= 0x4e00 && r <= 0x9fff }
 
-// SortKey makes the keys by which texts sort without regard to case, accents or punctuation. It is not safe for
-// concurrent use.
-type SortKey struct{ buffer []byte }
+// CompareTexts orders two texts without regard to case or accents. Texts that differ only in those are equal.
+func CompareTexts(a, b string) int {
+	for i := range min(len(a), len(b)) {
+		if a[i] >= utf8.RuneSelf || b[i] >= utf8.RuneSelf {
+			break
+		}
 
-// Of returns a text's key, which is valid until the next call. Keys compare bytewise.
-func (k *SortKey) Of(text string) []byte {
-	k.buffer = appendFolded(k.buffer[:0], text)
+		if order := cmp.Compare(foldedASCII[a[i]], foldedASCII[b[i]]); order != 0 {
+			return order
+		}
+	}
 
-	return bytes.TrimLeft(k.buffer, " '(")
+	if a == b {
+		return 0
+	}
+
+	return bytes.Compare(appendFolded(nil, a), appendFolded(nil, b))
+}
+
+// TextOrder returns the first 8 bytes of a folded text as a number. Where two differ, they order their texts as
+// CompareTexts does.
+func TextOrder(text string) uint64 {
+	var first [8]byte
+
+	for i := range min(len(text), len(first)) {
+		if text[i] >= utf8.RuneSelf {
+			copy(first[:], appendFolded(nil, text))
+			break
+		}
+
+		first[i] = foldedASCII[text[i]]
+	}
+
+	return binary.BigEndian.Uint64(first[:])
 }

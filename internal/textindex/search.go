@@ -182,6 +182,19 @@ func (s *Search) Relevance(match Match, title string) float64 {
 	return match.relevance(max(difference, -difference), s.beginningOf(words))
 }
 
+// BelowExact returns a relevance that is above that of every title but those which, outside their brackets, have the
+// query's words and no others.
+func (s *Search) BelowExact() float64 {
+	exact := Match{length: titleLength{all: math.MaxUint8}}
+	for _, p := range s.prefixes {
+		if p.canBeWhole && exact.wholeWords < math.MaxUint8 {
+			exact.wholeWords++
+		}
+	}
+
+	return exact.relevance(0, beginsOtherwise) - 1
+}
+
 func (m Match) relevance(otherWords, beginning int) float64 {
 	const most = math.MaxUint8
 

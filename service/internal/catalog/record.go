@@ -18,6 +18,9 @@ type Record struct {
 // Exists reports whether the catalog has the item.
 func (r Record) Exists() bool { return r.segment != nil }
 
+// Place returns the position of the record's part among the snapshot's Parts, and its row there.
+func (r Record) Place() (part, row int32) { return r.part, r.row }
+
 // ID returns the item's ID, or "" if the catalog lacks it.
 func (r Record) ID() string {
 	if r.segment == nil {
@@ -114,6 +117,9 @@ func (p Part) Len() int32 { return p.len() }
 
 // IsDeleted reports whether a row's item has since been changed or removed.
 func (p Part) IsDeleted(row int32) bool { return p.isDeleted(row) }
+
+// Deleted has a bit for each deleted row, or is nil if there is none. The caller must not change it.
+func (p Part) Deleted() []uint64 { return p.deleted }
 
 // Record returns a row's record.
 func (p Part) Record(row int32) Record { return Record{segment: p.segment, part: p.position, row: row} }

@@ -97,7 +97,7 @@ func (c *Cache) lookUp(key Key, version int64) (_ outcome, known bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 
-	if cached, ok := c.entries.Get(key); ok && cached.built.Version >= version {
+	if cached, ok := c.entries.Get(key); ok && !cached.outdated && cached.built.Version >= version {
 		return outcome{askedVersion: version, entry: cached}, true
 	}
 

@@ -5,7 +5,8 @@
 // itself, or every request would load it again, which can take seconds. Caches that bound by weight refuse such an
 // entry, so this one takes only the order of use from a library, and counts the bytes itself.
 //
-// loading.go fills the cache, and hold.go keeps results counted while they are in use.
+// loading.go fills the cache, hold.go keeps results counted while they are in use, and derived.go is for results that
+// are made from others in memory.
 package modelcache
 
 import (
@@ -41,6 +42,8 @@ type entry struct {
 	reservation *memory.Reservation
 	cached      bool
 	holds       int
+	// outdated makes the next GetOrLoad load the results again, whatever their version.
+	outdated bool
 }
 
 func (e *entry) releaseIfUnused() {
@@ -60,6 +63,8 @@ type Cache struct {
 	bytes   int64
 	// together holds the pairs of models that KeepTogether was given, in both orders.
 	together map[[2]store.ModelName]bool
+	// bases has for each derived model the one that it is made from.
+	bases map[store.ModelName]store.ModelName
 	// turns has the load or the Rewrite that is under way for a key.
 	turns map[Key]*turn
 	// refusals has the keys whose results were too large to load.
@@ -72,6 +77,7 @@ func New(budget *memory.Budget, maxBytes int64) *Cache {
 		budget:   budget,
 		maxBytes: min(maxBytes, budget.Largest()),
 		together: map[[2]store.ModelName]bool{},
+		bases:    map[store.ModelName]store.ModelName{},
 		turns:    map[Key]*turn{},
 		refusals: map[Key]refusal{},
 	}
@@ -111,7 +117,9 @@ func (c *Cache) KeepTogether(a, b store.ModelName) {
 
 // neededTogether is called with the lock held.
 func (c *Cache) neededTogether(a, b Key) bool {
-	return a.Dataset == b.Dataset && c.together[[2]store.ModelName{a.Model, b.Model}]
+	models := [2]store.ModelName{c.baseOf(a.Model), c.baseOf(b.Model)}
+
+	return a.Dataset == b.Dataset && (models[0] == models[1] || c.together[models])
 }
 
 // Get returns whichever version of a key's results the cache holds, if any.
@@ -160,8 +168,8 @@ func (c *Cache) Evictable() int64 {
 	defer c.mu.Unlock()
 
 	var bytes int64
-	for _, cached := range c.entries.Values() {
-		if cached.holds == 0 {
+	for _, key := range c.entries.Keys() {
+		if cached, _ := c.entries.Peek(key); !c.isInUse(key, cached) {
 			bytes += cached.bytes
 		}
 	}
@@ -179,7 +187,7 @@ func (c *Cache) Evict(bytes int64) {
 			return
 		}
 
-		if cached, _ := c.entries.Peek(key); cached.holds == 0 {
+		if cached, _ := c.entries.Peek(key); !c.isInUse(key, cached) {
 			c.entries.Remove(key)
 			bytes -= cached.bytes
 		}
@@ -204,7 +212,7 @@ func (c *Cache) newEntry(results Results, built store.Built) *entry {
 
 // addIfNewer returns the newer of the given entry and the one that the cache had. It is called with the lock held.
 func (c *Cache) addIfNewer(key Key, added *entry) *entry {
-	if old, ok := c.entries.Peek(key); ok && old.built.Version >= added.built.Version {
+	if old, ok := c.entries.Peek(key); ok && !old.outdated && old.built.Version >= added.built.Version {
 		return old
 	}
 
@@ -216,6 +224,8 @@ func (c *Cache) addIfNewer(key Key, added *entry) *entry {
 // replace drops a key's entry, and adds the given one if the budget has room. It is called with the lock held.
 func (c *Cache) replace(key Key, added *entry) {
 	c.entries.Remove(key)
+	c.dropUselessDerived(key, added.results)
+
 	if !c.reserveFor(key, added) {
 		return
 	}
@@ -246,7 +256,7 @@ func (c *Cache) reserveFor(key Key, added *entry) bool {
 	var evictable []Key
 	available := c.budget.Capacity() - c.budget.Reserved()
 	for _, other := range c.entries.Keys() {
-		if cached, _ := c.entries.Peek(other); cached.holds == 0 && !c.neededTogether(key, other) {
+		if cached, _ := c.entries.Peek(other); !c.isInUse(other, cached) && !c.neededTogether(key, other) {
 			evictable = append(evictable, other)
 			available += cached.bytes
 		}

@@ -1,0 +1,24 @@
+package service
+
+import (
+	"context"
+
+	"github.com/covisit/covisit/service/internal/content"
+)
+
+type (
+	// ListingQuery asks for a page of the catalog.
+	ListingQuery = content.ListingQuery
+	// ItemListing is a page of the catalog, with the number of items that match.
+	ItemListing = content.Listing
+)
+
+// ListItems lists or searches the catalog as it is now, with its hidden items.
+func (s *Service) ListItems(ctx context.Context, q ListingQuery) (ItemListing, error) {
+	return s.content.List(ctx, q)
+}
+
+// Alike lists the items that resemble an item in title, categories and properties. It needs no ratings.
+func (s *Service) Alike(ctx context.Context, q ItemQuery, item string) (Ranking[ScoredItem], error) {
+	return s.content.Alike(ctx, q, item)
+}
