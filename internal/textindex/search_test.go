@@ -201,3 +201,17 @@ func TestIndexesReserveWhatTheyKeepAndStopWhenRefused(t *testing.T) {
 		})
 	}
 }
+
+func TestTextsSortWithoutRegardToCaseOrAccents(t *testing.T) {
+	sorted := []string{"10 hats", "apple", "Apple pie à la mode", "apple pie b", "Éclair", "eclairs", "ZEBRA", "Яблоко", "山"}
+
+	for i, a := range sorted {
+		for j, b := range sorted {
+			assert.Equal(t, cmp.Compare(i, j), CompareTexts(a, b), "%q and %q", a, b)
+			assert.Contains(t, []int{0, cmp.Compare(i, j)}, cmp.Compare(TextOrder(a), TextOrder(b)), "%q and %q", a, b)
+		}
+	}
+
+	assert.Zero(t, CompareTexts("Große Café", "grosse cafe"))
+	assert.Equal(t, TextOrder("Große Café"), TextOrder("grosse cafe"))
+}

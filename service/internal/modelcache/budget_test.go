@@ -209,3 +209,59 @@ func TestALoadDoesNotUndoARewrite(t *testing.T) {
 		assert.EqualValues(t, 60, budget.Reserved())
 	})
 }
+
+// index is derived from results of the size that it names.
+type index struct {
+	sized
+	base sized
+}
+
+func (i index) IsUsefulWith(base Results) bool { return base == i.base }
+
+func TestDerivedResultsNeverEvictTheirBase(t *testing.T) {
+	t.Parallel()
+
+	c, budget, tenth := smallCache()
+	base, derived := keyOf(1), Key{Dataset: 1, Model: "index"}
+	c.Derive(derived.Model, base.Model)
+	c.Put(base, 6*tenth, store.Built{Version: 1})
+
+	loads := 0
+	load := func(context.Context) (index, store.Built, error) {
+		loads++
+		assert.Zero(t, c.Evictable())
+
+		// The base can still change meanwhile, although the budget has no room for two versions of it.
+		c.Put(base, 6*tenth, store.Built{Version: 2})
+		assert.EqualValues(t, 6*tenth, budget.Reserved())
+
+		return index{sized: tenth, base: 6 * tenth}, store.Built{Version: 1}, nil
+	}
+
+	loaded, _, err := GetOrLoad(t.Context(), c, derived, 1, load)
+	require.NoError(t, err)
+	assert.EqualValues(t, 7*tenth, c.Evictable())
+
+	t.Run("they are loaded again once outdated", func(t *testing.T) {
+		c.Outdate(derived, loaded)
+
+		reload := func(context.Context) (index, store.Built, error) {
+			loads++
+			return loaded, store.Built{Version: 1}, nil
+		}
+		for range 2 {
+			_, _, err := GetOrLoad(t.Context(), c, derived, 1, reload)
+			require.NoError(t, err)
+		}
+
+		assert.Equal(t, 2, loads)
+	})
+
+	t.Run("they are dropped once useless", func(t *testing.T) {
+		c.Put(base, 6*tenth, store.Built{Version: 3})
+		assert.EqualValues(t, 7*tenth, c.Bytes())
+
+		c.Put(base, 2*tenth, store.Built{Version: 4})
+		assert.EqualValues(t, 2*tenth, budget.Reserved())
+	})
+}
