@@ -111,6 +111,7 @@ linters:
             - "!${base-path}/service/internal/trials/**" # It stands above ratings.
             - "!$test"
           deny:
+            - { pkg: github.com/covisit/covisit/service/internal/content, desc: only service.New joins the products }
             - { pkg: github.com/covisit/covisit/service/internal/events, desc: only service.New joins the products }
             - { pkg: github.com/covisit/covisit/service/internal/livelists, desc: only service.New joins the products }
             - { pkg: github.com/covisit/covisit/service/internal/ratings, desc: only service.New joins the products }

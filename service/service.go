@@ -17,6 +17,7 @@ import (
 	"github.com/covisit/covisit/internal/memory"
 	"github.com/covisit/covisit/service/internal/auth"
 	"github.com/covisit/covisit/service/internal/catalog"
+	"github.com/covisit/covisit/service/internal/content"
 	"github.com/covisit/covisit/service/internal/datasets"
 	"github.com/covisit/covisit/service/internal/events"
 	"github.com/covisit/covisit/service/internal/export"
@@ -84,6 +85,7 @@ type Service struct {
 	liveLists   *livelists.Service
 	words       *words.Service
 	restaurants *restaurants.Service
+	content     *content.Service
 	scenarios   *scenarios.Service
 }
 
@@ -126,7 +128,8 @@ func New(st *store.Store, o Options) *Service {
 		Metrics:  o.Registry,
 	})
 
-	s.scenarios = scenarios.New(st, s.models.Cache(), s.catalog, s.ratings.Product(), s.liveLists.Product())
+	s.content = content.New(st, s.models, s.catalog)
+	s.scenarios = scenarios.New(st, s.models.Cache(), s.catalog, s.ratings.Product(), s.liveLists.Product(), s.content.Product())
 
 	s.exports = export.New(st, s.models, o.Limits, o.TempDir,
 		s.ratings.RatingsTable(),

@@ -13,6 +13,7 @@ import (
 	"github.com/covisit/covisit/service/internal/catalog"
 	"github.com/covisit/covisit/service/internal/check"
 	"github.com/covisit/covisit/service/internal/itemlist"
+	"github.com/covisit/covisit/service/internal/paging"
 	"github.com/covisit/covisit/service/internal/sliceutil"
 	"github.com/covisit/covisit/store"
 )
@@ -27,8 +28,8 @@ const (
 	fewItems = 16
 
 	// candidateBytes is what an item takes in a selection, which holds up to twice its limit and grows by doubling, and
-	// then as a candidate.
-	candidateBytes = 4*32 + 24
+	// then as a candidate and a row.
+	candidateBytes = 4*32 + 24 + 64
 )
 
 // Alike lists the items that resemble an item in title, categories and properties.
@@ -51,7 +52,10 @@ func (s *Service) Alike(ctx context.Context, q itemlist.ItemQuery, item string) 
 		list.NoteMissingData(ctx, s.store, store.KindItems)
 	}
 
-	source, _, err := s.AlikeSource(ctx, versions, list, []string{item})
+	reservation := s.newAlikeReservation()
+	defer reservation.ReleaseAfterRequest(ctx)
+
+	source, _, err := s.alikeSource(ctx, versions, list, []string{item}, reservation)
 	if err != nil {
 		return itemlist.ScoredPage{}, err
 	}
@@ -67,13 +71,17 @@ func (s *Service) Alike(ctx context.Context, q itemlist.ItemQuery, item string) 
 	return ranking, nil
 }
 
-// AlikeSource returns a source for a list, of the items that resemble some distinct anchor items. An item's score is the
+func (s *Service) newAlikeReservation() *memory.Reservation {
+	return s.budget.NewReservation("Ranking the items that are alike", "Lower offset")
+}
+
+// alikeSource returns a source for a list, of the items that resemble some distinct anchor items. An item's score is the
 // sum of its cosines with them, and the explainer gives the largest of those. No anchor is listed, and one that the
 // catalog lacks counts for nothing. The versions may be those of any of the dataset's models.
 //
-// The source has no name, and is for one goroutine. If it has nothing to list, the list is told why.
-func (s *Service) AlikeSource(
-	ctx context.Context, versions store.Versions, list *itemlist.List, anchors []string,
+// The source is for one goroutine, and grows the reservation. If it has nothing to list, the list is told why.
+func (s *Service) alikeSource(
+	ctx context.Context, versions store.Versions, list *itemlist.List, anchors []string, reservation *memory.Reservation,
 ) (itemlist.Source, itemlist.Explainer, error) {
 	var (
 		index termIndex
@@ -102,7 +110,19 @@ func (s *Service) AlikeSource(
 		list.NoteIfEmpty("No other item that can be listed shares a word of its title, a category or a property with this one.")
 	}
 
-	best := func(q itemlist.SourceQuery) []itemlist.Candidate { return scorer.best(ctx, q) }
+	best := func(q itemlist.SourceQuery) []itemlist.Candidate {
+		q.Limit = min(q.Limit, items.Len())
+
+		// An ordinary page never waits for memory.
+		if q.Limit > paging.MaxLimit {
+			if err := reservation.Resize(ctx, max(reservation.Bytes(), candidateBytes*int64(q.Limit))); err != nil {
+				list.Fail(fmt.Errorf("make room for %d items that are alike: %w", q.Limit, err))
+				return nil
+			}
+		}
+
+		return scorer.best(q)
+	}
 
 	return itemlist.Source{Best: best}, scorer.explain, nil
 }
@@ -118,10 +138,6 @@ type alikeScorer struct {
 	// anchors are those that the catalog has.
 	anchors  []string
 	isAnchor map[string]bool
-
-	// meter has reserved the memory of so many candidates.
-	meter    memory.Meter
-	reserved int
 }
 
 func newAlikeScorer(index termIndex, items *catalog.Snapshot, list *itemlist.List, anchors []string) *alikeScorer {
@@ -130,7 +146,6 @@ func newAlikeScorer(index termIndex, items *catalog.Snapshot, list *itemlist.Lis
 		items:    items,
 		parts:    items.Parts(),
 		isAnchor: sliceutil.Set(anchors),
-		meter:    memory.Meter{Purpose: "Ranking the items that are alike", Remedy: "Lower offset"},
 	}
 
 	var places []textindex.Place
@@ -152,26 +167,16 @@ func placeOf(record catalog.Record) textindex.Place {
 	return textindex.Place{Segment: part, Row: row}
 }
 
-func (a *alikeScorer) best(ctx context.Context, q itemlist.SourceQuery) []itemlist.Candidate {
+func (a *alikeScorer) best(q itemlist.SourceQuery) []itemlist.Candidate {
 	if !a.alike.HasTerms() {
 		return nil
 	}
 
-	limit := min(q.Limit, a.items.Len())
-	if limit > a.reserved {
-		if err := a.meter.Add(ctx, candidateBytes*int64(limit-a.reserved)); err != nil {
-			a.list.Fail(fmt.Errorf("make room for %d items that are alike: %w", limit, err))
-			return nil
-		}
-
-		a.reserved = limit
-	}
-
 	var best []rank.Entry[string]
 	if q.Among != nil && q.Among.Size <= max(a.items.Len()/itemsPerScore, fewItems) {
-		best = a.bestAmong(q, limit)
+		best = a.bestAmong(q)
 	} else {
-		best = a.alike.Best(limit, func(place textindex.Place) bool {
+		best = a.alike.Best(q.Limit, func(place textindex.Place) bool {
 			return a.skips(q, a.parts[place.Segment].Record(place.Row))
 		})
 	}
@@ -192,9 +197,9 @@ func (a *alikeScorer) skips(q itemlist.SourceQuery, record catalog.Record) bool 
 }
 
 // bestAmong scores each item of the query's subset.
-func (a *alikeScorer) bestAmong(q itemlist.SourceQuery, limit int) []rank.Entry[string] {
+func (a *alikeScorer) bestAmong(q itemlist.SourceQuery) []rank.Entry[string] {
 	var top rank.Top[string]
-	top.Reset(limit, 0)
+	top.Reset(q.Limit, 0)
 
 	seen := make(map[string]bool, q.Among.Size)
 	for id := range q.Among.All {

@@ -5,8 +5,9 @@
 //	listing.go  listing and searching the catalog
 //	order.go    the orders of such a list, and its first rows in one
 //	titles.go   the index that a search uses
-//	alike.go    the items that resemble others, for a route and for scenarios
+//	alike.go    the items that resemble others
 //	terms.go    the index that finds them
+//	product.go  the sources that scenarios can name
 package content
 
 import (

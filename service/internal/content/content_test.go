@@ -390,7 +390,9 @@ func TestASourceSumsItsAnchorsAndExplainsTheSum(t *testing.T) {
 	require.NoError(t, err)
 	list, err := itemlist.New(itemlist.Request{ItemQuery: servicetest.FirstPage(1000)}, items)
 	require.NoError(t, err)
-	source, explain, err := s.AlikeSource(t.Context(), versions, list, anchors)
+	view := s.Product().Open(itemlist.Subject{Versions: versions, Items: anchors}, list)
+	defer view.Close(t.Context())
+	source, explain, err := view.Source(t.Context(), sourceAlike)
 	require.NoError(t, err)
 
 	rows, err := list.Rank(t.Context(), source)
@@ -427,7 +429,7 @@ func TestASourceSumsItsAnchorsAndExplainsTheSum(t *testing.T) {
 		s.PutItems(string(file))
 		require.Equal(t, 1.0, s.alike("twin", 1).Results[0].Score)
 
-		source, _, err := s.AlikeSource(t.Context(), versions, list, anchors[:1])
+		source, _, err := view.Source(t.Context(), sourceAlike)
 		require.NoError(t, err)
 		rows, err := list.Rank(t.Context(), source)
 		require.NoError(t, err)

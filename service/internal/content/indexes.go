@@ -37,8 +37,7 @@ type cachedIndex[Index modelcache.Results] struct {
 	index Index
 	// items is the snapshot that it is for. The pointer is weak, or an index that is no longer asked for would keep
 	// segments in memory that the catalog has dropped, and that the budget no longer counts.
-	items   weak.Pointer[catalog.Snapshot]
-	version int64
+	items weak.Pointer[catalog.Snapshot]
 	// oldestSegment is the serial of that snapshot's first segment, which has most of its items.
 	oldestSegment uint64
 }
@@ -57,8 +56,14 @@ func (k indexKind[Index]) get(
 		return index, items, nil
 	}
 
+	// An export asks once for each user, and must not go on holding every version that it has met.
+	ctx = modelcache.WithoutHold(ctx)
 	key := modelcache.Key{Dataset: versions.DatasetID, Model: k.model}
 	versions.Catalog = items.Version()
+
+	if err := k.outdateIfMerged(ctx, s, key, versions, items); err != nil {
+		return index, nil, err
+	}
 
 	// loadedFor keeps the snapshot of this caller's own load alive, so that the loop ends with that load at the latest.
 	var loadedFor atomic.Pointer[catalog.Snapshot]
@@ -76,12 +81,6 @@ func (k indexKind[Index]) get(
 		return updated, store.Built{Version: newest.Version()}, err
 	}
 
-	// A merge gives the catalog other segments at the same version.
-	cached, _, ok := modelcache.Get[*cachedIndex[Index]](s.cache, key)
-	if ok && cached.version == items.Version() && cached.items.Value() != items {
-		s.cache.Outdate(key, cached)
-	}
-
 	for {
 		cached, _, err := modelcache.GetOrLoad(ctx, s.cache, key, items.Version(), load)
 		if err != nil {
@@ -94,6 +93,24 @@ func (k indexKind[Index]) get(
 
 		s.cache.Outdate(key, cached)
 	}
+}
+
+// outdateIfMerged has the index loaded again if a merge has given the catalog other segments at the same version.
+func (k indexKind[Index]) outdateIfMerged(
+	ctx context.Context, s *Service, key modelcache.Key, versions store.Versions, items *catalog.Snapshot,
+) error {
+	cached, built, ok := modelcache.Get[*cachedIndex[Index]](s.cache, key)
+	if !ok || built.Version != items.Version() || cached.items.Value() == items {
+		return nil
+	}
+
+	// It may be the caller's snapshot that is from before the merge.
+	newest, err := s.catalogs.Snapshot(ctx, versions)
+	if err == nil && cached.items.Value() != newest {
+		s.cache.Outdate(key, cached)
+	}
+
+	return err
 }
 
 func (k indexKind[Index]) load(
@@ -116,7 +133,7 @@ func (k indexKind[Index]) load(
 		return nil, err
 	}
 
-	loaded := &cachedIndex[Index]{index: index, items: weak.Make(items), version: items.Version()}
+	loaded := &cachedIndex[Index]{index: index, items: weak.Make(items)}
 	if parts := items.Parts(); len(parts) > 0 {
 		loaded.oldestSegment = parts[0].Serial()
 	}

@@ -40,6 +40,10 @@ func (c *Cache) Hold(ctx context.Context) (_ context.Context, release func()) {
 	return context.WithValue(ctx, holdKey{}, h), func() { c.release(h) }
 }
 
+// WithoutHold returns a context under which GetOrLoad holds nothing. It is for a step of a long request that takes the
+// newest results each time, and is soon done with them.
+func WithoutHold(ctx context.Context) context.Context { return context.WithValue(ctx, holdKey{}, nil) }
+
 // GetAndHold is Get for results that must go on counting in the memory budget until release is called. It is for work
 // that makes new results from them, and whose own reservation must not evict them.
 func GetAndHold[R Results](c *Cache, key Key) (results R, release func(), ok bool) {
