@@ -427,7 +427,7 @@ func TestASourceSumsItsAnchorsAndExplainsTheSum(t *testing.T) {
 		file, err := json.Marshal(twin)
 		require.NoError(t, err)
 		s.PutItems(string(file))
-		require.Equal(t, 1.0, s.alike("twin", 1).Results[0].Score)
+		require.Equal(t, "twin", s.alike(anchors[0], 1).Results[0].Item)
 
 		source, _, err := view.Source(t.Context(), sourceAlike)
 		require.NoError(t, err)
