@@ -68,8 +68,6 @@ func (o Options) withDefaults() Options {
 
 // server implements [oapi.ServerInterface].
 type server struct {
-	oapi.Unimplemented // Until every route of the catalog and of scenarios has its handler.
-
 	service    *service.Service
 	options    Options
 	operations map[route]operation

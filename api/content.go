@@ -20,3 +20,10 @@ func (s *server) ListAlikeItems(w http.ResponseWriter, r *http.Request, dataset,
 		return s.service.Alike(r.Context(), q, item)
 	})
 }
+
+func (s *server) ListNewestItems(w http.ResponseWriter, r *http.Request, dataset string, p oapi.ListNewestItemsParams) {
+	shared := listParams{p.Limit, p.Offset, p.Exclude, p.Category, p.Filter, p.Boost, p.MaxPer, p.Fields, p.Context}
+	respondWithList(w, r, dataset, shared, func(q service.ItemQuery) (service.Ranking[service.ScoredItem], error) {
+		return s.service.Newest(r.Context(), q)
+	})
+}

@@ -228,3 +228,28 @@ func TestAFilterThatFewItemsPassFollowsEveryChange(t *testing.T) {
 	assert.Equal(t, []string{"i0999", "i1400", "i2999"}, listed("/popular", "item.stock > 0"))
 	assert.Equal(t, []string{"i0999", "i1400"}, listed("/items/i0000/similar", "item.stock > 0"))
 }
+
+func TestNewestGoesByFirstUploadOrByTheTimeThatIsNamed(t *testing.T) {
+	t.Parallel()
+	s := apitest.Start(t, apitest.Options{})
+
+	ids := func(target string) (listed []string) {
+		for _, row := range apitest.OK[itemList](t, s.Get(t, target)).Results {
+			listed = append(listed, row.Item)
+		}
+
+		return listed
+	}
+
+	upload(t, s, shop+"/items", "item,categories,out\nb,x,2025-01-04\na,,2025-01-01\n")
+	upload(t, s, shop+"/items", "item,categories,out\nc,x,\n")
+	upload(t, s, shop+"/items", "item,categories,out\nd,x,2025-01-03\na,,2025-01-01\n")
+	assert.Equal(t, []string{"d", "c", "a", "b"}, ids(shop+"/newest"))
+
+	upload(t, s, shop+"/items?mode=replace", "item,categories,out\na,,2025-01-01\nb,x,2025-01-04\nc,x,\nd,x,2025-01-03\n")
+	assert.Equal(t, []string{"d", "c", "a", "b"}, ids(shop+"/newest"), "a nightly replacement makes nothing new")
+
+	s.Patch(t, shop+"/settings", `{"items": {"released": "out"}}`).Is(t, 200)
+	assert.Equal(t, []string{"b=1", "d=0.5", "a=0.25", "c=0"}, scores(t, s.Get(t, shop+"/newest")))
+	assert.Equal(t, []string{"b=1", "d=0.5", "c=0"}, scores(t, s.Get(t, shop+"/newest?category=x")))
+}

@@ -22,3 +22,8 @@ func (s *Service) ListItems(ctx context.Context, q ListingQuery) (ItemListing, e
 func (s *Service) Alike(ctx context.Context, q ItemQuery, item string) (Ranking[ScoredItem], error) {
 	return s.content.Alike(ctx, q, item)
 }
+
+// Newest lists the items by the time property that items.released names, or else by their first upload.
+func (s *Service) Newest(ctx context.Context, q ItemQuery) (Ranking[ScoredItem], error) {
+	return s.content.Newest(ctx, q)
+}

@@ -7,7 +7,8 @@
 //	titles.go   the index that a search uses
 //	alike.go    the items that resemble others
 //	terms.go    the index that finds them
-//	product.go  the sources that scenarios can name
+//	newest.go   the newest items
+//	product.go  those two as sources, for their routes and for scenarios
 package content
 
 import (
