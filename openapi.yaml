@@ -1457,7 +1457,9 @@ components:
     columns:
       name: columns
       in: query
-      description: Which column is which, by header name or position from 1, as in `user:SessionId,item:2`. Only those named are read.
+      description: |
+        Which column is which, by header name or position from 1, as in `user:SessionId,item:2`. Only those named are read.
+        For items, any other name on the left makes a property, and `*` takes all the remaining columns.
       schema: { type: string }
     encoding:
       name: encoding

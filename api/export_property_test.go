@@ -74,6 +74,9 @@ func TestExportsUploadAgainToTheSameData(t *testing.T) {
 		{"items", "items", []jsonField{
 			always("item", awkwardText), sometimes("title", awkwardText),
 			sometimes("categories", rapid.SliceOfN(awkwardText, 0, 3)), sometimes("hidden", rapid.Bool()),
+			sometimes("price", rapid.Float64Range(-1e15, 1e15)), sometimes("sale", rapid.Bool()), sometimes("since", awkwardTime),
+			sometimes("regions", rapid.SliceOfN(awkwardText, 0, 3)),
+			sometimes("Unit Name", rapid.Map(awkwardText, func(text string) string { return "a" + text })),
 		}},
 		{"dishes", "restaurants", []jsonField{
 			always("dish_id", awkwardText), sometimes("dish_name", awkwardText), always("restaurant_id", awkwardText), sometimes("restaurant_name", awkwardText),
@@ -95,7 +98,8 @@ func TestExportsUploadAgainToTheSameData(t *testing.T) {
 				}))
 				require.Positive(t, report.Stored)
 				return apitest.Rows[struct{ Row string }](t, db,
-					`SELECT (to_jsonb(v) - 'dataset')::text COLLATE "C" FROM covisit.`+table.name+` v WHERE dataset = $1 ORDER BY 1`, dataset)
+					`SELECT (to_jsonb(v) - 'dataset' - 'added_at')::text COLLATE "C"
+					FROM covisit.`+table.name+` v WHERE dataset = $1 ORDER BY 1`, dataset)
 			}
 			original := store("shop", "application/jsonl", drawRecords(t, table.fields))
 			for _, format := range []string{"jsonl", "parquet"} {

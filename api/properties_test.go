@@ -263,7 +263,7 @@ func TestWhatCannotBeAPropertyIsOnlyNoted(t *testing.T) {
 
 func TestTheReportPointsOutALikelyMistake(t *testing.T) { //nolint:tparallel // Its cases share one server.
 	s := startPropertyServer(t)
-	s.upload("shop/items", "item,price,image1\na,1,x\n")
+	s.upload("shop/items", "item,price,image1,title,name\na,1,x,y,z\n")
 
 	for _, c := range []struct {
 		name, file string
@@ -271,13 +271,16 @@ func TestTheReportPointsOutALikelyMistake(t *testing.T) { //nolint:tparallel // 
 	}{
 		{"fields", "item,hiden,titel,catgories\na,true,x,y\n", []string{`not as "hidden"`, `not as "title"`, `not as "categories"`}},
 		{"a field that is there", "item,title,tile\na,x,y\n", nil},
+		{"an alias", "item,name\na,x\n", []string{`"name" was read as "title"`}},
 		{"case", "item,Price\na,1\n", []string{`"Price" is a new property, though the dataset has "price"`}},
 		{"letters", "item,pirce\na,1\n", []string{`the dataset has "price"`}},
 		{"a digit", "item,image2,time\na,x,y\n", nil},
 		{"one odd value", "item,cost\na,1\nb,2\nc,ask\n", []string{`1 value that no number can hold. The first is "ask", of "c"`}},
-		{"quoted numbers", `{"item": "a", "cost": "1.50"}`, []string{`{"cost": "number"}`}},
+		{"quoted numbers", `{"item": "a", "cost": "150"}`, []string{`{"cost": "number"}`}},
 		{"unclear dates", "item,since\na,01/03/2024\n", []string{"time_format=%d/%m/%Y"}},
-		{"unclear comma", "item;cost\na;1,200\n", []string{"marking thousands"}},
+		{"unclear comma", "item;cost\na;1,200\n", []string{"1,200 was read as 1200"}},
+		{"a comma that another column explains", "item;cost;size\na;1,200;0.5\n", nil},
+		{"a point beside decimal commas", "item;cost;size\na;1.200;0,5\n", []string{"1.200 was read as 1200"}},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			requireNotes(t, upload(t, s.Server, shop+"/items?dry_run=true", c.file), c.notes...)

@@ -12,6 +12,7 @@ import (
 
 const defaultSettings = `{
 	"ratings": {"measure": "count", "neighbors": null, "preference": null, "min_rating": null, "min_support": 1},
+	"items": {"properties": {}, "only_catalog": false, "private": [], "released": null},
 	"texts": {"window": 2, "direction": "both", "scope": "line", "tokenizer": "unicode", "lowercase": false, "stop_words": []},
 	"restaurants": {"min_sales": 10, "exclude": []},
 	"events": {"window_seconds": 900, "horizon_seconds": 86400, "min_support": 2, "max_basket": 500,

@@ -44,7 +44,7 @@ type RatingsUpload struct {
 	Users iter.Seq2[UserRatings, error]
 	// Merge joins a user's stored ratings with the uploaded ones. Its error refuses the upload.
 	Merge func(stored []Rating, uploaded UserRatings) ([]Rating, error)
-	// AdviseFirst, if not nil, gives the receipt's advice for a dataset's first upload of ratings. It is told what the
+	// AdviseFirst, if not nil, gives the receipt's note for a dataset's first upload of ratings. It is told what the
 	// dataset's settings override.
 	AdviseFirst func(overrides json.RawMessage) (string, error)
 }
@@ -62,11 +62,15 @@ func (s *Store) PutRatings(ctx context.Context, u RatingsUpload) (Receipt, error
 	}
 
 	return s.upload(ctx, u.Upload, loader{
-		kind:   KindRatings,
-		table:  "user_ratings",
-		fill:   fill,
-		merge:  u.merge,
-		finish: func(receipt *Receipt) { receipt.Advice = advice },
+		kind:  KindRatings,
+		table: "user_ratings",
+		fill:  fill,
+		merge: u.merge,
+		finish: func(receipt *Receipt) {
+			if advice != "" {
+				receipt.Remarks = &Remarks{Notes: []string{advice}}
+			}
+		},
 	})
 }
 

@@ -25,9 +25,6 @@ type Receipt struct {
 	Stored int64 `json:"stored"`
 	// Job is the build of the kind's own model that will include them, or nil for a kind that needs none.
 	Job *Job `json:"job"`
-	// Advice is for the uploader, and may be empty. It is kept here because it depends on what the upload found stored,
-	// which a retry would find changed.
-	Advice string `json:"advice,omitempty"`
 	// Remarks is nil where there are none.
 	Remarks *Remarks `json:"remarks,omitempty"`
 }

@@ -63,8 +63,6 @@ func openCSV(lines *lineReader, rs *readState) (source, error) {
 		lines.consumeLine(size)
 	}
 
-	c.table.reportNotes(rs)
-
 	scratch := rs.newRow()
 	c.scanner = csvScanner{
 		splitter:  splitter{separator: separator.text},

@@ -124,7 +124,7 @@ func (rs *readState) jsonProperty(name string, value jsontext.Value) Property {
 		}
 
 		p := newProperty(name, rs.unquoted, property.Text)
-		p.MayBeTime = true
+		p.IsJSONString = true
 
 		return p
 

@@ -23,7 +23,12 @@ type parquetProperty struct {
 
 // openProperties checks the table's columns of properties, and keeps those that can be read.
 func (p *parquetSource) openProperties(content *io.SectionReader, stored []*parquet.Column, t *table) error {
-	t.reportNotes(p.rs)
+	if t.hasTooManyColumns {
+		p.rs.noteTooManyColumns()
+	}
+	for _, unread := range t.unread {
+		p.rs.note("%s", unread.note)
+	}
 
 	for _, placed := range t.properties {
 		column := stored[placed.column]
@@ -131,7 +136,7 @@ func (p *parquetSource) readProperties(r *row) (size int, err error) {
 			continue
 		}
 
-		err := panics.Catch(func() error { return p.readProperty(r, column, size > p.maxRowBytes) })
+		err := panics.Catch(func() error { return p.readProperty(r, column) })
 		if p.rs.stopped != nil {
 			return 0, p.rs.stopped
 		}
@@ -148,16 +153,12 @@ func (p *parquetSource) readProperties(r *row) (size int, err error) {
 	return size, nil
 }
 
-func (p *parquetSource) readProperty(r *row, column *parquetProperty, rowIsFull bool) error {
+func (p *parquetSource) readProperty(r *row, column *parquetProperty) error {
 	p.propertyBuffer = p.propertyBuffer[:0]
 
 	problem, err := p.readPropertyText(column)
 	if err != nil {
 		return err
-	}
-
-	if rowIsFull && len(p.propertyBuffer) > 0 {
-		problem = problemRowFull
 	}
 
 	switch {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -40,8 +41,8 @@ type Property struct {
 	// Native is the type that the file's format gives the cell. It is 0 in delimited text and in workbooks, and for a
 	// string in JSON it is Text.
 	Native property.Type
-	// MayBeTime says that a native text could stand for a time, since the format has no type for those.
-	MayBeTime bool
+	// IsJSONString says that a native text may yet stand for a time or an exact decimal, for which JSON has no types.
+	IsJSONString bool
 	// Problem, unless empty, says why no type could hold the value, as in "holds a NUL character". Text is then empty.
 	Problem string
 }
@@ -91,6 +92,12 @@ func (rs *readState) addProperty(r *row, p Property) {
 		return
 	}
 
+	// Parquet has no lines to bound a row, and columns= can name one column many times.
+	if r.propertyBytes+len(p.Text) > rs.Limits.LineBytes {
+		p = Property{Name: p.Name, Problem: problemRowFull}
+	}
+
+	r.propertyBytes += len(p.Text)
 	r.properties = append(r.properties, p)
 }
 
@@ -162,6 +169,13 @@ type propertyColumn struct {
 	column int
 }
 
+// An unreadColumn is a spare column that can be no property. It is worth its note only if it holds something.
+type unreadColumn struct {
+	column int
+	note   string
+	noted  bool
+}
+
 // placeProperties finds the columns of the properties, once those of the fields are known.
 func (t *table) placeProperties(fieldColumns []int, line int, rs *readState) error {
 	taken := slices.Clone(fieldColumns)
@@ -197,13 +211,12 @@ func (t *table) placeProperties(fieldColumns []int, line int, rs *readState) err
 		}
 
 		if t.header == nil {
-			t.notes = append(t.notes, fmt.Sprintf("The file has no header, so column %d and any other spare ones were not "+
-				"read. To keep them as properties, add a header, or name them, as in %s,price:%[1]d.",
-				column+1, rs.schema.exampleColumns()))
-			break
+			t.unread = append(t.unread, unreadColumn{column: column, note: "The file has no header, so its spare columns " +
+				"were not read. To keep them as properties, add a header, or name them, as in " +
+				rs.schema.exampleColumns() + ",price:" + strconv.Itoa(width) + "."})
+		} else {
+			t.placeSpareColumn(column, rs.schema)
 		}
-
-		t.placeSpareColumn(column, rs.schema)
 	}
 
 	return nil
@@ -216,8 +229,9 @@ func (t *table) placeSpareColumn(column int, s *schema) {
 	}
 
 	if err != nil {
-		t.notes = append(t.notes, fmt.Sprintf("Column %d (%s) was not read: %v. To keep it as a property, rename it, "+
-			"or name it in columns=.", column+1, quote(t.header[column]), err))
+		t.unread = append(t.unread, unreadColumn{column: column, note: fmt.Sprintf(
+			"Column %d (%s) was not read: %v. To keep it as a property, rename it, or name it in columns=.",
+			column+1, quote(t.header[column]), err)})
 		return
 	}
 
@@ -249,17 +263,6 @@ func (t *table) findColumn(choice propertyChoice, line int) (int, error) {
 	return column, nil
 }
 
-// reportNotes passes on what was noted of the table, once it is certain to be the one that is read.
-func (t *table) reportNotes(rs *readState) {
-	if t.hasTooManyColumns {
-		rs.noteTooManyColumns()
-	}
-
-	for _, note := range t.notes {
-		rs.note("%s", note)
-	}
-}
-
 // fillProperties gives a row its properties, from cells of the right width.
 func (t *table) fillProperties(r *row, cells [][]byte, rs *readState) {
 	for _, p := range t.properties {
@@ -269,5 +272,16 @@ func (t *table) fillProperties(r *row, cells [][]byte, rs *readState) {
 		}
 
 		rs.addTextProperty(r, p.name, text, 0)
+	}
+
+	for i := range t.unread {
+		if unread := &t.unread[i]; !unread.noted && isFilled(cells[unread.column]) {
+			rs.note("%s", unread.note)
+			unread.noted = true
+		}
+	}
+
+	if t.hasTooManyColumns {
+		rs.noteTooManyColumns()
 	}
 }

@@ -2,6 +2,7 @@ package format
 
 import (
 	"strings"
+	"unicode"
 
 	"github.com/covisit/covisit/internal/property"
 )
@@ -19,8 +20,10 @@ type TypeEvidence struct {
 
 	// A column is boolean only if it has one of the words, or both letters. F alone is as likely a grade or a sex.
 	hasBooleanWord, hasTrueLetter, hasFalseLetter bool
-	// hasParquetText says that some text is marked as such by a format that could have marked it as a time.
+	// hasParquetText says that some text is marked as such by a format that has types for times and decimals.
 	hasParquetText bool
+	// hasDecimals says that some number has decimals or a currency, and so is unlikely to be a code.
+	hasDecimals bool
 	// dayMonthDates counts the likes of 01/03/2024.
 	dayMonthDates int
 
@@ -70,7 +73,7 @@ func (p *PropertyParser) Observe(e *TypeEvidence, cell Property, record []byte) 
 	e.values++
 	if cell.Native == property.Text {
 		e.strings++
-		e.hasParquetText = e.hasParquetText || !cell.MayBeTime
+		e.hasParquetText = e.hasParquetText || !cell.IsJSONString
 	}
 
 	isNumber := e.observeNumber(cell, record)
@@ -91,8 +94,14 @@ func (e *TypeEvidence) observeNumber(cell Property, record []byte) (isNumber boo
 	e.numbers.add(isNumber, cell.Text, record)
 	e.marks[mark] = true
 
+	if isNumber && !e.hasDecimals {
+		e.hasDecimals = mark != markUnknown || strings.ContainsFunc(cell.Text, isCurrencySign)
+	}
+
 	return isNumber
 }
+
+func isCurrencySign(r rune) bool { return unicode.Is(unicode.Sc, r) }
 
 func (e *TypeEvidence) observeBoolean(cell Property, record []byte) {
 	if e.booleans.isHopeless() {
@@ -156,14 +165,19 @@ func (p *PropertyParser) observeList(e *TypeEvidence, text string) {
 func (e *TypeEvidence) Type() property.Type {
 	apparent := e.ApparentType()
 
-	// A program that writes "12345" in quotes where it could have written a number mostly means a code. JSON has no way
-	// to write a time but in quotes.
+	// A program that writes "12345" in quotes where it could have written a number mostly means a code.
 	allMarkedAsText := e.values > 0 && e.strings == e.values && e.nativeLists == 0
-	if allMarkedAsText && (apparent != property.Time || e.hasParquetText) {
-		return property.Text
+	if !allMarkedAsText {
+		return apparent
 	}
 
-	return apparent
+	// But JSON can write a time only in quotes, and shops write prices so to keep them exact.
+	needsQuotes := apparent == property.Time || (apparent == property.Number && e.hasDecimals)
+	if needsQuotes && !e.hasParquetText {
+		return apparent
+	}
+
+	return property.Text
 }
 
 // ApparentType is the Type that the cells would have if the format had marked none of them as text.
@@ -209,10 +223,38 @@ func (e *TypeEvidence) MajorityType() (property.Type, Tally) {
 // NeedsTimeFormat reports whether the cells are dates that do not say which number is the day and which the month.
 func (e *TypeEvidence) NeedsTimeFormat() bool { return isMajority(e.dayMonthDates, e.times.Misfits) }
 
-// DecimalComma reports whether the column writes 1,5 for one and a half.
-func (e *TypeEvidence) DecimalComma() bool { return e.marks[markComma] && !e.marks[markPoint] }
+// DecimalMarks says which decimal marks some numbers have that can be read in only one way, such as 1.5 and 1,5.
+type DecimalMarks struct {
+	Point, Comma bool
+}
 
-// GuessesThousands reports whether a number such as 1,200 is read as in English with no other cell to confirm that.
-func (e *TypeEvidence) GuessesThousands() bool {
-	return e.marks[markAmbiguousComma] && e.marks[markComma] == e.marks[markPoint]
+// With returns the marks that either has.
+func (m DecimalMarks) With(other DecimalMarks) DecimalMarks {
+	return DecimalMarks{Point: m.Point || other.Point, Comma: m.Comma || other.Comma}
+}
+
+// DecimalMarks returns those of the column's numbers.
+func (e *TypeEvidence) DecimalMarks() DecimalMarks {
+	return DecimalMarks{Point: e.marks[markPoint], Comma: e.marks[markComma]}
+}
+
+// ChooseDecimalMark settles 1,200 and 1.200 by the column's other numbers, or else by the marks of the upload's other
+// columns, or else as in English. guess is one of those two if the column has the like, and it is taken for
+// thousands on little evidence.
+func (e *TypeEvidence) ChooseDecimalMark(ofUpload DecimalMarks) (decimalComma bool, guess string) {
+	marks := e.DecimalMarks()
+	if marks.Point != marks.Comma {
+		return marks.Comma, ""
+	}
+
+	decimalComma = ofUpload.Comma && !ofUpload.Point
+
+	switch {
+	case decimalComma && e.marks[markAmbiguousPoint]:
+		return true, "1.200"
+	case ofUpload.Point == ofUpload.Comma && e.marks[markAmbiguousComma]:
+		return false, "1,200"
+	default:
+		return decimalComma, ""
+	}
 }

@@ -94,7 +94,7 @@ func isMissing(text string) bool {
 
 	switch strings.ToLower(text) {
 	case "na", "n/a", "#n/a", "<na>", "nat", "none", "nil", "-", "–", "—", "?",
-		"inf", "+inf", "-inf", "infinity", "-infinity":
+		"inf", "+inf", "-inf", "infinity", "-infinity", "#div/0!", "#value!", "#ref!", "#num!", "#name?":
 		return true
 	default:
 		return isNull(text)

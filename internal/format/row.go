@@ -15,7 +15,8 @@ type row struct {
 	line  int
 	cells []cell // by field
 	// properties are the cells that no field takes, in a kind that has properties.
-	properties []Property
+	properties    []Property
+	propertyBytes int
 
 	// rejection is the first thing that was found wrong with the row, or nil.
 	rejection *RowError
@@ -46,6 +47,7 @@ func (r *row) reset() {
 		r.cells[f].present = false
 	}
 	r.properties = r.properties[:0]
+	r.propertyBytes = 0
 	r.rejection = nil
 	r.ignored = false
 }

@@ -31,7 +31,7 @@ type table struct {
 
 	// These belong to properties.go.
 	properties        []propertyColumn
-	notes             []string
+	unread            []unreadColumn
 	hasTooManyColumns bool
 }
 
@@ -349,7 +349,7 @@ func (t *table) fillDataRow(r *row, cells [][]byte, rs *readState) {
 	}
 	t.fillRow(r, cells)
 
-	if len(t.properties) > 0 {
+	if rs.schema.takesProperties {
 		t.fillProperties(r, cells, rs)
 	}
 }

@@ -33,8 +33,6 @@ func openWorkbook(file *io.SectionReader, rs *readState) (source, error) {
 	if err != nil {
 		return nil, err
 	}
-
-	sheet.table.reportNotes(rs)
 	return sheet, sheet.err
 }
 

@@ -1396,6 +1396,7 @@ type UploadEventsParams struct {
 	OnError *OnError `form:"on_error,omitempty" json:"on_error,omitempty"`
 
 	// Columns Which column is which, by header name or position from 1, as in `user:SessionId,item:2`. Only those named are read.
+	// For items, any other name on the left makes a property, and `*` takes all the remaining columns.
 	Columns *Columns `form:"columns,omitempty" json:"columns,omitempty"`
 
 	// Encoding The text's encoding, such as `gbk`. The default is the `charset` in `Content-Type`, or UTF-8; a BOM settles it.
@@ -1506,6 +1507,7 @@ type UploadItemsParams struct {
 	OnError *OnError `form:"on_error,omitempty" json:"on_error,omitempty"`
 
 	// Columns Which column is which, by header name or position from 1, as in `user:SessionId,item:2`. Only those named are read.
+	// For items, any other name on the left makes a property, and `*` takes all the remaining columns.
 	Columns *Columns `form:"columns,omitempty" json:"columns,omitempty"`
 
 	// Encoding The text's encoding, such as `gbk`. The default is the `charset` in `Content-Type`, or UTF-8; a BOM settles it.
@@ -1745,6 +1747,7 @@ type UploadRatingsParams struct {
 	OnRepeat *string `form:"on_repeat,omitempty" json:"on_repeat,omitempty"`
 
 	// Columns Which column is which, by header name or position from 1, as in `user:SessionId,item:2`. Only those named are read.
+	// For items, any other name on the left makes a property, and `*` takes all the remaining columns.
 	Columns *Columns `form:"columns,omitempty" json:"columns,omitempty"`
 
 	// Encoding The text's encoding, such as `gbk`. The default is the `charset` in `Content-Type`, or UTF-8; a BOM settles it.
@@ -1869,6 +1872,7 @@ type UploadDishesParams struct {
 	OnError *OnError `form:"on_error,omitempty" json:"on_error,omitempty"`
 
 	// Columns Which column is which, by header name or position from 1, as in `user:SessionId,item:2`. Only those named are read.
+	// For items, any other name on the left makes a property, and `*` takes all the remaining columns.
 	Columns *Columns `form:"columns,omitempty" json:"columns,omitempty"`
 
 	// Encoding The text's encoding, such as `gbk`. The default is the `charset` in `Content-Type`, or UTF-8; a BOM settles it.
@@ -1997,6 +2001,7 @@ type UploadTextsParams struct {
 	OnError *OnError `form:"on_error,omitempty" json:"on_error,omitempty"`
 
 	// Columns Which column is which, by header name or position from 1, as in `user:SessionId,item:2`. Only those named are read.
+	// For items, any other name on the left makes a property, and `*` takes all the remaining columns.
 	Columns *Columns `form:"columns,omitempty" json:"columns,omitempty"`
 
 	// Encoding The text's encoding, such as `gbk`. The default is the `charset` in `Content-Type`, or UTF-8; a BOM settles it.

@@ -21,12 +21,13 @@ const Dataset = "made-up-demo"
 
 // The seeds of the random numbers. Each user has one of their own, from firstUserSeed on.
 const (
-	filmsSeed     = 1
-	ratingsSeed   = 2
-	playsSeed     = 3
-	dishesSeed    = 4
-	diarySeed     = 5
-	firstUserSeed = 1000
+	filmsSeed      = 1
+	ratingsSeed    = 2
+	playsSeed      = 3
+	dishesSeed     = 4
+	diarySeed      = 5
+	propertiesSeed = 6
+	firstUserSeed  = 1000
 )
 
 // Load stores the data, unless the dataset exists. The results are built once the service runs.

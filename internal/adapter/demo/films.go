@@ -135,11 +135,17 @@ func (c catalog) pickFilm(r *rand.Rand, t taste, chosenSeries series) (picked fi
 }
 
 func (c catalog) itemsCSV() []byte {
-	rows := [][]string{{"item", "title", "categories"}}
+	rows := [][]string{{"item", "title", "categories", "year", "minutes", "price"}}
+	prices := []string{"2.99", "3.99", "4.99", "9.99"}
+	r := newRand(propertiesSeed)
+
 	for _, g := range c {
 		for _, s := range g {
+			year := 1980 + r.IntN(25)
 			for _, f := range s {
-				rows = append(rows, []string{f.id, f.title, f.genre})
+				year += 1 + r.IntN(2)
+				minutes := 80 + r.IntN(70)
+				rows = append(rows, []string{f.id, f.title, f.genre, strconv.Itoa(year), strconv.Itoa(minutes), pickUniform(r, prices)})
 			}
 		}
 	}

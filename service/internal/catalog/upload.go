@@ -3,6 +3,7 @@ package catalog
 import (
 	"context"
 	"encoding/json"
+	"io"
 	"iter"
 
 	"github.com/covisit/covisit/internal/format"
@@ -22,7 +23,7 @@ func (s *Service) Upload(ctx context.Context, u ingest.Upload) (ingest.Report, e
 	items := &itemUpload{service: s, properties: properties}
 
 	return ingest.RunGrouped(ctx, s.uploader, u, ingest.GroupedSpec[format.Item, store.CatalogChange]{
-		Input:   ingest.Input[format.Item]{Kind: store.KindItems, Read: format.ReadItems},
+		Input:   ingest.Input[format.Item]{Kind: store.KindItems, Read: items.read},
 		Pack:    items.pack,
 		Unpack:  items.unpack,
 		Check:   items.countMisfits,
@@ -37,10 +38,21 @@ type itemUpload struct {
 	properties *ingest.Properties
 	// These say that some record has the field.
 	hasTitle, hasCategories, hasHidden bool
+	// fieldColumns has the header or key of each field, in the last file, unless columns= chose them.
+	fieldColumns map[string]string
 	// settings are those that the upload was stored under.
 	settings settings.Items
 	// packedProperties is reused for each item.
 	packedProperties []spool.Fields
+}
+
+func (u *itemUpload) read(r io.Reader, o format.Options, sink format.Sink[format.Item]) (format.Layout, error) {
+	layout, err := format.ReadItems(r, o, sink)
+	if o.Columns == "" {
+		u.fieldColumns = layout.Columns
+	}
+
+	return layout, err
 }
 
 // pack groups records by item. unpackFields reads the fields back in the same order.

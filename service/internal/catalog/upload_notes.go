@@ -31,6 +31,8 @@ func (u *itemUpload) remark(replacement store.Replacement) *store.Remarks {
 			"still listed, without a title or properties. To list only what the catalog has, set items.only_catalog.")
 	}
 
+	remarks.Notes = append(remarks.Notes, u.noteShadowedProperties()...)
+
 	ofProperties := u.properties.Remarks("items", []ingest.Field{
 		{Name: "title", Spellings: []string{"title"}, Present: u.hasTitle},
 		{Name: "categories", Spellings: []string{"categories", "category", "genres"}, Present: u.hasCategories},
@@ -45,6 +47,20 @@ func (u *itemUpload) remark(replacement store.Replacement) *store.Remarks {
 	}
 
 	return &remarks
+}
+
+// noteShadowedProperties points out a column such as "name" that was read as a field, though it is a property too.
+// An earlier file made it one by also having a column with the field's own name.
+func (u *itemUpload) noteShadowedProperties() (notes []string) {
+	for _, field := range []string{"title", "categories", "hidden"} {
+		column := u.fieldColumns[field]
+		if _, isProperty := u.settings.Properties[column]; isProperty {
+			notes = append(notes, fmt.Sprintf("%q was read as %q, and not as the property of its own name. To set the "+
+				`property, give columns=item:item,* or put it in an object named "properties".`, column, field))
+		}
+	}
+
+	return notes
 }
 
 // describeItems returns the likes of `5 items ("a", "b", "c", …)`.

@@ -43,6 +43,9 @@ type propertyColumn struct {
 	// declaredType is 0 if the column is no property, because it is empty or there is no room for another.
 	declaredType     property.Type
 	isNew, lacksRoom bool
+	// These are what format.TypeEvidence.ChooseDecimalMark returns for a column of numbers.
+	decimalComma     bool
+	guessedThousands string
 
 	// lastUnpacked is the call of Unpack that last met the column, and position its place in that call's changes.
 	lastUnpacked, position int
@@ -143,7 +146,22 @@ func (p *Properties) Decide(declared map[string]string, timeProperty string) map
 		}
 	}
 
+	p.chooseDecimalMarks()
+
 	return p.made()
+}
+
+func (p *Properties) chooseDecimalMarks() {
+	numeric := slices.DeleteFunc(slices.Clone(p.columns), func(c *propertyColumn) bool { return c.declaredType != property.Number })
+
+	var ofUpload format.DecimalMarks
+	for _, column := range numeric {
+		ofUpload = ofUpload.With(column.evidence.DecimalMarks())
+	}
+
+	for _, column := range numeric {
+		column.decimalComma, column.guessedThousands = column.evidence.ChooseDecimalMark(ofUpload)
+	}
 }
 
 // made returns the type of each new property, or nil if there is none.
@@ -199,7 +217,7 @@ func (p *Properties) parse(column *propertyColumn, cell format.Property) store.P
 		return store.PropertyChange{Name: column.name}
 	}
 
-	value, fits := p.parser.Parse(cell, column.declaredType, column.evidence.DecimalComma())
+	value, fits := p.parser.Parse(cell, column.declaredType, column.decimalComma)
 	if !fits {
 		return store.PropertyChange{Name: column.name, SetAside: cell.Text}
 	}

@@ -207,9 +207,9 @@ func (r *remarker) noteBadCells(column *propertyColumn) {
 // noteType explains a reading that may not be the one that was meant.
 func (r *remarker) noteType(column *propertyColumn) {
 	evidence := &column.evidence
-	if column.declaredType == property.Number && evidence.GuessesThousands() {
-		r.note("", "In %q, a comma before three digits, as in 1,200, was read as marking thousands. "+
-			"If it marks decimals, write a point in its place.", column.name)
+	if column.guessedThousands != "" {
+		r.note("", "In %q, a number such as %s was read as 1200, with its mark between thousands. "+
+			"If that marks decimals, write a fourth decimal, as in %[2]s0.", column.name, column.guessedThousands)
 	}
 
 	if !column.isNew || column.declaredType != property.Text {

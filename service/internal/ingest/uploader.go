@@ -214,9 +214,6 @@ func readAndStore[Record any](ctx context.Context, up *Uploader, u Upload, spec 
 	report.Job = receipt.Job
 	report.Stored = receipt.Stored
 	report.Duplicates = report.Rows - report.Stored - report.Skipped - report.Ignored
-	if receipt.Advice != "" {
-		report.Notes = append(report.Notes, receipt.Advice)
-	}
 
 	if receipt.Remarks != nil {
 		report.Properties = receipt.Remarks.Properties

@@ -39,20 +39,26 @@ export function findColumn({ columns }, idOrName) {
 /**
  * @param {Sheet} sheet
  * @param {Record<string, string>} mapping the column of each field
+ * @param {boolean} keepsProperties whether the other columns become properties, as far as they have names
  */
-export function sheetPreview(sheet, mapping) {
+export function sheetPreview(sheet, mapping, keepsProperties) {
   const fieldsByColumn = sheet.columns.map((column) =>
     Object.keys(mapping).filter((field) => findColumn(sheet, mapping[field]) === column),
   );
 
-  const headers = sheet.columns.map(({ name }, i) => {
+  const uses = sheet.columns.map(({ name }, i) => {
     const fields = fieldsByColumn[i] ?? [];
-    const use = fields.length > 0 ? badge("good", fields.join(", ")) : badge("plain", "not read");
+    if (fields.length > 0) return fields.join(", ");
+    return keepsProperties && name.trim() ? "property" : "";
+  });
+
+  const headers = sheet.columns.map(({ name }, i) => {
+    const use = uses[i] ? badge("good", uses[i]) : badge("plain", "not read");
     return h("th", { scope: "col" }, h("div", {}, name), use);
   });
 
   const rows = sheet.rows.slice(0, SHOWN_ROWS).map((row) => {
-    const cells = row.map((cell, i) => h("td", { class: !fieldsByColumn[i]?.length && "muted" }, cell));
+    const cells = row.map((cell, i) => h("td", { class: !uses[i] && "muted" }, cell));
     return h("tr", {}, cells);
   });
 

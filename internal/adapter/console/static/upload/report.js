@@ -46,6 +46,12 @@ function leftOutSentences({ duplicates, ignored }) {
 }
 
 /** @param {Api.Report} report */
+function propertiesSentence({ properties = {} }) {
+  const described = Object.entries(properties).map(([name, type]) => `${name} (${type})`);
+  return described.length > 0 && ` New properties: ${described.join(", ")}.`;
+}
+
+/** @param {Api.Report} report */
 function notesAndBadRows({ notes = [], errors, skipped }) {
   return [
     notes.map((note) => notice("warn", note)),
@@ -75,7 +81,7 @@ function dryRunHeadline(kind, report, { isWhole, file }) {
 export function dryRunSummary(kind, report, sample) {
   const tone = report.skipped > 0 || report.stored === 0 ? "warn" : "good";
   const headline = h("strong", {}, dryRunHeadline(kind, report, sample));
-  const detail = h("p", {}, formatSentence(report), leftOutSentences(report));
+  const detail = h("p", {}, formatSentence(report), leftOutSentences(report), propertiesSentence(report));
 
   return [notice(tone, headline, detail), notesAndBadRows(report)];
 }
@@ -99,5 +105,5 @@ export function uploadSummary(kind, report, file) {
   const tone = report.skipped > 0 ? "warn" : "good";
   const headline = h("strong", {}, uploadHeadline(kind, report, file));
 
-  return [notice(tone, headline, leftOutSentences(report)), notesAndBadRows(report)];
+  return [notice(tone, headline, leftOutSentences(report), propertiesSentence(report)), notesAndBadRows(report)];
 }

@@ -154,6 +154,9 @@ export class Review {
       const pairs = Object.entries(this.#columns.mapping());
       query.columns = pairs.map(([name, column]) => `${name}:${column}`).join(",");
 
+      // Without this, choosing a catalog's columns would drop its properties.
+      if (this.#kindMenu.value === "items") query.columns += ",*";
+
       // The columns are given by position, so the server cannot tell a header by its names.
       if (this.#hasHeader) query.header ||= "true";
     }
@@ -186,7 +189,12 @@ export class Review {
     }
 
     if (!sample.file) return undefined;
-    return dryRun(this.#plan(), sample.file, sendOptions);
+
+    // The report on a replacement counts the items that the file lacks, which a part of the file cannot tell.
+    const plan = this.#plan();
+    if (plan.kind === "items" && !sample.isWhole) delete plan.query.mode;
+
+    return dryRun(plan, sample.file, sendOptions);
   }
 
   /** @param {Api.Report | undefined} report */
@@ -246,7 +254,12 @@ export class Review {
     if (isTable) this.#columns.show(kind, sheet, report?.columns ?? {});
     const mapping = this.#columns.mapping();
 
-    update(this.#preview, sheet ? sheetPreview(sheet, mapping) : text && textPreview(text));
+    // In a catalog, the server also finds a field that the user has left open if a column has the field's own name.
+    const isCatalog = kind === "items";
+    const shown = isCatalog ? { ...report?.columns, ...mapping } : mapping;
+    const keepsProperties = isCatalog && (this.#hasHeader || Boolean(grid?.keys));
+
+    update(this.#preview, sheet ? sheetPreview(sheet, shown, keepsProperties) : text && textPreview(text));
     this.#exampleUsers = sheet ? distinctValues(sheet, mapping.user).slice(0, MAX_EXAMPLE_USERS) : [];
     this.#showCall();
   }
