@@ -35,7 +35,7 @@ type Commands struct {
 	Users          usersCommand          `cmd:"" help:"List the users."`
 	Ratings        ratingsCommand        `cmd:"" help:"List a user's ratings."`
 	Export         exportCommand         `cmd:"" help:"Write out data or results."`
-	Delete         deleteCommand         `cmd:"" help:"Delete a dataset, or erase a user, an item or another record."`
+	Delete         deleteCommand         `cmd:"" help:"Delete a dataset, or erase a record from one."`
 	Datasets       datasetsCommand       `cmd:"" help:"List the datasets."`
 	Keys           keysCommand           `cmd:"" help:"List, make and revoke keys."`
 }
