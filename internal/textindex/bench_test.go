@@ -94,6 +94,23 @@ var someRegions = []property.Value{
 	property.NewList([]string{"EU"}), property.NewList([]string{"EU", "US"}), property.NewList([]string{"US", "UK", "JP"}),
 }
 
+// reportPeak returns a usage.Reserve that reports the most that it has been asked for.
+func reportPeak(b *testing.B) func(bytes int64) error {
+	b.Helper()
+
+	var reserved, peak int64
+
+	return func(bytes int64) error {
+		reserved += bytes
+		if reserved > peak {
+			peak = reserved
+			b.ReportMetric(float64(peak)/1e6, "MB-peak")
+		}
+
+		return nil
+	}
+}
+
 func BenchmarkAlikeOfAMillion(b *testing.B) {
 	shop := millionProducts()
 	segments := []Segment{shop}
@@ -101,7 +118,9 @@ func BenchmarkAlikeOfAMillion(b *testing.B) {
 	var corpus *Corpus
 	b.Run("index", func(b *testing.B) {
 		for b.Loop() {
-			corpus = updated(b, &Corpus{}, segments)
+			var err error
+			corpus, err = new(Corpus).Update(b.Context(), segments, reportPeak(b))
+			require.NoError(b, err)
 		}
 
 		b.ReportMetric(float64(corpus.Bytes())/1e6, "MB-kept")
@@ -150,7 +169,7 @@ func BenchmarkSearchOfAMillion(b *testing.B) {
 		b.Helper()
 
 		var err error
-		index, err = NewTitleIndex(b.Context(), shop.Len(), shop.title, nil)
+		index, err = NewTitleIndex(b.Context(), shop.Len(), shop.title, reportPeak(b))
 		require.NoError(b, err)
 	}
 

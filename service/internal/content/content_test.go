@@ -88,7 +88,7 @@ func (s *server) indexBytes() (titles, terms int) {
 }
 
 func listedIDs(listing Listing) []string {
-	return sliceutil.Map(listing.Results, func(row ListedItem) string { return row.Item })
+	return sliceutil.Map(listing.Results, func(row catalog.Item) string { return row.Item })
 }
 
 // A product is a made-up item, as it is uploaded and as the naive answers know it.

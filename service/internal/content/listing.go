@@ -10,7 +10,6 @@ import (
 	"unicode/utf8"
 
 	"github.com/covisit/covisit/internal/memory"
-	"github.com/covisit/covisit/internal/property"
 	"github.com/covisit/covisit/internal/textindex"
 	"github.com/covisit/covisit/service/internal/catalog"
 	"github.com/covisit/covisit/service/internal/itemlist"
@@ -33,18 +32,9 @@ type ListingQuery struct {
 	Sort string
 }
 
-// ListedItem is a row of a listing.
-type ListedItem struct {
-	Item       string          `json:"item"`
-	Title      string          `json:"title,omitempty"`
-	Categories []string        `json:"categories"`
-	Hidden     bool            `json:"hidden"`
-	Properties property.Values `json:"properties"`
-}
-
 // Listing is a page of the catalog.
 type Listing struct {
-	paging.Ranking[ListedItem]
+	paging.Ranking[catalog.Item]
 	// Total is how many items match, on all pages.
 	Total int `json:"total"`
 }
@@ -80,7 +70,7 @@ func (s *Service) List(ctx context.Context, q ListingQuery) (Listing, error) {
 		return Listing{}, err
 	}
 
-	ranking := paging.Ranking[ListedItem]{Results: rows, Version: l.items.Version(), BuiltAt: versions.BuiltAt}
+	ranking := paging.Ranking[catalog.Item]{Results: rows, Version: l.items.Version(), BuiltAt: versions.BuiltAt}
 
 	return Listing{Ranking: ranking, Total: l.total}, nil
 }
@@ -295,7 +285,7 @@ func (l *lister) relevance(search *textindex.Search, match textindex.Match, reco
 }
 
 // page returns the rows, once all items have been offered.
-func (l *lister) page(ctx context.Context) ([]ListedItem, error) {
+func (l *lister) page(ctx context.Context) ([]catalog.Item, error) {
 	if l.filter != nil && l.filter.Err() != nil {
 		return nil, l.filter.Err()
 	}
@@ -304,10 +294,10 @@ func (l *lister) page(ctx context.Context) ([]ListedItem, error) {
 		return nil, err
 	}
 
-	rows := []ListedItem{}
+	rows := []catalog.Item{}
 	for _, e := range paging.Cut(l.first.entries, l.query.Page) {
 		record := l.first.record(e)
-		row := ListedItem{
+		row := catalog.Item{
 			Item:       record.ID(),
 			Title:      record.Title(),
 			Categories: slices.AppendSeq([]string{}, record.Categories), // Never null in JSON.
@@ -325,7 +315,7 @@ func (l *lister) page(ctx context.Context) ([]ListedItem, error) {
 }
 
 // rowBytes estimates the memory of a row with room for so many fields, and of its JSON in a buffer that grows by doubling.
-func rowBytes(row ListedItem, fields int) int64 {
+func rowBytes(row catalog.Item, fields int) int64 {
 	const bytesPerValue, copiesOfText = 100, 3
 
 	text := len(row.Item) + len(row.Title)

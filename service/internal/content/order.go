@@ -3,7 +3,6 @@ package content
 import (
 	"cmp"
 	"context"
-	"encoding/binary"
 	"math"
 	"strings"
 
@@ -49,31 +48,18 @@ const entryBytes = 16
 func relevanceKey(relevance float64) uint64 { return ^uint64(relevance) }
 
 // keyOf returns the key of an item that goes by its field.
-func (o order) keyOf(record catalog.Record) uint64 {
-	const signBit = 1 << 63
-
-	value := record.Value(o.field.Number)
-
+func (o *order) keyOf(record catalog.Record) uint64 {
 	var key uint64
-	switch {
-	case !value.IsSet():
-		return math.MaxUint64
-	case o.field.Number == catalog.FieldID:
-		var first [8]byte
-		copy(first[:], value.Text())
-		key = binary.BigEndian.Uint64(first[:])
-	case value.Type() == property.Number && value.Number() < 0:
-		key = ^math.Float64bits(value.Number())
-	case value.Type() == property.Number:
-		key = math.Float64bits(value.Number()) | signBit
-	case value.Type() == property.Time:
-		key = uint64(value.UnixMicro()) ^ signBit
-	case value.Type() == property.Boolean && value.Boolean():
-		key = 2
-	case value.Type() == property.Boolean:
-		key = 1
-	default:
-		key = textindex.TextOrder(value.Text())
+
+	if o.field.Number == catalog.FieldID {
+		key = firstBytes(record.ID())
+	} else {
+		value := record.Value(o.field.Number)
+		if !value.IsSet() {
+			return math.MaxUint64
+		}
+
+		key = ascendingKey(value)
 	}
 
 	if o.descending {
@@ -83,8 +69,39 @@ func (o order) keyOf(record catalog.Record) uint64 {
 	return key
 }
 
+// firstBytes returns the first 8 bytes of an ID as a number.
+func firstBytes(id string) uint64 {
+	var key uint64
+	for i := range min(len(id), 8) {
+		key |= uint64(id[i]) << (56 - 8*i)
+	}
+
+	return key
+}
+
+// ascendingKey returns a key that rises with a value. But for a text, it is neither 0 nor the highest, which stands
+// for no value.
+func ascendingKey(value property.Value) uint64 {
+	const signBit = 1 << 63
+
+	switch {
+	case value.Type() == property.Number && value.Number() < 0:
+		return ^math.Float64bits(value.Number())
+	case value.Type() == property.Number:
+		return math.Float64bits(value.Number()) | signBit
+	case value.Type() == property.Time:
+		return uint64(value.UnixMicro()) ^ signBit
+	case value.Type() == property.Boolean && value.Boolean():
+		return 2
+	case value.Type() == property.Boolean:
+		return 1
+	default:
+		return textindex.TextOrder(value.Text())
+	}
+}
+
 // compareTied orders two items with the same key. A text's key holds only its beginning.
-func (o order) compareTied(a, b catalog.Record) int {
+func (o *order) compareTied(a, b catalog.Record) int {
 	byID := strings.Compare(a.ID(), b.ID())
 
 	switch {
@@ -108,7 +125,7 @@ func (o order) compareTied(a, b catalog.Record) int {
 	}
 }
 
-func (o order) directed(ascending int) int {
+func (o *order) directed(ascending int) int {
 	if o.descending {
 		return -ascending
 	}
@@ -147,7 +164,9 @@ func (f *firstEntries) compare(a, b entry) int {
 }
 
 // admits reports whether an entry could be among the first.
-func (f *firstEntries) admits(e entry) bool { return !f.trimmed || f.compare(e, f.last) < 0 }
+func (f *firstEntries) admits(e entry) bool {
+	return !f.trimmed || (e.key <= f.last.key && f.compare(e, f.last) < 0)
+}
 
 func (f *firstEntries) offer(ctx context.Context, e entry) error {
 	if !f.admits(e) {
