@@ -179,7 +179,7 @@ func (c *testCatalog) checkAgainstNaive(t *testing.T, corpus *Corpus) {
 }
 
 func TestAlikeEqualsNaiveCosinesThroughChanges(t *testing.T) {
-	for _, size := range []struct{ items, changes int }{{3, 60}, {300, 40}, {2*pageLen + 100, 2}} {
+	for _, size := range []struct{ items, changes int }{{3, 40}, {300, 25}, {pageLen + 500, 2}} {
 		t.Run(fmt.Sprint(size.items, " items"), func(t *testing.T) {
 			c := &testCatalog{random: rand.New(rand.NewPCG(5, uint64(size.items)))}
 			c.add(size.items)

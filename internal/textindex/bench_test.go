@@ -46,9 +46,9 @@ var millionProducts = sync.OnceValue(func() madeUpShop {
 
 	random := rand.New(rand.NewPCG(1, 1))
 	for i := range 1_000_000 {
-		words := make([]string, 3+random.IntN(4))
-		for j := range words {
-			words[j] = shop.names[skewed(random, len(shop.names))]
+		words := make([]string, 0, 7)
+		for range 3 + random.IntN(4) {
+			words = append(words, shop.names[skewed(random, len(shop.names))])
 		}
 		if i%3 == 0 {
 			words = append(words, fmt.Sprint(random.IntN(1e6), "x"))

@@ -1,9 +1,6 @@
 package textindex
 
-import (
-	"bytes"
-	"strings"
-)
+import "strings"
 
 // These lists are of English. In other languages, how common a word is in the catalog alone decides its weight.
 
@@ -17,6 +14,7 @@ var titleWordKinds = func() map[string]kind {
 	}
 
 	// A red mug is more like a blue mug than like a red hat.
+	//nolint:misspell // Titles have British spellings too.
 	for w := range strings.FieldsSeq(`beige black blue brown cream dark gold gray green grey ivory lilac navy orange pale
 		pink purple red silver turquoise violet white yellow color colour assorted design
 		big giant large medium mini small tall xs xl xxl xxxl size
@@ -46,7 +44,7 @@ func endsHead(text []byte) bool {
 func stem(text []byte) []byte {
 	const shortest = 3
 
-	if len(text) > shortest && text[len(text)-1] == 's' && bytes.IndexByte([]byte("su"), text[len(text)-2]) < 0 {
+	if len(text) > shortest && text[len(text)-1] == 's' && strings.IndexByte("su", text[len(text)-2]) < 0 {
 		text = text[:len(text)-1]
 	}
 
@@ -68,7 +66,7 @@ func takesES(text []byte) bool {
 	case "ch", "sh", "ss":
 		return true
 	default:
-		return bytes.IndexByte([]byte("iox"), text[len(text)-1]) >= 0
+		return strings.IndexByte("iox", text[len(text)-1]) >= 0
 	}
 }
 

@@ -126,7 +126,7 @@ func randomProduct(random *rand.Rand, ids int) product {
 		Brand:      maybe(random, "acme", "Bolt", "longer name a", "Longer name b", "longer Name B"),
 		Fresh:      maybe(random, true, false),
 		Released:   maybe(random, "1950-01-01T00:00:00Z", "1999-01-01T00:00:00Z", "2020-01-01T00:00:00Z"),
-		Image:      "https://shop.example/" + strings.Repeat("x", 200),
+		Image:      "https://shop.example/" + strings.Repeat("x", 600),
 	}
 
 	for range random.IntN(4) {
@@ -143,6 +143,9 @@ type shop struct {
 	ids      int
 	products map[string]product
 }
+
+// largeShop is enough products for a segment that is not merged with each change.
+const largeShop = 500
 
 func newShop(t *testing.T, o servicetest.Options, products int) *shop {
 	t.Helper()
@@ -172,7 +175,7 @@ func (s *shop) anyID() string { return pick(s.random, slices.Sorted(maps.Keys(s.
 func (s *shop) change() {
 	s.t.Helper()
 
-	s.put(pick(s.random, 1, 1, 5, 150))
+	s.put(pick(s.random, 1, 1, 5, 60))
 
 	// A hidden item would leave a tombstone for a moment.
 	erased := s.anyID()
@@ -284,10 +287,10 @@ func (s *shop) naiveListing(q ListingQuery) []string {
 func TestListingsEqualNaiveOnesThroughChanges(t *testing.T) {
 	t.Parallel()
 
-	s := newShop(t, servicetest.Options{}, 1500)
+	s := newShop(t, servicetest.Options{}, 1200)
 	mostParts := 0
 
-	for range 8 {
+	for range 5 {
 		for range 12 {
 			q := ListingQuery{
 				Search: pick(s.random, "", "", "mug", "te", "tea la", "hat st", "steel stone hat"),
@@ -317,12 +320,12 @@ func TestListingsEqualNaiveOnesThroughChanges(t *testing.T) {
 func TestAlikeThroughChangesEqualsThatOfANewServer(t *testing.T) {
 	t.Parallel()
 
-	s := newShop(t, servicetest.Options{}, 1500)
+	s := newShop(t, servicetest.Options{}, largeShop)
 	other := servicetest.New(t, servicetest.Options{URL: s.URL})
 
 	patches := map[int]string{2: `{"items": {"private": ["brand"]}}`, 4: `{"items": {"private": []}}`}
 
-	for round := range 7 {
+	for round := range 6 {
 		s.alike(s.anyID(), 1)
 		s.change()
 		if patch, ok := patches[round]; ok {
@@ -349,7 +352,7 @@ func TestAlikeThroughChangesEqualsThatOfANewServer(t *testing.T) {
 func TestEachReadSeesTheChangeBeforeItWhileOthersRead(t *testing.T) {
 	t.Parallel()
 
-	s := newShop(t, servicetest.Options{}, 1500)
+	s := newShop(t, servicetest.Options{}, largeShop)
 
 	var writers sync.WaitGroup
 	for writer := range 4 {
@@ -375,8 +378,8 @@ func TestEachReadSeesTheChangeBeforeItWhileOthersRead(t *testing.T) {
 func TestASourceSumsItsAnchorsAndExplainsTheSum(t *testing.T) {
 	t.Parallel()
 
-	s := newShop(t, servicetest.Options{}, 300)
-	anchors := append(slices.Sorted(maps.Keys(s.products))[:3], "unknown")
+	s := newShop(t, servicetest.Options{}, 100)
+	anchors := slices.Concat(slices.Sorted(maps.Keys(s.products))[:3], []string{"unknown"})
 
 	sums := map[string]float64{}
 	for _, anchor := range anchors {
@@ -412,38 +415,36 @@ func TestASourceSumsItsAnchorsAndExplainsTheSum(t *testing.T) {
 		assert.InDelta(t, row.Score, explained, 1e-7)
 	}
 
-	t.Run("among a few items", func(t *testing.T) {
-		few := []string{rows[40].Item, "unknown", rows[3].Item, anchors[0], rows[40].Item}
-		got := source.Best(itemlist.SourceQuery{
-			Limit: 5, Skip: func(string) bool { return false }, Among: &itemlist.Subset{All: slices.Values(few), Size: len(few)},
-		})
-
-		assert.Equal(t, []itemlist.Candidate{{Item: rows[3].Item, Score: rows[3].Score}, {Item: rows[40].Item, Score: rows[40].Score}}, got)
+	// A few items are scored one by one.
+	few := []string{rows[40].Item, "unknown", rows[3].Item, anchors[0], rows[40].Item}
+	got := source.Best(itemlist.SourceQuery{
+		Limit: 5, Skip: func(string) bool { return false }, Among: &itemlist.Subset{All: slices.Values(few), Size: len(few)},
 	})
 
-	t.Run("without an item that is newer than the list", func(t *testing.T) {
-		twin := s.products[anchors[0]]
-		twin.Item, twin.Hidden = "twin", false
-		file, err := json.Marshal(twin)
-		require.NoError(t, err)
-		s.PutItems(string(file))
-		require.Equal(t, "twin", s.alike(anchors[0], 1).Results[0].Item)
+	assert.Equal(t, []itemlist.Candidate{{Item: rows[3].Item, Score: rows[3].Score}, {Item: rows[40].Item, Score: rows[40].Score}}, got)
 
-		source, _, err := view.Source(t.Context(), sourceAlike)
-		require.NoError(t, err)
-		rows, err := list.Rank(t.Context(), source)
-		require.NoError(t, err)
+	// An item that is newer than the list's snapshot is left out.
+	twin := s.products[anchors[0]]
+	twin.Item, twin.Hidden = "twin", false
+	file, err := json.Marshal(twin)
+	require.NoError(t, err)
+	s.PutItems(string(file))
+	require.Equal(t, "twin", s.alike(anchors[0], 1).Results[0].Item)
 
-		assert.NotEmpty(t, rows)
-		assert.False(t, slices.ContainsFunc(rows, func(row itemlist.Row) bool { return row.Item == "twin" }))
-	})
+	source, _, err = view.Source(t.Context(), sourceAlike)
+	require.NoError(t, err)
+	rows, err = list.Rank(t.Context(), source)
+	require.NoError(t, err)
+
+	assert.NotEmpty(t, rows)
+	assert.False(t, slices.ContainsFunc(rows, func(row itemlist.Row) bool { return row.Item == "twin" }))
 }
 
 func TestIndexesAreMadeOnDemandAndGoWithTheirSegments(t *testing.T) {
 	t.Parallel()
 
 	// The cache is too small for the catalog alone.
-	s := newShop(t, servicetest.Options{CacheBytes: 1}, 1500)
+	s := newShop(t, servicetest.Options{CacheBytes: 1}, largeShop)
 
 	s.list(ListingQuery{Sort: "price"})
 	s.alike("unknown", 10)

@@ -242,26 +242,24 @@ func TestDerivedResultsNeverEvictTheirBase(t *testing.T) {
 	require.NoError(t, err)
 	assert.EqualValues(t, 7*tenth, c.Evictable())
 
-	t.Run("they are loaded again once outdated", func(t *testing.T) {
-		c.Outdate(derived, loaded)
+	// They are loaded again once they are outdated.
+	c.Outdate(derived, loaded)
 
-		reload := func(context.Context) (index, store.Built, error) {
-			loads++
-			return loaded, store.Built{Version: 1}, nil
-		}
-		for range 2 {
-			_, _, err := GetOrLoad(t.Context(), c, derived, 1, reload)
-			require.NoError(t, err)
-		}
+	reload := func(context.Context) (index, store.Built, error) {
+		loads++
+		return loaded, store.Built{Version: 1}, nil
+	}
+	for range 2 {
+		_, _, err := GetOrLoad(t.Context(), c, derived, 1, reload)
+		require.NoError(t, err)
+	}
 
-		assert.Equal(t, 2, loads)
-	})
+	assert.Equal(t, 2, loads)
 
-	t.Run("they are dropped once useless", func(t *testing.T) {
-		c.Put(base, 6*tenth, store.Built{Version: 3})
-		assert.EqualValues(t, 7*tenth, c.Bytes())
+	// They are dropped once they are of no use with the base.
+	c.Put(base, 6*tenth, store.Built{Version: 3})
+	assert.EqualValues(t, 7*tenth, c.Bytes())
 
-		c.Put(base, 2*tenth, store.Built{Version: 4})
-		assert.EqualValues(t, 2*tenth, budget.Reserved())
-	})
+	c.Put(base, 2*tenth, store.Built{Version: 4})
+	assert.EqualValues(t, 2*tenth, budget.Reserved())
 }
