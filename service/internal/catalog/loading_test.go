@@ -239,3 +239,23 @@ func TestACatalogThatCannotFitIsRefusedUntilItShrinks(t *testing.T) {
 	writer.PutItems(madeUpItems(0, 1, titled("Third")))
 	assert.Equal(t, "Third", snapshotOf(t, reader).Find("item0").Title)
 }
+
+func TestACatalogThatIsHeldDoesNotCountTwiceAfterAChange(t *testing.T) {
+	t.Parallel()
+	server := servicetest.New(t, servicetest.Options{})
+	server.PutItems(madeUpItems(0, 6000, titled("First")))
+
+	versions, err := server.Store.ModelVersions(t.Context(), servicetest.Dataset, catalog.Model)
+	require.NoError(t, err)
+
+	holding, release := server.Models.Cache().Hold(t.Context())
+	held, err := server.Catalog.Snapshot(holding, versions)
+	require.NoError(t, err)
+
+	server.PutItems("item,title\nitem7,Changed\n")
+	changed := snapshotOf(t, server)
+	assert.Less(t, server.Memory.Reserved(), int64(changed.Bytes()+held.Bytes()/10))
+
+	release()
+	assert.Equal(t, int64(changed.Bytes()), server.Memory.Reserved())
+}

@@ -6,6 +6,7 @@ import (
 	"math/bits"
 	"slices"
 
+	"github.com/covisit/covisit/service/internal/modelcache"
 	"github.com/covisit/covisit/store"
 )
 
@@ -67,6 +68,18 @@ func (c *Snapshot) Version() int64 { return c.version }
 
 // Bytes returns the memory that the snapshot takes.
 func (c *Snapshot) Bytes() int { return bytesOf(c.parts) }
+
+// SharedBytes implements modelcache.Sharing.
+func (c *Snapshot) SharedBytes(earlier modelcache.Results) int {
+	bytes := 0
+	for _, p := range earlier.(*Snapshot).parts {
+		if indexOfSegment(c.parts, p.segment) >= 0 {
+			bytes += p.bytes()
+		}
+	}
+
+	return bytes
+}
 
 func bytesOf(parts []part) int {
 	bytes := 0

@@ -77,10 +77,11 @@ func (c *Cache) addToHold(ctx context.Context, e *entry) error {
 	if !h.released && !slices.Contains(h.entries, e) {
 		h.add(e)
 	}
+	bytes := e.bytes
 	c.mu.Unlock()
 
 	// The entry has no memory reserved if the cache had no room for it, or has dropped it since.
-	if err := e.reservation.Resize(ctx, e.bytes); err != nil {
+	if err := e.reservation.Resize(ctx, bytes); err != nil {
 		return fmt.Errorf("hold the results: %w", err)
 	}
 
@@ -100,4 +101,24 @@ func (c *Cache) holdNeededWith(key Key) (release func()) {
 	}
 
 	return func() { c.release(h) }
+}
+
+// Sharing are results that have memory in common with an earlier version of themselves, as a catalog has.
+type Sharing interface {
+	Results
+	// SharedBytes returns how much of it. It is called under the cache's lock, so it must be quick.
+	SharedBytes(earlier Results) int
+}
+
+// handOverShared leaves it to its successor to count the memory that an entry shares with that. Otherwise a large catalog
+// that an export holds would count twice from its next change on, and might then not fit. The entry may be nil, and must
+// have left the cache. It is called with the lock held.
+func (e *entry) handOverShared(successor *entry) {
+	sharing, ok := successor.results.(Sharing)
+	if !ok || e == nil || e.holds == 0 {
+		return
+	}
+
+	e.bytes -= int64(sharing.SharedBytes(e.results))
+	e.reservation.TryResize(e.bytes)
 }

@@ -223,7 +223,9 @@ func (c *Cache) addIfNewer(key Key, added *entry) *entry {
 
 // replace drops a key's entry, and adds the given one if the budget has room. It is called with the lock held.
 func (c *Cache) replace(key Key, added *entry) {
+	old, _ := c.entries.Peek(key)
 	c.entries.Remove(key)
+	old.handOverShared(added)
 	c.dropUselessDerived(key, added.results)
 
 	if !c.reserveFor(key, added) {
