@@ -181,7 +181,8 @@ def evaluations() -> Iterator[Request]:
     yield Request(f"{variant('options')}/evaluate?{wait}&split=mixed&k=10&holdout=0.3&seed=7", "POST")
     yield Request(f"{DEMO}/evaluate?{wait}", "POST")
     # The budget is long enough for the search to end by itself, so the candidates do not depend on the clock.
-    yield Request(f"{DEMO}/tune?{wait}&apply=false&budget=3000&measure=cosine&measure=rp3", "POST")
+    # This dataset has a min_rating. Without one, a tuning now keeps dislikes out, which the last release did not.
+    yield Request(f"{variant('options')}/tune?{wait}&apply=false&budget=3000&measure=cosine&measure=rp3", "POST")
 
 
 def mistakes() -> Iterator[Request]:

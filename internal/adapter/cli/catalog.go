@@ -78,7 +78,7 @@ func (c listItemsCommand) Run(ctx context.Context, t Terminal) error {
 func (c listItemsCommand) print(s session, list client.CatalogItems) {
 	type row = client.CatalogItem
 	table := itemTable[row]{
-		ifEmpty:    "There are no such items in the catalog.",
+		ifEmpty:    c.whyEmpty("There are no such items in the catalog."),
 		fields:     c.Fields,
 		properties: func(r row) *client.Properties { return r.Properties },
 		before: []column[row]{
@@ -158,7 +158,7 @@ func (c alikeCommand) Run(ctx context.Context, t Terminal) error {
 		}
 
 		return printAnswer(s, answer.Body, answer.JSON200,
-			s.scoredItemsPrinter(c.Fields, "No item in the catalog resembles this one. Check its ID: 007 is not 7."))
+			s.scoredItemsPrinter(c.Fields, c.whyEmpty("No item in the catalog resembles this one. Check its ID: 007 is not 7.")))
 	})
 }
 
@@ -184,6 +184,6 @@ func (c newestCommand) Run(ctx context.Context, t Terminal) error {
 		}
 
 		return printAnswer(s, answer.Body, answer.JSON200,
-			s.scoredItemsPrinter(c.Fields, "The dataset has no catalog, or no item is left after the filters."))
+			s.scoredItemsPrinter(c.Fields, c.whyEmpty("The dataset has no catalog, or no item is left after the filters.")))
 	})
 }

@@ -63,6 +63,14 @@ type pageFlags struct {
 	Offset *int `help:"How many rows to skip." placeholder:"N"`
 }
 
+// whyEmpty returns what to say of an empty page: the reason for an empty list, unless rows were skipped.
+func (f pageFlags) whyEmpty(reason string) string {
+	if zeroIfNil(f.Offset) > 0 {
+		return "The list has no rows after --offset."
+	}
+	return reason
+}
+
 // idInQuery stands in a route's path for an ID that is sent in the query, where even "." and ".." are safe.
 const idInQuery = "-"
 

@@ -32,7 +32,8 @@ func (c relatedCommand) Run(ctx context.Context, t Terminal) error {
 
 		type row = client.RelatedItem
 		table := itemTable[row]{
-			ifEmpty:    "No item was played with this one often enough within the horizon (see the setting events.min_support).",
+			ifEmpty: c.whyEmpty("No item was played with this one often enough within the horizon " +
+				"(see the setting events.min_support)."),
 			fields:     c.Fields,
 			properties: func(r row) *client.Properties { return r.Properties },
 			before: []column[row]{
@@ -73,7 +74,7 @@ func (c trendingCommand) Run(ctx context.Context, t Terminal) error {
 
 		type row = client.TrendingItem
 		table := itemTable[row]{
-			ifEmpty:    "Nothing was played within the horizon, or no item is left after the filters.",
+			ifEmpty:    c.whyEmpty("Nothing was played within the horizon, or no item is left after the filters."),
 			fields:     c.Fields,
 			properties: func(r row) *client.Properties { return r.Properties },
 			before: []column[row]{
@@ -114,6 +115,6 @@ func (c upNextCommand) Run(ctx context.Context, t Terminal) error {
 		}
 
 		return printAnswer(s, answer.Body, answer.JSON200,
-			s.scoredItemsPrinter(c.Fields, "Nothing follows from the user's plays within the horizon."))
+			s.scoredItemsPrinter(c.Fields, c.whyEmpty("Nothing follows from the user's plays within the horizon.")))
 	})
 }

@@ -40,7 +40,7 @@ func (c recommendCommand) Run(ctx context.Context, t Terminal) error {
 		}
 
 		printList := s.scoredItemsPrinter(c.Fields,
-			"Nothing to recommend: the dataset has no ratings, or no item is left after the filters.")
+			c.whyEmpty("Nothing to recommend: the dataset has no ratings, or no item is left after the filters."))
 
 		return printAnswer(s, answer.Body, answer.JSON200, func(list client.ScoredItems) {
 			printList(list)
@@ -77,7 +77,7 @@ func (c similarCommand) Run(ctx context.Context, t Terminal) error {
 		}
 
 		return printAnswer(s, answer.Body, answer.JSON200,
-			s.scoredItemsPrinter(c.Fields, "No item was rated together with this one. Check its ID: 007 is not 7."))
+			s.scoredItemsPrinter(c.Fields, c.whyEmpty("No item was rated together with this one. Check its ID: 007 is not 7.")))
 	})
 }
 
@@ -103,7 +103,7 @@ func (c popularCommand) Run(ctx context.Context, t Terminal) error {
 		}
 
 		return printAnswer(s, answer.Body, answer.JSON200,
-			s.scoredItemsPrinter(c.Fields, "The dataset has no ratings, or no item is left after the filters."))
+			s.scoredItemsPrinter(c.Fields, c.whyEmpty("The dataset has no ratings, or no item is left after the filters.")))
 	})
 }
 
@@ -130,7 +130,7 @@ func (c ratingsCommand) Run(ctx context.Context, t Terminal) error {
 
 		type row = client.Rating
 		table := itemTable[row]{
-			ifEmpty:    "The user has no such ratings. Check the ID: 007 is not 7.",
+			ifEmpty:    c.whyEmpty("The user has no such ratings. Check the ID: 007 is not 7."),
 			fields:     c.Fields,
 			properties: func(r row) *client.Properties { return r.Properties },
 			before: []column[row]{

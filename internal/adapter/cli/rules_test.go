@@ -72,6 +72,9 @@ func TestTheCatalogIsListedAndShownAsText(t *testing.T) {
 	_, more = s.run(0, "items shop -q gre -n 1")
 	require.Contains(t, more, "1 of 4 items")
 
+	_, more = s.run(0, "items shop --offset 4")
+	require.Contains(t, more, "no rows after --offset")
+
 	require.Regexp(t, `\ntitle +Green saw\n(.*\n)*price +20\n$`, s.output("items show shop saw"))
 	s.failure(5, "items show shop nothing")
 }

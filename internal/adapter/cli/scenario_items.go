@@ -67,7 +67,7 @@ func (c scenarioItemsCommand) Run(ctx context.Context, t Terminal) error {
 			return err
 		}
 
-		return printAnswer(s, answer.Body, answer.JSON200, s.scoredItemsPrinter(nil, emptyScenarioNote))
+		return printAnswer(s, answer.Body, answer.JSON200, s.scoredItemsPrinter(nil, c.whyEmpty(emptyScenarioNote)))
 	})
 }
 
@@ -103,6 +103,6 @@ func (c tryScenarioCommand) Run(ctx context.Context, t Terminal) error {
 			return err
 		}
 
-		return printAnswer(s, answer.Body, answer.JSON200, s.scoredItemsPrinter(c.Fields, emptyScenarioNote))
+		return printAnswer(s, answer.Body, answer.JSON200, s.scoredItemsPrinter(c.Fields, c.whyEmpty(emptyScenarioNote)))
 	})
 }
