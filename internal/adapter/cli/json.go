@@ -18,7 +18,7 @@ import (
 // maxDocumentBytes is more than the server takes for a scenario or for settings.
 const maxDocumentBytes = 8 << 20
 
-// members are those of a JSON object. They go to the server as they were written, so that it can name a misspelt one.
+// members are those of a JSON object. They go to the server as they were written, so that it can name a misspelled one.
 type members map[string]json.RawMessage
 
 // parseObject reads a JSON object. Its error says what is wrong, and where.

@@ -3,6 +3,7 @@ package cli_test
 import (
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -23,8 +24,7 @@ func startShop(t *testing.T) *shell {
 	require.Contains(t, s.output("import shop items"), "New properties: brand (text), price (number), 产地 (text)\n")
 
 	s.stdin = "user,item,time\n"
-	for _, row := range []string{"a,tea", "a,jam", "a,saw", "a,axe", "b,tea", "b,jam", "b,saw", "b,axe", "c,tea", "c,jam", "c,saw",
-		"d,tea", "d,jam", "e,tea"} {
+	for row := range strings.FieldsSeq("a,tea a,jam a,saw a,axe b,tea b,jam b,saw b,axe c,tea c,jam c,saw d,tea d,jam e,tea") {
 		s.stdin += row + ",1700000100\n"
 	}
 	_, advice := s.run(0, "import shop ratings")
@@ -35,7 +35,7 @@ func startShop(t *testing.T) *shell {
 	return s
 }
 
-func TestEveryListOfItemsTakesTheRules(t *testing.T) { //nolint:tparallel // The subtests share a server.
+func TestEveryListOfItemsTakesTheRules(t *testing.T) {
 	s := startShop(t)
 
 	for _, command := range []string{
