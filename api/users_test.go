@@ -21,7 +21,7 @@ func TestUsersAreListedAsOfTheRequest(t *testing.T) { //nolint:tparallel // The 
 		"?after=bob":         `[]`,
 	} {
 		t.Run("users"+query, func(t *testing.T) {
-			assert.JSONEq(t, `{"results": `+want+`}`, string(s.Get(t, shop+"/users"+query).Is(t, 200).Body))
+			assert.JSONEq(t, `{"results": `+want+`}`, s.Get(t, shop+"/users"+query).Is(t, 200).Body)
 		})
 	}
 
@@ -33,6 +33,6 @@ func TestUsersAreListedAsOfTheRequest(t *testing.T) { //nolint:tparallel // The 
 
 	t.Run("after an erasure", func(t *testing.T) {
 		s.Delete(t, shop+"/users/bob").Is(t, 200)
-		assert.JSONEq(t, `{"results": [{"user": "Zoe"}, {"user": "ann"}]}`, string(s.Get(t, shop+"/users").Is(t, 200).Body))
+		assert.JSONEq(t, `{"results": [{"user": "Zoe"}, {"user": "ann"}]}`, s.Get(t, shop+"/users").Is(t, 200).Body)
 	})
 }
