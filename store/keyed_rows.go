@@ -147,8 +147,11 @@ func (k keyedRows[Row]) takeStored(ctx context.Context, tx pgx.Tx, dataset int64
 		returning = strings.Join(k.columns, ", ")
 	}
 
+	// The subquery hides the dataset's ID from the planner. That takes a dataset which its statistics have not seen yet
+	// to have one row, and would read all of it to find the keys.
 	rows, _ := tx.Query(ctx, `
-		DELETE FROM covisit.`+k.table+` WHERE dataset_id = $1 AND `+keyColumn+` = ANY ($2) RETURNING `+returning,
+		DELETE FROM covisit.`+k.table+` WHERE dataset_id = (SELECT $1::bigint) AND `+keyColumn+` = ANY ($2)
+		RETURNING `+returning,
 		binaryResults, dataset, keys)
 
 	var deleted int64
