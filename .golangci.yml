@@ -87,7 +87,11 @@ linters:
         format:
           list-mode: lax
           files: ["${base-path}/internal/format/**", "!$test"]
-          allow: [github.com/covisit/covisit/internal/format, github.com/covisit/covisit/internal/usage]
+          allow:
+            - github.com/covisit/covisit/internal/format
+            - github.com/covisit/covisit/internal/panics
+            - github.com/covisit/covisit/internal/property
+            - github.com/covisit/covisit/internal/usage
           deny:
             - { pkg: github.com/covisit/covisit, desc: format turns bytes into records and knows nothing else }
         store:

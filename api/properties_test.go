@@ -116,7 +116,7 @@ func TestAnUploadMakesPropertiesThatSurviveEveryExport(t *testing.T) {
 	for _, format := range []string{"csv", "jsonl", "parquet"} {
 		file := s.Get(t, shop+"/export/items?format="+format).Is(t, http.StatusOK).Body
 
-		assert.Equal(t, madeUpTypes, s.upload(format+"/items", string(file)).Properties, format)
+		assert.Equal(t, madeUpTypes, s.upload(format+"/items", file).Properties, format)
 		assert.JSONEq(t, madeUpProperties, s.properties(format), format)
 	}
 }
@@ -126,7 +126,7 @@ func TestAnExportGuardsTheNamesOfPropertiesToo(t *testing.T) {
 	s.upload("shop/items", `{"item": "a", "title": "Tea", "name": "tea", "=cmd": "@sum", "price": -1}`)
 
 	assert.Equal(t, "item,title,categories,hidden,'=cmd,name,price\na,Tea,,false,'@sum,tea,-1\n",
-		string(s.Get(t, shop+"/export/items").Body))
+		s.Get(t, shop+"/export/items").Body)
 }
 
 func TestAnAbsentPropertyIsKeptAndAnEmptyOneCleared(t *testing.T) {

@@ -88,18 +88,19 @@ func (p *parquetSource) openProperty(content *io.SectionReader, stored *parquet.
 	case column == nil || isStruct(stored):
 		p.rs.note("The column %s was not read: it is nested, or of a type that no property has. "+
 			"Store it as text, a number, a boolean, a timestamp or a list of those.", quote(stored.Name()))
-		return nil
 
 	case err != nil || p.propertyPageBytes+bytes > p.rs.Limits.PropertyPageBytes:
 		p.rs.note("The column %s was not read: its pages are damaged, or too large for the server's memory. "+
 			"Write the file with smaller pages, or choose fewer properties with columns=.", quote(stored.Name()))
-		return nil
+
+	default:
+		p.propertyPageBytes += bytes
+		p.properties = append(p.properties, &parquetProperty{parquetColumn: column, name: name, native: nativeType(stored)})
+
+		return p.rs.reserve(bytes)
 	}
 
-	p.propertyPageBytes += bytes
-	p.properties = append(p.properties, &parquetProperty{parquetColumn: column, name: name, native: nativeType(stored)})
-
-	return p.rs.reserve(bytes)
+	return nil
 }
 
 // nativeType returns the type of property that suits a column which is no list.
@@ -221,12 +222,9 @@ func (p *parquetSource) readPropertyList(column *parquetProperty, value parquet.
 		}
 
 		value, err = column.peek()
-		if ignoreEOF(err) != nil {
-			return "", err
-		}
-		if err != nil || value.RepetitionLevel() == 0 { // The next row's list starts.
+		if err != nil || value.RepetitionLevel() == 0 { // The group ends, or the next row's list starts.
 			p.propertyBuffer = append(p.propertyBuffer, ']')
-			return problem, nil
+			return problem, ignoreEOF(err)
 		}
 	}
 }

@@ -58,6 +58,20 @@ func TestCorrectingEncodingAndColumns(t *testing.T) {
 	b.see("thé", "Because they rated café")
 }
 
+func TestChoosingACatalogsColumnsKeepsItsProperties(t *testing.T) {
+	s := startServer(t, apitest.Options{})
+	b := openTab(t, s, "#/upload?dataset=shop")
+	b.choose(apitest.File{Name: "catalog.csv", Content: "item,categories,label,price\ni1,drinks,Tea,4.5\ni2,food,Jam,3\n"})
+	b.see("The file has 2 items", "New properties: label (text), price (number).")
+	b.set("#column-title", "3")
+	b.see("New properties: price (number).")
+	b.press("Upload file")
+	b.see("Stored 2 items")
+
+	assert.Equal(t, "item,title,categories,hidden,price\ni1,Tea,drinks,false,4.5\ni2,Jam,food,false,3\n",
+		s.Get(t, "/v1/datasets/shop/export/items").Body)
+}
+
 func TestGuessingTheKind(t *testing.T) {
 	s := startServer(t, apitest.Options{})
 	b := openTab(t, s, "#/upload")
