@@ -659,6 +659,7 @@ paths:
         - $ref: "#/components/parameters/scenario_limit"
         - $ref: "#/components/parameters/offset"
         - $ref: "#/components/parameters/exclude"
+        - $ref: "#/components/parameters/category"
         - $ref: "#/components/parameters/scenario_explain"
       responses:
         "200": { $ref: "#/components/responses/ScoredItems" }
@@ -676,6 +677,7 @@ paths:
         - $ref: "#/components/parameters/scenario_limit"
         - $ref: "#/components/parameters/offset"
         - $ref: "#/components/parameters/exclude"
+        - $ref: "#/components/parameters/category"
         - $ref: "#/components/parameters/scenario_explain"
       requestBody:
         required: true
@@ -699,6 +701,7 @@ paths:
         - $ref: "#/components/parameters/scenario_limit"
         - $ref: "#/components/parameters/offset"
         - $ref: "#/components/parameters/exclude"
+        - $ref: "#/components/parameters/category"
         - $ref: "#/components/parameters/scenario_explain"
       requestBody:
         required: true

@@ -101,7 +101,7 @@ func (n naive) recommend(user string, includeSeen, fallback bool) []service.Scor
 	rows := rank("model", func(item string) float64 { return n.score(user, item) })
 	var own []string
 	for item := range n.tenths[user] {
-		if n.counts(user, item) {
+		if n.counts(user, item) && n.tenths[user][item] > 0 {
 			own = append(own, n.catalog[item].Categories...)
 		}
 	}

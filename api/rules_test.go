@@ -117,6 +117,8 @@ func TestOnlyCatalogAppliesToTheNextAnswer(t *testing.T) {
 	s.Patch(t, shop+"/settings", `{"items": {"only_catalog": true}}`).Is(t, 200)
 	assert.Equal(t, []string{"tea=5", "jam=4", "oat=3", "rye=2"}, scores(t, other.Get(t, shop+"/popular")))
 	assert.NotContains(t, other.Get(t, shop+"/export/recommendations").Is(t, 200).Body, "gin")
+	assert.Equal(t, []struct{ Item string }{{"jam"}, {"oat"}, {"rye"}},
+		apitest.Rows[struct{ Item string }](t, s.SQL(t), `SELECT item FROM covisit.recommendations('shop', 'u4') ORDER BY rank`))
 }
 
 func TestOnlyAnAdminAndSavedScenariosSeeAPrivateProperty(t *testing.T) {

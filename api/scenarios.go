@@ -64,6 +64,7 @@ func scenarioQuery(r *http.Request, dataset string, p scenarioParams) service.Sc
 		Limit:       p.Limit,
 		Offset:      valueOr(p.Offset, 0),
 		Exclude:     valueOr(p.Exclude, nil),
+		Categories:  valueOr(p.Category, nil),
 		Explain:     valueOr(p.Explain, false),
 		SeesPrivate: seesPrivate(r),
 	}
@@ -72,7 +73,9 @@ func scenarioQuery(r *http.Request, dataset string, p scenarioParams) service.Sc
 func (s *server) ListScenarioItems(
 	w http.ResponseWriter, r *http.Request, dataset, name string, p oapi.ListScenarioItemsParams,
 ) {
-	query := scenarioQuery(r, dataset, scenarioParams{Limit: p.Limit, Offset: p.Offset, Exclude: p.Exclude, Explain: p.Explain})
+	query := scenarioQuery(r, dataset, scenarioParams{
+		Limit: p.Limit, Offset: p.Offset, Exclude: p.Exclude, Category: p.Category, Explain: p.Explain,
+	})
 	query.User = valueOr(p.User, "")
 	query.Items = valueOr(p.Item, nil)
 	query.Context = []byte(valueOr(p.Context, ""))

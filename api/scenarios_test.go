@@ -36,6 +36,7 @@ func TestAScenarioAppliesToTheNextAnswerOnEveryServer(t *testing.T) {
 	s.Put(t, home, `{"sources": ["popular"], "filter": "item.stock > 0", "max_per": {"brand": 1}}`).Is(t, 200)
 	assert.Equal(t, []string{"tea=5 popular", "oat=3 popular", "rye=2 popular"}, scores(t, other.Get(t, home+"/items")))
 	assert.Equal(t, []string{"oat=3 popular"}, scores(t, other.Get(t, home+"/items?limit=1&offset=1")))
+	assert.Empty(t, scores(t, other.Get(t, home+"/items?category=toys")))
 	assert.Greater(t, apitest.OK[itemList](t, other.Get(t, home+"/items")).Version, before)
 
 	s.Put(t, shop+"/scenarios/cart", `{"sources": ["similar"]}`).Is(t, 200)

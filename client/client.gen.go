@@ -1804,6 +1804,9 @@ type RankParams struct {
 	// Exclude An item to leave out, before the limit applies. Repeatable.
 	Exclude Exclude `form:"exclude,omitempty" json:"exclude,omitempty"`
 
+	// Category Keep only items of this category, before the limit applies. Repeatable, for any of several.
+	Category Category `form:"category,omitempty" json:"category,omitempty"`
+
 	// Explain Add `because` and `boost` to each row.
 	Explain *ScenarioExplain `form:"explain,omitempty" json:"explain,omitempty"`
 }
@@ -2027,6 +2030,9 @@ type ListScenarioItemsParams struct {
 	// Exclude An item to leave out, before the limit applies. Repeatable.
 	Exclude Exclude `form:"exclude,omitempty" json:"exclude,omitempty"`
 
+	// Category Keep only items of this category, before the limit applies. Repeatable, for any of several.
+	Category Category `form:"category,omitempty" json:"category,omitempty"`
+
 	// Explain Add `because` and `boost` to each row.
 	Explain *ScenarioExplain `form:"explain,omitempty" json:"explain,omitempty"`
 }
@@ -2039,6 +2045,9 @@ type RankWithScenarioParams struct {
 
 	// Exclude An item to leave out, before the limit applies. Repeatable.
 	Exclude Exclude `form:"exclude,omitempty" json:"exclude,omitempty"`
+
+	// Category Keep only items of this category, before the limit applies. Repeatable, for any of several.
+	Category Category `form:"category,omitempty" json:"category,omitempty"`
 
 	// Explain Add `because` and `boost` to each row.
 	Explain *ScenarioExplain `form:"explain,omitempty" json:"explain,omitempty"`
@@ -6408,6 +6417,18 @@ func NewRankRequestWithBody(server string, dataset DatasetPath, params *RankPara
 
 		}
 
+		if params.Category != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "category", params.Category, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "array", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
 		if params.Explain != nil {
 
 			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "explain", *params.Explain, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "boolean", Format: ""}); err != nil {
@@ -7763,6 +7784,18 @@ func NewListScenarioItemsRequest(server string, dataset DatasetPath, name Scenar
 
 		}
 
+		if params.Category != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "category", params.Category, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "array", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
 		if params.Explain != nil {
 
 			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "explain", *params.Explain, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "boolean", Format: ""}); err != nil {
@@ -7869,6 +7902,18 @@ func NewRankWithScenarioRequestWithBody(server string, dataset DatasetPath, name
 		if params.Exclude != nil {
 
 			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "exclude", params.Exclude, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "array", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Category != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "category", params.Category, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "array", Format: ""}); err != nil {
 				return nil, err
 			} else {
 				for _, qp := range strings.Split(queryFrag, "&") {

@@ -67,7 +67,7 @@ WITH model AS (
     SELECT item FROM catalog
     WHERE categories && ARRAY(
         SELECT DISTINCT unnest(c.categories) FROM own JOIN catalog c USING (item)
-        WHERE coalesce(own.rating, 1) >= coalesce((SELECT min_rating FROM model), '-infinity'))
+        WHERE coalesce(own.rating, 1) > 0 AND coalesce(own.rating, 1) >= coalesce((SELECT min_rating FROM model), '-infinity'))
 ), preferences AS (
     SELECT i.raters, i.neighbors, i.counts, i.weights, i.repeats,
            CASE (SELECT preference FROM model)
@@ -104,6 +104,8 @@ LEFT JOIN scores s USING (number)
 LEFT JOIN in_own_categories k ON k.item = i.item
 WHERE ($5 OR s.total IS NOT NULL) AND ($4 OR i.item NOT IN (SELECT own.item FROM own))
   AND i.item NOT IN (SELECT c.item FROM catalog c WHERE c.hidden)
+  AND (NOT EXISTS (SELECT FROM covisit.datasets WHERE name = $1 AND settings @> '{"items": {"only_catalog": true}}')
+       OR i.item IN (SELECT c.item FROM catalog c))
 ORDER BY 1
 LIMIT $3
 $$;

@@ -1716,6 +1716,9 @@ type RankParams struct {
 	// Exclude An item to leave out, before the limit applies. Repeatable.
 	Exclude *Exclude `form:"exclude,omitempty" json:"exclude,omitempty"`
 
+	// Category Keep only items of this category, before the limit applies. Repeatable, for any of several.
+	Category *Category `form:"category,omitempty" json:"category,omitempty"`
+
 	// Explain Add `because` and `boost` to each row.
 	Explain *ScenarioExplain `form:"explain,omitempty" json:"explain,omitempty"`
 }
@@ -1939,6 +1942,9 @@ type ListScenarioItemsParams struct {
 	// Exclude An item to leave out, before the limit applies. Repeatable.
 	Exclude *Exclude `form:"exclude,omitempty" json:"exclude,omitempty"`
 
+	// Category Keep only items of this category, before the limit applies. Repeatable, for any of several.
+	Category *Category `form:"category,omitempty" json:"category,omitempty"`
+
 	// Explain Add `because` and `boost` to each row.
 	Explain *ScenarioExplain `form:"explain,omitempty" json:"explain,omitempty"`
 }
@@ -1951,6 +1957,9 @@ type RankWithScenarioParams struct {
 
 	// Exclude An item to leave out, before the limit applies. Repeatable.
 	Exclude *Exclude `form:"exclude,omitempty" json:"exclude,omitempty"`
+
+	// Category Keep only items of this category, before the limit applies. Repeatable, for any of several.
+	Category *Category `form:"category,omitempty" json:"category,omitempty"`
 
 	// Explain Add `because` and `boost` to each row.
 	Explain *ScenarioExplain `form:"explain,omitempty" json:"explain,omitempty"`
@@ -4993,6 +5002,19 @@ func (siw *ServerInterfaceWrapper) Rank(w http.ResponseWriter, r *http.Request) 
 		return
 	}
 
+	// ------------- Optional query parameter "category" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "category", r.URL.Query(), &params.Category, runtime.BindQueryParameterOptions{Type: "array", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "category"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "category", Err: err})
+		}
+		return
+	}
+
 	// ------------- Optional query parameter "explain" -------------
 
 	err = runtime.BindQueryParameterWithOptions("form", true, false, "explain", r.URL.Query(), &params.Explain, runtime.BindQueryParameterOptions{Type: "boolean", Format: ""})
@@ -6205,6 +6227,19 @@ func (siw *ServerInterfaceWrapper) ListScenarioItems(w http.ResponseWriter, r *h
 		return
 	}
 
+	// ------------- Optional query parameter "category" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "category", r.URL.Query(), &params.Category, runtime.BindQueryParameterOptions{Type: "array", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "category"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "category", Err: err})
+		}
+		return
+	}
+
 	// ------------- Optional query parameter "explain" -------------
 
 	err = runtime.BindQueryParameterWithOptions("form", true, false, "explain", r.URL.Query(), &params.Explain, runtime.BindQueryParameterOptions{Type: "boolean", Format: ""})
@@ -6291,6 +6326,19 @@ func (siw *ServerInterfaceWrapper) RankWithScenario(w http.ResponseWriter, r *ht
 			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "exclude"})
 		} else {
 			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "exclude", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "category" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "category", r.URL.Query(), &params.Category, runtime.BindQueryParameterOptions{Type: "array", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "category"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "category", Err: err})
 		}
 		return
 	}

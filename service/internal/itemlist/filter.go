@@ -102,8 +102,12 @@ func (f *Filter) Key() catalog.ConditionKey {
 }
 
 // among returns the items that pass, if the catalog knows them to be few. It knows nothing of the items that it lacks,
-// so it is not asked if one of those could pass.
+// so it is not asked if one of those could pass. The filter may be nil.
 func (l *List) among(f *Filter) *Subset {
+	if f == nil {
+		return nil
+	}
+
 	if !l.onlyCatalog && (l.rules.filter.Reads(catalog.FieldID) || f.Holds(catalog.Record{})) {
 		return nil
 	}

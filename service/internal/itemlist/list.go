@@ -143,11 +143,12 @@ type Exploration struct {
 // Arrange is Rank with all the stages.
 func (l *List) Arrange(ctx context.Context, a Arrangement) ([]Row, error) {
 	filter := l.Filter(ctx)
+	passing := l.among(filter)
 
 	pipeline := rank.Pipeline[string]{
 		Sources: a.Sources,
 		Drop:    func(id string) bool { return l.drops(id, filter) },
-		Among:   l.smallestSubset(a.Only, filter),
+		Among:   l.smallestSubset(a.Only, passing),
 		Pins:    a.Pins,
 		Reserve: func(candidates int) bool { return l.reserve(ctx, candidates) },
 		Offset:  l.request.Page.Offset,
@@ -167,7 +168,7 @@ func (l *List) Arrange(ctx context.Context, a Arrangement) ([]Row, error) {
 	if filter != nil {
 		l.Fail(filter.Err())
 		filter.reportRejections()
-		l.notes.filtered = filter.rejections > 0 || pipeline.Among != nil && pipeline.Among.Size == 0
+		l.notes.filtered = filter.rejections > 0 || passing != nil && passing.Size == 0
 	}
 	if boost != nil {
 		l.Fail(explainStop("boost", boost))
@@ -183,7 +184,7 @@ func (l *List) Arrange(ctx context.Context, a Arrangement) ([]Row, error) {
 }
 
 // smallestSubset returns the fewest items that are known to include all that the list lets through, or nil.
-func (l *List) smallestSubset(only map[string]bool, filter *Filter) *Subset {
+func (l *List) smallestSubset(only map[string]bool, passing *Subset) *Subset {
 	var smallest *Subset
 	consider := func(subset *Subset) {
 		if subset != nil && (smallest == nil || subset.Size < smallest.Size) {
@@ -197,9 +198,7 @@ func (l *List) smallestSubset(only map[string]bool, filter *Filter) *Subset {
 	if l.selected != nil {
 		consider(subsetOf(l.selected))
 	}
-	if filter != nil {
-		consider(l.among(filter))
-	}
+	consider(passing)
 
 	return smallest
 }

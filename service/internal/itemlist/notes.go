@@ -30,8 +30,8 @@ func (n notes) forPage(listIsEmpty, onlyAnEmptyCatalog bool) []string {
 	case !listIsEmpty || len(n.always) > 0:
 		return n.always
 	case n.filtered:
-		return []string{"No item passes the filter. One that lacks a property which the filter needs does not pass, " +
-			"and the same goes for a key of context."}
+		return []string{"No item passes the filter. It lets none through where it needs a property, a key of context " +
+			"or an anchor that is missing, or compares a number with a text from context."}
 	case onlyAnEmptyCatalog:
 		return []string{"The setting items.only_catalog is on, and the catalog is empty."}
 	case n.ifEmpty != "":

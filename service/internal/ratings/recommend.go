@@ -249,11 +249,11 @@ func hasRated(rated []store.Rating, id string) bool {
 	return found
 }
 
-// categoriesOf returns the distinct categories of the items whose ratings count, in no particular order.
+// categoriesOf returns the distinct categories of the items whose ratings count and are above 0, in no particular order.
 func (m *model) categoriesOf(rated []store.Rating, items *catalog.Snapshot) []string {
 	categories := map[string]bool{}
 	for _, rating := range rated {
-		if !settings.RatingCounts(m.settings, rating.Value) {
+		if rating.Value <= 0 || !settings.RatingCounts(m.settings, rating.Value) {
 			continue
 		}
 

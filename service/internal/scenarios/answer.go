@@ -33,6 +33,8 @@ type Query struct {
 	Offset int
 	// Exclude names items to leave out.
 	Exclude []string
+	// Categories, if there are any, keeps only the items that are in one of them.
+	Categories []string
 	// Explain gives each row the largest terms of its score, and its boost.
 	Explain bool
 	// SeesPrivate says that the caller may see the private properties, as an admin may.
@@ -73,8 +75,7 @@ func (s *Service) Rank(ctx context.Context, q Query, sc Scenario) (itemlist.Scor
 }
 
 func (q Query) check() error {
-	page := q.page(defaultLimit)
-	if err := itemlist.Check(itemlist.ItemQuery{Dataset: q.Dataset, Page: page, Exclude: q.Exclude}); err != nil {
+	if err := itemlist.Check(q.itemQuery(defaultLimit)); err != nil {
 		return err
 	}
 
@@ -115,8 +116,11 @@ func checkIDs(name string, ids []string, most int) error {
 	return nil
 }
 
-func (q Query) page(scenarioLimit int) paging.Page {
-	return paging.Page{Limit: *cmp.Or(q.Limit, &scenarioLimit), Offset: q.Offset}
+// itemQuery returns what the query has in common with that of any list.
+func (q Query) itemQuery(scenarioLimit int) itemlist.ItemQuery {
+	page := paging.Page{Limit: *cmp.Or(q.Limit, &scenarioLimit), Offset: q.Offset}
+
+	return itemlist.ItemQuery{Dataset: q.Dataset, Page: page, Exclude: q.Exclude, Categories: q.Categories}
 }
 
 // answer makes the page from the dataset's current scenario, catalog and results.
@@ -166,12 +170,9 @@ type ranker struct {
 }
 
 func (s *Service) newRanker(q Query, sc Scenario, versions store.DatasetVersions, items *catalog.Snapshot) (*ranker, error) {
-	request := itemlist.Request{Saved: sc.Name != "", ItemQuery: itemlist.ItemQuery{
-		Dataset: q.Dataset,
-		Page:    q.page(*sc.Limit),
-		Exclude: slices.Concat(q.Exclude, q.Items),
-		Rules:   sc.rules(),
-	}}
+	request := itemlist.Request{ItemQuery: q.itemQuery(*sc.Limit), Saved: sc.Name != ""}
+	request.Exclude = slices.Concat(q.Exclude, q.Items)
+	request.Rules = sc.rules()
 	request.Rules.Context = q.Context
 	request.Rules.SeesPrivate = q.SeesPrivate
 
