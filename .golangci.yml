@@ -64,7 +64,7 @@ linters:
         rank:
           list-mode: strict
           files: ["${base-path}/internal/rank/**", "!$test"]
-          allow: [cmp, iter, math, slices] # It does no I/O, and imports nothing of ours.
+          allow: [cmp, iter, math, slices, sync/atomic] # It does no I/O, and imports nothing of ours.
         rule:
           list-mode: strict
           files: ["${base-path}/internal/rule/**", "!$test"]

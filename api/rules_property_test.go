@@ -46,7 +46,7 @@ func madeUpGood(number int, random *rand.Rand) good {
 		Categories: [][]string{{}, {"x"}, {"y"}, {"x", "z"}}[random.IntN(4)],
 		Hidden:     random.IntN(12) == 0,
 		Brand:      pick("", "own", "acme", "acme", "zenith", "b1", "b2"),
-		Regions:    [][]string{nil, {"EU"}, {"US"}, {"EU", "US"}}[random.IntN(4)],
+		Regions:    [][]string{nil, {"EU"}, {"US"}, {"EU", "US"}, {"US", "US"}}[random.IntN(5)],
 	}
 	if random.IntN(6) > 0 {
 		g.Price = new(float64(random.IntN(40)) * 2.5)
@@ -81,7 +81,7 @@ var (
 
 	naiveGroups = map[string]func(item good) []string{
 		"brand":      func(g good) []string { return strings.Fields(g.Brand) },
-		"regions":    func(g good) []string { return g.Regions },
+		"regions":    func(g good) []string { return slices.Compact(slices.Clone(g.Regions)) },
 		"categories": func(g good) []string { return g.Categories },
 	}
 )

@@ -30,7 +30,8 @@ type Related struct {
 	Lift float64
 }
 
-// Related returns the items that share at least MinSupport baskets with the given one, best first.
+// Related returns the items that share at least MinSupport baskets with the given one, best first. It cannot pause, and
+// calls Skip under the lock, so that must be quick.
 func (reader Reader) Related(ctx context.Context, item string, by Figure, q Query) ([]Related, error) {
 	r := &read{Reader: reader}
 	defer r.unlock()
@@ -124,11 +125,13 @@ func (reader Reader) Trending(ctx context.Context, q Query) ([]Scored, error) {
 	for itemID, item := range c.items.all() {
 		// Asking here spares most items a call.
 		plays := float64(item.state.plays)
-		if plays > 0 && top.top.Admits(item.name, plays) {
+		admitted := plays > 0 && top.top.Admits(item.name, plays)
+		if admitted {
 			top.offer(item.name, plays, 0)
 		}
 
-		if itemID%checkEvery == 0 {
+		// The filter can take long over one item.
+		if admitted || itemID%checkEvery == 0 {
 			if err := r.pauseIfDue(ctx); err != nil {
 				return nil, err
 			}
@@ -187,10 +190,8 @@ func (r *read) trendingAmong(ctx context.Context, among *rank.Subset[string], to
 			top.offer(item, float64(c.item(itemID).plays), 0)
 		}
 
-		if len(seen)%checkEvery == 0 {
-			if err := r.pauseIfDue(ctx); err != nil {
-				return nil, err
-			}
+		if err := r.pauseIfDue(ctx); err != nil {
+			return nil, err
 		}
 	}
 	r.unlock()

@@ -104,7 +104,7 @@ func (f *fetcher[Item]) fetch(source Source[Item], limit int) []Candidate[Item] 
 	skip := f.drops
 	if len(f.fetched) > 0 {
 		// A group that is full stays full, so its items need not be fetched.
-		skip = func(item Item) bool { return f.drops(item) || f.fetched[item] || f.isCapped(item) }
+		skip = func(item Item) bool { return f.fetched[item] || f.drops(item) || f.isCapped(item) }
 	}
 
 	batch := source.Best(Query[Item]{Limit: limit, Skip: skip, Among: f.Among})

@@ -35,9 +35,13 @@ type Exploration[Item comparable] struct {
 	Share float64
 	// Phase, from 0 to below 1, shifts the places. The first place is among them only if Share is 1.
 	Phase float64
-	// Items returns the items to try, in order. It is called once at most. They must pass the filter and the cap too.
-	Items func() []Item
+	// Draw returns some items that the query lets through, in the order in which to list them. The query has no Limit, and
+	// nothing in it depends on the page. Draw is called again when its items are used up, or their groups are full.
+	Draw func(Query[Item]) []Item
 }
+
+// maxDraws bounds the work of exploring.
+const maxDraws = 10
 
 // placesAmong returns how many of a list's first places are for exploring.
 func (e *Exploration[Item]) placesAmong(places int) int {
@@ -59,11 +63,11 @@ type placer[Item cmp.Ordered] struct {
 	pins   []Pin[Item]
 	pinned map[Item]bool
 
-	// toExplore is nil until the first place for exploring. listed is kept only for exploring, which could otherwise
-	// give the same item as a source.
-	toExplore []Item
-	explored  int
-	listed    map[Item]bool
+	// toExplore is what is left of the last draw. listed is kept only for exploring, which could otherwise give the same
+	// item as a source.
+	toExplore       []Item
+	draws, explored int
+	listed          map[Item]bool
 }
 
 // fillPlaces makes the list up to the end of the page, with all the stages.
@@ -167,15 +171,11 @@ func (pl *placer[Item]) placePin() {
 
 // placeExplored adds the next item to explore, and reports whether there was one.
 func (pl *placer[Item]) placeExplored() bool {
-	if pl.toExplore == nil {
-		pl.toExplore = append([]Item{}, pl.Explore.Items()...)
-	}
-
-	for len(pl.toExplore) > 0 {
+	for len(pl.toExplore) > 0 || pl.draw() {
 		item := pl.toExplore[0]
 		pl.toExplore = pl.toExplore[1:]
 
-		if !pl.pinned[item] && !pl.drops(item) && pl.admit(item) {
+		if pl.admit(item) {
 			pl.rows = append(pl.rows, Row[Item]{Item: item, Source: SourceExplore, Boost: 1})
 			pl.explored++
 
@@ -184,4 +184,22 @@ func (pl *placer[Item]) placeExplored() bool {
 	}
 
 	return false
+}
+
+// draw gets more items to explore, and reports whether there are any.
+func (pl *placer[Item]) draw() bool {
+	if pl.draws == maxDraws {
+		return false
+	}
+
+	skip := func(item Item) bool { return pl.listed[item] || pl.pinned[item] || pl.drops(item) || pl.isCapped(item) }
+	pl.toExplore = pl.Explore.Draw(Query[Item]{Skip: skip, Among: pl.Among})
+	pl.draws++
+
+	// The query only gets stricter, so no later draw would find any either.
+	if len(pl.toExplore) == 0 {
+		pl.draws = maxDraws
+	}
+
+	return len(pl.toExplore) > 0
 }

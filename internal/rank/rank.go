@@ -41,14 +41,6 @@ type Query[Item comparable] struct {
 	Among *Subset[Item]
 }
 
-// Subset is some items that an index has found, such as those of a category.
-type Subset[Item comparable] struct {
-	// All yields them in no particular order, and may repeat some.
-	All iter.Seq[Item]
-	// Size is at least the number that All yields.
-	Size int
-}
-
 // First answers the query from candidates that are already in order. It reads no more of them than it needs.
 func (q Query[Item]) First(ordered iter.Seq[Candidate[Item]]) []Candidate[Item] {
 	var first []Candidate[Item]
@@ -64,53 +56,6 @@ func (q Query[Item]) First(ordered iter.Seq[Candidate[Item]]) []Candidate[Item] 
 	}
 
 	return first
-}
-
-// Ordering is items in a fixed order, best first, in which an item's position can be looked up.
-type Ordering[Item comparable] struct {
-	Len        int
-	At         func(position int) Candidate[Item]
-	PositionOf func(Item) (position int, found bool)
-}
-
-// FirstOf is First for an Ordering. It takes about twice Among.Size steps at most, however many items there are.
-func (q Query[Item]) FirstOf(o Ordering[Item]) []Candidate[Item] {
-	// The items of a large subset soon fill the page, so the order is walked first, for as long as that can be cheaper.
-	walked := o.Len
-	if q.Among != nil {
-		walked = min(walked, q.Among.Size)
-	}
-
-	return q.First(func(yield func(Candidate[Item]) bool) {
-		for position := range walked {
-			if !yield(o.At(position)) {
-				return
-			}
-		}
-		if walked == o.Len {
-			return
-		}
-
-		for _, position := range o.positionsFrom(walked, q.Among) {
-			if !yield(o.At(position)) {
-				return
-			}
-		}
-	})
-}
-
-// positionsFrom returns the distinct positions of a subset's items, from the given one on, in ascending order.
-func (o Ordering[Item]) positionsFrom(from int, subset *Subset[Item]) []int {
-	var positions []int
-	for item := range subset.All {
-		if position, found := o.PositionOf(item); found && position >= from {
-			positions = append(positions, position)
-		}
-	}
-
-	slices.Sort(positions)
-
-	return slices.Compact(positions)
 }
 
 // Source is one way of finding items for a list, such as a model or the most popular items.

@@ -104,6 +104,15 @@ func (s shop) pipeline(offset, limit int) rank.Pipeline[int] {
 	for i := range s.scores {
 		all := s.candidates(i)
 		best := func(q rank.Query[int]) []rank.Candidate[int] { return q.First(slices.Values(all)) }
+
+		// The first source ranks without the filter.
+		if i == 0 {
+			best = (&rank.Prefix[int, rank.Candidate[int]]{
+				Top:    func(limit int) []rank.Candidate[int] { return all[:min(limit, len(all))] },
+				ItemOf: func(c rank.Candidate[int]) int { return c.Item },
+			}).Best
+		}
+
 		p.Sources = append(p.Sources, rank.Source[int]{Name: string(rune('a' + i)), Best: best, Fallback: s.fallback[i]})
 	}
 
@@ -198,6 +207,38 @@ func TestAnyMixOfStagesEqualsRankingTheWholeList(t *testing.T) {
 	})
 }
 
+// drawing returns a function that draws the first 20 of these items that it may.
+func drawing(items []int) func(rank.Query[int]) []int {
+	return func(q rank.Query[int]) []int {
+		allowed := slices.DeleteFunc(slices.Clone(items), q.Skip)
+
+		return allowed[:min(len(allowed), 20)]
+	}
+}
+
+func TestExplorationGoesOnWhenItsItemsGroupIsFull(t *testing.T) {
+	t.Parallel()
+
+	// The items 10 to 39 are of one group, of which the list may have one. No other has a group.
+	groups := slices.Repeat([]int{-1}, 50)
+	var toExplore []int
+	for item := 10; item < 50; item++ {
+		toExplore = append(toExplore, item)
+		if item < 40 {
+			groups[item] = 0
+		}
+	}
+
+	rows := rank.Pipeline[int]{
+		Sources: []rank.Source[int]{counting(10, func(int) float64 { return 1 }, new(int))},
+		Cap:     groupCap{shop: shop{groups: [][]int{groups}, most: []int{1}}, counts: map[[2]int]int{}},
+		Explore: &rank.Exploration[int]{Share: 0.5, Draw: drawing(toExplore)},
+		Limit:   4,
+	}.Run()
+
+	assert.Equal(t, []shownRow{{0, 1, ""}, {10, 0, "explore"}, {1, 1, ""}, {40, 0, "explore"}}, shown(rows))
+}
+
 func TestPagesWithExplorationNeitherRepeatNorSkip(t *testing.T) {
 	t.Parallel()
 
@@ -211,7 +252,7 @@ func TestPagesWithExplorationNeitherRepeatNorSkip(t *testing.T) {
 		explore := &rank.Exploration[int]{
 			Share: rapid.SampledFrom([]float64{0.1, 0.5, 1}).Draw(t, "share"),
 			Phase: rapid.Float64Range(0, 0.999).Draw(t, "phase"),
-			Items: func() []int { return toExplore },
+			Draw:  drawing(toExplore),
 		}
 		run := func(offset, limit int) []shownRow {
 			p := s.pipeline(offset, limit)
@@ -270,7 +311,7 @@ func TestExplorationGetsItsShareButNotTheFirstPlace(t *testing.T) {
 
 			rows := rank.Pipeline[int]{
 				Sources: []rank.Source[int]{counting(100, func(int) float64 { return 1 }, new(int))},
-				Explore: &rank.Exploration[int]{Share: float64(percent) / 100, Phase: phase, Items: func() []int { return toExplore }},
+				Explore: &rank.Exploration[int]{Share: float64(percent) / 100, Phase: phase, Draw: drawing(toExplore)},
 				Limit:   100,
 			}.Run()
 

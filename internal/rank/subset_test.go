@@ -54,3 +54,43 @@ func TestASubsetChangesTheCostOfAListButNotItsRows(t *testing.T) {
 		require.LessOrEqual(t, tried, 2*min(len(ofList), len(ofSource)))
 	})
 }
+
+func TestThePartsOfASubsetAreLookedUpOnceForEachOrdering(t *testing.T) {
+	t.Parallel()
+
+	rapid.Check(t, func(t *rapid.T) {
+		items := rapid.IntRange(0, 60)
+		sets := rapid.SliceOfN(rapid.SliceOf(items), 1, 4).Draw(t, "parts")
+		all := slices.Concat(sets...)
+
+		subset := &rank.Subset[int]{All: slices.Values(all), Size: len(all)}
+		for _, set := range sets {
+			subset.Parts = append(subset.Parts, rank.Part[int]{All: slices.Values(set), Positions: &rank.Positions{}})
+		}
+		outside := func(item int) bool { return !slices.Contains(all, item) }
+
+		for range 2 {
+			order := rapid.SliceOfDistinct(items, rapid.ID).Draw(t, "order")
+			lookUps := 0
+			ordering := rank.Ordering[int]{
+				ID:  rank.NewOrderingID(),
+				Len: len(order),
+				At:  func(position int) rank.Candidate[int] { return rank.Candidate[int]{Item: order[position]} },
+				PositionOf: func(item int) (int, bool) {
+					lookUps++
+					return slices.Index(order, item), slices.Contains(order, item)
+				},
+			}
+
+			for range 2 {
+				var got []int
+				for _, candidate := range (rank.Query[int]{Limit: 100, Skip: outside, Among: subset}).FirstOf(ordering) {
+					got = append(got, candidate.Item)
+				}
+
+				require.True(t, slices.Equal(slices.DeleteFunc(slices.Clone(order), outside), got))
+				require.LessOrEqual(t, lookUps, len(all))
+			}
+		}
+	})
+}

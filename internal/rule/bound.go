@@ -136,7 +136,11 @@ func (b *Bound) evaluateOnce(n *node) value {
 		return value{}
 	}
 
+	// Every stored result goes into the key, even one that only passes another on. Hashing takes a step for a few bytes.
 	result := n.eval(b)
+	if !b.spend(result.bytes() / 4) {
+		return value{}
+	}
 
 	// An index has about the size of its list.
 	if result.lacksIndex() && b.spend(valueBytes*result.length()) {

@@ -130,6 +130,20 @@ func TestCostlyEvaluationIsStopped(t *testing.T) {
 	}
 }
 
+func TestAValueThatIsPassedOnManyTimesMakesNoHugeKey(t *testing.T) {
+	source := `let a = replace(context.s, "x", context.t); "x" in [item.title` + strings.Repeat(", a ?? a", 400) + `]`
+	in := inputs(t, nil, `{"s": "`+strings.Repeat("x", 200)+`", "t": "`+strings.Repeat("y", 4000)+`"}`)
+
+	allocated := allocatedBy(func() {
+		bound := bindFilter(t, source, in)
+
+		assert.NotEmpty(t, bound.Key())
+		assert.ErrorIs(t, bound.Err(), ErrTooCostly)
+	})
+
+	assert.Less(t, allocated, uint64(mostAllocated))
+}
+
 func TestWorkAddsUpOverRecords(t *testing.T) {
 	for _, c := range costlyForMany {
 		t.Run(c.name, func(t *testing.T) {

@@ -255,6 +255,7 @@ func TestACatalogThatIsHeldDoesNotCountTwiceAfterAChange(t *testing.T) {
 	server.PutItems("item,title\nitem7,Changed\n")
 	changed := snapshotOf(t, server)
 	assert.Less(t, server.Memory.Reserved(), int64(changed.Bytes()+held.Bytes()/10))
+	assert.Zero(t, server.Models.Cache().Evictable(), "the export would still have the memory")
 
 	release()
 	assert.Equal(t, int64(changed.Bytes()), server.Memory.Reserved())

@@ -1,11 +1,15 @@
 package catalog
 
 import (
+	"context"
 	"crypto/sha256"
+	"iter"
 	"math"
 	"sync"
 
 	"github.com/hashicorp/golang-lru/v2/simplelru"
+
+	"github.com/covisit/covisit/internal/rank"
 )
 
 // A filter that few items pass makes a list try very many. It is then cheaper to scan the catalog once, and to keep the
@@ -26,14 +30,12 @@ const (
 
 // Condition is a test of an item's record.
 type Condition interface {
-	// Key is equal for two conditions only if they hold for the same records.
-	Key() ConditionKey
 	Holds(Record) bool
 	// Err says why the answers of Holds cannot be trusted, if they cannot.
 	Err() error
 }
 
-// ConditionKey is a digest of all that a condition depends on.
+// ConditionKey is a digest of all that a condition depends on. Conditions with one key hold for the same records.
 type ConditionKey [sha256.Size]byte
 
 // matchCache has what one segment knows of the conditions that were last asked about. Its memory is about 4 bytes for
@@ -52,8 +54,10 @@ type matchEntry struct {
 	// scanning makes callers wait for one scan, rather than each make their own. It guards the rest.
 	scanning sync.Mutex
 	scanned  bool
-	tooMany  bool
+	usable   bool
 	rows     []int32
+
+	positions rank.Positions
 }
 
 // CountRejections records that a list has tried that many items for which a condition does not hold.
@@ -74,24 +78,49 @@ func (c *Snapshot) CountRejections(key ConditionKey, rejections int) {
 
 // Matches returns the items for which a condition holds, or nil if they are many. It is also nil until the rejections
 // have cost about as much as a scan does, so a condition that is used once, or on short lists, is never scanned for.
-func (c *Snapshot) Matches(condition Condition) *Matches {
-	key := condition.Key()
+// newCondition is called for each segment that has to be scanned.
+func (c *Snapshot) Matches(ctx context.Context, key ConditionKey, newCondition func() Condition) *rank.Subset[string] {
 	if !c.isWorthScanning(key) {
 		return nil
 	}
 
-	matches := &Matches{snapshot: c, rows: make([][]int32, len(c.parts))}
-	for i, p := range c.Parts() {
-		rows, few := p.matchingRows(key, condition)
-		if !few {
+	parts := c.Parts()
+	rows := make([][]int32, len(parts))
+	matches := &rank.Subset[string]{Parts: make([]rank.Part[string], len(parts))}
+
+	for i, p := range parts {
+		entry := p.matchEntry(key)
+		if !p.findMatches(ctx, key, entry, newCondition) {
 			return nil
 		}
 
-		matches.rows[i] = rows
-		matches.size += len(rows)
+		rows[i] = entry.rows
+		matches.Size += len(entry.rows)
+		matches.Parts[i] = rank.Part[string]{All: p.ids(entry.rows), Positions: &entry.positions}
+	}
+
+	matches.All = func(yield func(id string) bool) {
+		for i, p := range parts {
+			for _, row := range rows[i] {
+				if !p.isDeleted(row) && !yield(p.id(row)) {
+					return
+				}
+			}
+		}
 	}
 
 	return matches
+}
+
+// ids yields the IDs of some rows, deleted or not.
+func (s *segment) ids(rows []int32) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for _, row := range rows {
+			if !yield(s.id(row)) {
+				return
+			}
+		}
+	}
 }
 
 func (c *Snapshot) isWorthScanning(key ConditionKey) bool {
@@ -112,27 +141,30 @@ func (c *Snapshot) isWorthScanning(key ConditionKey) bool {
 	return known && scanSpeedup*entry.rejections >= c.Len()
 }
 
-// matchingRows returns the rows for which a condition holds, deleted or not, and whether they are few enough to list.
-func (p Part) matchingRows(key ConditionKey, condition Condition) (rows []int32, few bool) {
-	entry := p.matchEntry(key)
+// findMatches fills an entry, unless that has been done, and reports whether it has the rows. Those never change again.
+func (p Part) findMatches(ctx context.Context, key ConditionKey, entry *matchEntry, newCondition func() Condition) bool {
 	entry.scanning.Lock()
 	defer entry.scanning.Unlock()
 
 	if entry.scanned {
-		return entry.rows, !entry.tooMany
+		return entry.usable
 	}
 
-	rows, few = p.scan(condition)
-	if condition.Err() != nil {
-		return nil, false
+	condition := newCondition()
+	rows, few := p.scan(condition)
+	if ctx.Err() != nil {
+		return false
 	}
 
+	// A condition that is too costly for a scan would be so again.
 	entry.scanned = true
-	entry.tooMany = !few
-	entry.rows = rows
-	p.weighEntry(key, entry, cap(rows))
+	entry.usable = few && condition.Err() == nil
+	if entry.usable {
+		entry.rows = rows
+		p.weighEntry(key, entry, 2*cap(rows)) // Their positions take as much again.
+	}
 
-	return rows, few
+	return entry.usable
 }
 
 func (p Part) scan(condition Condition) (rows []int32, few bool) {
@@ -191,30 +223,7 @@ func (s *segment) addWeight(entry *matchEntry, rows int) {
 	entry.weight += rows
 	cache.rows += rows
 
-	for cache.rows > max(int(s.len()), 2*fewMatches) {
+	for cache.rows > max(int(s.len()), 3*fewMatches) {
 		cache.entries.RemoveOldest()
-	}
-}
-
-// Matches is the items of a snapshot for which a condition holds.
-type Matches struct {
-	snapshot *Snapshot
-	// rows has the matches in each of the snapshot's parts, with those that are deleted.
-	rows [][]int32
-	size int
-}
-
-// Size is at least the number of items.
-func (m *Matches) Size() int { return m.size }
-
-// All yields the ID of each item, in no particular order.
-func (m *Matches) All(yield func(id string) bool) {
-	for i, rows := range m.rows {
-		p := &m.snapshot.parts[i]
-		for _, row := range rows {
-			if !p.isDeleted(row) && !yield(p.id(row)) {
-				return
-			}
-		}
 	}
 }

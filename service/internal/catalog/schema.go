@@ -38,6 +38,7 @@ var builtInFields = []Field{
 // Schema is a dataset's settings for items, with a number for each property. It never changes, and successive
 // snapshots share it for as long as those settings stay the same.
 type Schema struct {
+	serial   uint64
 	settings settings.Items
 	// properties are in order of name.
 	properties []Field
@@ -51,7 +52,7 @@ var emptySchema, _ = newSchema(settings.Items{}, nil)
 // newSchema keeps the numbers that properties already have, since segments hold them. It reports whether there were
 // enough numbers left for the others.
 func newSchema(items settings.Items, earlierNumbers map[string]int) (_ *Schema, ok bool) {
-	s := &Schema{settings: items, byName: map[string]Field{}, numbers: map[string]int{}}
+	s := &Schema{serial: lastSerial.Add(1), settings: items, byName: map[string]Field{}, numbers: map[string]int{}}
 	maps.Copy(s.numbers, earlierNumbers)
 
 	for _, name := range slices.Sorted(maps.Keys(items.Properties)) {
@@ -94,6 +95,9 @@ func (s *Schema) next(overrides []byte) (*Schema, error) {
 
 	return next, nil
 }
+
+// Serial tells the schema from every other in the process.
+func (s *Schema) Serial() uint64 { return s.serial }
 
 // Properties returns the dataset's properties in order of name. The caller must not change them.
 func (s *Schema) Properties() []Field { return s.properties }

@@ -2,6 +2,8 @@ package catalog
 
 import (
 	"cmp"
+	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -14,6 +16,7 @@ import (
 
 	"github.com/covisit/covisit/internal/memory"
 	"github.com/covisit/covisit/internal/property"
+	"github.com/covisit/covisit/internal/rank"
 	"github.com/covisit/covisit/store"
 )
 
@@ -30,10 +33,18 @@ type naiveItem struct {
 }
 
 // inStock is a Condition. It counts the records that it is asked about.
-type inStock struct{ asked *int }
+type inStock struct {
+	asked *int
+	err   error
+}
 
-func (inStock) Key() ConditionKey { return ConditionKey{1} }
-func (inStock) Err() error        { return nil }
+var inStockKey = ConditionKey{1}
+
+func (c inStock) Err() error { return c.err }
+
+func (c inStock) matches(snapshot *Snapshot) *rank.Subset[string] {
+	return snapshot.Matches(context.Background(), inStockKey, func() Condition { return c })
+}
 
 func (c inStock) Holds(r Record) bool {
 	*c.asked++
@@ -49,11 +60,11 @@ func (n naiveCatalog) requireSameMatches(t *rapid.T, snapshot *Snapshot) {
 	want := slices.DeleteFunc(slices.Collect(maps.Keys(n)), func(id string) bool { return n[id].stock.Number() <= 0 })
 	condition := inStock{asked: new(int)}
 
-	snapshot.CountRejections(condition.Key(), someItems)
-	require.ElementsMatch(t, want, slices.Collect(snapshot.Matches(condition).All))
+	snapshot.CountRejections(inStockKey, someItems)
+	require.ElementsMatch(t, want, slices.Collect(condition.matches(snapshot).All))
 
 	*condition.asked = 0
-	require.GreaterOrEqual(t, snapshot.Matches(condition).Size(), len(want))
+	require.GreaterOrEqual(t, condition.matches(snapshot).Size, len(want))
 	require.Zero(t, *condition.asked, "each segment is scanned once")
 }
 
@@ -221,22 +232,29 @@ func TestOnlyFewMatchesAreKeptAndOnlyOnceListsHavePaidForTheScan(t *testing.T) {
 	rare := catalogWith(1000)
 	require.Greater(t, len(rare.parts[0].chunks), 1)
 
-	rare.CountRejections(condition.Key(), items/scanSpeedup-1)
-	require.Nil(t, rare.Matches(condition))
+	rare.CountRejections(inStockKey, items/scanSpeedup-1)
+	require.Nil(t, condition.matches(rare))
 	require.Zero(t, *condition.asked)
 
-	rare.CountRejections(condition.Key(), 1)
-	require.Equal(t, 40, rare.Matches(condition).Size())
-	require.Contains(t, slices.Collect(rare.Matches(condition).All), "item-39000")
+	rare.CountRejections(inStockKey, 1)
+	require.Equal(t, 40, condition.matches(rare).Size)
+	require.Contains(t, slices.Collect(condition.matches(rare).All), "item-39000")
 
 	// Other conditions push it out of the cache, which so stays within the memory that is counted for it.
 	for other := range items / entryRows {
 		rare.CountRejections(ConditionKey{2, byte(other), byte(other >> 8)}, 1)
 	}
-	require.Nil(t, rare.Matches(condition))
+	require.Nil(t, condition.matches(rare))
 	require.LessOrEqual(t, rare.parts[0].matches.rows, items)
 
+	// A scan that is stopped is not trusted, and not tried again.
+	stopped := inStock{asked: new(int), err: errors.New("too costly")}
+	rare.CountRejections(inStockKey, items)
+	require.Nil(t, stopped.matches(rare))
+	require.Nil(t, stopped.matches(rare))
+	require.Equal(t, items, *stopped.asked)
+
 	common := catalogWith(2)
-	common.CountRejections(condition.Key(), items)
-	require.Nil(t, common.Matches(condition))
+	common.CountRejections(inStockKey, items)
+	require.Nil(t, condition.matches(common))
 }

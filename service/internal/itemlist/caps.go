@@ -41,8 +41,14 @@ func (c *capCounts) IsFull(id string) bool {
 func (c *capCounts) Add(id string) {
 	record := c.catalog.Record(id)
 
+	// A list may have an element twice.
+	groups := map[group]bool{}
 	for _, limit := range c.caps {
-		eachGroup(record, limit.field, func(g group) { c.rows[g]++ })
+		eachGroup(record, limit.field, func(g group) { groups[g] = true })
+	}
+
+	for g := range groups {
+		c.rows[g]++
 	}
 }
 

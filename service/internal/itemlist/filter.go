@@ -53,7 +53,7 @@ func explainStop(parameter string, expression *rule.Bound) error {
 	return nil
 }
 
-// Filter is a request's filter, for one goroutine. It implements catalog.Condition.
+// Filter is a request's filter, for one goroutine.
 type Filter struct {
 	text       string
 	expression *rule.Bound
@@ -96,33 +96,25 @@ func (f *Filter) rejects(id string, record catalog.Record) bool {
 // Err says why the filter was stopped, if it was. It has then let nothing through since.
 func (f *Filter) Err() error { return explainStop("filter", f.expression) }
 
-// Key stands for the expression, with those of its inputs that it uses.
-func (f *Filter) Key() catalog.ConditionKey {
-	return sha256.Sum256(fmt.Appendf(nil, "%d:%s%s", len(f.text), f.text, f.expression.Key()))
+// key stands for the expression, with the properties' types and those of its inputs that it uses.
+func (f *Filter) key() catalog.ConditionKey {
+	return sha256.Sum256(fmt.Appendf(nil, "%d:%d:%s%s", f.catalog.Schema().Serial(), len(f.text), f.text, f.expression.Key()))
 }
 
 // among returns the items that pass, if the catalog knows them to be few. It knows nothing of the items that it lacks,
 // so it is not asked if one of those could pass. The filter may be nil.
-func (l *List) among(f *Filter) *Subset {
-	if f == nil {
+func (l *List) among(ctx context.Context, f *Filter) *Subset {
+	if f == nil || !l.onlyCatalog && (l.rules.filter.Reads(catalog.FieldID) || f.Holds(catalog.Record{})) {
 		return nil
 	}
 
-	if !l.onlyCatalog && (l.rules.filter.Reads(catalog.FieldID) || f.Holds(catalog.Record{})) {
-		return nil
-	}
-
-	matches := f.catalog.Matches(f)
-	if matches == nil {
-		return nil
-	}
-
-	return &Subset{All: matches.All, Size: matches.Size()}
+	// A scan has a limit of work of its own, so that a list which could do without it never fails for it.
+	return l.catalog.Matches(ctx, f.key(), func() catalog.Condition { return l.Filter(ctx) })
 }
 
 // reportRejections tells the catalog of a filter that has been costly, so that it may find its matches for later lists.
 func (f *Filter) reportRejections() {
 	if f.rejections >= manyRejections && f.expression.Err() == nil {
-		f.catalog.CountRejections(f.Key(), f.rejections)
+		f.catalog.CountRejections(f.key(), f.rejections)
 	}
 }

@@ -30,6 +30,8 @@ type (
 	Ordering = rank.Ordering[string]
 	// Row is a row of a page, with the source that it came from.
 	Row = rank.Row[string]
+	// Prefix is how a source can rank without the filter, and apply that afterwards.
+	Prefix[Entry any] = rank.Prefix[string, Entry]
 	// Subset is some items that an index has found.
 	Subset = rank.Subset[string]
 )

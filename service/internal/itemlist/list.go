@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"maps"
+	"slices"
 	"time"
 
 	"github.com/covisit/covisit/internal/memory"
@@ -37,9 +38,9 @@ type List struct {
 	selected    *catalog.Selection
 	fewSelected map[string]bool
 
-	// meter has reserved the memory of so many candidates.
-	meter    memory.Meter
-	reserved int
+	// meter has reserved the most that any one page has needed for its candidates, and for its rows' properties.
+	meter                         memory.Meter
+	candidateBytes, propertyBytes int64
 
 	failure error
 	notes   notes
@@ -56,7 +57,7 @@ func New(r Request, items *catalog.Snapshot) (*List, error) {
 	l.request = r
 	l.rules = rules
 	l.excluded = sliceutil.Set(r.Exclude)
-	l.meter = memory.Meter{Purpose: "Applying the rules", Remedy: "Lower offset, or use a boost with a lower bound on it"}
+	l.meter = memory.Meter{Purpose: "Applying the rules", Remedy: "Lower offset or limit, ask for fewer fields, or bound the boost with min()"}
 
 	// In whole seconds, many requests share one value of now(), and so what the catalog has found for their filter.
 	l.now = time.Now().Truncate(time.Second)
@@ -87,6 +88,9 @@ func (l *List) selectCategories(categories []string) {
 
 // Page returns the page that the request asks for.
 func (l *List) Page() paging.Page { return l.request.Page }
+
+// HasFilter reports whether the list has a filter, which can take long over an item.
+func (l *List) HasFilter() bool { return l.rules.filter != nil }
 
 // Catalog returns the catalog that the list is filtered by.
 func (l *List) Catalog() *catalog.Snapshot { return l.catalog }
@@ -126,45 +130,42 @@ func (l *List) Rank(ctx context.Context, sources ...Source) ([]Row, error) {
 type Arrangement struct {
 	Sources []Source
 	// Only, unless nil, has the only items that may be listed.
-	Only map[string]bool
-	Pins []rank.Pin[string]
-
-	// Explore, unless nil, gives some places to the items that its function returns. That is passed a query for the items
-	// which the list would let through.
-	Explore *Exploration
-}
-
-// Exploration is rank.Exploration for items that are found by a source.
-type Exploration struct {
-	Share, Phase float64
-	Items        func(SourceQuery) []string
+	Only    map[string]bool
+	Pins    []rank.Pin[string]
+	Explore *rank.Exploration[string]
 }
 
 // Arrange is Rank with all the stages.
 func (l *List) Arrange(ctx context.Context, a Arrangement) ([]Row, error) {
 	filter := l.Filter(ctx)
-	passing := l.among(filter)
+	passing := l.among(ctx, filter)
 
 	pipeline := rank.Pipeline[string]{
 		Sources: a.Sources,
 		Drop:    func(id string) bool { return l.drops(id, filter) },
 		Among:   l.smallestSubset(a.Only, passing),
 		Pins:    a.Pins,
-		Reserve: func(candidates int) bool { return l.reserve(ctx, candidates) },
+		Explore: a.Explore,
+		Reserve: func(candidates int) bool { return l.reserve(ctx, &l.candidateBytes, candidateBytes*int64(candidates)) },
 		Offset:  l.request.Page.Offset,
 		Limit:   l.request.Page.Limit,
 	}
 	if a.Only != nil {
 		pipeline.Drop = func(id string) bool { return !a.Only[id] || l.drops(id, filter) }
 	}
-	if e := a.Explore; e != nil {
-		allowed := SourceQuery{Skip: pipeline.Drop, Among: pipeline.Among}
-		pipeline.Explore = &rank.Exploration[string]{Share: e.Share, Phase: e.Phase, Items: func() []string { return e.Items(allowed) }}
+
+	// Pins that the filter rejects must not be taken for the reason why a list is empty.
+	if len(a.Pins) > 0 && filter != nil {
+		pipeline.Pins = slices.DeleteFunc(slices.Clone(a.Pins), func(pin rank.Pin[string]) bool { return pipeline.Drop(pin.Item) })
+		filter.rejections = 0
 	}
 
 	boost := l.addCapAndBoost(ctx, &pipeline)
 	rows := pipeline.Run()
 
+	if l.rules.fields != nil {
+		l.reserve(ctx, &l.propertyBytes, int64(len(rows))*l.PropertyBytes())
+	}
 	if filter != nil {
 		l.Fail(filter.Err())
 		filter.reportRejections()
@@ -232,11 +233,11 @@ func (l *List) addCapAndBoost(ctx context.Context, pipeline *rank.Pipeline[strin
 	return boost
 }
 
-// reserve makes room for so many candidates, and reports whether the list can go on.
-func (l *List) reserve(ctx context.Context, candidates int) bool {
-	if candidates > l.reserved {
-		l.Fail(l.meter.Add(ctx, candidateBytes*int64(candidates-l.reserved)))
-		l.reserved = candidates
+// reserve raises one of the list's reservations to so many bytes, and reports whether the list can go on.
+func (l *List) reserve(ctx context.Context, reserved *int64, bytes int64) bool {
+	if bytes > *reserved {
+		l.Fail(l.meter.Add(ctx, bytes-*reserved))
+		*reserved = bytes
 	}
 
 	l.Fail(ctx.Err())

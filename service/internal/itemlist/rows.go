@@ -44,6 +44,17 @@ type Reason struct {
 // Fields returns the fields that the request asks for, or nil.
 func (l *List) Fields() []catalog.Field { return l.rules.fields }
 
+// PropertyBytes returns the most memory that a row's properties take. They share their texts with the catalog.
+func (l *List) PropertyBytes() int64 {
+	const mapBytes, fieldBytes = 480, 112
+
+	if l.rules.fields == nil {
+		return 0
+	}
+
+	return mapBytes + fieldBytes*int64(len(l.rules.fields))
+}
+
 // Describe returns a row's title, if the catalog has one, and its details.
 func (l *List) Describe(row Row) (title string, details Details) {
 	record := l.catalog.Record(row.Item)

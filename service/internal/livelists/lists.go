@@ -85,6 +85,16 @@ func rankRelated(
 	ctx context.Context, list *itemlist.List, by figure, best func(live.Query) []live.Related,
 ) ([]RelatedItem, error) {
 	source := func(q itemlist.SourceQuery) []live.Related { return best(live.Query{Limit: q.Limit, Skip: q.Skip}) }
+
+	// An expression could keep the counts locked for seconds.
+	if list.HasFilter() {
+		unfiltered := &itemlist.Prefix[live.Related]{
+			Top:    func(limit int) []live.Related { return best(live.Query{Limit: limit}) },
+			ItemOf: func(r live.Related) string { return r.Item },
+		}
+		source = unfiltered.Best
+	}
+
 	asCandidate := func(r live.Related) itemlist.Candidate { return itemlist.Candidate{Item: r.Item, Score: by.value(r)} }
 
 	page, err := itemlist.RankRecords(ctx, list, source, asCandidate)

@@ -52,7 +52,7 @@ func (c *Cache) isInUse(key Key, cached *entry) bool {
 		}
 	}
 
-	return cached.holds > 0
+	return cached.isHeld()
 }
 
 // dropUselessDerived is called when a key gets new results.

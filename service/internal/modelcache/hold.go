@@ -110,15 +110,34 @@ type Sharing interface {
 	SharedBytes(earlier Results) int
 }
 
-// handOverShared leaves it to its successor to count the memory that an entry shares with that. Otherwise a large catalog
-// that an export holds would count twice from its next change on, and might then not fit. The entry may be nil, and must
-// have left the cache. It is called with the lock held.
-func (e *entry) handOverShared(successor *entry) {
-	sharing, ok := successor.results.(Sharing)
-	if !ok || e == nil || e.holds == 0 {
+// takeOverShared makes a new entry count the memory that it shares with the earlier versions which are still held, in
+// their place. Otherwise a large catalog that an export holds would count twice from its next change on, and might then
+// not fit. The entry that it replaces may be nil, and must have left the cache. It is called with the lock held.
+func (e *entry) takeOverShared(replaced *entry) {
+	sharing, ok := e.results.(Sharing)
+	if !ok || replaced == nil {
 		return
 	}
 
-	e.bytes -= int64(sharing.SharedBytes(e.results))
-	e.reservation.TryResize(e.bytes)
+	for _, earlier := range append(replaced.sharers, replaced) {
+		if earlier.holds == 0 {
+			continue
+		}
+
+		// If a merge has ended the sharing and the budget is full, the rest goes uncounted until the hold ends.
+		shared := sharing.SharedBytes(earlier.results)
+		earlier.bytes = int64(earlier.results.Bytes() - shared)
+		earlier.reservation.TryResize(earlier.bytes)
+
+		if shared > 0 {
+			e.sharers = append(e.sharers, earlier)
+		}
+	}
+
+	replaced.sharers = nil
+}
+
+// isHeld reports whether evicting the entry would free less than it has reserved. It is called with the lock held.
+func (e *entry) isHeld() bool {
+	return e.holds > 0 || slices.ContainsFunc(e.sharers, func(earlier *entry) bool { return earlier.holds > 0 })
 }

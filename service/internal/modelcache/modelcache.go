@@ -42,6 +42,8 @@ type entry struct {
 	reservation *memory.Reservation
 	cached      bool
 	holds       int
+	// sharers are earlier versions that were held when this one came, and whose shared memory it counts.
+	sharers []*entry
 	// outdated makes the next GetOrLoad load the results again, whatever their version.
 	outdated bool
 }
@@ -225,7 +227,7 @@ func (c *Cache) addIfNewer(key Key, added *entry) *entry {
 func (c *Cache) replace(key Key, added *entry) {
 	old, _ := c.entries.Peek(key)
 	c.entries.Remove(key)
-	old.handOverShared(added)
+	added.takeOverShared(old)
 	c.dropUselessDerived(key, added.results)
 
 	if !c.reserveFor(key, added) {

@@ -8,6 +8,7 @@ import (
 	"github.com/covisit/covisit/compute"
 	"github.com/covisit/covisit/internal/ids"
 	"github.com/covisit/covisit/internal/memory"
+	"github.com/covisit/covisit/internal/rank"
 	"github.com/covisit/covisit/service/internal/settings"
 	"github.com/covisit/covisit/store"
 )
@@ -37,6 +38,7 @@ type model struct {
 	popular []compute.Scored
 	// popularPositions holds each item's position in popular.
 	popularPositions []int32
+	popularID        rank.OrderingID
 
 	// Exactly one of inMemory and paged is set.
 	inMemory matrix
@@ -68,6 +70,7 @@ func (s *Service) newModel(builtUnder settings.Ratings, items *ids.Table, raters
 		items:            items,
 		popular:          popular,
 		popularPositions: positions,
+		popularID:        rank.NewOrderingID(),
 		scoring:          newSemaphore(scorersPerCore),
 		budget:           s.budget,
 	}

@@ -26,9 +26,6 @@ const (
 	// answerRowBytes is the size of a row of an answer, and reasonsBytes that of its explanation.
 	answerRowBytes = 104
 	reasonsBytes   = maxReasons * 40
-	// A row's properties are a map, which takes propertiesBytes and then fieldBytes for each.
-	propertiesBytes = 480
-	fieldBytes      = 112
 	// cartItemBytes is what an item of a cart takes: twice as a rating, and once in a history.
 	cartItemBytes = 2*48 + historyItemBytes
 	// historyItemBytes is what a rating takes in a history.

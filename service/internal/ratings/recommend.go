@@ -97,7 +97,7 @@ func (s *Service) RecommendBatch(
 	request := itemlist.Request{ItemQuery: q.ItemQuery}
 
 	return answerAt(ctx, s, request, versions, space, func(m *model, list *itemlist.List) ([]UserList, error) {
-		if err := space.setAnswer(ctx, int64(len(users))*listBytes(q, m.items.Len(), len(list.Fields()))); err != nil {
+		if err := space.setAnswer(ctx, int64(len(users))*listBytes(q, m.items.Len(), list)); err != nil {
 			return nil, err
 		}
 
@@ -121,14 +121,11 @@ func (s *Service) RecommendBatch(
 	})
 }
 
-// listBytes returns the most that one user's page takes in an answer, if there are so many items and fields.
-func listBytes(q RecommendationQuery, items, fields int) int64 {
-	rowBytes := int64(answerRowBytes)
+// listBytes returns the most that one user's page takes in an answer, if there are so many items.
+func listBytes(q RecommendationQuery, items int, list *itemlist.List) int64 {
+	rowBytes := answerRowBytes + list.PropertyBytes()
 	if q.Explain {
 		rowBytes += reasonsBytes
-	}
-	if fields > 0 {
-		rowBytes += propertiesBytes + fieldBytes*int64(fields)
 	}
 
 	return rowBytes * int64(min(q.Page.Limit, max(items-q.Page.Offset, 0)))

@@ -7,6 +7,7 @@ import (
 
 	"github.com/covisit/covisit/compute"
 	"github.com/covisit/covisit/service/internal/itemlist"
+	"github.com/covisit/covisit/service/internal/paging"
 	"github.com/covisit/covisit/service/internal/sliceutil"
 	"github.com/covisit/covisit/store"
 )
@@ -55,9 +56,37 @@ func (m *model) similarScorer(ctx context.Context, list *itemlist.List, items []
 }
 
 // source lists the items that score above 0, best first.
-func (s scorer) source() itemlist.Source { return itemlist.Source{Name: sourceModel, Best: s.best} }
+func (s scorer) source() itemlist.Source {
+	// Scoring asks the filter about many more items than it lists, and in a large catalog each costs several misses of the
+	// processor's cache. Kept neighbors are so quick to score that it pays to do without the filter, and to score again if
+	// need be.
+	_, isQuick := s.model.inMemory.(*compute.Neighbors)
+	unfiltered := &itemlist.Prefix[compute.Scored]{
+		Top:    func(limit int) []compute.Scored { return s.best(limit, s.isLeftOut) },
+		ItemOf: func(scored compute.Scored) string { return s.model.items.Name(scored.Item) },
+	}
 
-func (s scorer) best(q itemlist.SourceQuery) []itemlist.Candidate {
+	best := func(q itemlist.SourceQuery) []itemlist.Candidate {
+		if isQuick && s.list.HasFilter() && q.Among == nil && q.Limit <= paging.MaxLimit {
+			return sliceutil.Map(unfiltered.Best(q), s.model.candidate)
+		}
+
+		isOutside := s.model.outsideOf(q.Among)
+		skip := func(item int32) bool { return isOutside(item) || s.isLeftOut(item) || q.Skip(s.model.items.Name(item)) }
+
+		return sliceutil.Map(s.best(q.Limit, skip), s.model.candidate)
+	}
+
+	return itemlist.Source{Name: sourceModel, Best: best}
+}
+
+func (s scorer) isLeftOut(item int32) bool {
+	_, leftOut := slices.BinarySearch(s.leaveOut, item)
+
+	return leftOut
+}
+
+func (s scorer) best(limit int, skip func(item int32) bool) []compute.Scored {
 	if len(s.preferences) == 0 {
 		return nil
 	}
@@ -69,44 +98,33 @@ func (s scorer) best(q itemlist.SourceQuery) []itemlist.Candidate {
 	}
 	defer release()
 
-	m := s.model
-	outside := m.outsideOf(q.Among)
-
-	skip := func(item int32) bool {
-		if outside(item) {
-			return true
-		}
-		_, leftOut := slices.BinarySearch(s.leaveOut, item)
-
-		return leftOut || q.Skip(m.items.Name(item))
-	}
-
-	scored := weights.Recommend(compute.Query{Preferences: s.preferences, Limit: min(q.Limit, m.items.Len()), Skip: skip})
-
-	return sliceutil.Map(scored, m.candidate)
+	return weights.Recommend(compute.Query{Preferences: s.preferences, Limit: min(limit, s.model.items.Len()), Skip: skip})
 }
 
 // outsideOf returns a function that reports of some items that they are not in a subset, which may be nil.
 //
-// Under a filter that few items pass, scoring asks about nearly every item that has a score. Once it has asked about as
-// many as the subset has, a set of the subset's numbers is worth making, which answers many times as fast as the catalog.
+// Under a filter that few items pass, scoring asks about nearly every item that has a score. A set of the subset's numbers
+// answers many times as fast as the catalog, and is made once the asking has cost about as much as making it will.
 func (m *model) outsideOf(subset *itemlist.Subset) func(item int32) bool {
 	if subset == nil {
 		return func(int32) bool { return false }
 	}
 
-	var (
-		asked  int
-		inside []uint64
-	)
+	// The items of parts have been looked up before.
+	untilWorthIt := subset.Size / 2
+	if subset.Parts != nil {
+		untilWorthIt = subset.Size / 64
+	}
+
+	var inside []uint64
 
 	return func(item int32) bool {
 		if inside != nil {
 			return inside[item/64]&(1<<(item%64)) == 0
 		}
 
-		asked++
-		if asked > subset.Size/2 {
+		untilWorthIt--
+		if untilWorthIt < 0 {
 			inside = m.numbersOf(subset)
 		}
 
@@ -117,10 +135,9 @@ func (m *model) outsideOf(subset *itemlist.Subset) func(item int32) bool {
 // numbersOf returns a bit for each of the model's items, which is set for those of the subset.
 func (m *model) numbersOf(subset *itemlist.Subset) []uint64 {
 	bits := make([]uint64, m.items.Len()/64+1)
-	for id := range subset.All {
-		if item, rated := m.items.Number(id); rated {
-			bits[item/64] |= 1 << (item % 64)
-		}
+	for position := range m.byPopularity().PositionsOf(subset) {
+		item := m.popular[position].Item
+		bits[item/64] |= 1 << (item % 64)
 	}
 
 	return bits

@@ -13,16 +13,18 @@ const (
 	sourcePopular  = "popular"
 )
 
-// popularSource lists items by the number of users who rated them. It has no name, since it is the whole list.
-func (m *model) popularSource() itemlist.Source {
-	byPopularity := itemlist.Ordering{
+func (m *model) byPopularity() itemlist.Ordering {
+	return itemlist.Ordering{
+		ID:         m.popularID,
 		Len:        len(m.popular),
 		At:         func(position int) itemlist.Candidate { return m.candidate(m.popular[position]) },
 		PositionOf: m.popularPosition,
 	}
-	best := func(q itemlist.SourceQuery) []itemlist.Candidate { return q.FirstOf(byPopularity) }
+}
 
-	return itemlist.Source{Best: best}
+// popularSource lists items by the number of users who rated them. It has no name, since it is the whole list.
+func (m *model) popularSource() itemlist.Source {
+	return itemlist.Source{Best: func(q itemlist.SourceQuery) []itemlist.Candidate { return q.FirstOf(m.byPopularity()) }}
 }
 
 // popularFallback tops a list up with the most popular items.

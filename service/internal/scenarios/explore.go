@@ -10,6 +10,7 @@ import (
 
 	"github.com/cespare/xxhash/v2"
 
+	"github.com/covisit/covisit/internal/rank"
 	"github.com/covisit/covisit/service/internal/itemlist"
 	"github.com/covisit/covisit/service/internal/sliceutil"
 )
@@ -26,15 +27,15 @@ const (
 )
 
 // exploration returns the stage that gives the scenario's share of the places to seldom-shown items.
-func (v *visit) exploration(ctx context.Context, own []itemlist.Source) *itemlist.Exploration {
-	items := func(allowed itemlist.SourceQuery) []string {
+func (v *visit) exploration(ctx context.Context, own []itemlist.Source) *rank.Exploration[string] {
+	draw := func(allowed itemlist.SourceQuery) []string {
 		drawn, err := v.drawToExplore(ctx, own, allowed)
 		v.list.Fail(err)
 
 		return drawn
 	}
 
-	return &itemlist.Exploration{Share: v.scenario.Explore, Phase: v.random(""), Items: items}
+	return &rank.Exploration[string]{Share: v.scenario.Explore, Phase: v.random(""), Draw: draw}
 }
 
 // random returns a number from 0 to below 1 that is the same for a user, a day and an item, on every server.
