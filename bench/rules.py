@@ -126,6 +126,7 @@ def measure_rare_filter(server: Server, source: str, items: int, seconds: int) -
 
     asked = paths(f"scenarios/outlet/items?{SOURCES[source][1]}")
     require_full_pages(server, asked)
+    change_stock(server, items, 0)  # Its answer is the first to reach `newest`, for which the catalog is then sorted.
 
     stop = Event()
     with ThreadPoolExecutor() as pool:

@@ -134,6 +134,17 @@ type CatalogRow struct {
 func (s *Store) ReadCatalog(
 	ctx context.Context, dataset, after int64, begin func(CatalogDelta) error, visit func(CatalogRow) error,
 ) (Built, error) {
+	if after > 0 {
+		changes, few, err := s.readFewChanges(ctx, dataset, after)
+		if err != nil {
+			return Built{}, err
+		}
+
+		if few {
+			return changes.built, changes.passOn(begin, visit)
+		}
+	}
+
 	return s.loadResults(ctx, dataset, KindItems.model(), func(tx pgx.Tx) error {
 		delta, err := catalogDelta(ctx, tx, dataset, after)
 		if err != nil {

@@ -27,7 +27,7 @@ func boosted(score, factor float64) float64 {
 const (
 	// A boost or a cap mostly needs a few times as many candidates as rows. Asking a source again can cost as much as
 	// the first time, so the first batch has that many, and each later one is much larger than the last.
-	firstBatchFactor = 4
+	firstBatchFactor = 3
 	batchGrowth      = 8
 	// maxBatch bounds that growth, and so the memory that is reserved for candidates which may not exist.
 	maxBatch = 1 << 17

@@ -15,11 +15,11 @@ type Prefix[Item comparable, Entry any] struct {
 
 // Best returns the first entries that the query lets through.
 func (p *Prefix[Item, Entry]) Best(q Query[Item]) []Entry {
-	// This leaves room for a filter that passes a third of the items.
-	const spare = 3
+	// This leaves room for a filter that passes a third of the items, and for further queries.
+	const spare, leastDepth = 3, 100
 
 	if p.asked < q.Limit {
-		p.deepen(spare * q.Limit)
+		p.deepen(max(spare*q.Limit, leastDepth))
 	}
 
 	for {

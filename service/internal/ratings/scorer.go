@@ -61,13 +61,15 @@ func (s scorer) source() itemlist.Source {
 	// processor's cache. Kept neighbors are so quick to score that it pays to do without the filter, and to score again if
 	// need be.
 	_, isQuick := s.model.inMemory.(*compute.Neighbors)
+	filtersAfter := isQuick && s.list.HasFilter()
+
 	unfiltered := &itemlist.Prefix[compute.Scored]{
 		Top:    func(limit int) []compute.Scored { return s.best(limit, s.isLeftOut) },
 		ItemOf: func(scored compute.Scored) string { return s.model.items.Name(scored.Item) },
 	}
 
 	best := func(q itemlist.SourceQuery) []itemlist.Candidate {
-		if isQuick && s.list.HasFilter() && q.Among == nil && q.Limit <= paging.MaxLimit {
+		if filtersAfter && q.Among == nil && q.Limit <= paging.MaxLimit {
 			return sliceutil.Map(unfiltered.Best(q), s.model.candidate)
 		}
 
