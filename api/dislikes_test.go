@@ -57,3 +57,17 @@ func TestATuningKeepsDislikesOut(t *testing.T) {
 	assert.Equal(t, new(-5.0), undone.Best.Settings.MinRating)
 	assert.Empty(t, undone.Notes)
 }
+
+func TestACartItemWithoutARatingCountsUnderAMinimum(t *testing.T) {
+	t.Parallel()
+	s := apitest.Start(t, apitest.Options{})
+	s.Patch(t, shop+"/settings", `{"ratings": {"min_rating": 3}}`).Is(t, 200)
+	s.Post(t, shop+"/ratings?wait=true", "ann,tea,5\nann,jam,4\nbob,tea,4\nbob,jam,5\n").Is(t, 200)
+
+	recommend := func(item string) []string {
+		return scores(t, s.Post(t, shop+"/recommendations?fallback=false", `{"items": [`+item+`]}`))
+	}
+
+	assert.Equal(t, []string{"jam=6"}, recommend(`{"item": "tea"}`))
+	assert.Empty(t, recommend(`{"item": "tea", "rating": 1}`))
+}

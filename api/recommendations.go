@@ -40,7 +40,7 @@ func (s *server) RecommendForBasket(
 
 	items := make([]service.BasketItem, len(cart.Items))
 	for i, item := range cart.Items {
-		items[i] = service.BasketItem{Item: string(item.Item), Rating: valueOr(item.Rating, 1)}
+		items[i] = service.BasketItem{Item: string(item.Item), Rating: valueOr(item.Rating, 0), Unrated: item.Rating == nil}
 	}
 
 	shared := listParams{p.Limit, p.Offset, p.Exclude, p.Category, p.Filter, p.Boost, p.MaxPer, p.Fields, p.Context}

@@ -74,22 +74,16 @@ func (v *view) Source(ctx context.Context, name string) (itemlist.Source, itemli
 	}
 }
 
-// withRequestItems returns the user's ratings, and one for each item of the request that the user has not rated. That is
-// 1, as in a cart, unless it takes more to count.
+// withRequestItems returns the user's ratings, and one for each item of the request that the user has not rated.
 func (v *view) withRequestItems() []store.Rating {
 	if len(v.subject.Items) == 0 {
 		return v.rated
 	}
 
-	value := 1.0
-	if least := v.model.settings.MinRating; least != nil {
-		value = max(value, *least)
-	}
-
 	all := slices.Clone(v.rated)
 	for _, item := range v.subject.Items {
 		if !hasRated(v.rated, item) {
-			all = append(all, store.Rating{Item: item, Value: value})
+			all = append(all, store.Rating{Item: item, Value: v.model.impliedRating()})
 		}
 	}
 	slices.SortFunc(all, func(a, b store.Rating) int { return strings.Compare(a.Item, b.Item) })

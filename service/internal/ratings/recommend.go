@@ -156,6 +156,8 @@ func checkBatch(q RecommendationQuery, users []string) error {
 type CartItem struct {
 	Item   string
 	Rating float64
+	// Unrated says that the visitor gave no rating. Rating is then ignored, and the item gets one that counts.
+	Unrated bool
 }
 
 // RecommendForCart lists items for a visitor with these ratings, and stores nothing. Of a repeated item the last
@@ -172,15 +174,11 @@ func (s *Service) RecommendForCart(ctx context.Context, q RecommendationQuery, c
 		return itemlist.ScoredPage{}, err
 	}
 
-	rated := make([]store.Rating, len(cart))
 	for i, item := range cart {
-		if err := cmp.Or(format.CheckID(item.Item), format.CheckRating(item.Rating)); err != nil {
+		if err := item.check(); err != nil {
 			return itemlist.ScoredPage{}, problem.Errorf(problem.Unusable, "bad_body", "items[%d] cannot be used: %v.", i, err)
 		}
-
-		rated[i] = store.Rating{Item: item.Item, Value: item.Rating}
 	}
-	rated = keepLast.merge(nil, rated)
 
 	versions, err := s.store.ModelVersions(ctx, q.Dataset, Model)
 	if err != nil {
@@ -193,8 +191,38 @@ func (s *Service) RecommendForCart(ctx context.Context, q RecommendationQuery, c
 	}
 
 	return answerAt(ctx, s, request, versions, space, func(m *model, list *itemlist.List) ([]itemlist.ScoredItem, error) {
-		return m.recommend(ctx, list, q, rated)
+		return m.recommend(ctx, list, q, m.ratingsOfCart(cart))
 	})
+}
+
+func (c CartItem) check() error {
+	if c.Unrated {
+		return format.CheckID(c.Item)
+	}
+
+	return cmp.Or(format.CheckID(c.Item), format.CheckRating(c.Rating))
+}
+
+// ratingsOfCart returns one rating for each of a cart's items, in order of item.
+func (m *model) ratingsOfCart(cart []CartItem) []store.Rating {
+	rated := make([]store.Rating, len(cart))
+	for i, item := range cart {
+		rated[i] = store.Rating{Item: item.Item, Value: item.Rating}
+		if item.Unrated {
+			rated[i].Value = m.impliedRating()
+		}
+	}
+
+	return keepLast.merge(nil, rated)
+}
+
+// impliedRating returns the rating of an item that a request names without one. That is 1, unless it takes more to count.
+func (m *model) impliedRating() float64 {
+	if least := m.settings.MinRating; least != nil {
+		return max(1, *least)
+	}
+
+	return 1
 }
 
 // recommend makes the page for somebody with these ratings, which must be in order of item. The model's scores come

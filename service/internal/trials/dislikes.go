@@ -125,8 +125,12 @@ func (d dislikes) note(best settings.Ratings) string {
 		return found + " The current settings were not beaten, and the ratings' values still count under them."
 	}
 
-	return fmt.Sprintf("%s The best settings have min_rating %v, under which a dislike only marks its item as seen. %s",
-		found, d.leastLike, d.howToUndo())
+	effect := fmt.Sprintf("The best settings have min_rating %v, under which a dislike only marks its item as seen.", d.leastLike)
+	if d.leastLike > 1 {
+		effect += " An uploaded row without a rating is a rating of 1, and so no longer counts either."
+	}
+
+	return found + " " + effect + " " + d.howToUndo()
 }
 
 // explain adds to a search's error that the dislikes were left out, if that may be its cause.

@@ -66,3 +66,16 @@ func TestWhichCandidatesGetAMinimumRating(t *testing.T) {
 		})
 	}
 }
+
+func TestTheNoteSaysWhenRowsWithoutARatingStopCounting(t *testing.T) {
+	t.Parallel()
+
+	note := func(values ...float64) string {
+		d := dislikesToKeepOut(plainCounts, values)
+
+		return d.note(settings.Ratings{MinRating: d.minRating()})
+	}
+
+	assert.Contains(t, note(1, 4, 5), "without a rating")
+	assert.NotContains(t, note(-1, 1), "without a rating")
+}
