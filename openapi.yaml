@@ -500,7 +500,7 @@ paths:
       operationId: eraseItem
       x-role: write
       summary: Erase an item
-      description: That is its catalog record, its ratings and its events. To keep those, hide it.
+      description: That is its catalog record, its ratings, its events and its pins in scenarios. To keep those, hide it.
       parameters:
         - $ref: "#/components/parameters/dataset_path"
         - $ref: "#/components/parameters/item_path"
@@ -1626,7 +1626,7 @@ components:
           description: |
             For a build: the `version` that it made, the `milliseconds` that it took, and counts of the data.
             For a build that was cancelled because a later one does its work: that job's ID, as `replaced_by`.
-            For an erasure: how many `ratings`, `events`, `items`, `texts`, `dishes` and `bad_messages` it `removed`;
+            For an erasure: how many `ratings`, `events`, `items`, `texts`, `dishes`, `pins` and `bad_messages` it `removed`;
             for one of many users, `users_found`; and a `warning` if Redis may still hold what was erased.
             For the others: an `Evaluation` or a `Tuning`.
           additionalProperties: true
@@ -1774,7 +1774,11 @@ components:
       required: [item]
       properties:
         item: { type: string }
-        rating: { type: number, format: double, default: 1 }
+        rating:
+          type: number
+          format: double
+          default: 1
+          description: If it is left out, it is 1, or `ratings.min_rating` where that is higher.
     Title: { type: string, description: From the catalog; absent where it has none. }
     CatalogItem:
       type: object

@@ -34,6 +34,20 @@ func erase(t *testing.T, s *apitest.Server, record string) string {
 	return string(job.Result)
 }
 
+func TestAnErasureCountsAnItemsPins(t *testing.T) {
+	t.Parallel()
+	s := apitest.Start(t, apitest.Options{})
+	s.Post(t, shop+"/items", `{"item": "jam"}`).Is(t, 200)
+	s.Put(t, shop+"/scenarios/plain", `{"sources": ["newest"]}`).Is(t, 200)
+	for _, name := range []string{"home", "cart"} {
+		s.Put(t, shop+"/scenarios/"+name,
+			`{"sources": ["newest"], "pins": [{"item": "tea", "position": 1}, {"item": "jam", "position": 2}]}`).Is(t, 200)
+	}
+
+	require.JSONEq(t, `{"removed": {"pins": 2}}`, erase(t, s, "/items/tea"))
+	require.JSONEq(t, `{"removed": {"items": 1, "pins": 2}}`, erase(t, s, "/items/jam"))
+}
+
 // An erasure must leave what uploads without the record would have made.
 func TestAnErasureLeavesNoTrace(t *testing.T) { //nolint:tparallel // Its cases take turns on one server.
 	t.Parallel()

@@ -358,7 +358,9 @@ type Basket struct {
 
 // BasketItem defines model for BasketItem.
 type BasketItem struct {
-	Item   string   `json:"item"`
+	Item string `json:"item"`
+
+	// Rating If it is left out, it is 1, or `ratings.min_rating` where that is higher.
 	Rating *float64 `json:"rating,omitempty"`
 }
 
@@ -603,7 +605,7 @@ type Job struct {
 
 	// Result For a build: the `version` that it made, the `milliseconds` that it took, and counts of the data.
 	// For a build that was cancelled because a later one does its work: that job's ID, as `replaced_by`.
-	// For an erasure: how many `ratings`, `events`, `items`, `texts`, `dishes` and `bad_messages` it `removed`;
+	// For an erasure: how many `ratings`, `events`, `items`, `texts`, `dishes`, `pins` and `bad_messages` it `removed`;
 	// for one of many users, `users_found`; and a `warning` if Redis may still hold what was erased.
 	// For the others: an `Evaluation` or a `Tuning`.
 	Result json.RawMessage `json:"result"`
@@ -2588,7 +2590,7 @@ type ClientInterface interface {
 
 	// EraseItem Erase an item
 	//
-	// That is its catalog record, its ratings and its events. To keep those, hide it.
+	// That is its catalog record, its ratings, its events and its pins in scenarios. To keep those, hide it.
 	//
 	// Corresponds with DELETE /v1/datasets/{dataset}/items/{item} (the `EraseItem` operationId).
 	EraseItem(ctx context.Context, dataset DatasetPath, item ItemPath, params *EraseItemParams, reqEditors ...RequestEditorFn) (*http.Response, error)
@@ -3101,7 +3103,7 @@ func (c *Client) UploadItemsWithBody(ctx context.Context, dataset DatasetPath, p
 
 // EraseItem Erase an item
 //
-// That is its catalog record, its ratings and its events. To keep those, hide it.
+// That is its catalog record, its ratings, its events and its pins in scenarios. To keep those, hide it.
 //
 // Corresponds with DELETE /v1/datasets/{dataset}/items/{item} (the `EraseItem` operationId).
 func (c *Client) EraseItem(ctx context.Context, dataset DatasetPath, item ItemPath, params *EraseItemParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
@@ -10520,7 +10522,7 @@ type ClientWithResponsesInterface interface {
 
 	// EraseItemWithResponse Erase an item
 	//
-	// That is its catalog record, its ratings and its events. To keep those, hide it.
+	// That is its catalog record, its ratings, its events and its pins in scenarios. To keep those, hide it.
 	//
 	// Returns a wrapper object for the known response body format(s).
 	//
@@ -13926,7 +13928,7 @@ func (c *ClientWithResponses) UploadItemsWithBodyWithResponse(ctx context.Contex
 
 // EraseItemWithResponse Erase an item
 //
-// That is its catalog record, its ratings and its events. To keep those, hide it.
+// That is its catalog record, its ratings, its events and its pins in scenarios. To keep those, hide it.
 //
 // Returns a wrapper object for the known response body format(s).
 //

@@ -89,6 +89,7 @@ type erasureArgs struct {
 	Versions    map[ModelName]int64 `json:"versions"`
 	Removed     map[Kind]int64      `json:"removed"`
 	BadMessages int64               `json:"bad_messages"`
+	Pins        int64               `json:"pins,omitempty"`
 	// UsersFound is how many of a bulk erasure's users had anything to remove. It is nil for any other erasure.
 	UsersFound *int `json:"users_found,omitempty"`
 	// Epoch is the first of the dataset's events that lacks the record, which a copy of the live lists must reach.
@@ -127,15 +128,14 @@ func (s *Store) erase(ctx context.Context, e erasure) (Job, error) {
 			return err
 		}
 
-		var pinned int64
 		if e.isOfItem() {
-			pinned, err = removePins(ctx, tx, dataset.ID, e.Item)
+			args.Pins, err = removePins(ctx, tx, dataset.ID, e.Item)
 			if err != nil {
 				return err
 			}
 		}
 
-		if !e.bulk && len(args.Removed) == 0 && args.BadMessages == 0 && pinned == 0 {
+		if !e.bulk && len(args.Removed) == 0 && args.BadMessages == 0 && args.Pins == 0 {
 			return ErrNoRecord
 		}
 
@@ -437,6 +437,9 @@ func (a erasureArgs) result(copyReached bool) (json.RawMessage, error) {
 	}
 	if a.BadMessages > 0 {
 		removed["bad_messages"] = a.BadMessages
+	}
+	if a.Pins > 0 {
+		removed["pins"] = a.Pins
 	}
 
 	result := erasureResult{Removed: removed, UsersFound: a.UsersFound}

@@ -102,16 +102,18 @@ func (s *Store) Scenarios(ctx context.Context, dataset int64) (scenarios []Scena
 	return scenarios, version, err
 }
 
-// removePins takes an erased item out of a dataset's scenarios, and returns how many had pinned it.
+// removePins takes an erased item out of a dataset's scenarios, and returns how many pins it had.
 func removePins(ctx context.Context, tx pgx.Tx, dataset int64, item string) (int64, error) {
 	const pinning = `dataset_id = $1 AND definition -> 'pins' @> jsonb_build_array(jsonb_build_object('item', $2::text))`
 
-	var isPinned bool
-	err := tx.QueryRow(ctx, `SELECT EXISTS (SELECT FROM covisit.saved_scenarios WHERE `+pinning+`)`, dataset, item).Scan(&isPinned)
+	var pins int64
+	err := tx.QueryRow(ctx, `
+		SELECT count(*) FROM covisit.saved_scenarios, jsonb_path_query(definition, '$.pins[*]') pin
+		WHERE `+pinning+` AND pin ->> 'item' = $2`, dataset, item).Scan(&pins)
 	if err != nil {
 		return 0, fmt.Errorf("looking for an erased item's pins: %w", err)
 	}
-	if !isPinned {
+	if pins == 0 {
 		return 0, nil
 	}
 
@@ -119,7 +121,7 @@ func removePins(ctx context.Context, tx pgx.Tx, dataset int64, item string) (int
 		return 0, err
 	}
 
-	tag, err := tx.Exec(ctx, `
+	_, err = tx.Exec(ctx, `
 		UPDATE covisit.saved_scenarios SET definition = jsonb_set(definition, '{pins}',
 			jsonb_path_query_array(definition, '$.pins[*] ? (@.item != $item)', jsonb_build_object('item', $2::text)))
 		WHERE `+pinning, dataset, item)
@@ -127,5 +129,5 @@ func removePins(ctx context.Context, tx pgx.Tx, dataset int64, item string) (int
 		return 0, fmt.Errorf("removing an erased item's pins: %w", err)
 	}
 
-	return tag.RowsAffected(), nil
+	return pins, nil
 }

@@ -336,7 +336,9 @@ type Basket struct {
 
 // BasketItem defines model for BasketItem.
 type BasketItem struct {
-	Item   string   `json:"item"`
+	Item string `json:"item"`
+
+	// Rating If it is left out, it is 1, or `ratings.min_rating` where that is higher.
 	Rating *float64 `json:"rating,omitempty"`
 }
 
@@ -545,7 +547,7 @@ type Job struct {
 
 	// Result For a build: the `version` that it made, the `milliseconds` that it took, and counts of the data.
 	// For a build that was cancelled because a later one does its work: that job's ID, as `replaced_by`.
-	// For an erasure: how many `ratings`, `events`, `items`, `texts`, `dishes` and `bad_messages` it `removed`;
+	// For an erasure: how many `ratings`, `events`, `items`, `texts`, `dishes`, `pins` and `bad_messages` it `removed`;
 	// for one of many users, `users_found`; and a `warning` if Redis may still hold what was erased.
 	// For the others: an `Evaluation` or a `Tuning`.
 	Result json.RawMessage `json:"result"`

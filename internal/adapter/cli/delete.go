@@ -16,7 +16,7 @@ import (
 type deleteCommand struct {
 	Dataset    deleteDatasetCommand   `cmd:"" help:"Delete a dataset with its data, settings, scenarios and results."`
 	User       eraseUserCommand       `cmd:"" help:"Erase a user's ratings and events."`
-	Item       eraseItemCommand       `cmd:"" help:"Erase an item's catalog record, ratings and events."`
+	Item       eraseItemCommand       `cmd:"" help:"Erase an item's catalog record, ratings, events and pins."`
 	Rating     eraseRatingCommand     `cmd:"" help:"Erase one user's rating of an item."`
 	Text       eraseTextCommand       `cmd:"" help:"Erase a text."`
 	Restaurant eraseRestaurantCommand `cmd:"" help:"Erase a restaurant with its dishes."`
