@@ -1,0 +1,48 @@
+package store_test
+
+import (
+	"strconv"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/covisit/covisit/store"
+)
+
+func TestAChangeOfOneItemReadsOneRowOfACatalogThatIsNotAnalyzedYet(t *testing.T) {
+	t.Parallel()
+	s := newServer(t)
+
+	items := make([]store.CatalogChange, 2000)
+	for i := range items {
+		items[i].ID = "i" + strconv.Itoa(i)
+	}
+	putItems := func(dataset string) {
+		_, err := s.PutCatalog(t.Context(), store.Upload{Dataset: dataset}, rowsOf(items...))
+		require.NoError(t, err)
+	}
+
+	// The statistics know only another dataset.
+	s.exec(`ALTER TABLE covisit.catalog_items SET (autovacuum_enabled = false)`)
+	putItems("other")
+	s.exec(`ANALYZE covisit.catalog_items`)
+	putItems(dataset)
+
+	// The triggers record how many rows the connection has read, before and after each DELETE.
+	s.exec(`
+		CREATE TABLE public.rows_read (moment text, so_far bigint);
+		CREATE FUNCTION public.record_rows_read() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
+			INSERT INTO public.rows_read
+			SELECT TG_WHEN, seq_tup_read + idx_tup_fetch FROM pg_stat_xact_all_tables WHERE relid = TG_RELID;
+			RETURN NULL;
+		END $$;
+		CREATE TRIGGER before_delete BEFORE DELETE ON covisit.catalog_items EXECUTE FUNCTION public.record_rows_read();
+		CREATE TRIGGER after_delete AFTER DELETE ON covisit.catalog_items EXECUTE FUNCTION public.record_rows_read()`)
+
+	s.hide("i7")
+
+	assert.EqualValues(t, 1, value[int64](s, `
+		SELECT (sum(so_far) FILTER (WHERE moment = 'AFTER') - sum(so_far) FILTER (WHERE moment = 'BEFORE'))::bigint
+		FROM public.rows_read`))
+}
