@@ -16,20 +16,28 @@ import (
 func TestAnAbsentCatalogColumnKeepsItsValue(t *testing.T) {
 	t.Parallel()
 	s := apitest.Start(t, apitest.Options{HoldBuilds: true})
-	item := func() service.Item { return apitest.OK[service.Item](t, s.Get(t, shop+"/items/a%2Fb")) }
+	type record struct {
+		Item, Title string
+		Categories  []string
+		Hidden      bool
+	}
+	item := func() record {
+		got := apitest.OK[service.Item](t, s.Get(t, shop+"/items/a%2Fb"))
+		return record{got.Item, got.Title, got.Categories, got.Hidden}
+	}
 
 	report := upload(t, s, shop+"/items?wait=true", "movieId,title,genres\r\na/b,\"Tea, green\",drinks|gifts\r\n")
 	assert.Nil(t, report.Job)
-	assert.Equal(t, service.Item{Item: "a/b", Title: "Tea, green", Categories: []string{"drinks", "gifts"}}, item())
+	assert.Equal(t, record{Item: "a/b", Title: "Tea, green", Categories: []string{"drinks", "gifts"}}, item())
 
 	report = upload(t, s, shop+"/items", `[{"item": "a/b", "hidden": true}, {"item": "a/b", "categories": ["tea"]}]`)
 	assert.Equal(t, [2]int64{1, 1}, [2]int64{report.Stored, report.Duplicates})
-	want := service.Item{Item: "a/b", Title: "Tea, green", Categories: []string{"tea"}, Hidden: true}
+	want := record{Item: "a/b", Title: "Tea, green", Categories: []string{"tea"}, Hidden: true}
 	assert.Equal(t, want, item())
-	assert.Equal(t, []service.Item{want}, apitest.Rows[service.Item](t, s.SQL(t), `SELECT item, title, categories, hidden FROM covisit.items`))
+	assert.Equal(t, []record{want}, apitest.Rows[record](t, s.SQL(t), `SELECT item, title, categories, hidden FROM covisit.items`))
 
 	upload(t, s, shop+"/items", "item,title,categories\na/b,,\n")
-	assert.Equal(t, service.Item{Item: "a/b", Categories: []string{}, Hidden: true}, item())
+	assert.Equal(t, record{Item: "a/b", Categories: []string{}, Hidden: true}, item())
 	held := apitest.OK[service.Dataset](t, s.Get(t, shop)).Items
 	assert.Equal(t, [2]any{int64(1), true}, [2]any{held.Rows, held.Fresh})
 

@@ -98,8 +98,7 @@ func TestExportsUploadAgainToTheSameData(t *testing.T) {
 				}))
 				require.Positive(t, report.Stored)
 				return apitest.Rows[struct{ Row string }](t, db,
-					`SELECT (to_jsonb(v) - 'dataset' - 'added_at')::text COLLATE "C"
-					FROM covisit.`+table.name+` v WHERE dataset = $1 ORDER BY 1`, dataset)
+					`SELECT (to_jsonb(v) - 'dataset')::text COLLATE "C" FROM covisit.`+table.name+` v WHERE dataset = $1 ORDER BY 1`, dataset)
 			}
 			original := store("shop", "application/jsonl", drawRecords(t, table.fields))
 			for _, format := range []string{"jsonl", "parquet"} {

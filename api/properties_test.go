@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/covisit/covisit/internal/memory"
 	"github.com/covisit/covisit/internal/testkit/apitest"
 	"github.com/covisit/covisit/service"
 )
@@ -65,7 +66,9 @@ func (s propertyServer) properties(dataset string) string {
 func (s propertyServer) addedAt(dataset string) (times map[string]*time.Time) {
 	s.t.Helper()
 
-	object := s.text(`SELECT jsonb_object_agg(item, added_at)::text FROM covisit.items WHERE dataset = $1`, dataset)
+	object := s.text(`
+		SELECT jsonb_object_agg(item, added_at)::text FROM covisit.catalog_items
+		WHERE dataset_id = (SELECT id FROM covisit.datasets WHERE name = $1)`, dataset)
 	require.NoError(s.t, json.Unmarshal([]byte(object), &times))
 
 	return times
@@ -178,6 +181,50 @@ func TestChangingATypeConvertsTheValuesAndLosesNone(t *testing.T) {
 	assert.JSONEq(t, `{"a": {"size": "1", "brand": "x"}, "b": {"size": "3"}, "c": {"brand": "z"}, "d": {}}`, s.properties("shop"))
 }
 
+func TestAConversionReadsANumberAsTheOthersOfItsPropertyAreWritten(t *testing.T) {
+	s := startPropertyServer(t)
+	s.upload("shop/items", "item;german;english\na;1.200;1.200\nb;1,250;1,250\nc;auf Anfrage;ask\nd;4,50;4.50\n")
+
+	s.patch("shop", `{"properties": {"german": "number", "english": "number"}}`)
+
+	assert.JSONEq(t, `{"a": {"german": 1200, "english": 1.2}, "b": {"german": 1.25, "english": 1250}, "c": {},
+		"d": {"german": 4.5, "english": 4.5}}`, s.properties("shop"))
+}
+
+func TestANearMissOfANameInTheSettingsIsPointedOut(t *testing.T) {
+	s := startPropertyServer(t)
+	s.patch("shop", `{"private": ["margin", "cost"], "released": "launch"}`)
+
+	report := s.upload("shop/items", "item,Margin,lanch,cost,post\na,1,2024-03-01,2,x\n")
+	requireNotes(t, report, `"Margin" is a new property, and the setting items.private`, `"lanch" is a new property, and the setting items.released`)
+
+	// What an upload has done blocks no other change, and a name that is declared is no slip.
+	s.patch("shop", `{"only_catalog": true}`)
+	s.patch("shop", `{"private": ["Margin", "host"], "properties": {"host": "text"}}`)
+}
+
+func TestANewPropertyThatIsTooLargeToServeIsLeftOut(t *testing.T) {
+	t.Parallel()
+	s := propertyServer{Server: apitest.Start(t, apitest.Options{HoldBuilds: true, MemoryBytes: memory.MinBudget}), t: t}
+
+	const descriptionBytes = 16_000
+	description := strings.Repeat("x", descriptionBytes)
+
+	var file strings.Builder
+	file.WriteString("item,description,price\n")
+	for i := range memory.NewBudget(memory.MinBudget).Largest()/2/descriptionBytes + 1 {
+		fmt.Fprintf(&file, "i%d,%s,1\n", i, description)
+	}
+
+	report := s.upload("shop/items?separator=comma", file.String())
+	assert.Equal(t, map[string]string{"price": "number"}, report.Properties)
+	requireNotes(t, report, `"description" was not stored`)
+	assert.Equal(t, "0", s.text(`SELECT count(*)::text FROM covisit.catalog_items WHERE properties::text <> '{"price":1}' OR set_aside IS NOT NULL`))
+
+	s.patch("shop", `{"properties": {"description": "text"}}`)
+	assert.Empty(t, s.upload("shop/items?separator=comma&dry_run=true", file.String()).Notes)
+}
+
 func TestAChangeOfTheSettingsForItemsMakesAVersionOfTheCatalog(t *testing.T) {
 	s := startPropertyServer(t)
 	version := func() string {
@@ -206,6 +253,9 @@ func TestAChangeOfTheSettingsForItemsMakesAVersionOfTheCatalog(t *testing.T) {
 		`{"properties": {"a\u0000": "text"}}`: "control character",
 		`{"properties": {"launch": "text"}}`:  "must be time",
 		`{"released": "zip"}`:                 "must be time",
+		`{"private": ["launch"]}`:             "would show its values",
+		`{"private": ["ZIP"]}`:                `would leave "zip" public`,
+		`{"private": ["lanch"]}`:              `would leave "launch" public`,
 		`{"private": [" margin"]}`:            "starts or ends with a space",
 	} {
 		refusal := s.Patch(t, shop+"/settings", `{"items": `+patch+`}`).Fails(t, http.StatusUnprocessableEntity, "bad_setting")
@@ -341,7 +391,7 @@ func TestALargeCatalogIsReplacedAndConvertedWhole(t *testing.T) {
 	assert.Equal(t, "10000", s.text(`SELECT count(*)::text FROM covisit.items WHERE properties -> 'size' = to_jsonb(substr(item, 2))`))
 
 	requireNotes(t, s.upload("shop/items?mode=replace", catalog(2, false)), `unhides 5000 items ("i0", "i10", "i100", …)`)
-	assert.Equal(t, "5000 1", s.text(`SELECT count(*) || ' ' || count(DISTINCT added_at) FROM covisit.items`))
+	assert.Equal(t, "5000 1", s.text(`SELECT count(*) || ' ' || count(DISTINCT added_at) FROM covisit.catalog_items`))
 }
 
 func TestATombstoneHasNoProperties(t *testing.T) {

@@ -12,6 +12,6 @@ ALTER TABLE covisit.catalog_items
 
 CREATE OR REPLACE VIEW covisit.items AS
 SELECT d.name AS dataset, c.item, nullif(c.title, '') AS title, c.categories, c.hidden,
-       coalesce(c.properties::jsonb, '{}') AS properties, c.added_at
+       coalesce(c.properties::jsonb, '{}') AS properties
 FROM covisit.datasets d
 JOIN covisit.catalog_items c ON c.dataset_id = d.id;

@@ -60,7 +60,7 @@ func decodeCatalogItem(row [][]byte) CatalogItem {
 	return item
 }
 
-// CatalogItem returns one item, or ErrNoDataset or ErrNoRecord.
+// CatalogItem returns one item, or ErrNoDataset or ErrNoRecord. For its properties too, use DescribedItem.
 func (s *Store) CatalogItem(ctx context.Context, dataset, id string) (CatalogItem, error) {
 	const query = `SELECT ` + catalogColumns + ` FROM covisit.catalog_items WHERE dataset_id = d.id AND item = $2`
 	return findRecord(ctx, s, dataset, id, query, decodeCatalogItem)

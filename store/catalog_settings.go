@@ -13,8 +13,12 @@ import (
 	"github.com/covisit/covisit/internal/property"
 )
 
-// ConvertFunc gives a property another type, or none for 0. It takes and returns the two parts of a PropertyChange.
-type ConvertFunc func(value property.Value, setAside string, to property.Type) (property.Value, string)
+// Converter gives the stored values of one property another type. It takes and returns the two parts of a PropertyChange.
+type Converter interface {
+	// Observe is called with all the values before any is converted, if the new type is number.
+	Observe(value property.Value, setAside string)
+	Convert(value property.Value, setAside string) (property.Value, string)
+}
 
 // followItemSettings brings the catalog into line with new settings, before they are written. It returns the models
 // that are then stale. The caller holds the dataset's lock exclusively.
@@ -39,7 +43,7 @@ func (s *Store) followItemSettings(
 		return nil, fmt.Errorf("giving the catalog a version: %w", err)
 	}
 
-	retypings, err := findRetypings(before, after)
+	retypings, err := findRetypings(before, after, change)
 	if err != nil {
 		return nil, err
 	}
@@ -57,11 +61,12 @@ func (s *Store) followItemSettings(
 
 // A retyping is a change of one property's type. Either type is 0 where the property is not declared.
 type retyping struct {
-	name     string
-	from, to property.Type
+	name      string
+	from, to  property.Type
+	converter Converter
 }
 
-func findRetypings(before, after json.RawMessage) ([]retyping, error) {
+func findRetypings(before, after json.RawMessage, change SettingsChange) ([]retyping, error) {
 	from, err := declaredTypes(before)
 	if err != nil {
 		return nil, err
@@ -77,7 +82,9 @@ func findRetypings(before, after json.RawMessage) ([]retyping, error) {
 	var retypings []retyping
 	for _, name := range slices.Sorted(maps.Keys(either)) {
 		if from[name] != to[name] {
-			retypings = append(retypings, retyping{name: name, from: from[name], to: to[name]})
+			retypings = append(retypings, retyping{
+				name: name, from: from[name], to: to[name], converter: change.converterTo(to[name]),
+			})
 		}
 	}
 	return retypings, nil
@@ -109,17 +116,19 @@ func convertProperties(
 		return 0, nil
 	}
 
+	if err := observeNumbers(ctx, tx, dataset, retypings); err != nil {
+		return 0, err
+	}
+
 	var (
-		reader  memberReader
+		reader  propertyReader
 		changes []PropertyChange
 	)
 	writer := catalogWriter{memory: change.Reserve.NewMeter()}
 	writer.convert = func(stored storedProperties) []PropertyChange {
 		changes = changes[:0]
 		for _, r := range retypings {
-			value := reader.find(stored.values, r.name, r.from)
-			setAside := reader.find(stored.setAside, r.name, property.Text).Text()
-			value, setAside = change.convert(value, setAside, r.to)
+			value, setAside := r.converter.Convert(reader.find(stored, r.name, r.from))
 			changes = append(changes, PropertyChange{Name: r.name, Value: value, SetAside: setAside})
 		}
 		return changes
@@ -133,11 +142,39 @@ func convertProperties(
 	return converted, err
 }
 
-// convert calls Convert or, without that, sets the value aside.
-func (c SettingsChange) convert(value property.Value, setAside string, to property.Type) (property.Value, string) {
+// observeNumbers shows the stored values to the converters to numbers, whose reading of one depends on the others.
+func observeNumbers(ctx context.Context, tx pgx.Tx, dataset int64, retypings []retyping) error {
+	toNumbers := slices.DeleteFunc(slices.Clone(retypings), func(r retyping) bool { return r.to != property.Number })
+	if len(toNumbers) == 0 {
+		return nil
+	}
+
+	var reader propertyReader
+	rows, _ := tx.Query(ctx, `SELECT properties, set_aside FROM `+itemsWithKeys, binaryResults, dataset, keysOf(toNumbers))
+
+	return eachRawRow(rows, "reading the values that become numbers", func(row [][]byte) error {
+		stored := storedProperties{values: string(row[0]), setAside: string(row[1])}
+		for _, r := range toNumbers {
+			r.converter.Observe(reader.find(stored, r.name, r.from))
+		}
+		return nil
+	})
+}
+
+func (c SettingsChange) converterTo(t property.Type) Converter {
+	if c.ConverterTo == nil {
+		return settingAside{}
+	}
+	return c.ConverterTo(t)
+}
+
+// settingAside is the Converter that sets every value aside.
+type settingAside struct{}
+
+func (settingAside) Observe(property.Value, string) {}
+
+func (settingAside) Convert(value property.Value, setAside string) (property.Value, string) {
 	switch {
-	case c.Convert != nil:
-		return c.Convert(value, setAside, to)
 	case setAside != "" || !value.IsSet():
 		return property.Value{}, setAside
 	case value.Type() == property.Text:
@@ -147,21 +184,24 @@ func (c SettingsChange) convert(value property.Value, setAside string, to proper
 	}
 }
 
-// itemsHaving yields an empty change for each item that has a value or a text for any of the properties. It looks for
-// their names in the JSON without parsing it, so it may yield a few items more.
-func itemsHaving(ctx context.Context, tx pgx.Tx, dataset int64, retypings []retyping) iter.Seq2[CatalogChange, error] {
-	var keys []string
+// itemsWithKeys is the items of dataset $1 that have a value or a text under any of the keys $2. It looks for those in
+// the JSON without parsing it, so it may have a few items more.
+const itemsWithKeys = `covisit.catalog_items WHERE dataset_id = $1 AND EXISTS (
+	SELECT FROM unnest($2::text[]) key WHERE strpos(properties::text, key) > 0 OR strpos(set_aside::text, key) > 0)`
+
+// keysOf returns the properties' names as the stored JSON spells them.
+func keysOf(retypings []retyping) (keys []string) {
 	for _, r := range retypings {
 		keys = append(keys, string(appendQuotedName(nil, r.name))+":")
 	}
+	return keys
+}
 
+// itemsHaving yields an empty change for each item that may have any of the properties.
+func itemsHaving(ctx context.Context, tx pgx.Tx, dataset int64, retypings []retyping) iter.Seq2[CatalogChange, error] {
 	return func(yield func(CatalogChange, error) bool) {
-		_, err := tx.Exec(ctx, `
-			DECLARE converted_items NO SCROLL CURSOR FOR
-			SELECT item FROM covisit.catalog_items
-			WHERE dataset_id = $1 AND EXISTS (
-				SELECT FROM unnest($2::text[]) key WHERE strpos(properties::text, key) > 0 OR strpos(set_aside::text, key) > 0)`,
-			dataset, keys)
+		_, err := tx.Exec(ctx, `DECLARE converted_items NO SCROLL CURSOR FOR SELECT item FROM `+itemsWithKeys,
+			dataset, keysOf(retypings))
 
 		for err == nil {
 			var items []string

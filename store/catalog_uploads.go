@@ -35,6 +35,7 @@ type CatalogUpload struct {
 }
 
 // PutCatalog stores changes to distinct items, all or none. The catalog itself needs no build.
+// It declares no properties, so use UploadCatalog for changes that have any.
 func (s *Store) PutCatalog(ctx context.Context, u Upload, changes iter.Seq2[CatalogChange, error]) (Receipt, error) {
 	return s.UploadCatalog(ctx, CatalogUpload{Upload: u, Changes: changes})
 }

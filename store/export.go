@@ -69,6 +69,7 @@ func (s *Store) ExportRaters(ctx context.Context, dataset int64, visit func(user
 }
 
 // ExportCatalog calls visit with each item of the catalog, in order of ID.
+// For their properties too, use ExportCatalogWithProperties.
 func (s *Store) ExportCatalog(ctx context.Context, dataset int64, visit func(CatalogItem) error) error {
 	const query = `SELECT ` + catalogColumns + ` FROM covisit.catalog_items WHERE dataset_id = $1 ORDER BY item`
 	return s.export(ctx, dataset, query, func(row [][]byte) error { return visit(decodeCatalogItem(row)) })

@@ -1,7 +1,6 @@
 package store
 
 import (
-	"bytes"
 	"iter"
 	"slices"
 
@@ -31,7 +30,7 @@ type storedProperties struct {
 
 // A propertyEncoder writes the two columns. It keeps its buffers from row to row.
 type propertyEncoder struct {
-	reader memberReader
+	reader propertyReader
 	object []byte
 }
 
@@ -46,9 +45,9 @@ func (e *propertyEncoder) encodeObject(
 ) {
 	e.object = e.object[:0]
 
-	for name, decoder := range e.reader.members(stored) {
-		value, _ := decoder.ReadValue() // Postgres has checked the syntax.
-		if !slices.ContainsFunc(changes, func(c PropertyChange) bool { return c.Name == name }) {
+	for name := range e.reader.names(stored) {
+		value := e.reader.RawValue()
+		if !slices.ContainsFunc(changes, func(c PropertyChange) bool { return c.Name == string(name) }) {
 			e.object = append(appendMemberName(e.object, name), value...)
 		}
 	}
@@ -69,7 +68,7 @@ func (e *propertyEncoder) encodeObject(
 }
 
 // appendMemberName starts a member of an object, and the object itself if this is its first.
-func appendMemberName(object []byte, name string) []byte {
+func appendMemberName[Name string | []byte](object []byte, name Name) []byte {
 	if len(object) == 0 {
 		object = append(object, '{')
 	} else {
@@ -79,49 +78,35 @@ func appendMemberName(object []byte, name string) []byte {
 	return append(appendQuotedName(object, name), ':')
 }
 
-func appendQuotedName(to []byte, name string) []byte {
+func appendQuotedName[Name string | []byte](to []byte, name Name) []byte {
 	to, _ = jsontext.AppendQuote(to, name) // It objects only to invalid UTF-8, which no name has.
 	return to
 }
 
-// A memberReader reads the members of stored objects.
-type memberReader struct {
-	decoder jsontext.Decoder
-	input   bytes.Buffer
+// A propertyReader reads the two columns. Postgres has checked their syntax, so reading cannot fail.
+type propertyReader struct {
+	property.ObjectReader
+	object []byte
 }
 
-// members yields the name of each member of an object, which may be empty, with a decoder from which the caller must
-// read its value.
-func (r *memberReader) members(object string) iter.Seq2[string, *jsontext.Decoder] {
-	return func(yield func(string, *jsontext.Decoder) bool) {
-		if object == "" {
-			return
-		}
-
-		r.input.Reset()
-		r.input.WriteString(object)
-		r.decoder.Reset(&r.input, jsontext.AllowDuplicateNames(true)) // Looking for those takes time, and there are none.
-
-		// Postgres has checked the syntax, so reading cannot fail.
-		_, _ = r.decoder.ReadToken()
-		for r.decoder.PeekKind() == '"' {
-			name, _ := r.decoder.ReadToken()
-			if !yield(name.String(), &r.decoder) {
-				return
-			}
-		}
-	}
+// names is Names for an object in a string.
+func (r *propertyReader) names(object string) iter.Seq[[]byte] {
+	r.object = append(r.object[:0], object...)
+	return r.Names(r.object)
 }
 
-// find returns an object's member as a value of a type, which is unset if it has none.
-func (r *memberReader) find(object, name string, t property.Type) property.Value {
-	for member, decoder := range r.members(object) {
-		if member == name {
-			value, _ := property.ReadJSON(decoder, t) // It was written as that type.
-			return value
-		}
+// find returns what a row has of one property, whose declared type is t.
+func (r *propertyReader) find(stored storedProperties, name string, t property.Type) (_ property.Value, setAside string) {
+	return r.findMember(stored.values, name, t), r.findMember(stored.setAside, name, property.Text).Text()
+}
 
-		_ = decoder.SkipValue() // Postgres has checked the syntax.
+// findMember returns an object's member as a value of a type, which is unset if it has none.
+func (r *propertyReader) findMember(object, name string, t property.Type) property.Value {
+	for member := range r.names(object) {
+		if string(member) == name {
+			return r.Value(t)
+		}
+		r.RawValue()
 	}
 	return property.Value{}
 }

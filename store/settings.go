@@ -9,6 +9,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/covisit/covisit/internal/property"
 	"github.com/covisit/covisit/internal/usage"
 	"github.com/covisit/covisit/store/internal/jobs"
 	"github.com/covisit/covisit/store/internal/pg"
@@ -39,8 +40,9 @@ type SettingsChange struct {
 	// Patch returns the new overrides, and the models that they make stale. It may be called twice, and its last
 	// answer counts.
 	Patch func(overrides json.RawMessage) (json.RawMessage, []ModelName, error)
-	// Convert gives the stored values of a property the type that the change declares. Without it, they are set aside.
-	Convert ConvertFunc
+	// ConverterTo is called for each property whose type changes, with 0 for one that is removed. If it is nil, the
+	// stored values are set aside.
+	ConverterTo func(property.Type) Converter
 	// Reserve, unless nil, is told of the memory of large items while they are converted.
 	Reserve usage.Reserve
 }

@@ -120,6 +120,9 @@ func (rs *readState) columnsNaming(f int, header [][]byte) []int {
 	if len(exact) > 0 {
 		return exact
 	}
+	if len(alike) > 1 && rs.takesOnlyLoneAlias(f) {
+		return nil
+	}
 	return alike
 }
 

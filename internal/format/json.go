@@ -360,14 +360,22 @@ func (o *objectReader) fillFields(r *row, key *objectKey, c cell, problem string
 	for _, f := range key.fields {
 		name := r.fields[f].name
 		if r.has(f) {
-			r.reject(name, fmt.Sprintf("the keys %s and %s could each be the %s; keep one, or choose with columns=",
-				quote(o.keyOfField[f].name), quote(key.name), name))
+			r.reject(name, fmt.Sprintf("the keys %s and %s could each be the %s; keep one, or choose with %s",
+				quote(o.keyOfField[f].name), quote(key.name), name, o.suggestKeys(name, o.keyOfField[f], key)))
 		} else if problem != "" {
 			r.reject(name, problem)
 		}
 		r.cells[f] = c
 		o.keyOfField[f] = key
 	}
+}
+
+// suggestKeys returns the columns= that would choose one or the other of two keys for a field.
+func (o *objectReader) suggestKeys(field string, first, second *objectKey) string {
+	if !o.rs.canSuggestColumns() || foldName(first.name) == foldName(second.name) {
+		return "columns="
+	}
+	return suggestColumns(field, first.name, second.name)
 }
 
 // readList reads a member's array of strings or numbers. After a problem, it skips the rest of the array.

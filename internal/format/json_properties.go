@@ -75,14 +75,24 @@ func (o *objectReader) placeMember(r *row, key *objectKey, c cell, problem strin
 func (o *objectReader) placeAliases(r *row) {
 	for _, member := range o.aliases {
 		f := member.key.fields[0]
-		if !r.has(f) || o.keyOfField[f].isAlias {
-			o.fillFields(r, member.key, member.cell, member.problem)
-			continue
-		}
+		name := r.fields[f].name
+		isRival := func(other aliasMember) bool { return other.start != member.start && other.key.fields[0] == f }
 
-		o.addProperties(r, member.key, member.start, member.end)
-		if name := r.fields[f].name; o.labels[name] == member.key.name {
-			o.labels[name] = o.keyOfField[f].name
+		switch {
+		case r.has(f) && !o.keyOfField[f].isAlias:
+			o.addProperties(r, member.key, member.start, member.end)
+			if o.labels[name] == member.key.name {
+				o.labels[name] = o.keyOfField[f].name
+			}
+
+		case o.rs.takesOnlyLoneAlias(f) && slices.ContainsFunc(o.aliases, isRival):
+			o.addProperties(r, member.key, member.start, member.end)
+			if o.labels[name] == member.key.name {
+				delete(o.labels, name)
+			}
+
+		default:
+			o.fillFields(r, member.key, member.cell, member.problem)
 		}
 	}
 }

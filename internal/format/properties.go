@@ -38,8 +38,8 @@ type Property struct {
 	Name string
 	// Text is trimmed, and is empty for an empty cell or a null. For a native list it is a JSON array.
 	Text string
-	// Native is the type that the file's format gives the cell. It is 0 in delimited text and in workbooks, and for a
-	// string in JSON it is Text.
+	// Native is the type that the file's format gives the cell. It is 0 in delimited text, and in a workbook but for a
+	// number with decimals. For a string in JSON it is Text.
 	Native property.Type
 	// IsJSONString says that a native text may yet stand for a time or an exact decimal, for which JSON has no types.
 	IsJSONString bool
@@ -167,6 +167,8 @@ type propertyChoice struct {
 type propertyColumn struct {
 	name   string
 	column int
+	// native is Property.Native for the current row's cell, which a workbook sets.
+	native property.Type
 }
 
 // An unreadColumn is a spare column that can be no property. It is worth its note only if it holds something.
@@ -271,7 +273,7 @@ func (t *table) fillProperties(r *row, cells [][]byte, rs *readState) {
 			text = nil
 		}
 
-		rs.addTextProperty(r, p.name, text, 0)
+		rs.addTextProperty(r, p.name, text, p.native)
 	}
 
 	for i := range t.unread {

@@ -2,6 +2,7 @@ package format_test
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -97,6 +98,11 @@ func TestWhichColumnsAreProperties(t *testing.T) {
 		{"the rest in JSON", "item:sku,cost:p,*", `{"id": 7, "sku": "a", "title": "Tea", "p": 1}`, `a/Tea source_id=7 cost=1`, ""},
 		{"the rest with the item", "label:title,*", "sku,title\na,Tea\n", `a label="Tea"`, ""},
 		{"the rest by position", "item:2,label:3,*", "item,code,title\nx,a,Tea\n", `a label="Tea"`, "no property may be named"},
+		{"the rest with a lone alias", "item:sku,*", "id,sku,name\n7,a,Tea\n", `a/Tea source_id=7`, ""},
+		{"the rest with a lone alias in JSON", "item:id,*", `{"id": 7, "sku": "a", "name": "Tea"}`, `7/Tea sku="a"`, ""},
+		{"the rest with a lone alias by position", "item:1,*", "dealId,name\n7,Tea\n", `7/Tea`, ""},
+		{"the rest with two aliases", "item:sku,*", "sku,genre,tags\na,x,y\n", `a genre="x" tags="y"`, ""},
+		{"the rest with two aliases in JSON", "item:sku,*", `{"sku": "a", "genre": "x", "tags": ["y"]}`, `a genre="x" tags=["y"]`, ""},
 		{"only the rest", "*", "sku,size\na,1\n", "a size=1", ""},
 	} {
 		t.Run(c.name, func(t *testing.T) {
@@ -136,6 +142,30 @@ func TestColumnsOfPropertiesThatAreRefused(t *testing.T) {
 			t.Parallel()
 
 			_ = requireError(t, readTypedItems(t, c.file, format.Options{Columns: c.columns}).err, c.kind, c.code)
+		})
+	}
+}
+
+func TestAnAmbiguousItemGetsAdviceThatWorks(t *testing.T) {
+	t.Parallel()
+
+	for name, c := range map[string]struct{ file, first, second string }{
+		"a header":        {"id,sku,name\n7,a,Tea\n", "item:id,*", "item:sku,*"},
+		"a space":         {"id,Stock Code,name\n7,a,Tea\n", "item:id,*", "item:stockcode,*"},
+		"a repeated name": {"sku,sku,name\n7,a,Tea\n", "item:1,*", "item:2,*"},
+		"JSON":            {`{"id": 7, "movieId": "a", "name": "Tea"}`, "item:id,*", "item:movieId,*"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+
+			_, err := format.ReadItems(strings.NewReader(c.file), format.Options{}, format.Sink[format.Item]{
+				Record: func(int, *format.Item) error { return nil },
+				Bad:    func(e format.RowError) error { return errors.New(e.Message) },
+			})
+			require.ErrorContains(t, err, "columns="+c.first+" or columns="+c.second)
+
+			assert.Regexp(t, "^7/Tea ", readTypedItems(t, c.file, format.Options{Columns: c.first}).rows[0])
+			assert.Regexp(t, "^a/Tea ", readTypedItems(t, c.file, format.Options{Columns: c.second}).rows[0])
 		})
 	}
 }
@@ -212,6 +242,18 @@ func TestPropertiesInAWorkbook(t *testing.T) {
 		readTypedItems(t, file, format.Options{TimeFormat: "%d/%m/%Y"}).rows)
 }
 
+func TestAWorkbooksNumbersDoNotFollowTheDecimalMarkOfItsTexts(t *testing.T) {
+	t.Parallel()
+
+	file := newBook(t).row("Notes", "A1", "made by", "the shop").
+		row("Stock", "B2", "item", "weight").row("Stock", "B3", "a", 1.125).row("Stock", "B4", "b", 2).
+		row("Stock", "B6", "c", "4,5").row("Stock", "B7", "d", "1.125").row("Stock", "B9", "e", 2.375).file()
+	want := rows("a weight=1.125", "b weight=2", "c weight=4.5", "d weight=1125", "e weight=2.375")
+
+	assert.Equal(t, want, readTypedItems(t, file, format.Options{}).rows)
+	assert.Equal(t, want, readTypedItems(t, file, format.Options{Columns: "item:item,*"}).rows)
+}
+
 func TestPropertiesInParquet(t *testing.T) {
 	t.Parallel()
 
@@ -286,7 +328,7 @@ func TestNoSeriesOfConversionsLosesAText(t *testing.T) {
 
 		value, setAside := original, ""
 		for _, to := range rapid.SliceOfN(rapid.ByteMax(byte(property.List)), 0, 5).Draw(t, "types") {
-			value, setAside = parser.Convert(value, setAside, property.Type(to))
+			value, setAside = parser.NewConverter(property.Type(to)).Convert(value, setAside)
 			require.Contains(t, []property.Type{0, property.Type(to)}, value.Type())
 
 			marshaled, err := value.MarshalJSON()
@@ -294,7 +336,7 @@ func TestNoSeriesOfConversionsLosesAText(t *testing.T) {
 			require.Equal(t, string(marshaled), string(value.AppendJSON(nil)))
 		}
 
-		value, setAside = parser.Convert(value, setAside, property.Text)
+		value, setAside = parser.NewConverter(property.Text).Convert(value, setAside)
 		require.Equal(t, original, value)
 		require.Empty(t, setAside)
 	})

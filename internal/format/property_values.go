@@ -125,18 +125,36 @@ func (p *PropertyParser) parseTime(text string) (_ time.Time, ok bool) {
 	return t, err == nil
 }
 
-// Convert gives a stored property another type, or none for 0. Beside the value, a property may have a text that was
-// set aside: what it was before an earlier conversion, or what did not fit. Convert starts from that if there is one,
-// and returns a text to set aside unless the new value keeps all of it. So no series of conversions loses anything.
-func (p *PropertyParser) Convert(value property.Value, setAside string, to property.Type) (property.Value, string) {
-	text := setAside
-	if text == "" {
-		text = spellValue(value)
-	}
+// A Converter gives the stored values of one property another type.
+//
+// Beside its value, a property may have a text that was set aside: what it was before an earlier conversion, or what
+// did not fit. A conversion starts from that if there is one, and sets its text aside unless the new value keeps all
+// of it. So no series of conversions loses anything.
+type Converter struct {
+	parser   *PropertyParser
+	to       property.Type
+	evidence TypeEvidence
+}
+
+// NewConverter returns a converter to a type, or to none for 0.
+func (p *PropertyParser) NewConverter(to property.Type) *Converter {
+	return &Converter{parser: p, to: to}
+}
+
+// Observe must see every value before any is converted to a number. As in an upload, the others settle the likes of 1.200.
+func (c *Converter) Observe(value property.Value, setAside string) {
+	_, mark, _ := parseTypedNumber(textToConvert(value, setAside), false)
+	c.evidence.marks[mark] = true
+}
+
+// Convert returns the new value, and the text to set aside.
+func (c *Converter) Convert(value property.Value, setAside string) (property.Value, string) {
+	text := textToConvert(value, setAside)
 
 	var converted property.Value
-	if to != 0 {
-		converted, _ = p.Parse(Property{Text: text}, to, false)
+	if c.to != 0 {
+		decimalComma, _ := c.evidence.ChooseDecimalMark(DecimalMarks{})
+		converted, _ = c.parser.Parse(Property{Text: text}, c.to, decimalComma)
 	}
 
 	if spellValue(converted) == text {
@@ -144,6 +162,14 @@ func (p *PropertyParser) Convert(value property.Value, setAside string, to prope
 	}
 
 	return converted, text
+}
+
+func textToConvert(value property.Value, setAside string) string {
+	if setAside != "" {
+		return setAside
+	}
+
+	return spellValue(value)
 }
 
 // spellValue returns a text that Parse reads back as the value.

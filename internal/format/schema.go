@@ -220,8 +220,7 @@ func (rs *readState) choosesByName() bool {
 }
 
 // namesField reports whether a header cell or a JSON key stands for field f. With columns=, aliases do not count.
-// But a * in it leaves a column with a field's own name to that field, since no property may have such a name, and
-// lets a required field be found as usual.
+// But a * in it lets the fields that it leaves out be found as usual, among the columns that it does not name.
 func (rs *readState) namesField(name string, f int) bool {
 	field := &rs.schema.fields[f]
 
@@ -232,11 +231,33 @@ func (rs *readState) namesField(name string, f int) bool {
 		return rs.choices[f].isNamed(name)
 	case rs.chooses(func(c columnChoice) bool { return c.isNamed(name) }):
 		return false
-	case field.required:
-		return field.hasName(foldName(name))
 	default:
-		return field.hasOwnName(name)
+		return field.hasName(foldName(name))
 	}
+}
+
+// takesOnlyLoneAlias reports whether several aliases of field f are all properties, where they would otherwise be refused
+// as ambiguous. That is so for an optional field that columns= leaves to its *.
+func (rs *readState) takesOnlyLoneAlias(f int) bool {
+	return rs.choices != nil && rs.takesSpareColumns && !rs.choices[f].isSet() && !rs.schema.fields[f].required
+}
+
+// canSuggestColumns reports whether suggestColumns suits the upload. It would drop what the user has chosen.
+func (rs *readState) canSuggestColumns() bool { return rs.schema.takesProperties && rs.choices == nil }
+
+// suggestColumns returns a columns= for each of the names or positions that could be a field's column.
+func suggestColumns(field string, columns ...string) string {
+	const maxColumns, maxNameBytes = 5, 40
+
+	var suggestions []string
+	for _, column := range columns[:min(len(columns), maxColumns)] {
+		// A folded name chooses the same column, and can go into a URL as it is.
+		if len(column) > maxNameBytes || strings.ContainsFunc(column, unicode.IsSpace) {
+			column = foldName(column)
+		}
+		suggestions = append(suggestions, "columns="+field+":"+column+",*")
+	}
+	return strings.Join(suggestions, " or ")
 }
 
 // positionOf returns the 0-based column of field f in a file whose header, if any, is not used. It is -1 for none.

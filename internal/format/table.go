@@ -123,6 +123,9 @@ func (t *table) placeWithoutKnownHeader(sample []sampleRow, rs *readState) error
 		t.setHeader(first)
 		sample = sample[1:]
 	}
+	if t.header != nil && rs.choices != nil && rs.takesSpareColumns { // The header may name the fields that are left to the *.
+		return t.placeByName(first, rs)
+	}
 	if err := t.placeByPosition(first, rs); err != nil {
 		return err
 	}
@@ -153,13 +156,7 @@ func (t *table) placeByName(header sampleRow, rs *readState) error {
 
 		switch {
 		case len(matches) > 1:
-			var names [][]byte
-			for _, column := range matches {
-				names = append(names, header.cells[column])
-			}
-			return unusable("ambiguous_columns", header.line,
-				"the columns %s could each be the %s; say which column is which, by name or position, as in %s",
-				quoteAll(names), field.name, rs.schema.exampleColumnsWithRest())
+			return rs.ambiguousColumns(field.name, header, matches)
 		case len(matches) == 1:
 			columns[f] = matches[0]
 		case choice.name != "":
@@ -171,6 +168,33 @@ func (t *table) placeByName(header sampleRow, rs *readState) error {
 		}
 	}
 	return t.setColumns(columns, header.line, rs)
+}
+
+// ambiguousColumns returns the error for several columns of a header that each name a field.
+func (rs *readState) ambiguousColumns(field string, header sampleRow, columns []int) error {
+	var (
+		names   [][]byte
+		choices []string
+	)
+	for _, column := range columns {
+		name := header.cells[column]
+		names = append(names, name)
+
+		isTwin := func(other int) bool {
+			return other != column && foldName(string(header.cells[other])) == foldName(string(name))
+		}
+		if slices.ContainsFunc(columns, isTwin) {
+			choices = append(choices, strconv.Itoa(column+1))
+		} else {
+			choices = append(choices, string(name))
+		}
+	}
+
+	advice := "say which column is which, by name or position, as in " + rs.schema.exampleColumnsWithRest()
+	if rs.canSuggestColumns() {
+		advice = "say which it is, with " + suggestColumns(field, choices...)
+	}
+	return unusable("ambiguous_columns", header.line, "the columns %s could each be the %s; %s", quoteAll(names), field, advice)
 }
 
 // placeByPosition gives each field the position that columns= gives or, without that, its default one.

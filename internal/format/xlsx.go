@@ -1,6 +1,7 @@
 package format
 
 import (
+	"archive/zip"
 	"io"
 	"regexp"
 	"slices"
@@ -9,10 +10,17 @@ import (
 	"github.com/xuri/excelize/v2"
 )
 
+// A workbook is an open xlsx file, with its parts for what excelize does not tell.
+type workbook struct {
+	*excelize.File
+	archive *zip.Reader
+}
+
 // openWorkbook returns a source for the sheet of an xlsx file that holds the data. The library's errors are returned
 // as they are, for a guardedSource to explain.
 func openWorkbook(file *io.SectionReader, rs *readState) (source, error) {
-	if err := checkWorkbook(file, rs); err != nil {
+	archive, err := checkWorkbook(file, rs)
+	if err != nil {
 		return nil, err
 	}
 
@@ -29,7 +37,7 @@ func openWorkbook(file *io.SectionReader, rs *readState) (source, error) {
 	}
 	rs.times.nativeDates = true
 
-	sheet, err := chooseSheet(book, rs)
+	sheet, err := chooseSheet(workbook{File: book, archive: archive}, rs)
 	if err != nil {
 		return nil, err
 	}
@@ -94,7 +102,7 @@ func isBuiltInDateFormat(id int) bool {
 }
 
 // chooseSheet opens the sheet that sheet= names, or else the one whose first rows suit the kind best.
-func chooseSheet(book *excelize.File, rs *readState) (*sheetSource, error) {
+func chooseSheet(book workbook, rs *readState) (*sheetSource, error) {
 	names := book.GetSheetList()
 	if rs.Sheet != "" {
 		i := slices.IndexFunc(names, func(name string) bool { return strings.EqualFold(name, rs.Sheet) })

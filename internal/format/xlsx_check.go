@@ -27,27 +27,27 @@ const (
 
 // checkWorkbook reads a workbook through before excelize does, which has no limits and takes a damaged sheet for a
 // shorter one. It reserves the memory that excelize will take.
-func checkWorkbook(file *io.SectionReader, rs *readState) error {
+func checkWorkbook(file *io.SectionReader, rs *readState) (*zip.Reader, error) {
 	if file.Size() > maxNonSheetBytes {
-		return workbookTooLarge()
+		return nil, workbookTooLarge()
 	}
 
 	// excelize reads the zip file into memory, in pieces that it then joins.
 	if err := rs.reserve(2 * file.Size()); err != nil {
-		return err
+		return nil, err
 	}
 
 	archive, err := openZip(file, rs)
 	if err != nil {
-		return err
+		return nil, err
 	}
 
 	isWorkbookPart := func(part *zip.File) bool { return partName(part) == "xl/workbook.xml" }
 	if !slices.ContainsFunc(archive.File, isWorkbookPart) {
-		return rs.schema.unsupportedFormat("a zip archive, or an office document other than xlsx")
+		return nil, rs.schema.unsupportedFormat("a zip archive, or an office document other than xlsx")
 	}
 	if err := checkPartSizes(archive.File, file.Size(), rs.Limits); err != nil {
-		return err
+		return nil, err
 	}
 
 	rowMemory := rs.newMeter()
@@ -55,11 +55,11 @@ func checkWorkbook(file *io.SectionReader, rs *readState) error {
 	for _, part := range archive.File {
 		elements, err := checkPart(part, &rowMemory, rs)
 		if err != nil {
-			return err
+			return nil, err
 		}
 		partsBytes += partBytes(part, elements)
 	}
-	return rs.reserve(partsBytes)
+	return archive, rs.reserve(partsBytes)
 }
 
 // openZip reads the list of a zip file's parts, and reserves its memory as it goes.

@@ -1,6 +1,7 @@
 package format
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/xuri/excelize/v2"
 
+	"github.com/covisit/covisit/internal/property"
 	"github.com/covisit/covisit/internal/usage"
 )
 
@@ -29,7 +31,7 @@ const maxSheetSampleBytes = 1 << 20
 
 // A sheetSource is the source for one sheet of a workbook.
 type sheetSource struct {
-	book *excelize.File
+	book workbook
 	name string
 	rs   *readState
 
@@ -48,9 +50,11 @@ type sheetSource struct {
 	// rawRows is a second cursor, which gives values as they are stored. It is opened for the first long number.
 	rawRows *excelize.Rows
 	rawLine int
+	// numbers is a third cursor, which is opened for the first property that has a decimal point.
+	numbers *numberCursor
 }
 
-func openSheet(book *excelize.File, name string, rs *readState) (*sheetSource, error) {
+func openSheet(book workbook, name string, rs *readState) (*sheetSource, error) {
 	rows, err := book.Rows(name)
 	if err != nil {
 		return nil, err
@@ -145,9 +149,9 @@ func (s *sheetSource) measureFit(rs *readState) sheetFit {
 func (s *sheetSource) next(r *row) error {
 	if len(s.sample) > 0 {
 		r.line = s.sample[0].line
-		s.table.fillDataRow(r, s.sample[0].cells, s.rs)
+		cells := s.sample[0].cells
 		s.sample = s.sample[1:]
-		return nil
+		return s.fillRow(r, cells)
 	}
 
 	current, err := s.readRow()
@@ -163,8 +167,58 @@ func (s *sheetSource) next(r *row) error {
 		r.reject("", fmt.Sprintf("most rows have %d columns, but this row has cells beside them; "+
 			"remove those, or add a header", s.table.width))
 	}
-	s.table.fillDataRow(r, cells[start:end], s.rs)
+	return s.fillRow(r, cells[start:end])
+}
+
+func (s *sheetSource) fillRow(r *row, cells [][]byte) error {
+	if err := s.markNumbers(r.line, cells); err != nil {
+		return err
+	}
+
+	s.table.fillDataRow(r, cells, s.rs)
 	return nil
+}
+
+// markNumbers gives the type number to the properties' cells that are stored as numbers with decimals. Otherwise 1.125
+// would be taken for 1125 beside a text such as 4,5. Other cells read the same either way, or are dates or padded codes.
+func (s *sheetSource) markNumbers(line int, cells [][]byte) (err error) {
+	var isNumber []bool // by the sheet's column
+
+	for i := range s.table.properties {
+		p := &s.table.properties[i]
+		p.native = 0
+		if !hasDecimalPoint(cells[p.column]) {
+			continue
+		}
+
+		if isNumber == nil {
+			isNumber, err = s.findNumbers(line, s.leftMargin+len(cells))
+			if err != nil {
+				return err
+			}
+		}
+
+		if isNumber[s.leftMargin+p.column] {
+			p.native = property.Number
+		}
+	}
+	return nil
+}
+
+// hasDecimalPoint reports whether a text is digits with a point among them, and perhaps a sign.
+func hasDecimalPoint(text []byte) bool { return string(bytes.Trim(text, "-0123456789")) == "." }
+
+// findNumbers reports, for each of a row's first columns, whether its cell is stored as a number.
+func (s *sheetSource) findNumbers(line, columns int) (isNumber []bool, err error) {
+	if s.numbers == nil {
+		s.numbers, err = openNumberCursor(s.book, s.name, s.rs)
+		if err != nil {
+			return nil, err
+		}
+	}
+
+	isNumber = make([]bool, columns)
+	return isNumber, s.numbers.readRow(line, isNumber)
 }
 
 // readRow returns the next row that is not blank, or io.EOF.

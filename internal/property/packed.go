@@ -84,3 +84,15 @@ func (p Packed) value(at, start, end int) Value {
 		return Value{kind: kind, text: string(p[start:end])}
 	}
 }
+
+// PackedBytes returns about how much room so many values of a type take in Packed, if their texts have so many bytes.
+func (t Type) PackedBytes(values, textBytes int64) int64 {
+	switch t {
+	case Number, Time:
+		return 10 * values
+	case Boolean:
+		return 3 * values
+	default:
+		return 3*values + textBytes
+	}
+}

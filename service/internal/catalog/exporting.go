@@ -1,14 +1,11 @@
 package catalog
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
-
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/covisit/covisit/internal/format"
 	"github.com/covisit/covisit/internal/property"
@@ -57,7 +54,7 @@ type propertyExporter struct {
 	// columns are in order of name, and byName has the same ones.
 	columns []*exportedProperty
 	byName  map[string]*exportedProperty
-	decoder jsontext.Decoder
+	reader  property.ObjectReader
 }
 
 type exportedProperty struct {
@@ -103,10 +100,8 @@ func (p *propertyExporter) begin(overrides json.RawMessage) error {
 
 // write writes a cell for each column, from an item's JSON object, which may be empty.
 func (p *propertyExporter) write(object []byte) error {
-	if len(object) > 0 {
-		if err := p.decode(object); err != nil {
-			return err
-		}
+	if err := p.decode(object); err != nil {
+		return err
 	}
 
 	out := p.export.Out
@@ -143,26 +138,13 @@ func (p *propertyExporter) writeList(column *exportedProperty, elements []string
 }
 
 func (p *propertyExporter) decode(object []byte) error {
-	p.decoder.Reset(bytes.NewBuffer(object))
-	if _, err := p.decoder.ReadToken(); err != nil {
-		return err
-	}
-
-	for p.decoder.PeekKind() == '"' {
-		name, err := p.decoder.ReadToken()
-		if err != nil {
-			return err
-		}
-
-		if column, ok := p.byName[name.String()]; ok {
-			column.value, err = property.ReadJSON(&p.decoder, column.declaredType)
+	for name := range p.reader.Names(object) {
+		if column, ok := p.byName[string(name)]; ok {
+			column.value = p.reader.Value(column.declaredType)
 		} else {
-			err = p.decoder.SkipValue()
-		}
-		if err != nil {
-			return err
+			p.reader.RawValue()
 		}
 	}
 
-	return nil
+	return p.reader.Err()
 }

@@ -1,13 +1,10 @@
 package catalog
 
 import (
-	"bytes"
 	"fmt"
 	"maps"
 	"reflect"
 	"slices"
-
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/covisit/covisit/internal/property"
 	"github.com/covisit/covisit/service/internal/settings"
@@ -124,55 +121,28 @@ func (s *Schema) OnlyCatalog() bool { return s.settings.OnlyCatalog }
 
 // A packer turns the stored properties of one item after another into their packed form.
 type packer struct {
-	schema  *Schema
-	input   bytes.Buffer
-	decoder jsontext.Decoder
-	name    []byte
-	packed  []byte
+	schema *Schema
+	reader property.ObjectReader
+	packed []byte
 }
 
 // pack takes a JSON object, or nothing. What it returns is valid until the next call.
 func (p *packer) pack(stored []byte) ([]byte, error) {
 	p.packed = p.packed[:0]
-	if len(stored) == 0 {
-		return nil, nil
-	}
 
-	// The decoder reads a bytes.Buffer in place. Looking for repeated names would take a third of its time.
-	p.input = *bytes.NewBuffer(stored)
-	p.decoder.Reset(&p.input, jsontext.AllowDuplicateNames(true))
+	for name := range p.reader.Names(stored) {
+		// A name that the schema lacks has no type, so its value is read as unset.
+		field := p.schema.byName[string(name)]
 
-	if _, err := p.decoder.ReadToken(); err != nil {
-		return nil, fmt.Errorf("read an item's properties: %w", err)
-	}
-
-	for p.decoder.PeekKind() == '"' {
-		if err := p.packMember(); err != nil {
-			return nil, fmt.Errorf("read an item's properties: %w", err)
+		value := p.reader.Value(field.Type)
+		if value.IsSet() && field.Number >= 0 {
+			p.packed = property.AppendPacked(p.packed, field.Number, value)
 		}
 	}
 
+	if err := p.reader.Err(); err != nil {
+		return nil, fmt.Errorf("read an item's properties: %w", err)
+	}
+
 	return p.packed, nil
-}
-
-func (p *packer) packMember() error {
-	quoted, err := p.decoder.ReadValue()
-	if err != nil {
-		return err
-	}
-
-	p.name, err = jsontext.AppendUnquote(p.name[:0], quoted)
-	if err != nil {
-		return err
-	}
-
-	// A name that the schema lacks has no type, so its value is read as unset.
-	field := p.schema.byName[string(p.name)]
-
-	value, err := property.ReadJSON(&p.decoder, field.Type)
-	if value.IsSet() && field.Number >= 0 {
-		p.packed = property.AppendPacked(p.packed, field.Number, value)
-	}
-
-	return err
 }

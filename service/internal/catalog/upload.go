@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"io"
 	"iter"
+	"strings"
 
 	"github.com/covisit/covisit/internal/format"
 	"github.com/covisit/covisit/service/internal/ingest"
@@ -38,7 +39,9 @@ type itemUpload struct {
 	properties *ingest.Properties
 	// These say that some record has the field.
 	hasTitle, hasCategories, hasHidden bool
-	// fieldColumns has the header or key of each field, in the last file, unless columns= chose them.
+	// fieldsSize is that of the records without their properties.
+	fieldsSize segmentSize
+	// fieldColumns has the header or key of each field, in the last file, unless columns= chose them all.
 	fieldColumns map[string]string
 	// settings are those that the upload was stored under.
 	settings settings.Items
@@ -48,7 +51,7 @@ type itemUpload struct {
 
 func (u *itemUpload) read(r io.Reader, o format.Options, sink format.Sink[format.Item]) (format.Layout, error) {
 	layout, err := format.ReadItems(r, o, sink)
-	if o.Columns == "" {
+	if o.Columns == "" || strings.Contains(o.Columns, "*") {
 		u.fieldColumns = layout.Columns
 	}
 
@@ -60,6 +63,10 @@ func (u *itemUpload) pack(item *format.Item, payload spool.Payload) (group, key 
 	u.hasTitle = u.hasTitle || item.HasTitle
 	u.hasCategories = u.hasCategories || item.HasCategories
 	u.hasHidden = u.hasHidden || item.HasHidden
+
+	u.fieldsSize.rows++
+	u.fieldsSize.textBytes += len(item.ID) + len(item.Title)
+	u.fieldsSize.memberships += len(item.Categories)
 
 	payload = payload.Bool(item.HasTitle).Bool(item.HasCategories).Bool(item.HasHidden)
 	payload = payload.Text(item.Title).Bool(item.Hidden).Int(int64(len(item.Categories)))
@@ -137,5 +144,8 @@ func (u *itemUpload) declare(overrides json.RawMessage) (map[string]string, erro
 		released = *u.settings.Released
 	}
 
-	return u.properties.Decide(u.settings.Properties, released), nil
+	// Every list needs the whole catalog in memory, as one piece of work.
+	freeBytes := u.service.budget.Largest() - int64(u.fieldsSize.bytes())
+
+	return u.properties.Decide(u.settings.Properties, released, freeBytes), nil
 }

@@ -33,11 +33,17 @@ func (u *itemUpload) remark(replacement store.Replacement) *store.Remarks {
 
 	remarks.Notes = append(remarks.Notes, u.noteShadowedProperties()...)
 
-	ofProperties := u.properties.Remarks("items", []ingest.Field{
+	fields := []ingest.Field{
 		{Name: "title", Spellings: []string{"title"}, Present: u.hasTitle},
 		{Name: "categories", Spellings: []string{"categories", "category", "genres"}, Present: u.hasCategories},
 		{Name: "hidden", Spellings: []string{"hidden", "ishidden"}, Present: u.hasHidden},
-	})
+	}
+	lists := []ingest.NameList{{Setting: "private", Names: u.settings.Private}}
+	if u.settings.Released != nil {
+		lists = append(lists, ingest.NameList{Setting: "released", Names: []string{*u.settings.Released}})
+	}
+
+	ofProperties := u.properties.Remarks("items", fields, lists)
 	remarks.Properties = ofProperties.Properties
 	remarks.Notes = append(remarks.Notes, ofProperties.Notes...)
 	remarks.Quoted = append(remarks.Quoted, ofProperties.Quoted...)
@@ -56,7 +62,7 @@ func (u *itemUpload) noteShadowedProperties() (notes []string) {
 		column := u.fieldColumns[field]
 		if _, isProperty := u.settings.Properties[column]; isProperty {
 			notes = append(notes, fmt.Sprintf("%q was read as %q, and not as the property of its own name. To set the "+
-				`property, give columns=item:item,* or put it in an object named "properties".`, column, field))
+				`property, send %[2]q too, or put it in an object named "properties".`, column, field))
 		}
 	}
 

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/covisit/covisit/internal/format"
+	"github.com/covisit/covisit/internal/property"
 	"github.com/covisit/covisit/service/internal/check"
 	"github.com/covisit/covisit/service/internal/problem"
 	"github.com/covisit/covisit/service/internal/settings"
@@ -120,13 +121,13 @@ func (s *Service) applyPatch(
 	defer converting.Release()
 
 	builds, err := s.store.ChangeSettings(ctx, store.SettingsChange{
-		Dataset: dataset,
-		JobID:   c.JobID,
-		Hurry:   urgent,
-		Bounds:  settings.EventBounds,
-		Patch:   apply,
-		Convert: parser.Convert,
-		Reserve: converting.Reserver(ctx),
+		Dataset:     dataset,
+		JobID:       c.JobID,
+		Hurry:       urgent,
+		Bounds:      settings.EventBounds,
+		Patch:       apply,
+		ConverterTo: func(to property.Type) store.Converter { return parser.NewConverter(to) },
+		Reserve:     converting.Reserver(ctx),
 	})
 	if err != nil {
 		return PatchedSettings{}, err

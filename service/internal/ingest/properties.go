@@ -1,6 +1,7 @@
 package ingest
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -39,16 +40,23 @@ type propertyColumn struct {
 	evidence format.TypeEvidence
 	// unstorable are the cells that no type could hold, and misfits those that the column's type cannot.
 	unstorable, misfits badCells
+	// filledCells counts the cells that are not empty, and textBytes their bytes.
+	filledCells, textBytes int64
 
-	// declaredType is 0 if the column is no property, because it is empty or there is no room for another.
-	declaredType     property.Type
-	isNew, lacksRoom bool
+	// declaredType is 0 if the column is no property, because it is empty, too large, or there is no room for another.
+	declaredType                 property.Type
+	isNew, lacksRoom, isTooLarge bool
 	// These are what format.TypeEvidence.ChooseDecimalMark returns for a column of numbers.
 	decimalComma     bool
 	guessedThousands string
 
 	// lastUnpacked is the call of Unpack that last met the column, and position its place in that call's changes.
 	lastUnpacked, position int
+}
+
+// packedBytes returns about how much of a server's memory the column's values would take, as those of a type.
+func (c *propertyColumn) packedBytes(t property.Type) int64 {
+	return t.PackedBytes(c.filledCells, c.textBytes)
 }
 
 // badCells counts cells, and has the first one's record and its text or problem.
@@ -90,6 +98,10 @@ func (p *Properties) Pack(id []byte, cells []format.Property, payload spool.Payl
 		if cell.Problem != "" {
 			column.unstorable.add(string(id), cell.Problem)
 		}
+		if cell.Text != "" {
+			column.filledCells++
+			column.textBytes += int64(len(cell.Text))
+		}
 
 		payload = payload.Int(int64(number)).Int(int64(cell.Native)).String(cell.Text)
 	}
@@ -118,8 +130,9 @@ func (p *Properties) numberOf(name string) (number int, ok bool) {
 }
 
 // Decide gives each column its declared type or else the one that its cells suggest, and returns the new ones. If the
-// settings rely on a property being a time, timeProperty names it.
-func (p *Properties) Decide(declared map[string]string, timeProperty string) map[string]string {
+// settings rely on a property being a time, timeProperty names it. freeBytes is the most memory that a server could give
+// the upload's properties.
+func (p *Properties) Decide(declared map[string]string, timeProperty string, freeBytes int64) map[string]string {
 	p.declared = declared
 	room := settings.MaxProperties - len(declared)
 
@@ -146,9 +159,36 @@ func (p *Properties) Decide(declared map[string]string, timeProperty string) map
 		}
 	}
 
+	p.leaveOutLargest(freeBytes)
 	p.chooseDecimalMarks()
 
 	return p.made()
+}
+
+// leaveOutLargest keeps a column that nobody asked for, such as long descriptions, from making the records too large
+// to serve. The new properties may take half of what the declared ones leave, and the smallest come first.
+func (p *Properties) leaveOutLargest(freeBytes int64) {
+	size := func(c *propertyColumn) int64 { return c.packedBytes(c.declaredType) }
+
+	var added []*propertyColumn
+	for _, column := range p.columns {
+		if column.isNew {
+			added = append(added, column)
+		} else if column.declaredType != 0 {
+			freeBytes -= size(column)
+		}
+	}
+	slices.SortStableFunc(added, func(a, b *propertyColumn) int { return cmp.Compare(size(a), size(b)) })
+
+	var total int64
+	for _, column := range added {
+		total += size(column)
+		if total > freeBytes/2 {
+			column.isTooLarge = true
+			column.isNew = false
+			column.declaredType = 0
+		}
+	}
 }
 
 func (p *Properties) chooseDecimalMarks() {
@@ -190,7 +230,7 @@ func (p *Properties) Unpack(packed []spool.Fields) []store.PropertyChange {
 		for fields != "" {
 			column := p.columns[fields.Int()]
 			cell := format.Property{Native: property.Type(fields.Int()), Text: fields.Text()}
-			if column.lacksRoom {
+			if column.lacksRoom || column.isTooLarge {
 				continue
 			}
 

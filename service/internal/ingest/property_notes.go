@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
-	"unicode"
+
+	"github.com/dustin/go-humanize"
 
 	"github.com/covisit/covisit/internal/format"
 	"github.com/covisit/covisit/internal/property"
@@ -26,9 +26,20 @@ type Field struct {
 	Present bool
 }
 
+// A NameList is a setting that names properties, which need not exist yet.
+type NameList struct {
+	// Setting is its name within its section, such as "private".
+	Setting string
+	Names   []string
+}
+
 // Remarks returns the new properties, and the notes on all of them. section is that of their settings, such as "items".
-func (p *Properties) Remarks(section string, fields []Field) store.Remarks {
+func (p *Properties) Remarks(section string, fields []Field, lists []NameList) store.Remarks {
 	r := remarker{Properties: p, section: section, remarks: store.Remarks{Properties: p.made()}}
+
+	for _, list := range lists {
+		r.noteNearMisses(list)
+	}
 
 	r.noteLimits()
 	for _, column := range p.columns {
@@ -93,16 +104,45 @@ func (r *remarker) noteLimits() {
 			settings.MaxProperties, counted(len(lacking), "column or key was", "columns or keys were"), lacking[0], r.section)
 	}
 
+	for _, column := range r.columns {
+		if column.isTooLarge {
+			suggested := column.evidence.Type()
+			r.note("", "%q was not stored, because its values would take %s of a server's memory, which is too much "+
+				"beside the rest. To store it, raise --memory, or %s; then upload again.",
+				column.name, humanize.IBytes(uint64(column.packedBytes(suggested))), r.patch(column.name, suggested))
+		}
+	}
+
 	if r.firstUnread != "" {
 		r.note("", "The upload has more than %d different columns or keys, and the rest were not read, starting with %q. "+
 			"Choose among them with columns=.", format.MaxPropertyColumns, r.firstUnread)
 	}
 }
 
+// noteNearMisses points out a new property that a setting was most likely meant for, but does not apply to.
+func (r *remarker) noteNearMisses(list NameList) {
+	for _, name := range list.Names {
+		_, wasDeclared := r.declared[name]
+		_, isMade := r.remarks.Properties[name]
+		if wasDeclared || isMade {
+			continue
+		}
+
+		for _, column := range r.columns {
+			if column.isNew && !slices.Contains(list.Names, column.name) && property.IsNearMiss(column.name, name) {
+				r.note("", "%q is a new property, and the setting %s.%s does not apply to it, because that names %q. "+
+					"If they are the same, put %[1]q in the setting.", column.name, r.section, list.Setting, name)
+			}
+		}
+	}
+}
+
 // noteName points out a name that is nearly that of a field, or of another property.
 func (r *remarker) noteName(column *propertyColumn, fields []Field) {
 	for _, field := range fields {
-		isNear := func(spelling string) bool { return isMisspelling(simplify(column.name), spelling) }
+		isNear := func(spelling string) bool {
+			return property.IsMisspelling(property.SimplifyName(column.name), spelling)
+		}
 		if !field.Present && slices.ContainsFunc(field.Spellings, isNear) {
 			r.note("", "%q was read as a property, and not as %q. If that was meant, correct the name and upload again; "+
 				"to remove the property, %s.", column.name, field.Name, r.patch(column.name, 0))
@@ -121,60 +161,23 @@ func (r *remarker) noteName(column *propertyColumn, fields []Field) {
 }
 
 func (r *remarker) findSimilarProperty(column *propertyColumn) (name string, found bool) {
-	simple := simplify(column.name)
+	simple := property.SimplifyName(column.name)
 
 	for _, other := range slices.Sorted(maps.Keys(r.declared)) {
 		// An upload that has both names most likely means two things by them.
 		_, isInUpload := r.numbers[other]
-		if simplify(other) == simple || (!isInUpload && isMisspelling(simple, simplify(other))) {
+		if property.SimplifyName(other) == simple || (!isInUpload && property.IsMisspelling(simple, property.SimplifyName(other))) {
 			return other, true
 		}
 	}
 
 	for _, other := range r.columns[:r.numbers[column.name]] {
-		if other.isNew && simplify(other.name) == simple {
+		if other.isNew && property.SimplifyName(other.name) == simple {
 			return other.name, true
 		}
 	}
 
 	return "", false
-}
-
-// simplify removes a name's case, spacing and punctuation.
-func simplify(name string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsSpace(r) || r == '_' || r == '-' {
-			return -1
-		}
-
-		return unicode.ToLower(r)
-	}, name)
-}
-
-// isMisspelling reports whether two names differ by one letter that is added, lost, changed or swapped with the next.
-// Short names do so by chance, and a digit, as in image2, is meant.
-func isMisspelling(name, intended string) bool {
-	const minLetters = 4
-
-	a, b := []rune(name), []rune(intended)
-	if max(len(a), len(b)) < minLetters {
-		return false
-	}
-
-	for len(a) > 0 && len(b) > 0 && a[0] == b[0] {
-		a, b = a[1:], b[1:]
-	}
-	for len(a) > 0 && len(b) > 0 && a[len(a)-1] == b[len(b)-1] {
-		a, b = a[:len(a)-1], b[:len(b)-1]
-	}
-
-	if slices.ContainsFunc(a, unicode.IsDigit) || slices.ContainsFunc(b, unicode.IsDigit) {
-		return false
-	}
-
-	isSwap := len(a) == 2 && len(b) == 2 && a[0] == b[1] && a[1] == b[0]
-
-	return isSwap || max(len(a), len(b)) == 1
 }
 
 func (r *remarker) noteBadCells(column *propertyColumn) {

@@ -60,10 +60,36 @@ func (i Items) checkPrivate() error {
 	return nil
 }
 
+// checkNearMisses refuses a private name that is most likely a slip, which would leave the intended property public.
+// An upload can bring two such names together, and that must not block other changes.
+func (i Items) checkNearMisses(before Items) error {
+	for _, name := range i.Private {
+		if _, isDeclared := i.Properties[name]; isDeclared {
+			continue
+		}
+
+		for _, other := range slices.Sorted(maps.Keys(i.Properties)) {
+			_, wasDeclared := before.Properties[other]
+			hadBoth := wasDeclared && slices.Contains(before.Private, name)
+			if !hadBoth && !slices.Contains(i.Private, other) && property.IsNearMiss(name, other) {
+				return problem.BadParameter("items.private names %q, which is no property, and would leave %q public. "+
+					"Correct the name or, if it is another property, give it a type in items.properties too.", name, other)
+			}
+		}
+	}
+
+	return nil
+}
+
 // checkReleased allows a property that is not known yet, whose first upload then makes it a time.
 func (i Items) checkReleased() error {
 	if i.Released == nil {
 		return nil
+	}
+
+	if slices.Contains(i.Private, *i.Released) {
+		return problem.BadParameter("items.released names %.80q, which is in items.private, but the order and scores of "+
+			"the newest items would show its values to every key. Take it out of one of the two.", *i.Released)
 	}
 
 	typeName, isKnown := i.Properties[*i.Released]

@@ -30,6 +30,7 @@ func validate(before, after Settings, l limits.Limits) error {
 	return cmp.Or(
 		after.Ratings.check(),
 		after.Items.check(),
+		after.Items.checkNearMisses(before.Items),
 		after.Texts.check(),
 		after.Restaurants.check(),
 		after.Events.check(),
