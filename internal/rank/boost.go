@@ -25,10 +25,11 @@ func boosted(score, factor float64) float64 {
 }
 
 const (
-	// A boost or a cap mostly needs a few times as many candidates as rows. Asking a source again can cost as much as
-	// the first time, so the first batch has that many, and each later one is much larger than the last.
+	// A boost or a cap mostly needs a few times as many candidates as rows, so the first batch has that many. A list that
+	// needs more mostly needs only a few more. But asking a source again can cost as much as the first time, so each batch
+	// grows by twice the factor of the last, up to maxGrowth.
 	firstBatchFactor = 3
-	batchGrowth      = 8
+	maxGrowth        = 8
 	// maxBatch bounds that growth, and so the memory that is reserved for candidates which may not exist.
 	maxBatch = 1 << 17
 )
@@ -51,7 +52,7 @@ func (f *fetcher[Item]) ranked(source Source[Item], wanted int) iter.Seq[Row[Ite
 			index   int
 		)
 
-		for limit := f.firstBatch(wanted); ; limit = min(limit*batchGrowth, max(limit, maxBatch)) {
+		for limit := range f.batchSizes(wanted) {
 			batch := f.fetch(source, limit)
 			pending = f.addBoosted(pending, batch, source.Name, index)
 			index += len(batch)
@@ -87,12 +88,20 @@ func (f *fetcher[Item]) ranked(source Source[Item], wanted int) iter.Seq[Row[Ite
 	}
 }
 
-func (f *fetcher[Item]) firstBatch(wanted int) int {
-	if f.Boost == nil && f.Cap == nil {
-		return wanted
-	}
+// batchSizes yields how many candidates to ask a source for, one time after another, without end.
+func (f *fetcher[Item]) batchSizes(wanted int) iter.Seq[int] {
+	return func(yield func(int) bool) {
+		largest := max(wanted, maxBatch)
 
-	return min(firstBatchFactor*wanted, max(wanted, maxBatch))
+		size := wanted
+		if f.Boost != nil || f.Cap != nil {
+			size = min(firstBatchFactor*wanted, largest)
+		}
+
+		for growth := 2; yield(size); growth = min(2*growth, maxGrowth) {
+			size = min(size*growth, largest)
+		}
+	}
 }
 
 // fetch returns a source's next candidates.

@@ -16,19 +16,19 @@ type Prefix[Item comparable, Entry any] struct {
 // Best returns the first entries that the query lets through.
 func (p *Prefix[Item, Entry]) Best(q Query[Item]) []Entry {
 	// This leaves room for a filter that passes a third of the items, and for further queries.
-	const spare, leastDepth = 3, 100
+	const spare, leastDepth = 3, 96
 
 	if p.asked < q.Limit {
 		p.deepen(max(spare*q.Limit, leastDepth))
 	}
 
-	for {
+	for growth := 2; ; growth = min(2*growth, maxGrowth) {
 		best := p.passing(q)
 		if len(best) == q.Limit || len(p.entries) < p.asked {
 			return best
 		}
 
-		p.deepen(batchGrowth * p.asked)
+		p.deepen(growth * p.asked)
 	}
 }
 

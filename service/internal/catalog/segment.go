@@ -107,11 +107,18 @@ func (s *segment) find(id string, hash uint64) (row int32, found bool) {
 	return row, row >= 0
 }
 
+// firstSlot returns where the search for an ID with this hash starts.
+func (s *segment) firstSlot(hash uint64) uint64 {
+	// The high half of this product spreads hashes over any number of slots, without a division.
+	position, _ := bits.Mul64(hash, uint64(len(s.slots)))
+
+	return position
+}
+
 // slotOf returns the ID's slot, or the free one where it belongs.
 func (s *segment) slotOf(id string, hash uint64) *int32 {
-	// The high half of this product spreads hashes over any number of slots, without a division.
 	size := uint64(len(s.slots))
-	i, _ := bits.Mul64(hash, size)
+	i := s.firstSlot(hash)
 
 	for s.slots[i] != 0 && s.id(s.slots[i]-1) != id {
 		i++

@@ -63,14 +63,14 @@ func (s scorer) source() itemlist.Source {
 	_, isQuick := s.model.inMemory.(*compute.Neighbors)
 	filtersAfter := isQuick && s.list.HasFilter()
 
-	unfiltered := &itemlist.Prefix[compute.Scored]{
-		Top:    func(limit int) []compute.Scored { return s.best(limit, s.isLeftOut) },
-		ItemOf: func(scored compute.Scored) string { return s.model.items.Name(scored.Item) },
+	unfiltered := &itemlist.Prefix[itemlist.Candidate]{
+		Top:    s.unfilteredBest,
+		ItemOf: func(candidate itemlist.Candidate) string { return candidate.Item },
 	}
 
 	best := func(q itemlist.SourceQuery) []itemlist.Candidate {
 		if filtersAfter && q.Among == nil && q.Limit <= paging.MaxLimit {
-			return sliceutil.Map(unfiltered.Best(q), s.model.candidate)
+			return unfiltered.Best(q)
 		}
 
 		isOutside := s.model.outsideOf(q.Among)
@@ -80,6 +80,21 @@ func (s scorer) source() itemlist.Source {
 	}
 
 	return itemlist.Source{Name: sourceModel, Best: best}
+}
+
+// unfilteredBest returns the best candidates, the first of which the list is about to look up in the catalog.
+func (s scorer) unfilteredBest(limit int) []itemlist.Candidate {
+	const prefetched = 96
+
+	best := sliceutil.Map(s.best(limit, s.isLeftOut), s.model.candidate)
+
+	ids := make([]string, 0, prefetched)
+	for _, candidate := range best[:min(len(best), prefetched)] {
+		ids = append(ids, candidate.Item)
+	}
+	s.list.Catalog().Prefetch(ids)
+
+	return best
 }
 
 func (s scorer) isLeftOut(item int32) bool {
