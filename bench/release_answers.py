@@ -35,7 +35,12 @@ DAY = 86400
 # These fields tell the clock, or number a job. Their values are left out wherever two runs could not agree on them.
 VARYING = re.compile(rb'"(built_at|created_at|finished_at|seconds|milliseconds|job_id|id)":("[^"]*"|[0-9.e+-]+)')
 # Answers may gain fields. These are those that the last release lacks.
-ADDED = re.compile(rb',"max_stale_seconds":[0-9]+')
+ADDED = re.compile(
+    rb',"max_stale_seconds":[0-9]+'
+    rb'|,"items":\{"properties":\{[^{}]*\}[^{}]*\}'
+    rb'|,"properties":\{[^{}]*\}'
+    rb'|(?<=[l"]),"notes":\["(?:[^"\\]|\\.)*"\](?=\}\n)'
+)
 # These routes start a new job each time that they are asked.
 STARTS_A_JOB = re.compile(r"/(evaluate|tune)\b")
 # A body's length varies with those fields, and decides whether it is sent in chunks.

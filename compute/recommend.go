@@ -26,6 +26,9 @@ type Query struct {
 	// Skip, unless nil, leaves items out. It is asked at most once about an item, and only about those
 	// that could still be among the best when they are reached.
 	Skip func(item int32) bool
+	// Among, unless nil, has each item once that Skip lets through, and may have others. It changes no result.
+	// [Baskets.Recommend] scores only these, where that is faster.
+	Among []int32
 }
 
 // Recommend scores each item i as Σ C[i][j]·p[j] over the preferences p, the diagonal of C included.
@@ -38,7 +41,10 @@ func (b *Baskets) Recommend(q Query) []Scored {
 	s := newScorer(q.Preferences, b.Items())
 	s.top.reset(q.Limit, 0)
 
-	if b.dense == nil || !s.searchDense(b, q.Skip) {
+	switch {
+	case q.Among != nil && s.scoreAmong(b, q):
+	case b.dense != nil && s.searchDense(b, q.Skip):
+	default:
 		s.addTwoPasses(b)
 		s.items.drainBest(&s.top, q.Skip)
 	}
@@ -55,13 +61,65 @@ func (b *Baskets) AppendScores(to, preferences []Scored) []Scored {
 	return s.takeAll(to)
 }
 
-// addTwoPasses adds C·p to the scores. As Aᵀ(A·p), that takes two sparse passes and never builds C.
-func (s *scorer) addTwoPasses(b *Baskets) {
-	// A·p weighs each basket by the preferred items in it.
+// scoreAmong offers s.top the items of q.Among, or returns false and offers none if another way is better. In place of the
+// second pass, it sums the weights of each item's own baskets.
+func (s *scorer) scoreAmong(b *Baskets, q Query) bool {
+	var firstPass, cost int
+	magnitude, integers := 0.0, true
+
+	for _, p := range s.preferences {
+		firstPass += b.holders.size(p.Item)
+		magnitude += math.Abs(p.Score) * float64(b.holders.size(p.Item))
+		integers = integers && p.Score == math.Trunc(p.Score)
+	}
+	for _, item := range q.Among {
+		cost += itemCost + b.holders.size(item)
+	}
+
+	// The scores must be those of the two passes to the last bit. Those go through the baskets in ascending order only if
+	// the first has touched many, but sums of integers are the same in any order.
+	s.baskets.reset(b.Len())
+	isSameOrder := s.baskets.isDenseAfter(firstPass)
+	isExact := integers && magnitude < maxExactInteger
+
+	secondPass := min(firstPass, b.Len()) * len(b.members.columns) / max(b.Len(), 1)
+	if cost >= secondPass || !isSameOrder && !isExact {
+		return false
+	}
+
+	s.addFirstPass(b)
+
+	for _, item := range q.Among {
+		sum := 0.0
+		for _, basket := range b.holders.row(item) {
+			sum += s.baskets.sums[basket]
+		}
+
+		if s.top.admits(item, sum) && (q.Skip == nil || !q.Skip(item)) {
+			s.top.add(item, sum)
+
+			// A threshold that lags would have the filter asked about twice as many items.
+			if len(s.top.buffer) == q.Limit {
+				s.top.tighten()
+			}
+		}
+	}
+	s.baskets.discard()
+
+	return true
+}
+
+// addFirstPass is the first pass. A·p weighs each basket by the preferred items in it.
+func (s *scorer) addFirstPass(b *Baskets) {
 	s.baskets.reset(b.Len())
 	for _, p := range s.preferences {
 		s.baskets.add(b.holders.row(p.Item), p.Score)
 	}
+}
+
+// addTwoPasses adds C·p to the scores. As Aᵀ(A·p), that takes two sparse passes and never builds C.
+func (s *scorer) addTwoPasses(b *Baskets) {
+	s.addFirstPass(b)
 
 	// The buffer is allocated once and no larger than needed, so that callers can tell how much memory scoring takes.
 	if most := s.baskets.maxNonZero(); cap(s.basketWeights) < most {

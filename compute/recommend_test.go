@@ -47,6 +47,50 @@ func TestWorkedExample(t *testing.T) {
 	}
 }
 
+func TestScoringOnlySomeItemsChangesNoBitOfTheResult(t *testing.T) {
+	t.Parallel()
+
+	random := rand.New(rand.NewPCG(1, 2))
+	s := sample{items: 300, baskets: make([][]int32, 400)}
+	for user := range s.baskets {
+		for range 20 {
+			s.baskets[user] = append(s.baskets[user], random.Int32N(1+random.Int32N(int32(s.items))))
+		}
+		s.baskets[user] = slices.Compact(slices.Sorted(slices.Values(s.baskets[user])))
+	}
+	b := s.build(t)
+
+	taken := 0
+	for range 500 {
+		q := Query{Limit: 1 + random.IntN(8)}
+		for _, item := range random.Perm(s.items)[:1+random.IntN(8)] {
+			value := float64(random.IntN(7) - 1)
+			if random.IntN(4) == 0 {
+				value = math.Log1p(value + 1)
+			}
+			q.Preferences = append(q.Preferences, Scored{int32(item), value})
+		}
+
+		var among []int32
+		for _, item := range random.Perm(s.items)[:1+random.IntN(12)] {
+			among = append(among, int32(item))
+		}
+		q.Skip = func(item int32) bool { return !slices.Contains(among[1:], item) }
+
+		want := b.Recommend(q)
+		q.Among = among
+		require.Equal(t, want, b.Recommend(q))
+
+		probe := newScorer(q.Preferences, b.Items())
+		probe.top.reset(q.Limit, 0)
+		if probe.scoreAmong(b, q) {
+			taken++
+		}
+	}
+
+	assert.Greater(t, taken, 200, "most queries take the shorter way")
+}
+
 func TestRecommendEqualsNaive(t *testing.T) {
 	t.Parallel()
 

@@ -16,9 +16,6 @@ import (
 )
 
 const (
-	// maxReasons is how many terms explain a score.
-	maxReasons = 5
-
 	// Scoring one given item takes about as long as searching the index does for this many of the catalog's.
 	itemsPerScore = 200
 	// fewItems can be scored one by one in about the time of any search.
@@ -160,5 +157,5 @@ func (a *alikeScorer) largestTerms(id string) []itemlist.Candidate {
 		return cmp.Or(cmp.Compare(y.Score, x.Score), strings.Compare(x.Item, y.Item))
 	})
 
-	return slices.Clone(terms[:min(len(terms), maxReasons)])
+	return slices.Clone(terms[:min(len(terms), itemlist.MaxReasons)])
 }

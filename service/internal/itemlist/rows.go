@@ -121,6 +121,9 @@ func RankRecords[Record any](
 	return sliceutil.Map(rows, func(row Row) Ranked[Record] { return Ranked[Record]{Record: records[row.Index], Row: row} }), err
 }
 
+// MaxReasons is how many terms explain a score.
+const MaxReasons = 5
+
 // An Explainer returns the largest terms of the score of each of some items that a source has listed, largest first.
 // A term is an item that the source started from, with what that gives.
 type Explainer func(items []string) ([][]Candidate, error)

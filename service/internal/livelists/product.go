@@ -19,11 +19,8 @@ const (
 	sourceRelated = "related"
 )
 
-const (
-	// scenarioHops is the length of the longest walk in a scenario, which is the route's default.
-	scenarioHops = 2
-	maxReasons   = 5
-)
+// scenarioHops is the length of the longest walk in a scenario, which is the route's default.
+const scenarioHops = 2
 
 // Product offers what is up next, related items and trending items to scenarios.
 func (s *Service) Product() itemlist.Product {
@@ -182,6 +179,6 @@ func (r relatedTerms) explain(items []string) ([][]itemlist.Candidate, error) {
 		terms := slices.Clone(r[item])
 		slices.SortStableFunc(terms, func(a, b itemlist.Candidate) int { return cmp.Compare(b.Score, a.Score) })
 
-		return terms[:min(maxReasons, len(terms))]
+		return terms[:min(itemlist.MaxReasons, len(terms))]
 	}), nil
 }

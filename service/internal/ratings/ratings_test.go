@@ -89,7 +89,7 @@ func TestLists(t *testing.T) {
 		},
 		"a cart, in any order": {
 			func() (itemlist.ScoredPage, error) {
-				cart := []CartItem{{"tea", 1}, {"rye", 1}, {"gin", 1}, {"tea", 2}}
+				cart := []CartItem{{Item: "tea", Rating: 1}, {Item: "rye", Rating: 1}, {Item: "gin", Rating: 1}, {Item: "tea", Rating: 2}}
 				return s.RecommendForCart(t.Context(), RecommendationQuery{ItemQuery: all}, cart)
 			},
 			[]string{"jam 2 model"},

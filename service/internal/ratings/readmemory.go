@@ -7,6 +7,7 @@ import (
 
 	"github.com/covisit/covisit/internal/gate"
 	"github.com/covisit/covisit/internal/memory"
+	"github.com/covisit/covisit/service/internal/itemlist"
 	"github.com/covisit/covisit/service/internal/paging"
 	"github.com/covisit/covisit/store"
 )
@@ -25,7 +26,7 @@ const (
 	rankedRowBytes = 150
 	// answerRowBytes is the size of a row of an answer, and reasonsBytes that of its explanation.
 	answerRowBytes = 104
-	reasonsBytes   = maxReasons * 40
+	reasonsBytes   = itemlist.MaxReasons * 40
 	// cartItemBytes is what an item of a cart takes: twice as a rating, and once in a history.
 	cartItemBytes = 2*48 + historyItemBytes
 	// historyItemBytes is what a rating takes in a history.
@@ -68,7 +69,8 @@ func (r *readMemory) add(ctx context.Context, bytes int64) error {
 	return nil
 }
 
-// setAnswer counts an answer of that many bytes. That of a single list is too small to need it.
+// setAnswer counts an answer of that many bytes. That of a single list is too small to need it, but for the
+// properties, which the list counts.
 func (r *readMemory) setAnswer(ctx context.Context, bytes int64) error {
 	if err := r.reserve(ctx, r.bytes+bytes); err != nil {
 		return err

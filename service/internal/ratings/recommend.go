@@ -18,7 +18,6 @@ import (
 )
 
 const (
-	maxReasons       = 5
 	maxBatchUsers    = 1000
 	maxExplainedRows = 100_000
 

@@ -76,7 +76,7 @@ func (s scorer) source() itemlist.Source {
 		isOutside := s.model.outsideOf(q.Among)
 		skip := func(item int32) bool { return isOutside(item) || s.isLeftOut(item) || q.Skip(s.model.items.Name(item)) }
 
-		return sliceutil.Map(s.best(q.Limit, skip), s.model.candidate)
+		return sliceutil.Map(s.best(compute.Query{Limit: q.Limit, Skip: skip, Among: s.model.fewNumbersOf(q.Among)}), s.model.candidate)
 	}
 
 	return itemlist.Source{Name: sourceModel, Best: best}
@@ -86,7 +86,7 @@ func (s scorer) source() itemlist.Source {
 func (s scorer) unfilteredBest(limit int) []itemlist.Candidate {
 	const prefetched = 96
 
-	best := sliceutil.Map(s.best(limit, s.isLeftOut), s.model.candidate)
+	best := sliceutil.Map(s.best(compute.Query{Limit: limit, Skip: s.isLeftOut}), s.model.candidate)
 
 	ids := make([]string, 0, prefetched)
 	for _, candidate := range best[:min(len(best), prefetched)] {
@@ -103,7 +103,8 @@ func (s scorer) isLeftOut(item int32) bool {
 	return leftOut
 }
 
-func (s scorer) best(limit int, skip func(item int32) bool) []compute.Scored {
+// best answers a query that still lacks its preferences.
+func (s scorer) best(q compute.Query) []compute.Scored {
 	if len(s.preferences) == 0 {
 		return nil
 	}
@@ -115,7 +116,28 @@ func (s scorer) best(limit int, skip func(item int32) bool) []compute.Scored {
 	}
 	defer release()
 
-	return weights.Recommend(compute.Query{Preferences: s.preferences, Limit: min(limit, s.model.items.Len()), Skip: skip})
+	q.Preferences = s.preferences
+	q.Limit = min(q.Limit, s.model.items.Len())
+
+	return weights.Recommend(q)
+}
+
+// fewNumbersOf returns the numbers of a subset's items, if they are few, have been looked up before, and could spare the
+// whole matrix its second pass. Otherwise it returns nil.
+func (m *model) fewNumbersOf(subset *itemlist.Subset) []int32 {
+	const most = 8192
+
+	_, isWhole := m.inMemory.(*exactMatrix)
+	if !isWhole || subset == nil || subset.Parts == nil || subset.Size > most {
+		return nil
+	}
+
+	numbers := make([]int32, 0, subset.Size)
+	for position := range m.byPopularity().PositionsOf(subset) {
+		numbers = append(numbers, m.popular[position].Item)
+	}
+
+	return numbers
 }
 
 // outsideOf returns a function that reports of some items that they are not in a subset, which may be nil.
@@ -142,15 +164,15 @@ func (m *model) outsideOf(subset *itemlist.Subset) func(item int32) bool {
 
 		untilWorthIt--
 		if untilWorthIt < 0 {
-			inside = m.numbersOf(subset)
+			inside = m.bitsOf(subset)
 		}
 
 		return false
 	}
 }
 
-// numbersOf returns a bit for each of the model's items, which is set for those of the subset.
-func (m *model) numbersOf(subset *itemlist.Subset) []uint64 {
+// bitsOf returns a bit for each of the model's items, which is set for those of the subset.
+func (m *model) bitsOf(subset *itemlist.Subset) []uint64 {
 	bits := make([]uint64, m.items.Len()/64+1)
 	for position := range m.byPopularity().PositionsOf(subset) {
 		item := m.popular[position].Item
@@ -181,7 +203,7 @@ func (s scorer) explain(items []string) ([][]itemlist.Candidate, error) {
 		return number
 	})
 
-	return sliceutil.Map(weights.Explain(visible, numbers, maxReasons), func(terms []compute.Scored) []itemlist.Candidate {
+	return sliceutil.Map(weights.Explain(visible, numbers, itemlist.MaxReasons), func(terms []compute.Scored) []itemlist.Candidate {
 		return sliceutil.Map(terms, m.candidate)
 	}), nil
 }
