@@ -53,7 +53,7 @@ func getContent(t *testing.T, s *apitest.Server, target string) (page contentPag
 	return page
 }
 
-func TestTheCatalogIsListedAndSearched(t *testing.T) {
+func TestTheCatalogIsListedAndSearched(t *testing.T) { //nolint:tparallel // Its cases take turns on one server.
 	t.Parallel()
 
 	s := apitest.Start(t, apitest.Options{HoldBuilds: true})

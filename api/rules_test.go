@@ -79,7 +79,7 @@ func TestAMistakeInARuleIsNamed(t *testing.T) {
 		{"an unknown property", "filter", "item.prize < 5", "bad_expression", `"price"`},
 		{"a boost that is no number", "boost", "item.brand", "bad_expression", "boost"},
 		{"an unknown field", "fields", "price,bran", "unknown_property", `"brand"`},
-		{"a cap on nothing", "max_per", "colour:2", "unknown_property", "max_per"},
+		{"a cap on nothing", "max_per", "size:2", "unknown_property", "max_per"},
 		{"a cap without a number", "max_per", "brand", "bad_parameter", "brand:2"},
 		{"a cap of 0", "max_per", "brand:0", "bad_parameter", "at least 1"},
 		{"a context that is no object", "context", "[1]", "bad_parameter", "JSON object"},

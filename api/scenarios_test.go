@@ -140,7 +140,8 @@ func TestScenariosListForUsersItemsAndCandidates(t *testing.T) {
 		},
 		"candidates pass the rules, and so do pins": {
 			`"sources": ["trending"], "filter": "item.stock > 0", "pins": [{"item": "oat", "position": 1}]`,
-			`"candidates": ["jam", "tea"]`, []string{"tea=0 candidates"},
+			`"candidates": ["jam", "tea"]`,
+			[]string{"tea=0 candidates"},
 		},
 		"no candidates": {`"sources": ["popular"]`, `"candidates": []`, nil},
 		"pins apply in their time": {
@@ -148,7 +149,8 @@ func TestScenariosListForUsersItemsAndCandidates(t *testing.T) {
 				{"item": "jam", "position": 1}, {"item": "rye", "position": 1, "until": ` + past + `},
 				{"item": "oat", "position": 1, "from": ` + future + `},
 				{"item": "mint", "position": 2, "from": ` + past + `, "until": ` + future + `}]`,
-			`"user": "stranger"`, []string{"tea=5 popular", "mint=0 pin", "oat=3 popular"},
+			`"user": "stranger"`,
+			[]string{"tea=5 popular", "mint=0 pin", "oat=3 popular"},
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -233,18 +235,19 @@ func TestTheExportGivesEveryUserTheScenariosList(t *testing.T) {
 	s.Put(t, shop+"/scenarios/weekly", `{"sources": ["recommendations", "popular", "newest"], "filter": "item.price <= context.most",
 		"pins": [{"item": "mint", "position": 2}], "limit": 1000}`).Is(t, 200)
 
-	want := "user,item,score,rank,source\n"
+	var want strings.Builder
+	want.WriteString("user,item,score,rank,source\n")
 	for _, user := range users {
 		list := apitest.OK[itemList](t, s.Get(t, withQuery("/scenarios/weekly/items", "user", user, "context", `{"most": 5}`)))
 		require.NotEmpty(t, list.Results)
 
 		for i, row := range list.Results {
-			want += fmt.Sprintf("%s,%s,%v,%d,%s\n", user, row.Item, row.Score, i+1, row.Source)
+			fmt.Fprintf(&want, "%s,%s,%v,%d,%s\n", user, row.Item, row.Score, i+1, row.Source)
 		}
 	}
 
 	target := withQuery("/export/scenario", "name", "weekly", "context", `{"most": 5}`)
-	assert.Equal(t, want, s.Get(t, target).Is(t, 200).Body)
+	assert.Equal(t, want.String(), s.Get(t, target).Is(t, 200).Body)
 	assert.Equal(t, 1+len(users), strings.Count(s.Get(t, target+"&limit=1").Is(t, 200).Body, "\n"))
 
 	s.Get(t, shop+"/export/scenario").Fails(t, 400, "bad_parameter")

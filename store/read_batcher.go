@@ -97,7 +97,7 @@ func (r *readBatcher[Answer]) join(ctx context.Context, dataset, user string) (*
 
 // newBatch returns an empty batch, which is sent after maxBatchDelay if it is then still pending.
 func (r *readBatcher[Answer]) newBatch(ctx context.Context, dataset string) *readBatch[Answer] {
-	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx)) //nolint:gosec // run or leave calls it.
 	batch := &readBatch[Answer]{dataset: dataset, ctx: ctx, cancel: cancel, done: make(chan struct{})}
 	batch.timer = time.AfterFunc(maxBatchDelay, func() {
 		r.mu.Lock()

@@ -159,7 +159,7 @@ func (reader Reader) Plays(ctx context.Context, items []string) ([]int64, error)
 	plays := make([]int64, len(items))
 	for i, item := range items {
 		if itemID, _ := r.Counter.items.lookup([]byte(item)); itemID != 0 {
-			plays[i] = int64(r.Counter.item(itemID).plays)
+			plays[i] = r.Counter.item(itemID).plays
 		}
 	}
 

@@ -115,7 +115,7 @@ func TestLargeReadsAreBoundedAndSmallOnesReserveNothing(t *testing.T) {
 		require.NoError(t, err)
 		_, err = s.RecommendBatch(t.Context(), small, []string{"ann", "nobody"})
 		require.NoError(t, err)
-		_, err = s.RecommendForCart(t.Context(), small, []CartItem{{"i1", 5}})
+		_, err = s.RecommendForCart(t.Context(), small, []CartItem{{Item: "i1", Rating: 5}})
 		require.NoError(t, err)
 		_, err = s.Popular(t.Context(), servicetest.FirstPage(1000))
 		require.NoError(t, err)

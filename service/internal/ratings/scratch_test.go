@@ -15,6 +15,7 @@ import (
 	"github.com/covisit/covisit/compute"
 	"github.com/covisit/covisit/internal/ids"
 	"github.com/covisit/covisit/internal/memory"
+	"github.com/covisit/covisit/service/internal/itemlist"
 	"github.com/covisit/covisit/service/internal/servicetest"
 	"github.com/covisit/covisit/store"
 )
@@ -224,7 +225,7 @@ func TestScoringReservesWhatItAllocates(t *testing.T) {
 				reserved = s.Memory.Reserved()
 				weights.Recommend(compute.Query{Preferences: c.need.preferences, Limit: 10, Skip: func(int32) bool { return false }})
 				if c.need.explain {
-					weights.Explain(c.need.preferences, []int32{0}, maxReasons)
+					weights.Explain(c.need.preferences, []int32{0}, itemlist.MaxReasons)
 				}
 			})
 
