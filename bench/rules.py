@@ -140,10 +140,20 @@ def measure_rare_filter(server: Server, source: str, items: int, seconds: int) -
     print(f"| `{source}` | {measured.per_second:,.0f} | {measured.p99_ms:.1f} | {changes.result():.0f} |", flush=True)
 
 
+def measure_export(server: Server, users: int) -> None:
+    started = time.perf_counter()
+    file = server.request("GET", "/v1/datasets/shop/export/scenario?name=recommendations").body
+    seconds = time.perf_counter() - started
+
+    rows = file.count(b"\n") - 1
+    if rows != 10 * users:
+        raise RuntimeError(f"the export has {rows} rows for {users} users")
+    print(f"\nExporting a full list for each of {users:,} users takes {seconds:.0f} s.")
+
+
 def measure_content(server: Server, seconds: int) -> None:
     print("\n| Route | The first, seconds | Then, answers a second | p99, ms |\n|---|---|---|---|")
     for label, template in (
-        ("newest", "newest"),
         ("items?q=", "items?q=w{n}"),
         ("items/{item}/alike", "items/i{n:07}/alike"),
         ("items?filter=&sort=-price", "items?" + urlencode({"filter": RULES["filter"], "sort": "-price"})),
@@ -165,8 +175,10 @@ def main() -> None:
     parser.add_argument("--users", type=int, default=100_000, help="at least 5,001")
     parser.add_argument("--measures", nargs="+", default=["cosine", "count"])
     parser.add_argument("--runs", type=int, default=3)
-    parser.add_argument("--seconds", type=int, default=4, help="how long to measure each rate; the rare filter takes five times that")
-    parser.add_argument("--flags", nargs="*", default=[], help="for the server, each without its dashes")
+    parser.add_argument(
+        "--seconds", type=int, default=4, help="how long to measure each rate; the rare filter takes five times that"
+    )
+    parser.add_argument("--flags", nargs="*", default=["memory=1GB"], help="for the server, each without its dashes")
     given = parser.parse_args()
 
     with serve(given.binary, flags=[f"--{flag}" for flag in given.flags]) as server:
@@ -188,6 +200,10 @@ def main() -> None:
             print("\n| The rare filter | Answers a second | p99, ms | Changes a second |\n|---|---|---|---|")
             for source in SOURCES:
                 measure_rare_filter(server, source, given.items, 5 * given.seconds)
+
+            # Over the whole matrix, an export takes as long as a request for each user would.
+            if measure != "count":
+                measure_export(server, given.users)
 
             report_memory(server, "so far")
 
