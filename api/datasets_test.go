@@ -30,7 +30,8 @@ func TestDatasetsAreListedAndShown(t *testing.T) { //nolint:tparallel // Its cas
 
 	for _, list := range []string{"/popular", "/items/a/similar", "/users/u/recommendations", "/users/u/ratings"} {
 		t.Run(list, func(t *testing.T) {
-			assert.JSONEq(t, `{"results": [], "version": 0, "built_at": null}`, s.Get(t, bare+list).Body)
+			assert.JSONEq(t, `{"results": [], "version": 0, "built_at": null,
+				"notes": ["This dataset has no ratings. POST some to its /ratings."]}`, s.Get(t, bare+list).Body)
 		})
 	}
 

@@ -6,7 +6,7 @@ The shop is made up. Run it as: scripts/with postgres wrk peers -- python3 bench
 import argparse
 import json
 import time
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 from threading import Event
 from urllib.parse import urlencode
@@ -111,7 +111,7 @@ def change_stock(server: Server, items: int, turn: int) -> None:
 def change_stock_until(server: Server, items: int, stop: Event) -> float:
     """Start changes at a steady rate, and return how many a second were made."""
     started = time.perf_counter()
-    changes = []
+    changes: list[Future[None]] = []
     with ThreadPoolExecutor(8) as pool:
         while not stop.wait(max(0, started + len(changes) / CHANGES_PER_SECOND - time.perf_counter())):
             changes.append(pool.submit(change_stock, server, items, len(changes)))

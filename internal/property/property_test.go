@@ -16,22 +16,25 @@ import (
 	"github.com/covisit/covisit/internal/property"
 )
 
-// Some texts are longer than one byte of length can say.
-var texts = rapid.OneOf(rapid.StringMatching(`[a-zé"\\|]{1,6}`), rapid.StringMatching(`[ab]{250,260}`))
+// values returns a new generator, since parallel tests cannot share one.
+func values() *rapid.Generator[property.Value] {
+	// Some texts are longer than one byte of length can say.
+	texts := rapid.OneOf(rapid.StringMatching(`[a-zé"\\|]{1,6}`), rapid.StringMatching(`[ab]{250,260}`))
 
-var values = rapid.OneOf(
-	rapid.Map(rapid.Float64Range(-1e300, 1e300), property.NewNumber),
-	rapid.Map(texts, property.NewText),
-	rapid.Map(rapid.Bool(), property.NewBoolean),
-	rapid.Map(rapid.Int64Range(-1e15, 4e15), func(micros int64) property.Value { return property.NewTime(time.UnixMicro(micros)) }),
-	rapid.Map(rapid.SliceOfN(texts, 0, 4), property.NewList),
-)
+	return rapid.OneOf(
+		rapid.Map(rapid.Float64Range(-1e300, 1e300), property.NewNumber),
+		rapid.Map(texts, property.NewText),
+		rapid.Map(rapid.Bool(), property.NewBoolean),
+		rapid.Map(rapid.Int64Range(-1e15, 4e15), func(micros int64) property.Value { return property.NewTime(time.UnixMicro(micros)) }),
+		rapid.Map(rapid.SliceOfN(texts, 0, 4), property.NewList),
+	)
+}
 
 func TestPackedValuesReadBackAsTheyWere(t *testing.T) {
 	t.Parallel()
 
 	rapid.Check(t, func(t *rapid.T) {
-		want := rapid.MapOfN(rapid.IntRange(0, property.MaxPacked-1), values, 0, 8).Draw(t, "values")
+		want := rapid.MapOfN(rapid.IntRange(0, property.MaxPacked-1), values(), 0, 8).Draw(t, "values")
 
 		var buffer []byte
 		for _, number := range slices.Sorted(maps.Keys(want)) {
@@ -50,7 +53,7 @@ func TestJSONReadsBackAsTheSameValueOrAsUnset(t *testing.T) {
 	t.Parallel()
 
 	rapid.Check(t, func(t *rapid.T) {
-		want := values.Draw(t, "value")
+		want := values().Draw(t, "value")
 		document, err := json.Marshal(want)
 		require.NoError(t, err)
 
