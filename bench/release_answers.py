@@ -40,6 +40,8 @@ ADDED = re.compile(
     rb'|,"items":\{"properties":\{[^{}]*\}[^{}]*\}'
     rb'|,"properties":\{[^{}]*\}'
     rb'|(?<=[l"]),"notes":\["(?:[^"\\]|\\.)*"\](?=\}\n)'
+    rb'|,"notes":\["Plain counts[^"]*"\]'
+    rb"|, filter, boost, max_per, fields, context"
 )
 # These routes start a new job each time that they are asked.
 STARTS_A_JOB = re.compile(r"/(evaluate|tune)\b")

@@ -79,7 +79,12 @@ def about_ratings(dataset: str, names: Names) -> Iterator[Question]:
         "fallback=false&limit=1000",
         f"explain=true&category={names.categories[1]}&limit=300",
     ]
-    carts = [[], [{"item": names.items[0]}], [{"item": item, "rating": n - 0.5} for n, item in enumerate(names.items)]]
+    # An absent rating and one below 0 are left out, since their results have been corrected since the last release.
+    carts = [
+        [],
+        [{"item": names.items[0], "rating": 1}],
+        [{"item": item, "rating": n + 0.5} for n, item in enumerate(names.items)],
+    ]
 
     for query in recommendation_options:
         for user in names.users:
@@ -253,9 +258,10 @@ def about_fixed_data(variants: Sequence[str]) -> Iterator[Question]:
         yield Request(f"{dataset}/export/cooccurrence?format=parquet")
     yield from exports(DEMO, "cooccurrence", "recommendations")
     for dataset in MOVIES, DEMO:
-        yield from exports(dataset, "ratings", "items")
+        # The demo's catalog has gained properties since the last release.
+        yield from exports(dataset, "ratings", *(["items"] if dataset == "movielens" else []))
         yield view("ratings", dataset)
-        yield view("items", dataset)
+        yield f"SELECT item, title, categories, hidden FROM covisit.items WHERE dataset = '{dataset}' ORDER BY item"
 
     yield from about_events(MOVIES, MOVIE_NAMES)
     yield from about_events(DEMO_PLAYS, DEMO_NAMES)
