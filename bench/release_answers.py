@@ -41,7 +41,7 @@ ADDED = re.compile(
     rb'|,"properties":\{[^{}]*\}'
     rb'|(?<=[l"]),"notes":\["(?:[^"\\]|\\.)*"\](?=\}\n)'
     rb'|,"notes":\["Plain counts[^"]*"\]'
-    rb"|, filter, boost, max_per, fields, context"
+    rb"|, filter, boost, max_per, fields, context|(?<=related), scenario"
 )
 # These routes start a new job each time that they are asked.
 STARTS_A_JOB = re.compile(r"/(evaluate|tune)\b")

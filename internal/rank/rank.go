@@ -41,12 +41,19 @@ type Query[Item comparable] struct {
 	Among *Subset[Item]
 }
 
+// usualPage is as many candidates as most queries want at most. Room for them is made at once.
+const usualPage = 32
+
 // First answers the query from candidates that are already in order. It reads no more of them than it needs.
 func (q Query[Item]) First(ordered iter.Seq[Candidate[Item]]) []Candidate[Item] {
 	var first []Candidate[Item]
 	for candidate := range ordered {
 		if q.Skip(candidate.Item) {
 			continue
+		}
+
+		if first == nil {
+			first = make([]Candidate[Item], 0, min(q.Limit, usualPage))
 		}
 
 		first = append(first, candidate)
