@@ -1,0 +1,3 @@
+package nextitem
+
+func knob(_ string, value float64) float64 { return value }

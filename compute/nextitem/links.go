@@ -1,0 +1,284 @@
+package nextitem
+
+import "github.com/covisit/covisit/compute/internal/neural"
+
+// The signals from one item, a, to another, b.
+const (
+	signalNext       = iota // b is the very next step after a
+	signalFollows           // b is up to orderWindow visits after a, weighing 1 / distance
+	signalPrecedes          // likewise, before a
+	signalTogether          // they are in one basket, weighing 1 / √size
+	signalToStrong          // likewise where b had a strong visit, with newer baskets weighing more
+	signalBothStrong        // likewise where both had one, and not scaled by b's popularity
+	signalTwoSteps          // a random walk over the other signals gets from a to b in two steps
+	signalThreeSteps        // or in three
+	signalCount
+)
+
+const (
+	orderWindow = 10
+	// otherSession is what an ordered pair weighs if its visits are in different sessions.
+	otherSession = 0.5
+
+	// walkWidth is how many of an item's strongest links a random walk may take.
+	walkWidth = 40
+
+	// An item keeps up to maxWidth links, and fewer, down to minWidth, where that would make more than usualLinks in all.
+	maxWidth   = 128
+	minWidth   = 24
+	usualLinks = 8 << 20
+)
+
+// link leads from one item to another. Its fields are exported for encoding/binary.
+type link struct {
+	Item     int32
+	Strength float32            // what it adds to the fixed sum
+	Signals  [signalCount]uint8 // each a [neural.Code]
+}
+
+const linkBytes = 16
+
+// linkWidth returns the most links that an item keeps, where so many items have visits.
+func linkWidth(warmItems int) int {
+	return min(max(usualLinks/max(warmItems, 1), minWidth), maxWidth, warmItems)
+}
+
+// linker builds the links of all items, in two passes: direct links from the visits, and then walks over those.
+type linker struct {
+	visits *visits
+	totals []itemTotals
+	scales []targetScale
+	width  int
+	direct [][]link // strongest first
+}
+
+// targetScale holds the powers of an item's counts that scale the links to it.
+type targetScale struct{ visits, strong float32 }
+
+// linkScratch is one worker's scratch space. It is all zero between items.
+type linkScratch struct {
+	cells            [][signalCount]float32
+	touched          accumulator
+	twoSteps, thirds accumulator
+	keys             []key
+}
+
+// linkScratchBytes is the size of a linkScratch, for each item.
+const linkScratchBytes = signalCount*4 + 3*8 + 8
+
+// newLinks returns each item's links, strongest first. If walk is false, or turns false, items get only direct links.
+func newLinks(p pool, v *visits, totals []itemTotals, walk func() bool) ([][]link, error) {
+	items := len(totals)
+	l := &linker{visits: v, totals: totals, scales: make([]targetScale, items), direct: make([][]link, items)}
+
+	warm := 0
+	for item, total := range totals {
+		if total.visits > 0 {
+			warm++
+			l.scales[item] = targetScale{pow(total.visits, -knob("b", 0.3)), pow(total.strong+1, -0.3)}
+		}
+	}
+	l.width = linkWidth(warm)
+
+	scratch := make([]linkScratch, p.workers)
+	for i := range scratch {
+		scratch[i] = linkScratch{
+			cells: make([][signalCount]float32, items), keys: make([]key, 0, warm),
+			touched: newAccumulator(items, warm), twoSteps: newAccumulator(items, warm), thirds: newAccumulator(items, warm),
+		}
+	}
+
+	err := p.each(items, func(worker, item int) {
+		if totals[item].visits > 0 {
+			l.direct[item] = l.directLinks(&scratch[worker], int32(item))
+		}
+	})
+	if err != nil {
+		return nil, err
+	}
+
+	links := make([][]link, items)
+	err = p.each(items, func(worker, item int) {
+		links[item] = l.direct[item]
+		if len(links[item]) > 0 && walk() {
+			links[item] = l.withWalks(&scratch[worker], int32(item))
+		}
+	})
+
+	return links, err
+}
+
+// directLinks counts the pairs that start at an item, and keeps the strongest.
+func (l *linker) directLinks(s *linkScratch, item int32) []link {
+	l.countOrdered(s, item)
+	l.countTogether(s, item)
+
+	keys := s.keys[:0]
+	for _, other := range s.touched.listed() {
+		if other != item {
+			keys = append(keys, newKey(directStrength(&s.cells[other])*l.scales[other].visits, other))
+		}
+	}
+	keys = largest(keys, l.width)
+
+	// The strengths are the chances of a walk's step. The constant leaves less to an item that little is known of.
+	total := float32(knob("shrink", 0.5))
+	for _, k := range keys[:min(len(keys), walkWidth)] {
+		total += k.score()
+	}
+
+	// Features are log(1 + x), so the signals are scaled up.
+	scale := 512 * pow(l.totals[item].visits, -0.7)
+	links := make([]link, len(keys))
+	for i, k := range keys {
+		cell, target := &s.cells[k.item()], l.scales[k.item()]
+		links[i] = link{Item: k.item(), Strength: k.score() / total}
+
+		for signal := range signalToStrong {
+			links[i].Signals[signal] = neural.Code(cell[signal] * scale * target.visits)
+		}
+		links[i].Signals[signalToStrong] = neural.Code(4 * cell[signalToStrong] * scale * target.strong)
+		links[i].Signals[signalBothStrong] = neural.Code(512 * cell[signalBothStrong] / (l.totals[item].strong + 4))
+	}
+
+	for _, other := range s.touched.listed() {
+		s.cells[other] = [signalCount]float32{}
+	}
+	s.touched.reset()
+
+	return links
+}
+
+func directStrength(cell *[signalCount]float32) float32 {
+	return cell[signalFollows] + knobPrec*cell[signalPrecedes] + knobTog*cell[signalTogether] + knobStrong*cell[signalToStrong]
+}
+
+var knobPrec, knobTog, knobStrong = float32(knob("prec", 0.6)), float32(knob("tog", 0.5)), float32(knob("strong", 1))
+
+func (l *linker) countOrdered(s *linkScratch, item int32) {
+	l.visits.eachUser(item, func(places []int32, weight float32) {
+		for _, place := range places {
+			l.countSide(s, int(place), +1, signalFollows, weight)
+			l.countSide(s, int(place), -1, signalPrecedes, weight)
+		}
+	})
+}
+
+// countSide counts the visits on one side of a place.
+func (l *linker) countSide(s *linkScratch, place, direction, signal int, weight float32) {
+	all := l.visits.all
+	from := &all[place]
+
+	for distance := 1; distance <= orderWindow; distance++ {
+		at := place + direction*distance
+		if at < 0 || at >= len(all) || all[at].user != from.user {
+			return
+		}
+		to := &all[at]
+
+		amount := weight / float32(distance)
+		if to.session != from.session {
+			amount *= otherSession
+		}
+
+		cell := &s.cells[to.item]
+		s.touched.add(to.item, 0)
+		if to.step == from.step {
+			// Neither comes first.
+			cell[signalFollows] += amount / 2
+			cell[signalPrecedes] += amount / 2
+			continue
+		}
+
+		cell[signal] += amount
+		if to.step == from.step+1 {
+			cell[signalNext] += amount
+		}
+	}
+}
+
+func (l *linker) countTogether(s *linkScratch, item int32) {
+	for _, entry := range l.visits.basketsOf.of(item) {
+		members := l.visits.basket(entry >> 1)
+		weight := 1 / sqrt(float32(len(members)))
+
+		// These are indexed by whether the other item had a strong visit.
+		toStrong := [2]float32{1: weight * seasonDecay[l.visits.basketEras[entry>>1]]}
+		bothStrong := [2]float32{1: weight * float32(entry&1)}
+
+		for _, m := range members {
+			cell := &s.cells[m>>1]
+			if cell[signalTogether] == 0 {
+				s.touched.add(m>>1, 0)
+			}
+			cell[signalTogether] += weight
+			cell[signalToStrong] += toStrong[m&1]
+			cell[signalBothStrong] += bothStrong[m&1]
+		}
+	}
+}
+
+func (l *linker) steps(item int32) []link {
+	return l.direct[item][:min(len(l.direct[item]), walkWidth)]
+}
+
+// withWalks returns an item's strongest links, counting the walks from it as well.
+func (l *linker) withWalks(s *linkScratch, item int32) []link {
+	for _, step := range l.steps(item) {
+		s.twoSteps.addLinks(l.steps(step.Item), step.Strength)
+	}
+
+	keys := s.keys[:0]
+	for _, other := range s.twoSteps.listed() {
+		if other != item {
+			keys = append(keys, newKey(s.twoSteps.sums[other], other))
+		}
+	}
+	for _, k := range largest(keys, 2*walkWidth) {
+		s.thirds.addLinks(l.steps(k.item()), k.score())
+	}
+
+	s.touched.addLinks(l.direct[item], 1)
+	for _, other := range s.twoSteps.listed() {
+		s.touched.add(other, knobTwo*s.twoSteps.sums[other])
+	}
+	for _, other := range s.thirds.listed() {
+		s.touched.add(other, knobThree*s.thirds.sums[other])
+	}
+
+	keys = keys[:0]
+	for _, other := range s.touched.listed() {
+		if other != item {
+			keys = append(keys, newKey(s.touched.sums[other], other))
+		}
+	}
+	keys = largest(keys, l.width)
+
+	links := make([]link, len(keys))
+	for i, k := range keys {
+		links[i] = link{Item: k.item(), Strength: k.score()}
+	}
+
+	// The sums are done with, so touched now holds 1 more than each kept item's place.
+	s.touched.reset()
+	for i := range links {
+		s.touched.add(links[i].Item, float32(i+1))
+	}
+	for _, direct := range l.direct[item] {
+		if place := int(s.touched.sums[direct.Item]); place > 0 {
+			links[place-1].Signals = direct.Signals
+		}
+	}
+	for i := range links {
+		links[i].Signals[signalTwoSteps] = neural.Code(4096 * s.twoSteps.sums[links[i].Item])
+		links[i].Signals[signalThreeSteps] = neural.Code(4096 * s.thirds.sums[links[i].Item])
+	}
+
+	s.touched.reset()
+	s.twoSteps.reset()
+	s.thirds.reset()
+
+	return links
+}
+
+var knobTwo, knobThree = float32(knob("two", 1)), float32(knob("three", 1))
