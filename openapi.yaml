@@ -167,10 +167,11 @@ paths:
       tags: [Uploads]
       operationId: uploadEvents
       x-role: write
-      summary: Upload plays, or an access log
+      summary: Upload events, or an access log
       description: |
-        The columns are `user`, `item`, `time` (absent: now) and `id` (optional; a repeat counts once). An event more than five
-        minutes ahead of the clock is a bad row. Events show in the live lists at once; the job copies those to SQL.
+        The columns are `user`, `item`, `time` (absent: now), and optionally `id` (a repeat counts once), `type`, `value`,
+        `session`, `order` and `list_id`. An event more than five minutes ahead of the clock is a bad row.
+        Events show in the live lists at once; the job copies those to SQL.
         `on_error` defaults to `skip`.
       parameters:
         - $ref: "#/components/parameters/dataset_path"
@@ -186,6 +187,10 @@ paths:
         - $ref: "#/components/parameters/separator"
         - $ref: "#/components/parameters/header"
         - $ref: "#/components/parameters/sheet"
+        - name: type
+          in: query
+          description: The type of the events that name none, such as `purchase`. Without it they are of the type `view`.
+          schema: { type: string }
         - name: format
           in: query
           description: Read an nginx access log.
@@ -1138,7 +1143,7 @@ paths:
         - $ref: "#/components/parameters/timeout"
       requestBody:
         required: true
-        description: A JSON merge patch of the settings, under any `Content-Type`. `null` restores a default.
+        description: A JSON merge patch of the settings, under any `Content-Type`. `null` restores a default, except that it turns `for_you.retrain_seconds` off.
         content:
           application/merge-patch+json:
             schema: { type: object, examples: [{ ratings: { neighbors: 50 } }] }
@@ -1165,7 +1170,7 @@ paths:
           in: path
           required: true
           description: |
-            The data `ratings`, `items`, `dishes`, `events` or `texts`, or the results `cooccurrence`, `recommendations`,
+            The data `ratings`, `items`, `dishes`, `events`, `impressions` or `texts`, or the results `cooccurrence`, `recommendations`,
             `word-pairs`, `top-restaurants`, `related` or `scenario`.
           schema: { type: string }
         - name: format
@@ -1626,7 +1631,7 @@ components:
           description: |
             For a build: the `version` that it made, the `milliseconds` that it took, and counts of the data.
             For a build that was cancelled because a later one does its work: that job's ID, as `replaced_by`.
-            For an erasure: how many `ratings`, `events`, `items`, `texts`, `dishes`, `pins` and `bad_messages` it `removed`;
+            For an erasure: how many `ratings`, `events`, `impressions`, `items`, `texts`, `dishes`, `pins` and `bad_messages` it `removed`;
             for one of many users, `users_found`; and a `warning` if Redis may still hold what was erased.
             For the others: an `Evaluation` or a `Tuning`.
           additionalProperties: true
@@ -2115,6 +2120,7 @@ components:
         texts: { $ref: "#/components/schemas/TextSettings" }
         restaurants: { $ref: "#/components/schemas/RestaurantSettings" }
         events: { $ref: "#/components/schemas/EventSettings" }
+        for_you: { $ref: "#/components/schemas/ForYouSettings" }
         engine:
           type: string
           enum: [local, spark]
@@ -2165,6 +2171,32 @@ components:
         repeat_seconds: { type: integer, format: int64, minimum: 0, default: 0 }
         publish_seconds: { type: integer, format: int64, minimum: 1, maximum: 86400, default: 10 }
         retention_seconds: { type: [integer, "null"], format: int64, minimum: 0, description: Events within the horizon are kept whatever this says. }
+        session_seconds: { type: integer, format: int64, minimum: 1, default: 1800, description: "The pause that ends a session, where events name none." }
+        purchase_types:
+          type: array
+          items: { type: string }
+          default: [purchase, buy, transaction, order, orders]
+          x-go-type-skip-optional-pointer: false
+        negative_types:
+          type: array
+          description: Events of these types, and those with a value below 0, are no plays and no sign of interest.
+          items: { type: string }
+          default: [dislike, return, refund, remove_from_cart]
+          x-go-type-skip-optional-pointer: false
+    ForYouSettings:
+      type: object
+      properties:
+        goal:
+          type: [array, "null"]
+          description: "The types of event that `for-you` predicts, and that make an item seen. null: any."
+          items: { type: string }
+          x-go-type-skip-optional-pointer: false
+        retrain_seconds:
+          type: [integer, "null"]
+          format: int64
+          minimum: 1
+          default: 3600
+          description: "How long after a training the next starts, if there is new data. null: only on request."
     RatingSettings:
       type: object
       description: A measure's parameters are shown where it is in use, or where they differ from the defaults.

@@ -536,12 +536,19 @@ type EventSettings struct {
 	HorizonSeconds *int64 `json:"horizon_seconds,omitempty"`
 	MaxBasket      *int   `json:"max_basket,omitempty"`
 	MinSupport     *int   `json:"min_support,omitempty"`
-	PublishSeconds *int64 `json:"publish_seconds,omitempty"`
-	RepeatSeconds  *int64 `json:"repeat_seconds,omitempty"`
+
+	// NegativeTypes Events of these types, and those with a value below 0, are no plays and no sign of interest.
+	NegativeTypes  *[]string `json:"negative_types,omitempty"`
+	PublishSeconds *int64    `json:"publish_seconds,omitempty"`
+	PurchaseTypes  *[]string `json:"purchase_types,omitempty"`
+	RepeatSeconds  *int64    `json:"repeat_seconds,omitempty"`
 
 	// RetentionSeconds Events within the horizon are kept whatever this says.
 	RetentionSeconds *int64 `json:"retention_seconds"`
-	WindowSeconds    *int64 `json:"window_seconds,omitempty"`
+
+	// SessionSeconds The pause that ends a session, where events name none.
+	SessionSeconds *int64 `json:"session_seconds,omitempty"`
+	WindowSeconds  *int64 `json:"window_seconds,omitempty"`
 }
 
 // FilteredDishes The dishes that do not count, each under the first reason that fits.
@@ -549,6 +556,15 @@ type FilteredDishes struct {
 	Excluded   int64 `json:"excluded"`
 	LowSales   int64 `json:"low_sales"`
 	ZeroRating int64 `json:"zero_rating"`
+}
+
+// ForYouSettings defines model for ForYouSettings.
+type ForYouSettings struct {
+	// Goal The types of event that `for-you` predicts, and that make an item seen. null: any.
+	Goal *[]string `json:"goal"`
+
+	// RetrainSeconds How long after a training the next starts, if there is new data. null: only on request.
+	RetrainSeconds *int64 `json:"retrain_seconds"`
 }
 
 // Holding The dataset's data of one kind; null where it has none.
@@ -605,7 +621,7 @@ type Job struct {
 
 	// Result For a build: the `version` that it made, the `milliseconds` that it took, and counts of the data.
 	// For a build that was cancelled because a later one does its work: that job's ID, as `replaced_by`.
-	// For an erasure: how many `ratings`, `events`, `items`, `texts`, `dishes`, `pins` and `bad_messages` it `removed`;
+	// For an erasure: how many `ratings`, `events`, `impressions`, `items`, `texts`, `dishes`, `pins` and `bad_messages` it `removed`;
 	// for one of many users, `users_found`; and a `warning` if Redis may still hold what was erased.
 	// For the others: an `Evaluation` or a `Tuning`.
 	Result json.RawMessage `json:"result"`
@@ -1067,8 +1083,9 @@ type ScoredItems struct {
 type Settings struct {
 	// Engine Where ratings, texts and restaurants are built: on a server, or by a `covisit-spark` worker on a cluster.
 	// Spark builds every measure but `ridge`, `spectral` and `blend`. A change rebuilds, and moves unfinished builds over.
-	Engine SettingsEngine `json:"engine"`
-	Events EventSettings  `json:"events"`
+	Engine SettingsEngine  `json:"engine"`
+	Events EventSettings   `json:"events"`
+	ForYou *ForYouSettings `json:"for_you,omitempty"`
 
 	// Items A change applies to the next answer.
 	Items *ItemSettings `json:"items,omitempty"`
@@ -1506,6 +1523,9 @@ type UploadEventsParams struct {
 
 	// Sheet Which sheet of a workbook to read.
 	Sheet *Sheet `form:"sheet,omitempty" json:"sheet,omitempty"`
+
+	// Type The type of the events that name none, such as `purchase`. Without it they are of the type `view`.
+	Type *string `form:"type,omitempty" json:"type,omitempty"`
 
 	// Format Read an nginx access log.
 	Format *string `form:"format,omitempty" json:"format,omitempty"`
@@ -2556,10 +2576,11 @@ type ClientInterface interface {
 	// Corresponds with POST /v1/datasets/{dataset}/evaluate (the `Evaluate` operationId).
 	Evaluate(ctx context.Context, dataset DatasetPath, params *EvaluateParams, reqEditors ...RequestEditorFn) (*http.Response, error)
 
-	// UploadEventsWithBody Upload plays, or an access log
+	// UploadEventsWithBody Upload events, or an access log
 	//
-	// The columns are `user`, `item`, `time` (absent: now) and `id` (optional; a repeat counts once). An event more than five
-	// minutes ahead of the clock is a bad row. Events show in the live lists at once; the job copies those to SQL.
+	// The columns are `user`, `item`, `time` (absent: now), and optionally `id` (a repeat counts once), `type`, `value`,
+	// `session`, `order` and `list_id`. An event more than five minutes ahead of the clock is a bad row.
+	// Events show in the live lists at once; the job copies those to SQL.
 	// `on_error` defaults to `skip`.
 	//
 	// Takes any type of body and a specified content type.
@@ -3022,10 +3043,11 @@ func (c *Client) Evaluate(ctx context.Context, dataset DatasetPath, params *Eval
 	return c.Client.Do(req)
 }
 
-// UploadEventsWithBody Upload plays, or an access log
+// UploadEventsWithBody Upload events, or an access log
 //
-// The columns are `user`, `item`, `time` (absent: now) and `id` (optional; a repeat counts once). An event more than five
-// minutes ahead of the clock is a bad row. Events show in the live lists at once; the job copies those to SQL.
+// The columns are `user`, `item`, `time` (absent: now), and optionally `id` (a repeat counts once), `type`, `value`,
+// `session`, `order` and `list_id`. An event more than five minutes ahead of the clock is a bad row.
+// Events show in the live lists at once; the job copies those to SQL.
 // `on_error` defaults to `skip`.
 //
 // Takes any type of body and a specified content type.
@@ -4681,6 +4703,18 @@ func NewUploadEventsRequestWithBody(server string, dataset DatasetPath, params *
 		if params.Sheet != nil {
 
 			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "sheet", *params.Sheet, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Type != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "type", *params.Type, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
 				return nil, err
 			} else {
 				for _, qp := range strings.Split(queryFrag, "&") {
@@ -10486,10 +10520,11 @@ type ClientWithResponsesInterface interface {
 	// Corresponds with POST /v1/datasets/{dataset}/evaluate (the `Evaluate` operationId).
 	EvaluateWithResponse(ctx context.Context, dataset DatasetPath, params *EvaluateParams, reqEditors ...RequestEditorFn) (*EvaluateResponse, error)
 
-	// UploadEventsWithBodyWithResponse Upload plays, or an access log
+	// UploadEventsWithBodyWithResponse Upload events, or an access log
 	//
-	// The columns are `user`, `item`, `time` (absent: now) and `id` (optional; a repeat counts once). An event more than five
-	// minutes ahead of the clock is a bad row. Events show in the live lists at once; the job copies those to SQL.
+	// The columns are `user`, `item`, `time` (absent: now), and optionally `id` (a repeat counts once), `type`, `value`,
+	// `session`, `order` and `list_id`. An event more than five minutes ahead of the clock is a bad row.
+	// Events show in the live lists at once; the job copies those to SQL.
 	// `on_error` defaults to `skip`.
 	//
 	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
@@ -13859,10 +13894,11 @@ func (c *ClientWithResponses) EvaluateWithResponse(ctx context.Context, dataset 
 	return ParseEvaluateResponse(rsp)
 }
 
-// UploadEventsWithBodyWithResponse Upload plays, or an access log
+// UploadEventsWithBodyWithResponse Upload events, or an access log
 //
-// The columns are `user`, `item`, `time` (absent: now) and `id` (optional; a repeat counts once). An event more than five
-// minutes ahead of the clock is a bad row. Events show in the live lists at once; the job copies those to SQL.
+// The columns are `user`, `item`, `time` (absent: now), and optionally `id` (a repeat counts once), `type`, `value`,
+// `session`, `order` and `list_id`. An event more than five minutes ahead of the clock is a bad row.
+// Events show in the live lists at once; the job copies those to SQL.
 // `on_error` defaults to `skip`.
 //
 // Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).

@@ -25,6 +25,10 @@ type (
 	RestaurantSettings = settings.Restaurants
 	// EventSettings shape live co-visitation.
 	EventSettings = settings.Events
+	// EventTypes is a list of types of event, in a setting.
+	EventTypes = settings.EventTypes
+	// ForYouSettings say what the for-you model predicts, and when it is trained again.
+	ForYouSettings = settings.ForYou
 	// SettingsPatch is a change to a dataset's settings.
 	SettingsPatch = datasets.SettingsPatch
 	// PatchedSettings is the outcome of a SettingsPatch.

@@ -116,6 +116,14 @@ func preferIndexOrder(ctx context.Context, tx pgx.Tx) error {
 	return nil
 }
 
+// restoreSorts undoes preferIndexOrder.
+func restoreSorts(ctx context.Context, tx pgx.Tx) error {
+	if _, err := tx.Exec(ctx, `SET LOCAL enable_sort TO DEFAULT`); err != nil {
+		return fmt.Errorf("turning sorts on again: %w", err)
+	}
+	return nil
+}
+
 // clearTable deletes a dataset's rows from a table of data or results.
 func clearTable(ctx context.Context, tx pgx.Tx, table string, dataset int64) error {
 	if _, err := tx.Exec(ctx, `DELETE FROM covisit.`+table+` WHERE dataset_id = $1`, dataset); err != nil {

@@ -25,9 +25,7 @@ var allKinds = []Kind{KindRatings, KindItems, KindTexts, KindRestaurants, KindEv
 
 // dataTables hold a dataset's data. Like the tables of results they have no foreign key to it, which would slow
 // loading, so deleting the dataset must clear them.
-var dataTables = []string{
-	"user_ratings", "catalog_items", "named_texts", "restaurant_dishes", "event_batches", "event_ids",
-}
+var dataTables = append([]string{"user_ratings", "catalog_items", "named_texts", "restaurant_dishes"}, eventTables...)
 
 // Dataset is a namespace for data.
 type Dataset struct {

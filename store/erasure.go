@@ -90,6 +90,7 @@ type erasureArgs struct {
 	Removed     map[Kind]int64      `json:"removed"`
 	BadMessages int64               `json:"bad_messages"`
 	Pins        int64               `json:"pins,omitempty"`
+	Impressions int64               `json:"impressions,omitempty"`
 	// UsersFound is how many of a bulk erasure's users had anything to remove. It is nil for any other erasure.
 	UsersFound *int `json:"users_found,omitempty"`
 	// Epoch is the first of the dataset's events that lacks the record, which a copy of the live lists must reach.
@@ -135,7 +136,7 @@ func (s *Store) erase(ctx context.Context, e erasure) (Job, error) {
 			}
 		}
 
-		if !e.bulk && len(args.Removed) == 0 && args.BadMessages == 0 && args.Pins == 0 {
+		if !e.bulk && len(args.Removed) == 0 && args.BadMessages == 0 && args.Pins == 0 && args.Impressions == 0 {
 			return ErrNoRecord
 		}
 
@@ -210,7 +211,12 @@ func (e erasure) removeFromData(
 		return erasureArgs{}, nil, err
 	}
 
-	// The job's kind is the first that lost rows. If none did, at most bad messages have gone.
+	args.Impressions, err = e.removeImpressions(ctx, tx, dataset.ID)
+	if err != nil {
+		return erasureArgs{}, nil, err
+	}
+
+	// The job's kind is the first that lost rows. If none did, at most bad messages and impressions have gone.
 	kind := KindEvents
 	if len(changes) > 0 {
 		kind = changes[0].kind
@@ -237,6 +243,18 @@ func (e erasure) removeBadMessages(ctx context.Context, tx pgx.Tx, dataset int64
 		return deleteBadMessagesMentioning(ctx, tx, dataset, e.users.sorted(), e.users.markFound)
 	default:
 		return deleteBadMessagesMentioning(ctx, tx, dataset, []string{e.Item}, func(string) {})
+	}
+}
+
+// removeImpressions deletes the record's, if events go too. No model reads them, so that calls for no build.
+func (e erasure) removeImpressions(ctx context.Context, tx pgx.Tx, dataset int64) (int64, error) {
+	switch {
+	case !e.removesEvents():
+		return 0, nil
+	case e.users != nil:
+		return deleteImpressions(ctx, tx, dataset, eventsOfUsers(e.users))
+	default:
+		return deleteImpressions(ctx, tx, dataset, eventsOfItem(e.Item))
 	}
 }
 
@@ -352,7 +370,7 @@ func (e Erasure) removeRatings(ctx context.Context, tx pgx.Tx, dataset int64) (i
 // erase deletes the events that the filter picks. They may have been counted, so it also raises the stream's epoch,
 // which has every server count afresh.
 func (f eventFilter) erase(ctx context.Context, tx pgx.Tx, dataset int64) (int64, error) {
-	removed, err := deleteFromBatches(ctx, tx, dataset, f)
+	removed, err := deleteEvents(ctx, tx, dataset, f)
 	if err != nil || removed == 0 {
 		return 0, err
 	}
@@ -440,6 +458,9 @@ func (a erasureArgs) result(copyReached bool) (json.RawMessage, error) {
 	}
 	if a.Pins > 0 {
 		removed["pins"] = a.Pins
+	}
+	if a.Impressions > 0 {
+		removed["impressions"] = a.Impressions
 	}
 
 	result := erasureResult{Removed: removed, UsersFound: a.UsersFound}

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/pgtype"
 
 	"github.com/covisit/covisit/store/internal/wire"
 )
@@ -19,7 +18,7 @@ import (
 // a time make a batch each, and round trips for each of those would keep uploads waiting for minutes.
 const rewriteEvents = 512
 
-// A foundBatch is a batch that has an event to remove.
+// A foundBatch is a batch that has an event to remove or change.
 type foundBatch struct {
 	// Address is its row's ctid, which holds for as long as other writers are kept out. Its number would not do: for a
 	// dataset that its statistics lack, Postgres finds a number by scanning all of the dataset's batches.
@@ -28,23 +27,13 @@ type foundBatch struct {
 	Size int
 }
 
-// A takenBatch is a batch that has been deleted, in order to be inserted again.
-type takenBatch struct {
-	number int64
-	events []storedEvent
-}
-
-// storedEvent is an event of a batch, in Postgres's binary format. Its id is nil if the batch has no array of IDs.
-type storedEvent struct {
-	user, item, time, id []byte
-}
-
 // An eventFilter picks the events to remove.
 type eventFilter struct {
 	// findBatches returns the batches that have such an event.
-	findBatches func(ctx context.Context, tx pgx.Tx, dataset int64) ([]foundBatch, error)
-	// removes is called once for each event of those batches.
-	removes func(storedEvent) bool
+	findBatches func(ctx context.Context, tx pgx.Tx, table batchTable, dataset int64) ([]foundBatch, error)
+	// removes is called for each event of those batches, and of the histories of the users who lose one. It may look
+	// only at the user, the item and the time.
+	removes func(Event) bool
 }
 
 // eventsBefore picks the events that are older than a time.
@@ -52,35 +41,35 @@ func eventsBefore(before time.Time) eventFilter {
 	before = before.Truncate(time.Microsecond) // Postgres compares times to the microsecond.
 
 	return eventFilter{
-		findBatches: func(ctx context.Context, tx pgx.Tx, dataset int64) ([]foundBatch, error) {
-			return batchesWhere(ctx, tx, dataset, `oldest < $2`, before)
+		findBatches: func(ctx context.Context, tx pgx.Tx, table batchTable, dataset int64) ([]foundBatch, error) {
+			return batchesWhere(ctx, tx, table, dataset, `oldest < $2`, before)
 		},
-		removes: func(e storedEvent) bool { return wire.Time(e.time).Before(before) },
+		removes: func(e Event) bool { return e.Time.Before(before) },
 	}
 }
 
-// eventsOfItem picks the plays of an item.
+// eventsOfItem picks the events of an item.
 func eventsOfItem(item string) eventFilter {
 	return eventFilter{
-		findBatches: func(ctx context.Context, tx pgx.Tx, dataset int64) ([]foundBatch, error) {
-			return batchesWhere(ctx, tx, dataset, `$2 = ANY (items)`, item)
+		findBatches: func(ctx context.Context, tx pgx.Tx, table batchTable, dataset int64) ([]foundBatch, error) {
+			return batchesWhere(ctx, tx, table, dataset, `$2 = ANY (items)`, item)
 		},
-		removes: func(e storedEvent) bool { return string(e.item) == item },
+		removes: func(e Event) bool { return e.Item == item },
 	}
 }
 
-// eventsOfUsers picks the plays of some users, and marks those who have any as found.
+// eventsOfUsers picks the events of some users, and marks those who have any as found.
 func eventsOfUsers(users userSet) eventFilter {
 	return eventFilter{
-		findBatches: func(ctx context.Context, tx pgx.Tx, dataset int64) ([]foundBatch, error) {
-			return batchesOfUsers(ctx, tx, dataset, users)
+		findBatches: func(ctx context.Context, tx pgx.Tx, table batchTable, dataset int64) ([]foundBatch, error) {
+			return batchesOfUsers(ctx, tx, table, dataset, users)
 		},
-		removes: func(e storedEvent) bool {
-			if !users.has(e.user) {
+		removes: func(e Event) bool {
+			if _, isErased := users[e.User]; !isErased {
 				return false
 			}
 
-			users.markFound(string(e.user))
+			users.markFound(e.User)
 			return true
 		},
 	}
@@ -88,27 +77,27 @@ func eventsOfUsers(users userSet) eventFilter {
 
 // batchesWhere returns the batches that meet a condition, which is SQL and sees value as $2.
 func batchesWhere[V string | time.Time](
-	ctx context.Context, tx pgx.Tx, dataset int64, condition string, value V,
+	ctx context.Context, tx pgx.Tx, table batchTable, dataset int64, condition string, value V,
 ) ([]foundBatch, error) {
 	rows, _ := tx.Query(ctx, `
-		SELECT ctid::text, size FROM covisit.event_batches WHERE dataset_id = $1 AND `+condition, dataset, value)
+		SELECT ctid::text, size FROM covisit.`+string(table)+` WHERE dataset_id = $1 AND `+condition, dataset, value)
 	found, err := pgx.CollectRows(rows, pgx.RowToStructByPos[foundBatch])
 	if err != nil {
-		return nil, fmt.Errorf("searching the batches of events: %w", err)
+		return nil, fmt.Errorf("searching %s: %w", table, err)
 	}
 	return found, nil
 }
 
 // batchesOfUsers returns the batches in which any of the users has an event.
-func batchesOfUsers(ctx context.Context, tx pgx.Tx, dataset int64, users userSet) ([]foundBatch, error) {
+func batchesOfUsers(ctx context.Context, tx pgx.Tx, table batchTable, dataset int64, users userSet) ([]foundBatch, error) {
 	if len(users) == 1 {
-		return batchesWhere(ctx, tx, dataset, `$2 = ANY (users)`, users.sorted()[0])
+		return batchesWhere(ctx, tx, table, dataset, `$2 = ANY (users)`, users.sorted()[0])
 	}
 
 	// Postgres's operator && would compare every event with every user. Here each event takes one look-up.
 	var found []foundBatch
-	rows, _ := tx.Query(ctx, `SELECT ctid::text, users FROM covisit.event_batches WHERE dataset_id = $1`, binaryResults, dataset)
-	err := eachRawRow(rows, "searching the batches of events", func(row [][]byte) error {
+	rows, _ := tx.Query(ctx, `SELECT ctid::text, users FROM covisit.`+string(table)+` WHERE dataset_id = $1`, binaryResults, dataset)
+	err := eachRawRow(rows, "searching "+string(table), func(row [][]byte) error {
 		for user := range wire.Elements(row[1]) {
 			if users.has(user) {
 				found = append(found, foundBatch{Address: string(row[0]), Size: wire.Len(row[1])})
@@ -120,40 +109,87 @@ func batchesOfUsers(ctx context.Context, tx pgx.Tx, dataset int64, users userSet
 	return found, err
 }
 
-// deleteFromBatches removes the events that a filter picks, and returns how many they were. The caller keeps other writers
-// out, and updates the holding.
-//
-// Each batch that has such an event is deleted and, unless it is left empty, inserted again with the events that it keeps.
-// So a new column of event_batches must be added to takeBatches and writeKeptBatch, or it is lost.
-func deleteFromBatches(ctx context.Context, tx pgx.Tx, dataset int64, filter eventFilter) (int64, error) {
-	found, err := filter.findBatches(ctx, tx, dataset)
+// deleteEvents removes the events that a filter picks, from the histories too, and returns how many they were. The caller
+// keeps other writers out, and updates the holding.
+func deleteEvents(ctx context.Context, tx pgx.Tx, dataset int64, filter eventFilter) (int64, error) {
+	histories, err := newHistoryPruner(ctx, tx, dataset, filter.removes)
+	if err != nil {
+		return 0, err
+	}
+
+	removed, err := eventBatches.delete(ctx, tx, dataset, filter, histories.note)
+	if err != nil {
+		return 0, err
+	}
+	return removed, histories.prune(ctx)
+}
+
+// deleteImpressions is deleteEvents for impressions, but lowers their number itself.
+func deleteImpressions(ctx context.Context, tx pgx.Tx, dataset int64, filter eventFilter) (int64, error) {
+	removed, err := impressionBatches.delete(ctx, tx, dataset, filter, func(string) {})
+	if err != nil {
+		return 0, err
+	}
+	return removed, uncountImpressions(ctx, tx, dataset, removed)
+}
+
+func uncountImpressions(ctx context.Context, tx pgx.Tx, dataset, removed int64) error {
+	if removed == 0 {
+		return nil
+	}
+
+	_, err := tx.Exec(ctx, `UPDATE covisit.event_streams SET impressions = impressions - $2 WHERE dataset_id = $1`, dataset, removed)
+	if err != nil {
+		return fmt.Errorf("lowering the number of impressions: %w", err)
+	}
+	return nil
+}
+
+// delete removes the events that a filter picks, calls removedFrom with the user of each, and returns how many they were.
+func (t batchTable) delete(
+	ctx context.Context, tx pgx.Tx, dataset int64, filter eventFilter, removedFrom func(user string),
+) (int64, error) {
+	found, err := filter.findBatches(ctx, tx, t, dataset)
 	if err != nil {
 		return 0, err
 	}
 
 	var removed int64
+	err = t.rewrite(ctx, tx, dataset, found, func(events []Event) []Event {
+		return slices.DeleteFunc(events, func(e Event) bool {
+			if !filter.removes(e) {
+				return false
+			}
+
+			removed++
+			removedFrom(e.User)
+			return true
+		})
+	})
+	return removed, err
+}
+
+// rewrite deletes each of some batches and, unless edit leaves it empty, inserts it again with the events that edit returns.
+func (t batchTable) rewrite(ctx context.Context, tx pgx.Tx, dataset int64, found []foundBatch, edit func([]Event) []Event) error {
 	for _, addresses := range groupBatches(found) {
-		batches, err := takeBatches(ctx, tx, addresses)
+		batches, err := t.take(ctx, tx, addresses)
 		if err != nil {
-			return 0, err
+			return err
 		}
 
-		var kept []takenBatch
+		var kept []eventBatch
 		for _, batch := range batches {
-			before := len(batch.events)
-			batch.events = slices.DeleteFunc(batch.events, filter.removes)
-			removed += int64(before - len(batch.events))
-
+			batch.events = edit(batch.events)
 			if len(batch.events) > 0 {
 				kept = append(kept, batch)
 			}
 		}
 
-		if err := putBatches(ctx, tx, dataset, kept); err != nil {
-			return 0, err
+		if err := t.insert(ctx, tx, dataset, kept...); err != nil {
+			return err
 		}
 	}
-	return removed, nil
+	return nil
 }
 
 // groupBatches returns the batches' addresses in groups, each of up to rewriteEvents events or else of one batch.
@@ -175,71 +211,17 @@ func groupBatches(batches []foundBatch) [][]string {
 	return groups
 }
 
-// takeBatches deletes the batches at some addresses, and returns them.
-func takeBatches(ctx context.Context, tx pgx.Tx, addresses []string) ([]takenBatch, error) {
+// take deletes the batches at some addresses, and returns them.
+func (t batchTable) take(ctx context.Context, tx pgx.Tx, addresses []string) ([]eventBatch, error) {
 	rows, _ := tx.Query(ctx, `
-		DELETE FROM covisit.event_batches WHERE ctid = ANY ($1::text[]::tid[])
-		RETURNING number, users, items, times, ids`, binaryResults, addresses)
+		DELETE FROM covisit.`+string(t)+` WHERE ctid = ANY ($1::text[]::tid[])
+		RETURNING number, `+batchArrays, binaryResults, addresses)
 
-	var batches []takenBatch
-	err := eachRawRow(rows, "deleting batches of events", func(row [][]byte) error {
-		events := make([]storedEvent, 0, wire.Len(row[1]))
-		events = wire.Fill(events, slices.Clone(row[1]), func(e *storedEvent, user []byte) { e.user = user })
-		events = wire.Fill(events, slices.Clone(row[2]), func(e *storedEvent, item []byte) { e.item = item })
-		events = wire.Fill(events, slices.Clone(row[3]), func(e *storedEvent, at []byte) { e.time = at })
-		events = wire.Fill(events, slices.Clone(row[4]), func(e *storedEvent, id []byte) { e.id = id })
-
-		batches = append(batches, takenBatch{number: wire.Int8(row[0]), events: events})
+	var batches []eventBatch
+	err := eachRawRow(rows, "deleting from "+string(t), func(row [][]byte) error {
+		events := decodeEvents(make([]Event, 0, wire.Len(row[1])), row[1:])
+		batches = append(batches, eventBatch{number: wire.Int8(row[0]), events: events})
 		return nil
 	})
 	return batches, err
-}
-
-// putBatches inserts batches that takeBatches returned. Each must have kept an event.
-func putBatches(ctx context.Context, tx pgx.Tx, dataset int64, batches []takenBatch) error {
-	if len(batches) == 0 {
-		return nil
-	}
-
-	return copyInto(ctx, tx, "event_batches", batchColumns, func(out *wire.Copy) error {
-		for _, batch := range batches {
-			if err := writeKeptBatch(out, dataset, batch); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
-}
-
-// writeKeptBatch writes a batch as a row of batchColumns.
-func writeKeptBatch(out *wire.Copy, dataset int64, batch takenBatch) error {
-	events := batch.events
-
-	// A time in the binary format is a count of microseconds, so it is compared and copied as a bigint.
-	oldest := wire.Int8(events[0].time)
-	newest := oldest
-	for _, e := range events {
-		oldest = min(oldest, wire.Int8(e.time))
-		newest = max(newest, wire.Int8(e.time))
-	}
-
-	if err := out.Row(); err != nil {
-		return err
-	}
-
-	out.Int8(dataset)
-	out.Int8(batch.number)
-	out.Int8(oldest)
-	out.Int8(newest)
-	out.Int4(int32(len(events)))
-	wire.ArrayOf(out, pgtype.TextOID, events, func(e *storedEvent) { out.Text(string(e.user)) })
-	wire.ArrayOf(out, pgtype.TextOID, events, func(e *storedEvent) { out.Text(string(e.item)) })
-	wire.ArrayOf(out, pgtype.TimestamptzOID, events, func(e *storedEvent) { out.Int8(wire.Int8(e.time)) })
-
-	if events[0].id == nil {
-		out.Null()
-	} else {
-		wire.ArrayOf(out, pgtype.TextOID, events, func(e *storedEvent) { out.Text(string(e.id)) })
-	}
-	return nil
 }

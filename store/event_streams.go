@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -93,7 +94,7 @@ func streamOf(ctx context.Context, tx pgx.Tx, dataset int64) (Stream, error) {
 	return stream, nil
 }
 
-// EventBatch is a batch of events as parallel slices.
+// EventBatch is the plays of a batch of events, as parallel slices.
 type EventBatch struct {
 	Number       int64
 	Users, Items [][]byte
@@ -110,6 +111,42 @@ type Replay struct {
 	// Batch is called with each batch in order, which is valid only during the call. To stop the replay, it ends
 	// the context.
 	Batch func(*EventBatch)
+	// NegativeTypes are the types of event that are no plays. Nor is an event whose value is below 0, or a click in a list.
+	NegativeTypes []string
+}
+
+// keepPlays removes from a batch the events that are no plays, given three more of its arrays.
+func (r Replay) keepPlays(batch *EventBatch, types, values, listIDs []byte) {
+	isNegative := func(eventType string) bool { return slices.Contains(r.NegativeTypes, cmp.Or(eventType, EventView)) }
+	if types == nil && values == nil && !isNegative(EventView) {
+		return
+	}
+
+	type traits struct {
+		eventType              []byte
+		isBelowZero, hasListID bool
+	}
+	events := make([]traits, len(batch.Seconds))
+	wire.Fill(events, types, func(e *traits, eventType []byte) { e.eventType = eventType })
+	wire.Fill(events, values, func(e *traits, value []byte) { e.isBelowZero = value != nil && wire.Float8(value) < 0 })
+	wire.Fill(events, listIDs, func(e *traits, id []byte) { e.hasListID = len(id) > 0 })
+
+	kept := 0
+	for i, e := range events {
+		isListClick := e.hasListID && string(e.eventType) == EventClick
+		if e.isBelowZero || isListClick || isNegative(string(e.eventType)) {
+			continue
+		}
+
+		batch.Users[kept] = batch.Users[i]
+		batch.Items[kept] = batch.Items[i]
+		batch.Seconds[kept] = batch.Seconds[i]
+		kept++
+	}
+
+	batch.Users = batch.Users[:kept]
+	batch.Items = batch.Items[:kept]
+	batch.Seconds = batch.Seconds[:kept]
 }
 
 // CountReplay returns how many events a replay of all of a dataset's batches reads, given its Since.
@@ -142,7 +179,7 @@ func (s *Store) ReplayEvents(ctx context.Context, dataset int64, plan func(Strea
 
 		// The mode has Postgres plan each call afresh, since either bound may be the one that leaves few batches.
 		rows, _ := tx.Query(ctx, `
-			SELECT number, users, items, times FROM covisit.event_batches
+			SELECT number, users, items, times, types, amounts, list_ids FROM covisit.event_batches
 			WHERE dataset_id = $1 AND number > $2 AND newest >= $3 ORDER BY number`,
 			pgx.QueryExecModeCacheDescribe, binaryResults, dataset, replay.After, replay.Since)
 
@@ -154,6 +191,8 @@ func (s *Store) ReplayEvents(ctx context.Context, dataset int64, plan func(Strea
 			batch.Seconds = wire.Fill(batch.Seconds[:0], row[3], func(second *int64, value []byte) {
 				*second = wire.Time(value).Unix()
 			})
+
+			replay.keepPlays(&batch, row[4], row[5], row[6])
 
 			replay.Batch(&batch)
 			return ctx.Err()
@@ -245,18 +284,57 @@ func expireEvents(ctx context.Context, tx pgx.Tx, dataset int64, boundsOf Bounds
 	return removed, nil
 }
 
-// deleteEventsBefore removes the events that are older than a time, and returns how many there were.
+// deleteEventsBefore removes the events and impressions that are older than a time, and returns how many events that was.
 func deleteEventsBefore(ctx context.Context, tx pgx.Tx, dataset int64, before time.Time) (int64, error) {
-	// The batches that have expired whole go first, since that needs no look at their events.
-	var inWholeBatches int64
-	err := tx.QueryRow(ctx, `
-		WITH gone AS (DELETE FROM covisit.event_batches WHERE dataset_id = $1 AND newest < $2 RETURNING size)
-		SELECT coalesce(sum(size), 0) FROM gone`, dataset, before).Scan(&inWholeBatches)
+	impressions, err := impressionBatches.deleteBefore(ctx, tx, dataset, before, nil)
 	if err != nil {
-		return 0, fmt.Errorf("deleting expired batches: %w", err)
+		return 0, err
+	}
+	if err := uncountImpressions(ctx, tx, dataset, impressions); err != nil {
+		return 0, err
 	}
 
-	inOtherBatches, err := deleteFromBatches(ctx, tx, dataset, eventsBefore(before))
+	histories, err := newHistoryPruner(ctx, tx, dataset, eventsBefore(before).removes)
+	if err != nil {
+		return 0, err
+	}
+	if !histories.keepsHistories() {
+		return eventBatches.deleteBefore(ctx, tx, dataset, before, nil)
+	}
+
+	events, err := eventBatches.deleteBefore(ctx, tx, dataset, before, histories.note)
+	if err != nil {
+		return 0, err
+	}
+	return events, histories.prune(ctx)
+}
+
+// deleteBefore removes the table's events that are older than a time, and returns how many there were. It calls
+// removedFrom, unless that is nil, with the user of each.
+func (t batchTable) deleteBefore(
+	ctx context.Context, tx pgx.Tx, dataset int64, before time.Time, removedFrom func(user string),
+) (int64, error) {
+	// The batches that have expired whole go first, since that needs no rewriting.
+	rows, _ := tx.Query(ctx, `
+		DELETE FROM covisit.`+string(t)+` WHERE dataset_id = $1 AND newest < $2
+		RETURNING size, CASE WHEN $3 THEN users END`, binaryResults, dataset, before, removedFrom != nil)
+	if removedFrom == nil {
+		removedFrom = func(string) {}
+	}
+
+	var inWholeBatches int64
+	err := eachRawRow(rows, "deleting expired batches", func(row [][]byte) error {
+		inWholeBatches += int64(wire.Int4(row[0]))
+		for user := range wire.Texts(row[1]) {
+			removedFrom(user)
+		}
+		return nil
+	})
+	if err != nil {
+		return 0, err
+	}
+
+	inOtherBatches, err := t.delete(ctx, tx, dataset, eventsBefore(before), removedFrom)
 	if err != nil {
 		return 0, err
 	}

@@ -11,35 +11,23 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/pgtype"
 
 	"github.com/covisit/covisit/store/internal/pg"
-	"github.com/covisit/covisit/store/internal/wire"
 )
 
 // Events are appended to a dataset's stream in numbered batches, each one row of event_batches. This file has
-// the appending, event_streams.go the reading, and event_removal.go the removal.
+// the appending, event_batches.go the rows, event_streams.go the reading, and event_removal.go the removal.
 
 // A batch is written, read and rewritten whole, so these bound the memory that each of those takes.
 const (
 	// batchEvents is the most events that a batch holds. A server keeps reads waiting while it counts one.
 	batchEvents = 4096
-	// batchBytes is about the most that the IDs of a batch's users, items and events take together.
+	// batchBytes is about the most that the texts of a batch's events take together.
 	batchBytes = 512 << 10
 )
 
-// batchColumns are those of event_batches, in the order in which they are written.
-var batchColumns = []string{"dataset_id", "number", "oldest", "newest", "size", "users", "items", "times", "ids"}
-
-// Event is a play of an item by a user.
-type Event struct {
-	User, Item string
-	Time       time.Time
-	// ID, if not empty, makes a repeat count once.
-	ID string
-}
-
-func (e Event) idBytes() int { return len(e.User) + len(e.Item) + len(e.ID) }
+// eventTables hold a dataset's events.
+var eventTables = []string{string(eventBatches), string(impressionBatches), "event_ids", "user_histories"}
 
 // idHash is what event_ids holds of an event's ID.
 type idHash = [16]byte
@@ -136,17 +124,19 @@ type appender struct {
 	tx      pgx.Tx
 	dataset datasetRef
 
-	// lastBatch and newest are the stream's, including the batches that the appender has written.
-	lastBatch int64
-	newest    *time.Time
+	// These are the stream's, including the batches that the appender has written.
+	lastBatch, impressions int64
+	newest                 *time.Time
 	// horizonStart is as of before this transaction. An earlier event is late.
 	horizonStart time.Time
 
-	// pending are the events of the next batch, and pendingBytes the size of their IDs.
+	// pending are the events of the next batch, and pendingBytes the size of their texts.
 	pending      []Event
 	pendingBytes int
 	// change is what the batches written so far do to the holding.
 	change holdingChange
+	// histories is nil unless the dataset keeps them, and they have all the earlier batches.
+	histories *historyWriter
 }
 
 // openAppender locks a dataset's events, creating the dataset if need be.
@@ -160,13 +150,21 @@ func openAppender(ctx context.Context, tx pgx.Tx, name string, boundsOf BoundsFu
 	}
 
 	a := &appender{tx: tx, dataset: dataset, change: holdingChange{kind: KindEvents}}
-	var overrides json.RawMessage
+	var (
+		overrides       json.RawMessage
+		writesHistories bool
+	)
 	err = tx.QueryRow(ctx, `
-		SELECT d.settings, coalesce(s.last_batch, 0), s.newest
+		SELECT d.settings, coalesce(s.last_batch, 0), coalesce(s.impressions, 0), s.newest,
+		       coalesce(s.histories_through = s.last_batch, false)
 		FROM covisit.datasets d LEFT JOIN covisit.event_streams s ON s.dataset_id = d.id
-		WHERE d.id = $1`, dataset.ID).Scan(&overrides, &a.lastBatch, &a.newest)
+		WHERE d.id = $1`, dataset.ID).Scan(&overrides, &a.lastBatch, &a.impressions, &a.newest, &writesHistories)
 	if err != nil {
 		return nil, fmt.Errorf("reading the event stream of %s: %w", name, err)
+	}
+
+	if writesHistories {
+		a.histories = newHistoryWriter(tx, dataset.ID)
 	}
 
 	if a.newest != nil {
@@ -206,12 +204,15 @@ func (a *appender) appendUpload(ctx context.Context, u EventsUpload) (_ EventsRe
 func (a *appender) clear(ctx context.Context) error {
 	a.change.replaced = true
 	a.newest = nil
+	a.impressions = 0
 	a.horizonStart = time.Time{}
 
-	if err := clearTable(ctx, a.tx, "event_batches", a.dataset.ID); err != nil {
-		return err
+	for _, table := range eventTables {
+		if err := clearTable(ctx, a.tx, table, a.dataset.ID); err != nil {
+			return err
+		}
 	}
-	return clearTable(ctx, a.tx, "event_ids", a.dataset.ID)
+	return nil
 }
 
 // appendCounts say how many events were stored, and how many of those were late.
@@ -232,7 +233,7 @@ func (a *appender) append(ctx context.Context, events iter.Seq2[Event, error]) (
 		}
 
 		a.pending = append(a.pending, event)
-		a.pendingBytes += event.idBytes()
+		a.pendingBytes += event.textBytes()
 		if len(a.pending) >= batchEvents || a.pendingBytes >= batchBytes {
 			if err := a.admit(ctx, checked, &counts); err != nil {
 				return appendCounts{}, err
@@ -258,14 +259,14 @@ func (a *appender) admit(ctx context.Context, from int, counts *appendCounts) er
 
 	counts.stored += int64(len(admitted))
 	for _, event := range admitted {
-		if event.Time.Before(a.horizonStart) {
+		if event.Time.Before(a.horizonStart) && event.Type != EventImpression {
 			counts.late++
 		}
 	}
 
 	a.pendingBytes = 0
 	for _, event := range a.pending {
-		a.pendingBytes += event.idBytes()
+		a.pendingBytes += event.textBytes()
 	}
 
 	if len(a.pending) < batchEvents/2 && a.pendingBytes < batchBytes/2 {
@@ -319,51 +320,55 @@ func (a *appender) dropRepeats(ctx context.Context, events []Event) ([]Event, er
 	return kept, nil
 }
 
-// flush writes the pending events, if there are any, as the next batch.
+// flush writes the pending events, if there are any, under the next number: the impressions as a batch of their table,
+// and the others as a batch of theirs.
 func (a *appender) flush(ctx context.Context) error {
-	events := a.pending
-	if len(events) == 0 {
+	if len(a.pending) == 0 {
 		return nil
 	}
 
-	byTime := func(a, b Event) int { return a.Time.Compare(b.Time) }
-	oldest := slices.MinFunc(events, byTime).Time
-	newest := slices.MaxFunc(events, byTime).Time
-	if a.newest == nil || newest.After(*a.newest) {
-		a.newest = &newest
-	}
+	var impressions []Event
+	others := slices.DeleteFunc(a.pending, func(e Event) bool {
+		if e.Type == EventImpression {
+			impressions = append(impressions, e)
+		}
+		return e.Type == EventImpression
+	})
 
 	a.lastBatch++
-	a.change.rows += int64(len(events))
 	a.pending = a.pending[:0]
 	a.pendingBytes = 0
 
-	return copyInto(ctx, a.tx, "event_batches", batchColumns, func(out *wire.Copy) error {
-		if err := out.Row(); err != nil {
+	if len(impressions) > 0 {
+		a.impressions += int64(len(impressions))
+
+		err := impressionBatches.insert(ctx, a.tx, a.dataset.ID, eventBatch{number: a.lastBatch, events: impressions})
+		if err != nil {
 			return err
 		}
+	}
 
-		out.Int8(a.dataset.ID)
-		out.Int8(a.lastBatch)
-		out.Time(oldest)
-		out.Time(newest)
-		out.Int4(int32(len(events)))
-		encodeEvents(out, events)
+	if len(others) == 0 {
 		return nil
-	})
+	}
+	return a.write(ctx, eventBatch{number: a.lastBatch, events: others})
 }
 
-// encodeEvents writes a batch's four arrays. That of IDs is NULL if no event has one.
-func encodeEvents(out *wire.Copy, events []Event) {
-	wire.ArrayOf(out, pgtype.TextOID, events, func(e *Event) { out.Text(e.User) })
-	wire.ArrayOf(out, pgtype.TextOID, events, func(e *Event) { out.Text(e.Item) })
-	wire.ArrayOf(out, pgtype.TimestamptzOID, events, func(e *Event) { out.Time(e.Time) })
-
-	if slices.ContainsFunc(events, func(e Event) bool { return e.ID != "" }) {
-		wire.ArrayOf(out, pgtype.TextOID, events, func(e *Event) { out.Text(e.ID) })
-	} else {
-		out.Null()
+// write stores a batch of events that are no impressions.
+func (a *appender) write(ctx context.Context, batch eventBatch) error {
+	if _, newest := batch.span(); a.newest == nil || newest.After(*a.newest) {
+		a.newest = &newest
 	}
+	a.change.rows += int64(len(batch.events))
+
+	if err := eventBatches.insert(ctx, a.tx, a.dataset.ID, batch); err != nil {
+		return err
+	}
+
+	if a.histories == nil {
+		return nil
+	}
+	return a.histories.add(ctx, batch)
 }
 
 // closeAppender writes what is pending, moves the stream on, and returns the build that will include the events.
@@ -372,12 +377,19 @@ func (s *Store) closeAppender(ctx context.Context, a *appender, urgent bool) (*J
 		return nil, err
 	}
 
+	if a.histories != nil {
+		if err := a.histories.flush(ctx); err != nil {
+			return nil, err
+		}
+	}
+
 	// Replacing the events raises the epoch, so that every server counts afresh.
 	_, err := a.tx.Exec(ctx, `
-		INSERT INTO covisit.event_streams AS s (dataset_id, last_batch, newest) VALUES ($1, $2, $3)
+		INSERT INTO covisit.event_streams AS s (dataset_id, last_batch, newest, impressions) VALUES ($1, $2, $3, $5)
 		ON CONFLICT (dataset_id) DO UPDATE SET
-			last_batch = $2, newest = $3, epoch = s.epoch + $4::boolean::integer, changed_at = now()`,
-		a.dataset.ID, a.lastBatch, a.newest, a.change.replaced)
+			last_batch = $2, newest = $3, epoch = s.epoch + $4::boolean::integer, changed_at = now(), impressions = $5,
+			histories_through = CASE WHEN $6 THEN $2 ELSE s.histories_through END`,
+		a.dataset.ID, a.lastBatch, a.newest, a.change.replaced, a.impressions, a.histories != nil)
 	if err != nil {
 		return nil, fmt.Errorf("updating the event stream of %s: %w", a.dataset.Name, err)
 	}

@@ -65,15 +65,19 @@ func TestAnErasureCarriesOverEveryColumnOfABatch(t *testing.T) {
 	t.Parallel()
 	s := newServer(t)
 	require.ElementsMatch(t,
-		[]string{"dataset_id", "number", "oldest", "newest", "size", "users", "items", "times", "ids"},
+		[]string{
+			"dataset_id", "number", "oldest", "newest", "size", "users", "items", "times", "ids",
+			"types", "amounts", "sessions", "orders", "list_ids",
+		},
 		value[[]string](s, `
 			SELECT array_agg(attname::text) FROM pg_attribute
 			WHERE attrelid = 'covisit.event_batches'::regclass AND attnum > 0 AND NOT attisdropped`),
-		"have takeBatches and writeKeptBatch carry a new column over, give it values in the events below, and then list it here")
+		"have decodeEvents and encodeEvents carry a new column over, give it values in the events below, and then list it here")
 
 	erased := store.Event{User: "ann", Item: "a", Time: time.Unix(1, 0)}
 	withoutID := store.Event{User: "bob", Item: "b", Time: time.Unix(3, 0)}
 	withID := store.Event{User: "cy", Item: "c", Time: time.Unix(2, 0), ID: "1"}
+	withID.Type, withID.Value, withID.Session, withID.Order, withID.ListID = "cart", new(-2.5), "s", "o", "l"
 	s.putBatch(dataset, withoutID, erased, withID)
 	s.putBatch(dataset, erased, withoutID)
 	s.putBatch(dataset, erased)

@@ -8,7 +8,6 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/covisit/covisit/store/internal/pg"
-	"github.com/covisit/covisit/store/internal/wire"
 )
 
 // export calls visit with each row of a query, which sees the dataset's ID as $1. Postgres sends the rows only as fast
@@ -101,16 +100,22 @@ func (s *Store) ExportTexts(ctx context.Context, dataset int64, visit func(Text)
 	})
 }
 
-// ExportEvents calls visit with each event, in the order in which they were stored.
+// ExportEvents calls visit with each event but the impressions, in the order in which they were stored.
 func (s *Store) ExportEvents(ctx context.Context, dataset int64, visit func(Event) error) error {
-	const query = `SELECT users, items, times, ids FROM covisit.event_batches WHERE dataset_id = $1 ORDER BY number`
+	return s.exportBatches(ctx, eventBatches, dataset, visit)
+}
+
+// ExportImpressions is ExportEvents for the impressions.
+func (s *Store) ExportImpressions(ctx context.Context, dataset int64, visit func(Event) error) error {
+	return s.exportBatches(ctx, impressionBatches, dataset, visit)
+}
+
+func (s *Store) exportBatches(ctx context.Context, table batchTable, dataset int64, visit func(Event) error) error {
+	query := `SELECT ` + batchArrays + ` FROM covisit.` + string(table) + ` WHERE dataset_id = $1 ORDER BY number`
 
 	var events []Event
 	return s.export(ctx, dataset, query, func(row [][]byte) error {
-		events = wire.Fill(events[:0], row[0], func(e *Event, v []byte) { e.User = string(v) })
-		events = wire.Fill(events, row[1], func(e *Event, v []byte) { e.Item = string(v) })
-		events = wire.Fill(events, row[2], func(e *Event, v []byte) { e.Time = wire.Time(v) })
-		events = wire.Fill(events, row[3], func(e *Event, v []byte) { e.ID = string(v) })
+		events = decodeEvents(events, row)
 
 		for _, event := range events {
 			if err := visit(event); err != nil {

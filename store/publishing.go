@@ -207,7 +207,7 @@ func (s *Store) Unpublishable(ctx context.Context) ([]string, error) {
 // currentEpoch returns that of a dataset's stream, or nil if the dataset has never had events.
 func currentEpoch(ctx context.Context, tx pgx.Tx, dataset int64) (*int64, error) {
 	var epoch *int64
-	err := tx.QueryRow(ctx, `SELECT (SELECT epoch FROM covisit.event_streams WHERE dataset_id = $1)`, dataset).Scan(&epoch)
+	err := tx.QueryRow(ctx, `SELECT (SELECT epoch FROM `+storedVersions+` s WHERE dataset_id = $1)`, dataset).Scan(&epoch)
 	if err != nil {
 		return nil, fmt.Errorf("reading the epoch of the events: %w", err)
 	}

@@ -102,10 +102,7 @@ func findTombstone(ctx context.Context, tx pgx.Tx, dataset, version int64) (Cata
 		return CatalogItem{}, fmt.Errorf("finding an erased item's tombstone: %w", err)
 	}
 
-	if _, err := tx.Exec(ctx, `SET LOCAL enable_sort TO DEFAULT`); err != nil {
-		return CatalogItem{}, fmt.Errorf("turning sorts on again: %w", err)
-	}
-	return tombstone, nil
+	return tombstone, restoreSorts(ctx, tx)
 }
 
 // removeCatalogItem deletes an item's row, and records that under the catalog's next version.

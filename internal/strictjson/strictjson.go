@@ -40,10 +40,20 @@ func Decode[T any](document []byte, into *T) error {
 	return fmt.Errorf("%s must be %s", name, describe(wrong.GoType))
 }
 
+// Described is for a type that decodes itself, from other JSON than its Go kind suggests.
+type Described interface {
+	// DescribeJSON names the values that it takes, such as "an array of strings".
+	DescribeJSON() string
+}
+
 // describe names, in JSON's terms, the values that a Go type takes.
 func describe(t reflect.Type) string {
 	if t == reflect.TypeFor[time.Time]() {
 		return `a time with its zone, such as "2027-01-31T09:00:00Z"`
+	}
+
+	if own, ok := reflect.TypeAssert[Described](reflect.New(t)); ok {
+		return own.DescribeJSON()
 	}
 
 	switch t.Kind() {

@@ -478,12 +478,19 @@ type EventSettings struct {
 	HorizonSeconds *int64 `json:"horizon_seconds,omitempty"`
 	MaxBasket      *int   `json:"max_basket,omitempty"`
 	MinSupport     *int   `json:"min_support,omitempty"`
-	PublishSeconds *int64 `json:"publish_seconds,omitempty"`
-	RepeatSeconds  *int64 `json:"repeat_seconds,omitempty"`
+
+	// NegativeTypes Events of these types, and those with a value below 0, are no plays and no sign of interest.
+	NegativeTypes  *[]string `json:"negative_types,omitempty"`
+	PublishSeconds *int64    `json:"publish_seconds,omitempty"`
+	PurchaseTypes  *[]string `json:"purchase_types,omitempty"`
+	RepeatSeconds  *int64    `json:"repeat_seconds,omitempty"`
 
 	// RetentionSeconds Events within the horizon are kept whatever this says.
 	RetentionSeconds *int64 `json:"retention_seconds"`
-	WindowSeconds    *int64 `json:"window_seconds,omitempty"`
+
+	// SessionSeconds The pause that ends a session, where events name none.
+	SessionSeconds *int64 `json:"session_seconds,omitempty"`
+	WindowSeconds  *int64 `json:"window_seconds,omitempty"`
 }
 
 // FilteredDishes The dishes that do not count, each under the first reason that fits.
@@ -491,6 +498,15 @@ type FilteredDishes struct {
 	Excluded   int64 `json:"excluded"`
 	LowSales   int64 `json:"low_sales"`
 	ZeroRating int64 `json:"zero_rating"`
+}
+
+// ForYouSettings defines model for ForYouSettings.
+type ForYouSettings struct {
+	// Goal The types of event that `for-you` predicts, and that make an item seen. null: any.
+	Goal *[]string `json:"goal"`
+
+	// RetrainSeconds How long after a training the next starts, if there is new data. null: only on request.
+	RetrainSeconds *int64 `json:"retrain_seconds"`
 }
 
 // Holding The dataset's data of one kind; null where it has none.
@@ -547,7 +563,7 @@ type Job struct {
 
 	// Result For a build: the `version` that it made, the `milliseconds` that it took, and counts of the data.
 	// For a build that was cancelled because a later one does its work: that job's ID, as `replaced_by`.
-	// For an erasure: how many `ratings`, `events`, `items`, `texts`, `dishes`, `pins` and `bad_messages` it `removed`;
+	// For an erasure: how many `ratings`, `events`, `impressions`, `items`, `texts`, `dishes`, `pins` and `bad_messages` it `removed`;
 	// for one of many users, `users_found`; and a `warning` if Redis may still hold what was erased.
 	// For the others: an `Evaluation` or a `Tuning`.
 	Result json.RawMessage `json:"result"`
@@ -1006,8 +1022,9 @@ type ScoredItems struct {
 type Settings struct {
 	// Engine Where ratings, texts and restaurants are built: on a server, or by a `covisit-spark` worker on a cluster.
 	// Spark builds every measure but `ridge`, `spectral` and `blend`. A change rebuilds, and moves unfinished builds over.
-	Engine SettingsEngine `json:"engine"`
-	Events EventSettings  `json:"events"`
+	Engine SettingsEngine  `json:"engine"`
+	Events EventSettings   `json:"events"`
+	ForYou *ForYouSettings `json:"for_you,omitempty"`
 
 	// Items A change applies to the next answer.
 	Items *ItemSettings `json:"items,omitempty"`
@@ -1418,6 +1435,9 @@ type UploadEventsParams struct {
 
 	// Sheet Which sheet of a workbook to read.
 	Sheet *Sheet `form:"sheet,omitempty" json:"sheet,omitempty"`
+
+	// Type The type of the events that name none, such as `purchase`. Without it they are of the type `view`.
+	Type *string `form:"type,omitempty" json:"type,omitempty"`
 
 	// Format Read an nginx access log.
 	Format *string `form:"format,omitempty" json:"format,omitempty"`
@@ -2379,7 +2399,7 @@ type ServerInterface interface {
 	// Evaluate Score the current settings on held-out ratings
 	// (POST /v1/datasets/{dataset}/evaluate)
 	Evaluate(w http.ResponseWriter, r *http.Request, dataset DatasetPath, params EvaluateParams)
-	// UploadEvents Upload plays, or an access log
+	// UploadEvents Upload events, or an access log
 	// (POST /v1/datasets/{dataset}/events)
 	UploadEvents(w http.ResponseWriter, r *http.Request, dataset DatasetPath, params UploadEventsParams)
 	// ExportTable Download a whole table
@@ -2585,7 +2605,7 @@ func (_ Unimplemented) Evaluate(w http.ResponseWriter, r *http.Request, dataset 
 	w.WriteHeader(http.StatusNotImplemented)
 }
 
-// UploadEvents Upload plays, or an access log
+// UploadEvents Upload events, or an access log
 // (POST /v1/datasets/{dataset}/events)
 func (_ Unimplemented) UploadEvents(w http.ResponseWriter, r *http.Request, dataset DatasetPath, params UploadEventsParams) {
 	w.WriteHeader(http.StatusNotImplemented)
@@ -3415,6 +3435,19 @@ func (siw *ServerInterfaceWrapper) UploadEvents(w http.ResponseWriter, r *http.R
 			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "sheet"})
 		} else {
 			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "sheet", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "type" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "type", r.URL.Query(), &params.Type, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "type"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "type", Err: err})
 		}
 		return
 	}

@@ -45,7 +45,7 @@ type counts struct {
 	counter *live.Counter
 	// reservation is the counter's memory.
 	reservation *memory.Reservation
-	options     live.Options
+	options     countingOptions
 	// epoch is that of the stream of events. It rises when events are erased or replaced, which a counter cannot undo.
 	epoch     int64
 	lastBatch int64

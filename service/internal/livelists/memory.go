@@ -8,7 +8,6 @@ import (
 	"runtime/debug"
 	"time"
 
-	"github.com/covisit/covisit/internal/live"
 	"github.com/covisit/covisit/internal/memory"
 	"github.com/covisit/covisit/store"
 )
@@ -171,7 +170,7 @@ type shortage struct {
 	retryAt time.Time
 
 	// The rest describes the count.
-	options live.Options
+	options countingOptions
 	epoch   int64
 	// The events that did not fit were from start to newest, in Unix seconds.
 	start, newest int64
@@ -186,7 +185,7 @@ func (s shortage) holdsFor(version int64) bool {
 
 // carriedTo returns the shortage as it applies to a later state of its stream, which is not at all if the settings have
 // changed, if events were erased, or if all that did not fit have expired.
-func (s shortage) carriedTo(stream store.Stream, options live.Options) shortage {
+func (s shortage) carriedTo(stream store.Stream, options countingOptions) shortage {
 	start := horizonStart(stream, options)
 	if options != s.options || stream.Epoch != s.epoch || start > s.newest {
 		return shortage{}
@@ -201,7 +200,7 @@ func (s shortage) carriedTo(stream store.Stream, options live.Options) shortage 
 }
 
 // horizonStart returns the first second that counts.
-func horizonStart(stream store.Stream, options live.Options) int64 {
+func horizonStart(stream store.Stream, options countingOptions) int64 {
 	if stream.Newest == nil {
 		return math.MinInt64
 	}
@@ -210,7 +209,7 @@ func horizonStart(stream store.Stream, options live.Options) int64 {
 }
 
 // repeatShortage returns the error of the last count that did not fit, unless another is worth trying.
-func (f *follower) repeatShortage(stream store.Stream, options live.Options) error {
+func (f *follower) repeatShortage(stream store.Stream, options countingOptions) error {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 

@@ -109,7 +109,7 @@ func (r *replayRun) replay() error {
 
 // plan picks the counts to add to, and tells the store which batches they need.
 func (r *replayRun) plan(stream store.Stream) (store.Replay, error) {
-	options, err := counterOptions(stream)
+	options, err := countingOptionsOf(stream)
 	if err != nil {
 		return store.Replay{}, err
 	}
@@ -124,7 +124,7 @@ func (r *replayRun) plan(stream store.Stream) (store.Replay, error) {
 		r.target = serving
 	} else {
 		r.target = &counts{
-			counter:     live.NewCounter(options),
+			counter:     live.NewCounter(options.Options),
 			reservation: r.follower.budget.NewReservation("Counting the events", countingRemedy),
 			options:     options,
 			epoch:       stream.Epoch,
@@ -135,7 +135,7 @@ func (r *replayRun) plan(stream store.Stream) (store.Replay, error) {
 	r.collectedAt = r.target.counter.Bytes()
 	r.watchTimer = time.AfterFunc(watchInterval, func() { r.watch(options) })
 
-	wanted := store.Replay{After: r.target.lastBatch, Batch: r.addBatch}
+	wanted := store.Replay{After: r.target.lastBatch, Batch: r.addBatch, NegativeTypes: options.negativeTypes.All()}
 	if stream.Newest != nil {
 		r.newestAdded = horizonStart(stream, options)
 		wanted.Since = time.Unix(r.newestAdded, 0)
@@ -144,18 +144,24 @@ func (r *replayRun) plan(stream store.Stream) (store.Replay, error) {
 	return wanted, nil
 }
 
-func counterOptions(stream store.Stream) (live.Options, error) {
+// countingOptions are the settings that decide the counts. Under others, the events must be counted afresh.
+type countingOptions struct {
+	live.Options
+	negativeTypes settings.EventTypes
+}
+
+func countingOptionsOf(stream store.Stream) (countingOptions, error) {
 	resolved, err := settings.Resolve(stream.Settings)
 	if err != nil {
-		return live.Options{}, err
+		return countingOptions{}, err
 	}
 
-	return settings.CounterOptions(resolved.Events), nil
+	return countingOptions{Options: settings.CounterOptions(resolved.Events), negativeTypes: resolved.Events.NegativeTypes}, nil
 }
 
 // watch stops the run if its dataset is deleted or is given other options, through any server. An erasure does not
 // stop it, or a steady stream of those would keep any count from ending.
-func (r *replayRun) watch(options live.Options) {
+func (r *replayRun) watch(options countingOptions) {
 	f := r.follower
 
 	for r.ctx.Err() == nil {
@@ -172,13 +178,13 @@ func (r *replayRun) watch(options live.Options) {
 	}
 }
 
-func (r *replayRun) stopIfOutdated(streams []store.Stream, options live.Options) {
+func (r *replayRun) stopIfOutdated(streams []store.Stream, options countingOptions) {
 	if len(streams) == 0 {
 		r.stop(store.ErrNoDataset)
 		return
 	}
 
-	if current, err := counterOptions(streams[0]); err == nil && current != options {
+	if current, err := countingOptionsOf(streams[0]); err == nil && current != options {
 		r.stop(errSettingsChanged)
 	}
 }

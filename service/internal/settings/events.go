@@ -8,7 +8,7 @@ import (
 	"github.com/covisit/covisit/store"
 )
 
-// Events shape live co-visitation.
+// Events say what events mean, and shape live co-visitation.
 type Events struct {
 	WindowSeconds    int64  `json:"window_seconds"`
 	HorizonSeconds   int64  `json:"horizon_seconds"`
@@ -17,6 +17,19 @@ type Events struct {
 	RepeatSeconds    int64  `json:"repeat_seconds"`
 	PublishSeconds   int64  `json:"publish_seconds"`
 	RetentionSeconds *int64 `json:"retention_seconds"`
+
+	// SessionSeconds is the pause that ends a session, where the events name none.
+	SessionSeconds int64      `json:"session_seconds"`
+	PurchaseTypes  EventTypes `json:"purchase_types"`
+	NegativeTypes  EventTypes `json:"negative_types"`
+}
+
+// ForYou say what the for-you model predicts, and when it is trained again.
+type ForYou struct {
+	// Goal is nil for events of any type.
+	Goal *EventTypes `json:"goal"`
+	// RetrainSeconds is nil if the model is trained only on request.
+	RetrainSeconds *int64 `json:"retrain_seconds"`
 }
 
 // CounterOptions returns the settings in the form that a live counter takes.

@@ -35,6 +35,11 @@ func Apply(overrides, patch json.RawMessage, l limits.Limits) (Change, error) {
 		return Change{}, badSetting("The patch cannot be applied: %v.", err)
 	}
 
+	patched, err = keepRetrainingOff(patched, patch)
+	if err != nil {
+		return Change{}, fmt.Errorf("turn retraining off: %w", err)
+	}
+
 	after, err := Resolve(patched)
 	if err != nil {
 		return Change{}, err
@@ -50,6 +55,29 @@ func Apply(overrides, patch json.RawMessage, l limits.Limits) (Change, error) {
 	}
 
 	return Change{Before: before, After: after, Overrides: patched}, nil
+}
+
+// keepRetrainingOff stores the null that a patch gives for_you.retrain_seconds. Any other null in a merge patch restores
+// a default, but this one turns retraining off.
+func keepRetrainingOff(patched, patch json.RawMessage) (json.RawMessage, error) {
+	var asked struct {
+		ForYou struct {
+			RetrainSeconds json.RawMessage `json:"retrain_seconds"`
+		} `json:"for_you"`
+	}
+	if err := json.Unmarshal(patch, &asked); err != nil {
+		return nil, err
+	}
+	if string(asked.ForYou.RetrainSeconds) != "null" {
+		return patched, nil
+	}
+
+	addNull, err := jsonpatch.DecodePatch([]byte(`[{"op": "add", "path": "/for_you/retrain_seconds", "value": null}]`))
+	if err != nil {
+		return nil, err
+	}
+
+	return addNull.Apply(patched)
 }
 
 // normalizeNumbers rewrites each number as the float64 that it is read as. Postgres refuses to store a number such

@@ -23,6 +23,7 @@ type Settings struct {
 	Texts       Texts       `json:"texts"`
 	Restaurants Restaurants `json:"restaurants"`
 	Events      Events      `json:"events"`
+	ForYou      ForYou      `json:"for_you"`
 	Engine      string      `json:"engine"`
 	// MaxStaleSeconds is the longest that a build is put off under steady writes.
 	MaxStaleSeconds int `json:"max_stale_seconds"`
@@ -79,7 +80,11 @@ func Resolve(overrides json.RawMessage) (Settings, error) {
 			MinSupport:     2,
 			MaxBasket:      500,
 			PublishSeconds: 10,
+			SessionSeconds: 1800,
+			PurchaseTypes:  defaultPurchaseTypes,
+			NegativeTypes:  defaultNegativeTypes,
 		},
+		ForYou:          ForYou{RetrainSeconds: new(int64(3600))}, // The store has this default too.
 		Engine:          EngineLocal,
 		MaxStaleSeconds: 300, // The store reads this setting in SQL, and has the same default.
 	}

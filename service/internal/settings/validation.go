@@ -2,12 +2,14 @@ package settings
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/covisit/covisit/compute"
 	"github.com/covisit/covisit/internal/format"
 	"github.com/covisit/covisit/service/internal/check"
 	"github.com/covisit/covisit/service/internal/limits"
 	"github.com/covisit/covisit/service/internal/problem"
+	"github.com/covisit/covisit/store"
 )
 
 const (
@@ -34,6 +36,7 @@ func validate(before, after Settings, l limits.Limits) error {
 		after.Texts.check(),
 		after.Restaurants.check(),
 		after.Events.check(),
+		after.ForYou.check(),
 		check.OneOf("engine", after.Engine, EngineLocal, EngineSpark),
 		check.Between("max_stale_seconds", after.MaxStaleSeconds, 0, 86400),
 		CheckEngineBuilds(after.Engine, "ratings.measure", after.Ratings.Measure),
@@ -87,7 +90,27 @@ func (e Events) check() error {
 		check.Between("events.repeat_seconds", e.RepeatSeconds, 0, maxSeconds),
 		check.Between("events.publish_seconds", e.PublishSeconds, 1, 86400),
 		nilOrBetween("events.retention_seconds", e.RetentionSeconds, 0, maxSeconds),
+		check.Between("events.session_seconds", e.SessionSeconds, 1, maxSeconds),
+		e.PurchaseTypes.check("events.purchase_types"),
+		e.NegativeTypes.check("events.negative_types"),
 	)
+}
+
+func (f ForYou) check() error {
+	if err := nilOrBetween("for_you.retrain_seconds", f.RetrainSeconds, 1, maxSeconds); err != nil {
+		return err
+	}
+
+	switch {
+	case f.Goal == nil:
+		return nil
+	case len(f.Goal.All()) == 0:
+		return problem.BadParameter("for_you.goal is empty; name a type, or set it to null for any.")
+	case slices.Contains(f.Goal.All(), store.EventImpression):
+		return problem.BadParameter("for_you.goal cannot have impression, which says only that an item was shown.")
+	default:
+		return f.Goal.check("for_you.goal")
+	}
 }
 
 func nilOrBetween[Number int | int64](name string, value *Number, least, most Number) error {

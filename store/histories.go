@@ -1,0 +1,310 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/covisit/covisit/store/internal/pg"
+	"github.com/covisit/covisit/store/internal/wire"
+)
+
+// Batches have no index by user, so a dataset that is trained keeps its events once more in user_histories. This file
+// keeps that table in step with the batches, history_events.go has its format, and history_reads.go reads it.
+//
+// Rewriting a user's whole history for each event would cost its length. So a commit only adds a row for each of its
+// users, and for a random few of them it joins all their rows into one. Every writer holds the lock of the events.
+
+const (
+	// joinOneIn is the inverse of the chance that a commit joins a user's rows. A user has about as many rows.
+	joinOneIn = 8
+	// historyBufferBytes is about the most memory that events take while they wait to be written.
+	historyBufferBytes = 8 << 20
+	// rewriteUsers is the most users whose histories are read and written again together.
+	rewriteUsers = 256
+)
+
+var historyColumns = []string{"dataset_id", "batch", "user_id", "events"}
+
+// A historyWriter adds batches to the histories, within one transaction.
+type historyWriter struct {
+	tx      pgx.Tx
+	dataset int64
+
+	// pending has each user's packed events that have not been written, and pendingBytes about the memory of all.
+	pending      map[string]*packedHistory
+	pendingBytes int
+	lastBatch    int64
+}
+
+func newHistoryWriter(tx pgx.Tx, dataset int64) *historyWriter {
+	return &historyWriter{tx: tx, dataset: dataset, pending: map[string]*packedHistory{}}
+}
+
+// add takes the next batch. The caller must call flush after the last.
+func (w *historyWriter) add(ctx context.Context, batch eventBatch) error {
+	w.buffer(batch)
+	if !w.isFull() {
+		return nil
+	}
+	return w.flush(ctx)
+}
+
+func (w *historyWriter) buffer(batch eventBatch) {
+	const userBytes = 96 // This is an entry of the map, with what it points to.
+
+	for i := range batch.events {
+		event := &batch.events[i]
+
+		history := w.pending[event.User]
+		if history == nil {
+			history = new(packedHistory)
+			w.pending[strings.Clone(event.User)] = history
+			w.pendingBytes += userBytes + len(event.User)
+		}
+
+		w.pendingBytes -= cap(*history)
+		*history = history.append(event.inHistory())
+		w.pendingBytes += cap(*history)
+	}
+	w.lastBatch = batch.number
+}
+
+func (w *historyWriter) isFull() bool { return w.pendingBytes >= historyBufferBytes }
+
+// flush writes a row for each user who has pending events.
+func (w *historyWriter) flush(ctx context.Context) error {
+	var (
+		rows   = make([]historyRow, 0, len(w.pending))
+		toJoin []string
+	)
+
+	// In order, neighboring users share the pages of the index and of the table.
+	for _, user := range slices.Sorted(maps.Keys(w.pending)) {
+		rows = append(rows, historyRow{user: user, batch: w.lastBatch, events: w.pending[user].trimmed()})
+		if rand.IntN(joinOneIn) == 0 {
+			toJoin = append(toJoin, user)
+		}
+	}
+
+	clear(w.pending)
+	w.pendingBytes = 0
+
+	if err := insertHistories(ctx, w.tx, w.dataset, rows); err != nil {
+		return err
+	}
+	return rewriteHistories(ctx, w.tx, w.dataset, toJoin, func(row historyRow) historyRow { return row })
+}
+
+// A historyRow is some of one user's events.
+type historyRow struct {
+	user string
+	// batch is the last that the events come from.
+	batch  int64
+	events packedHistory
+}
+
+func insertHistories(ctx context.Context, tx pgx.Tx, dataset int64, rows []historyRow) error {
+	if len(rows) == 0 {
+		return nil
+	}
+
+	return copyInto(ctx, tx, "user_histories", historyColumns, func(out *wire.Copy) error {
+		for _, row := range rows {
+			if err := out.Row(); err != nil {
+				return err
+			}
+
+			out.Int8(dataset)
+			out.Int8(row.batch)
+			out.Text(row.user)
+			out.Bytes(row.events)
+		}
+		return nil
+	})
+}
+
+// rewriteHistories replaces the rows of each of some users with one, which edit may change or leave without events.
+func rewriteHistories(ctx context.Context, tx pgx.Tx, dataset int64, users []string, edit func(historyRow) historyRow) error {
+	for some := range slices.Chunk(users, rewriteUsers) {
+		rows, err := takeHistories(ctx, tx, dataset, some)
+		if err != nil {
+			return err
+		}
+
+		for i := range rows {
+			rows[i] = edit(rows[i])
+		}
+		rows = slices.DeleteFunc(rows, func(row historyRow) bool { return len(row.events) == 0 })
+
+		if err := insertHistories(ctx, tx, dataset, rows); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// takeHistories deletes the rows of some users, and returns each user's as one.
+func takeHistories(ctx context.Context, tx pgx.Tx, dataset int64, users []string) ([]historyRow, error) {
+	// OFFSET keeps this a look-up by key for each user, whatever the statistics say of the dataset.
+	rows, _ := tx.Query(ctx, `
+		WITH taken AS (
+			DELETE FROM covisit.user_histories WHERE ctid = ANY (ARRAY(
+				SELECT h.ctid FROM unnest($2::text[]) u (id),
+				LATERAL (SELECT ctid FROM covisit.user_histories WHERE dataset_id = $1 AND user_id = u.id OFFSET 0) h))
+			RETURNING user_id, batch, events)
+		SELECT user_id, max(batch), string_agg(events, '' ORDER BY batch) FROM taken GROUP BY user_id`,
+		binaryResults, dataset, users)
+
+	var taken []historyRow
+	err := eachRawRow(rows, "deleting users' histories", func(row [][]byte) error {
+		events := packedHistory(slices.Clone(row[2])).trimmed()
+		taken = append(taken, historyRow{user: string(row[0]), batch: wire.Int8(row[1]), events: events})
+		return nil
+	})
+	return taken, err
+}
+
+// A historyPruner takes events out of the histories, after they have been removed from the batches.
+type historyPruner struct {
+	tx      pgx.Tx
+	dataset int64
+	removes func(Event) bool
+	// users are those who have lost an event. It is nil for a dataset that keeps no histories.
+	users map[string]struct{}
+}
+
+func newHistoryPruner(ctx context.Context, tx pgx.Tx, dataset int64, removes func(Event) bool) (*historyPruner, error) {
+	p := &historyPruner{tx: tx, dataset: dataset, removes: removes}
+
+	var keepsHistories bool
+	err := tx.QueryRow(ctx, `
+		SELECT EXISTS (SELECT FROM covisit.event_streams WHERE dataset_id = $1 AND histories_through IS NOT NULL)`,
+		dataset).Scan(&keepsHistories)
+	if err != nil {
+		return nil, fmt.Errorf("finding whether the dataset keeps histories: %w", err)
+	}
+
+	if keepsHistories {
+		p.users = map[string]struct{}{}
+	}
+	return p, nil
+}
+
+func (p *historyPruner) keepsHistories() bool { return p.users != nil }
+
+// note takes a user who has lost an event.
+func (p *historyPruner) note(user string) {
+	if _, isNoted := p.users[user]; !isNoted && p.keepsHistories() {
+		p.users[strings.Clone(user)] = struct{}{}
+	}
+}
+
+// prune rewrites the histories of the users who have been noted.
+func (p *historyPruner) prune(ctx context.Context) error {
+	return rewriteHistories(ctx, p.tx, p.dataset, slices.Sorted(maps.Keys(p.users)), func(row historyRow) historyRow {
+		kept := slices.DeleteFunc(row.events.unpack(nil), func(e HistoryEvent) bool {
+			return p.removes(Event{User: row.user, Item: e.Item, Time: time.UnixMicro(e.Micros)})
+		})
+
+		row.events = packHistory(kept)
+		return row
+	})
+}
+
+// KeepHistories has the dataset of a build keep its users' histories from now on, and fills them from the stored events.
+// It does nothing if they are kept already.
+func (s *Store) KeepHistories(ctx context.Context, b *Build) error {
+	// Each step commits by itself, so that uploads wait for one step at most.
+	for complete := false; !complete; {
+		err := pg.Write(ctx, s.pool, func(tx pgx.Tx) (err error) {
+			if err := datasetLock(b.Dataset).Shared(ctx, tx); err != nil {
+				return err
+			}
+			if err := dataLock(b.DatasetID, KindEvents).Exclusive(ctx, tx); err != nil {
+				return err
+			}
+
+			complete, err = extendHistories(ctx, tx, b.DatasetID)
+			return err
+		})
+		if err != nil {
+			return fmt.Errorf("filling the users' histories: %w", err)
+		}
+	}
+	return nil
+}
+
+// extendHistories adds some of the batches that the histories lack, and reports whether those were the last.
+func extendHistories(ctx context.Context, tx pgx.Tx, dataset int64) (complete bool, err error) {
+	// A dataset with ratings alone gets its stream here, so that its first event is kept too.
+	var through, lastBatch int64
+	err = tx.QueryRow(ctx, `
+		INSERT INTO covisit.event_streams AS s (dataset_id, histories_through) SELECT id, 0 FROM covisit.datasets WHERE id = $1
+		ON CONFLICT (dataset_id) DO UPDATE SET histories_through = coalesce(s.histories_through, 0)
+		RETURNING histories_through, last_batch`, dataset).Scan(&through, &lastBatch)
+	if errors.Is(err, pgx.ErrNoRows) {
+		return false, errDatasetDeleted
+	}
+	if err != nil {
+		return false, fmt.Errorf("reading the event stream: %w", err)
+	}
+
+	writer := newHistoryWriter(tx, dataset)
+	for through < lastBatch && !writer.isFull() {
+		through, err = writer.bufferStored(ctx, through, lastBatch)
+		if err != nil {
+			return false, err
+		}
+	}
+
+	if err := writer.flush(ctx); err != nil {
+		return false, err
+	}
+
+	_, err = tx.Exec(ctx, `UPDATE covisit.event_streams SET histories_through = $2 WHERE dataset_id = $1`, dataset, through)
+	if err != nil {
+		return false, fmt.Errorf("recording how far the histories reach: %w", err)
+	}
+	return through == lastBatch, nil
+}
+
+// bufferStored buffers the next few stored batches after one, and returns the number up to which it has read.
+func (w *historyWriter) bufferStored(ctx context.Context, after, lastBatch int64) (through int64, err error) {
+	// This many batches cannot overfill the buffer by much.
+	const batchesPerQuery = 16
+
+	if err := preferIndexOrder(ctx, w.tx); err != nil {
+		return 0, err
+	}
+
+	rows, _ := w.tx.Query(ctx, `
+		SELECT number, `+batchArrays+` FROM covisit.event_batches WHERE dataset_id = $1 AND number > $2
+		ORDER BY number LIMIT $3`, binaryResults, w.dataset, after, batchesPerQuery)
+
+	var batch eventBatch
+	err = eachRawRow(rows, "reading event_batches", func(row [][]byte) error {
+		batch = eventBatch{number: wire.Int8(row[0]), events: decodeEvents(batch.events, row[1:])}
+		w.buffer(batch)
+		return nil
+	})
+	if err != nil {
+		return 0, err
+	}
+
+	if err := restoreSorts(ctx, w.tx); err != nil {
+		return 0, err
+	}
+
+	if batch.events == nil {
+		return lastBatch, nil
+	}
+	return batch.number, nil
+}
