@@ -38,6 +38,7 @@ func openCSV(lines *lineReader, rs *readState) (source, error) {
 		return nil, err
 	}
 	separator := detected.separator
+	rs.noteAll(detected.table.notes)
 
 	c := &csvSource{
 		rs:    rs,

@@ -17,11 +17,13 @@
 //	hooks.go              how a read reserves memory, and is stopped
 //	schema.go             a kind's fields, and how names and columns= are matched to them
 //	row.go                one row's cells, and the getters that decode them
+//	lenient.go            optional fields that spoil neither a file nor a row
 //
 // The kinds, each with its record, its fields and its decoder:
 //
 //	ratings.go, items.go, dishes.go, texts.go, events.go
 //	aliases.go            the column names that several kinds share
+//	event_details.go      an event's type, value, session, order and list, and the user of a row that has none
 //	event_decoder.go      events that come one to a message, as from Kafka
 //	number.go, time.go    the parsers of numbers, prices, sales and times
 //
@@ -51,14 +53,13 @@
 //
 // # Adding a column
 //
-// Only the kind's own file changes here. To give events a column "type", in events.go:
+// Only the kind's own files change here. To give events a column "device":
 //
-//  1. Add a constant eventType, and its entry in eventFields: {name: "type", aliases: …, nameOnly: true}.
-//     The constant must come after eventID and before eventStatus, since the fields from eventStatus on
-//     describe HTTP requests and are cut off the list for an ordinary file.
-//     With nameOnly, a file without a header keeps the meaning that its columns have.
-//  2. Add Type to [Event].
-//  3. Set it in the decoder with one of the getters of row.go: event.Type = r.text(eventType).
+//  1. Add a constant eventDevice, and its entry in eventFields: {name: "device", aliases: …, lenient: true}.
+//     The constant must come before eventStatus, since the fields from eventStatus on describe HTTP requests and
+//     are cut off the list for an ordinary file. With lenient, every file that could be read before still can.
+//  2. Add Device to [Event].
+//  3. Add it to hasDetails, and set it in decodeDetails: event.Device = r.lenientID(eventDevice).
 //
 // Headers, JSON keys, columns=, messages and [Layout] all follow from the list of fields. The caller then has to
 // store the value, and docs/uploads.md has to list the column.

@@ -81,6 +81,9 @@ func (d *EventDecoder) Decode(message []byte, absentTime time.Time) (event *Even
 	return &d.event, nil
 }
 
+// UnreadCells returns how many cells of the last event, such as its value, could not be read and were left unset.
+func (d *EventDecoder) UnreadCells() int { return len(d.row.unread) }
+
 // fillRow does for one message what a source does for a file.
 func (d *EventDecoder) fillRow(r *row, message []byte) {
 	if len(message) > d.maxBytes {

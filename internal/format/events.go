@@ -9,12 +9,18 @@ import (
 	"time"
 )
 
-// Event is one user playing one item. Its bytes are valid only during the callback.
+// Event is something that one user did with one item. Its bytes are valid only during the callback.
 type Event struct {
 	User, Item []byte
 	ID         []byte    // empty if it has none
 	Time       time.Time // in UTC; never zero
 	Partial    bool      // it was a range request, answered with status 206
+
+	Type     string // its own or the upload's, in lower case; "" if neither is given
+	Value    float64
+	HasValue bool
+	// These are empty if it has none.
+	Session, Order, ListID []byte
 }
 
 // ReadEvents streams the events of one file into sink, with errors as for ReadRatings.
@@ -24,7 +30,15 @@ func ReadEvents(r io.Reader, o Options, sink Sink[Event]) (Layout, error) {
 	if err != nil {
 		return emptyLayout(), err
 	}
-	return events.read(r, o, sink)
+
+	layout, err := events.read(r, o, sink)
+
+	_, hasUser := layout.Columns["user"]
+	if session, ok := layout.Columns["session"]; ok && !hasUser {
+		layout.Columns["user"] = session
+		delete(layout.Columns, "session")
+	}
+	return layout, err
 }
 
 // These index eventFields.
@@ -33,6 +47,12 @@ const (
 	eventItem
 	eventTime
 	eventID
+
+	eventType
+	eventValue
+	eventSession
+	eventOrder
+	eventListID
 
 	// These describe an HTTP request in an access log, and only decide whether it was a play. They stay last
 	// because they are cut off the list unless the file is an nginx log or columns= is given.
@@ -46,20 +66,35 @@ const (
 const numOrdinaryEventFields = eventStatus
 
 var eventFields = []field{
-	eventUser: {name: "user", required: true, aliases: userAliases},
-	eventItem: {name: "item", required: true, aliases: itemAliases},
+	eventUser: {name: "user", required: true, aliases: userAliases, standIns: []int{eventSession, eventOrder}},
+	// aid is OTTO's article, but beside an item it is more likely an app or an account.
+	eventItem: {name: "item", required: true, aliases: itemAliases, fallbackAliases: []string{"aid"}},
 	eventTime: {name: "time", typed: true, aliases: slices.Concat(timeAliases, []string{
 		"playedat", "viewedat", "watchedat", "occurredat", "eventtimestamp", "@timestamp", "播放时间",
 	})},
 	// request_id and uuid are no aliases, because several events may share one and would then count as one.
 	eventID: {name: "id", aliases: []string{"eventid", "playid", "事件id"}},
 
+	eventType: {name: "type", lenient: true, aliases: []string{
+		"eventtype", "behaviortype", "behaviourtype", "actiontype", "interactiontype", "eventname", "event",
+		"behavior", "behaviour", "action", "interaction", "btag", "事件类型", "行为类型", "行为",
+	}},
+	// A price, a quantity or an amount need not be the revenue, and a negative one would make the event negative.
+	eventValue: {name: "value", lenient: true, aliases: []string{"eventvalue", "revenue", "itemrevenue", "linetotal"}},
+	// The names that are also the user's come first, since they decide who that is in a file without one.
+	eventSession: {name: "session", lenient: true, aliases: []string{"sessionid", "usersession", "visitid", "会话id"}},
+	eventOrder: {name: "order", lenient: true, aliases: []string{
+		"orderid", "transactionid", "invoiceno", "invoiceid", "invoicenumber", "invoice", "orderno", "ordernumber",
+		"basketid", "订单id", "订单号", "订单编号",
+	}},
+	eventListID: {name: "list_id", lenient: true},
+
 	eventStatus: {name: "status", nameOnly: true, typed: true},
 	eventMethod: {name: "method", nameOnly: true},
 }
 
 func (k *eventKind) decodeEvent(r *row, event *Event) {
-	*event = Event{}
+	*event = Event{Type: k.defaultType}
 	if k.plays != nil {
 		event.Partial = k.plays.apply(r)
 		if r.ignored || r.rejection != nil {
@@ -67,7 +102,15 @@ func (k *eventKind) decodeEvent(r *row, event *Event) {
 		}
 	}
 
-	event.User = r.id(eventUser)
+	if hasDetails(r) {
+		k.decodeDetails(r, event)
+	}
+
+	if r.hasValue(eventUser) {
+		event.User = r.id(eventUser)
+	} else {
+		event.User = k.decodeMissingUser(r, event)
+	}
 	event.Item = r.id(eventItem)
 	event.Time = k.decodeTime(r)
 	if r.hasValue(eventID) {
@@ -96,6 +139,10 @@ type eventKind struct {
 	// A log repeats the same second many times over, so the last time that was parsed is memoized.
 	lastTimeText []byte
 	lastTime     time.Time
+
+	defaultType string            // the parsed type=
+	types       map[string]string // memoizes ParseEventType
+	userBuffer  []byte            // backs the user of an event whose row names none
 }
 
 func newEventKind(o Options) (*eventKind, error) {
@@ -109,6 +156,14 @@ func newEventKind(o Options) (*eventKind, error) {
 	}
 	k.defaultTime = k.now().UTC()
 	k.latestAllowed = k.defaultTime.Add(maxClockSkew)
+
+	if o.Type != "" {
+		var err error
+		k.defaultType, err = ParseEventType(o.Type)
+		if err != nil {
+			return nil, badOption("invalid_type", "type= cannot be used: %v", err)
+		}
+	}
 
 	// An ordinary file's "status" column may mean anything, so it must not be taken for an HTTP status.
 	mayBeLog := o.Columns != "" || o.Format != ""
@@ -131,13 +186,15 @@ func newEventKind(o Options) (*eventKind, error) {
 
 // configureLog prepares for reading an access log, as far as the options say that the file is one.
 func (k *eventKind) configureLog(o Options) error {
+	k.schema.findsRequired = o.Format == formatNginx
+
 	chosen, err := k.schema.parseColumns(o.Columns)
 	if err != nil {
 		return err
 	}
 
 	if o.Format == formatNginx {
-		k.log, err = newNginxParser(o)
+		k.log, err = newNginxParser(o, chosen.choices)
 		if err != nil {
 			return err
 		}

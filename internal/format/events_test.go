@@ -18,7 +18,7 @@ import (
 // noon is the clock of these tests: Unix time 1709294400.
 func noon() time.Time { return time.Date(2024, time.March, 1, 12, 0, 0, 0, time.UTC) }
 
-// describeEvent writes an event as "user/item@time#id partial", with the time in seconds from noon.
+// describeEvent writes an event as "user/item@time#id partial", with the time in seconds from noon, and then its details.
 func describeEvent(e *format.Event) string {
 	text := fmt.Sprintf("%s/%s@%v", e.User, e.Item, e.Time.Sub(noon()).Seconds())
 	if e.Time.Year() == 1970 {
@@ -30,7 +30,7 @@ func describeEvent(e *format.Event) string {
 	if e.Partial {
 		text += " partial"
 	}
-	return text
+	return text + describeDetails(e)
 }
 
 func readEventsFrom(r io.Reader, o format.Options) outcome {
@@ -49,6 +49,7 @@ func readEventsFrom(r io.Reader, o format.Options) outcome {
 			return nil
 		},
 		Ignored: func() { out.rows = append(out.rows, "ignored") },
+		Note:    func(note string) { out.notes = append(out.notes, note) },
 	})
 	return out
 }

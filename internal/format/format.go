@@ -18,6 +18,8 @@ type Options struct {
 	Columns, Encoding, TimeFormat, Timezone, Separator, Sheet, Name string
 	// These are likewise the parameters for events in an access log. Format is "" or "nginx".
 	Format, LogFormat, ItemPattern, UserField, IDField string
+	// Type is likewise the type of the events that have none of their own.
+	Type string
 	// Header says whether the first row is a header. If it is nil, the content decides.
 	Header *bool
 
@@ -66,7 +68,7 @@ type Sink[T any] struct {
 	Bad func(RowError) error
 	// Ignored, which may be nil, is told of a well-formed row that holds no record.
 	Ignored func()
-	// Note, which may be nil, gets a sentence on each column or key that could not be read as a property.
+	// Note, which may be nil, gets a sentence on each column or key that was left out, wholly or in some rows.
 	Note func(string)
 }
 

@@ -66,13 +66,41 @@ func (rs *readState) isKnownHeader(cells [][]byte) bool {
 		return true
 	}
 
-	for _, field := range rs.schema.fields {
-		isItsName := func(text []byte) bool { return field.hasName(foldName(string(text))) }
-		if field.required && !slices.ContainsFunc(cells, isItsName) {
+	return rs.schema.namesRequired(cells, rs.schema.fieldByName) && rs.schema.hasConvincingNames(cells)
+}
+
+// namesRequired reports whether a row names each required field or a stand-in for it, by one way of matching names.
+func (s *schema) namesRequired(cells [][]byte, fieldOf func(name string) int) bool {
+	named := make([]bool, len(s.fields))
+	for _, text := range cells {
+		if f := fieldOf(string(text)); f >= 0 {
+			named[f] = true
+		}
+	}
+
+	isNamed := func(f int) bool { return named[f] }
+	for f := range s.fields {
+		if s.lacksRequired(f, isNamed) {
 			return false
 		}
 	}
-	return rs.schema.hasConvincingNames(cells)
+	return true
+}
+
+// declaresDefaultOrder reports whether header=true asks for a known header's columns to be read by position. It does
+// if telling names are lacking for the required fields, and none contradicts that order, as in "order_id,product_id".
+func (rs *readState) declaresDefaultOrder(header [][]byte) bool {
+	if !rs.headerDeclared() || rs.choices != nil || rs.schema.namesRequired(header, rs.schema.fieldByTellingName) {
+		return false
+	}
+
+	for column, name := range header {
+		f := rs.schema.fieldByTellingName(string(name))
+		if f >= 0 && rs.positionOf(f) != column {
+			return false
+		}
+	}
+	return true
 }
 
 // hasConvincingNames reports whether a row names fields in a way that data is unlikely to. Two names are enough, and
@@ -120,6 +148,13 @@ func (rs *readState) columnsNaming(f int, header [][]byte) []int {
 	if len(exact) > 0 {
 		return exact
 	}
+
+	field := &rs.schema.fields[f]
+	isFallback := func(column int) bool { return !field.lenient && field.rank(string(header[column])) > 0 }
+	if slices.ContainsFunc(alike, func(column int) bool { return !isFallback(column) }) {
+		alike = slices.DeleteFunc(alike, isFallback)
+	}
+
 	if len(alike) > 1 && rs.takesOnlyLoneAlias(f) {
 		return nil
 	}
@@ -150,7 +185,7 @@ func (rs *readState) looksLikeHeader(sample []sampleRow) bool {
 		filled++
 
 		below := summarizeColumn(sample, column)
-		isName := typicalColumnName.Match(text) || rs.schema.fieldByName(string(text)) >= 0
+		isName := typicalColumnName.Match(text) || rs.schema.fieldByTellingName(string(text)) >= 0
 		if below.repeatsFirstRow || missingValue.Match(text) || (!isName && !plainWords.Match(text)) {
 			return false
 		}

@@ -18,6 +18,7 @@ import (
 type outcome struct {
 	rows     []string
 	messages []string
+	notes    []string
 	layout   format.Layout
 	err      error
 }

@@ -255,6 +255,10 @@ type objectReader struct {
 type objectKey struct {
 	name   string
 	fields []int
+	// rank is that of its name among those of its field. It is 0 under columns=.
+	rank int
+	// isNoted says that a note tells of its having been passed over for a better key.
+	isNoted bool
 	// These say that there are fields, and that all of them take such a value.
 	takesList, takesBoolean bool
 
@@ -305,7 +309,7 @@ func (o *objectReader) readRecord(r *row, first jsontext.Kind) error {
 
 	for f := range r.fields {
 		field := &r.fields[f]
-		if field.required && !r.has(f) {
+		if field.required && !r.has(f) && !slices.ContainsFunc(field.standIns, r.has) {
 			r.reject(field.name, fmt.Sprintf(
 				"the object has no key for the %s; add %q, or name the keys, as in columns=%[1]s:KEY",
 				field.name, field.name))
@@ -358,16 +362,47 @@ func (o *objectReader) readMember(r *row) error {
 // fillFields gives a cell to each field that a key stands for. problem, unless empty, says why it does not suit them.
 func (o *objectReader) fillFields(r *row, key *objectKey, c cell, problem string) {
 	for _, f := range key.fields {
-		name := r.fields[f].name
-		if r.has(f) {
-			r.reject(name, fmt.Sprintf("the keys %s and %s could each be the %s; keep one, or choose with %s",
-				quote(o.keyOfField[f].name), quote(key.name), name, o.suggestKeys(name, o.keyOfField[f], key)))
-		} else if problem != "" {
-			r.reject(name, problem)
+		if r.has(f) && !o.settleRivalKeys(r, f, key) {
+			continue
 		}
+
+		// The value of a fallback alias must not spoil the row, since a better key may follow.
+		field := &r.fields[f]
+		c.unfit = problem != ""
+		if c.unfit && !field.lenient && key.rank == 0 {
+			r.reject(field.name, problem)
+		}
+
 		r.cells[f] = c
 		o.keyOfField[f] = key
 	}
+}
+
+// settleRivalKeys deals with a key for a field that the object has given already. It reports whether the key takes the
+// earlier one's place.
+func (o *objectReader) settleRivalKeys(r *row, f int, key *objectKey) (replaces bool) {
+	field := &r.fields[f]
+	earlier := o.keyOfField[f]
+
+	if key.rank == 0 && earlier.rank == 0 && !field.lenient {
+		r.reject(field.name, fmt.Sprintf("the keys %s and %s could each be the %s; keep one, or choose with %s",
+			quote(earlier.name), quote(key.name), field.name, o.suggestKeys(field.name, earlier, key)))
+		return true
+	}
+
+	taken, passedOver := earlier, key
+	if key.rank < earlier.rank {
+		taken, passedOver = key, earlier
+	}
+
+	if !passedOver.isNoted {
+		passedOver.isNoted = true
+		o.labels[field.name] = taken.name
+		if field.lenient {
+			o.rs.note("%s", rivalNote(field.name, taken.name, passedOver.name))
+		}
+	}
+	return key.rank < earlier.rank
 }
 
 // suggestKeys returns the columns= that would choose one or the other of two keys for a field.
@@ -475,12 +510,13 @@ func (o *objectReader) lookUpKey(raw jsontext.Value) *objectKey {
 	name, _ := jsontext.AppendUnquote(nil, []byte(raw)) // A damaged key matches no field.
 	key := &objectKey{name: string(name)}
 	var lists, booleans int
-	for f, field := range o.rs.schema.fields {
-		if !o.rs.namesField(key.name, f) {
-			continue
-		}
+	for _, f := range o.rs.fieldsNamedBy(key.name) {
+		field := &o.rs.schema.fields[f]
 
 		key.fields = append(key.fields, f)
+		if o.rs.choices == nil {
+			key.rank = field.rank(key.name)
+		}
 		if field.list {
 			lists++
 		}

@@ -68,22 +68,28 @@ func (p *playFilter) apply(r *row) (partial bool) {
 	}
 	method, _, _ := bytes.Cut(r.trimmed(eventMethod), []byte(" ")) // The cell may be a whole request line.
 
+	// A "-" must not become an ID, or all events without one would count as one event, or share one session.
+	for f := eventID; f < numOrdinaryEventFields; f++ {
+		if r.has(f) && isUnset(r.cells[f].text) {
+			r.cells[f].present = false
+		}
+	}
+	if isUnset(r.cells[eventUser].text) {
+		r.cells[eventUser].text = nil
+	}
+
 	switch {
 	case r.has(eventStatus) && !isSuccess(status):
 		r.ignored = true
 	case r.has(eventMethod) && string(method) != "GET":
 		r.ignored = true
-	case isUnset(r.cells[eventUser].text):
+	case !r.hasValue(eventUser) && !r.has(eventSession) && !r.has(eventOrder):
 		r.ignored = true
 	case p.pattern != nil:
 		found := p.extractItem(&r.cells[eventItem])
 		r.ignored = !found
 	}
 
-	// A "-" must not become an event's ID, or all events without one would count as one.
-	if isUnset(r.cells[eventID].text) {
-		r.cells[eventID].present = false
-	}
 	return string(status) == "206"
 }
 

@@ -46,7 +46,6 @@ func checkOptionsWithoutNginx(o Options) error {
 
 func checkOptionsWithNginx(o Options) error {
 	notForNginx := []parameter{
-		{"columns", o.Columns},
 		{"separator", o.Separator},
 		{"time_format", o.TimeFormat},
 		{"sheet", o.Sheet},
@@ -110,7 +109,13 @@ type nginxParser struct {
 	cellBuffer []byte // backs those of the current row's cells that are not just slices of the line
 }
 
-func newNginxParser(o Options) (*nginxParser, error) {
+// newNginxParser returns a parser for the options, of which choices is the parsed columns=.
+func newNginxParser(o Options, choices []columnChoice) (*nginxParser, error) {
+	details, err := detailBindings(choices)
+	if err != nil {
+		return nil, err
+	}
+
 	template, escape, err := parseLogFormat(o.LogFormat)
 	if err != nil {
 		return nil, err
@@ -131,7 +136,7 @@ func newNginxParser(o Options) (*nginxParser, error) {
 	if o.IDField != "" {
 		bindings = append(bindings, fieldBinding{eventID, "the line's ID (id_field=)", []string{variableName(o.IDField)}})
 	}
-	for _, b := range bindings {
+	for _, b := range slices.Concat(bindings, details) {
 		if err := p.bind(b); err != nil {
 			return nil, err
 		}
@@ -145,6 +150,25 @@ func newNginxParser(o Options) (*nginxParser, error) {
 		}
 	}
 	return p, err
+}
+
+// detailBindings returns the variables that columns= gives for an event's details, such as its session.
+func detailBindings(choices []columnChoice) ([]fieldBinding, error) {
+	var bindings []fieldBinding
+	for f, choice := range choices {
+		if !choice.isSet() {
+			continue
+		}
+
+		field := &eventFields[f]
+		if !field.lenient || choice.name == "" {
+			return nil, badOption("invalid_format", "columns= does not go with format=nginx, except to name the variables "+
+				"for type, value, session, order and list_id, as in columns=session:cookie_sid; "+
+				"describe the lines with log_format=, or leave format= out for a JSON or CSV log")
+		}
+		bindings = append(bindings, fieldBinding{f, "the " + field.name + " (columns=)", []string{variableName(choice.name)}})
+	}
+	return bindings, nil
 }
 
 // variableName returns the name in $name, ${name} or name.
@@ -196,7 +220,7 @@ func (p *nginxParser) parseLine(r *row, line []byte) {
 	}
 
 	p.cellBuffer = p.cellBuffer[:0]
-	for f, v := range p.variableOfField {
+	for f, v := range &p.variableOfField {
 		if v != nil {
 			r.cells[f] = cell{text: p.unescape(v.value), present: true}
 		}

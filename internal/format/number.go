@@ -162,6 +162,32 @@ func parsePrice(text []byte) (float64, error) {
 	return max(v, 0), nil // max turns -0 into 0.
 }
 
+// parseSignedAmount reads a number that may have a sign and a currency, such as -4.5, -$1,200.50 or €-3.
+func parseSignedAmount(text []byte) (float64, error) {
+	v, plainErr := parseFormattedNumber(text)
+	if plainErr == nil {
+		return v, nil
+	}
+
+	// A spreadsheet may write the minus sign U+2212.
+	signed := strings.Replace(foldWidth(string(text)), "\u2212", "-", 1)
+	unsigned, negative := strings.CutPrefix(signed, "-")
+
+	match := priceWithCurrency.FindStringSubmatch(unsigned)
+	if match == nil {
+		return 0, plainErr
+	}
+	v, err := parseFormattedNumber([]byte(match[1]))
+	if err != nil || (negative && v < 0) {
+		return 0, plainErr
+	}
+
+	if negative {
+		return -v, nil
+	}
+	return v, nil
+}
+
 var (
 	// displayedSales captures the number and its multiplier, between a label such as 月售 ("sold a month") and a
 	// unit such as 份 ("portions").

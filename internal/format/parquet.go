@@ -55,7 +55,7 @@ func openParquet(content *io.SectionReader, rs *readState) (source, error) {
 		rs:            rs,
 		file:          file,
 		labels:        t.labels,
-		columns:       make([]*parquetColumn, len(t.columns)),
+		columns:       make([]*parquetColumn, len(t.placed)),
 		maxRowBytes:   rs.Limits.LineBytes,
 		maxTotalBytes: rs.Limits.ExpandedBytes,
 		groupsLeft:    file.RowGroups(),
@@ -67,30 +67,46 @@ func openParquet(content *io.SectionReader, rs *readState) (source, error) {
 	rs.closeLater(p)
 	rs.times.nativeDates = true
 
-	for f, storedIndex := range t.columns {
+	for f, storedIndex := range t.placed {
 		if storedIndex < 0 { // The file has no column for this field.
 			continue
 		}
 
-		column, err := newParquetColumn(stored[storedIndex], rs.schema.fields[f])
-		if err != nil {
-			return nil, err
-		}
-		p.columns[f] = column
+		field := rs.schema.fields[f]
+		p.columns[f], err = p.openField(content, stored[storedIndex], field)
 
-		largest, err := p.checkPages(content, column.index)
-		if err != nil {
-			return nil, err
-		}
-		if err := rs.reserve(largest.dictionary.decodingBytes() + largest.data.decodingBytes()); err != nil {
+		// A lenient field's column is left out if it is unusable, unless columns= asks for it.
+		_, isUnusable := errors.AsType[*Error](err)
+		if isUnusable && field.lenient && rs.choices == nil && rs.stopped == nil {
+			rs.note("The %s was not read: %v.", field.name, err)
+			delete(p.labels, field.name)
+		} else if err != nil {
 			return nil, err
 		}
 	}
+	rs.noteAll(t.notes)
 
 	if err := p.openProperties(content, stored, t); err != nil {
 		return nil, err
 	}
 	return p, nil
+}
+
+// openField checks the stored column of a field, and reserves the memory for its pages.
+func (p *parquetSource) openField(content *io.SectionReader, stored *parquet.Column, f field) (*parquetColumn, error) {
+	column, err := newParquetColumn(stored, f)
+	if err != nil {
+		return nil, err
+	}
+
+	largest, err := p.checkPages(content, column.index)
+	if err != nil {
+		return nil, err
+	}
+	if err := p.rs.reserve(largest.dictionary.decodingBytes() + largest.data.decodingBytes()); err != nil {
+		return nil, err
+	}
+	return column, nil
 }
 
 // openParquetFile decodes the footer, which describes every column of every row group.
@@ -198,6 +214,13 @@ func (p *parquetSource) readCell(column *parquetColumn, c *cell) error {
 	}
 
 	column.consume()
+
+	// No lenient field takes so long a value, which must not make the row too long either.
+	if column.isLenient && value.Kind() == parquet.ByteArray && len(value.ByteArray()) > longRowBytes {
+		c.unfit = true
+		return nil
+	}
+
 	start := len(p.cellBuffer)
 	if err := p.appendValue(column, value); err != nil {
 		return err
@@ -338,6 +361,7 @@ func (p *parquetSource) layout() Layout {
 type parquetColumn struct {
 	index      int // among the file's leaf columns
 	isList     bool
+	isLenient  bool
 	appendText valueFormatter
 
 	values  parquet.ColumnChunkValueReader // nil between groups
@@ -360,7 +384,7 @@ func newParquetColumn(stored *parquet.Column, f field) (*parquetColumn, error) {
 		return nil, unusable("unsupported_column", 0, "the column %s is nested or of a type that cannot be the %s; "+
 			"store it as text, a number or a timestamp, or choose another with columns=", quote(stored.Name()), f.name)
 	}
-	return &parquetColumn{index: leaf.Index(), isList: listDepth == 1, appendText: formatter}, nil
+	return &parquetColumn{index: leaf.Index(), isList: listDepth == 1, isLenient: f.lenient, appendText: formatter}, nil
 }
 
 // peek returns the next value without consuming it, or io.EOF at the end of the group.

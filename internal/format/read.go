@@ -39,6 +39,7 @@ func (k *kind[T]) read(r io.Reader, o Options, sink Sink[T]) (Layout, error) {
 	}
 
 	if sink.Note != nil {
+		rs.noteUnread()
 		for _, note := range rs.notes {
 			sink.Note(note)
 		}
@@ -108,6 +109,7 @@ func (k *kind[T]) deliver(rows source, rs *readState, sink Sink[T]) error {
 		case current.rejection != nil:
 			err = sink.Bad(*current.rejection)
 		case !current.ignored:
+			rs.countUnread(current)
 			err = sink.Record(current.line, &record)
 		case sink.Ignored != nil:
 			sink.Ignored()
@@ -131,7 +133,8 @@ type readState struct {
 	decodes func(*row) bool
 	closers []io.Closer
 
-	notes []string
+	notes  []string
+	unread []unreadCount
 
 	// These are reused for each property that is read from JSON.
 	lists         listReader
@@ -187,6 +190,13 @@ func (rs *readState) note(format string, args ...any) {
 	note := fmt.Sprintf(format, args...)
 	if !slices.Contains(rs.notes, note) {
 		rs.notes = append(rs.notes, note)
+	}
+}
+
+// noteAll keeps the notes of the table that has been chosen.
+func (rs *readState) noteAll(notes []string) {
+	for _, note := range notes {
+		rs.note("%s", note)
 	}
 }
 

@@ -18,6 +18,9 @@ type row struct {
 	properties    []Property
 	propertyBytes int
 
+	// unread are the cells of lenient fields that did not decode.
+	unread []unreadCell
+
 	// rejection is the first thing that was found wrong with the row, or nil.
 	rejection *RowError
 	// ignored says that the row is well-formed, but holds no record.
@@ -40,6 +43,8 @@ type cell struct {
 	decodedBytes int
 	// present is false if there is no such column or key, which differs from an empty cell.
 	present bool
+	// unfit says, for a lenient field, that the source had a value which cannot be a cell, such as a JSON object.
+	unfit bool
 }
 
 func (r *row) reset() {
@@ -48,6 +53,7 @@ func (r *row) reset() {
 	}
 	r.properties = r.properties[:0]
 	r.propertyBytes = 0
+	r.unread = r.unread[:0]
 	r.rejection = nil
 	r.ignored = false
 }

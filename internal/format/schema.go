@@ -23,6 +23,8 @@ type schema struct {
 	smallNumbersAreUnix bool
 	// allowInvalidUTF8 says that only the cells which are used must be UTF-8. A log holds whatever clients sent.
 	allowInvalidUTF8 bool
+	// findsRequired says that the source finds the required fields by itself, so that columns= need not name them.
+	findsRequired bool
 
 	// openText, if set, replaces the usual choice of a source for a text file.
 	openText func(*lineReader, *readState) (source, error)
@@ -37,8 +39,14 @@ type field struct {
 	aliases []string
 	// weakAliases are those of the aliases that could also be data, such as "movie". One alone makes no header.
 	weakAliases []string
+	// fallbackAliases count only where no column or key has its name or an alias.
+	fallbackAliases []string
 
 	required bool
+	// standIns are the fields that a file may have in place of this required one. The kind's decoder makes up for it.
+	standIns []int
+	// lenient says that it spoils neither a file nor a row, as lenient.go describes. Its aliases are listed best first.
+	lenient bool
 	// nameOnly says that it is read only where a header, a JSON key or columns= names it, and never by position.
 	nameOnly bool
 	// list says that it takes a JSON array or a Parquet list.
@@ -55,6 +63,20 @@ func (f *field) hasName(folded string) bool {
 	return folded == foldName(f.name) || slices.Contains(f.aliases, folded)
 }
 
+// rank orders the names that stand for the field: the lowest is read. Only a lenient field ranks its aliases.
+func (f *field) rank(name string) int {
+	folded := foldName(name)
+
+	switch {
+	case f.lenient:
+		return slices.Index(f.aliases, folded) + 1
+	case slices.Contains(f.fallbackAliases, folded):
+		return 1
+	default:
+		return 0
+	}
+}
+
 // hasOwnName reports whether a header cell or a JSON key is the field's name, and not merely an alias.
 func (f *field) hasOwnName(name string) bool { return foldName(name) == foldName(f.name) }
 
@@ -68,10 +90,32 @@ func foldName(name string) string {
 	}, name)
 }
 
-// fieldByName returns the index of the field that has a name or an alias, or -1.
+// fieldByName returns the index of the field that a header cell or a JSON key stands for, or -1. Where a lenient field
+// shares a name with another, as an event's session does with its user, the name is the lenient field's.
 func (s *schema) fieldByName(name string) int {
 	folded := foldName(name)
-	return slices.IndexFunc(s.fields, func(f field) bool { return f.hasName(folded) })
+
+	found := -1
+	for f := range s.fields {
+		field := &s.fields[f]
+		isNamed := field.hasName(folded) || slices.Contains(field.fallbackAliases, folded)
+		if isNamed && (found < 0 || field.lenient) {
+			found = f
+		}
+	}
+	return found
+}
+
+// fieldByTellingName is fieldByName for the names that tell a header from data. Those of lenient fields do not, since
+// "order" or "action" may well be an item, and neither do fallback aliases.
+func (s *schema) fieldByTellingName(name string) int {
+	folded := foldName(name)
+	return slices.IndexFunc(s.fields, func(f field) bool { return !f.lenient && f.hasName(folded) })
+}
+
+// lacksRequired reports whether field f is required, and neither it nor a stand-in passes a test.
+func (s *schema) lacksRequired(f int, has func(f int) bool) bool {
+	return s.fields[f].required && !has(f) && !slices.ContainsFunc(s.fields[f].standIns, has)
 }
 
 func (s *schema) fieldNames() []string {
@@ -116,8 +160,9 @@ func (s *schema) parseColumns(list string) (chosenColumns, error) {
 		}
 	}
 
+	isChosen := func(f int) bool { return chosen.choices[f].isSet() }
 	for f, field := range s.fields {
-		if field.required && !chosen.choices[f].isSet() && !chosen.takesSpareColumns {
+		if s.lacksRequired(f, isChosen) && !chosen.takesSpareColumns && !s.findsRequired {
 			return chosenColumns{}, s.invalidColumns("leaves out " + field.name + ", and only the columns that it names are read")
 		}
 	}
@@ -222,18 +267,34 @@ func (rs *readState) choosesByName() bool {
 // namesField reports whether a header cell or a JSON key stands for field f. With columns=, aliases do not count.
 // But a * in it lets the fields that it leaves out be found as usual, among the columns that it does not name.
 func (rs *readState) namesField(name string, f int) bool {
-	field := &rs.schema.fields[f]
-
 	switch {
 	case rs.choices == nil:
-		return field.hasName(foldName(name))
+		return rs.schema.fieldByName(name) == f
 	case rs.choices[f].isSet() || !rs.takesSpareColumns:
 		return rs.choices[f].isNamed(name)
 	case rs.chooses(func(c columnChoice) bool { return c.isNamed(name) }):
 		return false
 	default:
-		return field.hasName(foldName(name))
+		return rs.schema.fieldByName(name) == f
 	}
+}
+
+// fieldsNamedBy returns the fields that a header cell or a JSON key stands for. Only columns= can make those several.
+func (rs *readState) fieldsNamedBy(name string) []int {
+	if rs.choices == nil {
+		if f := rs.schema.fieldByName(name); f >= 0 {
+			return []int{f}
+		}
+		return nil
+	}
+
+	var fields []int
+	for f := range rs.schema.fields {
+		if rs.namesField(name, f) {
+			fields = append(fields, f)
+		}
+	}
+	return fields
 }
 
 // takesOnlyLoneAlias reports whether several aliases of field f are all properties, where they would otherwise be refused
@@ -265,7 +326,7 @@ func (rs *readState) positionOf(f int) int {
 	switch {
 	case rs.choices != nil:
 		return rs.choices[f].position - 1
-	case rs.schema.fields[f].nameOnly:
+	case rs.schema.fields[f].nameOnly || rs.schema.fields[f].lenient:
 		return -1
 	default:
 		return f

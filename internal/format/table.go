@@ -26,8 +26,11 @@ type table struct {
 	width         int
 
 	columns        []int             // by field: the index of its cell, or -1; nil if the fields could not be placed
+	placed         []int             // columns, up to the last field that has one
 	labels         map[string]string // for Layout.Columns
 	hasTypedColumn bool
+	// notes are for the sink, if this table is the one that is read.
+	notes []string
 
 	// These belong to properties.go.
 	properties        []propertyColumn
@@ -46,7 +49,7 @@ func newTable(sample []sampleRow, rs *readState) (table, error) {
 
 	var err error
 	headerIndex := rs.findKnownHeader(sample)
-	if headerIndex >= 0 {
+	if headerIndex >= 0 && !rs.declaresDefaultOrder(sample[headerIndex].cells) {
 		err = t.placeUnderKnownHeader(sample[headerIndex], sample[headerIndex+1:], rs)
 	} else {
 		err = t.placeWithoutKnownHeader(t.skipPreamble(sample), rs)
@@ -155,6 +158,8 @@ func (t *table) placeByName(header sampleRow, rs *readState) error {
 		matches := rs.columnsNaming(f, header.cells)
 
 		switch {
+		case len(matches) > 1 && field.lenient:
+			columns[f] = t.bestNamed(&field, matches)
 		case len(matches) > 1:
 			return rs.ambiguousColumns(field.name, header, matches)
 		case len(matches) == 1:
@@ -219,14 +224,19 @@ func (t *table) placeByPosition(first sampleRow, rs *readState) error {
 		}
 		columns[f] = -1
 	}
+
+	if t.header != nil && rs.choices == nil {
+		t.placeLenientByName(columns, rs)
+	}
 	return t.setColumns(columns, first.line, rs)
 }
 
 // setColumns checks that the columns exist, and records them.
 func (t *table) setColumns(columns []int, line int, rs *readState) error {
+	isPlaced := func(f int) bool { return columns[f] >= 0 }
 	for f, column := range columns {
 		field := &rs.schema.fields[f]
-		if column < 0 && field.required {
+		if rs.schema.lacksRequired(f, isPlaced) {
 			return unusable("missing_column", line, "no column is named as the %s; say which it is, as in %s,*",
 				field.name, rs.schema.exampleColumns())
 		}
@@ -254,14 +264,19 @@ func (t *table) setColumns(columns []int, line int, rs *readState) error {
 		return err
 	}
 
+	// Each row goes through the list, so the fields at its end that the file lacks are cut off.
 	t.columns = columns
+	t.placed = columns
+	for len(t.placed) > 0 && t.placed[len(t.placed)-1] < 0 {
+		t.placed = t.placed[:len(t.placed)-1]
+	}
 	return nil
 }
 
 // contradictsHeader reports whether the header names a field in one column, and the table has it in another.
 func (t *table) contradictsHeader(s *schema) bool {
 	for column, name := range t.header {
-		f := s.fieldByName(string(name))
+		f := s.fieldByTellingName(string(name))
 		if f >= 0 && t.columns[f] != column {
 			return true
 		}
@@ -380,7 +395,7 @@ func (t *table) fillDataRow(r *row, cells [][]byte, rs *readState) {
 
 // fillRow gives each field its cell, from a row of the right width.
 func (t *table) fillRow(r *row, cells [][]byte) {
-	for f, column := range t.columns {
+	for f, column := range t.placed {
 		if column < 0 {
 			continue
 		}
@@ -391,7 +406,10 @@ func (t *table) fillRow(r *row, cells [][]byte) {
 		if string(text) == `\N` && (r.freeText || r.fields[f].typed) {
 			text = nil
 		}
-		r.cells[f] = cell{text: text, present: true}
+
+		// A table never sets a cell's other members, so they need no clearing.
+		r.cells[f].text = text
+		r.cells[f].present = true
 	}
 }
 

@@ -41,6 +41,8 @@ func openWorkbook(file *io.SectionReader, rs *readState) (source, error) {
 	if err != nil {
 		return nil, err
 	}
+
+	rs.noteAll(sheet.table.notes)
 	return sheet, sheet.err
 }
 
