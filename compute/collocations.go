@@ -3,6 +3,8 @@ package compute
 import (
 	"context"
 	"slices"
+
+	"github.com/covisit/covisit/internal/contingency"
 )
 
 // Figure names a field of [Collocation] to rank by.
@@ -81,39 +83,39 @@ func (p *WordPairs) describe(word int32, cell int) Collocation {
 	return Collocation{
 		Word:              word,
 		Neighbor:          p.cells.columns[cell],
-		Count:             c.both,
+		Count:             c.Both,
 		RelativeFrequency: ByRelativeFrequency.of(c),
-		PMI:               c.pmi(),
-		LogDice:           c.logDice(),
-		TScore:            c.tScore(),
-		LLR:               c.llr(),
+		PMI:               c.PMI(),
+		LogDice:           c.LogDice(),
+		TScore:            c.TScore(),
+		LLR:               c.LLR(),
 	}
 }
 
 // table returns the contingency table of a cell in a word's row.
-func (p *WordPairs) table(word int32, cell int) contingency {
-	return contingency{
-		both:   int64(p.counts[cell]),
-		row:    p.totals[word],
-		column: p.neighborTotals[p.cells.columns[cell]],
-		all:    p.grandTotal,
+func (p *WordPairs) table(word int32, cell int) contingency.Table {
+	return contingency.Table{
+		Both:   int64(p.counts[cell]),
+		Row:    p.totals[word],
+		Column: p.neighborTotals[p.cells.columns[cell]],
+		All:    p.grandTotal,
 	}
 }
 
 // of returns the figure of a table.
-func (f Figure) of(c contingency) float64 {
+func (f Figure) of(c contingency.Table) float64 {
 	switch f {
 	case ByRelativeFrequency:
-		return float64(c.both) / float64(c.row)
+		return float64(c.Both) / float64(c.Row)
 	case ByPMI:
-		return c.pmi()
+		return c.PMI()
 	case ByLogDice:
-		return c.logDice()
+		return c.LogDice()
 	case ByTScore:
-		return c.tScore()
+		return c.TScore()
 	case ByLLR:
-		return c.llr()
+		return c.LLR()
 	default:
-		return float64(c.both)
+		return float64(c.Both)
 	}
 }

@@ -60,7 +60,6 @@
 //	wordpairs.go    the counts and their totals
 //	collocations.go ranks the pairs
 //	pairpage.go     finds a page of that ranking, however deep
-//	contingency.go  PMI, logDice, t-score and LLR of a 2×2 table
 //	tally.go        exact sums of decimals
 //	means.go        ranks tallies by their means
 //

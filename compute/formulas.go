@@ -3,6 +3,8 @@ package compute
 import (
 	"math"
 	"unsafe"
+
+	"github.com/covisit/covisit/internal/contingency"
 )
 
 // formula gives a weight to each pair of items that share baskets. Besides the weights themselves, it says which
@@ -149,7 +151,7 @@ func (l *llrCache) weigh(row int32, columns []int32, weights []float64) {
 		entry := &l.entries[uint16(c*prime+b)]
 		if entry.c != c || entry.a != a || entry.b != b {
 			entry.c, entry.a, entry.b = c, a, b
-			entry.llr = contingency{both: int64(c), row: int64(a), column: int64(b), all: int64(l.baskets)}.llr()
+			entry.llr = contingency.Table{Both: int64(c), Row: int64(a), Column: int64(b), All: int64(l.baskets)}.LLR()
 		}
 		weights[k] = entry.llr
 	}

@@ -10,6 +10,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
+
+	"github.com/covisit/covisit/internal/contingency"
+	"github.com/covisit/covisit/internal/contingency/contingencytest"
 )
 
 // naiveWordPairs counts into a full matrix, whose last column is for blanks.
@@ -81,7 +84,7 @@ func TestWordPairsFollowTheDefinitions(t *testing.T) {
 				cells++
 				n, r, k := float64(count), float64(p.Total(word)), float64(column)
 				e := r * k / float64(all)
-				llr := naiveLLR(contingency{count, p.Total(word), column, all})
+				llr := contingencytest.NaiveLLR(contingency.Table{Both: count, Row: p.Total(word), Column: column, All: all})
 				want := []float64{n, n / r, math.Log2(n / e), 14 + math.Log2(2*n/(r+k)), (n - e) / math.Sqrt(n), llr}
 				require.InDeltaSlice(t, want, figuresOf(got), 1e-9)
 			}

@@ -1,11 +1,12 @@
-package compute
+// Package contingency measures how strongly two events go together, from a 2×2 table of their counts.
+package contingency
 
 import (
 	"math"
 	"math/bits"
 )
 
-// contingency is a 2×2 contingency table of two events, given by one cell and its totals:
+// Table is a 2×2 contingency table of two events, given by one cell and its totals:
 //
 //	both           row − both                 | row
 //	column − both  all − row − column + both  | all − row
@@ -16,18 +17,18 @@ import (
 // bit of a symmetric measure.
 //
 // Products are converted before they are added to: a fused multiply-add would round differently on some CPUs.
-type contingency struct{ both, row, column, all int64 }
+type Table struct{ Both, Row, Column, All int64 }
 
 // excess is both − E, computed as (both·all − row·column) / all. The products nearly cancel in a weak association, so
 // they are subtracted as 128-bit integers.
-func (c contingency) excess() float64 {
-	high, low := bits.Mul64(uint64(c.both), uint64(c.all))
-	expectedHigh, expectedLow := bits.Mul64(uint64(c.row), uint64(c.column))
+func (c Table) excess() float64 {
+	high, low := bits.Mul64(uint64(c.Both), uint64(c.All))
+	expectedHigh, expectedLow := bits.Mul64(uint64(c.Row), uint64(c.Column))
 	low, borrow := bits.Sub64(low, expectedLow, 0)
 	high, negative := bits.Sub64(high, expectedHigh, borrow)
 
 	// A negative difference is negated, and its sign moved to the divisor.
-	divisor := float64(c.all)
+	divisor := float64(c.All)
 	if negative == 1 {
 		low, borrow = bits.Sub64(0, low, 0)
 		high = -high - borrow
@@ -37,37 +38,37 @@ func (c contingency) excess() float64 {
 	return (float64(float64(high)*0x1p64) + float64(low)) / divisor
 }
 
-// pmi is the pointwise mutual information, log₂(both / E).
-func (c contingency) pmi() float64 {
-	return math.Log2(float64(c.both) * float64(c.all) / (float64(c.row) * float64(c.column)))
+// PMI is the pointwise mutual information, log₂(both / E).
+func (c Table) PMI() float64 {
+	return math.Log2(float64(c.Both) * float64(c.All) / (float64(c.Row) * float64(c.Column)))
 }
 
-// logDice is 14 plus log₂ of the Dice coefficient, so it is at most 14.
-func (c contingency) logDice() float64 {
-	return 14 + math.Log2(2*float64(c.both)/(float64(c.row)+float64(c.column)))
+// LogDice is 14 plus log₂ of the Dice coefficient, so it is at most 14.
+func (c Table) LogDice() float64 {
+	return 14 + math.Log2(2*float64(c.Both)/(float64(c.Row)+float64(c.Column)))
 }
 
-// tScore is (both − E) / √both.
-func (c contingency) tScore() float64 { return c.excess() / math.Sqrt(float64(c.both)) }
+// TScore is (both − E) / √both.
+func (c Table) TScore() float64 { return c.excess() / math.Sqrt(float64(c.Both)) }
 
-// llr is Dunning's log-likelihood ratio, G² = 2·Σ O·ln(O/E) over the four cells' observed and expected counts. It is
+// LLR is Dunning's log-likelihood ratio, G² = 2·Σ O·ln(O/E) over the four cells' observed and expected counts. It is
 // negated where both is below its expectation. The table must not be empty.
-func (c contingency) llr() float64 {
+func (c Table) LLR() float64 {
 	// This case includes every table with an empty row or column, whose expectations of 0 could not be divided by.
 	excess := c.excess()
 	if excess == 0 {
 		return 0
 	}
 
-	all := float64(c.all)
-	row, otherRow := float64(c.row), float64(c.all-c.row)
-	column, otherColumn := float64(c.column), float64(c.all-c.column)
+	all := float64(c.All)
+	row, otherRow := float64(c.Row), float64(c.All-c.Row)
+	column, otherColumn := float64(c.Column), float64(c.All-c.Column)
 
 	// The cells on the diagonal exceed their expectations by as much as the other two fall short.
-	diagonal := deviance(c.both, row*column/all, excess) +
-		deviance(c.all-c.row-c.column+c.both, otherRow*otherColumn/all, excess)
-	offDiagonal := deviance(c.row-c.both, row*otherColumn/all, -excess) +
-		deviance(c.column-c.both, otherRow*column/all, -excess)
+	diagonal := deviance(c.Both, row*column/all, excess) +
+		deviance(c.All-c.Row-c.Column+c.Both, otherRow*otherColumn/all, excess)
+	offDiagonal := deviance(c.Row-c.Both, row*otherColumn/all, -excess) +
+		deviance(c.Column-c.Both, otherRow*column/all, -excess)
 
 	return math.Copysign(2*(diagonal+offDiagonal), excess)
 }
