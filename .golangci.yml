@@ -55,6 +55,7 @@ linters:
           allow:
             - github.com/covisit/covisit/compute
             - github.com/covisit/covisit/internal/rank
+            - github.com/covisit/covisit/internal/contingency
             - github.com/covisit/covisit/internal/fraction
             - github.com/covisit/covisit/internal/interruptible
           deny:
@@ -84,6 +85,19 @@ linters:
             - { pkg: github.com/covisit/covisit, desc: live is mathematics and builds on compute and rank alone }
             - { pkg: github.com/jackc/pgx, desc: live does no I/O }
             - { pkg: net/http, desc: live does no I/O }
+        purchases:
+          list-mode: lax
+          files: ["${base-path}/internal/purchases/**", "!$test"]
+          allow:
+            - github.com/covisit/covisit/compute
+            - github.com/covisit/covisit/internal/contingency
+            - github.com/covisit/covisit/internal/interruptible
+            - github.com/covisit/covisit/internal/rank
+            - github.com/covisit/covisit/internal/usage
+          deny:
+            - { pkg: github.com/covisit/covisit, desc: purchases is mathematics and knows nothing of the service }
+            - { pkg: github.com/jackc/pgx, desc: purchases does no I/O }
+            - { pkg: net/http, desc: purchases does no I/O }
         format:
           list-mode: lax
           files: ["${base-path}/internal/format/**", "!$test"]
