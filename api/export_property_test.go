@@ -84,6 +84,8 @@ func TestExportsUploadAgainToTheSameData(t *testing.T) {
 		}},
 		{"events", "events", []jsonField{
 			always("user", awkwardText), always("item", awkwardText), sometimes("time", awkwardTime), sometimes("id", awkwardText),
+			sometimes("type", awkwardText), sometimes("value", rapid.Float64Range(-1e15, 1e15)),
+			sometimes("session", awkwardText), sometimes("order", awkwardText), sometimes("list_id", awkwardText),
 		}},
 		{"texts", "texts", []jsonField{
 			sometimes("name", awkwardText), always("text", rapid.OneOf(awkwardText, rapid.Just(""), awkwardText, rapid.String().Filter(hasNoNUL), bigText)),

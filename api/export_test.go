@@ -21,7 +21,8 @@ var exportHeaders = map[string]string{
 	"ratings":         "user,item,rating,time",
 	"items":           "item,title,categories,hidden",
 	"dishes":          "dish_id,dish_name,restaurant_id,restaurant_name,price,rating,sales",
-	"events":          "user,item,time,id",
+	"events":          "user,item,time,id,type,value,session,order,list_id",
+	"impressions":     "user,item,time,id,type,value,session,order,list_id",
 	"texts":           "name,text",
 	"cooccurrence":    "item,neighbor,score",
 	"recommendations": "user,item,score,rank",
@@ -54,6 +55,7 @@ func startFullShop(t *testing.T) *apitest.Server {
 	upload(t, s, shop+"/items", "item,title,categories\ni101,Tea,hot|green\n")
 	upload(t, s, shop+"/restaurants?wait=true", testdata(t, "dishes.tsv"))
 	upload(t, s, shop+"/events?wait=true", testdata(t, "plays.csv"))
+	upload(t, s, shop+"/events?wait=true&type=impression", "user,item,time,list_id\nu1,i101,0,l1\n")
 	upload(t, s, shop+"/texts?wait=true&name=java", "java is great - java is fun")
 	return s
 }

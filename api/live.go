@@ -32,6 +32,7 @@ func (s *server) UploadEvents(w http.ResponseWriter, r *http.Request, dataset st
 		u.Reading.ItemPattern = valueOr(p.ItemPattern, "")
 		u.Reading.UserField = valueOr(p.UserField, "")
 		u.Reading.IDField = valueOr(p.IDField, "")
+		u.Reading.Type = valueOr(p.Type, "")
 		return s.service.UploadEvents(ctx, u)
 	})
 }

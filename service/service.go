@@ -136,6 +136,7 @@ func New(st *store.Store, o Options) *Service {
 		s.catalog.ItemsTable(),
 		s.restaurants.DishesTable(),
 		s.events.EventsTable(),
+		s.events.ImpressionsTable(),
 		s.words.TextsTable(),
 		s.ratings.CooccurrenceTable(),
 		s.ratings.RecommendationsTable(),

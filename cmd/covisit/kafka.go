@@ -27,6 +27,7 @@ type kafkaFlags struct {
 	UserField   string `help:"The nginx variable that identifies a viewer. The default is remote_addr."`
 	IDField     string `help:"The nginx variable that identifies a line."`
 	Columns     string `help:"Where a message has its fields, as in an upload's columns=."`
+	Type        string `help:"The type of the events that have none of their own. The default is view."`
 	TimeFormat  string `help:"How times are written, as in an upload's time_format=."`
 	Timezone    string `help:"The zone of times that name none."`
 	Encoding    string `help:"The messages' encoding. The default is UTF-8."`
@@ -157,6 +158,7 @@ func (f kafkaFlags) feed(svc *service.Service) (*service.Feed, error) {
 			UserField:   f.UserField,
 			IDField:     f.IDField,
 			Columns:     f.Columns,
+			Type:        f.Type,
 			TimeFormat:  f.TimeFormat,
 			Timezone:    f.Timezone,
 			Encoding:    f.Encoding,

@@ -56,6 +56,21 @@ func TestJSONMayBeNamedAsTheFormatOfMessages(t *testing.T) {
 	s.Stop()
 }
 
+func TestMessagesWithoutATypeTakeThatOfTheFlag(t *testing.T) {
+	t.Parallel()
+	cluster := kafkatest.Start(t, 1)
+	cluster.Produce(0, []string{
+		`{"user": "ann", "item": "v1", "time": 0, "value": 4.5, "order_id": "o1"}`,
+		`{"user": "ann", "item": "v1", "time": 0, "event_type": "Return"}`,
+	})
+	s := proctest.Start(t, following(t, cluster, "--kafka-type", "purchase"))
+	await(t, "the events", func() bool { return storedEvents(t, s) == 2 })
+
+	_, exported := s.Do(http.MethodGet, tv+"/export/events", nil)
+	assert.Contains(t, exported, "ann,v1,1970-01-01T00:00:00Z,,purchase,4.5,,o1,\nann,v1,1970-01-01T00:00:00Z,,return,,,,\n")
+	s.Stop()
+}
+
 func storedEvents(t *testing.T, s *proctest.Server) int {
 	t.Helper()
 	_, body := s.Do(http.MethodGet, tv, nil)

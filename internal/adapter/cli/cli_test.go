@@ -103,6 +103,16 @@ func TestEachJobGoesFromAFileToATable(t *testing.T) {
 	require.Regexp(t, `shop +21 +2 +2 +\d+ +\d+  fresh`, s.output("datasets"))
 }
 
+func TestEventsAreImportedWithATypeAndImpressionsExportedApart(t *testing.T) {
+	s := start(t)
+	s.stdin = "user,item,time,type\nann,tea,0,\nann,jam,0,impression\n"
+
+	require.Contains(t, s.failure(2, "import shop events --type ?"), "--type= cannot be used")
+	require.Contains(t, s.output("import shop events --no-wait --type purchase"), "type:type")
+	require.Contains(t, s.output("export shop events"), "\nann,tea,1970-01-01T00:00:00Z,,purchase,")
+	require.Contains(t, s.output("export shop impressions"), "\nann,jam,1970-01-01T00:00:00Z,,impression,")
+}
+
 func TestFailuresHaveTheirOwnCodesAndSayWhatToDo(t *testing.T) {
 	s := start(t)
 	s.stdin = "ann,tea,5\nann,jam,lots\n"

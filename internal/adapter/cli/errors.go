@@ -115,6 +115,7 @@ var apiTermsToFlags = strings.NewReplacer(
 	"timezone=", "--timezone=",
 	"separator=", "--separator=",
 	"header=", "--header=",
+	"type= cannot", "--type= cannot",
 	"sheet=", "--sheet=",
 	"mode=replace", "--replace",
 	"item_pattern=", "--item-pattern=",

@@ -29,6 +29,7 @@ type importCommand struct {
 	Wait           bool   `default:"true" help:"Wait until the results include the upload." negatable:""`
 	OnError        string `help:"What a bad row does." placeholder:"fail|skip"`
 	OnRepeat       string `help:"What a repeated rating does to the first." placeholder:"last|sum"`
+	Type           string `help:"The type of the events that have none of their own, such as purchase. The default is view."`
 	Name           string `help:"A text's name, in place of its file's."`
 	Records        *bool  `help:"Read texts as JSON records of name and text. The default goes by each file's extension." negatable:""`
 	IdempotencyKey string `help:"Makes running the same command again harmless." placeholder:"KEY"`
@@ -54,6 +55,7 @@ func (importCommand) Help() string {
 
 	covisit import shop ratings ratings.csv
 	covisit import shop items movies.xlsx --dry-run
+	covisit import shop events orders.csv --type purchase
 	covisit import books texts *.txt
 	covisit export books texts --format jsonl | covisit import copy texts --records
 	zcat plays.log.gz | covisit import videos events --format nginx --item-pattern '/watch/(\w+)'`
@@ -166,6 +168,7 @@ func (c importCommand) applyFlags(_ context.Context, request *http.Request) erro
 	params := map[string]string{
 		"on_error":     c.OnError,
 		"on_repeat":    c.OnRepeat,
+		"type":         c.Type,
 		"name":         c.Name,
 		"dry_run":      strconv.FormatBool(c.DryRun),
 		"columns":      c.Columns,

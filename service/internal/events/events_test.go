@@ -1,17 +1,21 @@
 package events
 
 import (
+	"math/rand/v2"
 	"os"
+	"strconv"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/covisit/covisit/internal/format"
 	"github.com/covisit/covisit/internal/testkit/pgtest"
 	"github.com/covisit/covisit/service/internal/export"
 	"github.com/covisit/covisit/service/internal/paging"
 	"github.com/covisit/covisit/service/internal/servicetest"
+	"github.com/covisit/covisit/service/internal/spool"
 )
 
 func TestMain(m *testing.M) { os.Exit(pgtest.Main(m)) }
@@ -23,9 +27,9 @@ func TestAnUploadIsStoredInOrderOfTimeAndOnceForEachID(t *testing.T) {
 	s := New(server.Store, server.Uploader, nil)
 
 	const (
-		header = "user,item,time,id\n"
-		later  = "ann,v2,2020-01-01T10:05:00Z,e2\n"
-		sooner = "ann,v1,2020-01-01T10:00:00Z,e1\n"
+		header = "user,item,time,id,type,value,session,order,list_id\n"
+		later  = "ann,v2,2020-01-01T10:05:00Z,e2,purchase,4.5,s1,o1,l1\n"
+		sooner = "ann,v1,2020-01-01T10:00:00Z,e1,view,,,,\n"
 	)
 
 	dryRun := servicetest.Upload(header + later + sooner + later)
@@ -42,6 +46,34 @@ func TestAnUploadIsStoredInOrderOfTimeAndOnceForEachID(t *testing.T) {
 	file, err := server.Export(s.EventsTable(), export.Query{})
 	require.NoError(t, err)
 	assert.Equal(t, header+sooner+later, file)
+}
+
+func TestEventsWithEqualTimesKeepTheFilesOrderAcrossRuns(t *testing.T) {
+	t.Parallel()
+
+	// There are more rows than a group takes, in dozens of runs. Each one's ID is its row's number.
+	const rows = 70_000
+	held := &eventSpool{spool: &spool.Spool{Dir: t.TempDir(), RunBytes: 64 << 10}}
+	defer held.spool.Close()
+
+	random := rand.New(rand.NewPCG(1, 2))
+	want := map[int64][]string{}
+	for row := range rows {
+		second := random.Int64N(8)*20 - 80
+		id := strconv.Itoa(row)
+		want[second] = append(want[second], id)
+
+		event := format.Event{User: []byte("ann"), Item: []byte("tea"), ID: []byte(id), Time: time.Unix(second, 0)}
+		require.NoError(t, held.add(&event))
+	}
+
+	got := map[int64][]string{}
+	for event, err := range held.events {
+		require.NoError(t, err)
+		got[event.Time.Unix()] = append(got[event.Time.Unix()], event.ID)
+	}
+
+	assert.Equal(t, want, got)
 }
 
 func TestTimeGroupsSortAsTheirTimesDo(t *testing.T) {
@@ -78,7 +110,7 @@ func TestAFeedStoresEachMessageOnceAndKeepsTheBadOnes(t *testing.T) {
 
 	file, err := server.Export(s.EventsTable(), export.Query{})
 	require.NoError(t, err)
-	assert.Equal(t, "user,item,time,id\nann,v1,2020-01-01T10:00:00Z,\n", file)
+	assert.Equal(t, "user,item,time,id,type,value,session,order,list_id\nann,v1,2020-01-01T10:00:00Z,,view,,,,\n", file)
 
 	bad, err := s.BadMessages(t.Context(), servicetest.Dataset, paging.Page{Limit: 10})
 	require.NoError(t, err)

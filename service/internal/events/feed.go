@@ -105,15 +105,33 @@ func (f *Feed) decode(m Message, now time.Time) store.Message {
 		decoded.Error = storableText(bad.Message)
 		decoded.Value = m.Value
 	case event != nil:
-		decoded.Event = store.Event{
-			User: string(event.User),
-			Item: string(event.Item),
-			Time: event.Time,
-			ID:   string(event.ID),
+		decoded.Event = copyEvent(event)
+
+		if unread := f.decoder.UnreadCells(); unread > 0 {
+			f.service.unreadFields.Add(float64(unread))
 		}
 	}
 
 	return decoded
+}
+
+// copyEvent returns an event that shares no memory with the decoder.
+func copyEvent(e *format.Event) store.Event {
+	event := store.Event{
+		User:    string(e.User),
+		Item:    string(e.Item),
+		Time:    e.Time,
+		ID:      string(e.ID),
+		Type:    e.Type,
+		Session: string(e.Session),
+		Order:   string(e.Order),
+		ListID:  string(e.ListID),
+	}
+	if e.HasValue {
+		event.Value = new(e.Value)
+	}
+
+	return event
 }
 
 // storableText replaces what Postgres refuses in text. An error's message quotes the bad message, and if it could not

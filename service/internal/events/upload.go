@@ -18,7 +18,7 @@ const rangeRequestsNote = "The log has range requests (status 206), and each cou
 	"To count a viewer's requests for one item once, set events.repeat_seconds: " +
 	`PATCH the settings with {"events": {"repeat_seconds": 900}}.`
 
-// Upload stores plays, which show in the live lists at once.
+// Upload stores events. The plays among them show in the live lists at once.
 func (s *Service) Upload(ctx context.Context, u ingest.Upload) (ingest.Report, error) {
 	held := &eventSpool{spool: s.uploader.NewSpool()}
 
@@ -71,7 +71,7 @@ func (s *Service) countsEveryRepeat(ctx context.Context, dataset string) bool {
 
 // An eventSpool holds an upload's events, and gives them back roughly in order of time, whatever the file's order.
 // Each stored batch then spans little time, so that a replay and the removal of old events can pass over whole
-// batches.
+// batches. Events with equal times keep the file's order, in which the later is the newer.
 type eventSpool struct {
 	spool *spool.Spool
 	// payload is reused for each event.
@@ -148,7 +148,19 @@ func (s *eventSpool) forCommit() (iter.Seq2[store.Event, error], error) {
 
 // packEvent appends an event's fields to a payload. unpackEvent reads them back in the same order.
 func packEvent(e *format.Event, payload spool.Payload) spool.Payload {
-	return payload.Text(e.User).Text(e.Item).Int(e.Time.UnixMicro()).Text(e.ID)
+	payload = payload.Text(e.User).Text(e.Item).Int(e.Time.UnixMicro()).Text(e.ID)
+
+	// An event without details ends here, and takes no room for them.
+	if e.Type == "" && !e.HasValue && len(e.Session)+len(e.Order)+len(e.ListID) == 0 {
+		return payload
+	}
+
+	payload = payload.String(e.Type).Text(e.Session).Text(e.Order).Text(e.ListID).Bool(e.HasValue)
+	if e.HasValue {
+		payload = payload.Float(e.Value)
+	}
+
+	return payload
 }
 
 func unpackEvent(fields spool.Fields) store.Event {
@@ -157,6 +169,18 @@ func unpackEvent(fields spool.Fields) store.Event {
 	event.Item = fields.Text()
 	event.Time = time.UnixMicro(fields.Int())
 	event.ID = fields.Text()
+
+	if len(fields) == 0 {
+		return event
+	}
+
+	event.Type = fields.Text()
+	event.Session = fields.Text()
+	event.Order = fields.Text()
+	event.ListID = fields.Text()
+	if fields.Bool() {
+		event.Value = new(fields.Float())
+	}
 
 	return event
 }

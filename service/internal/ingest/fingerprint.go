@@ -32,6 +32,9 @@ func newFingerprint(u Upload, variant string) *fingerprint {
 		variant, r.Name, r.Sheet, r.Columns, r.TimeFormat, r.Timezone, r.Separator,
 		r.Format, r.LogFormat, r.ItemPattern, r.UserField, r.IDField,
 	}
+	if r.Type != "" { // Without it, the fingerprint stays what earlier releases stored.
+		parameters = append(parameters, r.Type)
+	}
 	fmt.Fprintf(f.hash, "%t %t %t %q\n", u.replaces(), headerGiven, hasHeader, parameters)
 
 	return f

@@ -87,6 +87,8 @@ type Reading struct {
 	Header *bool
 	// Format is "nginx" for an access log of events, which the next four describe.
 	Format, LogFormat, ItemPattern, UserField, IDField string
+	// Type is that of the events which have none of their own.
+	Type string
 }
 
 // Report says what became of an upload's rows. Rows is the sum of the next four.

@@ -110,6 +110,7 @@ func (up *Uploader) FormatOptions(r Reading) format.Options {
 		ItemPattern: r.ItemPattern,
 		UserField:   r.UserField,
 		IDField:     r.IDField,
+		Type:        r.Type,
 		TempDir:     up.tempDir,
 		Limits:      reading,
 	}

@@ -58,7 +58,7 @@ export const kinds = {
     noun: ["play", "plays"],
     view: "live",
     counts: ["items"],
-    fields: ["user", "item", "time", "id"],
+    fields: ["user", "item", "time", "id", "type", "value", "session", "order", "list_id"],
     required: ["user", "item"],
   },
 };

@@ -22,7 +22,7 @@ const RECORDS_FILE = /\.(json|jsonl|ndjson|parquet)(\.gz|\.zst)?$/i;
 /** What a kind's score gains if the server found its columns by name. It outweighs all other evidence. */
 const NAMED_COLUMNS_BONUS = 10;
 
-/** A score that only named columns with a rating, a time or a dish's fields reach. It ends the guessing. */
+/** A score that only named columns with a rating, a time, a type or a dish's fields reach. It ends the guessing. */
 const CONVINCING_SCORE = NAMED_COLUMNS_BONUS + 3;
 
 /**
@@ -72,8 +72,11 @@ function fitScore(kind, { rows, skipped, duplicates, columns }) {
       return bonus + 5;
     case "ratings":
       return bonus + (columns.rating ? 4 : 2);
-    case "events":
-      return columns.time ? bonus + 3 : 0;
+    case "events": {
+      // Without a user, a column that is called just "order" is more likely a catalog's order of display.
+      const isEvents = columns.user ? columns.time || columns.type : !/^order$/i.test(columns.order ?? "order");
+      return isEvents ? bonus + 3 : 0;
+    }
     case "items": {
       // Without a header, a list of pairs is more likely a catalog than purchases if no ID repeats.
       const beatsPurchases = !hasNamedColumns && duplicates === 0 && rows > 20;

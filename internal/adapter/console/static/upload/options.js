@@ -70,7 +70,12 @@ function logOptions() {
     ),
     field("Viewer", textInput("user_field", "remote_addr"), "The variable that tells viewers apart."),
     field("Log format", textInput("log_format", "combined"), "As in nginx.conf."),
+    eventTypeField(),
   ];
+}
+
+function eventTypeField() {
+  return field("Type of event", textInput("type", "view"), "For rows that have none, such as purchase.");
 }
 
 /** @param {Api.Kind} kind */
@@ -88,6 +93,7 @@ function tableOptions(kind) {
     field("Sheet of a workbook", textInput("sheet", "The one that fits")),
     hasTimes && field("Time format", textInput("time_format", "Such as %d/%m/%Y")),
     hasTimes && field("Time zone", textInput("timezone", "UTC")),
+    kind === "events" && eventTypeField(),
     kind === "ratings" &&
       field("A repeated rating", menuWithDefault("on_repeat", "Replaces the last", ["sum", "Adds to it"])),
   ];

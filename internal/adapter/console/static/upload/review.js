@@ -34,7 +34,7 @@ const kindChoices = [
   ["items", "A catalog of titles"],
   ["texts", "Text"],
   ["restaurants", "Restaurants' dishes"],
-  ["events", "Plays"],
+  ["events", "Plays, views or other events"],
   ["log", "Plays, in an nginx log"],
 ];
 
