@@ -903,7 +903,9 @@ paths:
       tags: [Live]
       operationId: listTrendingItems
       x-role: read
-      summary: List items by their plays over the horizon
+      summary: List items by their plays, or by the growth of those
+      description: |
+        The plays are those of the horizon, or of a span of its newest windows. Only items with a play there are listed.
       parameters:
         - $ref: "#/components/parameters/dataset_path"
         - $ref: "#/components/parameters/limit"
@@ -915,9 +917,19 @@ paths:
         - $ref: "#/components/parameters/max_per"
         - $ref: "#/components/parameters/fields"
         - $ref: "#/components/parameters/context"
+        - name: within_seconds
+          in: query
+          description: |
+            The span, which is rounded up to whole windows and is at most the horizon. The default is the horizon. Under
+            `sort=rising` it is a 24th of the horizon, but no more than the newer half of the time that has plays.
+          schema: { type: integer, format: int64, minimum: 1 }
+        - name: sort
+          in: query
+          description: "`plays` ranks by the plays in the span, and `rising` by their `growth` over the windows before it."
+          schema: { type: string, enum: [plays, rising], default: plays, x-go-type: string }
       responses:
         "200":
-          description: The items, most played first.
+          description: The items, best first.
           content:
             application/json:
               schema: { $ref: "#/components/schemas/TrendingItems" }
@@ -1663,7 +1675,7 @@ components:
         score: { type: number, format: double }
         source:
           type: string
-          enum: [model, category, popular, trending, recommendations, up-next, similar, related, alike, newest, pin, explore, candidates]
+          enum: [model, category, popular, trending, rising, recommendations, up-next, similar, related, alike, newest, pin, explore, candidates]
           description: |
             In a scenario's list: the source's name, `pin`, `explore`, or `candidates` for one that no source scored.
             Elsewhere `model` scores its rows, and the others top the list up. Absent where a list has only one source.
@@ -1841,7 +1853,7 @@ components:
           type: array
           minItems: 1
           description: They fill the list in turn.
-          items: { type: string, enum: [recommendations, up-next, similar, related, alike, popular, trending, newest], x-go-type: string }
+          items: { type: string, enum: [recommendations, up-next, similar, related, alike, popular, trending, rising, newest], x-go-type: string }
         filter: { type: string, description: As the parameter of that name. }
         boost: { type: string, description: As the parameter of that name. }
         max_per:
@@ -2044,7 +2056,13 @@ components:
       properties:
         item: { type: string }
         title: { $ref: "#/components/schemas/Title" }
-        plays: { type: integer, format: int64 }
+        plays: { type: integer, format: int64, description: "The plays in the span, which by default is the horizon." }
+        earlier_plays: { type: integer, format: int64, description: "Under `sort=rising`, the plays in the horizon before the span." }
+        expected_plays:
+          type: number
+          format: double
+          description: Under `sort=rising`, the plays that the span would have at the earlier rate.
+        growth: { type: number, format: double, description: "Under `sort=rising`, (plays + 5) / (expected_plays + 5)." }
         properties: { $ref: "#/components/schemas/Properties", x-go-type-skip-optional-pointer: false }
         boost: { $ref: "#/components/schemas/BoostFactor" }
     BadMessages:

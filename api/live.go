@@ -49,7 +49,9 @@ func (s *server) ListRelatedItems(
 func (s *server) ListTrendingItems(w http.ResponseWriter, r *http.Request, dataset string, p oapi.ListTrendingItemsParams) {
 	shared := listParams{p.Limit, p.Offset, p.Exclude, p.Category, p.Filter, p.Boost, p.MaxPer, p.Fields, p.Context}
 	respondWithList(w, r, dataset, shared, func(q service.ItemQuery) (service.Ranking[service.TrendingItem], error) {
-		return s.service.Trending(r.Context(), q)
+		query := service.TrendingQuery{ItemQuery: q, WithinSeconds: p.WithinSeconds, Sort: valueOr(p.Sort, "")}
+
+		return s.service.TrendingWithin(r.Context(), query)
 	})
 }
 

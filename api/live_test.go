@@ -3,6 +3,7 @@ package api_test
 import (
 	"fmt"
 	"net/http"
+	"net/url"
 	"strings"
 	"testing"
 	"time"
@@ -63,6 +64,59 @@ func TestTheWorkedExampleOfPlays(t *testing.T) { //nolint:tparallel // Its cases
 	assert.Equal(t, want[1:], related(t, other, shop, "v1/related?limit=1"))
 	assert.Equal(t, "v1=5 v3=3 v4=1", playCounts(t, other, shop))
 	assert.NotContains(t, other.Get(t, shop+"/users/a/up-next").Is(t, http.StatusOK).Body, `"v2"`)
+}
+
+func TestTrendingWithinASpanAndRising(t *testing.T) { //nolint:tparallel // Its cases take turns on one server.
+	t.Parallel()
+	s := apitest.Start(t, apitest.Options{HoldBuilds: true})
+
+	// These made-up plays are in two windows, six hours apart.
+	file := "user,item,time\n"
+	for item, plays := range map[string][2]int{"steady": {100, 100}, "riser": {5, 60}, "new": {0, 1}, "falling": {45, 5}, "gone": {9, 0}} {
+		file += strings.Repeat("ann,"+item+",2020-01-01T04:00:00Z\n", plays[0])
+		file += strings.Repeat("ann,"+item+",2020-01-01T10:05:00Z\n", plays[1])
+	}
+	upload(t, s, shop+"/events", file)
+
+	const wholeHorizon = "steady=200 riser=65 falling=50 gone=9 new=1"
+
+	for query, c := range map[string]struct{ figure, want string }{
+		"sort=plays":                         {"plays", wholeHorizon},
+		"within_seconds=1":                   {"plays", "steady=100 riser=60 falling=5 new=1"},
+		"within_seconds=21600&limit=1":       {"plays", "steady=100"},
+		"within_seconds=21601":               {"plays", wholeHorizon},
+		"within_seconds=9223372036854775807": {"plays", wholeHorizon},
+		"within_seconds=900&exclude=steady":  {"plays", "riser=60 falling=5 new=1"},
+		"within_seconds=900&limit=1":         {"growth", "steady=<nil>"},
+		"sort=rising":                        {"growth", "riser=6.5 new=1.2 steady=1 falling=0.2"},
+		"sort=rising&within_seconds=900":     {"earlier_plays", "riser=5 new=0 steady=100 falling=45"},
+		"sort=rising&offset=1&limit=2":       {"expected_plays", "new=0 steady=100"},
+
+		"sort=rising&filter=" + url.QueryEscape(`item.id != "riser"`):           {"plays", "new=1 steady=100 falling=5"},
+		"sort=rising&boost=" + url.QueryEscape(`item.id == "falling" ? 10 : 1`): {"growth", "riser=6.5 falling=0.2 new=1.2 steady=1"},
+	} {
+		t.Run(query, func(t *testing.T) {
+			assert.Equal(t, c.want, strings.Join(ranked(t, s.Get(t, shop+"/trending?"+query), c.figure), " "))
+		})
+	}
+
+	for _, query := range []string{"within_seconds=0", "within_seconds=-5", "within_seconds=soon", "sort=falling"} {
+		t.Run(query, func(t *testing.T) {
+			s.Get(t, shop+"/trending?"+query).Fails(t, http.StatusBadRequest, "bad_parameter")
+		})
+	}
+
+	t.Run("nothing to compare with", func(t *testing.T) {
+		answer := s.Get(t, shop+"/trending?sort=rising&within_seconds=86400")
+		assert.Equal(t, wholeHorizon, strings.Join(ranked(t, answer, "plays"), " "))
+		assert.Contains(t, answer.Body, "no plays before the span")
+	})
+
+	t.Run("as a source", func(t *testing.T) {
+		answer := s.Post(t, shop+"/rank", `{"scenario": {"sources": ["rising", "trending"]}}`)
+		assert.Equal(t, []string{"riser=6.5", "new=1.2", "steady=1", "falling=0.2", "gone=9"}, ranked(t, answer, "score"))
+		assert.Equal(t, "riser=rising", ranked(t, answer, "source")[0])
+	})
 }
 
 func TestARepeatedEventIDCountsOnce(t *testing.T) {

@@ -193,6 +193,7 @@ const (
 	ScoredItemSourcePopular         ScoredItemSource = "popular"
 	ScoredItemSourceRecommendations ScoredItemSource = "recommendations"
 	ScoredItemSourceRelated         ScoredItemSource = "related"
+	ScoredItemSourceRising          ScoredItemSource = "rising"
 	ScoredItemSourceSimilar         ScoredItemSource = "similar"
 	ScoredItemSourceTrending        ScoredItemSource = "trending"
 	ScoredItemSourceUpNext          ScoredItemSource = "up-next"
@@ -220,6 +221,8 @@ func (e ScoredItemSource) Valid() bool {
 	case ScoredItemSourceRecommendations:
 		return true
 	case ScoredItemSourceRelated:
+		return true
+	case ScoredItemSourceRising:
 		return true
 	case ScoredItemSourceSimilar:
 		return true
@@ -1167,8 +1170,19 @@ type TopRestaurants struct {
 type TrendingItem struct {
 	// Boost What the row's figure was multiplied by. A `score` includes it, and other figures do not.
 	Boost *BoostFactor `json:"boost,omitempty"`
-	Item  string       `json:"item"`
-	Plays int64        `json:"plays"`
+
+	// EarlierPlays Under `sort=rising`, the plays in the horizon before the span.
+	EarlierPlays *int64 `json:"earlier_plays,omitempty"`
+
+	// ExpectedPlays Under `sort=rising`, the plays that the span would have at the earlier rate.
+	ExpectedPlays *float64 `json:"expected_plays,omitempty"`
+
+	// Growth Under `sort=rising`, (plays + 5) / (expected_plays + 5).
+	Growth *float64 `json:"growth,omitempty"`
+	Item   string   `json:"item"`
+
+	// Plays The plays in the span, which by default is the horizon.
+	Plays int64 `json:"plays"`
 
 	// Properties An item's properties by name, without those that it lacks. Each is a number, a string, true or false, a time in
 	// RFC 3339, or an array of strings. A list's rows have those that `fields` names.
@@ -2188,6 +2202,13 @@ type ListTrendingItemsParams struct {
 
 	// Context A JSON object for the expressions, such as `{"region":"EU"}`.
 	Context *Context `form:"context,omitempty" json:"context,omitempty"`
+
+	// WithinSeconds The span, which is rounded up to whole windows and is at most the horizon. The default is the horizon. Under
+	// `sort=rising` it is a 24th of the horizon, but no more than the newer half of the time that has plays.
+	WithinSeconds *int64 `form:"within_seconds,omitempty" json:"within_seconds,omitempty"`
+
+	// Sort `plays` ranks by the plays in the span, and `rising` by their `growth` over the windows before it.
+	Sort *string `form:"sort,omitempty" json:"sort,omitempty"`
 }
 
 // TuneParams defines parameters for Tune.
@@ -2759,7 +2780,9 @@ type ClientInterface interface {
 	// Corresponds with GET /v1/datasets/{dataset}/top-restaurants (the `ListTopRestaurants` operationId).
 	ListTopRestaurants(ctx context.Context, dataset DatasetPath, params *ListTopRestaurantsParams, reqEditors ...RequestEditorFn) (*http.Response, error)
 
-	// ListTrendingItems List items by their plays over the horizon
+	// ListTrendingItems List items by their plays, or by the growth of those
+	//
+	// The plays are those of the horizon, or of a span of its newest windows. Only items with a play there are listed.
 	//
 	// Corresponds with GET /v1/datasets/{dataset}/trending (the `ListTrendingItems` operationId).
 	ListTrendingItems(ctx context.Context, dataset DatasetPath, params *ListTrendingItemsParams, reqEditors ...RequestEditorFn) (*http.Response, error)
@@ -3722,7 +3745,9 @@ func (c *Client) ListTopRestaurants(ctx context.Context, dataset DatasetPath, pa
 	return c.Client.Do(req)
 }
 
-// ListTrendingItems List items by their plays over the horizon
+// ListTrendingItems List items by their plays, or by the growth of those
+//
+// The plays are those of the horizon, or of a span of its newest windows. Only items with a play there are listed.
 //
 // Corresponds with GET /v1/datasets/{dataset}/trending (the `ListTrendingItems` operationId).
 func (c *Client) ListTrendingItems(ctx context.Context, dataset DatasetPath, params *ListTrendingItemsParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
@@ -8710,6 +8735,30 @@ func NewListTrendingItemsRequest(server string, dataset DatasetPath, params *Lis
 
 		}
 
+		if params.WithinSeconds != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "within_seconds", *params.WithinSeconds, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: "int64"}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Sort != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "sort", *params.Sort, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
 		if encoded := queryValues.Encode(); encoded != "" {
 			rawQueryFragments = append(rawQueryFragments, encoded)
 		}
@@ -10727,7 +10776,9 @@ type ClientWithResponsesInterface interface {
 	// Corresponds with GET /v1/datasets/{dataset}/top-restaurants (the `ListTopRestaurants` operationId).
 	ListTopRestaurantsWithResponse(ctx context.Context, dataset DatasetPath, params *ListTopRestaurantsParams, reqEditors ...RequestEditorFn) (*ListTopRestaurantsResponse, error)
 
-	// ListTrendingItemsWithResponse List items by their plays over the horizon
+	// ListTrendingItemsWithResponse List items by their plays, or by the growth of those
+	//
+	// The plays are those of the horizon, or of a span of its newest windows. Only items with a play there are listed.
 	//
 	// Returns a wrapper object for the known response body format(s).
 	//
@@ -14459,7 +14510,9 @@ func (c *ClientWithResponses) ListTopRestaurantsWithResponse(ctx context.Context
 	return ParseListTopRestaurantsResponse(rsp)
 }
 
-// ListTrendingItemsWithResponse List items by their plays over the horizon
+// ListTrendingItemsWithResponse List items by their plays, or by the growth of those
+//
+// The plays are those of the horizon, or of a span of its newest windows. Only items with a play there are listed.
 //
 // Returns a wrapper object for the known response body format(s).
 //

@@ -11,7 +11,9 @@ type (
 	RelatedQuery = livelists.RelatedQuery
 	// RelatedItem is an item that is played together with another.
 	RelatedItem = livelists.RelatedItem
-	// TrendingItem is an item with its plays over the horizon.
+	// TrendingQuery asks for a page of trending items.
+	TrendingQuery = livelists.TrendingQuery
+	// TrendingItem is an item with its plays over the horizon, or over the span that was asked for.
 	TrendingItem = livelists.TrendingItem
 	// UpNextQuery asks for a page of what a viewer might play next.
 	UpNextQuery = livelists.UpNextQuery
@@ -27,6 +29,11 @@ func (s *Service) Related(ctx context.Context, q RelatedQuery, item string) (Ran
 // Trending lists items by their plays over the horizon.
 func (s *Service) Trending(ctx context.Context, q ItemQuery) (Ranking[TrendingItem], error) {
 	return s.liveLists.Trending(ctx, q)
+}
+
+// TrendingWithin lists items by their plays in the newest windows, or by the growth of those over the windows before.
+func (s *Service) TrendingWithin(ctx context.Context, q TrendingQuery) (Ranking[TrendingItem], error) {
+	return s.liveLists.TrendingWithin(ctx, q)
 }
 
 // UpNext lists items that walks along related items reach from those that a user has played.

@@ -383,6 +383,60 @@ func TestASlowScanLetsTheWriterInAndRepeatsNoItem(t *testing.T) {
 	assert.Equal(t, withoutRepeats(slices.Clone(trending)), trending)
 }
 
+func TestASpanOutlivesTheItemsThatExpireWhileItPauses(t *testing.T) {
+	t.Parallel()
+	c := hub()
+
+	r := &read{Reader: Reader{Counter: c}}
+	require.NoError(t, r.lock(t.Context()))
+	windows, _, err := r.newestFirst(t.Context(), c.windowsOfSpan(10))
+	require.NoError(t, err)
+
+	// The read seems to have held the lock for long, so it pauses after its first entries. Everything expires in that
+	// pause, and other items take over the ids.
+	r.lockedAt = r.lockedAt.Add(-lockSlice)
+	r.Lock = &writersLock{write: func() {
+		c.Advance(5000)
+		for item := range 6 * checkEvery {
+			play(c, item, -1-item, 5000)
+		}
+	}}
+
+	tally := playTally{places: make([]int32, 4*checkEvery)}
+	require.NoError(t, r.tallyPlays(t.Context(), windows, &tally))
+
+	var plays int64
+	for _, item := range tally.items {
+		require.NotContains(t, item.name, "-")
+		plays += item.plays
+	}
+	assert.EqualValues(t, checkEvery, plays)
+}
+
+func TestALargeSpanReservesWithoutTheLock(t *testing.T) {
+	t.Parallel()
+
+	c := NewCounter(optionsWith(1, 2))
+	for item := range 10 * checkEvery {
+		play(c, 0, item, 0)
+	}
+
+	lock := &writersLock{write: func() {}}
+	var refusal error
+	reader := Reader{Counter: c, Lock: lock, Reserve: func(int) error {
+		assert.False(t, lock.held)
+		return refusal
+	}}
+	recent := must(reader.Recent(t.Context(), 10))
+
+	refusal = errRefused
+	_, err := recent.Rising(all)
+	require.ErrorIs(t, err, errRefused)
+	_, err = reader.Recent(t.Context(), 10)
+	require.ErrorIs(t, err, errRefused)
+	assert.False(t, lock.held)
+}
+
 func TestAWalkOutlivesTheItemsThatExpireWhileItPauses(t *testing.T) {
 	t.Parallel()
 	c := hub()

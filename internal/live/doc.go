@@ -1,5 +1,6 @@
 // Package live counts which items are played together in a stream of events, and ranks the live lists from those
-// counts: related items, trending items and a user's up next. It does no I/O. Start at [Counter.Add] and [Reader].
+// counts: related items, trending and rising items, and a user's up next. It does no I/O. Start at [Counter.Add] and
+// [Reader].
 //
 // # Windows, baskets and the horizon
 //

@@ -20,6 +20,12 @@ func (c *Counter) Trending(q Query) []Scored {
 	return must(Reader{Counter: c}.Trending(context.Background(), q))
 }
 
+func (c *Counter) Recent(seconds int64, q Query) (mostPlayed, rising []RecentItem) {
+	recent := must(Reader{Counter: c}.Recent(context.Background(), seconds))
+
+	return must(recent.MostPlayed(q)), must(recent.Rising(q))
+}
+
 // Next is an item that walks reach, with its explanation.
 type Next struct {
 	Scored

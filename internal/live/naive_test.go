@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"math"
+	"math/big"
 	"slices"
 
 	"github.com/covisit/covisit/internal/live"
@@ -23,6 +24,11 @@ type naive struct {
 	plays, baskets     map[string]int64
 	together           map[string]map[string]int64
 	played             map[string]map[string]bool
+
+	// latestWindows has the window of each play's latest event, by user, item and slice.
+	latestWindows map[event]int64
+	windows       map[int64]bool // those with events
+	newestWindow  int64
 }
 
 // cut returns the number of the window or slice of this length that holds a second.
@@ -48,10 +54,13 @@ func newNaive(o live.Options, events []event, newest int64) *naive {
 		baskets:  map[string]int64{},
 		together: map[string]map[string]int64{},
 		played:   map[string]map[string]bool{},
+
+		latestWindows: map[event]int64{},
+		windows:       map[int64]bool{},
+		newestWindow:  cut(newest, o.WindowSeconds),
 	}
 
 	baskets := map[event]map[string]bool{} // by user and window
-	plays := map[event]bool{}              // by user, item and slice
 	for i, e := range events {
 		if !inHorizon(o, e.second, newest) {
 			continue
@@ -65,10 +74,15 @@ func newNaive(o live.Options, events []event, newest int64) *naive {
 		if o.RepeatSeconds > 0 {
 			slice = cut(e.second, o.RepeatSeconds)
 		}
-		plays[event{e.user, e.item, slice}] = true
+
+		play, window := event{e.user, e.item, slice}, cut(e.second, o.WindowSeconds)
+		if latest, found := n.latestWindows[play]; !found || latest < window {
+			n.latestWindows[play] = window
+		}
+		n.windows[window] = true
 	}
 
-	for play := range plays {
+	for play := range n.latestWindows {
 		n.plays[play.item]++
 	}
 
@@ -141,6 +155,65 @@ func (n *naive) trending(q live.Query) []live.Scored {
 		scores[item] = float64(plays)
 	}
 	return top(scores, q)
+}
+
+// firstOfSpan returns the oldest window of a span, or of the default span for 0.
+func (n *naive) firstOfSpan(seconds int64) int64 {
+	window := float64(n.options.WindowSeconds)
+	length := math.Ceil(float64(seconds) / window)
+
+	if seconds == 0 && len(n.windows) > 0 {
+		oldest := slices.Min(slices.Collect(maps.Keys(n.windows)))
+		half := math.Floor(float64(n.newestWindow-oldest+1) / 2)
+		length = max(1, min(half, math.Ceil(float64(n.options.HorizonSeconds)/window/24)))
+	}
+
+	return n.newestWindow - int64(length) + 1
+}
+
+func (n *naive) recent(seconds int64, q live.Query) (mostPlayed, rising []live.RecentItem) {
+	first := n.firstOfSpan(seconds)
+
+	var windows, earlierWindows int64
+	for window := range n.windows {
+		if window >= first {
+			windows++
+		} else {
+			earlierWindows++
+		}
+	}
+
+	plays := map[string]float64{}
+	for play, window := range n.latestWindows {
+		if window >= first {
+			plays[play.item]++
+		}
+	}
+
+	// The fractions are exact, so that those which are equal on paper tie.
+	rows, growths := map[string]live.RecentItem{}, map[string]float64{}
+	for item := range plays {
+		row := live.RecentItem{Item: item, Plays: int64(plays[item]), EarlierPlays: n.plays[item] - int64(plays[item])}
+
+		expected := new(big.Rat)
+		if earlierWindows > 0 {
+			expected.SetFrac64(row.EarlierPlays*windows, earlierWindows)
+		}
+		row.ExpectedPlays, _ = expected.Float64()
+		row.Growth, _ = new(big.Rat).Quo(big.NewRat(row.Plays+5, 1), expected.Add(expected, big.NewRat(5, 1))).Float64()
+
+		rows[item], growths[item] = row, row.Growth
+	}
+
+	listBy := func(scores map[string]float64) []live.RecentItem {
+		list := []live.RecentItem{}
+		for _, s := range top(scores, q) {
+			list = append(list, rows[s.Item])
+		}
+		return list
+	}
+
+	return listBy(plays), listBy(growths)
 }
 
 func (n *naive) rows() (rows []live.Row) {

@@ -22,7 +22,7 @@ type Options struct {
 func (o Options) Start(newest int64) int64 {
 	o = o.clamped()
 	lastWindow := floorDiv(newest, o.WindowSeconds)
-	earlierWindows := (o.HorizonSeconds - 1) / o.WindowSeconds
+	earlierWindows := o.windowsIn(o.HorizonSeconds) - 1
 
 	// A very long horizon starts before the earliest second that an int64 can hold.
 	if lastWindow < math.MinInt64/o.WindowSeconds+earlierWindows {
@@ -36,6 +36,9 @@ func (o Options) Start(newest int64) int64 {
 func (o Options) windowAt(second int64) windowNumber {
 	return windowNumber(floorDiv(second, o.WindowSeconds))
 }
+
+// windowsIn returns how many windows it takes to cover a positive number of seconds.
+func (o Options) windowsIn(seconds int64) int64 { return (seconds-1)/o.WindowSeconds + 1 }
 
 func (o Options) clamped() Options {
 	o.WindowSeconds = max(o.WindowSeconds, 1)

@@ -98,6 +98,18 @@ func (s *scenario) check(t *rapid.T, c *live.Counter, n *naive) {
 		require.Equal(t, n.related(item, by, q), c.Related(item, by, q))
 	}
 
+	span := []int64{0, 0, 1, 10, 11, 29, 1000}[s.random.IntN(7)]
+	wantMostPlayed, wantRising := n.recent(span, q)
+	mostPlayed, rising := c.Recent(span, q)
+	require.Equal(t, wantMostPlayed, mostPlayed, "within %d seconds", span)
+	require.Equal(t, wantRising, rising, "within %d seconds", span)
+	if span > 0 && c.CoversHorizon(span) {
+		require.Len(t, mostPlayed, len(n.trending(q)))
+		for _, item := range mostPlayed {
+			require.Zero(t, item.EarlierPlays)
+		}
+	}
+
 	snapshot := c.Snapshot()
 	rows := n.rows()
 	require.EqualValues(t, n.allBaskets, snapshot.Baskets())

@@ -189,6 +189,7 @@ const (
 	ScoredItemSourcePopular         ScoredItemSource = "popular"
 	ScoredItemSourceRecommendations ScoredItemSource = "recommendations"
 	ScoredItemSourceRelated         ScoredItemSource = "related"
+	ScoredItemSourceRising          ScoredItemSource = "rising"
 	ScoredItemSourceSimilar         ScoredItemSource = "similar"
 	ScoredItemSourceTrending        ScoredItemSource = "trending"
 	ScoredItemSourceUpNext          ScoredItemSource = "up-next"
@@ -216,6 +217,8 @@ func (e ScoredItemSource) Valid() bool {
 	case ScoredItemSourceRecommendations:
 		return true
 	case ScoredItemSourceRelated:
+		return true
+	case ScoredItemSourceRising:
 		return true
 	case ScoredItemSourceSimilar:
 		return true
@@ -1106,8 +1109,19 @@ type TopRestaurants struct {
 type TrendingItem struct {
 	// Boost What the row's figure was multiplied by. A `score` includes it, and other figures do not.
 	Boost *BoostFactor `json:"boost,omitempty"`
-	Item  string       `json:"item"`
-	Plays int64        `json:"plays"`
+
+	// EarlierPlays Under `sort=rising`, the plays in the horizon before the span.
+	EarlierPlays *int64 `json:"earlier_plays,omitempty"`
+
+	// ExpectedPlays Under `sort=rising`, the plays that the span would have at the earlier rate.
+	ExpectedPlays *float64 `json:"expected_plays,omitempty"`
+
+	// Growth Under `sort=rising`, (plays + 5) / (expected_plays + 5).
+	Growth *float64 `json:"growth,omitempty"`
+	Item   string   `json:"item"`
+
+	// Plays The plays in the span, which by default is the horizon.
+	Plays int64 `json:"plays"`
 
 	// Properties An item's properties by name, without those that it lacks. Each is a number, a string, true or false, a time in
 	// RFC 3339, or an array of strings. A list's rows have those that `fields` names.
@@ -2100,6 +2114,13 @@ type ListTrendingItemsParams struct {
 
 	// Context A JSON object for the expressions, such as `{"region":"EU"}`.
 	Context *Context `form:"context,omitempty" json:"context,omitempty"`
+
+	// WithinSeconds The span, which is rounded up to whole windows and is at most the horizon. The default is the horizon. Under
+	// `sort=rising` it is a 24th of the horizon, but no more than the newer half of the time that has plays.
+	WithinSeconds *int64 `form:"within_seconds,omitempty" json:"within_seconds,omitempty"`
+
+	// Sort `plays` ranks by the plays in the span, and `rising` by their `growth` over the windows before it.
+	Sort *string `form:"sort,omitempty" json:"sort,omitempty"`
 }
 
 // TuneParams defines parameters for Tune.
@@ -2492,7 +2513,7 @@ type ServerInterface interface {
 	// ListTopRestaurants Rank restaurants by the ratings of their dishes
 	// (GET /v1/datasets/{dataset}/top-restaurants)
 	ListTopRestaurants(w http.ResponseWriter, r *http.Request, dataset DatasetPath, params ListTopRestaurantsParams)
-	// ListTrendingItems List items by their plays over the horizon
+	// ListTrendingItems List items by their plays, or by the growth of those
 	// (GET /v1/datasets/{dataset}/trending)
 	ListTrendingItems(w http.ResponseWriter, r *http.Request, dataset DatasetPath, params ListTrendingItemsParams)
 	// Tune Find the measure and parameters that recommend best
@@ -2791,7 +2812,7 @@ func (_ Unimplemented) ListTopRestaurants(w http.ResponseWriter, r *http.Request
 	w.WriteHeader(http.StatusNotImplemented)
 }
 
-// ListTrendingItems List items by their plays over the horizon
+// ListTrendingItems List items by their plays, or by the growth of those
 // (GET /v1/datasets/{dataset}/trending)
 func (_ Unimplemented) ListTrendingItems(w http.ResponseWriter, r *http.Request, dataset DatasetPath, params ListTrendingItemsParams) {
 	w.WriteHeader(http.StatusNotImplemented)
@@ -7020,6 +7041,32 @@ func (siw *ServerInterfaceWrapper) ListTrendingItems(w http.ResponseWriter, r *h
 			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "context"})
 		} else {
 			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "context", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "within_seconds" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "within_seconds", r.URL.Query(), &params.WithinSeconds, runtime.BindQueryParameterOptions{Type: "integer", Format: "int64"})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "within_seconds"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "within_seconds", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "sort" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "sort", r.URL.Query(), &params.Sort, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "sort"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "sort", Err: err})
 		}
 		return
 	}

@@ -21,7 +21,7 @@ type Commands struct {
 	Similar        similarCommand        `cmd:"" help:"List the items that are rated with an item."`
 	Popular        popularCommand        `cmd:"" help:"List the most rated items."`
 	Related        relatedCommand        `cmd:"" help:"List the items that are played with an item."`
-	Trending       trendingCommand       `cmd:"" help:"List the items that are played most now."`
+	Trending       trendingCommand       `cmd:"" help:"List the items that are played most now, or rise fastest."`
 	UpNext         upNextCommand         `cmd:"" help:"List what a user might play next."`
 	Alike          alikeCommand          `cmd:"" help:"List the items that resemble an item in the catalog."`
 	Newest         newestCommand         `cmd:"" help:"List the newest items."`

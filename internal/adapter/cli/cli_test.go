@@ -100,6 +100,9 @@ func TestEachJobGoesFromAFileToATable(t *testing.T) {
 	var related client.RelatedItems
 	require.NoError(t, json.Unmarshal([]byte(s.output("related shop v1 --json")), &related))
 	require.Contains(t, s.output("related shop v1"), "\n"+related.Results[0].Item+" ")
+	require.Equal(t, "ITEM  PLAYS\nv1        5\n", s.output("trending shop -n 1"))
+	require.Regexp(t, `^ITEM  PLAYS  EARLIER_PLAYS  EXPECTED_PLAYS  GROWTH\nv1 +5 +0 +0 +2\n$`,
+		s.output("trending shop -n 1 --sort rising --within-seconds 86400"))
 	require.Regexp(t, `shop +21 +2 +2 +\d+ +\d+  fresh`, s.output("datasets"))
 }
 

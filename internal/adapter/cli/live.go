@@ -56,18 +56,22 @@ func (c relatedCommand) Run(ctx context.Context, t Terminal) error {
 type trendingCommand struct {
 	Dataset string `arg:""`
 	itemFlags
+	WithinSeconds *int64 `help:"Count only the plays in the newest windows that cover this long." placeholder:"N"`
+	Sort          string `help:"plays (the default), or rising for their growth over the windows before." placeholder:"FIGURE"`
 	serverFlags
 }
 
 func (trendingCommand) Help() string {
-	return `Example:
+	return `Examples:
 
-	covisit trending videos -n 20`
+	covisit trending videos -n 20
+	covisit trending videos --sort rising --within-seconds 3600`
 }
 
 func (c trendingCommand) Run(ctx context.Context, t Terminal) error {
 	return c.withSession(t, func(s session) error {
-		answer, err := s.api.ListTrendingItemsWithResponse(ctx, c.Dataset, nil, c.addToQuery)
+		params := client.ListTrendingItemsParams{WithinSeconds: c.WithinSeconds, Sort: nilIfZero(c.Sort)}
+		answer, err := s.api.ListTrendingItemsWithResponse(ctx, c.Dataset, &params, c.addToQuery)
 		if err != nil {
 			return err
 		}
@@ -80,6 +84,9 @@ func (c trendingCommand) Run(ctx context.Context, t Terminal) error {
 			before: []column[row]{
 				textColumn("item", func(r row) string { return r.Item }),
 				numberColumn("plays", func(r row) int64 { return r.Plays }),
+				optionalNumberColumn("earlier_plays", func(r row) *int64 { return r.EarlierPlays }),
+				optionalNumberColumn("expected_plays", func(r row) *float64 { return r.ExpectedPlays }),
+				optionalNumberColumn("growth", func(r row) *float64 { return r.Growth }),
 				optionalNumberColumn("boost", func(r row) *float64 { return r.Boost }),
 				textColumn("title", func(r row) string { return zeroIfNil(r.Title) }),
 			},

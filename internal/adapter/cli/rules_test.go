@@ -40,7 +40,7 @@ func TestEveryListOfItemsTakesTheRules(t *testing.T) {
 
 	for _, command := range []string{
 		"recommend shop e", "similar shop tea", "popular shop", "ratings shop a",
-		"related shop tea", "trending shop", "up-next shop e", "alike shop tea", "newest shop",
+		"related shop tea", "trending shop", "trending shop --sort rising --within-seconds 60", "up-next shop e", "alike shop tea", "newest shop",
 	} {
 		t.Run(command, func(t *testing.T) {
 			s := &shell{t: t, url: s.url}

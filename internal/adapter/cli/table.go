@@ -28,13 +28,13 @@ func numberColumn[Row any, N int | int64 | float64](header string, value func(Ro
 }
 
 // optionalNumberColumn is blank in the rows that have no value.
-func optionalNumberColumn[Row any](header string, value func(Row) *float64) column[Row] {
+func optionalNumberColumn[Row any, N int64 | float64](header string, value func(Row) *N) column[Row] {
 	cell := func(row Row) string {
 		number := value(row)
 		if number == nil {
 			return ""
 		}
-		return formatNumber(*number)
+		return formatNumber(float64(*number))
 	}
 
 	return column[Row]{header: header, cell: cell, alignRight: true}

@@ -108,45 +108,6 @@ func rankRelated(
 	}), err
 }
 
-// TrendingItem is an item with its plays over the horizon.
-type TrendingItem struct {
-	Item  string `json:"item"`
-	Title string `json:"title,omitempty"`
-	Plays int64  `json:"plays"`
-	itemlist.Details
-}
-
-// Trending lists items by their plays over the horizon.
-func (s *Service) Trending(ctx context.Context, q itemlist.ItemQuery) (paging.Ranking[TrendingItem], error) {
-	if err := itemlist.Check(q); err != nil {
-		return paging.Ranking[TrendingItem]{}, err
-	}
-
-	return answer(ctx, s, itemlist.Request{ItemQuery: q}, func(reader live.Reader, list *itemlist.List) ([]TrendingItem, error) {
-		// A row's score includes the boost, so the plays come from the source's own records.
-		mostPlayed := trendingSource(ctx, reader, list).Best
-		page, err := itemlist.RankRecords(ctx, list, mostPlayed, func(c itemlist.Candidate) itemlist.Candidate { return c })
-
-		return sliceutil.Map(page, func(ranked itemlist.Ranked[itemlist.Candidate]) TrendingItem {
-			row := TrendingItem{Item: ranked.Record.Item, Plays: int64(ranked.Record.Score)}
-			row.Title, row.Details = list.Describe(ranked.Row)
-
-			return row
-		}), err
-	})
-}
-
-func trendingSource(ctx context.Context, reader live.Reader, list *itemlist.List) itemlist.Source {
-	best := func(q itemlist.SourceQuery) []itemlist.Candidate {
-		trending, err := reader.Trending(ctx, live.Query{Limit: q.Limit, Skip: q.Skip, Among: q.Among})
-		list.Fail(err)
-
-		return sliceutil.Map(trending, candidate)
-	}
-
-	return itemlist.Source{Name: sourceTrending, Best: best}
-}
-
 // UpNextQuery asks for a page of what a viewer might play next.
 type UpNextQuery struct {
 	itemlist.ItemQuery

@@ -17,12 +17,13 @@ import (
 const (
 	sourceUpNext  = "up-next"
 	sourceRelated = "related"
+	sourceRising  = "rising"
 )
 
 // scenarioHops is the length of the longest walk in a scenario, which is the route's default.
 const scenarioHops = 2
 
-// Product offers what is up next, related items and trending items to scenarios.
+// Product offers what is up next, related items, and trending and rising items to scenarios.
 func (s *Service) Product() itemlist.Product {
 	return itemlist.Product{
 		Model: Model,
@@ -31,6 +32,7 @@ func (s *Service) Product() itemlist.Product {
 			sourceUpNext:   itemlist.FromUser,
 			sourceRelated:  itemlist.FromItems,
 			sourceTrending: itemlist.FromNothing,
+			sourceRising:   itemlist.FromNothing,
 		},
 		Open: func(subject itemlist.Subject, list *itemlist.List) itemlist.View {
 			return &view{service: s, subject: subject, list: list}
@@ -71,6 +73,11 @@ func (v *view) Source(ctx context.Context, name string) (itemlist.Source, itemli
 	switch name {
 	case sourceTrending:
 		return trendingSource(ctx, reader, v.list), nil, nil
+
+	case sourceRising:
+		source, err := risingSource(ctx, reader, v.list)
+
+		return source, nil, err
 
 	case sourceRelated:
 		sums, err := sumRelated(ctx, reader, v.subject.Items)

@@ -23,6 +23,7 @@ const sourceReasons = {
   category: "Popular in a category that fits",
   popular: "Popular with everyone",
   trending: "Trending now",
+  rising: "Played more than before",
   recommendations: "Recommended from their ratings",
   "up-next": "Follows from what they played",
   similar: "Rated by the same people",
