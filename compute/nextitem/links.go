@@ -66,15 +66,14 @@ type linkScratch struct {
 // linkScratchBytes is the size of a linkScratch, for each item.
 const linkScratchBytes = signalCount*4 + 3*8 + 8
 
-// newLinks returns each item's links, strongest first. If walk is false, or turns false, items get only direct links.
-func newLinks(p pool, v *visits, totals []itemTotals, walk func() bool) ([][]link, error) {
+// newLinks returns each item's links, strongest first. So many items are warm: they have visits. Once hurry
+// reports true, the remaining items get only direct links.
+func newLinks(p pool, v *visits, totals []itemTotals, warm int, hurry func() bool) ([][]link, error) {
 	items := len(totals)
 	l := &linker{visits: v, totals: totals, scales: make([]targetScale, items), direct: make([][]link, items)}
 
-	warm := 0
 	for item, total := range totals {
 		if total.visits > 0 {
-			warm++
 			l.scales[item] = targetScale{pow(total.visits, -knob("b", 0.3)), pow(total.strong+1, -0.3)}
 		}
 	}
@@ -100,7 +99,7 @@ func newLinks(p pool, v *visits, totals []itemTotals, walk func() bool) ([][]lin
 	links := make([][]link, items)
 	err = p.each(items, func(worker, item int) {
 		links[item] = l.direct[item]
-		if len(links[item]) > 0 && walk() {
+		if len(links[item]) > 0 && !hurry() {
 			links[item] = l.withWalks(&scratch[worker], int32(item))
 		}
 	})
@@ -127,8 +126,7 @@ func (l *linker) directLinks(s *linkScratch, item int32) []link {
 		total += k.score()
 	}
 
-	// Features are log(1 + x), so the signals are scaled up.
-	scale := 512 * pow(l.totals[item].visits, -0.7)
+	scale := l.sourceScale(item)
 	links := make([]link, len(keys))
 	for i, k := range keys {
 		cell, target := &s.cells[k.item()], l.scales[k.item()]
@@ -148,6 +146,11 @@ func (l *linker) directLinks(s *linkScratch, item int32) []link {
 
 	return links
 }
+
+// sourceScale scales the signals from an item. Features are log(1 + x), so it also scales them up.
+func (l *linker) sourceScale(item int32) float32 { return 512 * pow(l.totals[item].visits, -0.7) }
+
+var knobNext = float32(knob("next", 1))
 
 func directStrength(cell *[signalCount]float32) float32 {
 	return cell[signalFollows] + knobPrec*cell[signalPrecedes] + knobTog*cell[signalTogether] + knobStrong*cell[signalToStrong]
@@ -238,7 +241,13 @@ func (l *linker) withWalks(s *linkScratch, item int32) []link {
 		s.thirds.addLinks(l.steps(k.item()), k.score())
 	}
 
+	scale := l.sourceScale(item)
 	s.touched.addLinks(l.direct[item], 1)
+	for _, direct := range l.direct[item] {
+		// This is about the chance of being next, so that an item that always is comes first, however popular it is.
+		next := neural.Value(direct.Signals[signalNext]) / (scale * l.scales[direct.Item].visits)
+		s.touched.add(direct.Item, knobNext*next/(l.totals[item].visits+2))
+	}
 	for _, other := range s.twoSteps.listed() {
 		s.touched.add(other, knobTwo*s.twoSteps.sums[other])
 	}

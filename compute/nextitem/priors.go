@@ -125,12 +125,13 @@ func (v *visits) addVisit(sums *[priorCount]float32, place int, weight float32) 
 // measureReturns fills in how often users come back to an item.
 func (v *visits) measureReturns(p *profile, items int) {
 	var returns, chances [typeGroups]float64
-	var repeats, goals float64
+	var goals, repeats, conversions float64
 
 	// Going back through a user's visits, these hold the user's last goal step for each item, and for any.
 	type lastGoal struct {
-		user int32 // 1 more than the user's number
-		step uint16
+		user      int32 // 1 more than the user's number
+		step      uint16
+		converted bool
 	}
 	byItem := make([]lastGoal, items)
 	var byUser lastGoal
@@ -147,19 +148,23 @@ func (v *visits) measureReturns(p *profile, items int) {
 		if comesBack {
 			returns[visit.group]++
 		}
-		if !visit.goal {
-			continue
+
+		switch {
+		case visit.goal && comesBack:
+			repeats++
+		case comesBack && !last.converted:
+			conversions++
+			last.converted = true
 		}
 
-		goals++
-		if comesBack {
-			repeats++
-		}
-		if last.user != here.user {
-			*last = here
-		}
-		if byUser.user != here.user {
-			byUser = here
+		if visit.goal {
+			goals++
+			if last.user != here.user {
+				*last = here
+			}
+			if byUser.user != here.user {
+				byUser = here
+			}
 		}
 	}
 
@@ -167,4 +172,5 @@ func (v *visits) measureReturns(p *profile, items int) {
 		p.Return[group] = float32(returns[group] / (chances[group] + 1))
 	}
 	p.Repeat = float32(repeats / (goals + 1))
+	p.Converted = float32(min(conversions/(goals-repeats+1), 1))
 }

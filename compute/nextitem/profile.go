@@ -29,6 +29,8 @@ type profile struct {
 
 	// Timeless is set if most users have all their events at one time. Only the order of arrival then tells them apart.
 	Timeless bool
+	// Batched is set if, apart from that, most events have the time of the one before, as the lines of invoices do.
+	Batched bool
 	// The gaps between a user's events, in microseconds: nearly the least, the median, and nearly the most.
 	LeastGap, UsualGap, MostGap int64
 	SessionGap                  int64
@@ -37,6 +39,8 @@ type profile struct {
 	Return [typeGroups]float32
 	// Repeat is the share of goal events that are not the user's first for their item.
 	Repeat float32
+	// Converted is the share of the other goal events whose item the user had met before, as by viewing it.
+	Converted float32
 }
 
 type typeProfile struct {
@@ -75,8 +79,7 @@ func (p *profile) sameStep(a, b *Event) bool {
 		return true
 	}
 
-	// A view and a purchase in the same second are still one after the other.
-	return !p.Timeless && a.Time == b.Time && a.Type == b.Type
+	return !p.Timeless && a.Time == b.Time
 }
 
 // sameSession reports whether two neighboring events, so many microseconds apart, are in one session.
@@ -178,9 +181,31 @@ func (p *profile) measureGaps(log *Log) {
 	}
 
 	p.Timeless = timeless*10 > users*9
+	p.Batched = !p.Timeless && users > 0 && all.quantile(0.5) == 0
 	p.LeastGap, p.MostGap = all.quantile(0.002), all.quantile(0.998)
 	p.UsualGap = positive.quantile(0.5)
 }
+
+// gap returns the time between two neighboring events of a history as training would have met it, and whether they are
+// one step. A history may come with no real times: all equal, which sameTimes says, or a microsecond apart.
+func (p *profile) gap(earlier, later *Event, sameTimes bool) (gap int64, oneStep bool) {
+	gap = gapBetween(earlier, later)
+	madeUp := gap < madeUpGap && p.UsualGap >= madeUpGap
+
+	switch {
+	case earlier.Order != 0 && earlier.Order == later.Order, madeUp && p.Batched:
+		return 0, true
+	case gap == 0 && p.LeastGap == 0 && !p.Timeless && !sameTimes:
+		return 0, true
+	case madeUp:
+		return p.UsualGap, false
+	}
+
+	return min(max(gap, p.LeastGap), p.MostGap), false
+}
+
+// repeats reports whether users come back to their items often enough for lists to include those.
+func (p *profile) repeats() bool { return p.Repeat >= 0.005 }
 
 // gapBetween returns the microseconds from one event to the next, from 0 to maxGap.
 func gapBetween(earlier, later *Event) int64 {

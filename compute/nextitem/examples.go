@@ -1,0 +1,93 @@
+package nextitem
+
+import (
+	"math"
+	"slices"
+
+	"github.com/covisit/covisit/compute/internal/neural"
+)
+
+var (
+	// wrongRows is about how many of a case's wrong candidates the ranker is fitted on.
+	wrongRows = int(knob("wrong", 32))
+	// maxRows is the most rows that an example has.
+	maxRows = wrongRows + 1 + rightRows
+)
+
+// rightRows is the most right candidates of a case that the ranker is fitted on.
+const rightRows = 16
+
+// targets appends the distinct items of a step's goal events.
+func (p *profile) targets(items []int32, step []Event) []int32 {
+	for i := range step {
+		if p.goal(&step[i]) {
+			items = append(items, step[i].Item)
+		}
+	}
+	slices.Sort(items)
+
+	return slices.Compact(items)
+}
+
+// example returns the candidates for a history as the ranker is fitted on them: the right ones, and a sample of the
+// others. If none is right there is nothing to learn, and the list is empty.
+func (s *Scorer) example(history []Event, targets []int32, seed uint64) neural.List {
+	s.begin(history, noItem)
+	if len(s.sources) == 0 {
+		return neural.List{}
+	}
+	s.chooseCandidates()
+
+	var rows []int
+	for _, item := range targets {
+		if row := s.marks[item].row; row > 0 {
+			rows = append(rows, int(row)-1)
+		}
+	}
+	if len(rows) == 0 {
+		return neural.List{}
+	}
+
+	right := slices.Clone(rows)
+	for len(rows) > rightRows {
+		seed = mix(seed)
+		dropped := int(seed % uint64(len(rows)))
+		rows = slices.Delete(rows, dropped, dropped+1)
+	}
+	list := neural.List{Right: len(rows)}
+	offsets := make([]float32, len(rows), maxRows)
+	for i := range offsets {
+		offsets[i] = float32(math.Log(float64(len(right)) / float64(len(rows))))
+	}
+
+	// The sample is systematic, and favors the candidates that are hard to tell from right ones.
+	var total float64
+	for _, c := range s.candidates {
+		total += sampleWeight(c)
+	}
+	due := uniform(seed)
+	for row, c := range s.candidates {
+		chance := min(float64(wrongRows)*sampleWeight(c)/total, 1)
+		due += chance
+		if due < 1 {
+			continue
+		}
+
+		due--
+		if !slices.Contains(right, row) {
+			rows = append(rows, row)
+			offsets = append(offsets, float32(-math.Log(chance)))
+		}
+	}
+
+	features := s.describeCandidates()
+	list.Offsets = exact(offsets)
+	list.Features = make([]uint8, 0, len(rows)*featureCount)
+	for _, row := range rows {
+		list.Features = neural.Pack(list.Features, features[row*featureCount:][:featureCount])
+	}
+
+	return list
+}
+
+func sampleWeight(c candidate) float64 { return 1 / float64(c.place+10) }

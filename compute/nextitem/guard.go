@@ -1,0 +1,149 @@
+package nextitem
+
+import (
+	"math"
+	"slices"
+)
+
+const (
+	// guardCases is the most cases on which the new model must keep up with the one that serves.
+	guardCases = 2000
+	// sureness is how many standard errors make a difference significant.
+	sureness = 3
+)
+
+// record is what a model remembers of its training, for judging the next. Its fields are exported for encoding/binary.
+type record struct {
+	Until int64   // the time of the newest event
+	Skill float64 // a lower bound on how far its MRR was above that of the most popular items, on held-out cases
+}
+
+// estimate is a mean with its standard error.
+type estimate struct{ mean, err float64 }
+
+func (e estimate) low() float64  { return e.mean - sureness*e.err }
+func (e estimate) high() float64 { return e.mean + sureness*e.err }
+
+// estimateByUser averages a value over each user's cases, which are adjacent, and then over the users. So one user's
+// many cases are not taken for independent evidence. With few users the error is as large as the values' range.
+func estimateByUser(cases []testCase, value func(i int) float64) estimate {
+	const fewUsers = 20
+
+	var users, sum, squares float64
+	for start, end := 0, 0; start < len(cases); start = end {
+		var total float64
+		for ; end < len(cases) && cases[end].user == cases[start].user; end++ {
+			total += value(end)
+		}
+
+		mean := total / float64(end-start)
+		users, sum, squares = users+1, sum+mean, squares+mean*mean
+	}
+	if users < fewUsers {
+		return estimate{mean: sum / max(users, 1), err: 1}
+	}
+
+	mean := sum / users
+
+	return estimate{mean: mean, err: math.Sqrt(max(squares/users-mean*mean, 0) / (users - 1))}
+}
+
+// judgeServing scores the model that serves on some cases.
+func (t *training) judgeServing(cases []testCase) ([]Accuracy, error) {
+	serving := t.options.Serving
+
+	var types [otherType + 1]uint8
+	for number, kind := range t.log.Types {
+		types[number] = serving.Type(kind.Name)
+	}
+
+	accuracies := make([]Accuracy, len(cases))
+	err := t.eachCase(serving, cases, func(s *Scorer, i int, history []Event, targets []int32) {
+		history = slices.Clone(history)
+		for j, event := range history {
+			history[j].Item, history[j].Type = t.options.ServingItems[event.Item], types[event.Type]
+		}
+		for j, item := range targets {
+			targets[j] = t.options.ServingItems[item]
+		}
+		slices.Sort(targets)
+
+		s.Score(history)
+		accuracies[i] = accuracyOf(s.list(), targets)
+	})
+
+	return accuracies, err
+}
+
+// compare scores the model that serves on those of the reported cases that it has not seen.
+func (t *training) compare(cases []testCase, model []Accuracy) error {
+	var unseen []testCase
+	var ours []Accuracy
+	for i, c := range cases {
+		if _, step := c.split(t.log); step[0].Time > t.options.Serving.record.Until {
+			unseen, ours = append(unseen, c), append(ours, model[i])
+		}
+	}
+	if len(unseen) == 0 {
+		return nil
+	}
+
+	theirs, err := t.judgeServing(unseen)
+	if err != nil {
+		return err
+	}
+
+	t.report.Serving = &Comparison{
+		Cases:   len(unseen),
+		Model:   meanOf(len(ours), func(i int) Accuracy { return ours[i] }),
+		Serving: meanOf(len(theirs), func(i int) Accuracy { return theirs[i] }),
+	}
+
+	return nil
+}
+
+// clearlyWorse reports whether a finished model should not replace the one that serves. Two things must both be so,
+// each beyond chance:
+//
+//   - On its held-out cases, the new model has less than half of the skill that the other had on its own. Data that has
+//     grown or drifted is still predictable, so it passes here.
+//   - On cases that both have been trained on, it loses over a third of the reciprocal ranks that the other gets.
+//     Junk that has left the lists as they were passes here.
+//
+// The held-out cases alone could not tell. After a flood they are the flood's, on which no model does well.
+func (t *training) clearlyWorse(m *Model) (bool, error) {
+	if t.skill.high() >= t.options.Serving.record.Skill/2 {
+		return false, nil
+	}
+
+	cases := t.casesUntil(t.options.Serving.record.Until)
+	theirs, err := t.judgeServing(cases)
+	if err != nil {
+		return false, err
+	}
+
+	lost := make([]float64, len(cases))
+	err = t.eachCase(m, cases, func(s *Scorer, i int, history []Event, targets []int32) {
+		s.Score(history)
+		lost[i] = max(theirs[i].MRR-accuracyOf(s.list(), targets).MRR, 0)
+	})
+	if err != nil {
+		return false, err
+	}
+
+	return estimateByUser(cases, func(i int) float64 { return lost[i] - theirs[i].MRR/3 }).low() > 0, nil
+}
+
+// casesUntil returns a sample of the users' last goal steps up to a time.
+func (t *training) casesUntil(until int64) []testCase {
+	var cases, steps []testCase
+	for user := range t.log.users() {
+		events := t.log.history(user)
+		steps = slices.DeleteFunc(t.splitter.goalSteps(steps[:0], user), func(c testCase) bool {
+			return events[c.end-1].Time > until
+		})
+		cases = appendSpread(cases, steps, 1)
+	}
+
+	return appendSpread(nil, cases, guardCases)
+}

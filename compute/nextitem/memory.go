@@ -1,0 +1,101 @@
+package nextitem
+
+import "github.com/covisit/covisit/compute/internal/neural"
+
+const (
+	eventBytes = 32
+	// listBytes is what an example takes beside its rows, with its place in slices that grow.
+	listBytes = 192
+	// maxWorkers and workerItems bound the workers' scratch space, which grows with the items.
+	maxWorkers  = 16
+	workerItems = 2 << 20
+	// sampleBytes is more than the samples for quantiles, the reported cases and their outcomes take.
+	sampleBytes = 3 << 20
+)
+
+// TrainingBytes returns an upper estimate of the peak memory of a training, with its Log. The terms are those of all
+// items together.
+func TrainingBytes(events, items, terms int) int64 {
+	log := events*(eventBytes+8) + items*sliceBytes + terms*termBytes
+	workers := usableWorkers(maxWorkers, items)
+
+	// The links have two forms while they are built.
+	signals := visitBytes(events, items) + 2*mostLinkBytes(min(items, events)) + linkingBytes(items, workers) +
+		postingBytes(items, terms)
+	lists := min(events, fittedCases)
+	examples := exampleBytes(lists) + int(neural.FitBytes(featureCount, lists, maxRows))
+
+	return int64(log + baseBytes(events, events, items) + contentBytes(items, terms) + signals + examples +
+		workers*caseWorkerBytes(items, terms))
+}
+
+func usableWorkers(workers, items int) int {
+	return min(workers, maxWorkers, max(workerItems/max(items, 1), 2))
+}
+
+// baseBytes is what a training takes throughout: a model's arrays by item, and the folds.
+func baseBytes(events, users, items int) int {
+	const caseBytes = 8
+
+	return fixedBytes + min(sampleBytes, 4096+events*256) + items*itemBytes + users*(2*2+caseBytes) + events*caseBytes
+}
+
+// contentBytes is the peak of newContent.
+func contentBytes(items, terms int) int {
+	if terms == 0 {
+		return 0
+	}
+
+	return 4*items + 4 + terms*(8+8+2*4+2*8)
+}
+
+// postingBytes is the peak of making the postings, with both tables.
+func postingBytes(items, terms int) int {
+	if terms == 0 {
+		return 0
+	}
+
+	return 64 + 2*8*items + terms*(8+4+3*4)
+}
+
+// visitBytes is the peak of newVisits, and of what is counted by item from the visits.
+func visitBytes(events, items int) int { return events*(16+3*4+2*5) + items*(3*4+8+12) }
+
+// mostLinkBytes is the most that the links of up to so many items take.
+func mostLinkBytes(warmItems int) int {
+	return max(min(warmItems*min(warmItems, maxWidth), usualLinks), warmItems*minWidth) * linkBytes
+}
+
+// linkingBytes is what newLinks takes beside the links.
+func linkingBytes(items, workers int) int {
+	return items * (sliceBytes + 8 + workers*linkScratchBytes)
+}
+
+// exampleBytes is the most that so many examples take.
+func exampleBytes(lists int) int { return lists * (listBytes + maxRows*(featureCount+4)) }
+
+// caseWorkerBytes is what a worker takes to go through cases: a scorer, and a copy of a history.
+func caseWorkerBytes(items, terms int) int {
+	return scorerBytes(items, terms) + maxTrainedEvents*(eventBytes+4)
+}
+
+// ledger keeps count of what has been reserved.
+type ledger struct {
+	reserve func(bytes int64) error // may be nil
+	held    int
+}
+
+// add reserves more bytes, or with a negative number gives some back.
+func (l *ledger) add(bytes int) error {
+	if l.reserve != nil && bytes != 0 {
+		if err := l.reserve(int64(bytes)); err != nil {
+			return err
+		}
+	}
+	l.held += bytes
+
+	return nil
+}
+
+// set changes the reservation to so many bytes.
+func (l *ledger) set(bytes int) error { return l.add(bytes - l.held) }
