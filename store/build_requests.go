@@ -32,6 +32,8 @@ type staleModel struct {
 	newestJob, unstartedJob int64
 	// wasFresh says that it is stale only because of the transaction's own change.
 	wasFresh bool
+	// awaitsBuild is false for a Trained model that can wait until its retraining is due.
+	awaitsBuild bool
 	// streak is as of the last write that nobody waited for, and sinceWrite the time since then.
 	streak     streak
 	sinceWrite time.Duration
@@ -42,7 +44,7 @@ type staleModel struct {
 // staleModelColumns are what scanStaleModels reads of a model m.
 const staleModelColumns = `m.name, m.input_version,
 	coalesce(m.job_id, 0), CASE WHEN m.job_started THEN 0 ELSE coalesce(m.job_id, 0) END,
-	m.input_version = m.built_version + 1,
+	m.input_version = m.built_version + 1, ` + awaitsBuild + `,
 	m.streak_writes, m.streak_longest_gap, coalesce(clock_timestamp() - m.written_at, '0'),
 	(SELECT ` + engineSetting + ` FROM covisit.datasets d WHERE d.id = m.dataset_id)`
 
@@ -53,7 +55,7 @@ func (r *registry) scanStaleModels(rows pgx.Rows) ([]staleModel, error) {
 			name  ModelName
 			stale staleModel
 		)
-		err := row.Scan(&name, &stale.inputVersion, &stale.newestJob, &stale.unstartedJob, &stale.wasFresh,
+		err := row.Scan(&name, &stale.inputVersion, &stale.newestJob, &stale.unstartedJob, &stale.wasFresh, &stale.awaitsBuild,
 			&stale.streak.writes, &stale.streak.longestGap, &stale.sinceWrite, &stale.engine)
 		stale.Model, _ = r.find(name)
 		return stale, err
@@ -80,21 +82,27 @@ func (s *Store) recordChanges(
 	return models.raiseVersions(ctx, tx, batch, dataset, models.readersOf(kinds...))
 }
 
+// raiseVersion is, in SQL, the assignments that make a model m stale.
+const raiseVersion = `input_version = m.input_version + 1, stale_since = coalesce(m.stale_since, clock_timestamp())`
+
 // raiseVersions raises the input versions of some of the registry's models, whose names must be in order, and returns
-// those models. It sends its statements after any that the batch already has.
+// those models, but for any that is Trained and that the dataset lacks.
+// It sends its statements after any that the batch already has.
 func (r *registry) raiseVersions(
 	ctx context.Context, tx pgx.Tx, batch *pgx.Batch, dataset int64, names []ModelName,
 ) ([]staleModel, error) {
 	// A statement for each model makes the order of locking certain, and costs no further round trip.
 	var stale []staleModel
 	for _, name := range names {
-		raise := batch.Queue(`
+		statement := `
 			INSERT INTO covisit.models AS m (dataset_id, name, input_version, stale_since)
 			VALUES ($1, $2, 1, clock_timestamp())
-			ON CONFLICT (dataset_id, name) DO UPDATE SET
-				input_version = m.input_version + 1,
-				stale_since = coalesce(m.stale_since, clock_timestamp())
-			RETURNING `+staleModelColumns, dataset, name)
+			ON CONFLICT (dataset_id, name) DO UPDATE SET ` + raiseVersion
+		if model, _ := r.find(name); model.Trained {
+			statement = `UPDATE covisit.models m SET ` + raiseVersion + ` WHERE dataset_id = $1 AND name = $2`
+		}
+
+		raise := batch.Queue(statement+` RETURNING `+staleModelColumns, dataset, name)
 		raise.Query(func(rows pgx.Rows) error {
 			raised, err := r.scanStaleModels(rows)
 			stale = append(stale, raised...)
@@ -138,7 +146,7 @@ func (s *Store) finishUpload(
 }
 
 // requestBuild returns a job that will build the model's current input version: the one that is waiting to start, or
-// a new one. An Instant model is up to date on return, and its job is nil.
+// a new one. An Instant model is up to date on return, and its job is nil. So is that of a Trained one after a paced write.
 //
 // A job must update the model's row in order to start, so none can start while the caller holds that row. The queue's
 // own unique jobs would not do here, because they drop a request that comes while the job is running.
@@ -147,6 +155,10 @@ func (s *Store) requestBuild(
 ) (*Job, error) {
 	if model.Instant {
 		return nil, publishInstantly(ctx, tx, dataset.ID, model.Model)
+	}
+
+	if model.Trained && p == paced {
+		return nil, nil //nolint:nilnil // No job is the answer.
 	}
 
 	if p != urgent {
@@ -190,6 +202,10 @@ func (s *Store) queueBuild(
 	id := newest.ID
 	if !isWaiting {
 		args := buildArgs{jobArgs: newJobArgs(dataset, model.Inputs[0]), Model: model.Name}
+		if model.Trained {
+			args.Type = trainingJob
+		}
+
 		id, err = s.queue.Insert(ctx, tx, args, jobs.InsertOptions{Queue: model.queueUnder(model.engine)})
 		if err != nil {
 			return nil, err
@@ -261,6 +277,10 @@ func publishInstantly(ctx context.Context, tx pgx.Tx, dataset int64, model Model
 func (s *Store) adoptModels(ctx context.Context, models *registry) (complete bool, err error) {
 	complete = true
 	for _, model := range models.models {
+		if model.Trained {
+			continue
+		}
+
 		rows, _ := s.pool.Query(ctx, `
 			SELECT d.id, d.name FROM covisit.datasets d
 			WHERE EXISTS (SELECT FROM covisit.holdings WHERE dataset_id = d.id AND kind = ANY ($2))
@@ -286,10 +306,7 @@ func (s *Store) adoptModels(ctx context.Context, models *registry) (complete boo
 
 // adoptModel gives a dataset a model and requests its build, unless a write or another server has just done so.
 func (s *Store) adoptModel(ctx context.Context, tx pgx.Tx, dataset datasetRef, models *registry, name ModelName) error {
-	if err := pg.SetLockTimeout(ctx, tx, 100*time.Millisecond); err != nil {
-		return err
-	}
-	if err := datasetLock(dataset.Name).Shared(ctx, tx); err != nil {
+	if err := lockDatasetForSweep(ctx, tx, dataset); err != nil {
 		return err
 	}
 
@@ -305,4 +322,12 @@ func (s *Store) adoptModel(ctx context.Context, tx pgx.Tx, dataset datasetRef, m
 
 	_, err = s.requestBuild(ctx, tx, dataset, added[0], paced)
 	return err
+}
+
+// lockDatasetForSweep shares a dataset's lock, and has the transaction give up on any lock that would hold up the sweep.
+func lockDatasetForSweep(ctx context.Context, tx pgx.Tx, dataset datasetRef) error {
+	if err := pg.SetLockTimeout(ctx, tx, 100*time.Millisecond); err != nil {
+		return err
+	}
+	return datasetLock(dataset.Name).Shared(ctx, tx)
 }

@@ -10,6 +10,7 @@ import (
 	"maps"
 	"time"
 
+	jsonpatch "github.com/evanphx/json-patch/v5"
 	"github.com/jackc/pgx/v5"
 
 	"github.com/covisit/covisit/store/internal/jobs"
@@ -52,6 +53,13 @@ type Build struct {
 	// Progress reports the share of the work that is done. It is cheap, and safe for concurrent use.
 	Progress func(done float64)
 
+	// The next three are for a Trained model. Options are those of the last TrainingRequest.
+	Options json.RawMessage
+	// Urgent says that somebody asked for this build, and may be waiting for it.
+	Urgent bool
+	// MustReplace says that the present results may not be kept, because of an erasure or a request with Force.
+	MustReplace bool
+
 	attempt *jobs.Attempt
 	// tx is the attempt's transaction.
 	tx pgx.Tx
@@ -70,6 +78,8 @@ type Outcome struct {
 	Settings json.RawMessage
 	// Counts describe the data, such as how many users it has.
 	Counts map[string]int64
+	// Report, unless nil, is a JSON object that the job's result has in place of the Counts.
+	Report json.RawMessage
 	// Rest, unless 0, is the model's own cooldown, which even a lone write waits for. It takes the place of the one
 	// that follows from the size of the data and the results. The dataset's max_stale_seconds cuts it short.
 	Rest time.Duration
@@ -84,6 +94,8 @@ type buildArgs struct {
 	jobArgs
 	// Model is absent from the jobs that version 1.0 queued, which are for the kind's own model.
 	Model ModelName `json:"model,omitempty"`
+	// Type, unless empty, is what the job shows in place of buildJob.
+	Type string `json:"type,omitempty"`
 }
 
 // Kind implements jobs.Args.
@@ -188,9 +200,22 @@ func (w buildWorker) buildIfOwed(ctx context.Context, b *Build) (json.RawMessage
 		b.attempt.AfterCommit = func() { outcome.Serving(built) }
 	}
 
-	result := map[string]int64{"version": b.Version, "milliseconds": time.Since(started).Milliseconds()}
-	maps.Copy(result, outcome.Counts)
-	return json.Marshal(result)
+	return outcome.result(b.Version, time.Since(started))
+}
+
+// result returns what a build's job shows once it is done.
+func (o Outcome) result(version int64, took time.Duration) (json.RawMessage, error) {
+	figures := map[string]int64{"version": version, "milliseconds": took.Milliseconds()}
+	if o.Report == nil {
+		maps.Copy(figures, o.Counts)
+		return json.Marshal(figures)
+	}
+
+	encoded, err := json.Marshal(figures)
+	if err != nil {
+		return nil, err
+	}
+	return jsonpatch.MergeMergePatches(o.Report, encoded) // Unlike applying a patch, this keeps the report's nulls.
 }
 
 // lock takes the model's build lock. If another build holds it for long, the error snoozes the job.
@@ -242,9 +267,11 @@ func (b *Build) start(ctx context.Context) (owed bool, err error) {
 		RETURNING input_version AS version,
 		          input_version <> built_version AS owed,
 		          built_version = 0 AS first,
+		          training_options, job_id = $3 AND job_urgent AS urgent, replace_before > built_version AS must_replace,
 		          job_id AS newest_job,
 		          CASE WHEN job_id = $3 AND NOT job_started THEN `+buildDueAt+` - now() ELSE '0' END AS delay_left`,
-		b.DatasetID, b.Model, b.attempt.JobID).Scan(&b.Version, &owed, &b.First, &newestJob, &delayLeft)
+		b.DatasetID, b.Model, b.attempt.JobID).
+		Scan(&b.Version, &owed, &b.First, &b.Options, &b.Urgent, &b.MustReplace, &newestJob, &delayLeft)
 	if err != nil {
 		return false, ifNoRows(errDatasetDeleted, fmt.Errorf("starting the build: %w", err))
 	}

@@ -32,6 +32,10 @@ type Dataset struct {
 	Name      string
 	CreatedAt time.Time
 	Holdings  map[Kind]Holding
+	// Impressions counts those events, which the holding of events does not.
+	Impressions int64
+	// ForYou is the state of ForYouModel, without Rows. It is nil unless a training has been requested.
+	ForYou *Holding
 }
 
 // Holding is a dataset's data of one kind, and the state of that kind's own model.
@@ -56,21 +60,31 @@ type datasetRef struct {
 	Name string
 }
 
+// modelState is, in SQL, the members of a Holding's JSON that come from its model m.
+const modelState = `'data_version', m.input_version, 'built_version', m.built_version,
+	'built_at', m.built_at, 'built_counts', m.built_counts, 'job_id', m.job_id`
+
 // selectDatasets reads the fields of Dataset, in their order. The holdings come as JSON.
 const selectDatasets = `
 	SELECT d.name, d.created_at, (
-		SELECT jsonb_object_agg(h.kind, jsonb_build_object(
-			'row_count', h.row_count, 'data_version', m.input_version, 'built_version', m.built_version,
-			'built_at', m.built_at, 'built_counts', m.built_counts, 'job_id', m.job_id))
+		SELECT jsonb_object_agg(h.kind, jsonb_build_object('row_count', h.row_count, ` + modelState + `))
 		FROM covisit.holdings h JOIN covisit.models m ON m.dataset_id = h.dataset_id AND m.name = h.kind
-		WHERE h.dataset_id = d.id)
+		WHERE h.dataset_id = d.id
+	), coalesce((SELECT impressions FROM covisit.event_streams WHERE dataset_id = d.id), 0), (
+		SELECT jsonb_build_object(` + modelState + `)
+		FROM covisit.models m WHERE m.dataset_id = d.id AND m.name = '` + string(ForYouModel) + `')
 	FROM covisit.datasets d `
 
 func scanDataset(row pgx.CollectableRow) (Dataset, error) {
 	dataset, err := pgx.RowToStructByPos[Dataset](row)
+
+	// JSON has the times in the database's zone.
 	for kind, holding := range dataset.Holdings {
-		holding.BuiltAt = holding.BuiltAt.UTC() // JSON has it in the database's zone.
+		holding.BuiltAt = holding.BuiltAt.UTC()
 		dataset.Holdings[kind] = holding
+	}
+	if dataset.ForYou != nil {
+		dataset.ForYou.BuiltAt = dataset.ForYou.BuiltAt.UTC()
 	}
 	return dataset, err
 }

@@ -276,7 +276,7 @@ func (s *Store) addStaleKinds(
 		err := tx.QueryRow(ctx, `
 			SELECT EXISTS (
 				SELECT FROM covisit.holdings h JOIN covisit.models m USING (dataset_id)
-				WHERE dataset_id = $1 AND h.kind = $2 AND m.name = ANY ($3) AND m.input_version <> m.built_version)`,
+				WHERE dataset_id = $1 AND h.kind = $2 AND m.name = ANY ($3) AND `+awaitsBuild+`)`,
 			dataset, r.kind, s.models.Load().readersOf(r.kind)).Scan(&stale)
 		if err != nil {
 			return nil, fmt.Errorf("finding the builds that are owed: %w", err)
@@ -301,6 +301,12 @@ func (s *Store) rebuildWithout(
 
 	versions := map[ModelName]int64{}
 	for _, model := range stale {
+		if model.Trained {
+			if err := model.requireReplacement(ctx, tx, dataset.ID); err != nil {
+				return nil, err
+			}
+		}
+
 		if _, err := s.requestBuild(ctx, tx, dataset, model, erasurePriority(isAwaited)); err != nil {
 			return nil, err
 		}

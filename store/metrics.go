@@ -88,7 +88,8 @@ func (c collector) collectFromDatabase(out chan<- prometheus.Metric) error {
 	addQuery(resultsAge, `
 		SELECT name, coalesce(extract(epoch FROM now() - min(built_at)), 0) FROM covisit.models GROUP BY name`)
 	addQuery(resultsLag, `
-		SELECT name, coalesce(extract(epoch FROM now() - min(stale_since)), 0) FROM covisit.models GROUP BY name`)
+		SELECT name, coalesce(extract(epoch FROM now() - min(stale_since) FILTER (WHERE `+awaitsBuild+`)), 0)
+		FROM covisit.models m GROUP BY name`)
 
 	batch.Queue(removalLagSQL).QueryRow(func(row pgx.Row) error {
 		var seconds float64

@@ -28,6 +28,9 @@ type Model struct {
 	Instant bool
 	// Spark says that the Spark worker builds the model for datasets whose engine is Spark.
 	Spark bool
+	// Trained says that a dataset has the model only after RequestTraining, and that a write does not queue its build.
+	// The setting for_you.retrain_seconds says when that follows.
+	Trained bool
 }
 
 // builtinModels are the models that are named after the kinds. Every Store has them, so that a Go program can use this

@@ -88,7 +88,7 @@ func (s *Store) ChangeSettings(ctx context.Context, change SettingsChange) ([]Jo
 			return err
 		}
 
-		stale, err := s.writeSettings(ctx, tx, dataset.ID, change)
+		stale, err := s.writeSettings(ctx, tx, dataset, change)
 		if err != nil {
 			return err
 		}
@@ -150,10 +150,10 @@ func (s *Store) interruptWritingBuilds(ctx context.Context, change SettingsChang
 
 // writeSettings applies a change to the stored settings, and returns the models that it makes stale.
 func (s *Store) writeSettings(
-	ctx context.Context, tx pgx.Tx, dataset int64, change SettingsChange,
+	ctx context.Context, tx pgx.Tx, dataset datasetRef, change SettingsChange,
 ) ([]ModelName, error) {
 	var before json.RawMessage
-	err := tx.QueryRow(ctx, `SELECT settings FROM covisit.datasets WHERE id = $1`, dataset).Scan(&before)
+	err := tx.QueryRow(ctx, `SELECT settings FROM covisit.datasets WHERE id = $1`, dataset.ID).Scan(&before)
 	if err != nil {
 		return nil, fmt.Errorf("reading the settings of %s: %w", change.Dataset, err)
 	}
@@ -166,21 +166,23 @@ func (s *Store) writeSettings(
 	// Events expire under the old settings first. A longer retention would otherwise bring back those that
 	// had expired but had not yet been removed.
 	if slices.Contains(stale, KindEvents.model()) {
-		removed, err := expireEvents(ctx, tx, dataset, change.Bounds)
+		removed, err := expireEvents(ctx, tx, dataset.ID, change.Bounds)
 		if err != nil && !errors.Is(err, ErrNoDataset) {
 			return nil, err
 		}
 		if removed > 0 {
-			stale = slices.Concat(stale, s.models.Load().staleAfterExpiry())
+			if err := s.rebuildAfterExpiry(ctx, tx, dataset); err != nil {
+				return nil, err
+			}
 		}
 	}
 
-	staleByItems, err := s.followItemSettings(ctx, tx, dataset, before, after, change)
+	staleByItems, err := s.followItemSettings(ctx, tx, dataset.ID, before, after, change)
 	if err != nil {
 		return nil, err
 	}
 
-	if _, err := tx.Exec(ctx, `UPDATE covisit.datasets SET settings = $2 WHERE id = $1`, dataset, after); err != nil {
+	if _, err := tx.Exec(ctx, `UPDATE covisit.datasets SET settings = $2 WHERE id = $1`, dataset.ID, after); err != nil {
 		return nil, fmt.Errorf("writing the settings of %s: %w", change.Dataset, err)
 	}
 	return slices.Concat(stale, staleByItems), nil
@@ -202,6 +204,10 @@ func (s *Store) requestOwedBuilds(
 
 	var builds []Job
 	for _, model := range owed {
+		if !model.awaitsBuild && !slices.Contains(stale, model.Name) {
+			continue
+		}
+
 		request := s.queueBuild
 		if model.Instant {
 			request = s.requestBuild

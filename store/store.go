@@ -46,6 +46,7 @@ type Store struct {
 	queue        *jobs.Queue
 	reads        *readBatcher[ratingsOfMany]
 	versionReads *readBatcher[DatasetVersions]
+	historyReads *readBatcher[historiesOfMany]
 	// models is replaced whole by RegisterModels.
 	models atomic.Pointer[registry]
 
@@ -87,6 +88,7 @@ func Open(ctx context.Context, o Options) (*Store, error) {
 	}
 	s.reads = newReadBatcher(s.shortRatingsOfMany)
 	s.versionReads = newReadBatcher(s.readDatasetVersions)
+	s.historyReads = newReadBatcher(s.readHistories)
 	s.models.Store(newRegistry(builtinModels))
 
 	if err := s.prepare(ctx); err != nil {

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/cespare/xxhash/v2"
+
 	"github.com/covisit/covisit/internal/property"
 )
 
@@ -76,7 +78,7 @@ const (
 
 // Field is a property as the Analyzer reads it. Its name hints at what its values mean.
 type Field struct {
-	hash                    uint64
+	hash, stableHash        uint64
 	isNoise, isCode, isYear bool
 }
 
@@ -91,7 +93,7 @@ func NewField(name string) Field {
 		spaced.WriteRune(r)
 	}
 
-	field := Field{hash: maphash.String(hashSeed, name), isNoise: name == "source_id"}
+	field := Field{hash: maphash.String(hashSeed, name), stableHash: xxhash.Sum64String(name), isNoise: name == "source_id"}
 
 	var s splitter
 	for _, w := range s.split(spaced.String()) {
@@ -108,12 +110,18 @@ type Analyzer struct {
 	terms      []term
 	categories int
 	splitter   splitter
+	// isStable has texts hashed without hashSeed.
+	isStable bool
+}
+
+func (a *Analyzer) reset() {
+	a.terms = a.terms[:0]
+	a.categories = 0
 }
 
 // analyze returns the distinct terms of a segment's row. They are valid until the next call.
 func (a *Analyzer) analyze(segment Segment, row int32) []term {
-	a.terms = a.terms[:0]
-	a.categories = 0
+	a.reset()
 	segment.Describe(row, a)
 
 	return a.terms
@@ -131,7 +139,21 @@ func (a *Analyzer) add(from int, k kind, field, value uint64) {
 	}
 }
 
-func hashOf(text []byte) uint64 { return maphash.Bytes(hashSeed, text) }
+func (a *Analyzer) hashOf(text []byte) uint64 {
+	if a.isStable {
+		return xxhash.Sum64(text)
+	}
+
+	return maphash.Bytes(hashSeed, text)
+}
+
+func (a *Analyzer) hashOfField(field Field) uint64 {
+	if a.isStable {
+		return field.stableHash
+	}
+
+	return field.hash
+}
 
 // AddTitle adds the words of the item's title. A year in brackets counts by its nearness to others.
 func (a *Analyzer) AddTitle(title string) {
@@ -202,7 +224,7 @@ func (a *Analyzer) addTitleWord(from int, w word) (hash uint64, isOrdinary bool)
 
 	text := longestPiece(w.text)
 	k := kindOfTitleWord(text, w.bracketed)
-	hash = hashOf(stem(text))
+	hash = a.hashOf(stem(text))
 	a.add(from, k, titleField, hash)
 
 	return hash, k == titleWord
@@ -212,7 +234,7 @@ func (a *Analyzer) addTitleWord(from int, w word) (hash uint64, isOrdinary bool)
 func (a *Analyzer) addPairs(from, most int, k kind, field uint64, w word) (last uint64) {
 	characterPairs(w.text, func(pair []byte) {
 		if len(a.terms)-from < most {
-			last = hashOf(pair)
+			last = a.hashOf(pair)
 			a.add(from, k, field, last)
 		}
 	})
@@ -290,7 +312,7 @@ func (a *Analyzer) hashOfValue(text string) uint64 {
 
 	a.splitter.folded = folded
 
-	return hashOf(folded)
+	return a.hashOf(folded)
 }
 
 // AddProperty adds one of the item's properties.
@@ -308,9 +330,9 @@ func (a *Analyzer) AddProperty(field Field, value property.Value) {
 		a.addNumber(field, value.Number())
 	case property.Time:
 		const microsecondsPerYear = 365.25 * 24 * 3600e6
-		a.addYear(field.hash, 1970+float64(value.UnixMicro())/microsecondsPerYear)
+		a.addYear(a.hashOfField(field), 1970+float64(value.UnixMicro())/microsecondsPerYear)
 	case property.Boolean:
-		a.add(from, bucket, field.hash, hashOfBoolean(value.Boolean()))
+		a.add(from, bucket, a.hashOfField(field), hashOfBoolean(value.Boolean()))
 	case property.List:
 		a.addList(field, value)
 	}
@@ -329,7 +351,7 @@ func (a *Analyzer) addList(field Field, list property.Value) {
 
 	for element := range list.Elements() {
 		if len(a.terms)-from < maxElements && !isAddress(element) {
-			a.add(from, listElement, field.hash, a.hashOfValue(element))
+			a.add(from, listElement, a.hashOfField(field), a.hashOfValue(element))
 		}
 	}
 }
@@ -345,7 +367,7 @@ func (a *Analyzer) addText(field Field, text string) {
 	// A code such as "AB-12" is one word, however it is punctuated.
 	spaces := strings.Count(text, " ")
 	if spaces < maxShortValueWords {
-		a.add(from, shortValue, field.hash, a.hashOfValue(text))
+		a.add(from, shortValue, a.hashOfField(field), a.hashOfValue(text))
 	}
 	if spaces == 0 && !strings.ContainsFunc(text, isUnspaced) {
 		return
@@ -356,9 +378,9 @@ func (a *Analyzer) addText(field Field, text string) {
 		case len(a.terms)-from >= maxTextTerms:
 			return
 		case w.unspaced:
-			a.addPairs(from, maxTextTerms, textWord, field.hash, w)
+			a.addPairs(from, maxTextTerms, textWord, a.hashOfField(field), w)
 		case titleWordKinds[string(w.text)] != fillerWord:
-			a.add(from, textWord, field.hash, hashOf(stem(longestPiece(w.text))))
+			a.add(from, textWord, a.hashOfField(field), a.hashOf(stem(longestPiece(w.text))))
 		}
 	}
 }
@@ -371,11 +393,11 @@ func isAddress(text string) bool {
 func (a *Analyzer) addNumber(field Field, number float64) {
 	switch {
 	case field.isCode:
-		a.add(len(a.terms), shortValue, field.hash, math.Float64bits(number))
+		a.add(len(a.terms), shortValue, a.hashOfField(field), math.Float64bits(number))
 	case field.isYear:
-		a.addYear(field.hash, number)
+		a.addYear(a.hashOfField(field), number)
 	case number == 0:
-		a.add(len(a.terms), bucket, field.hash, math.MaxUint32)
+		a.add(len(a.terms), bucket, a.hashOfField(field), math.MaxUint32)
 	default:
 		// A bucket spans a factor of 2. Each sign has buckets of its own.
 		const negativeOffset = 1 << 20
@@ -385,7 +407,7 @@ func (a *Analyzer) addNumber(field Field, number float64) {
 			step += negativeOffset
 		}
 
-		a.addBuckets(field.hash, step)
+		a.addBuckets(a.hashOfField(field), step)
 	}
 }
 

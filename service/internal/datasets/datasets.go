@@ -37,6 +37,10 @@ type Dataset struct {
 	Texts       *Holding  `json:"texts"`
 	Restaurants *Holding  `json:"restaurants"`
 	Events      *Holding  `json:"events"`
+	// Impressions counts those events, which are kept apart from the others.
+	Impressions int64 `json:"impressions,omitempty"`
+	// ForYou describes the trained model, whose Rows are the events that it was trained on. It is nil before a training.
+	ForYou *Holding `json:"for_you,omitempty"`
 	// Warning says what needs attention, such as a topic whose messages are all bad. It is empty if nothing does.
 	Warning string `json:"warning,omitempty"`
 }
@@ -107,7 +111,7 @@ func (s *Service) Delete(ctx context.Context, name string) error {
 }
 
 func describe(d store.Dataset) Dataset {
-	return Dataset{
+	described := Dataset{
 		Name:        d.Name,
 		CreatedAt:   d.CreatedAt,
 		Ratings:     describeHolding(d, store.KindRatings),
@@ -115,7 +119,15 @@ func describe(d store.Dataset) Dataset {
 		Texts:       describeHolding(d, store.KindTexts),
 		Restaurants: describeHolding(d, store.KindRestaurants),
 		Events:      describeHolding(d, store.KindEvents),
+		Impressions: d.Impressions,
 	}
+
+	if d.ForYou != nil {
+		described.ForYou = newHolding(*d.ForYou)
+		described.ForYou.Rows = d.ForYou.BuiltCounts["events"]
+	}
+
+	return described
 }
 
 func describeHolding(d store.Dataset, kind store.Kind) *Holding {
@@ -124,6 +136,10 @@ func describeHolding(d store.Dataset, kind store.Kind) *Holding {
 		return nil
 	}
 
+	return newHolding(stored)
+}
+
+func newHolding(stored store.Holding) *Holding {
 	holding := &Holding{
 		Rows:    stored.Rows,
 		Counts:  map[string]int64{},

@@ -44,6 +44,9 @@ type Definition struct {
 	BuildOnSpark func(context.Context, *cluster.Build, settings.Settings) (store.Outcome, error)
 	// Forget, unless nil, drops what the model holds of a deleted dataset outside the cache.
 	Forget func(dataset int64)
+	// Trained says that a dataset has the model only once somebody has asked for it, and that it is then built again on a
+	// schedule rather than after each write.
+	Trained bool
 }
 
 // Registry holds the definitions of a server's models. Once they are all registered, it is safe for concurrent use.
@@ -112,6 +115,7 @@ func (r *Registry) ForStore() []store.Model {
 			Tables:  d.Tables,
 			Instant: d.Build == nil,
 			Spark:   d.BuildOnSpark != nil,
+			Trained: d.Trained,
 		}
 	}
 

@@ -55,9 +55,9 @@ const (
 		THEN 'The server failed. Its log has the cause, under this job''s ID.'
 		ELSE errors[cardinality(errors)] ->> 'error' END`
 
-	// selectJobs reads the fields of Job, in their order.
+	// selectJobs reads the fields of Job, in their order. A job's arguments may name a type to show in place of its own.
 	selectJobs = `
-		SELECT id, args ->> 'dataset', kind, args ->> 'kind', shown_state,
+		SELECT id, args ->> 'dataset', coalesce(args ->> 'type', kind), args ->> 'kind', shown_state,
 		       CASE WHEN shown_state = 'queued' THEN 0 ELSE coalesce((metadata ->> 'progress')::float8, 0) END,
 		       CASE WHEN shown_state = 'cancelled' AND metadata ? 'replaced_by'
 		            THEN jsonb_build_object('replaced_by', metadata -> 'replaced_by')
