@@ -131,6 +131,7 @@ linters:
           deny:
             - { pkg: github.com/covisit/covisit/service/internal/content, desc: only service.New joins the products }
             - { pkg: github.com/covisit/covisit/service/internal/events, desc: only service.New joins the products }
+            - { pkg: github.com/covisit/covisit/service/internal/foryou, desc: only service.New joins the products }
             - { pkg: github.com/covisit/covisit/service/internal/livelists, desc: only service.New joins the products }
             - { pkg: github.com/covisit/covisit/service/internal/ratings, desc: only service.New joins the products }
             - { pkg: github.com/covisit/covisit/service/internal/restaurants, desc: only service.New joins the products }

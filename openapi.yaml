@@ -22,6 +22,7 @@ security:
 tags:
   - { name: Uploads, description: Getting data in. }
   - { name: Recommendations, description: Items that go with a user or an item. }
+  - { name: For you, description: "What a user is likely to want next, learned from typed events." }
   - { name: Catalog, description: Items with their titles and properties. }
   - { name: Scenarios, description: "Named recipes for a list, with its sources and rules." }
   - { name: Words, description: Words that go with a word. }
@@ -407,6 +408,160 @@ paths:
       responses:
         "200": { $ref: "#/components/responses/Job" }
         "202": { $ref: "#/components/responses/Job" }
+        default: { $ref: "#/components/responses/Problem" }
+
+  /v1/datasets/{dataset}/train:
+    post:
+      tags: [For you]
+      operationId: train
+      x-role: admin
+      summary: Train the for-you model
+      description: |
+        Learns from the events, the ratings and the catalog. The job's `result` is a `Training`. From then on the dataset
+        trains again by itself, after new data, every `for_you.retrain_seconds`.
+      parameters:
+        - $ref: "#/components/parameters/dataset_path"
+        - $ref: "#/components/parameters/wait"
+        - name: timeout
+          in: query
+          description: The seconds after which `wait=true` answers with 202. The default is the budget and 60 more.
+          schema: { type: number, format: double, minimum: 0, maximum: 3600 }
+        - name: budget
+          in: query
+          description: The seconds after which the training ends as soon as it can. It holds for the retrainings too.
+          schema: { type: number, format: double, exclusiveMinimum: 0, maximum: 86400, default: 120 }
+        - name: force
+          in: query
+          description: Replace the model that serves even if the new one validates clearly worse.
+          schema: { type: boolean, default: false }
+      responses:
+        "200": { $ref: "#/components/responses/Job" }
+        "202": { $ref: "#/components/responses/Job" }
+        default: { $ref: "#/components/responses/Problem" }
+
+  /v1/datasets/{dataset}/users/{user}/for-you:
+    get:
+      tags: [For you]
+      operationId: listForYou
+      x-role: read
+      summary: List what a user is likely to want next
+      description: |
+        The items most likely to get the user's next goal event, from their events as of this request. An item whose last
+        event from the user is negative is never listed. Scores are above 0. Before the first training, the list comes from
+        `up-next`, `recommendations`, `trending` and `popular`.
+      parameters:
+        - $ref: "#/components/parameters/dataset_path"
+        - $ref: "#/components/parameters/user_path"
+        - $ref: "#/components/parameters/user_override"
+        - $ref: "#/components/parameters/limit"
+        - $ref: "#/components/parameters/offset"
+        - $ref: "#/components/parameters/exclude"
+        - $ref: "#/components/parameters/category"
+        - $ref: "#/components/parameters/filter"
+        - $ref: "#/components/parameters/boost"
+        - $ref: "#/components/parameters/max_per"
+        - $ref: "#/components/parameters/fields"
+        - $ref: "#/components/parameters/context"
+        - $ref: "#/components/parameters/for_you_include_seen"
+        - $ref: "#/components/parameters/for_you_fallback"
+        - $ref: "#/components/parameters/explain"
+      responses:
+        "200": { $ref: "#/components/responses/ScoredItems" }
+        default: { $ref: "#/components/responses/Problem" }
+
+  /v1/datasets/{dataset}/for-you:
+    post:
+      tags: [For you]
+      operationId: listForSession
+      x-role: read
+      summary: List what a visitor is likely to want after some events
+      description: The same as for a user with these events, after the user's own if there is a `user`. Nothing is stored.
+      parameters:
+        - $ref: "#/components/parameters/dataset_path"
+        - $ref: "#/components/parameters/limit"
+        - $ref: "#/components/parameters/offset"
+        - $ref: "#/components/parameters/exclude"
+        - $ref: "#/components/parameters/category"
+        - $ref: "#/components/parameters/filter"
+        - $ref: "#/components/parameters/boost"
+        - $ref: "#/components/parameters/max_per"
+        - $ref: "#/components/parameters/fields"
+        - $ref: "#/components/parameters/context"
+        - $ref: "#/components/parameters/for_you_include_seen"
+        - $ref: "#/components/parameters/for_you_fallback"
+        - $ref: "#/components/parameters/explain"
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: { $ref: "#/components/schemas/Session" }
+      responses:
+        "200": { $ref: "#/components/responses/ScoredItems" }
+        default: { $ref: "#/components/responses/Problem" }
+
+  /v1/datasets/{dataset}/users/{user}/again:
+    get:
+      tags: [For you]
+      operationId: listAgain
+      x-role: read
+      summary: List what a user is due to buy again
+      description: What the user has bought and not returned, the most due first, as of the user's newest event.
+      parameters:
+        - $ref: "#/components/parameters/dataset_path"
+        - $ref: "#/components/parameters/user_path"
+        - $ref: "#/components/parameters/user_override"
+        - $ref: "#/components/parameters/limit"
+        - $ref: "#/components/parameters/offset"
+        - $ref: "#/components/parameters/exclude"
+        - $ref: "#/components/parameters/category"
+        - $ref: "#/components/parameters/filter"
+        - $ref: "#/components/parameters/boost"
+        - $ref: "#/components/parameters/max_per"
+        - $ref: "#/components/parameters/fields"
+        - $ref: "#/components/parameters/context"
+        - name: include_seen
+          in: query
+          description: Has no effect, since every item of this list has been seen.
+          schema: { type: boolean }
+      responses:
+        "200":
+          description: The items, the most due first.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/DueItems" }
+        default: { $ref: "#/components/responses/Problem" }
+
+  /v1/datasets/{dataset}/items/{item}/bought-together:
+    get:
+      tags: [For you]
+      operationId: listBoughtTogether
+      x-role: read
+      summary: List the items that are bought with one
+      description: |
+        Exact counts over all the orders of the last training. Purchases without an `order` make one for each session.
+        `events.min_support` and `events.max_basket` apply.
+      parameters:
+        - $ref: "#/components/parameters/dataset_path"
+        - $ref: "#/components/parameters/item_path"
+        - $ref: "#/components/parameters/item_override"
+        - $ref: "#/components/parameters/limit"
+        - $ref: "#/components/parameters/offset"
+        - $ref: "#/components/parameters/exclude"
+        - $ref: "#/components/parameters/category"
+        - $ref: "#/components/parameters/filter"
+        - $ref: "#/components/parameters/boost"
+        - $ref: "#/components/parameters/max_per"
+        - $ref: "#/components/parameters/fields"
+        - $ref: "#/components/parameters/context"
+        - name: sort
+          in: query
+          schema: { type: string, enum: [score, together, confidence, lift], default: score, x-go-type: string }
+      responses:
+        "200":
+          description: The items, best first.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/BoughtTogetherItems" }
         default: { $ref: "#/components/responses/Problem" }
 
   /v1/datasets/{dataset}/items/{item}/similar:
@@ -1431,6 +1586,16 @@ components:
       in: query
       description: Top up a list that the model cannot fill, with score 0.
       schema: { type: boolean, default: true }
+    for_you_include_seen:
+      name: include_seen
+      in: query
+      description: Keep the items for which the user has a goal event.
+      schema: { type: boolean, default: false }
+    for_you_fallback:
+      name: fallback
+      in: query
+      description: Go on with the most popular items, after those that the events lead to.
+      schema: { type: boolean, default: true }
     explain:
       { name: explain, in: query, description: "Add `because` to each row.", schema: { type: boolean, default: false } }
 
@@ -1634,7 +1799,7 @@ components:
       properties:
         id: { type: string }
         dataset: { type: string }
-        type: { type: string, examples: [build, evaluate, tune, erase] }
+        type: { type: string, examples: [build, train, evaluate, tune, erase] }
         kind: { type: string, description: The kind of data that it works on., examples: [ratings] }
         state: { type: string, enum: [queued, running, done, failed, cancelled] }
         progress: { type: number, format: double, minimum: 0, maximum: 1 }
@@ -1645,7 +1810,7 @@ components:
             For a build that was cancelled because a later one does its work: that job's ID, as `replaced_by`.
             For an erasure: how many `ratings`, `events`, `impressions`, `items`, `texts`, `dishes`, `pins` and `bad_messages` it `removed`;
             for one of many users, `users_found`; and a `warning` if Redis may still hold what was erased.
-            For the others: an `Evaluation` or a `Tuning`.
+            For the others: a `Training`, an `Evaluation` or a `Tuning`.
           additionalProperties: true
           x-go-type: json.RawMessage
           x-go-type-skip-optional-pointer: true
@@ -1675,7 +1840,9 @@ components:
         score: { type: number, format: double }
         source:
           type: string
-          enum: [model, category, popular, trending, rising, recommendations, up-next, similar, related, alike, newest, pin, explore, candidates]
+          enum:
+            [model, category, popular, trending, rising, for-you, recommendations, up-next, again, similar, related, alike, bought-together,
+             newest, pin, explore, candidates]
           description: |
             In a scenario's list: the source's name, `pin`, `explore`, or `candidates` for one that no source scored.
             Elsewhere `model` scores its rows, and the others top the list up. Absent where a list has only one source.
@@ -1759,6 +1926,112 @@ components:
         baseline: { $ref: "#/components/schemas/Accuracy", description: That of listing the most popular items. }
         applied: { type: boolean, description: Whether the best is now the dataset's settings. }
         notes: { type: array, items: { type: string } }
+    Training:
+      type: object
+      required: [events, users, items, orders, events_left_out, ranker, cut_short, replaced, cases, k, model, baselines, previous, notes]
+      properties:
+        version: { $ref: "#/components/schemas/Version" }
+        milliseconds: { type: integer, format: int64 }
+        events: { type: integer, format: int64, description: The events and ratings that it was trained on. }
+        users: { type: integer, format: int64 }
+        items: { type: integer, format: int64, description: With those of the catalog that have no events. }
+        orders: { type: integer, format: int64 }
+        events_left_out: { type: integer, format: int64, description: The older events that did not fit in memory. }
+        ranker: { type: string, enum: [learned, fixed_sum], x-go-type: string }
+        cut_short: { type: boolean, description: Whether the budget ran out. }
+        replaced: { type: boolean, description: "False if it validated clearly worse than the model that serves, which then stays." }
+        cases: { type: integer, description: "The held-out events that were predicted. Without any, the scores are null." }
+        k: { type: integer, description: The length of the lists that were scored. }
+        model: { $ref: "#/components/schemas/NextItemAccuracy" }
+        baselines: { $ref: "#/components/schemas/Baselines" }
+        previous: { $ref: "#/components/schemas/ModelComparison" }
+        notes: { type: array, items: { type: string } }
+    NextItemAccuracy:
+      type: [object, "null"]
+      required: [hit_rate, mrr, ndcg]
+      properties:
+        hit_rate: { type: number, format: double }
+        mrr: { type: number, format: double }
+        ndcg: { type: number, format: double }
+    Baselines:
+      type: [object, "null"]
+      description: The most popular items, those that follow the last item, the user's own, and a fixed sum of the model's signals.
+      required: [popular, followers, own_history, fixed_sum]
+      properties:
+        popular: { $ref: "#/components/schemas/NextItemAccuracy" }
+        followers: { $ref: "#/components/schemas/NextItemAccuracy" }
+        own_history: { $ref: "#/components/schemas/NextItemAccuracy" }
+        fixed_sum: { $ref: "#/components/schemas/NextItemAccuracy" }
+    ModelComparison:
+      type: [object, "null"]
+      description: The new model and the one before it, on the same cases; null where they were not compared.
+      required: [cases, model, previous]
+      properties:
+        cases: { type: integer }
+        model: { $ref: "#/components/schemas/NextItemAccuracy" }
+        previous: { $ref: "#/components/schemas/NextItemAccuracy" }
+    Session:
+      type: object
+      examples: [{ events: [{ item: i101, type: view }, { item: i102, type: cart }] }]
+      properties:
+        user: { type: string }
+        events: { type: array, maxItems: 10000, description: Oldest first., items: { $ref: "#/components/schemas/SessionEvent" } }
+    SessionEvent:
+      type: object
+      required: [item]
+      properties:
+        item: { type: string }
+        type: { type: string, default: view }
+        time:
+          type: [string, number]
+          description: As in an upload. Absent, it is a minute after the event before.
+          x-go-type: time.Time
+        value: { type: number, format: double }
+        session: { type: string }
+        order: { type: string }
+    DueItems:
+      type: object
+      required: [results, version, built_at]
+      properties:
+        results: { type: array, items: { $ref: "#/components/schemas/DueItem" } }
+        version: { $ref: "#/components/schemas/Version" }
+        built_at: { $ref: "#/components/schemas/BuiltAt" }
+        notes: { $ref: "#/components/schemas/ListNotes" }
+    DueItem:
+      type: object
+      required: [item, score, orders, last_bought, interval_seconds]
+      properties:
+        item: { type: string }
+        title: { $ref: "#/components/schemas/Title" }
+        score: { type: number, format: double, description: "How due it is, above 0." }
+        orders: { type: integer, description: The user's orders that hold it. }
+        last_bought: { type: string, format: date-time }
+        interval_seconds:
+          type: [number, "null"]
+          format: double
+          description: The mean time between those orders, or else the item's usual one; null if neither is known.
+        properties: { $ref: "#/components/schemas/Properties", x-go-type-skip-optional-pointer: false }
+        boost: { $ref: "#/components/schemas/BoostFactor" }
+    BoughtTogetherItems:
+      type: object
+      required: [results, version, built_at]
+      properties:
+        results: { type: array, items: { $ref: "#/components/schemas/BoughtTogetherItem" } }
+        version: { $ref: "#/components/schemas/Version" }
+        built_at: { $ref: "#/components/schemas/BuiltAt" }
+        notes: { $ref: "#/components/schemas/ListNotes" }
+    BoughtTogetherItem:
+      type: object
+      required: [item, score, together, confidence, lift]
+      properties:
+        item: { type: string }
+        title: { $ref: "#/components/schemas/Title" }
+        score: { type: number, format: double, description: "The G² of the orders with and without each item; negative below chance." }
+        together: { type: integer, format: int64, description: "The orders that hold both a, which was asked about, and this item b." }
+        confidence: { type: number, format: double, description: together / orders(a) }
+        lift: { type: number, format: double, description: together × all orders / (orders(a) × orders(b)) }
+        properties: { $ref: "#/components/schemas/Properties", x-go-type-skip-optional-pointer: false }
+        boost: { $ref: "#/components/schemas/BoostFactor" }
     Ratings:
       type: object
       required: [results, version, built_at]
@@ -1853,7 +2126,10 @@ components:
           type: array
           minItems: 1
           description: They fill the list in turn.
-          items: { type: string, enum: [recommendations, up-next, similar, related, alike, popular, trending, rising, newest], x-go-type: string }
+          items:
+            type: string
+            enum: [for-you, recommendations, up-next, again, similar, related, alike, bought-together, popular, trending, rising, newest]
+            x-go-type: string
         filter: { type: string, description: As the parameter of that name. }
         boost: { type: string, description: As the parameter of that name. }
         max_per:
@@ -2114,6 +2390,10 @@ components:
         texts: { $ref: "#/components/schemas/Holding" }
         restaurants: { $ref: "#/components/schemas/Holding" }
         events: { $ref: "#/components/schemas/Holding" }
+        impressions: { type: integer, format: int64, description: "The stored impressions, which `events` does not count; absent if there are none." }
+        for_you:
+          $ref: "#/components/schemas/Holding"
+          description: The trained model, whose `rows` are the events that it was trained on; absent until `train` is called.
         warning: { type: string, description: "What needs attention, such as a Kafka topic whose messages are all bad; absent if nothing does." }
     Holding:
       type: [object, "null"]

@@ -55,7 +55,7 @@ func (s *server) Tune(w http.ResponseWriter, r *http.Request, dataset string, p 
 func (s *server) trialRequest(
 	w http.ResponseWriter, r *http.Request, dataset string, p trialParams,
 ) (service.TrialRequest, error) {
-	if err := refuseBody(s.openJSON(w, r)); err != nil {
+	if err := refuseBody(s.openJSON(w, r), "k=10"); err != nil {
 		return service.TrialRequest{}, err
 	}
 	wait, err := waitDuration(p.Wait, p.Timeout)
@@ -77,14 +77,14 @@ func (s *server) trialRequest(
 
 // refuseBody fails if a body could hold options, which must not be ignored in silence. It lets a very short one
 // through, since many clients send {} or null with every POST.
-func refuseBody(content io.Reader) error {
+func refuseBody(content io.Reader, exampleOption string) error {
 	const maxBytes = len("null")
 	start, err := io.ReadAll(io.LimitReader(content, int64(maxBytes)+1))
 	if err != nil {
 		return err
 	}
 	if len(start) > maxBytes {
-		return badParameter("This route takes no body. Its options go in the URL's query, as in ?k=10.")
+		return badParameter("This route takes no body. Its options go in the URL's query, as in ?%s.", exampleOption)
 	}
 	return nil
 }

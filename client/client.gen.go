@@ -183,10 +183,13 @@ func (e Role) Valid() bool {
 
 // Defines values for ScoredItemSource.
 const (
+	ScoredItemSourceAgain           ScoredItemSource = "again"
 	ScoredItemSourceAlike           ScoredItemSource = "alike"
+	ScoredItemSourceBoughtTogether  ScoredItemSource = "bought-together"
 	ScoredItemSourceCandidates      ScoredItemSource = "candidates"
 	ScoredItemSourceCategory        ScoredItemSource = "category"
 	ScoredItemSourceExplore         ScoredItemSource = "explore"
+	ScoredItemSourceForYou          ScoredItemSource = "for-you"
 	ScoredItemSourceModel           ScoredItemSource = "model"
 	ScoredItemSourceNewest          ScoredItemSource = "newest"
 	ScoredItemSourcePin             ScoredItemSource = "pin"
@@ -202,13 +205,19 @@ const (
 // Valid indicates whether the value is a known member of the ScoredItemSource enum.
 func (e ScoredItemSource) Valid() bool {
 	switch e {
+	case ScoredItemSourceAgain:
+		return true
 	case ScoredItemSourceAlike:
+		return true
+	case ScoredItemSourceBoughtTogether:
 		return true
 	case ScoredItemSourceCandidates:
 		return true
 	case ScoredItemSourceCategory:
 		return true
 	case ScoredItemSourceExplore:
+		return true
+	case ScoredItemSourceForYou:
 		return true
 	case ScoredItemSourceModel:
 		return true
@@ -354,6 +363,14 @@ type BadMessages struct {
 	Results []BadMessage `json:"results"`
 }
 
+// Baselines The most popular items, those that follow the last item, the user's own, and a fixed sum of the model's signals.
+type Baselines struct {
+	FixedSum   *NextItemAccuracy `json:"fixed_sum"`
+	Followers  *NextItemAccuracy `json:"followers"`
+	OwnHistory *NextItemAccuracy `json:"own_history"`
+	Popular    *NextItemAccuracy `json:"popular"`
+}
+
 // Basket defines model for Basket.
 type Basket struct {
 	Items []BasketItem `json:"items"`
@@ -386,6 +403,45 @@ type BlendParameters struct {
 
 // BoostFactor What the row's figure was multiplied by. A `score` includes it, and other figures do not.
 type BoostFactor = float64
+
+// BoughtTogetherItem defines model for BoughtTogetherItem.
+type BoughtTogetherItem struct {
+	// Boost What the row's figure was multiplied by. A `score` includes it, and other figures do not.
+	Boost *BoostFactor `json:"boost,omitempty"`
+
+	// Confidence together / orders(a)
+	Confidence float64 `json:"confidence"`
+	Item       string  `json:"item"`
+
+	// Lift together × all orders / (orders(a) × orders(b))
+	Lift float64 `json:"lift"`
+
+	// Properties An item's properties by name, without those that it lacks. Each is a number, a string, true or false, a time in
+	// RFC 3339, or an array of strings. A list's rows have those that `fields` names.
+	Properties *Properties `json:"properties,omitempty"`
+
+	// Score The G² of the orders with and without each item; negative below chance.
+	Score float64 `json:"score"`
+
+	// Title From the catalog; absent where it has none.
+	Title *Title `json:"title,omitempty"`
+
+	// Together The orders that hold both a, which was asked about, and this item b.
+	Together int64 `json:"together"`
+}
+
+// BoughtTogetherItems defines model for BoughtTogetherItems.
+type BoughtTogetherItems struct {
+	// BuiltAt When they were built; null where there is no data.
+	BuiltAt *BuiltAt `json:"built_at"`
+
+	// Notes Advice, such as why the list is empty.
+	Notes   *ListNotes           `json:"notes,omitempty"`
+	Results []BoughtTogetherItem `json:"results"`
+
+	// Version Rises whenever the results behind the list change.
+	Version Version `json:"version"`
+}
 
 // BuiltAt When they were built; null where there is no data.
 type BuiltAt = time.Time
@@ -472,6 +528,12 @@ type Dataset struct {
 	// Events The dataset's data of one kind; null where it has none.
 	Events *Holding `json:"events"`
 
+	// ForYou The trained model, whose `rows` are the events that it was trained on; absent until `train` is called.
+	ForYou *Holding `json:"for_you"`
+
+	// Impressions The stored impressions, which `events` does not count; absent if there are none.
+	Impressions *int64 `json:"impressions,omitempty"`
+
 	// Items The dataset's data of one kind; null where it has none.
 	Items *Holding `json:"items"`
 	Name  string   `json:"name"`
@@ -507,6 +569,43 @@ type Dish struct {
 
 // DishReason defines model for Dish.Reason.
 type DishReason string
+
+// DueItem defines model for DueItem.
+type DueItem struct {
+	// Boost What the row's figure was multiplied by. A `score` includes it, and other figures do not.
+	Boost *BoostFactor `json:"boost,omitempty"`
+
+	// IntervalSeconds The mean time between those orders, or else the item's usual one; null if neither is known.
+	IntervalSeconds *float64  `json:"interval_seconds"`
+	Item            string    `json:"item"`
+	LastBought      time.Time `json:"last_bought"`
+
+	// Orders The user's orders that hold it.
+	Orders int `json:"orders"`
+
+	// Properties An item's properties by name, without those that it lacks. Each is a number, a string, true or false, a time in
+	// RFC 3339, or an array of strings. A list's rows have those that `fields` names.
+	Properties *Properties `json:"properties,omitempty"`
+
+	// Score How due it is, above 0.
+	Score float64 `json:"score"`
+
+	// Title From the catalog; absent where it has none.
+	Title *Title `json:"title,omitempty"`
+}
+
+// DueItems defines model for DueItems.
+type DueItems struct {
+	// BuiltAt When they were built; null where there is no data.
+	BuiltAt *BuiltAt `json:"built_at"`
+
+	// Notes Advice, such as why the list is empty.
+	Notes   *ListNotes `json:"notes,omitempty"`
+	Results []DueItem  `json:"results"`
+
+	// Version Rises whenever the results behind the list change.
+	Version Version `json:"version"`
+}
 
 // Evaluation defines model for Evaluation.
 type Evaluation struct {
@@ -626,14 +725,14 @@ type Job struct {
 	// For a build that was cancelled because a later one does its work: that job's ID, as `replaced_by`.
 	// For an erasure: how many `ratings`, `events`, `impressions`, `items`, `texts`, `dishes`, `pins` and `bad_messages` it `removed`;
 	// for one of many users, `users_found`; and a `warning` if Redis may still hold what was erased.
-	// For the others: an `Evaluation` or a `Tuning`.
+	// For the others: a `Training`, an `Evaluation` or a `Tuning`.
 	Result json.RawMessage `json:"result"`
 
 	// RetryAt When a failed job will be tried again.
 	RetryAt *time.Time `json:"retry_at"`
 	State   JobState   `json:"state"`
 
-	// Type Examples: build, evaluate, tune, erase
+	// Type Examples: build, train, evaluate, tune, erase
 	Type string `json:"type"`
 }
 
@@ -680,6 +779,20 @@ type Keys struct {
 
 // ListNotes Advice, such as why the list is empty.
 type ListNotes = []string
+
+// ModelComparison The new model and the one before it, on the same cases; null where they were not compared.
+type ModelComparison struct {
+	Cases    int               `json:"cases"`
+	Model    *NextItemAccuracy `json:"model"`
+	Previous *NextItemAccuracy `json:"previous"`
+}
+
+// NextItemAccuracy defines model for NextItemAccuracy.
+type NextItemAccuracy struct {
+	HitRate float64 `json:"hit_rate"`
+	MRR     float64 `json:"mrr"`
+	NDCG    float64 `json:"ndcg"`
+}
 
 // Pin An item at a fixed position. It must pass the filter too.
 type Pin struct {
@@ -1082,6 +1195,25 @@ type ScoredItems struct {
 	Version Version `json:"version"`
 }
 
+// Session Examples: {"events":[{"item":"i101","type":"view"},{"item":"i102","type":"cart"}]}
+type Session struct {
+	// Events Oldest first.
+	Events []SessionEvent `json:"events,omitempty"`
+	User   *string        `json:"user,omitempty"`
+}
+
+// SessionEvent defines model for SessionEvent.
+type SessionEvent struct {
+	Item    string  `json:"item"`
+	Order   *string `json:"order,omitempty"`
+	Session *string `json:"session,omitempty"`
+
+	// Time As in an upload. Absent, it is a minute after the event before.
+	Time  *time.Time `json:"time,omitempty"`
+	Type  *string    `json:"type,omitempty"`
+	Value *float64   `json:"value,omitempty"`
+}
+
 // Settings defines model for Settings.
 type Settings struct {
 	// Engine Where ratings, texts and restaurants are built: on a server, or by a `covisit-spark` worker on a cluster.
@@ -1164,6 +1296,45 @@ type TopRestaurants struct {
 
 	// Version Rises whenever the results behind the list change.
 	Version Version `json:"version"`
+}
+
+// Training defines model for Training.
+type Training struct {
+	// Baselines The most popular items, those that follow the last item, the user's own, and a fixed sum of the model's signals.
+	Baselines *Baselines `json:"baselines"`
+
+	// Cases The held-out events that were predicted. Without any, the scores are null.
+	Cases int `json:"cases"`
+
+	// CutShort Whether the budget ran out.
+	CutShort bool `json:"cut_short"`
+
+	// Events The events and ratings that it was trained on.
+	Events int64 `json:"events"`
+
+	// EventsLeftOut The older events that did not fit in memory.
+	EventsLeftOut int64 `json:"events_left_out"`
+
+	// Items With those of the catalog that have no events.
+	Items int64 `json:"items"`
+
+	// K The length of the lists that were scored.
+	K            int               `json:"k"`
+	Milliseconds *int64            `json:"milliseconds,omitempty"`
+	Model        *NextItemAccuracy `json:"model"`
+	Notes        []string          `json:"notes"`
+	Orders       int64             `json:"orders"`
+
+	// Previous The new model and the one before it, on the same cases; null where they were not compared.
+	Previous *ModelComparison `json:"previous"`
+	Ranker   string           `json:"ranker"`
+
+	// Replaced False if it validated clearly worse than the model that serves, which then stays.
+	Replaced bool  `json:"replaced"`
+	Users    int64 `json:"users"`
+
+	// Version Rises whenever the results behind the list change.
+	Version *Version `json:"version,omitempty"`
 }
 
 // TrendingItem defines model for TrendingItem.
@@ -1338,6 +1509,12 @@ type Fields = string
 
 // Filter defines model for filter.
 type Filter = string
+
+// ForYouFallback defines model for for_you_fallback.
+type ForYouFallback = bool
+
+// ForYouIncludeSeen defines model for for_you_include_seen.
+type ForYouIncludeSeen = bool
 
 // Header defines model for header.
 type Header = bool
@@ -1583,6 +1760,44 @@ type ExportTableParams struct {
 	BOM *bool `form:"bom,omitempty" json:"bom,omitempty"`
 }
 
+// ListForSessionParams defines parameters for ListForSession.
+type ListForSessionParams struct {
+	Limit  *Limit  `form:"limit,omitempty" json:"limit,omitempty"`
+	Offset *Offset `form:"offset,omitempty" json:"offset,omitempty"`
+
+	// Exclude An item to leave out, before the limit applies. Repeatable.
+	Exclude Exclude `form:"exclude,omitempty" json:"exclude,omitempty"`
+
+	// Category Keep only items of this category, before the limit applies. Repeatable, for any of several.
+	Category Category `form:"category,omitempty" json:"category,omitempty"`
+
+	// Filter Keep the items for which this expression is true, such as `item.price < 50 && "EU" in item.regions`. It sees `item`,
+	// `anchor`, `context` and `now()`. An item that lacks a property which it needs is dropped.
+	Filter *Filter `form:"filter,omitempty" json:"filter,omitempty"`
+
+	// Boost Multiply the figure that the list is sorted by, where that is above 0, by this expression, such as
+	// `item.brand == "own" ? 1.5 : 1`. Where it cannot be worked out it is 1, and below 0 it is 0.
+	Boost *Boost `form:"boost,omitempty" json:"boost,omitempty"`
+
+	// MaxPer The most rows with one value of a property, such as `brand:2`. Repeatable. Items without it are not limited.
+	MaxPer MaxPer `form:"max_per,omitempty" json:"max_per,omitempty"`
+
+	// Fields The properties to add to each row, such as `price,image`, or `*` for all.
+	Fields *Fields `form:"fields,omitempty" json:"fields,omitempty"`
+
+	// Context A JSON object for the expressions, such as `{"region":"EU"}`.
+	Context *Context `form:"context,omitempty" json:"context,omitempty"`
+
+	// IncludeSeen Keep the items for which the user has a goal event.
+	IncludeSeen *ForYouIncludeSeen `form:"include_seen,omitempty" json:"include_seen,omitempty"`
+
+	// Fallback Go on with the most popular items, after those that the events lead to.
+	Fallback *ForYouFallback `form:"fallback,omitempty" json:"fallback,omitempty"`
+
+	// Explain Add `because` to each row.
+	Explain *Explain `form:"explain,omitempty" json:"explain,omitempty"`
+}
+
 // ListItemsParams defines parameters for ListItems.
 type ListItemsParams struct {
 	// Q Finds titles by their words or the beginnings of those, in any order, case or accent. The best match comes first.
@@ -1703,6 +1918,38 @@ type ListAlikeItemsParams struct {
 
 	// Context A JSON object for the expressions, such as `{"region":"EU"}`.
 	Context *Context `form:"context,omitempty" json:"context,omitempty"`
+}
+
+// ListBoughtTogetherParams defines parameters for ListBoughtTogether.
+type ListBoughtTogetherParams struct {
+	// Item Overrides the path's.
+	Item   *ItemOverride `form:"item,omitempty" json:"item,omitempty"`
+	Limit  *Limit        `form:"limit,omitempty" json:"limit,omitempty"`
+	Offset *Offset       `form:"offset,omitempty" json:"offset,omitempty"`
+
+	// Exclude An item to leave out, before the limit applies. Repeatable.
+	Exclude Exclude `form:"exclude,omitempty" json:"exclude,omitempty"`
+
+	// Category Keep only items of this category, before the limit applies. Repeatable, for any of several.
+	Category Category `form:"category,omitempty" json:"category,omitempty"`
+
+	// Filter Keep the items for which this expression is true, such as `item.price < 50 && "EU" in item.regions`. It sees `item`,
+	// `anchor`, `context` and `now()`. An item that lacks a property which it needs is dropped.
+	Filter *Filter `form:"filter,omitempty" json:"filter,omitempty"`
+
+	// Boost Multiply the figure that the list is sorted by, where that is above 0, by this expression, such as
+	// `item.brand == "own" ? 1.5 : 1`. Where it cannot be worked out it is 1, and below 0 it is 0.
+	Boost *Boost `form:"boost,omitempty" json:"boost,omitempty"`
+
+	// MaxPer The most rows with one value of a property, such as `brand:2`. Repeatable. Items without it are not limited.
+	MaxPer MaxPer `form:"max_per,omitempty" json:"max_per,omitempty"`
+
+	// Fields The properties to add to each row, such as `price,image`, or `*` for all.
+	Fields *Fields `form:"fields,omitempty" json:"fields,omitempty"`
+
+	// Context A JSON object for the expressions, such as `{"region":"EU"}`.
+	Context *Context `form:"context,omitempty" json:"context,omitempty"`
+	Sort    *string  `form:"sort,omitempty" json:"sort,omitempty"`
 }
 
 // ListRelatedItemsParams defines parameters for ListRelatedItems.
@@ -2175,6 +2422,21 @@ type ListTopRestaurantsParams struct {
 	MinDishes *int64 `form:"min_dishes,omitempty" json:"min_dishes,omitempty"`
 }
 
+// TrainParams defines parameters for Train.
+type TrainParams struct {
+	// Wait Answer once the results include this change. Otherwise the answer comes once the change is durable.
+	Wait *Wait `form:"wait,omitempty" json:"wait,omitempty"`
+
+	// Timeout The seconds after which `wait=true` answers with 202. The default is the budget and 60 more.
+	Timeout *float64 `form:"timeout,omitempty" json:"timeout,omitempty"`
+
+	// Budget The seconds after which the training ends as soon as it can. It holds for the retrainings too.
+	Budget *float64 `form:"budget,omitempty" json:"budget,omitempty"`
+
+	// Force Replace the model that serves even if the new one validates clearly worse.
+	Force *bool `form:"force,omitempty" json:"force,omitempty"`
+}
+
 // ListTrendingItemsParams defines parameters for ListTrendingItems.
 type ListTrendingItemsParams struct {
 	Limit  *Limit  `form:"limit,omitempty" json:"limit,omitempty"`
@@ -2259,6 +2521,80 @@ type EraseUserParams struct {
 
 	// Timeout The seconds after which `wait=true` answers with 202.
 	Timeout *Timeout `form:"timeout,omitempty" json:"timeout,omitempty"`
+}
+
+// ListAgainParams defines parameters for ListAgain.
+type ListAgainParams struct {
+	// User Overrides the path's.
+	User   *UserOverride `form:"user,omitempty" json:"user,omitempty"`
+	Limit  *Limit        `form:"limit,omitempty" json:"limit,omitempty"`
+	Offset *Offset       `form:"offset,omitempty" json:"offset,omitempty"`
+
+	// Exclude An item to leave out, before the limit applies. Repeatable.
+	Exclude Exclude `form:"exclude,omitempty" json:"exclude,omitempty"`
+
+	// Category Keep only items of this category, before the limit applies. Repeatable, for any of several.
+	Category Category `form:"category,omitempty" json:"category,omitempty"`
+
+	// Filter Keep the items for which this expression is true, such as `item.price < 50 && "EU" in item.regions`. It sees `item`,
+	// `anchor`, `context` and `now()`. An item that lacks a property which it needs is dropped.
+	Filter *Filter `form:"filter,omitempty" json:"filter,omitempty"`
+
+	// Boost Multiply the figure that the list is sorted by, where that is above 0, by this expression, such as
+	// `item.brand == "own" ? 1.5 : 1`. Where it cannot be worked out it is 1, and below 0 it is 0.
+	Boost *Boost `form:"boost,omitempty" json:"boost,omitempty"`
+
+	// MaxPer The most rows with one value of a property, such as `brand:2`. Repeatable. Items without it are not limited.
+	MaxPer MaxPer `form:"max_per,omitempty" json:"max_per,omitempty"`
+
+	// Fields The properties to add to each row, such as `price,image`, or `*` for all.
+	Fields *Fields `form:"fields,omitempty" json:"fields,omitempty"`
+
+	// Context A JSON object for the expressions, such as `{"region":"EU"}`.
+	Context *Context `form:"context,omitempty" json:"context,omitempty"`
+
+	// IncludeSeen Has no effect, since every item of this list has been seen.
+	IncludeSeen *bool `form:"include_seen,omitempty" json:"include_seen,omitempty"`
+}
+
+// ListForYouParams defines parameters for ListForYou.
+type ListForYouParams struct {
+	// User Overrides the path's.
+	User   *UserOverride `form:"user,omitempty" json:"user,omitempty"`
+	Limit  *Limit        `form:"limit,omitempty" json:"limit,omitempty"`
+	Offset *Offset       `form:"offset,omitempty" json:"offset,omitempty"`
+
+	// Exclude An item to leave out, before the limit applies. Repeatable.
+	Exclude Exclude `form:"exclude,omitempty" json:"exclude,omitempty"`
+
+	// Category Keep only items of this category, before the limit applies. Repeatable, for any of several.
+	Category Category `form:"category,omitempty" json:"category,omitempty"`
+
+	// Filter Keep the items for which this expression is true, such as `item.price < 50 && "EU" in item.regions`. It sees `item`,
+	// `anchor`, `context` and `now()`. An item that lacks a property which it needs is dropped.
+	Filter *Filter `form:"filter,omitempty" json:"filter,omitempty"`
+
+	// Boost Multiply the figure that the list is sorted by, where that is above 0, by this expression, such as
+	// `item.brand == "own" ? 1.5 : 1`. Where it cannot be worked out it is 1, and below 0 it is 0.
+	Boost *Boost `form:"boost,omitempty" json:"boost,omitempty"`
+
+	// MaxPer The most rows with one value of a property, such as `brand:2`. Repeatable. Items without it are not limited.
+	MaxPer MaxPer `form:"max_per,omitempty" json:"max_per,omitempty"`
+
+	// Fields The properties to add to each row, such as `price,image`, or `*` for all.
+	Fields *Fields `form:"fields,omitempty" json:"fields,omitempty"`
+
+	// Context A JSON object for the expressions, such as `{"region":"EU"}`.
+	Context *Context `form:"context,omitempty" json:"context,omitempty"`
+
+	// IncludeSeen Keep the items for which the user has a goal event.
+	IncludeSeen *ForYouIncludeSeen `form:"include_seen,omitempty" json:"include_seen,omitempty"`
+
+	// Fallback Go on with the most popular items, after those that the events lead to.
+	Fallback *ForYouFallback `form:"fallback,omitempty" json:"fallback,omitempty"`
+
+	// Explain Add `because` to each row.
+	Explain *Explain `form:"explain,omitempty" json:"explain,omitempty"`
 }
 
 // ListUserRatingsParams defines parameters for ListUserRatings.
@@ -2442,6 +2778,9 @@ type EraseUsersJSONRequestBody = BulkErasure
 
 // UploadEventsMultipartRequestBody defines body for UploadEvents for multipart/form-data ContentType.
 type UploadEventsMultipartRequestBody UploadEventsMultipartBody
+
+// ListForSessionJSONRequestBody defines body for ListForSession for application/json ContentType.
+type ListForSessionJSONRequestBody = Session
 
 // UploadItemsMultipartRequestBody defines body for UploadItems for multipart/form-data ContentType.
 type UploadItemsMultipartRequestBody UploadItemsMultipartBody
@@ -3108,6 +3447,44 @@ func (c *Client) ExportTable(ctx context.Context, dataset DatasetPath, table str
 	return c.Client.Do(req)
 }
 
+// ListForSessionWithBody List what a visitor is likely to want after some events
+//
+// The same as for a user with these events, after the user's own if there is a `user`. Nothing is stored.
+//
+// Takes any type of body and a specified content type.
+//
+// Corresponds with POST /v1/datasets/{dataset}/for-you (the `ListForSession` operationId).
+func (c *Client) ListForSessionWithBody(ctx context.Context, dataset DatasetPath, params *ListForSessionParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewListForSessionRequestWithBody(c.Server, dataset, params, contentType, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// ListForSession List what a visitor is likely to want after some events
+//
+// The same as for a user with these events, after the user's own if there is a `user`. Nothing is stored.
+//
+// Takes a body of the `application/json` content type.
+//
+// Corresponds with POST /v1/datasets/{dataset}/for-you (the `ListForSession` operationId).
+func (c *Client) ListForSession(ctx context.Context, dataset DatasetPath, params *ListForSessionParams, body ListForSessionJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewListForSessionRequest(c.Server, dataset, params, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
 // ListItems List or search the catalog
 //
 // Hidden items are listed too. Without `q` or `sort`, items go by ID.
@@ -3185,6 +3562,24 @@ func (c *Client) GetItem(ctx context.Context, dataset DatasetPath, item ItemPath
 // Corresponds with GET /v1/datasets/{dataset}/items/{item}/alike (the `ListAlikeItems` operationId).
 func (c *Client) ListAlikeItems(ctx context.Context, dataset DatasetPath, item ItemPath, params *ListAlikeItemsParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
 	req, err := NewListAlikeItemsRequest(c.Server, dataset, item, params)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// ListBoughtTogether List the items that are bought with one
+//
+// Exact counts over all the orders of the last training. Purchases without an `order` make one for each session.
+// `events.min_support` and `events.max_basket` apply.
+//
+// Corresponds with GET /v1/datasets/{dataset}/items/{item}/bought-together (the `ListBoughtTogether` operationId).
+func (c *Client) ListBoughtTogether(ctx context.Context, dataset DatasetPath, item ItemPath, params *ListBoughtTogetherParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewListBoughtTogetherRequest(c.Server, dataset, item, params)
 	if err != nil {
 		return nil, err
 	}
@@ -3745,6 +4140,24 @@ func (c *Client) ListTopRestaurants(ctx context.Context, dataset DatasetPath, pa
 	return c.Client.Do(req)
 }
 
+// Train Train the for-you model
+//
+// Learns from the events, the ratings and the catalog. The job's `result` is a `Training`. From then on the dataset
+// trains again by itself, after new data, every `for_you.retrain_seconds`.
+//
+// Corresponds with POST /v1/datasets/{dataset}/train (the `Train` operationId).
+func (c *Client) Train(ctx context.Context, dataset DatasetPath, params *TrainParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewTrainRequest(c.Server, dataset, params)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
 // ListTrendingItems List items by their plays, or by the growth of those
 //
 // The plays are those of the horizon, or of a span of its newest windows. Only items with a play there are listed.
@@ -3804,6 +4217,42 @@ func (c *Client) ListUsers(ctx context.Context, dataset DatasetPath, params *Lis
 // Corresponds with DELETE /v1/datasets/{dataset}/users/{user} (the `EraseUser` operationId).
 func (c *Client) EraseUser(ctx context.Context, dataset DatasetPath, user UserPath, params *EraseUserParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
 	req, err := NewEraseUserRequest(c.Server, dataset, user, params)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// ListAgain List what a user is due to buy again
+//
+// What the user has bought and not returned, the most due first, as of the user's newest event.
+//
+// Corresponds with GET /v1/datasets/{dataset}/users/{user}/again (the `ListAgain` operationId).
+func (c *Client) ListAgain(ctx context.Context, dataset DatasetPath, user UserPath, params *ListAgainParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewListAgainRequest(c.Server, dataset, user, params)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// ListForYou List what a user is likely to want next
+//
+// The items most likely to get the user's next goal event, from their events as of this request. An item whose last
+// event from the user is negative is never listed. Scores are above 0. Before the first training, the list comes from
+// `up-next`, `recommendations`, `trending` and `popular`.
+//
+// Corresponds with GET /v1/datasets/{dataset}/users/{user}/for-you (the `ListForYou` operationId).
+func (c *Client) ListForYou(ctx context.Context, dataset DatasetPath, user UserPath, params *ListForYouParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewListForYouRequest(c.Server, dataset, user, params)
 	if err != nil {
 		return nil, err
 	}
@@ -4968,6 +5417,212 @@ func NewExportTableRequest(server string, dataset DatasetPath, table string, par
 	return req, nil
 }
 
+// NewListForSessionRequest calls the generic ListForSession builder with application/json body
+func NewListForSessionRequest(server string, dataset DatasetPath, params *ListForSessionParams, body ListForSessionJSONRequestBody) (*http.Request, error) {
+	var bodyReader io.Reader
+	buf, err := runtime.JSONMarshal(body)
+	if err != nil {
+		return nil, err
+	}
+	bodyReader = bytes.NewReader(buf)
+	return NewListForSessionRequestWithBody(server, dataset, params, "application/json", bodyReader)
+}
+
+// NewListForSessionRequestWithBody constructs an http.Request for the ListForSession method, with any body, and a specified content type
+func NewListForSessionRequestWithBody(server string, dataset DatasetPath, params *ListForSessionParams, contentType string, body io.Reader) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "dataset", dataset, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/datasets/" + pathParam0 + "/for-you"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.Limit != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "limit", *params.Limit, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Offset != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "offset", *params.Offset, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Exclude != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "exclude", params.Exclude, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "array", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Category != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "category", params.Category, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "array", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Filter != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "filter", *params.Filter, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Boost != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "boost", *params.Boost, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.MaxPer != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "max_per", params.MaxPer, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "array", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Fields != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "fields", *params.Fields, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Context != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "context", *params.Context, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.IncludeSeen != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "include_seen", *params.IncludeSeen, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "boolean", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Fallback != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "fallback", *params.Fallback, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "boolean", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Explain != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "explain", *params.Explain, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "boolean", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodPost, queryURL.String(), body)
+	if err != nil {
+		return nil, err
+	}
+
+	req.Header.Add("Content-Type", contentType)
+
+	return req, nil
+}
+
 // NewListItemsRequest constructs an http.Request for the ListItems method
 func NewListItemsRequest(server string, dataset DatasetPath, params *ListItemsParams) (*http.Request, error) {
 	var err error
@@ -5636,6 +6291,194 @@ func NewListAlikeItemsRequest(server string, dataset DatasetPath, item ItemPath,
 		if params.Context != nil {
 
 			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "context", *params.Context, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewListBoughtTogetherRequest constructs an http.Request for the ListBoughtTogether method
+func NewListBoughtTogetherRequest(server string, dataset DatasetPath, item ItemPath, params *ListBoughtTogetherParams) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "dataset", dataset, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	var pathParam1 string
+
+	pathParam1, err = runtime.StyleParamWithOptions("simple", false, "item", item, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/datasets/" + pathParam0 + "/items/" + pathParam1 + "/bought-together"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.Item != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "item", *params.Item, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Limit != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "limit", *params.Limit, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Offset != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "offset", *params.Offset, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Exclude != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "exclude", params.Exclude, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "array", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Category != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "category", params.Category, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "array", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Filter != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "filter", *params.Filter, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Boost != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "boost", *params.Boost, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.MaxPer != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "max_per", params.MaxPer, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "array", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Fields != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "fields", *params.Fields, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Context != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "context", *params.Context, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Sort != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "sort", *params.Sort, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
 				return nil, err
 			} else {
 				for _, qp := range strings.Split(queryFrag, "&") {
@@ -8592,6 +9435,103 @@ func NewListTopRestaurantsRequest(server string, dataset DatasetPath, params *Li
 	return req, nil
 }
 
+// NewTrainRequest constructs an http.Request for the Train method
+func NewTrainRequest(server string, dataset DatasetPath, params *TrainParams) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "dataset", dataset, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/datasets/" + pathParam0 + "/train"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.Wait != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "wait", *params.Wait, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "boolean", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Timeout != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "timeout", *params.Timeout, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "number", Format: "double"}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Budget != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "budget", *params.Budget, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "number", Format: "double"}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Force != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "force", *params.Force, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "boolean", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodPost, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
 // NewListTrendingItemsRequest constructs an http.Request for the ListTrendingItems method
 func NewListTrendingItemsRequest(server string, dataset DatasetPath, params *ListTrendingItemsParams) (*http.Request, error) {
 	var err error
@@ -9088,6 +10028,406 @@ func NewEraseUserRequest(server string, dataset DatasetPath, user UserPath, para
 	}
 
 	req, err := http.NewRequest(http.MethodDelete, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewListAgainRequest constructs an http.Request for the ListAgain method
+func NewListAgainRequest(server string, dataset DatasetPath, user UserPath, params *ListAgainParams) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "dataset", dataset, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	var pathParam1 string
+
+	pathParam1, err = runtime.StyleParamWithOptions("simple", false, "user", user, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/datasets/" + pathParam0 + "/users/" + pathParam1 + "/again"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.User != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "user", *params.User, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Limit != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "limit", *params.Limit, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Offset != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "offset", *params.Offset, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Exclude != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "exclude", params.Exclude, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "array", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Category != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "category", params.Category, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "array", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Filter != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "filter", *params.Filter, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Boost != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "boost", *params.Boost, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.MaxPer != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "max_per", params.MaxPer, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "array", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Fields != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "fields", *params.Fields, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Context != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "context", *params.Context, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.IncludeSeen != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "include_seen", *params.IncludeSeen, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "boolean", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewListForYouRequest constructs an http.Request for the ListForYou method
+func NewListForYouRequest(server string, dataset DatasetPath, user UserPath, params *ListForYouParams) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "dataset", dataset, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	var pathParam1 string
+
+	pathParam1, err = runtime.StyleParamWithOptions("simple", false, "user", user, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/datasets/" + pathParam0 + "/users/" + pathParam1 + "/for-you"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.User != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "user", *params.User, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Limit != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "limit", *params.Limit, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Offset != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "offset", *params.Offset, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Exclude != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "exclude", params.Exclude, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "array", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Category != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "category", params.Category, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "array", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Filter != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "filter", *params.Filter, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Boost != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "boost", *params.Boost, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.MaxPer != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "max_per", params.MaxPer, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "array", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Fields != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "fields", *params.Fields, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Context != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "context", *params.Context, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.IncludeSeen != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "include_seen", *params.IncludeSeen, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "boolean", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Fallback != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "fallback", *params.Fallback, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "boolean", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Explain != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "explain", *params.Explain, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "boolean", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
 	if err != nil {
 		return nil, err
 	}
@@ -11465,6 +12805,54 @@ func (r ExportTableResponse) ContentType() string {
 	return ""
 }
 
+type ListForSessionResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *ScoredItems
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Problem
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r ListForSessionResponse) GetJSON200() *ScoredItems {
+	return r.JSON200
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r ListForSessionResponse) GetApplicationProblemJSONDefault() *Problem {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r ListForSessionResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r ListForSessionResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r ListForSessionResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r ListForSessionResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
 type ListItemsResponse struct {
 	Body         []byte
 	HTTPResponse *http.Response
@@ -11713,6 +13101,54 @@ func (r ListAlikeItemsResponse) StatusCode() int {
 
 // ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
 func (r ListAlikeItemsResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type ListBoughtTogetherResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *BoughtTogetherItems
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Problem
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r ListBoughtTogetherResponse) GetJSON200() *BoughtTogetherItems {
+	return r.JSON200
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r ListBoughtTogetherResponse) GetApplicationProblemJSONDefault() *Problem {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r ListBoughtTogetherResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r ListBoughtTogetherResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r ListBoughtTogetherResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r ListBoughtTogetherResponse) ContentType() string {
 	if r.HTTPResponse != nil {
 		return r.HTTPResponse.Header.Get("Content-Type")
 	}
@@ -12927,6 +14363,61 @@ func (r ListTopRestaurantsResponse) ContentType() string {
 	return ""
 }
 
+type TrainResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *Job
+	// JSON202 the response for an HTTP 202 `application/json` response
+	JSON202 *Job
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Problem
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r TrainResponse) GetJSON200() *Job {
+	return r.JSON200
+}
+
+// GetJSON202 returns the response for an HTTP 202 `application/json` response
+func (r TrainResponse) GetJSON202() *Job {
+	return r.JSON202
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r TrainResponse) GetApplicationProblemJSONDefault() *Problem {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r TrainResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r TrainResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r TrainResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r TrainResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
 type ListTrendingItemsResponse struct {
 	Body         []byte
 	HTTPResponse *http.Response
@@ -13127,6 +14618,102 @@ func (r EraseUserResponse) StatusCode() int {
 
 // ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
 func (r EraseUserResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type ListAgainResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *DueItems
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Problem
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r ListAgainResponse) GetJSON200() *DueItems {
+	return r.JSON200
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r ListAgainResponse) GetApplicationProblemJSONDefault() *Problem {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r ListAgainResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r ListAgainResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r ListAgainResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r ListAgainResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type ListForYouResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *ScoredItems
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Problem
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r ListForYouResponse) GetJSON200() *ScoredItems {
+	return r.JSON200
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r ListForYouResponse) GetApplicationProblemJSONDefault() *Problem {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r ListForYouResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r ListForYouResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r ListForYouResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r ListForYouResponse) ContentType() string {
 	if r.HTTPResponse != nil {
 		return r.HTTPResponse.Header.Get("Content-Type")
 	}
@@ -13981,6 +15568,36 @@ func (c *ClientWithResponses) ExportTableWithResponse(ctx context.Context, datas
 	return ParseExportTableResponse(rsp)
 }
 
+// ListForSessionWithBodyWithResponse List what a visitor is likely to want after some events
+//
+// The same as for a user with these events, after the user's own if there is a `user`. Nothing is stored.
+//
+// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /v1/datasets/{dataset}/for-you (the `ListForSession` operationId).
+func (c *ClientWithResponses) ListForSessionWithBodyWithResponse(ctx context.Context, dataset DatasetPath, params *ListForSessionParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*ListForSessionResponse, error) {
+	rsp, err := c.ListForSessionWithBody(ctx, dataset, params, contentType, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseListForSessionResponse(rsp)
+}
+
+// ListForSessionWithResponse List what a visitor is likely to want after some events
+//
+// The same as for a user with these events, after the user's own if there is a `user`. Nothing is stored.
+//
+// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /v1/datasets/{dataset}/for-you (the `ListForSession` operationId).
+func (c *ClientWithResponses) ListForSessionWithResponse(ctx context.Context, dataset DatasetPath, params *ListForSessionParams, body ListForSessionJSONRequestBody, reqEditors ...RequestEditorFn) (*ListForSessionResponse, error) {
+	rsp, err := c.ListForSession(ctx, dataset, params, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseListForSessionResponse(rsp)
+}
+
 // ListItemsWithResponse List or search the catalog
 //
 // Hidden items are listed too. Without `q` or `sort`, items go by ID.
@@ -14054,6 +15671,22 @@ func (c *ClientWithResponses) ListAlikeItemsWithResponse(ctx context.Context, da
 		return nil, err
 	}
 	return ParseListAlikeItemsResponse(rsp)
+}
+
+// ListBoughtTogetherWithResponse List the items that are bought with one
+//
+// Exact counts over all the orders of the last training. Purchases without an `order` make one for each session.
+// `events.min_support` and `events.max_basket` apply.
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with GET /v1/datasets/{dataset}/items/{item}/bought-together (the `ListBoughtTogether` operationId).
+func (c *ClientWithResponses) ListBoughtTogetherWithResponse(ctx context.Context, dataset DatasetPath, item ItemPath, params *ListBoughtTogetherParams, reqEditors ...RequestEditorFn) (*ListBoughtTogetherResponse, error) {
+	rsp, err := c.ListBoughtTogether(ctx, dataset, item, params, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseListBoughtTogetherResponse(rsp)
 }
 
 // ListRelatedItemsWithResponse List the items that are played with an item
@@ -14510,6 +16143,22 @@ func (c *ClientWithResponses) ListTopRestaurantsWithResponse(ctx context.Context
 	return ParseListTopRestaurantsResponse(rsp)
 }
 
+// TrainWithResponse Train the for-you model
+//
+// Learns from the events, the ratings and the catalog. The job's `result` is a `Training`. From then on the dataset
+// trains again by itself, after new data, every `for_you.retrain_seconds`.
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /v1/datasets/{dataset}/train (the `Train` operationId).
+func (c *ClientWithResponses) TrainWithResponse(ctx context.Context, dataset DatasetPath, params *TrainParams, reqEditors ...RequestEditorFn) (*TrainResponse, error) {
+	rsp, err := c.Train(ctx, dataset, params, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseTrainResponse(rsp)
+}
+
 // ListTrendingItemsWithResponse List items by their plays, or by the growth of those
 //
 // The plays are those of the horizon, or of a span of its newest windows. Only items with a play there are listed.
@@ -14569,6 +16218,38 @@ func (c *ClientWithResponses) EraseUserWithResponse(ctx context.Context, dataset
 		return nil, err
 	}
 	return ParseEraseUserResponse(rsp)
+}
+
+// ListAgainWithResponse List what a user is due to buy again
+//
+// What the user has bought and not returned, the most due first, as of the user's newest event.
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with GET /v1/datasets/{dataset}/users/{user}/again (the `ListAgain` operationId).
+func (c *ClientWithResponses) ListAgainWithResponse(ctx context.Context, dataset DatasetPath, user UserPath, params *ListAgainParams, reqEditors ...RequestEditorFn) (*ListAgainResponse, error) {
+	rsp, err := c.ListAgain(ctx, dataset, user, params, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseListAgainResponse(rsp)
+}
+
+// ListForYouWithResponse List what a user is likely to want next
+//
+// The items most likely to get the user's next goal event, from their events as of this request. An item whose last
+// event from the user is negative is never listed. Scores are above 0. Before the first training, the list comes from
+// `up-next`, `recommendations`, `trending` and `popular`.
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with GET /v1/datasets/{dataset}/users/{user}/for-you (the `ListForYou` operationId).
+func (c *ClientWithResponses) ListForYouWithResponse(ctx context.Context, dataset DatasetPath, user UserPath, params *ListForYouParams, reqEditors ...RequestEditorFn) (*ListForYouResponse, error) {
+	rsp, err := c.ListForYou(ctx, dataset, user, params, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseListForYouResponse(rsp)
 }
 
 // ListUserRatingsWithResponse List a user's ratings, highest first
@@ -15165,6 +16846,39 @@ func ParseExportTableResponse(rsp *http.Response) (*ExportTableResponse, error) 
 	return response, nil
 }
 
+// ParseListForSessionResponse parses an HTTP response from a ListForSessionWithResponse call
+func ParseListForSessionResponse(rsp *http.Response) (*ListForSessionResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &ListForSessionResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest ScoredItems
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
 // ParseListItemsResponse parses an HTTP response from a ListItemsWithResponse call
 func ParseListItemsResponse(rsp *http.Response) (*ListItemsResponse, error) {
 	bodyBytes, err := io.ReadAll(rsp.Body)
@@ -15327,6 +17041,39 @@ func ParseListAlikeItemsResponse(rsp *http.Response) (*ListAlikeItemsResponse, e
 	switch {
 	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
 		var dest ScoredItems
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseListBoughtTogetherResponse parses an HTTP response from a ListBoughtTogetherWithResponse call
+func ParseListBoughtTogetherResponse(rsp *http.Response) (*ListBoughtTogetherResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &ListBoughtTogetherResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest BoughtTogetherItems
 		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
 			return nil, err
 		}
@@ -16210,6 +17957,46 @@ func ParseListTopRestaurantsResponse(rsp *http.Response) (*ListTopRestaurantsRes
 	return response, nil
 }
 
+// ParseTrainResponse parses an HTTP response from a TrainWithResponse call
+func ParseTrainResponse(rsp *http.Response) (*TrainResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &TrainResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest Job
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 202:
+		var dest Job
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON202 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
 // ParseListTrendingItemsResponse parses an HTTP response from a ListTrendingItemsWithResponse call
 func ParseListTrendingItemsResponse(rsp *http.Response) (*ListTrendingItemsResponse, error) {
 	bodyBytes, err := io.ReadAll(rsp.Body)
@@ -16343,6 +18130,72 @@ func ParseEraseUserResponse(rsp *http.Response) (*EraseUserResponse, error) {
 			return nil, err
 		}
 		response.JSON202 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseListAgainResponse parses an HTTP response from a ListAgainWithResponse call
+func ParseListAgainResponse(rsp *http.Response) (*ListAgainResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &ListAgainResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest DueItems
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseListForYouResponse parses an HTTP response from a ListForYouWithResponse call
+func ParseListForYouResponse(rsp *http.Response) (*ListForYouResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &ListForYouResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest ScoredItems
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
 
 	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
 		var dest Problem
@@ -16845,6 +18698,30 @@ func (c *ClientWithResponses) EraseUsers(ctx context.Context, dataset DatasetPat
 	return embedded.EraseUsers(ctx, dataset, params, body, reqEditors...)
 }
 
+// ListForSessionWithBody calls [Client.ListForSessionWithBody].
+// It returns [errors.ErrUnsupported] if the embedded client has no such method.
+func (c *ClientWithResponses) ListForSessionWithBody(ctx context.Context, dataset DatasetPath, params *ListForSessionParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	embedded, supported := c.ClientInterface.(interface {
+		ListForSessionWithBody(ctx context.Context, dataset DatasetPath, params *ListForSessionParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
+	})
+	if !supported {
+		return nil, fmt.Errorf("%T has no method ListForSessionWithBody: %w", c.ClientInterface, errors.ErrUnsupported)
+	}
+	return embedded.ListForSessionWithBody(ctx, dataset, params, contentType, body, reqEditors...)
+}
+
+// ListForSession calls [Client.ListForSession].
+// It returns [errors.ErrUnsupported] if the embedded client has no such method.
+func (c *ClientWithResponses) ListForSession(ctx context.Context, dataset DatasetPath, params *ListForSessionParams, body ListForSessionJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	embedded, supported := c.ClientInterface.(interface {
+		ListForSession(ctx context.Context, dataset DatasetPath, params *ListForSessionParams, body ListForSessionJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
+	})
+	if !supported {
+		return nil, fmt.Errorf("%T has no method ListForSession: %w", c.ClientInterface, errors.ErrUnsupported)
+	}
+	return embedded.ListForSession(ctx, dataset, params, body, reqEditors...)
+}
+
 // ListItems calls [Client.ListItems].
 // It returns [errors.ErrUnsupported] if the embedded client has no such method.
 func (c *ClientWithResponses) ListItems(ctx context.Context, dataset DatasetPath, params *ListItemsParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
@@ -16867,6 +18744,18 @@ func (c *ClientWithResponses) ListAlikeItems(ctx context.Context, dataset Datase
 		return nil, fmt.Errorf("%T has no method ListAlikeItems: %w", c.ClientInterface, errors.ErrUnsupported)
 	}
 	return embedded.ListAlikeItems(ctx, dataset, item, params, reqEditors...)
+}
+
+// ListBoughtTogether calls [Client.ListBoughtTogether].
+// It returns [errors.ErrUnsupported] if the embedded client has no such method.
+func (c *ClientWithResponses) ListBoughtTogether(ctx context.Context, dataset DatasetPath, item ItemPath, params *ListBoughtTogetherParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	embedded, supported := c.ClientInterface.(interface {
+		ListBoughtTogether(ctx context.Context, dataset DatasetPath, item ItemPath, params *ListBoughtTogetherParams, reqEditors ...RequestEditorFn) (*http.Response, error)
+	})
+	if !supported {
+		return nil, fmt.Errorf("%T has no method ListBoughtTogether: %w", c.ClientInterface, errors.ErrUnsupported)
+	}
+	return embedded.ListBoughtTogether(ctx, dataset, item, params, reqEditors...)
 }
 
 // RewindTopicWithBody calls [Client.RewindTopicWithBody].
@@ -17025,6 +18914,18 @@ func (c *ClientWithResponses) RankWithScenario(ctx context.Context, dataset Data
 	return embedded.RankWithScenario(ctx, dataset, name, params, body, reqEditors...)
 }
 
+// Train calls [Client.Train].
+// It returns [errors.ErrUnsupported] if the embedded client has no such method.
+func (c *ClientWithResponses) Train(ctx context.Context, dataset DatasetPath, params *TrainParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	embedded, supported := c.ClientInterface.(interface {
+		Train(ctx context.Context, dataset DatasetPath, params *TrainParams, reqEditors ...RequestEditorFn) (*http.Response, error)
+	})
+	if !supported {
+		return nil, fmt.Errorf("%T has no method Train: %w", c.ClientInterface, errors.ErrUnsupported)
+	}
+	return embedded.Train(ctx, dataset, params, reqEditors...)
+}
+
 // ListUsers calls [Client.ListUsers].
 // It returns [errors.ErrUnsupported] if the embedded client has no such method.
 func (c *ClientWithResponses) ListUsers(ctx context.Context, dataset DatasetPath, params *ListUsersParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
@@ -17035,4 +18936,28 @@ func (c *ClientWithResponses) ListUsers(ctx context.Context, dataset DatasetPath
 		return nil, fmt.Errorf("%T has no method ListUsers: %w", c.ClientInterface, errors.ErrUnsupported)
 	}
 	return embedded.ListUsers(ctx, dataset, params, reqEditors...)
+}
+
+// ListAgain calls [Client.ListAgain].
+// It returns [errors.ErrUnsupported] if the embedded client has no such method.
+func (c *ClientWithResponses) ListAgain(ctx context.Context, dataset DatasetPath, user UserPath, params *ListAgainParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	embedded, supported := c.ClientInterface.(interface {
+		ListAgain(ctx context.Context, dataset DatasetPath, user UserPath, params *ListAgainParams, reqEditors ...RequestEditorFn) (*http.Response, error)
+	})
+	if !supported {
+		return nil, fmt.Errorf("%T has no method ListAgain: %w", c.ClientInterface, errors.ErrUnsupported)
+	}
+	return embedded.ListAgain(ctx, dataset, user, params, reqEditors...)
+}
+
+// ListForYou calls [Client.ListForYou].
+// It returns [errors.ErrUnsupported] if the embedded client has no such method.
+func (c *ClientWithResponses) ListForYou(ctx context.Context, dataset DatasetPath, user UserPath, params *ListForYouParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	embedded, supported := c.ClientInterface.(interface {
+		ListForYou(ctx context.Context, dataset DatasetPath, user UserPath, params *ListForYouParams, reqEditors ...RequestEditorFn) (*http.Response, error)
+	})
+	if !supported {
+		return nil, fmt.Errorf("%T has no method ListForYou: %w", c.ClientInterface, errors.ErrUnsupported)
+	}
+	return embedded.ListForYou(ctx, dataset, user, params, reqEditors...)
 }

@@ -21,7 +21,9 @@ import (
 	"github.com/covisit/covisit/service/internal/datasets"
 	"github.com/covisit/covisit/service/internal/events"
 	"github.com/covisit/covisit/service/internal/export"
+	"github.com/covisit/covisit/service/internal/foryou"
 	"github.com/covisit/covisit/service/internal/ingest"
+	"github.com/covisit/covisit/service/internal/itemlist"
 	"github.com/covisit/covisit/service/internal/jobs"
 	"github.com/covisit/covisit/service/internal/limits"
 	"github.com/covisit/covisit/service/internal/livelists"
@@ -83,6 +85,7 @@ type Service struct {
 	trials      *trials.Service
 	events      *events.Service
 	liveLists   *livelists.Service
+	forYou      *foryou.Service
 	words       *words.Service
 	restaurants *restaurants.Service
 	content     *content.Service
@@ -127,9 +130,17 @@ func New(st *store.Store, o Options) *Service {
 		Logger:   o.Logger,
 		Metrics:  o.Registry,
 	})
+	s.forYou = foryou.New(foryou.Options{
+		Store:    st,
+		Jobs:     s.jobs,
+		Models:   s.models,
+		Catalogs: s.catalog,
+		StandIns: []itemlist.Product{s.liveLists.Product(), s.ratings.Product()},
+	})
 
 	s.content = content.New(st, s.models, s.catalog)
-	s.scenarios = scenarios.New(st, s.models.Cache(), s.catalog, s.ratings.Product(), s.liveLists.Product(), s.content.Product())
+	s.scenarios = scenarios.New(st, s.models.Cache(), s.catalog,
+		s.ratings.Product(), s.liveLists.Product(), s.content.Product(), s.forYou.Product())
 
 	s.exports = export.New(st, s.models, o.Limits, o.TempDir,
 		s.ratings.RatingsTable(),

@@ -58,6 +58,13 @@ func newTimeParser(format, timezone string) (*timeParser, error) {
 	return p, nil
 }
 
+// ParseTime reads a time as an upload without time_format= and timezone= would.
+func ParseTime(text string) (time.Time, error) {
+	p := timeParser{zone: time.UTC, allowsUnix: true, layouts: defaultLayouts, eightDigitsAreUnix: true}
+
+	return p.parse([]byte(text))
+}
+
 // parseZone parses timezone=, which is an offset or a name. "" is UTC.
 func parseZone(name string) (*time.Location, error) {
 	// The + of an offset arrives as a space unless the URL escapes it.

@@ -179,10 +179,13 @@ func (e Role) Valid() bool {
 
 // Defines values for ScoredItemSource.
 const (
+	ScoredItemSourceAgain           ScoredItemSource = "again"
 	ScoredItemSourceAlike           ScoredItemSource = "alike"
+	ScoredItemSourceBoughtTogether  ScoredItemSource = "bought-together"
 	ScoredItemSourceCandidates      ScoredItemSource = "candidates"
 	ScoredItemSourceCategory        ScoredItemSource = "category"
 	ScoredItemSourceExplore         ScoredItemSource = "explore"
+	ScoredItemSourceForYou          ScoredItemSource = "for-you"
 	ScoredItemSourceModel           ScoredItemSource = "model"
 	ScoredItemSourceNewest          ScoredItemSource = "newest"
 	ScoredItemSourcePin             ScoredItemSource = "pin"
@@ -198,13 +201,19 @@ const (
 // Valid indicates whether the value is a known member of the ScoredItemSource enum.
 func (e ScoredItemSource) Valid() bool {
 	switch e {
+	case ScoredItemSourceAgain:
+		return true
 	case ScoredItemSourceAlike:
+		return true
+	case ScoredItemSourceBoughtTogether:
 		return true
 	case ScoredItemSourceCandidates:
 		return true
 	case ScoredItemSourceCategory:
 		return true
 	case ScoredItemSourceExplore:
+		return true
+	case ScoredItemSourceForYou:
 		return true
 	case ScoredItemSourceModel:
 		return true
@@ -365,6 +374,45 @@ type BlendParameters struct {
 // BoostFactor What the row's figure was multiplied by. A `score` includes it, and other figures do not.
 type BoostFactor = float64
 
+// BoughtTogetherItem defines model for BoughtTogetherItem.
+type BoughtTogetherItem struct {
+	// Boost What the row's figure was multiplied by. A `score` includes it, and other figures do not.
+	Boost *BoostFactor `json:"boost,omitempty"`
+
+	// Confidence together / orders(a)
+	Confidence float64 `json:"confidence"`
+	Item       string  `json:"item"`
+
+	// Lift together × all orders / (orders(a) × orders(b))
+	Lift float64 `json:"lift"`
+
+	// Properties An item's properties by name, without those that it lacks. Each is a number, a string, true or false, a time in
+	// RFC 3339, or an array of strings. A list's rows have those that `fields` names.
+	Properties *Properties `json:"properties,omitempty"`
+
+	// Score The G² of the orders with and without each item; negative below chance.
+	Score float64 `json:"score"`
+
+	// Title From the catalog; absent where it has none.
+	Title *Title `json:"title,omitempty"`
+
+	// Together The orders that hold both a, which was asked about, and this item b.
+	Together int64 `json:"together"`
+}
+
+// BoughtTogetherItems defines model for BoughtTogetherItems.
+type BoughtTogetherItems struct {
+	// BuiltAt When they were built; null where there is no data.
+	BuiltAt *BuiltAt `json:"built_at"`
+
+	// Notes Advice, such as why the list is empty.
+	Notes   *ListNotes           `json:"notes,omitempty"`
+	Results []BoughtTogetherItem `json:"results"`
+
+	// Version Rises whenever the results behind the list change.
+	Version Version `json:"version"`
+}
+
 // BuiltAt When they were built; null where there is no data.
 type BuiltAt = time.Time
 
@@ -440,6 +488,12 @@ type Dataset struct {
 	// Events The dataset's data of one kind; null where it has none.
 	Events *Holding `json:"events"`
 
+	// ForYou The trained model, whose `rows` are the events that it was trained on; absent until `train` is called.
+	ForYou *Holding `json:"for_you"`
+
+	// Impressions The stored impressions, which `events` does not count; absent if there are none.
+	Impressions *int64 `json:"impressions,omitempty"`
+
 	// Items The dataset's data of one kind; null where it has none.
 	Items *Holding `json:"items"`
 	Name  string   `json:"name"`
@@ -475,6 +529,43 @@ type Dish struct {
 
 // DishReason defines model for Dish.Reason.
 type DishReason string
+
+// DueItem defines model for DueItem.
+type DueItem struct {
+	// Boost What the row's figure was multiplied by. A `score` includes it, and other figures do not.
+	Boost *BoostFactor `json:"boost,omitempty"`
+
+	// IntervalSeconds The mean time between those orders, or else the item's usual one; null if neither is known.
+	IntervalSeconds *float64  `json:"interval_seconds"`
+	Item            string    `json:"item"`
+	LastBought      time.Time `json:"last_bought"`
+
+	// Orders The user's orders that hold it.
+	Orders int `json:"orders"`
+
+	// Properties An item's properties by name, without those that it lacks. Each is a number, a string, true or false, a time in
+	// RFC 3339, or an array of strings. A list's rows have those that `fields` names.
+	Properties *Properties `json:"properties,omitempty"`
+
+	// Score How due it is, above 0.
+	Score float64 `json:"score"`
+
+	// Title From the catalog; absent where it has none.
+	Title *Title `json:"title,omitempty"`
+}
+
+// DueItems defines model for DueItems.
+type DueItems struct {
+	// BuiltAt When they were built; null where there is no data.
+	BuiltAt *BuiltAt `json:"built_at"`
+
+	// Notes Advice, such as why the list is empty.
+	Notes   *ListNotes `json:"notes,omitempty"`
+	Results []DueItem  `json:"results"`
+
+	// Version Rises whenever the results behind the list change.
+	Version Version `json:"version"`
+}
 
 // EventSettings defines model for EventSettings.
 type EventSettings struct {
@@ -568,14 +659,14 @@ type Job struct {
 	// For a build that was cancelled because a later one does its work: that job's ID, as `replaced_by`.
 	// For an erasure: how many `ratings`, `events`, `impressions`, `items`, `texts`, `dishes`, `pins` and `bad_messages` it `removed`;
 	// for one of many users, `users_found`; and a `warning` if Redis may still hold what was erased.
-	// For the others: an `Evaluation` or a `Tuning`.
+	// For the others: a `Training`, an `Evaluation` or a `Tuning`.
 	Result json.RawMessage `json:"result"`
 
 	// RetryAt When a failed job will be tried again.
 	RetryAt *time.Time `json:"retry_at"`
 	State   JobState   `json:"state"`
 
-	// Type Examples: build, evaluate, tune, erase
+	// Type Examples: build, train, evaluate, tune, erase
 	Type string `json:"type"`
 }
 
@@ -1021,6 +1112,25 @@ type ScoredItems struct {
 	Version Version `json:"version"`
 }
 
+// Session Examples: {"events":[{"item":"i101","type":"view"},{"item":"i102","type":"cart"}]}
+type Session struct {
+	// Events Oldest first.
+	Events *[]SessionEvent `json:"events,omitempty"`
+	User   *string         `json:"user,omitempty"`
+}
+
+// SessionEvent defines model for SessionEvent.
+type SessionEvent struct {
+	Item    string  `json:"item"`
+	Order   *string `json:"order,omitempty"`
+	Session *string `json:"session,omitempty"`
+
+	// Time As in an upload. Absent, it is a minute after the event before.
+	Time  *time.Time `json:"time,omitempty"`
+	Type  *string    `json:"type,omitempty"`
+	Value *float64   `json:"value,omitempty"`
+}
+
 // Settings defines model for Settings.
 type Settings struct {
 	// Engine Where ratings, texts and restaurants are built: on a server, or by a `covisit-spark` worker on a cluster.
@@ -1250,6 +1360,12 @@ type Fields = string
 
 // Filter defines model for filter.
 type Filter = string
+
+// ForYouFallback defines model for for_you_fallback.
+type ForYouFallback = bool
+
+// ForYouIncludeSeen defines model for for_you_include_seen.
+type ForYouIncludeSeen = bool
 
 // Header defines model for header.
 type Header = bool
@@ -1495,6 +1611,44 @@ type ExportTableParams struct {
 	Bom *bool `form:"bom,omitempty" json:"bom,omitempty"`
 }
 
+// ListForSessionParams defines parameters for ListForSession.
+type ListForSessionParams struct {
+	Limit  *Limit  `form:"limit,omitempty" json:"limit,omitempty"`
+	Offset *Offset `form:"offset,omitempty" json:"offset,omitempty"`
+
+	// Exclude An item to leave out, before the limit applies. Repeatable.
+	Exclude *Exclude `form:"exclude,omitempty" json:"exclude,omitempty"`
+
+	// Category Keep only items of this category, before the limit applies. Repeatable, for any of several.
+	Category *Category `form:"category,omitempty" json:"category,omitempty"`
+
+	// Filter Keep the items for which this expression is true, such as `item.price < 50 && "EU" in item.regions`. It sees `item`,
+	// `anchor`, `context` and `now()`. An item that lacks a property which it needs is dropped.
+	Filter *Filter `form:"filter,omitempty" json:"filter,omitempty"`
+
+	// Boost Multiply the figure that the list is sorted by, where that is above 0, by this expression, such as
+	// `item.brand == "own" ? 1.5 : 1`. Where it cannot be worked out it is 1, and below 0 it is 0.
+	Boost *Boost `form:"boost,omitempty" json:"boost,omitempty"`
+
+	// MaxPer The most rows with one value of a property, such as `brand:2`. Repeatable. Items without it are not limited.
+	MaxPer *MaxPer `form:"max_per,omitempty" json:"max_per,omitempty"`
+
+	// Fields The properties to add to each row, such as `price,image`, or `*` for all.
+	Fields *Fields `form:"fields,omitempty" json:"fields,omitempty"`
+
+	// Context A JSON object for the expressions, such as `{"region":"EU"}`.
+	Context *Context `form:"context,omitempty" json:"context,omitempty"`
+
+	// IncludeSeen Keep the items for which the user has a goal event.
+	IncludeSeen *ForYouIncludeSeen `form:"include_seen,omitempty" json:"include_seen,omitempty"`
+
+	// Fallback Go on with the most popular items, after those that the events lead to.
+	Fallback *ForYouFallback `form:"fallback,omitempty" json:"fallback,omitempty"`
+
+	// Explain Add `because` to each row.
+	Explain *Explain `form:"explain,omitempty" json:"explain,omitempty"`
+}
+
 // ListItemsParams defines parameters for ListItems.
 type ListItemsParams struct {
 	// Q Finds titles by their words or the beginnings of those, in any order, case or accent. The best match comes first.
@@ -1615,6 +1769,38 @@ type ListAlikeItemsParams struct {
 
 	// Context A JSON object for the expressions, such as `{"region":"EU"}`.
 	Context *Context `form:"context,omitempty" json:"context,omitempty"`
+}
+
+// ListBoughtTogetherParams defines parameters for ListBoughtTogether.
+type ListBoughtTogetherParams struct {
+	// Item Overrides the path's.
+	Item   *ItemOverride `form:"item,omitempty" json:"item,omitempty"`
+	Limit  *Limit        `form:"limit,omitempty" json:"limit,omitempty"`
+	Offset *Offset       `form:"offset,omitempty" json:"offset,omitempty"`
+
+	// Exclude An item to leave out, before the limit applies. Repeatable.
+	Exclude *Exclude `form:"exclude,omitempty" json:"exclude,omitempty"`
+
+	// Category Keep only items of this category, before the limit applies. Repeatable, for any of several.
+	Category *Category `form:"category,omitempty" json:"category,omitempty"`
+
+	// Filter Keep the items for which this expression is true, such as `item.price < 50 && "EU" in item.regions`. It sees `item`,
+	// `anchor`, `context` and `now()`. An item that lacks a property which it needs is dropped.
+	Filter *Filter `form:"filter,omitempty" json:"filter,omitempty"`
+
+	// Boost Multiply the figure that the list is sorted by, where that is above 0, by this expression, such as
+	// `item.brand == "own" ? 1.5 : 1`. Where it cannot be worked out it is 1, and below 0 it is 0.
+	Boost *Boost `form:"boost,omitempty" json:"boost,omitempty"`
+
+	// MaxPer The most rows with one value of a property, such as `brand:2`. Repeatable. Items without it are not limited.
+	MaxPer *MaxPer `form:"max_per,omitempty" json:"max_per,omitempty"`
+
+	// Fields The properties to add to each row, such as `price,image`, or `*` for all.
+	Fields *Fields `form:"fields,omitempty" json:"fields,omitempty"`
+
+	// Context A JSON object for the expressions, such as `{"region":"EU"}`.
+	Context *Context `form:"context,omitempty" json:"context,omitempty"`
+	Sort    *string  `form:"sort,omitempty" json:"sort,omitempty"`
 }
 
 // ListRelatedItemsParams defines parameters for ListRelatedItems.
@@ -2087,6 +2273,21 @@ type ListTopRestaurantsParams struct {
 	MinDishes *int64 `form:"min_dishes,omitempty" json:"min_dishes,omitempty"`
 }
 
+// TrainParams defines parameters for Train.
+type TrainParams struct {
+	// Wait Answer once the results include this change. Otherwise the answer comes once the change is durable.
+	Wait *Wait `form:"wait,omitempty" json:"wait,omitempty"`
+
+	// Timeout The seconds after which `wait=true` answers with 202. The default is the budget and 60 more.
+	Timeout *float64 `form:"timeout,omitempty" json:"timeout,omitempty"`
+
+	// Budget The seconds after which the training ends as soon as it can. It holds for the retrainings too.
+	Budget *float64 `form:"budget,omitempty" json:"budget,omitempty"`
+
+	// Force Replace the model that serves even if the new one validates clearly worse.
+	Force *bool `form:"force,omitempty" json:"force,omitempty"`
+}
+
 // ListTrendingItemsParams defines parameters for ListTrendingItems.
 type ListTrendingItemsParams struct {
 	Limit  *Limit  `form:"limit,omitempty" json:"limit,omitempty"`
@@ -2171,6 +2372,80 @@ type EraseUserParams struct {
 
 	// Timeout The seconds after which `wait=true` answers with 202.
 	Timeout *Timeout `form:"timeout,omitempty" json:"timeout,omitempty"`
+}
+
+// ListAgainParams defines parameters for ListAgain.
+type ListAgainParams struct {
+	// User Overrides the path's.
+	User   *UserOverride `form:"user,omitempty" json:"user,omitempty"`
+	Limit  *Limit        `form:"limit,omitempty" json:"limit,omitempty"`
+	Offset *Offset       `form:"offset,omitempty" json:"offset,omitempty"`
+
+	// Exclude An item to leave out, before the limit applies. Repeatable.
+	Exclude *Exclude `form:"exclude,omitempty" json:"exclude,omitempty"`
+
+	// Category Keep only items of this category, before the limit applies. Repeatable, for any of several.
+	Category *Category `form:"category,omitempty" json:"category,omitempty"`
+
+	// Filter Keep the items for which this expression is true, such as `item.price < 50 && "EU" in item.regions`. It sees `item`,
+	// `anchor`, `context` and `now()`. An item that lacks a property which it needs is dropped.
+	Filter *Filter `form:"filter,omitempty" json:"filter,omitempty"`
+
+	// Boost Multiply the figure that the list is sorted by, where that is above 0, by this expression, such as
+	// `item.brand == "own" ? 1.5 : 1`. Where it cannot be worked out it is 1, and below 0 it is 0.
+	Boost *Boost `form:"boost,omitempty" json:"boost,omitempty"`
+
+	// MaxPer The most rows with one value of a property, such as `brand:2`. Repeatable. Items without it are not limited.
+	MaxPer *MaxPer `form:"max_per,omitempty" json:"max_per,omitempty"`
+
+	// Fields The properties to add to each row, such as `price,image`, or `*` for all.
+	Fields *Fields `form:"fields,omitempty" json:"fields,omitempty"`
+
+	// Context A JSON object for the expressions, such as `{"region":"EU"}`.
+	Context *Context `form:"context,omitempty" json:"context,omitempty"`
+
+	// IncludeSeen Has no effect, since every item of this list has been seen.
+	IncludeSeen *bool `form:"include_seen,omitempty" json:"include_seen,omitempty"`
+}
+
+// ListForYouParams defines parameters for ListForYou.
+type ListForYouParams struct {
+	// User Overrides the path's.
+	User   *UserOverride `form:"user,omitempty" json:"user,omitempty"`
+	Limit  *Limit        `form:"limit,omitempty" json:"limit,omitempty"`
+	Offset *Offset       `form:"offset,omitempty" json:"offset,omitempty"`
+
+	// Exclude An item to leave out, before the limit applies. Repeatable.
+	Exclude *Exclude `form:"exclude,omitempty" json:"exclude,omitempty"`
+
+	// Category Keep only items of this category, before the limit applies. Repeatable, for any of several.
+	Category *Category `form:"category,omitempty" json:"category,omitempty"`
+
+	// Filter Keep the items for which this expression is true, such as `item.price < 50 && "EU" in item.regions`. It sees `item`,
+	// `anchor`, `context` and `now()`. An item that lacks a property which it needs is dropped.
+	Filter *Filter `form:"filter,omitempty" json:"filter,omitempty"`
+
+	// Boost Multiply the figure that the list is sorted by, where that is above 0, by this expression, such as
+	// `item.brand == "own" ? 1.5 : 1`. Where it cannot be worked out it is 1, and below 0 it is 0.
+	Boost *Boost `form:"boost,omitempty" json:"boost,omitempty"`
+
+	// MaxPer The most rows with one value of a property, such as `brand:2`. Repeatable. Items without it are not limited.
+	MaxPer *MaxPer `form:"max_per,omitempty" json:"max_per,omitempty"`
+
+	// Fields The properties to add to each row, such as `price,image`, or `*` for all.
+	Fields *Fields `form:"fields,omitempty" json:"fields,omitempty"`
+
+	// Context A JSON object for the expressions, such as `{"region":"EU"}`.
+	Context *Context `form:"context,omitempty" json:"context,omitempty"`
+
+	// IncludeSeen Keep the items for which the user has a goal event.
+	IncludeSeen *ForYouIncludeSeen `form:"include_seen,omitempty" json:"include_seen,omitempty"`
+
+	// Fallback Go on with the most popular items, after those that the events lead to.
+	Fallback *ForYouFallback `form:"fallback,omitempty" json:"fallback,omitempty"`
+
+	// Explain Add `because` to each row.
+	Explain *Explain `form:"explain,omitempty" json:"explain,omitempty"`
 }
 
 // ListUserRatingsParams defines parameters for ListUserRatings.
@@ -2355,6 +2630,9 @@ type EraseUsersJSONRequestBody = BulkErasure
 // UploadEventsMultipartRequestBody defines body for UploadEvents for multipart/form-data ContentType.
 type UploadEventsMultipartRequestBody UploadEventsMultipartBody
 
+// ListForSessionJSONRequestBody defines body for ListForSession for application/json ContentType.
+type ListForSessionJSONRequestBody = Session
+
 // UploadItemsMultipartRequestBody defines body for UploadItems for multipart/form-data ContentType.
 type UploadItemsMultipartRequestBody UploadItemsMultipartBody
 
@@ -2426,6 +2704,9 @@ type ServerInterface interface {
 	// ExportTable Download a whole table
 	// (GET /v1/datasets/{dataset}/export/{table})
 	ExportTable(w http.ResponseWriter, r *http.Request, dataset DatasetPath, table string, params ExportTableParams)
+	// ListForSession List what a visitor is likely to want after some events
+	// (POST /v1/datasets/{dataset}/for-you)
+	ListForSession(w http.ResponseWriter, r *http.Request, dataset DatasetPath, params ListForSessionParams)
 	// ListItems List or search the catalog
 	// (GET /v1/datasets/{dataset}/items)
 	ListItems(w http.ResponseWriter, r *http.Request, dataset DatasetPath, params ListItemsParams)
@@ -2441,6 +2722,9 @@ type ServerInterface interface {
 	// ListAlikeItems List the items that resemble an item
 	// (GET /v1/datasets/{dataset}/items/{item}/alike)
 	ListAlikeItems(w http.ResponseWriter, r *http.Request, dataset DatasetPath, item ItemPath, params ListAlikeItemsParams)
+	// ListBoughtTogether List the items that are bought with one
+	// (GET /v1/datasets/{dataset}/items/{item}/bought-together)
+	ListBoughtTogether(w http.ResponseWriter, r *http.Request, dataset DatasetPath, item ItemPath, params ListBoughtTogetherParams)
 	// ListRelatedItems List the items that are played with an item
 	// (GET /v1/datasets/{dataset}/items/{item}/related)
 	ListRelatedItems(w http.ResponseWriter, r *http.Request, dataset DatasetPath, item ItemPath, params ListRelatedItemsParams)
@@ -2513,6 +2797,9 @@ type ServerInterface interface {
 	// ListTopRestaurants Rank restaurants by the ratings of their dishes
 	// (GET /v1/datasets/{dataset}/top-restaurants)
 	ListTopRestaurants(w http.ResponseWriter, r *http.Request, dataset DatasetPath, params ListTopRestaurantsParams)
+	// Train Train the for-you model
+	// (POST /v1/datasets/{dataset}/train)
+	Train(w http.ResponseWriter, r *http.Request, dataset DatasetPath, params TrainParams)
 	// ListTrendingItems List items by their plays, or by the growth of those
 	// (GET /v1/datasets/{dataset}/trending)
 	ListTrendingItems(w http.ResponseWriter, r *http.Request, dataset DatasetPath, params ListTrendingItemsParams)
@@ -2525,6 +2812,12 @@ type ServerInterface interface {
 	// EraseUser Erase a user
 	// (DELETE /v1/datasets/{dataset}/users/{user})
 	EraseUser(w http.ResponseWriter, r *http.Request, dataset DatasetPath, user UserPath, params EraseUserParams)
+	// ListAgain List what a user is due to buy again
+	// (GET /v1/datasets/{dataset}/users/{user}/again)
+	ListAgain(w http.ResponseWriter, r *http.Request, dataset DatasetPath, user UserPath, params ListAgainParams)
+	// ListForYou List what a user is likely to want next
+	// (GET /v1/datasets/{dataset}/users/{user}/for-you)
+	ListForYou(w http.ResponseWriter, r *http.Request, dataset DatasetPath, user UserPath, params ListForYouParams)
 	// ListUserRatings List a user's ratings, highest first
 	// (GET /v1/datasets/{dataset}/users/{user}/ratings)
 	ListUserRatings(w http.ResponseWriter, r *http.Request, dataset DatasetPath, user UserPath, params ListUserRatingsParams)
@@ -2638,6 +2931,12 @@ func (_ Unimplemented) ExportTable(w http.ResponseWriter, r *http.Request, datas
 	w.WriteHeader(http.StatusNotImplemented)
 }
 
+// ListForSession List what a visitor is likely to want after some events
+// (POST /v1/datasets/{dataset}/for-you)
+func (_ Unimplemented) ListForSession(w http.ResponseWriter, r *http.Request, dataset DatasetPath, params ListForSessionParams) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
 // ListItems List or search the catalog
 // (GET /v1/datasets/{dataset}/items)
 func (_ Unimplemented) ListItems(w http.ResponseWriter, r *http.Request, dataset DatasetPath, params ListItemsParams) {
@@ -2665,6 +2964,12 @@ func (_ Unimplemented) GetItem(w http.ResponseWriter, r *http.Request, dataset D
 // ListAlikeItems List the items that resemble an item
 // (GET /v1/datasets/{dataset}/items/{item}/alike)
 func (_ Unimplemented) ListAlikeItems(w http.ResponseWriter, r *http.Request, dataset DatasetPath, item ItemPath, params ListAlikeItemsParams) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
+// ListBoughtTogether List the items that are bought with one
+// (GET /v1/datasets/{dataset}/items/{item}/bought-together)
+func (_ Unimplemented) ListBoughtTogether(w http.ResponseWriter, r *http.Request, dataset DatasetPath, item ItemPath, params ListBoughtTogetherParams) {
 	w.WriteHeader(http.StatusNotImplemented)
 }
 
@@ -2812,6 +3117,12 @@ func (_ Unimplemented) ListTopRestaurants(w http.ResponseWriter, r *http.Request
 	w.WriteHeader(http.StatusNotImplemented)
 }
 
+// Train Train the for-you model
+// (POST /v1/datasets/{dataset}/train)
+func (_ Unimplemented) Train(w http.ResponseWriter, r *http.Request, dataset DatasetPath, params TrainParams) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
 // ListTrendingItems List items by their plays, or by the growth of those
 // (GET /v1/datasets/{dataset}/trending)
 func (_ Unimplemented) ListTrendingItems(w http.ResponseWriter, r *http.Request, dataset DatasetPath, params ListTrendingItemsParams) {
@@ -2833,6 +3144,18 @@ func (_ Unimplemented) ListUsers(w http.ResponseWriter, r *http.Request, dataset
 // EraseUser Erase a user
 // (DELETE /v1/datasets/{dataset}/users/{user})
 func (_ Unimplemented) EraseUser(w http.ResponseWriter, r *http.Request, dataset DatasetPath, user UserPath, params EraseUserParams) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
+// ListAgain List what a user is due to buy again
+// (GET /v1/datasets/{dataset}/users/{user}/again)
+func (_ Unimplemented) ListAgain(w http.ResponseWriter, r *http.Request, dataset DatasetPath, user UserPath, params ListAgainParams) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
+// ListForYou List what a user is likely to want next
+// (GET /v1/datasets/{dataset}/users/{user}/for-you)
+func (_ Unimplemented) ListForYou(w http.ResponseWriter, r *http.Request, dataset DatasetPath, user UserPath, params ListForYouParams) {
 	w.WriteHeader(http.StatusNotImplemented)
 }
 
@@ -3686,6 +4009,191 @@ func (siw *ServerInterfaceWrapper) ExportTable(w http.ResponseWriter, r *http.Re
 	handler.ServeHTTP(w, r)
 }
 
+// ListForSession operation middleware
+func (siw *ServerInterfaceWrapper) ListForSession(w http.ResponseWriter, r *http.Request) {
+
+	var err error
+	_ = err
+
+	// ------------- Path parameter "dataset" -------------
+	var dataset DatasetPath
+
+	err = runtime.BindStyledParameterWithOptions("simple", "dataset", chi.URLParam(r, "dataset"), &dataset, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: r.URL.RawPath == ""})
+	if err != nil {
+		siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "dataset", Err: err})
+		return
+	}
+
+	// Parameter object where we will unmarshal all parameters from the context
+	var params ListForSessionParams
+
+	// ------------- Optional query parameter "limit" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "limit", r.URL.Query(), &params.Limit, runtime.BindQueryParameterOptions{Type: "integer", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "limit"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "limit", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "offset" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "offset", r.URL.Query(), &params.Offset, runtime.BindQueryParameterOptions{Type: "integer", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "offset"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "offset", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "exclude" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "exclude", r.URL.Query(), &params.Exclude, runtime.BindQueryParameterOptions{Type: "array", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "exclude"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "exclude", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "category" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "category", r.URL.Query(), &params.Category, runtime.BindQueryParameterOptions{Type: "array", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "category"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "category", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "filter" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "filter", r.URL.Query(), &params.Filter, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "filter"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "filter", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "boost" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "boost", r.URL.Query(), &params.Boost, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "boost"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "boost", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "max_per" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "max_per", r.URL.Query(), &params.MaxPer, runtime.BindQueryParameterOptions{Type: "array", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "max_per"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "max_per", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "fields" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "fields", r.URL.Query(), &params.Fields, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "fields"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "fields", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "context" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "context", r.URL.Query(), &params.Context, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "context"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "context", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "include_seen" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "include_seen", r.URL.Query(), &params.IncludeSeen, runtime.BindQueryParameterOptions{Type: "boolean", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "include_seen"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "include_seen", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "fallback" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "fallback", r.URL.Query(), &params.Fallback, runtime.BindQueryParameterOptions{Type: "boolean", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "fallback"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "fallback", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "explain" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "explain", r.URL.Query(), &params.Explain, runtime.BindQueryParameterOptions{Type: "boolean", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "explain"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "explain", Err: err})
+		}
+		return
+	}
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.ListForSession(w, r, dataset, params)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
 // ListItems operation middleware
 func (siw *ServerInterfaceWrapper) ListItems(w http.ResponseWriter, r *http.Request) {
 
@@ -4312,6 +4820,187 @@ func (siw *ServerInterfaceWrapper) ListAlikeItems(w http.ResponseWriter, r *http
 
 	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		siw.Handler.ListAlikeItems(w, r, dataset, item, params)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
+// ListBoughtTogether operation middleware
+func (siw *ServerInterfaceWrapper) ListBoughtTogether(w http.ResponseWriter, r *http.Request) {
+
+	var err error
+	_ = err
+
+	// ------------- Path parameter "dataset" -------------
+	var dataset DatasetPath
+
+	err = runtime.BindStyledParameterWithOptions("simple", "dataset", chi.URLParam(r, "dataset"), &dataset, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: r.URL.RawPath == ""})
+	if err != nil {
+		siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "dataset", Err: err})
+		return
+	}
+
+	// ------------- Path parameter "item" -------------
+	var item ItemPath
+
+	err = runtime.BindStyledParameterWithOptions("simple", "item", chi.URLParam(r, "item"), &item, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: r.URL.RawPath == ""})
+	if err != nil {
+		siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "item", Err: err})
+		return
+	}
+
+	// Parameter object where we will unmarshal all parameters from the context
+	var params ListBoughtTogetherParams
+
+	// ------------- Optional query parameter "item" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "item", r.URL.Query(), &params.Item, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "item"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "item", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "limit" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "limit", r.URL.Query(), &params.Limit, runtime.BindQueryParameterOptions{Type: "integer", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "limit"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "limit", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "offset" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "offset", r.URL.Query(), &params.Offset, runtime.BindQueryParameterOptions{Type: "integer", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "offset"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "offset", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "exclude" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "exclude", r.URL.Query(), &params.Exclude, runtime.BindQueryParameterOptions{Type: "array", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "exclude"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "exclude", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "category" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "category", r.URL.Query(), &params.Category, runtime.BindQueryParameterOptions{Type: "array", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "category"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "category", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "filter" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "filter", r.URL.Query(), &params.Filter, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "filter"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "filter", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "boost" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "boost", r.URL.Query(), &params.Boost, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "boost"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "boost", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "max_per" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "max_per", r.URL.Query(), &params.MaxPer, runtime.BindQueryParameterOptions{Type: "array", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "max_per"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "max_per", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "fields" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "fields", r.URL.Query(), &params.Fields, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "fields"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "fields", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "context" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "context", r.URL.Query(), &params.Context, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "context"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "context", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "sort" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "sort", r.URL.Query(), &params.Sort, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "sort"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "sort", Err: err})
+		}
+		return
+	}
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.ListBoughtTogether(w, r, dataset, item, params)
 	}))
 
 	for _, middleware := range siw.HandlerMiddlewares {
@@ -6910,6 +7599,87 @@ func (siw *ServerInterfaceWrapper) ListTopRestaurants(w http.ResponseWriter, r *
 	handler.ServeHTTP(w, r)
 }
 
+// Train operation middleware
+func (siw *ServerInterfaceWrapper) Train(w http.ResponseWriter, r *http.Request) {
+
+	var err error
+	_ = err
+
+	// ------------- Path parameter "dataset" -------------
+	var dataset DatasetPath
+
+	err = runtime.BindStyledParameterWithOptions("simple", "dataset", chi.URLParam(r, "dataset"), &dataset, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: r.URL.RawPath == ""})
+	if err != nil {
+		siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "dataset", Err: err})
+		return
+	}
+
+	// Parameter object where we will unmarshal all parameters from the context
+	var params TrainParams
+
+	// ------------- Optional query parameter "wait" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "wait", r.URL.Query(), &params.Wait, runtime.BindQueryParameterOptions{Type: "boolean", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "wait"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "wait", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "timeout" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "timeout", r.URL.Query(), &params.Timeout, runtime.BindQueryParameterOptions{Type: "number", Format: "double"})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "timeout"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "timeout", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "budget" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "budget", r.URL.Query(), &params.Budget, runtime.BindQueryParameterOptions{Type: "number", Format: "double"})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "budget"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "budget", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "force" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "force", r.URL.Query(), &params.Force, runtime.BindQueryParameterOptions{Type: "boolean", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "force"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "force", Err: err})
+		}
+		return
+	}
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.Train(w, r, dataset, params)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
 // ListTrendingItems operation middleware
 func (siw *ServerInterfaceWrapper) ListTrendingItems(w http.ResponseWriter, r *http.Request) {
 
@@ -7351,6 +8121,394 @@ func (siw *ServerInterfaceWrapper) EraseUser(w http.ResponseWriter, r *http.Requ
 
 	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		siw.Handler.EraseUser(w, r, dataset, user, params)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
+// ListAgain operation middleware
+func (siw *ServerInterfaceWrapper) ListAgain(w http.ResponseWriter, r *http.Request) {
+
+	var err error
+	_ = err
+
+	// ------------- Path parameter "dataset" -------------
+	var dataset DatasetPath
+
+	err = runtime.BindStyledParameterWithOptions("simple", "dataset", chi.URLParam(r, "dataset"), &dataset, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: r.URL.RawPath == ""})
+	if err != nil {
+		siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "dataset", Err: err})
+		return
+	}
+
+	// ------------- Path parameter "user" -------------
+	var user UserPath
+
+	err = runtime.BindStyledParameterWithOptions("simple", "user", chi.URLParam(r, "user"), &user, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: r.URL.RawPath == ""})
+	if err != nil {
+		siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "user", Err: err})
+		return
+	}
+
+	// Parameter object where we will unmarshal all parameters from the context
+	var params ListAgainParams
+
+	// ------------- Optional query parameter "user" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "user", r.URL.Query(), &params.User, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "user"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "user", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "limit" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "limit", r.URL.Query(), &params.Limit, runtime.BindQueryParameterOptions{Type: "integer", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "limit"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "limit", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "offset" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "offset", r.URL.Query(), &params.Offset, runtime.BindQueryParameterOptions{Type: "integer", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "offset"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "offset", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "exclude" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "exclude", r.URL.Query(), &params.Exclude, runtime.BindQueryParameterOptions{Type: "array", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "exclude"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "exclude", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "category" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "category", r.URL.Query(), &params.Category, runtime.BindQueryParameterOptions{Type: "array", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "category"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "category", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "filter" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "filter", r.URL.Query(), &params.Filter, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "filter"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "filter", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "boost" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "boost", r.URL.Query(), &params.Boost, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "boost"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "boost", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "max_per" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "max_per", r.URL.Query(), &params.MaxPer, runtime.BindQueryParameterOptions{Type: "array", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "max_per"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "max_per", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "fields" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "fields", r.URL.Query(), &params.Fields, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "fields"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "fields", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "context" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "context", r.URL.Query(), &params.Context, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "context"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "context", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "include_seen" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "include_seen", r.URL.Query(), &params.IncludeSeen, runtime.BindQueryParameterOptions{Type: "boolean", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "include_seen"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "include_seen", Err: err})
+		}
+		return
+	}
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.ListAgain(w, r, dataset, user, params)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
+// ListForYou operation middleware
+func (siw *ServerInterfaceWrapper) ListForYou(w http.ResponseWriter, r *http.Request) {
+
+	var err error
+	_ = err
+
+	// ------------- Path parameter "dataset" -------------
+	var dataset DatasetPath
+
+	err = runtime.BindStyledParameterWithOptions("simple", "dataset", chi.URLParam(r, "dataset"), &dataset, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: r.URL.RawPath == ""})
+	if err != nil {
+		siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "dataset", Err: err})
+		return
+	}
+
+	// ------------- Path parameter "user" -------------
+	var user UserPath
+
+	err = runtime.BindStyledParameterWithOptions("simple", "user", chi.URLParam(r, "user"), &user, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: r.URL.RawPath == ""})
+	if err != nil {
+		siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "user", Err: err})
+		return
+	}
+
+	// Parameter object where we will unmarshal all parameters from the context
+	var params ListForYouParams
+
+	// ------------- Optional query parameter "user" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "user", r.URL.Query(), &params.User, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "user"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "user", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "limit" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "limit", r.URL.Query(), &params.Limit, runtime.BindQueryParameterOptions{Type: "integer", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "limit"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "limit", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "offset" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "offset", r.URL.Query(), &params.Offset, runtime.BindQueryParameterOptions{Type: "integer", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "offset"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "offset", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "exclude" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "exclude", r.URL.Query(), &params.Exclude, runtime.BindQueryParameterOptions{Type: "array", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "exclude"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "exclude", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "category" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "category", r.URL.Query(), &params.Category, runtime.BindQueryParameterOptions{Type: "array", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "category"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "category", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "filter" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "filter", r.URL.Query(), &params.Filter, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "filter"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "filter", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "boost" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "boost", r.URL.Query(), &params.Boost, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "boost"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "boost", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "max_per" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "max_per", r.URL.Query(), &params.MaxPer, runtime.BindQueryParameterOptions{Type: "array", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "max_per"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "max_per", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "fields" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "fields", r.URL.Query(), &params.Fields, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "fields"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "fields", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "context" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "context", r.URL.Query(), &params.Context, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "context"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "context", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "include_seen" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "include_seen", r.URL.Query(), &params.IncludeSeen, runtime.BindQueryParameterOptions{Type: "boolean", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "include_seen"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "include_seen", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "fallback" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "fallback", r.URL.Query(), &params.Fallback, runtime.BindQueryParameterOptions{Type: "boolean", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "fallback"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "fallback", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "explain" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "explain", r.URL.Query(), &params.Explain, runtime.BindQueryParameterOptions{Type: "boolean", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "explain"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "explain", Err: err})
+		}
+		return
+	}
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.ListForYou(w, r, dataset, user, params)
 	}))
 
 	for _, middleware := range siw.HandlerMiddlewares {
@@ -8699,6 +9857,21 @@ func HandlerWithOptions(si ServerInterface, options ChiServerOptions) http.Handl
 	})
 	r.Group(func(r chi.Router) {
 		r.Post(options.BaseURL+"/v1/datasets/{dataset}/tune", wrapper.Tune)
+	})
+	r.Group(func(r chi.Router) {
+		r.Post(options.BaseURL+"/v1/datasets/{dataset}/train", wrapper.Train)
+	})
+	r.Group(func(r chi.Router) {
+		r.Get(options.BaseURL+"/v1/datasets/{dataset}/users/{user}/for-you", wrapper.ListForYou)
+	})
+	r.Group(func(r chi.Router) {
+		r.Post(options.BaseURL+"/v1/datasets/{dataset}/for-you", wrapper.ListForSession)
+	})
+	r.Group(func(r chi.Router) {
+		r.Get(options.BaseURL+"/v1/datasets/{dataset}/users/{user}/again", wrapper.ListAgain)
+	})
+	r.Group(func(r chi.Router) {
+		r.Get(options.BaseURL+"/v1/datasets/{dataset}/items/{item}/bought-together", wrapper.ListBoughtTogether)
 	})
 	r.Group(func(r chi.Router) {
 		r.Get(options.BaseURL+"/v1/datasets/{dataset}/items/{item}/similar", wrapper.ListSimilarItems)

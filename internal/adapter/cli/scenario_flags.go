@@ -11,7 +11,7 @@ import (
 // scenarioFlags describe a scenario: by a file of JSON, by flags, or by a file of which flags replace some parts.
 type scenarioFlags struct {
 	File   string   `arg:"" help:"The scenario, as JSON. - is standard input, as is none without --source." optional:""`
-	Source []string `group:"Rules" help:"What fills the list, in turn: recommendations, up-next, similar, related, alike, popular, trending, rising or newest."`
+	Source []string `group:"Rules" help:"What fills the list, in turn: for-you, recommendations, up-next, again, similar, related, alike, bought-together, popular, trending, rising or newest."`
 	ruleFlags
 	Pin         []string `group:"Rules" help:"An item and its position, from 1. Repeatable." placeholder:"ITEM:N" sep:"none"`
 	Explore     *float64 `group:"Rules" help:"The share of the places for seldom-shown items." placeholder:"SHARE"`

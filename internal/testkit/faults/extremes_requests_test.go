@@ -71,7 +71,8 @@ func newRequestMaker(t *testing.T, random *rand.Rand) *requestMaker {
 func pick[T any](random *rand.Rand, choices ...T) T { return choices[random.IntN(len(choices))] }
 
 // widestScenario has every source, and a boost and a cap under which each must rank all its items.
-const widestScenario = `{"sources": ["recommendations", "up-next", "similar", "related", "alike", "popular", "trending", "rising", "newest"],
+const widestScenario = `{"sources": ["again", "bought-together", "for-you", "recommendations", "up-next", "similar", "related",
+	"alike", "popular", "trending", "rising", "newest"],
 	"boost": "len(item.id)", "max_per": {"categories": 1000}, "explore": 0.5, "fields": ["*"], "limit": 1000}`
 
 // firstUploads gives every dataset data of every kind, and a scenario.

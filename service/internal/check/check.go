@@ -74,3 +74,14 @@ func NotNegative(parameter string, value int64) error {
 
 	return nil
 }
+
+// Budget refuses a number of seconds that a job cannot be given.
+func Budget(seconds float64) error {
+	const most = 86400
+
+	if seconds > 0 && seconds <= most { // False for NaN too.
+		return nil
+	}
+
+	return problem.BadParameter("budget is %v, but must be above 0 and at most %d seconds.", seconds, most)
+}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"slices"
 
-	"github.com/covisit/covisit/internal/property"
 	"github.com/covisit/covisit/internal/textindex"
 	"github.com/covisit/covisit/internal/usage"
 	"github.com/covisit/covisit/service/internal/catalog"
@@ -13,10 +12,9 @@ import (
 
 // A termIndex has the TF-IDF vectors of a snapshot's items.
 type termIndex struct {
-	corpus textindex.Corpus
-	schema *catalog.Schema
-	// fields has the properties that count, by their numbers. A private one does not, or scores would tell of it.
-	fields *[property.MaxPacked]*textindex.Field
+	corpus    textindex.Corpus
+	schema    *catalog.Schema
+	describer *catalog.Describer
 }
 
 func (t termIndex) Bytes() int { return t.corpus.Bytes() }
@@ -38,12 +36,7 @@ func (t termIndex) update(ctx context.Context, items *catalog.Snapshot, reserve 
 
 // withSchema keeps the corpus if the schema only has more properties, which none of the indexed segments can have.
 func (t termIndex) withSchema(schema *catalog.Schema) termIndex {
-	next := termIndex{schema: schema, fields: new([property.MaxPacked]*textindex.Field)}
-	for _, field := range schema.Properties() {
-		if !field.Private {
-			next.fields[field.Number] = new(textindex.NewField(field.Name))
-		}
-	}
+	next := termIndex{schema: schema, describer: catalog.NewDescriber(schema)}
 
 	hasChanged := func(f catalog.Field) bool { return !slices.Contains(schema.Properties(), f) }
 	if t.schema != nil && !slices.ContainsFunc(t.schema.Properties(), hasChanged) {
@@ -55,29 +48,18 @@ func (t termIndex) withSchema(schema *catalog.Schema) termIndex {
 
 func (t termIndex) segments(items *catalog.Snapshot) []textindex.Segment {
 	return sliceutil.Map(items.Parts(), func(part catalog.Part) textindex.Segment {
-		return &segment{Part: part, fields: t.fields}
+		return &segment{Part: part, describer: t.describer}
 	})
 }
 
 // segment implements textindex.Segment.
 type segment struct {
 	catalog.Part
-	fields *[property.MaxPacked]*textindex.Field
+	describer *catalog.Describer
 }
 
 func (s *segment) ID(row int32) string { return s.Record(row).ID() }
 
 func (s *segment) Describe(row int32, to *textindex.Analyzer) {
-	record := s.Record(row)
-
-	to.AddTitle(record.Title())
-	for name := range record.Categories {
-		to.AddCategory(name)
-	}
-
-	for number, value := range record.Properties().All {
-		if field := s.fields[number]; field != nil {
-			to.AddProperty(*field, value)
-		}
-	}
+	s.describer.Describe(s.Record(row), to)
 }

@@ -14,8 +14,19 @@ type Product struct {
 	Kind  store.Kind
 	// Sources says what each of its sources starts from, by the source's name.
 	Sources map[string]Start
+	// NoteUntilBuilt is for a product that has nothing to offer until somebody has its model built. It says how.
+	NoteUntilBuilt string
 	// Open returns its view of one subject, and should be cheap: a scenario may need nothing of it.
 	Open func(Subject, *List) View
+}
+
+// CanList reports whether the product has anything to offer, given the versions of its model.
+func (p Product) CanList(versions store.Versions) bool {
+	if p.NoteUntilBuilt != "" {
+		return versions.Built > 0
+	}
+
+	return versions.Data > 0
 }
 
 // Start is what a source starts from.
@@ -35,14 +46,16 @@ type Subject struct {
 	Dataset string
 	// Versions are those of the product's model, as of the request.
 	Versions store.Versions
-	// User is empty for none. Items are distinct, and count as the newest thing that the user did.
-	User        string
-	Items       []string
+	// User is empty for none.
+	User string
+	// Items count as the newest thing that the user did. They are distinct and sorted, and ItemsAsGiven are not.
+	Items, ItemsAsGiven []string
+
 	IncludeSeen bool
 }
 
 // View is a product's data as one subject's list sees it. It reads what it needs when it is first asked, and is for one
-// goroutine. Its methods are called only for a dataset that has the product's kind of data.
+// goroutine. Its methods are called only for a dataset for which the product CanList.
 type View interface {
 	// Source returns one of the product's sources, without any fallback. The explainer may be nil.
 	Source(ctx context.Context, name string) (Source, Explainer, error)

@@ -3,7 +3,10 @@
 // Every code is listed in docs/errors.md. A test finds the codes in the source, so write each as a literal.
 package problem
 
-import "fmt"
+import (
+	"errors"
+	"fmt"
+)
 
 // Class is the broad cause of an Error, which tells the caller what to do about it.
 type Class int
@@ -66,3 +69,18 @@ var (
 		"The database is out of reach, read-only or out of resources; the server's log has the cause. "+
 			"Try again shortly. A write may have been stored all the same, so give uploads an Idempotency-Key.")
 )
+
+// AsFaultOfBody turns the refusal of a parameter into that of a body's content, and returns any other error as it is.
+func AsFaultOfBody(err error) error {
+	refusal, ok := errors.AsType[*Error](err)
+	if !ok || refusal.Class != BadRequest {
+		return err
+	}
+
+	code := refusal.Code
+	if code == "bad_parameter" {
+		code = "bad_body"
+	}
+
+	return Errorf(Unusable, code, "%s", refusal.Detail)
+}

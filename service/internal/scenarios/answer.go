@@ -81,7 +81,7 @@ func (q Query) check() error {
 
 	err := q.checkSubject()
 	if q.InBody {
-		return asFaultOfBody(err)
+		return problem.AsFaultOfBody(err)
 	}
 
 	return err
@@ -152,6 +152,7 @@ func (s *Service) answer(
 		return itemlist.ScoredPage{}, err
 	}
 
+	r.noteUnbuiltSources()
 	if len(page) == 0 {
 		r.noteWhyEmpty(ctx)
 	}
@@ -167,6 +168,8 @@ type ranker struct {
 	versions store.DatasetVersions
 	list     *itemlist.List
 	now      time.Time
+	// distinctItems are the query's Items, sorted.
+	distinctItems []string
 }
 
 func (s *Service) newRanker(q Query, sc Scenario, versions store.DatasetVersions, items *catalog.Snapshot) (*ranker, error) {
@@ -185,15 +188,16 @@ func (s *Service) newRanker(q Query, sc Scenario, versions store.DatasetVersions
 		return nil, explainUnfitRules(sc, q, err)
 	}
 
-	q.Items = slices.Compact(slices.Sorted(slices.Values(q.Items)))
+	r := &ranker{service: s, query: q, scenario: sc, versions: versions, list: list, now: time.Now()}
+	r.distinctItems = slices.Compact(slices.Sorted(slices.Values(q.Items)))
 
-	return &ranker{service: s, query: q, scenario: sc, versions: versions, list: list, now: time.Now()}, nil
+	return r, nil
 }
 
 // explainUnfitRules returns the error for a scenario whose rules do not fit the dataset's properties.
 func explainUnfitRules(sc Scenario, q Query, err error) error {
 	if sc.Name == "" {
-		return asFaultOfBody(err)
+		return problem.AsFaultOfBody(err)
 	}
 
 	// The cause may name a private property.
@@ -237,6 +241,19 @@ func (r *ranker) built() store.Built {
 	}
 
 	return built
+}
+
+// noteUnbuiltSources says if one of the sources lists nothing until its model has been built.
+func (r *ranker) noteUnbuiltSources() {
+	for i, product := range r.service.products {
+		if product.NoteUntilBuilt == "" || product.CanList(r.versions.Of(product.Model)) {
+			continue
+		}
+
+		if slices.ContainsFunc(r.scenario.Sources, func(source string) bool { return r.service.productOf[source] == i }) {
+			r.list.Note(product.NoteUntilBuilt)
+		}
+	}
 }
 
 // noteWhyEmpty gives the first reason why one of the sources could list nothing.

@@ -2,7 +2,6 @@ package scenarios
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -136,19 +135,4 @@ func checkPins(pins []Pin) error {
 	}
 
 	return nil
-}
-
-// asFaultOfBody turns the refusal of a parameter into that of a body's content, and returns any other error as it is.
-func asFaultOfBody(err error) error {
-	refusal, ok := errors.AsType[*problem.Error](err)
-	if !ok || refusal.Class != problem.BadRequest {
-		return err
-	}
-
-	code := refusal.Code
-	if code == "bad_parameter" {
-		code = "bad_body"
-	}
-
-	return problem.Errorf(problem.Unusable, code, "%s", refusal.Detail)
 }

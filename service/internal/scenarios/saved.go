@@ -81,7 +81,7 @@ func (s *Service) checkRules(ctx context.Context, dataset string, sc Scenario) e
 
 	_, err = itemlist.New(itemlist.Request{ItemQuery: itemlist.ItemQuery{Rules: sc.rules()}, Saved: true}, items)
 
-	return asFaultOfBody(err)
+	return problem.AsFaultOfBody(err)
 }
 
 func encode(sc Scenario) (json.RawMessage, error) {

@@ -86,14 +86,15 @@ func (v *visit) close(ctx context.Context) {
 // subjectFor returns what a product is to list for. It reports whether the dataset has that product's data.
 func (v *visit) subjectFor(product int) (_ itemlist.Subject, hasData bool) {
 	subject := itemlist.Subject{
-		Dataset:     v.query.Dataset,
-		Versions:    v.versions.Of(v.service.products[product].Model),
-		User:        v.user,
-		Items:       v.query.Items,
-		IncludeSeen: v.scenario.IncludeSeen,
+		Dataset:      v.query.Dataset,
+		Versions:     v.versions.Of(v.service.products[product].Model),
+		User:         v.user,
+		Items:        v.distinctItems,
+		ItemsAsGiven: v.query.Items,
+		IncludeSeen:  v.scenario.IncludeSeen,
 	}
 
-	return subject, subject.Versions.Data > 0
+	return subject, v.service.products[product].CanList(subject.Versions)
 }
 
 // view opens a product's view, or returns nil if the dataset lacks its data.

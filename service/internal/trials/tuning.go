@@ -14,7 +14,6 @@ import (
 	"github.com/covisit/covisit/internal/memory"
 	"github.com/covisit/covisit/service/internal/check"
 	"github.com/covisit/covisit/service/internal/datasets"
-	"github.com/covisit/covisit/service/internal/problem"
 	"github.com/covisit/covisit/service/internal/progress"
 	"github.com/covisit/covisit/service/internal/settings"
 	"github.com/covisit/covisit/service/internal/sliceutil"
@@ -22,7 +21,6 @@ import (
 )
 
 const (
-	maxBudgetSeconds = 86400
 	// searchShare is the part of a tuning's progress that comes before its build.
 	searchShare = 0.85
 )
@@ -58,10 +56,8 @@ type tuningResult struct {
 
 // Tune starts a job that compares measures and parameters on held-out ratings.
 func (s *Service) Tune(ctx context.Context, r TuneRequest) (store.Job, error) {
-	budgetInRange := r.BudgetSeconds > 0 && r.BudgetSeconds <= maxBudgetSeconds // False for NaN too.
-	if !budgetInRange {
-		return store.Job{}, problem.BadParameter("budget is %v, but must be above 0 and at most %d seconds.",
-			r.BudgetSeconds, maxBudgetSeconds)
+	if err := check.Budget(r.BudgetSeconds); err != nil {
+		return store.Job{}, err
 	}
 
 	measures := sliceutil.Map(r.Measures, func(name string) compute.Measure { return compute.Measure(name) })

@@ -1,0 +1,119 @@
+package api
+
+import (
+	"fmt"
+	"net/http"
+	"time"
+
+	"github.com/covisit/covisit/api/internal/oapi"
+	"github.com/covisit/covisit/internal/format"
+	"github.com/covisit/covisit/service"
+)
+
+func (s *server) Train(w http.ResponseWriter, r *http.Request, dataset string, p oapi.TrainParams) {
+	if err := refuseBody(s.openJSON(w, r), "budget=60"); err != nil {
+		fail(w, r, err)
+		return
+	}
+
+	// Whoever waits for a training expects to see it end, so the wait allows for its budget.
+	budget := valueOr(p.Budget, service.DefaultBudgetSeconds)
+	timeout := float64(defaultWaitSeconds)
+	if budget > 0 {
+		timeout = min(timeout+budget, maxWaitSeconds)
+	}
+
+	wait, err := waitDuration(p.Wait, new(valueOr(p.Timeout, timeout)))
+	if err != nil {
+		fail(w, r, err)
+		return
+	}
+
+	request := service.TrainRequest{Dataset: dataset, BudgetSeconds: budget, Force: valueOr(p.Force, false), Wait: wait}
+	job, err := s.service.Train(r.Context(), request)
+	respondOrAccept(w, r, job, !job.State.Ended(), err)
+}
+
+func (s *server) ListForYou(w http.ResponseWriter, r *http.Request, dataset, user string, p oapi.ListForYouParams) {
+	shared := listParams{p.Limit, p.Offset, p.Exclude, p.Category, p.Filter, p.Boost, p.MaxPer, p.Fields, p.Context}
+	respondWithList(w, r, dataset, shared, func(q service.ItemQuery) (service.Ranking[service.ScoredItem], error) {
+		return s.service.ForYou(r.Context(), service.ForYouQuery(recommendationQuery(q, p.IncludeSeen, p.Fallback, p.Explain)), user)
+	})
+}
+
+// sessionBody holds events that are not stored, and the user whose own they follow.
+type sessionBody struct {
+	User   jsonID `json:"user"`
+	Events []struct {
+		Item jsonID `json:"item"`
+		Type string `json:"type"`
+		// Time is a text or a number, as an ID is.
+		Time    jsonID   `json:"time"`
+		Value   *float64 `json:"value"`
+		Session jsonID   `json:"session"`
+		Order   jsonID   `json:"order"`
+	} `json:"events"`
+}
+
+const sessionExample = `{"events": [{"item": "i101", "type": "cart"}]}`
+
+func (b sessionBody) events() ([]service.SessionEvent, error) {
+	if b.Events == nil && b.User == "" {
+		return nil, badBody(`"events" and "user" are both missing`, sessionExample)
+	}
+
+	events := make([]service.SessionEvent, len(b.Events))
+	for i, e := range b.Events {
+		var at time.Time
+		if e.Time != "" {
+			var err error
+			if at, err = format.ParseTime(string(e.Time)); err != nil {
+				return nil, badBody(fmt.Sprintf(`"events.%d.time" must be Unix seconds or milliseconds, `+
+					`or a time such as "2027-01-31T09:00:00Z"`, i), sessionExample)
+			}
+		}
+
+		events[i] = service.SessionEvent{
+			Item: string(e.Item), Type: e.Type, Time: at, Value: e.Value, Session: string(e.Session), Order: string(e.Order),
+		}
+	}
+
+	return events, nil
+}
+
+func (s *server) ListForSession(w http.ResponseWriter, r *http.Request, dataset string, p oapi.ListForSessionParams) {
+	session, err := decodeBody[sessionBody](s.openJSON(w, r), sessionExample)
+	if err != nil {
+		fail(w, r, err)
+		return
+	}
+
+	events, err := session.events()
+	if err != nil {
+		fail(w, r, err)
+		return
+	}
+
+	shared := listParams{p.Limit, p.Offset, p.Exclude, p.Category, p.Filter, p.Boost, p.MaxPer, p.Fields, p.Context}
+	respondWithList(w, r, dataset, shared, func(q service.ItemQuery) (service.Ranking[service.ScoredItem], error) {
+		query := service.ForYouQuery(recommendationQuery(q, p.IncludeSeen, p.Fallback, p.Explain))
+
+		return s.service.ForYouAfter(r.Context(), query, string(session.User), events)
+	})
+}
+
+func (s *server) ListAgain(w http.ResponseWriter, r *http.Request, dataset, user string, p oapi.ListAgainParams) {
+	shared := listParams{p.Limit, p.Offset, p.Exclude, p.Category, p.Filter, p.Boost, p.MaxPer, p.Fields, p.Context}
+	respondWithList(w, r, dataset, shared, func(q service.ItemQuery) (service.Ranking[service.DueItem], error) {
+		return s.service.Again(r.Context(), q, user)
+	})
+}
+
+func (s *server) ListBoughtTogether(
+	w http.ResponseWriter, r *http.Request, dataset, item string, p oapi.ListBoughtTogetherParams,
+) {
+	shared := listParams{p.Limit, p.Offset, p.Exclude, p.Category, p.Filter, p.Boost, p.MaxPer, p.Fields, p.Context}
+	respondWithList(w, r, dataset, shared, func(q service.ItemQuery) (service.Ranking[service.BoughtTogetherItem], error) {
+		return s.service.BoughtTogether(r.Context(), service.BoughtTogetherQuery{ItemQuery: q, Sort: valueOr(p.Sort, "")}, item)
+	})
+}
