@@ -1,0 +1,133 @@
+"""The speed of the for-you model: answers a second, uploads to a trained dataset, and training on ten times the events."""
+
+import argparse
+import json
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+
+import events
+import next_item_data as sets
+import report
+import serving
+from harness import Server, serve, timed
+from next_item_data import Protocol
+
+
+def train(server: Server, dataset: str) -> float:
+    """Return the seconds that a training takes."""
+    job = server.call("POST", f"{dataset}/train?wait=true")
+    if job["state"] != "done" or job["result"]["cut_short"]:
+        raise RuntimeError(f"the training did not run to its end: {job}")
+
+    return float(job["result"]["milliseconds"]) / 1000
+
+
+def run_serving(protocol: Protocol, runs: int) -> None:
+    """The same events are uploaded as ratings too, to a dataset of their own, and the same users are asked for in turn."""
+    report.heading(f"Serving {protocol.name}, {serving.CONNECTIONS} connections")
+    users = sorted({line.split(b",")[0].decode() for line in protocol.events.splitlines()[1:]})
+    seconds = 4
+
+    with serve() as server:
+        server.call("PATCH", "kept/settings", json.dumps({"ratings": {"measure": "cosine", "neighbors": 100}}).encode())
+        server.call("POST", "kept/ratings?wait=true&columns=user:user,item:item", protocol.events)
+
+        server.call("PATCH", "shop/settings", json.dumps(protocol.settings).encode())
+        for dataset in ("kept", "shop") if protocol.catalog else ():
+            server.call("POST", f"{dataset}/items", protocol.catalog)
+        server.call("POST", "shop/events?wait=true", protocol.events)
+        train(server, "shop")
+
+        server.settle()
+        kept, for_you = [], []
+        for _ in range(runs):
+            kept.append(serving.load(server, (f"/v1/datasets/kept/users/{user}/recommendations" for user in users), seconds))
+            for_you.append(serving.load(server, (f"/v1/datasets/shop/users/{user}/for-you" for user in users), seconds))
+
+    kept_rates, rates = ([load.per_second for load in loads] for loads in (kept, for_you))
+    report.line("recommendations, 100 kept neighbors", kept_rates, "a second")
+    report.line("for-you", rates, "a second")
+    report.line("  share of that", report.ratios(rates, kept_rates), target=("at least", 0.25))
+    report.line("  p99", [load.p99_ms for load in for_you], "ms", ("at most", 25))
+
+
+def upload_rate(batches: list[bytes], *, is_trained: bool) -> float:
+    """Return the events a second that a new server stores, after the first batch."""
+    with serve() as server, ThreadPoolExecutor(events.CLIENTS) as clients:
+        events.post(server, batches[0])
+        if is_trained:
+            train(server, "live")
+
+        seconds = timed(lambda: list(clients.map(lambda body: events.post(server, body), batches[1:])))
+        if is_trained != (server.psql("SELECT histories_through = last_batch FROM covisit.event_streams") == "t\n"):
+            raise RuntimeError("only a trained dataset must keep its users' histories")
+
+    return events.BATCH * (len(batches) - 1) / seconds
+
+
+def run_uploads(runs: int) -> None:
+    report.heading(f"Uploading two million plays (made up), {events.BATCH:,} at a time from {events.CLIENTS} clients")
+    batches = events.bodies(events.PER_HORIZON, 2, events.BATCH, 100_000)
+    pairs = [(upload_rate(batches, is_trained=False), upload_rate(batches, is_trained=True)) for _ in range(runs)]
+    untrained, trained = zip(*pairs, strict=True)
+
+    report.line("never trained", untrained, "a second", ("at least", 100_000))
+    report.line("trained", trained, "a second", ("at least", 50_000))
+    report.line("  share of that", report.ratios(trained, untrained))
+
+
+def made_up_sessions(count: int) -> bytes:
+    """Return sessions of ten clicks over 100 days. Each starts at an item drawn by popularity, and wanders from there."""
+    random = np.random.default_rng(1)
+    length, items = 10, count // 25
+    sessions = count // length
+
+    starts = (items * random.random((sessions, 1)) ** 2).astype(np.int64)
+    clicks = (starts + random.integers(-8, 9, (sessions, length)).cumsum(axis=1)) % items
+    lines = (
+        f"{session},{item},{sets.START + session * 100 * sets.DAY // sessions + step * sets.MINUTE}\n"
+        for session, row in enumerate(clicks.tolist())
+        for step, item in enumerate(row)
+    )
+    return "".join(lines).encode()
+
+
+def run_growth() -> None:
+    report.heading("Training on made-up sessions, with an item for every 25 events; one run each")
+    seconds = []
+    for count in 1_000_000, 10_000_000:
+        with serve() as server:
+            server.call("POST", "shop/events?wait=true&timeout=600", made_up_sessions(count))
+            seconds.append(train(server, "shop"))
+            report.line(f"{count:,} events", [seconds[-1]], "s", ("at most", 180))
+            report.line("  the server's peak memory", [server.memory_mb()], "MB")
+
+    report.line("growth of the time", [seconds[1] / seconds[0]], target=("at most", 10))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--diginetica", type=Path, help="the three sets to serve, as for next_item.py")
+    parser.add_argument("--beauty", type=Path)
+    parser.add_argument("--taobao", type=Path)
+    parser.add_argument("--runs", type=int, default=5)
+    parser.add_argument("--only", nargs="+", choices=["serving", "uploads", "growth"], default=["serving", "uploads", "growth"])
+    given = parser.parse_args()
+
+    if "serving" in given.only:
+        if given.diginetica:
+            run_serving(sets.diginetica(given.diginetica), given.runs)
+        if given.beauty:
+            run_serving(sets.beauty(given.beauty).protocol("beauty"), given.runs)
+        if given.taobao:
+            run_serving(sets.taobao(given.taobao), given.runs)
+    if "uploads" in given.only:
+        run_uploads(given.runs)
+    if "growth" in given.only:
+        run_growth()
+
+
+if __name__ == "__main__":
+    main()
