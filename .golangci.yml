@@ -137,6 +137,7 @@ linters:
             - { pkg: github.com/covisit/covisit/service/internal/restaurants, desc: only service.New joins the products }
             - { pkg: github.com/covisit/covisit/service/internal/scenarios, desc: only service.New joins the products }
             - { pkg: github.com/covisit/covisit/service/internal/trials, desc: only service.New joins the products }
+            - { pkg: github.com/covisit/covisit/service/internal/users, desc: only service.New joins the products }
             - { pkg: github.com/covisit/covisit/service/internal/words, desc: only service.New joins the products }
             - { pkg: github.com/jackc/pgx, desc: store holds the only SQL }
         adapters:

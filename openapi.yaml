@@ -29,6 +29,7 @@ tags:
   - { name: Restaurants, description: The best-rated restaurants. }
   - { name: Live, description: "Items that are played together, as it happens." }
   - { name: Datasets, description: Namespaces and their settings. }
+  - { name: Users, description: "What a user has done, and merging a visitor into a user." }
   - { name: Erasure, description: Removing records from data and results. }
   - { name: Keys, description: Who may do what. }
   - { name: Jobs, description: Background work. }
@@ -1165,13 +1166,95 @@ paths:
               schema: { $ref: "#/components/schemas/Rewind" }
         default: { $ref: "#/components/responses/Problem" }
 
+  /v1/datasets/{dataset}/users/{user}/events:
+    get:
+      tags: [Users]
+      operationId: listUserEvents
+      x-role: read
+      summary: List a user's events, newest first
+      description: Of equal times, the event that came later is the newer. Impressions and hidden items are left out.
+      parameters:
+        - $ref: "#/components/parameters/dataset_path"
+        - $ref: "#/components/parameters/user_path"
+        - $ref: "#/components/parameters/user_override"
+        - name: type
+          in: query
+          description: Keeps only the events of this type. Repeat it for several.
+          schema: { type: array, items: { type: string } }
+        - $ref: "#/components/parameters/limit"
+        - $ref: "#/components/parameters/offset"
+        - $ref: "#/components/parameters/exclude"
+        - $ref: "#/components/parameters/category"
+        - $ref: "#/components/parameters/filter"
+        - $ref: "#/components/parameters/fields"
+        - $ref: "#/components/parameters/context"
+      responses:
+        "200":
+          description: The events as of this request.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/UserEvents" }
+        default: { $ref: "#/components/responses/Problem" }
+
+  /v1/datasets/{dataset}/users/{user}/impressions:
+    get:
+      tags: [Users]
+      operationId: listUserImpressions
+      x-role: read
+      summary: List a user's impressions, newest first
+      parameters:
+        - $ref: "#/components/parameters/dataset_path"
+        - $ref: "#/components/parameters/user_path"
+        - $ref: "#/components/parameters/user_override"
+        - $ref: "#/components/parameters/limit"
+        - $ref: "#/components/parameters/offset"
+        - $ref: "#/components/parameters/exclude"
+        - $ref: "#/components/parameters/category"
+        - $ref: "#/components/parameters/filter"
+        - $ref: "#/components/parameters/fields"
+        - $ref: "#/components/parameters/context"
+      responses:
+        "200":
+          description: The impressions as of this request.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/UserEvents" }
+        default: { $ref: "#/components/responses/Problem" }
+
+  /v1/datasets/{dataset}/users/{user}/merge:
+    post:
+      tags: [Users]
+      operationId: mergeUser
+      x-role: write
+      summary: Merge a visitor into a user
+      description: |
+        From the answer on, events and ratings that come under this ID are stored under `into`. The job moves the earlier
+        ones, and several merges may share it. A repeat changes nothing. An ID that is merged into somebody else is 409.
+      parameters:
+        - $ref: "#/components/parameters/dataset_path"
+        - $ref: "#/components/parameters/user_path"
+        - $ref: "#/components/parameters/user_override"
+        - $ref: "#/components/parameters/wait"
+        - $ref: "#/components/parameters/timeout"
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: { $ref: "#/components/schemas/Merge" }
+      responses:
+        "200": { $ref: "#/components/responses/Merged" }
+        "202": { $ref: "#/components/responses/Merged" }
+        default: { $ref: "#/components/responses/Problem" }
+
   /v1/datasets/{dataset}/users/{user}:
     delete:
       tags: [Erasure]
       operationId: eraseUser
       x-role: write
       summary: Erase a user
-      description: That is the user's ratings and events, and any kept bad message that may name the user.
+      description: |
+        That is the user's ratings and events, and any kept bad message that may name the user. IDs that merges have
+        joined go together, whichever of them is named.
       parameters:
         - $ref: "#/components/parameters/dataset_path"
         - $ref: "#/components/parameters/user_path"
@@ -1337,7 +1420,7 @@ paths:
           in: path
           required: true
           description: |
-            The data `ratings`, `items`, `dishes`, `events`, `impressions` or `texts`, or the results `cooccurrence`, `recommendations`,
+            The data `ratings`, `items`, `dishes`, `events`, `impressions`, `merges` or `texts`, or the results `cooccurrence`, `recommendations`,
             `word-pairs`, `top-restaurants`, `related` or `scenario`.
           schema: { type: string }
         - name: format
@@ -1727,6 +1810,11 @@ components:
       content:
         application/json:
           schema: { $ref: "#/components/schemas/Job" }
+    Merged:
+      description: The merge is in force, and the job is done once the earlier data has been moved. 202 says that the wait for that ran out.
+      content:
+        application/json:
+          schema: { $ref: "#/components/schemas/Job" }
     Status:
       description: All is well.
       content:
@@ -1808,8 +1896,9 @@ components:
           description: |
             For a build: the `version` that it made, the `milliseconds` that it took, and counts of the data.
             For a build that was cancelled because a later one does its work: that job's ID, as `replaced_by`.
-            For an erasure: how many `ratings`, `events`, `impressions`, `items`, `texts`, `dishes`, `pins` and `bad_messages` it `removed`;
+            For an erasure: how many `ratings`, `events`, `impressions`, `items`, `texts`, `dishes`, `pins`, `merges` and `bad_messages` it `removed`;
             for one of many users, `users_found`; and a `warning` if Redis may still hold what was erased.
+            For a merge: how many `merges` shared the job, and how many `events`, `impressions` and `ratings` it `moved`.
             For the others: a `Training`, an `Evaluation` or a `Tuning`.
           additionalProperties: true
           x-go-type: json.RawMessage
@@ -2110,6 +2199,33 @@ components:
       required: [user]
       properties:
         user: { type: string }
+    UserEvents:
+      type: object
+      required: [results, version, built_at]
+      properties:
+        results: { type: array, items: { $ref: "#/components/schemas/UserEvent" } }
+        version: { $ref: "#/components/schemas/Version" }
+        built_at: { $ref: "#/components/schemas/BuiltAt" }
+        notes: { $ref: "#/components/schemas/ListNotes" }
+    UserEvent:
+      type: object
+      required: [item, type, time]
+      properties:
+        item: { type: string }
+        title: { $ref: "#/components/schemas/Title" }
+        type: { type: string, examples: [view, purchase] }
+        time: { type: string, format: date-time }
+        value: { type: number, format: double }
+        session: { type: string }
+        order: { type: string }
+        list_id: { type: string }
+        id: { type: string }
+        properties: { $ref: "#/components/schemas/Properties", x-go-type-skip-optional-pointer: false }
+    Merge:
+      type: object
+      required: [into]
+      properties:
+        into: { type: string, description: The user whom the ID is to count for., examples: [u1] }
 
     Scenarios:
       type: object

@@ -723,8 +723,9 @@ type Job struct {
 
 	// Result For a build: the `version` that it made, the `milliseconds` that it took, and counts of the data.
 	// For a build that was cancelled because a later one does its work: that job's ID, as `replaced_by`.
-	// For an erasure: how many `ratings`, `events`, `impressions`, `items`, `texts`, `dishes`, `pins` and `bad_messages` it `removed`;
+	// For an erasure: how many `ratings`, `events`, `impressions`, `items`, `texts`, `dishes`, `pins`, `merges` and `bad_messages` it `removed`;
 	// for one of many users, `users_found`; and a `warning` if Redis may still hold what was erased.
+	// For a merge: how many `merges` shared the job, and how many `events`, `impressions` and `ratings` it `moved`.
 	// For the others: a `Training`, an `Evaluation` or a `Tuning`.
 	Result json.RawMessage `json:"result"`
 
@@ -779,6 +780,14 @@ type Keys struct {
 
 // ListNotes Advice, such as why the list is empty.
 type ListNotes = []string
+
+// Merge defines model for Merge.
+type Merge struct {
+	// Into The user whom the ID is to count for.
+	//
+	// Examples: u1
+	Into string `json:"into"`
+}
 
 // ModelComparison The new model and the one before it, on the same cases; null where they were not compared.
 type ModelComparison struct {
@@ -1408,6 +1417,40 @@ type User struct {
 	User string `json:"user"`
 }
 
+// UserEvent defines model for UserEvent.
+type UserEvent struct {
+	ID     *string `json:"id,omitempty"`
+	Item   string  `json:"item"`
+	ListID *string `json:"list_id,omitempty"`
+	Order  *string `json:"order,omitempty"`
+
+	// Properties An item's properties by name, without those that it lacks. Each is a number, a string, true or false, a time in
+	// RFC 3339, or an array of strings. A list's rows have those that `fields` names.
+	Properties *Properties `json:"properties,omitempty"`
+	Session    *string     `json:"session,omitempty"`
+	Time       time.Time   `json:"time"`
+
+	// Title From the catalog; absent where it has none.
+	Title *Title `json:"title,omitempty"`
+
+	// Type Examples: view, purchase
+	Type  string   `json:"type"`
+	Value *float64 `json:"value,omitempty"`
+}
+
+// UserEvents defines model for UserEvents.
+type UserEvents struct {
+	// BuiltAt When they were built; null where there is no data.
+	BuiltAt *BuiltAt `json:"built_at"`
+
+	// Notes Advice, such as why the list is empty.
+	Notes   *ListNotes  `json:"notes,omitempty"`
+	Results []UserEvent `json:"results"`
+
+	// Version Rises whenever the results behind the list change.
+	Version Version `json:"version"`
+}
+
 // UserList defines model for UserList.
 type UserList struct {
 	Results []ScoredItem `json:"results"`
@@ -1614,6 +1657,9 @@ type WordSort = string
 
 // Erased defines model for Erased.
 type Erased = Job
+
+// Merged defines model for Merged.
+type Merged = Job
 
 // Status defines model for Status.
 type Status struct {
@@ -2557,6 +2603,33 @@ type ListAgainParams struct {
 	IncludeSeen *bool `form:"include_seen,omitempty" json:"include_seen,omitempty"`
 }
 
+// ListUserEventsParams defines parameters for ListUserEvents.
+type ListUserEventsParams struct {
+	// User Overrides the path's.
+	User *UserOverride `form:"user,omitempty" json:"user,omitempty"`
+
+	// Type Keeps only the events of this type. Repeat it for several.
+	Type   []string `form:"type,omitempty" json:"type,omitempty"`
+	Limit  *Limit   `form:"limit,omitempty" json:"limit,omitempty"`
+	Offset *Offset  `form:"offset,omitempty" json:"offset,omitempty"`
+
+	// Exclude An item to leave out, before the limit applies. Repeatable.
+	Exclude Exclude `form:"exclude,omitempty" json:"exclude,omitempty"`
+
+	// Category Keep only items of this category, before the limit applies. Repeatable, for any of several.
+	Category Category `form:"category,omitempty" json:"category,omitempty"`
+
+	// Filter Keep the items for which this expression is true, such as `item.price < 50 && "EU" in item.regions`. It sees `item`,
+	// `anchor`, `context` and `now()`. An item that lacks a property which it needs is dropped.
+	Filter *Filter `form:"filter,omitempty" json:"filter,omitempty"`
+
+	// Fields The properties to add to each row, such as `price,image`, or `*` for all.
+	Fields *Fields `form:"fields,omitempty" json:"fields,omitempty"`
+
+	// Context A JSON object for the expressions, such as `{"region":"EU"}`.
+	Context *Context `form:"context,omitempty" json:"context,omitempty"`
+}
+
 // ListForYouParams defines parameters for ListForYou.
 type ListForYouParams struct {
 	// User Overrides the path's.
@@ -2595,6 +2668,42 @@ type ListForYouParams struct {
 
 	// Explain Add `because` to each row.
 	Explain *Explain `form:"explain,omitempty" json:"explain,omitempty"`
+}
+
+// ListUserImpressionsParams defines parameters for ListUserImpressions.
+type ListUserImpressionsParams struct {
+	// User Overrides the path's.
+	User   *UserOverride `form:"user,omitempty" json:"user,omitempty"`
+	Limit  *Limit        `form:"limit,omitempty" json:"limit,omitempty"`
+	Offset *Offset       `form:"offset,omitempty" json:"offset,omitempty"`
+
+	// Exclude An item to leave out, before the limit applies. Repeatable.
+	Exclude Exclude `form:"exclude,omitempty" json:"exclude,omitempty"`
+
+	// Category Keep only items of this category, before the limit applies. Repeatable, for any of several.
+	Category Category `form:"category,omitempty" json:"category,omitempty"`
+
+	// Filter Keep the items for which this expression is true, such as `item.price < 50 && "EU" in item.regions`. It sees `item`,
+	// `anchor`, `context` and `now()`. An item that lacks a property which it needs is dropped.
+	Filter *Filter `form:"filter,omitempty" json:"filter,omitempty"`
+
+	// Fields The properties to add to each row, such as `price,image`, or `*` for all.
+	Fields *Fields `form:"fields,omitempty" json:"fields,omitempty"`
+
+	// Context A JSON object for the expressions, such as `{"region":"EU"}`.
+	Context *Context `form:"context,omitempty" json:"context,omitempty"`
+}
+
+// MergeUserParams defines parameters for MergeUser.
+type MergeUserParams struct {
+	// User Overrides the path's.
+	User *UserOverride `form:"user,omitempty" json:"user,omitempty"`
+
+	// Wait Answer once the results include this change. Otherwise the answer comes once the change is durable.
+	Wait *Wait `form:"wait,omitempty" json:"wait,omitempty"`
+
+	// Timeout The seconds after which `wait=true` answers with 202.
+	Timeout *Timeout `form:"timeout,omitempty" json:"timeout,omitempty"`
 }
 
 // ListUserRatingsParams defines parameters for ListUserRatings.
@@ -2814,6 +2923,9 @@ type PatchSettingsApplicationMergePatchPlusJSONRequestBody = PatchSettingsApplic
 
 // UploadTextsMultipartRequestBody defines body for UploadTexts for multipart/form-data ContentType.
 type UploadTextsMultipartRequestBody UploadTextsMultipartBody
+
+// MergeUserJSONRequestBody defines body for MergeUser for application/json ContentType.
+type MergeUserJSONRequestBody = Merge
 
 // CreateKeyJSONRequestBody defines body for CreateKey for application/json ContentType.
 type CreateKeyJSONRequestBody = KeyRequest
@@ -3136,7 +3248,8 @@ type ClientInterface interface {
 
 	// EraseUser Erase a user
 	//
-	// That is the user's ratings and events, and any kept bad message that may name the user.
+	// That is the user's ratings and events, and any kept bad message that may name the user. IDs that merges have
+	// joined go together, whichever of them is named.
 	//
 	// Corresponds with DELETE /v1/datasets/{dataset}/users/{user} (the `EraseUser` operationId).
 	EraseUser(ctx context.Context, dataset DatasetPath, user UserPath, params *EraseUserParams, reqEditors ...RequestEditorFn) (*http.Response, error)
@@ -4212,7 +4325,8 @@ func (c *Client) ListUsers(ctx context.Context, dataset DatasetPath, params *Lis
 
 // EraseUser Erase a user
 //
-// That is the user's ratings and events, and any kept bad message that may name the user.
+// That is the user's ratings and events, and any kept bad message that may name the user. IDs that merges have
+// joined go together, whichever of them is named.
 //
 // Corresponds with DELETE /v1/datasets/{dataset}/users/{user} (the `EraseUser` operationId).
 func (c *Client) EraseUser(ctx context.Context, dataset DatasetPath, user UserPath, params *EraseUserParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
@@ -4244,6 +4358,23 @@ func (c *Client) ListAgain(ctx context.Context, dataset DatasetPath, user UserPa
 	return c.Client.Do(req)
 }
 
+// ListUserEvents List a user's events, newest first
+//
+// Of equal times, the event that came later is the newer. Impressions and hidden items are left out.
+//
+// Corresponds with GET /v1/datasets/{dataset}/users/{user}/events (the `ListUserEvents` operationId).
+func (c *Client) ListUserEvents(ctx context.Context, dataset DatasetPath, user UserPath, params *ListUserEventsParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewListUserEventsRequest(c.Server, dataset, user, params)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
 // ListForYou List what a user is likely to want next
 //
 // The items most likely to get the user's next goal event, from their events as of this request. An item whose last
@@ -4253,6 +4384,61 @@ func (c *Client) ListAgain(ctx context.Context, dataset DatasetPath, user UserPa
 // Corresponds with GET /v1/datasets/{dataset}/users/{user}/for-you (the `ListForYou` operationId).
 func (c *Client) ListForYou(ctx context.Context, dataset DatasetPath, user UserPath, params *ListForYouParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
 	req, err := NewListForYouRequest(c.Server, dataset, user, params)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// ListUserImpressions List a user's impressions, newest first
+//
+// Corresponds with GET /v1/datasets/{dataset}/users/{user}/impressions (the `ListUserImpressions` operationId).
+func (c *Client) ListUserImpressions(ctx context.Context, dataset DatasetPath, user UserPath, params *ListUserImpressionsParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewListUserImpressionsRequest(c.Server, dataset, user, params)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// MergeUserWithBody Merge a visitor into a user
+//
+// From the answer on, events and ratings that come under this ID are stored under `into`. The job moves the earlier
+// ones, and several merges may share it. A repeat changes nothing. An ID that is merged into somebody else is 409.
+//
+// Takes any type of body and a specified content type.
+//
+// Corresponds with POST /v1/datasets/{dataset}/users/{user}/merge (the `MergeUser` operationId).
+func (c *Client) MergeUserWithBody(ctx context.Context, dataset DatasetPath, user UserPath, params *MergeUserParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewMergeUserRequestWithBody(c.Server, dataset, user, params, contentType, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// MergeUser Merge a visitor into a user
+//
+// From the answer on, events and ratings that come under this ID are stored under `into`. The job moves the earlier
+// ones, and several merges may share it. A repeat changes nothing. An ID that is merged into somebody else is 409.
+//
+// Takes a body of the `application/json` content type.
+//
+// Corresponds with POST /v1/datasets/{dataset}/users/{user}/merge (the `MergeUser` operationId).
+func (c *Client) MergeUser(ctx context.Context, dataset DatasetPath, user UserPath, params *MergeUserParams, body MergeUserJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewMergeUserRequest(c.Server, dataset, user, params, body)
 	if err != nil {
 		return nil, err
 	}
@@ -10223,6 +10409,170 @@ func NewListAgainRequest(server string, dataset DatasetPath, user UserPath, para
 	return req, nil
 }
 
+// NewListUserEventsRequest constructs an http.Request for the ListUserEvents method
+func NewListUserEventsRequest(server string, dataset DatasetPath, user UserPath, params *ListUserEventsParams) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "dataset", dataset, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	var pathParam1 string
+
+	pathParam1, err = runtime.StyleParamWithOptions("simple", false, "user", user, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/datasets/" + pathParam0 + "/users/" + pathParam1 + "/events"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.User != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "user", *params.User, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Type != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "type", params.Type, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "array", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Limit != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "limit", *params.Limit, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Offset != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "offset", *params.Offset, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Exclude != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "exclude", params.Exclude, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "array", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Category != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "category", params.Category, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "array", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Filter != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "filter", *params.Filter, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Fields != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "fields", *params.Fields, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Context != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "context", *params.Context, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
 // NewListForYouRequest constructs an http.Request for the ListForYou method
 func NewListForYouRequest(server string, dataset DatasetPath, user UserPath, params *ListForYouParams) (*http.Request, error) {
 	var err error
@@ -10431,6 +10781,263 @@ func NewListForYouRequest(server string, dataset DatasetPath, user UserPath, par
 	if err != nil {
 		return nil, err
 	}
+
+	return req, nil
+}
+
+// NewListUserImpressionsRequest constructs an http.Request for the ListUserImpressions method
+func NewListUserImpressionsRequest(server string, dataset DatasetPath, user UserPath, params *ListUserImpressionsParams) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "dataset", dataset, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	var pathParam1 string
+
+	pathParam1, err = runtime.StyleParamWithOptions("simple", false, "user", user, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/datasets/" + pathParam0 + "/users/" + pathParam1 + "/impressions"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.User != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "user", *params.User, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Limit != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "limit", *params.Limit, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Offset != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "offset", *params.Offset, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Exclude != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "exclude", params.Exclude, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "array", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Category != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "category", params.Category, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "array", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Filter != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "filter", *params.Filter, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Fields != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "fields", *params.Fields, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Context != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "context", *params.Context, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewMergeUserRequest calls the generic MergeUser builder with application/json body
+func NewMergeUserRequest(server string, dataset DatasetPath, user UserPath, params *MergeUserParams, body MergeUserJSONRequestBody) (*http.Request, error) {
+	var bodyReader io.Reader
+	buf, err := runtime.JSONMarshal(body)
+	if err != nil {
+		return nil, err
+	}
+	bodyReader = bytes.NewReader(buf)
+	return NewMergeUserRequestWithBody(server, dataset, user, params, "application/json", bodyReader)
+}
+
+// NewMergeUserRequestWithBody constructs an http.Request for the MergeUser method, with any body, and a specified content type
+func NewMergeUserRequestWithBody(server string, dataset DatasetPath, user UserPath, params *MergeUserParams, contentType string, body io.Reader) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "dataset", dataset, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	var pathParam1 string
+
+	pathParam1, err = runtime.StyleParamWithOptions("simple", false, "user", user, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/datasets/" + pathParam0 + "/users/" + pathParam1 + "/merge"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.User != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "user", *params.User, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Wait != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "wait", *params.Wait, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "boolean", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Timeout != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "timeout", *params.Timeout, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "number", Format: "double"}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodPost, queryURL.String(), body)
+	if err != nil {
+		return nil, err
+	}
+
+	req.Header.Add("Content-Type", contentType)
 
 	return req, nil
 }
@@ -12137,7 +12744,8 @@ type ClientWithResponsesInterface interface {
 
 	// EraseUserWithResponse Erase a user
 	//
-	// That is the user's ratings and events, and any kept bad message that may name the user.
+	// That is the user's ratings and events, and any kept bad message that may name the user. IDs that merges have
+	// joined go together, whichever of them is named.
 	//
 	// Returns a wrapper object for the known response body format(s).
 	//
@@ -14672,6 +15280,54 @@ func (r ListAgainResponse) ContentType() string {
 	return ""
 }
 
+type ListUserEventsResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *UserEvents
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Problem
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r ListUserEventsResponse) GetJSON200() *UserEvents {
+	return r.JSON200
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r ListUserEventsResponse) GetApplicationProblemJSONDefault() *Problem {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r ListUserEventsResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r ListUserEventsResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r ListUserEventsResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r ListUserEventsResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
 type ListForYouResponse struct {
 	Body         []byte
 	HTTPResponse *http.Response
@@ -14714,6 +15370,109 @@ func (r ListForYouResponse) StatusCode() int {
 
 // ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
 func (r ListForYouResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type ListUserImpressionsResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *UserEvents
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Problem
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r ListUserImpressionsResponse) GetJSON200() *UserEvents {
+	return r.JSON200
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r ListUserImpressionsResponse) GetApplicationProblemJSONDefault() *Problem {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r ListUserImpressionsResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r ListUserImpressionsResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r ListUserImpressionsResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r ListUserImpressionsResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type MergeUserResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *Merged
+	// JSON202 the response for an HTTP 202 `application/json` response
+	JSON202 *Merged
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Problem
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r MergeUserResponse) GetJSON200() *Merged {
+	return r.JSON200
+}
+
+// GetJSON202 returns the response for an HTTP 202 `application/json` response
+func (r MergeUserResponse) GetJSON202() *Merged {
+	return r.JSON202
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r MergeUserResponse) GetApplicationProblemJSONDefault() *Problem {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r MergeUserResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r MergeUserResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r MergeUserResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r MergeUserResponse) ContentType() string {
 	if r.HTTPResponse != nil {
 		return r.HTTPResponse.Header.Get("Content-Type")
 	}
@@ -16207,7 +16966,8 @@ func (c *ClientWithResponses) ListUsersWithResponse(ctx context.Context, dataset
 
 // EraseUserWithResponse Erase a user
 //
-// That is the user's ratings and events, and any kept bad message that may name the user.
+// That is the user's ratings and events, and any kept bad message that may name the user. IDs that merges have
+// joined go together, whichever of them is named.
 //
 // Returns a wrapper object for the known response body format(s).
 //
@@ -16235,6 +16995,21 @@ func (c *ClientWithResponses) ListAgainWithResponse(ctx context.Context, dataset
 	return ParseListAgainResponse(rsp)
 }
 
+// ListUserEventsWithResponse List a user's events, newest first
+//
+// Of equal times, the event that came later is the newer. Impressions and hidden items are left out.
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with GET /v1/datasets/{dataset}/users/{user}/events (the `ListUserEvents` operationId).
+func (c *ClientWithResponses) ListUserEventsWithResponse(ctx context.Context, dataset DatasetPath, user UserPath, params *ListUserEventsParams, reqEditors ...RequestEditorFn) (*ListUserEventsResponse, error) {
+	rsp, err := c.ListUserEvents(ctx, dataset, user, params, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseListUserEventsResponse(rsp)
+}
+
 // ListForYouWithResponse List what a user is likely to want next
 //
 // The items most likely to get the user's next goal event, from their events as of this request. An item whose last
@@ -16250,6 +17025,51 @@ func (c *ClientWithResponses) ListForYouWithResponse(ctx context.Context, datase
 		return nil, err
 	}
 	return ParseListForYouResponse(rsp)
+}
+
+// ListUserImpressionsWithResponse List a user's impressions, newest first
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with GET /v1/datasets/{dataset}/users/{user}/impressions (the `ListUserImpressions` operationId).
+func (c *ClientWithResponses) ListUserImpressionsWithResponse(ctx context.Context, dataset DatasetPath, user UserPath, params *ListUserImpressionsParams, reqEditors ...RequestEditorFn) (*ListUserImpressionsResponse, error) {
+	rsp, err := c.ListUserImpressions(ctx, dataset, user, params, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseListUserImpressionsResponse(rsp)
+}
+
+// MergeUserWithBodyWithResponse Merge a visitor into a user
+//
+// From the answer on, events and ratings that come under this ID are stored under `into`. The job moves the earlier
+// ones, and several merges may share it. A repeat changes nothing. An ID that is merged into somebody else is 409.
+//
+// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /v1/datasets/{dataset}/users/{user}/merge (the `MergeUser` operationId).
+func (c *ClientWithResponses) MergeUserWithBodyWithResponse(ctx context.Context, dataset DatasetPath, user UserPath, params *MergeUserParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*MergeUserResponse, error) {
+	rsp, err := c.MergeUserWithBody(ctx, dataset, user, params, contentType, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseMergeUserResponse(rsp)
+}
+
+// MergeUserWithResponse Merge a visitor into a user
+//
+// From the answer on, events and ratings that come under this ID are stored under `into`. The job moves the earlier
+// ones, and several merges may share it. A repeat changes nothing. An ID that is merged into somebody else is 409.
+//
+// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /v1/datasets/{dataset}/users/{user}/merge (the `MergeUser` operationId).
+func (c *ClientWithResponses) MergeUserWithResponse(ctx context.Context, dataset DatasetPath, user UserPath, params *MergeUserParams, body MergeUserJSONRequestBody, reqEditors ...RequestEditorFn) (*MergeUserResponse, error) {
+	rsp, err := c.MergeUser(ctx, dataset, user, params, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseMergeUserResponse(rsp)
 }
 
 // ListUserRatingsWithResponse List a user's ratings, highest first
@@ -18176,6 +18996,39 @@ func ParseListAgainResponse(rsp *http.Response) (*ListAgainResponse, error) {
 	return response, nil
 }
 
+// ParseListUserEventsResponse parses an HTTP response from a ListUserEventsWithResponse call
+func ParseListUserEventsResponse(rsp *http.Response) (*ListUserEventsResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &ListUserEventsResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest UserEvents
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
 // ParseListForYouResponse parses an HTTP response from a ListForYouWithResponse call
 func ParseListForYouResponse(rsp *http.Response) (*ListForYouResponse, error) {
 	bodyBytes, err := io.ReadAll(rsp.Body)
@@ -18196,6 +19049,79 @@ func ParseListForYouResponse(rsp *http.Response) (*ListForYouResponse, error) {
 			return nil, err
 		}
 		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseListUserImpressionsResponse parses an HTTP response from a ListUserImpressionsWithResponse call
+func ParseListUserImpressionsResponse(rsp *http.Response) (*ListUserImpressionsResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &ListUserImpressionsResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest UserEvents
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseMergeUserResponse parses an HTTP response from a MergeUserWithResponse call
+func ParseMergeUserResponse(rsp *http.Response) (*MergeUserResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &MergeUserResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest Merged
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 202:
+		var dest Merged
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON202 = &dest
 
 	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
 		var dest Problem
@@ -18950,6 +19876,18 @@ func (c *ClientWithResponses) ListAgain(ctx context.Context, dataset DatasetPath
 	return embedded.ListAgain(ctx, dataset, user, params, reqEditors...)
 }
 
+// ListUserEvents calls [Client.ListUserEvents].
+// It returns [errors.ErrUnsupported] if the embedded client has no such method.
+func (c *ClientWithResponses) ListUserEvents(ctx context.Context, dataset DatasetPath, user UserPath, params *ListUserEventsParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	embedded, supported := c.ClientInterface.(interface {
+		ListUserEvents(ctx context.Context, dataset DatasetPath, user UserPath, params *ListUserEventsParams, reqEditors ...RequestEditorFn) (*http.Response, error)
+	})
+	if !supported {
+		return nil, fmt.Errorf("%T has no method ListUserEvents: %w", c.ClientInterface, errors.ErrUnsupported)
+	}
+	return embedded.ListUserEvents(ctx, dataset, user, params, reqEditors...)
+}
+
 // ListForYou calls [Client.ListForYou].
 // It returns [errors.ErrUnsupported] if the embedded client has no such method.
 func (c *ClientWithResponses) ListForYou(ctx context.Context, dataset DatasetPath, user UserPath, params *ListForYouParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
@@ -18960,4 +19898,40 @@ func (c *ClientWithResponses) ListForYou(ctx context.Context, dataset DatasetPat
 		return nil, fmt.Errorf("%T has no method ListForYou: %w", c.ClientInterface, errors.ErrUnsupported)
 	}
 	return embedded.ListForYou(ctx, dataset, user, params, reqEditors...)
+}
+
+// ListUserImpressions calls [Client.ListUserImpressions].
+// It returns [errors.ErrUnsupported] if the embedded client has no such method.
+func (c *ClientWithResponses) ListUserImpressions(ctx context.Context, dataset DatasetPath, user UserPath, params *ListUserImpressionsParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	embedded, supported := c.ClientInterface.(interface {
+		ListUserImpressions(ctx context.Context, dataset DatasetPath, user UserPath, params *ListUserImpressionsParams, reqEditors ...RequestEditorFn) (*http.Response, error)
+	})
+	if !supported {
+		return nil, fmt.Errorf("%T has no method ListUserImpressions: %w", c.ClientInterface, errors.ErrUnsupported)
+	}
+	return embedded.ListUserImpressions(ctx, dataset, user, params, reqEditors...)
+}
+
+// MergeUserWithBody calls [Client.MergeUserWithBody].
+// It returns [errors.ErrUnsupported] if the embedded client has no such method.
+func (c *ClientWithResponses) MergeUserWithBody(ctx context.Context, dataset DatasetPath, user UserPath, params *MergeUserParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	embedded, supported := c.ClientInterface.(interface {
+		MergeUserWithBody(ctx context.Context, dataset DatasetPath, user UserPath, params *MergeUserParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
+	})
+	if !supported {
+		return nil, fmt.Errorf("%T has no method MergeUserWithBody: %w", c.ClientInterface, errors.ErrUnsupported)
+	}
+	return embedded.MergeUserWithBody(ctx, dataset, user, params, contentType, body, reqEditors...)
+}
+
+// MergeUser calls [Client.MergeUser].
+// It returns [errors.ErrUnsupported] if the embedded client has no such method.
+func (c *ClientWithResponses) MergeUser(ctx context.Context, dataset DatasetPath, user UserPath, params *MergeUserParams, body MergeUserJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	embedded, supported := c.ClientInterface.(interface {
+		MergeUser(ctx context.Context, dataset DatasetPath, user UserPath, params *MergeUserParams, body MergeUserJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
+	})
+	if !supported {
+		return nil, fmt.Errorf("%T has no method MergeUser: %w", c.ClientInterface, errors.ErrUnsupported)
+	}
+	return embedded.MergeUser(ctx, dataset, user, params, body, reqEditors...)
 }

@@ -33,6 +33,7 @@ import (
 	"github.com/covisit/covisit/service/internal/restaurants"
 	"github.com/covisit/covisit/service/internal/scenarios"
 	"github.com/covisit/covisit/service/internal/trials"
+	"github.com/covisit/covisit/service/internal/users"
 	"github.com/covisit/covisit/service/internal/words"
 	"github.com/covisit/covisit/store"
 )
@@ -90,6 +91,7 @@ type Service struct {
 	restaurants *restaurants.Service
 	content     *content.Service
 	scenarios   *scenarios.Service
+	users       *users.Service
 }
 
 // New returns a service on st. It answers at once, but builds nothing until Run is called.
@@ -138,6 +140,7 @@ func New(st *store.Store, o Options) *Service {
 		StandIns: []itemlist.Product{s.liveLists.Product(), s.ratings.Product()},
 	})
 
+	s.users = users.New(st, s.jobs, s.catalog)
 	s.content = content.New(st, s.models, s.catalog)
 	s.scenarios = scenarios.New(st, s.models.Cache(), s.catalog,
 		s.ratings.Product(), s.liveLists.Product(), s.content.Product(), s.forYou.Product())
@@ -148,6 +151,7 @@ func New(st *store.Store, o Options) *Service {
 		s.restaurants.DishesTable(),
 		s.events.EventsTable(),
 		s.events.ImpressionsTable(),
+		s.users.MergesTable(),
 		s.words.TextsTable(),
 		s.ratings.CooccurrenceTable(),
 		s.ratings.RecommendationsTable(),

@@ -11,10 +11,12 @@ import (
 	"github.com/covisit/covisit/store/internal/jobs"
 )
 
-// awaitBuild is for an erasure's job. It returns nil if a model has reached a version. Otherwise its error snoozes the
+// awaitBuild is for the job of an erasure or a merge. It returns nil if a model has reached a version. Otherwise its error snoozes the
 // job or, if the model's build has failed or been cancelled, fails it. Either way the job is woken when one of the
-// dataset's builds succeeds.
-func awaitBuild(ctx context.Context, tx pgx.Tx, dataset int64, model ModelName, version int64, since time.Time) error {
+// dataset's builds succeeds. status starts the error, and says what the results lack.
+func awaitBuild(
+	ctx context.Context, tx pgx.Tx, dataset int64, model ModelName, version int64, since time.Time, status string,
+) error {
 	var built, buildID int64
 	err := tx.QueryRow(ctx, `
 		SELECT built_version, coalesce(job_id, 0) FROM covisit.models WHERE dataset_id = $1 AND name = $2`,
@@ -31,7 +33,7 @@ func awaitBuild(ctx context.Context, tx pgx.Tx, dataset int64, model ModelName, 
 		return err
 	}
 
-	status := fmt.Sprintf("the record is gone from the data but not yet from the results, whose build (job %d)", buildID)
+	status = fmt.Sprintf("%s, whose build (job %d)", status, buildID)
 	switch {
 	case build.State == JobFailed:
 		return fmt.Errorf("%s has failed: %s", status, *build.Error)

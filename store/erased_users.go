@@ -11,7 +11,7 @@ import (
 	"github.com/covisit/covisit/store/internal/mention"
 )
 
-// A userSet is the users of one erasure. It says of each whether anything of theirs has been found.
+// A userSet is some users, such as those of an erasure. It says of each whether anything of theirs has been found.
 type userSet map[string]bool
 
 func newUserSet(users ...string) userSet {
@@ -21,6 +21,9 @@ func newUserSet(users ...string) userSet {
 	}
 	return set
 }
+
+// add takes a user of whom nothing has been found yet.
+func (s userSet) add(user string) { s[user] = false }
 
 func (s userSet) has(user []byte) bool {
 	_, ok := s[string(user)]
@@ -32,14 +35,45 @@ func (s userSet) sorted() []string { return slices.Sorted(maps.Keys(s)) }
 // markFound takes a user who is in the set.
 func (s userSet) markFound(user string) { s[user] = true }
 
-func (s userSet) countFound() int {
-	count := 0
-	for _, found := range s {
-		if found {
-			count++
-		}
+// addMergedIDs adds the users whom any of the IDs stand for, and every ID that has been merged into one of them all.
+// It returns those merges, and keeps new ones out until the transaction ends.
+//
+// An old ID takes its user with it, because the events that came under the two can no longer be told apart.
+func (s userSet) addMergedIDs(ctx context.Context, tx pgx.Tx, dataset int64) (mergedIDs, error) {
+	if err := mergeLock(dataset).Shared(ctx, tx); err != nil {
+		return nil, err
 	}
-	return count
+
+	named, err := lookUpMerges(ctx, tx, dataset, s.sorted())
+	if err != nil {
+		return nil, err
+	}
+	for _, into := range named {
+		s.add(into)
+	}
+
+	merged, err := lookUpOldIDs(ctx, tx, dataset, s.sorted())
+	if err != nil {
+		return nil, err
+	}
+	for id := range merged {
+		s.add(id)
+	}
+	return merged, nil
+}
+
+// delete removes the records of the merges, and returns how many they were.
+func (m mergedIDs) delete(ctx context.Context, tx pgx.Tx, dataset int64) (int64, error) {
+	if len(m) == 0 {
+		return 0, nil
+	}
+
+	tag, err := tx.Exec(ctx, `DELETE FROM covisit.merged_users WHERE dataset_id = $1 AND user_id = ANY ($2)`,
+		dataset, slices.Collect(maps.Keys(m)))
+	if err != nil {
+		return 0, fmt.Errorf("deleting merges: %w", err)
+	}
+	return tag.RowsAffected(), nil
 }
 
 // removeRatings deletes all the ratings of the users.

@@ -28,8 +28,12 @@ type Erasure struct {
 // An erasure is an Erasure as it is carried out, which can be of many users.
 type erasure struct {
 	Erasure
-	// users are those to remove with all that they have. It is nil for any other record.
+	// named are the users whom the caller has named. It is nil for any other record.
+	named []string
+	// users are the IDs to remove with all that they have: the named ones, and once merged has been read, those in it.
 	users userSet
+	// merged has every ID that has been merged into the same user as a named one, or into a named one.
+	merged mergedIDs
 	// bulk says that finding nothing is no error, so that a request can be repeated.
 	bulk bool
 }
@@ -91,6 +95,7 @@ type erasureArgs struct {
 	BadMessages int64               `json:"bad_messages"`
 	Pins        int64               `json:"pins,omitempty"`
 	Impressions int64               `json:"impressions,omitempty"`
+	Merges      int64               `json:"merges,omitempty"`
 	// UsersFound is how many of a bulk erasure's users had anything to remove. It is nil for any other erasure.
 	UsersFound *int `json:"users_found,omitempty"`
 	// Epoch is the first of the dataset's events that lacks the record, which a copy of the live lists must reach.
@@ -102,10 +107,10 @@ type erasureArgs struct {
 func (erasureArgs) Kind() string { return erasureJob }
 
 // Erase removes a record from the data, and returns a job that is done once it is gone from the results too.
-// It returns ErrNoRecord if there was nothing to remove.
+// It returns ErrNoRecord if there was nothing to remove. A user goes with all the IDs that merges have joined to theirs.
 func (s *Store) Erase(ctx context.Context, e Erasure) (Job, error) {
 	if e.User != "" && e.Item == "" {
-		return s.erase(ctx, erasure{Erasure: e, users: newUserSet(e.User)})
+		return s.erase(ctx, erasure{Erasure: e, named: []string{e.User}, users: newUserSet(e.User)})
 	}
 	return s.erase(ctx, erasure{Erasure: e})
 }
@@ -113,7 +118,8 @@ func (s *Store) Erase(ctx context.Context, e Erasure) (Job, error) {
 // EraseUsers is Erase for many users, with one job and one build of each model. It is no error if none of the
 // users is found. hurry is as in an Erasure.
 func (s *Store) EraseUsers(ctx context.Context, dataset string, users []string, hurry bool) (Job, error) {
-	return s.erase(ctx, erasure{Erasure: Erasure{Dataset: dataset, Hurry: hurry}, users: newUserSet(users...), bulk: true})
+	e := Erasure{Dataset: dataset, Hurry: hurry}
+	return s.erase(ctx, erasure{Erasure: e, named: users, users: newUserSet(users...), bulk: true})
 }
 
 func (s *Store) erase(ctx context.Context, e erasure) (Job, error) {
@@ -122,6 +128,13 @@ func (s *Store) erase(ctx context.Context, e erasure) (Job, error) {
 		dataset, err := lockDataset(ctx, tx, e.Dataset)
 		if err != nil {
 			return err
+		}
+
+		if e.users != nil {
+			e.merged, err = e.users.addMergedIDs(ctx, tx, dataset.ID)
+			if err != nil {
+				return err
+			}
 		}
 
 		args, changes, err := e.removeFromData(ctx, tx, dataset)
@@ -136,12 +149,12 @@ func (s *Store) erase(ctx context.Context, e erasure) (Job, error) {
 			}
 		}
 
-		if !e.bulk && len(args.Removed) == 0 && args.BadMessages == 0 && args.Pins == 0 && args.Impressions == 0 {
+		if !e.bulk && len(args.removedCounts()) == 0 {
 			return ErrNoRecord
 		}
 
 		if e.bulk {
-			args.UsersFound = new(e.users.countFound())
+			args.UsersFound = new(e.countFound())
 			changes, err = s.addStaleKinds(ctx, tx, dataset.ID, e.removals(), changes)
 			if err != nil {
 				return err
@@ -216,13 +229,34 @@ func (e erasure) removeFromData(
 		return erasureArgs{}, nil, err
 	}
 
-	// The job's kind is the first that lost rows. If none did, at most bad messages and impressions have gone.
+	args.Merges, err = e.merged.delete(ctx, tx, dataset.ID)
+	if err != nil {
+		return erasureArgs{}, nil, err
+	}
+
+	// The job's kind is the first that lost rows. If none did, at most bad messages, impressions and merges have gone.
 	kind := KindEvents
 	if len(changes) > 0 {
 		kind = changes[0].kind
 	}
 	args.jobArgs = newJobArgs(dataset, kind)
 	return args, changes, nil
+}
+
+// countFound returns how many of the named users had anything to remove. A merge counts for both of its IDs.
+func (e erasure) countFound() int {
+	for id, into := range e.merged {
+		e.users.markFound(id)
+		e.users.markFound(into)
+	}
+
+	count := 0
+	for user := range newUserSet(e.named...) {
+		if e.users[user] {
+			count++
+		}
+	}
+	return count
 }
 
 // isOfItem reports whether the erasure is of an item with all that it has, and not of one rating.
@@ -431,8 +465,10 @@ func (s *Store) workOnErasure(ctx context.Context, attempt *jobs.Attempt, _ eras
 // awaitBuilds returns nil if every model has reached its version. Otherwise its error snoozes the erasure's job or,
 // if a build has failed or been cancelled, fails it.
 func awaitBuilds(ctx context.Context, tx pgx.Tx, args erasureArgs, erasedAt time.Time) error {
+	const status = "the record is gone from the data but not yet from the results"
+
 	for name, version := range args.Versions {
-		if err := awaitBuild(ctx, tx, args.DatasetID, name, version, erasedAt); err != nil {
+		if err := awaitBuild(ctx, tx, args.DatasetID, name, version, erasedAt, status); err != nil {
 			return err
 		}
 	}
@@ -449,8 +485,8 @@ type erasureResult struct {
 const copyWarning = "Redis has not followed, and may still hold what was erased. " +
 	"A server with --redis-url removes that once it can; its log has the cause."
 
-// result returns the job's erasureResult.
-func (a erasureArgs) result(copyReached bool) (json.RawMessage, error) {
+// removedCounts returns how many records of each sort were removed, but for the sorts that lost none.
+func (a erasureArgs) removedCounts() map[string]int64 {
 	removed := map[string]int64{}
 	for kind, rows := range a.Removed {
 		name := string(kind)
@@ -468,8 +504,15 @@ func (a erasureArgs) result(copyReached bool) (json.RawMessage, error) {
 	if a.Impressions > 0 {
 		removed["impressions"] = a.Impressions
 	}
+	if a.Merges > 0 {
+		removed["merges"] = a.Merges
+	}
+	return removed
+}
 
-	result := erasureResult{Removed: removed, UsersFound: a.UsersFound}
+// result returns the job's erasureResult.
+func (a erasureArgs) result(copyReached bool) (json.RawMessage, error) {
+	result := erasureResult{Removed: a.removedCounts(), UsersFound: a.UsersFound}
 	if !copyReached {
 		result.Warning = copyWarning
 	}

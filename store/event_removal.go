@@ -23,6 +23,7 @@ type foundBatch struct {
 	// Address is its row's ctid, which holds for as long as other writers are kept out. Its number would not do: for a
 	// dataset that its statistics lack, Postgres finds a number by scanning all of the dataset's batches.
 	Address string
+	Number  int64
 	// Size counts all of its events.
 	Size int
 }
@@ -42,7 +43,7 @@ func eventsBefore(before time.Time) eventFilter {
 
 	return eventFilter{
 		findBatches: func(ctx context.Context, tx pgx.Tx, table batchTable, dataset int64) ([]foundBatch, error) {
-			return batchesWhere(ctx, tx, table, dataset, `oldest < $2`, before)
+			return batchesWhere(ctx, tx, table, dataset, 0, `oldest < $3`, before)
 		},
 		removes: func(e Event) bool { return e.Time.Before(before) },
 	}
@@ -52,7 +53,7 @@ func eventsBefore(before time.Time) eventFilter {
 func eventsOfItem(item string) eventFilter {
 	return eventFilter{
 		findBatches: func(ctx context.Context, tx pgx.Tx, table batchTable, dataset int64) ([]foundBatch, error) {
-			return batchesWhere(ctx, tx, table, dataset, `$2 = ANY (items)`, item)
+			return batchesWhere(ctx, tx, table, dataset, 0, `$3 = ANY (items)`, item)
 		},
 		removes: func(e Event) bool { return e.Item == item },
 	}
@@ -62,7 +63,7 @@ func eventsOfItem(item string) eventFilter {
 func eventsOfUsers(users userSet) eventFilter {
 	return eventFilter{
 		findBatches: func(ctx context.Context, tx pgx.Tx, table batchTable, dataset int64) ([]foundBatch, error) {
-			return batchesOfUsers(ctx, tx, table, dataset, users)
+			return batchesOfUsers(ctx, tx, table, dataset, users, 0)
 		},
 		removes: func(e Event) bool {
 			if _, isErased := users[e.User]; !isErased {
@@ -75,12 +76,13 @@ func eventsOfUsers(users userSet) eventFilter {
 	}
 }
 
-// batchesWhere returns the batches that meet a condition, which is SQL and sees value as $2.
-func batchesWhere[V string | time.Time](
-	ctx context.Context, tx pgx.Tx, table batchTable, dataset int64, condition string, value V,
+// batchesWhere returns the batches after a number that meet a condition, which is SQL and sees value as $3.
+func batchesWhere[V string | time.Time | []int64](
+	ctx context.Context, tx pgx.Tx, table batchTable, dataset, after int64, condition string, value V,
 ) ([]foundBatch, error) {
 	rows, _ := tx.Query(ctx, `
-		SELECT ctid::text, size FROM covisit.`+string(table)+` WHERE dataset_id = $1 AND `+condition, dataset, value)
+		SELECT ctid::text, number, size FROM covisit.`+string(table)+` WHERE dataset_id = $1 AND number > $2 AND `+condition,
+		dataset, after, value)
 	found, err := pgx.CollectRows(rows, pgx.RowToStructByPos[foundBatch])
 	if err != nil {
 		return nil, fmt.Errorf("searching %s: %w", table, err)
@@ -88,19 +90,23 @@ func batchesWhere[V string | time.Time](
 	return found, nil
 }
 
-// batchesOfUsers returns the batches in which any of the users has an event.
-func batchesOfUsers(ctx context.Context, tx pgx.Tx, table batchTable, dataset int64, users userSet) ([]foundBatch, error) {
+// batchesOfUsers returns the batches after a number in which any of the users has an event.
+func batchesOfUsers(
+	ctx context.Context, tx pgx.Tx, table batchTable, dataset int64, users userSet, after int64,
+) ([]foundBatch, error) {
 	if len(users) == 1 {
-		return batchesWhere(ctx, tx, table, dataset, `$2 = ANY (users)`, users.sorted()[0])
+		return batchesWhere(ctx, tx, table, dataset, after, `$3 = ANY (users)`, users.sorted()[0])
 	}
 
 	// Postgres's operator && would compare every event with every user. Here each event takes one look-up.
 	var found []foundBatch
-	rows, _ := tx.Query(ctx, `SELECT ctid::text, users FROM covisit.`+string(table)+` WHERE dataset_id = $1`, binaryResults, dataset)
+	rows, _ := tx.Query(ctx, `
+		SELECT ctid::text, users, number FROM covisit.`+string(table)+` WHERE dataset_id = $1 AND number > $2`,
+		binaryResults, dataset, after)
 	err := eachRawRow(rows, "searching "+string(table), func(row [][]byte) error {
 		for user := range wire.Elements(row[1]) {
 			if users.has(user) {
-				found = append(found, foundBatch{Address: string(row[0]), Size: wire.Len(row[1])})
+				found = append(found, foundBatch{Address: string(row[0]), Number: wire.Int8(row[2]), Size: wire.Len(row[1])})
 				break
 			}
 		}

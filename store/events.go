@@ -137,6 +137,8 @@ type appender struct {
 	change holdingChange
 	// histories is nil unless the dataset keeps them, and they have all the earlier batches.
 	histories *historyWriter
+	// hasMerges says that some of the dataset's IDs may stand for other users.
+	hasMerges bool
 }
 
 // openAppender locks a dataset's events, creating the dataset if need be.
@@ -156,9 +158,9 @@ func openAppender(ctx context.Context, tx pgx.Tx, name string, boundsOf BoundsFu
 	)
 	err = tx.QueryRow(ctx, `
 		SELECT d.settings, coalesce(s.last_batch, 0), coalesce(s.impressions, 0), s.newest,
-		       coalesce(s.histories_through = s.last_batch, false)
+		       coalesce(s.histories_through = s.last_batch, false), `+hasMergesSQL+`
 		FROM covisit.datasets d LEFT JOIN covisit.event_streams s ON s.dataset_id = d.id
-		WHERE d.id = $1`, dataset.ID).Scan(&overrides, &a.lastBatch, &a.impressions, &a.newest, &writesHistories)
+		WHERE d.id = $1`, dataset.ID).Scan(&overrides, &a.lastBatch, &a.impressions, &a.newest, &writesHistories, &a.hasMerges)
 	if err != nil {
 		return nil, fmt.Errorf("reading the event stream of %s: %w", name, err)
 	}
@@ -325,6 +327,12 @@ func (a *appender) dropRepeats(ctx context.Context, events []Event) ([]Event, er
 func (a *appender) flush(ctx context.Context) error {
 	if len(a.pending) == 0 {
 		return nil
+	}
+
+	if a.hasMerges {
+		if err := renameMergedUsers(ctx, a.tx, a.dataset.ID, a.pending); err != nil {
+			return err
+		}
 	}
 
 	var impressions []Event

@@ -134,7 +134,7 @@ func insertHistories(ctx context.Context, tx pgx.Tx, dataset int64, rows []histo
 // rewriteHistories replaces the rows of each of some users with one, which edit may change or leave without events.
 func rewriteHistories(ctx context.Context, tx pgx.Tx, dataset int64, users []string, edit func(historyRow) historyRow) error {
 	for some := range slices.Chunk(users, rewriteUsers) {
-		rows, err := takeHistories(ctx, tx, dataset, some)
+		rows, err := takeHistories(ctx, tx, dataset, some, some)
 		if err != nil {
 			return err
 		}
@@ -151,8 +151,36 @@ func rewriteHistories(ctx context.Context, tx pgx.Tx, dataset int64, users []str
 	return nil
 }
 
-// takeHistories deletes the rows of some users, and returns each user's as one.
-func takeHistories(ctx context.Context, tx pgx.Tx, dataset int64, users []string) ([]historyRow, error) {
+// moveHistories joins the rows of merged IDs with those of the users whom they stand for.
+func moveHistories(ctx context.Context, tx pgx.Tx, dataset int64, merged mergedIDs) error {
+	oldIDs := merged.byUser()
+
+	for users := range slices.Chunk(slices.Sorted(maps.Keys(oldIDs)), rewriteUsers) {
+		var ids, owners []string
+		for _, user := range users {
+			for _, id := range append(oldIDs[user], user) {
+				ids = append(ids, id)
+				owners = append(owners, user)
+			}
+		}
+
+		rows, err := takeHistories(ctx, tx, dataset, ids, owners)
+		if err != nil {
+			return err
+		}
+
+		if err := insertHistories(ctx, tx, dataset, rows); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// takeHistories deletes the rows of some IDs, and returns one for each of their owners, which are a parallel slice.
+//
+// Rows are joined in the order of their batches, and then of their IDs in the slice. A row knows only its last batch, so
+// among events of one time under different IDs, that is only roughly the order of arrival.
+func takeHistories(ctx context.Context, tx pgx.Tx, dataset int64, ids, owners []string) ([]historyRow, error) {
 	// OFFSET keeps this a look-up by key for each user, whatever the statistics say of the dataset.
 	rows, _ := tx.Query(ctx, `
 		WITH taken AS (
@@ -160,8 +188,9 @@ func takeHistories(ctx context.Context, tx pgx.Tx, dataset int64, users []string
 				SELECT h.ctid FROM unnest($2::text[]) u (id),
 				LATERAL (SELECT ctid FROM covisit.user_histories WHERE dataset_id = $1 AND user_id = u.id OFFSET 0) h))
 			RETURNING user_id, batch, events)
-		SELECT user_id, max(batch), string_agg(events, '' ORDER BY batch) FROM taken GROUP BY user_id`,
-		binaryResults, dataset, users)
+		SELECT u.owner, max(batch), string_agg(events, '' ORDER BY batch, u.position)
+		FROM taken JOIN unnest($2::text[], $3::text[]) WITH ORDINALITY u (id, owner, position) ON u.id = taken.user_id
+		GROUP BY u.owner`, binaryResults, dataset, ids, owners)
 
 	var taken []historyRow
 	err := eachRawRow(rows, "deleting users' histories", func(row [][]byte) error {

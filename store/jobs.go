@@ -100,13 +100,13 @@ func (s *Store) Jobs(ctx context.Context, f JobFilter) ([]Job, error) {
 }
 
 // CancelJob stops a job, on whichever server it runs, and returns it. A finished job stays as it is.
-// An erasure gives ErrNotCancellable.
+// An erasure or a merge gives ErrNotCancellable.
 func (s *Store) CancelJob(ctx context.Context, id int64) (Job, error) {
 	job, err := s.Job(ctx, id)
 	if err != nil {
 		return Job{}, err
 	}
-	if job.Type == erasureJob && job.FinishedAt == nil {
+	if (job.Type == erasureJob || job.Type == mergeJob) && job.FinishedAt == nil {
 		return Job{}, ErrNotCancellable
 	}
 

@@ -9,9 +9,9 @@ import (
 // To rule out deadlock, a transaction takes its locks in this order:
 //
 //  1. the job's own lock, which package jobs takes;
-//  2. buildLock or trialLock;
-//  3. datasetLock;
-//  4. idempotencyLock and then dataLock, except that for events dataLock comes first;
+//  2. buildLock, trialLock or mergeJobLock;
+//  3. datasetLock, and then mergeLock;
+//  4. idempotencyLock and then dataLock, except that for events dataLock comes first, and then ratingsTurnLock;
 //  5. the dataset's own row, to whose settings an upload of items may add, then rows of data, and last among those
 //     the row of scenario_versions and then those of scenarios;
 //  6. rows of holdings;
@@ -29,6 +29,22 @@ func buildLock(dataset int64, model ModelName) pg.Lock {
 // trialLock lets one trial of a dataset run at a time.
 func trialLock(dataset int64) pg.Lock {
 	return pg.Lock(fmt.Sprintf("covisit trial %d", dataset))
+}
+
+// mergeJobLock lets one job at a time move the data of a dataset's merged IDs.
+func mergeJobLock(dataset int64) pg.Lock {
+	return pg.Lock(fmt.Sprintf("covisit merge job %d", dataset))
+}
+
+// mergeLock is held exclusively to add to a dataset's merges or move their data, and is shared by erasures of users.
+func mergeLock(dataset int64) pg.Lock {
+	return pg.Lock(fmt.Sprintf("covisit merges %d", dataset))
+}
+
+// ratingsTurnLock makes the uploads of ratings take turns in a dataset that has merges. They cannot lock their users in
+// order there, since an ID may stand for a user who comes earlier.
+func ratingsTurnLock(dataset int64) pg.Lock {
+	return pg.Lock(fmt.Sprintf("covisit ratings turn %d", dataset))
 }
 
 // datasetLock is shared by all who write to a dataset, and held exclusively to delete it or change its settings.

@@ -51,6 +51,12 @@ type RatingsUpload struct {
 
 // PutRatings stores ratings, all or none, and asks for a build.
 func (s *Store) PutRatings(ctx context.Context, u RatingsUpload) (Receipt, error) {
+	var hasMerges bool
+	readLocked := func(batch *pgx.Batch, dataset int64) {
+		read := batch.Queue(`SELECT `+hasMergesSQL, dataset)
+		read.QueryRow(func(row pgx.Row) error { return row.Scan(&hasMerges) })
+	}
+
 	// Only a first or a replacing upload fills, so one that merges pays nothing for the advice.
 	var advice string
 	fill := func(ctx context.Context, tx pgx.Tx, dataset int64) (stored int64, err error) {
@@ -58,14 +64,33 @@ func (s *Store) PutRatings(ctx context.Context, u RatingsUpload) (Receipt, error
 		if err != nil {
 			return 0, err
 		}
-		return u.fill(ctx, tx, dataset)
+
+		stored, err = u.fill(ctx, tx, dataset)
+		if err != nil || !hasMerges {
+			return stored, err
+		}
+
+		replaced, err := u.moveCopiedRatings(ctx, tx, dataset)
+		return stored - replaced, err
+	}
+
+	merge := func(ctx context.Context, tx pgx.Tx, dataset int64) (stored, added int64, err error) {
+		if !hasMerges {
+			return u.merge(ctx, tx, dataset, u.storeUsers)
+		}
+
+		if err := ratingsTurnLock(dataset).Exclusive(ctx, tx); err != nil {
+			return 0, 0, err
+		}
+		return u.merge(ctx, tx, dataset, u.storeUnderPresentIDs)
 	}
 
 	return s.upload(ctx, u.Upload, loader{
-		kind:  KindRatings,
-		table: "user_ratings",
-		fill:  fill,
-		merge: u.merge,
+		kind:       KindRatings,
+		table:      "user_ratings",
+		fill:       fill,
+		merge:      merge,
+		readLocked: readLocked,
 		finish: func(receipt *Receipt) {
 			if advice != "" {
 				receipt.Remarks = &Remarks{Notes: []string{advice}}
@@ -150,18 +175,16 @@ func hasTimes(ratings []Rating) bool {
 	return slices.ContainsFunc(ratings, func(r Rating) bool { return !r.Time.IsZero() })
 }
 
-func (u RatingsUpload) merge(ctx context.Context, tx pgx.Tx, dataset int64) (stored, added int64, err error) {
+// A storeUsersFunc writes some users' ratings among the stored ones, and returns how many of those were replaced.
+type storeUsersFunc func(ctx context.Context, tx pgx.Tx, dataset int64, users []UserRatings) (replaced int, err error)
+
+func (u RatingsUpload) merge(ctx context.Context, tx pgx.Tx, dataset int64, storeUsers storeUsersFunc) (stored, added int64, err error) {
 	var (
 		chunk []UserRatings
 		size  int
 	)
 	flush := func() error {
-		existing, err := insertNewUsers(ctx, tx, dataset, chunk)
-		if err != nil {
-			return err
-		}
-
-		replaced, err := u.mergeExistingUsers(ctx, tx, dataset, existing)
+		replaced, err := storeUsers(ctx, tx, dataset, chunk)
 		if err != nil {
 			return err
 		}
@@ -190,6 +213,15 @@ func (u RatingsUpload) merge(ctx context.Context, tx pgx.Tx, dataset int64) (sto
 		return 0, 0, err
 	}
 	return stored, added, nil
+}
+
+// storeUsers is the storeUsersFunc for distinct users, none of whose IDs has been merged.
+func (u RatingsUpload) storeUsers(ctx context.Context, tx pgx.Tx, dataset int64, users []UserRatings) (replaced int, err error) {
+	existing, err := insertNewUsers(ctx, tx, dataset, users)
+	if err != nil {
+		return 0, err
+	}
+	return u.mergeExistingUsers(ctx, tx, dataset, existing)
 }
 
 // insertNewUsers stores the users who have no row yet. It locks the rows of the others, and returns those users.

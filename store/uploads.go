@@ -44,6 +44,8 @@ type loader struct {
 	table string
 	// exclusive makes uploads take turns, where they would otherwise merge side by side.
 	exclusive bool
+	// readLocked, if not nil, queues queries that run once the data is locked, in the same round trip.
+	readLocked func(batch *pgx.Batch, dataset int64)
 	// prepare, if not nil, runs once the data is locked.
 	prepare func(ctx context.Context, tx pgx.Tx, dataset int64) error
 	// fill writes the rows where the dataset has none in the table, and nobody else is writing any.
@@ -119,7 +121,7 @@ func (l loader) load(ctx context.Context, tx pgx.Tx, dataset int64, replace bool
 func (l loader) lock(ctx context.Context, tx pgx.Tx, dataset int64, replace bool) (isAllData bool, err error) {
 	lock := dataLock(dataset, l.kind)
 	if replace {
-		return true, lock.Exclusive(ctx, tx)
+		return true, l.takeLock(ctx, tx, dataset, lock.QueueExclusive)
 	}
 
 	if !l.exclusive {
@@ -128,17 +130,31 @@ func (l loader) lock(ctx context.Context, tx pgx.Tx, dataset int64, replace bool
 			return false, err
 		}
 		if held {
-			return false, lock.Shared(ctx, tx)
+			return false, l.takeLock(ctx, tx, dataset, lock.QueueShared)
 		}
 	}
 
 	// Only under the lock is it certain that no other upload comes first.
-	if err := lock.Exclusive(ctx, tx); err != nil {
+	if err := l.takeLock(ctx, tx, dataset, lock.QueueExclusive); err != nil {
 		return false, err
 	}
 
 	held, err := holdsKind(ctx, tx, dataset, l.kind)
 	return !held, err
+}
+
+// takeLock sends the statement that queueLock adds, and then those of readLocked.
+func (l loader) takeLock(ctx context.Context, tx pgx.Tx, dataset int64, queueLock func(*pgx.Batch)) error {
+	batch := &pgx.Batch{}
+	queueLock(batch)
+	if l.readLocked != nil {
+		l.readLocked(batch, dataset)
+	}
+
+	if err := tx.SendBatch(ctx, batch).Close(); err != nil {
+		return fmt.Errorf("locking the %s: %w", l.kind, err)
+	}
+	return nil
 }
 
 // holdsKind reports whether a dataset has had an upload of a kind.

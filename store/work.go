@@ -23,8 +23,8 @@ const (
 
 // Work says how this server runs jobs.
 type Work struct {
-	// Workers is how many builds run at once, and how many trials beside them. Erasures, and builds that take only
-	// a few seconds, have workers of their own.
+	// Workers is how many builds run at once, and how many trials beside them. Erasures, merges, and builds that take
+	// only a few seconds, have workers of their own.
 	Workers int
 	// Spark takes the builds of datasets whose engine is Spark, instead of all other jobs. Try is then not needed.
 	Spark bool
@@ -56,6 +56,7 @@ func (s *Store) Work(ctx context.Context, w Work) error {
 		Handlers: []jobs.Handler{
 			jobs.Handle(buildWorker{store: s, build: w.Build, expressLimit: w.expressLimit}.work),
 			jobs.Handle(s.workOnErasure),
+			jobs.Handle(s.workOnMerges),
 			jobs.Handle(trialWorker[evaluateArgs]{try: w.Try}.work),
 			jobs.Handle(trialWorker[tuneArgs]{try: w.Try}.work),
 		},
@@ -189,7 +190,7 @@ func (s *sweeper) adoptModels(ctx context.Context) error {
 }
 
 // reviveJobs gives one more attempt to the jobs that have used up theirs but whose work is still owed.
-// Those are all erasures, and the newest build of each stale model.
+// Those are all erasures and merges, and the newest build of each stale model.
 func (s *sweeper) reviveJobs(ctx context.Context) error {
 	rows, _ := s.store.pool.Query(ctx, `
 		SELECT job_id FROM covisit.models WHERE input_version <> built_version AND job_id IS NOT NULL`)
@@ -198,5 +199,8 @@ func (s *sweeper) reviveJobs(ctx context.Context) error {
 		return fmt.Errorf("finding the builds that are owed: %w", err)
 	}
 
+	if err := s.store.queue.Revive(ctx, mergeJob, nil); err != nil {
+		return err
+	}
 	return s.store.queue.Revive(ctx, erasureJob, owed)
 }

@@ -34,6 +34,8 @@ type Commands struct {
 	Items          itemsCommand          `cmd:"" help:"List, search and show the catalog's items."`
 	Users          usersCommand          `cmd:"" help:"List the users."`
 	Ratings        ratingsCommand        `cmd:"" help:"List a user's ratings."`
+	Events         eventsCommand         `cmd:"" help:"List a user's events, newest first."`
+	Merge          mergeCommand          `cmd:"" help:"Merge a visitor's events and ratings into a user's."`
 	Export         exportCommand         `cmd:"" help:"Write out data or results."`
 	Delete         deleteCommand         `cmd:"" help:"Delete a dataset, or erase a record from one."`
 	Datasets       datasetsCommand       `cmd:"" help:"List the datasets."`

@@ -93,6 +93,9 @@ func (f *Filter) rejects(id string, record catalog.Record) bool {
 	return true
 }
 
+// Passes is Holds for an item that the catalog may lack.
+func (f *Filter) Passes(id string) bool { return !f.rejects(id, f.catalog.Record(id)) }
+
 // Err says why the filter was stopped, if it was. It has then let nothing through since.
 func (f *Filter) Err() error { return explainStop("filter", f.expression) }
 

@@ -31,8 +31,7 @@ func Explain(err error) *Error {
 
 	case errors.Is(err, store.ErrNotCancellable):
 		return Errorf(Conflict, "job_not_cancellable",
-			"An erasure cannot be cancelled: the record is already gone from the data, "+
-				"and the job only follows it out of the results.")
+			"An erasure or a merge cannot be cancelled: it is already in force, and the job only completes it.")
 
 	case errors.Is(err, store.ErrKeyReused):
 		return Errorf(Conflict, "idempotency_key_reused",

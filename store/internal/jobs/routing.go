@@ -15,7 +15,7 @@ const (
 	DefaultQueue = river.QueueDefault
 	// ExpressQueue has the short builds that found all of DefaultQueue's workers busy.
 	ExpressQueue = "express"
-	// ErasureQueue has the erasures.
+	// ErasureQueue has the erasures, and the merges of users.
 	ErasureQueue = "erasures"
 	// TrialQueue is apart from that of builds, because a tuning takes minutes and then waits for a build.
 	TrialQueue = "trials"

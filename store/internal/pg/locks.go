@@ -12,9 +12,11 @@ import (
 // a transaction pooler and is freed when a killed server's connections close.
 type Lock string
 
+const exclusiveSQL = `SELECT pg_advisory_xact_lock(hashtextextended($1, 0))`
+
 // Exclusive takes the lock, once nobody else holds it.
 func (l Lock) Exclusive(ctx context.Context, tx pgx.Tx) error {
-	if _, err := tx.Exec(ctx, `SELECT pg_advisory_xact_lock(hashtextextended($1, 0))`, string(l)); err != nil {
+	if _, err := tx.Exec(ctx, exclusiveSQL, string(l)); err != nil {
 		return fmt.Errorf("taking the lock %q: %w", l, err)
 	}
 	return nil
@@ -33,6 +35,11 @@ func (l Lock) Shared(ctx context.Context, tx pgx.Tx) error {
 // QueueShared is Shared as a statement of a batch. Those that follow it see all that was committed while it waited.
 func (l Lock) QueueShared(batch *pgx.Batch) {
 	batch.Queue(shareSQL, string(l))
+}
+
+// QueueExclusive is to Exclusive as QueueShared is to Shared.
+func (l Lock) QueueExclusive(batch *pgx.Batch) {
+	batch.Queue(exclusiveSQL, string(l))
 }
 
 // TryExclusive takes the lock if it is free, and reports whether it was.

@@ -63,6 +63,8 @@ function describe(job) {
       return trialLink(job, "Score the settings");
     case "erase":
       return h("span", { class: "name" }, "Erase records");
+    case "merge":
+      return h("span", { class: "name" }, "Merge users");
     default:
       return describeBuild(job);
   }
