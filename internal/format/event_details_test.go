@@ -159,6 +159,8 @@ func TestDetailsChangeNoOtherField(t *testing.T) {
 	runKindCases(t, readEvents, []readCase{
 		{name: "no details by position", file: "ann,a,1709294400,e1,buy,3\n", want: rows("ann/a@0#e1")},
 		{name: "their names are no header", file: "order,action\nbob,type\n", want: rows("order/action@0", "bob/type@0")},
+		{name: "nor are an order and a book", file: "ann,book,1709294400,e1,order\n", want: rows("ann/book@0#e1")},
+		{name: "unless they look like one", file: "order,book\n1,a\n", want: rows("order:1/a@0 o=1")},
 		{name: "aid yields to the item", file: "aid,user,sku\n1,ann,a\n", want: rows("ann/a@0")},
 		{
 			name: "aid yields in JSON",
@@ -193,8 +195,8 @@ func TestEventValues(t *testing.T) {
 	t.Parallel()
 	for cell, want := range map[string]string{
 		"0": " =0", "-0.00": " =0", "4,5": " =4.5", "-1,250.5": " =-1250.5", "$19.99": " =19.99", "-$5": " =-5",
-		"€-5": " =-5", "\u22125": " =-5", "18.5元": " =18.5",
-		"--5": "", "1,200": "", "NaN": "", "Inf": "", "1e16": "", "$": "", "5 kg": "",
+		"€-5": " =-5", "\u22125": " =-5", "18.5元": " =18.5", "($3.25)": " =-3.25", "3,25-": " =-3.25",
+		"--5": "", "(-5)": "", "-": "", "()": "", "1,200": "", "NaN": "", "Inf": "", "1e16": "", "$": "", "5 kg": "",
 	} {
 		t.Run(cell, func(t *testing.T) {
 			t.Parallel()

@@ -68,7 +68,10 @@ const numOrdinaryEventFields = eventStatus
 var eventFields = []field{
 	eventUser: {name: "user", required: true, aliases: userAliases, standIns: []int{eventSession, eventOrder}},
 	// aid is OTTO's article, but beside an item it is more likely an app or an account.
-	eventItem: {name: "item", required: true, aliases: itemAliases, fallbackAliases: []string{"aid"}},
+	eventItem: {
+		name: "item", required: true, aliases: itemAliases, fallbackAliases: []string{"aid"},
+		weakAliases: slices.Concat(weakItemAliases, []string{"aid"}),
+	},
 	eventTime: {name: "time", typed: true, aliases: slices.Concat(timeAliases, []string{
 		"playedat", "viewedat", "watchedat", "occurredat", "eventtimestamp", "@timestamp", "播放时间",
 	})},
@@ -83,7 +86,7 @@ var eventFields = []field{
 	eventValue: {name: "value", lenient: true, aliases: []string{"eventvalue", "revenue", "itemrevenue", "linetotal"}},
 	// The names that are also the user's come first, since they decide who that is in a file without one.
 	eventSession: {name: "session", lenient: true, aliases: []string{"sessionid", "usersession", "visitid", "会话id"}},
-	eventOrder: {name: "order", lenient: true, aliases: []string{
+	eventOrder: {name: "order", lenient: true, weakAliases: []string{"order", "invoice"}, aliases: []string{
 		"orderid", "transactionid", "invoiceno", "invoiceid", "invoicenumber", "invoice", "orderno", "ordernumber",
 		"basketid", "订单id", "订单号", "订单编号",
 	}},

@@ -26,7 +26,7 @@ func (rs *readState) findKnownHeader(sample []sampleRow) int {
 	mostFilled := 0
 	for i, r := range sample[:min(len(sample), maxPreambleRows+1)] {
 		filled := countFilled(r.cells)
-		if filled > mostFilled && rs.isKnownHeader(r.cells) {
+		if filled > mostFilled && rs.isKnownHeader(r.cells) && !rs.isLikelierData(sample[i:]) {
 			if filled > 1 {
 				return i
 			}
@@ -85,6 +85,24 @@ func (s *schema) namesRequired(cells [][]byte, fieldOf func(name string) int) bo
 		}
 	}
 	return true
+}
+
+// isLikelierData reports whether the first row, which names the required fields, may do so by chance, as does
+// "ann,book,1700000000,order". That takes a stand-in or a fallback alias, and nothing but weak names for those fields.
+func (rs *readState) isLikelierData(sample []sampleRow) bool {
+	s := rs.schema
+	cells := sample[0].cells
+	if rs.choosesByName() || s.namesRequired(cells, s.fieldByTellingName) {
+		return false
+	}
+
+	for _, text := range cells {
+		f := s.fieldByName(string(text))
+		if f >= 0 && s.isRequiredOrStandIn(f) && !slices.Contains(s.fields[f].weakAliases, foldName(string(text))) {
+			return false
+		}
+	}
+	return !rs.looksLikeHeader(sample)
 }
 
 // declaresDefaultOrder reports whether header=true asks for a known header's columns to be read by position. It does

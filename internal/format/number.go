@@ -162,16 +162,14 @@ func parsePrice(text []byte) (float64, error) {
 	return max(v, 0), nil // max turns -0 into 0.
 }
 
-// parseSignedAmount reads a number that may have a sign and a currency, such as -4.5, -$1,200.50 or €-3.
+// parseSignedAmount reads a number that may have a sign and a currency, such as -4.5, -$1,200.50 or (€3).
 func parseSignedAmount(text []byte) (float64, error) {
 	v, plainErr := parseFormattedNumber(text)
 	if plainErr == nil {
 		return v, nil
 	}
 
-	// A spreadsheet may write the minus sign U+2212.
-	signed := strings.Replace(foldWidth(string(text)), "\u2212", "-", 1)
-	unsigned, negative := strings.CutPrefix(signed, "-")
+	unsigned, negative := cutMinus(foldWidth(string(text)))
 
 	match := priceWithCurrency.FindStringSubmatch(unsigned)
 	if match == nil {
@@ -186,6 +184,20 @@ func parseSignedAmount(text []byte) (float64, error) {
 		return -v, nil
 	}
 	return v, nil
+}
+
+// cutMinus removes what marks an amount as negative, in the ways of spreadsheets and accounts: -5, 5- or (5).
+func cutMinus(amount string) (unsigned string, negative bool) {
+	const minusSign = "\u2212"
+	amount = strings.Replace(amount, minusSign, "-", 1)
+
+	if strings.HasPrefix(amount, "(") && strings.HasSuffix(amount, ")") {
+		return amount[1 : len(amount)-1], true
+	}
+	if strings.HasPrefix(amount, "-") {
+		return amount[1:], true
+	}
+	return strings.CutSuffix(amount, "-")
 }
 
 var (

@@ -37,7 +37,7 @@ type field struct {
 	name string
 	// aliases are the other names that a header or a JSON key may give it, as foldName spells them.
 	aliases []string
-	// weakAliases are those of the aliases that could also be data, such as "movie". One alone makes no header.
+	// weakAliases are those of its names that could also be data, such as "movie". One alone makes no header.
 	weakAliases []string
 	// fallbackAliases count only where no column or key has its name or an alias.
 	fallbackAliases []string
@@ -111,6 +111,10 @@ func (s *schema) fieldByName(name string) int {
 func (s *schema) fieldByTellingName(name string) int {
 	folded := foldName(name)
 	return slices.IndexFunc(s.fields, func(f field) bool { return !f.lenient && f.hasName(folded) })
+}
+
+func (s *schema) isRequiredOrStandIn(f int) bool {
+	return s.fields[f].required || slices.ContainsFunc(s.fields, func(other field) bool { return slices.Contains(other.standIns, f) })
 }
 
 // lacksRequired reports whether field f is required, and neither it nor a stand-in passes a test.
