@@ -172,7 +172,9 @@ paths:
       summary: Upload events, or an access log
       description: |
         The columns are `user`, `item`, `time` (absent: now), and optionally `id` (a repeat counts once), `type`, `value`,
-        `session`, `order` and `list_id`. An event more than five minutes ahead of the clock is a bad row.
+        `session`, `order` and `list_id`. A cell of those five that cannot be read is left unset, and counted in `notes`.
+        In a file without a user, the session is the user; otherwise a row without one belongs to `session:ID`, or else `order:ID`.
+        In an nginx log, `columns` names the variables for those five. An event more than five minutes ahead of the clock is a bad row.
         Events show in the live lists at once; the job copies those to SQL.
         `on_error` defaults to `skip`.
       parameters:

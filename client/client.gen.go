@@ -3051,7 +3051,9 @@ type ClientInterface interface {
 	// UploadEventsWithBody Upload events, or an access log
 	//
 	// The columns are `user`, `item`, `time` (absent: now), and optionally `id` (a repeat counts once), `type`, `value`,
-	// `session`, `order` and `list_id`. An event more than five minutes ahead of the clock is a bad row.
+	// `session`, `order` and `list_id`. A cell of those five that cannot be read is left unset, and counted in `notes`.
+	// In a file without a user, the session is the user; otherwise a row without one belongs to `session:ID`, or else `order:ID`.
+	// In an nginx log, `columns` names the variables for those five. An event more than five minutes ahead of the clock is a bad row.
 	// Events show in the live lists at once; the job copies those to SQL.
 	// `on_error` defaults to `skip`.
 	//
@@ -3521,7 +3523,9 @@ func (c *Client) Evaluate(ctx context.Context, dataset DatasetPath, params *Eval
 // UploadEventsWithBody Upload events, or an access log
 //
 // The columns are `user`, `item`, `time` (absent: now), and optionally `id` (a repeat counts once), `type`, `value`,
-// `session`, `order` and `list_id`. An event more than five minutes ahead of the clock is a bad row.
+// `session`, `order` and `list_id`. A cell of those five that cannot be read is left unset, and counted in `notes`.
+// In a file without a user, the session is the user; otherwise a row without one belongs to `session:ID`, or else `order:ID`.
+// In an nginx log, `columns` names the variables for those five. An event more than five minutes ahead of the clock is a bad row.
 // Events show in the live lists at once; the job copies those to SQL.
 // `on_error` defaults to `skip`.
 //
@@ -12519,7 +12523,9 @@ type ClientWithResponsesInterface interface {
 	// UploadEventsWithBodyWithResponse Upload events, or an access log
 	//
 	// The columns are `user`, `item`, `time` (absent: now), and optionally `id` (a repeat counts once), `type`, `value`,
-	// `session`, `order` and `list_id`. An event more than five minutes ahead of the clock is a bad row.
+	// `session`, `order` and `list_id`. A cell of those five that cannot be read is left unset, and counted in `notes`.
+	// In a file without a user, the session is the user; otherwise a row without one belongs to `session:ID`, or else `order:ID`.
+	// In an nginx log, `columns` names the variables for those five. An event more than five minutes ahead of the clock is a bad row.
 	// Events show in the live lists at once; the job copies those to SQL.
 	// `on_error` defaults to `skip`.
 	//
@@ -16294,7 +16300,9 @@ func (c *ClientWithResponses) EvaluateWithResponse(ctx context.Context, dataset 
 // UploadEventsWithBodyWithResponse Upload events, or an access log
 //
 // The columns are `user`, `item`, `time` (absent: now), and optionally `id` (a repeat counts once), `type`, `value`,
-// `session`, `order` and `list_id`. An event more than five minutes ahead of the clock is a bad row.
+// `session`, `order` and `list_id`. A cell of those five that cannot be read is left unset, and counted in `notes`.
+// In a file without a user, the session is the user; otherwise a row without one belongs to `session:ID`, or else `order:ID`.
+// In an nginx log, `columns` names the variables for those five. An event more than five minutes ahead of the clock is a bad row.
 // Events show in the live lists at once; the job copies those to SQL.
 // `on_error` defaults to `skip`.
 //

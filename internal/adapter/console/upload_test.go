@@ -72,6 +72,20 @@ func TestChoosingACatalogsColumnsKeepsItsProperties(t *testing.T) {
 		s.Get(t, "/v1/datasets/shop/export/items").Body)
 }
 
+func TestChoosingTheColumnsAndTypeOfEvents(t *testing.T) {
+	s := startServer(t, apitest.Options{})
+	b := openTab(t, s, "#/upload?dataset=shop")
+	b.choose(apitest.File{Name: "orders.csv", Content: "order_id,product_id,date,paid\no1,tea,2024-03-01,4.5\n"})
+	b.see("The file has 1 play")
+	b.set("#column-value", "4")
+	b.set("[name=type]", "purchase")
+	b.see("type=purchase", "The file has 1 play")
+	b.press("Upload file")
+	b.see("Stored 1 play")
+
+	assert.Contains(t, s.Get(t, shop+"/export/events").Body, "\norder:o1,tea,2024-03-01T00:00:00Z,,purchase,4.5,,o1,\n")
+}
+
 func TestGuessingTheKind(t *testing.T) {
 	s := startServer(t, apitest.Options{})
 	b := openTab(t, s, "#/upload")

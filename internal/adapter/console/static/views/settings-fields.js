@@ -10,7 +10,7 @@ import { measures } from "../ui/accuracy.js";
  * @property {string} help
  */
 
-/** @typedef {Exclude<keyof Api.Settings, "engine" | "items" | "max_stale_seconds">} SectionName */
+/** @typedef {Exclude<keyof Api.Settings, "engine" | "for_you" | "items" | "max_stale_seconds">} SectionName */
 
 /**
  * A section of the settings, with fields that the API has in that section.
