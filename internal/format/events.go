@@ -80,7 +80,7 @@ var eventFields = []field{
 
 	eventType: {name: "type", lenient: true, aliases: []string{
 		"eventtype", "behaviortype", "behaviourtype", "actiontype", "interactiontype", "eventname", "event",
-		"behavior", "behaviour", "action", "interaction", "btag", "事件类型", "行为类型", "行为",
+		"behavior", "behaviour", "action", "interaction", "btag", "事件类型", "行为类型", "行为", //nolint:misspell // Files have either spelling.
 	}},
 	// A price, a quantity or an amount need not be the revenue, and a negative one would make the event negative.
 	eventValue: {name: "value", lenient: true, aliases: []string{"eventvalue", "revenue", "itemrevenue", "linetotal"}},

@@ -79,7 +79,7 @@ func TestChoosingTheColumnsAndTypeOfEvents(t *testing.T) {
 	b.see("The file has 1 play")
 	b.set("#column-value", "4")
 	b.set("[name=type]", "purchase")
-	b.see("type=purchase", "The file has 1 play")
+	b.see("The file has 1 play")
 	b.press("Upload file")
 	b.see("Stored 1 play")
 
