@@ -34,12 +34,12 @@ func leastRole(method, pattern string) (role int, allDatasets bool) {
 	switch {
 	case strings.HasPrefix(pattern, "/v1/keys"):
 		return 2, true
-	case strings.HasPrefix(rest, "/export/"), rest == "/bad-messages", rest == "/tune", rest == "/evaluate",
+	case strings.HasPrefix(rest, "/export/"), rest == "/bad-messages", rest == "/tune", rest == "/evaluate", rest == "/train",
 		rest == "/kafka/rewind", rest == "/users", method == http.MethodPatch, method == http.MethodPut,
 		method == http.MethodDelete && (rest == "" || rest == "/scenarios/{name}" || pattern == "/v1/jobs/{id}"):
 		return 2, false
 	case method == http.MethodGet, strings.HasPrefix(rest, "/recommendations"), rest == "/rank",
-		rest == "/scenarios/{name}/items":
+		rest == "/scenarios/{name}/items", rest == "/for-you":
 		return 0, pattern == "/metrics"
 	}
 	return 1, false

@@ -1,0 +1,177 @@
+package api_test
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/covisit/covisit/internal/testkit/apitest"
+	"github.com/covisit/covisit/service"
+)
+
+// trainings returns the dataset's jobs of that type, the newest first.
+func trainings(t *testing.T, s *apitest.Server) (jobs []service.Job) {
+	t.Helper()
+
+	for _, job := range apitest.OK[service.Listing[service.Job]](t, s.Get(t, "/v1/jobs")).Results {
+		if job.Type == "train" {
+			jobs = append(jobs, job)
+		}
+	}
+
+	return jobs
+}
+
+func trainedModel(t apitest.T, s *apitest.Server) *service.Holding {
+	t.Helper()
+
+	return apitest.OK[service.Dataset](t, s.Get(t, shop)).ForYou
+}
+
+func TestATrainingSaysWhatItDid(t *testing.T) {
+	t.Parallel()
+	s := apitest.Start(t, apitest.Options{})
+
+	s.Patch(t, shop+"/settings", `{}`).Is(t, 200)
+	assert.Contains(t, train(t, s, "").Notes[0], "no events")
+	assert.Contains(t, apitest.OK[itemList](t, s.Get(t, shop+"/users/u1/for-you")).Notes[0], "no events")
+
+	// These are the first events of a dataset that keeps histories already.
+	upload(t, s, shop+"/events", chainEvents(90))
+	upload(t, s, shop+"/ratings", "ann,a1\nann,d1\n")
+	upload(t, s, shop+"/items", "item,hidden\ncold,false\nunlisted,true\n")
+	assert.False(t, trainedModel(t, s).Fresh)
+
+	result := train(t, s, "")
+	assert.Equal(t, []int{272, 91, 26}, []int{result.Events, result.Users, result.Items})
+	assert.Equal(t, "fixed_sum", result.Ranker)
+	assert.Contains(t, result.Notes[0], "too little data")
+	assert.Greater(t, result.Model.MRR, result.Baselines["popular"].MRR)
+	assert.NotContains(t, itemsOf(t, s.Get(t, shop+"/users/ann/for-you?limit=100")), "a1")
+
+	model := trainedModel(t, s)
+	assert.True(t, model.Fresh)
+	assert.EqualValues(t, 272, model.Rows)
+
+	s.Patch(t, shop+"/settings", `{"for_you": {"goal": ["purchase"]}}`).Is(t, 200)
+	assert.Contains(t, train(t, s, "").Notes[0], "for_you.goal")
+
+	assert.Contains(t, s.Post(t, shop+"/train?budget=0", "").Fails(t, 400, "bad_parameter").Detail, "budget")
+	assert.Contains(t, s.Post(t, shop+"/train", `{"budget": 5}`).Fails(t, 400, "bad_parameter").Detail, "?budget=")
+}
+
+func TestTheSameDataGivesTheSameModelHoweverItCame(t *testing.T) {
+	t.Parallel()
+	s := apitest.Start(t, apitest.Options{})
+
+	events := strings.SplitAfter(strings.TrimPrefix(chainEvents(300), typedHeader), "\n")
+	const catalog = "item,title,brand\na1,Red mug,acme\nb1,Red plate,acme\nnew,Blue mug,zenith\n"
+
+	upload(t, s, "/v1/datasets/other/items", catalog)
+	upload(t, s, "/v1/datasets/other/events", typedHeader+strings.Join(events[500:], ""))
+	upload(t, s, "/v1/datasets/other/events", typedHeader+strings.Join(events[:500], ""))
+	s.Post(t, "/v1/datasets/other/train?wait=true&timeout=600", "").Is(t, 200)
+
+	upload(t, s, shop+"/events", typedHeader+strings.Join(events, ""))
+	upload(t, s, shop+"/items", catalog)
+	train(t, s, "")
+
+	stored := apitest.Rows[struct{ Digest string }](t, s.SQL(t), `
+		SELECT md5(string_agg(bytes, '' ORDER BY part, number)) FROM covisit.for_you_parts GROUP BY dataset_id`)
+	require.Len(t, stored, 2)
+	assert.Equal(t, stored[0], stored[1])
+}
+
+func TestADatasetTrainsAgainByItself(t *testing.T) {
+	t.Parallel()
+	s := startTrainedShop(t)
+
+	const newChain = "x,d1,1700000000\nx,d2,1700000060\ny,d1,1700000000\ny,d2,1700000060\n"
+	afterD1 := func(t apitest.T) []string {
+		return itemsOf(t, s.Post(t, shop+"/for-you?fallback=false", `{"events": [{"item": "d1"}]}`))
+	}
+
+	// Neither new data nor an unrelated setting starts a training before its time, and with null none ever does.
+	upload(t, s, shop+"/events?wait=true", newChain)
+	off := apitest.OK[service.Settings](t, s.Patch(t, shop+"/settings?wait=true", `{"for_you": {"retrain_seconds": null}}`))
+	assert.Nil(t, off.ForYou.RetrainSeconds)
+
+	s.Patch(t, shop+"/settings?wait=true", `{"events": {"min_support": 1}}`).Is(t, 200)
+	assert.Nil(t, apitest.OK[service.Settings](t, s.Get(t, shop+"/settings")).ForYou.RetrainSeconds)
+
+	// This stands for the passing of a year. Another dataset shows when the sweep has looked since.
+	upload(t, s, "/v1/datasets/other/events", newChain)
+	s.Post(t, "/v1/datasets/other/train?wait=true&timeout=600", "").Is(t, 200)
+	upload(t, s, "/v1/datasets/other/events", newChain)
+
+	_, err := s.SQL(t).Exec(t.Context(), `
+		UPDATE covisit.models SET
+			built_at = built_at - interval '1 year', job_queued_at = job_queued_at - interval '1 year', cooldown_until = now()`)
+	require.NoError(t, err)
+
+	require.EventuallyWithT(t, func(t *assert.CollectT) {
+		assert.True(t, apitest.OK[service.Dataset](t, s.Get(t, "/v1/datasets/other")).ForYou.Fresh)
+	}, 5*time.Minute, 20*time.Millisecond)
+	assert.Len(t, trainings(t, s), 3)
+	assert.Empty(t, afterD1(t))
+	assert.Zero(t, s.Metric(t, `covisit_results_lag_seconds{kind="for-you"}`), "a model that is not due is not late")
+
+	s.Patch(t, shop+"/settings", `{"for_you": {"retrain_seconds": 60}}`).Is(t, 200)
+	require.EventuallyWithT(t, func(t *assert.CollectT) { assert.Equal(t, []string{"d2"}, afterD1(t)) }, 5*time.Minute, 20*time.Millisecond)
+	assert.Len(t, trainings(t, s), 4)
+}
+
+func TestAnErasureReachesTheTrainedModel(t *testing.T) {
+	t.Parallel()
+	s := startTrainedShop(t)
+	s.Patch(t, shop+"/settings", `{"for_you": {"retrain_seconds": null}, "events": {"min_support": 1}}`).Is(t, 200)
+
+	upload(t, s, shop+"/events?type=purchase", "forget-me,a1,1700000000\nforget-me,rare,1700000001\n"+
+		"bob,b1,1700000000\nbob,recalled,1700000001\n")
+	upload(t, s, shop+"/items", "item,hidden\nrecalled,true\n")
+	train(t, s, "")
+	require.Equal(t, []string{"rare"}, itemsOf(t, s.Get(t, shop+"/items/a1/bought-together")))
+	require.Contains(t, dump(t, s), "recalled")
+
+	erase(t, s, "/users/forget-me")
+	erase(t, s, "/items/recalled")
+
+	left := dump(t, s)
+	for _, id := range []string{"forget-me", "rare", "recalled"} {
+		assert.False(t, strings.Contains(left, id), id) //nolint:testifylint // A failure would print the whole dump.
+	}
+	assert.Empty(t, itemsOf(t, s.Get(t, shop+"/items/a1/bought-together")))
+	assert.Equal(t, []string{"b1"}, itemsOf(t, s.Get(t, shop+"/users/bob/again")))
+
+	s.Delete(t, shop).Is(t, 204)
+	assert.False(t, strings.Contains(dump(t, s), "a1\\000"), "the model's items") //nolint:testifylint // As above.
+}
+
+func TestForYouSettingsAreChecked(t *testing.T) { //nolint:tparallel // Its cases take turns on one server.
+	t.Parallel()
+	s := apitest.Start(t, apitest.Options{HoldBuilds: true})
+
+	for patch, detail := range map[string]string{
+		`{"for_you": {"goal": "purchase"}}`:         `"for_you.goal" must be an array of types`,
+		`{"for_you": {"goal": []}}`:                 "for_you.goal is empty",
+		`{"for_you": {"goal": ["impression"]}}`:     "cannot have impression",
+		`{"for_you": {"retrain_seconds": 0}}`:       "for_you.retrain_seconds is 0",
+		`{"events": {"session_seconds": 0}}`:        "events.session_seconds is 0",
+		`{"events": {"purchase_types": ["a", ""]}}`: "events.purchase_types[1]",
+		`{"events": {"negative_types": [1]}}`:       `"events.negative_types" must be an array of types`,
+	} {
+		t.Run(patch, func(t *testing.T) {
+			assert.Contains(t, s.Patch(t, shop+"/settings", patch).Fails(t, 422, "bad_setting").Detail, detail)
+		})
+	}
+
+	set := apitest.OK[service.Settings](t, s.Patch(t, shop+"/settings", `{"events": {"negative_types": []}, "for_you": {"retrain_seconds": null}}`))
+	assert.Empty(t, set.Events.NegativeTypes.All())
+
+	reset := apitest.OK[service.Settings](t, s.Patch(t, shop+"/settings", `{"events": {"negative_types": null}, "for_you": null}`))
+	assert.Contains(t, reset.Events.NegativeTypes.All(), "refund")
+	assert.EqualValues(t, 3600, *reset.ForYou.RetrainSeconds)
+}
