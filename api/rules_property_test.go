@@ -117,7 +117,7 @@ func startRuledShop(t *testing.T) *ruledShop {
 	events.WriteString("u0,g68,1700000000\nu1,g68,1700000000\n")
 
 	upload(t, s.server, shop+"/ratings?wait=true", ratings.String())
-	upload(t, s.server, shop+"/events?wait=true", events.String())
+	upload(t, s.server, shop+"/events?wait=true&type=purchase", events.String())
 	s.server.Patch(t, shop+"/settings?wait=true", `{"events": {"min_support": 1}}`).Is(t, 200)
 
 	var all []good
@@ -125,6 +125,7 @@ func startRuledShop(t *testing.T) *ruledShop {
 		all = append(all, madeUpGood(number, random))
 	}
 	s.put(t, all...)
+	train(t, s.server, "")
 
 	return s
 }
@@ -269,7 +270,14 @@ func (s *ruledShop) checkRoute(t *rapid.T, route string) {
 	path := strings.NewReplacer("{user}", user, "{item}", item).Replace(route)
 
 	popularity := s.whole(t, map[bool]string{true: "/trending", false: "/popular"}[strings.HasSuffix(route, "up-next")])
-	want := s.rerank(rules, splitBySource(s.whole(t, path), popularity)...)
+	sources := [][]listedRow{s.whole(t, path)}
+
+	// All rows of a for-you list are in one order, by scores of their own.
+	hasFallback := !strings.HasSuffix(route, "for-you")
+	if hasFallback {
+		sources = splitBySource(sources[0], popularity)
+	}
+	want := s.rerank(rules, sources...)
 
 	query := url.Values{"filter": {rules.filter}, "boost": {rules.boost}, "exclude": rules.exclude, "context": {`{"region":"EU"}`}}
 	for name, most := range rules.maxPer {
@@ -280,7 +288,7 @@ func (s *ruledShop) checkRoute(t *rapid.T, route string) {
 
 	for i, row := range got {
 		require.Equal(t, want[i].Source, row.Source)
-		if row.Source == "model" {
+		if row.Source == "model" || !hasFallback {
 			require.Equal(t, want[i].Score, row.Score)
 		} else if row.Source != "" {
 			require.Zero(t, row.Score)
@@ -298,18 +306,21 @@ var sourcePaths = map[string]string{
 	"popular":         "/popular",
 	"trending":        "/trending",
 	"newest":          "/newest",
+	"for-you":         "/users/{user}/for-you?fallback=false",
+	"again":           "/users/{user}/again",
+	"bought-together": "/items/{item}/bought-together",
 }
 
 // checkScenario asks for either a user or an item, since no other route lists for both.
 func (s *ruledShop) checkScenario(t *rapid.T) {
 	rules := drawRules(t)
-	names := []string{"recommendations", "up-next"}
+	names := []string{"recommendations", "up-next", "for-you", "again"}
 	user := fmt.Sprint("u", rapid.IntRange(0, 40).Draw(t, "user"))
 	request := map[string]any{"user": user, "context": map[string]string{"region": "EU"}}
 
 	includeSeen := true // The test of what a user has seen is with the examples.
 	if rapid.Bool().Draw(t, "for an item") {
-		names = []string{"similar", "related", "alike", "popular", "trending", "newest"}
+		names = []string{"similar", "related", "alike", "bought-together", "popular", "trending", "newest"}
 		rules.anchor = anyGood.Draw(t, "item")
 		rules.exclude = append(rules.exclude, rules.anchor)
 		request["items"] = []string{rules.anchor}
@@ -357,6 +368,7 @@ func TestAnyMixOfRulesEqualsRerankingTheWholeList(t *testing.T) {
 		for _, route := range []string{
 			"/users/{user}/recommendations", "/users/{user}/ratings", "/users/{user}/up-next", "/popular", "/trending", "/newest",
 			"/items/{item}/similar", "/items/{item}/related", "/items/{item}/alike",
+			"/users/{user}/for-you", "/users/{user}/again", "/items/{item}/bought-together",
 		} {
 			s.checkRoute(t, route)
 		}

@@ -31,6 +31,17 @@ func trainedModel(t apitest.T, s *apitest.Server) *service.Holding {
 	return apitest.OK[service.Dataset](t, s.Get(t, shop)).ForYou
 }
 
+// awaitRetraining returns once a dataset's model includes all of its data.
+func awaitRetraining(t *testing.T, s *apitest.Server, dataset string) {
+	t.Helper()
+
+	deadline := time.Now().Add(5 * time.Minute)
+	for !apitest.OK[service.Dataset](t, s.Get(t, dataset)).ForYou.Fresh {
+		require.True(t, time.Now().Before(deadline), "the dataset was not trained again")
+		time.Sleep(20 * time.Millisecond)
+	}
+}
+
 func TestATrainingSaysWhatItDid(t *testing.T) {
 	t.Parallel()
 	s := apitest.Start(t, apitest.Options{})
@@ -90,7 +101,7 @@ func TestADatasetTrainsAgainByItself(t *testing.T) {
 	s := startTrainedShop(t)
 
 	const newChain = "x,d1,1700000000\nx,d2,1700000060\ny,d1,1700000000\ny,d2,1700000060\n"
-	afterD1 := func(t apitest.T) []string {
+	afterD1 := func() []string {
 		return itemsOf(t, s.Post(t, shop+"/for-you?fallback=false", `{"events": [{"item": "d1"}]}`))
 	}
 
@@ -112,15 +123,14 @@ func TestADatasetTrainsAgainByItself(t *testing.T) {
 			built_at = built_at - interval '1 year', job_queued_at = job_queued_at - interval '1 year', cooldown_until = now()`)
 	require.NoError(t, err)
 
-	require.EventuallyWithT(t, func(t *assert.CollectT) {
-		assert.True(t, apitest.OK[service.Dataset](t, s.Get(t, "/v1/datasets/other")).ForYou.Fresh)
-	}, 5*time.Minute, 20*time.Millisecond)
+	awaitRetraining(t, s, "/v1/datasets/other")
 	assert.Len(t, trainings(t, s), 3)
-	assert.Empty(t, afterD1(t))
+	assert.Empty(t, afterD1())
 	assert.Zero(t, s.Metric(t, `covisit_results_lag_seconds{kind="for-you"}`), "a model that is not due is not late")
 
 	s.Patch(t, shop+"/settings", `{"for_you": {"retrain_seconds": 60}}`).Is(t, 200)
-	require.EventuallyWithT(t, func(t *assert.CollectT) { assert.Equal(t, []string{"d2"}, afterD1(t)) }, 5*time.Minute, 20*time.Millisecond)
+	awaitRetraining(t, s, shop)
+	assert.Equal(t, []string{"d2"}, afterD1())
 	assert.Len(t, trainings(t, s), 4)
 }
 

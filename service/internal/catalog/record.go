@@ -30,6 +30,9 @@ func (r Record) ID() string {
 	return r.segment.id(r.row)
 }
 
+// AddedAt returns when an item that exists was first uploaded, in Unix microseconds. It is lowest where that is unknown.
+func (r Record) AddedAt() int64 { return r.segment.addedAt[r.row] }
+
 // Hidden reports whether the item is kept out of every list.
 func (r Record) Hidden() bool { return r.segment != nil && r.segment.rows[r.row].hidden }
 
