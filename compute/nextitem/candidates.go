@@ -1,27 +1,28 @@
 package nextitem
 
-var (
-	maxSources = int(knob("sources", 50)) // the newest items of a history, whose links and terms are followed
-	// sourceLinks is about how many links are followed in all. The newest few items have all of theirs followed.
-	sourceLinks = int(knob("links", 2400))
+const (
+	// maxSources is how many of a history's newest items have their links and terms followed.
+	maxSources = 50
+	// They share sourceLinks links, but the newest wholeSources have all of theirs followed.
+	sourceLinks  = 2400
+	wholeSources = 4
 
 	// The ranker's candidates are the best by the fixed sum of each kind.
-	otherCandidates   = int(knob("other", 100))
-	ownCandidates     = int(knob("own", 100))
-	coldCandidates    = int(knob("cold", 16))
-	popularCandidates = int(knob("pop", 8))
+	otherCandidates   = 100
+	ownCandidates     = 100
+	coldCandidates    = 24
+	popularCandidates = 8
 	maxCandidates     = otherCandidates + ownCandidates + coldCandidates + popularCandidates
 
 	// contentWeight is what a cosine of 1 with the history adds to the fixed sum.
-	contentWeight = float32(knob("content", 0.05))
-)
+	contentWeight = 0.03
 
-const (
-	wholeSources = 4
 	// queryTerms is how many of the history's terms lead to items.
 	queryTerms = 12
 	// nearItems is how many of the best items lend their terms, as what users with this history go on to.
 	nearItems = 16
+	// nearShare is what their terms count for in the search for cold items.
+	nearShare = 0.5
 )
 
 // A taste is a weighted sum of items' vectors of terms.
@@ -81,13 +82,11 @@ func (p *profile) ownFactor(own *ownItem) float32 {
 
 // sumCold adds the items without visits that the history's terms reach.
 func (s *Scorer) sumCold() {
-	for _, term := range s.query(float32(knobNear)) {
+	for _, term := range s.query(nearShare) {
 		s.addPostings(s.model.cold.row(term.item()), term.score())
 		s.addPostings(s.model.added.postings[term.item()], term.score())
 	}
 }
-
-var knobNear = knob("near", 0.5)
 
 func (s *Scorer) addPostings(postings []entry, weight float32) {
 	for _, posting := range postings {

@@ -134,6 +134,7 @@ func (m *Model) WriteTo(w io.Writer) (int64, error) {
 
 	put(e, m.content.ids...)
 	put(e, m.content.rarities...)
+	put(e, m.appeals...)
 	for _, t := range m.tables() {
 		put(e, t.starts...)
 		put(e, t.entries...)
@@ -271,7 +272,7 @@ func (h *header) bytes() int {
 	const addedTermBytes = 256 // with the maps that WithNewItems makes
 
 	total := fixedBytes + 2*chunkLength*linkBytes + 2*int(h.TypeBytes) + int(h.Items)*(itemBytes+5) +
-		int(h.Links)*linkBytes + int(h.Terms)*12 + int(h.AddedItems)*4*sliceBytes + int(h.AddedTerms)*addedTermBytes
+		int(h.Links)*linkBytes + int(h.Terms)*(12+appealBytes) + int(h.AddedItems)*4*sliceBytes + int(h.AddedTerms)*addedTermBytes
 	for _, t := range h.Tables {
 		total += 4*int(t.Starts) + 8*int(t.Entries)
 	}
@@ -299,6 +300,7 @@ func (d *decoder) model(memory *ledger) (*Model, error) {
 
 	m.content.ids = get[uint64](d, h.Terms)
 	m.content.rarities = get[float32](d, h.Terms)
+	m.appeals = get[appeal](d, h.Terms)
 	for i, t := range m.tables() {
 		t.starts = get[int32](d, h.Tables[i].Starts)
 		t.entries = get[entry](d, h.Tables[i].Entries)

@@ -7,15 +7,34 @@ import (
 	"github.com/covisit/covisit/compute/internal/neural"
 )
 
-var (
-	// wrongRows is about how many of a case's wrong candidates the ranker is fitted on.
-	wrongRows = int(knob("wrong", 32))
+const (
+	// fittedRows is about the most rows that the examples have in all.
+	fittedRows = 4_400_000
+	// The ranker is fitted on a sample of a case's wrong candidates, which is larger if the case has more events.
+	leastWrong, mostWrong = 20, 96
 	// maxRows is the most rows that an example has.
-	maxRows = wrongRows + 1 + rightRows
+	maxRows = mostWrong + 1 + rightRows
 )
 
 // rightRows is the most right candidates of a case that the ranker is fitted on.
 const rightRows = 16
+
+func (c testCase) wrongRows() int { return min(leastWrong+8*int(c.end-c.start-1), mostWrong) }
+
+// rowsOf returns the most rows that the examples for some cases have.
+func rowsOf(cases []testCase) int {
+	rows := 0
+	for _, c := range cases {
+		rows += c.wrongRows() + 1 + min(int(c.end-c.start), rightRows)
+	}
+
+	return rows
+}
+
+// thin returns an evenly spaced part of the cases, whose examples have about so many rows at most.
+func thin(cases []testCase, rows int) []testCase {
+	return appendSpread(nil, cases, len(cases)*rows/max(rowsOf(cases), 1))
+}
 
 // targets appends the distinct items of a step's goal events.
 func (p *profile) targets(items []int32, step []Event) []int32 {
@@ -31,7 +50,9 @@ func (p *profile) targets(items []int32, step []Event) []int32 {
 
 // example returns the candidates for a history as the ranker is fitted on them: the right ones, and a sample of the
 // others. If none is right there is nothing to learn, and the list is empty.
-func (s *Scorer) example(history []Event, targets []int32, seed uint64) neural.List {
+func (s *Scorer) example(history []Event, targets []int32, of testCase) neural.List {
+	seed := uint64(of.user)<<16 | uint64(of.start)
+
 	s.begin(history, noItem)
 	if len(s.sources) == 0 {
 		return neural.List{}
@@ -67,7 +88,7 @@ func (s *Scorer) example(history []Event, targets []int32, seed uint64) neural.L
 	}
 	due := uniform(seed)
 	for row, c := range s.candidates {
-		chance := min(float64(wrongRows)*sampleWeight(c)/total, 1)
+		chance := min(float64(of.wrongRows())*sampleWeight(c)/total, 1)
 		due += chance
 		if due < 1 {
 			continue

@@ -69,8 +69,12 @@ func (s *Scorer) partsOfSum(item int32) []key {
 		}
 	}
 
+	sum := s.sums.sums[item]
+	if own := s.marks[item].own; own > 0 {
+		sum /= s.model.profile.ownFactor(&s.own[own-1])
+	}
 	for i, part := range parts {
-		parts[i] = newKey(part.score()/max(total, s.sums.sums[item]), part.item())
+		parts[i] = newKey(part.score()/max(total, sum), part.item())
 	}
 
 	return largest(parts, len(parts))

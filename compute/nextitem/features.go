@@ -4,17 +4,22 @@ import "github.com/covisit/covisit/compute/internal/neural"
 
 // The columns of a candidate's features. None is negative, and the ranker takes log(1 + x) of each.
 const (
-	featureSignals = 0 // each signal under each view
-	featurePriors  = featureSignals + viewCount*signalCount
-	featureOwn     = featurePriors + priorCount
-	featureContext = featureOwn + ownCount
-	featureTastes  = featureContext + contextCount // the cosine with each taste
-	featureMatches = featureTastes + tasteCount    // the largest product of one term's weights, for each taste
-	featureSum     = featureMatches + tasteCount
-	featureShare   = featureSum + 1   // the fixed sum over the largest
-	featurePlace   = featureShare + 1 // among the candidates of its kind
-	featureLinked  = featurePlace + 1 // how many of the history's items link to it
-	featureCount   = featureLinked + 1
+	featureSignals    = 0 // each signal under each view
+	featurePriors     = featureSignals + viewCount*signalCount
+	featureOwn        = featurePriors + priorCount
+	featureContext    = featureOwn + ownCount
+	featureTastes     = featureContext + contextCount // the cosine with each taste
+	featureMatches    = featureTastes + tasteCount    // the largest product of one term's weights, for each taste
+	featureSum        = featureMatches + tasteCount
+	featureShare      = featureSum + 1              // the fixed sum over the largest
+	featurePlace      = featureShare + 1            // among the candidates of its kind
+	featureLinked     = featurePlace + 1            // how many of the history's items link to it
+	featureAppeal     = featureLinked + 1           // of its terms
+	featureRarest     = featureAppeal + appealCount // the weight of its heaviest term
+	featureTerms      = featureRarest + 1
+	featureShared     = featureTerms + 1 // how much of its vector the history's items have
+	featureSharedLast = featureShared + 1
+	featureCount      = featureSharedLast + 1
 )
 
 // describeCandidates returns a row of features for each candidate, and empty rows up to a multiple of neural.RowUnit.
@@ -70,13 +75,34 @@ func (s *Scorer) hitsOf(links []link) []neural.Hit {
 }
 
 func (s *Scorer) describeContent(item int32, row *[featureCount]float32) {
-	for _, e := range s.model.vectorOf(item) {
+	vector := s.model.vectorOf(item)
+	if len(vector) == 0 {
+		return
+	}
+	row[featureRarest], row[featureTerms] = 8*vector[0].Weight, float32(len(vector))
+
+	for _, e := range vector {
+		share := e.Weight * e.Weight
+		if int(e.Number) < len(s.model.appeals) {
+			for i, code := range s.model.appeals[e.Number] {
+				row[featureAppeal+i] += share * neural.Value(code)
+			}
+		}
+
 		place := s.termPlaces[e.Number]
 		if place == 0 {
 			continue
 		}
 
-		for taste, weight := range &s.tastes[place].weights {
+		weights := &s.tastes[place].weights
+		if weights[tasteEven] > 0 {
+			row[featureShared] += 4 * share
+		}
+		if weights[tasteLast] > 0 {
+			row[featureSharedLast] += 4 * share
+		}
+
+		for taste, weight := range weights {
 			product := 32 * weight * e.Weight
 			row[featureTastes+taste] += product
 			if product > row[featureMatches+taste] {

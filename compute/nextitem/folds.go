@@ -6,17 +6,18 @@ import (
 	"slices"
 )
 
-var (
-	// heldShare is the share of the goal events that a fold holds out.
-	heldShare = knob("held", 0.1)
-	maxFolds  = int(knob("folds", 4))
-	// heldSteps is the least number of a user's goal steps that are held out, where folds go by user.
-	heldSteps = int(knob("steps", 3))
-	// hiddenShare is the share of the items that a fold hides, so that the ranker meets cold items that are wanted.
-	hiddenShare = knob("hide", 0.1)
-)
-
 const (
+	// heldShare is the share of the goal events that a fold holds out.
+	heldShare = 0.1
+	// heldSteps is the least number of a user's goal steps that are held out, where folds go by user.
+	heldSteps = 5
+	// hiddenShare is the share of the items that a fold hides, so that the ranker meets cold items that are wanted.
+	hiddenShare = 0.1
+
+	// There are so many folds that their signals are built from about foldedEvents in all.
+	foldedEvents       = 5_000_000
+	minFolds, maxFolds = 3, 8
+
 	// userCases is the most cases that a user gives in a fold.
 	userCases = 40
 	// reportedShare is the most of the first fold's cases that are kept from the ranker, to report on.
@@ -69,11 +70,13 @@ func uniform(seed uint64) float64 { return float64(mix(seed)>>11) / (1 << 53) }
 type splitter struct {
 	log     *Log
 	profile *profile
+	folds   int
 	cuts    []int64 // fold i holds out the times from cuts[i] up to cuts[i-1]; nil if folds go by user
 }
 
 func newSplitter(log *Log, p *profile) *splitter {
-	s := &splitter{log: log, profile: p}
+	// A small log needs more folds to give enough cases, and can afford them.
+	s := &splitter{log: log, profile: p, folds: min(max(foldedEvents/(len(log.Events)+1), minFolds), maxFolds)}
 
 	// A user counts for a limited number of events, so that a few robots do not decide what is newest.
 	times := newSample[int64]()
@@ -86,10 +89,10 @@ func newSplitter(log *Log, p *profile) *splitter {
 		}
 	}
 
-	for number := range maxFolds {
+	for number := range s.folds {
 		s.cuts = append(s.cuts, times.quantile(1-heldShare*float64(number+1)))
 	}
-	if p.Timeless || s.cuts[0] == times.quantile(0.5) || s.usersRunTogether() || knob("byuser", 0) > 0 {
+	if p.Timeless || s.cuts[0] == times.quantile(0.5) || s.usersRunTogether() {
 		s.cuts = nil
 	}
 
@@ -175,7 +178,7 @@ func (s *splitter) holdOut(number, user int, steps []testCase) (keep int, held [
 	events := s.log.history(user)
 
 	if s.cuts == nil {
-		if len(steps) == 0 || mix(uint64(user))%uint64(maxFolds) != uint64(number) {
+		if len(steps) == 0 || mix(uint64(user))%uint64(s.folds) != uint64(number) {
 			return len(events), nil
 		}
 		held = steps[max(len(steps)-max(heldSteps, len(steps)/5), 0):]

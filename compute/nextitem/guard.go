@@ -15,7 +15,14 @@ const (
 // record is what a model remembers of its training, for judging the next. Its fields are exported for encoding/binary.
 type record struct {
 	Until int64   // the time of the newest event
-	Skill float64 // a lower bound on how far its MRR was above that of the most popular items, on held-out cases
+	Skill float64 // a lower bound on how far its MRR was above that of a plain baseline, on held-out cases
+}
+
+// evidence is what the held-out cases say of whether a model may replace the one that serves.
+type evidence struct {
+	skill  estimate // how far its MRR is above that of the most popular items or the own history, whichever is better
+	behind bool     // on cases that neither has seen, its MRR is over a quarter below the other's, beyond chance
+	ahead  bool     // it is not below the other there, and is a quarter above that baseline, beyond chance
 }
 
 // estimate is a mean with its standard error.
@@ -75,8 +82,21 @@ func (t *training) judgeServing(cases []testCase) ([]Accuracy, error) {
 	return accuracies, err
 }
 
-// compare scores the model that serves on those of the reported cases that it has not seen.
-func (t *training) compare(cases []testCase, model []Accuracy) error {
+// gatherEvidence measures the new model's skill, and compares it with the model that serves on those of the reported
+// cases that that has not seen.
+func (t *training) gatherEvidence(cases []testCase, model []Accuracy, outcomes []outcome) error {
+	baseline := func(i int) float64 {
+		if t.report.OwnHistory.MRR > t.report.Popular.MRR {
+			return outcomes[i].ownHistory.MRR
+		}
+
+		return outcomes[i].popular.MRR
+	}
+	t.evidence.skill = estimateByUser(cases, func(i int) float64 { return model[i].MRR - baseline(i) })
+	if t.options.Serving == nil {
+		return nil
+	}
+
 	var unseen []testCase
 	var ours []Accuracy
 	for i, c := range cases {
@@ -99,20 +119,28 @@ func (t *training) compare(cases []testCase, model []Accuracy) error {
 		Serving: meanOf(len(theirs), func(i int) Accuracy { return theirs[i] }),
 	}
 
+	lag := estimateByUser(unseen, func(i int) float64 { return 0.75*theirs[i].MRR - ours[i].MRR })
+	lift := estimateByUser(cases, func(i int) float64 { return model[i].MRR - 1.25*baseline(i) })
+	t.evidence.behind = lag.low() > 0
+	t.evidence.ahead = t.report.Serving.Model.MRR >= t.report.Serving.Serving.MRR && lift.low() > 0
+
 	return nil
 }
 
 // clearlyWorse reports whether a finished model should not replace the one that serves. Two things must both be so,
 // each beyond chance:
 //
-//   - On its held-out cases, the new model has less than half of the skill that the other had on its own. Data that has
-//     grown or drifted is still predictable, so it passes here.
+//   - On the held-out cases, the new model is behind the other. Or it has less than half of the skill that the other had
+//     on its own, and is not ahead. Data that has grown or drifted is still predictable, so it passes here.
 //   - On cases that both have been trained on, it loses over a third of the reciprocal ranks that the other gets.
 //     Junk that has left the lists as they were passes here.
 //
-// The held-out cases alone could not tell. After a flood they are the flood's, on which no model does well.
+// Neither could tell alone. After a flood the held-out cases are the flood's, on which no model does well, and after
+// drift a model is right to lose the old cases. Robots that are as predictable as people look like drift.
 func (t *training) clearlyWorse(m *Model) (bool, error) {
-	if t.skill.high() >= t.options.Serving.record.Skill/2 {
+	e := t.evidence
+	lostSkill := e.skill.high() < t.options.Serving.record.Skill/2 && !e.ahead
+	if !e.behind && !lostSkill {
 		return false, nil
 	}
 

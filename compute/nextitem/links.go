@@ -20,8 +20,13 @@ const (
 	// otherSession is what an ordered pair weighs if its visits are in different sessions.
 	otherSession = 0.5
 
+	// With a and b the two items' visits, a signal is divided by a^(1−targetPower) · b^targetPower.
+	targetPower = 0.4
+
 	// walkWidth is how many of an item's strongest links a random walk may take.
 	walkWidth = 40
+	// walkShrinkage is the weight of a walk's stopping. It leaves less to the links of an item that little is known of.
+	walkShrinkage = 0.3
 
 	// An item keeps up to maxWidth links, and fewer, down to minWidth, where that would make more than usualLinks in all.
 	maxWidth   = 128
@@ -57,24 +62,24 @@ type targetScale struct{ visits, strong float32 }
 
 // linkScratch is one worker's scratch space. It is all zero between items.
 type linkScratch struct {
-	cells            [][signalCount]float32
-	touched          accumulator
-	twoSteps, thirds accumulator
-	keys             []key
+	cells                [][signalCount]float32
+	touched              accumulator
+	twoSteps, threeSteps accumulator
+	keys                 []key
 }
 
 // linkScratchBytes is the size of a linkScratch, for each item.
 const linkScratchBytes = signalCount*4 + 3*8 + 8
 
 // newLinks returns each item's links, strongest first. So many items are warm: they have visits. Once hurry
-// reports true, the remaining items get only direct links.
+// reports true, the remaining items get only the cheapest signals.
 func newLinks(p pool, v *visits, totals []itemTotals, warm int, hurry func() bool) ([][]link, error) {
 	items := len(totals)
 	l := &linker{visits: v, totals: totals, scales: make([]targetScale, items), direct: make([][]link, items)}
 
 	for item, total := range totals {
 		if total.visits > 0 {
-			l.scales[item] = targetScale{pow(total.visits, -knob("b", 0.3)), pow(total.strong+1, -0.3)}
+			l.scales[item] = targetScale{pow(total.visits, -targetPower), pow(total.strong+1, -targetPower)}
 		}
 	}
 	l.width = linkWidth(warm)
@@ -83,13 +88,14 @@ func newLinks(p pool, v *visits, totals []itemTotals, warm int, hurry func() boo
 	for i := range scratch {
 		scratch[i] = linkScratch{
 			cells: make([][signalCount]float32, items), keys: make([]key, 0, warm),
-			touched: newAccumulator(items, warm), twoSteps: newAccumulator(items, warm), thirds: newAccumulator(items, warm),
+			touched:  newAccumulator(items, warm),
+			twoSteps: newAccumulator(items, warm), threeSteps: newAccumulator(items, warm),
 		}
 	}
 
 	err := p.each(items, func(worker, item int) {
 		if totals[item].visits > 0 {
-			l.direct[item] = l.directLinks(&scratch[worker], int32(item))
+			l.direct[item] = l.directLinks(&scratch[worker], int32(item), hurry())
 		}
 	})
 	if err != nil {
@@ -108,9 +114,11 @@ func newLinks(p pool, v *visits, totals []itemTotals, warm int, hurry func() boo
 }
 
 // directLinks counts the pairs that start at an item, and keeps the strongest.
-func (l *linker) directLinks(s *linkScratch, item int32) []link {
+func (l *linker) directLinks(s *linkScratch, item int32, hurry bool) []link {
 	l.countOrdered(s, item)
-	l.countTogether(s, item)
+	if !hurry {
+		l.countTogether(s, item)
+	}
 
 	keys := s.keys[:0]
 	for _, other := range s.touched.listed() {
@@ -120,8 +128,8 @@ func (l *linker) directLinks(s *linkScratch, item int32) []link {
 	}
 	keys = largest(keys, l.width)
 
-	// The strengths are the chances of a walk's step. The constant leaves less to an item that little is known of.
-	total := float32(knob("shrink", 0.5))
+	// The strengths are the chances of a walk's step.
+	total := float32(walkShrinkage)
 	for _, k := range keys[:min(len(keys), walkWidth)] {
 		total += k.score()
 	}
@@ -148,15 +156,14 @@ func (l *linker) directLinks(s *linkScratch, item int32) []link {
 }
 
 // sourceScale scales the signals from an item. Features are log(1 + x), so it also scales them up.
-func (l *linker) sourceScale(item int32) float32 { return 512 * pow(l.totals[item].visits, -0.7) }
-
-var knobNext = float32(knob("next", 1))
-
-func directStrength(cell *[signalCount]float32) float32 {
-	return cell[signalFollows] + knobPrec*cell[signalPrecedes] + knobTog*cell[signalTogether] + knobStrong*cell[signalToStrong]
+func (l *linker) sourceScale(item int32) float32 {
+	return 512 * pow(l.totals[item].visits, targetPower-1)
 }
 
-var knobPrec, knobTog, knobStrong = float32(knob("prec", 0.6)), float32(knob("tog", 0.5)), float32(knob("strong", 1))
+// directStrength is the fixed sum of the direct signals, before they are scaled.
+func directStrength(cell *[signalCount]float32) float32 {
+	return cell[signalFollows] + 0.6*cell[signalPrecedes] + cell[signalTogether] + cell[signalToStrong]
+}
 
 func (l *linker) countOrdered(s *linkScratch, item int32) {
 	l.visits.eachUser(item, func(places []int32, weight float32) {
@@ -206,7 +213,7 @@ func (l *linker) countTogether(s *linkScratch, item int32) {
 		weight := 1 / sqrt(float32(len(members)))
 
 		// These are indexed by whether the other item had a strong visit.
-		toStrong := [2]float32{1: weight * seasonDecay[l.visits.basketEras[entry>>1]]}
+		toStrong := [2]float32{1: weight * l.visits.season[l.visits.basketEras[entry>>1]]}
 		bothStrong := [2]float32{1: weight * float32(entry&1)}
 
 		for _, m := range members {
@@ -230,48 +237,19 @@ func (l *linker) withWalks(s *linkScratch, item int32) []link {
 	for _, step := range l.steps(item) {
 		s.twoSteps.addLinks(l.steps(step.Item), step.Strength)
 	}
-
-	keys := s.keys[:0]
-	for _, other := range s.twoSteps.listed() {
-		if other != item {
-			keys = append(keys, newKey(s.twoSteps.sums[other], other))
-		}
-	}
-	for _, k := range largest(keys, 2*walkWidth) {
-		s.thirds.addLinks(l.steps(k.item()), k.score())
+	for _, k := range s.strongest(&s.twoSteps, item, 2*walkWidth) {
+		s.threeSteps.addLinks(l.steps(k.item()), k.score())
 	}
 
-	scale := l.sourceScale(item)
-	s.touched.addLinks(l.direct[item], 1)
-	for _, direct := range l.direct[item] {
-		// This is about the chance of being next, so that an item that always is comes first, however popular it is.
-		next := neural.Value(direct.Signals[signalNext]) / (scale * l.scales[direct.Item].visits)
-		s.touched.add(direct.Item, knobNext*next/(l.totals[item].visits+2))
-	}
-	for _, other := range s.twoSteps.listed() {
-		s.touched.add(other, knobTwo*s.twoSteps.sums[other])
-	}
-	for _, other := range s.thirds.listed() {
-		s.touched.add(other, knobThree*s.thirds.sums[other])
-	}
+	l.sumStrengths(s, item)
+	keys := s.strongest(&s.touched, item, l.width)
+	s.touched.reset()
 
-	keys = keys[:0]
-	for _, other := range s.touched.listed() {
-		if other != item {
-			keys = append(keys, newKey(s.touched.sums[other], other))
-		}
-	}
-	keys = largest(keys, l.width)
-
+	// Now touched holds 1 more than each kept item's place.
 	links := make([]link, len(keys))
 	for i, k := range keys {
 		links[i] = link{Item: k.item(), Strength: k.score()}
-	}
-
-	// The sums are done with, so touched now holds 1 more than each kept item's place.
-	s.touched.reset()
-	for i := range links {
-		s.touched.add(links[i].Item, float32(i+1))
+		s.touched.add(k.item(), float32(i+1))
 	}
 	for _, direct := range l.direct[item] {
 		if place := int(s.touched.sums[direct.Item]); place > 0 {
@@ -280,14 +258,40 @@ func (l *linker) withWalks(s *linkScratch, item int32) []link {
 	}
 	for i := range links {
 		links[i].Signals[signalTwoSteps] = neural.Code(4096 * s.twoSteps.sums[links[i].Item])
-		links[i].Signals[signalThreeSteps] = neural.Code(4096 * s.thirds.sums[links[i].Item])
+		links[i].Signals[signalThreeSteps] = neural.Code(4096 * s.threeSteps.sums[links[i].Item])
 	}
 
 	s.touched.reset()
 	s.twoSteps.reset()
-	s.thirds.reset()
+	s.threeSteps.reset()
 
 	return links
 }
 
-var knobTwo, knobThree = float32(knob("two", 1)), float32(knob("three", 1))
+// sumStrengths adds up, in touched, the chances of walks of one, two and three steps, and the chance of being next.
+// That last puts an item that is always next first, however popular it is.
+func (l *linker) sumStrengths(s *linkScratch, item int32) {
+	scale := l.sourceScale(item)
+	for _, direct := range l.direct[item] {
+		next := neural.Value(direct.Signals[signalNext]) / (scale * l.scales[direct.Item].visits)
+		s.touched.add(direct.Item, direct.Strength+next/(l.totals[item].visits+1))
+	}
+
+	for _, walks := range []*accumulator{&s.twoSteps, &s.threeSteps} {
+		for _, other := range walks.listed() {
+			s.touched.add(other, walks.sums[other])
+		}
+	}
+}
+
+// strongest returns the n largest sums but for an item's own. They are valid until the next call.
+func (s *linkScratch) strongest(sums *accumulator, item int32, n int) []key {
+	keys := s.keys[:0]
+	for _, other := range sums.listed() {
+		if other != item {
+			keys = append(keys, newKey(sums.sums[other], other))
+		}
+	}
+
+	return largest(keys, n)
+}

@@ -22,8 +22,8 @@ func TrainingBytes(events, items, terms int) int64 {
 	// The links have two forms while they are built.
 	signals := visitBytes(events, items) + 2*mostLinkBytes(min(items, events)) + linkingBytes(items, workers) +
 		postingBytes(items, terms)
-	lists := min(events, fittedCases)
-	examples := exampleBytes(lists) + int(neural.FitBytes(featureCount, lists, maxRows))
+	lists := min(events, fittedRows/leastWrong)
+	examples := exampleBytes(lists, min(events*(leastWrong+2), fittedRows*9/8)) + int(neural.FitBytes(featureCount, lists, maxRows))
 
 	return int64(log + baseBytes(events, events, items) + contentBytes(items, terms) + signals + examples +
 		workers*caseWorkerBytes(items, terms))
@@ -55,7 +55,7 @@ func postingBytes(items, terms int) int {
 		return 0
 	}
 
-	return 64 + 2*8*items + terms*(8+4+3*4)
+	return 64 + 2*8*items + terms*(8+4+3*4+appealBytes+4*(1+appealCount))
 }
 
 // visitBytes is the peak of newVisits, and of what is counted by item from the visits.
@@ -71,8 +71,8 @@ func linkingBytes(items, workers int) int {
 	return items * (sliceBytes + 8 + workers*linkScratchBytes)
 }
 
-// exampleBytes is the most that so many examples take.
-func exampleBytes(lists int) int { return lists * (listBytes + maxRows*(featureCount+4)) }
+// exampleBytes is the most that so many examples take, with so many rows in all.
+func exampleBytes(lists, rows int) int { return lists*listBytes + rows*(featureCount+4) }
 
 // caseWorkerBytes is what a worker takes to go through cases: a scorer, and a copy of a history.
 func caseWorkerBytes(items, terms int) int {

@@ -29,7 +29,8 @@ type Model struct {
 	popular []key // the same items, the most popular first
 
 	content    content
-	warm, cold table // by term: some of its items with visits, and some without
+	warm, cold table    // by term: some of its items with visits, and some without
+	appeals    []appeal // by term
 	added      additions
 
 	ranker *neural.Network // nil for the fixed sum
@@ -66,9 +67,9 @@ func (m *Model) Bytes() int {
 	return total
 }
 
-// signalBytes returns the memory of the links and the postings.
+// signalBytes returns the memory of what is built anew for each fold, beside the arrays by item.
 func (m *Model) signalBytes() int {
-	total := m.warm.bytes() + m.cold.bytes()
+	total := m.warm.bytes() + m.cold.bytes() + len(m.appeals)*appealBytes
 	for _, links := range m.links {
 		total += len(links) * linkBytes
 	}

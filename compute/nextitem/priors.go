@@ -31,7 +31,6 @@ var coldPriors = priors{priorCold: neural.Code(16)}
 var (
 	latestDecay = decay(0.01)
 	recentDecay = decay(0.05)
-	seasonDecay = decay(0.2)
 )
 
 // itemTotals are the counts that scale an item's links, and its place among the popular items.
@@ -56,7 +55,7 @@ func (v *visits) measureItem(item int32) (priors, itemTotals) {
 			v.addVisit(&sums, int(place), weight)
 			if visit.goal {
 				goals += weight
-				sums[priorSeason] += weight * seasonDecay[visit.era]
+				sums[priorSeason] += weight * v.season[visit.era]
 			}
 			if visit.goal && visit.step != v.all[places[0]].step {
 				returned = 1

@@ -152,7 +152,7 @@ func (s *Scorer) followers() []key {
 		if l.Signals[signalNext] > 0 {
 			// This undoes the scaling by the follower's popularity.
 			visits := neural.Value(s.model.priors[l.Item][priorVisits])
-			keys = append(keys, newKey(neural.Value(l.Signals[signalNext])*pow(visits, 0.3), l.Item))
+			keys = append(keys, newKey(neural.Value(l.Signals[signalNext])*pow(visits, targetPower), l.Item))
 		}
 	}
 

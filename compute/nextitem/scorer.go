@@ -47,11 +47,11 @@ type candidate struct {
 	place int32 // among those of its kind, by the fixed sum
 }
 
-var (
+const (
 	// maxReached is the most items that get a fixed sum.
 	maxReached = wholeSources*maxWidth + sourceLinks + queryTerms*(warmPostings+2*coldPostings) + maxHistory + maxCandidates
-	// coldBonus is added to the logit of an item without visits. Such an item can only get them by being listed.
-	coldBonus = float32(knob("bonus", 0))
+	// coldBonus is what favorCold adds to a logit.
+	coldBonus = 1.4
 )
 
 // noItem is the item of no event that is read.
@@ -99,17 +99,36 @@ func (s *Scorer) score(without int32) {
 
 	s.chooseCandidates()
 	scores := s.model.ranker.Score(s.describeCandidates(), s.activations)[:len(s.candidates)]
-	for i, c := range s.candidates {
-		if s.model.isCold(c.item) {
-			scores[i] += coldBonus
-		}
-	}
+	s.favorCold(scores)
 	neural.Softmax(scores)
 
 	for i, c := range s.candidates {
 		s.ranked = append(s.ranked, newKey(scores[i], c.item))
 	}
 	largest(s.ranked, len(s.ranked))
+}
+
+// favorCold adds to the logits of the best few items without visits, since such an item can only get visits by being
+// listed. The others get nothing, so that no number of them can flood a list.
+func (s *Scorer) favorCold(logits []float32) {
+	best := [2]int{-1, -1}
+	for i, c := range s.candidates {
+		switch {
+		case !s.model.isCold(c.item) || s.marks[c.item].own > 0:
+		case best[0] < 0 || logits[i] > logits[best[0]]:
+			best = [2]int{i, best[0]}
+		case best[1] < 0 || logits[i] > logits[best[1]]:
+			best[1] = i
+		}
+	}
+
+	// Where users mostly come back for the same items, a new one is less welcome.
+	novelty := 1 - s.model.profile.Repeat
+	for _, i := range best {
+		if i >= 0 {
+			logits[i] += coldBonus * novelty * novelty
+		}
+	}
 }
 
 // begin forgets the last history, reads this one, and sums the signals from it.

@@ -28,6 +28,9 @@ type visits struct {
 	all    []visit // grouped by user, oldest first
 	byItem index   // places in all
 
+	// season weighs the eras, with a half-life of a fifth of the log. In a small log, age counts for less.
+	season *[eras]float32
+
 	// A basket is the distinct items of a stretch of one user's history.
 	members      []member
 	basketStarts []int32
@@ -68,6 +71,8 @@ func newVisits(p pool, log *Log, profile *profile, f *fold) (*visits, error) {
 	if err := v.collect(p, log, profile, f); err != nil {
 		return nil, err
 	}
+
+	v.season = decay(max(0.2, 2000/float64(len(v.all)+1)))
 
 	v.byItem = newIndex(log.Items, func(add func(item, value int32)) {
 		for place := range v.all {

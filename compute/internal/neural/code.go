@@ -1,4 +1,13 @@
 // Package neural is the small neural network that ranks the candidates of package nextitem.
+//
+//	network.go  scoring rows of features: start at [Network]
+//	fit.go      fitting a network to lists of candidates: start at [Fit]
+//	code.go     numbers in one byte
+//	kernels.go  the loops that take nearly all the time
+//
+// The kernels have AVX2 versions, which the program in the generate folder writes. Those add in the same order as the
+// portable versions, and neither fuses a multiplication with an addition, so they give the same bits. That is why a
+// product is written float32(a*b) there before it is added to: the conversion forbids fusing.
 package neural
 
 import "math"

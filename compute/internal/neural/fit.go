@@ -10,11 +10,9 @@ const (
 	// on how many workers there are.
 	shards        = 4
 	listsPerShard = 16
-)
 
-var (
-	LearningRate = 0.004
-	WeightDecay  = 0.05
+	learningRate = 0.005
+	weightDecay  = 0.3
 )
 
 // List is the candidates of one case, some of which were right.
@@ -54,7 +52,7 @@ type Fit struct {
 
 // FitBytes returns the memory that a fit takes beside its lists, if none has more than so many rows.
 func FitBytes(features, lists, rows int) int64 {
-	perShard := weightCount(features) + PadRows(rows)*(features+2*(Hidden[0]+Hidden[1])+1)
+	perShard := weightCount(features) + PadRows(rows)*(features+2*(firstWidth+secondWidth)+1)
 
 	return int64(4*(shards*perShard+8*ParameterCount(features)) + 8*lists)
 }
@@ -99,7 +97,7 @@ func (f Fit) Run() (*Network, error) {
 		}
 
 		// The rate rises over the first steps, and then falls to 0.
-		t.update(step+1, LearningRate*min(float64(step+1)/30, 1-done))
+		t.update(step+1, learningRate*min(float64(step+1)/30, 1-done))
 	}
 
 	t.foldStandardization()
@@ -215,7 +213,7 @@ func (t *trainer) foldStandardization() {
 
 func (t *trainer) transposeSecondLayer() {
 	for i, cell := range t.layers[1].cells {
-		t.secondTransposed[i%Hidden[1]*Hidden[0]+i/Hidden[1]] = cell
+		t.secondTransposed[i%secondWidth*firstWidth+i/secondWidth] = cell
 	}
 }
 
@@ -236,21 +234,21 @@ func (t *trainer) addGradient(s *shard, list *List) {
 		slopes[row] -= 1 / float32(list.Right)
 	}
 
-	first, second := s.activations.hidden[0][:rows*Hidden[0]], s.activations.hidden[1][:rows*Hidden[1]]
+	first, second := s.activations.hidden[0][:rows*firstWidth], s.activations.hidden[1][:rows*secondWidth]
 	firstErrors, secondErrors := s.errors[0][:len(first)], s.errors[1][:len(second)]
 
 	for row, slope := range slopes {
-		outputs, errors := second[row*Hidden[1]:][:len(t.output)], secondErrors[row*Hidden[1]:][:len(t.output)]
+		outputs, rowErrors := second[row*secondWidth:][:len(t.output)], secondErrors[row*secondWidth:][:len(t.output)]
 		for i, weight := range t.output {
 			s.gradient.output[i] += slope * outputs[i]
-			errors[i] = slope * weight
+			rowErrors[i] = slope * weight
 		}
 	}
 	fastest.gate(secondErrors, second)
 	s.gradient.layers[1].add(first, secondErrors)
 
 	clear(firstErrors)
-	fastest.mulAdd(firstErrors, secondErrors, t.secondTransposed, Hidden[0], Hidden[1], 1)
+	fastest.mulAdd(firstErrors, secondErrors, t.secondTransposed, firstWidth, secondWidth, 1)
 	fastest.gate(firstErrors, first)
 	s.gradient.layers[0].add(inputs, firstErrors)
 }
@@ -276,7 +274,7 @@ func (t *trainer) update(step int, rate float64) {
 	)
 
 	correction := math.Sqrt(1-math.Pow(squareDecay, float64(step))) / (1 - math.Pow(meanDecay, float64(step)))
-	size, kept := float32(rate*correction), float32(1-rate*WeightDecay)
+	size, kept := float32(rate*correction), float32(1-rate*weightDecay)
 
 	for i := range t.flat {
 		gradient := float32(tiny)

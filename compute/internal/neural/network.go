@@ -2,8 +2,8 @@ package neural
 
 import "math"
 
-// Hidden are the widths of the hidden layers, which are rectified.
-var Hidden = [2]int{48, 16}
+// The widths of the hidden layers, which are rectified. Each is a multiple of columnUnit.
+const firstWidth, secondWidth = 48, 16
 
 // Network scores rows of features that are not negative. It takes their logarithms, clamps those to the ranges that it
 // was fitted on, and passes them through two hidden layers.
@@ -23,14 +23,14 @@ type weights struct {
 type layer struct{ cells, biases []float32 }
 
 func weightCount(features int) int {
-	return (features+1)*Hidden[0] + (Hidden[0]+1)*Hidden[1] + Hidden[1]
+	return (features+1)*firstWidth + (firstWidth+1)*secondWidth + secondWidth
 }
 
 func splitWeights(all []float32, features int) weights {
 	var w weights
 
 	inputs := features
-	for i, outputs := range Hidden {
+	for i, outputs := range []int{firstWidth, secondWidth} {
 		w.layers[i] = layer{cells: all[:inputs*outputs], biases: all[inputs*outputs:][:outputs]}
 		all = all[(inputs+1)*outputs:]
 		inputs = outputs
@@ -63,7 +63,7 @@ type Activations struct {
 // NewActivations makes room for so many rows, a multiple of [RowUnit].
 func NewActivations(rows int) *Activations {
 	return &Activations{
-		hidden: [2][]float32{make([]float32, rows*Hidden[0]), make([]float32, rows*Hidden[1])},
+		hidden: [2][]float32{make([]float32, rows*firstWidth), make([]float32, rows*secondWidth)},
 		scores: make([]float32, rows),
 	}
 }
