@@ -16,6 +16,20 @@ MODULE := github.com/covisit/covisit
 WITHOUT_RACE := $(addprefix $(MODULE)/,bench/% client client/% cmd/% compute/internal/% migrations \
 	internal/adapter/console internal/adapter/demo internal/format internal/tabular internal/testkit/%)
 
+# The race detector slows these packages of mathematics about twentyfold. test-ci runs all their tests without it. It then
+# runs them under it with -short, which gives a property test a fifth of its cases, and without the tests named below.
+SHORT_UNDER_RACE := $(addprefix $(MODULE)/,compute compute/nextitem internal/live internal/purchases internal/tokenize)
+
+# These measure memory or a model's quality on large inputs. Smaller tests run the same concurrent code.
+SKIPPED_UNDER_RACE := \
+	ABuildReservesAboutWhatItTakes TrialsReserveAboutWhatTheyTake CountingWordPairsReservesWhatItTakes \
+	IndexBytesIsWhatIndexingAllocates AnIndexIsMadeOnlyWhereItPaysAndFits \
+	TuningMakesFewerFoldsWhereMemoryIsShort TuningPassesOverWhatDoesNotFit \
+	ManyTinyWindows SizeReturnsToItsLevel EstimatesAreCloseToTheHeap \
+	AReadReservesWhatItTakes TheDictionaryIsAsLargeAsIsReserved ASCIIPathEqualsLibrary \
+	NoiseScoresAtChance BytesCoverWhatIsInUse
+SKIPPED_PATTERN = ^Test($(shell echo $(SKIPPED_UNDER_RACE) | tr ' ' '|'))$$
+
 GO_TEST := go test -vet=off
 GO_TEST_RACE := $(GO_TEST) -race -timeout 30m
 GOLANGCI_LINT := "$(CURDIR)/scripts/with" golangci-lint -- golangci-lint run --allow-parallel-runners --timeout 0
@@ -45,8 +59,9 @@ test-race: ## The same under the race detector, which takes several times as lon
 	@scripts/with $(TEST_PROGRAMS) $(RACE_PROGRAMS) -- $(GO_TEST_RACE) $(TESTED)
 
 test-ci: ## The same, with the race detector on only the packages that have concurrent code
-	@scripts/with $(TEST_PROGRAMS) $(RACE_PROGRAMS) -- $(GO_TEST_RACE) $(filter-out $(WITHOUT_RACE),$(TESTED))
-	@scripts/with $(TEST_PROGRAMS) -- $(GO_TEST) $(filter $(WITHOUT_RACE),$(TESTED))
+	@scripts/with $(TEST_PROGRAMS) $(RACE_PROGRAMS) -- $(GO_TEST_RACE) $(filter-out $(WITHOUT_RACE) $(SHORT_UNDER_RACE),$(TESTED))
+	@scripts/with $(RACE_PROGRAMS) -- $(GO_TEST_RACE) -short -skip '$(SKIPPED_PATTERN)' $(filter $(SHORT_UNDER_RACE),$(TESTED))
+	@scripts/with $(TEST_PROGRAMS) -- $(GO_TEST) $(filter $(WITHOUT_RACE) $(SHORT_UNDER_RACE),$(TESTED))
 
 test-spark: ## Run the tests that need a Spark cluster, installing what is missing
 	scripts/with-spark $(GO_TEST) -tags spark -count 1 -timeout 30m ./cmd/covisit-spark
@@ -93,5 +108,6 @@ record-release: ## Make this commit the release that compat compares with
 PLATFORM_PACKAGES = $(shell go list -f '{{range .IgnoredGoFiles}}{{$$.ImportPath}}/{{.}} {{end}}' ./... \
 	| tr ' ' '\n' | grep -v _test.go | sed 's|/[^/]*$$||' | sort -u)
 
+# Nothing runs the result, so it is compiled without inlining or debug information, which is quicker.
 cross: ## Check that the code for other systems compiles, for macOS on Arm
-	CGO_ENABLED=0 GOOS=darwin GOARCH=arm64 go build -trimpath $(PLATFORM_PACKAGES)
+	CGO_ENABLED=0 GOOS=darwin GOARCH=arm64 go build -trimpath -gcflags='all=-l -dwarf=false' $(PLATFORM_PACKAGES)

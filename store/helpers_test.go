@@ -38,7 +38,7 @@ type server struct {
 
 func newServer(t *testing.T) *server {
 	t.Helper()
-	return openServer(t, pgtest.URL(t)+"&pool_max_conns=6")
+	return openServer(t, pgtest.MigratedURL(t)+"&pool_max_conns=6")
 }
 
 func openServer(t *testing.T, url string) *server {

@@ -54,7 +54,7 @@ type Server struct {
 // Start starts a server on an empty database.
 func Start(tb testing.TB, o Options) *Server {
 	tb.Helper()
-	return start(tb, pgtest.URL(tb), o)
+	return start(tb, pgtest.MigratedURL(tb), o)
 }
 
 // Another starts a further server on the same database.

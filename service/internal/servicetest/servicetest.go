@@ -73,7 +73,7 @@ func New(t *testing.T, o Options) *Server {
 
 	s := &Server{URL: o.URL, Log: slog.New(slog.DiscardHandler), t: t}
 	if s.URL == "" {
-		s.URL = pgtest.URL(t)
+		s.URL = pgtest.MigratedURL(t)
 	}
 
 	st, err := store.Open(t.Context(), store.Options{URL: s.URL, Logger: s.Log})
