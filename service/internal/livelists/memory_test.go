@@ -202,7 +202,7 @@ func TestABuildThatDoesNotFitFailsAsAJob(t *testing.T) {
 func TestWhenACountThatDidNotFitIsTriedAgain(t *testing.T) {
 	t.Parallel()
 
-	options := live.Options{WindowSeconds: 1, HorizonSeconds: 100}
+	options := countingOptions{Options: live.Options{WindowSeconds: 1, HorizonSeconds: 100}}
 	failed := func(ago time.Duration) shortage {
 		ended := time.Now().Add(-ago)
 
