@@ -20,10 +20,11 @@ WITHOUT_RACE := $(addprefix $(MODULE)/,bench/% client client/% cmd/% compute/int
 # runs them under it with -short, which gives a property test a fifth of its cases, and without the tests named below.
 SHORT_UNDER_RACE := $(addprefix $(MODULE)/,compute compute/nextitem internal/live internal/purchases internal/tokenize)
 
-# These measure memory or a model's quality on large inputs. Smaller tests run the same concurrent code.
+# These are about memory, limits or a model's quality, on large inputs, and not about concurrency.
 SKIPPED_UNDER_RACE := \
 	ABuildReservesAboutWhatItTakes TrialsReserveAboutWhatTheyTake CountingWordPairsReservesWhatItTakes \
 	IndexBytesIsWhatIndexingAllocates AnIndexIsMadeOnlyWhereItPaysAndFits \
+	AModelThatIsFarTooLargeIsRefusedAtOnceByItsSize AnIndexAnswersWithoutReadingTheBaskets \
 	TuningMakesFewerFoldsWhereMemoryIsShort TuningPassesOverWhatDoesNotFit \
 	ManyTinyWindows SizeReturnsToItsLevel EstimatesAreCloseToTheHeap \
 	AReadReservesWhatItTakes TheDictionaryIsAsLargeAsIsReserved ASCIIPathEqualsLibrary \
