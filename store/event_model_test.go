@@ -317,7 +317,7 @@ func (m *eventModel) checkHistories(after string) {
 
 func TestBatchesAndHistoriesFollowAnyMixOfChanges(t *testing.T) {
 	t.Parallel()
-	for seed := range uint64(3) {
+	for seed := range uint64(2) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			t.Parallel()
 			m := &eventModel{

@@ -20,8 +20,9 @@ import (
 
 // A job that moves data is followed by a cooldown, in which further merges gather for the next.
 const (
-	// recountedPerSecond sets the cooldown after events were moved, since every server then counts its events afresh.
-	recountedPerSecond   = 200_000
+	// Once events have been moved, every server counts those of the horizon afresh. Under steady merges, the cooldown
+	// holds it to this rate, which takes about a third of a core.
+	recountedPerSecond   = 100_000
 	longestMergeCooldown = time.Minute
 	// mergeCooldownPoll is how often a job in a cooldown looks whether somebody now waits for it, in case it missed being woken.
 	mergeCooldownPoll = 2 * time.Second
@@ -61,6 +62,14 @@ type movedCounts struct {
 
 // isAwaitedSQL says whether somebody waits for the job whose ID is $1.
 const isAwaitedSQL = `EXISTS (SELECT FROM covisit.merged_users WHERE job_id = $1 AND awaited)`
+
+func isMergeAwaited(ctx context.Context, tx pgx.Tx, job int64) (bool, error) {
+	var isAwaited bool
+	if err := tx.QueryRow(ctx, `SELECT `+isAwaitedSQL, job).Scan(&isAwaited); err != nil {
+		return false, fmt.Errorf("finding whether a merge is awaited: %w", err)
+	}
+	return isAwaited, nil
+}
 
 // workOnMerges makes one attempt at the job. The first that commits moves the data, and later ones wait for the build.
 func (s *Store) workOnMerges(ctx context.Context, attempt *jobs.Attempt, _ mergeArgs) error {
@@ -138,6 +147,11 @@ func (s *Store) moveMergedUsers(ctx context.Context, tx pgx.Tx, job int64, args 
 	if err != nil {
 		return args, err
 	}
+
+	recounted, err := countEventsInHorizon(ctx, tx, args.DatasetID)
+	if err != nil {
+		return args, err
+	}
 	searchTook := time.Since(started)
 
 	if err := lockForMoving(ctx, tx, args.dataset()); err != nil {
@@ -157,7 +171,22 @@ func (s *Store) moveMergedUsers(ctx context.Context, tx pgx.Tx, job int64, args 
 	}
 	args.Result = &mergeResult{Merges: len(merged), Moved: moved}
 
-	args.Hurried, err = finishMerges(ctx, tx, job, args, searchTook+time.Since(locked))
+	cooldown := max(cooldownFactor*(searchTook+time.Since(locked)), shortestCooldown)
+	if moved.Events > 0 {
+		cooldown = max(cooldown, time.Duration(recounted)*(time.Second/recountedPerSecond))
+	}
+	if err := finishMerges(ctx, tx, job, args.DatasetID, min(cooldown, longestMergeCooldown)); err != nil {
+		return args, err
+	}
+
+	return s.rebuildAfterMove(ctx, tx, job, args, changes)
+}
+
+// rebuildAfterMove records the changes and requests the builds. It returns the job's arguments with the one to wait for.
+func (s *Store) rebuildAfterMove(
+	ctx context.Context, tx pgx.Tx, job int64, args mergeArgs, changes []holdingChange,
+) (_ mergeArgs, err error) {
+	args.Hurried, err = isMergeAwaited(ctx, tx, job)
 	if err != nil {
 		return args, err
 	}
@@ -168,7 +197,7 @@ func (s *Store) moveMergedUsers(ctx context.Context, tx pgx.Tx, job int64, args 
 	}
 
 	for _, model := range stale {
-		isLive := model.Name == KindEvents.model() && moved.Events > 0
+		isLive := model.Name == KindEvents.model()
 		if isLive {
 			args.Version = model.inputVersion
 		}
@@ -320,29 +349,30 @@ func (s batchSearch) complete(ctx context.Context, tx pgx.Tx, table batchTable) 
 	return slices.Concat(earlier, later), err
 }
 
-// finishMerges marks a job's merges as moved and starts the cooldown. It reports whether somebody waits for the job.
-func finishMerges(ctx context.Context, tx pgx.Tx, job int64, args mergeArgs, took time.Duration) (isAwaited bool, err error) {
+// countEventsInHorizon returns about how many events the live lists count. Package settings has the same default horizon.
+func countEventsInHorizon(ctx context.Context, tx pgx.Tx, dataset int64) (int64, error) {
 	var events int64
-	err = tx.QueryRow(ctx, `
-		SELECT `+isAwaitedSQL+`, coalesce((SELECT row_count FROM covisit.holdings WHERE dataset_id = $2 AND kind = $3), 0)`,
-		job, args.DatasetID, KindEvents).Scan(&isAwaited, &events)
+	err := tx.QueryRow(ctx, `
+		SELECT coalesce(sum(size), 0) FROM covisit.event_batches WHERE dataset_id = $1 AND newest >= (
+			SELECT s.newest - make_interval(secs => coalesce((d.settings #>> '{events,horizon_seconds}')::float8, 86400))
+			FROM covisit.event_streams s JOIN covisit.datasets d ON d.id = s.dataset_id WHERE d.id = $1)`, dataset).Scan(&events)
 	if err != nil {
-		return false, fmt.Errorf("finding whether a merge is awaited: %w", err)
+		return 0, fmt.Errorf("counting the events of the horizon: %w", err)
 	}
+	return events, nil
+}
 
-	cooldown := max(cooldownFactor*took, shortestCooldown)
-	if args.Result.Moved.Events > 0 {
-		cooldown = max(cooldown, time.Duration(events)*(time.Second/recountedPerSecond))
-	}
-
+// finishMerges marks a job's merges as moved, and starts the cooldown.
+func finishMerges(ctx context.Context, tx pgx.Tx, job, dataset int64, cooldown time.Duration) error {
 	batch := &pgx.Batch{}
 	batch.Queue(`UPDATE covisit.merged_users SET moved = true WHERE job_id = $1 AND NOT moved`, job)
 	batch.Queue(`UPDATE covisit.merge_queues SET cooldown_until = clock_timestamp() + $2::interval WHERE dataset_id = $1`,
-		args.DatasetID, min(cooldown, longestMergeCooldown))
+		dataset, cooldown)
+
 	if err := tx.SendBatch(ctx, batch).Close(); err != nil {
-		return false, fmt.Errorf("recording that merges are moved: %w", err)
+		return fmt.Errorf("recording that merges are moved: %w", err)
 	}
-	return isAwaited, nil
+	return nil
 }
 
 // awaitLiveLists returns nil once the events' own model has the move. Otherwise its error has the job run again.
@@ -355,16 +385,19 @@ func (s *Store) awaitLiveLists(ctx context.Context, tx pgx.Tx, attempt *jobs.Att
 	}
 
 	// A repeat of one of the merges may have asked to wait since the data was moved.
-	if err := tx.QueryRow(ctx, `SELECT `+isAwaitedSQL, attempt.JobID).Scan(&args.Hurried); err != nil {
-		return fmt.Errorf("finding whether a merge is awaited: %w", err)
+	isAwaited, err := isMergeAwaited(ctx, tx, attempt.JobID)
+	if err != nil {
+		return err
 	}
-	if !args.Hurried {
+	if !isAwaited {
 		return notBuilt
 	}
 
 	if err := s.hurryLiveLists(ctx, tx, args.dataset()); err != nil {
 		return err
 	}
+
+	args.Hurried = true
 	return jobs.Continue(args)
 }
 
