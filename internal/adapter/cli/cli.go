@@ -23,6 +23,10 @@ type Commands struct {
 	Related        relatedCommand        `cmd:"" help:"List the items that are played with an item."`
 	Trending       trendingCommand       `cmd:"" help:"List the items that are played most now, or rise fastest."`
 	UpNext         upNextCommand         `cmd:"" help:"List what a user might play next."`
+	Train          trainCommand          `cmd:"" help:"Train the for-you model on a dataset's events, and score it."`
+	ForYou         forYouCommand         `cmd:"" help:"List what a user or a visitor is likely to want next."`
+	Again          againCommand          `cmd:"" help:"List what a user is due to buy again."`
+	BoughtTogether boughtTogetherCommand `cmd:"" help:"List the items that are bought with an item."`
 	Alike          alikeCommand          `cmd:"" help:"List the items that resemble an item in the catalog."`
 	Newest         newestCommand         `cmd:"" help:"List the newest items."`
 	Scenarios      scenariosCommand      `cmd:"" help:"Save recipes for lists, and list their items."`
@@ -39,6 +43,7 @@ type Commands struct {
 	Export         exportCommand         `cmd:"" help:"Write out data or results."`
 	Delete         deleteCommand         `cmd:"" help:"Delete a dataset, or erase a record from one."`
 	Datasets       datasetsCommand       `cmd:"" help:"List the datasets."`
+	Jobs           jobsCommand           `cmd:"" help:"List builds, trainings and other jobs, newest first."`
 	Keys           keysCommand           `cmd:"" help:"List, make and revoke keys."`
 }
 

@@ -41,6 +41,13 @@ func start(t *testing.T) *shell {
 	return &shell{t: t, url: apitest.Start(t, apitest.Options{}).Address()}
 }
 
+// in returns the same shell for a subtest.
+func (s *shell) in(t *testing.T) *shell {
+	other := *s
+	other.t = t
+	return &other
+}
+
 // run returns what a command printed to standard output and to standard error, and fails the test unless it exits so.
 func (s *shell) run(exitCode int, line string) (stdout, stderr string) {
 	s.t.Helper()

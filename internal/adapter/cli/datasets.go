@@ -2,7 +2,9 @@ package cli
 
 import (
 	"context"
+	"fmt"
 	"strconv"
+	"time"
 
 	"github.com/covisit/covisit/client"
 )
@@ -13,7 +15,7 @@ type datasetsCommand struct {
 }
 
 func (datasetsCommand) Help() string {
-	return `Shows how many records of each kind a dataset holds.
+	return `Shows how many records of each kind a dataset holds, and when its for-you model was trained.
 
 Example:
 
@@ -40,7 +42,9 @@ func (s session) printDatasets(list client.Datasets) {
 		holdingColumn("texts", func(r row) *client.Holding { return r.Texts }),
 		holdingColumn("dishes", func(r row) *client.Holding { return r.Restaurants }),
 		holdingColumn("events", func(r row) *client.Holding { return r.Events }),
+		optionalNumberColumn("impressions", func(r row) *int64 { return r.Impressions }),
 		textColumn("results", freshness),
+		textColumn("for_you", describeModel),
 	)
 }
 
@@ -65,4 +69,21 @@ func freshness(dataset client.Dataset) string {
 		}
 	}
 	return "fresh"
+}
+
+// describeModel says when a dataset's for-you model was trained, and is blank if nobody has asked for one. Such a model
+// lacks the newest events by design, so it has no part in freshness.
+func describeModel(dataset client.Dataset) string {
+	model := dataset.ForYou
+
+	switch {
+	case model == nil:
+		return ""
+	case model.BuiltAt != nil:
+		return fmt.Sprintf("trained %s on %d events", model.BuiltAt.Format(time.RFC3339), model.Rows)
+	case model.JobID != nil:
+		return "training in job " + *model.JobID
+	default:
+		return "not trained"
+	}
 }

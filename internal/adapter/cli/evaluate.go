@@ -32,7 +32,7 @@ func (c evaluateCommand) Run(ctx context.Context, t Terminal) error {
 			return err
 		}
 
-		return followTrial(ctx, s, cmp.Or(answer.JSON202, answer.JSON200), "evaluating", s.printEvaluation)
+		return followJob(ctx, s, cmp.Or(answer.JSON202, answer.JSON200), "evaluating", s.printEvaluation)
 	})
 }
 

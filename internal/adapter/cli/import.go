@@ -246,7 +246,7 @@ var nextCommandFormats = map[string]string{
 	"ratings":     "recommend %s USER",
 	"texts":       "neighbors %s WORD",
 	"restaurants": "top-restaurants %s",
-	"events":      "related %s ITEM",
+	"events":      "related %[1]s ITEM, or covisit train %[1]s",
 }
 
 // waitForResults waits for the report's build, if it has one and --wait is on, and updates the report's job.

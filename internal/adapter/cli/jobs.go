@@ -21,6 +21,35 @@ const (
 // timeout it also answers at once, so that the command can poll the job and show its progress.
 const answerAtOnce = 0.0
 
+// followJob waits for a job and prints its result, or cancels it on Ctrl-C. started is nil if the server's answer was
+// no job.
+func followJob[Result any](
+	ctx context.Context, s session, started *client.Job, label string, printResult func(Result) error,
+) error {
+	if started == nil {
+		return errNotCovisit
+	}
+
+	job, err := s.waitForJob(ctx, *started, label)
+	if ctx.Err() != nil {
+		// The user has pressed Ctrl-C. Cancelling may fail because the job has just ended, which is as good.
+		_, _ = s.api.CancelJobWithResponse(context.WithoutCancel(ctx), started.ID)
+	}
+	if err != nil {
+		return err
+	}
+
+	if s.asJSON {
+		return json.NewEncoder(s.Out).Encode(job)
+	}
+
+	var result Result
+	if err := json.Unmarshal(job.Result, &result); err != nil {
+		return fmt.Errorf("reading the result of job %s: %w", job.ID, err)
+	}
+	return printResult(result)
+}
+
 // waitForJob polls a job until it ends, showing its progress under the label. It returns the job as last seen, with an
 // error unless the job succeeded. If a later job takes over, it waits for that one instead.
 func (s session) waitForJob(ctx context.Context, job client.Job, label string) (client.Job, error) {

@@ -37,13 +37,16 @@ func startShop(t *testing.T) *shell {
 
 func TestEveryListOfItemsTakesTheRules(t *testing.T) {
 	s := startShop(t)
+	s.output("settings set shop events.purchase_types=view")
+	s.output("train shop")
 
 	for _, command := range []string{
+		"for-you shop e", "for-you shop --event tea", "again shop a", "bought-together shop tea",
 		"recommend shop e", "similar shop tea", "popular shop", "ratings shop a",
 		"related shop tea", "trending shop", "trending shop --sort rising --within-seconds 60", "up-next shop e", "alike shop tea", "newest shop",
 	} {
 		t.Run(command, func(t *testing.T) {
-			s := &shell{t: t, url: s.url}
+			s := s.in(t)
 
 			// The filter leaves saw and axe, the boost puts axe first, and the cap keeps only that.
 			rules := ` --filter item.price>context.least&&item.price<max(1,100) --context {"least":10,"x":1}` +

@@ -61,12 +61,14 @@ type setSettingsCommand struct {
 }
 
 func (setSettingsCommand) Help() string {
-	return `All the changes are made together or not at all. The value null restores a default.
+	return `All the changes are made together or not at all. The value null restores a default, except that
+for_you.retrain_seconds=null turns retraining off.
 
 Examples:
 
 	covisit settings set shop items.only_catalog=true items.private=margin,cost
 	covisit settings set shop ratings.measure=rp3 ratings.rp3.beta=0.2 ratings.min_rating=null
+	covisit settings set shop for_you.goal=cart,purchase for_you.retrain_seconds=null
 	covisit settings set shop '{"ratings": {"neighbors": 50}}'
 	covisit settings shop --json | covisit settings set copy`
 }

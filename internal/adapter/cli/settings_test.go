@@ -55,3 +55,21 @@ func TestABadChangeOfSettingsChangesNothing(t *testing.T) {
 
 	require.Equal(t, before, s.output("settings shop"))
 }
+
+func TestTypesAreListsAndNullTurnsRetrainingOff(t *testing.T) {
+	s := start(t)
+
+	require.Equal(t, ""+
+		"NAME                     VALUE\n"+
+		"events.negative_types    []\n"+
+		"events.purchase_types    [\"4\"]\n"+
+		"for_you.goal             [\"cart\",\"4\"]\n"+
+		"for_you.retrain_seconds  null\n",
+		s.output("settings set shop for_you.goal=cart,4 for_you.retrain_seconds=null events.purchase_types=4 events.negative_types="))
+
+	s.stdin = s.output("settings shop --json")
+	s.output("settings set copy")
+	require.Equal(t, s.output("settings shop"), s.output("settings copy"))
+
+	require.Regexp(t, `for_you.goal +null\nfor_you.retrain_seconds +3600\n`, s.output("settings set shop for_you=null"))
+}

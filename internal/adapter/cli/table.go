@@ -40,6 +40,12 @@ func optionalNumberColumn[Row any, N int64 | float64](header string, value func(
 	return column[Row]{header: header, cell: cell, alignRight: true}
 }
 
+// shareColumn shows figures from 0 to 1 with equally many decimals, so that they are easy to compare.
+func shareColumn[Row any](header string, value func(Row) float64) column[Row] {
+	cell := func(row Row) string { return strconv.FormatFloat(value(row), 'f', 4, 64) }
+	return column[Row]{header: header, cell: cell, alignRight: true}
+}
+
 // namedValue is a row of a table that describes one thing.
 type namedValue struct {
 	name, value string
@@ -105,6 +111,22 @@ func formatNumber(x float64) string {
 		return strconv.FormatFloat(x, 'f', 0, 64)
 	}
 	return strconv.FormatFloat(x, 'g', 4, 64)
+}
+
+// formatDuration writes a length of time to one decimal, in the largest unit of which it has at least two.
+func formatDuration(seconds float64) string {
+	const minute, hour, day = 60, 60 * 60, 24 * 60 * 60
+
+	switch {
+	case seconds >= 2*day:
+		return fmt.Sprintf("%.1f days", seconds/day)
+	case seconds >= 2*hour:
+		return fmt.Sprintf("%.1f hours", seconds/hour)
+	case seconds >= 2*minute:
+		return fmt.Sprintf("%.1f minutes", seconds/minute)
+	default:
+		return fmt.Sprintf("%.1f seconds", seconds)
+	}
 }
 
 func yesOrBlank(holds bool) string {

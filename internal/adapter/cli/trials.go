@@ -1,8 +1,6 @@
 package cli
 
 import (
-	"context"
-	"encoding/json"
 	"fmt"
 
 	"github.com/covisit/covisit/client"
@@ -18,35 +16,6 @@ type holdoutFlags struct {
 	K       *int     `help:"The length of the lists to score. The default is 20." placeholder:"N"`
 	Holdout *float64 `help:"The share of each user's ratings to hold out. The default is 0.2." placeholder:"SHARE"`
 	Seed    *uint32  `help:"Decides the split." placeholder:"N"`
-}
-
-// followTrial waits for a trial's job and prints its result, or cancels it on Ctrl-C. started is nil if the server's
-// answer was no job.
-func followTrial[Result any](
-	ctx context.Context, s session, started *client.Job, label string, printResult func(Result) error,
-) error {
-	if started == nil {
-		return errNotCovisit
-	}
-
-	job, err := s.waitForJob(ctx, *started, label)
-	if ctx.Err() != nil {
-		// The user has pressed Ctrl-C. Cancelling may fail because the job has just ended, which is as good.
-		_, _ = s.api.CancelJobWithResponse(context.WithoutCancel(ctx), started.ID)
-	}
-	if err != nil {
-		return err
-	}
-
-	if s.asJSON {
-		return json.NewEncoder(s.Out).Encode(job)
-	}
-
-	var result Result
-	if err := json.Unmarshal(job.Result, &result); err != nil {
-		return fmt.Errorf("reading the result of job %s: %w", job.ID, err)
-	}
-	return printResult(result)
 }
 
 // measureRow is a row of the table that compares measures.

@@ -46,7 +46,7 @@ func (c tuneCommand) Run(ctx context.Context, t Terminal) error {
 			return err
 		}
 
-		return followTrial(ctx, s, cmp.Or(answer.JSON202, answer.JSON200), "tuning", s.printTuning)
+		return followJob(ctx, s, cmp.Or(answer.JSON202, answer.JSON200), "tuning", s.printTuning)
 	})
 }
 
