@@ -18,6 +18,7 @@ declare namespace Api {
   type Candidate = Schemas["Candidate"];
   type Evaluation = Schemas["Evaluation"];
   type Tuning = Schemas["Tuning"];
+  type Training = Schemas["Training"];
 
   /** What the rows of all lists of items have in common. */
   type Item = Pick<Schemas["ScoredItem"], "item" | "title">;

@@ -76,12 +76,12 @@ func TestChoosingTheColumnsAndTypeOfEvents(t *testing.T) {
 	s := startServer(t, apitest.Options{})
 	b := openTab(t, s, "#/upload?dataset=shop")
 	b.choose(apitest.File{Name: "orders.csv", Content: "order_id,product_id,date,paid\no1,tea,2024-03-01,4.5\n"})
-	b.see("The file has 1 play")
+	b.see("The file has 1 event")
 	b.set("#column-value", "4")
 	b.set("[name=type]", "purchase")
-	b.see("The file has 1 play")
+	b.see("The file has 1 event")
 	b.press("Upload file")
-	b.see("Stored 1 play")
+	b.see("Stored 1 event")
 
 	assert.Contains(t, s.Get(t, shop+"/export/events").Body, "\norder:o1,tea,2024-03-01T00:00:00Z,,purchase,4.5,,o1,\n")
 }
@@ -92,10 +92,10 @@ func TestGuessingTheKind(t *testing.T) {
 	for _, c := range []struct{ kind, content, summary string }{
 		{"ratings", "u1::i1::5::978300760\nu1::i2::3::978302109\n", "2 ratings"},
 		{"items", "1::Heat (1995)::Action|Crime\n2::Up (2009)::Animation\n", "2 items"},
-		{"events", `{"viewer": "a", "video_id": 7, "played_at": "2024-03-01T12:00:00Z"}`, "1 play"},
+		{"events", `{"viewer": "a", "video_id": 7, "played_at": "2024-03-01T12:00:00Z"}`, "1 event"},
 		{"restaurants", "1\tSoup\t10\tThe Inn\t4.5\t4.8\t120\n2\tPie\t10\tThe Inn\t6\t4.2\t80\n", "2 dishes"},
 		{"texts", "The tide came in, and the boats rose with it.\nNobody saw.\nBy noon, as always, it was gone again.\n", "1 text"},
-		{"log", `192.0.2.1 - - [01/Mar/2024:12:00:00 +0000] "GET /v/7 HTTP/1.1" 200 5 "-" "player"` + "\n", "1 play"},
+		{"log", `192.0.2.1 - - [01/Mar/2024:12:00:00 +0000] "GET /v/7 HTTP/1.1" 200 5 "-" "player"` + "\n", "1 event"},
 	} {
 		t.Run(c.kind, func(t *testing.T) {
 			b := b.in(t)

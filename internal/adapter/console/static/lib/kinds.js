@@ -53,9 +53,9 @@ export const kinds = {
     required: ["dish_id", "restaurant_id", "rating", "sales"],
   },
   events: {
-    label: "Plays",
-    about: "Who played what, and when. Gives trending and related items.",
-    noun: ["play", "plays"],
+    label: "Events",
+    about: "Who played, viewed or bought what, and when. Gives trending and related items.",
+    noun: ["event", "events"],
     view: "live",
     counts: ["items"],
     fields: ["user", "item", "time", "id", "type", "value", "session", "order", "list_id"],

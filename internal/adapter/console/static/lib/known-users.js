@@ -1,7 +1,7 @@
 // The API has no list of users, so the console remembers a few from each file that it uploads.
 
-/** The dataset that `serve --demo` loads. */
-export const DEMO = "made-up-demo";
+/** The datasets that `serve --demo` loads. */
+export const DEMOS = ["made-up-demo", "made-up-shop"];
 
 /**
  * @param {string} dataset
@@ -30,5 +30,5 @@ export function knownUsers(dataset, kind) {
   const stored = sessionStorage.getItem(storageName(dataset, kind));
   if (stored) return JSON.parse(stored);
 
-  return dataset === DEMO ? ["u1", "u2", "u3", "u4", "u5", "u6"] : [];
+  return DEMOS.includes(dataset) ? ["u1", "u2", "u3", "u4", "u5", "u6"] : [];
 }

@@ -11,7 +11,7 @@ export function isActive(job) {
   return job.state === "queued" || job.state === "running";
 }
 
-// The shape of a job's result depends on the job's type, which openapi.yaml says only in prose. So the next two cast.
+// The shape of a job's result depends on the job's type, which openapi.yaml says only in prose. So these three cast.
 
 /**
  * The result of a tuning job, or null if the job is of another type or has none yet.
@@ -27,6 +27,14 @@ export function tuningOf(job) {
  */
 export function evaluationOf(job) {
   return job.type === "evaluate" ? /** @type {Api.Evaluation | null} */ (job.result) : null;
+}
+
+/**
+ * The result of a training job, or null if the job is of another type or is not done.
+ * @param {Api.Job} job
+ */
+export function trainingOf(job) {
+  return job.type === "train" && job.state === "done" ? /** @type {Api.Training | null} */ (job.result) : null;
 }
 
 /**

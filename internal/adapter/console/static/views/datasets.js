@@ -3,7 +3,7 @@ import { apiCall } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { ago, count, number } from "../lib/format.js";
 import { kindNames, kinds } from "../lib/kinds.js";
-import { DEMO } from "../lib/known-users.js";
+import { DEMOS } from "../lib/known-users.js";
 import { href } from "../lib/route.js";
 import { heading, panel } from "../ui/panel.js";
 import { empty, notice } from "../ui/states.js";
@@ -23,7 +23,7 @@ export function datasetsView(page) {
   return [
     heading(
       "What goes with what?",
-      "Give covisit ratings, texts, dishes or plays, and it counts what occurs together.",
+      "Give covisit ratings, texts, dishes or events, and it counts what occurs together.",
     ),
     dropZone(),
     panel(page, {
@@ -58,10 +58,11 @@ function nameAndContents(dataset) {
     const holding = dataset[kind];
     if (holding) contents.push(count(holding.rows, ...kinds[kind].noun));
   }
+  if (dataset.impressions) contents.push(count(dataset.impressions, "impression"));
 
   return [
     h("a", { class: "name", href: href(dataset.name) }, dataset.name),
-    dataset.name === DEMO && [" ", badge("plain", "Made-up data")],
+    DEMOS.includes(dataset.name) && [" ", badge("plain", "Made-up data")],
     dataset.warning && [" ", badge("warn", "Needs attention")],
     h("div", { class: "reason" }, contents.join(" · ")),
   ];
@@ -88,15 +89,17 @@ function freshness(dataset, ofKinds) {
 
 /** @param {Page} page */
 export function overviewView(page) {
-  const demoNotice = "Everything here is made up: the films, people, restaurants and sentences do not exist.";
+  const demoNotice = "Everything here is made up: none of these people, titles, names or figures is real.";
 
   return [
     heading(page.dataset, "What this dataset holds, and whether its results include every change."),
-    page.dataset === DEMO && notice("plain", demoNotice),
+    DEMOS.includes(page.dataset) && notice("plain", demoNotice),
     panel(page, {
       call: () => apiCall("GET /v1/datasets/{dataset}", { path: { dataset: page.dataset } }),
       render(dataset) {
         const rows = kindNames.map((kind) => holdingRow(dataset, kind));
+        if (dataset.for_you) rows.push(modelRow(dataset.name, dataset.for_you));
+
         return [dataset.warning && notice("warn", dataset.warning), h("ul", { class: "holdings" }, rows)];
       },
       interval: () => OVERVIEW_POLL_MS,
@@ -125,6 +128,7 @@ function holdingRow(dataset, kind) {
     // A count's name is a regular plural, such as "users".
     if (holding.counts[name] !== undefined) details.push(count(holding.counts[name], name.slice(0, -1)));
   }
+  if (kind === "events" && dataset.impressions) details.push(count(dataset.impressions, "impression"));
 
   return h(
     "li",
@@ -133,6 +137,29 @@ function holdingRow(dataset, kind) {
     h("div", {}, size, h("div", { class: "reason" }, details.join(" · "))),
     h("div", {}, freshness(dataset, [kind])),
     h("a", { class: "button", href: address, "aria-label": `Explore ${label}` }, "Explore"),
+  );
+}
+
+/**
+ * Shows the for-you model. It lacks the newest events by design, so it is never marked as due for an update.
+ * @param {string} dataset
+ * @param {NonNullable<Api.Dataset["for_you"]>} model
+ */
+function modelRow(dataset, model) {
+  const about = "Gives for-you, again and bought-together lists.";
+  const size = [h("span", { class: "figure" }, number(model.rows)), h("div", { class: "reason" }, "events trained on")];
+
+  const state = model.built_at
+    ? [badge("good", "Serving"), h("div", { class: "reason nowrap" }, `Trained ${ago(model.built_at)}`)]
+    : badge("warn", "Not trained yet");
+
+  return h(
+    "li",
+    {},
+    h("div", {}, h("strong", {}, "For-you model"), h("div", { class: "reason" }, about)),
+    h("div", {}, model.built_at && size),
+    h("div", {}, state),
+    h("a", { class: "button quiet", href: href(dataset, "jobs"), "aria-label": "Jobs of the for-you model" }, "Jobs"),
   );
 }
 

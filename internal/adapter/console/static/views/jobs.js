@@ -5,7 +5,7 @@ import { ago, count, duration } from "../lib/format.js";
 import { kindNamed, kinds } from "../lib/kinds.js";
 import { href } from "../lib/route.js";
 import { Outcome } from "../ui/controls.js";
-import { cancelButton, isActive, jobError, jobState, tuningOf } from "../ui/jobs.js";
+import { cancelButton, isActive, jobError, jobState, trainingOf, tuningOf } from "../ui/jobs.js";
 import { heading, panel } from "../ui/panel.js";
 import { empty } from "../ui/states.js";
 import { table } from "../ui/table.js";
@@ -61,6 +61,8 @@ function describe(job) {
     }
     case "evaluate":
       return trialLink(job, "Score the settings");
+    case "train":
+      return [h("span", { class: "name" }, "Train the for-you model"), describeTraining(trainingOf(job))];
     case "erase":
       return h("span", { class: "name" }, "Erase records");
     case "merge":
@@ -68,6 +70,25 @@ function describe(job) {
     default:
       return describeBuild(job);
   }
+}
+
+/**
+ * Says how a model scored, and then what the server has to say of it, such as that the former one stays.
+ * @param {Api.Training | null} training
+ */
+function describeTraining(training) {
+  if (!training) return null;
+
+  const facts = [count(training.events, "event")];
+  if (training.milliseconds !== undefined) facts.push(`took ${duration(training.milliseconds / 1000)}`);
+
+  const { model, baselines } = training;
+  if (model && baselines?.popular) {
+    const popular = baselines.popular.hit_rate.toFixed(3);
+    facts.push(`hit rate ${model.hit_rate.toFixed(3)} in the top ${training.k}, against ${popular} for popular items`);
+  }
+
+  return [facts.join(" · "), ...training.notes].map(detail);
 }
 
 /** @param {Api.Job} job */

@@ -6,7 +6,7 @@ import { field, select } from "../ui/controls.js";
 /** @import { Choice } from "../ui/controls.js" */
 /** @import { Field } from "./settings-fields.js" */
 
-/** @typedef {string | number | boolean | string[] | null} Setting null stands for the default */
+/** @typedef {string | number | boolean | string[] | null} Setting null is the default, or a field's `ifEmpty` */
 
 /**
  * A section of the settings, or a patch of one. A nested object holds the parameters of a measure.
@@ -26,21 +26,27 @@ import { field, select } from "../ui/controls.js";
  * @param {Values[string]} value
  * @returns {FieldEditor}
  */
-function fieldEditor({ name, type }, value) {
+function fieldEditor({ name, type, ifEmpty }, value) {
   if (type === "number") {
     const control = h("input", {
       name,
       type: "number",
       step: "any",
-      placeholder: "Default",
+      placeholder: ifEmpty ?? "Default",
       value: String(value ?? ""),
     });
     return { control, read: () => (control.value === "" ? null : control.valueAsNumber) };
   }
 
   if (type === "list") {
-    const control = h("textarea", { name, rows: 3, spellcheck: "false" }, Array.isArray(value) && value.join("\n"));
-    return { control, read: () => control.value.split("\n").filter(Boolean) };
+    const attributes = { name, rows: 3, spellcheck: "false", placeholder: ifEmpty };
+    const control = h("textarea", attributes, Array.isArray(value) && value.join("\n"));
+
+    const read = () => {
+      const lines = control.value.split("\n").filter(Boolean);
+      return ifEmpty && lines.length === 0 ? null : lines;
+    };
+    return { control, read };
   }
 
   if (type === "flag") {

@@ -8,14 +8,17 @@ import { measures } from "../ui/accuracy.js";
  * @property {"number" | "flag" | "list" | string[]} type an array lists the choices of a menu, where "" is the default
  * @property {string} label
  * @property {string} help
+ * @property {string} [ifEmpty] what null means for a number or a list, where that is a value of its own
  */
 
-/** @typedef {Exclude<keyof Api.Settings, "engine" | "for_you" | "items" | "max_stale_seconds">} SectionName */
+/** @typedef {Exclude<keyof Api.Settings, "engine" | "items" | "max_stale_seconds">} SectionName */
 
 /**
  * A section of the settings, with fields that the API has in that section.
  * @typedef {{
- *   [Name in SectionName]: { name: Name, title: string, fields: Field<keyof Api.Settings[Name] & string>[] }
+ *   [Name in SectionName]: {
+ *     name: Name, title: string, fields: Field<keyof NonNullable<Api.Settings[Name]> & string>[]
+ *   }
  * }[SectionName]} Section
  */
 
@@ -119,7 +122,7 @@ export const sections = [
   },
   {
     name: "events",
-    title: "Live",
+    title: "Events",
     fields: [
       {
         name: "window_seconds",
@@ -161,7 +164,45 @@ export const sections = [
         name: "retention_seconds",
         type: "number",
         label: "Retention, in seconds",
-        help: "How long plays are kept. Empty keeps them all.",
+        help: "How long events are kept. Empty keeps them all.",
+      },
+      {
+        name: "session_seconds",
+        type: "number",
+        label: "Session pause, in seconds",
+        help: "A pause this long ends a session, where events name none.",
+      },
+      {
+        name: "purchase_types",
+        type: "list",
+        label: "Purchase types",
+        help: "The types of event that are purchases, one a line.",
+      },
+      {
+        name: "negative_types",
+        type: "list",
+        label: "Negative types",
+        help: "Those that are no play and no sign of interest, one a line.",
+      },
+    ],
+  },
+  {
+    name: "for_you",
+    title: "For you",
+    fields: [
+      {
+        name: "goal",
+        type: "list",
+        label: "Goal",
+        help: "The types of event to predict, one a line. Empty is any.",
+        ifEmpty: "Any type",
+      },
+      {
+        name: "retrain_seconds",
+        type: "number",
+        label: "Retraining, in seconds",
+        help: "How often a trained dataset trains again. Empty turns that off.",
+        ifEmpty: "Off",
       },
     ],
   },

@@ -66,7 +66,7 @@ function savedNotice(page) {
  * @param {Api.Settings} settings
  */
 function sectionCard(page, { name, title, fields }, settings) {
-  let editor = sectionEditor(fields, settings[name]);
+  let editor = sectionEditor(fields, settings[name] ?? {});
   const controls = h("div", { class: "stack" }, editor.content);
   const saveButton = h("button", { class: "primary" }, "Save");
   const outcome = new Outcome();
@@ -81,7 +81,7 @@ function sectionCard(page, { name, title, fields }, settings) {
     // The controls are about to be replaced, and the keyboard's focus would be lost with them.
     if (controls.contains(document.activeElement)) saveButton.focus();
 
-    editor = sectionEditor(fields, saved[name]);
+    editor = sectionEditor(fields, saved[name] ?? {});
     fill(controls, editor.content);
 
     return savedNotice(page);
