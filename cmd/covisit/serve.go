@@ -32,7 +32,7 @@ const (
 
 type serveCommand struct {
 	Listen string `default:"127.0.0.1:8080" help:"Address to serve HTTP on."`
-	Demo   bool   `help:"Load made-up data for all four jobs into the dataset made-up-demo, unless it exists."`
+	Demo   bool   `help:"Load made-up data into the datasets made-up-demo and made-up-shop, unless they exist."`
 
 	Database databaseFlags    `embed:""`
 	Access   accessFlags      `embed:"" group:"Access"`
@@ -142,7 +142,10 @@ func (c *serveCommand) prepareService(ctx context.Context, s *server) error {
 		if err := demo.Load(ctx, s.service); err != nil {
 			return fmt.Errorf("load the demo: %w", err)
 		}
-		s.log.InfoContext(ctx, "made-up data is ready to explore", "console", s.url()+"/#/d/"+demo.Dataset)
+		if err := demo.LoadShop(ctx, s.service); err != nil {
+			return fmt.Errorf("load the demo's shop: %w", err)
+		}
+		s.log.InfoContext(ctx, "made-up data is ready to explore", "console", s.url()+"/#/d/"+demo.Dataset, "shop", demo.ShopDataset)
 	}
 
 	return nil

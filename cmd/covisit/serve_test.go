@@ -146,6 +146,10 @@ func TestTheDemoAndTheCommandsWorkThroughTheBinary(t *testing.T) {
 		output, code := run(t, "recommend", "made-up-demo", "u1")
 		return code == 0 && strings.Contains(output, "model")
 	})
+	await(t, "the demo's shop", func() bool {
+		output, code := run(t, "for-you", "made-up-shop", "u1")
+		return code == 0 && strings.Contains(output, "model")
+	})
 
 	for name, c := range map[string]struct {
 		line     string

@@ -1,7 +1,9 @@
-// Package demo makes up data for all four jobs. No title, name, sentence or figure in it is real.
+// Package demo makes up data for all four jobs, and a shop with typed events. No title, name, sentence or figure in it
+// is real.
 //
 // Load uploads it as files, as a user would. films.go makes the catalog, the ratings and the plays, dishes.go the
-// restaurants, and diary.go the text. Each file has a fixed seed, so changing the order of its draws changes its data.
+// restaurants, and diary.go the text. LoadShop, in shop.go, does likewise with the catalog of products.go and the events
+// of shoppers.go. Each file has a fixed seed, so changing the order of its draws changes its data.
 package demo
 
 import (
@@ -19,21 +21,28 @@ import (
 // Dataset is where the data goes.
 const Dataset = "made-up-demo"
 
-// The seeds of the random numbers. Each user has one of their own, from firstUserSeed on.
+// The seeds of the random numbers. Each user and each shopper has one of their own, from the first on.
 const (
-	filmsSeed      = 1
-	ratingsSeed    = 2
-	playsSeed      = 3
-	dishesSeed     = 4
-	diarySeed      = 5
-	propertiesSeed = 6
-	firstUserSeed  = 1000
+	filmsSeed        = 1
+	ratingsSeed      = 2
+	playsSeed        = 3
+	dishesSeed       = 4
+	diarySeed        = 5
+	propertiesSeed   = 6
+	stockSeed        = 7
+	firstUserSeed    = 1000
+	firstShopperSeed = 5000
 )
 
 // Load stores the data, unless the dataset exists. The results are built once the service runs.
 // The data is the same each time, except that the plays end at the present.
 func Load(ctx context.Context, svc *service.Service) error {
-	_, err := svc.Dataset(ctx, Dataset)
+	return loadOnce(ctx, svc, Dataset, store)
+}
+
+// loadOnce has fill store a dataset's data, unless the dataset exists.
+func loadOnce(ctx context.Context, svc *service.Service, dataset string, fill func(context.Context, *service.Service, time.Time) error) error {
+	_, err := svc.Dataset(ctx, dataset)
 	if err == nil {
 		return nil
 	}
@@ -41,9 +50,9 @@ func Load(ctx context.Context, svc *service.Service) error {
 		return err
 	}
 
-	if err := store(ctx, svc, time.Now()); err != nil {
+	if err := fill(ctx, svc, time.Now()); err != nil {
 		// If part of the data stayed, the next start would find the dataset and take it for complete.
-		deleteErr := svc.DeleteDataset(context.WithoutCancel(ctx), Dataset)
+		deleteErr := svc.DeleteDataset(context.WithoutCancel(ctx), dataset)
 		return errors.Join(err, deleteErr)
 	}
 	return nil
@@ -61,32 +70,37 @@ func store(ctx context.Context, svc *service.Service, now time.Time) error {
 	}
 
 	films := newCatalog()
-	files := []struct {
-		name    string
-		content []byte
-		upload  func(context.Context, service.Upload) (service.Report, error)
-	}{
+	return uploadFiles(ctx, Dataset, []file{
 		{"made-up-films.csv", films.itemsCSV(), svc.UploadItems},
 		{"made-up-ratings.csv", films.ratingsCSV(), uploadRatings},
 		{"made-up-plays.csv", films.playsCSV(now), svc.UploadEvents},
 		{"made-up-dishes.csv", dishesCSV(), svc.UploadDishes},
 		{"made-up-harbor-diary.txt", diaryText(), svc.UploadTexts},
-	}
+	})
+}
 
-	for _, file := range files {
-		if _, err := file.upload(ctx, newUpload(file.name, file.content)); err != nil {
-			return fmt.Errorf("store %s: %w", file.name, err)
+// A file is made-up data, with the method that stores its kind.
+type file struct {
+	name    string
+	content []byte
+	upload  func(context.Context, service.Upload) (service.Report, error)
+}
+
+func uploadFiles(ctx context.Context, dataset string, files []file) error {
+	for _, f := range files {
+		if _, err := f.upload(ctx, newUpload(dataset, f.name, f.content)); err != nil {
+			return fmt.Errorf("store %s: %w", f.name, err)
 		}
 	}
 	return nil
 }
 
-// newUpload describes the upload of one file to the dataset.
-func newUpload(name string, content []byte) service.Upload {
+// newUpload describes the upload of one file to a dataset.
+func newUpload(dataset, name string, content []byte) service.Upload {
 	file := service.File{Name: name, Body: bytes.NewReader(content)}
 
 	return service.Upload{
-		Dataset: Dataset,
+		Dataset: dataset,
 		Files:   func(yield func(service.File, error) bool) { yield(file, nil) },
 		OnError: "fail",
 
