@@ -43,6 +43,7 @@ func start(t *testing.T) *shell {
 
 // in returns the same shell for a subtest.
 func (s *shell) in(t *testing.T) *shell {
+	t.Helper()
 	other := *s
 	other.t = t
 	return &other
