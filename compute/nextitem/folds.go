@@ -7,8 +7,10 @@ import (
 )
 
 const (
-	// heldShare is the share of the goal events that a fold holds out.
-	heldShare = 0.1
+	// A fold holds out a share of the goal events between these: the least that gives wantedCases in all folds. The
+	// sooner a case comes after its signals, the more it is like a question to a model that is trained regularly.
+	leastHeldShare, mostHeldShare = 0.02, 0.1
+	wantedCases                   = fittedRows / leastWrong
 	// heldSteps is the least number of a user's goal steps that are held out, where folds go by user.
 	heldSteps = 5
 	// hiddenShare is the share of the items that a fold hides, so that the ranker meets cold items that are wanted.
@@ -64,8 +66,8 @@ func uniform(seed uint64) float64 { return float64(mix(seed)>>11) / (1 << 53) }
 
 // splitter makes the folds of a log.
 //
-// Where the times tell old events from new ones, the first fold holds out the newest tenth of the log, the second the
-// tenth before that, and so on, and each one's signals see only what is older. Where they do not, each fold holds out
+// Where the times tell old events from new ones, the first fold holds out the newest stretch of the log, the second the
+// stretch before that, and so on, and each one's signals see only what is older. Where they do not, each fold holds out
 // the last steps of a different part of the users.
 type splitter struct {
 	log     *Log
@@ -76,7 +78,8 @@ type splitter struct {
 
 func newSplitter(log *Log, p *profile) *splitter {
 	// A small log needs more folds to give enough cases, and can afford them.
-	s := &splitter{log: log, profile: p, folds: min(max(foldedEvents/(len(log.Events)+1), minFolds), maxFolds)}
+	affordable := min(foldedEvents/(len(log.Events)+1), maxFolds)
+	s := &splitter{log: log, profile: p, folds: max(affordable, minFolds)}
 
 	// A user counts for a limited number of events, so that a few robots do not decide what is newest.
 	times := newSample[int64]()
@@ -89,11 +92,14 @@ func newSplitter(log *Log, p *profile) *splitter {
 		}
 	}
 
-	for number := range s.folds {
-		s.cuts = append(s.cuts, times.quantile(1-heldShare*float64(number+1)))
+	lateFrom := times.quantile(1 - mostHeldShare)
+	if p.Timeless || lateFrom == times.quantile(0.5) || s.usersRunTogether(lateFrom) {
+		return s
 	}
-	if p.Timeless || s.cuts[0] == times.quantile(0.5) || s.usersRunTogether() {
-		s.cuts = nil
+
+	share := min(max(wantedCases/float64(max(affordable, 1)*times.seen), leastHeldShare), mostHeldShare)
+	for number := range s.folds {
+		s.cuts = append(s.cuts, times.quantile(1-share*float64(number+1)))
 	}
 
 	return s
@@ -101,7 +107,7 @@ func newSplitter(log *Log, p *profile) *splitter {
 
 // usersRunTogether reports whether the times say more about an event's place in its history than about when it
 // happened: whether most users end together, or a user's end follows from the number of their events.
-func (s *splitter) usersRunTogether() bool {
+func (s *splitter) usersRunTogether(lateFrom int64) bool {
 	var ends, lengths, goals []int64
 	late := 0
 
@@ -119,7 +125,7 @@ func (s *splitter) usersRunTogether() bool {
 		}
 
 		ends, lengths, goals = append(ends, end), append(lengths, int64(len(events))), append(goals, count)
-		if end >= s.cuts[0] {
+		if end >= lateFrom {
 			late++
 		}
 	}

@@ -1,6 +1,10 @@
 package nextitem
 
-import "github.com/covisit/covisit/compute/internal/neural"
+import (
+	"slices"
+
+	"github.com/covisit/covisit/compute/internal/neural"
+)
 
 // maxHistory is how many of a history's events are read.
 const maxHistory = 10_000
@@ -86,7 +90,7 @@ func (s *Scorer) readHistory(history []Event, without int32) {
 	var later *Event
 	var events float32
 
-	for i := len(history) - 1; i >= 0; i-- {
+	for i := range slices.Backward(history) {
 		event := &history[i]
 		if event.Item < 0 || int(event.Item) >= len(s.marks) || event.Item == without {
 			continue
@@ -235,7 +239,29 @@ func (s *Scorer) finishHistory(oldest moment, events float32) {
 		}
 	}
 
+	s.addHabits(float32(oldest.steps+1), events)
+
 	c := &s.context
 	c[contextSteps], c[contextItems], c[contextSpan] = float32(oldest.steps), items, oldest.time
 	c[contextRepeats] = 16 * (events - items) / (events + 1)
+}
+
+// addHabits adds to the fixed sums of the items that a user gets most often, as far as the history's steps have several
+// events. People refill a basket with their usual items, whatever the last one held.
+func (s *Scorer) addHabits(steps, events float32) {
+	const habitWeight = 8
+
+	if events <= steps {
+		return
+	}
+
+	var total float32
+	for _, source := range s.sources {
+		total += source.weight
+	}
+
+	scale := habitWeight * s.model.profile.Repeat * total * (1 - steps/events) / events
+	for i := range s.own {
+		s.own[i].returns += scale * s.own[i].features[ownGoals] / 4
+	}
 }

@@ -23,7 +23,8 @@ func TrainingBytes(events, items, terms int) int64 {
 	signals := visitBytes(events, items) + 2*mostLinkBytes(min(items, events)) + linkingBytes(items, workers) +
 		postingBytes(items, terms)
 	lists := min(events, fittedRows/leastWrong)
-	examples := exampleBytes(lists, min(events*(leastWrong+2), fittedRows*9/8)) + int(neural.FitBytes(featureCount, lists, maxRows))
+	rows := min(events*(leastWrong+2), fittedRows*9/8)
+	examples := exampleBytes(lists, rows) + int(neural.FitBytes(featureCount, lists, maxRows))
 
 	return int64(log + baseBytes(events, events, items) + contentBytes(items, terms) + signals + examples +
 		workers*caseWorkerBytes(items, terms))

@@ -1,6 +1,10 @@
 package nextitem
 
-import "github.com/covisit/covisit/compute/internal/neural"
+import (
+	"slices"
+
+	"github.com/covisit/covisit/compute/internal/neural"
+)
 
 // What is known of an item whoever asks.
 const (
@@ -135,7 +139,7 @@ func (v *visits) measureReturns(p *profile, items int) {
 	byItem := make([]lastGoal, items)
 	var byUser lastGoal
 
-	for i := len(v.all) - 1; i >= 0; i-- {
+	for i := range slices.Backward(v.all) {
 		visit := &v.all[i]
 		here := lastGoal{user: visit.user + 1, step: visit.step}
 		last := &byItem[visit.item]

@@ -59,6 +59,28 @@ func TestViewedItemIsTheAnswerWhereUsersBuyWhatTheyView(t *testing.T) {
 	assert.EqualValues(t, 3, rank(m, clicks(0, 3))[0].Item)
 }
 
+func TestUsualItemsComeFirstWhereUsersRefillTheirOrders(t *testing.T) {
+	// Every order has the user's usual item, and two that they never get again.
+	orders := func(usual, other int32) []Event {
+		var events []Event
+		for order := range int32(4) {
+			for _, item := range []int32{usual, other + 2*order, other + 2*order + 1} {
+				events = append(events, Event{Time: int64(order) * hour, Item: item, Order: uint32(order + 1), Type: 1})
+			}
+		}
+
+		return events
+	}
+
+	log := Log{Items: 30, Types: shop}
+	for user := range int32(10) {
+		log.addUser(orders(user, 10+user))
+	}
+	m, _ := train(t, log)
+
+	assert.EqualValues(t, 3, rank(m, orders(3, 12)[:9])[0].Item)
+}
+
 func TestNoSignOfInterest(t *testing.T) {
 	log := Log{Items: 4, Types: []Type{{Name: "rating", Goal: true}}}
 	for user := range int64(10) {

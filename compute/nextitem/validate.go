@@ -39,7 +39,7 @@ func (t *training) validate() (*neural.Network, error) {
 	// The first fold's model is needed again for the report, so it comes last, and only one is held at a time.
 	var examples []neural.List
 	var err error
-	learns := len(reported) >= leastReported
+	learns := worth(reported, func(c testCase) int { return int(c.end - c.start) }) >= leastReported
 	if learns {
 		examples, err = t.laterExamples(fittedRows-rowsOf(fitted), hasContent)
 		if err != nil {
@@ -59,10 +59,11 @@ func (t *training) validate() (*neural.Network, error) {
 	}
 	t.progress(0.5)
 
+	tooFew := worth(examples, func(list neural.List) int { return list.Right }) < leastExamples
 	switch {
-	case learns && t.late(0.9), len(examples) < leastExamples && t.cutShort.Load():
+	case learns && t.late(0.9), tooFew && t.cutShort.Load():
 		t.report.Ranker = OutOfTime
-	case len(examples) < leastExamples:
+	case tooFew:
 		t.report.Ranker = TooLittleData
 	default:
 		m.ranker, err = t.fit(examples)
@@ -72,6 +73,16 @@ func (t *training) validate() (*neural.Network, error) {
 	}
 
 	return t.judge(m, reported)
+}
+
+// worth counts cases. One with several right items, such as an order, tells more, and counts as up to three.
+func worth[T any](cases []T, right func(T) int) int {
+	total := 0
+	for _, c := range cases {
+		total += min(right(c), 3)
+	}
+
+	return total
 }
 
 // laterExamples returns examples from the folds after the first, with up to about so many rows.

@@ -12,7 +12,8 @@ const (
 	listsPerShard = 16
 
 	learningRate = 0.005
-	weightDecay  = 0.3
+	// totalDecay is the weight decay of all steps together, so that a fit on more lists is held back less.
+	totalDecay = 1.0
 )
 
 // List is the candidates of one case, some of which were right.
@@ -97,7 +98,8 @@ func (f Fit) Run() (*Network, error) {
 		}
 
 		// The rate rises over the first steps, and then falls to 0.
-		t.update(step+1, learningRate*min(float64(step+1)/30, 1-done))
+		schedule := min(float64(step+1)/30, 1-done)
+		t.update(step+1, schedule*learningRate, schedule*2*totalDecay/float64(max(batches, 500)))
 	}
 
 	t.foldStandardization()
@@ -266,7 +268,7 @@ func (l layer) add(inputs, errors []float32) {
 }
 
 // update takes a step of AdamW.
-func (t *trainer) update(step int, rate float64) {
+func (t *trainer) update(step int, rate, decay float64) {
 	const (
 		meanDecay, squareDecay = 0.9, 0.995
 		// tiny keeps the averages away from subnormal numbers, which are slow.
@@ -274,7 +276,7 @@ func (t *trainer) update(step int, rate float64) {
 	)
 
 	correction := math.Sqrt(1-math.Pow(squareDecay, float64(step))) / (1 - math.Pow(meanDecay, float64(step)))
-	size, kept := float32(rate*correction), float32(1-rate*weightDecay)
+	size, kept := float32(rate*correction), float32(1-decay)
 
 	for i := range t.flat {
 		gradient := float32(tiny)

@@ -5,7 +5,7 @@ import "math"
 const (
 	// Lanes is how many values the kernels take at a time. It must divide the width of a row of features.
 	Lanes = 8
-	// A product of matrices is made in blocks of RowUnit rows and columnUnit columns, which must divide its shape.
+	// RowUnit and columnUnit are the shape of the blocks in which a product of matrices is made. They must divide its own.
 	RowUnit    = 4
 	columnUnit = 16
 

@@ -228,8 +228,10 @@ func (p product) block() {
 	asm.LEAQ(operand.Mem{Base: p.a, Index: p.rowStride, Scale: 2}, lower)
 	asm.LEAQ(operand.Mem{Base: p.b, Index: p.column, Scale: 1}, bRow)
 	factors := [rowUnit]operand.Mem{
-		{Base: upper}, {Base: upper, Index: p.rowStride, Scale: 1},
-		{Base: lower}, {Base: lower, Index: p.rowStride, Scale: 1},
+		{Base: upper},
+		{Base: upper, Index: p.rowStride, Scale: 1},
+		{Base: lower},
+		{Base: lower, Index: p.rowStride, Scale: 1},
 	}
 
 	asm.Label("depth")
