@@ -1,6 +1,8 @@
 package api_test
 
 import (
+	"fmt"
+	"math/rand/v2"
 	"strings"
 	"testing"
 	"time"
@@ -132,6 +134,74 @@ func TestADatasetTrainsAgainByItself(t *testing.T) {
 	awaitRetraining(t, s, shop)
 	assert.Equal(t, []string{"d2"}, afterD1())
 	assert.Len(t, trainings(t, s), 4)
+}
+
+// floodOfRobots makes up robots that view three items at random, and promote five of their own among the chains'.
+func floodOfRobots() string {
+	random := rand.New(rand.NewPCG(3, 4))
+
+	var events strings.Builder
+	for robot := range 2500 {
+		for step := range 3 {
+			item := fmt.Sprintf("%c%d", "abc"[random.IntN(3)], 1+random.IntN(8))
+			if step == 2 {
+				item = fmt.Sprint("spam", random.IntN(5))
+			}
+
+			fmt.Fprintf(&events, "robot%d,%s,%d\n", robot, item, typedStart+100*day+3600*robot+60*step)
+		}
+	}
+
+	return events.String()
+}
+
+func TestAClearlyWorseModelDoesNotReplaceTheOneThatServes(t *testing.T) {
+	t.Parallel()
+	s := apitest.Start(t, apitest.Options{})
+	upload(t, s, shop+"/events", chainEvents(600))
+	require.True(t, train(t, s, "").Replaced)
+
+	afterA3 := func(s *apitest.Server) []string {
+		return itemsOf(t, s.Post(t, shop+"/for-you", `{"events": [{"item": "a2"}, {"item": "a3"}]}`))
+	}
+	warning := func() string { return apitest.OK[service.Dataset](t, s.Get(t, shop)).Warning }
+	before := afterA3(s)
+
+	upload(t, s, shop+"/events", floodOfRobots())
+	rejected := train(t, s, "")
+	assert.False(t, rejected.Replaced)
+	assert.Contains(t, strings.Join(rejected.Notes, " "), "force=true")
+	assert.Contains(t, warning(), "clearly worse")
+
+	assert.Equal(t, before, afterA3(s))
+	assert.Equal(t, before, afterA3(s.Another(t, apitest.Options{HoldBuilds: true})))
+	assert.EqualValues(t, 3*600, trainedModel(t, s).Rows)
+
+	assert.True(t, train(t, s, "&force=true").Replaced)
+	assert.Regexp(t, "^spam", afterA3(s)[0])
+	assert.Empty(t, warning())
+}
+
+func TestATrainingTakesTheNewestEventsThatFitInMemory(t *testing.T) {
+	t.Parallel()
+	s := apitest.Start(t, apitest.Options{MemoryBytes: 80 << 20})
+
+	// The old events come last, so that it is their times which count.
+	var old strings.Builder
+	for i := range 120_000 {
+		fmt.Fprintf(&old, "old%d,o%d,%d\n", i/2, i%50, typedStart-200_000+i)
+	}
+	upload(t, s, shop+"/events", chainEvents(90))
+	upload(t, s, shop+"/events", "old,oldest,1000000000\n"+old.String())
+
+	result := train(t, s, "")
+	assert.Positive(t, result.EventsLeftOut)
+	assert.Equal(t, 120_001+3*90, result.Events+result.EventsLeftOut)
+	assert.Contains(t, strings.Join(result.Notes, " "), "--memory")
+
+	list := itemsOf(t, s.Post(t, shop+"/for-you?limit=1000", `{"events": [{"item": "a3"}]}`))
+	assert.Equal(t, "a4", list[0])
+	assert.NotContains(t, list, "oldest")
 }
 
 func TestAnErasureReachesTheTrainedModel(t *testing.T) {

@@ -3,8 +3,10 @@ package datasets
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
+	"github.com/covisit/covisit/service/internal/models"
 	"github.com/covisit/covisit/service/internal/sliceutil"
 	"github.com/covisit/covisit/store"
 )
@@ -18,7 +20,7 @@ func (s *Service) describeAll(ctx context.Context, stored ...store.Dataset) ([]D
 
 	return sliceutil.Map(stored, func(d store.Dataset) Dataset {
 		described := describe(d)
-		described.Warning = warnOfBadTopics(d.Name, feeds[d.Name])
+		described.Warning = strings.Join(slices.Concat(warnOfBadTopics(d.Name, feeds[d.Name]), warnOfRejectedModels(d)), " ")
 
 		return described
 	}), nil
@@ -26,7 +28,7 @@ func (s *Service) describeAll(ctx context.Context, stored ...store.Dataset) ([]D
 
 // warnOfBadTopics returns some sentences for each topic whose messages are all bad. They quote none, since it takes an
 // admin to see those.
-func warnOfBadTopics(dataset string, feeds []store.FeedState) string {
+func warnOfBadTopics(dataset string, feeds []store.FeedState) []string {
 	var warnings []string
 	for _, feed := range feeds {
 		if feed.AllBad {
@@ -37,5 +39,16 @@ func warnOfBadTopics(dataset string, feeds []store.FeedState) string {
 		}
 	}
 
-	return strings.Join(warnings, " ")
+	return warnings
+}
+
+// warnOfRejectedModels returns some sentences if the for-you model is older than its last training.
+func warnOfRejectedModels(d store.Dataset) []string {
+	if d.ForYou == nil || d.ForYou.BuiltCounts[models.RejectedTrainings] == 0 {
+		return nil
+	}
+
+	return []string{fmt.Sprintf(
+		"The last training gave a clearly worse for-you model (%d in a row), so an older one serves. Look for robots or a bad "+
+			"upload among the newest events, or POST /v1/datasets/%s/train?force=true.", d.ForYou.BuiltCounts[models.RejectedTrainings], d.Name)}
 }

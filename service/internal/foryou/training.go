@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"reflect"
 	"runtime"
 	"slices"
@@ -132,17 +133,15 @@ func (s *Service) train(ctx context.Context, b *store.Build, current settings.Se
 		return store.Outcome{}, err
 	}
 
-	outcome := store.Outcome{Settings: t.servingBuilt.Settings, Counts: t.servingBuilt.Counts}
+	var outcome store.Outcome
 	if report.Replaced {
 		outcome, err = t.save(ctx, trained, report, current)
-		if err != nil {
-			return store.Outcome{}, err
-		}
 	} else {
-		trained = t.serving
+		outcome = t.keepServing()
 	}
-
-	outcome.Serving = s.loader.CacheOnCommit(b, trained)
+	if err != nil {
+		return store.Outcome{}, err
+	}
 
 	// With a cooldown of its own, the model's next retraining waits for a multiple of this one's duration, whatever its size.
 	outcome.Rest = time.Second
@@ -291,5 +290,16 @@ func (t *training) save(ctx context.Context, trained *model, report Report, curr
 
 	counts := map[string]int64{"events": report.Events, "users": report.Users, "items": report.Items, "orders": report.Orders}
 
-	return models.NewOutcome(trainingSettingsOf(current), counts)
+	outcome, err := models.NewOutcome(trainingSettingsOf(current), counts)
+	outcome.Serving = t.service.loader.CacheOnCommit(t.build, trained)
+
+	return outcome, err
+}
+
+// keepServing returns the outcome of a training whose model is rejected. It writes nothing, so the stored model stays.
+func (t *training) keepServing() store.Outcome {
+	counts := maps.Clone(t.servingBuilt.Counts)
+	counts[models.RejectedTrainings]++
+
+	return store.Outcome{Settings: t.servingBuilt.Settings, Counts: counts, Serving: t.service.loader.CacheOnCommit(t.build, t.serving)}
 }

@@ -49,6 +49,10 @@ type Definition struct {
 	Trained bool
 }
 
+// RejectedTrainings names the count, in the outcome of a Trained model, of the trainings since then whose results were
+// too poor to replace it.
+const RejectedTrainings = "rejected_trainings"
+
 // Registry holds the definitions of a server's models. Once they are all registered, it is safe for concurrent use.
 type Registry struct {
 	store        *store.Store
