@@ -175,7 +175,10 @@ func (s *Service) Again(ctx context.Context, q itemlist.ItemQuery, user string) 
 			list.Note(v.untrainedNote("this list knows only the purchases among its last 100,000 events"))
 		}
 
-		all := v.due()
+		all, err := v.due(ctx)
+		if err != nil {
+			return nil, err
+		}
 		if len(all) == 0 {
 			list.NoteIfEmpty("The user has bought nothing, or has returned it all. A purchase is an event of a type in events.purchase_types.")
 		}

@@ -123,7 +123,16 @@ func (d dueItem) candidate() itemlist.Candidate {
 }
 
 // due returns all that the user has bought, the most due first.
-func (v *visit) due() []dueItem {
+func (v *visit) due(ctx context.Context) ([]dueItem, error) {
+	// A short history needs no reservation, so that an ordinary request never waits for memory.
+	const unreservedEvents = 1000
+
+	if events := int64(len(v.history.events)); events > unreservedEvents {
+		if err := v.reserve(ctx, events*(eventBytes+2*purchases.AgainBytesPerEvent)); err != nil {
+			return nil, err
+		}
+	}
+
 	known, bought := &ids.Table{}, (*purchases.Model)(nil)
 	if v.model != nil {
 		known, bought = v.model.items, v.model.purchases
@@ -150,7 +159,7 @@ func (v *visit) due() []dueItem {
 	// Those numbers are not all in order of ID, by which ties must go.
 	slices.SortFunc(all, func(a, b dueItem) int { return cmp.Or(cmp.Compare(b.Score, a.Score), strings.Compare(a.id, b.id)) })
 
-	return all
+	return all, nil
 }
 
 // firstDue returns the first items that a query lets through.
@@ -209,12 +218,12 @@ func (v *view) Source(ctx context.Context, name string) (itemlist.Source, itemli
 
 	switch name {
 	case sourceAgain:
-		all := v.visit.due()
+		all, err := v.visit.due(ctx)
 		best := func(q itemlist.SourceQuery) []itemlist.Candidate {
 			return sliceutil.Map(firstDue(all, q), dueItem.candidate)
 		}
 
-		return itemlist.Source{Best: best}, nil, nil
+		return itemlist.Source{Best: best}, nil, err
 
 	case sourceTogether:
 		return v.togetherSource(ctx)
