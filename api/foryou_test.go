@@ -167,7 +167,7 @@ func TestForYouLeavesOutWhatIsSeenOrUnwanted(t *testing.T) { //nolint:tparallel 
 
 	listedOfTheUsers := func(query string) (listed []string) {
 		all := itemsOf(t, s.Get(t, shop+"/users/ann/for-you?limit=1000"+query))
-		for _, item := range strings.Fields("a1 a2 a3 a4 a5 a6 a7 b1 b2") {
+		for item := range strings.FieldsSeq("a1 a2 a3 a4 a5 a6 a7 b1 b2") {
 			if slices.Contains(all, item) {
 				listed = append(listed, item)
 			}
@@ -407,11 +407,12 @@ func TestANewItemIsListedForItsContent(t *testing.T) {
 	s := apitest.Start(t, apitest.Options{})
 	upload(t, s, shop+"/events", chainEvents(90))
 
-	catalog := "item,title,categories\nnew-a,Linen shirt,shirts\nnew-b,Steel pan,pans\n"
+	var catalog strings.Builder
+	catalog.WriteString("item,title,categories\nnew-a,Linen shirt,shirts\nnew-b,Steel pan,pans\n")
 	for step := 1; step <= 8; step++ {
-		catalog += fmt.Sprintf("a%d,Cotton shirt %[1]d,shirts\nb%[1]d,Iron pan %[1]d,pans\nc%[1]d,Oak chair %[1]d,chairs\n", step)
+		fmt.Fprintf(&catalog, "a%d,Cotton shirt %[1]d,shirts\nb%[1]d,Iron pan %[1]d,pans\nc%[1]d,Oak chair %[1]d,chairs\n", step)
 	}
-	upload(t, s, shop+"/items", catalog)
+	upload(t, s, shop+"/items", catalog.String())
 	train(t, s, "")
 
 	after := func(item string) []string {

@@ -71,12 +71,12 @@ func TestTrendingWithinASpanAndRising(t *testing.T) { //nolint:tparallel // Its 
 	s := apitest.Start(t, apitest.Options{HoldBuilds: true})
 
 	// These made-up plays are in two windows, six hours apart.
-	file := "user,item,time\n"
+	file := []string{"user,item,time\n"}
 	for item, plays := range map[string][2]int{"steady": {100, 100}, "riser": {5, 60}, "new": {0, 1}, "falling": {45, 5}, "gone": {9, 0}} {
-		file += strings.Repeat("ann,"+item+",2020-01-01T04:00:00Z\n", plays[0])
-		file += strings.Repeat("ann,"+item+",2020-01-01T10:05:00Z\n", plays[1])
+		file = append(file, strings.Repeat("ann,"+item+",2020-01-01T04:00:00Z\n", plays[0]))
+		file = append(file, strings.Repeat("ann,"+item+",2020-01-01T10:05:00Z\n", plays[1]))
 	}
-	upload(t, s, shop+"/events", file)
+	upload(t, s, shop+"/events", strings.Join(file, ""))
 
 	const wholeHorizon = "steady=200 riser=65 falling=50 gone=9 new=1"
 

@@ -16,7 +16,10 @@ const defaultSettings = `{
 	"texts": {"window": 2, "direction": "both", "scope": "line", "tokenizer": "unicode", "lowercase": false, "stop_words": []},
 	"restaurants": {"min_sales": 10, "exclude": []},
 	"events": {"window_seconds": 900, "horizon_seconds": 86400, "min_support": 2, "max_basket": 500,
-		"repeat_seconds": 0, "publish_seconds": 10, "retention_seconds": null},
+		"repeat_seconds": 0, "publish_seconds": 10, "retention_seconds": null, "session_seconds": 1800,
+		"purchase_types": ["purchase", "buy", "transaction", "order", "orders"],
+		"negative_types": ["dislike", "return", "refund", "remove_from_cart"]},
+	"for_you": {"goal": null, "retrain_seconds": 3600},
 	"engine": "local", "max_stale_seconds": 300}`
 
 func TestSettingsMergeAndNullRestoresADefault(t *testing.T) {
