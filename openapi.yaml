@@ -1679,7 +1679,7 @@ components:
     for_you_fallback:
       name: fallback
       in: query
-      description: Go on with the most popular items, after those that the events lead to.
+      description: Also list items that no event leads to, and that are only popular.
       schema: { type: boolean, default: true }
     explain:
       { name: explain, in: query, description: "Add `because` to each row.", schema: { type: boolean, default: false } }

@@ -136,18 +136,14 @@ func TestADatasetTrainsAgainByItself(t *testing.T) {
 	assert.Len(t, trainings(t, s), 4)
 }
 
-// floodOfRobots makes up robots that view three items at random, and promote five of their own among the chains'.
+// floodOfRobots makes up robots that each view two of the chains' items at random, and then one that they promote.
 func floodOfRobots() string {
 	random := rand.New(rand.NewPCG(3, 4))
+	anyItem := func() string { return fmt.Sprintf("%c%d", "abc"[random.IntN(3)], 1+random.IntN(8)) }
 
 	var events strings.Builder
-	for robot := range 2500 {
-		for step := range 3 {
-			item := fmt.Sprintf("%c%d", "abc"[random.IntN(3)], 1+random.IntN(8))
-			if step == 2 {
-				item = fmt.Sprint("spam", random.IntN(5))
-			}
-
+	for robot := range 1500 {
+		for step, item := range []string{anyItem(), anyItem(), "spam"} {
 			fmt.Fprintf(&events, "robot%d,%s,%d\n", robot, item, typedStart+100*day+3600*robot+60*step)
 		}
 	}
@@ -158,7 +154,7 @@ func floodOfRobots() string {
 func TestAClearlyWorseModelDoesNotReplaceTheOneThatServes(t *testing.T) {
 	t.Parallel()
 	s := apitest.Start(t, apitest.Options{})
-	upload(t, s, shop+"/events", chainEvents(600))
+	upload(t, s, shop+"/events", chainEvents(300))
 	require.True(t, train(t, s, "").Replaced)
 
 	afterA3 := func(s *apitest.Server) []string {
@@ -175,7 +171,7 @@ func TestAClearlyWorseModelDoesNotReplaceTheOneThatServes(t *testing.T) {
 
 	assert.Equal(t, before, afterA3(s))
 	assert.Equal(t, before, afterA3(s.Another(t, apitest.Options{HoldBuilds: true})))
-	assert.EqualValues(t, 3*600, trainedModel(t, s).Rows)
+	assert.EqualValues(t, 3*300, trainedModel(t, s).Rows)
 
 	assert.True(t, train(t, s, "&force=true").Replaced)
 	assert.Regexp(t, "^spam", afterA3(s)[0])

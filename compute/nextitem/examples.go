@@ -8,8 +8,8 @@ import (
 )
 
 const (
-	// fittedRows is about the most rows that the examples have in all.
-	fittedRows = 4_400_000
+	// mostFittedRows is about the most rows that the examples have in all.
+	mostFittedRows = 4_400_000
 	// The ranker is fitted on a sample of a case's wrong candidates, which is larger if the case has more events.
 	leastWrong, mostWrong = 20, 96
 	// maxRows is the most rows that an example has.
@@ -18,6 +18,16 @@ const (
 
 // rightRows is the most right candidates of a case that the ranker is fitted on.
 const rightRows = 16
+
+// fittedRows returns about the most rows that the examples have in all. Where memory is short they get a quarter of it,
+// since the signals gain more from more events than the ranker does from more examples.
+func (o Options) fittedRows() int {
+	if o.MemoryBytes <= 0 {
+		return mostFittedRows
+	}
+
+	return int(min(mostFittedRows, o.MemoryBytes/4/int64(exampleBytes(0, 1))))
+}
 
 func (c testCase) wrongRows() int { return min(leastWrong+8*int(c.end-c.start-1), mostWrong) }
 

@@ -10,7 +10,7 @@ const (
 	// A fold holds out a share of the goal events between these: the least that gives wantedCases in all folds. The
 	// sooner a case comes after its signals, the more it is like a question to a model that is trained regularly.
 	leastHeldShare, mostHeldShare = 0.02, 0.1
-	wantedCases                   = fittedRows / leastWrong
+	wantedCases                   = mostFittedRows / leastWrong
 	// heldSteps is the least number of a user's goal steps that are held out, where folds go by user.
 	heldSteps = 5
 	// hiddenShare is the share of the items that a fold hides, so that the ranker meets cold items that are wanted.

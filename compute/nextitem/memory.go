@@ -1,6 +1,10 @@
 package nextitem
 
-import "github.com/covisit/covisit/compute/internal/neural"
+import (
+	"cmp"
+
+	"github.com/covisit/covisit/compute/internal/neural"
+)
 
 const (
 	eventBytes = 32
@@ -15,15 +19,15 @@ const (
 
 // TrainingBytes returns an upper estimate of the peak memory of a training, with its Log. The terms are those of all
 // items together.
-func TrainingBytes(events, items, terms int) int64 {
+func (o Options) TrainingBytes(events, items, terms int) int64 {
 	log := events*(eventBytes+8) + items*sliceBytes + terms*termBytes
-	workers := usableWorkers(maxWorkers, items)
+	workers := usableWorkers(cmp.Or(max(o.Workers, 0), maxWorkers), items)
 
 	// The links have two forms while they are built.
 	signals := visitBytes(events, items) + 2*mostLinkBytes(min(items, events)) + linkingBytes(items, workers) +
 		postingBytes(items, terms)
-	lists := min(events, fittedRows/leastWrong)
-	rows := min(events*(leastWrong+2), fittedRows*9/8)
+	lists := min(events, o.fittedRows()/leastWrong)
+	rows := min(events*(leastWrong+2), o.fittedRows()*9/8)
 	examples := exampleBytes(lists, rows) + int(neural.FitBytes(featureCount, lists, maxRows))
 
 	return int64(log + baseBytes(events, events, items) + contentBytes(items, terms) + signals + examples +

@@ -155,10 +155,24 @@ func (s *Scorer) begin(history []Event, without int32) {
 // Best returns the first limit items that skip, which may be nil, lets through. The order is the same whatever those
 // are, and scores never rise along it. The rows are valid until the next call of Best or Score.
 func (s *Scorer) Best(limit int, skip func(item int32) bool) []Scored {
+	const withPopular = true
+
+	return s.first(limit, skip, withPopular)
+}
+
+// BestPersonal is [Scorer.Best] without the items that are only popular.
+func (s *Scorer) BestPersonal(limit int, skip func(item int32) bool) []Scored {
+	const withPopular = false
+
+	return s.first(limit, skip, withPopular)
+}
+
+func (s *Scorer) first(limit int, skip func(item int32) bool, withPopular bool) []Scored {
 	s.best = s.best[:0]
 	offer := func(item int32, score float64) {
-		if skip == nil || !skip(item) {
-			s.best = append(s.best, Scored{Item: item, Score: score, Personal: s.sums.sums[item] > personalSum})
+		isPersonal := s.sums.sums[item] > personalSum
+		if (isPersonal || withPopular) && (skip == nil || !skip(item)) {
+			s.best = append(s.best, Scored{Item: item, Score: score, Personal: isPersonal})
 		}
 	}
 
@@ -179,7 +193,7 @@ func (s *Scorer) Best(limit int, skip func(item int32) bool) []Scored {
 		offer(s.tail[place].item(), last)
 	}
 
-	for place := 0; len(s.best) < limit && place < s.model.Items(); place++ {
+	for place := 0; withPopular && len(s.best) < limit && place < s.model.Items(); place++ {
 		k := s.model.popularAt(place)
 		if s.sums.sums[k.item()] == 0 {
 			offer(k.item(), last*(1+float64(k.score()))/(2+float64(s.model.popularAt(0).score())))

@@ -18,6 +18,8 @@ type Options struct {
 	Workers    int           // all cores unless positive
 	SessionGap time.Duration // a pause that ends a session where events have none; 30 minutes unless positive
 
+	// MemoryBytes, if positive, is about what the training may take. Under a low one, the ranker is fitted on fewer cases.
+	MemoryBytes int64
 	// Reserve, if set, is called with each change in the memory that training takes beside the Log, before any is
 	// allocated. An error ends the training. What is left reserved at the end is the model's Bytes, or 0 after an error.
 	Reserve func(bytes int64) error

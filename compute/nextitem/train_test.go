@@ -47,7 +47,7 @@ func TestAnotherTrainingOfTheSameLog(t *testing.T) {
 	})
 	t.Run("reserves no more than the estimate", func(t *testing.T) {
 		assert.EqualValues(t, m.Bytes(), held)
-		assert.LessOrEqual(t, peak, TrainingBytes(len(log.Events), log.Items, log.terms()))
+		assert.LessOrEqual(t, peak, Options{}.TrainingBytes(len(log.Events), log.Items, log.terms()))
 	})
 	t.Run("reports progress", func(t *testing.T) {
 		assert.True(t, slices.IsSorted(progress))

@@ -29,7 +29,14 @@ func (t *training) validate() (*neural.Network, error) {
 		return nil, t.pool.ctx.Err()
 	}
 
+	// If no ranker can be learned, none of the few cases need be kept for one.
+	learns := worth(reported, func(c testCase) int { return int(c.end - c.start) }) >= leastReported
+	if !learns {
+		reported = first.cases
+	}
+
 	// With content, the first fold leaves room for one that hides items.
+	fittedRows := t.options.fittedRows()
 	if hasContent {
 		fitted = thin(fitted, fittedRows*2/3)
 	} else {
@@ -39,7 +46,6 @@ func (t *training) validate() (*neural.Network, error) {
 	// The first fold's model is needed again for the report, so it comes last, and only one is held at a time.
 	var examples []neural.List
 	var err error
-	learns := worth(reported, func(c testCase) int { return int(c.end - c.start) }) >= leastReported
 	if learns {
 		examples, err = t.laterExamples(fittedRows-rowsOf(fitted), hasContent)
 		if err != nil {
@@ -89,7 +95,7 @@ func worth[T any](cases []T, right func(T) int) int {
 func (t *training) laterExamples(rows int, hasContent bool) ([]neural.List, error) {
 	var examples []neural.List
 
-	for number := 1; number < t.splitter.folds && rows > fittedRows/8 && !t.late(0.45); number++ {
+	for number := 1; number < t.splitter.folds && rows > t.options.fittedRows()/8 && !t.late(0.45); number++ {
 		f := t.splitter.fold(number, hasContent)
 		cases := thin(f.cases, rows)
 		if len(cases) == 0 {

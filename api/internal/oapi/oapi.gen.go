@@ -1688,7 +1688,7 @@ type ListForSessionParams struct {
 	// IncludeSeen Keep the items for which the user has a goal event.
 	IncludeSeen *ForYouIncludeSeen `form:"include_seen,omitempty" json:"include_seen,omitempty"`
 
-	// Fallback Go on with the most popular items, after those that the events lead to.
+	// Fallback Also list items that no event leads to, and that are only popular.
 	Fallback *ForYouFallback `form:"fallback,omitempty" json:"fallback,omitempty"`
 
 	// Explain Add `because` to each row.
@@ -2514,7 +2514,7 @@ type ListForYouParams struct {
 	// IncludeSeen Keep the items for which the user has a goal event.
 	IncludeSeen *ForYouIncludeSeen `form:"include_seen,omitempty" json:"include_seen,omitempty"`
 
-	// Fallback Go on with the most popular items, after those that the events lead to.
+	// Fallback Also list items that no event leads to, and that are only popular.
 	Fallback *ForYouFallback `form:"fallback,omitempty" json:"fallback,omitempty"`
 
 	// Explain Add `because` to each row.

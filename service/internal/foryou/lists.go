@@ -58,7 +58,7 @@ type Query struct {
 	itemlist.ItemQuery
 	// IncludeSeen keeps the items for which the user has a goal event.
 	IncludeSeen bool
-	// NoFallback ends the list before the items that are only popular.
+	// NoFallback leaves out the items that are only popular.
 	NoFallback bool
 	// Explain gives each row the user's items that did most for it.
 	Explain bool
@@ -121,12 +121,8 @@ func (v *visit) forYouPage(ctx context.Context, list *itemlist.List, q Query) ([
 	}
 
 	best := func(query itemlist.SourceQuery) []nextitem.Scored {
-		rows, err := v.scored.best(ctx, query)
+		rows, err := v.scored.best(ctx, query, !q.NoFallback)
 		list.Fail(err)
-
-		if q.NoFallback {
-			return personalOnly(rows)
-		}
 
 		return rows
 	}

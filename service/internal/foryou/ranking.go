@@ -129,8 +129,8 @@ func (s *scoredHistory) release() {
 	<-s.semaphore
 }
 
-// best returns the first rows that a query lets through.
-func (s *scoredHistory) best(ctx context.Context, q itemlist.SourceQuery) ([]nextitem.Scored, error) {
+// best returns the first rows that a query lets through, with or without the items that are only popular.
+func (s *scoredHistory) best(ctx context.Context, q itemlist.SourceQuery, withPopular bool) ([]nextitem.Scored, error) {
 	limit := min(q.Limit, s.ranking.model.Items())
 
 	// Where few items can pass, the list ends with the last of them, and the others need no look-up in the catalog.
@@ -144,7 +144,12 @@ func (s *scoredHistory) best(ctx context.Context, q itemlist.SourceQuery) ([]nex
 		return nil, err
 	}
 
-	rows := s.scorer.Best(limit, func(item int32) bool {
+	first := s.scorer.BestPersonal
+	if withPopular {
+		first = s.scorer.Best
+	}
+
+	rows := first(limit, func(item int32) bool {
 		if _, isAmong := among[item]; among != nil && !isAmong {
 			return true
 		}

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/covisit/covisit/compute/nextitem"
 	"github.com/covisit/covisit/internal/ids"
 	"github.com/covisit/covisit/internal/memory"
 	"github.com/covisit/covisit/internal/purchases"
@@ -233,8 +232,8 @@ func (v *view) Source(ctx context.Context, name string) (itemlist.Source, itemli
 	}
 }
 
-// personalSource lists the items that the history leads to. The items that are only popular, with which the route's list
-// goes on, are left to the scenario's later sources.
+// personalSource lists the items that the history leads to. Those that are only popular are left to the scenario's
+// later sources.
 func (v *view) personalSource(ctx context.Context) (itemlist.Source, itemlist.Explainer, error) {
 	if err := v.visit.score(ctx, v.list, v.subject.IncludeSeen); err != nil {
 		return itemlist.Source{}, nil, err
@@ -242,22 +241,14 @@ func (v *view) personalSource(ctx context.Context) (itemlist.Source, itemlist.Ex
 	scored := v.visit.scored
 
 	best := func(q itemlist.SourceQuery) []itemlist.Candidate {
-		rows, err := scored.best(ctx, q)
+		const withPopular = false
+		rows, err := scored.best(ctx, q, withPopular)
 		v.list.Fail(err)
 
-		return sliceutil.Map(personalOnly(rows), scored.candidate)
+		return sliceutil.Map(rows, scored.candidate)
 	}
 
 	return itemlist.Source{Best: best}, scored.explain, nil
-}
-
-// personalOnly returns the rows before the first that is only popular, since all the rest are too.
-func personalOnly(rows []nextitem.Scored) []nextitem.Scored {
-	if end := slices.IndexFunc(rows, func(row nextitem.Scored) bool { return !row.Personal }); end >= 0 {
-		return rows[:end]
-	}
-
-	return rows
 }
 
 func (v *view) togetherSource(ctx context.Context) (itemlist.Source, itemlist.Explainer, error) {

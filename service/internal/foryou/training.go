@@ -227,6 +227,12 @@ func (t *training) trainWithinMemory(ctx context.Context, reservation *memory.Re
 	}
 }
 
+// limits returns the options that bound a training's cores and memory. The rest of what one piece of work may take is for
+// the orders and the items' IDs.
+func (t *training) limits() nextitem.Options {
+	return nextitem.Options{Workers: t.workers, MemoryBytes: t.service.budget.Largest() * 7 / 8}
+}
+
 // eventsThatFit estimates how many events a training can take within the server's budget.
 func (t *training) eventsThatFit() int64 {
 	const (
@@ -235,13 +241,13 @@ func (t *training) eventsThatFit() int64 {
 		termsPerItem  = 12
 	)
 
-	// The rest is for the catalog and the serving model.
-	room := t.service.budget.Largest() * 7 / 8
+	options := t.limits()
+	options.Workers = runtime.GOMAXPROCS(0) // A retraining, which has fewer, must take the same events.
 
 	firstTooMany := sort.Search(most, func(events int) bool {
 		cold := min(t.catalog.Len(), maxColdItems, events/4)
 
-		return nextitem.TrainingBytes(events, events/eventsPerItem+cold, termsPerItem*cold) > room
+		return options.TrainingBytes(events, events/eventsPerItem+cold, termsPerItem*cold) > options.MemoryBytes
 	})
 
 	return max(int64(firstTooMany-1), leastEvents)
@@ -258,13 +264,12 @@ func (t *training) trainOnNewest(ctx context.Context, most int64, reservation *m
 		return nil, Report{}, fmt.Errorf("count the orders: %w", err)
 	}
 
-	options := nextitem.Options{
-		Budget:     max(time.Until(t.deadline), 1), // 0 would mean the default.
-		Workers:    t.workers,
-		SessionGap: t.meaning.sessionGap,
-		Reserve:    reservation.Reserver(ctx),
-		Progress:   progress.Stage(t.build.Progress, readingDone, trainingDone),
-	}
+	options := t.limits()
+	options.Budget = max(time.Until(t.deadline), 1) // 0 would mean the default.
+	options.SessionGap = t.meaning.sessionGap
+	options.Reserve = reservation.Reserver(ctx)
+	options.Progress = progress.Stage(t.build.Progress, readingDone, trainingDone)
+
 	if t.serving != nil {
 		options.Serving = t.serving.trained.model
 		options.ServingItems = make([]int32, log.Items)
