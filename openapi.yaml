@@ -2100,7 +2100,7 @@ components:
         interval_seconds:
           type: [number, "null"]
           format: double
-          description: The mean time between those orders, or else the item's usual one; null if neither is known.
+          description: The mean time between those orders, or else an estimate from other buyers of this and other items; null without either.
         properties: { $ref: "#/components/schemas/Properties", x-go-type-skip-optional-pointer: false }
         boost: { $ref: "#/components/schemas/BoostFactor" }
     BoughtTogetherItems:

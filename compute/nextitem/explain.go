@@ -5,6 +5,8 @@ import "slices"
 const (
 	// triedReasons is the least number of a history's items that are tried as reasons for one row.
 	triedReasons = 6
+	// leastLoss is the share of a score below which an item is no reason for it.
+	leastLoss = 0.001
 	// maxOmissions is how many rankings without an item a scorer keeps.
 	maxOmissions = 64
 )
@@ -118,7 +120,7 @@ func (s *Scorer) losses(item int32, tried []key) []key {
 			s.omissions[k.item()] = ranked
 		}
 
-		if loss := 1 - scoreOf(ranked, item)/score; loss > 0 {
+		if loss := 1 - scoreOf(ranked, item)/score; loss >= leastLoss {
 			losses = append(losses, newKey(loss, k.item()))
 		}
 	}

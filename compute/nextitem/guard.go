@@ -137,14 +137,23 @@ func (t *training) gatherEvidence(cases []testCase, model []Accuracy, outcomes [
 //
 // Neither could tell alone. After a flood the held-out cases are the flood's, on which no model does well, and after
 // drift a model is right to lose the old cases. Robots that are as predictable as people look like drift.
+//
+// A training that ran out of time may not have been validated at all. It is worse than a model with a learned ranker
+// if it has none, or has less skill.
 func (t *training) clearlyWorse(m *Model) (bool, error) {
 	e := t.evidence
-	lostSkill := e.skill.high() < t.options.Serving.record.Skill/2 && !e.ahead
+
+	serving := t.options.Serving
+	if t.cutShort.Load() && serving.ranker != nil && (m.ranker == nil || e.skill.high() < serving.record.Skill) {
+		return true, nil
+	}
+
+	lostSkill := e.skill.high() < serving.record.Skill/2 && !e.ahead
 	if !e.behind && !lostSkill {
 		return false, nil
 	}
 
-	cases := t.casesUntil(t.options.Serving.record.Until)
+	cases := t.casesUntil(serving.record.Until)
 	theirs, err := t.judgeServing(cases)
 	if err != nil {
 		return false, err

@@ -64,3 +64,23 @@ func TestClearlyWorse(t *testing.T) {
 		})
 	}
 }
+
+func TestATrainingThatRanOutOfTimeIsWorseThanALearnedModel(t *testing.T) {
+	serving, _ := learnedModel(t)
+	log := browsingLog(learnedUsers)
+
+	numbers := make([]int32, log.Items)
+	for i := range numbers {
+		numbers[i] = int32(i)
+	}
+	options := Options{Budget: time.Nanosecond, Serving: serving, ServingItems: numbers}
+
+	hurried, report, err := Train(t.Context(), log, options)
+	require.NoError(t, err)
+	assert.True(t, report.ClearlyWorse)
+
+	options.Serving = hurried
+	_, report, err = Train(t.Context(), log, options)
+	require.NoError(t, err)
+	assert.False(t, report.ClearlyWorse, "it is no worse than another like it")
+}

@@ -146,6 +146,20 @@ func TestOneTotalOrder(t *testing.T) {
 	})
 }
 
+func TestBestPersonalIsBestWithoutThePopular(t *testing.T) {
+	eachRanker(t, func(t *testing.T, m *Model) {
+		t.Helper()
+
+		s := m.NewScorer()
+		s.Score(clicks(0, 3, 4))
+		want := slices.DeleteFunc(slices.Clone(s.Best(m.Items(), nil)), func(row Scored) bool { return !row.Personal })
+
+		require.Greater(t, len(want), 3)
+		assert.Equal(t, want, s.BestPersonal(m.Items(), nil))
+		assert.Equal(t, want[1:3], s.BestPersonal(2, func(item int32) bool { return item == want[0].Item }))
+	})
+}
+
 func TestMadeUpTimesRankLikeUsualOnes(t *testing.T) {
 	m, _ := learnedModel(t)
 	want := rank(m, clicks(0, 11, 12, 13))

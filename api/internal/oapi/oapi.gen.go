@@ -535,7 +535,7 @@ type DueItem struct {
 	// Boost What the row's figure was multiplied by. A `score` includes it, and other figures do not.
 	Boost *BoostFactor `json:"boost,omitempty"`
 
-	// IntervalSeconds The mean time between those orders, or else the item's usual one; null if neither is known.
+	// IntervalSeconds The mean time between those orders, or else an estimate from other buyers of this and other items; null without either.
 	IntervalSeconds *float64  `json:"interval_seconds"`
 	Item            string    `json:"item"`
 	LastBought      time.Time `json:"last_bought"`

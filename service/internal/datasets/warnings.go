@@ -49,6 +49,6 @@ func warnOfRejectedModels(d store.Dataset) []string {
 	}
 
 	return []string{fmt.Sprintf(
-		"The last training gave a clearly worse for-you model (%d in a row), so an older one serves. Look for robots or a bad "+
-			"upload among the newest events, or POST /v1/datasets/%s/train?force=true.", d.ForYou.BuiltCounts[models.RejectedTrainings], d.Name)}
+		"The last training gave a clearly worse for-you model (%d in a row), so an older one serves. Its job's notes say why. "+
+			"To replace it all the same, POST /v1/datasets/%s/train?force=true.", d.ForYou.BuiltCounts[models.RejectedTrainings], d.Name)}
 }

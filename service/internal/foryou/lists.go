@@ -155,7 +155,7 @@ type DueItem struct {
 	// Orders is how many of the user's orders hold the item, and LastBought the time of the last.
 	Orders     int       `json:"orders"`
 	LastBought time.Time `json:"last_bought"`
-	// IntervalSeconds is the user's mean time between those, or else the item's usual one. It is nil if neither is known.
+	// IntervalSeconds is the user's mean time between those, or else an estimate from other buyers. It is nil if there is neither.
 	IntervalSeconds *float64 `json:"interval_seconds"`
 	itemlist.Details
 }

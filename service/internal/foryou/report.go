@@ -129,7 +129,11 @@ func (r Report) explain() []string {
 			"trained on those. A larger --memory takes in more.", r.Events, r.Events+r.EventsLeftOut))
 	}
 
-	if !r.Replaced {
+	switch {
+	case r.Replaced:
+	case r.CutShort:
+		notes = append(notes, "The model that serves was trained more fully, so it stays. Train with a larger budget=, or with force=true.")
+	default:
 		notes = append(notes, "The new model validated clearly worse than the one that serves, so that one stays. "+
 			"Look for robots or a bad upload among the newest events, or train with force=true.")
 	}
