@@ -94,11 +94,11 @@ func (s *Scorer) example(history []Event, targets []int32, of testCase) neural.L
 	// The sample is systematic, and favors the candidates that are hard to tell from right ones.
 	var total float64
 	for _, c := range s.candidates {
-		total += sampleWeight(c)
+		total += s.sampleWeight(c)
 	}
 	due := uniform(seed)
 	for row, c := range s.candidates {
-		chance := min(float64(of.wrongRows())*sampleWeight(c)/total, 1)
+		chance := min(float64(of.wrongRows())*s.sampleWeight(c)/total, 1)
 		due += chance
 		if due < 1 {
 			continue
@@ -121,4 +121,12 @@ func (s *Scorer) example(history []Event, targets []int32, of testCase) neural.L
 	return list
 }
 
-func sampleWeight(c candidate) float64 { return 1 / float64(c.place+10) }
+// sampleWeight favors the best candidates of each kind, and the history's own where goals are often among those.
+func (s *Scorer) sampleWeight(c candidate) float64 {
+	weight := 1 / float64(c.place+10)
+	if s.marks[c.item].own > 0 {
+		weight += float64(s.model.profile.Converted) / 4
+	}
+
+	return weight
+}

@@ -12,7 +12,7 @@ const (
 	leastHeldShare, mostHeldShare = 0.02, 0.1
 	wantedCases                   = mostFittedRows / leastWrong
 	// heldSteps is the least number of a user's goal steps that are held out, where folds go by user.
-	heldSteps = 5
+	heldSteps = 3
 	// hiddenShare is the share of the items that a fold hides, so that the ranker meets cold items that are wanted.
 	hiddenShare = 0.1
 
