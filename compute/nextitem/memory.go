@@ -23,9 +23,9 @@ func (o Options) TrainingBytes(events, items, terms int) int64 {
 	log := events*(eventBytes+8) + items*sliceBytes + terms*termBytes
 	workers := usableWorkers(cmp.Or(max(o.Workers, 0), maxWorkers), items)
 
-	// The links have two forms while they are built.
-	signals := visitBytes(events, items) + 2*mostLinkBytes(min(items, events)) + linkingBytes(items, workers) +
-		postingBytes(items, terms)
+	// The links have two forms while they are built, and the first fold's signals are kept while the others' are.
+	signals := visitBytes(events, items) + 3*mostLinkBytes(min(items, events)) + linkingBytes(items, workers) +
+		2*postingBytes(items, terms)
 	lists := min(events, o.fittedRows()/leastWrong)
 	rows := min(events*(leastWrong+2), o.fittedRows()*9/8)
 	examples := exampleBytes(lists, rows) + int(neural.FitBytes(featureCount, lists, maxRows))
@@ -38,11 +38,11 @@ func usableWorkers(workers, items int) int {
 	return min(workers, maxWorkers, max(workerItems/max(items, 1), 2))
 }
 
-// baseBytes is what a training takes throughout: a model's arrays by item, and the folds.
+// baseBytes is what a training takes throughout: two models' arrays by item, and the folds.
 func baseBytes(events, users, items int) int {
 	const caseBytes = 8
 
-	return fixedBytes + min(sampleBytes, 4096+events*256) + items*itemBytes + users*(2*2+caseBytes) + events*caseBytes
+	return fixedBytes + min(sampleBytes, 4096+events*256) + 2*items*itemBytes + users*(2*2+caseBytes) + events*caseBytes
 }
 
 // contentBytes is the peak of newContent.

@@ -43,22 +43,19 @@ func (t *training) validate() (*neural.Network, error) {
 		fitted = thin(fitted, fittedRows)
 	}
 
-	// The first fold's model is needed again for the report, so it comes last, and only one is held at a time.
-	var examples []neural.List
-	var err error
-	if learns {
-		examples, err = t.laterExamples(fittedRows-rowsOf(fitted), hasContent)
-		if err != nil {
-			return nil, err
-		}
-	}
-
+	// The first fold comes first, since it is enough if time is short. Its model is kept for the report.
 	m, err := t.build(first, false)
 	if err != nil {
 		return nil, err
 	}
+
+	var examples []neural.List
 	if learns {
 		examples, err = t.appendExamples(examples, m, fitted)
+		if err != nil {
+			return nil, err
+		}
+		examples, err = t.appendLaterExamples(examples, fittedRows-rowsOf(fitted), hasContent)
 		if err != nil {
 			return nil, err
 		}
@@ -91,10 +88,8 @@ func worth[T any](cases []T, right func(T) int) int {
 	return total
 }
 
-// laterExamples returns examples from the folds after the first, with up to about so many rows.
-func (t *training) laterExamples(rows int, hasContent bool) ([]neural.List, error) {
-	var examples []neural.List
-
+// appendLaterExamples appends examples from the folds after the first, with up to about so many rows.
+func (t *training) appendLaterExamples(examples []neural.List, rows int, hasContent bool) ([]neural.List, error) {
 	for number := 1; number < t.splitter.folds && rows > t.options.fittedRows()/8 && !t.late(0.45); number++ {
 		f := t.splitter.fold(number, hasContent)
 		cases := thin(f.cases, rows)
@@ -115,7 +110,7 @@ func (t *training) laterExamples(rows int, hasContent bool) ([]neural.List, erro
 		if err := t.memory.add(-m.signalBytes()); err != nil {
 			return nil, err
 		}
-		t.progress(0.5 * float64(number) / float64(t.splitter.folds))
+		t.progress(0.5 * float64(number+1) / float64(t.splitter.folds))
 	}
 
 	return examples, nil
@@ -153,7 +148,7 @@ func (t *training) appendExamples(examples []neural.List, m *Model, cases []test
 
 	lists := make([]neural.List, len(cases))
 	err := t.eachCase(m, cases, func(s *Scorer, i int, history []Event, targets []int32) {
-		if !t.late(0.65) {
+		if !t.late(0.8) {
 			lists[i] = s.example(history, targets, cases[i])
 		}
 	})
