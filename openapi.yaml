@@ -431,7 +431,7 @@ paths:
           schema: { type: number, format: double, minimum: 0, maximum: 3600 }
         - name: budget
           in: query
-          description: The seconds after which the training ends as soon as it can. It holds for the retrainings too.
+          description: The seconds after which the training ends as soon as it can. One above the default holds for the retrainings too.
           schema: { type: number, format: double, exclusiveMinimum: 0, maximum: 86400, default: 120 }
         - name: force
           in: query

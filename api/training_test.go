@@ -69,6 +69,14 @@ func TestATrainingSaysWhatItDid(t *testing.T) {
 	assert.True(t, model.Fresh)
 	assert.EqualValues(t, 272, model.Rows)
 
+	upload(t, s, shop+"/events?type=impression", "ann,a1\n")
+	assert.True(t, trainedModel(t, s).Fresh, "an impression is nothing to learn from")
+
+	// A short budget holds for that training alone.
+	assert.True(t, train(t, s, "&budget=0.000001").CutShort)
+	erase(t, s, "/users/u1")
+	assert.Contains(t, string(trainings(t, s)[0].Result), `"cut_short":false`)
+
 	s.Patch(t, shop+"/settings", `{"for_you": {"goal": ["purchase"]}}`).Is(t, 200)
 	assert.Contains(t, train(t, s, "").Notes[0], "for_you.goal")
 
@@ -180,19 +188,19 @@ func TestAClearlyWorseModelDoesNotReplaceTheOneThatServes(t *testing.T) {
 
 func TestATrainingTakesTheNewestEventsThatFitInMemory(t *testing.T) {
 	t.Parallel()
-	s := apitest.Start(t, apitest.Options{MemoryBytes: 80 << 20})
+	s := apitest.Start(t, apitest.Options{MemoryBytes: 100 << 20})
 
-	// The old events come last, so that it is their times which count.
+	// The old events come last, so that it is their times which count. With such long IDs, the first estimate is too high.
 	var old strings.Builder
-	for i := range 120_000 {
-		fmt.Fprintf(&old, "old%d,o%d,%d\n", i/2, i%50, typedStart-200_000+i)
+	for i := range 60_000 {
+		fmt.Fprintf(&old, "%0400d,o%d,%d\n", i, i%50, typedStart-200_000+i)
 	}
 	upload(t, s, shop+"/events", chainEvents(90))
 	upload(t, s, shop+"/events", "old,oldest,1000000000\n"+old.String())
 
 	result := train(t, s, "")
 	assert.Positive(t, result.EventsLeftOut)
-	assert.Equal(t, 120_001+3*90, result.Events+result.EventsLeftOut)
+	assert.Equal(t, 60_001+3*90, result.Events+result.EventsLeftOut)
 	assert.Contains(t, strings.Join(result.Notes, " "), "--memory")
 
 	list := itemsOf(t, s.Post(t, shop+"/for-you?limit=1000", `{"events": [{"item": "a3"}]}`))
@@ -222,8 +230,17 @@ func TestAnErasureReachesTheTrainedModel(t *testing.T) {
 	assert.Empty(t, itemsOf(t, s.Get(t, shop+"/items/a1/bought-together")))
 	assert.Equal(t, []string{"b1"}, itemsOf(t, s.Get(t, shop+"/users/bob/again")))
 
+	// Once its events have been replaced, only the model has this item.
+	upload(t, s, shop+"/events?mode=replace", strings.ReplaceAll(chainEvents(90), "c8", "c7"))
+	require.Contains(t, itemsOf(t, s.Get(t, shop+"/users/stranger/for-you?limit=100")), "c8")
+	s.Delete(t, shop+"/items/c").Fails(t, 404, "item_not_found")
+
+	erase(t, s, "/items/c8")
+	assert.NotContains(t, itemsOf(t, s.Get(t, shop+"/users/stranger/for-you?limit=100")), "c8")
+
 	s.Delete(t, shop).Is(t, 204)
-	assert.False(t, strings.Contains(dump(t, s), "a1\\000"), "the model's items") //nolint:testifylint // As above.
+	assert.Empty(t, apitest.Rows[struct{ Dataset int64 }](t, s.SQL(t), `
+		SELECT dataset_id FROM covisit.for_you_parts UNION ALL SELECT dataset_id FROM covisit.user_histories`))
 }
 
 func TestForYouSettingsAreChecked(t *testing.T) { //nolint:tparallel // Its cases take turns on one server.

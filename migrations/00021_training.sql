@@ -3,6 +3,8 @@
 ALTER TABLE covisit.models
     -- What the last request for a training asked for. NULL: the model is not one that is trained.
     ADD training_options jsonb,
+    -- The input version that that request made.
+    ADD requested_version bigint NOT NULL DEFAULT 0,
     -- Results of an earlier version than this must be replaced, however badly the new ones validate.
     ADD replace_before bigint NOT NULL DEFAULT 0;
 CREATE INDEX ON covisit.models (name) WHERE training_options IS NOT NULL;

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -22,6 +23,8 @@ type holdingChange struct {
 	// rows is how many were added, which may be negative. With replaced, it is the new total.
 	rows     int64
 	replaced bool
+	// teachesNothing is for an upload of only impressions or repeats, which gives a Trained model no reason to be built.
+	teachesNothing bool
 }
 
 // A staleModel is a model that is owed a build, and whose row the transaction has locked.
@@ -79,7 +82,12 @@ func (s *Store) recordChanges(
 	}
 
 	models := s.models.Load()
-	return models.raiseVersions(ctx, tx, batch, dataset, models.readersOf(kinds...))
+	readers := models.readersOf(kinds...)
+	if len(changes) == 1 && changes[0].teachesNothing {
+		readers = slices.DeleteFunc(readers, models.isTrained)
+	}
+
+	return models.raiseVersions(ctx, tx, batch, dataset, readers)
 }
 
 // raiseVersion is, in SQL, the assignments that make a model m stale.
@@ -98,7 +106,7 @@ func (r *registry) raiseVersions(
 			INSERT INTO covisit.models AS m (dataset_id, name, input_version, stale_since)
 			VALUES ($1, $2, 1, clock_timestamp())
 			ON CONFLICT (dataset_id, name) DO UPDATE SET ` + raiseVersion
-		if model, _ := r.find(name); model.Trained {
+		if r.isTrained(name) {
 			statement = `UPDATE covisit.models m SET ` + raiseVersion + ` WHERE dataset_id = $1 AND name = $2`
 		}
 

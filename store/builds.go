@@ -53,9 +53,11 @@ type Build struct {
 	// Progress reports the share of the work that is done. It is cheap, and safe for concurrent use.
 	Progress func(done float64)
 
-	// The next three are for a Trained model. Options are those of the last TrainingRequest.
+	// The next four are for a Trained model. Options are those of the last TrainingRequest.
 	Options json.RawMessage
-	// Urgent says that somebody asked for this build, and may be waiting for it.
+	// Requested says that no training has ended since that request.
+	Requested bool
+	// Urgent says that somebody may be waiting for this build.
 	Urgent bool
 	// MustReplace says that the present results may not be kept, because of an erasure or a request with Force.
 	MustReplace bool
@@ -267,11 +269,12 @@ func (b *Build) start(ctx context.Context) (owed bool, err error) {
 		RETURNING input_version AS version,
 		          input_version <> built_version AS owed,
 		          built_version = 0 AS first,
-		          training_options, job_id = $3 AND job_urgent AS urgent, replace_before > built_version AS must_replace,
+		          training_options, requested_version > built_version AS requested,
+		          job_id = $3 AND job_urgent AS urgent, replace_before > built_version AS must_replace,
 		          job_id AS newest_job,
 		          CASE WHEN job_id = $3 AND NOT job_started THEN `+buildDueAt+` - now() ELSE '0' END AS delay_left`,
 		b.DatasetID, b.Model, b.attempt.JobID).
-		Scan(&b.Version, &owed, &b.First, &b.Options, &b.Urgent, &b.MustReplace, &newestJob, &delayLeft)
+		Scan(&b.Version, &owed, &b.First, &b.Options, &b.Requested, &b.Urgent, &b.MustReplace, &newestJob, &delayLeft)
 	if err != nil {
 		return false, ifNoRows(errDatasetDeleted, fmt.Errorf("starting the build: %w", err))
 	}

@@ -149,7 +149,15 @@ func (s *Store) erase(ctx context.Context, e erasure) (Job, error) {
 			}
 		}
 
-		if !e.bulk && len(args.removedCounts()) == 0 {
+		onlyModelHasIt := false
+		if e.isOfItem() && len(changes) == 0 {
+			onlyModelHasIt, err = forYouHasItem(ctx, tx, dataset.ID, e.Item)
+			if err != nil {
+				return err
+			}
+		}
+
+		if !e.bulk && !onlyModelHasIt && len(args.removedCounts()) == 0 {
 			return ErrNoRecord
 		}
 
@@ -168,7 +176,11 @@ func (s *Store) erase(ctx context.Context, e erasure) (Job, error) {
 			}
 		}
 
-		args.Versions, err = s.rebuildWithout(ctx, tx, dataset, changes, e.Hurry)
+		if onlyModelHasIt {
+			args.Versions, err = s.retrainWithout(ctx, tx, dataset, e.Hurry)
+		} else {
+			args.Versions, err = s.rebuildWithout(ctx, tx, dataset, changes, e.Hurry)
+		}
 		if err != nil {
 			return err
 		}
@@ -332,7 +344,22 @@ func (s *Store) rebuildWithout(
 	if err != nil {
 		return nil, err
 	}
+	return s.requestErasureBuilds(ctx, tx, dataset, stale, isAwaited)
+}
 
+// retrainWithout is rebuildWithout for an item that has left the data already, and that only the Trained models have.
+func (s *Store) retrainWithout(ctx context.Context, tx pgx.Tx, dataset datasetRef, isAwaited bool) (map[ModelName]int64, error) {
+	models := s.models.Load()
+	stale, err := models.raiseVersions(ctx, tx, &pgx.Batch{}, dataset.ID, models.trained())
+	if err != nil {
+		return nil, err
+	}
+	return s.requestErasureBuilds(ctx, tx, dataset, stale, isAwaited)
+}
+
+func (s *Store) requestErasureBuilds(
+	ctx context.Context, tx pgx.Tx, dataset datasetRef, stale []staleModel, isAwaited bool,
+) (map[ModelName]int64, error) {
 	versions := map[ModelName]int64{}
 	for _, model := range stale {
 		if model.Trained {

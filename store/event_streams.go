@@ -202,7 +202,8 @@ func (s *Store) ReplayEvents(ctx context.Context, dataset int64, plan func(Strea
 
 // ExpireEvents removes the events that are past their retention, and forgets the IDs that need no remembering.
 // Neither changes the live counts, so the events' own model stays fresh. Any other model that reads events is built
-// again if some were removed, since no erasure could find them in order to take them out of its results.
+// again if some were removed, since no erasure could find them in order to take them out of its results. For a
+// Trained model, that waits until its retraining is due.
 func (s *Store) ExpireEvents(ctx context.Context, b *Build, bounds BoundsFunc) error {
 	// This commits apart from the build's transaction, so that uploads wait for this alone.
 	return pg.Write(ctx, s.pool, func(tx pgx.Tx) error {

@@ -402,6 +402,8 @@ func (s *Store) closeAppender(ctx context.Context, a *appender, urgent bool) (*J
 		return nil, fmt.Errorf("updating the event stream of %s: %w", a.dataset.Name, err)
 	}
 
+	a.change.teachesNothing = a.change.rows == 0 && !a.change.replaced
+
 	return s.finishUpload(ctx, a.tx, a.dataset, a.change, urgent)
 }
 

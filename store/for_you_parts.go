@@ -18,7 +18,8 @@ const ForYouModel ModelName = "for-you"
 // partRowBytes is the most that one row of for_you_parts holds.
 const partRowBytes = 256 << 10
 
-// ReplaceForYouParts stores a model as the bytes that each of its parts writes.
+// ReplaceForYouParts stores a model as the bytes that each of its parts writes. The first must be the IDs of its items,
+// each followed by a zero byte, so that an erasure can tell whether it has one.
 func (b *Build) ReplaceForYouParts(ctx context.Context, parts ...io.WriterTo) error {
 	if err := b.clearResults(ctx, "for_you_parts"); err != nil {
 		return err
@@ -40,6 +41,18 @@ func (b *Build) ReplaceForYouParts(ctx context.Context, parts ...io.WriterTo) er
 		}
 		return nil
 	})
+}
+
+// forYouHasItem reports whether the stored model has an item. It may, although the item's events have since expired or
+// been replaced.
+func forYouHasItem(ctx context.Context, tx pgx.Tx, dataset int64, item string) (has bool, err error) {
+	err = tx.QueryRow(ctx, `
+		SELECT coalesce(position($2 IN '\x00'::bytea || string_agg(bytes, '' ORDER BY number)) > 0, false)
+		FROM covisit.for_you_parts WHERE dataset_id = $1 AND part = 0`, dataset, []byte("\x00"+item+"\x00")).Scan(&has)
+	if err != nil {
+		return false, fmt.Errorf("looking for an item in the trained model: %w", err)
+	}
+	return has, nil
 }
 
 // A partWriter turns what it is given into rows of one part.

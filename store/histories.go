@@ -27,8 +27,11 @@ const (
 	joinOneIn = 8
 	// historyBufferBytes is about the most memory that events take while they wait to be written.
 	historyBufferBytes = 8 << 20
-	// rewriteUsers is the most users whose histories are read and written again together.
+	// rewriteUsers is the most users whose histories are read and written again together. They are fewer where the
+	// histories would take more than historyBufferBytes.
 	rewriteUsers = 256
+	// maxPrunedUsers is the most users that a removal keeps a note of. Past it, it goes through all of the dataset's.
+	maxPrunedUsers = 100_000
 )
 
 var historyColumns = []string{"dataset_id", "batch", "user_id", "events"}
@@ -100,7 +103,7 @@ func (w *historyWriter) flush(ctx context.Context) error {
 	if err := insertHistories(ctx, w.tx, w.dataset, rows); err != nil {
 		return err
 	}
-	return rewriteHistories(ctx, w.tx, w.dataset, toJoin, func(row historyRow) historyRow { return row })
+	return rewriteHistories(ctx, w.tx, w.dataset, toJoin, nil, unchanged)
 }
 
 // A historyRow is some of one user's events.
@@ -131,49 +134,85 @@ func insertHistories(ctx context.Context, tx pgx.Tx, dataset int64, rows []histo
 	})
 }
 
-// rewriteHistories replaces the rows of each of some users with one, which edit may change or leave without events.
-func rewriteHistories(ctx context.Context, tx pgx.Tx, dataset int64, users []string, edit func(historyRow) historyRow) error {
+func unchanged(row historyRow) historyRow { return row }
+
+// moveHistories joins the rows of merged IDs to those of the users whom they stand for.
+func moveHistories(ctx context.Context, tx pgx.Tx, dataset int64, merged mergedIDs) error {
+	oldIDs := merged.byUser()
+
+	return rewriteHistories(ctx, tx, dataset, slices.Sorted(maps.Keys(oldIDs)), oldIDs, unchanged)
+}
+
+// rewriteHistories replaces the rows of each of some users, and of any old IDs of theirs, with one. edit may change that,
+// or leave it without events.
+func rewriteHistories(
+	ctx context.Context, tx pgx.Tx, dataset int64, users []string, oldIDs map[string][]string, edit func(historyRow) historyRow,
+) error {
 	for some := range slices.Chunk(users, rewriteUsers) {
-		rows, err := takeHistories(ctx, tx, dataset, some, some)
+		groups, err := groupHistories(ctx, tx, dataset, some, oldIDs)
 		if err != nil {
 			return err
 		}
 
-		for i := range rows {
-			rows[i] = edit(rows[i])
-		}
-		rows = slices.DeleteFunc(rows, func(row historyRow) bool { return len(row.events) == 0 })
+		for _, group := range groups {
+			ids, owners := withOldIDs(group, oldIDs)
+			rows, err := takeHistories(ctx, tx, dataset, ids, owners)
+			if err != nil {
+				return err
+			}
 
-		if err := insertHistories(ctx, tx, dataset, rows); err != nil {
-			return err
+			for i := range rows {
+				rows[i] = edit(rows[i])
+			}
+			rows = slices.DeleteFunc(rows, func(row historyRow) bool { return len(row.events) == 0 })
+
+			if err := insertHistories(ctx, tx, dataset, rows); err != nil {
+				return err
+			}
 		}
 	}
 	return nil
 }
 
-// moveHistories joins the rows of merged IDs with those of the users whom they stand for.
-func moveHistories(ctx context.Context, tx pgx.Tx, dataset int64, merged mergedIDs) error {
-	oldIDs := merged.byUser()
-
-	for users := range slices.Chunk(slices.Sorted(maps.Keys(oldIDs)), rewriteUsers) {
-		var ids, owners []string
-		for _, user := range users {
-			for _, id := range append(oldIDs[user], user) {
-				ids = append(ids, id)
-				owners = append(owners, user)
-			}
+// withOldIDs returns each user's old IDs and then the user's own, with the user of each in a parallel slice.
+func withOldIDs(users []string, oldIDs map[string][]string) (ids, owners []string) {
+	for _, user := range users {
+		for _, id := range oldIDs[user] {
+			ids = append(ids, id)
+			owners = append(owners, user)
 		}
 
-		rows, err := takeHistories(ctx, tx, dataset, ids, owners)
-		if err != nil {
-			return err
-		}
-
-		if err := insertHistories(ctx, tx, dataset, rows); err != nil {
-			return err
-		}
+		ids = append(ids, user)
+		owners = append(owners, user)
 	}
-	return nil
+	return ids, owners
+}
+
+// groupHistories returns those of some users who have a history, in groups of up to historyBufferBytes or else of one user.
+func groupHistories(ctx context.Context, tx pgx.Tx, dataset int64, users []string, oldIDs map[string][]string) ([][]string, error) {
+	ids, owners := withOldIDs(users, oldIDs)
+	rows, _ := tx.Query(ctx, `
+		SELECT u.owner, sum(h.bytes) FROM unnest($2::text[], $3::text[]) u (id, owner),
+		LATERAL (SELECT length(events) FROM covisit.user_histories WHERE dataset_id = $1 AND user_id = u.id OFFSET 0) h (bytes)
+		GROUP BY u.owner`, binaryResults, dataset, ids, owners)
+
+	var (
+		groups [][]string
+		room   int64
+	)
+	err := eachRawRow(rows, "measuring users' histories", func(row [][]byte) error {
+		bytes := wire.Int8(row[1])
+		if len(groups) == 0 || bytes > room {
+			groups = append(groups, nil)
+			room = historyBufferBytes
+		}
+
+		last := len(groups) - 1
+		groups[last] = append(groups[last], string(row[0]))
+		room -= bytes
+		return nil
+	})
+	return groups, err
 }
 
 // takeHistories deletes the rows of some IDs, and returns one for each of their owners, which are a parallel slice.
@@ -206,7 +245,7 @@ type historyPruner struct {
 	tx      pgx.Tx
 	dataset int64
 	removes func(Event) bool
-	// users are those who have lost an event. It is nil for a dataset that keeps no histories.
+	// users are those who have lost an event, up to maxPrunedUsers. It is nil for a dataset that keeps no histories.
 	users map[string]struct{}
 }
 
@@ -231,21 +270,43 @@ func (p *historyPruner) keepsHistories() bool { return p.users != nil }
 
 // note takes a user who has lost an event.
 func (p *historyPruner) note(user string) {
-	if _, isNoted := p.users[user]; !isNoted && p.keepsHistories() {
+	if _, isNoted := p.users[user]; !isNoted && p.keepsHistories() && len(p.users) < maxPrunedUsers {
 		p.users[strings.Clone(user)] = struct{}{}
 	}
 }
 
-// prune rewrites the histories of the users who have been noted.
+// prune rewrites the histories of the users who have been noted or, if those were too many to note, of all.
 func (p *historyPruner) prune(ctx context.Context) error {
-	return rewriteHistories(ctx, p.tx, p.dataset, slices.Sorted(maps.Keys(p.users)), func(row historyRow) historyRow {
-		kept := slices.DeleteFunc(row.events.unpack(nil), func(e HistoryEvent) bool {
-			return p.removes(Event{User: row.user, Item: e.Item, Time: time.UnixMicro(e.Micros)})
-		})
+	if len(p.users) < maxPrunedUsers {
+		return rewriteHistories(ctx, p.tx, p.dataset, slices.Sorted(maps.Keys(p.users)), nil, p.withoutRemoved)
+	}
 
-		row.events = packHistory(kept)
-		return row
+	for after := ""; ; {
+		rows, _ := p.tx.Query(ctx, `
+			SELECT user_id FROM covisit.user_histories WHERE dataset_id = $1 AND user_id > $2 ORDER BY user_id LIMIT $3`,
+			p.dataset, after, maxPrunedUsers)
+		users, err := pgx.CollectRows(rows, pgx.RowTo[string])
+		if err != nil {
+			return fmt.Errorf("listing the users who have a history: %w", err)
+		}
+		if len(users) == 0 {
+			return nil
+		}
+
+		after = users[len(users)-1]
+		if err := rewriteHistories(ctx, p.tx, p.dataset, slices.Compact(users), nil, p.withoutRemoved); err != nil {
+			return err
+		}
+	}
+}
+
+func (p *historyPruner) withoutRemoved(row historyRow) historyRow {
+	kept := slices.DeleteFunc(row.events.unpack(nil), func(e HistoryEvent) bool {
+		return p.removes(Event{User: row.user, Item: e.Item, Time: time.UnixMicro(e.Micros)})
 	})
+
+	row.events = packHistory(kept)
+	return row
 }
 
 // KeepHistories has the dataset of a build keep its users' histories from now on, and fills them from the stored events.

@@ -19,7 +19,7 @@ const (
 
 	// A dataset that keeps no histories is searched no further back than these.
 	recentEvents  = 100_000
-	recentBatches = 2_000
+	recentBatches = 10_000
 )
 
 // UserHistory is all that a for-you list needs from the database.
@@ -29,7 +29,7 @@ type UserHistory struct {
 	// Settings are the overrides of the sections events, for_you and ratings.
 	Settings json.RawMessage
 	// Events are the newest HistoryLength of the user's ratings and events, oldest first. Until the model has been built,
-	// they are only those among the dataset's last hundred thousand or so.
+	// they are only those among the dataset's most recent.
 	Events []HistoryEvent
 }
 

@@ -126,6 +126,11 @@ func (r *registry) find(name ModelName) (Model, bool) {
 	return r.models[i], true
 }
 
+func (r *registry) isTrained(name ModelName) bool {
+	model, _ := r.find(name)
+	return model.Trained
+}
+
 // names returns the names of the models that pass a test, in order.
 func (r *registry) names(keep func(Model) bool) []ModelName {
 	var names []ModelName
@@ -140,6 +145,11 @@ func (r *registry) names(keep func(Model) bool) []ModelName {
 // all returns the names of all the models, in order.
 func (r *registry) all() []ModelName {
 	return r.names(func(Model) bool { return true })
+}
+
+// trained returns the names of the Trained models, in order.
+func (r *registry) trained() []ModelName {
+	return r.names(func(m Model) bool { return m.Trained })
 }
 
 // readersOf returns the names of the models that read any of the kinds, in order.

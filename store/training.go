@@ -32,7 +32,7 @@ type TrainingRequest struct {
 // RequestTraining gives a dataset a Trained model if it lacks it, and returns the job that trains it on the present data.
 func (s *Store) RequestTraining(ctx context.Context, r TrainingRequest) (Job, error) {
 	models := s.models.Load()
-	if model, _ := models.find(r.Model); !model.Trained {
+	if !models.isTrained(r.Model) {
 		return Job{}, fmt.Errorf("%q is no model that is trained", r.Model)
 	}
 
@@ -44,9 +44,10 @@ func (s *Store) RequestTraining(ctx context.Context, r TrainingRequest) (Job, er
 		}
 
 		rows, _ := tx.Query(ctx, `
-			INSERT INTO covisit.models AS m (dataset_id, name, input_version, stale_since, training_options)
-			VALUES ($1, $2, 1, clock_timestamp(), $3)
+			INSERT INTO covisit.models AS m (dataset_id, name, input_version, stale_since, training_options, requested_version)
+			VALUES ($1, $2, 1, clock_timestamp(), $3, 1)
 			ON CONFLICT (dataset_id, name) DO UPDATE SET `+raiseVersion+`, training_options = $3,
+				requested_version = m.input_version + 1,
 				replace_before = CASE WHEN $4 THEN m.input_version + 1 ELSE m.replace_before END
 			RETURNING `+staleModelColumns, dataset.ID, r.Model, r.Options, r.Force)
 		requested, err := models.scanStaleModels(rows)
@@ -100,7 +101,7 @@ const (
 // are trained, those trainings that nobody asked for take one worker among all servers.
 func (s *Store) queueDueRetraining(ctx context.Context) error {
 	models := s.models.Load()
-	names := models.names(func(m Model) bool { return m.Trained })
+	names := models.trained()
 	if len(names) == 0 {
 		return nil
 	}

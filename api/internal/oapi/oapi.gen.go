@@ -2327,7 +2327,7 @@ type TrainParams struct {
 	// Timeout The seconds after which `wait=true` answers with 202. The default is the budget and 60 more.
 	Timeout *float64 `form:"timeout,omitempty" json:"timeout,omitempty"`
 
-	// Budget The seconds after which the training ends as soon as it can. It holds for the retrainings too.
+	// Budget The seconds after which the training ends as soon as it can. One above the default holds for the retrainings too.
 	Budget *float64 `form:"budget,omitempty" json:"budget,omitempty"`
 
 	// Force Replace the model that serves even if the new one validates clearly worse.

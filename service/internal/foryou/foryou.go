@@ -63,7 +63,9 @@ func New(o Options) *Service {
 		catalogs: o.Catalogs,
 		standIns: o.StandIns,
 	}
-	s.loader = models.Loader[*model]{Registry: o.Models, Model: Model, Load: s.load}
+	s.loader = models.Loader[*model]{Registry: o.Models, Model: Model, Load: s.load, Empty: func() (*model, error) {
+		return nil, store.ErrNoDataset // Results are asked for only once there are some, so the dataset has been deleted.
+	}}
 	s.cache.KeepTogether(Model, catalog.Model)
 
 	o.Models.Register(models.Definition{

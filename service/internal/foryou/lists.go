@@ -35,6 +35,10 @@ func answer[Row any](
 	}
 	defer v.end()
 
+	if err := v.loadModel(ctx); err != nil {
+		return paging.Ranking[Row]{}, err
+	}
+
 	items, err := s.catalogs.Snapshot(ctx, v.versions)
 	if err != nil {
 		return paging.Ranking[Row]{}, err
@@ -168,7 +172,7 @@ func (s *Service) Again(ctx context.Context, q itemlist.ItemQuery, user string) 
 
 	return answer(ctx, s, itemlist.Request{ItemQuery: q}, user, nil, func(v *visit, list *itemlist.List) ([]DueItem, error) {
 		if v.model == nil {
-			list.Note(v.untrainedNote("this list knows only the purchases among its last 100,000 events"))
+			list.Note(v.untrainedNote("this list knows only the purchases among its most recent events"))
 		}
 
 		all, err := v.due(ctx)

@@ -11,6 +11,7 @@ import (
 	"github.com/covisit/covisit/internal/memory"
 	"github.com/covisit/covisit/internal/purchases"
 	"github.com/covisit/covisit/service/internal/itemlist"
+	"github.com/covisit/covisit/service/internal/modelcache"
 	"github.com/covisit/covisit/service/internal/sliceutil"
 	"github.com/covisit/covisit/store"
 )
@@ -43,10 +44,12 @@ func (s *Service) Product() itemlist.Product {
 type visit struct {
 	service  *Service
 	versions store.Versions
-	// model is nil before the first training.
-	model   *model
-	built   store.Built
-	history *history
+	dataset  string
+	history  *history
+
+	// model is nil until loadModel has been called, and for a dataset that has not been trained.
+	model *model
+	built store.Built
 
 	// These are nil until they are needed.
 	scored      *scoredHistory
@@ -55,7 +58,7 @@ type visit struct {
 
 // newVisit reads the history of a user, who may be "", and puts a request's events after it. The caller must call end.
 func (s *Service) newVisit(ctx context.Context, dataset, user string, sent []store.HistoryEvent) (_ *visit, err error) {
-	v := &visit{service: s}
+	v := &visit{service: s, dataset: dataset}
 	defer func() {
 		if err != nil {
 			v.end()
@@ -68,20 +71,24 @@ func (s *Service) newVisit(ctx context.Context, dataset, user string, sent []sto
 	}
 	v.versions = own.Versions
 
-	if own.Versions.Built > 0 {
-		v.model, v.built, err = s.loader.At(ctx, dataset, own.Versions)
-		if err != nil {
-			return nil, err
-		}
-	}
+	cached, _, _ := modelcache.Get[*model](s.cache, modelcache.Key{Dataset: own.Versions.DatasetID, Model: Model})
 
-	m, err := v.model.meaningUnder(own.Settings)
+	m, err := cached.meaningUnder(own.Settings)
 	if err != nil {
 		return nil, err
 	}
 	v.history = newHistory(own.Events, sent, m)
 
 	return v, nil
+}
+
+// loadModel gets the dataset's model, if it has one. A scenario that only asks what the user has seen does without.
+func (v *visit) loadModel(ctx context.Context) (err error) {
+	if v.model == nil && v.versions.Built > 0 {
+		v.model, v.built, err = v.service.loader.At(ctx, v.dataset, v.versions)
+	}
+
+	return err
 }
 
 // reserve takes memory until the visit ends.
@@ -210,8 +217,16 @@ func (v *view) open(ctx context.Context) error {
 	return nil
 }
 
-func (v *view) Source(ctx context.Context, name string) (itemlist.Source, itemlist.Explainer, error) {
+func (v *view) openWithModel(ctx context.Context) error {
 	if err := v.open(ctx); err != nil {
+		return err
+	}
+
+	return v.visit.loadModel(ctx)
+}
+
+func (v *view) Source(ctx context.Context, name string) (itemlist.Source, itemlist.Explainer, error) {
+	if err := v.openWithModel(ctx); err != nil {
 		return itemlist.Source{}, nil, err
 	}
 
@@ -297,7 +312,7 @@ func (v *view) History(ctx context.Context) (itemlist.History, error) {
 }
 
 func (v *view) Exposure(ctx context.Context, items []string) ([]int64, error) {
-	if err := v.open(ctx); err != nil {
+	if err := v.openWithModel(ctx); err != nil {
 		return nil, err
 	}
 	trained := v.visit.model.trained

@@ -13,6 +13,7 @@ import (
 	"sort"
 	"time"
 
+	"github.com/covisit/covisit/compute"
 	"github.com/covisit/covisit/compute/nextitem"
 	"github.com/covisit/covisit/internal/memory"
 	"github.com/covisit/covisit/internal/purchases"
@@ -78,6 +79,7 @@ type trainingSettings struct {
 	PurchaseTypes  settings.EventTypes  `json:"purchase_types"`
 	NegativeTypes  settings.EventTypes  `json:"negative_types"`
 	SessionSeconds int64                `json:"session_seconds"`
+	MinRating      *float64             `json:"min_rating"`
 	// Private properties are no content, or the lists would tell of them.
 	Private []string `json:"private"`
 }
@@ -88,6 +90,7 @@ func trainingSettingsOf(s settings.Settings) trainingSettings {
 		PurchaseTypes:  s.Events.PurchaseTypes,
 		NegativeTypes:  s.Events.NegativeTypes,
 		SessionSeconds: s.Events.SessionSeconds,
+		MinRating:      s.Ratings.MinRating,
 		Private:        slices.Clone(s.Items.Private),
 	}
 }
@@ -111,17 +114,17 @@ type training struct {
 
 // train is the model's build.
 func (s *Service) train(ctx context.Context, b *store.Build, current settings.Settings) (store.Outcome, error) {
+	// A model must not serve before the histories that it is asked with are there. Filling those is no part of the budget.
+	if err := s.store.KeepHistories(ctx, b); err != nil {
+		return store.Outcome{}, err
+	}
+
 	// The catalog and the serving model stay in memory throughout, so the budget must go on counting them.
 	ctx, release := s.cache.Hold(ctx)
 	defer release()
 
 	t, err := s.newTraining(ctx, b, current)
 	if err != nil {
-		return store.Outcome{}, err
-	}
-
-	// A model must not serve before the histories that it is asked with are there.
-	if err := s.store.KeepHistories(ctx, b); err != nil {
 		return store.Outcome{}, err
 	}
 
@@ -167,6 +170,11 @@ func (s *Service) newTraining(ctx context.Context, b *store.Build, current setti
 		t.workers = max(cores/2, 1)
 	}
 
+	// A quick try must not leave every later training short of time.
+	if !b.Requested {
+		options.BudgetSeconds = max(options.BudgetSeconds, compute.DefaultBudget.Seconds())
+	}
+
 	budget := options.BudgetSeconds * float64(cores) / float64(t.workers)
 	t.deadline = time.Now().Add(time.Duration(budget * float64(time.Second)))
 
@@ -210,7 +218,7 @@ func (t *training) trainWithinMemory(ctx context.Context, reservation *memory.Re
 		trained, report, err := t.trainOnNewest(ctx, most, reservation)
 
 		shortage, isShortage := errors.AsType[*memory.ShortageError](err)
-		if isShortage && !shortage.Temporary && most > leastEvents {
+		if isShortage && shortage.Needed > t.room() && most > leastEvents {
 			reservation.Release()
 			continue
 		}
@@ -227,10 +235,20 @@ func (t *training) trainWithinMemory(ctx context.Context, reservation *memory.Re
 	}
 }
 
-// limits returns the options that bound a training's cores and memory. The rest of what one piece of work may take is for
-// the orders and the items' IDs.
+// room returns the memory that the training can ever get, beside the catalog and the serving model that it holds.
+func (t *training) room() int64 {
+	held := t.catalog.Bytes()
+	if t.serving != nil {
+		held += t.serving.Bytes()
+	}
+
+	return min(t.service.budget.Largest(), t.service.budget.Capacity()-int64(held))
+}
+
+// limits returns the options that bound a training's cores and memory. The rest of its room is for the orders and the
+// items' IDs.
 func (t *training) limits() nextitem.Options {
-	return nextitem.Options{Workers: t.workers, MemoryBytes: t.service.budget.Largest() * 7 / 8}
+	return nextitem.Options{Workers: t.workers, MemoryBytes: max(t.room()*7/8, 1)}
 }
 
 // eventsThatFit estimates how many events a training can take within the server's budget.
