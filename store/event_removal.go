@@ -123,16 +123,12 @@ func deleteEvents(ctx context.Context, tx pgx.Tx, dataset int64, filter eventFil
 		return 0, err
 	}
 
-	removed, err := eventBatches.delete(ctx, tx, dataset, filter, histories.note)
-	if err != nil {
-		return 0, err
-	}
-	return removed, histories.prune(ctx)
+	return eventBatches.delete(ctx, tx, dataset, filter, histories)
 }
 
 // deleteImpressions is deleteEvents for impressions, but lowers their number itself.
 func deleteImpressions(ctx context.Context, tx pgx.Tx, dataset int64, filter eventFilter) (int64, error) {
-	removed, err := impressionBatches.delete(ctx, tx, dataset, filter, func(string) {})
+	removed, err := impressionBatches.delete(ctx, tx, dataset, filter, nil)
 	if err != nil {
 		return 0, err
 	}
@@ -151,51 +147,62 @@ func uncountImpressions(ctx context.Context, tx pgx.Tx, dataset, removed int64) 
 	return nil
 }
 
-// delete removes the events that a filter picks, calls removedFrom with the user of each, and returns how many they were.
-func (t batchTable) delete(
-	ctx context.Context, tx pgx.Tx, dataset int64, filter eventFilter, removedFrom func(user string),
-) (int64, error) {
+// delete removes the events that a filter picks, and returns how many they were. histories is nil if none has them.
+func (t batchTable) delete(ctx context.Context, tx pgx.Tx, dataset int64, filter eventFilter, histories *historyPruner) (int64, error) {
 	found, err := filter.findBatches(ctx, tx, t, dataset)
 	if err != nil {
 		return 0, err
 	}
 
 	var removed int64
-	err = t.rewrite(ctx, tx, dataset, found, func(events []Event) []Event {
+	withoutRemoved := func(events []Event) []Event {
 		return slices.DeleteFunc(events, func(e Event) bool {
 			if !filter.removes(e) {
 				return false
 			}
 
 			removed++
-			removedFrom(e.User)
+			histories.note(e.User)
 			return true
 		})
-	})
-	return removed, err
+	}
+
+	for _, addresses := range groupBatches(found) {
+		if err := t.rewriteGroup(ctx, tx, dataset, addresses, withoutRemoved); err != nil {
+			return 0, err
+		}
+		if err := histories.pruneIfAtLeast(ctx, maxNotedUsers); err != nil {
+			return 0, err
+		}
+	}
+	return removed, histories.pruneIfAtLeast(ctx, 1)
 }
 
 // rewrite deletes each of some batches and, unless edit leaves it empty, inserts it again with the events that edit returns.
 func (t batchTable) rewrite(ctx context.Context, tx pgx.Tx, dataset int64, found []foundBatch, edit func([]Event) []Event) error {
 	for _, addresses := range groupBatches(found) {
-		batches, err := t.take(ctx, tx, addresses)
-		if err != nil {
-			return err
-		}
-
-		var kept []eventBatch
-		for _, batch := range batches {
-			batch.events = edit(batch.events)
-			if len(batch.events) > 0 {
-				kept = append(kept, batch)
-			}
-		}
-
-		if err := t.insert(ctx, tx, dataset, kept...); err != nil {
+		if err := t.rewriteGroup(ctx, tx, dataset, addresses, edit); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+func (t batchTable) rewriteGroup(ctx context.Context, tx pgx.Tx, dataset int64, addresses []string, edit func([]Event) []Event) error {
+	batches, err := t.take(ctx, tx, addresses)
+	if err != nil {
+		return err
+	}
+
+	var kept []eventBatch
+	for _, batch := range batches {
+		batch.events = edit(batch.events)
+		if len(batch.events) > 0 {
+			kept = append(kept, batch)
+		}
+	}
+
+	return t.insert(ctx, tx, dataset, kept...)
 }
 
 // groupBatches returns the batches' addresses in groups, each of up to rewriteEvents events or else of one batch.

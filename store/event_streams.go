@@ -299,43 +299,25 @@ func deleteEventsBefore(ctx context.Context, tx pgx.Tx, dataset int64, before ti
 	if err != nil {
 		return 0, err
 	}
-	if !histories.keepsHistories() {
-		return eventBatches.deleteBefore(ctx, tx, dataset, before, nil)
-	}
-
-	events, err := eventBatches.deleteBefore(ctx, tx, dataset, before, histories.note)
-	if err != nil {
-		return 0, err
-	}
-	return events, histories.prune(ctx)
+	return eventBatches.deleteBefore(ctx, tx, dataset, before, histories)
 }
 
-// deleteBefore removes the table's events that are older than a time, and returns how many there were. It calls
-// removedFrom, unless that is nil, with the user of each.
+// deleteBefore is delete for the events that are older than a time.
 func (t batchTable) deleteBefore(
-	ctx context.Context, tx pgx.Tx, dataset int64, before time.Time, removedFrom func(user string),
+	ctx context.Context, tx pgx.Tx, dataset int64, before time.Time, histories *historyPruner,
 ) (int64, error) {
-	// The batches that have expired whole go first, since that needs no rewriting.
-	rows, _ := tx.Query(ctx, `
-		DELETE FROM covisit.`+string(t)+` WHERE dataset_id = $1 AND newest < $2
-		RETURNING size, CASE WHEN $3 THEN users END`, binaryResults, dataset, before, removedFrom != nil)
-	if removedFrom == nil {
-		removedFrom = func(string) {}
-	}
-
+	// Unless their users must be known, the batches that have expired whole go first, without a look at their events.
 	var inWholeBatches int64
-	err := eachRawRow(rows, "deleting expired batches", func(row [][]byte) error {
-		inWholeBatches += int64(wire.Int4(row[0]))
-		for user := range wire.Texts(row[1]) {
-			removedFrom(user)
+	if histories == nil {
+		err := tx.QueryRow(ctx, `
+			WITH gone AS (DELETE FROM covisit.`+string(t)+` WHERE dataset_id = $1 AND newest < $2 RETURNING size)
+			SELECT coalesce(sum(size), 0) FROM gone`, dataset, before).Scan(&inWholeBatches)
+		if err != nil {
+			return 0, fmt.Errorf("deleting expired batches: %w", err)
 		}
-		return nil
-	})
-	if err != nil {
-		return 0, err
 	}
 
-	inOtherBatches, err := t.delete(ctx, tx, dataset, eventsBefore(before), removedFrom)
+	inOtherBatches, err := t.delete(ctx, tx, dataset, eventsBefore(before), histories)
 	if err != nil {
 		return 0, err
 	}

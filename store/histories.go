@@ -30,8 +30,8 @@ const (
 	// rewriteUsers is the most users whose histories are read and written again together. They are fewer where the
 	// histories would take more than historyBufferBytes.
 	rewriteUsers = 256
-	// maxPrunedUsers is the most users that a removal keeps a note of. Past it, it goes through all of the dataset's.
-	maxPrunedUsers = 100_000
+	// maxNotedUsers is about the most users that a removal keeps a note of before it prunes their histories.
+	maxNotedUsers = 50_000
 )
 
 var historyColumns = []string{"dataset_id", "batch", "user_id", "events"}
@@ -240,18 +240,17 @@ func takeHistories(ctx context.Context, tx pgx.Tx, dataset int64, ids, owners []
 	return taken, err
 }
 
-// A historyPruner takes events out of the histories, after they have been removed from the batches.
+// A historyPruner takes events out of the histories, after they have been removed from the batches. A nil one does nothing.
 type historyPruner struct {
 	tx      pgx.Tx
 	dataset int64
 	removes func(Event) bool
-	// users are those who have lost an event, up to maxPrunedUsers. It is nil for a dataset that keeps no histories.
+	// users are those who have lost an event, and whose histories still have it.
 	users map[string]struct{}
 }
 
+// newHistoryPruner returns nil for a dataset that keeps no histories.
 func newHistoryPruner(ctx context.Context, tx pgx.Tx, dataset int64, removes func(Event) bool) (*historyPruner, error) {
-	p := &historyPruner{tx: tx, dataset: dataset, removes: removes}
-
 	var keepsHistories bool
 	err := tx.QueryRow(ctx, `
 		SELECT EXISTS (SELECT FROM covisit.event_streams WHERE dataset_id = $1 AND histories_through IS NOT NULL)`,
@@ -259,45 +258,34 @@ func newHistoryPruner(ctx context.Context, tx pgx.Tx, dataset int64, removes fun
 	if err != nil {
 		return nil, fmt.Errorf("finding whether the dataset keeps histories: %w", err)
 	}
-
-	if keepsHistories {
-		p.users = map[string]struct{}{}
+	if !keepsHistories {
+		return nil, nil //nolint:nilnil // A nil pruner can be used.
 	}
-	return p, nil
-}
 
-func (p *historyPruner) keepsHistories() bool { return p.users != nil }
+	return &historyPruner{tx: tx, dataset: dataset, removes: removes, users: map[string]struct{}{}}, nil
+}
 
 // note takes a user who has lost an event.
 func (p *historyPruner) note(user string) {
-	if _, isNoted := p.users[user]; !isNoted && p.keepsHistories() && len(p.users) < maxPrunedUsers {
+	if p == nil {
+		return
+	}
+
+	if _, isNoted := p.users[user]; !isNoted {
 		p.users[strings.Clone(user)] = struct{}{}
 	}
 }
 
-// prune rewrites the histories of the users who have been noted or, if those were too many to note, of all.
-func (p *historyPruner) prune(ctx context.Context) error {
-	if len(p.users) < maxPrunedUsers {
-		return rewriteHistories(ctx, p.tx, p.dataset, slices.Sorted(maps.Keys(p.users)), nil, p.withoutRemoved)
+// pruneIfAtLeast rewrites the histories of the users who have been noted, if they are at least so many.
+func (p *historyPruner) pruneIfAtLeast(ctx context.Context, least int) error {
+	if p == nil || len(p.users) < least {
+		return nil
 	}
 
-	for after := ""; ; {
-		rows, _ := p.tx.Query(ctx, `
-			SELECT user_id FROM covisit.user_histories WHERE dataset_id = $1 AND user_id > $2 ORDER BY user_id LIMIT $3`,
-			p.dataset, after, maxPrunedUsers)
-		users, err := pgx.CollectRows(rows, pgx.RowTo[string])
-		if err != nil {
-			return fmt.Errorf("listing the users who have a history: %w", err)
-		}
-		if len(users) == 0 {
-			return nil
-		}
+	users := slices.Sorted(maps.Keys(p.users))
+	clear(p.users)
 
-		after = users[len(users)-1]
-		if err := rewriteHistories(ctx, p.tx, p.dataset, slices.Compact(users), nil, p.withoutRemoved); err != nil {
-			return err
-		}
-	}
+	return rewriteHistories(ctx, p.tx, p.dataset, users, nil, p.withoutRemoved)
 }
 
 func (p *historyPruner) withoutRemoved(row historyRow) historyRow {
