@@ -100,8 +100,12 @@ func browsingLog(users int) Log {
 	return log
 }
 
-// learnedUsers is just enough for a ranker to be learned.
-const learnedUsers = 1050
+const (
+	// learnedUsers is just enough for a ranker to be learned.
+	learnedUsers = 1050
+	// littleMemory limits the ranker's examples, which keeps the tests quick.
+	littleMemory = 16 << 20
+)
 
 type trained struct {
 	model  *Model
@@ -110,7 +114,8 @@ type trained struct {
 }
 
 var trainOnce = sync.OnceValue(func() trained {
-	m, report, err := Train(context.Background(), browsingLog(learnedUsers), Options{Workers: 3, Budget: time.Hour})
+	options := Options{Workers: 3, Budget: time.Hour, MemoryBytes: littleMemory}
+	m, report, err := Train(context.Background(), browsingLog(learnedUsers), options)
 
 	return trained{m, report, err}
 })
@@ -129,7 +134,7 @@ func learnedModel(t *testing.T) (*Model, Report) {
 func train(t *testing.T, log Log) (*Model, Report) {
 	t.Helper()
 
-	m, report, err := Train(t.Context(), log, Options{Budget: time.Hour})
+	m, report, err := Train(t.Context(), log, Options{Budget: time.Hour, MemoryBytes: littleMemory})
 	require.NoError(t, err)
 
 	return m, report

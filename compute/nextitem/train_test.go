@@ -31,7 +31,7 @@ func TestAnotherTrainingOfTheSameLog(t *testing.T) {
 	var held, peak int64
 	var progress []float64
 	m, report, err := Train(t.Context(), log, Options{
-		Workers: 1, Budget: time.Hour,
+		Workers: 1, Budget: time.Hour, MemoryBytes: littleMemory,
 		Progress: func(done float64) { progress = append(progress, done) },
 		Reserve: func(bytes int64) error {
 			held += bytes
@@ -47,7 +47,7 @@ func TestAnotherTrainingOfTheSameLog(t *testing.T) {
 	})
 	t.Run("reserves no more than the estimate", func(t *testing.T) {
 		assert.EqualValues(t, m.Bytes(), held)
-		assert.LessOrEqual(t, peak, Options{}.TrainingBytes(len(log.Events), log.Items, log.terms()))
+		assert.LessOrEqual(t, peak, Options{Workers: 1, MemoryBytes: littleMemory}.TrainingBytes(len(log.Events), log.Items, log.terms()))
 	})
 	t.Run("reports progress", func(t *testing.T) {
 		assert.True(t, slices.IsSorted(progress))
