@@ -97,7 +97,7 @@ func TestAnEventChangesTheNextForYouListOnEveryServer(t *testing.T) {
 	s := startTrainedShop(t)
 	other := s.Another(t, apitest.Options{HoldBuilds: true})
 
-	// With so many commits, some of them all but certainly join the user's rows.
+	// With so many commits, it is likely that some join the user's rows.
 	for i, step := range strings.Fields(strings.Repeat("a3 b2 c5 b6 a1 c2 ", 4)) {
 		upload(t, s, shop+"/events", fmt.Sprintf("ann,%s,%d\n", step, typedStart+200*day+day*i))
 

@@ -67,15 +67,33 @@ def upload_rate(batches: list[bytes], *, is_trained: bool) -> float:
     return events.BATCH * (len(batches) - 1) / seconds
 
 
-def run_uploads(runs: int) -> None:
-    report.heading(f"Uploading two million plays (made up), {events.BATCH:,} at a time from {events.CLIENTS} clients")
-    batches = events.bodies(events.PER_HORIZON, 2, events.BATCH, 100_000)
-    pairs = [(upload_rate(batches, is_trained=False), upload_rate(batches, is_trained=True)) for _ in range(runs)]
-    untrained, trained = zip(*pairs, strict=True)
+def scattered_bodies() -> list[bytes]:
+    """Return a million plays by 100,000 users in random order, so that nearly every play of a batch is another user's."""
+    random = np.random.default_rng(1)
+    return [
+        "".join(
+            f"u{user},v{item},{sets.START + number * 600}\n"
+            for user, item in zip(
+                random.integers(100_000, size=events.BATCH), random.zipf(1.4, events.BATCH) % 50_000, strict=True
+            )
+        ).encode()
+        for number in range(1_000_000 // events.BATCH)
+    ]
 
-    report.line("never trained", untrained, "a second", ("at least", 100_000))
-    report.line("trained", trained, "a second", ("at least", 50_000))
-    report.line("  share of that", report.ratios(trained, untrained))
+
+def run_uploads(runs: int) -> None:
+    shapes = {
+        "two million plays in visits of 1 to 9": events.bodies(events.PER_HORIZON, 2, events.BATCH, 100_000),
+        "a million plays by users in random order": scattered_bodies(),
+    }
+    for shape, batches in shapes.items():
+        report.heading(f"Uploading {shape} (made up), {events.BATCH:,} at a time from {events.CLIENTS} clients")
+        pairs = [(upload_rate(batches, is_trained=False), upload_rate(batches, is_trained=True)) for _ in range(runs)]
+        untrained, trained = zip(*pairs, strict=True)
+
+        report.line("never trained", untrained, "a second", ("at least", 100_000))
+        report.line("trained", trained, "a second", ("at least", 50_000))
+        report.line("  share of that", report.ratios(trained, untrained))
 
 
 def made_up_sessions(count: int) -> bytes:

@@ -81,7 +81,7 @@ def score(questions: Sequence[Question], lists: Sequence[Sequence[str]]) -> dict
 
 def print_score(what: str, value: float, least: float | None = None) -> None:
     verdict = "" if least is None else f"at least {least:.4f}: {'met' if value >= least else 'MISSED'}"
-    print(f"  {what:<58}{value:<36.4f}{verdict}".rstrip(), flush=True)
+    print(f"  {what:<58}{value:<40.4f}{verdict}".rstrip(), flush=True)
 
 
 def run_against_targets(protocol: Protocol, **targets: float) -> None:

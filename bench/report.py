@@ -19,7 +19,7 @@ def line(what: str, values: Sequence[float], unit: str = "", target: tuple[str, 
     if target:
         relation, bound = target
         verdict = f"{relation} {bound:g}: {'met' if _MEETS[relation](statistics.median(values), bound) else 'MISSED'}"
-    print(f"  {what:<58}{spread(values) + ' ' + unit:<36}{verdict}".rstrip(), flush=True)
+    print(f"  {what:<58}{spread(values) + ' ' + unit:<40}{verdict}".rstrip(), flush=True)
 
 
 def ratios(these: Sequence[float], those: Sequence[float]) -> list[float]:

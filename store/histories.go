@@ -24,7 +24,7 @@ import (
 
 const (
 	// joinOneIn is the inverse of the chance that a commit joins a user's rows. A user has about as many rows.
-	joinOneIn = 8
+	joinOneIn = 16
 	// historyBufferBytes is about the most memory that events take while they wait to be written.
 	historyBufferBytes = 8 << 20
 	// rewriteUsers is the most users whose histories are read and written again together. They are fewer where the
@@ -84,26 +84,54 @@ func (w *historyWriter) isFull() bool { return w.pendingBytes >= historyBufferBy
 
 // flush writes a row for each user who has pending events.
 func (w *historyWriter) flush(ctx context.Context) error {
-	var (
-		rows   = make([]historyRow, 0, len(w.pending))
-		toJoin []string
-	)
+	var added, toJoin []historyRow
 
 	// In order, neighboring users share the pages of the index and of the table.
 	for _, user := range slices.Sorted(maps.Keys(w.pending)) {
-		rows = append(rows, historyRow{user: user, batch: w.lastBatch, events: w.pending[user].trimmed()})
+		row := historyRow{user: user, batch: w.lastBatch, events: w.pending[user].trimmed()}
 		if rand.IntN(joinOneIn) == 0 {
-			toJoin = append(toJoin, user)
+			toJoin = append(toJoin, row)
+		} else {
+			added = append(added, row)
 		}
 	}
 
 	clear(w.pending)
 	w.pendingBytes = 0
 
-	if err := insertHistories(ctx, w.tx, w.dataset, rows); err != nil {
+	if err := insertHistories(ctx, w.tx, w.dataset, added); err != nil {
 		return err
 	}
-	return rewriteHistories(ctx, w.tx, w.dataset, toJoin, nil, unchanged)
+	return w.join(ctx, toJoin)
+}
+
+// join inserts some new rows, each together with all the earlier ones of its user, which it deletes. Only a history that
+// may have grown too long is read, in order to be trimmed.
+func (w *historyWriter) join(ctx context.Context, newRows []historyRow) error {
+	if len(newRows) == 0 {
+		return nil
+	}
+
+	users := make([]string, len(newRows))
+	events := make([][]byte, len(newRows))
+	for i, row := range newRows {
+		users[i], events[i] = row.user, row.events
+	}
+
+	rows, _ := w.tx.Query(ctx, `
+		WITH taken AS (`+takeRowsOfIDs+`), joined AS (
+			INSERT INTO covisit.user_histories (dataset_id, batch, user_id, events)
+			SELECT $1, $4, user_id, string_agg(events, '' ORDER BY batch)
+			FROM (TABLE taken UNION ALL SELECT id, $4::bigint, events FROM unnest($2::text[], $3::bytea[]) u (id, events)) all_rows
+			GROUP BY user_id
+			RETURNING user_id, length(events) AS bytes)
+		SELECT user_id FROM joined WHERE bytes > $5`, w.dataset, users, events, w.lastBatch, mostUntrimmedBytes)
+	long, err := pgx.CollectRows(rows, pgx.RowTo[string])
+	if err != nil {
+		return fmt.Errorf("joining users' histories: %w", err)
+	}
+
+	return rewriteHistories(ctx, w.tx, w.dataset, long, nil, unchanged)
 }
 
 // A historyRow is some of one user's events.
@@ -215,18 +243,21 @@ func groupHistories(ctx context.Context, tx pgx.Tx, dataset int64, users []strin
 	return groups, err
 }
 
+// takeRowsOfIDs is the SQL that deletes and returns the rows of the dataset $1 whose users are among $2. OFFSET keeps it a
+// look-up by key for each user, whatever the statistics say of the dataset.
+const takeRowsOfIDs = `
+	DELETE FROM covisit.user_histories WHERE ctid = ANY (ARRAY(
+		SELECT h.ctid FROM unnest($2::text[]) u (id),
+		LATERAL (SELECT ctid FROM covisit.user_histories WHERE dataset_id = $1 AND user_id = u.id OFFSET 0) h))
+	RETURNING user_id, batch, events`
+
 // takeHistories deletes the rows of some IDs, and returns one for each of their owners, which are a parallel slice.
 //
 // Rows are joined in the order of their batches, and then of their IDs in the slice. A row knows only its last batch, so
 // among events of one time under different IDs, that is only roughly the order of arrival.
 func takeHistories(ctx context.Context, tx pgx.Tx, dataset int64, ids, owners []string) ([]historyRow, error) {
-	// OFFSET keeps this a look-up by key for each user, whatever the statistics say of the dataset.
 	rows, _ := tx.Query(ctx, `
-		WITH taken AS (
-			DELETE FROM covisit.user_histories WHERE ctid = ANY (ARRAY(
-				SELECT h.ctid FROM unnest($2::text[]) u (id),
-				LATERAL (SELECT ctid FROM covisit.user_histories WHERE dataset_id = $1 AND user_id = u.id OFFSET 0) h))
-			RETURNING user_id, batch, events)
+		WITH taken AS (`+takeRowsOfIDs+`)
 		SELECT u.owner, max(batch), string_agg(events, '' ORDER BY batch, u.position)
 		FROM taken JOIN unnest($2::text[], $3::text[]) WITH ORDINALITY u (id, owner, position) ON u.id = taken.user_id
 		GROUP BY u.owner`, binaryResults, dataset, ids, owners)

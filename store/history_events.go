@@ -65,6 +65,9 @@ const (
 // leastPackedBytes is the size of the smallest packed event.
 const leastPackedBytes = 1 + 8 + 2
 
+// mostUntrimmedBytes is the size up to which a packed history cannot have too many events.
+const mostUntrimmedBytes = HistoryLength * leastPackedBytes
+
 func packHistory(events []HistoryEvent) packedHistory {
 	var packed packedHistory
 	for _, event := range events {
@@ -143,7 +146,7 @@ func (p packedHistory) unpack(events []HistoryEvent) []HistoryEvent {
 
 // trimmed returns the history without the events that are not among its newest HistoryLength.
 func (p packedHistory) trimmed() packedHistory {
-	if len(p) <= HistoryLength*leastPackedBytes {
+	if len(p) <= mostUntrimmedBytes {
 		return p
 	}
 
