@@ -143,17 +143,12 @@ func (h *history) numbered(numberOfItem func(string) int32, numberOfType func(st
 // barred returns the items that a for-you list leaves out, each under the key that keyOf gives for an event's index.
 // Those are the items whose last event is negative and, unless they are wanted, the items that have a goal event.
 func barred[Key comparable](h *history, includeSeen bool, keyOf func(event int) Key) map[Key]struct{} {
-	items := map[Key]struct{}{}
-	if !includeSeen {
-		items = make(map[Key]struct{}, len(h.events))
-	}
+	items := make(map[Key]struct{}, len(h.events))
 
-	hasNegative := false
 	for i := range h.events {
 		if h.meaning.isNegative(&h.events[i]) {
 			items[keyOf(i)] = struct{}{}
-			hasNegative = true
-		} else if hasNegative {
+		} else {
 			delete(items, keyOf(i))
 		}
 	}
@@ -163,7 +158,7 @@ func barred[Key comparable](h *history, includeSeen bool, keyOf func(event int) 
 	}
 
 	for i := range h.events {
-		if e := &h.events[i]; h.meaning.isGoal(e.Type) && !(hasNegative && h.meaning.isNegative(e)) {
+		if e := &h.events[i]; h.meaning.isGoal(e.Type) && !h.meaning.isNegative(e) {
 			items[keyOf(i)] = struct{}{}
 		}
 	}

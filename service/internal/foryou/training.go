@@ -214,12 +214,23 @@ func (t *training) findServing(ctx context.Context, versions store.Versions, cur
 func (t *training) trainWithinMemory(ctx context.Context, reservation *memory.Reservation) (*model, Report, error) {
 	stored := t.build.RowsOf(store.KindEvents) + t.build.RowsOf(store.KindRatings)
 
-	for most := t.eventsThatFit(); ; most = max(min(most, stored)*2/3, leastEvents) {
+	// The estimate is cautious, so a dataset that is not far above it gets one try with all its events.
+	estimate := t.eventsThatFit()
+	most := estimate
+	if stored > estimate && stored <= 2*estimate {
+		most = stored
+	}
+
+	for {
 		trained, report, err := t.trainOnNewest(ctx, most, reservation)
 
 		shortage, isShortage := errors.AsType[*memory.ShortageError](err)
 		if isShortage && shortage.Needed > t.room() && most > leastEvents {
 			reservation.Release()
+
+			fewer := min(most, stored) * 2 / 3
+			most = max(min(fewer, estimate), leastEvents)
+
 			continue
 		}
 		if err != nil {
