@@ -7,6 +7,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/covisit/covisit/compute/internal/splitmix"
 	"github.com/covisit/covisit/internal/interruptible"
 	"github.com/covisit/covisit/internal/rank"
 )
@@ -168,7 +169,7 @@ func sampleUsers(ctx context.Context, users []int32, n int, seed uint64) ([]int3
 	}
 
 	// The seed is inverted so that these hashes are unrelated to those that split the ratings.
-	hash := func(user int32) uint64 { return splitMix64(splitMix64(^seed) + uint64(user)) }
+	hash := func(user int32) uint64 { return splitmix.Hash(splitmix.Hash(^seed) + uint64(user)) }
 	byHash := func(a, b int32) int { return cmp.Compare(hash(a), hash(b)) }
 	if err := interruptible.Sort(ctx, users, byHash); err != nil {
 		return nil, err

@@ -5,6 +5,8 @@ import (
 	"context"
 	"math"
 	"slices"
+
+	"github.com/covisit/covisit/compute/internal/splitmix"
 )
 
 // role is what a split does with a rating.
@@ -63,7 +65,7 @@ func byPriority(a, b queuedRating) int {
 
 // splitUser sets the roles of one user's ratings.
 func (s *splitter) splitUser(user int32) {
-	userHash := splitMix64(splitMix64(s.Seed) + uint64(user))
+	userHash := splitmix.Hash(splitmix.Hash(s.Seed) + uint64(user))
 	s.shuffleRatings(user, userHash)
 	n := len(s.queue)
 	if n < 2 {
@@ -80,7 +82,7 @@ func (s *splitter) splitUser(user int32) {
 			s.putLatestFirst()
 		} else {
 			anchor := s.ratings.Members[s.queue[from%n].index]
-			s.similarity.setAnchor(anchor, user, splitMix64(userHash))
+			s.similarity.setAnchor(anchor, user, splitmix.Hash(userHash))
 			s.putRelatedFirst()
 		}
 		from = 0
@@ -103,7 +105,7 @@ func (s *splitter) shuffleRatings(user int32, userHash uint64) {
 			s.roles[i] = onlySeen
 			continue
 		}
-		queue = append(queue, queuedRating{index: i, hash: splitMix64(userHash + uint64(r.Members[i]))})
+		queue = append(queue, queuedRating{index: i, hash: splitmix.Hash(userHash + uint64(r.Members[i]))})
 	}
 
 	slices.SortFunc(queue, byHash)
@@ -201,14 +203,4 @@ func (s *itemSimilarity) setAnchor(anchor, except int32, hash uint64) {
 // toAnchor estimates the cosine of an item and the anchor, but for a factor that is the same for all items.
 func (s *itemSimilarity) toAnchor(item int32) float64 {
 	return float64(s.shared[item]) / math.Sqrt(float64(s.byItem.size(item)))
-}
-
-// splitMix64 is one step of the SplitMix64 generator, used as a hash: numbers that differ a little give results that
-// look unrelated.
-func splitMix64(x uint64) uint64 {
-	x += 0x9e3779b97f4a7c15
-	x = (x ^ x>>30) * 0xbf58476d1ce4e5b9
-	x = (x ^ x>>27) * 0x94d049bb133111eb
-
-	return x ^ x>>31
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/covisit/covisit/compute/internal/neural"
+	"github.com/covisit/covisit/compute/internal/splitmix"
 )
 
 const (
@@ -81,7 +82,7 @@ func (s *Scorer) example(history []Event, targets []int32, of testCase) neural.L
 
 	right := slices.Clone(rows)
 	for len(rows) > rightRows {
-		seed = mix(seed)
+		seed = splitmix.Hash(seed)
 		dropped := int(seed % uint64(len(rows)))
 		rows = slices.Delete(rows, dropped, dropped+1)
 	}

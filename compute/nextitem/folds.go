@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"math"
 	"slices"
+
+	"github.com/covisit/covisit/compute/internal/splitmix"
 )
 
 const (
@@ -62,7 +64,7 @@ func (f *fold) hides(item int32) bool {
 }
 
 // uniform returns a number from 0 up to 1 that depends only on the seed.
-func uniform(seed uint64) float64 { return float64(mix(seed)>>11) / (1 << 53) }
+func uniform(seed uint64) float64 { return float64(splitmix.Hash(seed)>>11) / (1 << 53) }
 
 // splitter makes the folds of a log.
 //
@@ -184,7 +186,7 @@ func (s *splitter) holdOut(number, user int, steps []testCase) (keep int, held [
 	events := s.log.history(user)
 
 	if s.cuts == nil {
-		if len(steps) == 0 || mix(uint64(user))%uint64(s.folds) != uint64(number) {
+		if len(steps) == 0 || splitmix.Hash(uint64(user))%uint64(s.folds) != uint64(number) {
 			return len(events), nil
 		}
 		held = steps[max(len(steps)-max(heldSteps, len(steps)/5), 0):]
@@ -241,7 +243,7 @@ func appendSpread(to, cases []testCase, most int) []testCase {
 
 // setAside parts cases by user: some to report on, and the others to fit the ranker on.
 func setAside(cases []testCase) (reported, fitted []testCase) {
-	seed := func(c testCase) uint64 { return mix(^uint64(c.user)) }
+	seed := func(c testCase) uint64 { return splitmix.Hash(^uint64(c.user)) }
 	slices.SortStableFunc(cases, func(a, b testCase) int { return cmp.Compare(seed(a), seed(b)) })
 
 	n := min(int(math.Ceil(reportedShare*float64(len(cases)))), reportedCases)

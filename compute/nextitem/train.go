@@ -8,13 +8,13 @@ import (
 	"runtime"
 	"sync/atomic"
 	"time"
-)
 
-const defaultBudget = 120 * time.Second
+	"github.com/covisit/covisit/compute"
+)
 
 // Options are the settings of a training. The zero value is usable.
 type Options struct {
-	Budget     time.Duration // which training tries to end within; 120 s unless positive
+	Budget     time.Duration // which training tries to end within; [compute.DefaultBudget] unless positive
 	Workers    int           // all cores unless positive
 	SessionGap time.Duration // a pause that ends a session where events have none; 30 minutes unless positive
 
@@ -58,7 +58,7 @@ func Train(ctx context.Context, log Log, options Options) (*Model, Report, error
 	}
 
 	if options.Budget <= 0 {
-		options.Budget = defaultBudget
+		options.Budget = compute.DefaultBudget
 	}
 	if options.Workers <= 0 {
 		options.Workers = runtime.GOMAXPROCS(0)
