@@ -19,7 +19,7 @@ var descriptorPath = regexp.MustCompile(`^/dev/std(out|err)$|^/(dev|proc/[^/]+)/
 
 type exportCommand struct {
 	Dataset string `arg:""`
-	Table   string `arg:"" help:"ratings, items, dishes, events, impressions or texts; or cooccurrence, recommendations, word-pairs, top-restaurants, related or scenario."`
+	Table   string `arg:"" help:"ratings, items, dishes, events, impressions, merges or texts; or cooccurrence, recommendations, word-pairs, top-restaurants, related or scenario."`
 	Format  string `help:"csv, jsonl, parquet or hadoop. The default goes by the output's extension, or without one is csv."`
 	Output  string `help:"Write to this file, which appears only once it is whole." placeholder:"FILE" short:"o"`
 	Limit   *int   `help:"Keep only the best: of each user's recommendations or scenario, of each item's related, or of top-restaurants." placeholder:"N" short:"n"`
