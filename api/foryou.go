@@ -3,7 +3,6 @@ package api
 import (
 	"fmt"
 	"net/http"
-	"time"
 
 	"github.com/covisit/covisit/api/internal/oapi"
 	"github.com/covisit/covisit/internal/format"
@@ -64,18 +63,19 @@ func (b sessionBody) events() ([]service.SessionEvent, error) {
 
 	events := make([]service.SessionEvent, len(b.Events))
 	for i, e := range b.Events {
-		var at time.Time
-		if e.Time != "" {
-			var err error
-			if at, err = format.ParseTime(string(e.Time)); err != nil {
-				return nil, badBody(fmt.Sprintf(`"events.%d.time" must be Unix seconds or milliseconds, `+
-					`or a time such as "2027-01-31T09:00:00Z"`, i), sessionExample)
-			}
+		events[i] = service.SessionEvent{
+			Item: string(e.Item), Type: e.Type, Value: e.Value, Session: string(e.Session), Order: string(e.Order),
+		}
+		if e.Time == "" {
+			continue
 		}
 
-		events[i] = service.SessionEvent{
-			Item: string(e.Item), Type: e.Type, Time: at, Value: e.Value, Session: string(e.Session), Order: string(e.Order),
+		at, err := format.ParseTime(string(e.Time))
+		if err != nil {
+			return nil, badBody(fmt.Sprintf(`"events.%d.time" must be Unix seconds or milliseconds, `+
+				`or a time such as "2027-01-31T09:00:00Z"`, i), sessionExample)
 		}
+		events[i].Time = at
 	}
 
 	return events, nil

@@ -71,7 +71,8 @@ type eventBatch struct {
 func (b eventBatch) span() (oldest, newest time.Time) {
 	oldest, newest = b.events[0].Time, b.events[0].Time
 	for i := range b.events {
-		if at := b.events[i].Time; at.Before(oldest) {
+		at := b.events[i].Time
+		if at.Before(oldest) {
 			oldest = at
 		} else if at.After(newest) {
 			newest = at

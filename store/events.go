@@ -364,7 +364,8 @@ func (a *appender) flush(ctx context.Context) error {
 
 // write stores a batch of events that are no impressions.
 func (a *appender) write(ctx context.Context, batch eventBatch) error {
-	if _, newest := batch.span(); a.newest == nil || newest.After(*a.newest) {
+	_, newest := batch.span()
+	if a.newest == nil || newest.After(*a.newest) {
 		a.newest = &newest
 	}
 	a.change.rows += int64(len(batch.events))

@@ -147,16 +147,16 @@ func appendVector(entries []entry, terms []key) []entry {
 	return entries
 }
 
-// newPostings returns, for each term, up to most of its items: those for which its weight times the item's merit is
-// largest. An item with a merit of 0 is left out.
-func newPostings(ctx context.Context, vectors *table, terms, most int, merit func(item int32) float32) (table, error) {
+// newPostings returns, for each term, up to most of its items: those for which its weight times the item's priority is
+// largest. An item with a priority of 0 is left out.
+func newPostings(ctx context.Context, vectors *table, terms, most int, priority func(item int32) float32) (table, error) {
 	if terms == 0 {
 		return table{}, nil
 	}
 
 	itemsOf := newIndex(terms, func(add func(term, item int32)) {
 		for item := int32(0); int(item) < len(vectors.starts)-1 && (item%1024 != 0 || ctx.Err() == nil); item++ {
-			if merit(item) > 0 {
+			if priority(item) > 0 {
 				for _, e := range vectors.row(item) {
 					add(e.Number, item)
 				}
@@ -181,7 +181,7 @@ func newPostings(ctx context.Context, vectors *table, terms, most int, merit fun
 
 		keys = keys[:0]
 		for _, item := range itemsOf.of(term) {
-			keys = append(keys, newKey(weightOf(vectors.row(item), term)*merit(item), item))
+			keys = append(keys, newKey(weightOf(vectors.row(item), term)*priority(item), item))
 		}
 		for _, k := range largest(keys, most) {
 			t.entries = append(t.entries, entry{Number: k.item(), Weight: weightOf(vectors.row(k.item()), term)})

@@ -13,12 +13,11 @@ const (
 	mostFittedRows = 4_400_000
 	// The ranker is fitted on a sample of a case's wrong candidates, which is larger if the case has more events.
 	leastWrong, mostWrong = 20, 96
+	// rightRows is the most right candidates of a case that the ranker is fitted on.
+	rightRows = 16
 	// maxRows is the most rows that an example has.
 	maxRows = mostWrong + 1 + rightRows
 )
-
-// rightRows is the most right candidates of a case that the ranker is fitted on.
-const rightRows = 16
 
 // fittedRows returns about the most rows that the examples have in all. Where memory is short they get a quarter of it,
 // since the signals gain more from more events than the ranker does from more examples.

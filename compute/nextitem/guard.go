@@ -8,8 +8,8 @@ import (
 const (
 	// guardCases is the most cases on which the new model must keep up with the one that serves.
 	guardCases = 2000
-	// sureness is how many standard errors make a difference significant.
-	sureness = 3
+	// significantErrors is how many standard errors make a difference significant.
+	significantErrors = 3
 )
 
 // record is what a model remembers of its training, for judging the next. Its fields are exported for encoding/binary.
@@ -28,8 +28,8 @@ type evidence struct {
 // estimate is a mean with its standard error.
 type estimate struct{ mean, err float64 }
 
-func (e estimate) low() float64  { return e.mean - sureness*e.err }
-func (e estimate) high() float64 { return e.mean + sureness*e.err }
+func (e estimate) low() float64  { return e.mean - significantErrors*e.err }
+func (e estimate) high() float64 { return e.mean + significantErrors*e.err }
 
 // estimateByUser averages a value over each user's cases, which are adjacent, and then over the users. So one user's
 // many cases are not taken for independent evidence. With few users the error is as large as the values' range.

@@ -71,9 +71,9 @@ type linkScratch struct {
 // linkScratchBytes is the size of a linkScratch, for each item.
 const linkScratchBytes = signalCount*4 + 3*8 + 8
 
-// newLinks returns each item's links, strongest first. So many items are warm: they have visits. Once hurry
+// newLinks returns each item's links, strongest first. So many items are warm: they have visits. Once outOfTime
 // reports true, the remaining items get only the cheapest signals.
-func newLinks(p pool, v *visits, totals []itemTotals, warm int, hurry func() bool) ([][]link, error) {
+func newLinks(p pool, v *visits, totals []itemTotals, warm int, outOfTime func() bool) ([][]link, error) {
 	items := len(totals)
 	l := &linker{visits: v, totals: totals, scales: make([]targetScale, items), direct: make([][]link, items)}
 
@@ -95,7 +95,7 @@ func newLinks(p pool, v *visits, totals []itemTotals, warm int, hurry func() boo
 
 	err := p.each(items, func(worker, item int) {
 		if totals[item].visits > 0 {
-			l.direct[item] = l.directLinks(&scratch[worker], int32(item), hurry())
+			l.direct[item] = l.directLinks(&scratch[worker], int32(item), outOfTime())
 		}
 	})
 	if err != nil {
@@ -105,7 +105,7 @@ func newLinks(p pool, v *visits, totals []itemTotals, warm int, hurry func() boo
 	links := make([][]link, items)
 	err = p.each(items, func(worker, item int) {
 		links[item] = l.direct[item]
-		if len(links[item]) > 0 && !hurry() {
+		if len(links[item]) > 0 && !outOfTime() {
 			links[item] = l.withWalks(&scratch[worker], int32(item))
 		}
 	})
@@ -114,9 +114,9 @@ func newLinks(p pool, v *visits, totals []itemTotals, warm int, hurry func() boo
 }
 
 // directLinks counts the pairs that start at an item, and keeps the strongest.
-func (l *linker) directLinks(s *linkScratch, item int32, hurry bool) []link {
+func (l *linker) directLinks(s *linkScratch, item int32, outOfTime bool) []link {
 	l.countOrdered(s, item)
-	if !hurry {
+	if !outOfTime {
 		l.countTogether(s, item)
 	}
 

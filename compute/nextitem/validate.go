@@ -30,7 +30,7 @@ func (t *training) validate() (*neural.Network, error) {
 	}
 
 	// If no ranker can be learned, none of the few cases need be kept for one.
-	learns := worth(reported, func(c testCase) int { return int(c.end - c.start) }) >= leastReported
+	learns := weightedCount(reported, func(c testCase) int { return int(c.end - c.start) }) >= leastReported
 	if !learns {
 		reported = first.cases
 	}
@@ -62,7 +62,7 @@ func (t *training) validate() (*neural.Network, error) {
 	}
 	t.progress(0.5)
 
-	tooFew := worth(examples, func(list neural.List) int { return list.Right }) < leastExamples
+	tooFew := weightedCount(examples, func(list neural.List) int { return list.Right }) < leastExamples
 	switch {
 	case learns && t.late(0.9), tooFew && t.cutShort.Load():
 		t.report.Ranker = OutOfTime
@@ -78,8 +78,8 @@ func (t *training) validate() (*neural.Network, error) {
 	return t.judge(m, reported)
 }
 
-// worth counts cases. One with several right items, such as an order, tells more, and counts as up to three.
-func worth[T any](cases []T, right func(T) int) int {
+// weightedCount counts cases. One with several right items, such as an order, tells more, and counts as up to three.
+func weightedCount[T any](cases []T, right func(T) int) int {
 	total := 0
 	for _, c := range cases {
 		total += min(right(c), 3)

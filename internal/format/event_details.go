@@ -82,14 +82,17 @@ func (k *eventKind) decodeType(r *row) string {
 
 const maxTypeBytes = 64
 
-// ParseEventType returns an event's type as it is stored, trimmed and lower-cased, or says why text cannot be one.
+// FoldEventType spells a type as it is stored: trimmed and in lower case.
+func FoldEventType(text string) string { return strings.ToLower(strings.TrimSpace(text)) }
+
+// ParseEventType returns an event's type as it is stored, or says why text cannot be one.
 // It may be several words, since analytics tools have types such as "Order Completed".
 func ParseEventType(text string) (string, error) {
 	if !utf8.ValidString(text) {
 		return "", fmt.Errorf("the type %s is not valid UTF-8; send it as UTF-8", quote(text))
 	}
 
-	parsed := strings.ToLower(strings.TrimSpace(text))
+	parsed := FoldEventType(text)
 
 	switch {
 	case parsed == "":

@@ -309,7 +309,7 @@ func (o *objectReader) readRecord(r *row, first jsontext.Kind) error {
 
 	for f := range r.fields {
 		field := &r.fields[f]
-		if field.required && !r.has(f) && !slices.ContainsFunc(field.standIns, r.has) {
+		if o.rs.schema.lacksRequired(f, r.has) {
 			r.reject(field.name, fmt.Sprintf(
 				"the object has no key for the %s; add %q, or name the keys, as in columns=%[1]s:KEY",
 				field.name, field.name))

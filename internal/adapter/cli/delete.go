@@ -217,8 +217,8 @@ func (f erasureFlags) finish(ctx context.Context, s session, started *client.Job
 		Removed map[string]int64 `json:"removed"`
 		Warning string           `json:"warning"`
 	}
-	if err := json.Unmarshal(job.Result, &result); err != nil {
-		return fmt.Errorf("reading the result of job %s: %w", job.ID, err)
+	if err := decodeResult(job, &result); err != nil {
+		return err
 	}
 
 	fmt.Fprintf(s.Out, "Erased %s.\n", formatCounts(result.Removed))

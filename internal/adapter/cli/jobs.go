@@ -44,10 +44,18 @@ func followJob[Result any](
 	}
 
 	var result Result
-	if err := json.Unmarshal(job.Result, &result); err != nil {
-		return fmt.Errorf("reading the result of job %s: %w", job.ID, err)
+	if err := decodeResult(job, &result); err != nil {
+		return err
 	}
 	return printResult(result)
+}
+
+// decodeResult reads the result of a job that is done.
+func decodeResult[Result any](job client.Job, into *Result) error {
+	if err := json.Unmarshal(job.Result, into); err != nil {
+		return fmt.Errorf("reading the result of job %s: %w", job.ID, err)
+	}
+	return nil
 }
 
 // waitForJob polls a job until it ends, showing its progress under the label. It returns the job as last seen, with an

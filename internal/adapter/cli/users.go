@@ -176,8 +176,8 @@ func printMergeJob(s session, job client.Job) error {
 		Merges int              `json:"merges"`
 		Moved  map[string]int64 `json:"moved"`
 	}
-	if err := json.Unmarshal(job.Result, &result); err != nil {
-		return fmt.Errorf("reading the result of job %s: %w", job.ID, err)
+	if err := decodeResult(job, &result); err != nil {
+		return err
 	}
 
 	fmt.Fprintf(s.Out, "Merged. Job %s moved %s.\n", job.ID, formatCounts(result.Moved))

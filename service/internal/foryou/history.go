@@ -44,6 +44,7 @@ func checkEvents(events []Event) ([]store.HistoryEvent, error) {
 
 	checked := make([]store.HistoryEvent, 0, len(events))
 	for i, e := range events {
+		// The field's name is formatted only for an ID that is refused.
 		if format.CheckID(e.Item) != nil {
 			return nil, check.ID(fmt.Sprintf("events[%d].item", i), e.Item)
 		}
@@ -55,14 +56,17 @@ func checkEvents(events []Event) ([]store.HistoryEvent, error) {
 
 		event := store.HistoryEvent{
 			Item:    e.Item,
-			Type:    cmp.Or(eventType, store.EventView),
+			Type:    eventType,
 			Micros:  store.NoTime,
-			Value:   *cmp.Or(e.Value, new(math.NaN())),
+			Value:   math.NaN(),
 			Session: store.HistoryID(e.Session),
 			Order:   store.HistoryID(e.Order),
 		}
 		if !e.Time.IsZero() {
 			event.Micros = e.Time.UnixMicro()
+		}
+		if e.Value != nil {
+			event.Value = *e.Value
 		}
 
 		if event.Type != store.EventImpression {
@@ -158,7 +162,8 @@ func barred[Key comparable](h *history, includeSeen bool, keyOf func(event int) 
 	}
 
 	for i := range h.events {
-		if e := &h.events[i]; h.meaning.isGoal(e.Type) && !h.meaning.isNegative(e) {
+		e := &h.events[i]
+		if h.meaning.isGoal(e.Type) && !h.meaning.isNegative(e) {
 			items[keyOf(i)] = struct{}{}
 		}
 	}

@@ -148,14 +148,21 @@ func (r *logReader) addColdItems(ctx context.Context, items *catalog.Snapshot, m
 			r.number(r.items, record.ID())
 		}
 
-		if needed := r.bytes(); needed > r.reservation.Bytes() {
-			if err := r.reservation.Resize(ctx, needed+needed/16); err != nil {
-				return err
-			}
+		if err := reserveAtLeast(ctx, r.reservation, r.bytes()); err != nil {
+			return err
 		}
 	}
 
 	return nil
+}
+
+// reserveAtLeast grows a reservation that is too small. It takes a little more than is needed, so that this is seldom.
+func reserveAtLeast(ctx context.Context, reservation *memory.Reservation, needed int64) error {
+	if needed <= reservation.Bytes() {
+		return nil
+	}
+
+	return reservation.Resize(ctx, needed+needed/16)
 }
 
 // finish groups the events by user, and puts each user's in order of time. Users, items and types are numbered by name,
@@ -236,10 +243,8 @@ func (l *trainingLog) addContent(ctx context.Context, items *catalog.Snapshot, r
 		l.Content[item] = termsOf(items.Record(l.items.Name(item)))
 		l.terms += int64(cap(l.Content[item]))
 
-		if needed := l.bytes(); needed > reservation.Bytes() {
-			if err := reservation.Resize(ctx, needed+needed/16); err != nil {
-				return err
-			}
+		if err := reserveAtLeast(ctx, reservation, l.bytes()); err != nil {
+			return err
 		}
 	}
 

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"strings"
 
+	"github.com/covisit/covisit/internal/format"
 	"github.com/covisit/covisit/service/internal/problem"
 	"github.com/covisit/covisit/service/internal/sliceutil"
 )
@@ -27,7 +28,7 @@ type EventTypes struct {
 const endOfType = "\xff"
 
 func newEventTypes(names ...string) EventTypes {
-	normalized := sliceutil.Map(names, func(name string) string { return strings.ToLower(strings.TrimSpace(name)) + endOfType })
+	normalized := sliceutil.Map(names, func(name string) string { return format.FoldEventType(name) + endOfType })
 
 	return EventTypes{joined: strings.Join(normalized, "")}
 }

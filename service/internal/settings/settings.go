@@ -76,7 +76,7 @@ func Resolve(overrides json.RawMessage) (Settings, error) {
 		Restaurants: Restaurants{MinSales: 10, Exclude: []string{}},
 		Events: Events{
 			WindowSeconds:  900,
-			HorizonSeconds: 86400,
+			HorizonSeconds: 86400, // The store has this default too, to pace merges by.
 			MinSupport:     2,
 			MaxBasket:      500,
 			PublishSeconds: 10,

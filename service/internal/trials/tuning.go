@@ -20,10 +20,8 @@ import (
 	"github.com/covisit/covisit/store"
 )
 
-const (
-	// searchShare is the part of a tuning's progress that comes before its build.
-	searchShare = 0.85
-)
+// searchShare is the part of a tuning's progress that comes before its build.
+const searchShare = 0.85
 
 var errSettingsChanged = errors.New("the settings changed during the search")
 

@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"strings"
 	"time"
 
+	"github.com/covisit/covisit/internal/format"
 	"github.com/covisit/covisit/internal/memory"
 	"github.com/covisit/covisit/internal/property"
 	"github.com/covisit/covisit/service/internal/check"
@@ -42,7 +42,7 @@ type Event struct {
 
 // Events lists a user's events as of now, newest first. Impressions are not among them. It needs no build.
 func (s *Service) Events(ctx context.Context, q EventsQuery) (paging.Ranking[Event], error) {
-	q.Types = sliceutil.Map(q.Types, func(name string) string { return strings.ToLower(strings.TrimSpace(name)) })
+	q.Types = sliceutil.Map(q.Types, format.FoldEventType)
 	if slices.Contains(q.Types, "") {
 		return paging.Ranking[Event]{}, problem.BadParameter("type is empty; name one, or leave the parameter out.")
 	}
