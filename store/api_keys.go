@@ -20,8 +20,8 @@ var (
 	ErrNotFirstKey = errors.New("a key exists")
 )
 
-// keysPoolTimeout is how long a read of the keys waits for the pool before it opens a connection of its own.
-const keysPoolTimeout = 250 * time.Millisecond
+// promptReadPoolTimeout is how long readPromptly waits for the pool before it opens a connection of its own.
+const promptReadPoolTimeout = 250 * time.Millisecond
 
 // Key is an API key, without its secret.
 type Key struct {
@@ -41,35 +41,43 @@ const (
 	isFullAdmin = `role = 'admin' AND datasets IS NULL AND revoked_at IS NULL`
 )
 
-// Keys returns the keys that are not revoked, oldest first.
-func (s *Store) Keys(ctx context.Context) ([]Key, error) {
-	acquiring, cancel := context.WithTimeout(ctx, keysPoolTimeout)
+// Keys returns the keys that are not revoked, oldest first. Their IDs rise in the order of their commits.
+func (s *Store) Keys(ctx context.Context) (keys []Key, err error) {
+	err = s.readPromptly(ctx, func(db pg.DB) (err error) {
+		keys, err = readKeys(ctx, db)
+		return err
+	})
+	return keys, err
+}
+
+// readPromptly runs a read of who may call. A busy pool must not keep a revoked key or an ended token working.
+func (s *Store) readPromptly(ctx context.Context, read func(pg.DB) error) error {
+	acquiring, cancel := context.WithTimeout(ctx, promptReadPoolTimeout)
 	defer cancel()
 
 	conn, err := s.pool.Acquire(acquiring)
 	if err != nil && acquiring.Err() != nil {
-		// A busy pool must not keep a revoked key working.
-		return s.readKeysOutsidePool(ctx)
+		return s.readOutsidePool(ctx, read)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("connecting to read the keys: %w", err)
+		return fmt.Errorf("connecting to read who may call: %w", err)
 	}
 	defer conn.Release()
 
-	return readKeys(ctx, conn)
+	return read(conn)
 }
 
-func (s *Store) readKeysOutsidePool(ctx context.Context) ([]Key, error) {
+func (s *Store) readOutsidePool(ctx context.Context, read func(pg.DB) error) error {
 	conn, err := pgx.ConnectConfig(ctx, s.pool.Config().ConnConfig)
 	if err != nil {
-		return nil, fmt.Errorf("connecting to read the keys: %w", err)
+		return fmt.Errorf("connecting to read who may call: %w", err)
 	}
 	defer func() { _ = conn.Close(ctx) }()
 
 	if err := scanTimesAsUTC(ctx, conn); err != nil {
-		return nil, err
+		return err
 	}
-	return readKeys(ctx, conn)
+	return read(conn)
 }
 
 func readKeys(ctx context.Context, db pg.DB) ([]Key, error) {

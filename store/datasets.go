@@ -112,6 +112,8 @@ func (s *Store) Dataset(ctx context.Context, name string) (Dataset, error) {
 
 // DeleteDataset removes a dataset with its data, results and jobs, and returns the ID that it had.
 func (s *Store) DeleteDataset(ctx context.Context, name string) (id int64, err error) {
+	defer s.noteTokensEnded()
+
 	if err := s.interruptBuilds(ctx, name, s.models.Load().all()); err != nil {
 		return 0, err
 	}
@@ -131,7 +133,10 @@ func (s *Store) DeleteDataset(ctx context.Context, name string) (id int64, err e
 				return err
 			}
 		}
-		return s.queue.DeleteAll(ctx, tx, id)
+		if err := s.queue.DeleteAll(ctx, tx, id); err != nil {
+			return err
+		}
+		return s.endTokens(ctx, tx, name, allUsers)
 	})
 	return id, err
 }

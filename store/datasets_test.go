@@ -25,7 +25,8 @@ func (s *server) assertEmpty() {
 	s.t.Helper()
 	tables := value[[]string](s, `
 		SELECT array_agg(tablename::text) FROM pg_tables
-		WHERE schemaname = 'covisit' AND tablename <> 'migrations' AND (tablename = 'river_job' OR tablename NOT LIKE 'river%')`)
+		WHERE schemaname = 'covisit' AND tablename NOT IN ('migrations', 'signing_secret', 'token_endings')
+		  AND (tablename = 'river_job' OR tablename NOT LIKE 'river%')`)
 	require.Contains(s.t, tables, "user_ratings")
 	for _, table := range tables {
 		assert.Zero(s.t, value[int](s, `SELECT count(*) FROM covisit.`+table), table)

@@ -123,6 +123,8 @@ func (s *Store) EraseUsers(ctx context.Context, dataset string, users []string, 
 }
 
 func (s *Store) erase(ctx context.Context, e erasure) (Job, error) {
+	defer s.noteTokensEnded()
+
 	var job Job
 	err := s.writeTo(ctx, e.Dataset, e.removals()[0].kind, func(tx pgx.Tx) error {
 		dataset, err := lockDataset(ctx, tx, e.Dataset)
@@ -196,9 +198,12 @@ func (s *Store) erase(ctx context.Context, e erasure) (Job, error) {
 		}
 
 		job, err = jobByID(ctx, tx, id)
-		return err
+		if err != nil {
+			return err
+		}
+		return s.endTokens(ctx, tx, e.Dataset, e.users.sorted()...)
 	})
-	return job, err
+	return job, s.endTokensIfNoRecord(ctx, e, err)
 }
 
 // removeFromData carries out the removals. It returns the job's arguments, still without their versions,

@@ -47,6 +47,14 @@ func (e Event) textBytes() int {
 	return len(e.User) + len(e.Item) + len(e.ID) + len(e.Type) + len(e.Session) + len(e.Order) + len(e.ListID)
 }
 
+func textBytesOf(events []Event) int {
+	bytes := 0
+	for i := range events {
+		bytes += events[i].textBytes()
+	}
+	return bytes
+}
+
 // A batchTable is one of the two tables of batches, which have the same columns.
 type batchTable string
 

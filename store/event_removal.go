@@ -8,6 +8,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/covisit/covisit/internal/feedback"
 	"github.com/covisit/covisit/store/internal/wire"
 )
 
@@ -35,6 +36,12 @@ type eventFilter struct {
 	// removes is called for each event of those batches, and of the histories of the users who lose one. It may look
 	// only at the user, the item and the time.
 	removes func(Event) bool
+	// forget takes the same clicks and purchases out of the record of a user who loses an event.
+	forget func(*feedback.Record)
+	// before is zero unless the filter picks all events that are older than it.
+	before time.Time
+	// deleteExposures removes the exposures of the same events. It comes last, since findBatches may read them.
+	deleteExposures func(ctx context.Context, tx pgx.Tx, dataset int64) error
 }
 
 // eventsBefore picks the events that are older than a time.
@@ -46,6 +53,11 @@ func eventsBefore(before time.Time) eventFilter {
 			return batchesWhere(ctx, tx, table, dataset, 0, `oldest < $3`, before)
 		},
 		removes: func(e Event) bool { return e.Time.Before(before) },
+		forget:  func(record *feedback.Record) { record.ForgetBefore(before) },
+		before:  before,
+		deleteExposures: func(ctx context.Context, tx pgx.Tx, dataset int64) error {
+			return deleteExposuresWhere(ctx, tx, dataset, `time < $2`, before)
+		},
 	}
 }
 
@@ -56,6 +68,10 @@ func eventsOfItem(item string) eventFilter {
 			return batchesWhere(ctx, tx, table, dataset, 0, `$3 = ANY (items)`, item)
 		},
 		removes: func(e Event) bool { return e.Item == item },
+		forget:  func(record *feedback.Record) { record.ForgetItem(item) },
+		deleteExposures: func(ctx context.Context, tx pgx.Tx, dataset int64) error {
+			return deleteExposuresOfItem(ctx, tx, dataset, item)
+		},
 	}
 }
 
@@ -73,11 +89,15 @@ func eventsOfUsers(users userSet) eventFilter {
 			users.markFound(e.User)
 			return true
 		},
+		forget: func(record *feedback.Record) { *record = feedback.Record{} },
+		deleteExposures: func(ctx context.Context, tx pgx.Tx, dataset int64) error {
+			return deleteExposuresWhere(ctx, tx, dataset, `user_id = ANY ($2)`, users.sorted())
+		},
 	}
 }
 
 // batchesWhere returns the batches after a number that meet a condition, which is SQL and sees value as $3.
-func batchesWhere[V string | time.Time | []int64](
+func batchesWhere[V string | time.Time | []int64 | []string](
 	ctx context.Context, tx pgx.Tx, table batchTable, dataset, after int64, condition string, value V,
 ) ([]foundBatch, error) {
 	rows, _ := tx.Query(ctx, `
@@ -94,6 +114,10 @@ func batchesWhere[V string | time.Time | []int64](
 func batchesOfUsers(
 	ctx context.Context, tx pgx.Tx, table batchTable, dataset int64, users userSet, after int64,
 ) ([]foundBatch, error) {
+	if table == impressionBatches {
+		return impressionBatchesOf(ctx, tx, dataset, users, after)
+	}
+
 	if len(users) == 1 {
 		return batchesWhere(ctx, tx, table, dataset, after, `$3 = ANY (users)`, users.sorted()[0])
 	}
@@ -115,21 +139,20 @@ func batchesOfUsers(
 	return found, err
 }
 
-// deleteEvents removes the events that a filter picks, from the histories too, and returns how many they were. The caller
-// keeps other writers out, and updates the holding.
+// deleteEvents removes the events that a filter picks, from the histories and the reports too, and returns how many they
+// were. The caller keeps other writers out, updates the holding, and goes on to call deleteImpressions.
 func deleteEvents(ctx context.Context, tx pgx.Tx, dataset int64, filter eventFilter) (int64, error) {
-	histories, err := newHistoryPruner(ctx, tx, dataset, filter.removes)
-	if err != nil {
-		return 0, err
-	}
-
-	return eventBatches.delete(ctx, tx, dataset, filter, histories)
+	return eventBatches.delete(ctx, tx, dataset, filter)
 }
 
 // deleteImpressions is deleteEvents for impressions, but lowers their number itself.
 func deleteImpressions(ctx context.Context, tx pgx.Tx, dataset int64, filter eventFilter) (int64, error) {
-	removed, err := impressionBatches.delete(ctx, tx, dataset, filter, nil)
+	removed, err := impressionBatches.delete(ctx, tx, dataset, filter)
 	if err != nil {
+		return 0, err
+	}
+
+	if err := filter.deleteExposures(ctx, tx, dataset); err != nil {
 		return 0, err
 	}
 	return removed, uncountImpressions(ctx, tx, dataset, removed)
@@ -147,14 +170,27 @@ func uncountImpressions(ctx context.Context, tx pgx.Tx, dataset, removed int64) 
 	return nil
 }
 
-// delete removes the events that a filter picks, and returns how many they were. histories is nil if none has them.
-func (t batchTable) delete(ctx context.Context, tx pgx.Tx, dataset int64, filter eventFilter, histories *historyPruner) (int64, error) {
+// delete removes the events that a filter picks, and returns how many they were.
+func (t batchTable) delete(ctx context.Context, tx pgx.Tx, dataset int64, filter eventFilter) (int64, error) {
+	pruners, err := t.newPruners(ctx, tx, dataset, filter)
+	if err != nil {
+		return 0, err
+	}
+
+	// Unless their events must be known, the batches that have expired whole go first, without a look at those.
+	var removed int64
+	if !filter.before.IsZero() && pruners.histories == nil && pruners.feedback == nil {
+		removed, err = t.deleteWholeBatches(ctx, tx, dataset, filter.before)
+		if err != nil {
+			return 0, err
+		}
+	}
+
 	found, err := filter.findBatches(ctx, tx, t, dataset)
 	if err != nil {
 		return 0, err
 	}
 
-	var removed int64
 	withoutRemoved := func(events []Event) []Event {
 		return slices.DeleteFunc(events, func(e Event) bool {
 			if !filter.removes(e) {
@@ -162,7 +198,8 @@ func (t batchTable) delete(ctx context.Context, tx pgx.Tx, dataset int64, filter
 			}
 
 			removed++
-			histories.note(e.User)
+			pruners.histories.note(e.User)
+			pruners.feedback.note(&e)
 			return true
 		})
 	}
@@ -171,11 +208,49 @@ func (t batchTable) delete(ctx context.Context, tx pgx.Tx, dataset int64, filter
 		if err := t.rewriteGroup(ctx, tx, dataset, addresses, withoutRemoved); err != nil {
 			return 0, err
 		}
-		if err := histories.pruneIfAtLeast(ctx, maxNotedUsers); err != nil {
+		if err := pruners.pruneIfAtLeast(ctx, maxNotedUsers, maxNotedEvents); err != nil {
 			return 0, err
 		}
 	}
-	return removed, histories.pruneIfAtLeast(ctx, 1)
+	return removed, pruners.pruneIfAtLeast(ctx, 1, 1)
+}
+
+// deleteWholeBatches removes the batches that hold only events before a time, and returns how many events that was.
+func (t batchTable) deleteWholeBatches(ctx context.Context, tx pgx.Tx, dataset int64, before time.Time) (int64, error) {
+	var removed int64
+	err := tx.QueryRow(ctx, `
+		WITH gone AS (DELETE FROM covisit.`+string(t)+` WHERE dataset_id = $1 AND newest < $2 RETURNING size)
+		SELECT coalesce(sum(size), 0) FROM gone`, dataset, before).Scan(&removed)
+	if err != nil {
+		return 0, fmt.Errorf("deleting expired batches: %w", err)
+	}
+	return removed, nil
+}
+
+// pruners take the events that are being removed out of what is kept for each user. Each is nil where nothing is.
+type pruners struct {
+	histories *historyPruner
+	feedback  *feedbackPruner
+}
+
+func (t batchTable) newPruners(ctx context.Context, tx pgx.Tx, dataset int64, filter eventFilter) (p pruners, err error) {
+	if t == eventBatches {
+		p.histories, err = newHistoryPruner(ctx, tx, dataset, filter.removes)
+		if err != nil {
+			return pruners{}, err
+		}
+	}
+
+	p.feedback, err = newFeedbackPruner(ctx, tx, dataset, filter.forget)
+	return p, err
+}
+
+// pruneIfAtLeast prunes the histories if so many users have been noted, and the feedback if so many events have.
+func (p pruners) pruneIfAtLeast(ctx context.Context, users, events int) error {
+	if err := p.histories.pruneIfAtLeast(ctx, users); err != nil {
+		return err
+	}
+	return p.feedback.pruneIfAtLeast(ctx, events)
 }
 
 // rewrite deletes each of some batches and, unless edit leaves it empty, inserts it again with the events that edit returns.
@@ -229,9 +304,20 @@ func (t batchTable) take(ctx context.Context, tx pgx.Tx, addresses []string) ([]
 	rows, _ := tx.Query(ctx, `
 		DELETE FROM covisit.`+string(t)+` WHERE ctid = ANY ($1::text[]::tid[])
 		RETURNING number, `+batchArrays, binaryResults, addresses)
+	return scanBatches(rows, "deleting from "+string(t))
+}
 
+// read returns the batches at some addresses.
+func (t batchTable) read(ctx context.Context, tx pgx.Tx, addresses []string) ([]eventBatch, error) {
+	rows, _ := tx.Query(ctx, `
+		SELECT number, `+batchArrays+` FROM covisit.`+string(t)+` WHERE ctid = ANY ($1::text[]::tid[])`, binaryResults, addresses)
+	return scanBatches(rows, "reading "+string(t))
+}
+
+// scanBatches reads rows of a number and the batchArrays.
+func scanBatches(rows pgx.Rows, doing string) ([]eventBatch, error) {
 	var batches []eventBatch
-	err := eachRawRow(rows, "deleting from "+string(t), func(row [][]byte) error {
+	err := eachRawRow(rows, doing, func(row [][]byte) error {
 		events := decodeEvents(make([]Event, 0, wire.Len(row[1])), row[1:])
 		batches = append(batches, eventBatch{number: wire.Int8(row[0]), events: events})
 		return nil

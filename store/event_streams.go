@@ -287,39 +287,11 @@ func expireEvents(ctx context.Context, tx pgx.Tx, dataset int64, boundsOf Bounds
 
 // deleteEventsBefore removes the events and impressions that are older than a time, and returns how many events that was.
 func deleteEventsBefore(ctx context.Context, tx pgx.Tx, dataset int64, before time.Time) (int64, error) {
-	impressions, err := impressionBatches.deleteBefore(ctx, tx, dataset, before, nil)
+	removed, err := deleteEvents(ctx, tx, dataset, eventsBefore(before))
 	if err != nil {
 		return 0, err
 	}
-	if err := uncountImpressions(ctx, tx, dataset, impressions); err != nil {
-		return 0, err
-	}
 
-	histories, err := newHistoryPruner(ctx, tx, dataset, eventsBefore(before).removes)
-	if err != nil {
-		return 0, err
-	}
-	return eventBatches.deleteBefore(ctx, tx, dataset, before, histories)
-}
-
-// deleteBefore is delete for the events that are older than a time.
-func (t batchTable) deleteBefore(
-	ctx context.Context, tx pgx.Tx, dataset int64, before time.Time, histories *historyPruner,
-) (int64, error) {
-	// Unless their users must be known, the batches that have expired whole go first, without a look at their events.
-	var inWholeBatches int64
-	if histories == nil {
-		err := tx.QueryRow(ctx, `
-			WITH gone AS (DELETE FROM covisit.`+string(t)+` WHERE dataset_id = $1 AND newest < $2 RETURNING size)
-			SELECT coalesce(sum(size), 0) FROM gone`, dataset, before).Scan(&inWholeBatches)
-		if err != nil {
-			return 0, fmt.Errorf("deleting expired batches: %w", err)
-		}
-	}
-
-	inOtherBatches, err := t.delete(ctx, tx, dataset, eventsBefore(before), histories)
-	if err != nil {
-		return 0, err
-	}
-	return inWholeBatches + inOtherBatches, nil
+	_, err = deleteImpressions(ctx, tx, dataset, eventsBefore(before))
+	return removed, err
 }

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/json"
@@ -27,7 +28,7 @@ const (
 )
 
 // eventTables hold a dataset's events.
-var eventTables = []string{string(eventBatches), string(impressionBatches), "event_ids", "user_histories"}
+var eventTables = append([]string{string(eventBatches), string(impressionBatches), "event_ids", "user_histories"}, feedbackTables...)
 
 // idHash is what event_ids holds of an event's ID.
 type idHash = [16]byte
@@ -45,6 +46,8 @@ type EventBounds struct {
 	Kept time.Time
 	// Horizon is the least time for which an ID is remembered after it came.
 	Horizon time.Duration
+	// Attribution is nil if the reports are to count no purchases.
+	Attribution *Attribution
 }
 
 // BoundsFunc gives the bounds under a dataset's settings, where its newest event is at that time.
@@ -54,6 +57,10 @@ type BoundsFunc func(overrides json.RawMessage, newest time.Time) (EventBounds, 
 type EventsUpload struct {
 	Upload
 	Events iter.Seq2[Event, error]
+	// NeedsNoJob says that the receipt may lack one. Impressions alone then cause no build.
+	NeedsNoJob bool
+	// Token is nil unless the events are to be stored only while their user's tokens have not been ended.
+	Token *TokenCheck
 }
 
 // EventsCommit is uploads to one dataset that share a transaction. Their idempotency keys differ,
@@ -70,6 +77,8 @@ type EventsReceipt struct {
 	Late int64
 	// KeyReused says that this upload was refused, as for ErrKeyReused.
 	KeyReused bool
+	// TokenEnded says that it was refused, as for ErrTokenEnded.
+	TokenEnded bool
 }
 
 // PutEvents appends events, all or none, and asks for a build. It returns a receipt for each upload.
@@ -77,16 +86,26 @@ func (s *Store) PutEvents(ctx context.Context, c EventsCommit) ([]EventsReceipt,
 	dataset := c.Uploads[0].Dataset
 	receipts := make([]EventsReceipt, len(c.Uploads))
 	err := s.writeTo(ctx, dataset, KindEvents, func(tx pgx.Tx) error {
-		a, err := openAppender(ctx, tx, dataset, c.Bounds)
+		a, err := s.openAppender(ctx, tx, dataset, c.Bounds)
+		if err != nil {
+			return err
+		}
+
+		tokenHasEnded, err := s.findEndedTokens(ctx, tx, c.Uploads)
 		if err != nil {
 			return err
 		}
 
 		var (
-			appended []int // These are indexes into c.Uploads.
-			urgent   bool
+			appended         []int // These are indexes into c.Uploads.
+			urgent, needsJob bool
 		)
 		for i, upload := range c.Uploads {
+			if tokenHasEnded[i] {
+				receipts[i].TokenEnded = true
+				continue
+			}
+
 			var isNew bool
 			receipts[i], isNew, err = a.appendUpload(ctx, upload)
 			if err != nil {
@@ -95,19 +114,23 @@ func (s *Store) PutEvents(ctx context.Context, c EventsCommit) ([]EventsReceipt,
 			if isNew {
 				appended = append(appended, i)
 				urgent = urgent || upload.Hurry
+				needsJob = needsJob || !upload.NeedsNoJob
 			}
 		}
 		if len(appended) == 0 {
 			return nil
 		}
 
-		job, err := s.closeAppender(ctx, a, urgent)
+		job, err := s.closeAppender(ctx, a, urgent, needsJob)
 		if err != nil {
 			return err
 		}
 
 		for _, i := range appended {
-			receipts[i].Job = new(*job) // Each caller gets a copy of its own.
+			if job != nil {
+				receipts[i].Job = new(*job) // Each caller gets a copy of its own.
+			}
+
 			err := saveReceipt(ctx, tx, a.dataset.ID, KindEvents, c.Uploads[i].Upload, receipts[i].Receipt)
 			if err != nil {
 				return err
@@ -139,44 +162,66 @@ type appender struct {
 	histories *historyWriter
 	// hasMerges says that some of the dataset's IDs may stand for other users.
 	hasMerges bool
+	// isFirst says that the dataset has had no events.
+	isFirst bool
+
+	feedback feedbackWriter
 }
 
 // openAppender locks a dataset's events, creating the dataset if need be.
-func openAppender(ctx context.Context, tx pgx.Tx, name string, boundsOf BoundsFunc) (*appender, error) {
+func (s *Store) openAppender(ctx context.Context, tx pgx.Tx, name string, boundsOf BoundsFunc) (*appender, error) {
 	dataset, err := lockOrCreateDataset(ctx, tx, name)
 	if err != nil {
 		return nil, err
 	}
-	if err := dataLock(dataset.ID, KindEvents).Exclusive(ctx, tx); err != nil {
-		return nil, err
-	}
 
 	a := &appender{tx: tx, dataset: dataset, change: holdingChange{kind: KindEvents}}
+	a.feedback = feedbackWriter{feedbackLedger: newFeedbackLedger(tx, dataset.ID), lists: listChecker{key: s.ListKey(dataset.ID)}}
+
 	var (
 		overrides       json.RawMessage
 		writesHistories bool
 	)
-	err = tx.QueryRow(ctx, `
-		SELECT d.settings, coalesce(s.last_batch, 0), coalesce(s.impressions, 0), s.newest,
-		       coalesce(s.histories_through = s.last_batch, false), `+hasMergesSQL+`
+	batch := &pgx.Batch{}
+	dataLock(dataset.ID, KindEvents).QueueExclusive(batch)
+	batch.Queue(`
+		SELECT d.settings, coalesce(s.last_batch, 0), coalesce(s.impressions, 0), s.newest, s.feedback_since,
+		       coalesce(s.histories_through = s.last_batch, false), `+hasMergesSQL+`,
+		       EXISTS (SELECT FROM covisit.scenario_versions WHERE dataset_id = $1)
 		FROM covisit.datasets d LEFT JOIN covisit.event_streams s ON s.dataset_id = d.id
-		WHERE d.id = $1`, dataset.ID).Scan(&overrides, &a.lastBatch, &a.impressions, &a.newest, &writesHistories, &a.hasMerges)
-	if err != nil {
+		WHERE d.id = $1`, dataset.ID).QueryRow(func(row pgx.Row) error {
+		return row.Scan(&overrides, &a.lastBatch, &a.impressions, &a.newest, &a.feedback.since,
+			&writesHistories, &a.hasMerges, &a.feedback.hasLists)
+	})
+	if err := tx.SendBatch(ctx, batch).Close(); err != nil {
 		return nil, fmt.Errorf("reading the event stream of %s: %w", name, err)
 	}
+
+	a.isFirst = a.lastBatch == 0
 
 	if writesHistories {
 		a.histories = newHistoryWriter(tx, dataset.ID)
 	}
 
+	return a, a.applySettings(overrides, boundsOf)
+}
+
+func (a *appender) applySettings(overrides json.RawMessage, boundsOf BoundsFunc) error {
+	// A caller may leave boundsOf out for a dataset's first events.
+	if a.newest == nil && boundsOf == nil {
+		return nil
+	}
+
+	bounds, err := boundsOf(overrides, *cmp.Or(a.newest, new(time.Now())))
+	if err != nil {
+		return err
+	}
+
+	a.feedback.attribution = bounds.Attribution
 	if a.newest != nil {
-		bounds, err := boundsOf(overrides, *a.newest)
-		if err != nil {
-			return nil, err
-		}
 		a.horizonStart = bounds.Counted
 	}
-	return a, nil
+	return nil
 }
 
 // appendUpload appends an upload's events, and returns its receipt without a job. If its idempotency key has been used,
@@ -199,7 +244,7 @@ func (a *appender) appendUpload(ctx context.Context, u EventsUpload) (_ EventsRe
 	}
 
 	counts, err := a.append(ctx, u.Events)
-	return EventsReceipt{Receipt: Receipt{Stored: counts.stored}, Late: counts.late}, true, err
+	return EventsReceipt{Receipt: Receipt{Stored: counts.stored, Remarks: counts.lists.remarks()}, Late: counts.late}, true, err
 }
 
 // clear removes all of the dataset's events. Batches go on being numbered from the last.
@@ -208,6 +253,7 @@ func (a *appender) clear(ctx context.Context) error {
 	a.newest = nil
 	a.impressions = 0
 	a.horizonStart = time.Time{}
+	a.feedback.since = nil
 
 	for _, table := range eventTables {
 		if err := clearTable(ctx, a.tx, table, a.dataset.ID); err != nil {
@@ -220,6 +266,7 @@ func (a *appender) clear(ctx context.Context) error {
 // appendCounts say how many events were stored, and how many of those were late.
 type appendCounts struct {
 	stored, late int64
+	lists        listFaults
 }
 
 // append adds events, but for those whose ID has been seen. The last of them may stay pending, to share a batch
@@ -253,11 +300,17 @@ func (a *appender) append(ctx context.Context, events iter.Seq2[Event, error]) (
 // admit drops the repeats among the pending events from an index on, and adds the rest to the counts.
 // It then writes a batch, if at least half of one is left.
 func (a *appender) admit(ctx context.Context, from int, counts *appendCounts) error {
+	a.pendingBytes -= textBytesOf(a.pending[from:])
+
 	admitted, err := a.dropRepeats(ctx, a.pending[from:])
 	if err != nil {
 		return err
 	}
 	a.pending = a.pending[:from+len(admitted)]
+
+	if err := a.feedback.removeForeignLists(ctx, admitted, a.hasMerges, &counts.lists); err != nil {
+		return err
+	}
 
 	counts.stored += int64(len(admitted))
 	for _, event := range admitted {
@@ -266,10 +319,7 @@ func (a *appender) admit(ctx context.Context, from int, counts *appendCounts) er
 		}
 	}
 
-	a.pendingBytes = 0
-	for _, event := range a.pending {
-		a.pendingBytes += event.textBytes()
-	}
+	a.pendingBytes += textBytesOf(admitted)
 
 	if len(a.pending) < batchEvents/2 && a.pendingBytes < batchBytes/2 {
 		return nil
@@ -335,6 +385,11 @@ func (a *appender) flush(ctx context.Context) error {
 		}
 	}
 
+	a.lastBatch++
+	if err := a.addFeedback(ctx, eventBatch{number: a.lastBatch, events: a.pending}); err != nil {
+		return err
+	}
+
 	var impressions []Event
 	others := slices.DeleteFunc(a.pending, func(e Event) bool {
 		if e.Type == EventImpression {
@@ -343,7 +398,6 @@ func (a *appender) flush(ctx context.Context) error {
 		return e.Type == EventImpression
 	})
 
-	a.lastBatch++
 	a.pending = a.pending[:0]
 	a.pendingBytes = 0
 
@@ -360,6 +414,16 @@ func (a *appender) flush(ctx context.Context) error {
 		return nil
 	}
 	return a.write(ctx, eventBatch{number: a.lastBatch, events: others})
+}
+
+// addFeedback counts a batch that has not been stored yet in the reports, and for fatigue.
+func (a *appender) addFeedback(ctx context.Context, batch eventBatch) error {
+	if err := a.feedback.add(ctx, batch.events); err != nil {
+		return err
+	}
+
+	hasImpressions := a.impressions > 0 || slices.ContainsFunc(batch.events, func(e Event) bool { return e.Type == EventImpression })
+	return insertExposures(ctx, a.tx, a.dataset.ID, batch, hasImpressions)
 }
 
 // write stores a batch of events that are no impressions.
@@ -381,7 +445,8 @@ func (a *appender) write(ctx context.Context, batch eventBatch) error {
 }
 
 // closeAppender writes what is pending, moves the stream on, and returns the build that will include the events.
-func (s *Store) closeAppender(ctx context.Context, a *appender, urgent bool) (*Job, error) {
+// Without needsJob, that is nil if they were all impressions.
+func (s *Store) closeAppender(ctx context.Context, a *appender, urgent, needsJob bool) (*Job, error) {
 	if err := a.flush(ctx); err != nil {
 		return nil, err
 	}
@@ -392,18 +457,24 @@ func (s *Store) closeAppender(ctx context.Context, a *appender, urgent bool) (*J
 		}
 	}
 
+	batch := &pgx.Batch{}
+	a.feedback.queueTotals(batch)
+
 	// Replacing the events raises the epoch, so that every server counts afresh.
-	_, err := a.tx.Exec(ctx, `
-		INSERT INTO covisit.event_streams AS s (dataset_id, last_batch, newest, impressions) VALUES ($1, $2, $3, $5)
+	batch.Queue(`
+		INSERT INTO covisit.event_streams AS s (dataset_id, last_batch, newest, impressions, feedback_since) VALUES ($1, $2, $3, $5, $7)
 		ON CONFLICT (dataset_id) DO UPDATE SET
 			last_batch = $2, newest = $3, epoch = s.epoch + $4::boolean::integer, changed_at = now(), impressions = $5,
-			histories_through = CASE WHEN $6 THEN $2 ELSE s.histories_through END`,
-		a.dataset.ID, a.lastBatch, a.newest, a.change.replaced, a.impressions, a.histories != nil)
-	if err != nil {
+			histories_through = CASE WHEN $6 THEN $2 ELSE s.histories_through END, feedback_since = $7`,
+		a.dataset.ID, a.lastBatch, a.newest, a.change.replaced, a.impressions, a.histories != nil, a.feedback.since)
+	if err := a.tx.SendBatch(ctx, batch).Close(); err != nil {
 		return nil, fmt.Errorf("updating the event stream of %s: %w", a.dataset.Name, err)
 	}
 
 	a.change.teachesNothing = a.change.rows == 0 && !a.change.replaced
+	if a.change.teachesNothing && !needsJob && !a.isFirst {
+		return nil, nil //nolint:nilnil // No job is the answer.
+	}
 
 	return s.finishUpload(ctx, a.tx, a.dataset, a.change, urgent)
 }

@@ -32,3 +32,6 @@ func (s *Store) MoveMergedUsers(ctx context.Context, job Job) error {
 		return err
 	})
 }
+
+// ExpireTokenEndings does that chore of the sweeper.
+func (s *Store) ExpireTokenEndings(ctx context.Context) error { return s.expireTokenEndings(ctx) }

@@ -88,7 +88,7 @@ func setOffsets(ctx context.Context, tx pgx.Tx, feed Feed, offsets map[int32]int
 func (s *Store) PutMessages(ctx context.Context, feed Feed, messages []Message, bounds BoundsFunc) (FeedReceipt, error) {
 	var receipt FeedReceipt
 	err := pg.Write(ctx, s.pool, func(tx pgx.Tx) error {
-		a, err := openAppender(ctx, tx, feed.Dataset, bounds)
+		a, err := s.openAppender(ctx, tx, feed.Dataset, bounds)
 		if err != nil {
 			return err
 		}
@@ -121,7 +121,7 @@ func (s *Store) PutMessages(ctx context.Context, feed Feed, messages []Message, 
 			return nil
 		}
 
-		_, err = s.closeAppender(ctx, a, false)
+		_, err = s.closeAppender(ctx, a, false, true)
 		return err
 	})
 	return receipt, err
@@ -171,7 +171,7 @@ func (s *Store) MoveOffset(ctx context.Context, feed Feed, note Message, to int6
 	var moved bool
 	err := pg.Write(ctx, s.pool, func(tx pgx.Tx) error {
 		// Nothing is appended, but the note needs the dataset, and the lock of its events.
-		a, err := openAppender(ctx, tx, feed.Dataset, bounds)
+		a, err := s.openAppender(ctx, tx, feed.Dataset, bounds)
 		if err != nil {
 			return err
 		}

@@ -13,13 +13,17 @@ import (
 //  3. datasetLock, and then mergeLock;
 //  4. idempotencyLock and then dataLock, except that for events dataLock comes first, and then ratingsTurnLock;
 //  5. the dataset's own row, to whose settings an upload of items may add, then rows of data, and last among those
-//     the row of scenario_versions and then those of scenarios;
+//     the rows of experiments, the row of scenario_versions and then those of scenarios;
 //  6. rows of holdings;
 //  7. rows of models, by name;
-//  8. rows of jobs.
+//  8. rows of jobs;
+//  9. tokenEndingsLock, and then rows of token_endings.
 
 // apiKeysLock lets the API keys be changed by one transaction at a time. It is never held with another lock.
 const apiKeysLock pg.Lock = "covisit keys"
+
+// tokenEndingsLock lets one transaction at a time end tokens, so that endings are numbered in the order of their commits.
+const tokenEndingsLock pg.Lock = "covisit token endings" //nolint:gosec // It names a lock, and is no credential.
 
 // buildLock lets one build of a dataset's model run at a time.
 func buildLock(dataset int64, model ModelName) pg.Lock {

@@ -260,6 +260,13 @@ func (m mergedIDs) moveData(ctx context.Context, tx pgx.Tx, search batchSearch) 
 		return movedCounts{}, nil, err
 	}
 
+	if err := m.moveExposures(ctx, tx, search.dataset); err != nil {
+		return movedCounts{}, nil, err
+	}
+	if err := m.moveFeedback(ctx, tx, search.dataset); err != nil {
+		return movedCounts{}, nil, err
+	}
+
 	moved.Events, err = m.moveEvents(ctx, tx, search)
 	if err != nil {
 		return movedCounts{}, nil, err

@@ -44,6 +44,8 @@ type Merge struct {
 // MergeUser has later events and ratings of an ID stored under another, and returns the job that moves the earlier ones.
 // A repeat gets the job of the first request, for as long as that is kept.
 func (s *Store) MergeUser(ctx context.Context, m Merge) (Job, error) {
+	defer s.noteTokensEnded()
+
 	var job Job
 	err := s.writeTo(ctx, m.Dataset, wholeDataset, func(tx pgx.Tx) error {
 		dataset, err := lockDataset(ctx, tx, m.Dataset)
@@ -68,7 +70,10 @@ func (s *Store) MergeUser(ctx context.Context, m Merge) (Job, error) {
 		}
 
 		job, err = jobByID(ctx, tx, id)
-		return err
+		if err != nil {
+			return err
+		}
+		return s.endTokens(ctx, tx, m.Dataset, m.User)
 	})
 	return job, err
 }

@@ -21,8 +21,13 @@ type Scenario struct {
 }
 
 // PutScenario saves a scenario in place of any of the same name, unless the dataset would then have more than most.
+// It may return a *ScenarioInUseError.
 func (s *Store) PutScenario(ctx context.Context, dataset string, scenario Scenario, most int) error {
 	return s.changeScenarios(ctx, dataset, func(tx pgx.Tx, id int64) error {
+		if err := checkNotInUse(ctx, tx, id, scenario); err != nil {
+			return err
+		}
+
 		tag, err := tx.Exec(ctx, `
 			INSERT INTO covisit.saved_scenarios (dataset_id, name, definition)
 			SELECT $1, $2, $3 WHERE (SELECT count(*) FROM covisit.saved_scenarios WHERE dataset_id = $1 AND name <> $2) < $4
@@ -39,9 +44,13 @@ func (s *Store) PutScenario(ctx context.Context, dataset string, scenario Scenar
 	})
 }
 
-// DeleteScenario removes a scenario, or returns ErrNoRecord.
+// DeleteScenario removes a scenario, or returns ErrNoRecord or a *ScenarioInUseError.
 func (s *Store) DeleteScenario(ctx context.Context, dataset, name string) error {
 	return s.changeScenarios(ctx, dataset, func(tx pgx.Tx, id int64) error {
+		if err := checkNotInUse(ctx, tx, id, Scenario{Name: name}); err != nil {
+			return err
+		}
+
 		tag, err := tx.Exec(ctx, `DELETE FROM covisit.saved_scenarios WHERE dataset_id = $1 AND name = $2`, id, name)
 		if err != nil {
 			return fmt.Errorf("deleting the scenario %s: %w", name, err)
@@ -82,24 +91,34 @@ func raiseScenariosVersion(ctx context.Context, tx pgx.Tx, dataset int64) error 
 	return nil
 }
 
-// Scenarios returns all of a dataset's scenarios in order of name, and their version.
-func (s *Store) Scenarios(ctx context.Context, dataset int64) (scenarios []Scenario, version int64, err error) {
-	err = pg.Read(ctx, s.pool, func(tx pgx.Tx) error {
-		err := tx.QueryRow(ctx, `SELECT version FROM covisit.scenario_versions WHERE dataset_id = $1`, dataset).Scan(&version)
+// SavedScenarios is one version of a dataset's scenarios and experiments, each in order of name.
+type SavedScenarios struct {
+	Version     int64
+	Scenarios   []Scenario
+	Experiments []Experiment
+}
+
+// Scenarios returns all of a dataset's scenarios and experiments, as of now.
+func (s *Store) Scenarios(ctx context.Context, dataset int64) (SavedScenarios, error) {
+	var saved SavedScenarios
+	err := pg.Read(ctx, s.pool, func(tx pgx.Tx) error {
+		err := tx.QueryRow(ctx, `SELECT version FROM covisit.scenario_versions WHERE dataset_id = $1`, dataset).Scan(&saved.Version)
 		if err != nil {
 			return ifNoRows(ErrNoDataset, fmt.Errorf("reading the scenarios' version: %w", err))
 		}
 
 		rows, _ := tx.Query(ctx, `SELECT name, definition FROM covisit.saved_scenarios WHERE dataset_id = $1 ORDER BY name`, dataset)
-		scenarios, err = pgx.CollectRows(rows, pgx.RowToStructByPos[Scenario])
+		saved.Scenarios, err = pgx.CollectRows(rows, pgx.RowToStructByPos[Scenario])
 		if err != nil {
 			return fmt.Errorf("reading the scenarios: %w", err)
 		}
 
-		return nil
+		saved.Experiments, err = readExperiments(ctx, tx, dataset)
+
+		return err
 	})
 
-	return scenarios, version, err
+	return saved, err
 }
 
 // removePins takes an erased item out of a dataset's scenarios, and returns how many pins it had.

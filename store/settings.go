@@ -32,7 +32,7 @@ type SettingsChange struct {
 	JobID int64
 	// Hurry makes the builds urgent, so that they skip the cooldown.
 	Hurry bool
-	// Bounds is needed where the change makes the events' own model stale.
+	// Bounds is needed where the change makes the events' own model stale, or changes their Attribution.
 	Bounds BoundsFunc
 	// Edit is Patch for a caller that names kinds, each of which stands for its own model.
 	// It is called only if Patch is nil.
@@ -175,6 +175,10 @@ func (s *Store) writeSettings(
 				return nil, err
 			}
 		}
+	}
+
+	if err := followAttribution(ctx, tx, dataset.ID, before, after, change.Bounds); err != nil {
+		return nil, err
 	}
 
 	staleByItems, err := s.followItemSettings(ctx, tx, dataset.ID, before, after, change)

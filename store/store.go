@@ -18,6 +18,7 @@ import (
 	"log/slog"
 	"math"
 	"sync/atomic"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
@@ -43,12 +44,15 @@ type Store struct {
 	exportPool *pgxpool.Pool
 
 	log          *slog.Logger
+	secret       databaseSecret
 	queue        *jobs.Queue
 	reads        *readBatcher[ratingsOfMany]
 	versionReads *readBatcher[DatasetVersions]
 	historyReads *readBatcher[historiesOfMany]
 	// models is replaced whole by RegisterModels.
 	models atomic.Pointer[registry]
+	// tokensEndedAt is when this Store last may have ended tokens.
+	tokensEndedAt atomic.Pointer[time.Time]
 
 	// These limit how many connections writes may take: in all, for one dataset, and for one kind of its data.
 	// However many writes wait for a lock, some connections so remain for reads and for other writes.
@@ -105,6 +109,10 @@ func (s *Store) prepare(ctx context.Context) error {
 	}
 
 	if err := migrations.Apply(ctx, s.pool); err != nil {
+		return err
+	}
+
+	if err := s.readSecret(ctx); err != nil {
 		return err
 	}
 

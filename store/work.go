@@ -123,7 +123,7 @@ func (s *sweeper) sweep(ctx context.Context, cleanUp bool) error {
 	if cleanUp {
 		s.adopted = nil // A server that lacks a model may have made new datasets.
 		chores = append(chores, s.store.expireIdempotencyKeys, s.store.expireBadMessages, s.store.queue.ExpireDeaths,
-			s.reviveJobs)
+			s.store.expireTokenEndings, s.reviveJobs)
 	}
 
 	var failures []error

@@ -10,6 +10,7 @@ import (
 	"io"
 	"math"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/jackc/pgx/v5/pgtype"
@@ -23,6 +24,8 @@ const (
 	null      = math.MaxUint32
 	// flushBytes is how much is buffered before it is written.
 	flushBytes = 64 << 10
+	// maxReusedBytes is the largest buffer that is kept for another stream. It holds a batch of events.
+	maxReusedBytes = 1 << 20
 	// epochMicros is Postgres's epoch, the year 2000, in Unix microseconds.
 	epochMicros = 946_684_800_000_000
 )
@@ -36,9 +39,16 @@ type Copy struct {
 	buf     []byte
 }
 
+// closedCopies are reused for their buffers. Each batch of events is a stream, be it of one event or of thousands, so no
+// size would suit a new buffer.
+var closedCopies = sync.Pool{New: func() any { return new(Copy) }}
+
 // NewCopy starts a stream whose rows have that many columns.
 func NewCopy(out io.Writer, columns uint16) *Copy {
-	return &Copy{out: out, columns: columns, buf: append(make([]byte, 0, 2*flushBytes), copySignature...)}
+	c := closedCopies.Get().(*Copy)
+	*c = Copy{out: out, columns: columns, buf: append(c.buf[:0], copySignature...)}
+
+	return c
 }
 
 // Row starts a row.
@@ -54,9 +64,14 @@ func (c *Copy) Row() error {
 	return nil
 }
 
-// Close ends the stream.
+// Close ends the stream. The Copy must not be used again.
 func (c *Copy) Close() error {
 	_, err := c.out.Write(order.AppendUint16(c.buf, endOfRows))
+
+	if cap(c.buf) <= maxReusedBytes {
+		c.out = nil
+		closedCopies.Put(c)
+	}
 	return err
 }
 
