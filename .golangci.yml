@@ -66,6 +66,10 @@ linters:
           list-mode: strict
           files: ["${base-path}/internal/rank/**", "!$test"]
           allow: [cmp, iter, math, slices, sync/atomic] # It does no I/O, and imports nothing of ours.
+        abtest:
+          list-mode: strict
+          files: ["${base-path}/internal/abtest/**", "!$test"]
+          allow: [math, slices, gonum.org/v1/gonum/mathext] # It does no I/O, and imports nothing of ours.
         rule:
           list-mode: strict
           files: ["${base-path}/internal/rule/**", "!$test"]
@@ -98,6 +102,13 @@ linters:
             - { pkg: github.com/covisit/covisit, desc: purchases is mathematics and knows nothing of the service }
             - { pkg: github.com/jackc/pgx, desc: purchases does no I/O }
             - { pkg: net/http, desc: purchases does no I/O }
+        feedback:
+          list-mode: strict
+          files: ["${base-path}/internal/feedback/**", "${base-path}/internal/listid/**", "!$test"]
+          allow: [$gostd, github.com/cespare/xxhash/v2, github.com/covisit/covisit/internal/listid]
+          deny:
+            - { pkg: os, desc: feedback does no I/O }
+            - { pkg: net, desc: feedback does no I/O }
         format:
           list-mode: lax
           files: ["${base-path}/internal/format/**", "!$test"]

@@ -13,6 +13,8 @@ info:
       A list for an unknown user or item is 200, and so is a list of a kind of data that the dataset does not hold.
     - An **error** is `application/problem+json`. An unknown parameter is an error.
     - Once any **key** exists, every route but the two health checks needs one. `x-role` is the least role that a route takes.
+    - A **token** stands for one user's browser, and is sent like a key. It may call only the routes with `x-token`, and a
+      key of the role `public` only the one with `x-public-key`.
     - Every answer has an `X-Request-Id`: the request's own, or a new one.
 servers:
   - url: ./
@@ -25,6 +27,7 @@ tags:
   - { name: For you, description: "What a user is likely to want next, learned from typed events." }
   - { name: Catalog, description: Items with their titles and properties. }
   - { name: Scenarios, description: "Named recipes for a list, with its sources and rules." }
+  - { name: Feedback, description: "What the lists sell, and A/B tests between scenarios." }
   - { name: Words, description: Words that go with a word. }
   - { name: Restaurants, description: The best-rated restaurants. }
   - { name: Live, description: "Items that are played together, as it happens." }
@@ -169,6 +172,7 @@ paths:
       tags: [Uploads]
       operationId: uploadEvents
       x-role: write
+      x-token: true
       summary: Upload events, or an access log
       description: |
         The columns are `user`, `item`, `time` (absent: now), and optionally `id` (a repeat counts once), `type`, `value`,
@@ -177,6 +181,9 @@ paths:
         In an nginx log, `columns` names the variables for those five. An event more than five minutes ahead of the clock is a bad row.
         Events show in the live lists at once; the job copies those to SQL.
         `on_error` defaults to `skip`.
+
+        A token may send up to 100 events of its own user, as JSON or as CSV with a header. They may have only `item`, `type`
+        (one of `events.browser_types`) and `list_id`, and the only query parameter is `type`. Its report has no `job`.
       parameters:
         - $ref: "#/components/parameters/dataset_path"
         - $ref: "#/components/parameters/wait"
@@ -770,6 +777,7 @@ paths:
       summary: Save a scenario
       description: |
         It replaces any of the same name, builds nothing, and applies to the next answer on every server.
+        One that a running experiment uses can be neither changed nor deleted, which gives 409.
       parameters:
         - $ref: "#/components/parameters/dataset_path"
         - $ref: "#/components/parameters/scenario_path"
@@ -809,7 +817,10 @@ paths:
       tags: [Scenarios]
       operationId: listScenarioItems
       x-role: read
+      x-token: true
       summary: List a scenario's items
+      description: |
+        A token gets its own user's list, from a scenario that is `public`, and without `explain`.
       parameters:
         - $ref: "#/components/parameters/dataset_path"
         - $ref: "#/components/parameters/scenario_path"
@@ -824,16 +835,19 @@ paths:
         - $ref: "#/components/parameters/exclude"
         - $ref: "#/components/parameters/category"
         - $ref: "#/components/parameters/scenario_explain"
+        - $ref: "#/components/parameters/record"
       responses:
-        "200": { $ref: "#/components/responses/ScoredItems" }
+        "200": { $ref: "#/components/responses/ScenarioItems" }
         default: { $ref: "#/components/responses/Problem" }
     post:
       tags: [Scenarios]
       operationId: rankWithScenario
       x-role: read
+      x-token: true
       summary: List a scenario's items, or put candidates in its order
       description: |
-        Nothing is stored.
+        Nothing is stored, unless `record` asks for it.
+        A token gets its own user's list, from a scenario that is `public`, and without `explain` or `candidates`.
       parameters:
         - $ref: "#/components/parameters/dataset_path"
         - $ref: "#/components/parameters/scenario_path"
@@ -842,13 +856,14 @@ paths:
         - $ref: "#/components/parameters/exclude"
         - $ref: "#/components/parameters/category"
         - $ref: "#/components/parameters/scenario_explain"
+        - $ref: "#/components/parameters/record"
       requestBody:
         required: true
         content:
           application/json:
             schema: { $ref: "#/components/schemas/ScenarioRequest" }
       responses:
-        "200": { $ref: "#/components/responses/ScoredItems" }
+        "200": { $ref: "#/components/responses/ScenarioItems" }
         default: { $ref: "#/components/responses/Problem" }
 
   /v1/datasets/{dataset}/rank:
@@ -873,6 +888,130 @@ paths:
             schema: { $ref: "#/components/schemas/RankRequest" }
       responses:
         "200": { $ref: "#/components/responses/ScoredItems" }
+        default: { $ref: "#/components/responses/Problem" }
+
+  /v1/datasets/{dataset}/scenarios/{name}/report:
+    get:
+      tags: [Feedback]
+      operationId: getScenarioReport
+      x-role: read
+      summary: Show how often a scenario's lists were seen, clicked and bought from
+      description: |
+        It counts the events that have the `list_id` of one of the scenario's answers, and the purchases that are credited to those clicks.
+        The totals are kept by day in UTC, so a span is widened to whole days.
+      parameters:
+        - $ref: "#/components/parameters/dataset_path"
+        - $ref: "#/components/parameters/scenario_path"
+        - name: from
+          in: query
+          description: The start, as a date such as `2027-01-31` or as a time. Without it, the report starts with the first day.
+          schema: { type: string }
+        - name: until
+          in: query
+          description: The end, which is not included.
+          schema: { type: string }
+      responses:
+        "200":
+          description: The report.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/ScenarioReport" }
+        default: { $ref: "#/components/responses/Problem" }
+
+  /v1/datasets/{dataset}/experiments:
+    get:
+      tags: [Feedback]
+      operationId: listExperiments
+      x-role: read
+      summary: List the experiments by name
+      parameters:
+        - $ref: "#/components/parameters/dataset_path"
+        - $ref: "#/components/parameters/record_limit"
+        - $ref: "#/components/parameters/offset"
+      responses:
+        "200":
+          description: The experiments.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/Experiments" }
+        default: { $ref: "#/components/responses/Problem" }
+
+  /v1/datasets/{dataset}/experiments/{name}:
+    put:
+      tags: [Feedback]
+      operationId: putExperiment
+      x-role: admin
+      summary: Start an experiment
+      description: |
+        Requests for `scenario` then get the scenario of their user's variant. A repeat changes nothing while it runs. Any other
+        change to an experiment is 409, and so is a second running experiment on one scenario.
+      parameters:
+        - $ref: "#/components/parameters/dataset_path"
+        - $ref: "#/components/parameters/experiment_path"
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: { $ref: "#/components/schemas/ExperimentRequest" }
+      responses:
+        "200": { $ref: "#/components/responses/Experiment" }
+        default: { $ref: "#/components/responses/Problem" }
+    get:
+      tags: [Feedback]
+      operationId: getExperiment
+      x-role: read
+      summary: Show an experiment
+      parameters:
+        - $ref: "#/components/parameters/dataset_path"
+        - $ref: "#/components/parameters/experiment_path"
+      responses:
+        "200": { $ref: "#/components/responses/Experiment" }
+        default: { $ref: "#/components/responses/Problem" }
+    delete:
+      tags: [Feedback]
+      operationId: deleteExperiment
+      x-role: admin
+      summary: Delete an experiment with its report
+      parameters:
+        - $ref: "#/components/parameters/dataset_path"
+        - $ref: "#/components/parameters/experiment_path"
+      responses:
+        "204": { description: It is gone. }
+        default: { $ref: "#/components/responses/Problem" }
+
+  /v1/datasets/{dataset}/experiments/{name}/stop:
+    post:
+      tags: [Feedback]
+      operationId: stopExperiment
+      x-role: admin
+      summary: End an experiment, and keep its report
+      description: |
+        Requests get the scenario that they name again. An event that arrives afterwards counts only if its time is before the end.
+        A repeat changes nothing.
+      parameters:
+        - $ref: "#/components/parameters/dataset_path"
+        - $ref: "#/components/parameters/experiment_path"
+      responses:
+        "200": { $ref: "#/components/responses/Experiment" }
+        default: { $ref: "#/components/responses/Problem" }
+
+  /v1/datasets/{dataset}/experiments/{name}/report:
+    get:
+      tags: [Feedback]
+      operationId: getExperimentReport
+      x-role: read
+      summary: Compare an experiment's variants
+      description: |
+        The intervals are 95%, take the user as the unit, and stay valid however often the report is read.
+      parameters:
+        - $ref: "#/components/parameters/dataset_path"
+        - $ref: "#/components/parameters/experiment_path"
+      responses:
+        "200":
+          description: The report.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/ExperimentReport" }
         default: { $ref: "#/components/responses/Problem" }
 
   /v1/datasets/{dataset}/words:
@@ -1443,6 +1582,11 @@ paths:
           schema: { type: boolean }
         - { name: name, in: query, description: "For `scenario`, the one whose list each user gets.", schema: { type: string } }
         - { name: context, in: query, description: "For `scenario`, a JSON object for its expressions.", schema: { type: string } }
+        - name: list_ids
+          x-go-name: ListIDs
+          in: query
+          description: For `scenario`, adds the column `list_id`, with which impressions and clicks count in the reports.
+          schema: { type: boolean, default: false }
         - name: bom
           in: query
           description: Whether `csv` starts with a byte order mark, for Excel. By default it does if its first 64 KB hold more than ASCII.
@@ -1505,6 +1649,32 @@ paths:
         - $ref: "#/components/parameters/id_path"
       responses:
         "200": { $ref: "#/components/responses/Job" }
+        default: { $ref: "#/components/responses/Problem" }
+
+  /v1/datasets/{dataset}/tokens:
+    post:
+      tags: [Keys]
+      operationId: createToken
+      x-role: write
+      x-token: true
+      x-public-key: true
+      summary: Make a token for one user's browser
+      description: |
+        Without `user`, the token is for a new anonymous visitor. A `public` key may ask for that, and for nothing else.
+        A visitor's own token gets a new one for the same visitor, for up to a year from the first.
+        A token ends when its key is revoked, its user merged into another or erased, or its dataset deleted.
+      parameters:
+        - $ref: "#/components/parameters/dataset_path"
+      requestBody:
+        content:
+          application/json:
+            schema: { $ref: "#/components/schemas/TokenRequest" }
+      responses:
+        "200":
+          description: The token.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/Token" }
         default: { $ref: "#/components/responses/Problem" }
 
   /v1/keys:
@@ -1654,6 +1824,14 @@ components:
       description: A JSON object for the expressions, such as `{"region":"EU"}`.
       schema: { type: string }
     scenario_path: { name: name, in: path, required: true, schema: { type: string, pattern: "^[a-z0-9][a-z0-9_-]{0,62}$" } }
+    experiment_path: { name: name, in: path, required: true, schema: { type: string, pattern: "^[a-z0-9][a-z0-9_-]{0,62}$" } }
+    record:
+      name: record
+      in: query
+      description: |
+        Store the rows as the user's impressions. This takes the role `write`, or a token. Under heavy traffic or behind
+        a long upload, they are stored shortly after the answer.
+      schema: { type: boolean, default: false }
     scenario_limit:
       { name: limit, in: query, description: The default is the scenario's own., schema: { type: integer, minimum: 1, maximum: 1000 } }
     scenario_explain:
@@ -1788,6 +1966,16 @@ components:
       content:
         application/json:
           schema: { $ref: "#/components/schemas/ScoredItems" }
+    ScenarioItems:
+      description: The items, best first.
+      content:
+        application/json:
+          schema: { $ref: "#/components/schemas/ScenarioItems" }
+    Experiment:
+      description: The experiment, with its defaults filled in.
+      content:
+        application/json:
+          schema: { $ref: "#/components/schemas/Experiment" }
     Scenario:
       description: The scenario, with its defaults filled in.
       content:
@@ -2263,9 +2451,27 @@ components:
           maximum: 1
           default: 0
           description: The share of the places that go to seldom-shown items which suit the user.
+        fatigue: { $ref: "#/components/schemas/Fatigue" }
         fields: { type: array, description: The properties to add to each row., items: { type: string } }
         limit: { type: integer, minimum: 1, maximum: 1000, default: 10 }
-        public: { type: boolean, default: false, description: Marks a list that any visitor may see. }
+        public: { type: boolean, default: false, description: Lets a token get its own user's list. }
+    Fatigue:
+      type: [object, "null"]
+      description: Drops an item that the user was shown so often, within so many days, without a click.
+      required: [shown, days]
+      properties:
+        shown: { type: integer, minimum: 1, maximum: 1000 }
+        days: { type: number, format: double, exclusiveMinimum: 0, maximum: 365 }
+    ScenarioItems:
+      type: object
+      required: [results, version, built_at, list_id]
+      properties:
+        results: { type: array, items: { $ref: "#/components/schemas/ScoredItem" } }
+        version: { $ref: "#/components/schemas/Version" }
+        built_at: { $ref: "#/components/schemas/BuiltAt" }
+        notes: { $ref: "#/components/schemas/ListNotes" }
+        list_id: { type: string, description: Send it with this user's impressions and clicks of these rows. }
+        variant: { type: string, description: "The user's variant, while an experiment runs on the scenario." }
     Pin:
       type: object
       description: An item at a fixed position. It must pass the filter too.
@@ -2309,6 +2515,129 @@ components:
       additionalProperties: true
       x-go-type: json.RawMessage
       x-go-type-skip-optional-pointer: true
+
+    ScenarioReport:
+      type: object
+      required: [scenario, from, until, users, impressions, clicks, ctr, purchases, revenue, days]
+      properties:
+        scenario: { type: string }
+        from: { type: [string, "null"], format: date-time, description: The start of the first day that was asked for. }
+        until: { type: [string, "null"], format: date-time, description: The end of the last. }
+        users: { type: integer, format: int64, description: Those with an impression. }
+        impressions: { type: integer, format: int64 }
+        clicks: { type: integer, format: int64 }
+        ctr: { type: number, format: double, description: "Clicks for each impression, or 0 without one." }
+        purchases: { type: integer, format: int64, description: Those that are credited to a click. }
+        revenue: { type: number, format: double, description: The sum of their values. }
+        days:
+          type: array
+          description: The days on which anything was counted, oldest first.
+          items: { $ref: "#/components/schemas/ScenarioDay" }
+        notes: { type: array, items: { type: string } }
+    ScenarioDay:
+      type: object
+      required: [day, users, impressions, clicks, ctr, purchases, revenue]
+      properties:
+        day: { type: string, format: date, x-go-type: string, description: In UTC. }
+        users: { type: integer, format: int64, description: Those with an impression. }
+        impressions: { type: integer, format: int64 }
+        clicks: { type: integer, format: int64 }
+        ctr: { type: number, format: double, description: "Clicks for each impression, or 0 without one." }
+        purchases: { type: integer, format: int64, description: Those that are credited to a click. }
+        revenue: { type: number, format: double, description: The sum of their values. }
+
+    Experiments:
+      type: object
+      required: [results]
+      properties:
+        results: { type: array, items: { $ref: "#/components/schemas/Experiment" } }
+    ExperimentRequest:
+      type: object
+      required: [scenario, variants]
+      examples: [{ scenario: home, variants: { a: home, b: home-new }, control: a, metric: ctr }]
+      properties:
+        scenario: { type: string, description: The scenario that the pages ask for. }
+        variants: { $ref: "#/components/schemas/Variants" }
+        control: { type: string, description: "The variant that the others are compared with. Absent: the one whose scenario is `scenario`." }
+        shares:
+          type: [object, "null"]
+          description: Each variant's share of the users, in any unit. Without it they are equal.
+          additionalProperties: { type: number, format: double, exclusiveMinimum: 0 }
+        metric: { $ref: "#/components/schemas/Metric" }
+    Experiment:
+      type: object
+      required: [name, scenario, variants, control, shares, metric, started_at, stopped_at]
+      properties:
+        name: { type: string }
+        scenario: { type: string }
+        variants: { $ref: "#/components/schemas/Variants" }
+        control: { type: string }
+        shares: { type: object, description: They add up to 1., additionalProperties: { type: number, format: double } }
+        metric: { $ref: "#/components/schemas/Metric" }
+        started_at: { type: string, format: date-time }
+        stopped_at: { type: [string, "null"], format: date-time }
+    Variants:
+      type: object
+      description: The scenario of each variant, by the variant's name.
+      minProperties: 2
+      maxProperties: 10
+      additionalProperties: { type: string }
+    Metric:
+      type: string
+      description: What decides the winner.
+      enum: [ctr, conversion, revenue_per_user]
+      default: ctr
+      x-go-type: string
+    ExperimentReport:
+      type: object
+      required: [experiment, metric, control, started_at, stopped_at, variants, winner, sample_ratio_mismatch, users_needed, verdict]
+      properties:
+        experiment: { type: string }
+        metric: { $ref: "#/components/schemas/Metric" }
+        control: { type: string }
+        started_at: { type: string, format: date-time }
+        stopped_at: { type: [string, "null"], format: date-time }
+        variants: { type: array, description: By name., items: { $ref: "#/components/schemas/VariantReport" } }
+        winner: { type: [string, "null"], description: "The variant that is best by `metric`, once that is clear. It can be the control." }
+        sample_ratio_mismatch:
+          type: boolean
+          description: The variants' numbers of users do not fit their shares (p < 0.001), so something is broken. There is then no winner.
+        users_needed:
+          type: [integer, "null"]
+          format: int64
+          description: About how many more users it would take, over all variants, to name a winner. null where that cannot be told.
+        verdict: { type: string, description: The outcome in plain words. }
+        notes: { type: array, items: { type: string } }
+    VariantReport:
+      type: object
+      required: [variant, scenario, share, users, impressions, clicks, ctr, conversion, revenue_per_user, lift]
+      properties:
+        variant: { type: string }
+        scenario: { type: string }
+        share: { type: number, format: double, description: The share of the users that it is meant to get. }
+        users: { type: integer, format: int64, description: Those with an impression. }
+        impressions: { type: integer, format: int64 }
+        clicks: { type: integer, format: int64 }
+        ctr: { type: number, format: double, description: "Clicks for each impression, or 0 without one." }
+        conversion: { type: number, format: double, description: The share of its users who bought anything after their first impression. }
+        revenue_per_user: { type: number, format: double, description: From all purchases after a user's first impression. }
+        lift: { $ref: "#/components/schemas/Lifts" }
+    Lifts:
+      type: [object, "null"]
+      description: How far each metric is above the control's. null for the control itself.
+      required: [ctr, conversion, revenue_per_user]
+      properties:
+        ctr: { $ref: "#/components/schemas/Lift" }
+        conversion: { $ref: "#/components/schemas/Lift" }
+        revenue_per_user: { $ref: "#/components/schemas/Lift" }
+    Lift:
+      type: object
+      description: A relative difference with its 95% interval; 0.5 is half as much again.
+      required: [estimate, low, high]
+      properties:
+        estimate: { type: [number, "null"], format: double, description: null while the control's figure is 0. }
+        low: { type: [number, "null"], format: double, description: null while the data sets no bound. }
+        high: { type: [number, "null"], format: double, description: null while the data sets no bound. }
 
     Texts:
       type: object
@@ -2484,8 +2813,25 @@ components:
 
     Role:
       type: string
-      enum: [read, write, admin]
-      description: "`read` queries; `write` also uploads and erases; `admin` does all."
+      enum: [read, write, admin, public]
+      description: "`read` queries; `write` also uploads and erases; `admin` does all. `public` only makes tokens for new visitors."
+    TokenRequest:
+      type: object
+      properties:
+        user: { type: string, description: "Absent: a new anonymous visitor or, for a visitor's token, that visitor." }
+        ttl_seconds:
+          type: integer
+          format: int64
+          minimum: 1
+          maximum: 2592000
+          description: The default is an hour for a named user, and 30 days for a visitor.
+    Token:
+      type: object
+      required: [token, user, expires_at]
+      properties:
+        token: { type: string, description: It is sent like a key. }
+        user: { type: string }
+        expires_at: { type: string, format: date-time }
     Key:
       type: object
       required: [id, name, role, datasets, created_at]
@@ -2598,6 +2944,18 @@ components:
           description: Events of these types, and those with a value below 0, are no plays and no sign of interest.
           items: { type: string }
           default: [dislike, return, refund, remove_from_cart]
+          x-go-type-skip-optional-pointer: false
+        attribution_seconds:
+          type: integer
+          format: int64
+          minimum: 1
+          default: 604800
+          description: How long after a click in a list a purchase of that item is credited to it.
+        browser_types:
+          type: array
+          description: The types of event that a token may send.
+          items: { type: string }
+          default: [impression, click, view, cart]
           x-go-type-skip-optional-pointer: false
     ForYouSettings:
       type: object

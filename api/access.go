@@ -2,14 +2,11 @@ package api
 
 import (
 	"context"
-	"math"
 	"net/http"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/go-chi/chi/v5"
-	"golang.org/x/time/rate"
 
 	"github.com/covisit/covisit/service"
 )
@@ -20,7 +17,7 @@ const queryTimeout = 30 * time.Second
 // callerKey is the context key under which a request carries its API key.
 type callerKey struct{}
 
-// caller returns the API key of a request that has been authorized.
+// caller returns the API key of a request that has been authorized, or the stand-in for its token.
 func caller(r *http.Request) service.Key {
 	return r.Context().Value(callerKey{}).(service.Key)
 }
@@ -66,22 +63,43 @@ func (s *server) authorize(r *http.Request, op operation) (service.Key, error) {
 		return key, err
 	}
 
-	if !s.rateLimits.allow(key.ID, s.options.RateLimit) {
-		return key, refusal(service.TooFrequent, "rate_limited",
-			"This key is past its limit of %v requests a second (--rate-limit). Slow down.", s.options.RateLimit)
+	// A browser's limits are on by default. A route that is closed to it says so however often it is called.
+	forbidden := op.checkRights(r, key)
+	if forbidden != nil && isBrowser(key) {
+		return key, forbidden
 	}
-	if !key.Role.Includes(op.role) {
-		return key, refusal(service.Forbidden, "role_forbidden",
+
+	if err := s.rateLimits.charge(r, key); err != nil {
+		return key, err
+	}
+	return key, forbidden
+}
+
+// checkRights refuses a key or a token that may not call the operation, or not for the request's dataset.
+func (op operation) checkRights(r *http.Request, key service.Key) error {
+	switch {
+	case key.Token != nil && !op.takesToken:
+		return tokenForbidden("A token may only get its user's list from a public scenario, send its user's events, " +
+			"and renew itself. Call this route from the site's own server, with a key.")
+
+	case key.Role == service.RolePublic && !op.takesPublicKey:
+		return refusal(service.Forbidden, "role_forbidden",
+			"A public key may only make a visitor's token, with POST /v1/datasets/{dataset}/tokens. Send that token instead.")
+
+	case !isBrowser(key) && !key.Role.Includes(op.role):
+		return refusal(service.Forbidden, "role_forbidden",
 			"This route takes the role %s, and this key's is %s. Use another key.", op.role, key.Role)
-	}
-	if op.allDatasets && key.Datasets != nil {
-		return key, refusal(service.Forbidden, "dataset_forbidden",
+
+	case op.allDatasets && key.Datasets != nil:
+		return refusal(service.Forbidden, "dataset_forbidden",
 			"This route takes a key for all datasets, and this one is for only some. Use another key.")
+
+	case op.datasetInPath:
+		return key.CheckDataset(chi.URLParam(r, datasetParameter))
+
+	default:
+		return nil
 	}
-	if op.datasetInPath {
-		return key, key.CheckDataset(chi.URLParam(r, datasetParameter))
-	}
-	return key, nil
 }
 
 // authenticate returns the request's API key. While the database has no keys, that is a stand-in with ID 0.
@@ -109,28 +127,4 @@ func bearerToken(r *http.Request) string {
 		return ""
 	}
 	return strings.TrimSpace(token)
-}
-
-// rateLimits has a token bucket for each key that has been used. A bucket holds one second's worth of requests.
-type rateLimits struct {
-	mu    sync.Mutex
-	byKey map[int64]*rate.Limiter
-}
-
-// allow takes a token from the key's bucket, and reports whether there was one. A rate of 0 is no limit.
-func (l *rateLimits) allow(keyID int64, perSecond float64) bool {
-	if perSecond == 0 {
-		return true
-	}
-
-	l.mu.Lock()
-	defer l.mu.Unlock()
-
-	if l.byKey == nil {
-		l.byKey = map[int64]*rate.Limiter{}
-	}
-	if l.byKey[keyID] == nil {
-		l.byKey[keyID] = rate.NewLimiter(rate.Limit(perSecond), int(math.Ceil(perSecond)))
-	}
-	return l.byKey[keyID].Allow()
 }

@@ -5,7 +5,7 @@
 // for their resources, such as ratings.go and jobs.go. The other files serve every route:
 //
 //   - observe.go: request IDs, logs, metrics and panics
-//   - origins.go, access.go: who may call
+//   - origins.go, access.go, rate_limits.go: who may call, and how often
 //   - operations.go: what openapi.yaml says of each route, such as its role and its query parameters
 //   - parameters.go, lists.go, body.go, uploads.go: reading a request
 //   - respond.go, answer.go: writing an answer or an error
@@ -16,6 +16,7 @@ import (
 	"fmt"
 	"log/slog"
 	"net/http"
+	"net/netip"
 	"time"
 
 	"github.com/go-chi/chi/v5"
@@ -54,12 +55,22 @@ type Options struct {
 	CORSOrigins []string
 	// RateLimit is the requests a second that each key may make of this server. 0 is no limit.
 	RateLimit float64
+	// TokenRateLimit is the same for each user who calls with a token, in bursts of five seconds' worth. The default is
+	// 10, and below 0 is no limit.
+	TokenRateLimit float64
+	// NewVisitorRateLimit is the tokens a second that each client address may get with public keys, in bursts of ten
+	// seconds' worth. The default is 10, and below 0 is no limit.
+	NewVisitorRateLimit float64
+	// TrustedProxies are the callers whose X-Forwarded-For is believed to give the client's address.
+	TrustedProxies []netip.Prefix
 }
 
 func (o Options) withDefaults() Options {
 	o.Logger = cmp.Or(o.Logger, slog.Default())
 	o.MaxUploadBytes = cmp.Or(o.MaxUploadBytes, defaultMaxUploadBytes)
 	o.StallTimeout = cmp.Or(o.StallTimeout, defaultStallTimeout)
+	o.TokenRateLimit = cmp.Or(o.TokenRateLimit, defaultTokenRateLimit)
+	o.NewVisitorRateLimit = cmp.Or(o.NewVisitorRateLimit, defaultNewVisitorRateLimit)
 	if o.Registry == nil {
 		o.Registry = prometheus.NewRegistry()
 	}
@@ -90,6 +101,7 @@ func New(svc *service.Service, o Options) (http.Handler, error) {
 		operations: operations,
 		metrics:    promhttp.HandlerFor(o.Registry, promhttp.HandlerOpts{}),
 		cors:       newCORS(o.CORSOrigins),
+		rateLimits: newRateLimits(o),
 	}
 
 	router := chi.NewRouter()
@@ -97,8 +109,9 @@ func New(svc *service.Service, o Options) (http.Handler, error) {
 	router.NotFound(routeNotFound)
 	router.MethodNotAllowed(methodNotAllowed(router))
 
-	// The documentation and the console's files are open to anybody.
+	// The documentation, the browser library and the console's files are open to anybody.
 	mountDocs(router)
+	mountLibrary(router)
 	mountConsole(router, o.Console)
 
 	oapi.HandlerWithOptions(s, oapi.ChiServerOptions{

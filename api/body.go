@@ -53,7 +53,12 @@ func (s *server) openUpload(w http.ResponseWriter, r *http.Request) *body {
 }
 
 func (s *server) openJSON(w http.ResponseWriter, r *http.Request) *body {
-	b := s.openBody(w, r, maxJSONBytes, "The body is larger than this route's limit of %d bytes. Send it in parts.")
+	maxBytes := int64(maxJSONBytes)
+	if isBrowser(caller(r)) {
+		maxBytes = maxBrowserBodyBytes
+	}
+
+	b := s.openBody(w, r, maxBytes, "The body is larger than this route's limit of %d bytes. Send it in parts.")
 
 	// Memory is reserved as the bytes come, so a client that only announces a large body holds none.
 	meter := memory.Meter{Purpose: "The request's body", Remedy: "Send it in parts"}
@@ -127,13 +132,18 @@ func (b *body) drain() {
 
 // decodeBody reads a small JSON body, under any Content-Type. A refusal quotes the example.
 func decodeBody[T any](content *body, example string) (T, error) {
-	var decoded T
 	document, err := io.ReadAll(content)
 	if err != nil {
-		return decoded, err
+		var none T
+		return none, err
 	}
+	return decodeDocument[T](document, example)
+}
 
-	err = strictjson.Decode(document, &decoded)
+// decodeDocument is decodeBody for a body that has been read.
+func decodeDocument[T any](document []byte, example string) (T, error) {
+	var decoded T
+	err := strictjson.Decode(document, &decoded)
 	if errors.Is(err, strictjson.ErrSyntax) {
 		return decoded, refusal(service.BadRequest, "bad_json", "%v. Send one like %s.", err, example)
 	}

@@ -9,7 +9,11 @@ import (
 	"github.com/swaggest/swgui/v5emb"
 
 	"github.com/covisit/covisit"
+	"github.com/covisit/covisit/api/internal/browser"
 )
+
+// libraryFiles are the browser library's, by path. The pages of any site may load them.
+var libraryFiles = browser.Files()
 
 // mountDocs serves the API description, and a page that renders it from embedded files alone.
 func mountDocs(router chi.Router) {
@@ -33,6 +37,13 @@ func docsPage(root string) http.Handler {
 		// The library's own script would resolve the description's URL as if the page were always a folder.
 		SettingsUI: map[string]string{"url": "new URL(cfg.swaggerJsonUrl, location.href).href"},
 	})
+}
+
+// mountLibrary serves the browser library and its types.
+func mountLibrary(router chi.Router) {
+	for path, file := range libraryFiles {
+		router.Get(path, file.ServeHTTP)
+	}
 }
 
 // mountConsole serves the web console or, if there is none, sends visitors to the documentation.

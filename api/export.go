@@ -21,6 +21,7 @@ func (s *server) ExportTable(w http.ResponseWriter, r *http.Request, dataset, ta
 		Format:      valueOr(p.Format, ""),
 		Name:        valueOr(p.Name, ""),
 		Context:     valueOr(p.Context, ""),
+		ListIDs:     valueOr(p.ListIDs, false),
 		Limit:       p.Limit,
 		IncludeSeen: p.IncludeSeen,
 		BOM:         p.Bom,

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/http"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -35,14 +36,47 @@ func leastRole(method, pattern string) (role int, allDatasets bool) {
 	case strings.HasPrefix(pattern, "/v1/keys"):
 		return 2, true
 	case strings.HasPrefix(rest, "/export/"), rest == "/bad-messages", rest == "/tune", rest == "/evaluate", rest == "/train",
-		rest == "/kafka/rewind", rest == "/users", method == http.MethodPatch, method == http.MethodPut,
-		method == http.MethodDelete && (rest == "" || rest == "/scenarios/{name}" || pattern == "/v1/jobs/{id}"):
+		rest == "/kafka/rewind", rest == "/users", rest == "/experiments/{name}/stop",
+		method == http.MethodPatch, method == http.MethodPut,
+		method == http.MethodDelete && (rest == "" || rest == "/scenarios/{name}" || rest == "/experiments/{name}" ||
+			pattern == "/v1/jobs/{id}"):
 		return 2, false
 	case method == http.MethodGet, strings.HasPrefix(rest, "/recommendations"), rest == "/rank",
 		rest == "/scenarios/{name}/items", rest == "/for-you":
 		return 0, pattern == "/metrics"
 	}
 	return 1, false
+}
+
+// A browser is a public key or a token, with the only routes that it may call on the dataset "mine".
+type browser struct {
+	name, secret string
+	routes       []string
+}
+
+// browsers makes the datasets "mine" and "other", the first with a public scenario "999", and a browser of each sort.
+func browsers(t *testing.T, s *apitest.Server) []browser {
+	t.Helper()
+	token := func(dataset, body string) string {
+		upload(t, s, "/v1/datasets/"+dataset+"/items", "item\ntea\n")
+		return apitest.OK[service.IssuedToken](t, s.Post(t, "/v1/datasets/"+dataset+"/tokens", body)).Token
+	}
+	publicKey := func(datasets string) string {
+		return newKey(t, s, fmt.Sprintf(`{"role": "public", "datasets": %s}`, datasets)).Secret
+	}
+
+	ofUsers := []string{"GET /scenarios/{name}/items", "POST /scenarios/{name}/items", "POST /events"}
+	all := []browser{
+		{"a public key for all datasets", publicKey(`null`), []string{"POST /tokens"}},
+		{"a public key", publicKey(`["mine"]`), []string{"POST /tokens"}},
+		{"another dataset's public key", publicKey(`["other"]`), nil},
+		{"a visitor's token", token("mine", `{}`), append([]string{"POST /tokens"}, ofUsers...)},
+		{"a named user's token", token("mine", `{"user": "999"}`), ofUsers},
+		{"another dataset's token", token("other", `{}`), nil},
+	}
+	s.Put(t, "/v1/datasets/mine/scenarios/999", `{"sources": ["newest"], "public": true}`).Is(t, 200)
+
+	return all
 }
 
 func TestEveryRouteHoldsEveryKeyToItsRoleAndDatasets(t *testing.T) {
@@ -60,8 +94,26 @@ func TestEveryRouteHoldsEveryKeyToItsRoleAndDatasets(t *testing.T) {
 	require.NoError(t, err)
 	require.Greater(t, spec.Paths.Len(), 30)
 
+	targetOf := func(pattern string) string {
+		return regexp.MustCompile(`{\w+}`).ReplaceAllString(strings.Replace(pattern, "{dataset}", "mine", 1), "999")
+	}
+
+	// The browsers go first, because the keys delete the dataset, which ends its tokens.
+	for _, b := range browsers(t, s) {
+		for pattern, path := range spec.Paths.Map() {
+			for method := range path.Operations() {
+				route := method + " " + strings.TrimPrefix(pattern, "/v1/datasets/{dataset}")
+				allowed := slices.Contains(b.routes, route) || pattern == "/healthz" || pattern == "/readyz"
+
+				status := s.Do(t, with(b.secret, method, targetOf(pattern))).Status
+				require.Equal(t, allowed, status != 403, "%s %s by %s: %d", method, pattern, b.name, status)
+				require.NotContains(t, []int{401, 429, 500}, status)
+			}
+		}
+	}
+
 	for pattern, path := range spec.Paths.Map() {
-		target := regexp.MustCompile(`{\w+}`).ReplaceAllString(strings.Replace(pattern, "{dataset}", "mine", 1), "999")
+		target := targetOf(pattern)
 		for method := range path.Operations() {
 			if pattern == "/healthz" || pattern == "/readyz" {
 				s.Do(t, with("", method, target)).Is(t, 200)

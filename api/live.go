@@ -11,6 +11,12 @@ import (
 const defaultHops = 2
 
 func (s *server) UploadEvents(w http.ResponseWriter, r *http.Request, dataset string, p oapi.UploadEventsParams) {
+	token := caller(r).Token
+	if token != nil {
+		s.uploadBrowserEvents(w, r, token, p)
+		return
+	}
+
 	shared := uploadParams{
 		Wait:           p.Wait,
 		Timeout:        p.Timeout,

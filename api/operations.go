@@ -31,6 +31,9 @@ type operation struct {
 	queryParameters []string
 	// role is the least that a caller needs (x-role).
 	role service.Role
+	// takesToken and takesPublicKey let those in too, whatever the role (x-token, x-public-key). The handler then holds
+	// them to what they may ask of it.
+	takesToken, takesPublicKey bool
 	// allDatasets refuses keys that are for only some datasets (x-all-datasets).
 	allDatasets bool
 	// datasetInPath says that the path names a dataset, which the key must be for.
@@ -71,10 +74,12 @@ func parseOperations(description string) (map[route]operation, error) {
 func newOperation(pattern string, described *openapi3.Operation) (operation, error) {
 	role, _ := described.Extensions["x-role"].(string)
 	op := operation{
-		role:          service.Role(role),
-		allDatasets:   described.Extensions["x-all-datasets"] == true,
-		datasetInPath: strings.Contains(pattern, "{"+datasetParameter+"}"),
-		streams:       described.Extensions["x-streams"] == true,
+		role:           service.Role(role),
+		takesToken:     described.Extensions["x-token"] == true,
+		takesPublicKey: described.Extensions["x-public-key"] == true,
+		allDatasets:    described.Extensions["x-all-datasets"] == true,
+		datasetInPath:  strings.Contains(pattern, "{"+datasetParameter+"}"),
+		streams:        described.Extensions["x-streams"] == true,
 	}
 	for _, parameter := range described.Parameters {
 		if parameter.Value.In == openapi3.ParameterInQuery {
@@ -82,12 +87,15 @@ func newOperation(pattern string, described *openapi3.Operation) (operation, err
 		}
 	}
 
-	// An admin's role includes every role that exists.
+	// An admin's role includes every role that a route can take.
 	if op.role != noRole && !service.RoleAdmin.Includes(op.role) {
 		return operation{}, errors.New("has no x-role")
 	}
 	if op.datasetInPath && slices.Contains(op.queryParameters, datasetParameter) {
 		return operation{}, errors.New("lets the query override the dataset in its path")
+	}
+	if (op.takesToken || op.takesPublicKey) && !op.datasetInPath {
+		return operation{}, errors.New("is open to browsers, but names no dataset to hold them to")
 	}
 	return op, nil
 }

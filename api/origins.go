@@ -32,17 +32,23 @@ func newCORS(origins []string) *cors.Cors {
 // checkOrigin refuses requests from the pages of other sites, unless their origin is allowed. Leaving out the CORS
 // headers would only hide the answer: a browser sends a simple POST without a preflight.
 func (s *server) checkOrigin(next http.Handler) http.Handler {
+	withCORS := next
 	if s.cors != nil {
-		next = s.cors.Handler(next)
+		withCORS = s.cors.Handler(next)
 	}
 
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if isRead(r.Method) && libraryFiles[r.URL.Path] != nil {
+			next.ServeHTTP(w, r)
+			return
+		}
+
 		if isCrossOrigin(r) && (s.cors == nil || !s.cors.OriginAllowed(r)) {
 			fail(w, r, refusal(service.Forbidden, "origin_forbidden",
 				"Pages of this origin may not call the server. Pass it in --cors-origin to let them."))
 			return
 		}
-		next.ServeHTTP(w, r)
+		withCORS.ServeHTTP(w, r)
 	})
 }
 

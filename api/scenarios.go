@@ -79,6 +79,24 @@ func (s *server) ListScenarioItems(
 	query.User = valueOr(p.User, "")
 	query.Items = valueOr(p.Item, nil)
 	query.Context = []byte(valueOr(p.Context, ""))
+	query.Record = valueOr(p.Record, false)
+
+	s.respondWithScenarioItems(w, r, query, name)
+}
+
+// respondWithScenarioItems answers with a saved scenario's list, if the caller may ask for it in that way.
+func (s *server) respondWithScenarioItems(w http.ResponseWriter, r *http.Request, query service.ScenarioQuery, name string) {
+	key := caller(r)
+	query.Token = key.Token
+
+	if query.Record && key.Token == nil && !key.Role.Includes(service.RoleWrite) {
+		fail(w, r, refusal(service.Forbidden, "role_forbidden",
+			"record=true takes the role write or a token, and this key's role is %s. Use another key.", key.Role))
+		return
+	}
+
+	// Nobody is shown the rows of an answer that has no body.
+	query.Record = query.Record && r.Method != http.MethodHead
 
 	list, err := s.service.ScenarioItems(r.Context(), query, name)
 	respond(w, r, list, err)
@@ -111,8 +129,12 @@ func (s *server) RankWithScenario(
 		return
 	}
 
-	list, err := s.service.ScenarioItems(r.Context(), body.addTo(scenarioQuery(r, dataset, scenarioParams(p))), name)
-	respond(w, r, list, err)
+	query := scenarioQuery(r, dataset, scenarioParams{
+		Limit: p.Limit, Offset: p.Offset, Exclude: p.Exclude, Category: p.Category, Explain: p.Explain,
+	})
+	query.Record = valueOr(p.Record, false)
+
+	s.respondWithScenarioItems(w, r, body.addTo(query), name)
 }
 
 type rankBody struct {

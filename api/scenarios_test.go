@@ -26,7 +26,7 @@ func TestAScenarioAppliesToTheNextAnswerOnEveryServer(t *testing.T) {
 
 	saved := s.Put(t, home, `{"sources": ["popular"], "limit": 2}`).Is(t, 200).Body
 	assert.JSONEq(t, `{"name": "home", "sources": ["popular"], "filter": "", "boost": "", "max_per": {}, "pins": [],
-		"include_seen": false, "explore": 0, "fields": [], "limit": 2, "public": false}`, saved)
+		"include_seen": false, "explore": 0, "fatigue": null, "fields": [], "limit": 2, "public": false}`, saved)
 	assert.JSONEq(t, saved, other.Get(t, home).Is(t, 200).Body)
 	assert.JSONEq(t, saved, other.Put(t, home, saved).Is(t, 200).Body, "what GET gives can be sent back")
 

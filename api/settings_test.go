@@ -18,7 +18,8 @@ const defaultSettings = `{
 	"events": {"window_seconds": 900, "horizon_seconds": 86400, "min_support": 2, "max_basket": 500,
 		"repeat_seconds": 0, "publish_seconds": 10, "retention_seconds": null, "session_seconds": 1800,
 		"purchase_types": ["purchase", "buy", "transaction", "order", "orders"],
-		"negative_types": ["dislike", "return", "refund", "remove_from_cart"]},
+		"negative_types": ["dislike", "return", "refund", "remove_from_cart"],
+		"attribution_seconds": 604800, "browser_types": ["impression", "click", "view", "cart"]},
 	"for_you": {"goal": null, "retrain_seconds": 3600},
 	"engine": "local", "max_stale_seconds": 300}`
 

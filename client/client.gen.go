@@ -162,15 +162,18 @@ func (e RatingSettingsPreference) Valid() bool {
 
 // Defines values for Role.
 const (
-	RoleAdmin Role = "admin"
-	RoleRead  Role = "read"
-	RoleWrite Role = "write"
+	RoleAdmin  Role = "admin"
+	RolePublic Role = "public"
+	RoleRead   Role = "read"
+	RoleWrite  Role = "write"
 )
 
 // Valid indicates whether the value is a known member of the Role enum.
 func (e Role) Valid() bool {
 	switch e {
 	case RoleAdmin:
+		return true
+	case RolePublic:
 		return true
 	case RoleRead:
 		return true
@@ -635,9 +638,14 @@ type Evaluation struct {
 
 // EventSettings defines model for EventSettings.
 type EventSettings struct {
-	HorizonSeconds *int64 `json:"horizon_seconds,omitempty"`
-	MaxBasket      *int   `json:"max_basket,omitempty"`
-	MinSupport     *int   `json:"min_support,omitempty"`
+	// AttributionSeconds How long after a click in a list a purchase of that item is credited to it.
+	AttributionSeconds *int64 `json:"attribution_seconds,omitempty"`
+
+	// BrowserTypes The types of event that a token may send.
+	BrowserTypes   *[]string `json:"browser_types,omitempty"`
+	HorizonSeconds *int64    `json:"horizon_seconds,omitempty"`
+	MaxBasket      *int      `json:"max_basket,omitempty"`
+	MinSupport     *int      `json:"min_support,omitempty"`
 
 	// NegativeTypes Events of these types, and those with a value below 0, are no plays and no sign of interest.
 	NegativeTypes  *[]string `json:"negative_types,omitempty"`
@@ -651,6 +659,80 @@ type EventSettings struct {
 	// SessionSeconds The pause that ends a session, where events name none.
 	SessionSeconds *int64 `json:"session_seconds,omitempty"`
 	WindowSeconds  *int64 `json:"window_seconds,omitempty"`
+}
+
+// Experiment defines model for Experiment.
+type Experiment struct {
+	Control string `json:"control"`
+
+	// Metric What decides the winner.
+	Metric   Metric `json:"metric"`
+	Name     string `json:"name"`
+	Scenario string `json:"scenario"`
+
+	// Shares They add up to 1.
+	Shares    map[string]float64 `json:"shares"`
+	StartedAt time.Time          `json:"started_at"`
+	StoppedAt *time.Time         `json:"stopped_at"`
+
+	// Variants The scenario of each variant, by the variant's name.
+	Variants Variants `json:"variants"`
+}
+
+// ExperimentReport defines model for ExperimentReport.
+type ExperimentReport struct {
+	Control    string `json:"control"`
+	Experiment string `json:"experiment"`
+
+	// Metric What decides the winner.
+	Metric Metric   `json:"metric"`
+	Notes  []string `json:"notes,omitempty"`
+
+	// SampleRatioMismatch The variants' numbers of users do not fit their shares (p < 0.001), so something is broken. There is then no winner.
+	SampleRatioMismatch bool       `json:"sample_ratio_mismatch"`
+	StartedAt           time.Time  `json:"started_at"`
+	StoppedAt           *time.Time `json:"stopped_at"`
+
+	// UsersNeeded About how many more users it would take, over all variants, to name a winner. null where that cannot be told.
+	UsersNeeded *int64 `json:"users_needed"`
+
+	// Variants By name.
+	Variants []VariantReport `json:"variants"`
+
+	// Verdict The outcome in plain words.
+	Verdict string `json:"verdict"`
+
+	// Winner The variant that is best by `metric`, once that is clear. It can be the control.
+	Winner *string `json:"winner"`
+}
+
+// ExperimentRequest Examples: {"control":"a","metric":"ctr","scenario":"home","variants":{"a":"home","b":"home-new"}}
+type ExperimentRequest struct {
+	// Control The variant that the others are compared with. Absent: the one whose scenario is `scenario`.
+	Control *string `json:"control,omitempty"`
+
+	// Metric What decides the winner.
+	Metric *Metric `json:"metric,omitempty"`
+
+	// Scenario The scenario that the pages ask for.
+	Scenario string `json:"scenario"`
+
+	// Shares Each variant's share of the users, in any unit. Without it they are equal.
+	Shares map[string]float64 `json:"shares"`
+
+	// Variants The scenario of each variant, by the variant's name.
+	Variants Variants `json:"variants"`
+}
+
+// Experiments defines model for Experiments.
+type Experiments struct {
+	Results []Experiment `json:"results"`
+}
+
+// Fatigue Drops an item that the user was shown so often, within so many days, without a click.
+type Fatigue struct {
+	Days  float64 `json:"days"`
+	Shown int     `json:"shown"`
 }
 
 // FilteredDishes The dishes that do not count, each under the first reason that fits.
@@ -757,7 +839,7 @@ type Key struct {
 	Key  *string `json:"key,omitempty"`
 	Name string  `json:"name"`
 
-	// Role `read` queries; `write` also uploads and erases; `admin` does all.
+	// Role `read` queries; `write` also uploads and erases; `admin` does all. `public` only makes tokens for new visitors.
 	Role Role `json:"role"`
 }
 
@@ -769,13 +851,37 @@ type KeyRequest struct {
 	// Name A note on what it is for.
 	Name *string `json:"name,omitempty"`
 
-	// Role `read` queries; `write` also uploads and erases; `admin` does all.
+	// Role `read` queries; `write` also uploads and erases; `admin` does all. `public` only makes tokens for new visitors.
 	Role Role `json:"role"`
 }
 
 // Keys defines model for Keys.
 type Keys struct {
 	Results []Key `json:"results"`
+}
+
+// Lift A relative difference with its 95% interval; 0.5 is half as much again.
+type Lift struct {
+	// Estimate null while the control's figure is 0.
+	Estimate *float64 `json:"estimate"`
+
+	// High null while the data sets no bound.
+	High *float64 `json:"high"`
+
+	// Low null while the data sets no bound.
+	Low *float64 `json:"low"`
+}
+
+// Lifts How far each metric is above the control's. null for the control itself.
+type Lifts struct {
+	// Conversion A relative difference with its 95% interval; 0.5 is half as much again.
+	Conversion Lift `json:"conversion"`
+
+	// CTR A relative difference with its 95% interval; 0.5 is half as much again.
+	CTR Lift `json:"ctr"`
+
+	// RevenuePerUser A relative difference with its 95% interval; 0.5 is half as much again.
+	RevenuePerUser Lift `json:"revenue_per_user"`
 }
 
 // ListNotes Advice, such as why the list is empty.
@@ -788,6 +894,9 @@ type Merge struct {
 	// Examples: u1
 	Into string `json:"into"`
 }
+
+// Metric What decides the winner.
+type Metric = string
 
 // ModelComparison The new model and the one before it, on the same cases; null where they were not compared.
 type ModelComparison struct {
@@ -1096,7 +1205,7 @@ type RidgeParameters struct {
 	Lambda *float64 `json:"lambda,omitempty"`
 }
 
-// Role `read` queries; `write` also uploads and erases; `admin` does all.
+// Role `read` queries; `write` also uploads and erases; `admin` does all. `public` only makes tokens for new visitors.
 type Role string
 
 // RowError defines model for RowError.
@@ -1121,6 +1230,9 @@ type Scenario struct {
 	// Explore The share of the places that go to seldom-shown items which suit the user.
 	Explore *float64 `json:"explore,omitempty"`
 
+	// Fatigue Drops an item that the user was shown so often, within so many days, without a click.
+	Fatigue *Fatigue `json:"fatigue"`
+
 	// Fields The properties to add to each row.
 	Fields []string `json:"fields,omitempty"`
 
@@ -1138,11 +1250,80 @@ type Scenario struct {
 	Name *string `json:"name,omitempty"`
 	Pins []Pin   `json:"pins,omitempty"`
 
-	// Public Marks a list that any visitor may see.
+	// Public Lets a token get its own user's list.
 	Public *bool `json:"public,omitempty"`
 
 	// Sources They fill the list in turn.
 	Sources []string `json:"sources"`
+}
+
+// ScenarioDay defines model for ScenarioDay.
+type ScenarioDay struct {
+	Clicks int64 `json:"clicks"`
+
+	// CTR Clicks for each impression, or 0 without one.
+	CTR float64 `json:"ctr"`
+
+	// Day In UTC.
+	Day         string `json:"day"`
+	Impressions int64  `json:"impressions"`
+
+	// Purchases Those that are credited to a click.
+	Purchases int64 `json:"purchases"`
+
+	// Revenue The sum of their values.
+	Revenue float64 `json:"revenue"`
+
+	// Users Those with an impression.
+	Users int64 `json:"users"`
+}
+
+// ScenarioItems defines model for ScenarioItems.
+type ScenarioItems struct {
+	// BuiltAt When they were built; null where there is no data.
+	BuiltAt *BuiltAt `json:"built_at"`
+
+	// ListID Send it with this user's impressions and clicks of these rows.
+	ListID string `json:"list_id"`
+
+	// Notes Advice, such as why the list is empty.
+	Notes   *ListNotes   `json:"notes,omitempty"`
+	Results []ScoredItem `json:"results"`
+
+	// Variant The user's variant, while an experiment runs on the scenario.
+	Variant *string `json:"variant,omitempty"`
+
+	// Version Rises whenever the results behind the list change.
+	Version Version `json:"version"`
+}
+
+// ScenarioReport defines model for ScenarioReport.
+type ScenarioReport struct {
+	Clicks int64 `json:"clicks"`
+
+	// CTR Clicks for each impression, or 0 without one.
+	CTR float64 `json:"ctr"`
+
+	// Days The days on which anything was counted, oldest first.
+	Days []ScenarioDay `json:"days"`
+
+	// From The start of the first day that was asked for.
+	From        *time.Time `json:"from"`
+	Impressions int64      `json:"impressions"`
+	Notes       []string   `json:"notes,omitempty"`
+
+	// Purchases Those that are credited to a click.
+	Purchases int64 `json:"purchases"`
+
+	// Revenue The sum of their values.
+	Revenue  float64 `json:"revenue"`
+	Scenario string  `json:"scenario"`
+
+	// Until The end of the last.
+	Until *time.Time `json:"until"`
+
+	// Users Those with an impression.
+	Users int64 `json:"users"`
 }
 
 // ScenarioRequest defines model for ScenarioRequest.
@@ -1293,6 +1474,24 @@ type Texts struct {
 
 // Title From the catalog; absent where it has none.
 type Title = string
+
+// Token defines model for Token.
+type Token struct {
+	ExpiresAt time.Time `json:"expires_at"`
+
+	// Token It is sent like a key.
+	Token string `json:"token"`
+	User  string `json:"user"`
+}
+
+// TokenRequest defines model for TokenRequest.
+type TokenRequest struct {
+	// TTLSeconds The default is an hour for a named user, and 30 days for a visitor.
+	TTLSeconds *int64 `json:"ttl_seconds,omitempty"`
+
+	// User Absent: a new anonymous visitor or, for a visitor's token, that visitor.
+	User *string `json:"user,omitempty"`
+}
 
 // TopRestaurants defines model for TopRestaurants.
 type TopRestaurants struct {
@@ -1475,6 +1674,35 @@ type Users struct {
 	Results []User `json:"results"`
 }
 
+// VariantReport defines model for VariantReport.
+type VariantReport struct {
+	Clicks int64 `json:"clicks"`
+
+	// Conversion The share of its users who bought anything after their first impression.
+	Conversion float64 `json:"conversion"`
+
+	// CTR Clicks for each impression, or 0 without one.
+	CTR         float64 `json:"ctr"`
+	Impressions int64   `json:"impressions"`
+
+	// Lift How far each metric is above the control's. null for the control itself.
+	Lift *Lifts `json:"lift"`
+
+	// RevenuePerUser From all purchases after a user's first impression.
+	RevenuePerUser float64 `json:"revenue_per_user"`
+	Scenario       string  `json:"scenario"`
+
+	// Share The share of the users that it is meant to get.
+	Share float64 `json:"share"`
+
+	// Users Those with an impression.
+	Users   int64  `json:"users"`
+	Variant string `json:"variant"`
+}
+
+// Variants The scenario of each variant, by the variant's name.
+type Variants map[string]string
+
 // Version Rises whenever the results behind the list change.
 type Version = int64
 
@@ -1541,6 +1769,9 @@ type Encoding = string
 // Exclude defines model for exclude.
 type Exclude = []string
 
+// ExperimentPath defines model for experiment_path.
+type ExperimentPath = string
+
 // Explain defines model for explain.
 type Explain = bool
 
@@ -1603,6 +1834,9 @@ type Offset = int
 
 // OnError defines model for on_error.
 type OnError = string
+
+// Record defines model for record.
+type Record = bool
 
 // RecordLimit defines model for record_limit.
 type RecordLimit = int
@@ -1783,6 +2017,12 @@ type UploadEventsParams struct {
 	IdempotencyKey *IdempotencyKey `json:"Idempotency-Key,omitempty"`
 }
 
+// ListExperimentsParams defines parameters for ListExperiments.
+type ListExperimentsParams struct {
+	Limit  *RecordLimit `form:"limit,omitempty" json:"limit,omitempty"`
+	Offset *Offset      `form:"offset,omitempty" json:"offset,omitempty"`
+}
+
 // ExportTableParams defines parameters for ExportTable.
 type ExportTableParams struct {
 	// Format `csv` is for spreadsheets: text that would start a formula gets a leading `'`. `hadoop` is the lines of
@@ -1801,6 +2041,9 @@ type ExportTableParams struct {
 
 	// Context For `scenario`, a JSON object for its expressions.
 	Context *string `form:"context,omitempty" json:"context,omitempty"`
+
+	// ListIDs For `scenario`, adds the column `list_id`, with which impressions and clicks count in the reports.
+	ListIDs *bool `form:"list_ids,omitempty" json:"list_ids,omitempty"`
 
 	// BOM Whether `csv` starts with a byte order mark, for Excel. By default it does if its first 64 KB hold more than ASCII.
 	BOM *bool `form:"bom,omitempty" json:"bom,omitempty"`
@@ -2364,6 +2607,10 @@ type ListScenarioItemsParams struct {
 
 	// Explain Add `because` and `boost` to each row.
 	Explain *ScenarioExplain `form:"explain,omitempty" json:"explain,omitempty"`
+
+	// Record Store the rows as the user's impressions. This takes the role `write`, or a token. Under heavy traffic or behind
+	// a long upload, they are stored shortly after the answer.
+	Record *Record `form:"record,omitempty" json:"record,omitempty"`
 }
 
 // RankWithScenarioParams defines parameters for RankWithScenario.
@@ -2380,6 +2627,19 @@ type RankWithScenarioParams struct {
 
 	// Explain Add `because` and `boost` to each row.
 	Explain *ScenarioExplain `form:"explain,omitempty" json:"explain,omitempty"`
+
+	// Record Store the rows as the user's impressions. This takes the role `write`, or a token. Under heavy traffic or behind
+	// a long upload, they are stored shortly after the answer.
+	Record *Record `form:"record,omitempty" json:"record,omitempty"`
+}
+
+// GetScenarioReportParams defines parameters for GetScenarioReport.
+type GetScenarioReportParams struct {
+	// From The start, as a date such as `2027-01-31` or as a time. Without it, the report starts with the first day.
+	From *string `form:"from,omitempty" json:"from,omitempty"`
+
+	// Until The end, which is not included.
+	Until *string `form:"until,omitempty" json:"until,omitempty"`
 }
 
 // PatchSettingsApplicationMergePatchPlusJSONBody defines body for PatchSettings for application/merge-patch+json ContentType.
@@ -2888,6 +3148,9 @@ type EraseUsersJSONRequestBody = BulkErasure
 // UploadEventsMultipartRequestBody defines body for UploadEvents for multipart/form-data ContentType.
 type UploadEventsMultipartRequestBody UploadEventsMultipartBody
 
+// PutExperimentJSONRequestBody defines body for PutExperiment for application/json ContentType.
+type PutExperimentJSONRequestBody = ExperimentRequest
+
 // ListForSessionJSONRequestBody defines body for ListForSession for application/json ContentType.
 type ListForSessionJSONRequestBody = Session
 
@@ -2923,6 +3186,9 @@ type PatchSettingsApplicationMergePatchPlusJSONRequestBody = PatchSettingsApplic
 
 // UploadTextsMultipartRequestBody defines body for UploadTexts for multipart/form-data ContentType.
 type UploadTextsMultipartRequestBody UploadTextsMultipartBody
+
+// CreateTokenJSONRequestBody defines body for CreateToken for application/json ContentType.
+type CreateTokenJSONRequestBody = TokenRequest
 
 // MergeUserJSONRequestBody defines body for MergeUser for application/json ContentType.
 type MergeUserJSONRequestBody = Merge
@@ -3056,6 +3322,9 @@ type ClientInterface interface {
 	// In an nginx log, `columns` names the variables for those five. An event more than five minutes ahead of the clock is a bad row.
 	// Events show in the live lists at once; the job copies those to SQL.
 	// `on_error` defaults to `skip`.
+	//
+	// A token may send up to 100 events of its own user, as JSON or as CSV with a header. They may have only `item`, `type`
+	// (one of `events.browser_types`) and `list_id`, and the only query parameter is `type`. Its report has no `job`.
 	//
 	// Takes any type of body and a specified content type.
 	//
@@ -3529,11 +3798,134 @@ func (c *Client) Evaluate(ctx context.Context, dataset DatasetPath, params *Eval
 // Events show in the live lists at once; the job copies those to SQL.
 // `on_error` defaults to `skip`.
 //
+// A token may send up to 100 events of its own user, as JSON or as CSV with a header. They may have only `item`, `type`
+// (one of `events.browser_types`) and `list_id`, and the only query parameter is `type`. Its report has no `job`.
+//
 // Takes any type of body and a specified content type.
 //
 // Corresponds with POST /v1/datasets/{dataset}/events (the `UploadEvents` operationId).
 func (c *Client) UploadEventsWithBody(ctx context.Context, dataset DatasetPath, params *UploadEventsParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
 	req, err := NewUploadEventsRequestWithBody(c.Server, dataset, params, contentType, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// ListExperiments List the experiments by name
+//
+// Corresponds with GET /v1/datasets/{dataset}/experiments (the `ListExperiments` operationId).
+func (c *Client) ListExperiments(ctx context.Context, dataset DatasetPath, params *ListExperimentsParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewListExperimentsRequest(c.Server, dataset, params)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// DeleteExperiment Delete an experiment with its report
+//
+// Corresponds with DELETE /v1/datasets/{dataset}/experiments/{name} (the `DeleteExperiment` operationId).
+func (c *Client) DeleteExperiment(ctx context.Context, dataset DatasetPath, name ExperimentPath, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewDeleteExperimentRequest(c.Server, dataset, name)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// GetExperiment Show an experiment
+//
+// Corresponds with GET /v1/datasets/{dataset}/experiments/{name} (the `GetExperiment` operationId).
+func (c *Client) GetExperiment(ctx context.Context, dataset DatasetPath, name ExperimentPath, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewGetExperimentRequest(c.Server, dataset, name)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// PutExperimentWithBody Start an experiment
+//
+// Requests for `scenario` then get the scenario of their user's variant. A repeat changes nothing while it runs. Any other
+// change to an experiment is 409, and so is a second running experiment on one scenario.
+//
+// Takes any type of body and a specified content type.
+//
+// Corresponds with PUT /v1/datasets/{dataset}/experiments/{name} (the `PutExperiment` operationId).
+func (c *Client) PutExperimentWithBody(ctx context.Context, dataset DatasetPath, name ExperimentPath, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewPutExperimentRequestWithBody(c.Server, dataset, name, contentType, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// PutExperiment Start an experiment
+//
+// Requests for `scenario` then get the scenario of their user's variant. A repeat changes nothing while it runs. Any other
+// change to an experiment is 409, and so is a second running experiment on one scenario.
+//
+// Takes a body of the `application/json` content type.
+//
+// Corresponds with PUT /v1/datasets/{dataset}/experiments/{name} (the `PutExperiment` operationId).
+func (c *Client) PutExperiment(ctx context.Context, dataset DatasetPath, name ExperimentPath, body PutExperimentJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewPutExperimentRequest(c.Server, dataset, name, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// GetExperimentReport Compare an experiment's variants
+//
+// The intervals are 95%, take the user as the unit, and stay valid however often the report is read.
+//
+// Corresponds with GET /v1/datasets/{dataset}/experiments/{name}/report (the `GetExperimentReport` operationId).
+func (c *Client) GetExperimentReport(ctx context.Context, dataset DatasetPath, name ExperimentPath, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewGetExperimentReportRequest(c.Server, dataset, name)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// StopExperiment End an experiment, and keep its report
+//
+// Requests get the scenario that they name again. An event that arrives afterwards counts only if its time is before the end.
+// A repeat changes nothing.
+//
+// Corresponds with POST /v1/datasets/{dataset}/experiments/{name}/stop (the `StopExperiment` operationId).
+func (c *Client) StopExperiment(ctx context.Context, dataset DatasetPath, name ExperimentPath, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewStopExperimentRequest(c.Server, dataset, name)
 	if err != nil {
 		return nil, err
 	}
@@ -4046,6 +4438,7 @@ func (c *Client) GetScenario(ctx context.Context, dataset DatasetPath, name Scen
 // PutScenarioWithBody Save a scenario
 //
 // It replaces any of the same name, builds nothing, and applies to the next answer on every server.
+// One that a running experiment uses can be neither changed nor deleted, which gives 409.
 //
 // Takes any type of body and a specified content type.
 //
@@ -4065,6 +4458,7 @@ func (c *Client) PutScenarioWithBody(ctx context.Context, dataset DatasetPath, n
 // PutScenario Save a scenario
 //
 // It replaces any of the same name, builds nothing, and applies to the next answer on every server.
+// One that a running experiment uses can be neither changed nor deleted, which gives 409.
 //
 // Takes a body of the `application/json` content type.
 //
@@ -4083,6 +4477,8 @@ func (c *Client) PutScenario(ctx context.Context, dataset DatasetPath, name Scen
 
 // ListScenarioItems List a scenario's items
 //
+// A token gets its own user's list, from a scenario that is `public`, and without `explain`.
+//
 // Corresponds with GET /v1/datasets/{dataset}/scenarios/{name}/items (the `ListScenarioItems` operationId).
 func (c *Client) ListScenarioItems(ctx context.Context, dataset DatasetPath, name ScenarioPath, params *ListScenarioItemsParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
 	req, err := NewListScenarioItemsRequest(c.Server, dataset, name, params)
@@ -4098,7 +4494,8 @@ func (c *Client) ListScenarioItems(ctx context.Context, dataset DatasetPath, nam
 
 // RankWithScenarioWithBody List a scenario's items, or put candidates in its order
 //
-// Nothing is stored.
+// Nothing is stored, unless `record` asks for it.
+// A token gets its own user's list, from a scenario that is `public`, and without `explain` or `candidates`.
 //
 // Takes any type of body and a specified content type.
 //
@@ -4117,13 +4514,32 @@ func (c *Client) RankWithScenarioWithBody(ctx context.Context, dataset DatasetPa
 
 // RankWithScenario List a scenario's items, or put candidates in its order
 //
-// Nothing is stored.
+// Nothing is stored, unless `record` asks for it.
+// A token gets its own user's list, from a scenario that is `public`, and without `explain` or `candidates`.
 //
 // Takes a body of the `application/json` content type.
 //
 // Corresponds with POST /v1/datasets/{dataset}/scenarios/{name}/items (the `RankWithScenario` operationId).
 func (c *Client) RankWithScenario(ctx context.Context, dataset DatasetPath, name ScenarioPath, params *RankWithScenarioParams, body RankWithScenarioJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
 	req, err := NewRankWithScenarioRequest(c.Server, dataset, name, params, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// GetScenarioReport Show how often a scenario's lists were seen, clicked and bought from
+//
+// It counts the events that have the `list_id` of one of the scenario's answers, and the purchases that are credited to those clicks.
+// The totals are kept by day in UTC, so a span is widened to whole days.
+//
+// Corresponds with GET /v1/datasets/{dataset}/scenarios/{name}/report (the `GetScenarioReport` operationId).
+func (c *Client) GetScenarioReport(ctx context.Context, dataset DatasetPath, name ScenarioPath, params *GetScenarioReportParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewGetScenarioReportRequest(c.Server, dataset, name, params)
 	if err != nil {
 		return nil, err
 	}
@@ -4229,6 +4645,48 @@ func (c *Client) UploadTextsWithBody(ctx context.Context, dataset DatasetPath, p
 // Corresponds with DELETE /v1/datasets/{dataset}/texts/{name} (the `EraseText` operationId).
 func (c *Client) EraseText(ctx context.Context, dataset DatasetPath, name string, params *EraseTextParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
 	req, err := NewEraseTextRequest(c.Server, dataset, name, params)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// CreateTokenWithBody Make a token for one user's browser
+//
+// Without `user`, the token is for a new anonymous visitor. A `public` key may ask for that, and for nothing else.
+// A visitor's own token gets a new one for the same visitor, for up to a year from the first.
+// A token ends when its key is revoked, its user merged into another or erased, or its dataset deleted.
+//
+// Takes any type of body and a specified content type.
+//
+// Corresponds with POST /v1/datasets/{dataset}/tokens (the `CreateToken` operationId).
+func (c *Client) CreateTokenWithBody(ctx context.Context, dataset DatasetPath, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewCreateTokenRequestWithBody(c.Server, dataset, contentType, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// CreateToken Make a token for one user's browser
+//
+// Without `user`, the token is for a new anonymous visitor. A `public` key may ask for that, and for nothing else.
+// A visitor's own token gets a new one for the same visitor, for up to a year from the first.
+// A token ends when its key is revoked, its user merged into another or erased, or its dataset deleted.
+//
+// Takes a body of the `application/json` content type.
+//
+// Corresponds with POST /v1/datasets/{dataset}/tokens (the `CreateToken` operationId).
+func (c *Client) CreateToken(ctx context.Context, dataset DatasetPath, body CreateTokenJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewCreateTokenRequest(c.Server, dataset, body)
 	if err != nil {
 		return nil, err
 	}
@@ -5479,6 +5937,297 @@ func NewUploadEventsRequestWithBody(server string, dataset DatasetPath, params *
 	return req, nil
 }
 
+// NewListExperimentsRequest constructs an http.Request for the ListExperiments method
+func NewListExperimentsRequest(server string, dataset DatasetPath, params *ListExperimentsParams) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "dataset", dataset, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/datasets/" + pathParam0 + "/experiments"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.Limit != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "limit", *params.Limit, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Offset != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "offset", *params.Offset, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewDeleteExperimentRequest constructs an http.Request for the DeleteExperiment method
+func NewDeleteExperimentRequest(server string, dataset DatasetPath, name ExperimentPath) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "dataset", dataset, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	var pathParam1 string
+
+	pathParam1, err = runtime.StyleParamWithOptions("simple", false, "name", name, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/datasets/" + pathParam0 + "/experiments/" + pathParam1
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodDelete, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewGetExperimentRequest constructs an http.Request for the GetExperiment method
+func NewGetExperimentRequest(server string, dataset DatasetPath, name ExperimentPath) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "dataset", dataset, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	var pathParam1 string
+
+	pathParam1, err = runtime.StyleParamWithOptions("simple", false, "name", name, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/datasets/" + pathParam0 + "/experiments/" + pathParam1
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewPutExperimentRequest calls the generic PutExperiment builder with application/json body
+func NewPutExperimentRequest(server string, dataset DatasetPath, name ExperimentPath, body PutExperimentJSONRequestBody) (*http.Request, error) {
+	var bodyReader io.Reader
+	buf, err := runtime.JSONMarshal(body)
+	if err != nil {
+		return nil, err
+	}
+	bodyReader = bytes.NewReader(buf)
+	return NewPutExperimentRequestWithBody(server, dataset, name, "application/json", bodyReader)
+}
+
+// NewPutExperimentRequestWithBody constructs an http.Request for the PutExperiment method, with any body, and a specified content type
+func NewPutExperimentRequestWithBody(server string, dataset DatasetPath, name ExperimentPath, contentType string, body io.Reader) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "dataset", dataset, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	var pathParam1 string
+
+	pathParam1, err = runtime.StyleParamWithOptions("simple", false, "name", name, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/datasets/" + pathParam0 + "/experiments/" + pathParam1
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodPut, queryURL.String(), body)
+	if err != nil {
+		return nil, err
+	}
+
+	req.Header.Add("Content-Type", contentType)
+
+	return req, nil
+}
+
+// NewGetExperimentReportRequest constructs an http.Request for the GetExperimentReport method
+func NewGetExperimentReportRequest(server string, dataset DatasetPath, name ExperimentPath) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "dataset", dataset, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	var pathParam1 string
+
+	pathParam1, err = runtime.StyleParamWithOptions("simple", false, "name", name, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/datasets/" + pathParam0 + "/experiments/" + pathParam1 + "/report"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewStopExperimentRequest constructs an http.Request for the StopExperiment method
+func NewStopExperimentRequest(server string, dataset DatasetPath, name ExperimentPath) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "dataset", dataset, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	var pathParam1 string
+
+	pathParam1, err = runtime.StyleParamWithOptions("simple", false, "name", name, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/datasets/" + pathParam0 + "/experiments/" + pathParam1 + "/stop"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodPost, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
 // NewExportTableRequest constructs an http.Request for the ExportTable method
 func NewExportTableRequest(server string, dataset DatasetPath, table string, params *ExportTableParams) (*http.Request, error) {
 	var err error
@@ -5572,6 +6321,18 @@ func NewExportTableRequest(server string, dataset DatasetPath, table string, par
 		if params.Context != nil {
 
 			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "context", *params.Context, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.ListIDs != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "list_ids", *params.ListIDs, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "boolean", Format: ""}); err != nil {
 				return nil, err
 			} else {
 				for _, qp := range strings.Split(queryFrag, "&") {
@@ -8902,6 +9663,18 @@ func NewListScenarioItemsRequest(server string, dataset DatasetPath, name Scenar
 
 		}
 
+		if params.Record != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "record", *params.Record, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "boolean", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
 		if encoded := queryValues.Encode(); encoded != "" {
 			rawQueryFragments = append(rawQueryFragments, encoded)
 		}
@@ -9029,6 +9802,18 @@ func NewRankWithScenarioRequestWithBody(server string, dataset DatasetPath, name
 
 		}
 
+		if params.Record != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "record", *params.Record, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "boolean", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
 		if encoded := queryValues.Encode(); encoded != "" {
 			rawQueryFragments = append(rawQueryFragments, encoded)
 		}
@@ -9041,6 +9826,86 @@ func NewRankWithScenarioRequestWithBody(server string, dataset DatasetPath, name
 	}
 
 	req.Header.Add("Content-Type", contentType)
+
+	return req, nil
+}
+
+// NewGetScenarioReportRequest constructs an http.Request for the GetScenarioReport method
+func NewGetScenarioReportRequest(server string, dataset DatasetPath, name ScenarioPath, params *GetScenarioReportParams) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "dataset", dataset, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	var pathParam1 string
+
+	pathParam1, err = runtime.StyleParamWithOptions("simple", false, "name", name, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/datasets/" + pathParam0 + "/scenarios/" + pathParam1 + "/report"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.From != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "from", *params.From, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Until != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "until", *params.Until, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
 
 	return req, nil
 }
@@ -9512,6 +10377,53 @@ func NewEraseTextRequest(server string, dataset DatasetPath, name string, params
 	if err != nil {
 		return nil, err
 	}
+
+	return req, nil
+}
+
+// NewCreateTokenRequest calls the generic CreateToken builder with application/json body
+func NewCreateTokenRequest(server string, dataset DatasetPath, body CreateTokenJSONRequestBody) (*http.Request, error) {
+	var bodyReader io.Reader
+	buf, err := runtime.JSONMarshal(body)
+	if err != nil {
+		return nil, err
+	}
+	bodyReader = bytes.NewReader(buf)
+	return NewCreateTokenRequestWithBody(server, dataset, "application/json", bodyReader)
+}
+
+// NewCreateTokenRequestWithBody constructs an http.Request for the CreateToken method, with any body, and a specified content type
+func NewCreateTokenRequestWithBody(server string, dataset DatasetPath, contentType string, body io.Reader) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "dataset", dataset, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/datasets/" + pathParam0 + "/tokens"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodPost, queryURL.String(), body)
+	if err != nil {
+		return nil, err
+	}
+
+	req.Header.Add("Content-Type", contentType)
 
 	return req, nil
 }
@@ -12529,6 +13441,9 @@ type ClientWithResponsesInterface interface {
 	// Events show in the live lists at once; the job copies those to SQL.
 	// `on_error` defaults to `skip`.
 	//
+	// A token may send up to 100 events of its own user, as JSON or as CSV with a header. They may have only `item`, `type`
+	// (one of `events.browser_types`) and `list_id`, and the only query parameter is `type`. Its report has no `job`.
+	//
 	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
 	//
 	// Corresponds with POST /v1/datasets/{dataset}/events (the `UploadEvents` operationId).
@@ -13365,6 +14280,287 @@ func (r UploadEventsResponse) StatusCode() int {
 
 // ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
 func (r UploadEventsResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type ListExperimentsResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *Experiments
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Problem
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r ListExperimentsResponse) GetJSON200() *Experiments {
+	return r.JSON200
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r ListExperimentsResponse) GetApplicationProblemJSONDefault() *Problem {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r ListExperimentsResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r ListExperimentsResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r ListExperimentsResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r ListExperimentsResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type DeleteExperimentResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Problem
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r DeleteExperimentResponse) GetApplicationProblemJSONDefault() *Problem {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r DeleteExperimentResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r DeleteExperimentResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r DeleteExperimentResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r DeleteExperimentResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type GetExperimentResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *Experiment
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Problem
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r GetExperimentResponse) GetJSON200() *Experiment {
+	return r.JSON200
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r GetExperimentResponse) GetApplicationProblemJSONDefault() *Problem {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r GetExperimentResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r GetExperimentResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r GetExperimentResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r GetExperimentResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type PutExperimentResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *Experiment
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Problem
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r PutExperimentResponse) GetJSON200() *Experiment {
+	return r.JSON200
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r PutExperimentResponse) GetApplicationProblemJSONDefault() *Problem {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r PutExperimentResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r PutExperimentResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r PutExperimentResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r PutExperimentResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type GetExperimentReportResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *ExperimentReport
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Problem
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r GetExperimentReportResponse) GetJSON200() *ExperimentReport {
+	return r.JSON200
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r GetExperimentReportResponse) GetApplicationProblemJSONDefault() *Problem {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r GetExperimentReportResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r GetExperimentReportResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r GetExperimentReportResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r GetExperimentReportResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type StopExperimentResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *Experiment
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Problem
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r StopExperimentResponse) GetJSON200() *Experiment {
+	return r.JSON200
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r StopExperimentResponse) GetApplicationProblemJSONDefault() *Problem {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r StopExperimentResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r StopExperimentResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r StopExperimentResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r StopExperimentResponse) ContentType() string {
 	if r.HTTPResponse != nil {
 		return r.HTTPResponse.Header.Get("Content-Type")
 	}
@@ -14555,13 +15751,13 @@ type ListScenarioItemsResponse struct {
 	Body         []byte
 	HTTPResponse *http.Response
 	// JSON200 the response for an HTTP 200 `application/json` response
-	JSON200 *ScoredItems
+	JSON200 *ScenarioItems
 	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
 	ApplicationProblemJSONDefault *Problem
 }
 
 // GetJSON200 returns the response for an HTTP 200 `application/json` response
-func (r ListScenarioItemsResponse) GetJSON200() *ScoredItems {
+func (r ListScenarioItemsResponse) GetJSON200() *ScenarioItems {
 	return r.JSON200
 }
 
@@ -14603,13 +15799,13 @@ type RankWithScenarioResponse struct {
 	Body         []byte
 	HTTPResponse *http.Response
 	// JSON200 the response for an HTTP 200 `application/json` response
-	JSON200 *ScoredItems
+	JSON200 *ScenarioItems
 	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
 	ApplicationProblemJSONDefault *Problem
 }
 
 // GetJSON200 returns the response for an HTTP 200 `application/json` response
-func (r RankWithScenarioResponse) GetJSON200() *ScoredItems {
+func (r RankWithScenarioResponse) GetJSON200() *ScenarioItems {
 	return r.JSON200
 }
 
@@ -14641,6 +15837,54 @@ func (r RankWithScenarioResponse) StatusCode() int {
 
 // ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
 func (r RankWithScenarioResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type GetScenarioReportResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *ScenarioReport
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Problem
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r GetScenarioReportResponse) GetJSON200() *ScenarioReport {
+	return r.JSON200
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r GetScenarioReportResponse) GetApplicationProblemJSONDefault() *Problem {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r GetScenarioReportResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r GetScenarioReportResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r GetScenarioReportResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r GetScenarioReportResponse) ContentType() string {
 	if r.HTTPResponse != nil {
 		return r.HTTPResponse.Header.Get("Content-Type")
 	}
@@ -14923,6 +16167,54 @@ func (r EraseTextResponse) StatusCode() int {
 
 // ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
 func (r EraseTextResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type CreateTokenResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *Token
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Problem
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r CreateTokenResponse) GetJSON200() *Token {
+	return r.JSON200
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r CreateTokenResponse) GetApplicationProblemJSONDefault() *Problem {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r CreateTokenResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r CreateTokenResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r CreateTokenResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r CreateTokenResponse) ContentType() string {
 	if r.HTTPResponse != nil {
 		return r.HTTPResponse.Header.Get("Content-Type")
 	}
@@ -16306,6 +17598,9 @@ func (c *ClientWithResponses) EvaluateWithResponse(ctx context.Context, dataset 
 // Events show in the live lists at once; the job copies those to SQL.
 // `on_error` defaults to `skip`.
 //
+// A token may send up to 100 events of its own user, as JSON or as CSV with a header. They may have only `item`, `type`
+// (one of `events.browser_types`) and `list_id`, and the only query parameter is `type`. Its report has no `job`.
+//
 // Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
 //
 // Corresponds with POST /v1/datasets/{dataset}/events (the `UploadEvents` operationId).
@@ -16315,6 +17610,108 @@ func (c *ClientWithResponses) UploadEventsWithBodyWithResponse(ctx context.Conte
 		return nil, err
 	}
 	return ParseUploadEventsResponse(rsp)
+}
+
+// ListExperimentsWithResponse List the experiments by name
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with GET /v1/datasets/{dataset}/experiments (the `ListExperiments` operationId).
+func (c *ClientWithResponses) ListExperimentsWithResponse(ctx context.Context, dataset DatasetPath, params *ListExperimentsParams, reqEditors ...RequestEditorFn) (*ListExperimentsResponse, error) {
+	rsp, err := c.ListExperiments(ctx, dataset, params, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseListExperimentsResponse(rsp)
+}
+
+// DeleteExperimentWithResponse Delete an experiment with its report
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with DELETE /v1/datasets/{dataset}/experiments/{name} (the `DeleteExperiment` operationId).
+func (c *ClientWithResponses) DeleteExperimentWithResponse(ctx context.Context, dataset DatasetPath, name ExperimentPath, reqEditors ...RequestEditorFn) (*DeleteExperimentResponse, error) {
+	rsp, err := c.DeleteExperiment(ctx, dataset, name, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseDeleteExperimentResponse(rsp)
+}
+
+// GetExperimentWithResponse Show an experiment
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with GET /v1/datasets/{dataset}/experiments/{name} (the `GetExperiment` operationId).
+func (c *ClientWithResponses) GetExperimentWithResponse(ctx context.Context, dataset DatasetPath, name ExperimentPath, reqEditors ...RequestEditorFn) (*GetExperimentResponse, error) {
+	rsp, err := c.GetExperiment(ctx, dataset, name, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseGetExperimentResponse(rsp)
+}
+
+// PutExperimentWithBodyWithResponse Start an experiment
+//
+// Requests for `scenario` then get the scenario of their user's variant. A repeat changes nothing while it runs. Any other
+// change to an experiment is 409, and so is a second running experiment on one scenario.
+//
+// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with PUT /v1/datasets/{dataset}/experiments/{name} (the `PutExperiment` operationId).
+func (c *ClientWithResponses) PutExperimentWithBodyWithResponse(ctx context.Context, dataset DatasetPath, name ExperimentPath, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*PutExperimentResponse, error) {
+	rsp, err := c.PutExperimentWithBody(ctx, dataset, name, contentType, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParsePutExperimentResponse(rsp)
+}
+
+// PutExperimentWithResponse Start an experiment
+//
+// Requests for `scenario` then get the scenario of their user's variant. A repeat changes nothing while it runs. Any other
+// change to an experiment is 409, and so is a second running experiment on one scenario.
+//
+// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with PUT /v1/datasets/{dataset}/experiments/{name} (the `PutExperiment` operationId).
+func (c *ClientWithResponses) PutExperimentWithResponse(ctx context.Context, dataset DatasetPath, name ExperimentPath, body PutExperimentJSONRequestBody, reqEditors ...RequestEditorFn) (*PutExperimentResponse, error) {
+	rsp, err := c.PutExperiment(ctx, dataset, name, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParsePutExperimentResponse(rsp)
+}
+
+// GetExperimentReportWithResponse Compare an experiment's variants
+//
+// The intervals are 95%, take the user as the unit, and stay valid however often the report is read.
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with GET /v1/datasets/{dataset}/experiments/{name}/report (the `GetExperimentReport` operationId).
+func (c *ClientWithResponses) GetExperimentReportWithResponse(ctx context.Context, dataset DatasetPath, name ExperimentPath, reqEditors ...RequestEditorFn) (*GetExperimentReportResponse, error) {
+	rsp, err := c.GetExperimentReport(ctx, dataset, name, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseGetExperimentReportResponse(rsp)
+}
+
+// StopExperimentWithResponse End an experiment, and keep its report
+//
+// Requests get the scenario that they name again. An event that arrives afterwards counts only if its time is before the end.
+// A repeat changes nothing.
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /v1/datasets/{dataset}/experiments/{name}/stop (the `StopExperiment` operationId).
+func (c *ClientWithResponses) StopExperimentWithResponse(ctx context.Context, dataset DatasetPath, name ExperimentPath, reqEditors ...RequestEditorFn) (*StopExperimentResponse, error) {
+	rsp, err := c.StopExperiment(ctx, dataset, name, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseStopExperimentResponse(rsp)
 }
 
 // ExportTableWithResponse Download a whole table
@@ -16737,6 +18134,7 @@ func (c *ClientWithResponses) GetScenarioWithResponse(ctx context.Context, datas
 // PutScenarioWithBodyWithResponse Save a scenario
 //
 // It replaces any of the same name, builds nothing, and applies to the next answer on every server.
+// One that a running experiment uses can be neither changed nor deleted, which gives 409.
 //
 // Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
 //
@@ -16752,6 +18150,7 @@ func (c *ClientWithResponses) PutScenarioWithBodyWithResponse(ctx context.Contex
 // PutScenarioWithResponse Save a scenario
 //
 // It replaces any of the same name, builds nothing, and applies to the next answer on every server.
+// One that a running experiment uses can be neither changed nor deleted, which gives 409.
 //
 // Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
 //
@@ -16766,6 +18165,8 @@ func (c *ClientWithResponses) PutScenarioWithResponse(ctx context.Context, datas
 
 // ListScenarioItemsWithResponse List a scenario's items
 //
+// A token gets its own user's list, from a scenario that is `public`, and without `explain`.
+//
 // Returns a wrapper object for the known response body format(s).
 //
 // Corresponds with GET /v1/datasets/{dataset}/scenarios/{name}/items (the `ListScenarioItems` operationId).
@@ -16779,7 +18180,8 @@ func (c *ClientWithResponses) ListScenarioItemsWithResponse(ctx context.Context,
 
 // RankWithScenarioWithBodyWithResponse List a scenario's items, or put candidates in its order
 //
-// Nothing is stored.
+// Nothing is stored, unless `record` asks for it.
+// A token gets its own user's list, from a scenario that is `public`, and without `explain` or `candidates`.
 //
 // Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
 //
@@ -16794,7 +18196,8 @@ func (c *ClientWithResponses) RankWithScenarioWithBodyWithResponse(ctx context.C
 
 // RankWithScenarioWithResponse List a scenario's items, or put candidates in its order
 //
-// Nothing is stored.
+// Nothing is stored, unless `record` asks for it.
+// A token gets its own user's list, from a scenario that is `public`, and without `explain` or `candidates`.
 //
 // Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
 //
@@ -16805,6 +18208,22 @@ func (c *ClientWithResponses) RankWithScenarioWithResponse(ctx context.Context, 
 		return nil, err
 	}
 	return ParseRankWithScenarioResponse(rsp)
+}
+
+// GetScenarioReportWithResponse Show how often a scenario's lists were seen, clicked and bought from
+//
+// It counts the events that have the `list_id` of one of the scenario's answers, and the purchases that are credited to those clicks.
+// The totals are kept by day in UTC, so a span is widened to whole days.
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with GET /v1/datasets/{dataset}/scenarios/{name}/report (the `GetScenarioReport` operationId).
+func (c *ClientWithResponses) GetScenarioReportWithResponse(ctx context.Context, dataset DatasetPath, name ScenarioPath, params *GetScenarioReportParams, reqEditors ...RequestEditorFn) (*GetScenarioReportResponse, error) {
+	rsp, err := c.GetScenarioReport(ctx, dataset, name, params, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseGetScenarioReportResponse(rsp)
 }
 
 // GetSettingsWithResponse Show a dataset's settings
@@ -16892,6 +18311,40 @@ func (c *ClientWithResponses) EraseTextWithResponse(ctx context.Context, dataset
 		return nil, err
 	}
 	return ParseEraseTextResponse(rsp)
+}
+
+// CreateTokenWithBodyWithResponse Make a token for one user's browser
+//
+// Without `user`, the token is for a new anonymous visitor. A `public` key may ask for that, and for nothing else.
+// A visitor's own token gets a new one for the same visitor, for up to a year from the first.
+// A token ends when its key is revoked, its user merged into another or erased, or its dataset deleted.
+//
+// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /v1/datasets/{dataset}/tokens (the `CreateToken` operationId).
+func (c *ClientWithResponses) CreateTokenWithBodyWithResponse(ctx context.Context, dataset DatasetPath, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*CreateTokenResponse, error) {
+	rsp, err := c.CreateTokenWithBody(ctx, dataset, contentType, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseCreateTokenResponse(rsp)
+}
+
+// CreateTokenWithResponse Make a token for one user's browser
+//
+// Without `user`, the token is for a new anonymous visitor. A `public` key may ask for that, and for nothing else.
+// A visitor's own token gets a new one for the same visitor, for up to a year from the first.
+// A token ends when its key is revoked, its user merged into another or erased, or its dataset deleted.
+//
+// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /v1/datasets/{dataset}/tokens (the `CreateToken` operationId).
+func (c *ClientWithResponses) CreateTokenWithResponse(ctx context.Context, dataset DatasetPath, body CreateTokenJSONRequestBody, reqEditors ...RequestEditorFn) (*CreateTokenResponse, error) {
+	rsp, err := c.CreateToken(ctx, dataset, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseCreateTokenResponse(rsp)
 }
 
 // ListTopRestaurantsWithResponse Rank restaurants by the ratings of their dishes
@@ -17622,6 +19075,200 @@ func ParseUploadEventsResponse(rsp *http.Response) (*UploadEventsResponse, error
 			return nil, err
 		}
 		response.JSON202 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseListExperimentsResponse parses an HTTP response from a ListExperimentsWithResponse call
+func ParseListExperimentsResponse(rsp *http.Response) (*ListExperimentsResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &ListExperimentsResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest Experiments
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseDeleteExperimentResponse parses an HTTP response from a DeleteExperimentWithResponse call
+func ParseDeleteExperimentResponse(rsp *http.Response) (*DeleteExperimentResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &DeleteExperimentResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case rsp.StatusCode == 204:
+		break // No content-type
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseGetExperimentResponse parses an HTTP response from a GetExperimentWithResponse call
+func ParseGetExperimentResponse(rsp *http.Response) (*GetExperimentResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &GetExperimentResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest Experiment
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParsePutExperimentResponse parses an HTTP response from a PutExperimentWithResponse call
+func ParsePutExperimentResponse(rsp *http.Response) (*PutExperimentResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &PutExperimentResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest Experiment
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseGetExperimentReportResponse parses an HTTP response from a GetExperimentReportWithResponse call
+func ParseGetExperimentReportResponse(rsp *http.Response) (*GetExperimentReportResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &GetExperimentReportResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest ExperimentReport
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseStopExperimentResponse parses an HTTP response from a StopExperimentWithResponse call
+func ParseStopExperimentResponse(rsp *http.Response) (*StopExperimentResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &StopExperimentResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest Experiment
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
 
 	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
 		var dest Problem
@@ -18479,7 +20126,7 @@ func ParseListScenarioItemsResponse(rsp *http.Response) (*ListScenarioItemsRespo
 
 	switch {
 	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
-		var dest ScoredItems
+		var dest ScenarioItems
 		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
 			return nil, err
 		}
@@ -18512,7 +20159,40 @@ func ParseRankWithScenarioResponse(rsp *http.Response) (*RankWithScenarioRespons
 
 	switch {
 	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
-		var dest ScoredItems
+		var dest ScenarioItems
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseGetScenarioReportResponse parses an HTTP response from a GetScenarioReportWithResponse call
+func ParseGetScenarioReportResponse(rsp *http.Response) (*GetScenarioReportResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &GetScenarioReportResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest ScenarioReport
 		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
 			return nil, err
 		}
@@ -18739,6 +20419,39 @@ func ParseEraseTextResponse(rsp *http.Response) (*EraseTextResponse, error) {
 			return nil, err
 		}
 		response.JSON202 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseCreateTokenResponse parses an HTTP response from a CreateTokenWithResponse call
+func ParseCreateTokenResponse(rsp *http.Response) (*CreateTokenResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &CreateTokenResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest Token
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
 
 	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
 		var dest Problem
@@ -19632,6 +21345,90 @@ func (c *ClientWithResponses) EraseUsers(ctx context.Context, dataset DatasetPat
 	return embedded.EraseUsers(ctx, dataset, params, body, reqEditors...)
 }
 
+// ListExperiments calls [Client.ListExperiments].
+// It returns [errors.ErrUnsupported] if the embedded client has no such method.
+func (c *ClientWithResponses) ListExperiments(ctx context.Context, dataset DatasetPath, params *ListExperimentsParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	embedded, supported := c.ClientInterface.(interface {
+		ListExperiments(ctx context.Context, dataset DatasetPath, params *ListExperimentsParams, reqEditors ...RequestEditorFn) (*http.Response, error)
+	})
+	if !supported {
+		return nil, fmt.Errorf("%T has no method ListExperiments: %w", c.ClientInterface, errors.ErrUnsupported)
+	}
+	return embedded.ListExperiments(ctx, dataset, params, reqEditors...)
+}
+
+// DeleteExperiment calls [Client.DeleteExperiment].
+// It returns [errors.ErrUnsupported] if the embedded client has no such method.
+func (c *ClientWithResponses) DeleteExperiment(ctx context.Context, dataset DatasetPath, name ExperimentPath, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	embedded, supported := c.ClientInterface.(interface {
+		DeleteExperiment(ctx context.Context, dataset DatasetPath, name ExperimentPath, reqEditors ...RequestEditorFn) (*http.Response, error)
+	})
+	if !supported {
+		return nil, fmt.Errorf("%T has no method DeleteExperiment: %w", c.ClientInterface, errors.ErrUnsupported)
+	}
+	return embedded.DeleteExperiment(ctx, dataset, name, reqEditors...)
+}
+
+// GetExperiment calls [Client.GetExperiment].
+// It returns [errors.ErrUnsupported] if the embedded client has no such method.
+func (c *ClientWithResponses) GetExperiment(ctx context.Context, dataset DatasetPath, name ExperimentPath, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	embedded, supported := c.ClientInterface.(interface {
+		GetExperiment(ctx context.Context, dataset DatasetPath, name ExperimentPath, reqEditors ...RequestEditorFn) (*http.Response, error)
+	})
+	if !supported {
+		return nil, fmt.Errorf("%T has no method GetExperiment: %w", c.ClientInterface, errors.ErrUnsupported)
+	}
+	return embedded.GetExperiment(ctx, dataset, name, reqEditors...)
+}
+
+// PutExperimentWithBody calls [Client.PutExperimentWithBody].
+// It returns [errors.ErrUnsupported] if the embedded client has no such method.
+func (c *ClientWithResponses) PutExperimentWithBody(ctx context.Context, dataset DatasetPath, name ExperimentPath, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	embedded, supported := c.ClientInterface.(interface {
+		PutExperimentWithBody(ctx context.Context, dataset DatasetPath, name ExperimentPath, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
+	})
+	if !supported {
+		return nil, fmt.Errorf("%T has no method PutExperimentWithBody: %w", c.ClientInterface, errors.ErrUnsupported)
+	}
+	return embedded.PutExperimentWithBody(ctx, dataset, name, contentType, body, reqEditors...)
+}
+
+// PutExperiment calls [Client.PutExperiment].
+// It returns [errors.ErrUnsupported] if the embedded client has no such method.
+func (c *ClientWithResponses) PutExperiment(ctx context.Context, dataset DatasetPath, name ExperimentPath, body PutExperimentJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	embedded, supported := c.ClientInterface.(interface {
+		PutExperiment(ctx context.Context, dataset DatasetPath, name ExperimentPath, body PutExperimentJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
+	})
+	if !supported {
+		return nil, fmt.Errorf("%T has no method PutExperiment: %w", c.ClientInterface, errors.ErrUnsupported)
+	}
+	return embedded.PutExperiment(ctx, dataset, name, body, reqEditors...)
+}
+
+// GetExperimentReport calls [Client.GetExperimentReport].
+// It returns [errors.ErrUnsupported] if the embedded client has no such method.
+func (c *ClientWithResponses) GetExperimentReport(ctx context.Context, dataset DatasetPath, name ExperimentPath, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	embedded, supported := c.ClientInterface.(interface {
+		GetExperimentReport(ctx context.Context, dataset DatasetPath, name ExperimentPath, reqEditors ...RequestEditorFn) (*http.Response, error)
+	})
+	if !supported {
+		return nil, fmt.Errorf("%T has no method GetExperimentReport: %w", c.ClientInterface, errors.ErrUnsupported)
+	}
+	return embedded.GetExperimentReport(ctx, dataset, name, reqEditors...)
+}
+
+// StopExperiment calls [Client.StopExperiment].
+// It returns [errors.ErrUnsupported] if the embedded client has no such method.
+func (c *ClientWithResponses) StopExperiment(ctx context.Context, dataset DatasetPath, name ExperimentPath, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	embedded, supported := c.ClientInterface.(interface {
+		StopExperiment(ctx context.Context, dataset DatasetPath, name ExperimentPath, reqEditors ...RequestEditorFn) (*http.Response, error)
+	})
+	if !supported {
+		return nil, fmt.Errorf("%T has no method StopExperiment: %w", c.ClientInterface, errors.ErrUnsupported)
+	}
+	return embedded.StopExperiment(ctx, dataset, name, reqEditors...)
+}
+
 // ListForSessionWithBody calls [Client.ListForSessionWithBody].
 // It returns [errors.ErrUnsupported] if the embedded client has no such method.
 func (c *ClientWithResponses) ListForSessionWithBody(ctx context.Context, dataset DatasetPath, params *ListForSessionParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
@@ -19846,6 +21643,42 @@ func (c *ClientWithResponses) RankWithScenario(ctx context.Context, dataset Data
 		return nil, fmt.Errorf("%T has no method RankWithScenario: %w", c.ClientInterface, errors.ErrUnsupported)
 	}
 	return embedded.RankWithScenario(ctx, dataset, name, params, body, reqEditors...)
+}
+
+// GetScenarioReport calls [Client.GetScenarioReport].
+// It returns [errors.ErrUnsupported] if the embedded client has no such method.
+func (c *ClientWithResponses) GetScenarioReport(ctx context.Context, dataset DatasetPath, name ScenarioPath, params *GetScenarioReportParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	embedded, supported := c.ClientInterface.(interface {
+		GetScenarioReport(ctx context.Context, dataset DatasetPath, name ScenarioPath, params *GetScenarioReportParams, reqEditors ...RequestEditorFn) (*http.Response, error)
+	})
+	if !supported {
+		return nil, fmt.Errorf("%T has no method GetScenarioReport: %w", c.ClientInterface, errors.ErrUnsupported)
+	}
+	return embedded.GetScenarioReport(ctx, dataset, name, params, reqEditors...)
+}
+
+// CreateTokenWithBody calls [Client.CreateTokenWithBody].
+// It returns [errors.ErrUnsupported] if the embedded client has no such method.
+func (c *ClientWithResponses) CreateTokenWithBody(ctx context.Context, dataset DatasetPath, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	embedded, supported := c.ClientInterface.(interface {
+		CreateTokenWithBody(ctx context.Context, dataset DatasetPath, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
+	})
+	if !supported {
+		return nil, fmt.Errorf("%T has no method CreateTokenWithBody: %w", c.ClientInterface, errors.ErrUnsupported)
+	}
+	return embedded.CreateTokenWithBody(ctx, dataset, contentType, body, reqEditors...)
+}
+
+// CreateToken calls [Client.CreateToken].
+// It returns [errors.ErrUnsupported] if the embedded client has no such method.
+func (c *ClientWithResponses) CreateToken(ctx context.Context, dataset DatasetPath, body CreateTokenJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	embedded, supported := c.ClientInterface.(interface {
+		CreateToken(ctx context.Context, dataset DatasetPath, body CreateTokenJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
+	})
+	if !supported {
+		return nil, fmt.Errorf("%T has no method CreateToken: %w", c.ClientInterface, errors.ErrUnsupported)
+	}
+	return embedded.CreateToken(ctx, dataset, body, reqEditors...)
 }
 
 // Train calls [Client.Train].

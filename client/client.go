@@ -19,7 +19,7 @@ import (
 	"time"
 )
 
-//go:generate go tool oapi-codegen -config oapi-codegen.yaml ../openapi.yaml
+//go:generate go run github.com/oapi-codegen/oapi-codegen/v2/cmd/oapi-codegen -config oapi-codegen.yaml ../openapi.yaml
 //go:generate go run ./internal/generate
 
 // maxProblemBytes bounds what is read of a refusal, which may come from any server.

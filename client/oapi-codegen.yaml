@@ -5,7 +5,7 @@ generate:
   models: true
 output-options:
   name-normalizer: ToCamelCaseWithInitialisms
-  additional-initialisms: [BOM, LLR, MRR, NDCG, PMI, RP3]
+  additional-initialisms: [BOM, CTR, LLR, MRR, NDCG, PMI, RP3]
   overlay:
     path: overlay.yaml
   skip-prune: true

@@ -8,6 +8,8 @@ import (
 )
 
 type (
+	// BrowserUpload is events that a token sends for its user.
+	BrowserUpload = events.BrowserUpload
 	// Feed turns a topic's messages into events, each exactly once.
 	Feed = events.Feed
 	// FeedOptions names a topic to read into a dataset.
@@ -26,6 +28,11 @@ var ErrFeedRewound = store.ErrFeedRewound
 // UploadEvents stores plays, which show in the live lists at once.
 func (s *Service) UploadEvents(ctx context.Context, u Upload) (Report, error) {
 	return s.events.Upload(ctx, u)
+}
+
+// UploadBrowserEvents stores a token's events, or none of them if one asks for more than a token may do.
+func (s *Service) UploadBrowserEvents(ctx context.Context, u BrowserUpload) (Report, error) {
+	return s.events.UploadFromBrowser(ctx, u)
 }
 
 // Feed checks the options and returns a feed. It does no I/O.

@@ -13,6 +13,19 @@ type (
 	Pin = scenarios.Pin
 	// ScenarioQuery asks for a page of a scenario's list.
 	ScenarioQuery = scenarios.Query
+	// ScenarioPage is a page of a saved scenario's list.
+	ScenarioPage = scenarios.Page
+	// Fatigue drops an item that the user has been shown too often without a click.
+	Fatigue = scenarios.Fatigue
+
+	// ScenarioReportQuery asks what a scenario's lists have led to.
+	ScenarioReportQuery = scenarios.ReportQuery
+	// ScenarioReport is a scenario's figures in a span of whole days.
+	ScenarioReport = scenarios.Report
+	// ScenarioDay is a scenario's figures on one day.
+	ScenarioDay = scenarios.ReportDay
+	// ScenarioFigures are what a scenario's lists have led to.
+	ScenarioFigures = scenarios.Figures
 )
 
 // PutScenario saves a scenario, which applies to the next answer on every server. It returns it with its defaults.
@@ -35,9 +48,16 @@ func (s *Service) DeleteScenario(ctx context.Context, dataset, name string) erro
 	return s.scenarios.Delete(ctx, dataset, name)
 }
 
-// ScenarioItems returns a page of a saved scenario's list.
-func (s *Service) ScenarioItems(ctx context.Context, q ScenarioQuery, name string) (Ranking[ScoredItem], error) {
+// ScenarioItems returns a page of a saved scenario's list or, while an experiment runs on it, of that of the user's variant.
+func (s *Service) ScenarioItems(ctx context.Context, q ScenarioQuery, name string) (ScenarioPage, error) {
 	return s.scenarios.Items(ctx, q, name)
+}
+
+// ScenarioReport returns a saved scenario's impressions, clicks and credited purchases.
+func (s *Service) ScenarioReport(ctx context.Context, q ScenarioReportQuery) (ScenarioReport, error) {
+	s.events.AwaitRecorded(ctx, q.Dataset)
+
+	return s.scenarios.Report(ctx, q)
 }
 
 // Rank returns a page of the list of a scenario that is not saved.

@@ -20,6 +20,7 @@ import (
 	"github.com/covisit/covisit/service/internal/content"
 	"github.com/covisit/covisit/service/internal/datasets"
 	"github.com/covisit/covisit/service/internal/events"
+	"github.com/covisit/covisit/service/internal/experiments"
 	"github.com/covisit/covisit/service/internal/export"
 	"github.com/covisit/covisit/service/internal/foryou"
 	"github.com/covisit/covisit/service/internal/ingest"
@@ -91,6 +92,7 @@ type Service struct {
 	restaurants *restaurants.Service
 	content     *content.Service
 	scenarios   *scenarios.Service
+	experiments *experiments.Service
 	users       *users.Service
 }
 
@@ -104,7 +106,7 @@ func New(st *store.Store, o Options) *Service {
 	budget := memory.NewBudget(o.MemoryBytes)
 
 	s := &Service{store: st, options: o, budget: budget, drain: drain}
-	s.auth = auth.New(st, o.Logger)
+	s.auth = auth.New(st, budget, o.Logger)
 	s.jobs = jobs.New(st, background.Done())
 	s.models = models.NewRegistry(st, s.jobs, budget, o.CacheBytes, o.Registry)
 	s.datasets = datasets.New(st, s.jobs, s.models, o.Limits)
@@ -118,7 +120,7 @@ func New(st *store.Store, o Options) *Service {
 		TempDir: o.TempDir,
 		Metrics: o.Registry,
 	})
-	s.events = events.New(st, uploader, o.Registry)
+	s.events = events.New(st, uploader, o.Logger, o.Registry)
 
 	// Each of these registers its model, and the store is told of them all below.
 	s.catalog = catalog.New(st, uploader, s.models)
@@ -142,8 +144,9 @@ func New(st *store.Store, o Options) *Service {
 
 	s.users = users.New(st, s.jobs, s.catalog)
 	s.content = content.New(st, s.models, s.catalog)
-	s.scenarios = scenarios.New(st, s.models.Cache(), s.catalog,
+	s.scenarios = scenarios.New(st, s.models.Cache(), s.catalog, s.events.Record,
 		s.ratings.Product(), s.liveLists.Product(), s.content.Product(), s.forYou.Product())
+	s.experiments = experiments.New(st)
 
 	s.exports = export.New(st, s.models, o.Limits, o.TempDir,
 		s.ratings.RatingsTable(),
@@ -200,8 +203,12 @@ func (s *Service) BeginRequest(ctx context.Context) (_ context.Context, end func
 	return s.budget.BeginRequest(ctx)
 }
 
-// Drain prepares for shutdown: the service is no longer ready, and callers stop waiting for jobs.
-func (s *Service) Drain() { s.drain() }
+// Drain prepares for shutdown: the service is no longer ready, and callers stop waiting for jobs. It waits up to
+// a few seconds for any impressions that have been recorded and not yet stored.
+func (s *Service) Drain() {
+	s.drain()
+	s.events.Drain()
+}
 
 // Ready returns nil if requests can be served.
 func (s *Service) Ready(ctx context.Context) error {

@@ -1,12 +1,13 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
-	"errors"
 	"fmt"
 	"log/slog"
 	"net"
+	"net/netip"
 	"net/url"
 	"strings"
 
@@ -27,8 +28,13 @@ type accessFlags struct {
 	KeylessHost []string `help:"A name, beside localhost, by which a server without keys may be called." placeholder:"NAME"`
 	CORSOrigin  []string `help:"An origin whose pages may call the API, such as https://shop.example." placeholder:"ORIGIN"`
 	RateLimit   float64  `help:"Requests a second for each key, on this server. The default is no limit." placeholder:"N"`
-	TLSCert     string   `and:"tls" help:"Serve HTTPS with this PEM certificate chain." placeholder:"FILE"`
-	TLSKey      string   `and:"tls" help:"PEM file of that certificate's key." placeholder:"FILE"`
+
+	TokenRateLimit      float64        `default:"10" help:"Requests a second for each user with a token, in bursts of five seconds' worth. 0 is no limit."`
+	NewVisitorRateLimit float64        `default:"10" help:"Tokens a second that each address gets with public keys, in bursts of ten seconds' worth. 0 is no limit."`
+	TrustedProxy        []proxyNetwork `help:"The address or network of a proxy whose X-Forwarded-For is believed, such as 10.0.0.0/8." placeholder:"ADDRESS"`
+
+	TLSCert string `and:"tls" help:"Serve HTTPS with this PEM certificate chain." placeholder:"FILE"`
+	TLSKey  string `and:"tls" help:"PEM file of that certificate's key." placeholder:"FILE"`
 }
 
 // Validate is called by the flag parser.
@@ -40,11 +46,37 @@ func (f accessFlags) Validate() error {
 		}
 	}
 
-	inRange := f.RateLimit >= 0 && f.RateLimit <= maxRateLimit // This is false for NaN too.
+	return cmp.Or(
+		checkRateLimit("--rate-limit", f.RateLimit),
+		checkRateLimit("--token-rate-limit", f.TokenRateLimit),
+		checkRateLimit("--new-visitor-rate-limit", f.NewVisitorRateLimit),
+	)
+}
+
+func checkRateLimit(flag string, perSecond float64) error {
+	inRange := perSecond >= 0 && perSecond <= maxRateLimit // This is false for NaN too.
 	if !inRange {
-		return errors.New("--rate-limit must be a number of requests a second, or 0 for no limit")
+		return fmt.Errorf("%s must be a number of requests a second, or 0 for no limit", flag)
 	}
 
+	return nil
+}
+
+// A proxyNetwork is a flag's value: a network, or one address.
+type proxyNetwork struct{ prefix netip.Prefix }
+
+// UnmarshalText is called by the flag parser.
+func (n *proxyNetwork) UnmarshalText(text []byte) error {
+	address, err := netip.ParseAddr(string(text))
+	if err == nil {
+		n.prefix = netip.PrefixFrom(address.Unmap(), address.Unmap().BitLen())
+		return nil
+	}
+
+	n.prefix, err = netip.ParsePrefix(string(text))
+	if err != nil {
+		return fmt.Errorf("%q must be an IP address or a network, such as 127.0.0.1 or 10.0.0.0/8", text)
+	}
 	return nil
 }
 
@@ -106,7 +138,20 @@ func (f accessFlags) checkExposure(ctx context.Context, svc *service.Service, ad
 
 // apiOptions returns the API's options that concern access, for a server that listens on address.
 func (f accessFlags) apiOptions(address net.Addr) api.Options {
-	options := api.Options{KeylessHosts: f.KeylessHost, CORSOrigins: f.CORSOrigin, RateLimit: f.RateLimit}
+	// To the flags 0 is no limit, and to these options it would be the default.
+	const noLimit = -1
+
+	options := api.Options{
+		KeylessHosts:        f.KeylessHost,
+		CORSOrigins:         f.CORSOrigin,
+		RateLimit:           f.RateLimit,
+		TokenRateLimit:      cmp.Or(f.TokenRateLimit, noLimit),
+		NewVisitorRateLimit: cmp.Or(f.NewVisitorRateLimit, noLimit),
+	}
+	for _, proxy := range f.TrustedProxy {
+		options.TrustedProxies = append(options.TrustedProxies, proxy.prefix)
+	}
+
 	if isLoopback(address) {
 		return options
 	}

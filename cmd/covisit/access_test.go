@@ -1,6 +1,7 @@
 package main
 
 import (
+	"fmt"
 	"net"
 	"net/http"
 	"strings"
@@ -73,6 +74,21 @@ func TestAKeyWorksOverTLSAndIsNeverLogged(t *testing.T) {
 	require.NotContains(t, s.Log(), "sesame")
 }
 
+func TestTheFlagsForBrowsersReachTheAPI(t *testing.T) {
+	t.Parallel()
+
+	var proxy, network proxyNetwork
+	require.NoError(t, proxy.UnmarshalText([]byte("::ffff:127.0.0.1")))
+	require.NoError(t, network.UnmarshalText([]byte("10.0.0.0/8")))
+
+	flags := accessFlags{TokenRateLimit: 0, NewVisitorRateLimit: 2, TrustedProxy: []proxyNetwork{proxy, network}}
+	options := flags.apiOptions(&net.TCPAddr{IP: net.IPv6loopback})
+
+	require.Negative(t, options.TokenRateLimit, "0 lifts the limit")
+	require.Equal(t, 2.0, options.NewVisitorRateLimit)
+	require.Equal(t, "[127.0.0.1/32 10.0.0.0/8]", fmt.Sprint(options.TrustedProxies))
+}
+
 func TestWrongAccessAndLimitFlagsAreRefused(t *testing.T) {
 	t.Parallel()
 	database := pgtest.URL(t)
@@ -80,6 +96,8 @@ func TestWrongAccessAndLimitFlagsAreRefused(t *testing.T) {
 	for flags, cause := range map[string]string{
 		"--cors-origin https://shop.example/":  "nothing after",
 		"--rate-limit=-1":                      "--rate-limit",
+		"--token-rate-limit=-1":                "--token-rate-limit",
+		"--trusted-proxy nginx":                "10.0.0.0/8",
 		"--tls-cert cert.pem":                  "--tls-key",
 		"--tls-cert main.go --tls-key main.go": "read --tls-cert",
 		"--max-uploads 0":                      "above 0",

@@ -1,4 +1,4 @@
 // Package oapi is the routing and parameter binding that is generated from openapi.yaml.
 package oapi
 
-//go:generate go tool oapi-codegen -config oapi-codegen.yaml ../../../openapi.yaml
+//go:generate go run github.com/oapi-codegen/oapi-codegen/v2/cmd/oapi-codegen -config oapi-codegen.yaml ../../../openapi.yaml

@@ -95,37 +95,37 @@ func (e PropertyType) Valid() bool {
 
 // Defines values for RatingSettingsMeasure.
 const (
-	Blend    RatingSettingsMeasure = "blend"
-	Cosine   RatingSettingsMeasure = "cosine"
-	Count    RatingSettingsMeasure = "count"
-	Jaccard  RatingSettingsMeasure = "jaccard"
-	Lift     RatingSettingsMeasure = "lift"
-	Llr      RatingSettingsMeasure = "llr"
-	Ridge    RatingSettingsMeasure = "ridge"
-	Rp3      RatingSettingsMeasure = "rp3"
-	Spectral RatingSettingsMeasure = "spectral"
+	RatingSettingsMeasureBlend    RatingSettingsMeasure = "blend"
+	RatingSettingsMeasureCosine   RatingSettingsMeasure = "cosine"
+	RatingSettingsMeasureCount    RatingSettingsMeasure = "count"
+	RatingSettingsMeasureJaccard  RatingSettingsMeasure = "jaccard"
+	RatingSettingsMeasureLift     RatingSettingsMeasure = "lift"
+	RatingSettingsMeasureLlr      RatingSettingsMeasure = "llr"
+	RatingSettingsMeasureRidge    RatingSettingsMeasure = "ridge"
+	RatingSettingsMeasureRp3      RatingSettingsMeasure = "rp3"
+	RatingSettingsMeasureSpectral RatingSettingsMeasure = "spectral"
 )
 
 // Valid indicates whether the value is a known member of the RatingSettingsMeasure enum.
 func (e RatingSettingsMeasure) Valid() bool {
 	switch e {
-	case Blend:
+	case RatingSettingsMeasureBlend:
 		return true
-	case Cosine:
+	case RatingSettingsMeasureCosine:
 		return true
-	case Count:
+	case RatingSettingsMeasureCount:
 		return true
-	case Jaccard:
+	case RatingSettingsMeasureJaccard:
 		return true
-	case Lift:
+	case RatingSettingsMeasureLift:
 		return true
-	case Llr:
+	case RatingSettingsMeasureLlr:
 		return true
-	case Ridge:
+	case RatingSettingsMeasureRidge:
 		return true
-	case Rp3:
+	case RatingSettingsMeasureRp3:
 		return true
-	case Spectral:
+	case RatingSettingsMeasureSpectral:
 		return true
 	default:
 		return false
@@ -158,15 +158,18 @@ func (e RatingSettingsPreference) Valid() bool {
 
 // Defines values for Role.
 const (
-	Admin Role = "admin"
-	Read  Role = "read"
-	Write Role = "write"
+	Admin  Role = "admin"
+	Public Role = "public"
+	Read   Role = "read"
+	Write  Role = "write"
 )
 
 // Valid indicates whether the value is a known member of the Role enum.
 func (e Role) Valid() bool {
 	switch e {
 	case Admin:
+		return true
+	case Public:
 		return true
 	case Read:
 		return true
@@ -569,9 +572,14 @@ type DueItems struct {
 
 // EventSettings defines model for EventSettings.
 type EventSettings struct {
-	HorizonSeconds *int64 `json:"horizon_seconds,omitempty"`
-	MaxBasket      *int   `json:"max_basket,omitempty"`
-	MinSupport     *int   `json:"min_support,omitempty"`
+	// AttributionSeconds How long after a click in a list a purchase of that item is credited to it.
+	AttributionSeconds *int64 `json:"attribution_seconds,omitempty"`
+
+	// BrowserTypes The types of event that a token may send.
+	BrowserTypes   *[]string `json:"browser_types,omitempty"`
+	HorizonSeconds *int64    `json:"horizon_seconds,omitempty"`
+	MaxBasket      *int      `json:"max_basket,omitempty"`
+	MinSupport     *int      `json:"min_support,omitempty"`
 
 	// NegativeTypes Events of these types, and those with a value below 0, are no plays and no sign of interest.
 	NegativeTypes  *[]string `json:"negative_types,omitempty"`
@@ -585,6 +593,80 @@ type EventSettings struct {
 	// SessionSeconds The pause that ends a session, where events name none.
 	SessionSeconds *int64 `json:"session_seconds,omitempty"`
 	WindowSeconds  *int64 `json:"window_seconds,omitempty"`
+}
+
+// Experiment defines model for Experiment.
+type Experiment struct {
+	Control string `json:"control"`
+
+	// Metric What decides the winner.
+	Metric   Metric `json:"metric"`
+	Name     string `json:"name"`
+	Scenario string `json:"scenario"`
+
+	// Shares They add up to 1.
+	Shares    map[string]float64 `json:"shares"`
+	StartedAt time.Time          `json:"started_at"`
+	StoppedAt *time.Time         `json:"stopped_at"`
+
+	// Variants The scenario of each variant, by the variant's name.
+	Variants Variants `json:"variants"`
+}
+
+// ExperimentReport defines model for ExperimentReport.
+type ExperimentReport struct {
+	Control    string `json:"control"`
+	Experiment string `json:"experiment"`
+
+	// Metric What decides the winner.
+	Metric Metric    `json:"metric"`
+	Notes  *[]string `json:"notes,omitempty"`
+
+	// SampleRatioMismatch The variants' numbers of users do not fit their shares (p < 0.001), so something is broken. There is then no winner.
+	SampleRatioMismatch bool       `json:"sample_ratio_mismatch"`
+	StartedAt           time.Time  `json:"started_at"`
+	StoppedAt           *time.Time `json:"stopped_at"`
+
+	// UsersNeeded About how many more users it would take, over all variants, to name a winner. null where that cannot be told.
+	UsersNeeded *int64 `json:"users_needed"`
+
+	// Variants By name.
+	Variants []VariantReport `json:"variants"`
+
+	// Verdict The outcome in plain words.
+	Verdict string `json:"verdict"`
+
+	// Winner The variant that is best by `metric`, once that is clear. It can be the control.
+	Winner *string `json:"winner"`
+}
+
+// ExperimentRequest Examples: {"control":"a","metric":"ctr","scenario":"home","variants":{"a":"home","b":"home-new"}}
+type ExperimentRequest struct {
+	// Control The variant that the others are compared with. Absent: the one whose scenario is `scenario`.
+	Control *string `json:"control,omitempty"`
+
+	// Metric What decides the winner.
+	Metric *Metric `json:"metric,omitempty"`
+
+	// Scenario The scenario that the pages ask for.
+	Scenario string `json:"scenario"`
+
+	// Shares Each variant's share of the users, in any unit. Without it they are equal.
+	Shares *map[string]float64 `json:"shares"`
+
+	// Variants The scenario of each variant, by the variant's name.
+	Variants Variants `json:"variants"`
+}
+
+// Experiments defines model for Experiments.
+type Experiments struct {
+	Results []Experiment `json:"results"`
+}
+
+// Fatigue Drops an item that the user was shown so often, within so many days, without a click.
+type Fatigue struct {
+	Days  float64 `json:"days"`
+	Shown int     `json:"shown"`
 }
 
 // FilteredDishes The dishes that do not count, each under the first reason that fits.
@@ -691,7 +773,7 @@ type Key struct {
 	Key  *string `json:"key,omitempty"`
 	Name string  `json:"name"`
 
-	// Role `read` queries; `write` also uploads and erases; `admin` does all.
+	// Role `read` queries; `write` also uploads and erases; `admin` does all. `public` only makes tokens for new visitors.
 	Role Role `json:"role"`
 }
 
@@ -703,13 +785,37 @@ type KeyRequest struct {
 	// Name A note on what it is for.
 	Name *string `json:"name,omitempty"`
 
-	// Role `read` queries; `write` also uploads and erases; `admin` does all.
+	// Role `read` queries; `write` also uploads and erases; `admin` does all. `public` only makes tokens for new visitors.
 	Role Role `json:"role"`
 }
 
 // Keys defines model for Keys.
 type Keys struct {
 	Results []Key `json:"results"`
+}
+
+// Lift A relative difference with its 95% interval; 0.5 is half as much again.
+type Lift struct {
+	// Estimate null while the control's figure is 0.
+	Estimate *float64 `json:"estimate"`
+
+	// High null while the data sets no bound.
+	High *float64 `json:"high"`
+
+	// Low null while the data sets no bound.
+	Low *float64 `json:"low"`
+}
+
+// Lifts How far each metric is above the control's. null for the control itself.
+type Lifts struct {
+	// Conversion A relative difference with its 95% interval; 0.5 is half as much again.
+	Conversion Lift `json:"conversion"`
+
+	// Ctr A relative difference with its 95% interval; 0.5 is half as much again.
+	Ctr Lift `json:"ctr"`
+
+	// RevenuePerUser A relative difference with its 95% interval; 0.5 is half as much again.
+	RevenuePerUser Lift `json:"revenue_per_user"`
 }
 
 // ListNotes Advice, such as why the list is empty.
@@ -722,6 +828,9 @@ type Merge struct {
 	// Examples: u1
 	Into string `json:"into"`
 }
+
+// Metric What decides the winner.
+type Metric = string
 
 // Pin An item at a fixed position. It must pass the filter too.
 type Pin struct {
@@ -1013,7 +1122,7 @@ type RidgeParameters struct {
 	Lambda *float64 `json:"lambda,omitempty"`
 }
 
-// Role `read` queries; `write` also uploads and erases; `admin` does all.
+// Role `read` queries; `write` also uploads and erases; `admin` does all. `public` only makes tokens for new visitors.
 type Role string
 
 // RowError defines model for RowError.
@@ -1038,6 +1147,9 @@ type Scenario struct {
 	// Explore The share of the places that go to seldom-shown items which suit the user.
 	Explore *float64 `json:"explore,omitempty"`
 
+	// Fatigue Drops an item that the user was shown so often, within so many days, without a click.
+	Fatigue *Fatigue `json:"fatigue"`
+
 	// Fields The properties to add to each row.
 	Fields *[]string `json:"fields,omitempty"`
 
@@ -1055,11 +1167,80 @@ type Scenario struct {
 	Name *string `json:"name,omitempty"`
 	Pins *[]Pin  `json:"pins,omitempty"`
 
-	// Public Marks a list that any visitor may see.
+	// Public Lets a token get its own user's list.
 	Public *bool `json:"public,omitempty"`
 
 	// Sources They fill the list in turn.
 	Sources []string `json:"sources"`
+}
+
+// ScenarioDay defines model for ScenarioDay.
+type ScenarioDay struct {
+	Clicks int64 `json:"clicks"`
+
+	// Ctr Clicks for each impression, or 0 without one.
+	Ctr float64 `json:"ctr"`
+
+	// Day In UTC.
+	Day         string `json:"day"`
+	Impressions int64  `json:"impressions"`
+
+	// Purchases Those that are credited to a click.
+	Purchases int64 `json:"purchases"`
+
+	// Revenue The sum of their values.
+	Revenue float64 `json:"revenue"`
+
+	// Users Those with an impression.
+	Users int64 `json:"users"`
+}
+
+// ScenarioItems defines model for ScenarioItems.
+type ScenarioItems struct {
+	// BuiltAt When they were built; null where there is no data.
+	BuiltAt *BuiltAt `json:"built_at"`
+
+	// ListID Send it with this user's impressions and clicks of these rows.
+	ListID string `json:"list_id"`
+
+	// Notes Advice, such as why the list is empty.
+	Notes   *ListNotes   `json:"notes,omitempty"`
+	Results []ScoredItem `json:"results"`
+
+	// Variant The user's variant, while an experiment runs on the scenario.
+	Variant *string `json:"variant,omitempty"`
+
+	// Version Rises whenever the results behind the list change.
+	Version Version `json:"version"`
+}
+
+// ScenarioReport defines model for ScenarioReport.
+type ScenarioReport struct {
+	Clicks int64 `json:"clicks"`
+
+	// Ctr Clicks for each impression, or 0 without one.
+	Ctr float64 `json:"ctr"`
+
+	// Days The days on which anything was counted, oldest first.
+	Days []ScenarioDay `json:"days"`
+
+	// From The start of the first day that was asked for.
+	From        *time.Time `json:"from"`
+	Impressions int64      `json:"impressions"`
+	Notes       *[]string  `json:"notes,omitempty"`
+
+	// Purchases Those that are credited to a click.
+	Purchases int64 `json:"purchases"`
+
+	// Revenue The sum of their values.
+	Revenue  float64 `json:"revenue"`
+	Scenario string  `json:"scenario"`
+
+	// Until The end of the last.
+	Until *time.Time `json:"until"`
+
+	// Users Those with an impression.
+	Users int64 `json:"users"`
 }
 
 // ScenarioRequest defines model for ScenarioRequest.
@@ -1211,6 +1392,24 @@ type Texts struct {
 // Title From the catalog; absent where it has none.
 type Title = string
 
+// Token defines model for Token.
+type Token struct {
+	ExpiresAt time.Time `json:"expires_at"`
+
+	// Token It is sent like a key.
+	Token string `json:"token"`
+	User  string `json:"user"`
+}
+
+// TokenRequest defines model for TokenRequest.
+type TokenRequest struct {
+	// TTLSeconds The default is an hour for a named user, and 30 days for a visitor.
+	TTLSeconds *int64 `json:"ttl_seconds,omitempty"`
+
+	// User Absent: a new anonymous visitor or, for a visitor's token, that visitor.
+	User *string `json:"user,omitempty"`
+}
+
 // TopRestaurants defines model for TopRestaurants.
 type TopRestaurants struct {
 	// BuiltAt When they were built; null where there is no data.
@@ -1326,6 +1525,35 @@ type Users struct {
 	Results []User `json:"results"`
 }
 
+// VariantReport defines model for VariantReport.
+type VariantReport struct {
+	Clicks int64 `json:"clicks"`
+
+	// Conversion The share of its users who bought anything after their first impression.
+	Conversion float64 `json:"conversion"`
+
+	// Ctr Clicks for each impression, or 0 without one.
+	Ctr         float64 `json:"ctr"`
+	Impressions int64   `json:"impressions"`
+
+	// Lift How far each metric is above the control's. null for the control itself.
+	Lift *Lifts `json:"lift"`
+
+	// RevenuePerUser From all purchases after a user's first impression.
+	RevenuePerUser float64 `json:"revenue_per_user"`
+	Scenario       string  `json:"scenario"`
+
+	// Share The share of the users that it is meant to get.
+	Share float64 `json:"share"`
+
+	// Users Those with an impression.
+	Users   int64  `json:"users"`
+	Variant string `json:"variant"`
+}
+
+// Variants The scenario of each variant, by the variant's name.
+type Variants map[string]string
+
 // Version Rises whenever the results behind the list change.
 type Version = int64
 
@@ -1392,6 +1620,9 @@ type Encoding = string
 // Exclude defines model for exclude.
 type Exclude = []string
 
+// ExperimentPath defines model for experiment_path.
+type ExperimentPath = string
+
 // Explain defines model for explain.
 type Explain = bool
 
@@ -1454,6 +1685,9 @@ type Offset = int
 
 // OnError defines model for on_error.
 type OnError = string
+
+// Record defines model for record.
+type Record = bool
 
 // RecordLimit defines model for record_limit.
 type RecordLimit = int
@@ -1634,6 +1868,12 @@ type UploadEventsParams struct {
 	IdempotencyKey *IdempotencyKey `json:"Idempotency-Key,omitempty"`
 }
 
+// ListExperimentsParams defines parameters for ListExperiments.
+type ListExperimentsParams struct {
+	Limit  *RecordLimit `form:"limit,omitempty" json:"limit,omitempty"`
+	Offset *Offset      `form:"offset,omitempty" json:"offset,omitempty"`
+}
+
 // ExportTableParams defines parameters for ExportTable.
 type ExportTableParams struct {
 	// Format `csv` is for spreadsheets: text that would start a formula gets a leading `'`. `hadoop` is the lines of
@@ -1652,6 +1892,9 @@ type ExportTableParams struct {
 
 	// Context For `scenario`, a JSON object for its expressions.
 	Context *string `form:"context,omitempty" json:"context,omitempty"`
+
+	// ListIDs For `scenario`, adds the column `list_id`, with which impressions and clicks count in the reports.
+	ListIDs *bool `form:"list_ids,omitempty" json:"list_ids,omitempty"`
 
 	// Bom Whether `csv` starts with a byte order mark, for Excel. By default it does if its first 64 KB hold more than ASCII.
 	Bom *bool `form:"bom,omitempty" json:"bom,omitempty"`
@@ -2215,6 +2458,10 @@ type ListScenarioItemsParams struct {
 
 	// Explain Add `because` and `boost` to each row.
 	Explain *ScenarioExplain `form:"explain,omitempty" json:"explain,omitempty"`
+
+	// Record Store the rows as the user's impressions. This takes the role `write`, or a token. Under heavy traffic or behind
+	// a long upload, they are stored shortly after the answer.
+	Record *Record `form:"record,omitempty" json:"record,omitempty"`
 }
 
 // RankWithScenarioParams defines parameters for RankWithScenario.
@@ -2231,6 +2478,19 @@ type RankWithScenarioParams struct {
 
 	// Explain Add `because` and `boost` to each row.
 	Explain *ScenarioExplain `form:"explain,omitempty" json:"explain,omitempty"`
+
+	// Record Store the rows as the user's impressions. This takes the role `write`, or a token. Under heavy traffic or behind
+	// a long upload, they are stored shortly after the answer.
+	Record *Record `form:"record,omitempty" json:"record,omitempty"`
+}
+
+// GetScenarioReportParams defines parameters for GetScenarioReport.
+type GetScenarioReportParams struct {
+	// From The start, as a date such as `2027-01-31` or as a time. Without it, the report starts with the first day.
+	From *string `form:"from,omitempty" json:"from,omitempty"`
+
+	// Until The end, which is not included.
+	Until *string `form:"until,omitempty" json:"until,omitempty"`
 }
 
 // PatchSettingsApplicationMergePatchPlusJSONBody defines body for PatchSettings for application/merge-patch+json ContentType.
@@ -2739,6 +2999,9 @@ type EraseUsersJSONRequestBody = BulkErasure
 // UploadEventsMultipartRequestBody defines body for UploadEvents for multipart/form-data ContentType.
 type UploadEventsMultipartRequestBody UploadEventsMultipartBody
 
+// PutExperimentJSONRequestBody defines body for PutExperiment for application/json ContentType.
+type PutExperimentJSONRequestBody = ExperimentRequest
+
 // ListForSessionJSONRequestBody defines body for ListForSession for application/json ContentType.
 type ListForSessionJSONRequestBody = Session
 
@@ -2774,6 +3037,9 @@ type PatchSettingsApplicationMergePatchPlusJSONRequestBody = PatchSettingsApplic
 
 // UploadTextsMultipartRequestBody defines body for UploadTexts for multipart/form-data ContentType.
 type UploadTextsMultipartRequestBody UploadTextsMultipartBody
+
+// CreateTokenJSONRequestBody defines body for CreateToken for application/json ContentType.
+type CreateTokenJSONRequestBody = TokenRequest
 
 // MergeUserJSONRequestBody defines body for MergeUser for application/json ContentType.
 type MergeUserJSONRequestBody = Merge
@@ -2813,6 +3079,24 @@ type ServerInterface interface {
 	// UploadEvents Upload events, or an access log
 	// (POST /v1/datasets/{dataset}/events)
 	UploadEvents(w http.ResponseWriter, r *http.Request, dataset DatasetPath, params UploadEventsParams)
+	// ListExperiments List the experiments by name
+	// (GET /v1/datasets/{dataset}/experiments)
+	ListExperiments(w http.ResponseWriter, r *http.Request, dataset DatasetPath, params ListExperimentsParams)
+	// DeleteExperiment Delete an experiment with its report
+	// (DELETE /v1/datasets/{dataset}/experiments/{name})
+	DeleteExperiment(w http.ResponseWriter, r *http.Request, dataset DatasetPath, name ExperimentPath)
+	// GetExperiment Show an experiment
+	// (GET /v1/datasets/{dataset}/experiments/{name})
+	GetExperiment(w http.ResponseWriter, r *http.Request, dataset DatasetPath, name ExperimentPath)
+	// PutExperiment Start an experiment
+	// (PUT /v1/datasets/{dataset}/experiments/{name})
+	PutExperiment(w http.ResponseWriter, r *http.Request, dataset DatasetPath, name ExperimentPath)
+	// GetExperimentReport Compare an experiment's variants
+	// (GET /v1/datasets/{dataset}/experiments/{name}/report)
+	GetExperimentReport(w http.ResponseWriter, r *http.Request, dataset DatasetPath, name ExperimentPath)
+	// StopExperiment End an experiment, and keep its report
+	// (POST /v1/datasets/{dataset}/experiments/{name}/stop)
+	StopExperiment(w http.ResponseWriter, r *http.Request, dataset DatasetPath, name ExperimentPath)
 	// ExportTable Download a whole table
 	// (GET /v1/datasets/{dataset}/export/{table})
 	ExportTable(w http.ResponseWriter, r *http.Request, dataset DatasetPath, table string, params ExportTableParams)
@@ -2891,6 +3175,9 @@ type ServerInterface interface {
 	// RankWithScenario List a scenario's items, or put candidates in its order
 	// (POST /v1/datasets/{dataset}/scenarios/{name}/items)
 	RankWithScenario(w http.ResponseWriter, r *http.Request, dataset DatasetPath, name ScenarioPath, params RankWithScenarioParams)
+	// GetScenarioReport Show how often a scenario's lists were seen, clicked and bought from
+	// (GET /v1/datasets/{dataset}/scenarios/{name}/report)
+	GetScenarioReport(w http.ResponseWriter, r *http.Request, dataset DatasetPath, name ScenarioPath, params GetScenarioReportParams)
 	// GetSettings Show a dataset's settings
 	// (GET /v1/datasets/{dataset}/settings)
 	GetSettings(w http.ResponseWriter, r *http.Request, dataset DatasetPath)
@@ -2906,6 +3193,9 @@ type ServerInterface interface {
 	// EraseText Erase a text
 	// (DELETE /v1/datasets/{dataset}/texts/{name})
 	EraseText(w http.ResponseWriter, r *http.Request, dataset DatasetPath, name string, params EraseTextParams)
+	// CreateToken Make a token for one user's browser
+	// (POST /v1/datasets/{dataset}/tokens)
+	CreateToken(w http.ResponseWriter, r *http.Request, dataset DatasetPath)
 	// ListTopRestaurants Rank restaurants by the ratings of their dishes
 	// (GET /v1/datasets/{dataset}/top-restaurants)
 	ListTopRestaurants(w http.ResponseWriter, r *http.Request, dataset DatasetPath, params ListTopRestaurantsParams)
@@ -3043,6 +3333,42 @@ func (_ Unimplemented) Evaluate(w http.ResponseWriter, r *http.Request, dataset 
 // UploadEvents Upload events, or an access log
 // (POST /v1/datasets/{dataset}/events)
 func (_ Unimplemented) UploadEvents(w http.ResponseWriter, r *http.Request, dataset DatasetPath, params UploadEventsParams) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
+// ListExperiments List the experiments by name
+// (GET /v1/datasets/{dataset}/experiments)
+func (_ Unimplemented) ListExperiments(w http.ResponseWriter, r *http.Request, dataset DatasetPath, params ListExperimentsParams) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
+// DeleteExperiment Delete an experiment with its report
+// (DELETE /v1/datasets/{dataset}/experiments/{name})
+func (_ Unimplemented) DeleteExperiment(w http.ResponseWriter, r *http.Request, dataset DatasetPath, name ExperimentPath) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
+// GetExperiment Show an experiment
+// (GET /v1/datasets/{dataset}/experiments/{name})
+func (_ Unimplemented) GetExperiment(w http.ResponseWriter, r *http.Request, dataset DatasetPath, name ExperimentPath) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
+// PutExperiment Start an experiment
+// (PUT /v1/datasets/{dataset}/experiments/{name})
+func (_ Unimplemented) PutExperiment(w http.ResponseWriter, r *http.Request, dataset DatasetPath, name ExperimentPath) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
+// GetExperimentReport Compare an experiment's variants
+// (GET /v1/datasets/{dataset}/experiments/{name}/report)
+func (_ Unimplemented) GetExperimentReport(w http.ResponseWriter, r *http.Request, dataset DatasetPath, name ExperimentPath) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
+// StopExperiment End an experiment, and keep its report
+// (POST /v1/datasets/{dataset}/experiments/{name}/stop)
+func (_ Unimplemented) StopExperiment(w http.ResponseWriter, r *http.Request, dataset DatasetPath, name ExperimentPath) {
 	w.WriteHeader(http.StatusNotImplemented)
 }
 
@@ -3202,6 +3528,12 @@ func (_ Unimplemented) RankWithScenario(w http.ResponseWriter, r *http.Request, 
 	w.WriteHeader(http.StatusNotImplemented)
 }
 
+// GetScenarioReport Show how often a scenario's lists were seen, clicked and bought from
+// (GET /v1/datasets/{dataset}/scenarios/{name}/report)
+func (_ Unimplemented) GetScenarioReport(w http.ResponseWriter, r *http.Request, dataset DatasetPath, name ScenarioPath, params GetScenarioReportParams) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
 // GetSettings Show a dataset's settings
 // (GET /v1/datasets/{dataset}/settings)
 func (_ Unimplemented) GetSettings(w http.ResponseWriter, r *http.Request, dataset DatasetPath) {
@@ -3229,6 +3561,12 @@ func (_ Unimplemented) UploadTexts(w http.ResponseWriter, r *http.Request, datas
 // EraseText Erase a text
 // (DELETE /v1/datasets/{dataset}/texts/{name})
 func (_ Unimplemented) EraseText(w http.ResponseWriter, r *http.Request, dataset DatasetPath, name string, params EraseTextParams) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
+// CreateToken Make a token for one user's browser
+// (POST /v1/datasets/{dataset}/tokens)
+func (_ Unimplemented) CreateToken(w http.ResponseWriter, r *http.Request, dataset DatasetPath) {
 	w.WriteHeader(http.StatusNotImplemented)
 }
 
@@ -4032,6 +4370,236 @@ func (siw *ServerInterfaceWrapper) UploadEvents(w http.ResponseWriter, r *http.R
 	handler.ServeHTTP(w, r)
 }
 
+// ListExperiments operation middleware
+func (siw *ServerInterfaceWrapper) ListExperiments(w http.ResponseWriter, r *http.Request) {
+
+	var err error
+	_ = err
+
+	// ------------- Path parameter "dataset" -------------
+	var dataset DatasetPath
+
+	err = runtime.BindStyledParameterWithOptions("simple", "dataset", chi.URLParam(r, "dataset"), &dataset, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: r.URL.RawPath == ""})
+	if err != nil {
+		siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "dataset", Err: err})
+		return
+	}
+
+	// Parameter object where we will unmarshal all parameters from the context
+	var params ListExperimentsParams
+
+	// ------------- Optional query parameter "limit" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "limit", r.URL.Query(), &params.Limit, runtime.BindQueryParameterOptions{Type: "integer", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "limit"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "limit", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "offset" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "offset", r.URL.Query(), &params.Offset, runtime.BindQueryParameterOptions{Type: "integer", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "offset"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "offset", Err: err})
+		}
+		return
+	}
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.ListExperiments(w, r, dataset, params)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
+// DeleteExperiment operation middleware
+func (siw *ServerInterfaceWrapper) DeleteExperiment(w http.ResponseWriter, r *http.Request) {
+
+	var err error
+	_ = err
+
+	// ------------- Path parameter "dataset" -------------
+	var dataset DatasetPath
+
+	err = runtime.BindStyledParameterWithOptions("simple", "dataset", chi.URLParam(r, "dataset"), &dataset, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: r.URL.RawPath == ""})
+	if err != nil {
+		siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "dataset", Err: err})
+		return
+	}
+
+	// ------------- Path parameter "name" -------------
+	var name ExperimentPath
+
+	err = runtime.BindStyledParameterWithOptions("simple", "name", chi.URLParam(r, "name"), &name, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: r.URL.RawPath == ""})
+	if err != nil {
+		siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "name", Err: err})
+		return
+	}
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.DeleteExperiment(w, r, dataset, name)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
+// GetExperiment operation middleware
+func (siw *ServerInterfaceWrapper) GetExperiment(w http.ResponseWriter, r *http.Request) {
+
+	var err error
+	_ = err
+
+	// ------------- Path parameter "dataset" -------------
+	var dataset DatasetPath
+
+	err = runtime.BindStyledParameterWithOptions("simple", "dataset", chi.URLParam(r, "dataset"), &dataset, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: r.URL.RawPath == ""})
+	if err != nil {
+		siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "dataset", Err: err})
+		return
+	}
+
+	// ------------- Path parameter "name" -------------
+	var name ExperimentPath
+
+	err = runtime.BindStyledParameterWithOptions("simple", "name", chi.URLParam(r, "name"), &name, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: r.URL.RawPath == ""})
+	if err != nil {
+		siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "name", Err: err})
+		return
+	}
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.GetExperiment(w, r, dataset, name)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
+// PutExperiment operation middleware
+func (siw *ServerInterfaceWrapper) PutExperiment(w http.ResponseWriter, r *http.Request) {
+
+	var err error
+	_ = err
+
+	// ------------- Path parameter "dataset" -------------
+	var dataset DatasetPath
+
+	err = runtime.BindStyledParameterWithOptions("simple", "dataset", chi.URLParam(r, "dataset"), &dataset, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: r.URL.RawPath == ""})
+	if err != nil {
+		siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "dataset", Err: err})
+		return
+	}
+
+	// ------------- Path parameter "name" -------------
+	var name ExperimentPath
+
+	err = runtime.BindStyledParameterWithOptions("simple", "name", chi.URLParam(r, "name"), &name, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: r.URL.RawPath == ""})
+	if err != nil {
+		siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "name", Err: err})
+		return
+	}
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.PutExperiment(w, r, dataset, name)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
+// GetExperimentReport operation middleware
+func (siw *ServerInterfaceWrapper) GetExperimentReport(w http.ResponseWriter, r *http.Request) {
+
+	var err error
+	_ = err
+
+	// ------------- Path parameter "dataset" -------------
+	var dataset DatasetPath
+
+	err = runtime.BindStyledParameterWithOptions("simple", "dataset", chi.URLParam(r, "dataset"), &dataset, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: r.URL.RawPath == ""})
+	if err != nil {
+		siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "dataset", Err: err})
+		return
+	}
+
+	// ------------- Path parameter "name" -------------
+	var name ExperimentPath
+
+	err = runtime.BindStyledParameterWithOptions("simple", "name", chi.URLParam(r, "name"), &name, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: r.URL.RawPath == ""})
+	if err != nil {
+		siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "name", Err: err})
+		return
+	}
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.GetExperimentReport(w, r, dataset, name)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
+// StopExperiment operation middleware
+func (siw *ServerInterfaceWrapper) StopExperiment(w http.ResponseWriter, r *http.Request) {
+
+	var err error
+	_ = err
+
+	// ------------- Path parameter "dataset" -------------
+	var dataset DatasetPath
+
+	err = runtime.BindStyledParameterWithOptions("simple", "dataset", chi.URLParam(r, "dataset"), &dataset, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: r.URL.RawPath == ""})
+	if err != nil {
+		siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "dataset", Err: err})
+		return
+	}
+
+	// ------------- Path parameter "name" -------------
+	var name ExperimentPath
+
+	err = runtime.BindStyledParameterWithOptions("simple", "name", chi.URLParam(r, "name"), &name, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: r.URL.RawPath == ""})
+	if err != nil {
+		siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "name", Err: err})
+		return
+	}
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.StopExperiment(w, r, dataset, name)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
 // ExportTable operation middleware
 func (siw *ServerInterfaceWrapper) ExportTable(w http.ResponseWriter, r *http.Request) {
 
@@ -4120,6 +4688,19 @@ func (siw *ServerInterfaceWrapper) ExportTable(w http.ResponseWriter, r *http.Re
 			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "context"})
 		} else {
 			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "context", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "list_ids" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "list_ids", r.URL.Query(), &params.ListIDs, runtime.BindQueryParameterOptions{Type: "boolean", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "list_ids"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "list_ids", Err: err})
 		}
 		return
 	}
@@ -7137,6 +7718,19 @@ func (siw *ServerInterfaceWrapper) ListScenarioItems(w http.ResponseWriter, r *h
 		return
 	}
 
+	// ------------- Optional query parameter "record" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "record", r.URL.Query(), &params.Record, runtime.BindQueryParameterOptions{Type: "boolean", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "record"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "record", Err: err})
+		}
+		return
+	}
+
 	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		siw.Handler.ListScenarioItems(w, r, dataset, name, params)
 	}))
@@ -7240,8 +7834,85 @@ func (siw *ServerInterfaceWrapper) RankWithScenario(w http.ResponseWriter, r *ht
 		return
 	}
 
+	// ------------- Optional query parameter "record" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "record", r.URL.Query(), &params.Record, runtime.BindQueryParameterOptions{Type: "boolean", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "record"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "record", Err: err})
+		}
+		return
+	}
+
 	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		siw.Handler.RankWithScenario(w, r, dataset, name, params)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
+// GetScenarioReport operation middleware
+func (siw *ServerInterfaceWrapper) GetScenarioReport(w http.ResponseWriter, r *http.Request) {
+
+	var err error
+	_ = err
+
+	// ------------- Path parameter "dataset" -------------
+	var dataset DatasetPath
+
+	err = runtime.BindStyledParameterWithOptions("simple", "dataset", chi.URLParam(r, "dataset"), &dataset, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: r.URL.RawPath == ""})
+	if err != nil {
+		siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "dataset", Err: err})
+		return
+	}
+
+	// ------------- Path parameter "name" -------------
+	var name ScenarioPath
+
+	err = runtime.BindStyledParameterWithOptions("simple", "name", chi.URLParam(r, "name"), &name, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: r.URL.RawPath == ""})
+	if err != nil {
+		siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "name", Err: err})
+		return
+	}
+
+	// Parameter object where we will unmarshal all parameters from the context
+	var params GetScenarioReportParams
+
+	// ------------- Optional query parameter "from" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "from", r.URL.Query(), &params.From, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "from"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "from", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "until" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "until", r.URL.Query(), &params.Until, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "until"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "until", Err: err})
+		}
+		return
+	}
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.GetScenarioReport(w, r, dataset, name, params)
 	}))
 
 	for _, middleware := range siw.HandlerMiddlewares {
@@ -7635,6 +8306,32 @@ func (siw *ServerInterfaceWrapper) EraseText(w http.ResponseWriter, r *http.Requ
 
 	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		siw.Handler.EraseText(w, r, dataset, name, params)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
+// CreateToken operation middleware
+func (siw *ServerInterfaceWrapper) CreateToken(w http.ResponseWriter, r *http.Request) {
+
+	var err error
+	_ = err
+
+	// ------------- Path parameter "dataset" -------------
+	var dataset DatasetPath
+
+	err = runtime.BindStyledParameterWithOptions("simple", "dataset", chi.URLParam(r, "dataset"), &dataset, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: r.URL.RawPath == ""})
+	if err != nil {
+		siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "dataset", Err: err})
+		return
+	}
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.CreateToken(w, r, dataset)
 	}))
 
 	for _, middleware := range siw.HandlerMiddlewares {
@@ -10432,6 +11129,27 @@ func HandlerWithOptions(si ServerInterface, options ChiServerOptions) http.Handl
 		r.Post(options.BaseURL+"/v1/datasets/{dataset}/rank", wrapper.Rank)
 	})
 	r.Group(func(r chi.Router) {
+		r.Get(options.BaseURL+"/v1/datasets/{dataset}/scenarios/{name}/report", wrapper.GetScenarioReport)
+	})
+	r.Group(func(r chi.Router) {
+		r.Get(options.BaseURL+"/v1/datasets/{dataset}/experiments", wrapper.ListExperiments)
+	})
+	r.Group(func(r chi.Router) {
+		r.Delete(options.BaseURL+"/v1/datasets/{dataset}/experiments/{name}", wrapper.DeleteExperiment)
+	})
+	r.Group(func(r chi.Router) {
+		r.Get(options.BaseURL+"/v1/datasets/{dataset}/experiments/{name}", wrapper.GetExperiment)
+	})
+	r.Group(func(r chi.Router) {
+		r.Put(options.BaseURL+"/v1/datasets/{dataset}/experiments/{name}", wrapper.PutExperiment)
+	})
+	r.Group(func(r chi.Router) {
+		r.Post(options.BaseURL+"/v1/datasets/{dataset}/experiments/{name}/stop", wrapper.StopExperiment)
+	})
+	r.Group(func(r chi.Router) {
+		r.Get(options.BaseURL+"/v1/datasets/{dataset}/experiments/{name}/report", wrapper.GetExperimentReport)
+	})
+	r.Group(func(r chi.Router) {
 		r.Get(options.BaseURL+"/v1/datasets/{dataset}/words", wrapper.ListWords)
 	})
 	r.Group(func(r chi.Router) {
@@ -10514,6 +11232,9 @@ func HandlerWithOptions(si ServerInterface, options ChiServerOptions) http.Handl
 	})
 	r.Group(func(r chi.Router) {
 		r.Get(options.BaseURL+"/v1/jobs/{id}", wrapper.GetJob)
+	})
+	r.Group(func(r chi.Router) {
+		r.Post(options.BaseURL+"/v1/datasets/{dataset}/tokens", wrapper.CreateToken)
 	})
 	r.Group(func(r chi.Router) {
 		r.Get(options.BaseURL+"/v1/keys", wrapper.ListKeys)

@@ -30,6 +30,7 @@ type Commands struct {
 	Alike          alikeCommand          `cmd:"" help:"List the items that resemble an item in the catalog."`
 	Newest         newestCommand         `cmd:"" help:"List the newest items."`
 	Scenarios      scenariosCommand      `cmd:"" help:"Save recipes for lists, and list their items."`
+	Experiments    experimentsCommand    `cmd:"" help:"Run A/B tests between scenarios."`
 	Neighbors      neighborsCommand      `cmd:"" help:"List the words that occur near a word."`
 	TopRestaurants topRestaurantsCommand `cmd:"" help:"Rank restaurants by the ratings of their dishes."`
 	Tune           tuneCommand           `cmd:"" help:"Find and apply the measure that recommends best."`
@@ -45,6 +46,7 @@ type Commands struct {
 	Datasets       datasetsCommand       `cmd:"" help:"List the datasets."`
 	Jobs           jobsCommand           `cmd:"" help:"List builds, trainings and other jobs, newest first."`
 	Keys           keysCommand           `cmd:"" help:"List, make and revoke keys."`
+	Token          tokenCommand          `cmd:"" help:"Make a token for one user's browser."`
 }
 
 // Terminal is where a command reads and writes. Results go to Out, and all else to Err.

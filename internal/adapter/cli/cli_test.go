@@ -162,6 +162,20 @@ func TestKeysAreMadeUsedAndRevoked(t *testing.T) {
 	s.failure(5, "keys revoke 2")
 }
 
+func TestATokenIsPrintedForAUserOrAVisitor(t *testing.T) {
+	s := start(t)
+	s.output("import shop ratings " + examples + "ratings.csv")
+	s.key = s.output("keys create admin")
+	require.Contains(t, s.output("token shop ann --ttl 10m --json"), `"user":"ann"`)
+	s.failure(2, "token shop ann --ttl 10ms")
+
+	s.key = s.output("keys create public --dataset shop")
+	s.failure(4, "token shop ann")
+	s.key = s.output("token shop")
+	require.Regexp(t, `^cvt_\S+\n$`, s.output("token shop"), "a visitor's token renews itself")
+	s.failure(4, "datasets")
+}
+
 func TestTuningShowsEachMeasureAndWhatServes(t *testing.T) {
 	s := start(t)
 	for n := range 600 {

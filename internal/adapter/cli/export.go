@@ -24,6 +24,7 @@ type exportCommand struct {
 	Output  string `help:"Write to this file, which appears only once it is whole." placeholder:"FILE" short:"o"`
 	Limit   *int   `help:"Keep only the best: of each user's recommendations or scenario, of each item's related, or of top-restaurants." placeholder:"N" short:"n"`
 	Name    string `help:"The scenario whose list for each user is exported."`
+	ListIDs bool   `help:"Add each list's ID to a scenario's rows, for reporting impressions and clicks." name:"list-ids"`
 	contextFlag
 	serverFlags
 }
@@ -48,6 +49,7 @@ func (c exportCommand) Run(ctx context.Context, t Terminal) error {
 			Limit:   c.Limit,
 			Name:    nilIfZero(c.Name),
 			Context: nilIfZero(string(c.Context)),
+			ListIDs: nilIfZero(c.ListIDs),
 		}
 		answer, err := s.api.ExportTable(ctx, c.Dataset, c.Table, &params)
 		if err != nil {

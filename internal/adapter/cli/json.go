@@ -82,7 +82,7 @@ func (s session) readObject(path string) (members, error) {
 }
 
 // toJSON encodes a value of a type for which that cannot fail.
-func toJSON[T string | bool | int | []string | map[string]int | []client.Pin | members](value T) json.RawMessage {
+func toJSON[T string | bool | int | []string | map[string]int | []client.Pin | client.Fatigue | members](value T) json.RawMessage {
 	encoded, _ := json.Marshal(value) // A pin has no times here, and members are JSON that has been parsed.
 	return encoded
 }

@@ -44,7 +44,7 @@ func (s session) printKeys(list client.Keys) {
 }
 
 type createKeyCommand struct {
-	Role    client.Role `arg:"" enum:"read,write,admin" help:"read, write or admin."`
+	Role    client.Role `arg:"" enum:"read,write,admin,public" help:"read, write, admin, or public for a key that is printed in a page."`
 	Dataset []string    `help:"A dataset that it is for. Repeatable; the default is all."`
 	Name    string      `help:"A note on what it is for."`
 	serverFlags
@@ -54,7 +54,8 @@ func (createKeyCommand) Help() string {
 	return `Examples:
 
 	export COVISIT_KEY=$(covisit keys create admin)
-	covisit keys create read --dataset shop --name storefront`
+	covisit keys create read --dataset shop --name storefront
+	covisit keys create public --dataset shop`
 }
 
 func (c createKeyCommand) Run(ctx context.Context, t Terminal) error {

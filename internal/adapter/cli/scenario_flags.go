@@ -15,6 +15,7 @@ type scenarioFlags struct {
 	ruleFlags
 	Pin         []string `group:"Rules" help:"An item and its position, from 1. Repeatable." placeholder:"ITEM:N" sep:"none"`
 	Explore     *float64 `group:"Rules" help:"The share of the places for seldom-shown items." placeholder:"SHARE"`
+	Fatigue     string   `group:"Rules" help:"Drop an item that the user was shown so often in so many days without a click." placeholder:"SHOWN:DAYS"`
 	IncludeSeen *bool    `group:"Rules" help:"Keep the items that the user has rated or played." negatable:""`
 }
 
@@ -58,6 +59,13 @@ func (f scenarioFlags) scenario(s session) (members, error) {
 		}
 	}
 
+	if f.Fatigue != "" {
+		scenario["fatigue"], err = f.fatigue()
+		if err != nil {
+			return nil, err
+		}
+	}
+
 	if len(f.Pin) > 0 {
 		scenario["pins"], err = f.pins()
 		if err != nil {
@@ -92,6 +100,16 @@ func (f scenarioFlags) maxPer() (json.RawMessage, error) {
 	}
 
 	return toJSON(most), nil
+}
+
+func (f scenarioFlags) fatigue() (json.RawMessage, error) {
+	times, days, ok := cutNumber(f.Fatigue)
+	shown, err := strconv.Atoi(times)
+	if !ok || err != nil {
+		return nil, exitErrorf(exitUsage, "--fatigue is %q, but must be two whole numbers, as in 5:14 for five times in 14 days", f.Fatigue)
+	}
+
+	return toJSON(client.Fatigue{Shown: shown, Days: float64(days)}), nil
 }
 
 func (f scenarioFlags) pins() (json.RawMessage, error) {

@@ -47,6 +47,7 @@ type scenarioItemsCommand struct {
 	Dataset string `arg:""`
 	Name    string `arg:""`
 	visitFlags
+	Record bool `help:"Store the rows as the user's impressions."`
 	serverFlags
 }
 
@@ -60,14 +61,23 @@ func (scenarioItemsCommand) Help() string {
 
 func (c scenarioItemsCommand) Run(ctx context.Context, t Terminal) error {
 	return c.withSession(t, func(s session) error {
-		params := client.RankWithScenarioParams(c.params())
+		params := client.RankWithScenarioParams{
+			Limit: c.Limit, Offset: c.Offset, Exclude: c.Exclude, Explain: nilIfZero(c.Explain), Record: nilIfZero(c.Record),
+		}
 		body := bytes.NewReader(toJSON(c.body()))
 		answer, err := s.api.RankWithScenarioWithBodyWithResponse(ctx, c.Dataset, c.Name, &params, "application/json", body)
 		if err != nil {
 			return err
 		}
 
-		return printAnswer(s, answer.Body, answer.JSON200, s.scoredItemsPrinter(nil, c.whyEmpty(emptyScenarioNote)))
+		return printAnswer(s, answer.Body, answer.JSON200, func(list client.ScenarioItems) {
+			printRows := s.scoredItemsPrinter(nil, c.whyEmpty(emptyScenarioNote))
+			printRows(client.ScoredItems{Results: list.Results, Version: list.Version, BuiltAt: list.BuiltAt, Notes: list.Notes})
+
+			if list.Variant != nil {
+				s.notef("An experiment runs on this scenario, and this is the list of its variant %s.", *list.Variant)
+			}
+		})
 	})
 }
 

@@ -19,6 +19,7 @@ type scenariosCommand struct {
 	Delete deleteScenarioCommand `cmd:"" help:"Delete a scenario."`
 	Items  scenarioItemsCommand  `cmd:"" help:"List a scenario's items."`
 	Try    tryScenarioCommand    `cmd:"" help:"List the items of a scenario that is not saved."`
+	Report scenarioReportCommand `cmd:"" help:"Show how often a scenario's lists were seen, clicked and bought from."`
 }
 
 type listScenariosCommand struct {
@@ -99,7 +100,7 @@ type saveScenarioCommand struct {
 	Name    string `arg:""`
 	scenarioFlags
 	Limit  *int  `help:"How many rows its list has, unless a request says otherwise." placeholder:"N" short:"n"`
-	Public *bool `help:"Mark it as a list that any visitor may see." negatable:""`
+	Public *bool `help:"Let a token get its own user's list." negatable:""`
 	serverFlags
 }
 

@@ -1,4 +1,4 @@
-// Short names for the API's types. Everything here derives from openapi.d.ts, which scripts/lint-console generates
+// Short names for the API's types. Everything here derives from openapi.d.ts, which scripts/lint-web generates
 // from openapi.yaml, so the type check fails where the console and the API disagree.
 declare namespace Api {
   type Schemas = import("./openapi.js").components["schemas"];

@@ -3,7 +3,6 @@ package console_test
 import (
 	"testing"
 
-	"github.com/chromedp/chromedp"
 	"github.com/stretchr/testify/assert"
 
 	"github.com/covisit/covisit/internal/testkit/apitest"
@@ -19,17 +18,17 @@ func TestATrainedDatasetShowsItsModelJobsAndSettings(t *testing.T) {
 
 	b := openTab(t, s, "#/d/shop")
 	b.see("For-you model", "Serving", "1 impression")
-	b.fitsAPhone()
+	b.FitsAPhone()
 
 	b.visit("#/d/shop/jobs")
 	b.see("Train the for-you model", "3 events", "too little data", "Merge users")
-	b.fitsAPhone()
+	b.FitsAPhone()
 
 	b.visit("#/d/shop/settings")
 	b.see("Purchase types")
 	assert.Contains(t, evaluate[string](b, `document.querySelector("[name=negative_types]").value`), "return\nrefund")
 
-	evaluate[chromedp.Void](b, `{
+	b.Run(`{
 		const form = document.querySelector("#settings-for_you");
 		form.goal.value = "";
 		form.retrain_seconds.value = "";

@@ -17,15 +17,15 @@ func TestLiveListsLeaveTheUserAlone(t *testing.T) {
 	b := openTab(t, s, "#/d/shop/live?item=cats")
 	b.see("dogs", "Nothing is played with this item yet")
 
-	b.do(chromedp.SendKeys("#user", "half an I"))
+	b.Do(chromedp.SendKeys("#user", "half an I"))
 	s.Post(t, shop+"/events", "bob,dogs\n").Is(t, 200)
 	b.see("Relatedness divides")
-	b.do(chromedp.KeyEvent("D"))
+	b.Do(chromedp.KeyEvent("D"))
 	assert.Equal(t, "half an ID", b.value("#user"))
 
-	b.do(chromedp.Focus("[data-key=dogs] a"))
+	b.Do(chromedp.Focus("[data-key=dogs] a"))
 	s.Post(t, shop+"/events", "cy,dogs\n").Is(t, 200)
-	b.until(`document.querySelector("tbody tr").dataset.key === "dogs"`)
+	b.Until(`document.querySelector("tbody tr").dataset.key === "dogs"`)
 	assert.Equal(t, "dogs", evaluate[string](b, `document.activeElement.textContent`), "the focus moves with its row")
 }
 
@@ -66,31 +66,31 @@ func TestKeys(t *testing.T) {
 	b := openTab(t, s, "#/d/shop/similar")
 	enter := func(key string) {
 		t.Helper()
-		b.until(`document.activeElement.id === "key" && !document.activeElement.value`)
-		b.do(chromedp.KeyEvent(key + kb.Enter))
+		b.Until(`document.activeElement.id === "key" && !document.activeElement.value`)
+		b.Do(chromedp.KeyEvent(key + kb.Enter))
 	}
 
-	b.until(`document.activeElement.id === "key"`)
-	b.do(chromedp.KeyEvent(kb.Escape))
+	b.Until(`document.activeElement.id === "key"`)
+	b.Do(chromedp.KeyEvent(kb.Escape))
 	b.see("This server needs a key")
-	b.press("Enter a key")
+	b.Press("Enter a key")
 	enter("wrong")
-	b.until(`document.querySelector("dialog")?.innerText.includes("does not know that key")`)
+	b.Until(`document.querySelector("dialog")?.innerText.includes("does not know that key")`)
 	enter(reader.Key)
 	b.see("tea")
 
-	b.do(chromedp.Reload())
+	b.Do(chromedp.Reload())
 	b.see("tea")
-	assert.Contains(t, curlArguments(t, b.text(".curl code")), "Authorization: Bearer from-the-shell")
+	assert.Contains(t, curlArguments(t, b.Text(".curl code")), "Authorization: Bearer from-the-shell")
 	assert.NotContains(t, evaluate[string](b, `document.documentElement.outerHTML + location + JSON.stringify(localStorage) + document.cookie`), reader.Key)
 
 	b.visit("#/d/shop/tuning")
-	b.press("Start tuning")
+	b.Press("Start tuning")
 	b.see("This key may not tune", "role admin")
 	b.visit("#/upload")
 	b.choose(apitest.File{Name: "shop.csv", Content: "user,item\nbob,cup\n"})
 	b.see("This key may not upload this file", "role write")
-	b.press("Enter a key")
+	b.Press("Enter a key")
 	enter(s.Key)
 	b.see("The file has 1 rating")
 }

@@ -22,15 +22,15 @@ func TestThePagesWorkUnderAProxyThatDoesNotNameItsSubPath(t *testing.T) {
 	t.Cleanup(proxy.Close)
 
 	b := openTab(t, s, "")
-	b.do(chromedp.Navigate(proxy.URL + "/a/b/"))
+	b.Do(chromedp.Navigate(proxy.URL + "/a/b/"))
 	b.see("behind-a-proxy")
 
 	for _, page := range []string{"/a/b/docs", "/a/b/docs/"} {
-		b.do(chromedp.Navigate(proxy.URL + page + "#/Datasets/listDatasets"))
-		b.press("Try it out ")
-		b.press("Execute")
-		b.until(`document.querySelector(".live-responses-table")?.innerText.includes("behind-a-proxy")`)
-		assert.Contains(t, b.text(".request-url"), proxy.URL+"/a/b/v1/datasets")
+		b.Do(chromedp.Navigate(proxy.URL + page + "#/Datasets/listDatasets"))
+		b.Press("Try it out ")
+		b.Press("Execute")
+		b.Until(`document.querySelector(".live-responses-table")?.innerText.includes("behind-a-proxy")`)
+		assert.Contains(t, b.Text(".request-url"), proxy.URL+"/a/b/v1/datasets")
 	}
 }
 
@@ -42,6 +42,6 @@ func TestADatasetShowsThatItsTopicIsAllBad(t *testing.T) {
 
 	b := openTab(t, s, "")
 	b.see("Needs attention")
-	b.press("tv")
+	b.Press("tv")
 	b.see(`Every message of the Kafka topic "plays" is bad`)
 }

@@ -26,19 +26,19 @@ func TestFromAFileWithABadRowToRecommendations(t *testing.T) {
 	}`, "userId,movieId,rating\nbob,m1,4\nann,m1,5\nann,m3,<b>lots\nann,m2,3\n", "movieId,title\nm1,First film\nm2,Second film\n")
 
 	b.see("The file has 3 ratings and 1 bad row", "separated by comma")
-	assert.Regexp(t, `^4rating.*<b>lots`, b.text(".bad-rows tbody tr"))
+	assert.Regexp(t, `^4rating.*<b>lots`, b.Text(".bad-rows tbody tr"))
 	s.Get(t, shop).Is(t, 404)
-	b.fitsAPhone()
+	b.FitsAPhone()
 
 	evaluate[bool](b, `document.querySelector("#skip").click(), true`)
-	b.press("Upload file")
+	b.Press("Upload file")
 	b.see("Could not upload Shop.csv", "nothing was stored")
 	evaluate[bool](b, `document.querySelector("#skip").click(), true`)
-	b.press("Upload file")
+	b.Press("Upload file")
 	b.see("Stored 3 ratings from Shop.csv, and skipped 1 bad row", "The file has 2 items")
-	b.press("Upload file")
+	b.Press("Upload file")
 	b.see("The results are ready", "<b>lots")
-	b.press("See the results")
+	b.Press("See the results")
 	b.see("Recommended for user bob", "Second film", "Because they rated First film")
 }
 
@@ -47,14 +47,14 @@ func TestCorrectingEncodingAndColumns(t *testing.T) {
 	b := openTab(t, s, "#/upload?dataset=shop")
 	b.choose(apitest.File{Name: "orders.csv", Content: "dealId;note;shopperId\ncaf\xe9;1;u1\nth\xe9;2;u1\ncaf\xe9;3;u2\n"})
 	b.see("Could not upload this file", "encoding")
-	b.set("[name=encoding]", "windows-1252")
+	b.Set("[name=encoding]", "windows-1252")
 	b.see("café", "Choose the column for user and item")
-	b.set("#column-user", "3")
-	b.set("#column-item", "1")
+	b.Set("#column-user", "3")
+	b.Set("#column-item", "1")
 	b.see("The file has 3 ratings")
-	b.press("Upload file")
+	b.Press("Upload file")
 	b.see("Stored 3 ratings", "Recommended for user u1")
-	b.press("u2")
+	b.Press("u2")
 	b.see("thé", "Because they rated café")
 }
 
@@ -63,9 +63,9 @@ func TestChoosingACatalogsColumnsKeepsItsProperties(t *testing.T) {
 	b := openTab(t, s, "#/upload?dataset=shop")
 	b.choose(apitest.File{Name: "catalog.csv", Content: "item,categories,label,price\ni1,drinks,Tea,4.5\ni2,food,Jam,3\n"})
 	b.see("The file has 2 items", "New properties: label (text), price (number).")
-	b.set("#column-title", "3")
+	b.Set("#column-title", "3")
 	b.see("New properties: price (number).")
-	b.press("Upload file")
+	b.Press("Upload file")
 	b.see("Stored 2 items")
 
 	assert.Equal(t, "item,title,categories,hidden,price\ni1,Tea,drinks,false,4.5\ni2,Jam,food,false,3\n",
@@ -77,10 +77,10 @@ func TestChoosingTheColumnsAndTypeOfEvents(t *testing.T) {
 	b := openTab(t, s, "#/upload?dataset=shop")
 	b.choose(apitest.File{Name: "orders.csv", Content: "order_id,product_id,date,paid\no1,tea,2024-03-01,4.5\n"})
 	b.see("The file has 1 event")
-	b.set("#column-value", "4")
-	b.set("[name=type]", "purchase")
+	b.Set("#column-value", "4")
+	b.Set("[name=type]", "purchase")
 	b.see("The file has 1 event")
-	b.press("Upload file")
+	b.Press("Upload file")
 	b.see("Stored 1 event")
 
 	assert.Contains(t, s.Get(t, shop+"/export/events").Body, "\norder:o1,tea,2024-03-01T00:00:00Z,,purchase,4.5,,o1,\n")
@@ -102,7 +102,7 @@ func TestGuessingTheKind(t *testing.T) {
 			b.choose(apitest.File{Name: "data", Content: c.content})
 			b.see("The file has " + c.summary)
 			assert.Equal(t, c.kind, b.value("#kind"))
-			b.press("Leave this file out")
+			b.Press("Leave this file out")
 		})
 	}
 }
@@ -126,13 +126,13 @@ func TestALargeFileIsSentOnce(t *testing.T) {
 	for _, file := range []apitest.File{{Name: "a.json", Content: "[" + array.String()[1:] + "]"}, {Name: "b.csv", Content: table.String()}} {
 		b.choose(file)
 		b.see("The first 262 kB have")
-		assert.NotContains(t, b.text("main"), "1 bad row", "the sample ends after a whole record")
-		b.press("Leave this file out")
+		assert.NotContains(t, b.Text("main"), "1 bad row", "the sample ends after a whole record")
+		b.Press("Leave this file out")
 	}
 
 	b.choose(apitest.File{Name: "c.csv.gz", Content: packed.String()})
 	b.see("The first 262 kB have")
-	b.press("Upload file")
+	b.Press("Upload file")
 	b.see("Stored 60,000 ratings", "Recommended for user user0")
 	assert.Equal(t, 6, evaluate[int](b, `document.querySelectorAll(".chip").length`), "users to try")
 	assert.EqualValues(t, rows, apitest.OK[service.Dataset](t, s.Get(t, shop)).Ratings.Rows)

@@ -13,6 +13,7 @@ import (
 
 	"github.com/covisit/covisit/internal/adapter/demo"
 	"github.com/covisit/covisit/internal/testkit/apitest"
+	"github.com/covisit/covisit/internal/testkit/browsertest"
 	"github.com/covisit/covisit/service"
 )
 
@@ -31,7 +32,7 @@ func TestEveryViewShowsTheDemo(t *testing.T) {
 
 	b := openTab(t, s, "")
 	b.see(demo.Dataset, "Made-up data", "Up to date")
-	b.fitsAPhone()
+	b.FitsAPhone()
 	for route, texts := range map[string][]string{
 		"":                      {"1,500 users", "61 restaurants"},
 		"/recommendations":      {"Recommended for user u1", first("/users/u1/recommendations"), first("/users/u1/ratings"), "Because they rated"},
@@ -53,19 +54,19 @@ func TestEveryViewShowsTheDemo(t *testing.T) {
 			b := b.in(t)
 			b.visit(home + route)
 			b.see(texts...)
-			b.fitsAPhone()
+			b.FitsAPhone()
 		})
 	}
 
 	b.visit(home + "/tuning")
 	b.see("No recent tuning")
 	job := apitest.OK[struct{ ID string }](t, s.Post(t, data+"/tune?wait=true&apply=false&measure=cosine", ""))
-	b.do(chromedp.Reload())
+	b.Do(chromedp.Reload())
 	b.see("job "+job.ID, "Most popular", "cosine")
 	tuned := apitest.OK[struct{ Result apitest.Tuning }](t, s.Get(t, "/v1/jobs/"+job.ID)).Result
 	assert.Len(t, tuned.Candidates, evaluate[int](b, `document.querySelectorAll(".plot i").length`))
-	b.fitsAPhone()
-	b.press("Apply the best")
+	b.FitsAPhone()
+	b.Press("Apply the best")
 	b.see("Applied")
 	assert.Equal(t, tuned.Best.Settings, apitest.OK[service.Settings](t, s.Get(t, data+"/settings")).Ratings)
 }
@@ -75,11 +76,11 @@ func TestUsersTextStaysText(t *testing.T) {
 	ids := []string{"..", `a/b?c=%2F&d#e 用户`, `'; echo "$(echo run)" '<b>`, strings.Repeat("W", 300)}
 	s := startServer(t, apitest.Options{})
 	for _, id := range ids {
-		s.Post(t, shop+"/items", script(`{"item": %s, "title": %s}`, id, title+id)).Is(t, 200)
+		s.Post(t, shop+"/items", browsertest.Script(`{"item": %s, "title": %s}`, id, title+id)).Is(t, 200)
 		for _, kind := range []string{"/ratings", "/events"} {
-			s.Post(t, shop+kind, script(`[{"user": %s, "item": "tea"}, {"user": "ann", "item": %s}, {"user": "ann", "item": "tea"}]`, id, id)).Is(t, 200)
+			s.Post(t, shop+kind, browsertest.Script(`[{"user": %s, "item": "tea"}, {"user": "ann", "item": %s}, {"user": "ann", "item": "tea"}]`, id, id)).Is(t, 200)
 		}
-		s.Post(t, shop+"/restaurants", script(`{"dish_id": "d", "dish_name": %s, "restaurant_id": %s, "rating": 4, "sales": 50}`, title, id)).Is(t, 200)
+		s.Post(t, shop+"/restaurants", browsertest.Script(`{"dish_id": "d", "dish_name": %s, "restaurant_id": %s, "rating": 4, "sales": 50}`, title, id)).Is(t, 200)
 	}
 
 	s.Post(t, shop+"/texts", "<b>bold</b> "+ids[3]).Is(t, 200)
@@ -91,7 +92,7 @@ func TestUsersTextStaysText(t *testing.T) {
 		b.visit("#/d/shop/" + route)
 		b.see(texts...)
 		assert.Zero(t, evaluate[int](b, `document.querySelectorAll("main :is(img, script, b)").length`))
-		b.fitsAPhone()
+		b.FitsAPhone()
 	}
 
 	check("words?word="+url.QueryEscape(ids[3]), "<b>bold</b>")
@@ -103,14 +104,14 @@ func TestUsersTextStaysText(t *testing.T) {
 		check("basket?item="+url.QueryEscape(id), "Because of "+title+id)
 		assert.Equal(t,
 			[]string{"http://" + s.Address() + shop + "/recommendations?explain=true&limit=10", "-d", `{"items":[{"item":"` + strings.ReplaceAll(id, `"`, `\"`) + `"}]}`},
-			curlArguments(t, b.text(".curl code")))
+			curlArguments(t, b.Text(".curl code")))
 	}
 
 	b.visit("#/d/shop/recommendations")
-	b.set("#user", ids[1])
-	b.press("Show")
+	b.Set("#user", ids[1])
+	b.Press("Show")
 	b.see("Recommended for user " + ids[1])
-	b.do(chromedp.Reload())
+	b.Do(chromedp.Reload())
 	b.see("Recommended for user "+ids[1], "Because they rated tea")
 }
 
@@ -129,7 +130,7 @@ func TestKeyboardAlone(t *testing.T) {
 	tabTo := func(name string) {
 		t.Helper()
 		for range 30 {
-			b.do(chromedp.KeyEvent(kb.Tab))
+			b.Do(chromedp.KeyEvent(kb.Tab))
 			focused := evaluate[string](b, `document.activeElement.ariaLabel ?? document.activeElement.textContent`)
 			if focused == name {
 				return
@@ -140,22 +141,22 @@ func TestKeyboardAlone(t *testing.T) {
 
 	b.see("shop")
 	tabTo("shop")
-	b.do(chromedp.KeyEvent(kb.Enter))
-	b.until(`document.activeElement.matches("h1") && document.activeElement.textContent === "shop"`)
+	b.Do(chromedp.KeyEvent(kb.Enter))
+	b.Until(`document.activeElement.matches("h1") && document.activeElement.textContent === "shop"`)
 	tabTo("Explore Ratings")
-	b.do(chromedp.KeyEvent(kb.Enter))
+	b.Do(chromedp.KeyEvent(kb.Enter))
 	b.see("Whose recommendations?")
 	tabTo("User ID")
-	b.do(chromedp.KeyEvent("bob" + kb.Enter))
+	b.Do(chromedp.KeyEvent("bob" + kb.Enter))
 	b.see("Because they rated tea")
 	assert.Equal(t, "user", evaluate[string](b, `document.activeElement.id`), "the box keeps the focus, for the next ID")
 
 	b.visit("#/d/shop/basket")
 	b.see("The basket is empty")
 	tabTo("Add tea")
-	b.do(chromedp.KeyEvent(" "))
+	b.Do(chromedp.KeyEvent(" "))
 	b.see("Because of tea")
-	b.do(chromedp.KeyEvent(kb.Tab))
+	b.Do(chromedp.KeyEvent(kb.Tab))
 	assert.Equal(t, "cup", evaluate[string](b, `document.activeElement.textContent`))
 }
 
@@ -164,43 +165,43 @@ func TestSettingsAndJobs(t *testing.T) {
 	s.Post(t, shop+"/ratings", "ann,tea\nann,cup\n").Is(t, 200)
 	b := openTab(t, s, "#/d/shop/jobs")
 	b.see("Queued")
-	b.press("Cancel")
+	b.Press("Cancel")
 	b.see("Cancelled")
 	b.visit("#/d/shop/words")
 	b.see("This dataset has no texts yet")
 
 	b.visit("#/d/shop/settings")
-	b.set("[name=neighbors]", "0")
-	b.press("Save")
+	b.Set("[name=neighbors]", "0")
+	b.Press("Save")
 	b.see("ratings.neighbors")
 	s.Patch(t, shop+"/settings", `{"ratings": {"min_support": 3}}`).Is(t, 200)
-	b.set("[name=neighbors]", "7")
-	b.press("Save")
+	b.Set("[name=neighbors]", "7")
+	b.Press("Save")
 	b.see("Saved")
 	saved := apitest.OK[service.Settings](t, s.Get(t, shop+"/settings")).Ratings
 	assert.Equal(t, new(7), saved.Neighbors)
 	assert.Equal(t, 3, saved.MinSupport, "somebody else's change stays")
 
 	b.visit("#/d/shop/tuning")
-	b.press("Start tuning")
+	b.Press("Start tuning")
 	b.see("Could not tune", "too little data")
 	require.NoError(t, demo.Load(t.Context(), s.Service))
 	b.visit("#/d/" + demo.Dataset + "/tuning")
-	b.press("Only score the current ones")
+	b.Press("Only score the current ones")
 	b.see("Scoring · job", "Queued")
 	s.RunBuilds(t)
 	b.see("Over listing what is popular", "Done")
 
 	b.visit("#/d/shop/settings")
-	b.set("[name=engine]", "spark")
-	evaluate[chromedp.Void](b, `document.querySelector("[name=engine]").form.requestSubmit()`)
+	b.Set("[name=engine]", "spark")
+	b.Run(`document.querySelector("[name=engine]").form.requestSubmit()`)
 	b.see("Saved")
 	b.visit("#/d/shop/jobs")
 	b.see("Waiting", "covisit-spark")
 
 	b.visit("#/d/shop/settings")
-	b.set("[name=confirm]", "shop")
-	b.press("Delete")
+	b.Set("[name=confirm]", "shop")
+	b.Press("Delete")
 	b.see("Deleted shop")
 	s.Get(t, shop).Is(t, 404)
 }

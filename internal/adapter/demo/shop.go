@@ -35,10 +35,12 @@ func storeShop(ctx context.Context, svc *service.Service, now time.Time) error {
 	}
 
 	for name, sources := range map[string][]string{
-		"home": {"for-you", "trending"},
-		"cart": {"bought-together", "alike"},
+		"home":    {"for-you", "trending"},
+		"product": {"related", "alike"},
+		"cart":    {"bought-together", "alike"},
 	} {
-		scenario := service.Scenario{Sources: sources, Filter: "item.stock > 0", Fields: []string{"price", "brand"}}
+		// They are public, so that the pages of examples/shop can show them.
+		scenario := service.Scenario{Sources: sources, Filter: "item.stock > 0", Fields: []string{"price", "brand"}, Public: true}
 		if _, err := svc.PutScenario(ctx, ShopDataset, name, scenario); err != nil {
 			return fmt.Errorf("save the scenario %s: %w", name, err)
 		}

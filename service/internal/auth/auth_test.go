@@ -21,7 +21,7 @@ func start(t *testing.T, url string) (*servicetest.Server, *auth.Service) {
 
 	server := servicetest.New(t, servicetest.Options{URL: url})
 
-	return server, auth.New(server.Store, server.Log)
+	return server, auth.New(server.Store, server.Memory, server.Log)
 }
 
 func TestTheFirstKeyClosesTheServerAndARevokedOneEndsAtOnce(t *testing.T) {

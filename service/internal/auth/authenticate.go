@@ -2,43 +2,39 @@ package auth
 
 import (
 	"context"
-	"sync"
-	"sync/atomic"
+	"strings"
 	"time"
 
 	"github.com/covisit/covisit/service/internal/problem"
-	"github.com/covisit/covisit/store"
 )
 
-const (
-	// keyCacheLifetime is how long the keys are trusted without reading them again.
-	keyCacheLifetime = 500 * time.Millisecond
-	keyReadTimeout   = 2 * time.Second
-)
-
-// Authenticate returns the key that a secret belongs to. Where there are no keys, anybody is an admin.
+// Authenticate returns the key that a secret belongs to, or the stand-in for a token. Where there are no keys, anybody
+// who sends no token is an admin.
 func (s *Service) Authenticate(ctx context.Context, secret string) (Key, error) {
-	now := time.Now()
-	keys := s.cache.readAfter(ctx, now.Add(-keyCacheLifetime))
+	keys := s.keys.recent(ctx)
 
 	if secret != "" {
-		hash := hashSecret(secret)
-		if key, known := keys.byHash[string(hash)]; known {
+		// The keys come first, because the configured admin key may be any text, and so may look like a token.
+		hash := string(hashSecret(secret))
+		if key, known := keys.value.byHash[hash]; known {
 			return key, nil
 		}
 
+		if strings.HasPrefix(secret, tokenPrefix) {
+			return s.authenticateToken(ctx, secret)
+		}
+
 		// Another server may have just made the key.
-		keys = s.cache.readAfter(ctx, now)
-		if key, known := keys.byHash[string(hash)]; known {
+		keys = s.keys.readAfter(ctx, time.Now())
+		if key, known := keys.value.byHash[hash]; known {
 			return key, nil
 		}
 	}
 
-	everRead := keys.byHash != nil
 	switch {
-	case everRead && len(keys.byHash) == 0:
+	case keys.value.isEmpty():
 		return Key{Role: RoleAdmin}, nil
-	case everRead && secret == "":
+	case keys.value.wasRead() && secret == "":
 		return Key{}, problem.ErrKeyRequired
 	case keys.err != nil:
 		return Key{}, keys.err
@@ -48,74 +44,66 @@ func (s *Service) Authenticate(ctx context.Context, secret string) (Key, error) 
 	}
 }
 
-// keyCache is this server's copy of the keys, which spares each request a query.
-type keyCache struct {
-	store   *store.Store
-	current atomic.Pointer[keySet]
-	// changedAt is when this server last changed a key.
-	changedAt atomic.Pointer[time.Time]
-	// reading lets one request read the keys while the others wait for it.
-	reading sync.Mutex
-}
-
-// keySet is the outcome of one attempt to read the keys.
+// A keySet has the keys that are not revoked. The zero value stands for keys that have never been read.
 type keySet struct {
-	// byHash is nil if no attempt has succeeded yet.
 	byHash map[string]Key
-	readAt time.Time
-	// err is why the attempt failed, in which case byHash is that of an earlier one.
-	err error
+	ids    map[int64]bool
+	// completeThrough is an ID up to which a key that the set lacks has been revoked, and is not merely newer than it.
+	completeThrough int64
 }
 
-// invalidate makes the next request read the keys again.
-func (c *keyCache) invalidate() { c.changedAt.Store(new(time.Now())) }
+func (k keySet) wasRead() bool { return k.byHash != nil }
 
-// readAfter returns keys that were read after the given time, and after this server last changed any.
-func (c *keyCache) readAfter(ctx context.Context, oldest time.Time) *keySet {
-	if changedAt := c.changedAt.Load(); changedAt != nil && changedAt.After(oldest) {
-		oldest = *changedAt
-	}
+// isEmpty reports whether the database is known to have no keys.
+func (k keySet) isEmpty() bool { return k.wasRead() && len(k.byHash) == 0 }
 
-	if cached := c.current.Load(); cached != nil && cached.readAt.After(oldest) {
-		return cached
-	}
+func (s *Service) readKeys(ctx context.Context) (keySet, error) {
+	// Every key up to one that has made a token was committed before this read, since IDs rise in the order of commits.
+	keys := keySet{byHash: map[string]Key{}, ids: map[int64]bool{}, completeThrough: s.newestTokenKey.Load()}
 
-	c.reading.Lock()
-	defer c.reading.Unlock()
-
-	// Another request may have read them while this one waited for the lock.
-	cached := c.current.Load()
-	if cached != nil && cached.readAt.After(oldest) {
-		return cached
-	}
-
-	fresh := c.read(ctx, cached)
-	c.current.Store(fresh)
-
-	return fresh
-}
-
-// read queries the keys. While the database is away it keeps the previous ones, so that live lists go on serving.
-func (c *keyCache) read(ctx context.Context, previous *keySet) *keySet {
-	// Other requests wait for this read, so it must not end when its own request does.
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), keyReadTimeout)
-	defer cancel()
-
-	started := time.Now()
-	stored, err := c.store.Keys(ctx)
+	stored, err := s.store.Keys(ctx)
 	if err != nil {
-		failed := &keySet{readAt: time.Now(), err: err}
-		if previous != nil {
-			failed.byHash = previous.byHash
-		}
-
-		return failed
+		return keySet{}, err
 	}
 
-	fresh := &keySet{byHash: make(map[string]Key, len(stored)), readAt: started}
 	for _, key := range stored {
-		fresh.byHash[string(key.Hash)] = fromStored(key)
+		keys.byHash[string(key.Hash)] = fromStored(key)
+		keys.ids[key.ID] = true
 	}
 
-	return fresh
+	return keys, nil
+}
+
+// invalidateKeys makes the next request read the keys again.
+func (s *Service) invalidateKeys() { s.keysChangedAt.Store(new(time.Now())) }
+
+// keyIsInUse reports whether the key that made a genuine token has not been revoked. The ID 0 stands for a server without
+// keys, and is in use until the first is made.
+func (s *Service) keyIsInUse(ctx context.Context, id int64) (bool, error) {
+	keys := s.keys.recent(ctx)
+
+	// Another server may have just made the key. One read settles that for all later tokens of this key and of older ones.
+	if keys.err == nil && !keys.value.ids[id] && id > keys.value.completeThrough {
+		s.noteTokenKey(id)
+		keys = s.keys.readAfter(ctx, time.Now())
+	}
+
+	switch {
+	case keys.value.ids[id], id == 0 && keys.value.isEmpty():
+		return true, nil
+	case keys.value.wasRead() && id <= keys.value.completeThrough:
+		return false, nil
+	default:
+		return false, keys.err
+	}
+}
+
+// noteTokenKey raises newestTokenKey to an ID.
+func (s *Service) noteTokenKey(id int64) {
+	for {
+		newest := s.newestTokenKey.Load()
+		if id <= newest || s.newestTokenKey.CompareAndSwap(newest, id) {
+			return
+		}
+	}
 }

@@ -1,5 +1,11 @@
-// Package auth manages API keys and tells whose key a secret is. What each role may do on each route is declared in
-// openapi.yaml, and enforced by package api.
+// Package auth manages API keys and browsers' tokens, and tells whose a secret is. What each may do on each route is
+// declared in openapi.yaml, and enforced by package api.
+//
+//	keys.go          making, listing and revoking keys
+//	authenticate.go  from a secret to its key
+//	tokens.go        making, renewing and checking tokens
+//	endings.go       the users and datasets whose tokens have ended
+//	cache.go         how a server keeps its copies of the keys and the endings fresh
 package auth
 
 import (
@@ -10,8 +16,10 @@ import (
 	"log/slog"
 	"slices"
 	"strconv"
+	"sync/atomic"
 	"time"
 
+	"github.com/covisit/covisit/internal/memory"
 	"github.com/covisit/covisit/service/internal/check"
 	"github.com/covisit/covisit/service/internal/paging"
 	"github.com/covisit/covisit/service/internal/problem"
@@ -22,7 +30,7 @@ import (
 // secretPrefix lets a scanner tell a leaked key from other random text.
 const secretPrefix = "cvk_"
 
-// Role is what a key may do on its datasets. Each includes the one before.
+// Role is what a key may do on its datasets. Of read, write and admin, each includes the one before.
 type Role string
 
 // The roles.
@@ -30,9 +38,11 @@ const (
 	RoleRead  Role = "read"
 	RoleWrite Role = "write"
 	RoleAdmin Role = "admin"
+	// RolePublic only makes tokens for new visitors, so that its key can be printed in a page.
+	RolePublic Role = "public"
 )
 
-// roles go from the least to the most powerful.
+// roles go from the least to the most powerful. RolePublic stands apart: it includes none, and none includes it.
 var roles = []Role{RoleRead, RoleWrite, RoleAdmin}
 
 // Includes reports whether r may do what another role may. Nothing includes a role that does not exist.
@@ -42,7 +52,7 @@ func (r Role) Includes(other Role) bool {
 	return needed >= 0 && slices.Index(roles, r) >= needed
 }
 
-// Key is an API key.
+// Key is an API key, or the stand-in for a token. That has no role, and the ID of the key that made the token.
 type Key struct {
 	// ID is 0 for the caller of a server that has no keys, who may do everything.
 	ID int64 `json:"id,string"`
@@ -53,16 +63,21 @@ type Key struct {
 	// Datasets is nil for all.
 	Datasets  []string  `json:"datasets"`
 	CreatedAt time.Time `json:"created_at"`
+	// Token is nil unless this stands in for one.
+	Token *Token `json:"-"`
 }
 
 // CheckDataset refuses a dataset that is outside the key's list, whether or not it exists.
 func (k Key) CheckDataset(name string) error {
-	if k.Datasets != nil && !slices.Contains(k.Datasets, name) {
+	switch {
+	case k.Datasets == nil || slices.Contains(k.Datasets, name):
+		return nil
+	case k.Token != nil || k.Role == RolePublic:
+		return problem.Errorf(problem.Forbidden, "dataset_forbidden", "This key or token is not for that dataset. Use one that is.")
+	default:
 		return problem.Errorf(problem.Forbidden, "dataset_forbidden",
 			"This key is not for that dataset. GET /v1/datasets lists its own; use another key for others.")
 	}
-
-	return nil
 }
 
 // check describes what is wrong with a key that a caller wants made.
@@ -81,19 +96,37 @@ func (k Key) check() error {
 		return problem.BadParameter("name must be text of at most 512 bytes.")
 	}
 
-	return check.OneOf("role", k.Role, roles...)
+	return check.OneOf("role", k.Role, RoleRead, RoleWrite, RoleAdmin, RolePublic)
 }
 
-// Service manages the keys. It is safe for concurrent use.
+// Service manages the keys and the tokens. It is safe for concurrent use.
 type Service struct {
 	store *store.Store
 	log   *slog.Logger
-	cache keyCache
+	// now is the clock by which tokens expire.
+	now        func() time.Time
+	signingKey []byte
+
+	keys    cache[keySet]
+	endings cache[*endings]
+	// keysChangedAt is when this server last changed a key.
+	keysChangedAt atomic.Pointer[time.Time]
+	// newestTokenKey is the highest ID of a key that a genuine token has named and that this server did not know.
+	newestTokenKey atomic.Int64
 }
 
 // New returns a Service for the keys in a store.
-func New(st *store.Store, log *slog.Logger) *Service {
-	return &Service{store: st, log: log, cache: keyCache{store: st}}
+func New(st *store.Store, budget *memory.Budget, log *slog.Logger) *Service {
+	s := &Service{store: st, log: log, now: time.Now, signingKey: st.SigningKey("tokens")}
+
+	s.keysChangedAt.Store(&time.Time{})
+	s.keys.read = s.readKeys
+	s.keys.changedAt = func() time.Time { return *s.keysChangedAt.Load() }
+
+	s.endings.read = newEndings(st, budget).catchUp
+	s.endings.changedAt = st.TokensEndedAt
+
+	return s
 }
 
 // Create makes a key with the name, role and datasets of wanted, for the caller by.
@@ -103,7 +136,7 @@ func (s *Service) Create(ctx context.Context, by, wanted Key) (Key, error) {
 	}
 
 	// Even a write that reports an error may have been committed.
-	defer s.cache.invalidate()
+	defer s.invalidateKeys()
 
 	// A caller without a key was let in because there were none. The store refuses it if one has been made since.
 	mustBeFirst := by.ID == 0
@@ -139,14 +172,14 @@ func (s *Service) List(ctx context.Context, page paging.Page) (paging.Listing[Ke
 	return paging.Listing[Key]{Results: sliceutil.Map(paging.Cut(stored, page), fromStored)}, nil
 }
 
-// Revoke ends a key: on this server at once, and on others within a second.
+// Revoke ends a key and its tokens: on this server at once, and on others within a second.
 func (s *Service) Revoke(ctx context.Context, id string) error {
 	number, err := strconv.ParseInt(id, 10, 64)
 	if err != nil {
 		return store.ErrNoKey
 	}
 
-	defer s.cache.invalidate()
+	defer s.invalidateKeys()
 
 	return s.store.RevokeKey(ctx, number)
 }
@@ -154,7 +187,7 @@ func (s *Service) Revoke(ctx context.Context, id string) error {
 // SetAdminKey makes a secret an admin of all datasets, and revokes the one that was last set so.
 // A secret that has been revoked stays revoked.
 func (s *Service) SetAdminKey(ctx context.Context, secret string) error {
-	defer s.cache.invalidate()
+	defer s.invalidateKeys()
 
 	usable, err := s.store.ConfigureAdminKey(ctx, hashSecret(secret), "COVISIT_ADMIN_KEY")
 	if err != nil {

@@ -20,6 +20,8 @@ const (
 	// maxQueuedUploads bounds a dataset's queue, whose uploads are held in memory.
 	maxQueuedUploads = 4 * maxUploadsPerCommit
 	commitTimeout    = 5 * time.Minute
+	// gatherTime is how long uploads that nobody waits for gather before their commit.
+	gatherTime = 50 * time.Millisecond
 )
 
 var errQueueFull = problem.Errorf(problem.Unavailable, "too_many_uploads",
@@ -62,10 +64,26 @@ func newCommitter(commit commitFunc) *committer {
 // A pendingUpload is an upload whose commit has not ended. Its receipt and err are set before done is closed.
 type pendingUpload struct {
 	upload store.EventsUpload
+	// isUnawaited says that no request waits for it.
+	isUnawaited bool
+	// ended, unless nil, is called once it has its outcome.
+	ended func()
 
 	done    chan struct{}
 	receipt store.Receipt
 	err     error
+}
+
+// endsWithin waits for the upload's outcome, and reports whether that came in time.
+func (p *pendingUpload) endsWithin(ctx context.Context, timeout time.Duration) bool {
+	select {
+	case <-p.done:
+		return true
+	case <-time.After(timeout):
+		return false
+	case <-ctx.Done():
+		return false
+	}
 }
 
 // put stores an upload of so many events, and returns once it is committed.
@@ -78,14 +96,8 @@ func (c *committer) put(ctx context.Context, upload store.EventsUpload, events i
 		return pending.receipt, pending.err
 	}
 
-	first, err := c.enqueue(pending)
-	if err != nil {
+	if err := c.start(ctx, pending); err != nil {
 		return store.Receipt{}, err
-	}
-
-	if first {
-		// The goroutine goes on to commit other requests' uploads, so it must not end with this request.
-		go c.commitQueued(context.WithoutCancel(ctx), upload.Dataset)
 	}
 
 	select {
@@ -100,6 +112,35 @@ func (c *committer) put(ctx context.Context, upload store.EventsUpload, events i
 	}
 
 	return pending.receipt, pending.err
+}
+
+// start has an upload stored by its dataset's next commit.
+func (c *committer) start(ctx context.Context, pending *pendingUpload) error {
+	first, err := c.enqueue(pending)
+	if first {
+		// The goroutine goes on to commit other requests' uploads, so it must not end with this request.
+		go c.commitQueued(context.WithoutCancel(ctx), pending.upload.Dataset)
+	}
+
+	return err
+}
+
+func (c *committer) queueLength(dataset string) int {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+
+	return len(c.queues[dataset])
+}
+
+// canGather reports whether a dataset's next commit has room for more uploads, and nobody waits for those that it has.
+func (c *committer) canGather(dataset string) bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+
+	queue := c.queues[dataset]
+	isAwaited := slices.ContainsFunc(queue, func(pending *pendingUpload) bool { return !pending.isUnawaited })
+
+	return len(queue) > 0 && len(queue) < maxUploadsPerCommit/2 && !isAwaited
 }
 
 // enqueue adds an upload to its dataset's queue, and reports whether the caller must start commitQueued.
@@ -139,6 +180,10 @@ func (c *committer) withdraw(pending *pendingUpload) bool {
 // commitQueued commits a dataset's queued uploads until none are left.
 func (c *committer) commitQueued(ctx context.Context, dataset string) {
 	for {
+		if c.canGather(dataset) {
+			time.Sleep(gatherTime)
+		}
+
 		batch := c.takeBatch(dataset)
 		if len(batch) == 0 {
 			return
@@ -201,10 +246,15 @@ func (c *committer) commitTogether(ctx context.Context, batch []*pendingUpload) 
 			pending.err = err
 		case receipts[i].KeyReused:
 			pending.err = store.ErrKeyReused
+		case receipts[i].TokenEnded:
+			pending.err = store.ErrTokenEnded
 		default:
 			pending.receipt = receipts[i].Receipt
 		}
 
 		close(pending.done)
+		if pending.ended != nil {
+			pending.ended()
+		}
 	}
 }

@@ -1,6 +1,7 @@
 package events
 
 import (
+	"log/slog"
 	"math/rand/v2"
 	"os"
 	"strconv"
@@ -24,7 +25,7 @@ func TestAnUploadIsStoredInOrderOfTimeAndOnceForEachID(t *testing.T) {
 	t.Parallel()
 
 	server := servicetest.New(t, servicetest.Options{})
-	s := New(server.Store, server.Uploader, nil)
+	s := New(server.Store, server.Uploader, slog.Default(), nil)
 
 	const (
 		header = "user,item,time,id,type,value,session,order,list_id\n"
@@ -90,7 +91,7 @@ func TestAFeedStoresEachMessageOnceAndKeepsTheBadOnes(t *testing.T) {
 	t.Parallel()
 
 	server := servicetest.New(t, servicetest.Options{})
-	s := New(server.Store, server.Uploader, nil)
+	s := New(server.Store, server.Uploader, slog.Default(), nil)
 
 	feed, err := s.Feed(FeedOptions{Dataset: servicetest.Dataset, Topic: "plays"})
 	require.NoError(t, err)

@@ -137,13 +137,18 @@ func (s *eventSpool) forCommit() (iter.Seq2[store.Event, error], error) {
 		events = append(events, event)
 	}
 
+	return inMemory(events), nil
+}
+
+// inMemory returns events in the form that the store takes them.
+func inMemory(events []store.Event) iter.Seq2[store.Event, error] {
 	return func(yield func(store.Event, error) bool) {
 		for _, event := range events {
 			if !yield(event, nil) {
 				return
 			}
 		}
-	}, nil
+	}
 }
 
 // packEvent appends an event's fields to a payload. unpackEvent reads them back in the same order.

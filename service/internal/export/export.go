@@ -46,7 +46,7 @@ type Table struct {
 	Columns []tabular.Column
 	// Line is the table's line in the hadoop format, or zero if it has none.
 	Line tabular.Line
-	// These say which of a Query's optional fields apply. TakesScenario is for Name and Context.
+	// These say which of a Query's optional fields apply. TakesScenario is for Name, Context and ListIDs.
 	TakesLimit, TakesIncludeSeen, TakesScenario bool
 	// Check, unless nil, can refuse an export before it starts.
 	Check func(context.Context, *Export) error
@@ -70,6 +70,8 @@ type Query struct {
 	Format string
 	// Name is the scenario whose list each user gets, and Context a JSON object for its expressions.
 	Name, Context string
+	// ListIDs adds the ID of each user's list as a last column.
+	ListIDs bool
 	// Limit, unless nil, keeps only the best of each user's list, of each item's related items, or of the restaurants.
 	Limit *int
 	// IncludeSeen keeps the recommendations of items that the user rated. Where it is nil, only "hadoop" does.
@@ -252,8 +254,8 @@ func (e *Export) check() error {
 	case q.IncludeSeen != nil && !e.table.TakesIncludeSeen:
 		return problem.BadParameter("include_seen applies only to recommendations; leave it out.")
 
-	case (q.Name != "" || q.Context != "") && !e.table.TakesScenario:
-		return problem.BadParameter("name and context apply only to scenario; leave them out.")
+	case (q.Name != "" || q.Context != "" || q.ListIDs) && !e.table.TakesScenario:
+		return problem.BadParameter("name, context and list_ids apply only to scenario; leave them out.")
 
 	case q.BOM != nil && q.Format != formatCSV:
 		return problem.BadParameter("bom applies only to format=csv; leave it out.")

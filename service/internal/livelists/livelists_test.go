@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"iter"
+	"log/slog"
 	"maps"
 	"math"
 	"os"
@@ -40,7 +41,7 @@ func withEvents(t *testing.T) (*servicetest.Server, *Service) {
 	const at = ",2020-01-01T10:00:00Z\n"
 	file := "user,item,time\n" + "ann,v1" + at + "ann,v2" + at + "bob,v1" + at + "bob,v2" + at + "cal,v1" + at
 
-	_, err := events.New(server.Store, server.Uploader, nil).Upload(t.Context(), servicetest.Upload(file))
+	_, err := events.New(server.Store, server.Uploader, slog.Default(), nil).Upload(t.Context(), servicetest.Upload(file))
 	require.NoError(t, err)
 
 	return server, s

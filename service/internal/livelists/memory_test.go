@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"regexp"
 	"strconv"
 	"strings"
@@ -68,7 +69,7 @@ func (r *rig) post(name string, users, basket int, second int64) {
 	upload := servicetest.Upload(file.String())
 	upload.Dataset = name
 
-	_, err := events.New(r.other.Store, r.other.Uploader, nil).Upload(r.t.Context(), upload)
+	_, err := events.New(r.other.Store, r.other.Uploader, slog.Default(), nil).Upload(r.t.Context(), upload)
 	require.NoError(r.t, err)
 }
 

@@ -3,6 +3,7 @@ package livelists
 import (
 	"context"
 	"errors"
+	"log/slog"
 	"testing"
 	"time"
 
@@ -58,7 +59,7 @@ func TestOnlyDatasetsThatChangedGetARound(t *testing.T) {
 	play := func(dataset string) {
 		upload := servicetest.Upload("ann,v1,1700000000\nbob,v1,1700000000\n")
 		upload.Dataset = dataset
-		_, err := events.New(server.Store, server.Uploader, nil).Upload(t.Context(), upload)
+		_, err := events.New(server.Store, server.Uploader, slog.Default(), nil).Upload(t.Context(), upload)
 		require.NoError(t, err)
 	}
 	play("idle")

@@ -48,6 +48,10 @@ func Explain(err error) *Error {
 	case errors.Is(err, store.ErrNotFirstKey):
 		return ErrKeyRequired
 
+	case errors.Is(err, store.ErrTokenEnded):
+		return Errorf(Unauthorized, "token_ended",
+			"The token has ended: its key was revoked, its user merged or erased, or its dataset deleted. Get a new one.")
+
 	case errors.Is(err, store.ErrNoAdmin):
 		return Errorf(Conflict, "admin_key_needed",
 			`That would leave no key that can manage keys. First make one with {"role": "admin"} and no "datasets".`)

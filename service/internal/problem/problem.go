@@ -57,6 +57,11 @@ func BadParameter(format string, args ...any) *Error {
 	return Errorf(BadRequest, "bad_parameter", format, args...)
 }
 
+// TokenForbidden returns the Error for something that a token may not do.
+func TokenForbidden(format string, args ...any) *Error {
+	return Errorf(Forbidden, "token_forbidden", format, args...)
+}
+
 // The errors that more than one package returns.
 var (
 	ErrKeyRequired = Errorf(Unauthorized, "key_required",

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/covisit/covisit/internal/format"
+	"github.com/covisit/covisit/service/internal/auth"
 	"github.com/covisit/covisit/service/internal/catalog"
 	"github.com/covisit/covisit/service/internal/check"
 	"github.com/covisit/covisit/service/internal/itemlist"
@@ -39,6 +40,10 @@ type Query struct {
 	Explain bool
 	// SeesPrivate says that the caller may see the private properties, as an admin may.
 	SeesPrivate bool
+	// Token is nil unless the caller is one, which may ask only for its own user's list from a public scenario.
+	Token *auth.Token
+	// Record has the rows of a saved scenario's list stored as the user's impressions.
+	Record bool
 
 	// User is whom the list is for, or "".
 	User string
@@ -52,13 +57,74 @@ type Query struct {
 	InBody bool
 }
 
-// Items returns a page of a saved scenario's list.
-func (s *Service) Items(ctx context.Context, q Query, name string) (itemlist.ScoredPage, error) {
-	if err := cmp.Or(checkNames(q.Dataset, name), q.check()); err != nil {
-		return itemlist.ScoredPage{}, err
+// Page is a page of a saved scenario's list.
+type Page struct {
+	itemlist.ScoredPage
+	// ListID is for the user's impressions and clicks of these rows.
+	ListID string `json:"list_id"`
+	// Variant is empty unless an experiment runs on the scenario.
+	Variant string `json:"variant,omitempty"`
+}
+
+// Items returns a page of a saved scenario's list or, while an experiment runs on it, of that of the user's variant.
+func (s *Service) Items(ctx context.Context, q Query, name string) (Page, error) {
+	q, err := q.limitToToken()
+	if err != nil {
+		return Page{}, err
 	}
 
-	return s.answer(ctx, q, func(versions store.DatasetVersions) (Scenario, error) { return s.find(ctx, versions, name) })
+	if err := cmp.Or(checkNames(q.Dataset, name), q.check()); err != nil {
+		return Page{}, err
+	}
+
+	versions, err := s.store.DatasetVersions(ctx, q.Dataset)
+	if err != nil {
+		return Page{}, err
+	}
+
+	chosen, err := s.chooseFor(ctx, q, versions, name)
+	if err != nil {
+		return Page{}, err
+	}
+
+	page := Page{ListID: s.store.ListKey(versions.DatasetID).Issue(chosen.list, q.User), Variant: chosen.variant}
+
+	page.ScoredPage, err = s.answer(ctx, q, chosen.scenario, versions)
+	if err != nil {
+		return Page{}, err
+	}
+
+	if q.Record {
+		if err := s.record(ctx, q, &page); err != nil {
+			return Page{}, err
+		}
+	}
+
+	return page, nil
+}
+
+// chooseFor returns the scenario that is to answer a query for one by name, if the caller may ask for that.
+func (s *Service) chooseFor(ctx context.Context, q Query, versions store.DatasetVersions, name string) (choice, error) {
+	all, err := s.savedAt(ctx, versions)
+	if err != nil {
+		return choice{}, err
+	}
+
+	// A visitor is not told which scenarios there are.
+	named, err := all.find(name)
+	if q.Token != nil && !named.Public {
+		return choice{}, errNotPublic
+	}
+	if err != nil {
+		return choice{}, err
+	}
+
+	chosen, err := all.choose(name, q.User)
+	if err != nil {
+		return choice{}, err
+	}
+
+	return chosen, q.checkTokenRecords(chosen.scenario)
 }
 
 // Rank returns a page of the list of a scenario that is not saved.
@@ -71,7 +137,12 @@ func (s *Service) Rank(ctx context.Context, q Query, sc Scenario) (itemlist.Scor
 		return itemlist.ScoredPage{}, err
 	}
 
-	return s.answer(ctx, q, func(store.DatasetVersions) (Scenario, error) { return sc, nil })
+	versions, err := s.store.DatasetVersions(ctx, q.Dataset)
+	if err != nil {
+		return itemlist.ScoredPage{}, err
+	}
+
+	return s.answer(ctx, q, sc, versions)
 }
 
 func (q Query) check() error {
@@ -123,20 +194,8 @@ func (q Query) itemQuery(scenarioLimit int) itemlist.ItemQuery {
 	return itemlist.ItemQuery{Dataset: q.Dataset, Page: page, Exclude: q.Exclude, Categories: q.Categories}
 }
 
-// answer makes the page from the dataset's current scenario, catalog and results.
-func (s *Service) answer(
-	ctx context.Context, q Query, find func(store.DatasetVersions) (Scenario, error),
-) (itemlist.ScoredPage, error) {
-	versions, err := s.store.DatasetVersions(ctx, q.Dataset)
-	if err != nil {
-		return itemlist.ScoredPage{}, err
-	}
-
-	sc, err := find(versions)
-	if err != nil {
-		return itemlist.ScoredPage{}, err
-	}
-
+// answer makes the page from the dataset's catalog and results at these versions.
+func (s *Service) answer(ctx context.Context, q Query, sc Scenario, versions store.DatasetVersions) (itemlist.ScoredPage, error) {
 	items, err := s.catalogs.Snapshot(ctx, versions.Of(catalog.Model))
 	if err != nil {
 		return itemlist.ScoredPage{}, err

@@ -17,6 +17,9 @@ const (
 	defaultLimit = 10
 	maxPins      = 100
 	maxFields    = 256
+
+	maxFatigueShown = 1000
+	maxFatigueDays  = 365
 )
 
 // Scenario is a recipe for the list in one place of a site. Only Sources is required.
@@ -35,12 +38,20 @@ type Scenario struct {
 	// IncludeSeen keeps the items that the user has rated or played.
 	IncludeSeen bool `json:"include_seen"`
 	// Explore is the share of the places, from 0 to 1, that go to seldom-shown items.
-	Explore float64  `json:"explore"`
+	Explore float64 `json:"explore"`
+	// Fatigue is nil for none.
+	Fatigue *Fatigue `json:"fatigue"`
 	Fields  []string `json:"fields"`
 	// Limit is the length of a page, where the request names none. Nil is 10.
 	Limit *int `json:"limit"`
-	// Public marks a list that any visitor may see.
+	// Public lets a token get its own user's list.
 	Public bool `json:"public"`
+}
+
+// Fatigue drops an item that the user was shown so often, within so many days, without a click.
+type Fatigue struct {
+	Shown int     `json:"shown"`
+	Days  float64 `json:"days"`
 }
 
 // Pin puts an item at a position, from 1. It applies from From and before Until, either of which may be nil.
@@ -51,7 +62,7 @@ type Pin struct {
 	Until    *time.Time `json:"until"`
 }
 
-// withDefaults fills in what a scenario leaves out, so that its JSON has no nulls but for the pins' times.
+// withDefaults fills in what a scenario leaves out, so that its JSON has no nulls but for fatigue and the pins' times.
 func (sc Scenario) withDefaults() Scenario {
 	sc.Limit = cmp.Or(sc.Limit, new(defaultLimit))
 	sc.Pins = append([]Pin{}, sc.Pins...)
@@ -87,6 +98,7 @@ func (s *Service) check(sc Scenario) error {
 	err := cmp.Or(
 		s.checkSources(sc.Sources),
 		checkPins(sc.Pins),
+		sc.Fatigue.check(),
 		check.Between("explore", sc.Explore, 0, 1),
 		check.Between("limit", *sc.Limit, 1, paging.MaxLimit),
 		check.Between("the number of fields", len(sc.Fields), 0, maxFields),
@@ -114,6 +126,18 @@ func (s *Service) checkSources(sources []string) error {
 	}
 
 	return nil
+}
+
+func (f *Fatigue) check() error {
+	if f == nil {
+		return nil
+	}
+
+	if f.Days <= 0 || f.Days > maxFatigueDays {
+		return problem.BadParameter("fatigue.days is %v, but must be above 0 and at most %d.", f.Days, maxFatigueDays)
+	}
+
+	return check.Between("fatigue.shown", f.Shown, 1, maxFatigueShown)
 }
 
 func checkPins(pins []Pin) error {

@@ -78,7 +78,7 @@ func (v *visit) drawToExplore(ctx context.Context, own []itemlist.Source, allowe
 			break
 		}
 
-		source, err := v.withoutSeen(ctx, source.Without(func(item string) bool { return pooled[item] }))
+		source, err := v.withoutSeen(ctx, source.Without(func(item string) bool { return pooled[item] || v.fatigued[item] }))
 		if err != nil {
 			return nil, err
 		}

@@ -22,6 +22,8 @@ const (
 	// A server reads all of a dataset's scenarios after any change, so their number and size are bounded.
 	maxScenarios     = 200
 	maxScenarioBytes = 32 << 10
+	// variantBytes is about the most memory that a variant of an experiment takes.
+	variantBytes = 1 << 10
 
 	// cachedAs is the name under which a dataset's scenarios are cached, beside its models' results.
 	cachedAs store.ModelName = "scenarios"
@@ -59,7 +61,7 @@ func (s *Service) Put(ctx context.Context, dataset, name string, sc Scenario) (S
 			"The dataset has %d scenarios, which is the most that it may have. Delete one first.", maxScenarios)
 	}
 	if err != nil {
-		return Scenario{}, err
+		return Scenario{}, explainInUse(name, err)
 	}
 
 	sc.Name = name
@@ -114,7 +116,19 @@ func (s *Service) Delete(ctx context.Context, dataset, name string) error {
 		return notFound(name)
 	}
 
-	return err
+	return explainInUse(name, err)
+}
+
+// explainInUse words a *store.ScenarioInUseError, and returns any other error as it is.
+func explainInUse(name string, err error) error {
+	inUse, isInUse := errors.AsType[*store.ScenarioInUseError](err)
+	if !isInUse {
+		return err
+	}
+
+	return problem.Errorf(problem.Conflict, "scenario_in_experiment",
+		"The experiment %q is running with the scenario %q, and a change would spoil its report. Stop the experiment first.",
+		inUse.Experiment, name)
 }
 
 // Get returns a scenario. It shares its slices and its map with other calls, so the caller must not change those.
@@ -162,11 +176,13 @@ func notFound(name string) error {
 // saved is one version of a dataset's scenarios, in order of name.
 type saved struct {
 	scenarios []Scenario
-	bytes     int
+	// running has the experiments that have not been stopped, by the scenario that requests name.
+	running map[string]store.Experiment
+	bytes   int
 }
 
 // Bytes implements modelcache.Results.
-func (s saved) Bytes() int { return s.bytes }
+func (all saved) Bytes() int { return all.bytes }
 
 func (s *Service) find(ctx context.Context, versions store.DatasetVersions, name string) (Scenario, error) {
 	all, err := s.savedAt(ctx, versions)
@@ -174,6 +190,10 @@ func (s *Service) find(ctx context.Context, versions store.DatasetVersions, name
 		return Scenario{}, err
 	}
 
+	return all.find(name)
+}
+
+func (all saved) find(name string) (Scenario, error) {
 	i, found := slices.BinarySearchFunc(all.scenarios, name, func(sc Scenario, name string) int {
 		return strings.Compare(sc.Name, name)
 	})
@@ -202,13 +222,13 @@ func (s *Service) savedAt(ctx context.Context, versions store.DatasetVersions) (
 }
 
 func (s *Service) load(ctx context.Context, dataset int64) (saved, store.Built, error) {
-	stored, version, err := s.store.Scenarios(ctx, dataset)
+	stored, err := s.store.Scenarios(ctx, dataset)
 	if err != nil {
 		return saved{}, store.Built{}, err
 	}
 
-	all := saved{scenarios: make([]Scenario, len(stored))}
-	for i, row := range stored {
+	all := saved{scenarios: make([]Scenario, len(stored.Scenarios)), running: map[string]store.Experiment{}}
+	for i, row := range stored.Scenarios {
 		if err := json.Unmarshal(row.Definition, &all.scenarios[i]); err != nil {
 			return saved{}, store.Built{}, fmt.Errorf("decode the scenario %s: %w", row.Name, err)
 		}
@@ -217,5 +237,12 @@ func (s *Service) load(ctx context.Context, dataset int64) (saved, store.Built, 
 		all.bytes += 2 * len(row.Definition)
 	}
 
-	return all, store.Built{Version: version}, nil
+	for _, experiment := range stored.Experiments {
+		if experiment.StoppedAt == nil {
+			all.running[experiment.Scenario] = experiment
+			all.bytes += variantBytes * len(experiment.Variants)
+		}
+	}
+
+	return all, store.Built{Version: stored.Version}, nil
 }

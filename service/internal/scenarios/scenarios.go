@@ -4,8 +4,11 @@
 //	definition.go  what a scenario says, and checking that
 //	saved.go       saving, listing and deleting; a server's copy of the saved ones
 //	answer.go      a request for a list
+//	token.go       what a token may ask for
 //	visit.go       making one subject's list from the products' sources
 //	explore.go     the seldom-shown items that suit a subject
+//	feedback.go    a user's variant, recording impressions, and fatigue
+//	report.go      what a scenario's lists have led to
 //	export.go      every user's list
 package scenarios
 
@@ -24,6 +27,7 @@ type Service struct {
 	store    *store.Store
 	cache    *modelcache.Cache
 	catalogs *catalog.Service
+	recorder Recorder
 
 	products []itemlist.Product
 	// productOf has the index of each source's product.
@@ -32,8 +36,10 @@ type Service struct {
 }
 
 // New returns a Service whose scenarios can name the sources of these products.
-func New(st *store.Store, cache *modelcache.Cache, catalogs *catalog.Service, products ...itemlist.Product) *Service {
-	s := &Service{store: st, cache: cache, catalogs: catalogs, products: products, productOf: map[string]int{}}
+func New(
+	st *store.Store, cache *modelcache.Cache, catalogs *catalog.Service, recorder Recorder, products ...itemlist.Product,
+) *Service {
+	s := &Service{store: st, cache: cache, catalogs: catalogs, recorder: recorder, products: products, productOf: map[string]int{}}
 
 	for i, product := range products {
 		cache.KeepTogether(cachedAs, product.Model)

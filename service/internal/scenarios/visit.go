@@ -22,6 +22,8 @@ type visit struct {
 	// histories is nil until they have been read.
 	histories  []itemlist.History
 	explainers map[string]itemlist.Explainer
+	// fatigued are the items that the user has been shown too often.
+	fatigued map[string]bool
 }
 
 func (r *ranker) newVisit(user string) *visit {
@@ -31,9 +33,15 @@ func (r *ranker) newVisit(user string) *visit {
 func (v *visit) page(ctx context.Context) ([]itemlist.ScoredItem, error) {
 	defer v.close(ctx)
 
+	var err error
+	v.fatigued, err = v.readFatigued(ctx)
+	if err != nil {
+		return nil, err
+	}
+
 	arrangement := itemlist.Arrangement{Pins: v.scenario.pinsAt(v.now)}
 	for _, name := range v.scenario.Sources {
-		arrangement.Sources = append(arrangement.Sources, v.source(ctx, name))
+		arrangement.Sources = append(arrangement.Sources, v.withoutFatigued(v.source(ctx, name)))
 	}
 
 	if v.scenario.Explore > 0 {
@@ -45,7 +53,7 @@ func (v *visit) page(ctx context.Context) ([]itemlist.ScoredItem, error) {
 		if arrangement.Only == nil {
 			arrangement.Only = map[string]bool{}
 		}
-		arrangement.Sources = append(arrangement.Sources, asGiven(candidates))
+		arrangement.Sources = append(arrangement.Sources, v.withoutFatigued(asGiven(candidates)))
 	}
 
 	rows, err := v.list.Arrange(ctx, arrangement)

@@ -15,6 +15,7 @@ const maxEventTypes = 32
 var (
 	defaultPurchaseTypes = newEventTypes("purchase", "buy", "transaction", "order", "orders")
 	defaultNegativeTypes = newEventTypes("dislike", "return", "refund", "remove_from_cart")
+	defaultBrowserTypes  = newEventTypes("impression", "click", "view", "cart")
 )
 
 // EventTypes is a list of types of event, in lower case as events have them. Unlike a slice, it can be compared with ==,

@@ -2,6 +2,7 @@ package settings
 
 import (
 	"encoding/json"
+	"slices"
 	"time"
 
 	"github.com/covisit/covisit/internal/live"
@@ -22,6 +23,11 @@ type Events struct {
 	SessionSeconds int64      `json:"session_seconds"`
 	PurchaseTypes  EventTypes `json:"purchase_types"`
 	NegativeTypes  EventTypes `json:"negative_types"`
+
+	// AttributionSeconds is how long after a click in a list a purchase of that item is credited to it.
+	AttributionSeconds int64 `json:"attribution_seconds"`
+	// BrowserTypes are those that a token may send.
+	BrowserTypes EventTypes `json:"browser_types"`
 }
 
 // ForYou say what the for-you model predicts, and when it is trained again.
@@ -43,6 +49,13 @@ func CounterOptions(e Events) live.Options {
 	}
 }
 
+func (e Events) attribution() *store.Attribution {
+	negative := e.NegativeTypes.All()
+	types := slices.DeleteFunc(e.PurchaseTypes.All(), func(name string) bool { return slices.Contains(negative, name) })
+
+	return &store.Attribution{Types: types, Within: time.Duration(e.AttributionSeconds) * time.Second}
+}
+
 // EventBounds says, given the time of a dataset's newest event, from when its events are counted and from when they
 // are kept. It is a store.BoundsFunc, which the store calls with the overrides that its transaction sees.
 func EventBounds(overrides json.RawMessage, newest time.Time) (store.EventBounds, error) {
@@ -55,6 +68,8 @@ func EventBounds(overrides json.RawMessage, newest time.Time) (store.EventBounds
 	bounds := store.EventBounds{
 		Counted: time.Unix(CounterOptions(events).Start(newest.Unix()), 0),
 		Horizon: time.Duration(events.HorizonSeconds) * time.Second,
+
+		Attribution: events.attribution(),
 	}
 	if events.RetentionSeconds == nil {
 		return bounds, nil

@@ -83,6 +83,9 @@ func Resolve(overrides json.RawMessage) (Settings, error) {
 			SessionSeconds: 1800,
 			PurchaseTypes:  defaultPurchaseTypes,
 			NegativeTypes:  defaultNegativeTypes,
+
+			AttributionSeconds: 7 * 86400,
+			BrowserTypes:       defaultBrowserTypes,
 		},
 		ForYou:          ForYou{RetrainSeconds: new(int64(3600))}, // The store has this default too.
 		Engine:          EngineLocal,

@@ -93,6 +93,8 @@ func (e Events) check() error {
 		check.Between("events.session_seconds", e.SessionSeconds, 1, maxSeconds),
 		e.PurchaseTypes.check("events.purchase_types"),
 		e.NegativeTypes.check("events.negative_types"),
+		check.Between("events.attribution_seconds", e.AttributionSeconds, 1, maxSeconds),
+		e.BrowserTypes.check("events.browser_types"),
 	)
 }
 

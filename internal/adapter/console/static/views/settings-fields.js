@@ -184,6 +184,18 @@ export const sections = [
         label: "Negative types",
         help: "Those that are no play and no sign of interest, one a line.",
       },
+      {
+        name: "attribution_seconds",
+        type: "number",
+        label: "Attribution, in seconds",
+        help: "How long after a click in a list a purchase is credited to it.",
+      },
+      {
+        name: "browser_types",
+        type: "list",
+        label: "Browser types",
+        help: "The types of event that a token may send, one a line.",
+      },
     ],
   },
   {
