@@ -13,8 +13,9 @@ TESTED = $(filter-out %/covisit-spark %/internal/adapter/spark,$(shell go list $
 # test-ci spares these packages the race detector: they have no concurrent code, or their tests drive another process.
 # Every other package, and so every new one, is tested under it.
 MODULE := github.com/covisit/covisit
-WITHOUT_RACE := $(addprefix $(MODULE)/,bench/% client client/% cmd/% compute/internal/% migrations \
-	internal/adapter/console internal/adapter/demo internal/format internal/tabular internal/testkit/%)
+WITHOUT_RACE := $(addprefix $(MODULE)/,bench/% client client/% clients/% cmd/% compute/internal/% migrations \
+	api/internal/browser examples/% \
+	internal/abtest internal/adapter/console internal/adapter/demo internal/format internal/tabular internal/testkit/%)
 
 # The race detector slows these packages of mathematics about twentyfold. test-ci runs all their tests without it. It then
 # runs them under it with -short, which gives a property test a fifth of its cases, and without the tests named below.
@@ -35,7 +36,7 @@ GO_TEST := go test -vet=off
 GO_TEST_RACE := $(GO_TEST) -race -timeout 30m
 GOLANGCI_LINT := "$(CURDIR)/scripts/with" golangci-lint -- golangci-lint run --allow-parallel-runners --timeout 0
 
-.PHONY: help build build-spark dist run test test-race test-ci test-spark test-compat bench programs lint
+.PHONY: help build build-spark dist run test test-race test-ci test-python test-spark test-compat bench programs lint
 .PHONY: generate check compat record-release cross
 
 help: ## List these targets
@@ -47,7 +48,7 @@ build: ## Build bin/covisit
 build-spark: ## Build bin/covisit-spark, the worker for a Spark cluster
 	CGO_ENABLED=0 go build -trimpath -o bin/covisit-spark ./cmd/covisit-spark
 
-dist: ## Build release archives and their checksums in dist/; VERSION names them
+dist: ## Build release archives, the Python wheel and their checksums in dist/; VERSION names them
 	scripts/dist
 
 run: build ## Serve on an embedded Postgres; pass flags in ARGS
@@ -55,14 +56,20 @@ run: build ## Serve on an embedded Postgres; pass flags in ARGS
 
 test: ## Run every test but Spark's, installing what is missing
 	@scripts/with $(TEST_PROGRAMS) -- $(GO_TEST) $(TESTED)
+ifeq ($(PACKAGES),./...)
+	@$(MAKE) --no-print-directory test-python
+endif
 
-test-race: ## The same under the race detector, which takes several times as long
+test-race: ## Run the Go tests under the race detector, which takes several times as long
 	@scripts/with $(TEST_PROGRAMS) $(RACE_PROGRAMS) -- $(GO_TEST_RACE) $(TESTED)
 
 test-ci: ## The same, with the race detector on only the packages that have concurrent code
 	@scripts/with $(TEST_PROGRAMS) $(RACE_PROGRAMS) -- $(GO_TEST_RACE) $(filter-out $(WITHOUT_RACE) $(SHORT_UNDER_RACE),$(TESTED))
 	@scripts/with $(RACE_PROGRAMS) -- $(GO_TEST_RACE) -short -skip '$(SKIPPED_PATTERN)' $(filter $(SHORT_UNDER_RACE),$(TESTED))
 	@scripts/with $(TEST_PROGRAMS) -- $(GO_TEST) $(filter $(WITHOUT_RACE) $(SHORT_UNDER_RACE),$(TESTED))
+
+test-python: ## Run the Python package's tests against a real server; pass pytest's flags in ARGS
+	@cd clients/python && ../../scripts/with postgres python-client -- python3 -m pytest --quiet $(ARGS)
 
 test-spark: ## Run the tests that need a Spark cluster, installing what is missing
 	scripts/with-spark $(GO_TEST) -tags spark -count 1 -timeout 30m ./cmd/covisit-spark
@@ -76,7 +83,7 @@ bench: ## Measure covisit beside its peers; pass data in ARGS, and see ARGS=--he
 
 programs: ## Install every program that the tests and linters lack
 	scripts/with $(TEST_PROGRAMS) $(RACE_PROGRAMS) \
-		golangci-lint shellcheck npm promtool ruff mypy java spark-class pgjdbc -- true
+		golangci-lint shellcheck npm promtool ruff mypy python-client java spark-class pgjdbc -- true
 
 # golangci-lint caches findings under the paths where it first saw them, so checkouts cannot share a cache.
 lint: export GOLANGCI_LINT_CACHE = $(CURDIR)/.cache/golangci-lint
@@ -84,12 +91,13 @@ lint: ## Run the linters and type checkers
 	$(GOLANGCI_LINT) $(PACKAGES)
 	cd internal/compat && $(GOLANGCI_LINT) .
 	scripts/with shellcheck -- shellcheck scripts/* .ci/run
-	scripts/lint-console
+	scripts/lint-web
 	scripts/with promtool -- promtool check rules examples/alerts.yml
 	scripts/with promtool -- promtool test rules examples/alerts_test.yml
-	scripts/with ruff -- ruff check --no-cache bench
-	scripts/with ruff -- ruff format --no-cache --diff bench
+	scripts/with ruff -- ruff check --no-cache bench clients/python
+	scripts/with ruff -- ruff format --no-cache --diff bench clients/python
 	scripts/with mypy -- mypy --config-file bench/pyproject.toml --cache-dir /dev/null bench
+	cd clients/python && ../../scripts/with python-client -- python3 -m mypy --cache-dir /dev/null
 
 generate: ## Rewrite generated code
 	go generate ./...

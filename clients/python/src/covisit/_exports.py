@@ -1,0 +1,64 @@
+"""Reads an exported table into a DataFrame. It comes as JSON Lines, in which an ID such as 007 or NA is plainly text."""
+
+import csv
+import itertools
+import json
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Literal
+
+import pandas as pd
+
+from covisit._frames import PROPERTY_DTYPES, TIME, Dtype, PropertyTypes, make_column
+
+# Only so many rows are held as Python's objects at a time.
+CHUNK_ROWS = 50_000
+
+TEXTS = "user item id type session order list_id into title name text word neighbor related source"
+DISH_TEXTS = "dish_id dish_name restaurant_id restaurant_name"
+NUMBERS = "rating score value price relative_frequency pmi log_dice t_score llr relatedness confidence lift"
+COUNTS = "rank count dishes sales together"
+
+# openapi.yaml does not describe the tables' columns. Those that are not named here get the dtype that pandas chooses.
+DTYPES: dict[str, Dtype] = {
+    **dict.fromkeys(f"{TEXTS} {DISH_TEXTS}".split(), "str"),
+    **dict.fromkeys(NUMBERS.split(), "float64"),
+    **dict.fromkeys(COUNTS.split(), "int64"),
+    "time": TIME,
+    "hidden": "bool",
+    "categories": "object",
+}
+
+
+def format_of(path: Path) -> Literal["csv", "jsonl", "parquet"]:
+    """Returns the format that a file's name asks for."""
+    for name in ("csv", "jsonl", "parquet"):
+        if path.suffix.lower() == "." + name:
+            return name
+
+    raise ValueError(f"The name {path.name!r} does not end in .csv, .jsonl or .parquet. Change it, or give format=.")
+
+
+def catalog_dtypes(properties: PropertyTypes) -> dict[str, Dtype]:
+    """Returns the dtypes of the table of items, where a property may be named like another table's column."""
+    own = {name: DTYPES[name] for name in ("item", "title", "categories", "hidden")}
+    return own | {name: PROPERTY_DTYPES.get(kind, "object") for name, kind in properties.items()}
+
+
+def read_json_lines(path: Path, dtypes: Mapping[str, Dtype]) -> pd.DataFrame:
+    """Reads a table that has rows. Every line has every key."""
+    chunks = []
+    with path.open("rb") as file:
+        for lines in iter(lambda: list(itertools.islice(file, CHUNK_ROWS)), []):
+            rows = json.loads(b"[" + b",".join(lines) + b"]")
+            chunks.append(pd.DataFrame({name: make_column([row[name] for row in rows], dtypes.get(name)) for name in rows[0]}))
+
+    return pd.concat(chunks, ignore_index=True)
+
+
+def read_csv_header(path: Path, dtypes: Mapping[str, Dtype]) -> pd.DataFrame:
+    """Returns a table's columns without rows."""
+    with path.open(encoding="utf-8-sig", newline="") as file:
+        names = next(csv.reader(file))
+
+    return pd.DataFrame({name: make_column([], dtypes.get(name)) for name in names})
