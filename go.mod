@@ -24,6 +24,7 @@ require (
 	github.com/jackc/pgx/v5 v5.13.0
 	github.com/klauspost/compress v1.21.0
 	github.com/maypok86/otter/v2 v2.4.0
+	github.com/mileusna/useragent v1.3.5
 	github.com/mmcloughlin/avo v0.6.0
 	github.com/oapi-codegen/runtime v1.9.1
 	github.com/parquet-go/parquet-go v0.33.1

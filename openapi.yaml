@@ -39,6 +39,48 @@ tags:
   - { name: Server, description: Health and metrics. }
 
 paths:
+  /v1/inspect:
+    post:
+      tags: [Uploads]
+      operationId: inspectFile
+      x-role: write
+      summary: Find out what a file holds, and how it would be read
+      description: |
+        Send a file, or only its first 256 KiB, which may end anywhere. xlsx, Parquet and zip files must be whole, or
+        every kind has the problem `invalid_file`. Of a zip archive, the largest file is looked at. Nothing is stored.
+        The parameters are those of an upload. A kind that cannot take one of them has that as its `problem`.
+      parameters:
+        - name: kind
+          in: query
+          description: Try only this kind.
+          schema: { type: string, enum: [ratings, events, items, restaurants, texts], x-go-type: string }
+        - $ref: "#/components/parameters/columns"
+        - $ref: "#/components/parameters/encoding"
+        - $ref: "#/components/parameters/time_format"
+        - $ref: "#/components/parameters/timezone"
+        - $ref: "#/components/parameters/separator"
+        - $ref: "#/components/parameters/header"
+        - $ref: "#/components/parameters/sheet"
+        - $ref: "#/components/parameters/include"
+        - $ref: "#/components/parameters/missing"
+        - $ref: "#/components/parameters/layout"
+        - $ref: "#/components/parameters/category_separator"
+        - $ref: "#/components/parameters/event_type"
+        - $ref: "#/components/parameters/log_kind"
+        - $ref: "#/components/parameters/log_format"
+        - $ref: "#/components/parameters/item_pattern"
+        - $ref: "#/components/parameters/user_field"
+        - $ref: "#/components/parameters/id_field"
+        - $ref: "#/components/parameters/ignore_robots"
+      requestBody: { $ref: "#/components/requestBodies/File" }
+      responses:
+        "200":
+          description: What the file could be.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/Inspection" }
+        default: { $ref: "#/components/responses/Problem" }
+
   /v1/datasets/{dataset}/ratings:
     post:
       tags: [Uploads]
@@ -57,8 +99,10 @@ paths:
         - $ref: "#/components/parameters/on_error"
         - name: on_repeat
           in: query
-          description: Whether a repeated user and item replaces the rating or adds to it.
-          schema: { type: string, enum: [last, sum], default: last, x-go-type: string }
+          description: |
+            What becomes of two ratings for one user and item. Under `last` the one that came later stays, and under `latest`
+            the one with the later time, where a rating without a time is the oldest. `sum` adds them.
+          schema: { type: string, enum: [last, sum, latest], default: last, x-go-type: string }
         - $ref: "#/components/parameters/columns"
         - $ref: "#/components/parameters/encoding"
         - $ref: "#/components/parameters/time_format"
@@ -66,6 +110,9 @@ paths:
         - $ref: "#/components/parameters/separator"
         - $ref: "#/components/parameters/header"
         - $ref: "#/components/parameters/sheet"
+        - $ref: "#/components/parameters/include"
+        - $ref: "#/components/parameters/missing"
+        - $ref: "#/components/parameters/layout"
         - $ref: "#/components/parameters/idempotency_key"
       requestBody: { $ref: "#/components/requestBodies/File" }
       responses:
@@ -97,6 +144,9 @@ paths:
         - $ref: "#/components/parameters/separator"
         - $ref: "#/components/parameters/header"
         - $ref: "#/components/parameters/sheet"
+        - $ref: "#/components/parameters/include"
+        - $ref: "#/components/parameters/missing"
+        - $ref: "#/components/parameters/category_separator"
         - $ref: "#/components/parameters/idempotency_key"
       requestBody: { $ref: "#/components/requestBodies/File" }
       responses:
@@ -160,6 +210,8 @@ paths:
         - $ref: "#/components/parameters/separator"
         - $ref: "#/components/parameters/header"
         - $ref: "#/components/parameters/sheet"
+        - $ref: "#/components/parameters/include"
+        - $ref: "#/components/parameters/missing"
         - $ref: "#/components/parameters/idempotency_key"
       requestBody: { $ref: "#/components/requestBodies/File" }
       responses:
@@ -198,30 +250,16 @@ paths:
         - $ref: "#/components/parameters/separator"
         - $ref: "#/components/parameters/header"
         - $ref: "#/components/parameters/sheet"
-        - name: type
-          in: query
-          description: The type of the events that name none, such as `purchase`. Without it they are of the type `view`.
-          schema: { type: string }
-        - name: format
-          in: query
-          description: Read an nginx access log.
-          schema: { type: string, enum: [nginx], x-go-type: string }
-        - name: log_format
-          in: query
-          description: The log's format, in nginx's syntax. The default is `combined`.
-          schema: { type: string }
-        - name: item_pattern
-          in: query
-          description: A regular expression over a request's URI, whose first group is the item. Required for a log.
-          schema: { type: string }
-        - name: user_field
-          in: query
-          description: The variable that identifies a viewer. The default is `remote_addr`.
-          schema: { type: string }
-        - name: id_field
-          in: query
-          description: The variable that identifies a line, such as `request_id`.
-          schema: { type: string }
+        - $ref: "#/components/parameters/include"
+        - $ref: "#/components/parameters/missing"
+        - $ref: "#/components/parameters/layout"
+        - $ref: "#/components/parameters/event_type"
+        - $ref: "#/components/parameters/log_kind"
+        - $ref: "#/components/parameters/log_format"
+        - $ref: "#/components/parameters/item_pattern"
+        - $ref: "#/components/parameters/user_field"
+        - $ref: "#/components/parameters/id_field"
+        - $ref: "#/components/parameters/ignore_robots"
         - $ref: "#/components/parameters/idempotency_key"
       requestBody: { $ref: "#/components/requestBodies/File" }
       responses:
@@ -250,6 +288,7 @@ paths:
         - $ref: "#/components/parameters/encoding"
         - $ref: "#/components/parameters/time_format"
         - $ref: "#/components/parameters/timezone"
+        - $ref: "#/components/parameters/include"
         - $ref: "#/components/parameters/idempotency_key"
       requestBody: { $ref: "#/components/requestBodies/File" }
       responses:
@@ -1908,6 +1947,7 @@ components:
       description: |
         Which column is which, by header name or position from 1, as in `user:SessionId,item:2`. Only those named are read.
         For items, any other name on the left makes a property, and `*` takes all the remaining columns.
+        In JSON, a name may be a path such as `events.aid`. Through an array, it makes a row for each element.
       schema: { type: string }
     encoding:
       name: encoding
@@ -1924,6 +1964,64 @@ components:
       { name: header, in: query, description: Whether there is a header row. The default is told from the content., schema: { type: boolean } }
     sheet:
       { name: sheet, in: query, description: Which sheet of a workbook to read., schema: { type: string } }
+    include:
+      name: include
+      in: query
+      description: Which files of a zip archive to read, as a name or a pattern such as `ratings*.csv`. The default is all.
+      schema: { type: string }
+    missing:
+      name: missing
+      in: query
+      description: A spelling of an empty cell, such as `NA`. Repeatable.
+      schema: { type: array, items: { type: string } }
+      x-go-type-skip-optional-pointer: false
+    layout:
+      name: layout
+      in: query
+      description: |
+        For a file whose lines are no single records. Under `baskets` a line is one basket's items, which get a made-up user.
+        Under `lists` it is a user and then that user's items.
+      schema: { type: string, enum: [baskets, lists], x-go-type: string }
+    category_separator:
+      name: category_separator
+      in: query
+      description: What stands between a cell's categories, such as `,` or `space`. The default is `|`.
+      schema: { type: string }
+    event_type:
+      name: type
+      in: query
+      description: The type of the events that name none, such as `purchase`. Without it they are of the type `view`.
+      schema: { type: string }
+    log_kind:
+      name: format
+      in: query
+      description: Read an nginx access log, whose lines may each be in a log shipper's JSON envelope.
+      schema: { type: string, enum: [nginx], x-go-type: string }
+    log_format:
+      name: log_format
+      in: query
+      description: The log's format, in nginx's syntax. The default is `combined`, or the `main` of the stock nginx.conf.
+      schema: { type: string }
+    item_pattern:
+      name: item_pattern
+      in: query
+      description: A regular expression over a request's URI, whose first group is the item. Required for a log.
+      schema: { type: string }
+    user_field:
+      name: user_field
+      in: query
+      description: The variable that identifies a viewer. The default is `remote_addr`.
+      schema: { type: string }
+    id_field:
+      name: id_field
+      in: query
+      description: The variable that identifies a line, such as `request_id`.
+      schema: { type: string }
+    ignore_robots:
+      name: ignore_robots
+      in: query
+      description: Count the requests of robots, such as search engines' crawlers, as `ignored`. They are told by the log's user agent.
+      schema: { type: boolean, default: false }
     idempotency_key:
       name: Idempotency-Key
       in: header
@@ -1933,7 +2031,7 @@ components:
   requestBodies:
     File:
       required: true
-      description: The file itself under any `Content-Type`, or a form of files. The format is told from the content.
+      description: The file itself under any `Content-Type`, a zip archive of files, or a form of them. The format is told from the content.
       content:
         multipart/form-data:
           schema:
@@ -2038,7 +2136,7 @@ components:
       type: object
       required: [line, column, message]
       properties:
-        file: { type: string, description: "The file's name, in a form." }
+        file: { type: string, description: "The file's name, in a form or a zip archive." }
         line: { type: integer }
         column: { type: string, description: "The field, such as `rating`; empty for the row as a whole." }
         message: { type: string }
@@ -2071,6 +2169,87 @@ components:
           type: object
           description: For each field, its header name or position.
           additionalProperties: { type: string }
+        ignored_columns: { $ref: "#/components/schemas/IgnoredColumns" }
+    IgnoredColumns:
+      x-go-type-skip-optional-pointer: true
+      type: array
+      description: The columns and keys that were not read, by name or else by position. At most 200 are listed.
+      items: { type: string }
+    Inspection:
+      type: object
+      required: [kinds]
+      properties:
+        kinds:
+          type: array
+          description: The kinds of data that the file could be, likeliest first.
+          items: { $ref: "#/components/schemas/InspectedKind" }
+    InspectedKind:
+      type: object
+      description: How an upload of this kind would read the start of the file.
+      required: [kind, rows, errors, notes, format, header, columns, ignored_columns, file_columns]
+      properties:
+        kind: { type: string, examples: [ratings] }
+        rows:
+          type: array
+          description: The first ten rows as they would be stored. It is empty where there is a `problem`.
+          items: { $ref: "#/components/schemas/InspectedRow" }
+        problem:
+          type: object
+          description: Why the file would be refused. It is absent if most of the first rows are good.
+          required: [code, detail]
+          properties:
+            code: { type: string, examples: [unknown_columns] }
+            detail: { type: string, description: The cause and the remedy. }
+        errors: { $ref: "#/components/schemas/RowErrors" }
+        notes: { type: array, description: Advice on what was read., items: { type: string } }
+        format: { type: string, description: "As in an upload's report, or empty if it is not known.", examples: [csv, nginx] }
+        compression: { type: string, examples: [gzip] }
+        sheet: { type: string }
+        separator: { type: string }
+        header: { type: boolean }
+        encoding: { type: string }
+        columns:
+          type: object
+          description: For each field, its header name or position.
+          additionalProperties: { type: string }
+        ignored_columns: { $ref: "#/components/schemas/IgnoredColumns" }
+        file_columns:
+          type: array
+          description: The file's own columns or keys, up to 200, whether or not they are read.
+          items: { $ref: "#/components/schemas/FileColumn" }
+    FileColumn:
+      type: object
+      required: [name, examples]
+      properties:
+        name: { type: string, description: Its name in the header or its path in JSON. It is empty without a header. }
+        position: { type: integer, description: From 1. JSON has none. }
+        examples: { type: array, description: "Its cells in the first rows, shortened if they are long.", items: { type: string } }
+    InspectedRow:
+      type: object
+      description: A record, with the fields of its kind. Those that it lacks are absent.
+      properties:
+        user: { type: string }
+        item: { type: string }
+        rating: { type: number, format: double }
+        time: { type: string, format: date-time }
+        id: { type: string }
+        type: { type: string }
+        value: { type: number, format: double }
+        session: { type: string }
+        order: { type: string }
+        list_id: { type: string }
+        title: { type: string }
+        categories: { type: array, items: { type: string } }
+        hidden: { type: boolean }
+        properties: { $ref: "#/components/schemas/Properties" }
+        dish_id: { type: string }
+        dish_name: { type: string }
+        restaurant_id: { type: string }
+        restaurant_name: { type: string }
+        price: { type: number, format: double }
+        sales: { type: integer, format: int64 }
+        name: { type: string }
+        text: { type: string, description: The start of the text. }
     Job:
       type: object
       required: [id, dataset, type, kind, state, progress, result, error, created_at, finished_at, retry_at]

@@ -130,6 +130,13 @@ func (b *body) drain() {
 	_, _ = io.Copy(io.Discard, b.reader)
 }
 
+// drainUnlessTooLarge is drain for a request that has ended with err. Reading on would defeat a limit on size.
+func (b *body) drainUnlessTooLarge(err error) {
+	if err == nil || service.Explain(err).Class != service.TooLarge {
+		b.drain()
+	}
+}
+
 // decodeBody reads a small JSON body, under any Content-Type. A refusal quotes the example.
 func decodeBody[T any](content *body, example string) (T, error) {
 	document, err := io.ReadAll(content)

@@ -31,6 +31,8 @@ func (s *server) UploadEvents(w http.ResponseWriter, r *http.Request, dataset st
 		Separator:      p.Separator,
 		Header:         p.Header,
 		Sheet:          p.Sheet,
+		Include:        p.Include,
+		Missing:        p.Missing,
 	}
 	s.upload(w, r, dataset, shared, func(ctx context.Context, u service.Upload) (service.Report, error) {
 		u.Reading.Format = valueOr(p.Format, "")
@@ -39,6 +41,8 @@ func (s *server) UploadEvents(w http.ResponseWriter, r *http.Request, dataset st
 		u.Reading.UserField = valueOr(p.UserField, "")
 		u.Reading.IDField = valueOr(p.IDField, "")
 		u.Reading.Type = valueOr(p.Type, "")
+		u.Reading.Layout = valueOr(p.Layout, "")
+		u.Reading.IgnoreRobots = valueOr(p.IgnoreRobots, false)
 		return s.service.UploadEvents(ctx, u)
 	})
 }

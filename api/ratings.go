@@ -23,8 +23,11 @@ func (s *server) UploadRatings(w http.ResponseWriter, r *http.Request, dataset s
 		Separator:      p.Separator,
 		Header:         p.Header,
 		Sheet:          p.Sheet,
+		Include:        p.Include,
+		Missing:        p.Missing,
 	}
 	s.upload(w, r, dataset, shared, func(ctx context.Context, u service.Upload) (service.Report, error) {
+		u.Reading.Layout = valueOr(p.Layout, "")
 		return s.service.UploadRatings(ctx, service.RatingsUpload{Upload: u, OnRepeat: valueOr(p.OnRepeat, "")})
 	})
 }

@@ -10,7 +10,7 @@ import (
 const defaultRestaurantLimit = 30
 
 func (s *server) UploadDishes(w http.ResponseWriter, r *http.Request, dataset string, p oapi.UploadDishesParams) {
-	s.upload(w, r, dataset, uploadParams(p), s.service.UploadDishes)
+	s.upload(w, r, dataset, p, s.service.UploadDishes)
 }
 
 func (s *server) ListTopRestaurants(

@@ -13,9 +13,9 @@ import (
 	"github.com/covisit/covisit/service"
 )
 
-// uploadParams holds the parameters that uploads share. Each route has a generated type of its own, and that of the
-// catalog has exactly these.
-type uploadParams = oapi.UploadItemsParams
+// uploadParams holds the parameters that uploads share. Each route has a generated type of its own, and that of
+// dishes has exactly these.
+type uploadParams = oapi.UploadDishesParams
 
 // An uploadFunc stores one kind of data.
 type uploadFunc func(context.Context, service.Upload) (service.Report, error)
@@ -40,6 +40,8 @@ func (s *server) upload(w http.ResponseWriter, r *http.Request, dataset string, 
 			Separator:  valueOr(p.Separator, ""),
 			Header:     p.Header,
 			Sheet:      valueOr(p.Sheet, ""),
+			Include:    valueOr(p.Include, ""),
+			Missing:    p.Missing,
 		},
 		Mode:           valueOr(p.Mode, ""),
 		OnError:        valueOr(p.OnError, ""),
@@ -48,11 +50,7 @@ func (s *server) upload(w http.ResponseWriter, r *http.Request, dataset string, 
 		IdempotencyKey: valueOr(p.IdempotencyKey, ""),
 	})
 
-	// Reading on would defeat the purpose of a limit on size.
-	tooLarge := err != nil && service.Explain(err).Class == service.TooLarge
-	if !tooLarge {
-		content.drain()
-	}
+	content.drainUnlessTooLarge(err)
 	respondOrAccept(w, r, report, report.Pending, err)
 }
 

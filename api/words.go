@@ -20,6 +20,7 @@ func (s *server) UploadTexts(w http.ResponseWriter, r *http.Request, dataset str
 		Encoding:       p.Encoding,
 		TimeFormat:     p.TimeFormat,
 		Timezone:       p.Timezone,
+		Include:        p.Include,
 	}
 	s.upload(w, r, dataset, shared, func(ctx context.Context, u service.Upload) (service.Report, error) {
 		u.Reading.Name = valueOr(p.Name, "")

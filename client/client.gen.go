@@ -735,6 +735,18 @@ type Fatigue struct {
 	Shown int     `json:"shown"`
 }
 
+// FileColumn defines model for FileColumn.
+type FileColumn struct {
+	// Examples Its cells in the first rows, shortened if they are long.
+	Examples []string `json:"examples"`
+
+	// Name Its name in the header or its path in JSON. It is empty without a header.
+	Name string `json:"name"`
+
+	// Position From 1. JSON has none.
+	Position *int `json:"position,omitempty"`
+}
+
 // FilteredDishes The dishes that do not count, each under the first reason that fits.
 type FilteredDishes struct {
 	Excluded   int64 `json:"excluded"`
@@ -770,6 +782,94 @@ type Holding struct {
 
 	// Version Rises whenever the results behind the list change.
 	Version Version `json:"version"`
+}
+
+// IgnoredColumns The columns and keys that were not read, by name or else by position. At most 200 are listed.
+type IgnoredColumns = []string
+
+// InspectedKind How an upload of this kind would read the start of the file.
+type InspectedKind struct {
+	// Columns For each field, its header name or position.
+	Columns map[string]string `json:"columns"`
+
+	// Compression Examples: gzip
+	Compression *string `json:"compression,omitempty"`
+	Encoding    *string `json:"encoding,omitempty"`
+
+	// Errors The first 100 bad rows.
+	Errors RowErrors `json:"errors"`
+
+	// FileColumns The file's own columns or keys, up to 200, whether or not they are read.
+	FileColumns []FileColumn `json:"file_columns"`
+
+	// Format As in an upload's report, or empty if it is not known.
+	//
+	// Examples: csv, nginx
+	Format string `json:"format"`
+	Header bool   `json:"header"`
+
+	// IgnoredColumns The columns and keys that were not read, by name or else by position. At most 200 are listed.
+	IgnoredColumns IgnoredColumns `json:"ignored_columns"`
+
+	// Kind Examples: ratings
+	Kind string `json:"kind"`
+
+	// Notes Advice on what was read.
+	Notes []string `json:"notes"`
+
+	// Problem Why the file would be refused. It is absent if most of the first rows are good.
+	Problem *InspectedKind_Problem `json:"problem,omitempty"`
+
+	// Rows The first ten rows as they would be stored. It is empty where there is a `problem`.
+	Rows      []InspectedRow `json:"rows"`
+	Separator *string        `json:"separator,omitempty"`
+	Sheet     *string        `json:"sheet,omitempty"`
+}
+
+// InspectedKind_Problem Why the file would be refused. It is absent if most of the first rows are good.
+type InspectedKind_Problem struct {
+	// Code Examples: unknown_columns
+	Code string `json:"code"`
+
+	// Detail The cause and the remedy.
+	Detail string `json:"detail"`
+}
+
+// InspectedRow A record, with the fields of its kind. Those that it lacks are absent.
+type InspectedRow struct {
+	Categories []string `json:"categories,omitempty"`
+	DishID     *string  `json:"dish_id,omitempty"`
+	DishName   *string  `json:"dish_name,omitempty"`
+	Hidden     *bool    `json:"hidden,omitempty"`
+	ID         *string  `json:"id,omitempty"`
+	Item       *string  `json:"item,omitempty"`
+	ListID     *string  `json:"list_id,omitempty"`
+	Name       *string  `json:"name,omitempty"`
+	Order      *string  `json:"order,omitempty"`
+	Price      *float64 `json:"price,omitempty"`
+
+	// Properties An item's properties by name, without those that it lacks. Each is a number, a string, true or false, a time in
+	// RFC 3339, or an array of strings. A list's rows have those that `fields` names.
+	Properties     *Properties `json:"properties,omitempty"`
+	Rating         *float64    `json:"rating,omitempty"`
+	RestaurantID   *string     `json:"restaurant_id,omitempty"`
+	RestaurantName *string     `json:"restaurant_name,omitempty"`
+	Sales          *int64      `json:"sales,omitempty"`
+	Session        *string     `json:"session,omitempty"`
+
+	// Text The start of the text.
+	Text  *string    `json:"text,omitempty"`
+	Time  *time.Time `json:"time,omitempty"`
+	Title *string    `json:"title,omitempty"`
+	Type  *string    `json:"type,omitempty"`
+	User  *string    `json:"user,omitempty"`
+	Value *float64   `json:"value,omitempty"`
+}
+
+// Inspection defines model for Inspection.
+type Inspection struct {
+	// Kinds The kinds of data that the file could be, likeliest first.
+	Kinds []InspectedKind `json:"kinds"`
 }
 
 // ItemSettings A change applies to the next answer.
@@ -1134,6 +1234,9 @@ type Report struct {
 	// Ignored Well-formed rows that hold no record.
 	Ignored int64 `json:"ignored"`
 
+	// IgnoredColumns The columns and keys that were not read, by name or else by position. At most 200 are listed.
+	IgnoredColumns IgnoredColumns `json:"ignored_columns,omitempty"`
+
 	// Job The build that will include the upload; null where none is needed.
 	Job *Job `json:"job"`
 
@@ -1213,7 +1316,7 @@ type RowError struct {
 	// Column The field, such as `rating`; empty for the row as a whole.
 	Column string `json:"column"`
 
-	// File The file's name, in a form.
+	// File The file's name, in a form or a zip archive.
 	File    *string `json:"file,omitempty"`
 	Line    int     `json:"line"`
 	Message string  `json:"message"`
@@ -1751,6 +1854,9 @@ type Boost = string
 // Category defines model for category.
 type Category = []string
 
+// CategorySeparator defines model for category_separator.
+type CategorySeparator = string
+
 // Columns defines model for columns.
 type Columns = string
 
@@ -1765,6 +1871,9 @@ type DryRun = bool
 
 // Encoding defines model for encoding.
 type Encoding = string
+
+// EventType defines model for event_type.
+type EventType = string
 
 // Exclude defines model for exclude.
 type Exclude = []string
@@ -1796,6 +1905,9 @@ type Header = bool
 // Holdout defines model for holdout.
 type Holdout = float64
 
+// IDField defines model for id_field.
+type IDField = string
+
 // IDOverride defines model for id_override.
 type IDOverride = string
 
@@ -1804,6 +1916,12 @@ type IDPath = string
 
 // IdempotencyKey defines model for idempotency_key.
 type IdempotencyKey = string
+
+// IgnoreRobots defines model for ignore_robots.
+type IgnoreRobots = bool
+
+// Include defines model for include.
+type Include = string
 
 // IncludeSeen defines model for include_seen.
 type IncludeSeen = bool
@@ -1814,17 +1932,32 @@ type ItemOverride = string
 // ItemPath defines model for item_path.
 type ItemPath = string
 
+// ItemPattern defines model for item_pattern.
+type ItemPattern = string
+
 // K defines model for k.
 type K = int
 
+// Layout defines model for layout.
+type Layout = string
+
 // Limit defines model for limit.
 type Limit = int
+
+// LogFormat defines model for log_format.
+type LogFormat = string
+
+// LogKind defines model for log_kind.
+type LogKind = string
 
 // MaxPer defines model for max_per.
 type MaxPer = []string
 
 // MinCount defines model for min_count.
 type MinCount = int64
+
+// Missing defines model for missing.
+type Missing = []string
 
 // Mode defines model for mode.
 type Mode = string
@@ -1870,6 +2003,9 @@ type Timeout = float64
 
 // Timezone defines model for timezone.
 type Timezone = string
+
+// UserField defines model for user_field.
+type UserField = string
 
 // UserOverride defines model for user_override.
 type UserOverride = string
@@ -1975,6 +2111,7 @@ type UploadEventsParams struct {
 
 	// Columns Which column is which, by header name or position from 1, as in `user:SessionId,item:2`. Only those named are read.
 	// For items, any other name on the left makes a property, and `*` takes all the remaining columns.
+	// In JSON, a name may be a path such as `events.aid`. Through an array, it makes a row for each element.
 	Columns *Columns `form:"columns,omitempty" json:"columns,omitempty"`
 
 	// Encoding The text's encoding, such as `gbk`. The default is the `charset` in `Content-Type`, or UTF-8; a BOM settles it.
@@ -1995,23 +2132,36 @@ type UploadEventsParams struct {
 	// Sheet Which sheet of a workbook to read.
 	Sheet *Sheet `form:"sheet,omitempty" json:"sheet,omitempty"`
 
+	// Include Which files of a zip archive to read, as a name or a pattern such as `ratings*.csv`. The default is all.
+	Include *Include `form:"include,omitempty" json:"include,omitempty"`
+
+	// Missing A spelling of an empty cell, such as `NA`. Repeatable.
+	Missing *Missing `form:"missing,omitempty" json:"missing,omitempty"`
+
+	// Layout For a file whose lines are no single records. Under `baskets` a line is one basket's items, which get a made-up user.
+	// Under `lists` it is a user and then that user's items.
+	Layout *Layout `form:"layout,omitempty" json:"layout,omitempty"`
+
 	// Type The type of the events that name none, such as `purchase`. Without it they are of the type `view`.
-	Type *string `form:"type,omitempty" json:"type,omitempty"`
+	Type *EventType `form:"type,omitempty" json:"type,omitempty"`
 
-	// Format Read an nginx access log.
-	Format *string `form:"format,omitempty" json:"format,omitempty"`
+	// Format Read an nginx access log, whose lines may each be in a log shipper's JSON envelope.
+	Format *LogKind `form:"format,omitempty" json:"format,omitempty"`
 
-	// LogFormat The log's format, in nginx's syntax. The default is `combined`.
-	LogFormat *string `form:"log_format,omitempty" json:"log_format,omitempty"`
+	// LogFormat The log's format, in nginx's syntax. The default is `combined`, or the `main` of the stock nginx.conf.
+	LogFormat *LogFormat `form:"log_format,omitempty" json:"log_format,omitempty"`
 
 	// ItemPattern A regular expression over a request's URI, whose first group is the item. Required for a log.
-	ItemPattern *string `form:"item_pattern,omitempty" json:"item_pattern,omitempty"`
+	ItemPattern *ItemPattern `form:"item_pattern,omitempty" json:"item_pattern,omitempty"`
 
 	// UserField The variable that identifies a viewer. The default is `remote_addr`.
-	UserField *string `form:"user_field,omitempty" json:"user_field,omitempty"`
+	UserField *UserField `form:"user_field,omitempty" json:"user_field,omitempty"`
 
 	// IDField The variable that identifies a line, such as `request_id`.
-	IDField *string `form:"id_field,omitempty" json:"id_field,omitempty"`
+	IDField *IDField `form:"id_field,omitempty" json:"id_field,omitempty"`
+
+	// IgnoreRobots Count the requests of robots, such as search engines' crawlers, as `ignored`. They are told by the log's user agent.
+	IgnoreRobots *IgnoreRobots `form:"ignore_robots,omitempty" json:"ignore_robots,omitempty"`
 
 	// IdempotencyKey For 24 hours, a retry under the same key gets the first answer and changes nothing. With another body it gets 409.
 	IdempotencyKey *IdempotencyKey `json:"Idempotency-Key,omitempty"`
@@ -2136,6 +2286,7 @@ type UploadItemsParams struct {
 
 	// Columns Which column is which, by header name or position from 1, as in `user:SessionId,item:2`. Only those named are read.
 	// For items, any other name on the left makes a property, and `*` takes all the remaining columns.
+	// In JSON, a name may be a path such as `events.aid`. Through an array, it makes a row for each element.
 	Columns *Columns `form:"columns,omitempty" json:"columns,omitempty"`
 
 	// Encoding The text's encoding, such as `gbk`. The default is the `charset` in `Content-Type`, or UTF-8; a BOM settles it.
@@ -2155,6 +2306,15 @@ type UploadItemsParams struct {
 
 	// Sheet Which sheet of a workbook to read.
 	Sheet *Sheet `form:"sheet,omitempty" json:"sheet,omitempty"`
+
+	// Include Which files of a zip archive to read, as a name or a pattern such as `ratings*.csv`. The default is all.
+	Include *Include `form:"include,omitempty" json:"include,omitempty"`
+
+	// Missing A spelling of an empty cell, such as `NA`. Repeatable.
+	Missing *Missing `form:"missing,omitempty" json:"missing,omitempty"`
+
+	// CategorySeparator What stands between a cell's categories, such as `,` or `space`. The default is `|`.
+	CategorySeparator *CategorySeparator `form:"category_separator,omitempty" json:"category_separator,omitempty"`
 
 	// IdempotencyKey For 24 hours, a retry under the same key gets the first answer and changes nothing. With another body it gets 409.
 	IdempotencyKey *IdempotencyKey `json:"Idempotency-Key,omitempty"`
@@ -2406,11 +2566,13 @@ type UploadRatingsParams struct {
 	// With `mode=replace` the default is always `fail`.
 	OnError *OnError `form:"on_error,omitempty" json:"on_error,omitempty"`
 
-	// OnRepeat Whether a repeated user and item replaces the rating or adds to it.
+	// OnRepeat What becomes of two ratings for one user and item. Under `last` the one that came later stays, and under `latest`
+	// the one with the later time, where a rating without a time is the oldest. `sum` adds them.
 	OnRepeat *string `form:"on_repeat,omitempty" json:"on_repeat,omitempty"`
 
 	// Columns Which column is which, by header name or position from 1, as in `user:SessionId,item:2`. Only those named are read.
 	// For items, any other name on the left makes a property, and `*` takes all the remaining columns.
+	// In JSON, a name may be a path such as `events.aid`. Through an array, it makes a row for each element.
 	Columns *Columns `form:"columns,omitempty" json:"columns,omitempty"`
 
 	// Encoding The text's encoding, such as `gbk`. The default is the `charset` in `Content-Type`, or UTF-8; a BOM settles it.
@@ -2430,6 +2592,16 @@ type UploadRatingsParams struct {
 
 	// Sheet Which sheet of a workbook to read.
 	Sheet *Sheet `form:"sheet,omitempty" json:"sheet,omitempty"`
+
+	// Include Which files of a zip archive to read, as a name or a pattern such as `ratings*.csv`. The default is all.
+	Include *Include `form:"include,omitempty" json:"include,omitempty"`
+
+	// Missing A spelling of an empty cell, such as `NA`. Repeatable.
+	Missing *Missing `form:"missing,omitempty" json:"missing,omitempty"`
+
+	// Layout For a file whose lines are no single records. Under `baskets` a line is one basket's items, which get a made-up user.
+	// Under `lists` it is a user and then that user's items.
+	Layout *Layout `form:"layout,omitempty" json:"layout,omitempty"`
 
 	// IdempotencyKey For 24 hours, a retry under the same key gets the first answer and changes nothing. With another body it gets 409.
 	IdempotencyKey *IdempotencyKey `json:"Idempotency-Key,omitempty"`
@@ -2536,6 +2708,7 @@ type UploadDishesParams struct {
 
 	// Columns Which column is which, by header name or position from 1, as in `user:SessionId,item:2`. Only those named are read.
 	// For items, any other name on the left makes a property, and `*` takes all the remaining columns.
+	// In JSON, a name may be a path such as `events.aid`. Through an array, it makes a row for each element.
 	Columns *Columns `form:"columns,omitempty" json:"columns,omitempty"`
 
 	// Encoding The text's encoding, such as `gbk`. The default is the `charset` in `Content-Type`, or UTF-8; a BOM settles it.
@@ -2555,6 +2728,12 @@ type UploadDishesParams struct {
 
 	// Sheet Which sheet of a workbook to read.
 	Sheet *Sheet `form:"sheet,omitempty" json:"sheet,omitempty"`
+
+	// Include Which files of a zip archive to read, as a name or a pattern such as `ratings*.csv`. The default is all.
+	Include *Include `form:"include,omitempty" json:"include,omitempty"`
+
+	// Missing A spelling of an empty cell, such as `NA`. Repeatable.
+	Missing *Missing `form:"missing,omitempty" json:"missing,omitempty"`
 
 	// IdempotencyKey For 24 hours, a retry under the same key gets the first answer and changes nothing. With another body it gets 409.
 	IdempotencyKey *IdempotencyKey `json:"Idempotency-Key,omitempty"`
@@ -2688,6 +2867,7 @@ type UploadTextsParams struct {
 
 	// Columns Which column is which, by header name or position from 1, as in `user:SessionId,item:2`. Only those named are read.
 	// For items, any other name on the left makes a property, and `*` takes all the remaining columns.
+	// In JSON, a name may be a path such as `events.aid`. Through an array, it makes a row for each element.
 	Columns *Columns `form:"columns,omitempty" json:"columns,omitempty"`
 
 	// Encoding The text's encoding, such as `gbk`. The default is the `charset` in `Content-Type`, or UTF-8; a BOM settles it.
@@ -2698,6 +2878,9 @@ type UploadTextsParams struct {
 
 	// Timezone The zone of times that name none. The default is UTC.
 	Timezone *Timezone `form:"timezone,omitempty" json:"timezone,omitempty"`
+
+	// Include Which files of a zip archive to read, as a name or a pattern such as `ratings*.csv`. The default is all.
+	Include *Include `form:"include,omitempty" json:"include,omitempty"`
 
 	// IdempotencyKey For 24 hours, a retry under the same key gets the first answer and changes nothing. With another body it gets 409.
 	IdempotencyKey *IdempotencyKey `json:"Idempotency-Key,omitempty"`
@@ -3128,6 +3311,74 @@ type GetWordPairParams struct {
 	Neighbor *string `form:"neighbor,omitempty" json:"neighbor,omitempty"`
 }
 
+// InspectFileMultipartBody defines body for InspectFile for multipart/form-data ContentType.
+type InspectFileMultipartBody struct {
+	File *openapi_types.File `json:"file,omitempty"`
+}
+
+// InspectFileParams defines parameters for InspectFile.
+type InspectFileParams struct {
+	// Kind Try only this kind.
+	Kind *string `form:"kind,omitempty" json:"kind,omitempty"`
+
+	// Columns Which column is which, by header name or position from 1, as in `user:SessionId,item:2`. Only those named are read.
+	// For items, any other name on the left makes a property, and `*` takes all the remaining columns.
+	// In JSON, a name may be a path such as `events.aid`. Through an array, it makes a row for each element.
+	Columns *Columns `form:"columns,omitempty" json:"columns,omitempty"`
+
+	// Encoding The text's encoding, such as `gbk`. The default is the `charset` in `Content-Type`, or UTF-8; a BOM settles it.
+	Encoding *Encoding `form:"encoding,omitempty" json:"encoding,omitempty"`
+
+	// TimeFormat How times are written, such as `%d/%m/%Y`.
+	TimeFormat *TimeFormat `form:"time_format,omitempty" json:"time_format,omitempty"`
+
+	// Timezone The zone of times that name none. The default is UTC.
+	Timezone *Timezone `form:"timezone,omitempty" json:"timezone,omitempty"`
+
+	// Separator What stands between columns. The default is told from the content.
+	Separator *Separator `form:"separator,omitempty" json:"separator,omitempty"`
+
+	// Header Whether there is a header row. The default is told from the content.
+	Header *Header `form:"header,omitempty" json:"header,omitempty"`
+
+	// Sheet Which sheet of a workbook to read.
+	Sheet *Sheet `form:"sheet,omitempty" json:"sheet,omitempty"`
+
+	// Include Which files of a zip archive to read, as a name or a pattern such as `ratings*.csv`. The default is all.
+	Include *Include `form:"include,omitempty" json:"include,omitempty"`
+
+	// Missing A spelling of an empty cell, such as `NA`. Repeatable.
+	Missing *Missing `form:"missing,omitempty" json:"missing,omitempty"`
+
+	// Layout For a file whose lines are no single records. Under `baskets` a line is one basket's items, which get a made-up user.
+	// Under `lists` it is a user and then that user's items.
+	Layout *Layout `form:"layout,omitempty" json:"layout,omitempty"`
+
+	// CategorySeparator What stands between a cell's categories, such as `,` or `space`. The default is `|`.
+	CategorySeparator *CategorySeparator `form:"category_separator,omitempty" json:"category_separator,omitempty"`
+
+	// Type The type of the events that name none, such as `purchase`. Without it they are of the type `view`.
+	Type *EventType `form:"type,omitempty" json:"type,omitempty"`
+
+	// Format Read an nginx access log, whose lines may each be in a log shipper's JSON envelope.
+	Format *LogKind `form:"format,omitempty" json:"format,omitempty"`
+
+	// LogFormat The log's format, in nginx's syntax. The default is `combined`, or the `main` of the stock nginx.conf.
+	LogFormat *LogFormat `form:"log_format,omitempty" json:"log_format,omitempty"`
+
+	// ItemPattern A regular expression over a request's URI, whose first group is the item. Required for a log.
+	ItemPattern *ItemPattern `form:"item_pattern,omitempty" json:"item_pattern,omitempty"`
+
+	// UserField The variable that identifies a viewer. The default is `remote_addr`.
+	UserField *UserField `form:"user_field,omitempty" json:"user_field,omitempty"`
+
+	// IDField The variable that identifies a line, such as `request_id`.
+	IDField *IDField `form:"id_field,omitempty" json:"id_field,omitempty"`
+
+	// IgnoreRobots Count the requests of robots, such as search engines' crawlers, as `ignored`. They are told by the log's user agent.
+	IgnoreRobots *IgnoreRobots `form:"ignore_robots,omitempty" json:"ignore_robots,omitempty"`
+}
+
 // ListJobsParams defines parameters for ListJobs.
 type ListJobsParams struct {
 	// Dataset Only this dataset's jobs.
@@ -3192,6 +3443,9 @@ type CreateTokenJSONRequestBody = TokenRequest
 
 // MergeUserJSONRequestBody defines body for MergeUser for application/json ContentType.
 type MergeUserJSONRequestBody = Merge
+
+// InspectFileMultipartRequestBody defines body for InspectFile for multipart/form-data ContentType.
+type InspectFileMultipartRequestBody InspectFileMultipartBody
 
 // CreateKeyJSONRequestBody defines body for CreateKey for application/json ContentType.
 type CreateKeyJSONRequestBody = KeyRequest
@@ -5041,6 +5295,27 @@ func (c *Client) GetWordPair(ctx context.Context, dataset DatasetPath, word Word
 	return c.Client.Do(req)
 }
 
+// InspectFileWithBody Find out what a file holds, and how it would be read
+//
+// Send a file, or only its first 256 KiB, which may end anywhere. xlsx, Parquet and zip files must be whole, or
+// every kind has the problem `invalid_file`. Of a zip archive, the largest file is looked at. Nothing is stored.
+// The parameters are those of an upload. A kind that cannot take one of them has that as its `problem`.
+//
+// Takes any type of body and a specified content type.
+//
+// Corresponds with POST /v1/inspect (the `InspectFile` operationId).
+func (c *Client) InspectFileWithBody(ctx context.Context, params *InspectFileParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewInspectFileRequestWithBody(c.Server, params, contentType, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
 // ListJobs List jobs, newest first
 //
 // A finished job is kept for a week.
@@ -5834,6 +6109,42 @@ func NewUploadEventsRequestWithBody(server string, dataset DatasetPath, params *
 
 		}
 
+		if params.Include != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "include", *params.Include, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Missing != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "missing", *params.Missing, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "array", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Layout != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "layout", *params.Layout, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
 		if params.Type != nil {
 
 			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "type", *params.Type, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
@@ -5897,6 +6208,18 @@ func NewUploadEventsRequestWithBody(server string, dataset DatasetPath, params *
 		if params.IDField != nil {
 
 			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "id_field", *params.IDField, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.IgnoreRobots != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "ignore_robots", *params.IgnoreRobots, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "boolean", Format: ""}); err != nil {
 				return nil, err
 			} else {
 				for _, qp := range strings.Split(queryFrag, "&") {
@@ -6889,6 +7212,42 @@ func NewUploadItemsRequestWithBody(server string, dataset DatasetPath, params *U
 		if params.Sheet != nil {
 
 			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "sheet", *params.Sheet, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Include != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "include", *params.Include, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Missing != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "missing", *params.Missing, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "array", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.CategorySeparator != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "category_separator", *params.CategorySeparator, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
 				return nil, err
 			} else {
 				for _, qp := range strings.Split(queryFrag, "&") {
@@ -8503,6 +8862,42 @@ func NewUploadRatingsRequestWithBody(server string, dataset DatasetPath, params 
 
 		}
 
+		if params.Include != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "include", *params.Include, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Missing != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "missing", *params.Missing, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "array", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Layout != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "layout", *params.Layout, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
 		if encoded := queryValues.Encode(); encoded != "" {
 			rawQueryFragments = append(rawQueryFragments, encoded)
 		}
@@ -9116,6 +9511,30 @@ func NewUploadDishesRequestWithBody(server string, dataset DatasetPath, params *
 		if params.Sheet != nil {
 
 			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "sheet", *params.Sheet, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Include != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "include", *params.Include, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Missing != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "missing", *params.Missing, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "array", Format: ""}); err != nil {
 				return nil, err
 			} else {
 				for _, qp := range strings.Split(queryFrag, "&") {
@@ -10249,6 +10668,18 @@ func NewUploadTextsRequestWithBody(server string, dataset DatasetPath, params *U
 		if params.Timezone != nil {
 
 			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "timezone", *params.Timezone, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Include != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "include", *params.Include, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
 				return nil, err
 			} else {
 				for _, qp := range strings.Split(queryFrag, "&") {
@@ -13038,6 +13469,278 @@ func NewGetWordPairRequest(server string, dataset DatasetPath, word WordPath, ne
 	if err != nil {
 		return nil, err
 	}
+
+	return req, nil
+}
+
+// NewInspectFileRequestWithBody constructs an http.Request for the InspectFile method, with any body, and a specified content type
+func NewInspectFileRequestWithBody(server string, params *InspectFileParams, contentType string, body io.Reader) (*http.Request, error) {
+	var err error
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/inspect"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.Kind != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "kind", *params.Kind, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Columns != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "columns", *params.Columns, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Encoding != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "encoding", *params.Encoding, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.TimeFormat != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "time_format", *params.TimeFormat, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Timezone != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "timezone", *params.Timezone, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Separator != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "separator", *params.Separator, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Header != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "header", *params.Header, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "boolean", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Sheet != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "sheet", *params.Sheet, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Include != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "include", *params.Include, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Missing != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "missing", *params.Missing, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "array", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Layout != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "layout", *params.Layout, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.CategorySeparator != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "category_separator", *params.CategorySeparator, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Type != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "type", *params.Type, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Format != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "format", *params.Format, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.LogFormat != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "log_format", *params.LogFormat, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.ItemPattern != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "item_pattern", *params.ItemPattern, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.UserField != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "user_field", *params.UserField, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.IDField != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "id_field", *params.IDField, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.IgnoreRobots != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "ignore_robots", *params.IgnoreRobots, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "boolean", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodPost, queryURL.String(), body)
+	if err != nil {
+		return nil, err
+	}
+
+	req.Header.Add("Content-Type", contentType)
 
 	return req, nil
 }
@@ -17168,6 +17871,54 @@ func (r GetWordPairResponse) ContentType() string {
 	return ""
 }
 
+type InspectFileResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *Inspection
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Problem
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r InspectFileResponse) GetJSON200() *Inspection {
+	return r.JSON200
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r InspectFileResponse) GetApplicationProblemJSONDefault() *Problem {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r InspectFileResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r InspectFileResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r InspectFileResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r InspectFileResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
 type ListJobsResponse struct {
 	Body         []byte
 	HTTPResponse *http.Response
@@ -18645,6 +19396,23 @@ func (c *ClientWithResponses) GetWordPairWithResponse(ctx context.Context, datas
 		return nil, err
 	}
 	return ParseGetWordPairResponse(rsp)
+}
+
+// InspectFileWithBodyWithResponse Find out what a file holds, and how it would be read
+//
+// Send a file, or only its first 256 KiB, which may end anywhere. xlsx, Parquet and zip files must be whole, or
+// every kind has the problem `invalid_file`. Of a zip archive, the largest file is looked at. Nothing is stored.
+// The parameters are those of an upload. A kind that cannot take one of them has that as its `problem`.
+//
+// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /v1/inspect (the `InspectFile` operationId).
+func (c *ClientWithResponses) InspectFileWithBodyWithResponse(ctx context.Context, params *InspectFileParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*InspectFileResponse, error) {
+	rsp, err := c.InspectFileWithBody(ctx, params, contentType, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseInspectFileResponse(rsp)
 }
 
 // ListJobsWithResponse List jobs, newest first
@@ -21127,6 +21895,39 @@ func ParseGetWordPairResponse(rsp *http.Response) (*GetWordPairResponse, error) 
 	return response, nil
 }
 
+// ParseInspectFileResponse parses an HTTP response from a InspectFileWithResponse call
+func ParseInspectFileResponse(rsp *http.Response) (*InspectFileResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &InspectFileResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest Inspection
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
 // ParseListJobsResponse parses an HTTP response from a ListJobsWithResponse call
 func ParseListJobsResponse(rsp *http.Response) (*ListJobsResponse, error) {
 	bodyBytes, err := io.ReadAll(rsp.Body)
@@ -21775,4 +22576,16 @@ func (c *ClientWithResponses) MergeUser(ctx context.Context, dataset DatasetPath
 		return nil, fmt.Errorf("%T has no method MergeUser: %w", c.ClientInterface, errors.ErrUnsupported)
 	}
 	return embedded.MergeUser(ctx, dataset, user, params, body, reqEditors...)
+}
+
+// InspectFileWithBody calls [Client.InspectFileWithBody].
+// It returns [errors.ErrUnsupported] if the embedded client has no such method.
+func (c *ClientWithResponses) InspectFileWithBody(ctx context.Context, params *InspectFileParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	embedded, supported := c.ClientInterface.(interface {
+		InspectFileWithBody(ctx context.Context, params *InspectFileParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
+	})
+	if !supported {
+		return nil, fmt.Errorf("%T has no method InspectFileWithBody: %w", c.ClientInterface, errors.ErrUnsupported)
+	}
+	return embedded.InspectFileWithBody(ctx, params, contentType, body, reqEditors...)
 }

@@ -24,6 +24,7 @@ import (
 	"github.com/covisit/covisit/service/internal/export"
 	"github.com/covisit/covisit/service/internal/foryou"
 	"github.com/covisit/covisit/service/internal/ingest"
+	"github.com/covisit/covisit/service/internal/inspect"
 	"github.com/covisit/covisit/service/internal/itemlist"
 	"github.com/covisit/covisit/service/internal/jobs"
 	"github.com/covisit/covisit/service/internal/limits"
@@ -76,11 +77,12 @@ type Service struct {
 	budget  *memory.Budget
 	drain   context.CancelFunc
 
-	auth     *auth.Service
-	jobs     *jobs.Service
-	models   *models.Registry
-	datasets *datasets.Service
-	exports  *export.Service
+	auth      *auth.Service
+	jobs      *jobs.Service
+	models    *models.Registry
+	datasets  *datasets.Service
+	exports   *export.Service
+	inspector *inspect.Service
 
 	catalog     *catalog.Service
 	ratings     *ratings.Service
@@ -120,6 +122,7 @@ func New(st *store.Store, o Options) *Service {
 		TempDir: o.TempDir,
 		Metrics: o.Registry,
 	})
+	s.inspector = inspect.New(uploader)
 	s.events = events.New(st, uploader, o.Logger, o.Registry)
 
 	// Each of these registers its model, and the store is told of them all below.

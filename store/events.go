@@ -61,6 +61,17 @@ type EventsUpload struct {
 	NeedsNoJob bool
 	// Token is nil unless the events are to be stored only while their user's tokens have not been ended.
 	Token *TokenCheck
+	// Observer, unless nil, adds notes to the receipt.
+	Observer EventsObserver
+}
+
+// An EventsObserver says what an upload does to the events that a dataset has.
+type EventsObserver interface {
+	// Begin is called before the upload's events are read. It is told what the dataset's settings override, and the time
+	// of its newest event, which is zero if it has none or the upload replaces them.
+	Begin(overrides json.RawMessage, newest time.Time) error
+	// Notes is called once they have been read.
+	Notes() []string
 }
 
 // EventsCommit is uploads to one dataset that share a transaction. Their idempotency keys differ,
@@ -152,6 +163,8 @@ type appender struct {
 	newest                 *time.Time
 	// horizonStart is as of before this transaction. An earlier event is late.
 	horizonStart time.Time
+	// overrides are the dataset's settings.
+	overrides json.RawMessage
 
 	// pending are the events of the next batch, and pendingBytes the size of their texts.
 	pending      []Event
@@ -178,10 +191,7 @@ func (s *Store) openAppender(ctx context.Context, tx pgx.Tx, name string, bounds
 	a := &appender{tx: tx, dataset: dataset, change: holdingChange{kind: KindEvents}}
 	a.feedback = feedbackWriter{feedbackLedger: newFeedbackLedger(tx, dataset.ID), lists: listChecker{key: s.ListKey(dataset.ID)}}
 
-	var (
-		overrides       json.RawMessage
-		writesHistories bool
-	)
+	var writesHistories bool
 	batch := &pgx.Batch{}
 	dataLock(dataset.ID, KindEvents).QueueExclusive(batch)
 	batch.Queue(`
@@ -190,7 +200,7 @@ func (s *Store) openAppender(ctx context.Context, tx pgx.Tx, name string, bounds
 		       EXISTS (SELECT FROM covisit.scenario_versions WHERE dataset_id = $1)
 		FROM covisit.datasets d LEFT JOIN covisit.event_streams s ON s.dataset_id = d.id
 		WHERE d.id = $1`, dataset.ID).QueryRow(func(row pgx.Row) error {
-		return row.Scan(&overrides, &a.lastBatch, &a.impressions, &a.newest, &a.feedback.since,
+		return row.Scan(&a.overrides, &a.lastBatch, &a.impressions, &a.newest, &a.feedback.since,
 			&writesHistories, &a.hasMerges, &a.feedback.hasLists)
 	})
 	if err := tx.SendBatch(ctx, batch).Close(); err != nil {
@@ -203,16 +213,16 @@ func (s *Store) openAppender(ctx context.Context, tx pgx.Tx, name string, bounds
 		a.histories = newHistoryWriter(tx, dataset.ID)
 	}
 
-	return a, a.applySettings(overrides, boundsOf)
+	return a, a.applySettings(boundsOf)
 }
 
-func (a *appender) applySettings(overrides json.RawMessage, boundsOf BoundsFunc) error {
+func (a *appender) applySettings(boundsOf BoundsFunc) error {
 	// A caller may leave boundsOf out for a dataset's first events.
 	if a.newest == nil && boundsOf == nil {
 		return nil
 	}
 
-	bounds, err := boundsOf(overrides, *cmp.Or(a.newest, new(time.Now())))
+	bounds, err := boundsOf(a.overrides, *cmp.Or(a.newest, new(time.Now())))
 	if err != nil {
 		return err
 	}
@@ -243,8 +253,22 @@ func (a *appender) appendUpload(ctx context.Context, u EventsUpload) (_ EventsRe
 		}
 	}
 
+	if u.Observer != nil {
+		if err := u.Observer.Begin(a.overrides, *cmp.Or(a.newest, &time.Time{})); err != nil {
+			return EventsReceipt{}, false, err
+		}
+	}
+
 	counts, err := a.append(ctx, u.Events)
-	return EventsReceipt{Receipt: Receipt{Stored: counts.stored, Remarks: counts.lists.remarks()}, Late: counts.late}, true, err
+	if err != nil {
+		return EventsReceipt{}, false, err
+	}
+
+	receipt := Receipt{Stored: counts.stored, Remarks: counts.lists.remarks()}
+	if u.Observer != nil {
+		receipt.addNotes(u.Observer.Notes())
+	}
+	return EventsReceipt{Receipt: receipt, Late: counts.late}, true, nil
 }
 
 // clear removes all of the dataset's events. Batches go on being numbered from the last.
@@ -477,6 +501,23 @@ func (s *Store) closeAppender(ctx context.Context, a *appender, urgent, needsJob
 	}
 
 	return s.finishUpload(ctx, a.tx, a.dataset, a.change, urgent)
+}
+
+// BeginEventsDryRun begins an upload's observer as PutEvents would. It changes nothing.
+func (s *Store) BeginEventsDryRun(ctx context.Context, u EventsUpload) error {
+	var (
+		overrides = json.RawMessage("{}")
+		newest    *time.Time
+	)
+	err := s.pool.QueryRow(ctx, `
+		SELECT d.settings, CASE WHEN NOT $2 THEN s.newest END
+		FROM covisit.datasets d LEFT JOIN covisit.event_streams s ON s.dataset_id = d.id
+		WHERE d.name = $1`, u.Dataset, u.Replace).Scan(&overrides, &newest)
+	if err != nil && !errors.Is(err, pgx.ErrNoRows) {
+		return fmt.Errorf("reading the event stream of %s: %w", u.Dataset, err)
+	}
+
+	return u.Observer.Begin(overrides, *cmp.Or(newest, &time.Time{}))
 }
 
 // CountNewEvents tells how many of an upload's events would be stored, for a dry run.

@@ -38,6 +38,17 @@ type Remarks struct {
 	Quoted []string `json:"quoted,omitempty"`
 }
 
+func (r *Receipt) addNotes(notes []string) {
+	if len(notes) == 0 {
+		return
+	}
+
+	if r.Remarks == nil {
+		r.Remarks = &Remarks{}
+	}
+	r.Remarks.Notes = append(r.Remarks.Notes, notes...)
+}
+
 // A loader writes an upload's rows of one kind. Events have none: they are appended, as events.go shows.
 type loader struct {
 	kind  Kind

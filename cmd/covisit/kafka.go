@@ -21,16 +21,17 @@ type kafkaFlags struct {
 	Dataset string   `help:"The dataset that takes its events."`
 	Group   string   `help:"The consumer group. The default is covisit-DATASET."`
 
-	Format      string `help:"What a message is: json (the default) or nginx."`
-	LogFormat   string `help:"nginx's log_format. The default is the combined format."`
-	ItemPattern string `help:"A regular expression over a request's URI, whose first group is the item."`
-	UserField   string `help:"The nginx variable that identifies a viewer. The default is remote_addr."`
-	IDField     string `help:"The nginx variable that identifies a line."`
-	Columns     string `help:"Where a message has its fields, as in an upload's columns=."`
-	Type        string `help:"The type of the events that have none of their own. The default is view."`
-	TimeFormat  string `help:"How times are written, as in an upload's time_format=."`
-	Timezone    string `help:"The zone of times that name none."`
-	Encoding    string `help:"The messages' encoding. The default is UTF-8."`
+	Format       string `help:"What a message is: json (the default) or nginx."`
+	LogFormat    string `help:"nginx's log_format. The default is combined, or the stock nginx.conf's main."`
+	ItemPattern  string `help:"A regular expression over a request's URI, whose first group is the item."`
+	UserField    string `help:"The nginx variable that identifies a viewer. The default is remote_addr."`
+	IDField      string `help:"The nginx variable that identifies a line."`
+	IgnoreRobots bool   `help:"Leave out the requests of robots, such as search engines' crawlers."`
+	Columns      string `help:"Where a message has its fields, as in an upload's columns=."`
+	Type         string `help:"The type of the events that have none of their own. The default is view."`
+	TimeFormat   string `help:"How times are written, as in an upload's time_format=."`
+	Timezone     string `help:"The zone of times that name none."`
+	Encoding     string `help:"The messages' encoding. The default is UTF-8."`
 
 	TLS          bool   `help:"Connect with TLS. A CA or a client certificate implies it."`
 	TLSCA        string `help:"PEM file of the authorities to trust, in place of the system's." name:"tls-ca" placeholder:"FILE"`
@@ -152,16 +153,17 @@ func (f kafkaFlags) feed(svc *service.Service) (*service.Feed, error) {
 		Dataset: f.Dataset,
 		Topic:   f.Topic,
 		Reading: service.Reading{
-			Format:      format,
-			LogFormat:   f.LogFormat,
-			ItemPattern: f.ItemPattern,
-			UserField:   f.UserField,
-			IDField:     f.IDField,
-			Columns:     f.Columns,
-			Type:        f.Type,
-			TimeFormat:  f.TimeFormat,
-			Timezone:    f.Timezone,
-			Encoding:    f.Encoding,
+			Format:       format,
+			LogFormat:    f.LogFormat,
+			ItemPattern:  f.ItemPattern,
+			UserField:    f.UserField,
+			IDField:      f.IDField,
+			IgnoreRobots: f.IgnoreRobots,
+			Columns:      f.Columns,
+			Type:         f.Type,
+			TimeFormat:   f.TimeFormat,
+			Timezone:     f.Timezone,
+			Encoding:     f.Encoding,
 		},
 	})
 	if err != nil {

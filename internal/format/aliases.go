@@ -24,3 +24,28 @@ var (
 		"ratedat", "createdat", "eventtime", "invoicedate", "时间", "时间戳", "日期", "评分时间",
 	}
 )
+
+// These are further names, which the first release did not know. A file that has one beside an alias must be read as it
+// was, so they are fallback aliases.
+var (
+	userFallbacks = []string{
+		"userpseudoid", "anonymoususerid", "customeruniqueid", "customeremail", "billingemail", "客户id", "会员id", "买家id",
+	}
+	itemFallbacks = []string{"productsku", "itemsku", "venueid", "产品id", "商品编码"}
+	timeFallbacks = []string{
+		"eventdate", "orderdate", "transactiondate", "purchasedate", "reviewdate", "datecreated", "下单时间", "评论时间",
+	}
+)
+
+// These are the fields' hints. A user may also be a session or an order, if a file has nothing better.
+var (
+	userHints = []string{
+		"user", "customer", "client", "shopper", "buyer", "member", "visitor", "viewer", "reviewer", "account", "profile",
+		"person", "email", "用户", "客户", "会员", "买家", "顾客", "session", "order", "invoice", "basket", "transaction", "订单",
+	}
+	itemHints = []string{
+		"item", "product", "sku", "article", "goods", "movie", "film", "book", "song", "track", "video", "game", "artist",
+		"handle", "商品", "产品", "物品", "电影", "图书", "歌曲",
+	}
+	timeHints = []string{"timestamp", "time", "datetime", "date", "created", "时间", "日期"}
+)

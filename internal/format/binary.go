@@ -14,6 +14,10 @@ func openBinary(r io.Reader, format string, rs *readState) (source, error) {
 			"format=nginx says that the file is a log, but it is %s; leave format= out", format)
 	}
 
+	if rs.Layout != "" && format == formatParquet {
+		return nil, notItemLines(rs.Layout, format)
+	}
+
 	// Such a file is compressed within, so even a small one may take much memory.
 	if err := rs.markLarge(); err != nil {
 		return nil, err

@@ -131,10 +131,12 @@ type decompressor struct {
 	input       errorRecorder
 	decoder     io.Reader
 	size, limit int64
+	mayBeCut    bool // as readState.acceptsCutStream
 }
 
 func newDecompressor(name string, compressed body, rs *readState) (*decompressor, error) {
 	d := &decompressor{name: name, input: errorRecorder{r: compressed.Reader}, limit: rs.Limits.ExpandedBytes}
+	d.mayBeCut = rs.acceptsCutStream
 
 	if name == "gzip" {
 		const decoderBytes = 128 << 10
@@ -167,6 +169,8 @@ func (d *decompressor) Read(p []byte) (int, error) {
 	switch {
 	case d.size > d.limit:
 		return 0, expandsTooFar(d.limit)
+	case d.mayBeCut && d.size > 0 && d.input.err == nil && errors.Is(err, io.ErrUnexpectedEOF):
+		return n, io.EOF
 	case ignoreEOF(err) != nil:
 		return 0, d.explain(err)
 	case err != nil && d.input.err != nil: // The decoder took a failure of its input for the end.

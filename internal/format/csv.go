@@ -16,7 +16,8 @@ type csvSource struct {
 	rs        *readState
 	scanner   csvScanner
 	table     table
-	knownUTF8 bool // the line reader yields only valid UTF-8, so cells need no check of their own
+	ignored   []string // for Layout.IgnoredColumns
+	knownUTF8 bool     // the line reader yields only valid UTF-8, so cells need no check of their own
 }
 
 // openCSV works out the separator and the columns from the first lines, and returns a source at the first row of data.
@@ -33,26 +34,34 @@ func openCSV(lines *lineReader, rs *readState) (source, error) {
 		return nil, err
 	}
 
+	if rs.Layout != "" {
+		return openDelimitedItemLines(lines, sample, cellsMemory, rs)
+	}
+
 	detected, err := detectSeparator(sample, lines.line, rs)
 	if err != nil {
 		return nil, err
 	}
 	separator := detected.separator
-	rs.noteAll(detected.table.notes)
-
-	c := &csvSource{
-		rs:    rs,
-		table: detected.table,
-		// The line reader has validated the text or converted it to UTF-8 (encoding.go), unless the schema allows
-		// invalid bytes.
-		knownUTF8: !rs.schema.allowInvalidUTF8,
-	}
 
 	// Cut at spaces, any two words would pass for a record. Under a JSON Content-Type, they are more likely a mistake.
 	guessedSpaces := separator == space && rs.separator == ""
-	if guessedSpaces && c.table.header == nil && strings.Contains(rs.ContentType, "json") {
+	if guessedSpaces && detected.err == nil && detected.table.header == nil && strings.Contains(rs.ContentType, "json") {
 		return nil, unusable("invalid_json", lines.line, "the Content-Type says JSON, but the body starts with %s; "+
 			"send an object, an array or JSON Lines, or give separator=space", quote(firstLine(sample)))
+	}
+
+	if err := detected.table.adopt(detected.sample, detected.err, rs); err != nil {
+		return nil, err
+	}
+
+	c := &csvSource{
+		rs:      rs,
+		table:   detected.table,
+		ignored: detected.table.ignoredColumns(detected.sample),
+		// The line reader has validated the text or converted it to UTF-8 (encoding.go), unless the schema allows
+		// invalid bytes.
+		knownUTF8: !rs.schema.allowInvalidUTF8,
 	}
 
 	// Skip the header, and any captions or comments above it.
@@ -115,6 +124,8 @@ func (c *csvSource) layout() Layout {
 		Separator: c.scanner.separator,
 		Header:    c.table.header != nil,
 		Columns:   c.table.labels,
+
+		IgnoredColumns: c.ignored,
 	}
 }
 

@@ -41,12 +41,12 @@ func parseSeparator(given string) (string, error) {
 
 // detectSeparator finds the separator and the table of a sample that starts on the given line. Any separator may also
 // occur inside IDs, so it cuts the sample with each and compares the results. Where two do equally well, it refuses
-// the file and asks for separator=.
+// the file and asks for separator=. The candidate that it returns may have an error of its own.
 func detectSeparator(sample []byte, line int, rs *readState) (*candidate, error) {
 	if rs.separator != "" {
 		i := slices.IndexFunc(separators, func(s separator) bool { return s.text == rs.separator })
 		given := newCandidate(separators[i], sample, line, rs)
-		return given, given.err
+		return given, nil
 	}
 
 	var candidates []*candidate
@@ -64,7 +64,7 @@ func detectSeparator(sample []byte, line int, rs *readState) (*candidate, error)
 			// A sentence in one of another candidate's cells may well hold the words "user" and "movie".
 			mayBeSentence := s == space && slices.ContainsFunc(candidates, (*candidate).splitsEveryRow)
 			if !mayBeSentence {
-				return c, c.err
+				return c, nil
 			}
 		}
 
@@ -75,7 +75,7 @@ func detectSeparator(sample []byte, line int, rs *readState) (*candidate, error)
 
 	if len(candidates) == 0 { // The file has one column, so any separator will do.
 		c := newCandidate(comma, sample, line, rs)
-		return c, c.err
+		return c, nil
 	}
 
 	best, rival := chooseCandidate(candidates)
@@ -85,12 +85,13 @@ func detectSeparator(sample []byte, line int, rs *readState) (*candidate, error)
 			quote(firstLine(sample)),
 			best.separator.text, rival.separator.text, best.separator.name, rival.separator.name)
 	}
-	return best, best.err
+	return best, nil
 }
 
 // A candidate is the sample as one separator cuts it, with the evidence that this separator is the right one.
 type candidate struct {
 	separator separator
+	sample    []sampleRow
 	table     table
 	err       error // why the file is unusable, if this is its separator
 
@@ -106,11 +107,11 @@ type candidate struct {
 
 func newCandidate(s separator, sample []byte, line int, rs *readState) *candidate {
 	c := &candidate{separator: s}
-	rows := c.splitSample(sample, line)
+	c.sample = c.splitSample(sample, line)
 
-	c.table, c.err = newTable(rows, rs)
+	c.table, c.err = newTable(c.sample, rs)
 	if c.table.columns != nil {
-		c.decodeSample(rows, rs)
+		c.decodeSample(c.sample, rs)
 	}
 	return c
 }

@@ -204,6 +204,7 @@ func TestLayout(t *testing.T) {
 		t.Run(file, func(t *testing.T) {
 			t.Parallel()
 			want.Encoding = "utf-8"
+			want.IgnoredColumns = []string{}
 			out := read(t, file, format.Options{})
 			require.NoError(t, out.err)
 			assert.Equal(t, want, out.layout, file)

@@ -48,7 +48,7 @@ const (
 
 // unsupportedFormats are recognized only so that the error can name them.
 var unsupportedFormats = []struct{ magic, name string }{
-	{zipMagic, "a zip archive or an office document such as docx"},
+	{zipMagic, "an office document such as docx, or a zip archive that is compressed again"},
 	{"\xd0\xcf\x11\xe0", "an xls or doc file, or an office file with a password"},
 	{"%PDF-", "a PDF document"},
 	{`{\rtf`, "an RTF document"},
@@ -88,7 +88,7 @@ func (s *schema) unsupportedFormat(what string) error {
 		accepted = "plain text"
 	}
 	return unusable("unsupported_format", 0,
-		"the file is %s; send %s, as it is or compressed with gzip or zstd", what, accepted)
+		"the file is %s; send %s, as it is, compressed with gzip or zstd, or in a zip archive", what, accepted)
 }
 
 // deliberateTypes are the media types that no client sends by default or by habit, each with the format that it
@@ -152,6 +152,9 @@ func openText(lines *lineReader, rs *readState) (source, error) {
 		return nil, unusable("invalid_text", lines.line, "the file is full of NUL bytes; "+
 			"if it is UTF-16 without a BOM, give encoding=utf-16le or encoding=utf-16be")
 	case rs.separator == "" && jsonStart.Match(start) && !bracketedID.Match(start):
+		if rs.Layout != "" {
+			return nil, notItemLines(rs.Layout, "JSON")
+		}
 		return openJSON(lines, rs)
 	default:
 		return openCSV(lines, rs)

@@ -22,7 +22,7 @@ func ReadDishes(r io.Reader, o Options, sink Sink[Dish]) (Layout, error) {
 }
 
 var dishKind = kind[Dish]{
-	schema: schema{fields: dishFields, freeText: true},
+	schema: schema{fields: dishFields, key: []int{dishRestaurant, dishID}, freeText: true},
 	decode: decodeDish,
 }
 
@@ -37,32 +37,39 @@ const (
 	dishSales
 )
 
+var (
+	dishHints       = []string{"dish", "food", "menu", "item", "菜", "商品"}
+	restaurantHints = []string{"restaurant", "shop", "store", "merchant", "vendor", "餐厅", "店", "商家"}
+)
+
 var dishFields = []field{
-	dishID: {name: "dish_id", required: true, aliases: []string{
+	dishID: {name: "dish_id", required: true, holds: holdsID, hints: dishHints, aliases: []string{
 		"foodid", "itemid", "menuitemid", "菜品id", "菜品编号", "商品id",
 	}},
-	dishName: {name: "dish_name", aliases: []string{
+	dishName: {name: "dish_name", holds: holdsName, hints: dishHints, aliases: []string{
 		"dish", "food", "foodname", "itemname", "菜品", "菜名", "菜品名", "菜品名称", "商品名称",
 	}},
-	dishRestaurant: {name: "restaurant_id", required: true, aliases: []string{
+	dishRestaurant: {name: "restaurant_id", required: true, holds: holdsID, hints: restaurantHints, aliases: []string{
 		"shopid", "storeid", "merchantid", "businessid", "poiid", "餐厅id", "餐厅编号", "餐馆id", "店铺id", "商家id",
 	}},
-	dishRestaurantName: {name: "restaurant_name", aliases: []string{
+	dishRestaurantName: {name: "restaurant_name", holds: holdsName, hints: restaurantHints, aliases: []string{
 		"restaurant", "shop", "store", "shopname", "storename", "merchantname", "businessname",
 		"餐厅", "店铺", "商家", "餐厅名", "餐厅名称", "餐馆名称", "店名", "店铺名", "店铺名称", "商家名称",
 	}},
-	dishPrice: {name: "price", typed: true, aliases: []string{
+	dishPrice: {name: "price", typed: true, holds: holdsAmount, hints: []string{"price", "价格"}, aliases: []string{
 		"foodprice", "dishprice", "unitprice", "价格", "单价", "售价",
 	}},
-	dishRating: {name: "rating", required: true, typed: true, aliases: []string{
+	dishRating: {name: "rating", required: true, typed: true, holds: holdsAmount, hints: []string{"rating", "score", "评分"}, aliases: []string{
 		"ratings", "score", "stars", "foodrating", "dishrating", "评分", "菜品评分",
 	}},
-	dishSales: {name: "sales", required: true, typed: true, aliases: []string{
+	dishSales: {name: "sales", required: true, typed: true, holds: holdsAmount, hints: []string{"sales", "sold", "销量"}, aliases: []string{
 		"salecount", "salescount", "monthsales", "monthlysales", "sold", "销量", "月销量", "月售", "月销",
 	}},
 }
 
 func decodeDish(r *row, dish *Dish) {
+	r.dropUnreadableFallback(dishPrice, checkPriceCell)
+
 	*dish = Dish{
 		ID:             r.id(dishID),
 		Name:           r.text(dishName),
@@ -84,6 +91,15 @@ func decodeDish(r *row, dish *Dish) {
 
 	dish.Sales, err = parseSales(r.trimmed(dishSales))
 	r.check(dishSales, err)
+}
+
+func checkPriceCell(r *row, f int) error {
+	if !r.hasValue(f) {
+		return nil
+	}
+
+	_, err := parsePrice(r.trimmed(f))
+	return err
 }
 
 // missingPrice matches what people write for a dish without a price.

@@ -72,16 +72,20 @@ func ignoreEOF(err error) error {
 // quote formats a user's text for a message: in quotes, and shortened if it is long.
 func quote[Text string | []byte](text Text) string {
 	const maxBytes = 40
+	return strconv.Quote(Shorten(text, maxBytes))
+}
+
+// Shorten cuts a text that is longer than maxBytes between two characters, and ends it with an ellipsis.
+func Shorten[Text string | []byte](text Text, maxBytes int) string {
 	if len(text) <= maxBytes {
-		return strconv.Quote(string(text))
+		return string(text)
 	}
 
-	// Cut between two characters.
 	end := maxBytes
 	for end > maxBytes-utf8.UTFMax && !utf8.RuneStart(text[end]) {
 		end--
 	}
-	return strconv.Quote(string(text[:end]) + "…")
+	return string(text[:end]) + "…"
 }
 
 // quoteAll formats the first few texts for a message.

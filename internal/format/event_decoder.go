@@ -9,11 +9,12 @@ import (
 	"golang.org/x/text/transform"
 )
 
-// EventDecoder reads single messages: one JSON object each or, with Format "nginx", one log line.
+// EventDecoder reads single messages: one JSON object each or, with Format "nginx", one log line. Either may be in a
+// shipper's envelope.
 // It is not safe for concurrent use.
 type EventDecoder struct {
 	kind     *eventKind
-	json     jsonLinesSource
+	json     *jsonLinesSource
 	maxBytes int
 	toUTF8   transform.Transformer // nil if the messages are UTF-8
 
@@ -45,7 +46,7 @@ func NewEventDecoder(o Options) (*EventDecoder, error) {
 
 	d := &EventDecoder{
 		kind:     events,
-		json:     jsonLinesSource{objectReader: objects},
+		json:     newJSONLinesSource(objects, nil),
 		maxBytes: rs.Limits.LineBytes,
 		row:      rs.newRow(),
 	}
@@ -67,9 +68,10 @@ func (d *EventDecoder) Decode(message []byte, absentTime time.Time) (event *Even
 	if r.rejection != nil || r.ignored {
 		return nil, r.rejection
 	}
+	r.clearMissing(d.json.rs.Missing)
 
-	// The clock is read only for an event that needs it.
-	if absentTime.IsZero() && !r.has(eventTime) {
+	// The clock is read only for an event that may need it.
+	if absentTime.IsZero() && (!r.has(eventTime) || r.cells[eventTime].isFallback) {
 		absentTime = d.kind.now()
 	}
 	d.kind.defaultTime = absentTime.UTC()
@@ -91,7 +93,16 @@ func (d *EventDecoder) fillRow(r *row, message []byte) {
 		return
 	}
 
-	if d.toUTF8 != nil {
+	if d.toUTF8 == nil { // In UTF-16, a message may start with a zero byte.
+		var isFramed bool
+		message, isFramed = cutRegistryFraming(message)
+
+		if isFramed && message[0] != '{' {
+			r.reject("", "the message is framed for a schema registry, but holds no JSON object; "+
+				"have the producer write JSON, and not Avro or Protobuf")
+			return
+		}
+	} else {
 		var err error
 		d.converted, _, err = transform.Append(d.toUTF8, d.converted[:0], message)
 		if err != nil {
@@ -114,7 +125,11 @@ func (d *EventDecoder) fillRow(r *row, message []byte) {
 		if overLimit, ok := errors.AsType[*Error](err); ok {
 			r.reject("", overLimit.Message)
 		}
-	case bytes.IndexByte(message, '\n') >= 0:
+
+		if d.json.hasPendingRows() {
+			r.reject("", "columns= leads through an array, which makes several events of the message; send one event in each")
+		}
+	case bytes.IndexByte(message, '\n') >= 0 && trimmed[0] != '{':
 		r.reject("", "the message holds several lines; send one log line in each")
 	default:
 		d.kind.log.parseLine(r, message)

@@ -257,8 +257,8 @@ func TestWhatCannotBeReadIsNotedAndSpoilsNoRow(t *testing.T) {
 		},
 		"a type in the place of the ID": {
 			options: format.Options{Header: new(true)},
-			file:    "shopper,deal,when,type\nann,a,1709294400,buy\n",
-			want:    rows("ann/a@0#buy buy"),
+			file:    "shopper,deal,when,type\nann,a,1709294400,hover\n",
+			want:    rows("ann/a@0#hover hover"),
 			notes:   []string{`"type" was also read as the id`},
 		},
 	} {

@@ -2,6 +2,7 @@ package format
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"io"
 	"regexp"
@@ -32,6 +33,9 @@ func ReadEvents(r io.Reader, o Options, sink Sink[Event]) (Layout, error) {
 	}
 
 	layout, err := events.read(r, o, sink)
+	if err == nil {
+		err = events.settleUserAgent(&layout)
+	}
 
 	_, hasUser := layout.Columns["user"]
 	if session, ok := layout.Columns["session"]; ok && !hasUser {
@@ -55,38 +59,51 @@ const (
 	eventListID
 
 	// These describe an HTTP request in an access log, and only decide whether it was a play. They stay last
-	// because they are cut off the list unless the file is an nginx log or columns= is given.
+	// because they are cut off the list unless the options say that the file may be a log.
+	eventUserAgent
 	eventStatus
 	eventMethod
 
 	numEventFields
 )
 
-// numOrdinaryEventFields is how many fields come before those of an HTTP request, of which eventStatus is the first.
-const numOrdinaryEventFields = eventStatus
+// numOrdinaryEventFields is how many fields come before those of an HTTP request, of which eventUserAgent is the first.
+const numOrdinaryEventFields = eventUserAgent
 
 var eventFields = []field{
-	eventUser: {name: "user", required: true, aliases: userAliases, standIns: []int{eventSession, eventOrder}},
+	eventUser: {
+		name: "user", required: true, holds: holdsID, standIns: []int{eventSession, eventOrder},
+		aliases: userAliases, fallbackAliases: userFallbacks, hints: userHints[:slices.Index(userHints, "session")],
+	},
 	// aid is OTTO's article, but beside an item it is more likely an app or an account.
 	eventItem: {
-		name: "item", required: true, aliases: itemAliases, fallbackAliases: []string{"aid"},
+		name: "item", required: true, holds: holdsID, hints: itemHints,
+		aliases: itemAliases, fallbackAliases: slices.Concat(itemFallbacks, []string{"aid"}),
 		weakAliases: slices.Concat(weakItemAliases, []string{"aid"}),
 	},
-	eventTime: {name: "time", typed: true, aliases: slices.Concat(timeAliases, []string{
-		"playedat", "viewedat", "watchedat", "occurredat", "eventtimestamp", "@timestamp", "播放时间",
-	})},
+	eventTime: {
+		name: "time", typed: true, holds: holdsTime, hints: timeHints,
+		aliases: slices.Concat(timeAliases, []string{
+			"playedat", "viewedat", "watchedat", "occurredat", "eventtimestamp", shipperTime, "播放时间",
+		}),
+		fallbackAliases: slices.Concat([]string{"timeiso8601", "timelocal"}, timeFallbacks),
+	},
 	// request_id and uuid are no aliases, because several events may share one and would then count as one.
-	eventID: {name: "id", aliases: []string{"eventid", "playid", "事件id"}},
+	eventID: {name: "id", holds: holdsID, aliases: []string{"eventid", "playid", "事件id"}},
 
-	eventType: {name: "type", lenient: true, aliases: []string{
+	eventType: {name: "type", lenient: true, holds: holdsEventType, aliases: []string{
 		"eventtype", "behaviortype", "behaviourtype", "actiontype", "interactiontype", "eventname", "event",
 		"behavior", "behaviour", "action", "interaction", "btag", "事件类型", "行为类型", "行为", //nolint:misspell // Files have either spelling.
 	}},
 	// A price, a quantity or an amount need not be the revenue, and a negative one would make the event negative.
-	eventValue: {name: "value", lenient: true, aliases: []string{"eventvalue", "revenue", "itemrevenue", "linetotal"}},
+	eventValue: {name: "value", lenient: true, aliases: []string{
+		"eventvalue", "revenue", "itemrevenue", "linetotal", "productnetrevenue",
+	}},
 	// The names that are also the user's come first, since they decide who that is in a file without one.
-	eventSession: {name: "session", lenient: true, aliases: []string{"sessionid", "usersession", "visitid", "会话id"}},
-	eventOrder: {name: "order", lenient: true, weakAliases: []string{"order", "invoice"}, aliases: []string{
+	eventSession: {name: "session", lenient: true, holds: holdsID, hints: []string{"session"}, aliases: []string{
+		"sessionid", "usersession", "visitid", "会话id",
+	}},
+	eventOrder: {name: "order", lenient: true, holds: holdsID, weakAliases: []string{"order", "invoice"}, aliases: []string{
 		"orderid", "transactionid", "invoiceno", "invoiceid", "invoicenumber", "invoice", "orderno", "ordernumber",
 		"basketid", "订单id", "订单号", "订单编号",
 	}},
@@ -94,15 +111,26 @@ var eventFields = []field{
 
 	eventStatus: {name: "status", nameOnly: true, typed: true},
 	eventMethod: {name: "method", nameOnly: true},
+	eventUserAgent: {name: "user_agent", nameOnly: true, lenient: true, alwaysNamed: true, aliases: []string{
+		"httpuseragent", "useragent.original", "requestuseragent", "csuseragent", "ua",
+	}},
 }
 
 func (k *eventKind) decodeEvent(r *row, event *Event) {
 	*event = Event{Type: k.defaultType}
+	if r.export != nil {
+		event.Type = cmp.Or(k.defaultType, r.export.eventType)
+		r.ignored = r.lacksExportRecord(eventItem)
+	}
+
 	if k.plays != nil {
 		event.Partial = k.plays.apply(r)
-		if r.ignored || r.rejection != nil {
-			return
-		}
+	}
+	if k.robots != nil && !r.ignored {
+		k.judgeViewer(r)
+	}
+	if r.ignored || r.rejection != nil {
+		return
 	}
 
 	if hasDetails(r) {
@@ -132,8 +160,11 @@ const maxClockSkew = 5 * time.Minute
 // options and on the clock.
 type eventKind struct {
 	kind[Event]
-	plays *playFilter  // nil unless the rows are HTTP requests
-	log   *nginxParser // nil unless format=nginx
+	plays *playFilter // nil unless the rows are HTTP requests
+	log   *nginxLog   // nil unless format=nginx
+	// robots is nil unless the rows are HTTP requests, or ignoresRobots is set.
+	robots        *robotJudge
+	ignoresRobots bool
 
 	now           func() time.Time
 	defaultTime   time.Time // of an event without one
@@ -173,9 +204,24 @@ func newEventKind(o Options) (*eventKind, error) {
 	fields := eventFields[:numOrdinaryEventFields]
 	if mayBeLog {
 		fields = eventFields
+	} else if o.IgnoreRobots {
+		fields = eventFields[:eventStatus]
 	}
+
+	k.ignoresRobots = o.IgnoreRobots
+	if o.IgnoreRobots || o.ItemPattern != "" {
+		k.robots = &robotJudge{}
+	}
+
 	k.kind = kind[Event]{
-		schema: schema{fields: fields, smallNumbersAreUnix: true, openText: k.openLogOrText},
+		schema: schema{
+			fields:              fields,
+			smallNumbersAreUnix: true,
+			openText:            k.openLogOrText,
+			itemLines:           &itemLineFields{user: eventUser, item: eventItem, order: eventOrder},
+			exports:             eventExports,
+			noteOnLayout:        noteUntypedOrders,
+		},
 		decode: k.decodeEvent,
 	}
 
@@ -197,7 +243,7 @@ func (k *eventKind) configureLog(o Options) error {
 	}
 
 	if o.Format == formatNginx {
-		k.log, err = newNginxParser(o, chosen.choices)
+		k.log, err = newNginxLog(o, chosen.choices)
 		if err != nil {
 			return err
 		}
@@ -215,7 +261,7 @@ func (k *eventKind) configureLog(o Options) error {
 // otherwise be misread as columns separated by spaces.
 func (k *eventKind) openLogOrText(lines *lineReader, rs *readState) (source, error) {
 	if k.log != nil {
-		return &nginxSource{parser: k.log, lines: lines}, nil
+		return &nginxSource{log: k.log, lines: lines}, nil
 	}
 
 	start, err := lines.skipBlankLines()
@@ -223,11 +269,12 @@ func (k *eventKind) openLogOrText(lines *lineReader, rs *readState) (source, err
 		return nil, err
 	}
 	if rs.separator == "" && looksLikeAccessLog(start) {
-		return nil, unusable("unsupported_format", lines.line,
-			"the file looks like an access log; give format=nginx and %s", exampleItemPattern)
+		return nil, unusable("unsupported_format", lines.line, "the file looks like an access log; %s", accessLogRemedy)
 	}
 	return openText(lines, rs)
 }
+
+const accessLogRemedy = "give format=nginx and " + exampleItemPattern
 
 var combinedLogStart = regexp.MustCompile(`^\S+ - \S+ \[\d\d/\w{3}/\d{4}:[^\]]*\] "`)
 
@@ -237,7 +284,45 @@ func looksLikeAccessLog(start []byte) bool {
 	return bytes.Contains(start, []byte(`] "`)) && combinedLogStart.Match(start)
 }
 
+// judgeViewer marks a robot's row as ignored, or else as odd.
+func (k *eventKind) judgeViewer(r *row) {
+	if !r.hasValue(eventUserAgent) || !k.robots.isRobot(r.cells[eventUserAgent].text) {
+		return
+	}
+
+	r.ignored = k.ignoresRobots
+	r.markOdd(oddRobot, eventUserAgent, r.cells[eventUserAgent].text)
+}
+
+// settleUserAgent refuses a file in which ignore_robots= had no user agent to go by. Without that option, the agent has
+// had no say in what is stored, and so is listed among the columns that were not read.
+func (k *eventKind) settleUserAgent(layout *Layout) error {
+	name := eventFields[eventUserAgent].name
+	label, hasAgent := layout.Columns[name]
+
+	switch {
+	case k.ignoresRobots && !hasAgent && len(layout.Columns) > 0:
+		return unusable("missing_column", 0, "ignore_robots=true goes by the user agent, but the file has no column or key "+
+			"such as http_user_agent; name it in columns= as user_agent, or leave ignore_robots out")
+	case !k.ignoresRobots && hasAgent:
+		delete(layout.Columns, name)
+		layout.IgnoredColumns = AppendIgnored(layout.IgnoredColumns, label)
+	}
+	return nil
+}
+
+// noteUntypedOrders points out orders and baskets that have been read as views.
+func noteUntypedOrders(layout Layout, rs *readState) {
+	_, hasOrder := layout.Columns["order"]
+	_, hasType := layout.Columns["type"]
+
+	if (hasOrder || rs.Layout == layoutBaskets) && !hasType && rs.Type == "" && rs.export == nil {
+		rs.note("The events are in orders but have no type, so they are views. If they are purchases, upload them with type=purchase.")
+	}
+}
+
 func (k *eventKind) decodeTime(r *row) time.Time {
+	r.dropUnreadableFallback(eventTime, checkTimeCell)
 	if !r.has(eventTime) {
 		return k.defaultTime
 	}

@@ -86,7 +86,10 @@ func TestEvents(t *testing.T) {
 			file: "a,b,45000\na,c,45001\n",
 			want: rows("a/b@unix 45000", "a/c@unix 45001"),
 		},
-		{name: "eight digits without a header", file: "a,b,20240301\n", want: rows("a/b@unix 20240301")},
+		{
+			name: "eight digits without a header", file: "a,b,20240301\n", want: rows("a/b@unix 20240301"),
+			options: format.Options{Columns: "user:1,item:2,time:3"},
+		},
 		{name: "eight digits under a header", file: "user,item,date\na,b,20240301\n", want: rows("bad time")},
 		{
 			name: "JSON",

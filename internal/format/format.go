@@ -2,6 +2,7 @@ package format
 
 import (
 	"cmp"
+	"slices"
 	"time"
 
 	"github.com/covisit/covisit/internal/usage"
@@ -20,6 +21,14 @@ type Options struct {
 	Format, LogFormat, ItemPattern, UserField, IDField string
 	// Type is likewise the type of the events that have none of their own.
 	Type string
+	// These are likewise layout=, category_separator= and include=.
+	Layout, CategorySeparator, Include string
+	// Missing are the spellings of an empty cell.
+	Missing []string
+	// IgnoreRobots says that a robot's requests in a log hold no records.
+	IgnoreRobots bool
+	// ExpectsRepeats says that the caller has a rule for the rows that repeat a record, so that many are no bad sign.
+	ExpectsRepeats bool
 	// Header says whether the first row is a header. If it is nil, the content decides.
 	Header *bool
 
@@ -68,8 +77,13 @@ type Sink[T any] struct {
 	Bad func(RowError) error
 	// Ignored, which may be nil, is told of a well-formed row that holds no record.
 	Ignored func()
-	// Note, which may be nil, gets a sentence on each column or key that was left out, wholly or in some rows.
+	// Note, which may be nil, gets a sentence on each thing that was left out or looks unintended.
 	Note func(string)
+	// Misread, which may be nil, is told at the end if the bad rows show that the options do not fit the file. Its good
+	// rows cannot be trusted then. The remedy is a sentence without its full stop.
+	Misread func(remedy string)
+	// Survey, which may be nil, is told what the first rows look like, even if the file is then refused.
+	Survey func(Survey)
 }
 
 // Layout says how a file was read.
@@ -82,7 +96,25 @@ type Layout struct {
 	Encoding    string `json:"encoding,omitempty"`
 	// Columns maps each field that was read to its header name, key or 1-based position. It is never nil.
 	Columns map[string]string `json:"columns"`
+	// IgnoredColumns are the names, or else the positions, of the columns and keys that were not read. It is never nil.
+	IgnoredColumns []string `json:"ignored_columns"`
+}
+
+// MaxListedColumns bounds the columns of a file that are listed for the user.
+const MaxListedColumns = 200
+
+// AppendIgnored adds a name to a list such as Layout.IgnoredColumns, unless that has it already or is full.
+func AppendIgnored(listed []string, name string) []string {
+	if len(listed) == MaxListedColumns {
+		return listed
+	}
+
+	name = Shorten(name, maxPropertyNameBytes)
+	if slices.Contains(listed, name) {
+		return listed
+	}
+	return append(listed, name)
 }
 
 // emptyLayout is the layout of a file that could not be opened.
-func emptyLayout() Layout { return Layout{Columns: map[string]string{}} }
+func emptyLayout() Layout { return Layout{Columns: map[string]string{}, IgnoredColumns: []string{}} }

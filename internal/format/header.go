@@ -1,8 +1,6 @@
 package format
 
 import (
-	"bytes"
-	"regexp"
 	"slices"
 )
 
@@ -167,10 +165,8 @@ func (rs *readState) columnsNaming(f int, header [][]byte) []int {
 		return exact
 	}
 
-	field := &rs.schema.fields[f]
-	isFallback := func(column int) bool { return !field.lenient && field.rank(string(header[column])) > 0 }
-	if slices.ContainsFunc(alike, func(column int) bool { return !isFallback(column) }) {
-		alike = slices.DeleteFunc(alike, isFallback)
+	if field := &rs.schema.fields[f]; len(alike) > 1 && !field.lenient && !rs.choice(f).isSet() {
+		alike = keepBestRanked(field, alike, header)
 	}
 
 	if len(alike) > 1 && rs.takesOnlyLoneAlias(f) {
@@ -179,76 +175,18 @@ func (rs *readState) columnsNaming(f int, header [][]byte) []int {
 	return alike
 }
 
-var (
-	// typicalColumnName matches the likes of dealId, deal_id and column_1.
-	typicalColumnName = regexp.MustCompile(`[a-z]I[dD]$|[_ -](?i:id)$|^(?i:id|(col|column|field|_c)[_ ]?\d+)$`)
-	plainWords        = regexp.MustCompile(`^\pL[\pL _.()-]*$`)
-	// missingValue matches the words that stand in a data row for a number that is missing.
-	missingValue = regexp.MustCompile(`^(?i:[+-]?(nan|inf|infinity)|null|none|nil|n/?a|\\N|[-?])$`)
-)
+// keepBestRanked drops the columns whose names for a field are worse than another's.
+func keepBestRanked(f *field, columns []int, header [][]byte) []int {
+	rank := func(column int) int { return f.rank(string(header[column])) }
 
-// looksLikeHeader reports whether the first row is evidently a header, though it does not name the required fields.
-// Every filled cell must be able to be a name. Beyond that, one of them must surely be a name, or all of them must
-// stand above numbers or codes.
-func (rs *readState) looksLikeHeader(sample []sampleRow) bool {
-	// Above fewer rows than this, a word above numbers may be chance.
-	const convincingRows = 5
-
-	var filled, aboveDigits int
-	hasSureName := false
-	for column, text := range sample[0].cells {
-		if len(text) == 0 {
-			continue
-		}
-		filled++
-
-		below := summarizeColumn(sample, column)
-		isName := typicalColumnName.Match(text) || rs.schema.fieldByTellingName(string(text)) >= 0
-		if below.repeatsFirstRow || missingValue.Match(text) || (!isName && !plainWords.Match(text)) {
-			return false
-		}
-		if isName {
-			hasSureName = true
-		}
-
-		if below.nearlyAllHaveDigits() {
-			aboveDigits++
-			if below.rows >= convincingRows || rs.isTypedColumn(column) {
-				hasSureName = true
-			}
-		}
+	best := slices.MinFunc(columns, func(a, b int) int { return rank(a) - rank(b) })
+	if !f.required && f.isFallbackName(string(header[best])) {
+		return []int{best} // Such names must not make a file ambiguous.
 	}
-	return filled > 1 && (hasSureName || aboveDigits == filled)
+
+	bestRank := rank(best)
+	return slices.DeleteFunc(columns, func(column int) bool { return rank(column) > bestRank })
 }
-
-// A columnSummary describes the cells below one cell of the first row.
-type columnSummary struct {
-	rows            int // only those as wide as the first
-	withDigits      int
-	repeatsFirstRow bool
-}
-
-func summarizeColumn(sample []sampleRow, column int) columnSummary {
-	first := sample[0].cells
-
-	var summary columnSummary
-	for _, r := range sample[1:] {
-		if len(r.cells) != len(first) {
-			continue
-		}
-
-		summary.rows++
-		if hasDigit(r.cells[column]) {
-			summary.withDigits++
-		}
-		if !summary.repeatsFirstRow {
-			summary.repeatsFirstRow = bytes.Equal(r.cells[column], first[column])
-		}
-	}
-	return summary
-}
-
-func (c columnSummary) nearlyAllHaveDigits() bool { return c.rows > 0 && 10*c.withDigits >= 9*c.rows }
 
 // findNumberInTypedColumn returns a header's cell that is a number where a data row would have one, or nil.
 func (rs *readState) findNumberInTypedColumn(header [][]byte) []byte {

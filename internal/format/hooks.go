@@ -49,6 +49,14 @@ func (rs *readState) noteStop(err error) error {
 	return err
 }
 
+// stoppedOr returns the error of a hook if there was one, and otherwise err.
+func (rs *readState) stoppedOr(err error) error {
+	if rs.stopped != nil {
+		return rs.stopped
+	}
+	return err
+}
+
 // A checkedReader calls [Options.Check] before each read. There is one on either side of every decompressor, so it
 // does not matter what is skipped above it, nor how much or how little the bytes below it expand to.
 type checkedReader struct {

@@ -1,14 +1,6 @@
 package format
 
-import (
-	"bytes"
-	"fmt"
-	"io"
-	"slices"
-	"strings"
-
-	"github.com/go-json-experiment/json"
-)
+import "io"
 
 // Item is one record of a catalog. It is valid only during the callback.
 type Item struct {
@@ -27,7 +19,7 @@ func ReadItems(r io.Reader, o Options, sink Sink[Item]) (Layout, error) {
 }
 
 var itemKind = kind[Item]{
-	schema: schema{fields: itemFields, freeText: true, takesProperties: true},
+	schema: schema{fields: itemFields, key: []int{itemID}, freeText: true, takesProperties: true, exports: itemExports},
 	decode: decodeItem,
 }
 
@@ -40,18 +32,37 @@ const (
 )
 
 var itemFields = []field{
-	itemID: {name: "item", required: true, aliases: append([]string{"id"}, itemAliases...), weakAliases: weakItemAliases},
-	itemTitle: {name: "title", aliases: []string{
-		"name", "itemname", "itemtitle", "productname", "producttitle", "movietitle", "moviename", "booktitle",
-		"videotitle", "标题", "名称", "商品名", "商品名称", "电影名", "电影名称",
-	}},
-	itemCategories: {name: "categories", list: true, aliases: []string{
-		"category", "genre", "genres", "tags", "categoryname", "productcategory", "分类", "类别", "类型", "品类",
-	}},
+	itemID: {
+		name: "item", required: true, holds: holdsID, hints: itemHints,
+		aliases: append([]string{"id"}, itemAliases...), weakAliases: weakItemAliases, fallbackAliases: itemFallbacks,
+	},
+	itemTitle: {
+		name: "title", holds: holdsName, hints: []string{"title", "name", "description", "标题", "名称"},
+		aliases: []string{
+			"name", "itemname", "itemtitle", "productname", "producttitle", "movietitle", "moviename", "booktitle",
+			"videotitle", "标题", "名称", "商品名", "商品名称", "电影名", "电影名称",
+		},
+	},
+	itemCategories: {
+		name: "categories", list: true, holds: holdsName, hints: []string{"categories", "category", "genres", "genre", "分类", "类别"},
+		aliases: []string{
+			"category", "genre", "genres", "tags", "categoryname", "productcategory", "分类", "类别", "类型", "品类",
+		},
+		fallbackAliases: []string{
+			"itemcategory", "productcategoryname", "venuecategoryname", "maincategory", "categoryl1", "categorycode",
+			"categoryids", "categoryid", "商品分类", "商品类别", "类目",
+		},
+	},
 	itemHidden: {name: "hidden", typed: true, boolean: true, aliases: []string{"ishidden", "hide", "隐藏", "是否隐藏"}},
 }
 
 func decodeItem(r *row, item *Item) {
+	if r.lacksExportRecord(itemTitle) {
+		r.ignored = true
+		return
+	}
+	r.dropUnreadableFallback(itemCategories, checkTextCell)
+
 	*item = Item{
 		ID:            r.id(itemID),
 		Title:         r.text(itemTitle),
@@ -62,52 +73,4 @@ func decodeItem(r *row, item *Item) {
 		HasHidden:     r.has(itemHidden),
 		Properties:    r.properties,
 	}
-}
-
-const maxCategories = 1000
-
-// categories returns the distinct names in a cell that holds an array, a|b, or the text of a JSON array.
-func (r *row) categories(f int) []string {
-	if !r.has(f) {
-		return nil
-	}
-
-	names := r.cells[f].list
-	text := bytes.TrimSpace(r.cells[f].text)
-	if len(text) > 0 {
-		names = splitCategories(text)
-	}
-	if len(names) > maxCategories {
-		r.check(f, fmt.Errorf("the item has more than %d categories; keep that many at most", maxCategories))
-		return nil
-	}
-
-	var distinct []string
-	for _, name := range names {
-		name = strings.TrimSpace(name)
-		if name == "" || slices.Contains(distinct, name) {
-			continue
-		}
-		r.check(f, checkCategory(name))
-		distinct = append(distinct, name)
-	}
-	return distinct
-}
-
-// splitCategories reads text as a JSON array of strings if it is one, and otherwise as a|b.
-func splitCategories(text []byte) []string {
-	if text[0] == '[' {
-		var names []string
-		if err := json.Unmarshal(text, &names); err == nil {
-			return names
-		}
-	}
-	return strings.SplitN(string(text), "|", maxCategories+1)
-}
-
-func checkCategory(name string) error {
-	if len(name) > maxIDBytes {
-		return fmt.Errorf("the category %s has %d bytes; shorten it to %d at most", quote(name), len(name), maxIDBytes)
-	}
-	return checkText([]byte(name))
 }

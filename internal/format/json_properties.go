@@ -31,7 +31,7 @@ func (o *objectReader) describeProperties(key *objectKey) {
 		}
 	}
 
-	if !o.rs.takesSpareColumns || len(key.properties) > 0 {
+	if !o.rs.takesSpareColumns || len(key.properties) > 0 || key.isOnPath {
 		return
 	}
 
@@ -76,13 +76,24 @@ func (o *objectReader) placeAliases(r *row) {
 	for _, member := range o.aliases {
 		f := member.key.fields[0]
 		name := r.fields[f].name
-		isRival := func(other aliasMember) bool { return other.start != member.start && other.key.fields[0] == f }
+		isRival := func(other aliasMember) bool {
+			return other.start != member.start && other.key.fields[0] == f && other.key.rank == member.key.rank
+		}
+		better := slices.IndexFunc(o.aliases, func(other aliasMember) bool {
+			return other.key.fields[0] == f && other.key.rank < member.key.rank
+		})
 
 		switch {
 		case r.has(f) && !o.keyOfField[f].isAlias:
 			o.addProperties(r, member.key, member.start, member.end)
 			if o.labels[name] == member.key.name {
 				o.labels[name] = o.keyOfField[f].name
+			}
+
+		case better >= 0:
+			o.addProperties(r, member.key, member.start, member.end)
+			if o.labels[name] == member.key.name {
+				o.labels[name] = o.aliases[better].key.name
 			}
 
 		case o.rs.takesOnlyLoneAlias(f) && slices.ContainsFunc(o.aliases, isRival):
@@ -100,7 +111,7 @@ func (o *objectReader) placeAliases(r *row) {
 // addProperties adds the value between two offsets to the row, as each property that its key stands for.
 func (o *objectReader) addProperties(r *row, key *objectKey, start, end int64) {
 	for _, name := range key.properties {
-		value := jsontext.Value(bytes.TrimLeft(o.between(start, end), ": \t\r\n"))
+		value := jsontext.Value(bytes.TrimLeft(o.between(start, end), ":, \t\r\n"))
 
 		switch {
 		case name != propertiesObject:

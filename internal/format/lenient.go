@@ -83,12 +83,8 @@ func (rs *readState) noteUnread() {
 }
 
 func (c unreadCount) note(field string) string {
-	rows := "1 row"
-	if c.cells > 1 {
-		rows = fmt.Sprintf("%d rows", c.cells)
-	}
 	return fmt.Sprintf("The %s of %s could not be read, and was left unset. The first is on line %d: %v.",
-		field, rows, c.first.line, c.first.cause)
+		field, countRows(c.cells), c.first.line, c.first.cause)
 }
 
 // rivalNote says that a lenient field was read from one column or key, and not from another.
@@ -132,4 +128,55 @@ func (t *table) placeLenientByName(columns []int, rs *readState) {
 				quote(t.header[column]), rs.schema.fields[other].name))
 		}
 	}
+}
+
+// dropUnreadableFallback is for an optional field that is not lenient, such as a rating. A column with only a fallback
+// name may mean something else, and earlier releases ignored it, so it must not spoil a row either. If its cell fails
+// the check, the field becomes absent.
+func (r *row) dropUnreadableFallback(f int, check func(*row, int) error) {
+	c := &r.cells[f]
+	if !c.present || !c.isFallback {
+		return
+	}
+
+	err := errNotScalar
+	if !c.unfit {
+		err = check(r, f)
+	}
+	if err != nil {
+		r.leaveUnset(f, err)
+		c.present = false
+	}
+}
+
+// These are checks for dropUnreadableFallback.
+
+func checkNumberCell(r *row, f int) error {
+	_, err := parseFormattedNumber(r.cells[f].text)
+	return err
+}
+
+func checkTimeCell(r *row, f int) error {
+	_, err := r.times.parse(r.trimmed(f))
+	return err
+}
+
+func checkOptionalTimeCell(r *row, f int) error {
+	if !r.hasValue(f) {
+		return nil
+	}
+	return checkTimeCell(r, f)
+}
+
+func checkTextCell(r *row, f int) error { return checkText(r.cells[f].text) }
+
+// refuseCell is for a source that knows a cell to be wrong. It rejects the row, unless the field cannot spoil one.
+func (r *row) refuseCell(f int, cause error) {
+	if !r.fields[f].lenient && (!r.cells[f].isFallback || r.fields[f].required) {
+		r.check(f, cause)
+		return
+	}
+
+	r.leaveUnset(f, cause)
+	r.cells[f].present = false
 }

@@ -66,8 +66,8 @@ func checkOptionsWithNginx(o Options) error {
 
 // An nginxSource is the source for an nginx log.
 type nginxSource struct {
-	parser *nginxParser
-	lines  *lineReader
+	log   *nginxLog
+	lines *lineReader
 }
 
 func (n *nginxSource) next(r *row) error {
@@ -80,20 +80,92 @@ func (n *nginxSource) next(r *row) error {
 		n.lines.consumeLine(size)
 
 		if len(bytes.TrimSpace(line)) > 0 {
-			n.parser.parseLine(r, bytes.TrimPrefix(line, []byte(utf8BOM))) // Joined files may each have a BOM.
+			n.log.parseLine(r, bytes.TrimPrefix(line, []byte(utf8BOM))) // Joined files may each have a BOM.
 			return nil
 		}
 	}
 }
 
 func (n *nginxSource) layout() Layout {
-	columns := map[string]string{}
-	for f, v := range n.parser.variableOfField {
+	parser := n.log.parsers[0]
+	label := func(v *logVariable) string { return "$" + strings.Replace(v.name, uriWithArgs, "uri$is_args$args", 1) }
+
+	layout := Layout{Format: formatNginx, Columns: map[string]string{}}
+	for f, v := range parser.variableOfField {
 		if v != nil {
-			columns[eventFields[f].name] = "$" + strings.Replace(v.name, uriWithArgs, "uri$is_args$args", 1)
+			layout.Columns[eventFields[f].name] = label(v)
 		}
 	}
-	return Layout{Format: formatNginx, Columns: columns}
+
+	for i := range parser.scanner.variables {
+		if v := &parser.scanner.variables[i]; v != parser.args && !slices.Contains(parser.variableOfField[:], v) {
+			layout.IgnoredColumns = AppendIgnored(layout.IgnoredColumns, label(v))
+		}
+	}
+	return layout
+}
+
+// An nginxLog reads lines by the format that they fit. Without log_format=, that is either of nginx's two usual ones.
+type nginxLog struct {
+	// parsers has the one that fitted last first.
+	parsers []*nginxParser
+}
+
+// newNginxLog returns a log for the options, of which choices is the parsed columns=.
+func newNginxLog(o Options, choices []columnChoice) (*nginxLog, error) {
+	template, escape, err := parseLogFormat(o.LogFormat)
+	if err != nil {
+		return nil, err
+	}
+
+	var log nginxLog
+	parser, err := newNginxParser(template, escape, o, choices)
+	if err == nil {
+		log.parsers = append(log.parsers, parser)
+	}
+
+	// The options may name the variable that only this format has.
+	if strings.TrimSpace(o.LogFormat) == "" {
+		if parser, err := newNginxParser(mainFormat, escape, o, choices); err == nil {
+			log.parsers = append(log.parsers, parser)
+		}
+	}
+
+	if len(log.parsers) == 0 {
+		return nil, err
+	}
+	return &log, nil
+}
+
+// parseLine fills a row from one line of the log, which may be in envelopes, or rejects it.
+func (l *nginxLog) parseLine(r *row, line []byte) {
+	for range maxEnvelopes + 1 {
+		// A loose format could fit the text of an envelope, and a format of JSON could have a key such as "message".
+		logsJSON := bytes.HasPrefix(l.parsers[0].scanner.prefix, []byte("{"))
+		if logsJSON && l.tryParsers(r, line) {
+			return
+		}
+
+		content := openEnvelope(line)
+		if content == nil {
+			break
+		}
+		line = content
+	}
+
+	if !l.tryParsers(r, line) {
+		r.reject("", l.parsers[0].mismatchMessage(line))
+	}
+}
+
+func (l *nginxLog) tryParsers(r *row, line []byte) (fits bool) {
+	for i, parser := range l.parsers {
+		if parser.parseLine(r, line) {
+			l.parsers[0], l.parsers[i] = parser, l.parsers[0]
+			return true
+		}
+	}
+	return false
 }
 
 // An nginxParser turns the lines of an nginx log into rows of eventFields. The item's cell gets the whole URI, from
@@ -102,29 +174,25 @@ type nginxParser struct {
 	scanner         *logScanner
 	variableOfField [numEventFields]*logVariable // nil for a field that is not read
 	args            *logVariable                 // the query string, if the URI is $uri and the log has both
+	forwardedFor    *logVariable                 // nil unless the log has it, and the viewer is the default one
 
 	unsetIsDash bool // a variable without a value is logged as -, and not as nothing
-	isCombined  bool // the format is nginx's default one
+	isCombined  bool // the format is one of nginx's usual ones
 
 	cellBuffer []byte // backs those of the current row's cells that are not just slices of the line
 }
 
-// newNginxParser returns a parser for the options, of which choices is the parsed columns=.
-func newNginxParser(o Options, choices []columnChoice) (*nginxParser, error) {
+func newNginxParser(template, escape string, o Options, choices []columnChoice) (*nginxParser, error) {
 	details, err := detailBindings(choices)
 	if err != nil {
 		return nil, err
 	}
 
-	template, escape, err := parseLogFormat(o.LogFormat)
-	if err != nil {
-		return nil, err
-	}
 	scanner, err := newLogScanner(template, escape != "none")
 	if err != nil {
 		return nil, err
 	}
-	p := &nginxParser{scanner: scanner, unsetIsDash: escape == "default", isCombined: template == combinedFormat}
+	p := &nginxParser{scanner: scanner, unsetIsDash: escape == "default", isCombined: template == combinedFormat || template == mainFormat}
 
 	bindings := []fieldBinding{
 		{eventTime, "the time", []string{"msec", "time_iso8601", "time_local"}},
@@ -140,6 +208,17 @@ func newNginxParser(o Options, choices []columnChoice) (*nginxParser, error) {
 		if err := p.bind(b); err != nil {
 			return nil, err
 		}
+	}
+
+	// Without ignore_robots=, the agent only goes into a note, as the forwarded address does.
+	if p.variableOfField[eventUserAgent] == nil {
+		err := p.bind(fieldBinding{eventUserAgent, "telling robots (ignore_robots=)", []string{"http_user_agent"}})
+		if err != nil && o.IgnoreRobots {
+			return nil, err
+		}
+	}
+	if i := scanner.indexOfFirst("http_x_forwarded_for"); i >= 0 && o.UserField == "" {
+		p.forwardedFor = &scanner.variables[i]
 	}
 
 	// $uri lacks the query string, in which the item may be.
@@ -212,11 +291,10 @@ func (p *nginxParser) missingVariable(b fieldBinding) error {
 		"give the whole format as nginx.conf has it, and log that variable if it does not", names, b.purpose)
 }
 
-// parseLine fills a row from one line of the log, or rejects it.
-func (p *nginxParser) parseLine(r *row, line []byte) {
+// parseLine fills a row from one line of the log, if that fits the format.
+func (p *nginxParser) parseLine(r *row, line []byte) (fits bool) {
 	if !p.scanner.scan(line) {
-		r.reject("", p.mismatchMessage(line))
-		return
+		return false
 	}
 
 	p.cellBuffer = p.cellBuffer[:0]
@@ -226,13 +304,18 @@ func (p *nginxParser) parseLine(r *row, line []byte) {
 		}
 	}
 	p.normalizeURI(&r.cells[eventItem])
+
+	if p.forwardedFor != nil && !isUnset(p.forwardedFor.value) {
+		r.markOdd(oddProxy, eventUser, p.forwardedFor.value)
+	}
+	return true
 }
 
 func (p *nginxParser) mismatchMessage(line []byte) string {
 	expected := "log_format="
 	remedy := "give the format that nginx wrote it in"
 	if p.isCombined {
-		expected = "the combined format"
+		expected = "the combined format, nor the stock nginx.conf's main"
 		remedy = "if nginx.conf has a format of its own, even one that only adds a field, give it as log_format="
 	}
 	return fmt.Sprintf("the line %s does not fit %s; %s", quote(line), expected, remedy)

@@ -10,6 +10,9 @@ import (
 const combinedFormat = `$remote_addr - $remote_user [$time_local] "$request" $status $body_bytes_sent ` +
 	`"$http_referer" "$http_user_agent"`
 
+// mainFormat is the one that the nginx.conf of nginx.org's packages and images logs in.
+const mainFormat = combinedFormat + ` "$http_x_forwarded_for"`
+
 // parseLogFormat parses log_format=. People paste the whole directive from nginx.conf, any tail of it, or the bare
 // template, so all of these mean the same:
 //
@@ -22,6 +25,9 @@ func parseLogFormat(given string) (template, escape string, err error) {
 	text := strings.TrimSpace(given)
 	if text == "" || text == "combined" {
 		return combinedFormat, "default", nil
+	}
+	if text == "main" {
+		return mainFormat, "default", nil
 	}
 
 	text, isWholeDirective := cutFormatName(text)

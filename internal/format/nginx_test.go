@@ -50,7 +50,8 @@ func TestCombinedLog(t *testing.T) {
 		combinedLine("GET /v/%FF HTTP/1.1", 200):                   "bad item",
 		combinedLine("GET /v/%00 HTTP/1.1", 200):                   "bad item",
 		strings.Replace(play, "2024", "2025", 1):                   "bad time",
-		strings.Replace(play, "\n", ` "10.0.0.2"`, 1):              "bad",
+		strings.Replace(play, "\n", ` "10.0.0.2"`, 1):              "10.0.0.1/cats@1",
+		strings.Replace(play, "\n", ` "10.0.0.2" 0.003`, 1):        "bad",
 		strings.Replace(play, "200", "OK!", 1):                     "bad",
 		play[:len(play)-9]:                                         "bad",
 	} {
@@ -105,7 +106,7 @@ func TestViewersIDsAndDecodedPaths(t *testing.T) {
 		"id":     "$request_id",
 		"status": "$status",
 		"method": "$request_method",
-	}}, out.layout)
+	}, IgnoredColumns: []string{}}, out.layout)
 }
 
 func TestALongCompressedLogWithJunk(t *testing.T) {

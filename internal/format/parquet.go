@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"io"
+	"strings"
 
 	"github.com/parquet-go/parquet-go"
 	"github.com/parquet-go/parquet-go/encoding/thrift"
@@ -19,6 +20,7 @@ type parquetSource struct {
 	rs      *readState
 	file    *parquet.File
 	labels  map[string]string
+	ignored []string         // for Layout.IgnoredColumns
 	columns []*parquetColumn // by field; nil for a field that has none
 
 	maxRowBytes   int
@@ -75,20 +77,28 @@ func openParquet(content *io.SectionReader, rs *readState) (source, error) {
 		field := rs.schema.fields[f]
 		p.columns[f], err = p.openField(content, stored[storedIndex], field)
 
-		// A lenient field's column is left out if it is unusable, unless columns= asks for it.
+		// A column that must not spoil the file is left out if it is unusable, unless columns= asks for it.
 		_, isUnusable := errors.AsType[*Error](err)
-		if isUnusable && field.lenient && rs.choices == nil && rs.stopped == nil {
+		isFallback := t.isFallback != nil && t.isFallback[f]
+		isDispensable := field.lenient || (isFallback && !field.required)
+
+		switch {
+		case isUnusable && isDispensable && !rs.choice(f).isSet() && rs.stopped == nil:
 			rs.note("The %s was not read: %v.", field.name, err)
 			delete(p.labels, field.name)
-		} else if err != nil {
+			t.columns[f] = -1
+		case err != nil:
 			return nil, err
+		default:
+			p.columns[f].isFallback = isFallback
 		}
 	}
-	rs.noteAll(t.notes)
 
 	if err := p.openProperties(content, stored, t); err != nil {
 		return nil, err
 	}
+
+	p.ignored = t.ignoredColumns(nil)
 	return p, nil
 }
 
@@ -143,18 +153,25 @@ func newParquetTable(stored []*parquet.Column, rs *readState) (*table, error) {
 	for _, column := range stored {
 		header.cells = append(header.cells, []byte(column.Name()))
 	}
-	if rs.choices == nil && !rs.isKnownHeader(header.cells) {
-		return nil, unusable("unknown_columns", 0, "the file's columns (%s) do not name the required ones; "+
-			"say which column is which, by name or position, as in %s",
-			quoteAll(header.cells), rs.schema.exampleColumns())
-	}
 
 	t := &table{labels: map[string]string{}}
 	t.setHeader(header)
-	if err := t.placeByName(header, rs); err != nil {
-		return nil, err
+
+	match := rs.matchTableExport([]sampleRow{header})
+	if match.export != nil {
+		rs.chosenColumns = match.chosen
+		t.export = match.export
+		t.notes = append(t.notes, match.note)
 	}
-	return t, nil
+
+	var err error
+	if rs.choices == nil && !rs.isKnownHeader(header.cells) {
+		err = unusable("unknown_columns", 0, "the file's columns (%s) do not name the required ones; %s",
+			quoteAll(header.cells), rs.adviseOnColumns(t.sampleColumns(nil, rs), nil))
+	} else {
+		err = t.placeByName(header, nil, rs)
+	}
+	return t, t.adopt(nil, err, rs)
 }
 
 func (p *parquetSource) next(r *row) error {
@@ -175,8 +192,13 @@ func (p *parquetSource) next(r *row) error {
 		if column == nil {
 			continue
 		}
-		if err := p.readCell(column, &r.cells[f]); err != nil {
+
+		isInexact, err := p.readCell(column, &r.cells[f])
+		if err != nil {
 			return err
+		}
+		if isInexact && r.fields[f].holds == holdsID {
+			r.refuseCell(f, inexactIDError(r.cells[f].text))
 		}
 	}
 
@@ -199,18 +221,19 @@ func (p *parquetSource) next(r *row) error {
 }
 
 // readCell reads a column's value, or its list of values, for the current row. A null is an empty cell.
-func (p *parquetSource) readCell(column *parquetColumn, c *cell) error {
+// It reports whether the value is a float that is too large to tell one integer from the next.
+func (p *parquetSource) readCell(column *parquetColumn, c *cell) (isInexact bool, err error) {
 	value, err := column.peek()
 	if err != nil {
 		if errors.Is(err, io.EOF) {
-			return errors.New("a column has fewer values than the file has rows")
+			return false, errors.New("a column has fewer values than the file has rows")
 		}
-		return err
+		return false, p.explainPadding(err)
 	}
 
-	*c = cell{present: true}
+	*c = cell{present: true, isFallback: column.isFallback}
 	if column.isList {
-		return p.readList(column, value, c)
+		return false, p.readList(column, value, c)
 	}
 
 	column.consume()
@@ -218,15 +241,27 @@ func (p *parquetSource) readCell(column *parquetColumn, c *cell) error {
 	// No lenient field takes so long a value, which must not make the row too long either.
 	if column.isLenient && value.Kind() == parquet.ByteArray && len(value.ByteArray()) > longRowBytes {
 		c.unfit = true
-		return nil
+		return false, nil
 	}
 
 	start := len(p.cellBuffer)
 	if err := p.appendValue(column, value); err != nil {
-		return err
+		return false, err
 	}
 	c.text = p.cellBuffer[start:]
-	return p.checkRowSize()
+	return isInexactFloat(value), p.checkRowSize()
+}
+
+// explainPadding names the cause if the library has failed on the eight bytes that fastparquet adds to each page. Those
+// are harmless except after values of 12 bytes.
+func (p *parquetSource) explainPadding(err error) error {
+	isOfFastparquet := strings.HasPrefix(p.file.Metadata().CreatedBy, "fastparquet")
+	if !isOfFastparquet || !strings.Contains(err.Error(), "cannot decode INT96") {
+		return err
+	}
+
+	return unusable("unsupported_column", 0, "the file has INT96 timestamps in pages that fastparquet has padded, "+
+		"which cannot be read; write it with times='int64', or with pyarrow")
 }
 
 // appendValue adds a value's text to the current row's cells.
@@ -354,7 +389,7 @@ func (p *parquetSource) Close() error {
 }
 
 func (p *parquetSource) layout() Layout {
-	return Layout{Format: "parquet", Header: true, Columns: p.labels}
+	return Layout{Format: "parquet", Header: true, Columns: p.labels, IgnoredColumns: p.ignored}
 }
 
 // A parquetColumn yields one column's values in the current row group.
@@ -362,6 +397,7 @@ type parquetColumn struct {
 	index      int // among the file's leaf columns
 	isList     bool
 	isLenient  bool
+	isFallback bool // as in a cell
 	appendText valueFormatter
 
 	values  parquet.ColumnChunkValueReader // nil between groups

@@ -80,6 +80,18 @@ func appendFloat(dst []byte, v float64, bitSize int) []byte {
 	return strconv.AppendFloat(dst, v, 'f', -1, bitSize)
 }
 
+// isInexactFloat reports whether a value is a float so large that several integers round to it.
+func isInexactFloat(v parquet.Value) bool {
+	switch v.Kind() {
+	case parquet.Float:
+		return math.Abs(float64(v.Float())) >= firstInexactFloat32
+	case parquet.Double:
+		return math.Abs(v.Double()) >= firstInexactFloat64
+	default:
+		return false
+	}
+}
+
 func appendUUID(dst []byte, v parquet.Value) []byte {
 	b := v.ByteArray()
 	return fmt.Appendf(dst, "%x-%x-%x-%x-%x", b[:4], b[4:6], b[6:8], b[8:10], b[10:])

@@ -152,6 +152,7 @@ func (s *schema) propertyName(column string) (string, error) {
 		return propertiesObject, nil
 	}
 
+	column, _ = cutDeclaredType(column)
 	name := lineBreaksToSpaces.Replace(trimName(column))
 
 	return name, s.checkPropertyName(name)

@@ -21,7 +21,13 @@ func ReadRatings(r io.Reader, o Options, sink Sink[Rating]) (Layout, error) {
 }
 
 var ratingKind = kind[Rating]{
-	schema: schema{fields: ratingFields, checkDefaultOrder: refuseTimesAsRatings},
+	schema: schema{
+		fields:       ratingFields,
+		key:          []int{ratingUser, ratingItem},
+		itemLines:    &itemLineFields{user: ratingUser, item: ratingItem, order: -1},
+		exports:      ratingExports(),
+		noteOnLayout: noteEventTypes,
+	},
 	decode: decodeRating,
 }
 
@@ -34,16 +40,24 @@ const (
 )
 
 var ratingFields = []field{
-	ratingUser: {name: "user", required: true, aliases: userAliases},
-	ratingItem: {name: "item", required: true, aliases: itemAliases},
-	ratingValue: {name: "rating", typed: true, aliases: []string{
-		"ratings", "score", "stars", "weight", "value", "preference", "pref", "overall", "bookrating",
-		"count", "plays", "playcount", "quantity", "评分",
-	}},
-	ratingTime: {name: "time", typed: true, aliases: timeAliases},
+	ratingUser: {name: "user", required: true, holds: holdsID, aliases: userAliases, fallbackAliases: userFallbacks, hints: userHints},
+	ratingItem: {name: "item", required: true, holds: holdsID, aliases: itemAliases, fallbackAliases: itemFallbacks, hints: itemHints},
+	ratingValue: {
+		name: "rating", typed: true, holds: holdsRating,
+		aliases: []string{
+			"ratings", "score", "stars", "weight", "value", "preference", "pref", "overall", "bookrating",
+			"count", "plays", "playcount", "quantity", "评分",
+		},
+		fallbackAliases: []string{"eventvalue", "userrating", "starrating", "reviewscore", "打分"},
+		hints:           []string{"rating", "score", "stars", "star", "grade", "评分", "打分", "星级", "quantity", "qty", "数量"},
+	},
+	ratingTime: {name: "time", typed: true, holds: holdsTime, aliases: timeAliases, fallbackAliases: timeFallbacks, hints: timeHints},
 }
 
 func decodeRating(r *row, rating *Rating) {
+	r.dropUnreadableFallback(ratingValue, checkNumberCell)
+	r.dropUnreadableFallback(ratingTime, checkOptionalTimeCell)
+
 	rating.User = r.id(ratingUser)
 	rating.Item = r.id(ratingItem)
 
@@ -67,27 +81,13 @@ func CheckRating(v float64) error {
 	return fmt.Errorf("the rating %v is out of range; give a finite number between -1e15 and 1e15", v)
 }
 
-// refuseTimesAsRatings stops a file of user, item and Unix time, without a header, from loading as huge ratings.
-func refuseTimesAsRatings(sample []sampleRow) error {
-	var suspects []sampleRow
-	for _, r := range sample {
-		if len(r.cells) > ratingValue && looksLikeUnixTime(r.cells[ratingValue]) {
-			suspects = append(suspects, r)
+// noteEventTypes points out a column of types, by which some of the rows may be dislikes or returns.
+func noteEventTypes(layout Layout, rs *readState) {
+	for _, name := range layout.IgnoredColumns {
+		if eventFields[eventType].hasName(foldName(name)) {
+			rs.note("The column %s was not read, so every row counts as a rating, even a view, a dislike or a return. "+
+				"To keep their types, upload the file to …/events.", quote(name))
+			return
 		}
 	}
-	if !isMajority(len(suspects), len(sample)) {
-		return nil
-	}
-
-	return unusable("ambiguous_columns", suspects[0].line,
-		"the third column (%s) could hold ratings or Unix times; "+
-			"say which with columns=user:1,item:2,time:3 or columns=user:1,item:2,rating:3",
-		quote(suspects[0].cells[ratingValue]))
-}
-
-// looksLikeUnixTime reports whether text is a number that could be a recent time, in seconds or milliseconds.
-func looksLikeUnixTime(text []byte) bool {
-	const march1973 = 1e8
-	v, err := parseNumber(text)
-	return err == nil && v >= march1973 && v < startOfYear10000*1000
 }

@@ -1,6 +1,7 @@
 package format
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"slices"
@@ -33,13 +34,24 @@ func (k *kind[T]) read(r io.Reader, o Options, sink Sink[T]) (Layout, error) {
 	}
 	defer rs.close()
 
+	rs.survey = sink.Survey
+
 	layout, err := k.readWith(r, rs, sink)
 	if rs.stopped != nil {
 		return layout, rs.stopped
 	}
 
+	if remedy := cmp.Or(rs.times.swapRemedy(), rs.misread); remedy != "" && sink.Misread != nil {
+		sink.Misread(remedy)
+	}
+
 	if sink.Note != nil {
 		rs.noteUnread()
+		rs.noteOddities()
+		if k.schema.noteOnLayout != nil && rs.records > 0 {
+			k.schema.noteOnLayout(layout, rs)
+		}
+
 		for _, note := range rs.notes {
 			sink.Note(note)
 		}
@@ -50,6 +62,7 @@ func (k *kind[T]) read(r io.Reader, o Options, sink Sink[T]) (Layout, error) {
 func (k *kind[T]) readWith(r io.Reader, rs *readState, sink Sink[T]) (Layout, error) {
 	var discarded T
 	rs.decodes = func(current *row) bool {
+		current.clearMissing(rs.Missing)
 		k.decode(current, &discarded)
 		return current.rejection == nil
 	}
@@ -67,6 +80,7 @@ func (k *kind[T]) readWith(r io.Reader, rs *readState, sink Sink[T]) (Layout, er
 	if err != nil {
 		return emptyLayout(), err
 	}
+	rs.times.forgetDayOrder() // Testing guesses at the layout may have parsed cells that are no times.
 	rs.times.eightDigitsAreUnix = k.schema.smallNumbersAreUnix && !rows.layout().Header
 
 	err = k.deliver(rows, rs, sink)
@@ -77,6 +91,9 @@ func (k *kind[T]) readWith(r io.Reader, rs *readState, sink Sink[T]) (Layout, er
 	layout.Compression = strings.Join(content.compressions, ", ")
 	if layout.Columns == nil {
 		layout.Columns = map[string]string{}
+	}
+	if layout.IgnoredColumns == nil {
+		layout.IgnoredColumns = []string{}
 	}
 	return layout, err
 }
@@ -100,7 +117,8 @@ func (k *kind[T]) deliver(rows source, rs *readState, sink Sink[T]) error {
 			}
 		}
 
-		if current.rejection == nil {
+		if current.rejection == nil && !current.ignored {
+			current.clearMissing(rs.Missing)
 			k.decode(current, &record)
 		}
 
@@ -110,6 +128,7 @@ func (k *kind[T]) deliver(rows source, rs *readState, sink Sink[T]) error {
 			err = sink.Bad(*current.rejection)
 		case !current.ignored:
 			rs.countUnread(current)
+			rs.countOddities(current)
 			err = sink.Record(current.line, &record)
 		case sink.Ignored != nil:
 			sink.Ignored()
@@ -128,6 +147,13 @@ type readState struct {
 	chosenColumns
 	separator string // the parsed separator=, as it appears in the file; "" if it is absent
 	times     *timeParser
+	// categorySeparator is the parsed category_separator=, or else the one that the file implies, or else "".
+	categorySeparator string
+	// export is the known export that the file is, or nil.
+	export *knownExport
+
+	// acceptsCutStream says that compressed content may end anywhere, as the start of a file does.
+	acceptsCutStream bool
 
 	// decodes reports whether a row makes a good record. A source uses it to test a guess at the file's layout.
 	decodes func(*row) bool
@@ -135,6 +161,15 @@ type readState struct {
 
 	notes  []string
 	unread []unreadCount
+	// misread, unless empty, is for [Sink.Misread].
+	misread string
+	// survey is [Sink.Survey].
+	survey func(Survey)
+
+	// These belong to oddities.go.
+	records  int
+	idFields []int
+	oddities []oddityCount
 
 	// These are reused for each property that is read from JSON.
 	lists         listReader
@@ -162,10 +197,29 @@ func newReadState(o Options, s *schema) (*readState, error) {
 		return nil, err
 	}
 
+	categorySeparator, err := parseCategorySeparator(o.CategorySeparator)
+	if err != nil {
+		return nil, err
+	}
+	if err := s.checkLayout(o); err != nil {
+		return nil, err
+	}
+	o.Missing, err = parseMissing(o.Missing)
+	if err != nil {
+		return nil, err
+	}
+
 	times.eightDigitsAreUnix = s.smallNumbersAreUnix
 	o.Limits = o.Limits.withDefaults()
 	return &readState{
-		Options: o, schema: s, chosenColumns: chosen, separator: separator, times: times, memory: o.Reserve.NewMeter(),
+		Options:           o,
+		schema:            s,
+		chosenColumns:     chosen,
+		separator:         separator,
+		times:             times,
+		categorySeparator: categorySeparator,
+		idFields:          s.idFields(),
+		memory:            o.Reserve.NewMeter(),
 	}, nil
 }
 
@@ -175,6 +229,9 @@ func (rs *readState) newRow() *row {
 		fields:   rs.schema.fields,
 		times:    rs.times,
 		freeText: rs.schema.freeText,
+
+		categorySeparator: rs.categorySeparator,
+		export:            rs.export,
 	}
 }
 

@@ -20,6 +20,8 @@ type row struct {
 
 	// unread are the cells of lenient fields that did not decode.
 	unread []unreadCell
+	// oddities are what the decoder found that may be unintended.
+	oddities []oddity
 
 	// rejection is the first thing that was found wrong with the row, or nil.
 	rejection *RowError
@@ -32,6 +34,9 @@ type row struct {
 	fields   []field
 	times    *timeParser
 	freeText bool // as in the schema
+	// These are as in the readState.
+	categorySeparator string
+	export            *knownExport
 }
 
 // A cell is the value of one field in one row. Unless it is present, its other members are left from an earlier row.
@@ -45,6 +50,8 @@ type cell struct {
 	present bool
 	// unfit says, for a lenient field, that the source had a value which cannot be a cell, such as a JSON object.
 	unfit bool
+	// isFallback says that its column or key has only a fallback name of the field.
+	isFallback bool
 }
 
 func (r *row) reset() {
@@ -54,6 +61,7 @@ func (r *row) reset() {
 	r.properties = r.properties[:0]
 	r.propertyBytes = 0
 	r.unread = r.unread[:0]
+	r.oddities = r.oddities[:0]
 	r.rejection = nil
 	r.ignored = false
 }
@@ -166,6 +174,17 @@ func checkID(id []byte) error {
 		return fmt.Errorf("the ID %s is not valid UTF-8; send it as UTF-8", quote(id))
 	}
 	return nil
+}
+
+// From these on, not every integer is a float.
+const (
+	firstInexactFloat32 = 1 << 24
+	firstInexactFloat64 = 1 << 53
+)
+
+func inexactIDError(id []byte) error {
+	return fmt.Errorf("the ID %s is stored as a floating-point number, and is so long that it may have lost digits; "+
+		"store the IDs as text or integers", quote(id))
 }
 
 // isValidASCIIID is a fast path for checkID. Most IDs are ASCII, and pass in this one inlined loop.

@@ -28,8 +28,14 @@ type schema struct {
 
 	// openText, if set, replaces the usual choice of a source for a text file.
 	openText func(*lineReader, *readState) (source, error)
-	// checkDefaultOrder, if set, may refuse a file by its first rows when its columns are taken in the fields' order.
-	checkDefaultOrder func([]sampleRow) error
+	// key lists the fields that a later row must share to replace a record.
+	key []int
+	// itemLines is set for a kind that takes layout=.
+	itemLines *itemLineFields
+	// exports are the files of other programs that the kind knows by their columns.
+	exports []knownExport
+	// noteOnLayout, if set, may add notes on a file that has been read.
+	noteOnLayout func(Layout, *readState)
 }
 
 // A field is one column of a kind.
@@ -39,8 +45,12 @@ type field struct {
 	aliases []string
 	// weakAliases are those of its names that could also be data, such as "movie". One alone makes no header.
 	weakAliases []string
-	// fallbackAliases count only where no column or key has its name or an alias.
+	// fallbackAliases count only where no column or key has its name or an alias. They are listed best first.
 	fallbackAliases []string
+	// hints are words, best first, that suggest the field in a name which is none of those. They only go into advice.
+	hints []string
+	// holds says what its cells look like.
+	holds content
 
 	required bool
 	// standIns are the fields that a file may have in place of this required one. The kind's decoder makes up for it.
@@ -49,6 +59,8 @@ type field struct {
 	lenient bool
 	// nameOnly says that it is read only where a header, a JSON key or columns= names it, and never by position.
 	nameOnly bool
+	// alwaysNamed says that a column with one of its names is read even if columns= leaves the field out.
+	alwaysNamed bool
 	// list says that it takes a JSON array or a Parquet list.
 	list bool
 	// boolean says that it takes JSON's true and false.
@@ -58,36 +70,90 @@ type field struct {
 	typed bool
 }
 
+// A content is what a field's cells look like, as far as that helps to tell its column from others.
+type content int
+
+const (
+	holdsID content = iota + 1
+	holdsName
+	holdsRating
+	holdsAmount
+	holdsTime
+	holdsEventType
+)
+
 // hasName reports whether a folded name is the field's own or one of its aliases.
 func (f *field) hasName(folded string) bool {
 	return folded == foldName(f.name) || slices.Contains(f.aliases, folded)
 }
+
+// These are the ranks of a field's worst names.
+const (
+	rankWithUnit = 100 // one of its other names and a remark in parentheses, such as "Price (USD)"
+	rankShipper  = 200 // a time that a log shipper has added
+)
+
+// shipperTime is the key under which Filebeat, Logstash and Fluent Bit put the time at which they read a line.
+const shipperTime = "@timestamp"
 
 // rank orders the names that stand for the field: the lowest is read. Only a lenient field ranks its aliases.
 func (f *field) rank(name string) int {
 	folded := foldName(name)
 
 	switch {
+	case folded == shipperTime:
+		return rankShipper
+	case !f.hasName(folded) && !slices.Contains(f.fallbackAliases, folded):
+		return rankWithUnit
 	case f.lenient:
 		return slices.Index(f.aliases, folded) + 1
-	case slices.Contains(f.fallbackAliases, folded):
-		return 1
 	default:
-		return 0
+		return slices.Index(f.fallbackAliases, folded) + 1
 	}
+}
+
+// isFallbackName reports whether a name that stands for the field is neither its own nor an alias.
+func (f *field) isFallbackName(name string) bool { return !f.hasName(foldName(name)) }
+
+// yieldsToStandIn reports whether a column with only a fallback name of the field is to be left out. It is if the file
+// has the field's first stand-in, which earlier releases read in its place.
+func (f *field) yieldsToStandIn(has func(f int) bool) bool {
+	return len(f.standIns) > 0 && has(f.standIns[0])
 }
 
 // hasOwnName reports whether a header cell or a JSON key is the field's name, and not merely an alias.
 func (f *field) hasOwnName(name string) bool { return foldName(name) == foldName(f.name) }
 
-// foldName removes what column names may differ in: case, spaces, hyphens, underscores and a stray BOM.
+// foldName removes what column names may differ in: case, spaces, hyphens, underscores, a stray BOM and a declared type.
 func foldName(name string) string {
+	name, _ = cutDeclaredType(name)
+
 	return strings.Map(func(r rune) rune {
 		if r == '-' || r == '_' || r == '\ufeff' || unicode.IsSpace(r) {
 			return -1
 		}
 		return unicode.ToLower(r)
 	}, name)
+}
+
+// declaredTypes are what RecBole, BigQuery, Neo4j and others write after a colon in a header, as in user_id:token.
+var declaredTypes = []string{
+	"token", "token_seq", "float", "float_seq", "string", "str", "text", "int", "integer", "long", "double", "number",
+	"numeric", "int32", "int64", "float32", "float64", "bool", "boolean", "date", "datetime", "timestamp",
+}
+
+// cutDeclaredType splits a header's cell into the column's name and its type in lower case, which is "" if it has none.
+func cutDeclaredType(cell string) (name, declared string) {
+	colon := strings.LastIndexByte(cell, ':')
+	if colon <= 0 {
+		return cell, ""
+	}
+
+	declared = strings.ToLower(strings.TrimSpace(cell[colon+1:]))
+	if !slices.Contains(declaredTypes, declared) {
+		return cell, ""
+	}
+	return cell[:colon], declared
 }
 
 // fieldByName returns the index of the field that a header cell or a JSON key stands for, or -1. Where a lenient field
@@ -103,7 +169,36 @@ func (s *schema) fieldByName(name string) int {
 			found = f
 		}
 	}
+
+	if found < 0 {
+		return s.fieldByNameWithUnit(folded)
+	}
 	return found
+}
+
+// fieldByNameWithUnit finds the field of a number or a time in a folded name such as "价格（元）" or "rating(15)".
+func (s *schema) fieldByNameWithUnit(folded string) int {
+	start := strings.IndexAny(folded, "(（")
+	if start <= 0 || (!strings.HasSuffix(folded, ")") && !strings.HasSuffix(folded, "）")) {
+		return -1
+	}
+
+	return slices.IndexFunc(s.fields, func(f field) bool { return f.typed && !f.boolean && f.hasName(folded[:start]) })
+}
+
+// fieldHolding returns the index of the first field with such cells, or -1.
+func (s *schema) fieldHolding(c content) int {
+	return slices.IndexFunc(s.fields, func(f field) bool { return f.holds == c })
+}
+
+func (s *schema) idFields() []int {
+	var ids []int
+	for f := range s.fields {
+		if s.fields[f].holds == holdsID {
+			ids = append(ids, f)
+		}
+	}
+	return ids
 }
 
 // fieldByTellingName is fieldByName for the names that tell a header from data. Those of lenient fields do not, since
@@ -241,14 +336,6 @@ func (s *schema) exampleColumns() string {
 	return "columns=" + strings.Join(entries, ",")
 }
 
-// exampleColumnsWithRest is exampleColumns for a file whose other columns are worth keeping.
-func (s *schema) exampleColumnsWithRest() string {
-	if s.takesProperties {
-		return s.exampleColumns() + ",*"
-	}
-	return s.exampleColumns()
-}
-
 // choice returns what columns= says about field f, which is the zero value if the parameter is absent.
 func (rs *readState) choice(f int) columnChoice {
 	if rs.choices == nil {
@@ -274,7 +361,7 @@ func (rs *readState) namesField(name string, f int) bool {
 	switch {
 	case rs.choices == nil:
 		return rs.schema.fieldByName(name) == f
-	case rs.choices[f].isSet() || !rs.takesSpareColumns:
+	case rs.choices[f].isSet() || (!rs.takesSpareColumns && !rs.schema.fields[f].alwaysNamed):
 		return rs.choices[f].isNamed(name)
 	case rs.chooses(func(c columnChoice) bool { return c.isNamed(name) }):
 		return false

@@ -2,6 +2,7 @@ package format
 
 import (
 	"bytes"
+	"cmp"
 	"slices"
 	"strconv"
 )
@@ -29,6 +30,12 @@ type table struct {
 	placed         []int             // columns, up to the last field that has one
 	labels         map[string]string // for Layout.Columns
 	hasTypedColumn bool
+	// isFallback says, by field, that its column has only a fallback name. It is nil if none has.
+	isFallback []bool
+	// isGuessed says that the fields are in their default order, for which there must be evidence.
+	isGuessed bool
+	// export is the known export that the header shows the file to be, or nil.
+	export *knownExport
 	// notes are for the sink, if this table is the one that is read.
 	notes []string
 
@@ -47,6 +54,15 @@ func newTable(sample []sampleRow, rs *readState) (table, error) {
 	}
 	t.width = commonWidth(sample)
 
+	if match := rs.matchTableExport(sample); match.export != nil {
+		// The choice of columns holds only for this table, which may be one sheet of several.
+		defer func(before chosenColumns) { rs.chosenColumns = before }(rs.chosenColumns)
+
+		rs.chosenColumns = match.chosen
+		t.export = match.export
+		t.notes = append(t.notes, match.note)
+	}
+
 	var err error
 	headerIndex := rs.findKnownHeader(sample)
 	if headerIndex >= 0 && !rs.declaresDefaultOrder(sample[headerIndex].cells) {
@@ -60,6 +76,68 @@ func newTable(sample []sampleRow, rs *readState) (table, error) {
 
 	err = t.refuseDayNumbers(sample, rs)
 	return t, err
+}
+
+// adopt is called for the one table of a file that is to be read, with the error that newTable gave for it. It returns
+// that error or another, if the file is to be refused.
+func (t *table) adopt(sample []sampleRow, err error, rs *readState) error {
+	if rs.survey != nil {
+		rs.survey(newSurvey(rs.schema, t.sampleColumns(sample, rs), t.dataRows(sample)))
+	}
+
+	if t.isGuessed {
+		err = cmp.Or(t.checkPlausible(sample, rs), err)
+	}
+	if err != nil {
+		return err
+	}
+
+	rs.noteAll(t.notes)
+	rs.adoptExport(t.export)
+	t.adoptCategorySeparator(sample, rs)
+	return nil
+}
+
+// dataRows returns the rows of the sample that are below the header and the preamble.
+func (t *table) dataRows(sample []sampleRow) []sampleRow {
+	for len(sample) > 0 && sample[0].line < t.firstDataLine {
+		sample = sample[1:]
+	}
+	return sample
+}
+
+// ignoredColumns returns the labels of the columns that are not read. One without a name counts only if the sample has
+// something in it, since it may be no more than a separator at the end of each line.
+func (t *table) ignoredColumns(sample []sampleRow) []string {
+	isRead := map[int]bool{}
+	for _, column := range t.columns {
+		isRead[column] = true
+	}
+	for _, p := range t.properties {
+		isRead[p.column] = true
+	}
+
+	var ignored []string
+	for column := 0; column < t.width && len(ignored) < MaxListedColumns; column++ {
+		if isRead[column] {
+			continue
+		}
+
+		hasName := column < len(t.header) && isFilled(t.header[column])
+		hasCell := func(r sampleRow) bool { return column < len(r.cells) && isFilled(r.cells[column]) }
+		if hasName || slices.ContainsFunc(t.dataRows(sample), hasCell) {
+			ignored = AppendIgnored(ignored, t.label(column))
+		}
+	}
+	return ignored
+}
+
+// label returns a column's name in the header, or else its position.
+func (t *table) label(column int) string {
+	if column < len(t.header) && isFilled(t.header[column]) {
+		return string(t.header[column])
+	}
+	return strconv.Itoa(column + 1)
 }
 
 // commonWidth returns the number of cells that most rows have; of equally common widths, the one that comes first.
@@ -103,7 +181,7 @@ func (t *table) placeUnderKnownHeader(header sampleRow, rows []sampleRow, rs *re
 					"say whether it is a header with header=true or header=false", quoteAll(t.header), quote(number))
 		}
 	}
-	return t.placeByName(header, rs)
+	return t.placeByName(header, rows, rs)
 }
 
 // placeWithoutKnownHeader finds each field's column in a file where no row names the fields that are needed. It takes
@@ -118,7 +196,7 @@ func (t *table) placeWithoutKnownHeader(sample []sampleRow, rs *readState) error
 				"columns= gives a header name, but header=false; give positions, as in %s", rs.schema.exampleColumns())
 		}
 		t.setHeader(first)
-		return t.placeByName(first, rs)
+		return t.placeByName(first, sample, rs)
 	}
 
 	headerDetected := rs.Header == nil && rs.looksLikeHeader(sample)
@@ -127,31 +205,43 @@ func (t *table) placeWithoutKnownHeader(sample []sampleRow, rs *readState) error
 		sample = sample[1:]
 	}
 	if t.header != nil && rs.choices != nil && rs.takesSpareColumns { // The header may name the fields that are left to the *.
-		return t.placeByName(first, rs)
+		return t.placeByName(first, sample, rs)
 	}
-	if err := t.placeByPosition(first, rs); err != nil {
+
+	err := t.placeByPosition(first, rs)
+	if rs.choices != nil { // The user gave the positions, so they are not doubted.
 		return err
 	}
 
-	if rs.choices != nil { // The user gave the positions, so they are not doubted.
-		return nil
+	// Nothing says that the columns are in the default order, so refuse a file that suggests otherwise.
+	if headerDetected || (err == nil && rs.headerDeclared() && t.contradictsHeader(rs.schema)) {
+		return t.refuseHeader(sample, first.line, err, rs)
 	}
 
-	// Nothing says that the columns are in the default order, so refuse a file that suggests otherwise.
-	if headerDetected || (rs.headerDeclared() && t.contradictsHeader(rs.schema)) {
-		return unusable("unknown_columns", first.line,
-			"the first row (%s) looks like a header, but does not name the required columns; "+
-				"say which column is which, by name or position, as in %s, or give header=false if the row is data",
-			quoteAll(first.cells), rs.schema.exampleColumns())
+	t.isGuessed = err == nil
+	return err
+}
+
+// refuseHeader returns the error for a header that does not name the required fields. tooNarrow is the error of placing
+// them by position, if there was one.
+func (t *table) refuseHeader(rows []sampleRow, line int, tooNarrow error, rs *readState) error {
+	const format = "the first row (%s) looks like a header, but does not name the required columns; " +
+		"give header=false if it is data, and otherwise %s"
+
+	advice := rs.adviseOnColumns(t.sampleColumns(rows, rs), rows)
+
+	switch {
+	case tooNarrow == nil:
+		return unusable("unknown_columns", line, format, quoteAll(t.header), advice)
+	case t.width > 1:
+		return unusable("missing_column", line, format, quoteAll(t.header), advice)
+	default:
+		return tooNarrow // Its advice is on the separator.
 	}
-	if rs.schema.checkDefaultOrder != nil {
-		return rs.schema.checkDefaultOrder(sample)
-	}
-	return nil
 }
 
 // placeByName gives each field the column that the header names for it, or the position that columns= gives.
-func (t *table) placeByName(header sampleRow, rs *readState) error {
+func (t *table) placeByName(header sampleRow, rows []sampleRow, rs *readState) error {
 	columns := make([]int, len(rs.schema.fields))
 	for f, field := range rs.schema.fields {
 		choice := rs.choice(f)
@@ -161,7 +251,7 @@ func (t *table) placeByName(header sampleRow, rs *readState) error {
 		case len(matches) > 1 && field.lenient:
 			columns[f] = t.bestNamed(&field, matches)
 		case len(matches) > 1:
-			return rs.ambiguousColumns(field.name, header, matches)
+			return rs.ambiguousColumns(field.name, header, matches, t.sampleColumns(rows, rs))
 		case len(matches) == 1:
 			columns[f] = matches[0]
 		case choice.name != "":
@@ -171,12 +261,25 @@ func (t *table) placeByName(header sampleRow, rs *readState) error {
 		default:
 			columns[f] = choice.position - 1 // This is -1 if columns= gives none.
 		}
+
+		if len(matches) > 0 && !choice.isSet() && field.isFallbackName(string(header.cells[columns[f]])) {
+			if t.isFallback == nil {
+				t.isFallback = make([]bool, len(columns))
+			}
+			t.isFallback[f] = true
+		}
+	}
+
+	for f, isFallback := range t.isFallback {
+		if isFallback && rs.schema.fields[f].yieldsToStandIn(func(f int) bool { return columns[f] >= 0 }) {
+			columns[f] = -1
+		}
 	}
 	return t.setColumns(columns, header.line, rs)
 }
 
 // ambiguousColumns returns the error for several columns of a header that each name a field.
-func (rs *readState) ambiguousColumns(field string, header sampleRow, columns []int) error {
+func (rs *readState) ambiguousColumns(field string, header sampleRow, columns []int, all []sampledColumn) error {
 	var (
 		names   [][]byte
 		choices []string
@@ -195,7 +298,7 @@ func (rs *readState) ambiguousColumns(field string, header sampleRow, columns []
 		}
 	}
 
-	advice := "say which column is which, by name or position, as in " + rs.schema.exampleColumnsWithRest()
+	advice := rs.adviseOnColumns(all, nil)
 	if rs.canSuggestColumns() {
 		advice = "say which it is, with " + suggestColumns(field, choices...)
 	}
@@ -249,11 +352,7 @@ func (t *table) setColumns(columns []int, line int, rs *readState) error {
 				field.name, column+1, min(column, t.width))
 		}
 
-		label := strconv.Itoa(column + 1)
-		if t.header != nil && len(t.header[column]) > 0 {
-			label = string(t.header[column])
-		}
-		t.labels[field.name] = label
+		t.labels[field.name] = t.label(column)
 
 		if field.typed {
 			t.hasTypedColumn = true
@@ -330,8 +429,8 @@ func (t *table) allowTrailingSeparators(rows []sampleRow) {
 // refuseDayNumbers stops a spreadsheet's dates, saved as days since 1900, from loading as Unix seconds on the first
 // day of 1970. It refuses the file only if every time in the sample could be such a date.
 func (t *table) refuseDayNumbers(sample []sampleRow, rs *readState) error {
-	f := rs.schema.fieldByName("time")
-	if f < 0 || t.columns[f] < 0 {
+	f := rs.schema.fieldHolding(holdsTime)
+	if f < 0 || t.columns[f] < 0 || (t.isFallback != nil && t.isFallback[f]) {
 		return nil
 	}
 	if rs.TimeFormat != "" || (rs.schema.smallNumbersAreUnix && t.header == nil) {
@@ -384,6 +483,8 @@ func (t *table) fillDataRow(r *row, cells [][]byte, rs *readState) {
 			r.reject("", "the row repeats the header; remove it, or upload joined files one by one")
 		case r.line == t.firstDataLine && len(cells) > 1 && onlyDashes(cells):
 			r.reject("", "the row below the header holds only dashes; remove it")
+		case r.line == t.firstDataLine && t.isSecondHeader(cells, rs.schema):
+			r.reject("", "the row is a second header; remove it")
 		}
 	}
 	t.fillRow(r, cells)
@@ -391,6 +492,22 @@ func (t *table) fillDataRow(r *row, cells [][]byte, rs *readState) {
 	if rs.schema.takesProperties {
 		t.fillProperties(r, cells, rs)
 	}
+}
+
+// isSecondHeader reports whether a row names two or more fields in their own columns, as a translation of the header does.
+func (t *table) isSecondHeader(cells [][]byte, s *schema) bool {
+	names := 0
+	for f, column := range t.placed {
+		if column < 0 {
+			continue
+		}
+
+		folded := foldName(string(cells[column]))
+		if s.fields[f].hasName(folded) && !slices.Contains(weakItemAliases, folded) {
+			names++
+		}
+	}
+	return names > 1
 }
 
 // fillRow gives each field its cell, from a row of the right width.
@@ -407,9 +524,13 @@ func (t *table) fillRow(r *row, cells [][]byte) {
 			text = nil
 		}
 
-		// A table never sets a cell's other members, so they need no clearing.
+		// A cell's other members are the same in every row of a table, so they need no clearing.
 		r.cells[f].text = text
 		r.cells[f].present = true
+	}
+
+	for f, isFallback := range t.isFallback {
+		r.cells[f].isFallback = isFallback
 	}
 }
 

@@ -33,6 +33,8 @@ type timeParser struct {
 	nativeDates bool
 	// eightDigitsAreUnix says that 20240301 is Unix seconds. Otherwise it is refused, since it could be a date.
 	eightDigitsAreUnix bool
+
+	dayOrder
 }
 
 func newTimeParser(format, timezone string) (*timeParser, error) {
@@ -54,6 +56,7 @@ func newTimeParser(format, timezone string) (*timeParser, error) {
 			return nil, err
 		}
 		p.layouts = []timeLayout{layout}
+		p.dayOrder = newDayOrder(format)
 	}
 	return p, nil
 }
@@ -134,6 +137,12 @@ func (p *timeParser) parseUnix(text []byte) (time.Time, bool) {
 	)
 	digits, negative := bytes.CutPrefix(text, []byte("-"))
 
+	if p.format == "" && (len(text) == 16 || len(text) == 19) && !negative {
+		if t, ok := parseFineUnix(text); ok {
+			return t, true
+		}
+	}
+
 	var whole int64
 	i := 0
 	for ; i < len(digits) && isDigit(digits[i]); i++ {
@@ -166,6 +175,27 @@ func (p *timeParser) parseUnix(text []byte) (time.Time, bool) {
 	return time.Unix(seconds, nanoseconds), true
 }
 
+// parseFineUnix reads the 16 digits of Unix microseconds, which GA4 writes, or the 19 of nanoseconds, which pandas does.
+// It takes only the years 2001 to 2096, since any other number of that length is more likely an ID.
+func parseFineUnix(text []byte) (time.Time, bool) {
+	if text[0] < '1' || text[0] > '3' {
+		return time.Time{}, false
+	}
+
+	var v int64
+	for _, c := range text {
+		if !isDigit(c) {
+			return time.Time{}, false
+		}
+		v = v*10 + int64(c-'0')
+	}
+
+	if len(text) == 16 {
+		return time.UnixMicro(v), true
+	}
+	return time.Unix(0, v), true
+}
+
 // parseScientificUnix reads the likes of 1.7e9, which is how many JSON writers spell a floating-point time.
 func (p *timeParser) parseScientificUnix(text []byte) (time.Time, bool) {
 	if !bytes.ContainsAny(text, "eE") {
@@ -180,17 +210,14 @@ func (p *timeParser) parseScientificUnix(text []byte) (time.Time, bool) {
 	return p.parseUnix(strconv.AppendFloat(buffer[:0], v, 'f', -1, 64))
 }
 
-// dayMonthAmbiguous matches the start of 01/03/2024, which is in January or in March depending on the country.
-var dayMonthAmbiguous = regexp.MustCompile(`^\d\d?[-/.]\d\d?[-/.]\d\d`)
-
 // parseDate reads a time that is not a Unix time.
 func (p *timeParser) parseDate(text []byte) (time.Time, error) {
 	if p.format == "" && dayMonthAmbiguous.Match(text) {
-		return time.Time{}, fmt.Errorf("%s does not say which number is the day and which the month; "+
-			"describe it with a pattern such as time_format=%%d/%%m/%%Y or time_format=%%m/%%d/%%Y %%H:%%M", quote(text))
+		return time.Time{}, dayOrderError(text)
 	}
 
 	if t, ok := p.tryLayouts(text); ok {
+		p.observeFit(t)
 		return t, nil
 	}
 	if p.nativeDates {
@@ -202,6 +229,7 @@ func (p *timeParser) parseDate(text []byte) (time.Time, error) {
 	}
 
 	if p.format != "" {
+		p.observeMisfit(text)
 		return time.Time{}, fmt.Errorf("%s does not fit time_format=%s; correct one or the other",
 			quote(text), quote(p.format))
 	}
@@ -266,6 +294,9 @@ func makeDefaultLayouts() []timeLayout {
 			layouts = append(layouts, newTimeLayout("2006-01-02"+clock+zone))
 		}
 	}
+
+	// Logs that are anonymized keep only the hour.
+	layouts = append(layouts, newTimeLayout("2006-01-02 15"), newTimeLayout("2006-01-02T15"))
 
 	// What people write, with the year first or the month in letters.
 	dates := []string{

@@ -42,8 +42,15 @@ func openWorkbook(file *io.SectionReader, rs *readState) (source, error) {
 		return nil, err
 	}
 
-	rs.noteAll(sheet.table.notes)
-	return sheet, sheet.err
+	if rs.Layout != "" {
+		return newItemLinesSource(sheet.sample, sheet.nextCells, Layout{Format: "xlsx", Sheet: sheet.name}, rs)
+	}
+
+	if err := sheet.table.adopt(sheet.sample, sheet.err, rs); err != nil {
+		return nil, err
+	}
+	sheet.ignored = sheet.table.ignoredColumns(sheet.sample)
+	return sheet, nil
 }
 
 var (
@@ -115,8 +122,8 @@ func chooseSheet(book workbook, rs *readState) (*sheetSource, error) {
 		return openSheet(book, names[i], rs)
 	}
 
-	best := &sheetSource{atEOF: true} // A workbook of empty sheets has no rows.
-	var tied []string                 // the sheets that fit as well as the best, itself included
+	best := &sheetSource{rs: rs, atEOF: true} // A workbook of empty sheets has no rows.
+	var tied []string                         // the sheets that fit as well as the best, itself included
 	for _, name := range names {
 		if err := rs.check(); err != nil {
 			return nil, err

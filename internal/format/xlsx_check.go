@@ -44,7 +44,7 @@ func checkWorkbook(file *io.SectionReader, rs *readState) (*zip.Reader, error) {
 
 	isWorkbookPart := func(part *zip.File) bool { return partName(part) == "xl/workbook.xml" }
 	if !slices.ContainsFunc(archive.File, isWorkbookPart) {
-		return nil, rs.schema.unsupportedFormat("a zip archive, or an office document other than xlsx")
+		return nil, rs.schema.unsupportedFormat("an office document other than xlsx, or a zip archive that is compressed again")
 	}
 	if err := checkPartSizes(archive.File, file.Size(), rs.Limits); err != nil {
 		return nil, err

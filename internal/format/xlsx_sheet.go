@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"regexp"
 	"slices"
 	"strconv"
@@ -36,7 +37,8 @@ type sheetSource struct {
 	rs   *readState
 
 	table      table
-	leftMargin int // the number of empty columns to the left of the table
+	ignored    []string // for Layout.IgnoredColumns
+	leftMargin int      // the number of empty columns to the left of the table
 	fit        sheetFit
 	err        error // why the file is unusable, if this is its sheet
 
@@ -70,6 +72,11 @@ func openSheet(book workbook, name string, rs *readState) (*sheetSource, error) 
 	}
 
 	s.alignSample(rs)
+	if rs.Layout != "" {
+		s.fit = fitPossible
+		return s, nil
+	}
+
 	s.table, s.err = newTable(s.sample, rs)
 	s.sample = slices.DeleteFunc(s.sample, func(r sampleRow) bool { return r.line < s.table.firstDataLine })
 	s.fit = s.measureFit(rs)
@@ -176,7 +183,50 @@ func (s *sheetSource) fillRow(r *row, cells [][]byte) error {
 	}
 
 	s.table.fillDataRow(r, cells, s.rs)
+	checkSheetCells(r, s.rs)
 	return nil
+}
+
+// nextCells returns the cells of the next row as they are, for a sheet that is no table.
+func (s *sheetSource) nextCells(r *row) ([][]byte, error) {
+	if len(s.sample) > 0 {
+		current := s.sample[0]
+		s.sample = s.sample[1:]
+		r.line = current.line
+		return current.cells, nil
+	}
+
+	current, err := s.readRow()
+	r.line = current.line
+	return current.cells[min(s.leftMargin, len(current.cells)):], err
+}
+
+// formulaErrors are what a spreadsheet shows for a formula that has failed.
+var formulaErrors = []string{
+	"#N/A", "#REF!", "#VALUE!", "#NAME?", "#DIV/0!", "#NUM!", "#NULL!", "#SPILL!", "#CALC!", "#ERROR!", "#GETTING_DATA",
+}
+
+// checkSheetCells finds the cells that would pass for IDs or names, but have lost their value in the spreadsheet.
+func checkSheetCells(r *row, rs *readState) {
+	for f := range r.cells {
+		c := &r.cells[f]
+		if !r.hasValue(f) || rs.isMissing(c.text) {
+			continue
+		}
+
+		switch {
+		case c.text[0] == '#' && slices.Contains(formulaErrors, string(c.text)):
+			r.refuseCell(f, fmt.Errorf("%s is the error of a formula; correct it, or read it as empty with missing=%s (in a URL, # is %%23)",
+				quote(c.text), c.text))
+		case r.fields[f].holds == holdsID && isScientific(string(c.text)) && isPastExactIntegers(c.text):
+			r.refuseCell(f, inexactIDError(c.text))
+		}
+	}
+}
+
+func isPastExactIntegers(text []byte) bool {
+	v, err := parseNumber(text)
+	return err == nil && math.Abs(v) >= firstInexactFloat64
 }
 
 // markNumbers gives the type number to the properties' cells that are stored as numbers with decimals. Otherwise 1.125
@@ -296,7 +346,12 @@ func (s *sheetSource) restoreDigits(texts []string) error {
 		texts[i] = stored[i]
 		v, err := strconv.ParseFloat(stored[i], 64)
 		if err == nil && strings.ContainsAny(stored[i], ".eE") {
-			texts[i] = strconv.FormatFloat(v, 'f', -1, 64)
+			// The digits of a number that is too long for a float are not known, so it keeps its exponent.
+			notation := byte('f')
+			if math.Abs(v) >= firstInexactFloat64 {
+				notation = 'E'
+			}
+			texts[i] = strconv.FormatFloat(v, notation, -1, 64)
 		}
 	}
 	return nil
@@ -351,5 +406,7 @@ func (s *sheetSource) Close() error {
 }
 
 func (s *sheetSource) layout() Layout {
-	return Layout{Format: "xlsx", Sheet: s.name, Header: s.table.header != nil, Columns: s.table.labels}
+	return Layout{
+		Format: "xlsx", Sheet: s.name, Header: s.table.header != nil, Columns: s.table.labels, IgnoredColumns: s.ignored,
+	}
 }

@@ -669,6 +669,18 @@ type Fatigue struct {
 	Shown int     `json:"shown"`
 }
 
+// FileColumn defines model for FileColumn.
+type FileColumn struct {
+	// Examples Its cells in the first rows, shortened if they are long.
+	Examples []string `json:"examples"`
+
+	// Name Its name in the header or its path in JSON. It is empty without a header.
+	Name string `json:"name"`
+
+	// Position From 1. JSON has none.
+	Position *int `json:"position,omitempty"`
+}
+
 // FilteredDishes The dishes that do not count, each under the first reason that fits.
 type FilteredDishes struct {
 	Excluded   int64 `json:"excluded"`
@@ -704,6 +716,91 @@ type Holding struct {
 
 	// Version Rises whenever the results behind the list change.
 	Version Version `json:"version"`
+}
+
+// IgnoredColumns The columns and keys that were not read, by name or else by position. At most 200 are listed.
+type IgnoredColumns = []string
+
+// InspectedKind How an upload of this kind would read the start of the file.
+type InspectedKind struct {
+	// Columns For each field, its header name or position.
+	Columns map[string]string `json:"columns"`
+
+	// Compression Examples: gzip
+	Compression *string `json:"compression,omitempty"`
+	Encoding    *string `json:"encoding,omitempty"`
+
+	// Errors The first 100 bad rows.
+	Errors RowErrors `json:"errors"`
+
+	// FileColumns The file's own columns or keys, up to 200, whether or not they are read.
+	FileColumns []FileColumn `json:"file_columns"`
+
+	// Format As in an upload's report, or empty if it is not known.
+	//
+	// Examples: csv, nginx
+	Format string `json:"format"`
+	Header bool   `json:"header"`
+
+	// IgnoredColumns The columns and keys that were not read, by name or else by position. At most 200 are listed.
+	IgnoredColumns IgnoredColumns `json:"ignored_columns"`
+
+	// Kind Examples: ratings
+	Kind string `json:"kind"`
+
+	// Notes Advice on what was read.
+	Notes []string `json:"notes"`
+
+	// Problem Why the file would be refused. It is absent if most of the first rows are good.
+	Problem *struct {
+		// Code Examples: unknown_columns
+		Code string `json:"code"`
+
+		// Detail The cause and the remedy.
+		Detail string `json:"detail"`
+	} `json:"problem,omitempty"`
+
+	// Rows The first ten rows as they would be stored. It is empty where there is a `problem`.
+	Rows      []InspectedRow `json:"rows"`
+	Separator *string        `json:"separator,omitempty"`
+	Sheet     *string        `json:"sheet,omitempty"`
+}
+
+// InspectedRow A record, with the fields of its kind. Those that it lacks are absent.
+type InspectedRow struct {
+	Categories *[]string `json:"categories,omitempty"`
+	DishID     *string   `json:"dish_id,omitempty"`
+	DishName   *string   `json:"dish_name,omitempty"`
+	Hidden     *bool     `json:"hidden,omitempty"`
+	ID         *string   `json:"id,omitempty"`
+	Item       *string   `json:"item,omitempty"`
+	ListID     *string   `json:"list_id,omitempty"`
+	Name       *string   `json:"name,omitempty"`
+	Order      *string   `json:"order,omitempty"`
+	Price      *float64  `json:"price,omitempty"`
+
+	// Properties An item's properties by name, without those that it lacks. Each is a number, a string, true or false, a time in
+	// RFC 3339, or an array of strings. A list's rows have those that `fields` names.
+	Properties     *Properties `json:"properties,omitempty"`
+	Rating         *float64    `json:"rating,omitempty"`
+	RestaurantID   *string     `json:"restaurant_id,omitempty"`
+	RestaurantName *string     `json:"restaurant_name,omitempty"`
+	Sales          *int64      `json:"sales,omitempty"`
+	Session        *string     `json:"session,omitempty"`
+
+	// Text The start of the text.
+	Text  *string    `json:"text,omitempty"`
+	Time  *time.Time `json:"time,omitempty"`
+	Title *string    `json:"title,omitempty"`
+	Type  *string    `json:"type,omitempty"`
+	User  *string    `json:"user,omitempty"`
+	Value *float64   `json:"value,omitempty"`
+}
+
+// Inspection defines model for Inspection.
+type Inspection struct {
+	// Kinds The kinds of data that the file could be, likeliest first.
+	Kinds []InspectedKind `json:"kinds"`
 }
 
 // ItemSettings A change applies to the next answer.
@@ -1051,6 +1148,9 @@ type Report struct {
 	// Ignored Well-formed rows that hold no record.
 	Ignored int64 `json:"ignored"`
 
+	// IgnoredColumns The columns and keys that were not read, by name or else by position. At most 200 are listed.
+	IgnoredColumns IgnoredColumns `json:"ignored_columns,omitempty"`
+
 	// Job The build that will include the upload; null where none is needed.
 	Job *Job `json:"job"`
 
@@ -1130,7 +1230,7 @@ type RowError struct {
 	// Column The field, such as `rating`; empty for the row as a whole.
 	Column string `json:"column"`
 
-	// File The file's name, in a form.
+	// File The file's name, in a form or a zip archive.
 	File    *string `json:"file,omitempty"`
 	Line    int     `json:"line"`
 	Message string  `json:"message"`
@@ -1602,6 +1702,9 @@ type Boost = string
 // Category defines model for category.
 type Category = []string
 
+// CategorySeparator defines model for category_separator.
+type CategorySeparator = string
+
 // Columns defines model for columns.
 type Columns = string
 
@@ -1616,6 +1719,9 @@ type DryRun = bool
 
 // Encoding defines model for encoding.
 type Encoding = string
+
+// EventType defines model for event_type.
+type EventType = string
 
 // Exclude defines model for exclude.
 type Exclude = []string
@@ -1647,6 +1753,9 @@ type Header = bool
 // Holdout defines model for holdout.
 type Holdout = float64
 
+// IDField defines model for id_field.
+type IDField = string
+
 // IDOverride defines model for id_override.
 type IDOverride = string
 
@@ -1655,6 +1764,12 @@ type IDPath = string
 
 // IdempotencyKey defines model for idempotency_key.
 type IdempotencyKey = string
+
+// IgnoreRobots defines model for ignore_robots.
+type IgnoreRobots = bool
+
+// Include defines model for include.
+type Include = string
 
 // IncludeSeen defines model for include_seen.
 type IncludeSeen = bool
@@ -1665,17 +1780,32 @@ type ItemOverride = string
 // ItemPath defines model for item_path.
 type ItemPath = string
 
+// ItemPattern defines model for item_pattern.
+type ItemPattern = string
+
 // K defines model for k.
 type K = int
 
+// Layout defines model for layout.
+type Layout = string
+
 // Limit defines model for limit.
 type Limit = int
+
+// LogFormat defines model for log_format.
+type LogFormat = string
+
+// LogKind defines model for log_kind.
+type LogKind = string
 
 // MaxPer defines model for max_per.
 type MaxPer = []string
 
 // MinCount defines model for min_count.
 type MinCount = int64
+
+// Missing defines model for missing.
+type Missing = []string
 
 // Mode defines model for mode.
 type Mode = string
@@ -1721,6 +1851,9 @@ type Timeout = float64
 
 // Timezone defines model for timezone.
 type Timezone = string
+
+// UserField defines model for user_field.
+type UserField = string
 
 // UserOverride defines model for user_override.
 type UserOverride = string
@@ -1826,6 +1959,7 @@ type UploadEventsParams struct {
 
 	// Columns Which column is which, by header name or position from 1, as in `user:SessionId,item:2`. Only those named are read.
 	// For items, any other name on the left makes a property, and `*` takes all the remaining columns.
+	// In JSON, a name may be a path such as `events.aid`. Through an array, it makes a row for each element.
 	Columns *Columns `form:"columns,omitempty" json:"columns,omitempty"`
 
 	// Encoding The text's encoding, such as `gbk`. The default is the `charset` in `Content-Type`, or UTF-8; a BOM settles it.
@@ -1846,23 +1980,36 @@ type UploadEventsParams struct {
 	// Sheet Which sheet of a workbook to read.
 	Sheet *Sheet `form:"sheet,omitempty" json:"sheet,omitempty"`
 
+	// Include Which files of a zip archive to read, as a name or a pattern such as `ratings*.csv`. The default is all.
+	Include *Include `form:"include,omitempty" json:"include,omitempty"`
+
+	// Missing A spelling of an empty cell, such as `NA`. Repeatable.
+	Missing *Missing `form:"missing,omitempty" json:"missing,omitempty"`
+
+	// Layout For a file whose lines are no single records. Under `baskets` a line is one basket's items, which get a made-up user.
+	// Under `lists` it is a user and then that user's items.
+	Layout *Layout `form:"layout,omitempty" json:"layout,omitempty"`
+
 	// Type The type of the events that name none, such as `purchase`. Without it they are of the type `view`.
-	Type *string `form:"type,omitempty" json:"type,omitempty"`
+	Type *EventType `form:"type,omitempty" json:"type,omitempty"`
 
-	// Format Read an nginx access log.
-	Format *string `form:"format,omitempty" json:"format,omitempty"`
+	// Format Read an nginx access log, whose lines may each be in a log shipper's JSON envelope.
+	Format *LogKind `form:"format,omitempty" json:"format,omitempty"`
 
-	// LogFormat The log's format, in nginx's syntax. The default is `combined`.
-	LogFormat *string `form:"log_format,omitempty" json:"log_format,omitempty"`
+	// LogFormat The log's format, in nginx's syntax. The default is `combined`, or the `main` of the stock nginx.conf.
+	LogFormat *LogFormat `form:"log_format,omitempty" json:"log_format,omitempty"`
 
 	// ItemPattern A regular expression over a request's URI, whose first group is the item. Required for a log.
-	ItemPattern *string `form:"item_pattern,omitempty" json:"item_pattern,omitempty"`
+	ItemPattern *ItemPattern `form:"item_pattern,omitempty" json:"item_pattern,omitempty"`
 
 	// UserField The variable that identifies a viewer. The default is `remote_addr`.
-	UserField *string `form:"user_field,omitempty" json:"user_field,omitempty"`
+	UserField *UserField `form:"user_field,omitempty" json:"user_field,omitempty"`
 
 	// IDField The variable that identifies a line, such as `request_id`.
-	IDField *string `form:"id_field,omitempty" json:"id_field,omitempty"`
+	IDField *IDField `form:"id_field,omitempty" json:"id_field,omitempty"`
+
+	// IgnoreRobots Count the requests of robots, such as search engines' crawlers, as `ignored`. They are told by the log's user agent.
+	IgnoreRobots *IgnoreRobots `form:"ignore_robots,omitempty" json:"ignore_robots,omitempty"`
 
 	// IdempotencyKey For 24 hours, a retry under the same key gets the first answer and changes nothing. With another body it gets 409.
 	IdempotencyKey *IdempotencyKey `json:"Idempotency-Key,omitempty"`
@@ -1987,6 +2134,7 @@ type UploadItemsParams struct {
 
 	// Columns Which column is which, by header name or position from 1, as in `user:SessionId,item:2`. Only those named are read.
 	// For items, any other name on the left makes a property, and `*` takes all the remaining columns.
+	// In JSON, a name may be a path such as `events.aid`. Through an array, it makes a row for each element.
 	Columns *Columns `form:"columns,omitempty" json:"columns,omitempty"`
 
 	// Encoding The text's encoding, such as `gbk`. The default is the `charset` in `Content-Type`, or UTF-8; a BOM settles it.
@@ -2006,6 +2154,15 @@ type UploadItemsParams struct {
 
 	// Sheet Which sheet of a workbook to read.
 	Sheet *Sheet `form:"sheet,omitempty" json:"sheet,omitempty"`
+
+	// Include Which files of a zip archive to read, as a name or a pattern such as `ratings*.csv`. The default is all.
+	Include *Include `form:"include,omitempty" json:"include,omitempty"`
+
+	// Missing A spelling of an empty cell, such as `NA`. Repeatable.
+	Missing *Missing `form:"missing,omitempty" json:"missing,omitempty"`
+
+	// CategorySeparator What stands between a cell's categories, such as `,` or `space`. The default is `|`.
+	CategorySeparator *CategorySeparator `form:"category_separator,omitempty" json:"category_separator,omitempty"`
 
 	// IdempotencyKey For 24 hours, a retry under the same key gets the first answer and changes nothing. With another body it gets 409.
 	IdempotencyKey *IdempotencyKey `json:"Idempotency-Key,omitempty"`
@@ -2257,11 +2414,13 @@ type UploadRatingsParams struct {
 	// With `mode=replace` the default is always `fail`.
 	OnError *OnError `form:"on_error,omitempty" json:"on_error,omitempty"`
 
-	// OnRepeat Whether a repeated user and item replaces the rating or adds to it.
+	// OnRepeat What becomes of two ratings for one user and item. Under `last` the one that came later stays, and under `latest`
+	// the one with the later time, where a rating without a time is the oldest. `sum` adds them.
 	OnRepeat *string `form:"on_repeat,omitempty" json:"on_repeat,omitempty"`
 
 	// Columns Which column is which, by header name or position from 1, as in `user:SessionId,item:2`. Only those named are read.
 	// For items, any other name on the left makes a property, and `*` takes all the remaining columns.
+	// In JSON, a name may be a path such as `events.aid`. Through an array, it makes a row for each element.
 	Columns *Columns `form:"columns,omitempty" json:"columns,omitempty"`
 
 	// Encoding The text's encoding, such as `gbk`. The default is the `charset` in `Content-Type`, or UTF-8; a BOM settles it.
@@ -2281,6 +2440,16 @@ type UploadRatingsParams struct {
 
 	// Sheet Which sheet of a workbook to read.
 	Sheet *Sheet `form:"sheet,omitempty" json:"sheet,omitempty"`
+
+	// Include Which files of a zip archive to read, as a name or a pattern such as `ratings*.csv`. The default is all.
+	Include *Include `form:"include,omitempty" json:"include,omitempty"`
+
+	// Missing A spelling of an empty cell, such as `NA`. Repeatable.
+	Missing *Missing `form:"missing,omitempty" json:"missing,omitempty"`
+
+	// Layout For a file whose lines are no single records. Under `baskets` a line is one basket's items, which get a made-up user.
+	// Under `lists` it is a user and then that user's items.
+	Layout *Layout `form:"layout,omitempty" json:"layout,omitempty"`
 
 	// IdempotencyKey For 24 hours, a retry under the same key gets the first answer and changes nothing. With another body it gets 409.
 	IdempotencyKey *IdempotencyKey `json:"Idempotency-Key,omitempty"`
@@ -2387,6 +2556,7 @@ type UploadDishesParams struct {
 
 	// Columns Which column is which, by header name or position from 1, as in `user:SessionId,item:2`. Only those named are read.
 	// For items, any other name on the left makes a property, and `*` takes all the remaining columns.
+	// In JSON, a name may be a path such as `events.aid`. Through an array, it makes a row for each element.
 	Columns *Columns `form:"columns,omitempty" json:"columns,omitempty"`
 
 	// Encoding The text's encoding, such as `gbk`. The default is the `charset` in `Content-Type`, or UTF-8; a BOM settles it.
@@ -2406,6 +2576,12 @@ type UploadDishesParams struct {
 
 	// Sheet Which sheet of a workbook to read.
 	Sheet *Sheet `form:"sheet,omitempty" json:"sheet,omitempty"`
+
+	// Include Which files of a zip archive to read, as a name or a pattern such as `ratings*.csv`. The default is all.
+	Include *Include `form:"include,omitempty" json:"include,omitempty"`
+
+	// Missing A spelling of an empty cell, such as `NA`. Repeatable.
+	Missing *Missing `form:"missing,omitempty" json:"missing,omitempty"`
 
 	// IdempotencyKey For 24 hours, a retry under the same key gets the first answer and changes nothing. With another body it gets 409.
 	IdempotencyKey *IdempotencyKey `json:"Idempotency-Key,omitempty"`
@@ -2539,6 +2715,7 @@ type UploadTextsParams struct {
 
 	// Columns Which column is which, by header name or position from 1, as in `user:SessionId,item:2`. Only those named are read.
 	// For items, any other name on the left makes a property, and `*` takes all the remaining columns.
+	// In JSON, a name may be a path such as `events.aid`. Through an array, it makes a row for each element.
 	Columns *Columns `form:"columns,omitempty" json:"columns,omitempty"`
 
 	// Encoding The text's encoding, such as `gbk`. The default is the `charset` in `Content-Type`, or UTF-8; a BOM settles it.
@@ -2549,6 +2726,9 @@ type UploadTextsParams struct {
 
 	// Timezone The zone of times that name none. The default is UTC.
 	Timezone *Timezone `form:"timezone,omitempty" json:"timezone,omitempty"`
+
+	// Include Which files of a zip archive to read, as a name or a pattern such as `ratings*.csv`. The default is all.
+	Include *Include `form:"include,omitempty" json:"include,omitempty"`
 
 	// IdempotencyKey For 24 hours, a retry under the same key gets the first answer and changes nothing. With another body it gets 409.
 	IdempotencyKey *IdempotencyKey `json:"Idempotency-Key,omitempty"`
@@ -2979,6 +3159,74 @@ type GetWordPairParams struct {
 	Neighbor *string `form:"neighbor,omitempty" json:"neighbor,omitempty"`
 }
 
+// InspectFileMultipartBody defines body for InspectFile for multipart/form-data ContentType.
+type InspectFileMultipartBody struct {
+	File *openapi_types.File `json:"file,omitempty"`
+}
+
+// InspectFileParams defines parameters for InspectFile.
+type InspectFileParams struct {
+	// Kind Try only this kind.
+	Kind *string `form:"kind,omitempty" json:"kind,omitempty"`
+
+	// Columns Which column is which, by header name or position from 1, as in `user:SessionId,item:2`. Only those named are read.
+	// For items, any other name on the left makes a property, and `*` takes all the remaining columns.
+	// In JSON, a name may be a path such as `events.aid`. Through an array, it makes a row for each element.
+	Columns *Columns `form:"columns,omitempty" json:"columns,omitempty"`
+
+	// Encoding The text's encoding, such as `gbk`. The default is the `charset` in `Content-Type`, or UTF-8; a BOM settles it.
+	Encoding *Encoding `form:"encoding,omitempty" json:"encoding,omitempty"`
+
+	// TimeFormat How times are written, such as `%d/%m/%Y`.
+	TimeFormat *TimeFormat `form:"time_format,omitempty" json:"time_format,omitempty"`
+
+	// Timezone The zone of times that name none. The default is UTC.
+	Timezone *Timezone `form:"timezone,omitempty" json:"timezone,omitempty"`
+
+	// Separator What stands between columns. The default is told from the content.
+	Separator *Separator `form:"separator,omitempty" json:"separator,omitempty"`
+
+	// Header Whether there is a header row. The default is told from the content.
+	Header *Header `form:"header,omitempty" json:"header,omitempty"`
+
+	// Sheet Which sheet of a workbook to read.
+	Sheet *Sheet `form:"sheet,omitempty" json:"sheet,omitempty"`
+
+	// Include Which files of a zip archive to read, as a name or a pattern such as `ratings*.csv`. The default is all.
+	Include *Include `form:"include,omitempty" json:"include,omitempty"`
+
+	// Missing A spelling of an empty cell, such as `NA`. Repeatable.
+	Missing *Missing `form:"missing,omitempty" json:"missing,omitempty"`
+
+	// Layout For a file whose lines are no single records. Under `baskets` a line is one basket's items, which get a made-up user.
+	// Under `lists` it is a user and then that user's items.
+	Layout *Layout `form:"layout,omitempty" json:"layout,omitempty"`
+
+	// CategorySeparator What stands between a cell's categories, such as `,` or `space`. The default is `|`.
+	CategorySeparator *CategorySeparator `form:"category_separator,omitempty" json:"category_separator,omitempty"`
+
+	// Type The type of the events that name none, such as `purchase`. Without it they are of the type `view`.
+	Type *EventType `form:"type,omitempty" json:"type,omitempty"`
+
+	// Format Read an nginx access log, whose lines may each be in a log shipper's JSON envelope.
+	Format *LogKind `form:"format,omitempty" json:"format,omitempty"`
+
+	// LogFormat The log's format, in nginx's syntax. The default is `combined`, or the `main` of the stock nginx.conf.
+	LogFormat *LogFormat `form:"log_format,omitempty" json:"log_format,omitempty"`
+
+	// ItemPattern A regular expression over a request's URI, whose first group is the item. Required for a log.
+	ItemPattern *ItemPattern `form:"item_pattern,omitempty" json:"item_pattern,omitempty"`
+
+	// UserField The variable that identifies a viewer. The default is `remote_addr`.
+	UserField *UserField `form:"user_field,omitempty" json:"user_field,omitempty"`
+
+	// IDField The variable that identifies a line, such as `request_id`.
+	IDField *IDField `form:"id_field,omitempty" json:"id_field,omitempty"`
+
+	// IgnoreRobots Count the requests of robots, such as search engines' crawlers, as `ignored`. They are told by the log's user agent.
+	IgnoreRobots *IgnoreRobots `form:"ignore_robots,omitempty" json:"ignore_robots,omitempty"`
+}
+
 // ListJobsParams defines parameters for ListJobs.
 type ListJobsParams struct {
 	// Dataset Only this dataset's jobs.
@@ -3043,6 +3291,9 @@ type CreateTokenJSONRequestBody = TokenRequest
 
 // MergeUserJSONRequestBody defines body for MergeUser for application/json ContentType.
 type MergeUserJSONRequestBody = Merge
+
+// InspectFileMultipartRequestBody defines body for InspectFile for multipart/form-data ContentType.
+type InspectFileMultipartRequestBody InspectFileMultipartBody
 
 // CreateKeyJSONRequestBody defines body for CreateKey for application/json ContentType.
 type CreateKeyJSONRequestBody = KeyRequest
@@ -3253,6 +3504,9 @@ type ServerInterface interface {
 	// GetWordPair Show one neighbor of a word
 	// (GET /v1/datasets/{dataset}/words/{word}/neighbors/{neighbor})
 	GetWordPair(w http.ResponseWriter, r *http.Request, dataset DatasetPath, word WordPath, neighbor string, params GetWordPairParams)
+	// InspectFile Find out what a file holds, and how it would be read
+	// (POST /v1/inspect)
+	InspectFile(w http.ResponseWriter, r *http.Request, params InspectFileParams)
 	// ListJobs List jobs, newest first
 	// (GET /v1/jobs)
 	ListJobs(w http.ResponseWriter, r *http.Request, params ListJobsParams)
@@ -3681,6 +3935,12 @@ func (_ Unimplemented) ListWordNeighbors(w http.ResponseWriter, r *http.Request,
 // GetWordPair Show one neighbor of a word
 // (GET /v1/datasets/{dataset}/words/{word}/neighbors/{neighbor})
 func (_ Unimplemented) GetWordPair(w http.ResponseWriter, r *http.Request, dataset DatasetPath, word WordPath, neighbor string, params GetWordPairParams) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
+// InspectFile Find out what a file holds, and how it would be read
+// (POST /v1/inspect)
+func (_ Unimplemented) InspectFile(w http.ResponseWriter, r *http.Request, params InspectFileParams) {
 	w.WriteHeader(http.StatusNotImplemented)
 }
 
@@ -4260,6 +4520,45 @@ func (siw *ServerInterfaceWrapper) UploadEvents(w http.ResponseWriter, r *http.R
 		return
 	}
 
+	// ------------- Optional query parameter "include" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "include", r.URL.Query(), &params.Include, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "include"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "include", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "missing" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "missing", r.URL.Query(), &params.Missing, runtime.BindQueryParameterOptions{Type: "array", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "missing"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "missing", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "layout" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "layout", r.URL.Query(), &params.Layout, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "layout"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "layout", Err: err})
+		}
+		return
+	}
+
 	// ------------- Optional query parameter "type" -------------
 
 	err = runtime.BindQueryParameterWithOptions("form", true, false, "type", r.URL.Query(), &params.Type, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
@@ -4334,6 +4633,19 @@ func (siw *ServerInterfaceWrapper) UploadEvents(w http.ResponseWriter, r *http.R
 			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "id_field"})
 		} else {
 			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "id_field", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "ignore_robots" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "ignore_robots", r.URL.Query(), &params.IgnoreRobots, runtime.BindQueryParameterOptions{Type: "boolean", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "ignore_robots"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "ignore_robots", Err: err})
 		}
 		return
 	}
@@ -5217,6 +5529,45 @@ func (siw *ServerInterfaceWrapper) UploadItems(w http.ResponseWriter, r *http.Re
 			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "sheet"})
 		} else {
 			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "sheet", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "include" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "include", r.URL.Query(), &params.Include, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "include"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "include", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "missing" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "missing", r.URL.Query(), &params.Missing, runtime.BindQueryParameterOptions{Type: "array", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "missing"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "missing", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "category_separator" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "category_separator", r.URL.Query(), &params.CategorySeparator, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "category_separator"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "category_separator", Err: err})
 		}
 		return
 	}
@@ -6691,6 +7042,45 @@ func (siw *ServerInterfaceWrapper) UploadRatings(w http.ResponseWriter, r *http.
 		return
 	}
 
+	// ------------- Optional query parameter "include" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "include", r.URL.Query(), &params.Include, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "include"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "include", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "missing" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "missing", r.URL.Query(), &params.Missing, runtime.BindQueryParameterOptions{Type: "array", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "missing"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "missing", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "layout" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "layout", r.URL.Query(), &params.Layout, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "layout"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "layout", Err: err})
+		}
+		return
+	}
+
 	headers := r.Header
 
 	// ------------- Optional header parameter "Idempotency-Key" -------------
@@ -7263,6 +7653,32 @@ func (siw *ServerInterfaceWrapper) UploadDishes(w http.ResponseWriter, r *http.R
 			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "sheet"})
 		} else {
 			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "sheet", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "include" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "include", r.URL.Query(), &params.Include, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "include"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "include", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "missing" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "missing", r.URL.Query(), &params.Missing, runtime.BindQueryParameterOptions{Type: "array", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "missing"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "missing", Err: err})
 		}
 		return
 	}
@@ -8202,6 +8618,19 @@ func (siw *ServerInterfaceWrapper) UploadTexts(w http.ResponseWriter, r *http.Re
 			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "timezone"})
 		} else {
 			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "timezone", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "include" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "include", r.URL.Query(), &params.Include, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "include"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "include", Err: err})
 		}
 		return
 	}
@@ -10721,6 +11150,273 @@ func (siw *ServerInterfaceWrapper) GetWordPair(w http.ResponseWriter, r *http.Re
 	handler.ServeHTTP(w, r)
 }
 
+// InspectFile operation middleware
+func (siw *ServerInterfaceWrapper) InspectFile(w http.ResponseWriter, r *http.Request) {
+
+	var err error
+	_ = err
+
+	// Parameter object where we will unmarshal all parameters from the context
+	var params InspectFileParams
+
+	// ------------- Optional query parameter "kind" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "kind", r.URL.Query(), &params.Kind, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "kind"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "kind", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "columns" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "columns", r.URL.Query(), &params.Columns, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "columns"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "columns", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "encoding" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "encoding", r.URL.Query(), &params.Encoding, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "encoding"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "encoding", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "time_format" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "time_format", r.URL.Query(), &params.TimeFormat, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "time_format"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "time_format", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "timezone" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "timezone", r.URL.Query(), &params.Timezone, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "timezone"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "timezone", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "separator" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "separator", r.URL.Query(), &params.Separator, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "separator"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "separator", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "header" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "header", r.URL.Query(), &params.Header, runtime.BindQueryParameterOptions{Type: "boolean", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "header"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "header", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "sheet" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "sheet", r.URL.Query(), &params.Sheet, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "sheet"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "sheet", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "include" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "include", r.URL.Query(), &params.Include, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "include"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "include", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "missing" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "missing", r.URL.Query(), &params.Missing, runtime.BindQueryParameterOptions{Type: "array", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "missing"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "missing", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "layout" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "layout", r.URL.Query(), &params.Layout, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "layout"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "layout", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "category_separator" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "category_separator", r.URL.Query(), &params.CategorySeparator, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "category_separator"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "category_separator", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "type" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "type", r.URL.Query(), &params.Type, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "type"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "type", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "format" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "format", r.URL.Query(), &params.Format, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "format"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "format", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "log_format" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "log_format", r.URL.Query(), &params.LogFormat, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "log_format"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "log_format", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "item_pattern" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "item_pattern", r.URL.Query(), &params.ItemPattern, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "item_pattern"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "item_pattern", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "user_field" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "user_field", r.URL.Query(), &params.UserField, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "user_field"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "user_field", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "id_field" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "id_field", r.URL.Query(), &params.IDField, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "id_field"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "id_field", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "ignore_robots" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "ignore_robots", r.URL.Query(), &params.IgnoreRobots, runtime.BindQueryParameterOptions{Type: "boolean", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "ignore_robots"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "ignore_robots", Err: err})
+		}
+		return
+	}
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.InspectFile(w, r, params)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
 // ListJobs operation middleware
 func (siw *ServerInterfaceWrapper) ListJobs(w http.ResponseWriter, r *http.Request) {
 
@@ -11032,6 +11728,9 @@ func HandlerWithOptions(si ServerInterface, options ChiServerOptions) http.Handl
 		ErrorHandlerFunc:   options.ErrorHandlerFunc,
 	}
 
+	r.Group(func(r chi.Router) {
+		r.Post(options.BaseURL+"/v1/inspect", wrapper.InspectFile)
+	})
 	r.Group(func(r chi.Router) {
 		r.Post(options.BaseURL+"/v1/datasets/{dataset}/ratings", wrapper.UploadRatings)
 	})

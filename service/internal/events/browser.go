@@ -67,7 +67,7 @@ func (s *Service) UploadFromBrowser(ctx context.Context, u BrowserUpload) (inges
 	}
 
 	return ingest.Run(ctx, s.uploader, upload, ingest.Spec[format.Event]{
-		Input: ingest.Input[format.Event]{Kind: store.KindEvents, Read: reader.read, SkipBadRows: true},
+		Input: ingest.Input[format.Event]{Kind: store.KindEvents, Read: reader.read, SkipBadRows: true, TakesNoArchives: true},
 		Spool: held.spool,
 		Hold:  held.add,
 		Store: put,

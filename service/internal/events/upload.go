@@ -1,6 +1,7 @@
 package events
 
 import (
+	"cmp"
 	"context"
 	"encoding/binary"
 	"errors"
@@ -22,22 +23,19 @@ const rangeRequestsNote = "The log has range requests (status 206), and each cou
 func (s *Service) Upload(ctx context.Context, u ingest.Upload) (ingest.Report, error) {
 	held := &eventSpool{spool: s.uploader.NewSpool()}
 
+	horizon := &horizonWatch{held: held}
+
 	put := func(ctx context.Context, to store.Upload) (store.Receipt, error) {
 		events, err := held.forCommit()
 		if err != nil {
 			return store.Receipt{}, err
 		}
 
-		return s.committer.put(ctx, store.EventsUpload{Upload: to, Events: events}, held.count)
+		return s.committer.put(ctx, store.EventsUpload{Upload: to, Events: horizon.counting(events), Observer: horizon}, held.count)
 	}
 
-	// Only an event with an ID can be a duplicate.
-	countNew := func(ctx context.Context, to store.Upload) (int64, error) {
-		if !held.hasIDs {
-			return int64(held.count), nil
-		}
-
-		return s.store.CountNewEvents(ctx, store.EventsUpload{Upload: to, Events: held.events})
+	preview := func(ctx context.Context, to store.Upload) (store.Receipt, error) {
+		return s.preview(ctx, store.EventsUpload{Upload: to, Events: horizon.counting(held.events)}, horizon)
 	}
 
 	report, err := ingest.Run(ctx, s.uploader, u, ingest.Spec[format.Event]{
@@ -45,7 +43,8 @@ func (s *Service) Upload(ctx context.Context, u ingest.Upload) (ingest.Report, e
 		Spool: held.spool,
 		Hold:  held.add,
 		Store: put,
-		Count: countNew,
+
+		Preview: preview,
 	})
 	if err != nil {
 		return ingest.Report{}, err
@@ -56,6 +55,35 @@ func (s *Service) Upload(ctx context.Context, u ingest.Upload) (ingest.Report, e
 	}
 
 	return report, nil
+}
+
+// preview returns the receipt that an upload would get, without a job.
+func (s *Service) preview(ctx context.Context, u store.EventsUpload, horizon *horizonWatch) (store.Receipt, error) {
+	u.Observer = horizon
+	if err := s.store.BeginEventsDryRun(ctx, u); err != nil {
+		return store.Receipt{}, err
+	}
+
+	receipt := store.Receipt{Stored: int64(horizon.held.count)}
+
+	// Only an event with an ID can be a duplicate. Without those, the events are read only for the horizon to count them.
+	if horizon.held.hasIDs {
+		var err error
+		receipt.Stored, err = s.store.CountNewEvents(ctx, u)
+		if err != nil {
+			return store.Receipt{}, err
+		}
+	} else if horizon.hasOutside() {
+		for _, err := range u.Events {
+			if err := cmp.Or(err, ctx.Err()); err != nil {
+				return store.Receipt{}, err
+			}
+		}
+	}
+
+	receipt.Remarks = &store.Remarks{Notes: horizon.Notes()}
+
+	return receipt, nil
 }
 
 // countsEveryRepeat reports whether a dataset is known to count a viewer's repeated plays of an item each time. It
@@ -79,6 +107,10 @@ type eventSpool struct {
 
 	count                    int
 	hasIDs, hasRangeRequests bool
+
+	// timed counts the events that the horizon applies to, which are all but impressions. The times are theirs.
+	timed          int
+	oldest, newest time.Time
 }
 
 func (s *eventSpool) add(e *format.Event) error {
@@ -88,9 +120,24 @@ func (s *eventSpool) add(e *format.Event) error {
 	s.hasIDs = s.hasIDs || len(e.ID) > 0
 	s.hasRangeRequests = s.hasRangeRequests || e.Partial
 
+	if e.Type != store.EventImpression {
+		s.addTime(e.Time)
+	}
+
 	s.payload = packEvent(e, s.payload[:0])
 
 	return s.spool.Add(group[:], nil, s.payload)
+}
+
+func (s *eventSpool) addTime(t time.Time) {
+	if s.timed == 0 || t.Before(s.oldest) {
+		s.oldest = t
+	}
+	if s.timed == 0 || t.After(s.newest) {
+		s.newest = t
+	}
+
+	s.timed++
 }
 
 // timeGroup returns the spool's group for an event: its minute, and then which run of 65,536 rows it is in. A group

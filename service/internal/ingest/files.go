@@ -12,8 +12,7 @@ import (
 )
 
 const (
-	maxListedErrors = 100
-	maxFileNotes    = 20
+	maxFileNotes = 20
 	// largeFormBytes is the size from which a form is a large upload, even if none of its files is large.
 	largeFormBytes = 1 << 20
 )
@@ -25,21 +24,20 @@ var errEnoughBadRows = errors.New("enough bad rows to refuse the upload")
 type fileReader[Record any] struct {
 	upload       Upload
 	spec         Spec[Record]
-	options      format.Options
-	watch        *watch
+	read         *Read
 	skipsBadRows bool
 
 	filesRead   int
 	report      Report
+	bad         BadRows
 	fingerprint *fingerprint
 }
 
-func newFileReader[Record any](u Upload, spec Spec[Record], options format.Options, w *watch) *fileReader[Record] {
+func newFileReader[Record any](u Upload, spec Spec[Record], read *Read) *fileReader[Record] {
 	return &fileReader[Record]{
 		upload:       u,
 		spec:         spec,
-		options:      options,
-		watch:        w,
+		read:         read,
 		skipsBadRows: u.skipsBadRows(spec.SkipBadRows),
 		report:       Report{Errors: []problem.RowError{}, DryRun: u.DryRun},
 		fingerprint:  newFingerprint(u, spec.Variant),
@@ -53,33 +51,105 @@ func (r *fileReader[Record]) readAll() error {
 			return err
 		}
 
-		if r.filesRead > 0 && r.upload.Reading.Name != "" {
-			return problem.BadParameter("name= would give every file of the form one name, and keep only the last. " +
-				"Leave it out, and each is named after its file.")
-		}
-
 		if r.fingerprint.bytes > largeFormBytes {
-			if err := r.options.Large(); err != nil {
+			if err := r.read.Options.Large(); err != nil {
 				return err
 			}
 		}
 
-		if err := r.read(file); err != nil {
+		if err := r.readFile(file); err != nil {
 			return err
 		}
 	}
 
+	r.report.Errors = append(r.report.Errors, r.bad.Listed...)
+
 	return r.checkTotals()
 }
 
-func (r *fileReader[Record]) read(file File) error {
-	options := r.options
-	options.Name = cmp.Or(options.Name, file.Name)
+// readFile reads one file of the request, which may be an archive of several.
+func (r *fileReader[Record]) readFile(file File) error {
+	options := r.read.Options
+	options.Name = file.Name
 	options.ContentType = file.ContentType
 	options.ContentEncoding = file.ContentEncoding
 
-	var fileErrors []problem.RowError
-	sink := format.Sink[Record]{
+	body := io.TeeReader(r.read.Follow(file.Body), r.fingerprint)
+	if r.spec.TakesNoArchives {
+		_, err := r.readContent(body, options)
+		return err
+	}
+
+	archive, err := format.OpenArchive(body, options)
+	if err != nil {
+		return ExplainUnreadable(file.Name, err)
+	}
+	defer archive.Close()
+
+	if archive.IsZip {
+		return r.readArchive(archive, options)
+	}
+
+	_, err = r.readMember(archive.Members[0], options)
+
+	return err
+}
+
+func (r *fileReader[Record]) readMember(member format.Member, options format.Options) (format.Layout, error) {
+	content, err := member.Open()
+	if err != nil {
+		return format.Layout{}, ExplainUnreadable(options.Name, err)
+	}
+	defer content.Close()
+
+	return r.readContent(content, options)
+}
+
+// readContent reads the records of a file, whose name is in the options.
+func (r *fileReader[Record]) readContent(content io.Reader, options format.Options) (format.Layout, error) {
+	fileName := options.Name
+	options.Name = cmp.Or(r.upload.Reading.Name, fileName)
+
+	if r.filesRead > 0 && r.upload.Reading.Name != "" {
+		return format.Layout{}, problem.BadParameter("name= would give every file of the upload one name, and keep only the last. " +
+			"Leave it out, and each is named after its file.")
+	}
+
+	var bad BadRows
+	rowsBefore := r.report.Rows
+
+	layout, err := r.spec.Read(content, options, r.newSink(fileName, &bad))
+	rows := int(r.report.Rows - rowsBefore)
+	r.bad.NoteLayout(layout)
+
+	switch {
+	case errors.Is(err, errEnoughBadRows):
+		r.bad.Remedy = bad.Remedy
+		return layout, r.bad.Refuse(fmt.Sprintf("At least %d rows are bad", maxListedErrors), int(r.report.Rows))
+	case err != nil:
+		return layout, ExplainUnreadable(fileName, err)
+
+	// These files were misread or are the wrong ones, so they are refused even where bad rows are skipped.
+	case rows > 0 && bad.Count == rows:
+		return layout, bad.Refuse("Every row of the file is bad", rows)
+	case bad.ShowMisreading():
+		return layout, bad.Refuse(fmt.Sprintf("%d of %d rows cannot be read", bad.Count, rows), rows)
+	}
+
+	r.addLayout(layout)
+	r.filesRead++
+
+	r.fingerprint.endFile(layout.Encoding)
+	if r.spec.FileNamesAreData {
+		r.fingerprint.addFileName(fileName)
+	}
+
+	return layout, nil
+}
+
+// newSink returns the sink for one file, which counts its bad rows in ofFile too.
+func (r *fileReader[Record]) newSink(fileName string, ofFile *BadRows) format.Sink[Record] {
+	return format.Sink[Record]{
 		Record: func(_ int, record *Record) error {
 			r.report.Rows++
 			return r.spec.Hold(record)
@@ -88,42 +158,26 @@ func (r *fileReader[Record]) read(file File) error {
 			r.report.Rows++
 			r.report.Ignored++
 		},
-		Note: r.note,
 		Bad: func(bad format.RowError) error {
-			row := problem.RowError{File: file.Name, Line: bad.Line, Column: bad.Column, Message: bad.Message}
-			fileErrors = appendListed(fileErrors, row)
+			row := problem.RowError{File: fileName, Line: bad.Line, Column: bad.Column, Message: bad.Message}
+			ofFile.Add(row)
 
 			return r.countBadRow(row)
 		},
+		Note:    r.note,
+		Misread: func(remedy string) { ofFile.Remedy = remedy },
 	}
+}
 
-	before := r.report
-	layout, err := r.spec.Read(io.TeeReader(r.watch.follow(file.Body), r.fingerprint), options, sink)
-	if errors.Is(err, errEnoughBadRows) {
-		return r.refuse(fmt.Sprintf("At least %d rows are bad", maxListedErrors))
-	}
-	if err != nil {
-		return ExplainUnreadable(file.Name, err)
-	}
-
-	// A file without one good row was misread or is the wrong file, so it is refused even where bad rows are skipped.
-	rows := r.report.Rows - before.Rows
-	skipped := r.report.Skipped - before.Skipped
-	if rows > 0 && skipped == rows {
-		return badRows("Every row of the file is bad", "Correct it", fileErrors)
-	}
-
+func (r *fileReader[Record]) addLayout(layout format.Layout) {
 	if r.filesRead == 0 {
 		r.report.Layout = layout
-	}
-	r.filesRead++
-
-	r.fingerprint.endFile(layout.Encoding)
-	if r.spec.FileNamesAreData {
-		r.fingerprint.addFileName(file.Name)
+		r.report.IgnoredColumns = []string{}
 	}
 
-	return nil
+	for _, name := range layout.IgnoredColumns {
+		r.report.IgnoredColumns = format.AppendIgnored(r.report.IgnoredColumns, name)
+	}
 }
 
 // note adds a note on a file to the report, unless an earlier file had the same.
@@ -136,7 +190,7 @@ func (r *fileReader[Record]) note(note string) {
 func (r *fileReader[Record]) countBadRow(row problem.RowError) error {
 	r.report.Rows++
 	r.report.Skipped++
-	r.report.Errors = appendListed(r.report.Errors, row)
+	r.bad.Add(row)
 
 	if !r.skipsBadRows && r.report.Skipped == maxListedErrors {
 		return errEnoughBadRows
@@ -149,11 +203,10 @@ func (r *fileReader[Record]) countBadRow(row problem.RowError) error {
 func (r *fileReader[Record]) checkTotals() error {
 	switch {
 	case r.report.Skipped > 0 && !r.skipsBadRows:
-		return r.refuse(fmt.Sprintf("%d of %d rows cannot be read", r.report.Skipped, r.report.Rows))
+		return r.bad.Refuse(fmt.Sprintf("%d of %d rows cannot be read", r.report.Skipped, r.report.Rows), int(r.report.Rows))
 
 	case r.fingerprint.bytes == 0:
-		return problem.Errorf(problem.Unusable, "no_rows",
-			"The upload is empty. Send a file as the body (curl --data-binary @FILE) or in a form (curl -F file=@FILE).")
+		return problem.ErrEmptyUpload
 
 	case r.report.Rows == r.report.Ignored && r.upload.replaces():
 		return problem.Errorf(problem.Unusable, "no_rows",
@@ -162,39 +215,6 @@ func (r *fileReader[Record]) checkTotals() error {
 	default:
 		return nil
 	}
-}
-
-// refuse returns the error for an upload that has bad rows and does not skip them.
-func (r *fileReader[Record]) refuse(cause string) error {
-	remedy := "Correct the file"
-	if r.report.Skipped < r.report.Rows {
-		remedy += ", or pass on_error=skip to store the good rows"
-	}
-
-	return badRows(cause, remedy, r.report.Errors)
-}
-
-// appendListed appends a bad row to a list that is not yet full.
-func appendListed(listed []problem.RowError, row problem.RowError) []problem.RowError {
-	if len(listed) == maxListedErrors {
-		return listed
-	}
-
-	return append(listed, row)
-}
-
-func badRows(cause, remedy string, rows []problem.RowError) error {
-	first := rows[0]
-	place := fmt.Sprint("line ", first.Line)
-	if first.File != "" {
-		place += fmt.Sprintf(" of %.80q", first.File)
-	}
-
-	refusal := problem.Errorf(problem.Unusable, "bad_rows", "%s, so nothing was stored. %s. The first is %s: %s",
-		cause, remedy, place, first.Message)
-	refusal.Rows = rows
-
-	return refusal
 }
 
 // limitFlags names the flag behind each of the reader's limits, by the code of its error.

@@ -37,6 +37,10 @@ func newFingerprint(u Upload, variant string) *fingerprint {
 	}
 	fmt.Fprintf(f.hash, "%t %t %t %q\n", u.replaces(), headerGiven, hasHeader, parameters)
 
+	if r.IgnoreRobots || r.Layout != "" || r.CategorySeparator != "" || r.Include != "" || len(r.missing()) > 0 {
+		fmt.Fprintf(f.hash, "%t %q %q %q %q\n", r.IgnoreRobots, r.Layout, r.CategorySeparator, r.Include, r.missing())
+	}
+
 	return f
 }
 

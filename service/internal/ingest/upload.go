@@ -89,6 +89,24 @@ type Reading struct {
 	Format, LogFormat, ItemPattern, UserField, IDField string
 	// Type is that of the events which have none of their own.
 	Type string
+	// IgnoreRobots leaves the requests of robots out of a log.
+	IgnoreRobots bool
+	// Layout is "baskets" or "lists" for ratings or events whose lines hold several items each.
+	Layout string
+	// CategorySeparator stands between an item's categories.
+	CategorySeparator string
+	// Include is a name or a pattern that chooses among the files of a zip archive.
+	Include string
+	// Missing, unless nil, has the spellings of an empty cell.
+	Missing *[]string
+}
+
+func (r Reading) missing() []string {
+	if r.Missing == nil {
+		return nil
+	}
+
+	return *r.Missing
 }
 
 // Report says what became of an upload's rows. Rows is the sum of the next four.
@@ -106,7 +124,7 @@ type Report struct {
 	// Job is nil where nothing needs building.
 	Job    *store.Job `json:"job"`
 	DryRun bool       `json:"dry_run,omitempty"`
-	// Layout is how the first file was read.
+	// Layout is how the first file was read, but with the ignored columns of all the files.
 	format.Layout
 	// Pending says that the caller waited, and the job has not ended.
 	Pending bool `json:"-"`

@@ -111,8 +111,15 @@ func (up *Uploader) FormatOptions(r Reading) format.Options {
 		UserField:   r.UserField,
 		IDField:     r.IDField,
 		Type:        r.Type,
-		TempDir:     up.tempDir,
-		Limits:      reading,
+
+		IgnoreRobots:      r.IgnoreRobots,
+		Layout:            r.Layout,
+		CategorySeparator: r.CategorySeparator,
+		Include:           r.Include,
+		Missing:           r.missing(),
+
+		TempDir: up.tempDir,
+		Limits:  reading,
 	}
 }
 
@@ -123,6 +130,10 @@ type Input[Record any] struct {
 	Read func(io.Reader, format.Options, format.Sink[Record]) (format.Layout, error)
 	// SkipBadRows says that bad rows are skipped unless the caller says otherwise.
 	SkipBadRows bool
+	// ExpectsRepeats says that the caller has chosen what becomes of repeated records.
+	ExpectsRepeats bool
+	// TakesNoArchives says that a zip archive goes to Read as it is.
+	TakesNoArchives bool
 
 	// The rest goes into the upload's fingerprint, which tells a retry from another upload under the same
 	// idempotency key.
@@ -167,39 +178,65 @@ func Run[Record any](ctx context.Context, up *Uploader, u Upload, spec Spec[Reco
 	return report, nil
 }
 
-func readAndStore[Record any](ctx context.Context, up *Uploader, u Upload, spec Spec[Record]) (Report, error) {
+// A Read is what the reading of one request's files holds of the server: memory, and perhaps a turn among large uploads.
+type Read struct {
+	// Options have the hooks that take those.
+	Options format.Options
+
+	watch       *watch
+	reservation *memory.Reservation
+	release     func()
+}
+
+// StartReading returns a Read for a dataset, which must be ended.
+func (up *Uploader) StartReading(ctx context.Context, dataset string, r Reading) *Read {
+	read := &Read{
+		Options: up.FormatOptions(r),
+		watch:   &watch{ctx: ctx, tempDir: up.tempDir, now: time.Now},
+		reservation: up.budget.NewReservation("This upload",
+			"Send it in smaller parts, or as CSV that is not compressed with zstd --long"),
+		release: func() {},
+	}
+
+	read.Options.Reserve = read.reservation.Reserver(ctx)
+	read.Options.Check = read.watch.check
+
 	// Only large uploads count against the limit, and the size is not known beforehand. So the semaphore is
 	// acquired in the middle of reading, when the reader calls Large.
-	release := func() {}
-	defer func() { release() }()
-
-	reservation := up.budget.NewReservation("This upload",
-		"Send it in smaller parts, or as CSV that is not compressed with zstd --long")
-	defer reservation.Release()
-
-	reserve := reservation.Reserver(ctx)
-
-	spec.Spool.Reserve = reserve
-	defer spec.Spool.Close()
-
-	watch := &watch{ctx: ctx, tempDir: up.tempDir, now: time.Now}
-	defer watch.close()
-
-	options := up.FormatOptions(u.Reading)
-	options.Reserve = reserve
-	options.Check = watch.check
-	options.Large = sync.OnceValue(func() error {
-		acquired, err := up.largeUploads.Acquire(ctx, u.Dataset)
+	read.Options.Large = sync.OnceValue(func() error {
+		release, err := up.largeUploads.Acquire(ctx, dataset)
 		if err != nil {
 			return err
 		}
 
-		release = acquired
+		read.release = release
 
 		return nil
 	})
 
-	files := newFileReader(u, spec, options, watch)
+	return read
+}
+
+// Follow returns a reader of the next file's body, whose reading stops if the client goes.
+func (r *Read) Follow(body io.Reader) io.Reader { return r.watch.follow(body) }
+
+// End gives back all that the reading has held.
+func (r *Read) End() {
+	r.watch.close()
+	r.reservation.Release()
+	r.release()
+}
+
+func readAndStore[Record any](ctx context.Context, up *Uploader, u Upload, spec Spec[Record]) (Report, error) {
+	read := up.StartReading(ctx, u.Dataset, u.Reading)
+	defer read.End()
+
+	read.Options.ExpectsRepeats = spec.ExpectsRepeats
+
+	spec.Spool.Reserve = read.Options.Reserve
+	defer spec.Spool.Close()
+
+	files := newFileReader(u, spec, read)
 	err := files.readAll()
 	up.CountRows(spec.Kind, files.report.Rows, files.report.Skipped)
 	if err != nil {

@@ -40,7 +40,7 @@ func (e *Error) Error() string { return e.Detail }
 
 // RowError is a bad row of an upload.
 type RowError struct {
-	// File is set where the upload is a form.
+	// File is set where the upload is a form or a zip archive.
 	File    string `json:"file,omitempty"`
 	Line    int    `json:"line"`
 	Column  string `json:"column"`
@@ -66,6 +66,9 @@ func TokenForbidden(format string, args ...any) *Error {
 var (
 	ErrKeyRequired = Errorf(Unauthorized, "key_required",
 		"This server needs a key. Send one in the header Authorization: Bearer KEY.")
+
+	ErrEmptyUpload = Errorf(Unusable, "no_rows",
+		"The upload is empty. Send a file as the body (curl --data-binary @FILE) or in a form (curl -F file=@FILE).")
 
 	ErrShuttingDown = Errorf(Unavailable, "shutting_down",
 		"This server is shutting down; use another, or try again shortly.")

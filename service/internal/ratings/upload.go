@@ -24,7 +24,7 @@ import (
 // Upload is an upload of ratings.
 type Upload struct {
 	ingest.Upload
-	// OnRepeat is "last" (the default) or "sum": what a second rating of an item by a user does to the first.
+	// OnRepeat is "last" (the default), "latest" or "sum": what a second rating of an item by a user does to the first.
 	OnRepeat string
 }
 
@@ -32,13 +32,14 @@ type Upload struct {
 type repeatRule string
 
 const (
-	keepLast repeatRule = "last"
-	sumAll   repeatRule = "sum"
+	keepLast   repeatRule = "last"
+	keepLatest repeatRule = "latest"
+	sumAll     repeatRule = "sum"
 )
 
 // Upload stores ratings and has the results rebuilt.
 func (s *Service) Upload(ctx context.Context, u Upload) (ingest.Report, error) {
-	if err := check.EmptyOrOneOf("on_repeat", u.OnRepeat, string(keepLast), string(sumAll)); err != nil {
+	if err := check.EmptyOrOneOf("on_repeat", u.OnRepeat, string(keepLast), string(keepLatest), string(sumAll)); err != nil {
 		return ingest.Report{}, err
 	}
 
@@ -72,6 +73,8 @@ func (s *Service) Upload(ctx context.Context, u Upload) (ingest.Report, error) {
 			Kind:    store.KindRatings,
 			Read:    format.ReadRatings,
 			Variant: string(rules.onRepeat),
+
+			ExpectsRepeats: u.OnRepeat != "",
 		},
 		Pack:   packRating,
 		Unpack: rules.unpackUser,
@@ -210,9 +213,13 @@ func (rule repeatRule) collapse(ratings []store.Rating) []store.Rating {
 	return kept
 }
 
-// combine returns what is left of two ratings of one item. A sum has the later of the two times.
+// combine returns what is left of two ratings of one item. A sum has the later of the two times. A rating without a time
+// is older than any with one.
 func (rule repeatRule) combine(first, second store.Rating) store.Rating {
-	if rule == keepLast {
+	if rule == keepLatest && first.Time.After(second.Time) {
+		return first
+	}
+	if rule != sumAll {
 		return second
 	}
 

@@ -17,7 +17,7 @@ const (
 	maxBasket    = 10_000
 	maxSupport   = 1_000_000_000
 	maxSales     = 1e15
-	maxSeconds   = 200 * 365 * 86400
+	MaxSeconds   = 200 * 365 * 86400
 )
 
 // validate describes the first setting that a change leaves out of its range.
@@ -83,23 +83,23 @@ func (r Restaurants) check() error {
 
 func (e Events) check() error {
 	return cmp.Or(
-		check.Between("events.window_seconds", e.WindowSeconds, 1, maxSeconds),
-		check.Between("events.horizon_seconds", e.HorizonSeconds, 1, maxSeconds),
+		check.Between("events.window_seconds", e.WindowSeconds, 1, MaxSeconds),
+		check.Between("events.horizon_seconds", e.HorizonSeconds, 1, MaxSeconds),
 		check.Between("events.min_support", e.MinSupport, 1, maxSupport),
 		check.Between("events.max_basket", e.MaxBasket, 1, maxBasket),
-		check.Between("events.repeat_seconds", e.RepeatSeconds, 0, maxSeconds),
+		check.Between("events.repeat_seconds", e.RepeatSeconds, 0, MaxSeconds),
 		check.Between("events.publish_seconds", e.PublishSeconds, 1, 86400),
-		nilOrBetween("events.retention_seconds", e.RetentionSeconds, 0, maxSeconds),
-		check.Between("events.session_seconds", e.SessionSeconds, 1, maxSeconds),
+		nilOrBetween("events.retention_seconds", e.RetentionSeconds, 0, MaxSeconds),
+		check.Between("events.session_seconds", e.SessionSeconds, 1, MaxSeconds),
 		e.PurchaseTypes.check("events.purchase_types"),
 		e.NegativeTypes.check("events.negative_types"),
-		check.Between("events.attribution_seconds", e.AttributionSeconds, 1, maxSeconds),
+		check.Between("events.attribution_seconds", e.AttributionSeconds, 1, MaxSeconds),
 		e.BrowserTypes.check("events.browser_types"),
 	)
 }
 
 func (f ForYou) check() error {
-	if err := nilOrBetween("for_you.retrain_seconds", f.RetrainSeconds, 1, maxSeconds); err != nil {
+	if err := nilOrBetween("for_you.retrain_seconds", f.RetrainSeconds, 1, MaxSeconds); err != nil {
 		return err
 	}
 

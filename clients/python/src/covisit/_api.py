@@ -189,6 +189,16 @@ class API:
         route = Route("GET", "/v1/datasets/{dataset}/words/{word}/neighbors/{neighbor}", "safe", overridable=["word", "neighbor"])
         return cast(types.Collocation, self._session.call(route, {"dataset": dataset, "word": word, "neighbor": neighbor}))
 
+    def inspect_file(self, data: Data, **options: Unpack[types.InspectFileOptions]) -> types.Inspection:
+        """Find out what a file holds, and how it would be read.
+
+        Send a file, or only its first 256 KiB, which may end anywhere. xlsx, Parquet and zip files must be whole, or
+        every kind has the problem `invalid_file`. Of a zip archive, the largest file is looked at. Nothing is stored.
+        The parameters are those of an upload. A kind that cannot take one of them has that as its `problem`.
+        """
+        route = Route("POST", "/v1/inspect", "unsafe")
+        return cast(types.Inspection, self._session.upload(route, {}, data=data, options=options))
+
     def list_again(self, dataset: str, user: types.ID, **options: Unpack[types.ListAgainOptions]) -> types.DueItems:
         """List what a user is due to buy again.
 

@@ -576,6 +576,149 @@ class Collocation(TypedDict):
     """Dunning's G², negative where N < E"""
 
 
+class InspectedRow(TypedDict):
+    """A record, with the fields of its kind. Those that it lacks are absent."""
+
+    user: NotRequired[str]
+    item: NotRequired[str]
+    rating: NotRequired[float]
+    time: NotRequired[Time]
+    id: NotRequired[str]
+    type: NotRequired[str]
+    value: NotRequired[float]
+    session: NotRequired[str]
+    order: NotRequired[str]
+    list_id: NotRequired[str]
+    title: NotRequired[str]
+    categories: NotRequired[list[str]]
+    hidden: NotRequired[bool]
+    properties: NotRequired[Properties]
+    """An item's properties by name, without those that it lacks. Each is a number, a string, true or false, a time in
+    RFC 3339, or an array of strings. A list's rows have those that `fields` names.
+    """
+    dish_id: NotRequired[str]
+    dish_name: NotRequired[str]
+    restaurant_id: NotRequired[str]
+    restaurant_name: NotRequired[str]
+    price: NotRequired[float]
+    sales: NotRequired[int]
+    name: NotRequired[str]
+    text: NotRequired[str]
+    """The start of the text."""
+
+
+class InspectedKindProblem(TypedDict):
+    """Why the file would be refused. It is absent if most of the first rows are good."""
+
+    code: str
+    detail: str
+    """The cause and the remedy."""
+
+
+class RowError(TypedDict):
+    file: NotRequired[str]
+    """The file's name, in a form or a zip archive."""
+    line: int
+    column: str
+    """The field, such as `rating`; empty for the row as a whole."""
+    message: str
+
+
+RowErrors: TypeAlias = list[RowError]
+"""The first 100 bad rows."""
+
+
+IgnoredColumns: TypeAlias = list[str]
+"""The columns and keys that were not read, by name or else by position. At most 200 are listed."""
+
+
+class FileColumn(TypedDict):
+    name: str
+    """Its name in the header or its path in JSON. It is empty without a header."""
+    position: NotRequired[int]
+    """From 1. JSON has none."""
+    examples: list[str]
+    """Its cells in the first rows, shortened if they are long."""
+
+
+class InspectedKind(TypedDict):
+    """How an upload of this kind would read the start of the file."""
+
+    kind: str
+    rows: list[InspectedRow]
+    """The first ten rows as they would be stored. It is empty where there is a `problem`."""
+    problem: NotRequired[InspectedKindProblem]
+    """Why the file would be refused. It is absent if most of the first rows are good."""
+    errors: RowErrors
+    """The first 100 bad rows."""
+    notes: list[str]
+    """Advice on what was read."""
+    format: str
+    """As in an upload's report, or empty if it is not known."""
+    compression: NotRequired[str]
+    sheet: NotRequired[str]
+    separator: NotRequired[str]
+    header: bool
+    encoding: NotRequired[str]
+    columns: dict[str, str]
+    """For each field, its header name or position."""
+    ignored_columns: IgnoredColumns
+    """The columns and keys that were not read, by name or else by position. At most 200 are listed."""
+    file_columns: list[FileColumn]
+    """The file's own columns or keys, up to 200, whether or not they are read."""
+
+
+class Inspection(TypedDict):
+    kinds: list[InspectedKind]
+    """The kinds of data that the file could be, likeliest first."""
+
+
+class InspectFileOptions(TypedDict):
+    kind: NotRequired[Literal["ratings", "events", "items", "restaurants", "texts"] | None]
+    """Try only this kind."""
+    columns: NotRequired[str | Mapping[str, str | int] | None]
+    """Which column is which, by header name or position from 1, as in `user:SessionId,item:2`. Only those named are read.
+    For items, any other name on the left makes a property, and `*` takes all the remaining columns.
+    In JSON, a name may be a path such as `events.aid`. Through an array, it makes a row for each element.
+    """
+    encoding: NotRequired[str | None]
+    """The text's encoding, such as `gbk`. The default is the `charset` in `Content-Type`, or UTF-8; a BOM settles it."""
+    time_format: NotRequired[str | None]
+    """How times are written, such as `%d/%m/%Y`."""
+    timezone: NotRequired[str | None]
+    """The zone of times that name none. The default is UTC."""
+    separator: NotRequired[str | None]
+    """What stands between columns. The default is told from the content."""
+    header: NotRequired[bool | None]
+    """Whether there is a header row. The default is told from the content."""
+    sheet: NotRequired[str | None]
+    """Which sheet of a workbook to read."""
+    include: NotRequired[str | None]
+    """Which files of a zip archive to read, as a name or a pattern such as `ratings*.csv`. The default is all."""
+    missing: NotRequired[Iterable[str] | None]
+    """A spelling of an empty cell, such as `NA`. Repeatable."""
+    layout: NotRequired[Literal["baskets", "lists"] | None]
+    """For a file whose lines are no single records. Under `baskets` a line is one basket's items, which get a made-up user.
+    Under `lists` it is a user and then that user's items.
+    """
+    category_separator: NotRequired[str | None]
+    """What stands between a cell's categories, such as `,` or `space`. The default is `|`."""
+    type: NotRequired[str | None]
+    """The type of the events that name none, such as `purchase`. Without it they are of the type `view`."""
+    format: NotRequired[Literal["nginx"] | None]
+    """Read an nginx access log, whose lines may each be in a log shipper's JSON envelope."""
+    log_format: NotRequired[str | None]
+    """The log's format, in nginx's syntax. The default is `combined`, or the `main` of the stock nginx.conf."""
+    item_pattern: NotRequired[str | None]
+    """A regular expression over a request's URI, whose first group is the item. Required for a log."""
+    user_field: NotRequired[str | None]
+    """The variable that identifies a viewer. The default is `remote_addr`."""
+    id_field: NotRequired[str | None]
+    """The variable that identifies a line, such as `request_id`."""
+    ignore_robots: NotRequired[bool | None]
+    """Count the requests of robots, such as search engines' crawlers, as `ignored`. They are told by the log's user agent."""
+
+
 BoostFactor: TypeAlias = float
 """What the row's figure was multiplied by. A `score` includes it, and other figures do not."""
 
@@ -1655,19 +1798,6 @@ class TuneOptions(TypedDict):
     """A measure to try. Repeatable; the default is all."""
 
 
-class RowError(TypedDict):
-    file: NotRequired[str]
-    """The file's name, in a form."""
-    line: int
-    column: str
-    """The field, such as `rating`; empty for the row as a whole."""
-    message: str
-
-
-RowErrors: TypeAlias = list[RowError]
-"""The first 100 bad rows."""
-
-
 class Report(TypedDict):
     rows: int
     """The sum of the next four."""
@@ -1696,6 +1826,8 @@ class Report(TypedDict):
     encoding: NotRequired[str]
     columns: dict[str, str]
     """For each field, its header name or position."""
+    ignored_columns: NotRequired[IgnoredColumns]
+    """The columns and keys that were not read, by name or else by position. At most 200 are listed."""
 
 
 class UploadDishesOptions(TypedDict):
@@ -1714,6 +1846,7 @@ class UploadDishesOptions(TypedDict):
     columns: NotRequired[str | Mapping[str, str | int] | None]
     """Which column is which, by header name or position from 1, as in `user:SessionId,item:2`. Only those named are read.
     For items, any other name on the left makes a property, and `*` takes all the remaining columns.
+    In JSON, a name may be a path such as `events.aid`. Through an array, it makes a row for each element.
     """
     encoding: NotRequired[str | None]
     """The text's encoding, such as `gbk`. The default is the `charset` in `Content-Type`, or UTF-8; a BOM settles it."""
@@ -1727,6 +1860,10 @@ class UploadDishesOptions(TypedDict):
     """Whether there is a header row. The default is told from the content."""
     sheet: NotRequired[str | None]
     """Which sheet of a workbook to read."""
+    include: NotRequired[str | None]
+    """Which files of a zip archive to read, as a name or a pattern such as `ratings*.csv`. The default is all."""
+    missing: NotRequired[Iterable[str] | None]
+    """A spelling of an empty cell, such as `NA`. Repeatable."""
     idempotency_key: NotRequired[str | None]
     """For 24 hours, a retry under the same key gets the first answer and changes nothing. With another body it gets 409."""
 
@@ -1747,6 +1884,7 @@ class UploadEventsOptions(TypedDict):
     columns: NotRequired[str | Mapping[str, str | int] | None]
     """Which column is which, by header name or position from 1, as in `user:SessionId,item:2`. Only those named are read.
     For items, any other name on the left makes a property, and `*` takes all the remaining columns.
+    In JSON, a name may be a path such as `events.aid`. Through an array, it makes a row for each element.
     """
     encoding: NotRequired[str | None]
     """The text's encoding, such as `gbk`. The default is the `charset` in `Content-Type`, or UTF-8; a BOM settles it."""
@@ -1760,18 +1898,28 @@ class UploadEventsOptions(TypedDict):
     """Whether there is a header row. The default is told from the content."""
     sheet: NotRequired[str | None]
     """Which sheet of a workbook to read."""
+    include: NotRequired[str | None]
+    """Which files of a zip archive to read, as a name or a pattern such as `ratings*.csv`. The default is all."""
+    missing: NotRequired[Iterable[str] | None]
+    """A spelling of an empty cell, such as `NA`. Repeatable."""
+    layout: NotRequired[Literal["baskets", "lists"] | None]
+    """For a file whose lines are no single records. Under `baskets` a line is one basket's items, which get a made-up user.
+    Under `lists` it is a user and then that user's items.
+    """
     type: NotRequired[str | None]
     """The type of the events that name none, such as `purchase`. Without it they are of the type `view`."""
     format: NotRequired[Literal["nginx"] | None]
-    """Read an nginx access log."""
+    """Read an nginx access log, whose lines may each be in a log shipper's JSON envelope."""
     log_format: NotRequired[str | None]
-    """The log's format, in nginx's syntax. The default is `combined`."""
+    """The log's format, in nginx's syntax. The default is `combined`, or the `main` of the stock nginx.conf."""
     item_pattern: NotRequired[str | None]
     """A regular expression over a request's URI, whose first group is the item. Required for a log."""
     user_field: NotRequired[str | None]
     """The variable that identifies a viewer. The default is `remote_addr`."""
     id_field: NotRequired[str | None]
     """The variable that identifies a line, such as `request_id`."""
+    ignore_robots: NotRequired[bool | None]
+    """Count the requests of robots, such as search engines' crawlers, as `ignored`. They are told by the log's user agent."""
     idempotency_key: NotRequired[str | None]
     """For 24 hours, a retry under the same key gets the first answer and changes nothing. With another body it gets 409."""
 
@@ -1792,6 +1940,7 @@ class UploadItemsOptions(TypedDict):
     columns: NotRequired[str | Mapping[str, str | int] | None]
     """Which column is which, by header name or position from 1, as in `user:SessionId,item:2`. Only those named are read.
     For items, any other name on the left makes a property, and `*` takes all the remaining columns.
+    In JSON, a name may be a path such as `events.aid`. Through an array, it makes a row for each element.
     """
     encoding: NotRequired[str | None]
     """The text's encoding, such as `gbk`. The default is the `charset` in `Content-Type`, or UTF-8; a BOM settles it."""
@@ -1805,6 +1954,12 @@ class UploadItemsOptions(TypedDict):
     """Whether there is a header row. The default is told from the content."""
     sheet: NotRequired[str | None]
     """Which sheet of a workbook to read."""
+    include: NotRequired[str | None]
+    """Which files of a zip archive to read, as a name or a pattern such as `ratings*.csv`. The default is all."""
+    missing: NotRequired[Iterable[str] | None]
+    """A spelling of an empty cell, such as `NA`. Repeatable."""
+    category_separator: NotRequired[str | None]
+    """What stands between a cell's categories, such as `,` or `space`. The default is `|`."""
     idempotency_key: NotRequired[str | None]
     """For 24 hours, a retry under the same key gets the first answer and changes nothing. With another body it gets 409."""
 
@@ -1822,11 +1977,14 @@ class UploadRatingsOptions(TypedDict):
     """`fail`: one bad row gives 422 and nothing is stored. `skip`: bad rows are counted and listed.
     With `mode=replace` the default is always `fail`.
     """
-    on_repeat: NotRequired[Literal["last", "sum"] | None]
-    """Whether a repeated user and item replaces the rating or adds to it."""
+    on_repeat: NotRequired[Literal["last", "sum", "latest"] | None]
+    """What becomes of two ratings for one user and item. Under `last` the one that came later stays, and under `latest`
+    the one with the later time, where a rating without a time is the oldest. `sum` adds them.
+    """
     columns: NotRequired[str | Mapping[str, str | int] | None]
     """Which column is which, by header name or position from 1, as in `user:SessionId,item:2`. Only those named are read.
     For items, any other name on the left makes a property, and `*` takes all the remaining columns.
+    In JSON, a name may be a path such as `events.aid`. Through an array, it makes a row for each element.
     """
     encoding: NotRequired[str | None]
     """The text's encoding, such as `gbk`. The default is the `charset` in `Content-Type`, or UTF-8; a BOM settles it."""
@@ -1840,6 +1998,14 @@ class UploadRatingsOptions(TypedDict):
     """Whether there is a header row. The default is told from the content."""
     sheet: NotRequired[str | None]
     """Which sheet of a workbook to read."""
+    include: NotRequired[str | None]
+    """Which files of a zip archive to read, as a name or a pattern such as `ratings*.csv`. The default is all."""
+    missing: NotRequired[Iterable[str] | None]
+    """A spelling of an empty cell, such as `NA`. Repeatable."""
+    layout: NotRequired[Literal["baskets", "lists"] | None]
+    """For a file whose lines are no single records. Under `baskets` a line is one basket's items, which get a made-up user.
+    Under `lists` it is a user and then that user's items.
+    """
     idempotency_key: NotRequired[str | None]
     """For 24 hours, a retry under the same key gets the first answer and changes nothing. With another body it gets 409."""
 
@@ -1862,6 +2028,7 @@ class UploadTextsOptions(TypedDict):
     columns: NotRequired[str | Mapping[str, str | int] | None]
     """Which column is which, by header name or position from 1, as in `user:SessionId,item:2`. Only those named are read.
     For items, any other name on the left makes a property, and `*` takes all the remaining columns.
+    In JSON, a name may be a path such as `events.aid`. Through an array, it makes a row for each element.
     """
     encoding: NotRequired[str | None]
     """The text's encoding, such as `gbk`. The default is the `charset` in `Content-Type`, or UTF-8; a BOM settles it."""
@@ -1869,6 +2036,8 @@ class UploadTextsOptions(TypedDict):
     """How times are written, such as `%d/%m/%Y`."""
     timezone: NotRequired[str | None]
     """The zone of times that name none. The default is UTC."""
+    include: NotRequired[str | None]
+    """Which files of a zip archive to read, as a name or a pattern such as `ratings*.csv`. The default is all."""
     idempotency_key: NotRequired[str | None]
     """For 24 hours, a retry under the same key gets the first answer and changes nothing. With another body it gets 409."""
 

@@ -1,0 +1,290 @@
+package format
+
+import (
+	"slices"
+	"strings"
+)
+
+// A file whose columns are not known is refused with a columns= that fits it. That is a guess from the columns' names and
+// cells, which only the user can confirm, so nothing is ever stored by it.
+
+// fittingColumns introduces such a guess in a message.
+const fittingColumns = "what seems to fit is "
+
+// adviseOnColumns returns the remedy for a file whose columns are not known. rows are its rows of data, if it is a table.
+func (rs *readState) adviseOnColumns(columns []sampledColumn, rows []sampleRow) string {
+	if rs.schema.itemLines != nil && holdsItemLines(rows) {
+		return adviseOnLayout(rows)
+	}
+
+	guess := guessColumns(rs.schema, columns)
+	if lacking := guess.lacking(); len(lacking) > 0 {
+		return "say in columns= which column is which, by name or position; none looks like the " +
+			strings.Join(lacking, " or the ") + ", so the file may hold something else"
+	}
+	return "say which column is which; " + fittingColumns + guess.parameters(rs)
+}
+
+// A columnGuess gives some of a kind's fields the columns that seem to hold them.
+type columnGuess struct {
+	schema  *schema
+	columns []sampledColumn
+	// values are the cells that hold something, by column.
+	values [][][]byte
+	// columnOf is, by field, an index into columns, or -1.
+	columnOf []int
+}
+
+// guessColumns goes by the fields' names first, then by words in the columns' names, and last by the cells.
+func guessColumns(s *schema, columns []sampledColumn) *columnGuess {
+	g := &columnGuess{schema: s, columns: columns, columnOf: slices.Repeat([]int{-1}, len(s.fields))}
+	for _, c := range columns {
+		g.values = append(g.values, c.filled())
+	}
+
+	g.placeEach(g.scoreByName)
+	g.placeEach(g.scoreByHints)
+
+	// Numbers and times are placed before IDs, which any column could hold.
+	for _, holds := range []content{holdsTime, holdsEventType, holdsID, holdsRating, holdsName} {
+		g.placeEach(func(f, column int) int {
+			if s.fields[f].holds != holds {
+				return 0
+			}
+			return g.scoreByCells(f, column)
+		})
+	}
+	return g
+}
+
+// placeEach gives each field without a column the first of the free ones that score highest, if that is above 0.
+func (g *columnGuess) placeEach(score func(f, column int) int) {
+	for f := range g.schema.fields {
+		if g.has(f) || g.schema.fields[f].nameOnly {
+			continue
+		}
+
+		best, bestScore := -1, 0
+		for column := range g.columns {
+			if slices.Contains(g.columnOf, column) {
+				continue
+			}
+
+			if s := score(f, column); s > bestScore {
+				best, bestScore = column, s
+			}
+		}
+		g.columnOf[f] = best
+	}
+}
+
+func (g *columnGuess) has(f int) bool { return g.columnOf[f] >= 0 }
+
+// ownName returns a column's name without the path that leads to it in JSON.
+func (g *columnGuess) ownName(column int) string {
+	c := g.columns[column]
+	if c.position > 0 {
+		return c.name
+	}
+	return c.name[strings.LastIndexByte(c.name, '.')+1:]
+}
+
+func (g *columnGuess) scoreByName(f, column int) int {
+	// An event's ID drops the events that share it, so it is never guessed.
+	field := &g.schema.fields[f]
+	if field.holds == holdsID && !field.required && !field.lenient {
+		return 0
+	}
+
+	name := g.ownName(column)
+	if g.schema.fieldByName(name) != f || !g.couldHold(f, column) {
+		return 0
+	}
+
+	// Of user_id and session_id, which are both aliases, the better hint wins.
+	const perRank = 1000
+	return perRank*(rankShipper+1-field.rank(name)) + g.scoreByHints(f, column)
+}
+
+// idWords mark a column's name as that of an ID.
+var idWords = []string{"id", "code", "key", "no", "number", "sku", "编号", "编码", "号"}
+
+func (g *columnGuess) scoreByHints(f, column int) int {
+	field := &g.schema.fields[f]
+	words := wordsOfName(g.columns[column].name)
+	isInName := func(word string) bool { return hasWord(words, word) }
+
+	i := slices.IndexFunc(field.hints, isInName)
+	if i < 0 || !g.couldHold(f, column) {
+		return 0
+	}
+
+	// Of "Customer Name" and "Customer No", the second is the ID. Of two words, the better hint wins.
+	score := 2 * (len(field.hints) - i)
+	if slices.ContainsFunc(idWords, isInName) == (field.holds == holdsID) {
+		score += 2 * len(field.hints)
+	}
+	if len(words) <= 2 {
+		score++
+	}
+	return score
+}
+
+// couldHold reports whether nothing in a column's cells speaks against a field. Parquet's cells are not sampled.
+func (g *columnGuess) couldHold(f, column int) bool {
+	cells, values := g.columns[column].cells, g.values[column]
+	if len(cells) == 0 {
+		return true
+	}
+
+	switch g.schema.fields[f].holds {
+	case holdsID:
+		return isMajority(len(values), len(cells)) && !half(values, isDate)
+	case holdsRating, holdsAmount:
+		return nearlyAll(values, hasDigit) && !half(values, isDate) && 10*len(values) >= 9*len(cells)
+	case holdsTime:
+		return nearlyAll(values, isRecentTime)
+	default:
+		return len(values) > 0
+	}
+}
+
+// scoreByCells is above 0 if a column's cells look like a field's.
+func (g *columnGuess) scoreByCells(f, column int) int {
+	field := &g.schema.fields[f]
+	values := g.values[column]
+	if len(values) == 0 || !g.couldHold(f, column) {
+		return 0
+	}
+
+	// Of a kind with many numbers and names, such as dishes, the cells do not say which is which.
+	if g.schema.fieldHolding(holdsAmount) >= 0 {
+		return 0
+	}
+
+	switch field.holds {
+	case holdsTime:
+		return g.scoreAsTime(column)
+	case holdsEventType:
+		return scoreIf(half(values, isCommonEventType))
+	case holdsID:
+		return scoreIf(g.schema.lacksRequired(f, g.has) && g.couldBeID(column))
+	case holdsRating:
+		return g.scoreAsRating(column)
+	case holdsName:
+		return scoreIf(!field.list && nearlyAll(values, isWording))
+	default:
+		return 0
+	}
+}
+
+func scoreIf(fits bool) int {
+	if fits {
+		return 1
+	}
+	return 0
+}
+
+// scoreAsTime prefers a date to a number, and a later column to an earlier one, since IDs can look like Unix times.
+func (g *columnGuess) scoreAsTime(column int) int {
+	if half(g.values[column], isDate) {
+		return len(g.columns) + 1
+	}
+
+	words := wordsOfName(g.columns[column].name)
+	isNamedAsID := slices.ContainsFunc(idWords, func(word string) bool { return hasWord(words, word) })
+	if isNamedAsID || len(g.columns) <= 2 {
+		return 0
+	}
+	return column + 1
+}
+
+// couldBeID rules out measurements, flags, sentences and the numbers of the rows.
+func (g *columnGuess) couldBeID(column int) bool {
+	const manyRows, maxIDLength = 20, 100
+
+	values := g.values[column]
+	isShort := func(text []byte) bool { return len(text) <= maxIDLength }
+	if half(values, isFraction) || !nearlyAll(values, isShort) {
+		return false
+	}
+
+	// A file that is sorted by user may have few of them in the sample, but then in its first column.
+	isFlag := len(values) >= manyRows && countDistinct(values) <= 2 && (column > 0 || nearlyAll(values, isBoolean))
+	hasHeader := slices.ContainsFunc(g.columns, func(c sampledColumn) bool { return c.name != "" })
+	isIndex := column == 0 && hasHeader && g.columns[column].name == ""
+	return !isFlag && !isIndex
+}
+
+func isBoolean(text []byte) bool {
+	_, ok := parseBoolean(string(text))
+	return ok
+}
+
+// notRatingWords mark the name of a column of small numbers that are no ratings.
+var notRatingWords = []string{
+	"id", "no", "number", "order", "position", "rank", "index", "seq", "step", "type", "category", "status", "day", "dow",
+	"hour", "month", "week", "age", "gender", "reordered", "behavior", "action", "类型", "编号",
+}
+
+// scoreAsRating prefers the scale from 1 to 5, since a wider one may as well be a category.
+func (g *columnGuess) scoreAsRating(column int) int {
+	values := g.values[column]
+	words := wordsOfName(g.columns[column].name)
+	if !nearlyAll(values, isOnRatingScale) || slices.ContainsFunc(notRatingWords, func(w string) bool { return hasWord(words, w) }) {
+		return 0
+	}
+
+	isOneToFive := func(text []byte) bool {
+		v, _ := numberIn(text)
+		return v > 0 && v <= 5
+	}
+	if nearlyAll(values, isOneToFive) {
+		return 2
+	}
+	return scoreIf(countDistinct(values) > 2)
+}
+
+// lacking returns the names of the required fields that have no column.
+func (g *columnGuess) lacking() []string {
+	var names []string
+	for f, field := range g.schema.fields {
+		if g.schema.lacksRequired(f, g.has) {
+			names = append(names, field.name)
+		}
+	}
+	return names
+}
+
+// movesAField reports whether the guess has some field in another column than the default order does.
+func (g *columnGuess) movesAField(t *table) bool {
+	for f, column := range g.columnOf {
+		if column >= 0 && column != t.columns[f] {
+			return true
+		}
+	}
+	return false
+}
+
+// parameters returns the guess as columns=, in the order of the file, and with the time_format= that it needs.
+func (g *columnGuess) parameters(rs *readState) string {
+	var entries []string
+	for column := range g.columns {
+		if f := slices.Index(g.columnOf, column); f >= 0 {
+			entries = append(entries, g.schema.fields[f].name+":"+reference(g.columns, column))
+		}
+	}
+
+	hasNames := slices.ContainsFunc(g.columns, func(c sampledColumn) bool { return c.name != "" })
+	if g.schema.takesProperties && hasNames {
+		entries = append(entries, "*")
+	}
+	parameters := "columns=" + strings.Join(entries, ",")
+
+	if f := g.schema.fieldHolding(holdsTime); f >= 0 && g.has(f) && rs.TimeFormat == "" {
+		if pattern := evidentTimeFormat(g.values[g.columnOf[f]]); pattern != "" {
+			parameters += " with time_format=" + pattern + " " + percentInURL
+		}
+	}
+	return parameters
+}

@@ -1,0 +1,135 @@
+package format
+
+import (
+	"bytes"
+	"maps"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+// Log shippers put each line into a JSON object of their own, beside the host, the file and the time at which they read it.
+
+// maxEnvelopes allows for Docker's envelope within Filebeat's, within Kafka Connect's.
+const maxEnvelopes = 3
+
+// An envelope has the keys under which the shippers put a line or a record.
+type envelope struct {
+	Payload jsontext.Value `json:"payload"` // Kafka Connect
+	JSON    jsontext.Value `json:"json"`    // Filebeat, where it has parsed the line
+	Message jsontext.Value `json:"message"` // Filebeat, Logstash and Vector
+	Log     jsontext.Value `json:"log"`     // Fluent Bit and Docker; Filebeat's is an object that describes the file
+}
+
+// openEnvelope returns the line or the JSON object within an envelope, or nil if the text is none.
+func openEnvelope(text []byte) []byte {
+	var e envelope
+	if !bytes.HasPrefix(text, []byte("{")) || json.Unmarshal(text, &e, lenientJSON...) != nil {
+		return nil
+	}
+
+	for _, value := range []jsontext.Value{e.Payload, e.JSON} {
+		if value.Kind() == '{' {
+			return value
+		}
+	}
+
+	for _, value := range []jsontext.Value{e.Payload, e.Message, e.Log} {
+		if value.Kind() == '"' && len(value) > len(`""`) {
+			// Invalid bytes become U+FFFD, as most shippers have made them already.
+			line, _ := jsontext.AppendUnquote(nil, []byte(value))
+			return bytes.TrimRight(line, "\r\n")
+		}
+	}
+	return nil
+}
+
+// cutRegistryFraming removes the zero byte and the schema's number that a schema registry's serializer puts first.
+func cutRegistryFraming(message []byte) (content []byte, isFramed bool) {
+	const framingBytes = 5
+
+	if len(message) <= framingBytes || message[0] != 0 {
+		return message, false
+	}
+	return message[framingBytes:], true
+}
+
+// readEnveloped fills a row from the object within a record that lacks the required keys itself. It reports whether there
+// is such an object. An event's own time wins over the envelope's.
+func (o *objectReader) readEnveloped(r *row, record []byte) (isEnvelope bool, err error) {
+	content := bytes.TrimSpace(openEnvelope(record))
+	if o.envelopes == maxEnvelopes || !bytes.HasPrefix(content, []byte("{")) {
+		return false, nil
+	}
+
+	if o.inner == nil {
+		reader, err := newObjectReader(o.rs)
+		if err != nil {
+			return false, err
+		}
+
+		reader.envelopes = o.envelopes + 1
+		o.inner = newJSONLinesSource(reader, nil)
+	}
+
+	f := o.rs.schema.fieldHolding(holdsTime)
+	var shipped cell
+	if f >= 0 && r.hasValue(f) {
+		shipped = r.cells[f]
+	}
+
+	r.reset()
+	o.nested.reset()
+	o.enveloped++
+	if err := o.inner.parseLine(r, content); err != nil {
+		return true, err
+	}
+
+	if shipped.present && !r.has(f) {
+		r.cells[f] = shipped
+		o.usedShippedTime = true
+	}
+	return true, nil
+}
+
+// describeKeys returns Layout.Columns and Layout.IgnoredColumns. The keys of mere envelopes are no part of either.
+func (o *objectReader) describeKeys() (labels map[string]string, ignored []string) {
+	if o.inner == nil {
+		return o.labels, o.ignored
+	}
+
+	innerLabels, ignored := o.inner.describeKeys()
+
+	labels = map[string]string{}
+	if o.enveloped < o.objects {
+		maps.Copy(labels, o.labels)
+		for _, name := range o.ignored {
+			ignored = AppendIgnored(ignored, name)
+		}
+	} else if o.usedShippedTime {
+		labels["time"] = o.labels["time"]
+	}
+
+	maps.Copy(labels, innerLabels)
+	return labels, ignored
+}
+
+// asShipped returns the key to use for a member, which is a lesser one if a shipper has added it beside the event's own
+// keys. Vector's timestamp follows its source_type. Fluent Bit's date comes first, and is a number with a fraction.
+func (o *objectReader) asShipped(key *objectKey, c cell, isFirst bool) *objectKey {
+	if key.name == "source_type" {
+		o.isOfVector = true
+	}
+
+	isShipped := (key.name == "timestamp" && o.isOfVector) || (key.name == "date" && isFirst && bytes.IndexByte(c.text, '.') == len("1700000000"))
+	if !isShipped || o.rs.choices != nil {
+		return key
+	}
+
+	if key.shipped == nil {
+		lesser := *key
+		lesser.rank = rankShipper
+		key.shipped = &lesser
+	}
+	return key.shipped
+}

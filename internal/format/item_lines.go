@@ -1,0 +1,301 @@
+package format
+
+import (
+	"bytes"
+	"crypto/rand"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/covisit/covisit/internal/usage"
+)
+
+// These are the values of layout=, for files whose lines hold several items each.
+const (
+	layoutBaskets = "baskets" // a line is one basket's items
+	layoutLists   = "lists"   // a line is a user and then that user's items
+)
+
+// itemLineFields are the fields of a kind that such a line fills.
+type itemLineFields struct {
+	user, item int
+	// order takes a basket's ID too. It is -1 if the kind has no orders.
+	order int
+}
+
+// checkLayout refuses a layout= that is unknown, or that does not go with the kind or the other options.
+func (s *schema) checkLayout(o Options) error {
+	switch {
+	case o.Layout == "":
+		return nil
+	case o.Layout != layoutBaskets && o.Layout != layoutLists:
+		return badOption("invalid_layout", "layout=%s is unknown; give layout=baskets or layout=lists", quote(o.Layout))
+	case s.itemLines == nil:
+		return badOption("invalid_layout", "layout= is only for ratings and events; leave it out")
+	case o.Columns != "" || o.Format != "":
+		return badOption("invalid_layout", "layout= says what each cell of a line is, so columns= and format= do not go with it")
+	default:
+		return nil
+	}
+}
+
+func notItemLines(layout, format string) error {
+	return unusable("content_mismatch", 0, "layout=%s is for delimited text and workbooks, but the file is %s; leave it out. "+
+		"In JSON, columns=user:KEY,item:KEY makes a row for each element of an array", layout, format)
+}
+
+// An itemLinesSource is the source for such a file. It yields a row for each item.
+type itemLinesSource struct {
+	rs     *readState
+	fields itemLineFields
+	// nextCells returns the cells of the next line and sets the row's line. It rejects the row if the line is broken.
+	nextCells func(*row) ([][]byte, error)
+	described Layout
+
+	// firstItemColumn is 1 if the lines start with a user, and otherwise 0.
+	firstItemColumn int
+	headerLine      int
+	// skippedColumns are those that the header shows to hold no items.
+	skippedColumns map[int]bool
+	// innerSeparator, unless empty, stands between the items of a line that has them all in one cell.
+	innerSeparator []byte
+	// basketPrefix starts the made-up IDs of this file's baskets.
+	basketPrefix string
+
+	// These describe the current line.
+	line   int
+	user   []byte
+	items  [][]byte
+	taken  int
+	memory usage.Meter
+}
+
+// openDelimitedItemLines is newItemLinesSource for delimited text, of which sample is the start.
+func openDelimitedItemLines(lines *lineReader, sample []byte, cellsMemory usage.Meter, rs *readState) (source, error) {
+	chosen := candidate{separator: separator{text: rs.separator}}
+	if rs.separator == "" {
+		chosen.separator = commonestSeparator(sample)
+	}
+
+	scanner := &csvScanner{splitter: splitter{separator: chosen.separator.text}, lines: lines, memory: cellsMemory}
+	nextCells := func(r *row) ([][]byte, error) {
+		if err := scanner.scan(); err != nil {
+			return nil, err
+		}
+
+		r.line = scanner.line
+		if scanner.problem != quotesOK {
+			r.reject("", string(scanner.problem))
+		}
+		return scanner.cells, nil
+	}
+
+	described := Layout{Format: "csv", Separator: chosen.separator.text}
+	return newItemLinesSource(chosen.splitSample(sample, lines.line), nextCells, described, rs)
+}
+
+// commonestSeparator returns the separator that most lines have. Spaces count only if no other one is at all common,
+// since the names of items have them too.
+func commonestSeparator(sample []byte) separator {
+	lines := bytes.FieldsFunc(sample, func(r rune) bool { return r == '\n' || r == '\r' })
+
+	best, mostLines := space, len(lines)/20
+	for _, s := range separators[:len(separators)-1] {
+		count := 0
+		for _, line := range lines {
+			count += scoreIf(bytes.Contains(line, []byte(s.text)))
+		}
+
+		if count > mostLines {
+			best, mostLines = s, count
+		}
+	}
+	return best
+}
+
+func newItemLinesSource(
+	sample []sampleRow, nextCells func(*row) ([][]byte, error), described Layout, rs *readState,
+) (source, error) {
+	s := &itemLinesSource{rs: rs, fields: *rs.schema.itemLines, nextCells: nextCells, described: described, memory: rs.newMeter()}
+
+	s.described.Columns = map[string]string{"item": "1…"}
+	if rs.Layout == layoutLists {
+		s.firstItemColumn = 1
+		s.described.Columns = map[string]string{"user": "1", "item": "2…"}
+	}
+
+	// The IDs are random, and no hash of the content, because two files that are the same can be different baskets.
+	const randomLetters = 13
+	s.basketPrefix = "basket:" + strings.ToLower(rand.Text()[:randomLetters]) + "-"
+
+	if len(sample) > 0 && !rs.headerDenied() && (rs.headerDeclared() || rs.hasItemLinesHeader(sample)) {
+		if err := s.setHeader(sample[0]); err != nil {
+			return nil, err
+		}
+		sample = sample[1:]
+	}
+
+	s.innerSeparator = []byte(s.findInnerSeparator(sample))
+	return s, nil
+}
+
+// hasItemLinesHeader reports whether the first row is all names of columns, such as "Item 1", unlike the cells below.
+func (rs *readState) hasItemLinesHeader(sample []sampleRow) bool {
+	var below [][]byte
+	for _, r := range sample[1:] {
+		below = append(below, r.cells[:min(len(r.cells), 3)]...)
+	}
+
+	isName := func(text []byte) bool { return isColumnName(text) || rs.schema.fieldByName(string(text)) >= 0 }
+	names := slices.DeleteFunc(slices.Clone(sample[0].cells), func(text []byte) bool { return len(text) == 0 })
+	below = slices.DeleteFunc(below, func(text []byte) bool { return len(text) == 0 })
+
+	isAlsoBelow := func(name []byte) bool {
+		return slices.ContainsFunc(below, func(text []byte) bool { return bytes.Equal(text, name) })
+	}
+	areNames := len(below) > 0 && atMostFail(names, isName, 0) && !half(below, isName) && !slices.ContainsFunc(names, isAlsoBelow)
+	return areNames || isCountFromZero(sample)
+}
+
+// setHeader finds the columns that hold no items. Where the header numbers those that do, it is all the others.
+func (s *itemLinesSource) setHeader(header sampleRow) error {
+	s.headerLine = header.line
+	s.described.Header = true
+
+	isNumbered := func(name []byte) bool { return len(name) > 0 && isDigit(name[len(name)-1]) }
+	if len(header.cells) > 1 && isNumbered(header.cells[len(header.cells)-1]) {
+		s.skippedColumns = map[int]bool{}
+
+		for column, name := range header.cells {
+			if column >= s.firstItemColumn && !isNumbered(name) {
+				s.skippedColumns[column] = true
+				s.described.IgnoredColumns = AppendIgnored(s.described.IgnoredColumns, (&table{header: header.cells}).label(column))
+			}
+		}
+		return nil
+	}
+
+	if s.firstItemColumn == 0 && len(header.cells) > 1 && namesUserOrBasket(header.cells[0]) {
+		return unusable("content_mismatch", header.line, "layout=baskets would take the column %s for an item; "+
+			"give layout=lists, under which it names the user or the basket", quote(header.cells[0]))
+	}
+	return nil
+}
+
+func namesUserOrBasket(name []byte) bool {
+	words := wordsOfName(string(name))
+	return slices.ContainsFunc(userHints, func(hint string) bool { return hasWord(words, hint) })
+}
+
+// findInnerSeparator returns "" unless every line has all its items in one cell.
+func (s *itemLinesSource) findInnerSeparator(sample []sampleRow) string {
+	var cells [][]byte
+	for _, r := range sample {
+		switch width := len(withoutPadding(r.cells)); {
+		case width > s.firstItemColumn+1:
+			return ""
+		case width > s.firstItemColumn:
+			cells = append(cells, r.cells[s.firstItemColumn])
+		}
+	}
+	return innerSeparator(cells)
+}
+
+func (s *itemLinesSource) next(r *row) error {
+	for s.taken == len(s.items) {
+		cells, err := s.nextCells(r)
+		if err != nil || r.rejection != nil {
+			return err
+		}
+		if r.line == s.headerLine {
+			continue
+		}
+
+		if err := s.startLine(r.line, cells); err != nil {
+			return err
+		}
+		if len(s.items) == 0 {
+			r.ignored = true
+			return nil
+		}
+	}
+
+	r.line = s.line
+	r.cells[s.fields.user] = cell{text: s.user, present: true}
+	r.cells[s.fields.item] = cell{text: s.items[s.taken], present: true}
+	if s.firstItemColumn == 0 && s.fields.order >= 0 {
+		r.cells[s.fields.order] = cell{text: s.user, present: true}
+	}
+	s.taken++
+
+	if s.described.Format == "xlsx" {
+		checkSheetCells(r, s.rs)
+	}
+	return nil
+}
+
+// startLine finds a line's user and items. Empty cells are no items.
+func (s *itemLinesSource) startLine(line int, cells [][]byte) error {
+	s.line = line
+	s.items = s.items[:0]
+	s.taken = 0
+
+	if s.firstItemColumn == 0 {
+		s.user = append(s.user[:0], s.basketPrefix...)
+		s.user = strconv.AppendInt(s.user, int64(line), 10)
+	} else if len(cells) > 0 {
+		s.user = append(s.user[:0], cells[0]...)
+	}
+
+	for column := s.firstItemColumn; column < len(cells); column++ {
+		if s.skippedColumns[column] {
+			continue
+		}
+
+		if err := s.addCell(cells[column], len(cells)); err != nil {
+			return fmt.Errorf("read line %d: %w", line, err)
+		}
+	}
+	return nil
+}
+
+// addCell adds the items in one of a line's cells, of which there are so many.
+func (s *itemLinesSource) addCell(text []byte, cells int) error {
+	const bytesPerItem = 24 * 9 / 4 // a slice, in a list that append is growing
+
+	most := cells
+	if len(s.innerSeparator) > 0 {
+		most += len(s.items) + bytes.Count(text, s.innerSeparator)
+	}
+	if bytesPerItem*most > longRowBytes {
+		if err := s.memory.Raise(bytesPerItem * int64(most)); err != nil {
+			return err
+		}
+	}
+
+	if len(s.innerSeparator) == 0 {
+		s.addItem(text)
+		return nil
+	}
+
+	// A data frame writes a list as ['a', 'b'] or [1, 2].
+	padding := " "
+	if bytes.HasPrefix(text, []byte("[")) && bytes.HasSuffix(text, []byte("]")) {
+		text = text[1 : len(text)-1]
+		padding = ` '"`
+	}
+
+	for item := range bytes.SplitSeq(text, s.innerSeparator) {
+		s.addItem(bytes.Trim(item, padding))
+	}
+	return nil
+}
+
+func (s *itemLinesSource) addItem(text []byte) {
+	if len(text) > 0 && !s.rs.isMissing(text) {
+		s.items = append(s.items, text)
+	}
+}
+
+func (s *itemLinesSource) layout() Layout { return s.described }

@@ -1,0 +1,277 @@
+package inspect
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/covisit/covisit/internal/format"
+	"github.com/covisit/covisit/store"
+)
+
+// An evidence is how a kind has found its fields in a file. Stronger evidence wins, whatever the fields. So a header that
+// names them decides even where the rows are bad, as dates without a time_format= are.
+type evidence int
+
+const (
+	none       evidence = iota
+	anyText             // any file can be one text
+	refused             // a table was refused, with advice
+	byPosition          // the rows are good in the default order, or in one that was given
+	byLook              // the file is prose or an access log
+	byName
+)
+
+// A likelihood orders the kinds. Many files can be read as several, so among those with equal evidence, the kind whose
+// fields are the more telling wins.
+type likelihood struct {
+	evidence evidence
+	fit      int
+}
+
+func sortByLikelihood(kinds []Kind, look format.Look) {
+	likelihoods := map[string]likelihood{}
+	for i := range kinds {
+		likelihoods[kinds[i].Kind] = kinds[i].likelihood(look)
+	}
+
+	slices.SortStableFunc(kinds, func(a, b Kind) int {
+		x, y := likelihoods[a.Kind], likelihoods[b.Kind]
+		return cmp.Or(cmp.Compare(y.evidence, x.evidence), cmp.Compare(y.fit, x.fit))
+	})
+}
+
+func (k *Kind) likelihood(look format.Look) likelihood {
+	kind := store.Kind(k.Kind)
+
+	switch {
+	case k.Problem != nil && k.Problem.Code == "bad_parameter":
+		return likelihood{}
+	case kind == store.KindItems && k.repeatsItems():
+		return likelihood{evidence: refused}
+	case k.hasNamedFields():
+		return likelihood{byName, k.fitByName()}
+	case look == format.LooksLikeAccessLog && kind == store.KindEvents:
+		return likelihood{evidence: byLook}
+	case look == format.LooksLikeProse && kind == store.KindTexts:
+		return likelihood{evidence: byLook}
+	case kind == store.KindTexts && k.Problem == nil:
+		return likelihood{evidence: anyText}
+	case k.Problem == nil:
+		return k.likelihoodByPosition()
+	default:
+		return k.likelihoodOfRefused()
+	}
+}
+
+// has reports whether a column was found for any of some fields.
+func (k *Kind) has(fields ...string) bool {
+	return slices.ContainsFunc(fields, func(field string) bool { return k.Columns[field] != "" })
+}
+
+// hasNamedFields reports whether the file's header or keys name the fields that the kind requires.
+func (k *Kind) hasNamedFields() bool {
+	if !k.Header && k.Format != "json" && k.Format != "jsonl" {
+		return false
+	}
+
+	switch store.Kind(k.Kind) {
+	case store.KindRatings:
+		return k.has("user") && k.has("item")
+	case store.KindEvents:
+		return k.has("user", "order") && k.has("item")
+	case store.KindItems:
+		return k.has("item")
+	case store.KindRestaurants:
+		return k.has("dish_id") && k.has("restaurant_id") && k.has("rating") && k.has("sales")
+	default:
+		return k.has("text")
+	}
+}
+
+// fitByName gives each kind its place among those that a header may name at once.
+func (k *Kind) fitByName() int {
+	const (
+		bareItems = iota + 1
+		bareEvents
+		textRecords
+		titledItems
+		bareRatings
+		timedEvents
+		valuedRatings
+		typedEvents
+		dishes
+	)
+
+	switch store.Kind(k.Kind) {
+	case store.KindRestaurants:
+		return dishes
+
+	case store.KindRatings:
+		if k.has("rating") {
+			return valuedRatings
+		}
+		return bareRatings
+
+	case store.KindEvents:
+		// Without a user, a column that is called just "order" is more likely a catalog's order of display.
+		isDisplayOrder := !k.has("user") && strings.EqualFold(k.Columns["order"], "order")
+
+		switch {
+		case isDisplayOrder:
+			return 0
+		case k.has("order", "list_id") || k.hasTypesOtherThanRating():
+			return typedEvents
+		case k.has("time"):
+			return timedEvents
+		default:
+			return bareEvents
+		}
+
+	case store.KindItems:
+		if k.has("title", "categories") {
+			return titledItems
+		}
+		return bareItems
+
+	default:
+		return textRecords
+	}
+}
+
+func (k *Kind) hasTypesOtherThanRating() bool {
+	isRating := func(r Row) bool { return strings.HasPrefix(r.Type, "rat") }
+	return k.has("type") && (len(k.records) == 0 || slices.ContainsFunc(k.records, func(r Row) bool { return !isRating(r) }))
+}
+
+// likelihoodByPosition is for a file without a known header, whose rows are good.
+func (k *Kind) likelihoodByPosition() likelihood {
+	const (
+		bareEvents = iota + 1
+		bareRatings
+		titledItems
+		valuedRatings
+		timedEvents
+		dishes
+	)
+
+	switch store.Kind(k.Kind) {
+	case store.KindRestaurants:
+		return likelihood{byPosition, dishes}
+
+	case store.KindRatings:
+		if k.has("rating") {
+			return likelihood{byPosition, valuedRatings}
+		}
+		return likelihood{byPosition, bareRatings}
+
+	case store.KindEvents:
+		if k.has("time") {
+			return likelihood{byPosition, timedEvents}
+		}
+		return likelihood{byPosition, bareEvents}
+
+	default:
+		// Nearly any table can be read as a catalog, so that must look like one to count.
+		if k.looksLikeCatalog() {
+			return likelihood{byPosition, titledItems}
+		}
+		return likelihood{evidence: refused}
+	}
+}
+
+// repeatsItems reports whether the rows are about the same items again and again, as ratings and events are.
+func (k *Kind) repeatsItems() bool {
+	items := map[string]bool{}
+	for _, r := range k.records {
+		items[r.Item] = true
+	}
+
+	return 10*len(items) < 9*len(k.records)
+}
+
+// looksLikeCatalog reports whether the items are codes and the titles are words. Pairs of a user and an item may look so
+// too, so those take many rows, or titles of several words.
+func (k *Kind) looksLikeCatalog() bool {
+	const manyRows = 20
+
+	var worded, spaced, coded int
+	for _, r := range k.records {
+		if strings.ContainsFunc(r.Title, unicode.IsLetter) {
+			worded++
+		}
+		if strings.Contains(r.Title, " ") {
+			spaced++
+		}
+		if strings.ContainsFunc(r.Item, unicode.IsDigit) {
+			coded++
+		}
+	}
+
+	rows := len(k.records)
+	return 2*worded > rows && 2*coded > rows && (rows > manyRows || k.has("categories") || 2*spaced > rows)
+}
+
+// likelihoodOfRefused goes by the fields that the file's columns seem to hold.
+func (k *Kind) likelihoodOfRefused() likelihood {
+	const (
+		unknown = iota + 1
+		bareItems
+		pairs
+		timedEvents
+		titledItems
+		valuedRatings
+		typedEvents
+		itemLines
+		dishes
+	)
+
+	seemsToHave := func(field string) bool {
+		_, ok := k.survey.Likely[field]
+		return ok
+	}
+
+	fit := pairs
+	switch kind := store.Kind(k.Kind); {
+	case kind == store.KindTexts:
+		return likelihood{}
+	case k.survey.HasItemLines:
+		fit = itemLines
+	case len(k.survey.Likely) == 0 && kind != store.KindRatings:
+		fit = 0
+	case len(k.survey.Likely) == 0:
+		fit = unknown
+	case kind == store.KindRestaurants:
+		fit = dishes
+	case kind == store.KindRatings && seemsToHave("rating"):
+		fit = valuedRatings
+	case kind == store.KindEvents && (seemsToHave("type") || seemsToHave("order")):
+		fit = typedEvents
+	case kind == store.KindEvents && seemsToHave("time"):
+		fit = timedEvents
+	case kind == store.KindItems && seemsToHave("title") && k.hasDistinctItems():
+		fit = titledItems
+	case kind == store.KindItems:
+		fit = bareItems
+	}
+
+	// Two names for one field are no reason to doubt the kind.
+	hasNames := slices.ContainsFunc(k.FileColumns, func(c format.FileColumn) bool { return c.Name != "" })
+	if k.Problem.Code == "ambiguous_columns" && hasNames {
+		return likelihood{byName, fit}
+	}
+	return likelihood{refused, fit}
+}
+
+// hasDistinctItems reports whether the first rows differ in the column that seems to hold the item, and in the first.
+func (k *Kind) hasDistinctItems() bool {
+	for _, column := range []int{0, k.survey.Likely["item"]} {
+		examples := slices.Sorted(slices.Values(k.FileColumns[column].Examples))
+		if len(slices.Compact(examples)) < len(k.FileColumns[column].Examples) {
+			return false
+		}
+	}
+
+	return true
+}
