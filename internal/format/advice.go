@@ -1,6 +1,7 @@
 package format
 
 import (
+	"math"
 	"slices"
 	"strings"
 )
@@ -13,8 +14,13 @@ const fittingColumns = "what seems to fit is "
 
 // adviseOnColumns returns the remedy for a file whose columns are not known. rows are its rows of data, if it is a table.
 func (rs *readState) adviseOnColumns(columns []sampledColumn, rows []sampleRow) string {
-	if rs.schema.itemLines != nil && holdsItemLines(rows) {
+	if rs.schema.itemLines != nil && holdsItemLines(columns, rows) {
 		return adviseOnLayout(rows)
+	}
+
+	if rs.schema.itemLines != nil && isMatrix(columns) {
+		return "reshape it, since it looks like a matrix with a column for each item or user, and each row must be " +
+			"one user's record of one item"
 	}
 
 	guess := guessColumns(rs.schema, columns)
@@ -23,6 +29,52 @@ func (rs *readState) adviseOnColumns(columns []sampledColumn, rows []sampleRow) 
 			strings.Join(lacking, " or the ") + ", so the file may hold something else"
 	}
 	return "say which column is which; " + fittingColumns + guess.parameters(rs)
+}
+
+// isMatrix reports whether there are many columns, and nearly all hold only marks or small numbers.
+func isMatrix(columns []sampledColumn) bool {
+	const manyColumns = 8
+
+	isMark := func(text []byte) bool {
+		v, ok := numberIn(text)
+		return (ok && math.Abs(v) < 100) || isBoolean(text)
+	}
+
+	marked := 0
+	for _, c := range columns {
+		values := c.filled()
+		marked += scoreIf(len(c.cells) > 0 && (len(values) == 0 || nearlyAll(values, isMark)))
+	}
+	return len(columns) >= manyColumns && marked >= len(columns)-2
+}
+
+// noteUnreadFields points out a column that seems to hold the time or the rating which a file under a known header lacks.
+func (t *table) noteUnreadFields(sample []sampleRow, rs *readState) {
+	f := rs.schema.worthNoting
+	if f == 0 || rs.choices != nil || t.export != nil || !t.knownHeader || t.columns[f] >= 0 || len(t.labels) == t.width {
+		return
+	}
+
+	g := newColumnGuess(rs.schema, t.sampleColumns(sample, rs))
+	for other, column := range t.columns {
+		if column >= len(g.columns) {
+			return
+		}
+		g.columnOf[other] = column
+	}
+
+	// A time can be told by its cells, but small numbers need not be ratings.
+	g.placeEach(func(other, column int) int {
+		if other != f {
+			return 0
+		}
+		return g.scoreByHints(f, column) + scoreIf(rs.schema.fields[f].holds == holdsTime && nearlyAll(g.values[column], isDate))
+	})
+
+	if g.has(f) {
+		rs.note("The column %s was not read. If it is the %s, give %s",
+			quote(g.columns[g.columnOf[f]].name), rs.schema.fields[f].name, g.parameters(rs))
+	}
 }
 
 // A columnGuess gives some of a kind's fields the columns that seem to hold them.
@@ -35,13 +87,17 @@ type columnGuess struct {
 	columnOf []int
 }
 
-// guessColumns goes by the fields' names first, then by words in the columns' names, and last by the cells.
-func guessColumns(s *schema, columns []sampledColumn) *columnGuess {
+func newColumnGuess(s *schema, columns []sampledColumn) *columnGuess {
 	g := &columnGuess{schema: s, columns: columns, columnOf: slices.Repeat([]int{-1}, len(s.fields))}
 	for _, c := range columns {
 		g.values = append(g.values, c.filled())
 	}
+	return g
+}
 
+// guessColumns goes by the fields' names first, then by words in the columns' names, and last by the cells.
+func guessColumns(s *schema, columns []sampledColumn) *columnGuess {
+	g := newColumnGuess(s, columns)
 	g.placeEach(g.scoreByName)
 	g.placeEach(g.scoreByHints)
 
@@ -168,7 +224,7 @@ func (g *columnGuess) scoreByCells(f, column int) int {
 	case holdsEventType:
 		return scoreIf(half(values, isCommonEventType))
 	case holdsID:
-		return scoreIf(g.schema.lacksRequired(f, g.has) && g.couldBeID(column))
+		return g.scoreAsID(f, column)
 	case holdsRating:
 		return g.scoreAsRating(column)
 	case holdsName:
@@ -199,6 +255,26 @@ func (g *columnGuess) scoreAsTime(column int) int {
 	return column + 1
 }
 
+// scoreAsID puts the columns of small numbers last, since those are more likely ratings or types.
+func (g *columnGuess) scoreAsID(f, column int) int {
+	values := g.values[column]
+	if !g.schema.lacksRequired(f, g.has) || !g.couldBeID(column) || (g.schema.fields[f].name == "user" && half(values, isASIN)) {
+		return 0
+	}
+
+	// A name that tells of something else outweighs the cells.
+	words := wordsOfName(g.columns[column].name)
+	isInName := func(word string) bool { return hasWord(words, word) }
+	if slices.ContainsFunc(attributeWords, isInName) || (g.schema.fields[f].name != "user" && slices.ContainsFunc(userHints, isInName)) {
+		return 0
+	}
+
+	if column > 1 && nearlyAll(values, isOnRatingScale) {
+		return scoreIf(len(words) == 0)
+	}
+	return 2
+}
+
 // couldBeID rules out measurements, flags, sentences and the numbers of the rows.
 func (g *columnGuess) couldBeID(column int) bool {
 	const manyRows, maxIDLength = 20, 100
@@ -210,7 +286,7 @@ func (g *columnGuess) couldBeID(column int) bool {
 	}
 
 	// A file that is sorted by user may have few of them in the sample, but then in its first column.
-	isFlag := len(values) >= manyRows && countDistinct(values) <= 2 && (column > 0 || nearlyAll(values, isBoolean))
+	isFlag := len(values) >= manyRows && countDistinct(values) <= 2+scoreIf(column > 1) && (column > 0 || nearlyAll(values, isBoolean))
 	hasHeader := slices.ContainsFunc(g.columns, func(c sampledColumn) bool { return c.name != "" })
 	isIndex := column == 0 && hasHeader && g.columns[column].name == ""
 	return !isFlag && !isIndex
@@ -221,17 +297,18 @@ func isBoolean(text []byte) bool {
 	return ok
 }
 
-// notRatingWords mark the name of a column of small numbers that are no ratings.
-var notRatingWords = []string{
-	"id", "no", "number", "order", "position", "rank", "index", "seq", "step", "type", "category", "status", "day", "dow",
-	"hour", "month", "week", "age", "gender", "reordered", "behavior", "action", "类型", "编号",
+// attributeWords mark the name of a column that is neither an ID nor a rating, whatever its cells.
+var attributeWords = []string{
+	"position", "rank", "index", "seq", "step", "type", "category", "status", "day", "days", "dow", "hour", "month", "week",
+	"year", "age", "gender", "reordered", "behavior", "action", "price", "amount", "title", "description", "genres", "类型", "价格",
 }
 
 // scoreAsRating prefers the scale from 1 to 5, since a wider one may as well be a category.
 func (g *columnGuess) scoreAsRating(column int) int {
 	values := g.values[column]
 	words := wordsOfName(g.columns[column].name)
-	if !nearlyAll(values, isOnRatingScale) || slices.ContainsFunc(notRatingWords, func(w string) bool { return hasWord(words, w) }) {
+	isInName := func(word string) bool { return hasWord(words, word) }
+	if !nearlyAll(values, isOnRatingScale) || slices.ContainsFunc(slices.Concat(attributeWords, idWords, userHints), isInName) {
 		return 0
 	}
 

@@ -33,7 +33,7 @@ var (
 	}
 	itemFallbacks = []string{"productsku", "itemsku", "venueid", "产品id", "商品编码"}
 	timeFallbacks = []string{
-		"eventdate", "orderdate", "transactiondate", "purchasedate", "reviewdate", "datecreated", "下单时间", "评论时间",
+		"eventdate", "orderdate", "transactiondate", "purchasedate", "reviewdate", "datecreated", "tdat", "下单时间", "评论时间",
 	}
 )
 
@@ -45,7 +45,7 @@ var (
 	}
 	itemHints = []string{
 		"item", "product", "sku", "article", "goods", "movie", "film", "book", "song", "track", "video", "game", "artist",
-		"handle", "商品", "产品", "物品", "电影", "图书", "歌曲",
+		"handle", "dish", "dishes", "商品", "产品", "物品", "电影", "图书", "歌曲",
 	}
 	timeHints = []string{"timestamp", "time", "datetime", "date", "created", "时间", "日期"}
 )

@@ -23,7 +23,7 @@ type Survey struct {
 // newSurvey describes some columns. rows are the rows of data, if they are a table's.
 func newSurvey(s *schema, columns []sampledColumn, rows []sampleRow) Survey {
 	survey := Survey{Columns: describeColumns(columns), Likely: map[string]int{}}
-	survey.HasItemLines = s.itemLines != nil && holdsItemLines(rows)
+	survey.HasItemLines = s.itemLines != nil && holdsItemLines(columns, rows)
 
 	guess := guessColumns(s, columns)
 	for f, column := range guess.columnOf {
@@ -185,7 +185,14 @@ func isRecentTime(text []byte) bool {
 // isMeasurement reports whether a cell is a number or a date, which the name of a column seldom is.
 func isMeasurement(text []byte) bool { return isNumber(text) || isDate(text) }
 
-func isWording(text []byte) bool { return !isCode(text) && bytes.ContainsFunc(text, unicode.IsLetter) }
+// isASIN reports whether a cell is an Amazon product's code. Some public sets of ratings have that first.
+func isASIN(text []byte) bool {
+	return len(text) == len("B00005N7P0") && bytes.HasPrefix(text, []byte("B0")) && bytes.ContainsFunc(text[2:], unicode.IsUpper)
+}
+
+func isWording(text []byte) bool {
+	return !isCode(text) && !isDate(text) && bytes.ContainsFunc(text, unicode.IsLetter)
+}
 
 // commonEventTypes are the types that shops and public data sets use most, as foldName spells them.
 var commonEventTypes = []string{

@@ -141,6 +141,9 @@ func openText(lines *lineReader, rs *readState) (source, error) {
 	if err != nil {
 		return nil, err
 	}
+	if rs.separator == "" && looksLikeAccessLog(start) { // It would be misread as columns.
+		return nil, unusable("unsupported_format", lines.line, "the file looks like an access log; %s", adviseOnAccessLog(start))
+	}
 	start = firstBytes(start, sniffBytes)
 
 	switch {

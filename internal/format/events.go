@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"fmt"
 	"io"
-	"regexp"
 	"slices"
 	"time"
 )
@@ -219,8 +218,9 @@ func newEventKind(o Options) (*eventKind, error) {
 			smallNumbersAreUnix: true,
 			openText:            k.openLogOrText,
 			itemLines:           &itemLineFields{user: eventUser, item: eventItem, order: eventOrder},
+			worthNoting:         eventTime,
 			exports:             eventExports,
-			noteOnLayout:        noteUntypedOrders,
+			noteOnLayout:        k.noteOnLayout,
 		},
 		decode: k.decodeEvent,
 	}
@@ -257,41 +257,24 @@ func (k *eventKind) configureLog(o Options) error {
 	return err
 }
 
-// openLogOrText opens an nginx log if the options say so. It refuses one that they do not declare, which would
-// otherwise be misread as columns separated by spaces.
+// openLogOrText opens an nginx log if the options say so.
 func (k *eventKind) openLogOrText(lines *lineReader, rs *readState) (source, error) {
 	if k.log != nil {
 		return &nginxSource{log: k.log, lines: lines}, nil
 	}
-
-	start, err := lines.skipBlankLines()
-	if err != nil {
-		return nil, err
-	}
-	if rs.separator == "" && looksLikeAccessLog(start) {
-		return nil, unusable("unsupported_format", lines.line, "the file looks like an access log; %s", accessLogRemedy)
-	}
 	return openText(lines, rs)
-}
-
-const accessLogRemedy = "give format=nginx and " + exampleItemPattern
-
-var combinedLogStart = regexp.MustCompile(`^\S+ - \S+ \[\d\d/\w{3}/\d{4}:[^\]]*\] "`)
-
-func looksLikeAccessLog(start []byte) bool {
-	start = firstBytes(start, 256)
-	// The cheap search spares most small uploads the regular expression.
-	return bytes.Contains(start, []byte(`] "`)) && combinedLogStart.Match(start)
 }
 
 // judgeViewer marks a robot's row as ignored, or else as odd.
 func (k *eventKind) judgeViewer(r *row) {
-	if !r.hasValue(eventUserAgent) || !k.robots.isRobot(r.cells[eventUserAgent].text) {
+	if !r.hasValue(eventUserAgent) {
 		return
 	}
 
-	r.ignored = k.ignoresRobots
-	r.markOdd(oddRobot, eventUserAgent, r.cells[eventUserAgent].text)
+	if name := k.robots.identify(r.cells[eventUserAgent].text); name != nil {
+		r.ignored = k.ignoresRobots
+		r.markOdd(oddRobot, eventUserAgent, name)
+	}
 }
 
 // settleUserAgent refuses a file in which ignore_robots= had no user agent to go by. Without that option, the agent has
@@ -309,6 +292,14 @@ func (k *eventKind) settleUserAgent(layout *Layout) error {
 		layout.IgnoredColumns = AppendIgnored(layout.IgnoredColumns, label)
 	}
 	return nil
+}
+
+func (k *eventKind) noteOnLayout(layout Layout, rs *readState) {
+	if rs.records > 0 {
+		noteUntypedOrders(layout, rs)
+	} else if k.plays != nil && k.plays.unmatched != "" {
+		rs.note("No request matches item_pattern=. The first that could be a play is for %s.", quote(k.plays.unmatched))
+	}
 }
 
 // noteUntypedOrders points out orders and baskets that have been read as views.

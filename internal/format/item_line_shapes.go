@@ -9,8 +9,20 @@ import (
 
 // holdsItemLines reports whether some rows are lines of items: ragged ones, or ones of any shape in which the same
 // values turn up in every column.
-func holdsItemLines(rows []sampleRow) bool {
-	return hasRaggedItems(rows) || hasItemsInOneCell(rows) || (commonWidth(rows) > 2 && !hasTableEvidence(rows) && isOneVocabulary(rows))
+func holdsItemLines(columns []sampledColumn, rows []sampleRow) bool {
+	// A header that names each column, and does not merely number them, is a table's.
+	isOutgrown := slices.ContainsFunc(rows, func(r sampleRow) bool { return len(r.cells) > len(columns) })
+	if len(columns) > 2 && !isOutgrown {
+		last := columns[len(columns)-1].name
+		if last != "" && !isDigit(last[len(last)-1]) {
+			return false
+		}
+	}
+
+	if hasRaggedItems(rows) || hasItemsInOneCell(rows) {
+		return true
+	}
+	return commonWidth(rows) > 2 && !hasTableEvidence(rows) && isOneVocabulary(rows)
 }
 
 // hasRaggedItems reports whether rows differ in length, other than as those of a table with some broken rows do.
@@ -59,8 +71,7 @@ func hasTableEvidence(rows []sampleRow) bool {
 			return true
 		case half(cells, isNumber) && !half(second, isNumber):
 			return true
-		case half(cells, isOnRatingScale) && !(half(first, isOnRatingScale) && half(second, isOnRatingScale)) &&
-			nearlyAll(cells, isOnRatingScale):
+		case nearlyAll(cells, isOnRatingScale) && (!half(first, isOnRatingScale) || !half(second, isOnRatingScale)):
 			return true
 		}
 	}
@@ -117,7 +128,7 @@ func isOneVocabulary(rows []sampleRow) bool {
 	// Flags and the cells of a matrix share their few values too.
 	const minDistinct = 4
 	all := slices.Concat(columns...)
-	if countDistinct(all) < minDistinct || slices.ContainsFunc(all, isFraction) || half(all, isBoolean) && !hasZeroPadding(rows) {
+	if countDistinct(all) < minDistinct || slices.ContainsFunc(all, isFraction) {
 		return false
 	}
 
@@ -128,7 +139,27 @@ func isOneVocabulary(rows []sampleRow) bool {
 	}
 
 	hasTimes := slices.ContainsFunc(columns, func(cells [][]byte) bool { return half(cells, isRecentTime) })
-	return !hasTimes && 4*overlaps >= 3*(width-2)
+	return !hasTimes && 4*overlaps >= 3*(width-2) && (!half(all, isNumber) || hasZeroPadding(rows) || haveLikeSizes(columns[1:]))
+}
+
+// haveLikeSizes reports whether three or more columns of numbers have medians of about one size. Any two columns of small
+// numbers have some in common.
+func haveLikeSizes(columns [][][]byte) bool {
+	var medians []float64
+	for _, cells := range columns {
+		var numbers []float64
+		for _, text := range cells {
+			if v, ok := numberIn(text); ok {
+				numbers = append(numbers, v)
+			}
+		}
+
+		if len(numbers) > 0 {
+			slices.Sort(numbers)
+			medians = append(medians, numbers[len(numbers)/2])
+		}
+	}
+	return len(medians) >= 3 && slices.Max(medians) <= 4*slices.Min(medians)
 }
 
 // hasZeroPadding reports whether most rows start or end in zeros and have none elsewhere, as padded sequences do.

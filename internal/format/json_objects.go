@@ -176,8 +176,8 @@ func (o *objectReader) countIncomplete(record []byte) {
 }
 
 func (o *objectReader) adviseOnRecord(record []byte) string {
-	if o.rs.schema.itemLines != nil && looksLikeAccessLog(openEnvelope(record)) {
-		return "The objects hold the lines of an access log, so upload them as events, and " + accessLogRemedy
+	if line := openEnvelope(record); looksLikeAccessLog(line) {
+		return "The objects hold the lines of an access log; " + adviseOnAccessLog(line)
 	}
 
 	guess := guessColumns(o.rs.schema, sampleJSONColumns(record))

@@ -8,6 +8,34 @@ import (
 
 const exampleItemPattern = `item_pattern=^/videos/([^/?]+)`
 
+var combinedLogStart = regexp.MustCompile(`^\S+ - \S+ \[\d\d/\w{3}/\d{4}:[^\]]*\] "`)
+
+func looksLikeAccessLog(start []byte) bool {
+	start = firstBytes(start, 256)
+	// The cheap search spares most small uploads the regular expression.
+	return bytes.Contains(start, []byte(`] "`)) && combinedLogStart.Match(start)
+}
+
+// requestedFolder captures the first folder of a request's path, if it is plain enough to be its own pattern.
+var requestedFolder = regexp.MustCompile(`"GET (/[\w-]{1,40}/)[^ ?]`)
+
+// adviseOnAccessLog returns the remedy for a log that has not been declared, with a pattern for its commonest folder.
+func adviseOnAccessLog(start []byte) string {
+	counts := map[string]int{}
+	commonest := "/"
+	for _, match := range requestedFolder.FindAllSubmatch(firstBytes(start, sampleBytes), -1) {
+		folder := string(match[1])
+
+		counts[folder]++
+		if counts[folder] > counts[commonest] {
+			commonest = folder
+		}
+	}
+
+	return "upload it as events, and give format=nginx and a pattern for the items in its URIs, " +
+		"such as item_pattern=^" + commonest + "([^/?]+) (in a URL, + is %2B)"
+}
+
 // A playFilter picks the plays from the HTTP requests in an access log, be it nginx's own format, JSON or CSV.
 // A play is a successful GET, by a known viewer, of a URI that matches item_pattern=.
 type playFilter struct {
@@ -15,6 +43,7 @@ type playFilter struct {
 	// chosenFields are those of the status and the method that columns= names. Every row must have them.
 	chosenFields []int
 	itemBuffer   []byte // backs the current row's item
+	unmatched    string // the first URI that the pattern did not match
 }
 
 func newPlayFilter(itemPattern string, choices []columnChoice) (*playFilter, error) {
@@ -109,6 +138,9 @@ func (p *playFilter) extractItem(c *cell) bool {
 
 	match := p.pattern.FindSubmatchIndex(uri)
 	if match == nil {
+		if p.unmatched == "" {
+			p.unmatched = Shorten(uri, maxIDBytes)
+		}
 		return false
 	}
 	start, end := match[2], match[3] // of the first group

@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/parquet-go/parquet-go"
@@ -167,11 +168,19 @@ func newParquetTable(stored []*parquet.Column, rs *readState) (*table, error) {
 	var err error
 	if rs.choices == nil && !rs.isKnownHeader(header.cells) {
 		err = unusable("unknown_columns", 0, "the file's columns (%s) do not name the required ones; %s",
-			quoteAll(header.cells), rs.adviseOnColumns(t.sampleColumns(nil, rs), nil))
+			quoteAll(header.cells), rs.adviseOnColumns(flatColumns(t.sampleColumns(nil, rs), stored), nil))
 	} else {
 		err = t.placeByName(header, nil, rs)
 	}
 	return t, t.adopt(nil, err, rs)
+}
+
+// flatColumns leaves out the columns that hold lists or structs.
+func flatColumns(columns []sampledColumn, stored []*parquet.Column) []sampledColumn {
+	return slices.DeleteFunc(columns, func(c sampledColumn) bool {
+		column := stored[c.position-1]
+		return !column.Leaf() || column.Repeated()
+	})
 }
 
 func (p *parquetSource) next(r *row) error {

@@ -3,6 +3,7 @@ package format
 import (
 	"bytes"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -30,15 +31,24 @@ func (t *table) checkPlausible(sample []sampleRow, rs *readState) error {
 		return nil
 	}
 
+	if cause := s.findProse(); cause != "" {
+		return s.refuse(cause, "upload it to …/texts, or name its columns in columns= if it is a table after all")
+	}
+	if cause := s.findBlockHeadings(); cause != "" {
+		return s.refuse(cause, "put each heading's ID on every row below it, and name the columns in a header")
+	}
 	if cause := s.findItemLines(); cause != "" {
 		return s.refuse(cause, adviseOnLayout(s.rows))
+	}
+	if cause := s.findMixedSeparators(); cause != "" {
+		return s.refuse(cause, "save it with one separator throughout, or give separator= and columns= if it is meant so")
 	}
 	if err := s.refuseTimesAsRatings(); err != nil {
 		return err
 	}
 
 	checks := []func() string{
-		s.findRaggedRows, s.findTimesIn1970, s.findMisfits, s.findMeasurementsAsIDs, s.findNumbersAsNames,
+		s.findRaggedRows, s.findTimesIn1970, s.findMisfits, s.findUnlikelyIDs, s.findUnlikelyNames,
 		s.findSharedEventIDs, s.findDuplicates,
 	}
 	for _, check := range checks {
@@ -137,6 +147,55 @@ func (s *positionedSample) describeFirstRow() string {
 }
 
 // Each of the methods that start with "find" returns the cause for refusing the file, or "".
+
+// findProse finds lines that start with a sentence, or with much of one.
+func (s *positionedSample) findProse() string {
+	const sentenceWords = 5
+
+	var starts [][]byte
+	for _, r := range s.rows {
+		starts = append(starts, r.cells[:min(len(r.cells), 1)]...)
+	}
+
+	isSentence := func(text []byte) bool {
+		return isWording(text) && (bytes.Count(text, []byte(" ")) >= sentenceWords-1 || bytes.ContainsAny(text, "。，"))
+	}
+	isLongEnough := func(text []byte) bool { return len(text) > 2*sentenceWords && isSentence(text) }
+
+	// A table may be keyed by long titles, but then has as many cells in every row.
+	isTable := s.table.width > 1 && 10*len(s.regular) >= 9*len(s.rows)
+	if len(starts) < convincingRows || isTable || !half(starts, isLongEnough) {
+		return ""
+	}
+	return "it looks like prose"
+}
+
+var blockHeading = regexp.MustCompile(`^\d+:$`)
+
+// findBlockHeadings finds the Netflix Prize's layout, in which a line such as "544:" is the item of the rows below it.
+func (s *positionedSample) findBlockHeadings() string {
+	first := s.rows[0].cells
+	if len(first) != 1 || !blockHeading.Match(first[0]) {
+		return ""
+	}
+	return "a line such as " + quote(first[0]) + " seems to be the heading of those below it"
+}
+
+var severalNumbers = regexp.MustCompile(`^\d+([ \t,;|]+[\d.]+)+$`)
+
+// findMixedSeparators finds a row such as "1 7 4.5\t97", which its tab has cut in two.
+func (s *positionedSample) findMixedSeparators() string {
+	if len(s.regular) < convincingRows || s.rs.separator != "" {
+		return ""
+	}
+
+	for f, column := range s.table.placed {
+		if field := &s.rs.schema.fields[f]; field.holds == holdsID && nearlyAll(s.values(column), severalNumbers.Match) {
+			return "each " + field.name + " would be several numbers"
+		}
+	}
+	return ""
+}
 
 func (s *positionedSample) findItemLines() string {
 	switch {
@@ -248,16 +307,23 @@ func (s *positionedSample) findMisfits() string {
 	return fmt.Sprintf("it has %d columns, and most rows' values do not suit their fields", s.table.width)
 }
 
-// findMeasurementsAsIDs finds times, prices and the like where an ID should be. In a file of two columns, the first may
+// findUnlikelyIDs finds times, prices and the like where an ID should be. In a file of two columns, the first may
 // be a time that stands for a basket.
-func (s *positionedSample) findMeasurementsAsIDs() string {
+func (s *positionedSample) findUnlikelyIDs() string {
 	for f, column := range s.table.placed {
 		field := &s.rs.schema.fields[f]
-		if !field.required || field.holds != holdsID || (s.table.width <= 2 && column == 0) {
+		if !field.required || field.holds != holdsID {
 			continue
 		}
 
 		values := s.values(column)
+		if field.name == "user" && half(values, isASIN) && !half(s.values(column+1), isASIN) {
+			return "the users would be Amazon's codes for products"
+		}
+		if s.table.width <= 2 && column == 0 {
+			continue
+		}
+
 		if nearlyAll(values, isDate) {
 			return "each " + field.name + " would be a date"
 		}
@@ -268,18 +334,22 @@ func (s *positionedSample) findMeasurementsAsIDs() string {
 	return ""
 }
 
-func (s *positionedSample) findNumbersAsNames() string {
+// findUnlikelyNames finds numbers or dates in the place of titles and the like. Categories may be numbered.
+func (s *positionedSample) findUnlikelyNames() string {
 	const manyRows = 10
 
 	for f, column := range s.table.placed {
 		field := &s.rs.schema.fields[f]
-		if field.holds != holdsName || field.list {
+		values := s.values(column)
+		if field.holds != holdsName || (len(values) < manyRows && len(s.spare) == 0) {
 			continue
 		}
 
-		values := s.values(column)
-		if (len(values) >= manyRows || len(s.spare) > 0) && nearlyAll(values, isNumber) {
-			return "each " + field.name + " would be a number"
+		if nearlyAll(values, isDate) {
+			return "the " + field.name + " would be dates"
+		}
+		if nearlyAll(values, isNumber) && (!field.list || half(values, isFraction)) {
+			return "the " + field.name + " would be numbers"
 		}
 	}
 	return ""
@@ -360,9 +430,10 @@ func (s *positionedSample) explainBadRows() {
 		return
 	}
 
-	guess := guessColumns(s.rs.schema, s.table.sampleColumns(s.rows, s.rs))
+	columns := s.table.sampleColumns(s.rows, s.rs)
+	guess := guessColumns(s.rs.schema, columns)
 	hasOtherOrder := len(guess.lacking()) == 0 && guess.movesAField(s.table)
-	if hasOtherOrder || (s.rs.schema.itemLines != nil && holdsItemLines(s.rows)) {
+	if hasOtherOrder || (s.rs.schema.itemLines != nil && holdsItemLines(columns, s.rows)) {
 		s.rs.misread = "The file has no known header, so " + s.describeFirstRow() + "; " + s.advise()
 	}
 }

@@ -25,6 +25,7 @@ var ratingKind = kind[Rating]{
 		fields:       ratingFields,
 		key:          []int{ratingUser, ratingItem},
 		itemLines:    &itemLineFields{user: ratingUser, item: ratingItem, order: -1},
+		worthNoting:  ratingValue,
 		exports:      ratingExports(),
 		noteOnLayout: noteEventTypes,
 	},

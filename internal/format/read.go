@@ -48,7 +48,7 @@ func (k *kind[T]) read(r io.Reader, o Options, sink Sink[T]) (Layout, error) {
 	if sink.Note != nil {
 		rs.noteUnread()
 		rs.noteOddities()
-		if k.schema.noteOnLayout != nil && rs.records > 0 {
+		if k.schema.noteOnLayout != nil {
 			k.schema.noteOnLayout(layout, rs)
 		}
 

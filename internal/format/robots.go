@@ -1,6 +1,7 @@
 package format
 
 import (
+	"cmp"
 	"regexp"
 
 	"github.com/mileusna/useragent"
@@ -9,28 +10,35 @@ import (
 // A robotJudge tells robots by the User-Agent that they announce themselves with. General programs such as curl are not
 // counted among them, because apps and video players are built on the same libraries.
 type robotJudge struct {
-	// verdicts memoizes isRobot, since a log has few distinct agents.
-	verdicts map[string]bool
+	// names memoizes identify, since a log has few distinct agents.
+	names map[string][]byte
 }
 
 // crawlerWords finds the robots that give neither an address nor "bot" in their name, by which the library knows them.
 var crawlerWords = regexp.MustCompile(`(?i)spider|crawler`)
 
-func (j *robotJudge) isRobot(agent []byte) bool {
+// identify returns a robot's name, or nil for any other agent.
+func (j *robotJudge) identify(agent []byte) []byte {
 	// Real agents are shorter. These bound the memo to about 2 MB.
 	const maxAgentBytes, maxMemoized = 400, 4096
 
 	agent = firstBytes(agent, maxAgentBytes)
-	if verdict, ok := j.verdicts[string(agent)]; ok {
-		return verdict
+	if name, ok := j.names[string(agent)]; ok {
+		return name
 	}
 
-	if j.verdicts == nil || len(j.verdicts) == maxMemoized {
-		j.verdicts = map[string]bool{}
+	if j.names == nil || len(j.names) == maxMemoized {
+		j.names = map[string][]byte{}
 	}
 
 	text := string(agent)
-	verdict := useragent.Parse(text).Bot || crawlerWords.MatchString(text)
-	j.verdicts[text] = verdict
-	return verdict
+	parsed := useragent.Parse(text)
+
+	var name []byte
+	if parsed.Bot || crawlerWords.MatchString(text) {
+		name = []byte(cmp.Or(parsed.Name, text))
+	}
+
+	j.names[text] = name
+	return name
 }

@@ -32,6 +32,8 @@ type schema struct {
 	key []int
 	// itemLines is set for a kind that takes layout=.
 	itemLines *itemLineFields
+	// worthNoting is an optional field whose lack changes what a file means, or 0 if there is none.
+	worthNoting int
 	// exports are the files of other programs that the kind knows by their columns.
 	exports []knownExport
 	// noteOnLayout, if set, may add notes on a file that has been read.

@@ -93,6 +93,7 @@ func (t *table) adopt(sample []sampleRow, err error, rs *readState) error {
 	}
 
 	rs.noteAll(t.notes)
+	t.noteUnreadFields(sample, rs)
 	rs.adoptExport(t.export)
 	t.adoptCategorySeparator(sample, rs)
 	return nil

@@ -24,7 +24,11 @@ func (s *Service) Upload(ctx context.Context, u ingest.Upload) (ingest.Report, e
 	items := &itemUpload{service: s, properties: properties}
 
 	return ingest.RunGrouped(ctx, s.uploader, u, ingest.GroupedSpec[format.Item, store.CatalogChange]{
-		Input:   ingest.Input[format.Item]{Kind: store.KindItems, Read: items.read},
+		Input: ingest.Input[format.Item]{
+			Kind:      store.KindItems,
+			Read:      items.read,
+			OnRepeats: "repeat an item, and each has overwritten the one before. If they are ratings or events, upload them as such.",
+		},
 		Pack:    items.pack,
 		Unpack:  items.unpack,
 		Check:   items.countMisfits,

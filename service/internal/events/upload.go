@@ -39,7 +39,12 @@ func (s *Service) Upload(ctx context.Context, u ingest.Upload) (ingest.Report, e
 	}
 
 	report, err := ingest.Run(ctx, s.uploader, u, ingest.Spec[format.Event]{
-		Input: ingest.Input[format.Event]{Kind: store.KindEvents, Read: format.ReadEvents, SkipBadRows: true},
+		Input: ingest.Input[format.Event]{
+			Kind:        store.KindEvents,
+			Read:        format.ReadEvents,
+			SkipBadRows: true,
+			OnRepeats:   "have an id that was seen before, and were dropped. If that column is not each event's own ID, leave it out of columns=.",
+		},
 		Spool: held.spool,
 		Hold:  held.add,
 		Store: put,

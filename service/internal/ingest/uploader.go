@@ -132,6 +132,8 @@ type Input[Record any] struct {
 	SkipBadRows bool
 	// ExpectsRepeats says that the caller has chosen what becomes of repeated records.
 	ExpectsRepeats bool
+	// OnRepeats, unless empty, ends the note on an upload of which most rows are duplicates, after "9 of 10 rows".
+	OnRepeats string
 	// TakesNoArchives says that a zip archive goes to Read as it is.
 	TakesNoArchives bool
 
@@ -252,6 +254,11 @@ func readAndStore[Record any](ctx context.Context, up *Uploader, u Upload, spec 
 	report.Job = receipt.Job
 	report.Stored = receipt.Stored
 	report.Duplicates = report.Rows - report.Stored - report.Skipped - report.Ignored
+
+	const manyRows = 20
+	if spec.OnRepeats != "" && !spec.ExpectsRepeats && report.Rows >= manyRows && report.Stored > 0 && 2*report.Duplicates > report.Rows {
+		report.Notes = append(report.Notes, fmt.Sprintf("%d of %d rows %s", report.Duplicates, report.Rows, spec.OnRepeats))
+	}
 
 	if receipt.Remarks != nil {
 		report.Properties = receipt.Remarks.Properties

@@ -216,8 +216,8 @@ func (k *Kind) looksLikeCatalog() bool {
 // likelihoodOfRefused goes by the fields that the file's columns seem to hold.
 func (k *Kind) likelihoodOfRefused() likelihood {
 	const (
-		unknown = iota + 1
-		bareItems
+		bareItems = iota + 1
+		unknown
 		pairs
 		timedEvents
 		titledItems

@@ -75,6 +75,8 @@ func (s *Service) Upload(ctx context.Context, u Upload) (ingest.Report, error) {
 			Variant: string(rules.onRepeat),
 
 			ExpectsRepeats: u.OnRepeat != "",
+			OnRepeats: "repeat a user and an item, and only the last of each was kept. " +
+				"To add them up, give on_repeat=sum, or upload them to …/events.",
 		},
 		Pack:   packRating,
 		Unpack: rules.unpackUser,
