@@ -9,6 +9,7 @@ import (
 	"io"
 	"maps"
 	"net/http"
+	"net/url"
 	"slices"
 	"strconv"
 	"strings"
@@ -21,39 +22,45 @@ const maxPrintedBadRows = 10
 
 type importCommand struct {
 	Dataset string   `arg:"" help:"Made if it does not exist."`
-	Kind    string   `arg:"" enum:"ratings,items,texts,restaurants,events" help:"ratings, items, texts, restaurants or events."`
-	Files   []string `arg:"" help:"Stored together or not at all. - or none is standard input." name:"file" optional:""`
+	Kind    string   `arg:"" help:"ratings, items, texts, restaurants or events. Without it, the server says what the files hold." optional:""`
+	Files   []string `arg:"" help:"Files, zip archives or folders, stored together or not at all. - or none is standard input." name:"file" optional:""`
 
 	Replace        bool   `help:"Replace all of the dataset's data of this kind."`
 	DryRun         bool   `help:"Only show how the files would be read."`
 	Wait           bool   `default:"true" help:"Wait until the results include the upload." negatable:""`
 	OnError        string `help:"What a bad row does." placeholder:"fail|skip"`
-	OnRepeat       string `help:"What a repeated rating does to the first." placeholder:"last|sum"`
+	OnRepeat       string `help:"What a repeated rating does to the first." placeholder:"last|latest|sum"`
 	Type           string `help:"The type of the events that have none of their own, such as purchase. The default is view."`
 	Name           string `help:"A text's name, in place of its file's."`
 	Records        *bool  `help:"Read texts as JSON records of name and text. The default goes by each file's extension." negatable:""`
 	IdempotencyKey string `help:"Makes running the same command again harmless." placeholder:"KEY"`
 
-	Columns    string `group:"Reading" help:"Which column is which, as in user:SessionId,item:2."`
-	Encoding   string `group:"Reading" help:"The text's encoding, such as gbk."`
-	TimeFormat string `group:"Reading" help:"How times are written, such as %d/%m/%Y."`
-	Timezone   string `group:"Reading" help:"The zone of times that name none."`
-	Separator  string `group:"Reading" help:"What stands between columns."`
-	Header     string `group:"Reading" help:"Whether there is a header row." placeholder:"true|false"`
-	Sheet      string `group:"Reading" help:"Which sheet of a workbook to read."`
+	Columns           string   `group:"Reading" help:"Which column is which, as in user:SessionId,item:2."`
+	Encoding          string   `group:"Reading" help:"The text's encoding, such as gbk."`
+	TimeFormat        string   `group:"Reading" help:"How times are written, such as %d/%m/%Y."`
+	Timezone          string   `group:"Reading" help:"The zone of times that name none."`
+	Separator         string   `group:"Reading" help:"What stands between columns."`
+	Header            string   `group:"Reading" help:"Whether there is a header row." placeholder:"true|false"`
+	Sheet             string   `group:"Reading" help:"Which sheet of a workbook to read."`
+	Include           string   `group:"Reading" help:"Which files of a zip archive or a folder to read, as in ratings*.csv." placeholder:"PATTERN"`
+	Layout            string   `group:"Reading" help:"Whether each line is one basket's items, or a user and that user's items." placeholder:"baskets|lists"`
+	Missing           []string `group:"Reading" help:"A spelling of an empty cell, such as NA. Repeatable." sep:"none"`
+	CategorySeparator string   `group:"Reading" help:"What stands between an item's categories. The default is |."`
 
-	Format      string `group:"Access logs" help:"Read events from an access log." placeholder:"nginx"`
-	LogFormat   string `group:"Access logs" help:"nginx's log_format. The default is the combined format."`
-	ItemPattern string `group:"Access logs" help:"A regular expression over a request's URI, whose first group is the item."`
-	UserField   string `group:"Access logs" help:"The variable that identifies a viewer. The default is remote_addr."`
-	IDField     string `group:"Access logs" help:"The variable that identifies a line."`
+	Format       string `group:"Access logs" help:"Read events from an access log." placeholder:"nginx"`
+	LogFormat    string `group:"Access logs" help:"nginx's log_format. The default is combined, or the stock nginx.conf's main."`
+	ItemPattern  string `group:"Access logs" help:"A regular expression over a request's URI, whose first group is the item."`
+	UserField    string `group:"Access logs" help:"The variable that identifies a viewer. The default is remote_addr."`
+	IDField      string `group:"Access logs" help:"The variable that identifies a line."`
+	IgnoreRobots bool   `group:"Access logs" help:"Leave out the requests of robots, such as search engines' crawlers."`
 	serverFlags
 }
 
 func (importCommand) Help() string {
 	return `Examples:
 
-	covisit import shop ratings ratings.csv
+	covisit import shop ratings.csv
+	covisit import shop ratings groceries.csv --layout baskets
 	covisit import shop items movies.xlsx --dry-run
 	covisit import shop events orders.csv --type purchase
 	covisit import books texts *.txt
@@ -62,7 +69,17 @@ func (importCommand) Help() string {
 }
 
 func (c importCommand) Run(ctx context.Context, t Terminal) error {
+	if err := c.separateKind(); err != nil {
+		return err
+	}
+
 	return c.withSession(t, func(s session) error {
+		if c.Kind == "" {
+			if err := c.findKind(ctx, &s); err != nil {
+				return err
+			}
+		}
+
 		report, err := c.upload(ctx, s)
 		if err != nil {
 			return err
@@ -126,12 +143,12 @@ func (c importCommand) files(s session) (uploadFiles, error) {
 		return uploadFiles{}, exitErrorf(exitUsage, "--records is only for texts; the other kinds are always records")
 	}
 
-	paths := c.Files
-	if len(paths) == 0 {
-		paths = []string{standardInput}
+	paths := c.paths()
+	if c.Records != nil && slices.ContainsFunc(paths, isFolder) {
+		return uploadFiles{}, exitErrorf(exitUsage, "--records does not go with a folder, whose files go by their extensions")
 	}
 
-	totalSize, err := s.checkFiles(paths, areTexts)
+	totalSize, err := s.checkFiles(paths, c.Include, areTexts)
 	if err != nil {
 		return uploadFiles{}, err
 	}
@@ -144,7 +161,14 @@ func (c importCommand) files(s session) (uploadFiles, error) {
 		}
 	}
 
-	return uploadFiles{paths: paths, stdin: stdin, totalSize: totalSize, areJSON: c.Records}, nil
+	return uploadFiles{paths: paths, stdin: stdin, totalSize: totalSize, areJSON: c.Records, include: c.Include}, nil
+}
+
+func (c importCommand) paths() []string {
+	if len(c.Files) == 0 {
+		return []string{standardInput}
+	}
+	return c.Files
 }
 
 func (c importCommand) send(ctx context.Context, s session, contentType string, body io.Reader) (*http.Response, error) {
@@ -165,39 +189,20 @@ func (c importCommand) send(ctx context.Context, s session, contentType string, 
 // applyFlags sets the request's parameters and headers. It treats every kind alike, and leaves it to the server to
 // refuse a parameter that does not fit the kind.
 func (c importCommand) applyFlags(_ context.Context, request *http.Request) error {
-	params := map[string]string{
-		"on_error":     c.OnError,
-		"on_repeat":    c.OnRepeat,
-		"type":         c.Type,
-		"name":         c.Name,
-		"dry_run":      strconv.FormatBool(c.DryRun),
-		"columns":      c.Columns,
-		"encoding":     c.Encoding,
-		"time_format":  c.TimeFormat,
-		"timezone":     c.Timezone,
-		"separator":    c.Separator,
-		"header":       c.Header,
-		"sheet":        c.Sheet,
-		"format":       c.Format,
-		"log_format":   c.LogFormat,
-		"item_pattern": c.ItemPattern,
-		"user_field":   c.UserField,
-		"id_field":     c.IDField,
+	query := c.readingParameters()
+	setGiven(query, map[string]string{
+		"on_error":  c.OnError,
+		"on_repeat": c.OnRepeat,
+		"name":      c.Name,
+		"dry_run":   strconv.FormatBool(c.DryRun),
 
 		// Waiting makes the server start the build at once. With a timeout of 0 it also answers at once, so that the
 		// command can poll the build and show its progress.
 		"wait":    strconv.FormatBool(c.Wait),
 		"timeout": "0",
-	}
+	})
 	if c.Replace {
-		params["mode"] = "replace"
-	}
-
-	query := request.URL.Query()
-	for name, value := range params {
-		if value != "" {
-			query.Set(name, value)
-		}
+		query.Set("mode", "replace")
 	}
 	request.URL.RawQuery = query.Encode()
 
@@ -208,6 +213,42 @@ func (c importCommand) applyFlags(_ context.Context, request *http.Request) erro
 	// The server can then refuse a wrong key or name before a large file is sent.
 	request.Header.Set("Expect", "100-continue")
 	return nil
+}
+
+// readingParameters returns the parameters that say how to read a file.
+func (c importCommand) readingParameters() url.Values {
+	query := url.Values{"missing": c.Missing}
+	setGiven(query, map[string]string{
+		"type":               c.Type,
+		"columns":            c.Columns,
+		"encoding":           c.Encoding,
+		"time_format":        c.TimeFormat,
+		"timezone":           c.Timezone,
+		"separator":          c.Separator,
+		"header":             c.Header,
+		"sheet":              c.Sheet,
+		"include":            c.Include,
+		"layout":             c.Layout,
+		"category_separator": c.CategorySeparator,
+		"format":             c.Format,
+		"log_format":         c.LogFormat,
+		"item_pattern":       c.ItemPattern,
+		"user_field":         c.UserField,
+		"id_field":           c.IDField,
+	})
+	if c.IgnoreRobots {
+		query.Set("ignore_robots", "true")
+	}
+	return query
+}
+
+// setGiven sets the parameters that are not empty.
+func setGiven(query url.Values, parameters map[string]string) {
+	for name, value := range parameters {
+		if value != "" {
+			query.Set(name, value)
+		}
+	}
 }
 
 // isDefiniteRefusal reports whether an error proves that an upload was not stored. It does not if the outcome was lost
@@ -291,6 +332,10 @@ func (s session) printReport(report client.Report) {
 		readAs = append(readAs, field+":"+report.Columns[field])
 	}
 	fmt.Fprintf(s.Out, "%s. Read as %s\n", counts, printable(strings.Join(readAs, " ")))
+
+	if len(report.IgnoredColumns) > 0 {
+		fmt.Fprintf(s.Out, "Columns not read: %s\n", printable(strings.Join(report.IgnoredColumns, ", ")))
+	}
 
 	if len(report.Properties) > 0 {
 		var made []string

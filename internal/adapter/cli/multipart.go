@@ -9,10 +9,11 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
-	"strings"
 	"sync/atomic"
 
 	"github.com/schollz/progressbar/v3"
+
+	"github.com/covisit/covisit/internal/format"
 )
 
 // standardInput is the path that stands for standard input.
@@ -23,13 +24,13 @@ var textRecordsStart = regexp.MustCompile(`^\x{FEFF}?\s*\[?\s*\{\s*"(name|text)"
 
 // checkFiles refuses, before anything is sent, the paths that cannot be uploaded. It returns the files' total size, or
 // unknownSize. A text is stored under the name of its file, so the names of texts must differ.
-func (s session) checkFiles(paths []string, areTexts bool) (int64, error) {
+func (s session) checkFiles(paths []string, include string, areTexts bool) (int64, error) {
 	var total int64
 	hasStream := false
 	seenNames := map[string]bool{}
 
 	for _, path := range paths {
-		size, err := s.fileSize(path)
+		size, err := s.fileSize(path, include)
 		if err != nil {
 			return 0, err
 		}
@@ -56,7 +57,7 @@ func (s session) checkFiles(paths []string, areTexts bool) (int64, error) {
 }
 
 // fileSize returns unknownSize for a stream, such as standard input or a named pipe.
-func (s session) fileSize(path string) (int64, error) {
+func (s session) fileSize(path, include string) (int64, error) {
 	if path == standardInput {
 		if s.InIsTerminal {
 			return 0, exitErrorf(exitUsage, "name a file to import, or pipe one in")
@@ -69,7 +70,7 @@ func (s session) fileSize(path string) (int64, error) {
 	case err != nil:
 		return 0, exitErrorf(exitUsage, "cannot read %s: %v", path, errors.Unwrap(err))
 	case info.IsDir():
-		return 0, exitErrorf(exitUsage, "%s is a folder; name its files, as in %s", path, filepath.Join(path, "*"))
+		return folderSize(path, include)
 	case info.Mode().IsRegular():
 		return info.Size(), nil
 	default:
@@ -101,6 +102,8 @@ type uploadFiles struct {
 	totalSize int64
 	// areJSON says whether the files are JSON records. If it is nil, each file's extension decides.
 	areJSON *bool
+	// include chooses among the files of a folder.
+	include string
 }
 
 func (f uploadFiles) isJSON(path string) bool {
@@ -108,12 +111,7 @@ func (f uploadFiles) isJSON(path string) bool {
 		return *f.areJSON
 	}
 
-	name := strings.ToLower(path)
-	name = strings.TrimSuffix(name, ".gz")
-	name = strings.TrimSuffix(name, ".zst")
-
-	extension := filepath.Ext(name)
-	return extension == ".json" || extension == ".jsonl" || extension == ".ndjson"
+	return format.ContentTypeByName(path) != ""
 }
 
 // multipartBody is a request body that streams files as a multipart form, without holding them in memory.
@@ -165,6 +163,14 @@ func (b *multipartBody) writeForm(form *multipart.Writer) error {
 }
 
 func (b *multipartBody) writePart(form *multipart.Writer, path string) error {
+	if isFolder(path) {
+		part, err := form.CreateFormFile("file", filepath.Base(path))
+		if err != nil {
+			return err
+		}
+		return writeFolder(part, path, b.files.include, progressWriter{b.bar})
+	}
+
 	content := b.files.stdin
 	header := textproto.MIMEHeader{"Content-Disposition": {`form-data; name="file"`}}
 

@@ -21,11 +21,14 @@ func MemberOptions(options format.Options, member format.Member) format.Options 
 	return options
 }
 
+// incidentalFields may be in one file and not in the next of the same kind, as a day without purchases has no orders.
+var incidentalFields = []string{"id", "type", "value", "session", "order", "list_id", "categories", "hidden", "price"}
+
 // readArchive reads the members of a zip archive. A public data set's has files of several kinds, and its tags may pass
 // for ratings, so all must have the same fields.
 func (r *fileReader[Record]) readArchive(archive *format.Archive, options format.Options) error {
 	if len(archive.PassedOver) > 0 {
-		r.note(fmt.Sprintf("These files of the zip archive were not read: %s. To read one, name it with include=.",
+		r.note(fmt.Sprintf("These files of the zip archive or folder were not read: %s. To read one, name it with include=.",
 			listNames(archive.PassedOver)))
 	}
 
@@ -37,9 +40,9 @@ func (r *fileReader[Record]) readArchive(archive *format.Archive, options format
 			return adviseOnArchive(err, archive)
 		}
 
-		// An empty file has no fields, and the keys of JSON differ from one object to the next.
 		fields := slices.Sorted(maps.Keys(layout.Columns))
-		if len(fields) == 0 || strings.HasPrefix(layout.Format, "json") || r.spec.FileNamesAreData {
+		fields = slices.DeleteFunc(fields, func(field string) bool { return slices.Contains(incidentalFields, field) })
+		if len(fields) == 0 || r.spec.FileNamesAreData { // It is empty, or a text.
 			continue
 		}
 
@@ -68,7 +71,7 @@ func adviseOnArchive(err error, archive *format.Archive) error {
 	}
 
 	advised := *refusal
-	advised.Detail = fmt.Sprintf("The zip archive has %s. To read only some, give include= a name or a pattern such as *.csv. %s",
+	advised.Detail = fmt.Sprintf("The zip archive or folder has %s. To read only some, give include= a name or a pattern such as *.csv. %s",
 		listNames(names), refusal.Detail)
 
 	return &advised

@@ -64,9 +64,12 @@ class Dataset:
         return self._upload(self._api.upload_dishes, data, options)
 
     def upload_texts(self, data: Data, **options: Unpack[types.UploadTextsOptions]) -> types.Report:
-        """Uploads records of `name` and `text`, or one text, which by default is named after its file."""
+        """Uploads records of `name` and `text`, or one text, which by default is named after its file.
+
+        Each file of a zip archive is a text, under its path there.
+        """
         path = path_of(data)
-        if path is not None:
+        if path is not None and path.suffix.lower() != ".zip":
             options["name"] = options.get("name") or path.name
         return self._upload(self._api.upload_texts, data, options)
 
