@@ -2195,7 +2195,7 @@ components:
           items: { $ref: "#/components/schemas/InspectedRow" }
         problem:
           type: object
-          description: Why the file would be refused. It is absent if most of the first rows are good.
+          description: Why the file cannot be read as this kind. Some bad rows among good ones are only `errors`.
           required: [code, detail]
           properties:
             code: { type: string, examples: [unknown_columns] }

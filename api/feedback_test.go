@@ -77,7 +77,8 @@ func TestAReportFollowsAListFromImpressionToPurchase(t *testing.T) {
 		"ann,tea,purchase,2026-03-02T10:00:00Z,0.1,", "ann,tea,buy,2026-03-08T10:01:00Z,0.2,",
 		"ann,tea,purchase,2026-03-08T10:01:01Z,50,", "ann,jam,purchase,2026-03-02T10:00:00Z,50,",
 		"ann,tea,purchase,2026-03-02T10:00:00Z,-50,", "bob,tea,purchase,2026-03-04T10:00:00Z,50,")
-	assert.Empty(t, report.Notes)
+	require.Len(t, report.Notes, 1)
+	assert.Contains(t, report.Notes[0], "horizon_seconds")
 
 	assert.JSONEq(t, `{"scenario": "home", "from": null, "until": null,
 		"users": 2, "impressions": 4, "clicks": 1, "ctr": 0.25, "purchases": 2, "revenue": 0.3, "days": [

@@ -96,6 +96,7 @@ func TestLiveListsAndSQLAgreeWithANaiveBatch(t *testing.T) {
 					o.Window, o.Horizon, o.Repeat, o.Support, o.Basket)).Is(t, http.StatusOK)
 			}
 			var file strings.Builder
+			file.WriteString("user,item,time\n")
 			for range 20 {
 				p := play{
 					rapid.SampledFrom([]string{"u", "v", "w"}).Draw(t, "user"), rapid.SampledFrom(items).Draw(t, "item"),

@@ -186,7 +186,7 @@ func TestRetentionAndLateEvents(t *testing.T) {
 
 	patch(`"retention_seconds": -1`).Fails(t, http.StatusUnprocessableEntity, "bad_setting")
 	patch(`"window_seconds": 10, "horizon_seconds": 20, "retention_seconds": 50`).Is(t, http.StatusOK)
-	upload(t, s, shop+"/events?wait=true", "u,gone,1\n")
+	upload(t, s, shop+"/events?wait=true", "user,item,time\nu,gone,1\n")
 	upload(t, s, shop+"/events?wait=true", "user,item,time,id\nu,old,49,1\nu,kept,50,2\nu,new,100,\n")
 	assert.Equal(t, "new=1", playCounts(t, s, shop))
 	type event struct {
@@ -198,7 +198,7 @@ func TestRetentionAndLateEvents(t *testing.T) {
 
 	// These two are stored, and no build has swept the older one when the settings change.
 	s.HoldBuilds()
-	report := upload(t, s, shop+"/events", "u,late,89\nu,expired,3\nu,ahead,"+time.Now().Add(time.Hour).Format(time.RFC3339)+"\n")
+	report := upload(t, s, shop+"/events", "user,item,time\nu,late,89\nu,expired,3\nu,ahead,"+time.Now().Add(time.Hour).Format(time.RFC3339)+"\n")
 	assert.Equal(t, [2]int64{2, 1}, [2]int64{report.Stored, report.Skipped})
 	assert.EqualValues(t, 2, s.Metric(t, "covisit_events_late_total"))
 	s.Patch(t, shop+"/settings", `{"events": {"horizon_seconds": 1000, "retention_seconds": null}}`).Is(t, http.StatusOK)

@@ -1,6 +1,7 @@
 package format_test
 
 import (
+	"io"
 	"strings"
 	"testing"
 	"time"
@@ -51,14 +52,20 @@ func FuzzDelimited(f *testing.F) {
 	f.Fuzz(func(t *testing.T, file, columns, separator string) {
 		checkInvariants(t, file, format.Options{Limits: format.Limits{LineBytes: 300}})
 		checkInvariants(t, file, format.Options{Columns: columns, Separator: separator})
+		checkInvariants(t, file, format.Options{Layout: "lists", Separator: separator})
 	})
 }
 
 func FuzzJSON(f *testing.F) {
+	f.Add(`"user":1,"x":[{"item":[2,3],"y":4},{}],"message":"{\"user\":1,\"item\":2}"}`)
 	f.Add(`"user":"\ud83d\ude00","item":1e3,"x":[{}]}` + "\n" + object)
 	f.Add("\"user\":1,\r\n\"item\":2,\"rating\":null},[],3]")
 	f.Fuzz(func(t *testing.T, body string) {
 		o := format.Options{Limits: format.Limits{LineBytes: 300, Nesting: 4}}
+		checkInvariants(t, "{"+body, o)
+		checkInvariants(t, "[{"+body, o)
+
+		o.Columns = "user:user,item:x.item,rating:x.y"
 		checkInvariants(t, "{"+body, o)
 		checkInvariants(t, "[{"+body, o)
 	})
@@ -129,4 +136,37 @@ func FuzzSheet(f *testing.F) {
 		sheet := "<worksheet><sheetData>" + sheetData + "</sheetData></worksheet>"
 		checkKinds(t, withSheetXML(t, book, func(string) string { return sheet }), format.Options{})
 	})
+}
+
+// FuzzEveryKind reads a file as an inspection does, which also runs the code that surveys a file and gives advice on it.
+func FuzzEveryKind(f *testing.F) {
+	f.Add("Name,Email,Lineitem name,Lineitem quantity\n#1,,Mug,1\n")
+	f.Add("1,2,3,pv,1700000000\n1,3\n\"a\nb,c,d,e,f,g,h\n")
+	f.Add(`{"user_pseudo_id":1,"event_name":"a","items":[{"item_id":2}],"payload":{}}`)
+	f.Fuzz(func(t *testing.T, file string) {
+		sample, err := format.TakeSample(strings.NewReader(file), format.Options{TempDir: t.TempDir()})
+		if err == nil {
+			sample.Look()
+			sample.Close()
+		}
+
+		for _, err := range []error{
+			err, survey(format.ReadRatings, file), survey(format.ReadEvents, file),
+			survey(format.ReadItems, file), survey(format.ReadDishes, file),
+		} {
+			if err != nil {
+				require.ErrorAs(t, err, new(*format.Error))
+			}
+		}
+	})
+}
+
+func survey[T any](read func(io.Reader, format.Options, format.Sink[T]) (format.Layout, error), file string) error {
+	_, err := read(strings.NewReader(file), format.Options{}, format.Sink[T]{
+		Record: func(int, *T) error { return nil },
+		Bad:    func(format.RowError) error { return nil },
+		Note:   func(string) {},
+		Survey: func(format.Survey) {},
+	})
+	return err
 }

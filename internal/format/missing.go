@@ -52,11 +52,14 @@ func (r *row) clearMissing(spellings []string) {
 	}
 }
 
+// namesForNobody are what shops write for all who are not logged in, though one user could be called so too.
+var namesForNobody = []string{"unknown", "Unknown", "anonymous", "Anonymous", "guest", "Guest"}
+
 // standInsForMissing are what programs and people write in place of an ID that they do not have.
-var standInsForMissing = []string{
+var standInsForMissing = slices.Concat(namesForNobody, []string{
 	"NA", "N/A", "n/a", "#N/A", "#REF!", "<NA>", "NaN", "nan", "NULL", "null", "Null", "None", "none", "nil", `\N`, "-", "-1", "?",
-	"undefined", "(not set)", "(null)", "unknown", "Unknown", "anonymous", "Anonymous", "guest", "Guest",
-}
+	"undefined", "(not set)", "(null)",
+})
 
 // standInStarts has a bit for the length of each of those, by its first byte. It spares nearly every ID the search.
 var standInStarts = func() (lengths [256]uint16) {

@@ -90,9 +90,22 @@ func (rs *readState) markOddColumns(r *row) {
 // noteOddities adds a note for each that was counted.
 func (rs *readState) noteOddities() {
 	for _, c := range rs.oddities {
-		if c.sort != oddProxy || isMajority(c.rows, rs.records) {
+		if c.isWorthNoting(rs.records) {
 			rs.note("%s", c.note(rs.schema.fields[c.field].name))
 		}
+	}
+}
+
+func (c oddityCount) isWorthNoting(records int) bool {
+	const manyRows = 20
+
+	switch {
+	case c.sort == oddProxy:
+		return isMajority(c.rows, records)
+	case c.sort == oddStandIn && slices.Contains(namesForNobody, c.text):
+		return c.rows >= manyRows
+	default:
+		return true
 	}
 }
 

@@ -3,6 +3,7 @@ package format
 import (
 	"bytes"
 	"fmt"
+	"math"
 	"regexp"
 	"slices"
 	"strings"
@@ -269,7 +270,8 @@ func (s *positionedSample) findTimesIn1970() string {
 }
 
 // countsLikeClock reports whether a column's small numbers are seconds from the start of a recording. From each row of a
-// user to the next, those never go back, and mostly go on. Ratings, counts and categories do neither.
+// user to the next, those never go back, and mostly go on. Ratings, counts and categories do neither. A few rows may have
+// no user twice, and must then go on from each row to the next.
 func (s *positionedSample) countsLikeClock(column int) bool {
 	values := s.values(column)
 	if nearlyAll(values, isOnRatingScale) || half(values, compactDate.Match) {
@@ -278,11 +280,17 @@ func (s *positionedSample) countsLikeClock(column int) bool {
 
 	latest := map[string]float64{}
 	var steps, forward int
+
+	previous := math.Inf(-1)
+	isAscending := true
 	for _, r := range s.regular {
 		v, ok := numberIn(r.cells[column])
 		if !ok {
 			continue
 		}
+
+		isAscending = isAscending && v > previous
+		previous = v
 
 		user := string(r.cells[0])
 		if before, ok := latest[user]; ok {
@@ -297,7 +305,9 @@ func (s *positionedSample) countsLikeClock(column int) bool {
 		}
 		latest[user] = v
 	}
-	return isMajority(forward, steps)
+
+	const fewRows = 10
+	return isMajority(forward, steps) || (isAscending && len(s.regular) < fewRows)
 }
 
 func (s *positionedSample) findMisfits() string {

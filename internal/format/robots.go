@@ -14,8 +14,8 @@ type robotJudge struct {
 	names map[string][]byte
 }
 
-// crawlerWords finds the robots that give neither an address nor "bot" in their name, by which the library knows them.
-var crawlerWords = regexp.MustCompile(`(?i)spider|crawler`)
+// crawlerWords finds the robots that give no address, by which the library knows most.
+var crawlerWords = regexp.MustCompile(`(?i)spider|crawler|bot/\d`)
 
 // identify returns a robot's name, or nil for any other agent.
 func (j *robotJudge) identify(agent []byte) []byte {

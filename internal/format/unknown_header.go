@@ -99,7 +99,8 @@ func (rs *readState) isUnlikeTheRest(sample []sampleRow) bool {
 		return false
 	}
 
-	var unlike, like, names int
+	// weaklyUnlike counts those of the unlike cells that are only a plain word above codes, as "ann" is above u1 and u2.
+	var unlike, weaklyUnlike, like, names int
 	var hasNameAboveNumbers, hasWordAboveManyNumbers bool
 	for column, text := range first[:min(len(first), MaxListedColumns)] {
 		below := cellsBelow(sample, column)
@@ -110,10 +111,13 @@ func (rs *readState) isUnlikeTheRest(sample []sampleRow) bool {
 		isName := isColumnName(text) && !half(below, isColumnName)
 
 		switch {
+		case isRecentTime(text) && nearlyAll(below, isRecentTime):
+			return false
 		case isLikeCells(text, below):
 			like++
 		case isUnlikeCells(text, below) && (len(below) > 1 || isName || isMeasurement(below[0])):
 			unlike++
+			weaklyUnlike += scoreIf(!isName && !isMeasurement(below[0]))
 			hasNameAboveNumbers = hasNameAboveNumbers || isName
 			hasWordAboveManyNumbers = hasWordAboveManyNumbers || len(below) >= convincingRows || rs.isTypedColumn(column)
 		case isName && len(below) > 1:
@@ -123,6 +127,7 @@ func (rs *readState) isUnlikeTheRest(sample []sampleRow) bool {
 
 	if like > 0 {
 		// The rest may be named by numbers, such as years. But "guest_user,5,4" is no such header.
+		unlike -= weaklyUnlike
 		return (unlike > 1 && unlike+names > like) || (hasNameAboveNumbers && rs.hasSureName(first))
 	}
 	return unlike+names > 1 || hasNameAboveNumbers || hasWordAboveManyNumbers

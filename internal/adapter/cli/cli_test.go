@@ -136,7 +136,7 @@ func TestFailuresHaveTheirOwnCodesAndSayWhatToDo(t *testing.T) {
 	require.Contains(t, stdout, `"code":"dataset_not_found"`)
 
 	require.Contains(t, s.failure(2, "import shop ratings absent.csv"), "absent.csv")
-	require.Contains(t, s.failure(2, "import shop ratings ."), "is a folder")
+	require.Contains(t, s.failure(2, "import shop ratings "+t.TempDir()), "has no files")
 	require.Contains(t, s.failure(2, "import shop texts cli.go ./cli.go"), "two files are named")
 	require.Contains(t, s.failure(2, "recommend shop ann -n 0"), "limit")
 

@@ -36,7 +36,7 @@ func (b *BadRows) Refuse(cause string, rows int) error {
 	remedy := "Correct the file, or the parameters for reading it"
 	if b.Remedy != "" {
 		remedy = b.Remedy
-	} else if b.leavesRowsWorthStoring(rows) {
+	} else if b.LeavesRowsWorthStoring(rows) {
 		remedy = "Correct the file, or pass on_error=skip to store the good rows"
 	}
 
@@ -46,10 +46,10 @@ func (b *BadRows) Refuse(cause string, rows int) error {
 		place += fmt.Sprintf(" of %.80q", first.File)
 	}
 
-	detail := fmt.Sprintf("%s, so nothing was stored. %s. The first is %s: %s", cause, remedy, place, first.Message)
+	detail := fmt.Sprintf("%s. %s. The first is %s: %s", cause, remedy, place, first.Message)
 	if b.Remedy != "" {
 		// Such a remedy ends in parameters, which a full stop would seem to be a part of.
-		detail = fmt.Sprintf("%s, so nothing was stored. %s (the first bad row is %s: %s)", cause, remedy, place, first.Message)
+		detail = fmt.Sprintf("%s. %s (the first bad row is %s: %s)", cause, remedy, place, first.Message)
 	}
 
 	refusal := problem.Errorf(problem.Unusable, "bad_rows", "%s", detail)
@@ -58,9 +58,9 @@ func (b *BadRows) Refuse(cause string, rows int) error {
 	return refusal
 }
 
-// leavesRowsWorthStoring reports whether the good rows are too many to be good by chance. That takes more of them where
+// LeavesRowsWorthStoring reports whether the good rows are too many to be good by chance. That takes more of them where
 // nothing but their position says what the cells are.
-func (b *BadRows) leavesRowsWorthStoring(rows int) bool {
+func (b *BadRows) LeavesRowsWorthStoring(rows int) bool {
 	if b.isByPosition {
 		return 2*b.Count <= rows
 	}

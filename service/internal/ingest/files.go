@@ -125,15 +125,15 @@ func (r *fileReader[Record]) readContent(content io.Reader, options format.Optio
 	switch {
 	case errors.Is(err, errEnoughBadRows):
 		r.bad.Remedy = bad.Remedy
-		return layout, r.bad.Refuse(fmt.Sprintf("At least %d rows are bad", maxListedErrors), int(r.report.Rows))
+		return layout, r.bad.Refuse(fmt.Sprintf("At least %d rows are bad, so nothing was stored", maxListedErrors), int(r.report.Rows))
 	case err != nil:
 		return layout, ExplainUnreadable(fileName, err)
 
 	// These files were misread or are the wrong ones, so they are refused even where bad rows are skipped.
 	case rows > 0 && bad.Count == rows:
-		return layout, bad.Refuse("Every row of the file is bad", rows)
+		return layout, bad.Refuse("Every row of the file is bad, so nothing was stored", rows)
 	case bad.ShowMisreading():
-		return layout, bad.Refuse(fmt.Sprintf("%d of %d rows cannot be read", bad.Count, rows), rows)
+		return layout, bad.Refuse(fmt.Sprintf("%d of %d rows cannot be read, so nothing was stored", bad.Count, rows), rows)
 	}
 
 	r.addLayout(layout)
@@ -203,7 +203,7 @@ func (r *fileReader[Record]) countBadRow(row problem.RowError) error {
 func (r *fileReader[Record]) checkTotals() error {
 	switch {
 	case r.report.Skipped > 0 && !r.skipsBadRows:
-		return r.bad.Refuse(fmt.Sprintf("%d of %d rows cannot be read", r.report.Skipped, r.report.Rows), int(r.report.Rows))
+		return r.bad.Refuse(fmt.Sprintf("%d of %d rows cannot be read, so nothing was stored", r.report.Skipped, r.report.Rows), int(r.report.Rows))
 
 	case r.fingerprint.bytes == 0:
 		return problem.ErrEmptyUpload

@@ -179,7 +179,7 @@ func readSample[Record any](
 		return ingest.ExplainUnreadable("", err)
 	case sample.IsEmpty():
 		return problem.ErrEmptyUpload
-	case bad.ShowMisreading() || 2*bad.Count > rows:
+	case bad.ShowMisreading() || (bad.Count > 0 && !bad.LeavesRowsWorthStoring(rows)):
 		return bad.Refuse(fmt.Sprintf("%d of the first %d rows cannot be read", bad.Count, rows), rows)
 	default:
 		return nil

@@ -39,7 +39,7 @@ const (
 
 // Upload stores ratings and has the results rebuilt.
 func (s *Service) Upload(ctx context.Context, u Upload) (ingest.Report, error) {
-	if err := check.EmptyOrOneOf("on_repeat", u.OnRepeat, string(keepLast), string(keepLatest), string(sumAll)); err != nil {
+	if err := check.EmptyOrOneOf("on_repeat", u.OnRepeat, string(keepLast), string(sumAll), string(keepLatest)); err != nil {
 		return ingest.Report{}, err
 	}
 
