@@ -18,6 +18,7 @@ const SAFE_IN_PATH = /^[\p{L}\p{N}_][\p{L}\p{N}_.-]*$/u;
  * @property {Query} query empty values are left out of the URL
  * @property {object} [json]
  * @property {File} [file]
+ * @property {string} [formPartType] sends the file with its name, as the part of a form that has this media type
  * @property {Record<string, string>} [headers]
  */
 
@@ -178,8 +179,14 @@ function sendOnce(call, key, { signal, onProgress }) {
 }
 
 /** @param {Call} call */
-function bodyOf({ file, json }) {
-  // A browser guesses a file's media type from its name, which may contradict the content. A slice has no type.
-  if (file) return file.slice();
-  return json && JSON.stringify(json);
+function bodyOf({ file, formPartType, json }) {
+  if (!file) return json && JSON.stringify(json);
+
+  // A browser guesses a file's media type from its name, which may contradict the content. A slice has only the type
+  // that it is given.
+  if (!formPartType) return file.slice();
+
+  const form = new FormData();
+  form.append("file", file.slice(0, file.size, formPartType), file.name);
+  return form;
 }

@@ -31,7 +31,19 @@ export function curl(call) {
 
   words.push(quote(urlOf(call)));
   if (call.json) words.push("-d", quote(JSON.stringify(call.json)));
-  if (call.file) words.push("--data-binary", quote(`@./${call.file.name}`));
+  if (call.file) words.push(...fileArguments(call.file, call.formPartType));
 
   return words.join(" ");
+}
+
+/**
+ * @param {File} file
+ * @param {string | undefined} formPartType
+ */
+function fileArguments({ name }, formPartType) {
+  if (!formPartType) return ["--data-binary", quote(`@./${name}`)];
+
+  // Outside curl's own quotes, a comma or a semicolon would end the file's name.
+  const escapedName = name.replace(/["\\]/g, "\\$&");
+  return ["-F", quote(`file=@"./${escapedName}";type=${formPartType}`)];
 }
