@@ -6,6 +6,9 @@ declare namespace Api {
   type Problem = Schemas["Problem"];
   type RowError = Schemas["RowError"];
   type Report = Schemas["Report"];
+  type InspectedKind = Schemas["InspectedKind"];
+  type InspectedRow = Schemas["InspectedRow"];
+  type FileColumn = Schemas["FileColumn"];
 
   type Dataset = Schemas["Dataset"];
   /** A kind of data. These are the members of a dataset that describe a holding. */

@@ -1,8 +1,8 @@
 package console_test
 
 import (
+	"archive/zip"
 	"bytes"
-	"compress/gzip"
 	"fmt"
 	"strings"
 	"testing"
@@ -51,9 +51,9 @@ func TestCorrectingEncodingAndColumns(t *testing.T) {
 	b.see("café", "Choose the column for user and item")
 	b.Set("#column-user", "3")
 	b.Set("#column-item", "1")
-	b.see("The file has 3 ratings")
+	b.see("The file has 3 ratings", "Not read: note.")
 	b.Press("Upload file")
-	b.see("Stored 3 ratings", "Recommended for user u1")
+	b.see("Recommended for user u1", "Stored 3 ratings", "Not read: note.")
 	b.Press("u2")
 	b.see("thé", "Because they rated café")
 }
@@ -107,34 +107,155 @@ func TestGuessingTheKind(t *testing.T) {
 	}
 }
 
-func TestALargeFileIsSentOnce(t *testing.T) {
-	const rows = 60_000
-	var table, array strings.Builder
-	for i := range rows {
-		fmt.Fprintf(&table, "user%d,item%d,4\n", i/20, i%500)
-		fmt.Fprintf(&array, `,{"user": "\"}%d", "item": %d}`, i/20, i%500)
+// madeUpRows joins the lines that a function makes for the numbers from 0.
+func madeUpRows(count int, line func(i int) string) string {
+	var rows strings.Builder
+	for i := range count {
+		rows.WriteString(line(i) + "\n")
 	}
 
-	var packed bytes.Buffer
-	packer := gzip.NewWriter(&packed)
-	_, err := packer.Write([]byte(table.String()))
+	return rows.String()
+}
+
+// previewRow returns the cells of a row of the preview, counting from 1.
+func (b tab) previewRow(number int) []string {
+	b.t.Helper()
+	return evaluate[[]string](b, `[...document.querySelectorAll(%s)].map((cell) => cell.textContent)`,
+		fmt.Sprintf(".preview tbody tr:nth-child(%d) td", number))
+}
+
+func (b tab) showsMoreOptions() bool {
+	b.t.Helper()
+	return evaluate[bool](b, `document.querySelector("details.options").open`)
+}
+
+func TestRatingsThatLookLikeAnotherKind(t *testing.T) {
+	s := startServer(t, apitest.Options{})
+	b := openTab(t, s, "#/upload")
+
+	for _, c := range []struct {
+		name, header string
+		line         func(i int) string
+		timeFormat   string
+		secondRow    []string
+		notRead      string
+	}{
+		{
+			name:       "slash-dates.csv",
+			header:     "user_id,product_id,rating,date\n",
+			line:       func(i int) string { return fmt.Sprintf("s%d,d%d,%d,3/%d/2024", i%40, 7*i, 1+i%5, 1+i%28) },
+			timeFormat: "%m/%d/%Y",
+			secondRow:  []string{"s1", "d7", "2", "2024-03-02T00:00:00Z"},
+		},
+		{
+			name:      "reviews.csv",
+			header:    "user,item,rating,review\n",
+			line:      func(i int) string { return fmt.Sprintf("u%d,p%d,4,\"Good.\nWould buy again\n\nFive stars\"", i%40, i) },
+			secondRow: []string{"u1", "p1", "4"},
+			notRead:   "Not read: review.",
+		},
+		{
+			name: "reviews.jsonl",
+			line: func(i int) string {
+				return fmt.Sprintf(`{"user_id": "<b>u%d", "product_id": %d, "rating": 3, "text": "nice one"}`, i%40, i)
+			},
+			secondRow: []string{"<b>u1", "1", "3"},
+			notRead:   "Not read: text.",
+		},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			b := b.in(t)
+			b.choose(apitest.File{Name: c.name, Content: c.header + madeUpRows(300, c.line)})
+
+			if c.timeFormat != "" {
+				b.see("time_format=")
+				assert.Equal(t, "ratings", b.value("#kind"))
+				assert.Equal(t, []string{"s1", "d7", "2", "3/2/2024"}, b.previewRow(2), "the file's own cells")
+				assert.True(t, b.showsMoreOptions())
+
+				b.Set("[name=time_format]", c.timeFormat)
+			}
+
+			b.see("The file has 300 ratings", c.notRead)
+			assert.Equal(t, "ratings", b.value("#kind"))
+			assert.Equal(t, c.secondRow, b.previewRow(2))
+			b.Press("Leave this file out")
+		})
+	}
+}
+
+func TestChoosingTheLayoutOfBaskets(t *testing.T) {
+	s := startServer(t, apitest.Options{})
+	b := openTab(t, s, "#/upload?dataset=shop")
+
+	b.choose(apitest.File{Name: "baskets.csv", Content: "apples,flour,tea\nflour,jam\ntea\njam,tea,apples,milk\nmilk,tea\nflour,apples\n"})
+	b.see("layout=")
+	assert.True(t, b.showsMoreOptions())
+
+	b.Set("[name=layout]", "baskets")
+	b.see("The file has 14 ratings")
+	assert.Contains(t, b.previewRow(2), "flour")
+	assert.NotContains(t, evaluate[string](b, `document.querySelector("main").innerText`), "Which column is which")
+	assert.Contains(t, b.Text(".curl code"), "layout=baskets")
+
+	b.Press("Upload file")
+	b.see("Stored 14 ratings")
+}
+
+func TestTextsAreNamedAfterTheirFilesOrRecords(t *testing.T) {
+	s := startServer(t, apitest.Options{})
+	b := openTab(t, s, "#/upload?dataset=shop")
+
+	b.choose(
+		apitest.File{Name: "tide.txt", Content: "The tide came in. Nobody saw.\n"},
+		apitest.File{Name: "records", Content: `{"name": "noon", "text": "By noon it was gone."}`},
+	)
+	b.see("The file has 1 text", "The tide came in.")
+	assert.Contains(t, curlArguments(t, b.Text(".curl code")), `file=@"./tide.txt";type=text/plain`)
+
+	b.Press("Upload file")
+	b.see("By noon it was gone.")
+	b.Press("Upload file")
+	b.see("Stored 1 text from records")
+
+	texts := s.Get(t, shop+"/texts").Body
+	assert.Contains(t, texts, `"tide.txt"`)
+	assert.Contains(t, texts, `"noon"`)
+}
+
+func TestALargeFileIsSentOnce(t *testing.T) {
+	// The long comments make the file too large for a dry run, with few rows to store.
+	const rows = 5000
+	table := "user,item,rating,comment\n" + madeUpRows(rows, func(i int) string {
+		return fmt.Sprintf("user%d,item%d,4,%s", i%250, i%499, strings.Repeat("x", 450))
+	})
+
+	var zipped bytes.Buffer
+	archive := zip.NewWriter(&zipped)
+	member, err := archive.CreateHeader(&zip.FileHeader{Name: "ratings.csv", Method: zip.Store})
 	require.NoError(t, err)
-	require.NoError(t, packer.Close())
+	_, err = member.Write([]byte(table))
+	require.NoError(t, err)
+	require.NoError(t, archive.Close())
 
 	s := startServer(t, apitest.Options{})
-	b := openTab(t, s, "#/upload?dataset=shop&kind=ratings")
-	for _, file := range []apitest.File{{Name: "a.json", Content: "[" + array.String()[1:] + "]"}, {Name: "b.csv", Content: table.String()}} {
-		b.choose(file)
-		b.see("The first 262 kB have")
-		assert.NotContains(t, b.Text("main"), "1 bad row", "the sample ends after a whole record")
-		b.Press("Leave this file out")
-	}
+	b := openTab(t, s, "#/upload?dataset=shop")
 
-	b.choose(apitest.File{Name: "c.csv.gz", Content: packed.String()})
-	b.see("The first 262 kB have")
+	const inspections = `performance.getEntriesByType("resource").filter(({ name }) => name.includes("/v1/inspect")).length`
+
+	b.choose(apitest.File{Name: "a.zip", Content: zipped.String()})
+	b.see("The start of the file reads well")
+	b.Set("[name=include]", "*.csv")
+	b.see("The start of the file reads well")
+	b.Until(inspections + " === 3") // The start, the whole archive, and the whole again with include=.
+	b.Press("Leave this file out")
+
+	b.choose(apitest.File{Name: "b.csv", Content: table})
+	b.see("The start of the file reads well", "Not read: comment.")
 	b.Press("Upload file")
-	b.see("Stored 60,000 ratings", "Recommended for user user0")
+	b.see("Stored 5,000 ratings", "Recommended for user user0")
+
 	assert.Equal(t, 6, evaluate[int](b, `document.querySelectorAll(".chip").length`), "users to try")
 	assert.EqualValues(t, rows, apitest.OK[service.Dataset](t, s.Get(t, shop)).Ratings.Rows)
-	assert.Less(t, s.Metric(t, `covisit_rows_read_total{kind="ratings"}`), 2.0*rows, "three dry runs together read less than one file")
+	assert.EqualValues(t, rows, s.Metric(t, `covisit_rows_read_total{kind="ratings"}`), "there was no dry run")
 }

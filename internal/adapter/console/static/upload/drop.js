@@ -37,7 +37,7 @@ export function dropZone() {
   input.onchange = () => receiveFiles(input.files);
 
   const help =
-    "CSV, JSON, Excel, Parquet, text or an access log. You will see how it is read before anything is stored.";
+    "CSV, JSON, Excel, Parquet, text or an access log, zipped or not. You will see how it is read before anything is stored.";
   return h(
     "label",
     { class: "drop" },

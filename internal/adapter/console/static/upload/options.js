@@ -2,14 +2,24 @@
 import { fill, h } from "../lib/dom.js";
 import { kinds } from "../lib/kinds.js";
 import { field, select } from "../ui/controls.js";
-import { separators } from "./grid.js";
-import { findColumn } from "./preview.js";
 
 /** @import { Choice } from "../ui/controls.js" */
 /** @import { UploadRoute } from "./dry-run.js" */
-/** @import { Sheet } from "./preview.js" */
 
 /** @typedef {{ [Route in UploadRoute]: keyof Api.QueryParams<Route> }[UploadRoute]} UploadParam */
+
+/**
+ * The parameters that say where a file's cells are, whatever kind of data it holds. Changing one may show the file to be
+ * of another kind, so they are kept when the kind changes.
+ * @type {string[]}
+ */
+export const fileParams = ["encoding", "include", "sheet", "separator", "header"];
+
+/**
+ * The separators, by the names that the parameter `separator` takes.
+ * @type {Record<string, string>}
+ */
+export const separators = { tab: "\t", "::": "::", comma: ",", semicolon: ";", pipe: "|", space: " " };
 
 /** @type {Choice[]} */
 const encodings = [
@@ -33,7 +43,7 @@ export function encodingMenu() {
  * @param {string} placeholder
  * @param {string} [value]
  */
-function textInput(name, placeholder, value) {
+export function textInput(name, placeholder, value) {
   return h("input", { name, placeholder, value, autocomplete: "off", spellcheck: "false" });
 }
 
@@ -43,21 +53,55 @@ function textInput(name, placeholder, value) {
  * @param {string} defaultLabel
  * @param {Choice[]} choices
  */
-function menuWithDefault(name, defaultLabel, ...choices) {
+export function menuWithDefault(name, defaultLabel, ...choices) {
   return select(name, [["", defaultLabel], ...choices], "");
 }
 
-/**
- * The controls that apply to a kind of file.
- * @param {Api.Kind | "log"} kind
- */
-export function optionsFor(kind) {
-  const mode = field("Data already there", menuWithDefault("mode", "Add to it", ["replace", "Replace it all"]));
-  if (kind === "texts") return h("div", { class: "fields" }, mode);
-  if (kind === "log") return h("div", { class: "fields" }, logOptions(), mode);
+/** The controls that apply to one kind of file. Those that are seldom needed are under "More options". */
+export class KindOptions {
+  #mainFields = h("div", { class: "fields" });
+  #moreFields = h("div", { class: "fields" });
+  #more = h("details", { class: "options", hidden: true }, h("summary", {}, "More options"), this.#moreFields);
 
-  const fields = h("div", { class: "fields" }, tableOptions(kind), mode);
-  return h("details", { class: "options" }, h("summary", {}, "More options"), fields);
+  elements = [this.#mainFields, this.#more];
+
+  /**
+   * Replaces the controls. Those of `fileParams` keep their values and the focus.
+   * @param {Api.Kind | "log"} kind
+   */
+  show(kind) {
+    const kept = this.#moreControls().filter(({ name }) => fileParams.includes(name));
+    const focused = document.activeElement;
+
+    const mode = field("Data already there", menuWithDefault("mode", "Add to it", ["replace", "Replace it all"]));
+    const include = field("Files of a zip archive", textInput("include", "All"), "A name, or a pattern such as *.csv.");
+    const isTable = kind !== "texts" && kind !== "log";
+
+    fill(this.#mainFields, kind === "log" && logOptions(), !isTable && mode);
+    fill(this.#moreFields, isTable && tableOptions(kind), include, isTable && mode);
+    this.#more.hidden = false;
+
+    for (const control of this.#moreControls()) {
+      const old = kept.find(({ name }) => name === control.name);
+      if (!old) continue;
+
+      control.value = old.value;
+      if (old === focused) control.focus();
+    }
+  }
+
+  /**
+   * Opens "More options" if it has a parameter that a message names, as in "give time_format=".
+   * @param {string} message
+   */
+  reveal(message) {
+    const isNamed = this.#moreControls().some(({ name }) => message.includes(`${name}=`));
+    if (isNamed) this.#more.open = true;
+  }
+
+  #moreControls() {
+    return [...this.#moreFields.querySelectorAll("input"), ...this.#moreFields.querySelectorAll("select")];
+  }
 }
 
 function logOptions() {
@@ -71,6 +115,11 @@ function logOptions() {
     field("Viewer", textInput("user_field", "remote_addr"), "The variable that tells viewers apart."),
     field("Log format", textInput("log_format", "combined"), "As in nginx.conf."),
     eventTypeField(),
+    field(
+      "Requests by robots",
+      menuWithDefault("ignore_robots", "Count them", ["true", "Leave them out"]),
+      "Such as search engines' crawlers.",
+    ),
   ];
 }
 
@@ -85,6 +134,7 @@ function tableOptions(kind) {
   const separatorChoices = Object.keys(separators).map((name) => [name, name]);
 
   return [
+    (kind === "ratings" || kind === "events") && layoutField(),
     field(
       "First row",
       menuWithDefault("header", "Tell from the file", ["true", "Names the columns"], ["false", "Is data"]),
@@ -93,108 +143,31 @@ function tableOptions(kind) {
     field("Sheet of a workbook", textInput("sheet", "The one that fits")),
     hasTimes && field("Time format", textInput("time_format", "Such as %d/%m/%Y")),
     hasTimes && field("Time zone", textInput("timezone", "UTC")),
+    field("An empty cell is written", textInput("missing", "Such as NA")),
+    kind === "items" && field("Between categories", textInput("category_separator", "A bar, as in a|b")),
     kind === "events" && eventTypeField(),
-    kind === "ratings" &&
-      field("A repeated rating", menuWithDefault("on_repeat", "Replaces the last", ["sum", "Adds to it"])),
+    kind === "ratings" && repeatField(),
   ];
 }
 
-/** Lets the user say which column holds which field. It shows the server's reading until the user changes it. */
-export class ColumnChooser {
-  element = h("fieldset", { class: "fields narrow", hidden: true });
+function layoutField() {
+  const menu = menuWithDefault(
+    "layout",
+    "One record a line",
+    ["baskets", "A basket a line"],
+    ["lists", "A user and their items a line"],
+  );
 
-  /** Whether the user has changed any of the controls. */
-  edited = false;
-
-  /**
-   * The control of each field.
-   * @type {Map<string, HTMLInputElement | HTMLSelectElement>}
-   */
-  #controls = new Map();
-
-  /** The kind and the columns that the controls were built for, as JSON so that they can be compared. */
-  #builtFor = "";
-
-  constructor() {
-    this.element.oninput = () => {
-      this.edited = true;
-    };
-  }
-
-  /** Hides the controls, and forgets the user's changes. */
-  reset() {
-    this.edited = false;
-    this.#builtFor = "";
-    this.element.hidden = true;
-  }
-
-  /** The column of each field that has one. */
-  mapping() {
-    /** @type {Record<string, string>} */
-    const mapping = {};
-    for (const [name, control] of this.#controls) {
-      if (control.value) mapping[name] = control.value;
-    }
-
-    return mapping;
-  }
-
-  /**
-   * @param {Api.Kind} kind
-   * @param {Sheet | undefined} sheet absent if the file has no preview, so that columns must be typed
-   * @param {Record<string, string>} serverMapping
-   */
-  show(kind, sheet, serverMapping) {
-    const wanted = JSON.stringify([kind, sheet?.columns]);
-    const mustRebuild = wanted !== this.#builtFor;
-    if (this.edited && !mustRebuild) return;
-
-    const mapping = this.edited ? this.mapping() : serverMapping;
-    if (mustRebuild) {
-      this.#rebuild(kind, sheet);
-      this.#builtFor = wanted;
-    }
-
-    for (const [name, control] of this.#controls) {
-      const column = sheet ? findColumn(sheet, mapping[name])?.id : mapping[name];
-      control.value = column ?? "";
-    }
-  }
-
-  /**
-   * Replaces the controls, keeping the focus on the same field.
-   * @param {Api.Kind} kind
-   * @param {Sheet | undefined} sheet
-   */
-  #rebuild(kind, sheet) {
-    const [focusedField = ""] = [...this.#controls].find(([, control]) => control === document.activeElement) ?? [];
-
-    this.#controls = new Map();
-    const labeled = [];
-    for (const name of kinds[kind].fields) {
-      const isRequired = kinds[kind].required.includes(name);
-      const control = columnControl(sheet, isRequired);
-      control.id = `column-${name}`;
-
-      this.#controls.set(name, control);
-      labeled.push(field(isRequired ? name : `${name} (optional)`, control));
-    }
-
-    fill(this.element, h("legend", {}, "Which column is which"), labeled);
-    this.element.hidden = false;
-    this.#controls.get(focusedField)?.focus();
-  }
+  return field("Layout", menu);
 }
 
-/**
- * A menu of the sheet's columns or, without a sheet, a box to type one into.
- * @param {Sheet | undefined} sheet
- * @param {boolean} isRequired
- */
-function columnControl(sheet, isRequired) {
-  if (!sheet) return textInput("", "Name or position");
+function repeatField() {
+  const menu = menuWithDefault(
+    "on_repeat",
+    "Replaces the last",
+    ["latest", "Replaces it unless it is older"],
+    ["sum", "Adds to it"],
+  );
 
-  /** @type {Choice[]} */
-  const choices = sheet.columns.map(({ id, name }) => [id, name]);
-  return menuWithDefault("", isRequired ? "Choose…" : "None", ...choices);
+  return field("A repeated rating", menu);
 }

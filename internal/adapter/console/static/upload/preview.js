@@ -1,73 +1,99 @@
-// Shows the first rows of a file, and which of its columns are read.
+// Shows the first records of a file as they would be stored or, where the server cannot read them, the file's own cells.
 import { h } from "../lib/dom.js";
-import { badge } from "../ui/table.js";
-import { linesOf } from "./grid.js";
-
-/** @import { Grid } from "./grid.js" */
+import { kinds } from "../lib/kinds.js";
+import { columnLabel, findColumn } from "./columns.js";
 
 const SHOWN_ROWS = 5;
-const SHOWN_LINE_LENGTH = 300;
+
+/** @typedef {{ title: string, about: string, cells: string[] }} PreviewColumn */
 
 /**
- * A file's columns and some of its records.
- * @typedef {object} Sheet
- * @property {{ id: string, name: string }[]} columns `id` is what the upload's parameter `columns` calls the column
- * @property {string[][]} rows without the header
+ * @param {Api.Kind} kind
+ * @param {Api.InspectedKind} inspected
  */
+export function recordsPreview(kind, inspected) {
+  const rows = inspected.rows.slice(0, SHOWN_ROWS);
+  if (inspected.format === "text") return h("pre", { class: "preview" }, rows[0]?.text);
 
-/**
- * @param {Grid} grid
- * @param {boolean} hasHeader
- * @returns {Sheet}
- */
-export function sheetOf({ keys, rows }, hasHeader) {
-  if (keys) return { columns: keys.map((name) => ({ id: name, name })), rows };
-
-  const firstRow = rows[0] ?? [];
-  const columns = firstRow.map((cell, i) => ({ id: String(i + 1), name: hasHeader ? cell : `Column ${i + 1}` }));
-  return { columns, rows: hasHeader ? rows.slice(1) : rows };
+  const columns = [...fieldColumns(kind, rows, inspected), ...propertyColumns(rows)];
+  return previewTable("The first rows, as they would be stored", columns);
 }
 
 /**
- * @param {Sheet} sheet
- * @param {string | undefined} idOrName a report names a column by either
+ * @param {Api.FileColumn[]} fileColumns
+ * @param {Record<string, string>} mapping the column of each field that has one
  */
-export function findColumn({ columns }, idOrName) {
-  return columns.find(({ id }) => id === idOrName) ?? columns.find(({ name }) => name === idOrName);
+export function cellsPreview(fileColumns, mapping) {
+  const columns = fileColumns.map((column) => {
+    const fields = Object.keys(mapping).filter((field) => findColumn(fileColumns, mapping[field]) === column);
+    const about = fields.length > 0 ? `read as ${fields.join(", ")}` : "";
+
+    return { title: columnLabel(column), about, cells: column.examples.slice(0, SHOWN_ROWS) };
+  });
+
+  return previewTable("The first rows, as they are in the file", columns);
 }
 
 /**
- * @param {Sheet} sheet
- * @param {Record<string, string>} mapping the column of each field
- * @param {boolean} keepsProperties whether the other columns become properties, as far as they have names
+ * A column for each field that some row has.
+ * @param {Api.Kind} kind
+ * @param {Record<string, unknown>[]} rows
+ * @param {Api.InspectedKind} inspected
+ * @returns {PreviewColumn[]}
  */
-export function sheetPreview(sheet, mapping, keepsProperties) {
-  const fieldsByColumn = sheet.columns.map((column) =>
-    Object.keys(mapping).filter((field) => findColumn(sheet, mapping[field]) === column),
-  );
+function fieldColumns(kind, rows, inspected) {
+  const fields = kind === "texts" ? ["name", "text"] : kinds[kind].fields;
+  const filledFields = fields.filter((field) => rows.some((row) => field in row));
 
-  const uses = sheet.columns.map(({ name }, i) => {
-    const fields = fieldsByColumn[i] ?? [];
-    if (fields.length > 0) return fields.join(", ");
-    return keepsProperties && name.trim() ? "property" : "";
+  return filledFields.map((field) => {
+    const source = findColumn(inspected.file_columns, inspected.columns[field]);
+    const about = source ? `from ${columnLabel(source)}` : "";
+
+    return { title: field, about, cells: rows.map((row) => cellText(row[field])) };
   });
+}
 
-  const headers = sheet.columns.map(({ name }, i) => {
-    const use = uses[i] ? badge("good", uses[i]) : badge("plain", "not read");
-    return h("th", { scope: "col" }, h("div", {}, name), use);
+/**
+ * A column for each property that some row has.
+ * @param {Api.InspectedRow[]} rows
+ * @returns {PreviewColumn[]}
+ */
+function propertyColumns(rows) {
+  // In a plain object, a property called "constructor" would be found in every row.
+  const propertiesByRow = rows.map((row) => new Map(Object.entries(row.properties ?? {})));
+  const names = new Set(propertiesByRow.flatMap((properties) => [...properties.keys()]));
+
+  return [...names].map((name) => {
+    const cells = propertiesByRow.map((properties) => cellText(properties.get(name)));
+    return { title: name, about: "property", cells };
   });
+}
 
-  const rows = sheet.rows.slice(0, SHOWN_ROWS).map((row) => {
-    const cells = row.map((cell, i) => h("td", { class: !uses[i] && "muted" }, cell));
+/**
+ * Writes a stored value. A list's elements are set apart by a dot, since each may hold commas of its own.
+ * @param {unknown} value
+ */
+function cellText(value) {
+  if (Array.isArray(value)) return value.join(" · ");
+  return String(value ?? "");
+}
+
+/**
+ * @param {string} caption
+ * @param {PreviewColumn[]} columns
+ */
+function previewTable(caption, columns) {
+  if (columns.length === 0) return null;
+
+  const headers = columns.map(({ title, about }) => h("th", { scope: "col" }, h("div", {}, title), about));
+
+  const rowCount = Math.max(...columns.map(({ cells }) => cells.length));
+  const rows = Array.from({ length: rowCount }, (_, i) => {
+    const cells = columns.map((column) => h("td", {}, column.cells[i]));
     return h("tr", {}, cells);
   });
 
-  const table = h("table", {}, h("thead", {}, h("tr", {}, headers)), h("tbody", {}, rows));
-  return h("div", { class: "scroll preview", tabindex: 0, role: "group", "aria-label": "The first rows" }, table);
-}
-
-/** @param {string} text */
-export function textPreview(text) {
-  const lines = linesOf(text).slice(0, SHOWN_ROWS);
-  return h("pre", { class: "preview" }, lines.map((line) => line.slice(0, SHOWN_LINE_LENGTH)).join("\n"));
+  const head = h("thead", {}, h("tr", {}, headers));
+  const table = h("table", {}, h("caption", {}, caption), head, h("tbody", {}, rows));
+  return h("div", { class: "scroll preview", tabindex: 0, role: "group", "aria-label": caption }, table);
 }

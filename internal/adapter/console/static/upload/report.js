@@ -1,12 +1,10 @@
-// Puts the server's report on a dry run or an upload into words.
+// Puts the server's report on an inspection, a dry run or an upload into words.
 import { h } from "../lib/dom.js";
-import { bytes, count } from "../lib/format.js";
+import { count } from "../lib/format.js";
 import { kinds } from "../lib/kinds.js";
 import { badRows, notice } from "../ui/states.js";
 import { legend } from "../ui/table.js";
-import { separators } from "./grid.js";
-
-/** @import { Sample } from "./sample.js" */
+import { separators } from "./options.js";
 
 /** @type {Record<string, string>} */
 const formatNames = {
@@ -20,7 +18,7 @@ const formatNames = {
 
 /**
  * Says how a file was read, as in "Read as a table, separated by comma, with a header."
- * @param {Api.Report} report
+ * @param {Api.Report | Api.InspectedKind} report
  */
 function formatSentence({ format, separator, header, encoding, sheet }) {
   const separatorName = Object.keys(separators).find((name) => separators[name] === separator) ?? separator;
@@ -51,39 +49,58 @@ function propertiesSentence({ properties = {} }) {
   return described.length > 0 && ` New properties: ${described.join(", ")}.`;
 }
 
-/** @param {Api.Report} report */
-function notesAndBadRows({ notes = [], errors, skipped }) {
+/**
+ * Names the columns that are left out. It is empty if there are none.
+ * @param {Api.Report | Api.InspectedKind} report
+ */
+export function notReadSentence({ ignored_columns = [] }) {
+  if (ignored_columns.length === 0) return "";
+
+  // The server gives a column's position if it has no name.
+  const names = ignored_columns.map((name) => (/^\d+$/.test(name) ? `column ${name}` : name));
+  return `Not read: ${names.join(", ")}.`;
+}
+
+/**
+ * What there is to say beside a headline: the columns that are left out, the server's notes, and the bad rows.
+ * @param {Api.Report | Api.InspectedKind} report
+ */
+export function remarks(report) {
+  const { notes = [], errors } = report;
+  const notRead = notReadSentence(report);
+  const hasMoreBadRows = "skipped" in report && report.skipped > errors.length;
+
   return [
+    notRead && notice("plain", notRead),
     notes.map((note) => notice("warn", note)),
     errors.length > 0 && badRows(errors),
-    skipped > errors.length && legend(`These are the first ${errors.length} bad rows.`),
+    hasMoreBadRows && legend(`These are the first ${errors.length} bad rows.`),
   ];
 }
 
 /**
- * @param {Api.Kind} kind
- * @param {Api.Report} report
- * @param {Sample} sample
+ * For a file that is too large for a dry run. It gives no counts, since only the file's start was read.
+ * @param {Api.InspectedKind} inspected
  */
-function dryRunHeadline(kind, report, { isWhole, file }) {
-  if (kind === "texts" && !isWhole) return "The start of the text reads well";
+export function inspectionSummary(inspected) {
+  const hasBadRows = inspected.errors.length > 0;
+  const headline = h("strong", {}, `The start of the file ${hasBadRows ? "has bad rows" : "reads well"}`);
+  const detail = h("p", {}, formatSentence(inspected), " The rest is checked as it is uploaded.");
 
-  const subject = isWhole ? "The file has" : `The first ${bytes(file?.size ?? 0)} have`;
-  const bad = report.skipped ? ` and ${count(report.skipped, "bad row")}` : "";
-  return `${subject} ${count(report.stored, ...kinds[kind].noun)}${bad}`;
+  return [notice(hasBadRows ? "warn" : "good", headline, detail), remarks(inspected)];
 }
 
 /**
  * @param {Api.Kind} kind
  * @param {Api.Report} report
- * @param {Sample} sample
  */
-export function dryRunSummary(kind, report, sample) {
+export function dryRunSummary(kind, report) {
   const tone = report.skipped > 0 || report.stored === 0 ? "warn" : "good";
-  const headline = h("strong", {}, dryRunHeadline(kind, report, sample));
+  const bad = report.skipped ? ` and ${count(report.skipped, "bad row")}` : "";
+  const headline = h("strong", {}, `The file has ${count(report.stored, ...kinds[kind].noun)}${bad}`);
   const detail = h("p", {}, formatSentence(report), leftOutSentences(report), propertiesSentence(report));
 
-  return [notice(tone, headline, detail), notesAndBadRows(report)];
+  return [notice(tone, headline, detail), remarks(report)];
 }
 
 /**
@@ -105,5 +122,5 @@ export function uploadSummary(kind, report, file) {
   const tone = report.skipped > 0 ? "warn" : "good";
   const headline = h("strong", {}, uploadHeadline(kind, report, file));
 
-  return [notice(tone, headline, leftOutSentences(report), propertiesSentence(report)), notesAndBadRows(report)];
+  return [notice(tone, headline, leftOutSentences(report), propertiesSentence(report)), remarks(report)];
 }

@@ -1,6 +1,6 @@
-// The step before an upload: a form that says how to read a file, and a dry run that follows each correction.
-import { hasStatus, Problem } from "../lib/api.js";
-import { fill, h, update } from "../lib/dom.js";
+// The step before an upload: a form that says how to read a file, and the server's verdict after each correction.
+import { Problem } from "../lib/api.js";
+import { h, update } from "../lib/dom.js";
 import { bytes } from "../lib/format.js";
 import { keyEvents } from "../lib/key.js";
 import { kindNamed, kinds } from "../lib/kinds.js";
@@ -9,22 +9,26 @@ import { poll } from "../lib/poll.js";
 import { checkboxField, field, form, select } from "../ui/controls.js";
 import { card, curlFooter } from "../ui/panel.js";
 import { failure, loading, notice } from "../ui/states.js";
-import { dryRun, guessKind, uploadCall } from "./dry-run.js";
-import { gridOf, seemsToHaveHeader } from "./grid.js";
-import { ColumnChooser, encodingMenu, optionsFor } from "./options.js";
-import { findColumn, sheetOf, sheetPreview, textPreview } from "./preview.js";
-import { dryRunSummary } from "./report.js";
-import { decode } from "./sample.js";
+import { ColumnChooser } from "./columns.js";
+import { dryRun, MAX_DRY_RUN_BYTES, uploadCall } from "./dry-run.js";
+import { Inspector } from "./inspect.js";
+import { encodingMenu, fileParams, KindOptions } from "./options.js";
+import { cellsPreview, recordsPreview } from "./preview.js";
+import { dryRunSummary, inspectionSummary, remarks } from "./report.js";
 
 /** @import { SendOptions } from "../lib/api.js" */
 /** @import { Child } from "../lib/dom.js" */
 /** @import { Choice } from "../ui/controls.js" */
 /** @import { Plan } from "./dry-run.js" */
-/** @import { Grid } from "./grid.js" */
-/** @import { Sheet } from "./preview.js" */
-/** @import { Sample } from "./sample.js" */
 
-/** How long after the last keystroke the next dry run starts. */
+/**
+ * What the server says of a file.
+ * @typedef {object} Verdict
+ * @property {Api.InspectedKind} [inspected] absent if the file is too large to inspect
+ * @property {Api.Report} [report] the dry run's, if there was one
+ */
+
+/** How long after the last keystroke the next check starts. */
 const DEBOUNCE_MS = 400;
 const MAX_EXAMPLE_USERS = 6;
 
@@ -41,10 +45,9 @@ const kindChoices = [
 /**
  * @typedef {object} ReviewOptions
  * @property {File} file
- * @property {Sample} sample
  * @property {string} dataset the name to propose
- * @property {Api.Kind | undefined} kind undefined to guess it
- * @property {AbortSignal} signal ends the dry runs
+ * @property {Api.Kind | undefined} kind undefined to take the likeliest
+ * @property {AbortSignal} signal ends the checks
  * @property {(plan: Plan, status: HTMLElement) => Promise<void>} onUpload is given an element to show its progress in
  * @property {() => void} onDiscard
  */
@@ -60,8 +63,8 @@ export class Review {
   #encodingMenu = encodingMenu();
   #preview = h("div");
   #columns = new ColumnChooser();
-  #kindOptions = h("div");
-  #dryRunResult = h("div", { class: "stack" }, loading());
+  #kindOptions = new KindOptions();
+  #result = h("div", { class: "stack" }, loading());
   #uploadButton = h("button", { class: "primary", disabled: true }, "Upload file");
   #skipBadRows = h("input", { type: "checkbox", id: "skip", checked: true });
   #uploadStatus = h("div", { class: "stack" });
@@ -71,26 +74,33 @@ export class Review {
   #form;
 
   #options;
+  #inspector;
   #poller;
   #debounceTimer = 0;
 
-  /** Whether the kind is still to be guessed. That ends once a dry run succeeds, or the user chooses for themselves. */
-  #mustGuessKind;
+  /** Whether the form has changed since the last check began, whose verdict is then out of date. */
+  #hasChanged = false;
+  /** Whether the user has chosen the kind, or set something that belongs to it. Until then the server chooses. */
+  #isKindChosen;
   /** The choice of the kind menu whose options are shown. */
   #kindOptionsShownFor = "";
-  /** Whether the preview takes the first row for a header. */
-  #hasHeader = false;
   /**
-   * Some of the file's users, for the views to offer once it is uploaded.
-   * @type {string[]}
+   * The inspection that the preview shows.
+   * @type {Api.InspectedKind | undefined}
    */
-  #exampleUsers = [];
+  #inspected;
+  /**
+   * The columns that the chooser offers.
+   * @type {Api.FileColumn[]}
+   */
+  #fileColumns = [];
 
   /** @param {ReviewOptions} options */
   constructor(options) {
     const { file, dataset, kind, signal } = options;
     this.#options = options;
-    this.#mustGuessKind = !kind;
+    this.#inspector = new Inspector(file);
+    this.#isKindChosen = Boolean(kind);
 
     this.#datasetInput.defaultValue = dataset;
     this.#kindMenu = select("", kindChoices, kind ?? "");
@@ -104,8 +114,8 @@ export class Review {
     this.element = card({ title, about }, this.#form, this.#footer.element);
 
     this.#poller = poll(signal, {
-      load: (sendOptions) => this.#dryRun(sendOptions),
-      onAnswer: (report) => this.#showReport(report),
+      load: (sendOptions) => this.#check(sendOptions),
+      onAnswer: (verdict) => this.#showVerdict(verdict),
       onError: (error) => this.#showError(error),
     });
     keyEvents.addEventListener("change", this.#poller.restart, { signal });
@@ -133,8 +143,8 @@ export class Review {
       basics,
       this.#preview,
       this.#columns.element,
-      this.#kindOptions,
-      this.#dryRunResult,
+      this.#kindOptions.elements,
+      this.#result,
       actions,
     );
   }
@@ -150,7 +160,7 @@ export class Review {
       query[name] = String(value);
     }
 
-    if (this.#columns.edited) {
+    if (this.#columns.edited && !query.layout) {
       const pairs = Object.entries(this.#columns.mapping());
       query.columns = pairs.map(([name, column]) => `${name}:${column}`).join(",");
 
@@ -158,124 +168,154 @@ export class Review {
       if (this.#kindMenu.value === "items") query.columns += ",*";
 
       // The columns are given by position, so the server cannot tell a header by its names.
-      if (this.#hasHeader) query.header ||= "true";
+      const hasHeader = this.#fileColumns.some(({ name, position }) => name && position);
+      if (hasHeader) query.header ||= "true";
     }
     query.on_error = this.#skipBadRows.checked ? "skip" : "fail";
 
     // The menu's one choice that is not a kind is an access log, which holds events.
     const kind = kindNamed(this.#kindMenu.value) ?? "events";
-    return { dataset: this.#datasetInput.value, kind, query };
+    const isJSON = ["json", "jsonl"].includes(this.#inspected?.format ?? "");
+    return { dataset: this.#datasetInput.value, kind, query, isJSON };
   }
 
   /**
-   * Tries the sample as the form says. It returns undefined for a file that has no sample.
+   * Has the server inspect the file as the form says and then, if the file is small, try all of it.
+   * @param {SendOptions} sendOptions
+   * @returns {Promise<Verdict>}
+   */
+  async #check(sendOptions) {
+    const { file } = this.#options;
+    this.#hasChanged = false;
+
+    if (!this.#isKindChosen) await this.#takeLikeliestKind(sendOptions);
+    this.#showKindOptions();
+
+    // These three say how rows are stored, and an inspection only reads them.
+    const { kind, query } = this.#plan();
+    const { mode, on_error, on_repeat, ...reading } = query;
+
+    const inspected = await this.#inspector.inspect({ ...reading, kind }, sendOptions);
+    sendOptions.signal?.throwIfAborted();
+    if (this.#hasChanged) return {};
+
+    this.#showInspection(inspected);
+    if (inspected?.problem || file.size > MAX_DRY_RUN_BYTES) return { inspected };
+
+    const report = await dryRun(this.#plan(), file, sendOptions);
+    return { inspected, report };
+  }
+
+  /**
+   * Sets the kind menu to what the server finds likeliest.
    * @param {SendOptions} sendOptions
    */
-  async #dryRun(sendOptions) {
-    const { sample } = this.#options;
+  async #takeLikeliestKind(sendOptions) {
+    // The other parameters belong to the kind that is shown now, and would rule out the rest.
+    const { query } = this.#plan();
+    const ofFile = Object.fromEntries(fileParams.map((name) => [name, query[name]]));
 
-    if (this.#mustGuessKind) {
-      const signal = sendOptions.signal ?? this.#options.signal;
-      const guess = await guessKind(this.#datasetInput.value, sample, this.#encodingMenu.value, signal);
-      signal.throwIfAborted();
-      this.#kindMenu.value = guess;
-    }
+    const likeliest = await this.#inspector.inspect(ofFile, sendOptions);
+    sendOptions.signal?.throwIfAborted();
+    if (!likeliest || this.#isKindChosen) return;
 
+    const isLog = likeliest.kind === "events" && likeliest.format === "nginx";
+    this.#kindMenu.value = isLog ? "log" : likeliest.kind;
+  }
+
+  #showKindOptions() {
     const choice = this.#kindMenu.value;
-    if (this.#kindOptionsShownFor !== choice) {
-      this.#kindOptionsShownFor = choice;
-      fill(this.#kindOptions, optionsFor(kindNamed(choice) ?? "log"));
+    if (this.#kindOptionsShownFor === choice) return;
+
+    this.#kindOptionsShownFor = choice;
+    this.#kindOptions.show(kindNamed(choice) ?? "log");
+    this.#columns.reset();
+  }
+
+  /**
+   * Shows the first rows, and which column is which.
+   * @param {Api.InspectedKind | undefined} inspected
+   */
+  #showInspection(inspected) {
+    const { kind, query } = this.#plan();
+    this.#inspected = inspected;
+
+    // The server may refuse a choice of columns without listing the file's. The user needs them to correct it.
+    const listed = inspected?.file_columns ?? [];
+    if (listed.length > 0 || !this.#columns.edited) this.#fileColumns = listed;
+
+    const hasFields = kind !== "texts" && !query.format && !query.layout;
+    if (hasFields && !inspected) {
+      this.#columns.show(kind, undefined, {});
+    } else if (hasFields && this.#fileColumns.length > 0) {
+      this.#columns.show(kind, this.#fileColumns, inspected?.columns ?? {});
+    } else {
       this.#columns.reset();
     }
 
-    if (!sample.file) return undefined;
-
-    // The report on a replacement counts the items that the file lacks, which a part of the file cannot tell.
-    const plan = this.#plan();
-    if (plan.kind === "items" && !sample.isWhole) delete plan.query.mode;
-
-    return dryRun(plan, sample.file, sendOptions);
+    if (inspected?.rows.length) {
+      update(this.#preview, recordsPreview(kind, inspected));
+    } else {
+      update(this.#preview, cellsPreview(this.#fileColumns, this.#columns.mapping()));
+    }
   }
 
-  /** @param {Api.Report | undefined} report */
-  #showReport(report) {
-    this.#mustGuessKind = false;
-    this.#showPreview(report);
+  /** @param {Verdict} verdict */
+  #showVerdict({ inspected, report }) {
+    if (this.#hasChanged) return;
 
     if (report) {
-      this.#showResult(dryRunSummary(this.#plan().kind, report, this.#options.sample));
-    } else {
+      this.#showResult(dryRunSummary(this.#plan().kind, report));
+    } else if (!inspected) {
       const text = "A large file of this format cannot be tried in part, so it is checked as it is uploaded.";
       this.#showResult(notice("plain", text));
+    } else if (inspected.problem) {
+      this.#kindOptions.reveal(inspected.problem.detail);
+      this.#showResult([this.#problemNotice(inspected.problem), remarks(inspected)]);
+    } else {
+      this.#showResult(inspectionSummary(inspected));
     }
 
-    this.#uploadButton.disabled = false;
+    this.#uploadButton.disabled = Boolean(inspected?.problem);
   }
 
-  /** @param {unknown} error */
-  #showError(error) {
-    this.#showPreview(undefined);
-
+  /**
+   * Says why the file would be refused. If required fields lack a column, it asks for those.
+   * @param {{ code: string, detail: string }} problem
+   */
+  #problemNotice(problem) {
     const mapping = this.#columns.mapping();
     const missingFields = kinds[this.#plan().kind].required.filter((name) => !mapping[name]);
-    const isAboutColumns = error instanceof Problem && /columns=|header=/.test(error.message);
-    if (isAboutColumns && missingFields.length > 0 && !this.#columns.element.hidden) {
-      const request = h("strong", {}, `Choose the column for ${missingFields.join(" and ")}`);
-      this.#showResult(notice("warn", request, h("p", {}, error.message)));
-    } else {
-      this.#showResult(failure(error, "upload this file"));
+
+    // No choice of columns helps a file that needs another layout.
+    const isAboutColumns = /columns=|header=/.test(problem.detail) && !problem.detail.includes("layout=");
+    if (!isAboutColumns || missingFields.length === 0 || this.#columns.element.hidden) {
+      return failure(new Problem(422, problem), "upload this file");
     }
 
-    // A part of a file may fail where the whole would not, as when it ends inside a quoted cell.
-    const wholeFileMayPass = !this.#options.sample.isWhole && hasStatus(error, 422);
-    this.#uploadButton.disabled = !wholeFileMayPass;
+    const request = h("strong", {}, `Choose the column for ${missingFields.join(" and ")}`);
+    return notice("warn", request, h("p", {}, problem.detail));
+  }
+
+  /**
+   * Shows that the inspection or the dry run failed.
+   * @param {unknown} error
+   */
+  #showError(error) {
+    if (this.#hasChanged) return;
+
+    this.#showKindOptions();
+    if (error instanceof Problem) this.#kindOptions.reveal(error.message);
+
+    this.#showResult(failure(error, "upload this file"));
+    this.#uploadButton.disabled = true;
   }
 
   /** @param {Child} content */
   #showResult(content) {
-    update(this.#dryRunResult, content);
-    this.#dryRunResult.removeAttribute("aria-busy");
-  }
-
-  /**
-   * Shows the first rows, as the server read them if there is a report.
-   * @param {Api.Report | undefined} report
-   */
-  #showPreview(report) {
-    const { kind, query } = this.#plan();
-    const { head } = this.#options.sample;
-    const text = head && decode(head, this.#encodingMenu.value);
-
-    const isTable = kind !== "texts" && !query.format;
-    const grid = isTable && text ? gridOf(text, report?.separator ?? query.separator) : undefined;
-    this.#hasHeader = this.#decideHeader(grid, report, query.header);
-    const sheet = grid && sheetOf(grid, this.#hasHeader);
-
-    if (isTable) this.#columns.show(kind, sheet, report?.columns ?? {});
-    const mapping = this.#columns.mapping();
-
-    // In a catalog, the server also finds a field that the user has left open if a column has the field's own name.
-    const isCatalog = kind === "items";
-    const shown = isCatalog ? { ...report?.columns, ...mapping } : mapping;
-    const keepsProperties = isCatalog && (this.#hasHeader || Boolean(grid?.keys));
-
-    update(this.#preview, sheet ? sheetPreview(sheet, shown, keepsProperties) : text && textPreview(text));
-    this.#exampleUsers = sheet ? distinctValues(sheet, mapping.user).slice(0, MAX_EXAMPLE_USERS) : [];
+    update(this.#result, content);
+    this.#result.removeAttribute("aria-busy");
     this.#showCall();
-  }
-
-  /**
-   * Decides whether the first row is a header. The server's word counts first, then the user's, and then a guess.
-   * @param {Grid | undefined} grid
-   * @param {Api.Report | undefined} report
-   * @param {string | undefined} chosen "true", "false" or empty
-   */
-  #decideHeader(grid, report, chosen) {
-    if (grid?.keys) return false;
-    if (report) return report.header;
-    if (chosen) return chosen === "true";
-    if (!grid) return false;
-    return this.#hasHeader || seemsToHaveHeader(grid);
   }
 
   #showCall() {
@@ -283,23 +323,28 @@ export class Review {
   }
 
   /**
-   * Schedules another dry run after a change to the form.
+   * Schedules another check after a change to the form.
    * @param {EventTarget | null} control
    */
   #onInput(control) {
-    // A dry run always skips bad rows, so this checkbox changes only the upload.
+    const isMenu = control instanceof HTMLSelectElement;
+    if (!isMenu && !(control instanceof HTMLInputElement)) return;
+
+    // A check always skips bad rows, so this checkbox changes only the upload.
     if (control === this.#skipBadRows) {
       this.#showCall();
       return;
     }
 
-    if (control === this.#kindMenu || this.#columns.edited) this.#mustGuessKind = false;
+    // Another kind would replace this kind's controls, and lose what the user has put in them.
+    const suitsAnyKind = control === this.#datasetInput || fileParams.includes(control.name);
+    if (!suitsAnyKind) this.#isKindChosen = true;
 
     // Replacing all data with only the good rows of a file should be the user's own decision.
-    const isMenu = control instanceof HTMLSelectElement;
-    if (isMenu && control.name === "mode") this.#skipBadRows.checked = control.value !== "replace";
+    if (control.name === "mode") this.#skipBadRows.checked = control.value !== "replace";
 
-    this.#dryRunResult.setAttribute("aria-busy", "true");
+    this.#hasChanged = true;
+    this.#result.setAttribute("aria-busy", "true");
     if (control !== this.#datasetInput) this.#uploadButton.disabled = true;
 
     clearTimeout(this.#debounceTimer);
@@ -308,26 +353,18 @@ export class Review {
 
   async #upload() {
     const plan = this.#plan();
-    if (this.#exampleUsers.length > 0) rememberUsers(plan.dataset, plan.kind, this.#exampleUsers);
+
+    const users = new Set(this.#inspected?.rows.flatMap(({ user }) => user ?? []));
+    if (users.size > 0) rememberUsers(plan.dataset, plan.kind, [...users].slice(0, MAX_EXAMPLE_USERS));
+
+    // A disabled form has no values, so a check that is still to come would not see the user's options.
+    clearTimeout(this.#debounceTimer);
 
     this.#fieldset.disabled = true;
     await this.#options.onUpload(plan, this.#uploadStatus);
     this.#fieldset.disabled = false;
+
+    // The card is still there only if the upload failed.
+    if (this.#hasChanged) this.#poller.restart();
   }
-}
-
-/**
- * The different values in a column of a sheet, leaving out the empty one.
- * @param {Sheet} sheet
- * @param {string | undefined} idOrName
- */
-function distinctValues(sheet, idOrName) {
-  const column = findColumn(sheet, idOrName);
-  if (!column) return [];
-
-  const index = sheet.columns.indexOf(column);
-  const values = new Set(sheet.rows.map((row) => row[index] ?? ""));
-  values.delete("");
-
-  return [...values];
 }

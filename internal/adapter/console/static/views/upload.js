@@ -5,9 +5,8 @@ import { href, navigate } from "../lib/route.js";
 import { card, heading } from "../ui/panel.js";
 import { loading, notice } from "../ui/states.js";
 import { dropEvents, dropZone, takeFiles } from "../upload/drop.js";
-import { uploadHeadline, uploadSummary } from "../upload/report.js";
+import { notReadSentence, uploadHeadline, uploadSummary } from "../upload/report.js";
 import { Review } from "../upload/review.js";
-import { sampleOf } from "../upload/sample.js";
 import { buildProgress, transfer } from "../upload/transfer.js";
 
 /** @import { Page } from "../lib/route.js" */
@@ -42,9 +41,9 @@ export function uploadView(page) {
     }
 
     fill(currentStep, loading());
-    const sample = await sampleOf(file).catch(() => undefined);
+    const isReadable = await canOpen(file);
     if (signal.aborted) return;
-    if (!sample) {
+    if (!isReadable) {
       const text = `${file.name} cannot be opened. If it is a folder, drop the files in it.`;
       fill(currentStep, notice("bad", text), dropZone());
       return;
@@ -52,7 +51,6 @@ export function uploadView(page) {
 
     const review = new Review({
       file,
-      sample,
       dataset: page.get("dataset") || datasetNameFor(file),
       kind: kindNamed(page.get("kind")),
       signal,
@@ -112,6 +110,20 @@ export function uploadView(page) {
 }
 
 /**
+ * Whether the browser can open a file. A dropped folder looks like a file until then, and sending it would fail as if the
+ * server were down.
+ * @param {File} file
+ */
+async function canOpen(file) {
+  try {
+    await file.slice(0, 1).arrayBuffer();
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+/**
  * Proposes a valid name for a dataset, from a file's name without its extensions.
  * @param {File} file
  */
@@ -135,7 +147,11 @@ function lastStep(finished, signal) {
   if (!main) return [dropZone(), fileGuide()];
 
   const resultsAddress = href(main.dataset, main.kind === "items" ? "" : kinds[main.kind].view);
-  const flash = finished.map(({ kind, report, file }) => uploadHeadline(kind, report, file)).join(" ");
+  const sentences = finished.flatMap(({ kind, report, file }) => [
+    uploadHeadline(kind, report, file),
+    notReadSentence(report),
+  ]);
+  const flash = sentences.filter(Boolean).join(" ");
 
   function goToResults() {
     const hasWarnings = finished.some(({ report }) => report.skipped || report.notes?.some(isWarning));
