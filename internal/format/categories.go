@@ -48,13 +48,14 @@ func (r *row) categories(f int) []string {
 // splitCategories reads text as an array of strings if it is one, as JSON or Python writes it, and otherwise cuts it.
 func splitCategories(text []byte, separator string) (names []string, isArray bool) {
 	if text[0] == '[' {
-		if err := json.Unmarshal(text, &names); err == nil {
-			return names, true
+		var elements []string
+		if err := json.Unmarshal(text, &elements); err == nil {
+			return elements, true
 		}
 
 		var lists listReader
-		if names, problem := lists.readArray(string(text)); problem == "" && pythonList.Match(text) {
-			return names, true
+		if elements, problem := lists.readArray(string(text)); problem == "" && pythonList.Match(text) {
+			return elements, true
 		}
 	}
 	return strings.SplitN(string(text), separator, maxCategories+1), false

@@ -19,6 +19,15 @@ var (
 	dayMonthParts = regexp.MustCompile(`^(\d\d?)([-/.])(\d\d?)[-/.](\d{4}|\d\d)(?:(,? |T)\d\d?:\d\d(:\d\d)?(?:\.\d+)?( ?[AP]M)?)?$`)
 )
 
+// isDayMonthDate reports whether a text starts like such a date.
+func isDayMonthDate(text []byte) bool {
+	// Those that start with a year, or have the month in letters, are spared the regular expression.
+	if len(text) < len("1/2/24") || (isDigit(text[1]) && (isDigit(text[2]) || !isDigit(text[3]))) {
+		return false
+	}
+	return dayMonthAmbiguous.Match(text)
+}
+
 // dayMonthPatterns returns the patterns for time_format= that fit such a date: both, unless a number is above 12.
 func dayMonthPatterns(text []byte) []string {
 	const months = 12

@@ -23,8 +23,12 @@ type envelope struct {
 
 // openEnvelope returns the line or the JSON object within an envelope, or nil if the text is none.
 func openEnvelope(text []byte) []byte {
+	if !bytes.HasPrefix(text, []byte("{")) {
+		return nil
+	}
+
 	var e envelope
-	if !bytes.HasPrefix(text, []byte("{")) || json.Unmarshal(text, &e, lenientJSON...) != nil {
+	if json.Unmarshal(text, &e, lenientJSON...) != nil {
 		return nil
 	}
 
@@ -114,14 +118,22 @@ func (o *objectReader) describeKeys() (labels map[string]string, ignored []strin
 	return labels, ignored
 }
 
+// shippersKeys are those that asShipped has to see.
+var shippersKeys = []string{"source_type", "timestamp", "date"}
+
 // asShipped returns the key to use for a member, which is a lesser one if a shipper has added it beside the event's own
-// keys. Vector's timestamp follows its source_type. Fluent Bit's date comes first, and is a number with a fraction.
+// keys. Vector's timestamp follows its source_type. Fluent Bit's date comes first, and is Unix seconds with a fraction.
 func (o *objectReader) asShipped(key *objectKey, c cell, isFirst bool) *objectKey {
-	if key.name == "source_type" {
+	var isShipped bool
+	switch key.name {
+	case "source_type":
 		o.isOfVector = true
+	case "timestamp":
+		isShipped = o.isOfVector
+	default:
+		isShipped = isFirst && bytes.IndexByte(c.text, '.') == len("1700000000")
 	}
 
-	isShipped := (key.name == "timestamp" && o.isOfVector) || (key.name == "date" && isFirst && bytes.IndexByte(c.text, '.') == len("1700000000"))
 	if !isShipped || o.rs.choices != nil {
 		return key
 	}

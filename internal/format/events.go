@@ -164,6 +164,7 @@ type eventKind struct {
 	// robots is nil unless the rows are HTTP requests, or ignoresRobots is set.
 	robots        *robotJudge
 	ignoresRobots bool
+	viewersSeen   int
 
 	now           func() time.Time
 	defaultTime   time.Time // of an event without one
@@ -267,7 +268,12 @@ func (k *eventKind) openLogOrText(lines *lineReader, rs *readState) (source, err
 
 // judgeViewer marks a robot's row as ignored, or else as odd.
 func (k *eventKind) judgeViewer(r *row) {
-	if !r.hasValue(eventUserAgent) {
+	// A note needs only a sample of a long log, which spares it a tenth of its time.
+	const allJudged, oneIn = 10_000, 16
+
+	k.viewersSeen++
+	isSkipped := !k.ignoresRobots && k.viewersSeen > allJudged && k.viewersSeen%oneIn != 0
+	if isSkipped || !r.hasValue(eventUserAgent) {
 		return
 	}
 

@@ -18,6 +18,10 @@ type objectReader struct {
 	labels  map[string]string     // for Layout.Columns: the first key that was seen for each field
 	ignored []string              // for Layout.IgnoredColumns
 	objects int                   // how many have been read
+	// required lists the required fields.
+	required []int
+	// previous is the record's key that was read last, or else the last record's last.
+	previous *objectKey
 	// memoized counts the keys in all the memos.
 	memoized int
 	// incomplete counts the objects that lacked a required key, and remedy is the advice that the first of them suggested.
@@ -51,8 +55,12 @@ type objectKey struct {
 	rank int
 	// isFallback is as in a cell.
 	isFallback bool
-	// shipped, unless nil, is a copy of a lesser rank.
-	shipped *objectKey
+	// raw is the key as it is written, and follower the key that came after it last. Only memoized keys have raw, or follow.
+	raw      string
+	follower *objectKey
+	// isOfShippers says that it is one that asShipped looks at. shipped, unless nil, is a copy of a lesser rank.
+	isOfShippers bool
+	shipped      *objectKey
 	// isNoted says that a note tells of its having been passed over for a better key.
 	isNoted bool
 	// These say that there are fields, and that all of them take such a value.
@@ -73,8 +81,18 @@ func newObjectReader(rs *readState) (*objectReader, error) {
 		return nil, unusable("missing_column", 0,
 			"columns= gives a position, but the file is JSON, whose objects have none; give the keys' names")
 	}
+
+	var required []int
+	for f := range rs.schema.fields {
+		if rs.schema.fields[f].required {
+			required = append(required, f)
+		}
+	}
+
 	return &objectReader{
 		rs:           rs,
+		required:     required,
+		previous:     &objectKey{},
 		keys:         map[string]*objectKey{},
 		labels:       map[string]string{},
 		keyOfField:   make([]*objectKey, len(rs.schema.fields)),
@@ -118,6 +136,10 @@ func (o *objectReader) readRecord(r *row, first jsontext.Kind) error {
 		o.startNestedRows(r)
 	}
 
+	if o.hasRequiredKeys(r) {
+		return nil
+	}
+
 	// A record with paths has been read as columns= says, so it is no envelope.
 	if hasPaths || !o.lacksRequiredKey(r) {
 		o.finishRow(r)
@@ -131,6 +153,16 @@ func (o *objectReader) readRecord(r *row, first jsontext.Kind) error {
 		o.finishRow(r)
 	}
 	return err
+}
+
+// hasRequiredKeys reports whether a row has each required field itself, under a name that yields to no other. Nearly all do.
+func (o *objectReader) hasRequiredKeys(r *row) bool {
+	for _, f := range o.required {
+		if c := &r.cells[f]; !c.present || c.isFallback {
+			return false
+		}
+	}
+	return true
 }
 
 func (o *objectReader) lacksRequiredKey(r *row) bool {
@@ -233,10 +265,10 @@ func (o *objectReader) readMember(r *row, isFirst bool) error {
 	if err != nil {
 		return err
 	}
-	key := o.lookUpKey(nil, rawKey)
+	key := o.predictKey(rawKey)
 	start := o.decoder.InputOffset()
 
-	if key.isNested(o.decoder.PeekKind()) {
+	if (key.isOnPath || key.makesRows) && key.isNested(o.decoder.PeekKind()) {
 		count, err := o.readPath(r, key, 0)
 		o.nested.count.join(count, r)
 		return err
@@ -247,12 +279,30 @@ func (o *objectReader) readMember(r *row, isFirst bool) error {
 		return err
 	}
 
-	if o.rs.schema.takesProperties {
+	switch {
+	case o.rs.schema.takesProperties:
 		o.placeMember(r, key, c, problem, start)
-	} else {
+	case key.isOfShippers:
 		o.fillFields(r, o.asShipped(key, c, isFirst), c, problem)
+	default:
+		o.fillFields(r, key, c, problem)
 	}
 	return nil
+}
+
+// predictKey is lookUpKey for a key of the record itself. Records mostly have their keys in one order, so it first tries
+// the one that followed the previous key before.
+func (o *objectReader) predictKey(raw jsontext.Value) *objectKey {
+	key := o.previous.follower
+	if key == nil || key.raw != string(raw) {
+		key = o.lookUpKey(nil, raw)
+		if key.raw != "" {
+			o.previous.follower = key
+		}
+	}
+
+	o.previous = key
+	return key
 }
 
 // readCell reads a key's value. problem, unless empty, says why it does not suit the key's fields.
@@ -443,6 +493,7 @@ func (o *objectReader) lookUpKey(parent *objectKey, raw jsontext.Value) *objectK
 		key.name = parent.name + "." + key.name
 	}
 
+	key.isOfShippers = slices.Contains(shippersKeys, key.name)
 	o.describeFields(key)
 	o.describePath(key)
 	o.describeProperties(key)
@@ -456,7 +507,8 @@ func (o *objectReader) lookUpKey(parent *objectKey, raw jsontext.Value) *objectK
 	// The memos are bounded, because a file may have any number of distinct keys.
 	const maxKeys, maxKeyBytes = 1024, 256
 	if o.memoized < maxKeys && len(raw) < maxKeyBytes {
-		memo[string(raw)] = key
+		key.raw = string(raw)
+		memo[key.raw] = key
 		o.memoized++
 	}
 	return key

@@ -134,8 +134,15 @@ func (t *table) placeLenientByName(columns []int, rs *readState) {
 // name may mean something else, and earlier releases ignored it, so it must not spoil a row either. If its cell fails
 // the check, the field becomes absent.
 func (r *row) dropUnreadableFallback(f int, check func(*row, int) error) {
+	// This much is inlined, and is all that most files need.
+	if r.cells[f].isFallback {
+		r.dropIfUnreadable(f, check)
+	}
+}
+
+func (r *row) dropIfUnreadable(f int, check func(*row, int) error) {
 	c := &r.cells[f]
-	if !c.present || !c.isFallback {
+	if !c.present {
 		return
 	}
 

@@ -160,10 +160,14 @@ func (l *nginxLog) parseLine(r *row, line []byte) {
 
 func (l *nginxLog) tryParsers(r *row, line []byte) (fits bool) {
 	for i, parser := range l.parsers {
-		if parser.parseLine(r, line) {
-			l.parsers[0], l.parsers[i] = parser, l.parsers[0]
-			return true
+		if !parser.parseLine(r, line) {
+			continue
 		}
+
+		if i > 0 {
+			l.parsers[0], l.parsers[i] = parser, l.parsers[0]
+		}
+		return true
 	}
 	return false
 }

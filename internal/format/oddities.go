@@ -46,8 +46,8 @@ func (rs *readState) countOddities(r *row) {
 	rs.records++
 
 	for _, f := range rs.idFields {
-		if r.hasValue(f) && spellsMissing(r.cells[f].text) {
-			r.markOdd(oddStandIn, f, r.cells[f].text)
+		if c := &r.cells[f]; c.present && len(c.text) > 0 && spellsMissing(c.text) {
+			r.markOdd(oddStandIn, f, c.text)
 		}
 	}
 	if rs.records <= maxSampleRows {
@@ -55,18 +55,21 @@ func (rs *readState) countOddities(r *row) {
 	}
 
 	for _, o := range r.oddities {
-		// Each stand-in needs a missing= of its own.
-		isSame := func(c oddityCount) bool {
-			return c.sort == o.sort && c.field == o.field && (o.sort != oddStandIn || c.text == string(o.text))
-		}
-
-		i := slices.IndexFunc(rs.oddities, isSame)
-		if i < 0 {
-			i = len(rs.oddities)
-			rs.oddities = append(rs.oddities, oddityCount{sort: o.sort, field: o.field, line: r.line, text: Shorten(o.text, maxIDBytes)})
-		}
-		rs.oddities[i].rows++
+		rs.countOddity(o, r.line)
 	}
+}
+
+func (rs *readState) countOddity(o oddity, line int) {
+	// Each stand-in needs a missing= of its own.
+	i := slices.IndexFunc(rs.oddities, func(c oddityCount) bool {
+		return c.sort == o.sort && c.field == o.field && (o.sort != oddStandIn || c.text == string(o.text))
+	})
+
+	if i < 0 {
+		i = len(rs.oddities)
+		rs.oddities = append(rs.oddities, oddityCount{sort: o.sort, field: o.field, line: line, text: Shorten(o.text, maxIDBytes)})
+	}
+	rs.oddities[i].rows++
 }
 
 var floatID = regexp.MustCompile(`^\d+\.0$|^\d\.\d+[eE]\+\d\d$`)
@@ -127,7 +130,7 @@ func (c oddityCount) note(field string) string {
 		return fmt.Sprintf("The categories of %s hold a comma, such as %s, which was read as one category. "+
 			"If commas part them, give category_separator=,", countRows(c.rows), example)
 	case oddRobot:
-		return fmt.Sprintf("Robots are among the viewers, in %s. The first is %s. To leave them out, give ignore_robots=true.",
+		return fmt.Sprintf("Robots are among the viewers, in %s at least. The first is %s. To leave them out, give ignore_robots=true.",
 			countRows(c.rows), example)
 	default:
 		return fmt.Sprintf("Most requests were passed on by a proxy, for an address such as %s, so their viewers are "+

@@ -431,7 +431,12 @@ func (s *positionedSample) findDuplicates() string {
 	if !isNearlyAll || len(distinctRows) < 2*len(keys) {
 		return ""
 	}
-	return fmt.Sprintf("%d of its first %d rows would be dropped as duplicates", len(s.regular)-len(keys), len(s.regular))
+
+	cause := fmt.Sprintf("%d of its first %d rows would be dropped as duplicates", len(s.regular)-len(keys), len(s.regular))
+	if s.columnHolding(holdsRating) >= 0 {
+		cause += " (if they are meant, say with on_repeat= which is to count)"
+	}
+	return cause
 }
 
 // explainBadRows sets the remedy for a file whose rows are mostly bad, if another order of columns would suit it.

@@ -191,7 +191,7 @@ func TestAHeaderIsNeverData(t *testing.T) {
 		"买家昵称,宝贝标题":                 "{word},{word}",
 		"Customer Name,Product #":   "{word},{word}",
 		"店铺id,配送费（元）,2023":          "{user},{item},{count}",
-		"user,thing,2023,2024":    "{user},{item},{count},{count}",
+		"user,thing,2023,2024":      "{user},{item},{count},{count}",
 		"0,1":                       "{user},{word}",
 		"0,1,2,3":                   "{user},{item},{rating},{unix}",
 		"Who (hashed),What [raw],%": "{user},{item},{rating}",

@@ -140,7 +140,7 @@ func (p *PropertyParser) observeTime(e *TypeEvidence, cell Property, isNumber bo
 	}
 
 	e.times.add(fits, cell.Text, record)
-	if !fits && !isNumber && dayMonthAmbiguous.Match(text) {
+	if !fits && !isNumber && isDayMonthDate(text) {
 		e.dayMonthDates++
 	}
 }

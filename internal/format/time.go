@@ -160,8 +160,11 @@ func (p *timeParser) parseUnix(text []byte) (time.Time, bool) {
 			placeValue /= 10
 		}
 	}
-	if i < len(digits) {
+	if i < len(digits) && (digits[i] == 'e' || digits[i] == 'E') {
 		return p.parseScientificUnix(text)
+	}
+	if i < len(digits) {
+		return time.Time{}, false
 	}
 
 	seconds, nanoseconds := whole, billionths
@@ -198,9 +201,6 @@ func parseFineUnix(text []byte) (time.Time, bool) {
 
 // parseScientificUnix reads the likes of 1.7e9, which is how many JSON writers spell a floating-point time.
 func (p *timeParser) parseScientificUnix(text []byte) (time.Time, bool) {
-	if !bytes.ContainsAny(text, "eE") {
-		return time.Time{}, false
-	}
 	v, err := parseNumber(text)
 	if err != nil {
 		return time.Time{}, false
@@ -212,7 +212,7 @@ func (p *timeParser) parseScientificUnix(text []byte) (time.Time, bool) {
 
 // parseDate reads a time that is not a Unix time.
 func (p *timeParser) parseDate(text []byte) (time.Time, error) {
-	if p.format == "" && dayMonthAmbiguous.Match(text) {
+	if p.format == "" && isDayMonthDate(text) {
 		return time.Time{}, dayOrderError(text)
 	}
 
