@@ -143,6 +143,7 @@ linters:
             - { pkg: github.com/covisit/covisit/service/internal/content, desc: only service.New joins the products }
             - { pkg: github.com/covisit/covisit/service/internal/events, desc: only service.New joins the products }
             - { pkg: github.com/covisit/covisit/service/internal/foryou, desc: only service.New joins the products }
+            - { pkg: github.com/covisit/covisit/service/internal/inspect, desc: only service.New joins the products }
             - { pkg: github.com/covisit/covisit/service/internal/livelists, desc: only service.New joins the products }
             - { pkg: github.com/covisit/covisit/service/internal/ratings, desc: only service.New joins the products }
             - { pkg: github.com/covisit/covisit/service/internal/restaurants, desc: only service.New joins the products }

@@ -18,14 +18,18 @@
 //	schema.go             a kind's fields, and how names and columns= are matched to them
 //	row.go                one row's cells, and the getters that decode them
 //	lenient.go            optional fields that spoil neither a file nor a row
+//	missing.go            the spellings of an empty cell
+//	oddities.go           the notes on what is stored but looks unintended
 //
 // The kinds, each with its record, its fields and its decoder:
 //
 //	ratings.go, items.go, dishes.go, texts.go, events.go
 //	aliases.go            the column names that several kinds share
+//	exports.go            other programs' files, which are told by their headers
+//	categories.go         an item's categories
 //	event_details.go      an event's type, value, session, order and list, and the user of a row that has none
 //	event_decoder.go      events that come one to a message, as from Kafka
-//	number.go, time.go    the parsers of numbers, prices, sales and times
+//	number.go, time.go    the parsers of numbers, prices, sales and times, with day_order.go
 //
 // Properties, which are the cells that a kind's fields leave over:
 //
@@ -36,6 +40,8 @@
 //
 // From bytes to a source, in order:
 //
+//	archive.go            the files of a zip archive, which the caller then reads one by one
+//	sample.go             the start of a file, for reading it as several kinds
 //	compression.go        gzip and zstd
 //	zstd_frames.go        the window of each zstd frame, before it is allocated
 //	detect.go             which file format the content is
@@ -45,22 +51,33 @@
 // The sources:
 //
 //	csv*.go               delimited text: rows, cells and quotes, and detecting the separator
-//	json.go               objects, arrays of objects and JSON Lines
+//	json*.go              objects, arrays of objects and JSON Lines; their keys, and paths into them
+//	item_lines.go         lines that are a basket, or a user's items
+//	envelopes.go          what log shippers put around a line or a record
 //	xlsx*.go, parquet*.go workbooks and Parquet
 //	table.go, header.go   for CSV, xlsx and Parquet, finding the header and the column of each field
 //	nginx*.go             nginx logs, and the log_format directive that describes them
 //	log_*.go              for a log in any format, which requests are plays, and undoing escapes
+//	robots.go             which user agents are robots
+//
+// Judging a table whose header is not known, by its first rows:
+//
+//	columns.go            what a column's cells look like
+//	unknown_header.go     whether the first row is a header all the same
+//	plausibility.go       whether the default order of columns makes sense
+//	item_line_shapes.go   whether the lines are baskets or lists
+//	advice.go             the columns= that seems to fit, for the message
 //
 // # Adding a column
 //
 // Only the kind's own files change here. To give events a column "device":
 //
 //  1. Add a constant eventDevice, and its entry in eventFields: {name: "device", aliases: …, lenient: true}.
-//     The constant must come before eventStatus, since the fields from eventStatus on describe HTTP requests and
+//     The constant must come before eventUserAgent, since the fields from that on describe HTTP requests and
 //     are cut off the list for an ordinary file. With lenient, every file that could be read before still can.
 //  2. Add Device to [Event].
 //  3. Add it to hasDetails, and set it in decodeDetails: event.Device = r.lenientID(eventDevice).
 //
 // Headers, JSON keys, columns=, messages and [Layout] all follow from the list of fields. The caller then has to
-// store the value, and docs/uploads.md has to list the column.
+// store the value, and docs/files.md has to list the column.
 package format

@@ -1,6 +1,7 @@
 // Package ingest holds the steps that every upload goes through, whatever its kind of data:
 //
 //  1. All files are read and their rows checked before the database is touched, so that a slow client holds no lock.
+//     A zip archive counts as its files (archives.go).
 //  2. The records are stored in one transaction, or only counted in a dry run. A check of a whole group, such as of
 //     one user's ratings, can still refuse them here.
 //  3. The caller may wait for the build that follows.
