@@ -164,22 +164,34 @@ type exportMatch struct {
 	note   string
 }
 
-// matchTableExport is matchExport for a table whose header would be its first row.
+// matchTableExport is matchExport for a table, whose header may be below a preamble as in findKnownHeader.
 func (rs *readState) matchTableExport(sample []sampleRow) exportMatch {
 	if rs.choices != nil || rs.headerDenied() {
 		return exportMatch{}
 	}
 
-	header := sample[0]
-	hasName := func(name string) bool {
-		return slices.ContainsFunc(header.cells, func(text []byte) bool { return hasNameAsSpelled(string(text), name) })
-	}
+	mostFilled := 0
+	for i, header := range sample[:min(len(sample), maxPreambleRows+1)] {
+		filled := countFilled(header.cells)
+		if filled <= mostFilled {
+			continue
+		}
+		mostFilled = filled
 
-	return rs.matchExport(hasName, func() []sampledColumn {
-		var t table
-		t.setHeader(header)
-		return t.sampleColumns(sample[1:], rs)
-	})
+		hasName := func(name string) bool {
+			return slices.ContainsFunc(header.cells, func(text []byte) bool { return hasNameAsSpelled(string(text), name) })
+		}
+		sampleColumns := func() []sampledColumn {
+			var t table
+			t.setHeader(header)
+			return t.sampleColumns(sample[i+1:], rs)
+		}
+
+		if match := rs.matchExport(hasName, sampleColumns); match.export != nil {
+			return match
+		}
+	}
+	return exportMatch{}
 }
 
 // hasNameAsSpelled compares a header's cell with the name that a program gives it, which is stricter and quicker than

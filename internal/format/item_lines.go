@@ -55,7 +55,8 @@ type itemLinesSource struct {
 
 	// firstItemColumn is 1 if the lines start with a user, and otherwise 0.
 	firstItemColumn int
-	headerLine      int
+	// firstDataLine is the line after the header or the preamble, or 0 if there is neither.
+	firstDataLine int
 	// skippedColumns are those that the header shows to hold no items.
 	skippedColumns map[int]bool
 	// innerSeparator, unless empty, stands between the items of a line that has them all in one cell.
@@ -129,6 +130,7 @@ func newItemLinesSource(
 	const randomLetters = 13
 	s.basketPrefix = "basket:" + strings.ToLower(rand.Text()[:randomLetters]) + "-"
 
+	sample = s.skipPreamble(sample)
 	if len(sample) > 0 && !rs.headerDenied() && (rs.headerDeclared() || rs.hasItemLinesHeader(sample)) {
 		if err := s.setHeader(sample[0]); err != nil {
 			return nil, err
@@ -138,6 +140,23 @@ func newItemLinesSource(
 
 	s.innerSeparator = []byte(s.findInnerSeparator(sample))
 	return s, nil
+}
+
+// skipPreamble drops a caption or comments above the lines, as above a table. Since those could be a basket of one item,
+// it says so.
+func (s *itemLinesSource) skipPreamble(sample []sampleRow) []sampleRow {
+	if len(sample) == 0 {
+		return nil
+	}
+
+	t := table{width: commonWidth(sample)}
+	rest := t.skipPreamble(sample)
+	if t.firstDataLine > 0 {
+		s.firstDataLine = t.firstDataLine
+		s.rs.note("What stands above line %d, starting with %s, was taken for a title and not read.",
+			t.firstDataLine, quote(sample[0].cells[0]))
+	}
+	return rest
 }
 
 // hasItemLinesHeader reports whether the first row is all names of columns, such as "Item 1", unlike the cells below.
@@ -160,7 +179,7 @@ func (rs *readState) hasItemLinesHeader(sample []sampleRow) bool {
 
 // setHeader finds the columns that hold no items. Where the header numbers those that do, it is all the others.
 func (s *itemLinesSource) setHeader(header sampleRow) error {
-	s.headerLine = header.line
+	s.firstDataLine = header.nextLine
 	s.described.Header = true
 
 	isNumbered := func(name []byte) bool { return len(name) > 0 && isDigit(name[len(name)-1]) }
@@ -208,8 +227,12 @@ func (s *itemLinesSource) next(r *row) error {
 		if err != nil || r.rejection != nil {
 			return err
 		}
-		if r.line == s.headerLine {
+		if r.line < s.firstDataLine {
 			continue
+		}
+		if len(cells) > 0 && bytes.HasPrefix(cells[0], []byte("```")) {
+			r.reject("", "the line is Markdown's fence around code; remove it")
+			return nil
 		}
 
 		if err := s.startLine(r.line, cells); err != nil {

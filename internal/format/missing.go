@@ -25,12 +25,7 @@ func parseMissing(given []string) ([]string, error) {
 func (rs *readState) isMissing(text []byte) bool { return isAmong(rs.Missing, text) }
 
 func isAmong(spellings []string, text []byte) bool {
-	for _, spelling := range spellings {
-		if string(text) == spelling {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(spellings, func(spelling string) bool { return string(text) == spelling })
 }
 
 // clearMissing empties the row's cells and properties that have one of the spellings.

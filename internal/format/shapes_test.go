@@ -34,6 +34,7 @@ func TestLinesOfItems(t *testing.T) {
 		{name: "one quoted cell", options: baskets, file: "\"tea,jam\"\n\"rice,tea\"\n", want: rows("b1/tea", "b1/jam", "b2/rice", "b2/tea")},
 		{name: "a count before them", options: baskets, file: "Item(s),Item 1,Item 2\n2,tea,jam\n1,tea,\n", want: rows("b2/tea", "b2/jam", "b3/tea")},
 		{name: "numbered items", options: baskets, file: "item1,item2\nitem2\n", want: rows("b1/item1", "b1/item2", "b2/item2")},
+		{name: "a preamble", options: baskets, file: "sep=,\nMarch sales\n\na,b\n```\n", want: rows("b4/a", "b4/b", "bad")},
 		{name: "a broken quote", options: baskets, file: "a,\"b\nc,d\n", want: rows("bad", "b2/c", "b2/d")},
 		{name: "a workbook", options: baskets, want: rows("b1/tea", "bad item", "b2/7"), file: newBook(t).
 			row("Sheet1", "A1", "tea", "#REF!").row("Sheet1", "A2", 7).file()},
@@ -134,7 +135,7 @@ func TestExportsOfOtherPrograms(t *testing.T) {
 
 	runKindCases(t, readEvents, []readCase{
 		{
-			name: "Shopify", file: shopifyOrders,
+			name: "Shopify", file: "sep=,\n" + shopifyOrders,
 			want: rows("a@example.com/M1@0 purchase o=#1", "a@example.com/T1@0 purchase o=#1", "order:#2/M1@0 purchase o=#2"),
 		},
 		{

@@ -17,7 +17,8 @@ const (
 	maxBasket    = 10_000
 	maxSupport   = 1_000_000_000
 	maxSales     = 1e15
-	MaxSeconds   = 200 * 365 * 86400
+	// MaxSeconds bounds the settings that are lengths of time.
+	MaxSeconds = 200 * 365 * 86400
 )
 
 // validate describes the first setting that a change leaves out of its range.
