@@ -48,6 +48,8 @@ func TestAZipArchiveIsItsFiles(t *testing.T) {
 	mixed := zipOf(t, "ml/ratings.csv", "userId,movieId,rating\nu,b,4\n", "ml/tags.csv", "userId,movieId,tag\nu,a,dull\n")
 	assert.Contains(t, s.Post(t, shop+"/ratings", mixed).Fails(t, 422, "mixed_archive").Detail, "include=")
 	upload(t, s, shop+"/ratings?include=rat*.csv", mixed)
+	assert.EqualValues(t, 2, upload(t, s, shop+"/ratings?dry_run=true&columns=user:userId,item:movieId", mixed).Stored)
+	assert.EqualValues(t, 2, upload(t, s, shop+"/ratings?dry_run=true", zipOf(t, "a.csv", "uid,sku\nu,c\n", "b.csv", "u,d\n")).Stored)
 
 	for name, c := range map[string]struct {
 		query, file string
@@ -55,6 +57,8 @@ func TestAZipArchiveIsItsFiles(t *testing.T) {
 		code        string
 	}{
 		"a bad row":         {"", zipOf(t, "a.csv", "u,c,1\n", "b.csv", "u,d,1\nu,e,x\n"), 422, "bad_rows"},
+		"other columns":     {"", zipOf(t, "a.csv", "user,item\nu,c\n", "b.csv", "user,item,tag\nu,d,x\n"), 422, "mixed_archive"},
+		"a header in one":   {"", zipOf(t, "a.csv", "item,user\nc,u\n", "b.csv", "d,u\n"), 422, "mixed_archive"},
 		"cut short":         {"", mixed[:len(mixed)-30], 422, "invalid_file"},
 		"damaged content":   {"", strings.Replace(days, days[150:160], "0123456789", 1), 422, "invalid_file"},
 		"nothing included":  {"?include=x.csv", mixed, 422, "no_rows"},

@@ -10,6 +10,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"golang.org/x/text/encoding/unicode"
 
 	"github.com/covisit/covisit/client"
 	"github.com/covisit/covisit/internal/testkit/apitest"
@@ -47,27 +48,29 @@ func TestInspectionFindsTheKind(t *testing.T) {
 		"JSON reviews": {
 			long("reviews.jsonl", "", `{"user_id": "u#", "product_id": #, "rating": 3, "text": "nice one"}`+"\n"), "ratings", "",
 		},
-		"pairs":                  {"ann,pen\nann,ink\nbo,cup\n", "ratings", ""},
-		"events of one type":     {misread("event-value.csv"), "ratings", ""},
-		"typed events":           {misread("event-types.csv"), "events", ""},
-		"orders":                 {misread("order-products.csv"), "events", ""},
-		"plays without a header": {"a,v1,1700000000\na,v2,1700000060\n", "events", ""},
-		"a behavior log":         {misread("behavior-no-header.csv"), "events", "columns=user:1,item:2,type:4,time:5"},
-		"nested sessions":        {misread("nested-sessions.jsonl"), "events", "item:events.aid"},
-		"shipped lines":          {misread("shipped-lines.jsonl"), "events", "format=nginx"},
-		"baskets":                {misread("baskets.csv"), "ratings", "layout=baskets"},
-		"unknown names":          {numbered("shopper,item_id,mark\n", "s#,p1,4\n", 30), "ratings", "user:shopper"},
-		"a catalog":              {misread("comma-genres.csv"), "items", ""},
-		"titles":                 {"1::Sky Post (2001)::Action|Comedy\n2::Quiet Pond (1999)::Drama\n", "items", ""},
-		"dishes":                 {"1,Noodles,10,North Hall,12,4.5,300\n2,Rice,10,North Hall,9,4.1,120\n", "restaurants", ""},
-		"prose":                  {"The sea was calm, they said.\nIt was not, and so we stayed at home.\n", "texts", ""},
-		"Chinese prose":          {"天下大势，分久必合。\n", "texts", ""},
-		"records of texts":       {`{"name": "a", "text": "The sea."}`, "texts", ""},
-		"Parquet":                {misread("float-ids.parquet"), "ratings", ""},
-		"an archive":             {zipOf(t, "links.csv", "item\n1\n", "ratings.csv", misread("event-value.csv")), "ratings", ""},
-		"a part of a workbook":   {misread("error-cells.xlsx")[:2000], "ratings", "cut short"},
-		"a PDF":                  {"%PDF-1.7", "ratings", "PDF"},
-		"nothing":                {"", "ratings", "empty"},
+		"pairs":                   {"ann,pen\nann,ink\nbo,cup\n", "ratings", ""},
+		"events of one type":      {misread("event-value.csv"), "ratings", ""},
+		"typed events":            {misread("event-types.csv"), "events", ""},
+		"orders":                  {misread("order-products.csv"), "events", ""},
+		"plays without a header":  {"a,v1,1700000000\na,v2,1700000060\n", "events", ""},
+		"a behavior log":          {misread("behavior-no-header.csv"), "events", "columns=user:1,item:2,type:4,time:5"},
+		"nested sessions":         {misread("nested-sessions.jsonl"), "events", "item:events.aid"},
+		"shipped lines":           {misread("shipped-lines.jsonl"), "events", "format=nginx"},
+		"baskets":                 {misread("baskets.csv"), "ratings", "layout=baskets"},
+		"unknown names":           {numbered("shopper,item_id,mark\n", "s#,p1,4\n", 30), "ratings", "user:shopper"},
+		"unknown names and an ID": {numbered("id,shopper,deal,rating\n", "#,s#,d#,4\n", 30), "ratings", "user:shopper"},
+		"a catalog with years":    {numbered("", "#,Title #,1963\n", 30), "items", ""},
+		"a catalog":               {misread("comma-genres.csv"), "items", ""},
+		"titles":                  {"1::Sky Post (2001)::Action|Comedy\n2::Quiet Pond (1999)::Drama\n", "items", ""},
+		"dishes":                  {"1,Noodles,10,North Hall,12,4.5,300\n2,Rice,10,North Hall,9,4.1,120\n", "restaurants", ""},
+		"prose":                   {"The sea was calm, they said.\nIt was not, and so we stayed at home.\n", "texts", ""},
+		"Chinese prose":           {"天下大势，分久必合。\n", "texts", ""},
+		"records of texts":        {`{"name": "a", "text": "The sea."}`, "texts", ""},
+		"Parquet":                 {misread("float-ids.parquet"), "ratings", ""},
+		"an archive":              {zipOf(t, "links.csv", "item\n1\n", "ratings.csv", misread("event-value.csv")), "ratings", ""},
+		"a part of a workbook":    {misread("error-cells.xlsx")[:2000], "ratings", "cut short"},
+		"a PDF":                   {"%PDF-1.7", "ratings", "PDF"},
+		"nothing":                 {"", "ratings", "empty"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -126,7 +129,15 @@ func TestTheStartOfAFileMayEndAnywhere(t *testing.T) {
 	require.NoError(t, err)
 	require.NoError(t, compressor.Close())
 
-	for name, file := range map[string]string{"CSV": table, "JSON": array, "gzip": packed.String()} {
+	// In UTF-16, 上 has the byte of a line feed.
+	wide, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(strings.ReplaceAll(table, "\n用户", "\n上上"))
+	require.NoError(t, err)
+
+	longRecord := inspect(t, s, "?kind=ratings", numbered(`{"data": [`, `{"user": #, "item": #},`, 12_000))[0]
+	assert.Nil(t, longRecord.Problem)
+	assert.Contains(t, longRecord.Notes[0], "dry_run")
+
+	for name, file := range map[string]string{"CSV": table, "JSON": array, "gzip": packed.String(), "UTF-16": wide} {
 		for end := len(file) / 2; end < len(file)/2+12; end++ {
 			ratings := inspect(t, s, "?kind=ratings", file[:end])[0]
 

@@ -3,6 +3,7 @@ package format
 import (
 	"math"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -43,9 +44,18 @@ func isMatrix(columns []sampledColumn) bool {
 	marked := 0
 	for _, c := range columns {
 		values := c.filled()
-		marked += scoreIf(len(c.cells) > 0 && (len(values) == 0 || nearlyAll(values, isMark)))
+		marked += oneIf(len(c.cells) > 0 && (len(values) == 0 || nearlyAll(values, isMark)))
 	}
 	return len(columns) >= manyColumns && marked >= len(columns)-2
+}
+
+// noteItemsInOneCell points out lists in the item's column of a file with a known header.
+func (t *table) noteItemsInOneCell(sample []sampleRow, rs *readState) {
+	lines := rs.schema.itemLines
+	if lines != nil && t.knownHeader && t.columns[lines.item] == 1 && hasItemsInOneCell(t.dataRows(sample)) {
+		rs.note("The cells of %s seem to hold several items each, but each was read as one ID. To part them, give layout=lists.",
+			quote(t.label(1)))
+	}
 }
 
 // noteUnreadFields points out a column that seems to hold the time or the rating which a file under a known header lacks.
@@ -68,7 +78,7 @@ func (t *table) noteUnreadFields(sample []sampleRow, rs *readState) {
 		if other != f {
 			return 0
 		}
-		return g.scoreByHints(f, column) + scoreIf(rs.schema.fields[f].holds == holdsTime && nearlyAll(g.values[column], isDate))
+		return g.scoreByHints(f, column) + oneIf(rs.schema.fields[f].holds == holdsTime && nearlyAll(g.values[column], isDate))
 	})
 
 	if g.has(f) {
@@ -222,23 +232,16 @@ func (g *columnGuess) scoreByCells(f, column int) int {
 	case holdsTime:
 		return g.scoreAsTime(column)
 	case holdsEventType:
-		return scoreIf(half(values, isCommonEventType))
+		return oneIf(half(values, isCommonEventType))
 	case holdsID:
 		return g.scoreAsID(f, column)
 	case holdsRating:
 		return g.scoreAsRating(column)
 	case holdsName:
-		return scoreIf(!field.list && nearlyAll(values, isWording))
+		return oneIf(!field.list && nearlyAll(values, isWording))
 	default:
 		return 0
 	}
-}
-
-func scoreIf(fits bool) int {
-	if fits {
-		return 1
-	}
-	return 0
 }
 
 // scoreAsTime prefers a date to a number, and a later column to an earlier one, since IDs can look like Unix times.
@@ -270,7 +273,7 @@ func (g *columnGuess) scoreAsID(f, column int) int {
 	}
 
 	if column > 1 && nearlyAll(values, isOnRatingScale) {
-		return scoreIf(len(words) == 0)
+		return oneIf(len(words) == 0)
 	}
 	return 2
 }
@@ -286,10 +289,33 @@ func (g *columnGuess) couldBeID(column int) bool {
 	}
 
 	// A file that is sorted by user may have few of them in the sample, but then in its first column.
-	isFlag := len(values) >= manyRows && countDistinct(values) <= 2+scoreIf(column > 1) && (column > 0 || nearlyAll(values, isBoolean))
+	isFlag := len(values) >= manyRows && countDistinct(values) <= 2+oneIf(column > 1) && (column > 0 || nearlyAll(values, isBoolean))
 	hasHeader := slices.ContainsFunc(g.columns, func(c sampledColumn) bool { return c.name != "" })
 	isIndex := column == 0 && hasHeader && g.columns[column].name == ""
-	return !isFlag && !isIndex
+	isFlag = isFlag || nearlyAll(values, isCommonEventType)
+
+	// Two columns beside the numbers of the rows are the IDs, and with fewer each user has one row.
+	isNumbering := column == 0 && len(values) >= manyRows && countsUp(values) && g.countWideColumns() > 2
+	return !isFlag && !isIndex && !isNumbering
+}
+
+// countsUp reports whether cells are 0, 1, 2…
+func countsUp(cells [][]byte) bool {
+	for i, text := range cells {
+		if string(text) != strconv.Itoa(i) {
+			return false
+		}
+	}
+	return true
+}
+
+// countWideColumns counts the columns that hold neither ratings nor times.
+func (g *columnGuess) countWideColumns() int {
+	count := 0
+	for _, values := range g.values {
+		count += oneIf(len(values) > 0 && !nearlyAll(values, isOnRatingScale) && !nearlyAll(values, isRecentTime))
+	}
+	return count
 }
 
 func isBoolean(text []byte) bool {
@@ -319,7 +345,7 @@ func (g *columnGuess) scoreAsRating(column int) int {
 	if nearlyAll(values, isOneToFive) {
 		return 2
 	}
-	return scoreIf(countDistinct(values) > 2)
+	return oneIf(countDistinct(values) > 2)
 }
 
 // lacking returns the names of the required fields that have no column.

@@ -3,6 +3,7 @@ package format
 import (
 	"archive/zip"
 	"bytes"
+	"cmp"
 	"errors"
 	"io"
 	"os"
@@ -36,6 +37,11 @@ type Archive struct {
 	rs *readState
 }
 
+// Largest returns the member that is most likely the data, where the others only describe it.
+func (a *Archive) Largest() Member {
+	return slices.MaxFunc(a.Members, func(x, y Member) int { return cmp.Compare(x.Bytes, y.Bytes) })
+}
+
 // Close removes the archive's temporary file.
 func (a *Archive) Close() {
 	if a.rs != nil {
@@ -43,7 +49,7 @@ func (a *Archive) Close() {
 	}
 }
 
-// OpenArchive unpacks what r holds if that is a zip archive, and otherwise passes it on as it is. A workbook or another
+// OpenArchive copies a zip archive to disk and lists it, and passes any other file on as it is. A workbook or another
 // office document is no archive here, though it is a zip file. Errors are as for ReadRatings.
 func OpenArchive(r io.Reader, o Options) (*Archive, error) {
 	var magic [len(zipMagic)]byte

@@ -95,6 +95,13 @@ func (c sampledColumn) filled() [][]byte {
 	return slices.DeleteFunc(slices.Clone(c.cells), func(text []byte) bool { return len(text) == 0 || spellsMissing(text) })
 }
 
+func oneIf(condition bool) int {
+	if condition {
+		return 1
+	}
+	return 0
+}
+
 func countDistinct(cells [][]byte) int {
 	seen := map[string]bool{}
 	for _, text := range cells {
@@ -140,10 +147,13 @@ func isNumber(text []byte) bool {
 	return ok
 }
 
-// isFraction reports whether a cell is a number that is not whole, such as a price or a latitude.
+// isFraction reports whether a cell is a number that is not whole, such as a price or a latitude. A larger one
+// may be an ID, as arXiv's 2011.14503 is.
 func isFraction(text []byte) bool {
+	const largest = 500
+
 	v, ok := numberIn(text)
-	return ok && v != math.Trunc(v)
+	return ok && v != math.Trunc(v) && math.Abs(v) < largest
 }
 
 // isOnRatingScale reports whether a cell is a number that one of the usual scales of ratings has.
@@ -160,8 +170,21 @@ func isTimeIn1970(text []byte) bool {
 	return ok && v < march1973
 }
 
-var datePattern = regexp.MustCompile(
-	`^(\d{4}[-/.年]\d\d?[-/.月]\d|\d\d?[-/.]\d\d?[-/.]\d\d(\d\d)?\b|\d\d?[-/ ]\pL{3,9}[-/ ]\d{4}|\pL{3,9} \d\d?,? \d{4})`)
+// These are the parts of datePattern.
+const (
+	anyYear     = `(19|20)\d\d`
+	dayOrMonth  = `(0?[1-9]|[12]\d|3[01])`
+	monthInWord = `(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*`
+	anyClock    = `((,? |[T:])\d\d?(:\d\d[\d:.+ A-Z-]*)?)?`
+)
+
+var datePattern = regexp.MustCompile(`^(` + strings.Join([]string{
+	anyYear + `[-/.年]` + dayOrMonth + `[-/.月]` + dayOrMonth + `日?`,
+	dayOrMonth + `[-/.]` + dayOrMonth + `[-/.]` + anyYear,
+	dayOrMonth + `/` + dayOrMonth + `/\d\d`,
+	dayOrMonth + `[-/ ]` + monthInWord + `[-/ ]` + anyYear,
+	monthInWord + ` ` + dayOrMonth + `,? ` + anyYear,
+}, "|") + `)` + anyClock + `$`)
 
 func isDate(text []byte) bool {
 	return len(text) >= len("1/2/24") && bytes.ContainsAny(text, "-/. 年") && datePattern.Match(text)

@@ -3,6 +3,7 @@ package format
 import (
 	"bytes"
 	"maps"
+	"slices"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -76,11 +77,7 @@ func (o *objectReader) readEnveloped(r *row, record []byte) (isEnvelope bool, er
 		o.inner = newJSONLinesSource(reader, nil)
 	}
 
-	f := o.rs.schema.fieldHolding(holdsTime)
-	var shipped cell
-	if f >= 0 && r.hasValue(f) {
-		shipped = r.cells[f]
-	}
+	o.findShippedTime(r, record)
 
 	r.reset()
 	o.nested.reset()
@@ -89,11 +86,47 @@ func (o *objectReader) readEnveloped(r *row, record []byte) (isEnvelope bool, er
 		return true, err
 	}
 
-	if shipped.present && !r.has(f) {
-		r.cells[f] = shipped
+	o.applyShippedTime(r)
+	return true, nil
+}
+
+// findShippedTime keeps the time of an envelope, whose own keys have been read into r.
+func (o *objectReader) findShippedTime(r *row, record []byte) {
+	o.shippedTime = cell{}
+
+	f := o.rs.schema.fieldHolding(holdsTime)
+	if f < 0 {
+		return
+	}
+	if r.hasValue(f) {
+		o.shippedTime = r.cells[f]
+		o.shippedTimeKey = o.labels["time"]
+		return
+	}
+
+	// columns= is about the content, so an envelope's time is found though it names none.
+	if o.rs.choices == nil || o.rs.choices[f].isSet() {
+		return
+	}
+	for _, c := range sampleJSONColumns(record) {
+		if slices.Contains([]string{shipperTime, "timestamp", "date", "time"}, c.name) && len(c.cells) > 0 {
+			o.shippedTime = cell{text: c.cells[0], present: true, isFallback: true}
+			o.shippedTimeKey = c.name
+			return
+		}
+	}
+}
+
+// applyShippedTime gives that time to a row of the envelope's content that has none.
+func (o *objectReader) applyShippedTime(r *row) {
+	if !o.shippedTime.present {
+		return
+	}
+
+	if f := o.rs.schema.fieldHolding(holdsTime); !r.has(f) {
+		r.cells[f] = o.shippedTime
 		o.usedShippedTime = true
 	}
-	return true, nil
 }
 
 // describeKeys returns Layout.Columns and Layout.IgnoredColumns. The keys of mere envelopes are no part of either.
@@ -110,8 +143,9 @@ func (o *objectReader) describeKeys() (labels map[string]string, ignored []strin
 		for _, name := range o.ignored {
 			ignored = AppendIgnored(ignored, name)
 		}
-	} else if o.usedShippedTime {
-		labels["time"] = o.labels["time"]
+	}
+	if o.usedShippedTime {
+		labels["time"] = o.shippedTimeKey
 	}
 
 	maps.Copy(labels, innerLabels)

@@ -24,6 +24,9 @@ type Error struct {
 	Code    string // stable, in snake_case
 	Message string // the cause and the remedy
 	Line    int    // 0 if no one line is to blame
+
+	// isCutShort says that JSON has ended within a record.
+	isCutShort bool
 }
 
 func (e *Error) Error() string {

@@ -219,6 +219,7 @@ func newEventKind(o Options) (*eventKind, error) {
 			smallNumbersAreUnix: true,
 			openText:            k.openLogOrText,
 			itemLines:           &itemLineFields{user: eventUser, item: eventItem, order: eventOrder},
+			ownID:               eventID,
 			worthNoting:         eventTime,
 			exports:             eventExports,
 			noteOnLayout:        k.noteOnLayout,

@@ -13,6 +13,8 @@ type knownExport struct {
 	// signature are names that the header must have.
 	signature []string
 	columns   []exportColumn
+	// misleading are its other columns that have one of a field's usual names.
+	misleading []string
 
 	// These are the defaults of type=, category_separator= and missing=.
 	eventType, categorySeparator string
@@ -27,8 +29,6 @@ type knownExport struct {
 type exportColumn struct {
 	field string
 	names []string
-	// mustBeFull says that it must be filled in every row of the sample.
-	mustBeFull bool
 }
 
 func column(field string, names ...string) exportColumn {
@@ -38,41 +38,44 @@ func column(field string, names ...string) exportColumn {
 // An orderExport has a row for each line of an order, and so can be ratings or events.
 type orderExport struct {
 	name                               string
-	signature                          []string
+	signature, misleading              []string
 	user, order, item, quantity, value []string
 	time                               []string
 }
 
 var orderExports = []orderExport{
 	{
-		name:      "a Shopify export of orders",
-		signature: []string{"Name", "Lineitem name", "Lineitem quantity"},
-		user:      []string{"Email"},
-		order:     []string{"Name"},
-		item:      []string{"Lineitem sku", "Lineitem name"},
-		quantity:  []string{"Lineitem quantity"},
-		time:      []string{"Created at"},
+		name:       "a Shopify export of orders",
+		signature:  []string{"Name", "Lineitem name", "Lineitem quantity"},
+		misleading: []string{"Id"},
+		user:       []string{"Email"},
+		order:      []string{"Name"},
+		item:       []string{"Lineitem sku", "Lineitem name"},
+		quantity:   []string{"Lineitem quantity"},
+		time:       []string{"Created at"},
 	},
 	{
 		// This is the plugin Advanced Order Export, whose "Item ID" is the order's line.
-		name:      "a WooCommerce export of orders",
-		signature: []string{"Order Date", "Order Status", "Item Name"},
-		user:      []string{"Email (Billing)", "Customer User Email"},
-		order:     []string{"Order Number", "Order ID"},
-		item:      []string{"Product Id", "SKU", "Item Name"},
-		quantity:  []string{"Quantity (- Refund)", "Quantity"},
-		time:      []string{"Order Date"},
+		name:       "a WooCommerce export of orders",
+		signature:  []string{"Order Date", "Order Status", "Item Name"},
+		misleading: []string{"Item ID", "Transaction ID"},
+		user:       []string{"Email (Billing)", "Customer User Email"},
+		order:      []string{"Order Number", "Order ID"},
+		item:       []string{"Product Id", "SKU", "Item Name"},
+		quantity:   []string{"Quantity (- Refund)", "Quantity"},
+		time:       []string{"Order Date"},
 	},
 	{
 		// These are WebToffee's and SkyVerge's plugins, whose item_id is the order's line, and whose guests are customer 0.
-		name:      "a WooCommerce export of orders",
-		signature: []string{"order_date", "item_product_id", "item_quantity"},
-		user:      []string{"billing_email", "customer_email", "customer_id"},
-		order:     []string{"order_id", "order_number"},
-		item:      []string{"item_product_id"},
-		quantity:  []string{"item_quantity"},
-		value:     []string{"item_total"},
-		time:      []string{"order_date"},
+		name:       "a WooCommerce export of orders",
+		signature:  []string{"order_date", "item_product_id", "item_quantity"},
+		misleading: []string{"item_id", "transaction_id"},
+		user:       []string{"billing_email", "customer_email", "customer_id"},
+		order:      []string{"order_id", "order_number"},
+		item:       []string{"item_product_id"},
+		quantity:   []string{"item_quantity"},
+		value:      []string{"item_total"},
+		time:       []string{"order_date"},
 	},
 }
 
@@ -80,7 +83,7 @@ var orderExports = []orderExport{
 func ratingExports() []knownExport {
 	var exports []knownExport
 	for _, o := range orderExports {
-		exports = append(exports, knownExport{name: o.name, signature: o.signature, columns: []exportColumn{
+		exports = append(exports, knownExport{name: o.name, signature: o.signature, misleading: o.misleading, columns: []exportColumn{
 			column("user", slices.Concat(o.user, o.order)...),
 			column("item", o.item...),
 			column("rating", o.quantity...),
@@ -94,7 +97,7 @@ var eventExports = append(orderEventExports(), knownExport{
 	name:      "a Google Analytics 4 export",
 	signature: []string{"user_pseudo_id", "event_name"},
 	columns: []exportColumn{
-		{field: "user", names: []string{"user_id", "user_pseudo_id"}, mustBeFull: true},
+		column("user", "user_id", "user_pseudo_id"),
 		column("item", "item_id", "items.item_id"),
 		column("time", "event_timestamp", "event_time", "timestamp"),
 		column("id", "event_id"),
@@ -110,23 +113,30 @@ var eventExports = append(orderEventExports(), knownExport{
 func orderEventExports() []knownExport {
 	var exports []knownExport
 	for _, o := range orderExports {
-		exports = append(exports, knownExport{name: o.name, signature: o.signature, eventType: "purchase", columns: []exportColumn{
-			column("user", o.user...),
-			column("item", o.item...),
-			column("time", o.time...),
-			column("value", o.value...),
-			column("order", o.order...),
-		}})
+		exports = append(exports, knownExport{
+			name:       o.name,
+			signature:  o.signature,
+			misleading: o.misleading,
+			eventType:  "purchase",
+			columns: []exportColumn{
+				column("user", o.user...),
+				column("item", o.item...),
+				column("time", o.time...),
+				column("value", o.value...),
+				column("order", o.order...),
+			},
+		})
 	}
 	return exports
 }
 
 var itemExports = []knownExport{
-	shopifyProducts("Handle"),
-	shopifyProducts("URL handle"),
+	shopifyProducts("Handle", "Product Category"),
+	shopifyProducts("URL handle", "Product category", "SKU"),
 	{
 		name:              "a WooCommerce export of products",
 		signature:         []string{"Type", "SKU", "Name", "Published"},
+		misleading:        []string{"Tags"},
 		columns:           []exportColumn{column("item", "ID", "SKU"), column("title", "Name"), column("categories", "Categories")},
 		categorySeparator: ",",
 	},
@@ -134,21 +144,22 @@ var itemExports = []knownExport{
 		name:      "Instacart's list of products",
 		signature: []string{"product_id", "product_name", "aisle_id", "department_id"},
 		columns: []exportColumn{
-			column("item", "product_id"), column("title", "product_name"), column("categories", "categories", "category", "aisle", "aisle_id"),
+			column("item", "product_id"), column("title", "product_name"), column("categories", "aisle", "aisle_id"),
 		},
 	},
 	{
 		name:      "RecBole's list of movies",
 		signature: []string{"item_id", "movie_title", "class"},
-		columns:   []exportColumn{column("item", "item_id"), column("title", "movie_title"), column("categories", "genre", "genres", "class")},
+		columns:   []exportColumn{column("item", "item_id"), column("title", "movie_title"), column("categories", "class")},
 	},
 }
 
 // shopifyProducts has a product's first row, which alone has its title. The others are its variants and its images.
-func shopifyProducts(handle string) knownExport {
+func shopifyProducts(handle string, misleading ...string) knownExport {
 	return knownExport{
 		name:              "a Shopify export of products",
 		signature:         []string{handle, "Title", "Vendor"},
+		misleading:        misleading,
 		columns:           []exportColumn{column("item", handle), column("title", "Title"), column("categories", "Tags", "Type")},
 		categorySeparator: ",",
 		recordField:       "title",
@@ -209,7 +220,12 @@ func (rs *readState) matchExport(hasName func(string) bool, sampleColumns func()
 			continue
 		}
 
-		list := export.columnsParameter(sampleColumns(), rs.schema)
+		columns := sampleColumns()
+		if export.isContradictedBy(columns, rs.schema) {
+			continue
+		}
+
+		list := export.columnsParameter(columns, rs.schema)
 		chosen, err := rs.schema.parseColumns(list)
 		if list == "" || err != nil { // The file lacks a required field after all.
 			continue
@@ -222,6 +238,21 @@ func (rs *readState) matchExport(hasName func(string) bool, sampleColumns func()
 		return exportMatch{export: export, chosen: chosen, note: note + "." + export.remark}
 	}
 	return exportMatch{}
+}
+
+// isContradictedBy reports whether a file has a column with a field's usual name that the export has not. Somebody has
+// then added it, and it is to be read as in any other file.
+func (e *knownExport) isContradictedBy(columns []sampledColumn, s *schema) bool {
+	known := slices.Concat(e.signature, e.misleading)
+	for _, c := range e.columns {
+		known = append(known, c.names...)
+	}
+
+	return slices.ContainsFunc(columns, func(c sampledColumn) bool {
+		f := s.fieldByName(c.name)
+		isKnown := slices.ContainsFunc(known, func(name string) bool { return hasNameAsSpelled(c.name, name) })
+		return f >= 0 && !s.fields[f].isFallbackName(c.name) && !isKnown
+	})
 }
 
 // columnsParameter returns the value of columns= for a file of this export.
@@ -265,10 +296,10 @@ func (c exportColumn) choose(columns []sampledColumn) string {
 			filled = len(columns[i].filled())
 		}
 
-		if rows > 0 && (filled == rows || (!c.mustBeFull && isMajority(filled, rows))) {
+		if isMajority(filled, rows) {
 			return name
 		}
-		if filled > mostFilled || (c.mustBeFull && filled == mostFilled) {
+		if filled > mostFilled {
 			best, mostFilled = name, filled
 		}
 	}

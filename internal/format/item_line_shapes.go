@@ -2,6 +2,7 @@ package format
 
 import (
 	"bytes"
+	"regexp"
 	"slices"
 )
 
@@ -19,7 +20,7 @@ func holdsItemLines(columns []sampledColumn, rows []sampleRow) bool {
 		}
 	}
 
-	if hasRaggedItems(rows) || hasItemsInOneCell(rows) {
+	if hasRaggedItems(rows) || hasItemsInOneCell(rows) || findPadding(rows) != "" {
 		return true
 	}
 	return commonWidth(rows) > 2 && !hasTableEvidence(rows) && isOneVocabulary(rows)
@@ -39,10 +40,34 @@ func hasRaggedItems(rows []sampleRow) bool {
 	}
 
 	irregular := len(rows) - mostCommon - counts[0]
-	if irregular < fewRows || 10*irregular < len(rows) || hasTableEvidence(rows) {
+	if irregular < fewRows || hasTableEvidence(rows) {
 		return false
 	}
-	return (irregular >= manyRows && len(counts) > 2) || sharesValues(rows)
+
+	// Any two columns of numbers have some in common, so those need more than two lengths.
+	startsWithNumber := slices.ContainsFunc(rows, func(r sampleRow) bool { return len(r.cells) > 0 && isNumber(r.cells[0]) })
+	if 10*irregular < len(rows) {
+		return !startsWithNumber && hasItemsBeyondPairs(rows)
+	}
+	if len(counts) <= 2 {
+		return !startsWithNumber && sharesValues(rows)
+	}
+	return irregular >= manyRows || sharesValues(rows) || (len(rows) >= convincingRows && 2*irregular >= len(rows) && len(counts) > 3)
+}
+
+// hasItemsBeyondPairs reports whether the few rows with more than two cells have more of the same there.
+func hasItemsBeyondPairs(rows []sampleRow) bool {
+	firsts := map[string]bool{}
+	var beyond [][]byte
+	for _, r := range rows {
+		cells := withoutPadding(r.cells)
+		if len(cells) > 0 {
+			firsts[string(cells[0])] = true
+		}
+		beyond = append(beyond, cells[min(len(cells), 2):]...)
+	}
+
+	return commonWidth(rows) == 2 && len(beyond) > 1 && half(beyond, func(text []byte) bool { return firsts[string(text)] })
 }
 
 func withoutPadding(cells [][]byte) [][]byte {
@@ -105,7 +130,7 @@ func sharesValues(rows []sampleRow) bool {
 		for _, text := range r.cells[min(first, len(r.cells)):] {
 			if isFilled(text) {
 				filled++
-				shared += scoreIf(columnOf[string(text)] == elsewhere)
+				shared += oneIf(columnOf[string(text)] == elsewhere)
 			}
 		}
 	}
@@ -135,11 +160,11 @@ func isOneVocabulary(rows []sampleRow) bool {
 	overlaps := 0
 	for column := 1; column+1 < width; column++ {
 		together := countDistinct(slices.Concat(columns[column], columns[column+1]))
-		overlaps += scoreIf(together < countDistinct(columns[column])+countDistinct(columns[column+1]))
+		overlaps += oneIf(together < countDistinct(columns[column])+countDistinct(columns[column+1]))
 	}
 
 	hasTimes := slices.ContainsFunc(columns, func(cells [][]byte) bool { return half(cells, isRecentTime) })
-	return !hasTimes && 4*overlaps >= 3*(width-2) && (!half(all, isNumber) || hasZeroPadding(rows) || haveLikeSizes(columns[1:]))
+	return !hasTimes && 4*overlaps >= 3*(width-2) && (!half(all, isNumber) || haveLikeSizes(columns[1:]))
 }
 
 // haveLikeSizes reports whether three or more columns of numbers have medians of about one size. Any two columns of small
@@ -162,30 +187,57 @@ func haveLikeSizes(columns [][][]byte) bool {
 	return len(medians) >= 3 && slices.Max(medians) <= 4*slices.Min(medians)
 }
 
-// hasZeroPadding reports whether most rows start or end in zeros and have none elsewhere, as padded sequences do.
-func hasZeroPadding(rows []sampleRow) bool {
-	isZero := func(text []byte) bool { return string(text) == "0" }
-	isNotZero := func(text []byte) bool { return !isZero(text) }
+// findPadding returns the number with which sequences of different lengths have been padded to one, or "".
+func findPadding(rows []sampleRow) string {
+	const minWidth = 4
+	if commonWidth(rows) < minWidth {
+		return ""
+	}
 
-	padded := 0
-	for _, r := range rows {
-		start := slices.IndexFunc(r.cells, isNotZero)
-		if start < 0 {
-			continue
-		}
-
-		rest := r.cells[start:]
-		end := slices.IndexFunc(rest, isZero)
-		if (end < 0 && start > 0) || (end > 0 && !slices.ContainsFunc(rest[end:], isNotZero)) {
-			padded++
+	for _, padding := range []string{"0", "-1"} {
+		if isPaddedWith(rows, padding) {
+			return padding
 		}
 	}
-	return isMajority(padded, len(rows))
+	return ""
 }
 
-// hasItemsInOneCell reports whether rows are a user and then a cell such as "a,b,c", with different numbers of items.
+// isPaddedWith reports whether many rows start or end in a run of some text, of differing lengths, and next to none has
+// it elsewhere.
+func isPaddedWith(rows []sampleRow, padding string) bool {
+	isPadding := func(text []byte) bool { return string(text) == padding }
+
+	var others, thirds [][]byte
+	var padded, mixed int
+	lengths := map[int]bool{}
+	for _, r := range rows {
+		cells := r.cells
+		for len(cells) > 0 && isPadding(cells[0]) {
+			cells = cells[1:]
+		}
+		for len(cells) > 0 && isPadding(cells[len(cells)-1]) {
+			cells = cells[:len(cells)-1]
+		}
+
+		lengths[len(cells)] = true
+		padded += oneIf(len(cells) < len(r.cells))
+		mixed += oneIf(slices.ContainsFunc(cells, isPadding))
+
+		others = append(others, cells...)
+		if len(r.cells) > 2 && !isPadding(r.cells[2]) {
+			thirds = append(thirds, r.cells[2])
+		}
+	}
+
+	// Ratings of 0 and times of 0 are no padding, and neither are the flags of a matrix.
+	areRatings := nearlyAll(thirds, isOnRatingScale) && !nearlyAll(others, isOnRatingScale)
+	isTable := areRatings || slices.ContainsFunc(others, isFraction) || slices.ContainsFunc(others, isRecentTime)
+	return isMajority(padded, len(rows)) && 10*mixed <= len(rows) && len(lengths) > 1 && !isTable
+}
+
+// hasItemsInOneCell reports whether rows are a user and then a cell such as "a,b,c".
 func hasItemsInOneCell(rows []sampleRow) bool {
-	if len(rows) < convincingRows || commonWidth(rows) != 2 {
+	if commonWidth(rows) != 2 {
 		return false
 	}
 
@@ -195,38 +247,61 @@ func hasItemsInOneCell(rows []sampleRow) bool {
 			cells = append(cells, r.cells[1])
 		}
 	}
+	if half(cells, isListInBrackets) {
+		return true
+	}
 
-	// A comma with a space after it is more likely a title's.
-	separator := innerSeparator(cells)
-	hasProse := func(text []byte) bool { return !isBracketed(string(text)) && bytes.Contains(text, []byte(", ")) }
-	if separator == "" || half(cells, hasProse) {
+	const oneIn = 4
+	separator := []byte(innerSeparator(cells, max(len(cells)/oneIn, 1)))
+	if len(rows) < convincingRows || len(separator) == 0 {
 		return false
 	}
 
+	var pieces [][]byte
 	lengths := map[int]bool{}
 	for _, text := range cells {
-		lengths[bytes.Count(text, []byte(separator))] = true
+		lengths[bytes.Count(text, separator)] = true
+		for piece := range bytes.SplitSeq(text, separator) {
+			pieces = append(pieces, bytes.TrimSpace(piece))
+		}
 	}
-	return len(lengths) > 2
+
+	// Few items make many lists, whereas titles with commas have more pieces than there are titles.
+	hasProse := func(text []byte) bool { return bytes.Contains(text, []byte(", ")) }
+	return countDistinct(pieces) < countDistinct(cells) || (len(lengths) > 2 && !slices.ContainsFunc(cells, hasProse))
 }
 
-// innerSeparator returns what stands between the items within most of some cells, or "". A space counts only between
-// codes, since names have spaces of their own.
-func innerSeparator(cells [][]byte) string {
+// listInBrackets matches the start of a list as a data frame writes it, or all of an empty one or one of a single number.
+var listInBrackets = regexp.MustCompile(`^\[(['"]|\d+[,\]]|\]$)`)
+
+func isListInBrackets(text []byte) bool {
+	return bytes.HasSuffix(text, []byte("]")) && listInBrackets.Match(text)
+}
+
+// innerSeparator returns what stands between the items within so many of some cells at least, or "". A space counts only
+// between codes, since names have spaces of their own.
+func innerSeparator(cells [][]byte, atLeast int) string {
+	if half(cells, isListInBrackets) {
+		return comma.text
+	}
+
 	for _, separator := range []string{",", "|", ";"} {
-		if half(cells, func(text []byte) bool { return bytes.Contains(text, []byte(separator)) }) {
+		has := func(text []byte) bool { return bytes.Contains(text, []byte(separator)) }
+		if atMostFail(cells, has, len(cells)-atLeast) {
 			return separator
 		}
 	}
 
-	areCodes := func(text []byte) bool {
-		words := bytes.Fields(text)
-		return len(words) > 1 && atMostFail(words, hasDigit, 0)
-	}
-	if half(cells, areCodes) {
+	if atMostFail(cells, areCodes, len(cells)-atLeast) {
 		return space.text
 	}
 	return ""
+}
+
+// areCodes reports whether a text is several words that each have a digit.
+func areCodes(text []byte) bool {
+	words := bytes.Fields(text)
+	return len(words) > 1 && atMostFail(words, hasDigit, 0)
 }
 
 // adviseOnLayout returns the remedy for a file of such lines, with the likelier layout first.
@@ -241,8 +316,8 @@ func adviseOnLayout(rows []sampleRow) string {
 		advice = "give " + lists + ", or " + baskets
 	}
 
-	if hasZeroPadding(rows) {
-		advice += ", and missing=0 if zeros only pad the lines"
+	if padding := findPadding(rows); padding != "" {
+		advice += ", and missing=" + padding + " if that only pads the lines"
 	}
 	return advice
 }

@@ -76,7 +76,11 @@ type itemLinesSource struct {
 func openDelimitedItemLines(lines *lineReader, sample []byte, cellsMemory usage.Meter, rs *readState) (source, error) {
 	chosen := candidate{separator: separator{text: rs.separator}}
 	if rs.separator == "" {
-		chosen.separator = commonestSeparator(sample)
+		var err error
+		chosen.separator, err = commonestSeparator(sample, lines.line, rs)
+		if err != nil {
+			return nil, err
+		}
 	}
 
 	scanner := &csvScanner{splitter: splitter{separator: chosen.separator.text}, lines: lines, memory: cellsMemory}
@@ -96,23 +100,35 @@ func openDelimitedItemLines(lines *lineReader, sample []byte, cellsMemory usage.
 	return newItemLinesSource(chosen.splitSample(sample, lines.line), nextCells, described, rs)
 }
 
-// commonestSeparator returns the separator that most lines have. Spaces count only if no other one is at all common,
-// since the names of items have them too.
-func commonestSeparator(sample []byte) separator {
+// commonestSeparator returns the separator that most lines of a sample have. Spaces come last, since the names of items
+// have them too.
+func commonestSeparator(sample []byte, firstLineNumber int, rs *readState) (separator, error) {
 	lines := bytes.FieldsFunc(sample, func(r rune) bool { return r == '\n' || r == '\r' })
 
-	best, mostLines := space, len(lines)/20
+	// Between codes, spaces are the separator unless another is at all common.
+	best, mostLines := space, 0
+	if half(lines, areCodes) {
+		mostLines = len(lines) / 20
+	}
+
 	for _, s := range separators[:len(separators)-1] {
 		count := 0
 		for _, line := range lines {
-			count += scoreIf(bytes.Contains(line, []byte(s.text)))
+			count += oneIf(bytes.Contains(line, []byte(s.text)))
 		}
 
 		if count > mostLines {
 			best, mostLines = s, count
 		}
 	}
-	return best
+
+	isTwoWords := func(line []byte) bool { return len(bytes.Fields(line)) == 2 && !areCodes(line) }
+	isLonger := func(line []byte) bool { return len(bytes.Fields(line)) > 2 }
+	if i := slices.IndexFunc(lines, isTwoWords); best == space && i >= 0 && rs.Layout == layoutBaskets && !slices.ContainsFunc(lines, isLonger) {
+		return best, unusable("ambiguous_separator", firstLineNumber,
+			"%s could be one item or two; say which with separator=comma or separator=space", quote(lines[i]))
+	}
+	return best, nil
 }
 
 func newItemLinesSource(
@@ -159,22 +175,28 @@ func (s *itemLinesSource) skipPreamble(sample []sampleRow) []sampleRow {
 	return rest
 }
 
-// hasItemLinesHeader reports whether the first row is all names of columns, such as "Item 1", unlike the cells below.
+// hasItemLinesHeader reports whether the first row has names, such as "Item 1" or "user", unlike the rows below.
 func (rs *readState) hasItemLinesHeader(sample []sampleRow) bool {
-	var below [][]byte
-	for _, r := range sample[1:] {
-		below = append(below, r.cells[:min(len(r.cells), 3)]...)
+	first := withoutPadding(sample[0].cells)
+	below := cellsBelow(sample, 0)
+	if len(first) == 0 || len(below) == 0 {
+		return false
 	}
 
-	isName := func(text []byte) bool { return isColumnName(text) || rs.schema.fieldByName(string(text)) >= 0 }
-	names := slices.DeleteFunc(slices.Clone(sample[0].cells), func(text []byte) bool { return len(text) == 0 })
-	below = slices.DeleteFunc(below, func(text []byte) bool { return len(text) == 0 })
-
-	isAlsoBelow := func(name []byte) bool {
-		return slices.ContainsFunc(below, func(text []byte) bool { return bytes.Equal(text, name) })
+	isName := func(text []byte) bool {
+		f := rs.schema.fieldByTellingName(string(text))
+		return isColumnName(text) || (f >= 0 && !slices.Contains(weakItemAliases, foldName(string(text))))
 	}
-	areNames := len(below) > 0 && atMostFail(names, isName, 0) && !half(below, isName) && !slices.ContainsFunc(names, isAlsoBelow)
-	return areNames || isCountFromZero(sample)
+	startsWithName := isName(first[0]) && !half(below, isName) && !isLikeCells(first[0], below)
+
+	// A user is a name or a number as the others are, but a basket's first item may be anything.
+	if rs.Layout == layoutLists {
+		return startsWithName || (!isLikeCells(first[0], below) && isUnlikeCells(first[0], below) && !slices.ContainsFunc(first, isNumber)) ||
+			isNumberedSeries(sample)
+	}
+
+	isNameOrEmpty := func(text []byte) bool { return len(text) == 0 || isName(text) }
+	return (startsWithName && (atMostFail(first, isNameOrEmpty, 0) || namesUserOrBasket(first[0]))) || isNumberedSeries(sample)
 }
 
 // setHeader finds the columns that hold no items. Where the header numbers those that do, it is all the others.
@@ -218,7 +240,10 @@ func (s *itemLinesSource) findInnerSeparator(sample []sampleRow) string {
 			cells = append(cells, r.cells[s.firstItemColumn])
 		}
 	}
-	return innerSeparator(cells)
+
+	// The layout says that lines hold several items, so a few such cells are enough.
+	const oneIn = 10
+	return innerSeparator(cells, max(len(cells)/oneIn, 1))
 }
 
 func (s *itemLinesSource) next(r *row) error {
@@ -237,6 +262,13 @@ func (s *itemLinesSource) next(r *row) error {
 
 		if err := s.startLine(r.line, cells); err != nil {
 			return err
+		}
+
+		// A long user would be checked again for each item.
+		if len(s.user) > maxIDBytes {
+			r.check(s.fields.user, checkID(s.user))
+			s.items = s.items[:0]
+			return nil
 		}
 		if len(s.items) == 0 {
 			r.ignored = true

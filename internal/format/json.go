@@ -231,19 +231,22 @@ func (j *jsonStreamSource) explain(err error) error {
 
 	// Move to the error, so as to learn its line.
 	j.consumeTo(min(max(syntax.ByteOffset, j.consumed), j.fed))
-	return unusable("invalid_json", j.lines.line, "the file is not valid JSON (%s); "+
-		"send one object, an array of objects or JSON Lines, or give separator= if it is delimited text",
-		describeSyntaxError(err))
+	return &Error{
+		Kind: Unusable,
+		Code: "invalid_json",
+		Line: j.lines.line,
+		Message: fmt.Sprintf("the file is not valid JSON (%s); send one object, an array of objects or JSON Lines, "+
+			"or give separator= if it is delimited text", describeSyntaxError(err)),
+		isCutShort: errors.Is(err, io.ErrUnexpectedEOF),
+	}
 }
 
 func (j *jsonStreamSource) layout() Layout { return j.describe("json") }
 
-const endsTooEarly = "it ends too early"
-
 // describeSyntaxError returns the cause alone, without the decoder's offsets and paths.
 func describeSyntaxError(err error) string {
 	if errors.Is(err, io.ErrUnexpectedEOF) {
-		return endsTooEarly
+		return "it ends too early"
 	}
 	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok && syntax.Err != nil {
 		return syntax.Err.Error()

@@ -43,6 +43,8 @@ type objectReader struct {
 	// around its own records.
 	inner                       *jsonLinesSource
 	envelopes, enveloped        int
+	shippedTime                 cell
+	shippedTimeKey              string
 	usedShippedTime, isOfVector bool
 }
 
@@ -233,13 +235,17 @@ func (o *objectReader) dropPendingRows() {
 
 // nextOfRecord fills a row with the next of those, and reports whether there was one.
 func (o *objectReader) nextOfRecord(r *row) bool {
-	if !o.nested.isPending() {
-		return o.inner != nil && o.inner.nextOfRecord(r)
+	switch {
+	case o.nested.isPending():
+		o.fillNestedRow(r)
+		o.finishRow(r)
+		return true
+	case o.inner != nil && o.inner.nextOfRecord(r):
+		o.applyShippedTime(r)
+		return true
+	default:
+		return false
 	}
-
-	o.fillNestedRow(r)
-	o.finishRow(r)
-	return true
 }
 
 // describe returns the layout of what has been read. It also passes on the remedy for a file without one whole record.

@@ -2,6 +2,7 @@ package format
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -46,6 +47,8 @@ type nestedRows struct {
 	next   int
 	active []int
 	taken  int
+
+	numberedID []byte // backs the current row's own ID
 }
 
 func (n *nestedRows) reset() {
@@ -218,6 +221,15 @@ func (o *objectReader) startNestedRows(r *row) {
 	}
 
 	n.closeValues(0, n.count.rows)
+
+	// Each row decodes its cells anew, so a long value outside a long array would take quadratic time.
+	const bytesPerRow = 2 << 10
+	if n.repeatedBytes(r) > max(int64(o.rs.Limits.LineBytes), bytesPerRow*int64(n.count.rows)) {
+		r.reject("", fmt.Sprintf("the values outside the array would be repeated in %d rows, and are too long for that; "+
+			"shorten them to %d bytes together", n.count.rows, bytesPerRow))
+		return
+	}
+
 	slices.SortStableFunc(n.values, func(a, b pathValue) int { return cmp.Compare(a.first, b.first) })
 
 	n.line = r.line
@@ -225,6 +237,39 @@ func (o *objectReader) startNestedRows(r *row) {
 	n.properties = append(n.properties[:0], r.properties...)
 
 	o.fillNestedRow(r)
+}
+
+// repeatedBytes returns the size of the cells and the properties of all the rows of a record, of which r has the part
+// outside the paths.
+func (n *nestedRows) repeatedBytes(r *row) int64 {
+	var total int64
+	for _, c := range r.cells {
+		if c.present {
+			total += c.bytes() * int64(n.count.rows)
+		}
+	}
+	total += propertiesBytes(r.properties) * int64(n.count.rows)
+
+	for _, v := range n.values {
+		total += (v.cell.bytes() + propertiesBytes(v.properties)) * int64(v.end-v.first)
+	}
+	return total
+}
+
+func (c cell) bytes() int64 {
+	size := len(c.text)
+	for _, element := range c.list {
+		size += len(element) + 1
+	}
+	return int64(size)
+}
+
+func propertiesBytes(properties []Property) int64 {
+	var size int
+	for _, p := range properties {
+		size += len(p.Name) + len(p.Text)
+	}
+	return int64(size)
 }
 
 // fillNestedRow fills a row with the record's next.
@@ -243,10 +288,22 @@ func (o *objectReader) fillNestedRow(r *row) {
 	}
 	n.active = slices.DeleteFunc(n.active, func(i int) bool { return n.values[i].end <= n.next })
 
+	ownID := o.rs.schema.ownID
+	firstWithID := 0
 	for _, i := range n.active {
 		value := &n.values[i]
 		o.fillFields(r, value.key, value.cell, value.problem)
 		r.properties = append(r.properties, value.properties...)
+
+		if slices.Contains(value.key.fields, ownID) {
+			firstWithID = value.first
+		}
+	}
+
+	// Rows that shared an ID would be dropped as repeats, so those after the first get its number too, as in "e1#2".
+	if ownID > 0 && n.next > firstWithID && r.hasValue(ownID) {
+		n.numberedID = fmt.Appendf(n.numberedID[:0], "%s#%d", r.cells[ownID].text, n.next-firstWithID+1)
+		r.cells[ownID].text = n.numberedID
 	}
 	n.next++
 }

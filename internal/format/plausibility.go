@@ -307,7 +307,7 @@ func (s *positionedSample) countsLikeClock(column int) bool {
 	}
 
 	const fewRows = 10
-	return isMajority(forward, steps) || (isAscending && len(s.regular) < fewRows)
+	return isMajority(forward, steps) || (isAscending && len(s.rows) < fewRows && len(s.regular) == len(s.rows))
 }
 
 func (s *positionedSample) findMisfits() string {
@@ -340,6 +340,15 @@ func (s *positionedSample) findUnlikelyIDs() string {
 		if len(values) >= convincingRows && s.table.width > 2 && half(values, isFraction) {
 			return "most " + field.name + "s would be decimal fractions"
 		}
+		if s.table.width > 2 && len(values) > 2 && nearlyAll(values, isCommonEventType) {
+			return "each " + field.name + " would be a type of event"
+		}
+
+		// IDs can look like Unix times, so this takes ratings that are on no scale too.
+		ratings := s.values(s.columnHolding(holdsRating))
+		if len(values) >= convincingRows && nearlyAll(values, isRecentTime) && len(ratings) > 0 && !half(ratings, isOnRatingScale) {
+			return "each " + field.name + " would be a Unix time"
+		}
 	}
 	return ""
 }
@@ -370,8 +379,8 @@ func (s *positionedSample) findUnlikelyNames() string {
 func (s *positionedSample) findSharedEventIDs() string {
 	const minConflicts = 3
 
-	f := slices.IndexFunc(s.rs.schema.fields, func(f field) bool { return f.name == "id" })
-	if f < 0 || s.table.columns[f] < 0 {
+	f := s.rs.schema.ownID
+	if f == 0 || s.table.columns[f] < 0 {
 		return ""
 	}
 	column := s.table.columns[f]

@@ -4,10 +4,13 @@ import (
 	"bytes"
 	"errors"
 	"io"
+	"math"
 	"regexp"
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/go-json-experiment/json/jsontext"
 )
 
 // startBytes is how much of a text file, decompressed, a Sample holds.
@@ -22,6 +25,7 @@ type Sample struct {
 
 	content *io.SectionReader
 	text    []byte // nil if it is binary
+	isFull  bool   // the file may go on
 	rs      *readState
 }
 
@@ -65,30 +69,46 @@ func (s *Sample) take(r io.Reader) error {
 		return err
 	}
 
-	s.text = cutAfterWholeLine(text[:n])
+	s.isFull = n == startBytes
+	s.text = s.cutAfterWholeLine(s.cutAfterWholeCharacter(text[:n]))
 	s.content = io.NewSectionReader(bytes.NewReader(s.text), 0, int64(len(s.text)))
 	return nil
 }
 
-// cutAfterWholeLine drops what may be a part of a line, or of a character. A text of a few lines keeps its last, which
-// is as likely whole, and would be missed.
-func cutAfterWholeLine(text []byte) []byte {
+// decode returns a reader of some text in the file's encoding.
+func (s *Sample) decode(text []byte) (*lineReader, error) {
+	rs := &readState{Options: s.rs.Options, schema: &schema{}}
+	return newTextReader(body{Reader: bytes.NewReader(text), head: text, headIsAll: true}, rs)
+}
+
+// cutAfterWholeCharacter drops the bytes of a last character that is cut. A text with other faults stays as it is.
+func (s *Sample) cutAfterWholeCharacter(text []byte) []byte {
+	for end := len(text); end > max(len(text)-utf8.UTFMax, 0); end-- {
+		lines, err := s.decode(text[:end])
+		if err != nil {
+			break
+		}
+
+		if _, err := lines.peek(math.MaxInt); err == nil {
+			return text[:end]
+		}
+	}
+	return text
+}
+
+// cutAfterWholeLine drops what may be a part of a line. A text of a few lines keeps its last, which is as likely whole,
+// and would be missed. So does one in UTF-16, where any character may have the byte of a line end.
+func (s *Sample) cutAfterWholeLine(text []byte) []byte {
 	const manyLines = 12
 
-	end := bytes.LastIndexAny(text, "\r\n") + 1
-	if end > 0 && (len(text) == startBytes || countLineEnds(text) >= manyLines) {
-		// In little-endian UTF-16, a zero byte completes the line end.
-		if end%2 == 1 && end < len(text) && text[end] == 0 {
-			end++
-		}
-		return text[:end]
+	lines, err := s.decode(text)
+	if err != nil || strings.HasPrefix(lines.encoding, "utf-16") {
+		return text
 	}
 
-	for back := 1; back < utf8.UTFMax && back <= len(text); back++ {
-		start := len(text) - back
-		if utf8.RuneStart(text[start]) && !utf8.FullRune(text[start:]) && utf8.Valid(text[:start]) {
-			return text[:start]
-		}
+	end := bytes.LastIndexAny(text, "\r\n") + 1
+	if end > 0 && (s.isFull || countLineEnds(text) >= manyLines) {
+		return text[:end]
 	}
 	return text
 }
@@ -116,26 +136,39 @@ func TextContentType(given string, isJSON bool) string {
 // Close removes the sample's temporary file.
 func (s *Sample) Close() { s.rs.close() }
 
-// IsCutShort reports whether an error of reading the sample says only that it ends within a JSON record.
-func (s *Sample) IsCutShort(err error) bool {
+// IsCutShort reports whether an error of reading a sample says only that it ends within a JSON record.
+func IsCutShort(err error) bool {
 	failure, ok := errors.AsType[*Error](err)
-	return ok && failure.Code == "invalid_json" && strings.Contains(failure.Message, endsTooEarly)
+	return ok && failure.isCutShort
 }
 
-// start returns the first lines of the sample in UTF-8, or nothing if it is no text.
-func (s *Sample) start() []byte {
-	if s.IsBinary {
-		return nil
+// EndsInFirstRecord reports whether the sample is JSON whose first record is longer than a sample.
+func (s *Sample) EndsInFirstRecord() bool {
+	if !s.isFull {
+		return false
 	}
 
-	rs := &readState{Options: s.rs.Options, schema: &schema{allowInvalidUTF8: true}}
-	lines, err := newTextReader(body{Reader: bytes.NewReader(s.text), head: s.text, headIsAll: true}, rs)
+	decoder := jsontext.NewDecoder(bytes.NewBuffer(s.decoded()), lenientJSON...)
+	if decoder.PeekKind() == '[' {
+		_, _ = decoder.ReadToken()
+	}
+	return decoder.PeekKind() == '{' && errors.Is(decoder.SkipValue(), io.ErrUnexpectedEOF)
+}
+
+// decoded returns the sample in UTF-8, or nothing if it is no text. Reading it as a kind then gives the error.
+func (s *Sample) decoded() []byte {
+	lines, err := s.decode(s.text)
 	if err != nil {
 		return nil
 	}
 
-	start, _ := lines.skipBlankLines() // Reading it as a kind gives the same error.
-	return firstBytes(start, sampleBytes)
+	// UTF-8 is not checked here, since a log may hold any bytes.
+	if lines.encoding == "utf-8" {
+		return bytes.TrimSpace(bytes.TrimPrefix(s.text, []byte(utf8BOM)))
+	}
+
+	text, _ := lines.peek(math.MaxInt)
+	return bytes.TrimSpace(text)
 }
 
 // A Look is what a text file is at first sight, whatever its columns.
@@ -151,7 +184,7 @@ const (
 
 // Look says what the sample is at first sight.
 func (s *Sample) Look() Look {
-	start := s.start()
+	start := firstBytes(s.decoded(), sampleBytes)
 
 	line := firstLine(start)
 	for range maxEnvelopes {
@@ -189,15 +222,20 @@ func looksLikeProse(text []byte) bool {
 
 	var letters, digits int
 	for _, r := range string(text) {
-		letters += scoreIf(unicode.IsLetter(r))
-		digits += scoreIf(unicode.IsDigit(r))
+		letters += oneIf(unicode.IsLetter(r))
+		digits += oneIf(unicode.IsDigit(r))
 	}
 	if letters < 10*digits {
 		return false
 	}
 
 	sentences := len(sentenceEnd.FindAllIndex(text, -1))
-	cuts := bytes.Count(text, []byte(",")) + bytes.Count(text, []byte("\t")) + bytes.Count(text, []byte(";"))
+
+	cuts := 0
+	for _, s := range separators[:len(separators)-1] {
+		cuts += bytes.Count(text, []byte(s.text))
+	}
+
 	hasLongCells := len(bytes.Fields(text)) >= wordsPerCell*(len(lines)+cuts)
 	return sentences*bytesPerSentence >= len(text) || hasLongCells || cuts == 0
 }
@@ -213,7 +251,7 @@ func isRegularTable(text []byte) bool {
 
 		regular := 0
 		for _, r := range rows {
-			regular += scoreIf(len(r.cells) == width)
+			regular += oneIf(len(r.cells) == width)
 		}
 
 		// Two lines of prose may have as many commas by chance, but then with spaces after them.

@@ -30,6 +30,8 @@ type schema struct {
 	openText func(*lineReader, *readState) (source, error)
 	// key lists the fields that a later row must share to replace a record.
 	key []int
+	// ownID is the field by which a repeated record is dropped, or 0 if there is none.
+	ownID int
 	// itemLines is set for a kind that takes layout=.
 	itemLines *itemLineFields
 	// worthNoting is an optional field whose lack changes what a file means, or 0 if there is none.

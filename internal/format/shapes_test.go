@@ -40,6 +40,11 @@ func TestLinesOfItems(t *testing.T) {
 			row("Sheet1", "A1", "tea", "#REF!").row("Sheet1", "A2", 7).file()},
 		{name: "lists", options: lists, file: "u a b\nv\nw a\n", want: rows("u/a", "u/b", "ignored", "w/a")},
 		{name: "a header", options: lists, file: "user_id,items\nu,a,b\n", want: rows("u/a", "u/b")},
+		{name: "a header of other names", options: lists, file: "tid,seq\n1,a,b\n2,c\n", want: rows("1/a", "1/b", "2/c")},
+		{name: "a header like its items", options: lists, file: "user,item1,item2\nann,item5\n", want: rows("ann/item5")},
+		{name: "R's names", options: baskets, file: "V1,V2\ntea,jam\n", want: rows("b2/tea", "b2/jam")},
+		{name: "mostly one item", options: lists, file: "u,\"['a', 'b']\"\nv,['c']\nw,[]\n", want: rows("u/a", "u/b", "v/c", "ignored")},
+		{name: "a long user", options: lists, file: strings.Repeat("u", 513) + ",a,b\nv,c\n", want: rows("bad user", "v/c")},
 		{name: "no user", options: lists, file: ",a\nu,b\n", want: rows("bad user", "u/b")},
 		{name: "two separators", options: lists, file: "u\ta,b\nv\tc,d,e\n", want: rows("u/a", "u/b", "v/c", "v/d", "v/e")},
 		{name: "a frame's lists", options: lists, file: "u,\"['a', 'b']\"\nv,\"[1, 2]\"\n", want: rows("u/a", "u/b", "v/1", "v/2")},
@@ -53,6 +58,7 @@ func TestLinesOfItems(t *testing.T) {
 	}{
 		"an ID before the items": {"order_id,items\n1,\"a,b\"\n", baskets, "layout=lists"},
 		"JSON":                   {`{"user":1,"items":[2]}`, lists, "columns="},
+		"one item or two":        {"whole milk\nrye bread\n", baskets, "separator=comma"},
 		"an unknown layout":      {"a", format.Options{Layout: "rows"}, "unknown"},
 		"with columns":           {"a", format.Options{Layout: "lists", Columns: "user:1,item:2"}, "do not go with it"},
 	} {
@@ -76,6 +82,15 @@ func TestPathsIntoJSON(t *testing.T) {
 		{name: "one bad element", options: by("user:u,item:e.i"), file: `{"u":1,"e":[{"i":2},{},{"i":{}},{"i":4}]}`, want: rows("1/2@0", "bad item", "bad item", "1/4@0")},
 		{name: "arrays in step", options: by("user:u,item:i,id:n"), file: `{"u":1,"i":[2,3],"n":[4,5]}`, want: rows("1/2@0#4", "1/3@0#5")},
 		{name: "arrays out of step", options: by("user:u,item:i,id:n"), file: `{"u":1,"i":[2,3],"n":[4]}`, want: rows("bad")},
+		{name: "an ID outside the array", options: by("user:u,item:i,id:n"), file: `{"u":1,"i":[2,3],"n":4}`, want: rows("1/2@0#4", "1/3@0#4#2")},
+		{
+			name: "a long value outside a long array", options: by("user:u,item:i,type:t"), want: rows("bad"),
+			file: `{"u":1,"t":"` + strings.Repeat("x", 3000) + `","i":[` + strings.Repeat("1,", 1000) + `1]}`,
+		},
+		{
+			name: "in an envelope", options: by("user:u,item:i"), want: rows("1/2@60", "1/3@60"),
+			file: `{"@timestamp":"2024-03-01T12:01:00Z","message":"{\"u\":1,\"i\":[2,3]}"}`,
+		},
 		{name: "a broken line", options: by("user:u,item:i"), file: `{"u":1,"i":[2,3]} x` + "\n" + `{"u":4,"i":[5]}`, want: rows("bad", "4/5@0")},
 	})
 
@@ -109,7 +124,7 @@ func TestNestedArraysGiveTheRowsOfNestedLoops(t *testing.T) {
 				events := []any{}
 				for item := range count {
 					events = append(events, map[string]int{"item": item})
-					want = append(want, fmt.Sprintf("%d/%d@0#%d", user, item, session))
+					want = append(want, fmt.Sprintf("%d/%d@0 s=%d", user, item, session))
 				}
 				nested = append(nested, map[string]any{"events": events, "number": session})
 			}
@@ -120,7 +135,7 @@ func TestNestedArraysGiveTheRowsOfNestedLoops(t *testing.T) {
 			require.NoError(t, json.NewEncoder(&file).Encode(map[string]any{"sessions": nested, "user": user}))
 		}
 
-		out := readEvents(file.String(), format.Options{Columns: "user:user,item:sessions.events.item,id:sessions.number"})
+		out := readEvents(file.String(), format.Options{Columns: "user:user,item:sessions.events.item,session:sessions.number"})
 		assert.Equal(t, want, out.rows)
 	})
 }
@@ -192,6 +207,7 @@ func TestExportsOfOtherPrograms(t *testing.T) {
 		{name: "Instacart", file: "product_id,product_name,aisle_id,department_id\n23,Burgers,49,12\n", want: rows("23/Burgers/[49]")},
 		{name: "Personalize", file: "ITEM_ID,PRICE,CATEGORY_L1,CATEGORY_L2\n1,2,home,cups\n", want: rows("1/[home]")},
 		{name: "RecBole", file: "item_id:token\tcategories:token_seq\n1\tBooks, Science Fiction\n", want: rows("1/[Books+Science Fiction]")},
+		{name: "a column that was added", file: "item,Handle,Title,Vendor\nsku1,tea,Tea S,V\nsku2,tea,,V\n", want: rows("sku1/Tea S", "sku2/")},
 		{name: "a new name yields in JSON", file: `{"id":1,"category_id":9,"genre":"a"}`, want: rows("1/[a]")},
 		{name: "a frame's list", file: "item,tags\n1,\"['a', 'b c']\"\n", want: rows("1/[a+b c]")},
 		{name: "a separator", file: "item,tags\n1,a > b|c\n", options: format.Options{CategorySeparator: ">"}, want: rows("1/[a+b|c]")},

@@ -3,6 +3,7 @@ package format
 import (
 	"bytes"
 	"cmp"
+	"fmt"
 	"slices"
 	"strconv"
 )
@@ -94,6 +95,7 @@ func (t *table) adopt(sample []sampleRow, err error, rs *readState) error {
 
 	rs.noteAll(t.notes)
 	t.noteUnreadFields(sample, rs)
+	t.noteItemsInOneCell(sample, rs)
 	rs.adoptExport(t.export)
 	t.adoptCategorySeparator(sample, rs)
 	return nil
@@ -203,6 +205,12 @@ func (t *table) placeWithoutKnownHeader(sample []sampleRow, rs *readState) error
 	headerDetected := rs.Header == nil && rs.looksLikeHeader(sample)
 	if headerDetected || rs.headerDeclared() {
 		t.setHeader(first)
+
+		// Under columns=, the row is skipped and the file is not refused, so a less evident header must not go in silence.
+		if headerDetected && !rs.hasOnlyPlainNames(sample) {
+			t.notes = append(t.notes, fmt.Sprintf("The first row (%s) was taken for a header. If it is data, give header=false.",
+				quoteAll(first.cells)))
+		}
 		sample = sample[1:]
 	}
 	if t.header != nil && rs.choices != nil && rs.takesSpareColumns { // The header may name the fields that are left to the *.

@@ -24,7 +24,7 @@ const convincingRows = 5
 
 // looksLikeHeader reports whether the first row is evidently a header, though it does not name the required fields.
 func (rs *readState) looksLikeHeader(sample []sampleRow) bool {
-	return rs.hasOnlyPlainNames(sample) || rs.isUnlikeTheRest(sample) || isCountFromZero(sample)
+	return rs.hasOnlyPlainNames(sample) || rs.isUnlikeTheRest(sample) || isNumberedSeries(sample) || declaresTypes(sample)
 }
 
 // hasOnlyPlainNames reports whether every filled cell of the first row could be a name, and has no digits. Beyond that,
@@ -117,10 +117,10 @@ func (rs *readState) isUnlikeTheRest(sample []sampleRow) bool {
 			like++
 		case isUnlikeCells(text, below) && (len(below) > 1 || isName || isMeasurement(below[0])):
 			unlike++
-			weaklyUnlike += scoreIf(!isName && !isMeasurement(below[0]))
+			weaklyUnlike += oneIf(!isName && !isMeasurement(below[0]))
 			hasNameAboveNumbers = hasNameAboveNumbers || isName
 			hasWordAboveManyNumbers = hasWordAboveManyNumbers || len(below) >= convincingRows || rs.isTypedColumn(column)
-		case isName && len(below) > 1:
+		case isName && len(below) > 1 && !repeatsEarlierCell(first, column):
 			names++
 		}
 	}
@@ -131,6 +131,28 @@ func (rs *readState) isUnlikeTheRest(sample []sampleRow) bool {
 		return (unlike > 1 && unlike+names > like) || (hasNameAboveNumbers && rs.hasSureName(first))
 	}
 	return unlike+names > 1 || hasNameAboveNumbers || hasWordAboveManyNumbers
+}
+
+// repeatsEarlierCell reports whether a row has a cell twice but for its spelling, as it has a product's slug and its title.
+func repeatsEarlierCell(cells [][]byte, column int) bool {
+	folded := foldName(string(cells[column]))
+	return slices.ContainsFunc(cells[:column], func(text []byte) bool { return foldName(string(text)) == folded })
+}
+
+// declaresTypes reports whether the first row, unlike the second, has a cell such as src:token.
+func declaresTypes(sample []sampleRow) bool {
+	hasType := func(text []byte) bool {
+		_, declared := cutDeclaredType(string(text))
+		return declared != ""
+	}
+
+	first := sample[0].cells
+	if !slices.ContainsFunc(first[:min(len(first), MaxListedColumns)], hasType) {
+		return false
+	}
+
+	column := slices.IndexFunc(first, hasType)
+	return !half(cellsBelow(sample, column), hasType)
 }
 
 // hasSureName reports whether a row has a cell such as user or deal_id, which is all but never data.
@@ -182,58 +204,81 @@ func isCode(text []byte) bool {
 	return digits > 2 && 2*digits > len(text)
 }
 
-// isCountFromZero reports whether the first row is 0, 1, 2…, as pandas names the columns of a frame that has no names.
-// That could be data too, so it takes a row of some length, or a column that has no numbers below it.
-func isCountFromZero(sample []sampleRow) bool {
+// isNumberedSeries reports whether the first row is 0, 1, 2… or V1, V2, V3…, as pandas and R name the columns of a frame
+// that has no names. That could be data too, so the rows below must differ from it.
+func isNumberedSeries(sample []sampleRow) bool {
 	const convincingColumns = 4
 
 	first := sample[0].cells
-	if len(first) > 0 && len(first[0]) == 0 { // The frame's index has no name.
+	hasIndex := len(first) > 0 && len(first[0]) == 0 // The frame's index has no name.
+	if hasIndex {
 		first = first[1:]
 	}
 	if len(first) < 2 || len(sample) < 2 {
 		return false
 	}
 
+	prefix := withoutDigits(first[0])
+	start := oneIf(len(prefix) > 0 && bytes.HasSuffix(first[0], []byte("1")))
 	for i, text := range first {
-		if string(text) != strconv.Itoa(i) {
+		if string(text) != string(prefix)+strconv.Itoa(start+i) {
 			return false
 		}
 	}
 
+	isSameSort := isNumber
+	if len(prefix) > 0 {
+		isSameSort = func(text []byte) bool { return bytes.Equal(withoutDigits(text), prefix) }
+	}
+
+	var hasOtherSort, hasSameSort bool
 	for column := range sample[0].cells[:min(len(sample[0].cells), MaxListedColumns)] {
 		below := cellsBelow(sample, column)
-		isOfOtherSort := len(below) > 0 && !slices.ContainsFunc(below, isNumber)
-		if isOfOtherSort || (len(first) >= convincingColumns && nearlyAll(below, isRecentTime)) {
-			return true
+		if slices.ContainsFunc(below, isSameSort) {
+			hasSameSort = true
+			hasOtherSort = hasOtherSort || (len(first) >= convincingColumns && nearlyAll(below, isRecentTime))
+		} else if len(below) > 0 {
+			hasOtherSort = true
 		}
 	}
-	return false
+
+	// Plain numbers are the same sort as most data, so for those one other column is enough.
+	return hasIndex || (hasOtherSort && (len(prefix) == 0 || !hasSameSort))
 }
 
-// nameWords are what the names of columns are commonly made of. The Chinese ones may be any part of a name.
 var (
-	nameWords = []string{
-		"id", "ids", "name", "title", "code", "key", "number", "date", "time", "type", "email", "price", "qty",
-		"quantity", "count", "amount", "user", "item", "items", "product", "products", "customer", "sku", "order",
-		"rating", "score", "category", "description", "session", "basket", "transaction", "column", "col",
+	// lastNameWords end the names of many columns, whatever comes before them.
+	lastNameWords = []string{
+		"id", "ids", "name", "title", "code", "number", "date", "time", "type", "email", "price", "qty", "quantity", "count",
+		"amount", "sku", "rating", "score", "category", "description",
 	}
+	// nameWords make a name only with each other, since key-ring and test_user are data.
+	nameWords = slices.Concat(lastNameWords, []string{
+		"user", "item", "items", "s", "product", "products", "customer", "order", "session", "basket", "transaction", "key", "no",
+		"column", "col", "list", "line",
+	})
+	// chineseNameWords may be any part of a name.
 	chineseNameWords = []string{
-		"用户", "客户", "会员", "买家", "顾客", "商品", "产品", "物品", "店铺", "订单", "名称", "姓名", "昵称", "编号", "编码",
-		"时间", "日期", "评分", "价格", "数量", "类型", "类别", "标题", "描述", "内容", "地址", "备注",
+		"用户", "客户", "会员", "买家", "顾客", "商品", "产品", "物品", "电影", "店铺", "订单", "名称", "品名", "姓名", "昵称", "编号",
+		"编码", "货号", "时间", "日期", "评分", "价格", "数量", "类型", "类别", "标题", "描述", "内容", "地址", "备注",
 	}
 )
 
-// isColumnName reports whether a text is short, and has a word that the names of columns commonly have.
+// isColumnName reports whether a text is short, and made as the names of columns commonly are.
 func isColumnName(text []byte) bool {
-	const maxNameBytes = 48
+	const maxNameBytes, maxWords = 48, 3
 	if len(text) > maxNameBytes {
 		return false
 	}
 
 	words := wordsOfName(string(text))
-	isPart := func(word string) bool { return hasWord(words, word) }
-	return slices.ContainsFunc(nameWords, isPart) || slices.ContainsFunc(chineseNameWords, isPart)
+	if len(words) == 0 || len(words) > maxWords {
+		return false
+	}
+
+	isOther := func(word string) bool { return !slices.Contains(nameWords, word) }
+	return slices.Contains(lastNameWords, words[len(words)-1]) || !slices.ContainsFunc(words, isOther) ||
+		slices.ContainsFunc(chineseNameWords, func(word string) bool { return hasWord(words, word) })
 }
 
 // wordInName matches a run of capitals, a word that may start with one, or a run of letters that have no case.

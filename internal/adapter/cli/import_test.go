@@ -49,7 +49,7 @@ func TestImportOfAFolderPrintsWhatWasNotRead(t *testing.T) {
 	s := start(t)
 	folder := folderOf(t, map[string]string{
 		"2024/march.csv": "user,item,rating,shop\nann,tea,5,north\nNA,jam,4,north\n",
-		"2024/april.csv": "user,item,rating\nbo,tea,3\n",
+		"2024/april.csv": "userId,shop,sku,rating\nbo,south,tea,3\n",
 		"catalog.txt":    "item,title\ntea,Tea\n",
 		".git/config":    "[core]",
 	})

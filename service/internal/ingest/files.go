@@ -31,6 +31,8 @@ type fileReader[Record any] struct {
 	report      Report
 	bad         BadRows
 	fingerprint *fingerprint
+	// survey, unless nil, is told of each file's own columns.
+	survey func(format.Survey)
 }
 
 func newFileReader[Record any](u Upload, spec Spec[Record], read *Read) *fileReader[Record] {
@@ -165,6 +167,7 @@ func (r *fileReader[Record]) newSink(fileName string, ofFile *BadRows) format.Si
 			return r.countBadRow(row)
 		},
 		Note:    r.note,
+		Survey:  r.survey,
 		Misread: func(remedy string) { ofFile.Remedy = remedy },
 	}
 }

@@ -1,5 +1,5 @@
 // Package inspect says what a file holds, by reading its start as each kind of data with the readers that uploads use. So
-// what it shows cannot differ from what an upload would store.
+// the rows that it shows are those that an upload would store.
 //
 // kinds.go reads the sample as each kind, and ranking.go decides which is likeliest.
 package inspect
@@ -8,9 +8,9 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"iter"
-	"slices"
 
 	"github.com/covisit/covisit/internal/format"
 	"github.com/covisit/covisit/service/internal/check"
@@ -111,7 +111,7 @@ func inspectFile(body io.Reader, options format.Options, request Request) ([]Kin
 	}
 	defer archive.Close()
 
-	member := slices.MaxFunc(archive.Members, func(a, b format.Member) int { return cmp.Compare(a.Bytes, b.Bytes) })
+	member := archive.Largest()
 	if archive.IsZip {
 		options = ingest.MemberOptions(options, member)
 	}
@@ -128,7 +128,17 @@ func inspectFile(body io.Reader, options format.Options, request Request) ([]Kin
 	}
 	defer sample.Close()
 
-	return readAsEachKind(sample, options, request)
+	kinds, err := readAsEachKind(sample, options, request)
+	if len(archive.Members) > 1 {
+		note := fmt.Sprintf("Of the zip archive's %d files, only the largest was inspected, which is %.80q. "+
+			"An upload reads them all, unless include= chooses.", len(archive.Members), member.Name)
+
+		for i := range kinds {
+			kinds[i].Notes = append(kinds[i].Notes, note)
+		}
+	}
+
+	return kinds, err
 }
 
 func refuseAll(request Request, err error) []Kind {

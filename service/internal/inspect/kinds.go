@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/covisit/covisit/internal/format"
@@ -172,9 +173,14 @@ func readSample[Record any](
 	kind.Errors = append(kind.Errors, bad.Listed[:min(len(bad.Listed), maxShownRows)]...)
 
 	rows := len(kind.records) + bad.Count
-	hasEnded := err == nil || errors.Is(err, errEnoughRows) || (rows > 0 && sample.IsCutShort(err))
+	hasEnded := err == nil || errors.Is(err, errEnoughRows) || (rows > 0 && format.IsCutShort(err))
 
 	switch {
+	case len(kind.records) == 0 && sample.EndsInFirstRecord() && (hasEnded || format.IsCutShort(err)):
+		kind.Errors = kind.Errors[:0]
+		kind.Notes = append(kind.Notes, "The first JSON record is longer than the part of a file that is inspected. "+
+			"Try the whole file with dry_run=true.")
+		return nil
 	case !hasEnded:
 		return ingest.ExplainUnreadable("", err)
 	case sample.IsEmpty():
@@ -281,6 +287,9 @@ func readTexts(kind *Kind, sample *format.Sample, options format.Options) error 
 
 	if kind.Format == "text" && options.Name == "" && len(kind.records) > 0 {
 		kind.records[0].Name = ""
+	}
+	if strings.HasPrefix(kind.Format, "json") && err == nil {
+		kind.Notes = append(kind.Notes, "Upload these records under Content-Type: application/json, or they are one text.")
 	}
 
 	return err

@@ -48,8 +48,11 @@ func (k *Kind) likelihood(look format.Look) likelihood {
 	switch {
 	case k.Problem != nil && k.Problem.Code == "bad_parameter":
 		return likelihood{}
-	case kind == store.KindItems && k.repeatsItems():
+	case kind == store.KindItems && k.repeats(func(r Row) string { return r.Item }):
 		return likelihood{evidence: refused}
+	case kind == store.KindItems && strings.EqualFold(k.Columns["item"], "id") && !k.has("title", "categories"):
+		// Any table may have a column "id".
+		return likelihood{refused, seemsNumberedItems}
 	case k.hasNamedFields():
 		return likelihood{byName, k.fitByName()}
 	case look == format.LooksLikeAccessLog && kind == store.KindEvents:
@@ -161,7 +164,10 @@ func (k *Kind) likelihoodByPosition() likelihood {
 		return likelihood{byPosition, dishes}
 
 	case store.KindRatings:
-		if k.has("rating") {
+		// A catalog's years or prices pass for ratings, but then no user has two.
+		const highestRating = 10
+		isOffScale := func(r Row) bool { return *r.Rating > highestRating }
+		if k.has("rating") && (!slices.ContainsFunc(k.records, isOffScale) || k.repeats(func(r Row) string { return r.User })) {
 			return likelihood{byPosition, valuedRatings}
 		}
 		return likelihood{byPosition, bareRatings}
@@ -181,14 +187,14 @@ func (k *Kind) likelihoodByPosition() likelihood {
 	}
 }
 
-// repeatsItems reports whether the rows are about the same items again and again, as ratings and events are.
-func (k *Kind) repeatsItems() bool {
-	items := map[string]bool{}
+// repeats reports whether a field has the same values again and again, as the items of ratings and events are.
+func (k *Kind) repeats(field func(Row) string) bool {
+	values := map[string]bool{}
 	for _, r := range k.records {
-		items[r.Item] = true
+		values[field(r)] = true
 	}
 
-	return 10*len(items) < 9*len(k.records)
+	return 10*len(values) < 9*len(k.records)
 }
 
 // looksLikeCatalog reports whether the items are codes and the titles are words. Pairs of a user and an item may look so
@@ -210,50 +216,56 @@ func (k *Kind) looksLikeCatalog() bool {
 	}
 
 	rows := len(k.records)
+	if k.repeats(func(r Row) string { return r.Title }) {
+		return false
+	}
+
 	return 2*worded > rows && 2*coded > rows && (rows > manyRows || k.has("categories") || 2*spaced > rows)
 }
 
+// These are the fits of the kinds that have been refused, or have next to no evidence.
+const (
+	seemsBareItems = iota + 1
+	seemsUnknown
+	seemsPairs
+	seemsNumberedItems
+	seemsTimedEvents
+	seemsTitledItems
+	seemsValuedRatings
+	seemsTypedEvents
+	seemsItemLines
+	seemsDishes
+)
+
 // likelihoodOfRefused goes by the fields that the file's columns seem to hold.
 func (k *Kind) likelihoodOfRefused() likelihood {
-	const (
-		bareItems = iota + 1
-		unknown
-		pairs
-		timedEvents
-		titledItems
-		valuedRatings
-		typedEvents
-		itemLines
-		dishes
-	)
-
 	seemsToHave := func(field string) bool {
 		_, ok := k.survey.Likely[field]
 		return ok
 	}
 
-	fit := pairs
+	fit := seemsPairs
 	switch kind := store.Kind(k.Kind); {
 	case kind == store.KindTexts:
 		return likelihood{}
 	case k.survey.HasItemLines:
-		fit = itemLines
+		fit = seemsItemLines
 	case len(k.survey.Likely) == 0 && kind != store.KindRatings:
 		fit = 0
 	case len(k.survey.Likely) == 0:
-		fit = unknown
+		fit = seemsUnknown
 	case kind == store.KindRestaurants:
-		fit = dishes
+		fit = seemsDishes
 	case kind == store.KindRatings && seemsToHave("rating"):
-		fit = valuedRatings
+		fit = seemsValuedRatings
 	case kind == store.KindEvents && (seemsToHave("type") || seemsToHave("order")):
-		fit = typedEvents
+		fit = seemsTypedEvents
 	case kind == store.KindEvents && seemsToHave("time"):
-		fit = timedEvents
+		fit = seemsTimedEvents
 	case kind == store.KindItems && seemsToHave("title") && k.hasDistinctItems():
-		fit = titledItems
+		fit = seemsTitledItems
 	case kind == store.KindItems:
-		fit = bareItems
+		fit = seemsBareItems
 	}
 
 	// Two names for one field are no reason to doubt the kind.
