@@ -55,7 +55,7 @@
 //	item_lines.go         lines that are a basket, or a user's items
 //	envelopes.go          what log shippers put around a line or a record
 //	xlsx*.go, parquet*.go workbooks and Parquet
-//	table.go, header.go   for CSV, xlsx and Parquet, finding the header and the column of each field
+//	table*.go, header.go  for CSV, xlsx and Parquet, finding the header and the column of each field
 //	nginx*.go             nginx logs, and the log_format directive that describes them
 //	log_*.go              for a log in any format, which requests are plays, and undoing escapes
 //	robots.go             which user agents are robots

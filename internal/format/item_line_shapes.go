@@ -52,7 +52,9 @@ func hasRaggedItems(rows []sampleRow) bool {
 	if len(counts) <= 2 {
 		return !startsWithNumber && sharesValues(rows)
 	}
-	return irregular >= manyRows || sharesValues(rows) || (len(rows) >= convincingRows && 2*irregular >= len(rows) && len(counts) > 3)
+
+	isEvident := (irregular >= manyRows && 4*irregular >= len(rows)) || (len(rows) >= convincingRows && 2*irregular >= len(rows))
+	return isEvident || sharesValues(rows)
 }
 
 // hasItemsBeyondPairs reports whether the few rows with more than two cells have more of the same there.

@@ -189,14 +189,20 @@ func (rs *readState) hasItemLinesHeader(sample []sampleRow) bool {
 	}
 	startsWithName := isName(first[0]) && !half(below, isName) && !isLikeCells(first[0], below)
 
-	// A user is a name or a number as the others are, but a basket's first item may be anything.
-	if rs.Layout == layoutLists {
-		return startsWithName || (!isLikeCells(first[0], below) && isUnlikeCells(first[0], below) && !slices.ContainsFunc(first, isNumber)) ||
-			isNumberedSeries(sample)
-	}
-
+	startsUnlike := !isLikeCells(first[0], below) && isUnlikeCells(first[0], below) && !slices.ContainsFunc(first, isNumber)
 	isNameOrEmpty := func(text []byte) bool { return len(text) == 0 || isName(text) }
-	return (startsWithName && (atMostFail(first, isNameOrEmpty, 0) || namesUserOrBasket(first[0]))) || isNumberedSeries(sample)
+
+	// A user is a name or a number as the others are, but a basket's first item may be anything.
+	switch {
+	case isNumberedSeries(sample):
+		return true
+	case rs.Layout == layoutLists:
+		return startsWithName || startsUnlike
+	case startsWithName:
+		return atMostFail(first, isNameOrEmpty, 0) || namesUserOrBasket(first[0])
+	default:
+		return startsUnlike && isName(first[len(first)-1])
+	}
 }
 
 // setHeader finds the columns that hold no items. Where the header numbers those that do, it is all the others.
@@ -217,7 +223,9 @@ func (s *itemLinesSource) setHeader(header sampleRow) error {
 		return nil
 	}
 
-	if s.firstItemColumn == 0 && len(header.cells) > 1 && namesUserOrBasket(header.cells[0]) {
+	// Two columns without numbers are an ID and its items.
+	startsWithID := len(header.cells) == 2 || (len(header.cells) > 2 && namesUserOrBasket(header.cells[0]))
+	if s.firstItemColumn == 0 && startsWithID && (!s.rs.headerDeclared() || namesUserOrBasket(header.cells[0])) {
 		return unusable("content_mismatch", header.line, "layout=baskets would take the column %s for an item; "+
 			"give layout=lists, under which it names the user or the basket", quote(header.cells[0]))
 	}

@@ -415,6 +415,11 @@ func (s *positionedSample) findDuplicates() string {
 		return ""
 	}
 
+	// Ratings and times in their right places outweigh the repeats, which a log of a few users has.
+	if nearlyAll(s.values(s.columnHolding(holdsRating)), isOnRatingScale) && nearlyAll(s.values(s.columnHolding(holdsTime)), isRecentTime) {
+		return ""
+	}
+
 	keys := map[string]bool{}
 	var key []byte
 	for _, r := range s.regular {

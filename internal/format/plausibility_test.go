@@ -134,6 +134,7 @@ func TestFilesThatNoParameterSuitsAreRefusedForTheirCause(t *testing.T) {
 		"padding":                       {readRatings, madeUp("{item},{item},{item},-1,-1\n{item},{item},-1,-1,-1"), "missing=-1"},
 		"baskets that are mostly pairs": {readRatings, "tea,jam,rice\njam,tea,salt\n" + madeUp("{word},{word}"), "layout=baskets"},
 		"a few baskets of numbers":      {readEvents, "1025\n1509,2376,657,1697\n2520,511,1228,824\n4756\n2348,945,3018\n441,77\n", "layout="},
+		"baskets with a book":           {readRatings, "book,tea,jam\ntea,jam,book\njam,book\ntea\n", "layout=baskets"},
 		"a matrix":                      {readRatings, madeUp("{row}" + strings.Repeat(",{rating}", 12)), "matrix"},
 		"prose":                         {readItems, madeUp("We were out of {word} again that day. {words}"), "prose"},
 		"a log":                         {readRatings, `1.2.3.4 - - [01/Mar/2024:13:00:01 +0100] "GET /p/7 HTTP/1.1" 200 6 "-" "-"`, "item_pattern=^/p/("},
@@ -157,6 +158,7 @@ func TestPlausibleFilesAreReadByPosition(t *testing.T) {
 		"addresses":                     {readEvents, "10.0.{rating}.{item},{item},{unix}"},
 		"codes with hyphens and points": {readRatings, "54-{rating}0-10,2011.{count},{rating}"},
 		"titles that start with dates":  {readItems, "{row},{date} Daily news"},
+		"a few users' log":              {readRatings, "u{rating},i{rating},{rating},{unix},web"},
 		"counts":                        {readRatings, "{user}\t{item}\t{count}"},
 		"spare columns":                 {readRatings, "{user},{item},{rating},{unix},{word},{count}"},
 		"empty times":                   {readRatings, "{user},{item},{rating},,{word}"},
@@ -217,6 +219,8 @@ func TestAHeaderIsNeverData(t *testing.T) {
 
 			assert.ErrorContains(t, readRatings(file, format.Options{}).err, "looks like a header")
 			assert.Len(t, readRatings(file, format.Options{Columns: "user:1,item:2"}).rows, 200)
+
+			assert.Len(t, readRatings("Export\n"+file, format.Options{Columns: "user:1,item:2"}).rows, 200)
 
 			// In joined files, the header comes again.
 			joined := readRatings(header+"\n"+file, format.Options{Columns: "user:1,item:2"})

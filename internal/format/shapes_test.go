@@ -59,6 +59,7 @@ func TestLinesOfItems(t *testing.T) {
 		"an ID before the items": {"order_id,items\n1,\"a,b\"\n", baskets, "layout=lists"},
 		"JSON":                   {`{"user":1,"items":[2]}`, lists, "columns="},
 		"one item or two":        {"whole milk\nrye bread\n", baskets, "separator=comma"},
+		"an ID of another name":  {"TID,Items\n1,\"a,b\"\n", baskets, "layout=lists"},
 		"an unknown layout":      {"a", format.Options{Layout: "rows"}, "unknown"},
 		"with columns":           {"a", format.Options{Layout: "lists", Columns: "user:1,item:2"}, "do not go with it"},
 	} {

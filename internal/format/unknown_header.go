@@ -24,7 +24,52 @@ const convincingRows = 5
 
 // looksLikeHeader reports whether the first row is evidently a header, though it does not name the required fields.
 func (rs *readState) looksLikeHeader(sample []sampleRow) bool {
+	if recursBelow(sample) {
+		return false
+	}
 	return rs.hasOnlyPlainNames(sample) || rs.isUnlikeTheRest(sample) || isNumberedSeries(sample) || declaresTypes(sample)
+}
+
+// skipToUnknownHeader drops the captions above a row that looks like a header, if there is one. They have one cell each.
+func (rs *readState) skipToUnknownHeader(sample []sampleRow) []sampleRow {
+	i := slices.IndexFunc(sample, func(r sampleRow) bool { return countFilled(r.cells) > 1 })
+	if i <= 0 || i > maxPreambleRows || rs.Header != nil || len(sample[i].cells) != commonWidth(sample) {
+		return sample
+	}
+
+	if rs.looksLikeHeader(sample[i:]) {
+		return sample[i:]
+	}
+	return sample
+}
+
+// recursBelow reports whether most of the first row's words come again in other rows, as a basket's items do.
+func recursBelow(sample []sampleRow) bool {
+	const maxRows = 100
+
+	first := sample[0].cells[:min(len(sample[0].cells), MaxListedColumns)]
+
+	recurs := map[string]bool{}
+	for _, text := range first {
+		if isWording(text) {
+			recurs[string(text)] = false
+		}
+	}
+
+	count := 0
+	for _, r := range sample[1:min(len(sample), maxRows)] {
+		if slices.EqualFunc(r.cells, sample[0].cells, bytes.Equal) { // Joined files have their header again.
+			continue
+		}
+
+		for _, text := range r.cells {
+			if seen, isWord := recurs[string(text)]; isWord && !seen {
+				recurs[string(text)] = true
+				count++
+			}
+		}
+	}
+	return isMajority(count, countFilled(first))
 }
 
 // hasOnlyPlainNames reports whether every filled cell of the first row could be a name, and has no digits. Beyond that,
