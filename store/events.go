@@ -68,10 +68,11 @@ type EventsUpload struct {
 // An EventsObserver says what an upload does to the events that a dataset has.
 type EventsObserver interface {
 	// Begin is called before the upload's events are read. It is told what the dataset's settings override, and the time
-	// of its newest event, which is zero if it has none or the upload replaces them.
-	Begin(overrides json.RawMessage, newest time.Time) error
-	// Notes is called once they have been read.
-	Notes() []string
+	// of its newest event, which is zero if it has none or the upload replaces them. It returns where the horizon will
+	// start once they are stored.
+	Begin(overrides json.RawMessage, newest time.Time) (horizonStart time.Time, err error)
+	// Notes is called once they are stored, with the number of those before that time, impressions aside.
+	Notes(outside int64) []string
 }
 
 // EventsCommit is uploads to one dataset that share a transaction. Their idempotency keys differ,
@@ -253,20 +254,21 @@ func (a *appender) appendUpload(ctx context.Context, u EventsUpload) (_ EventsRe
 		}
 	}
 
+	var counts appendCounts
 	if u.Observer != nil {
-		if err := u.Observer.Begin(a.overrides, *cmp.Or(a.newest, &time.Time{})); err != nil {
+		counts.outsideBefore, err = u.Observer.Begin(a.overrides, *cmp.Or(a.newest, &time.Time{}))
+		if err != nil {
 			return EventsReceipt{}, false, err
 		}
 	}
 
-	counts, err := a.append(ctx, u.Events)
-	if err != nil {
+	if err := a.append(ctx, u.Events, &counts); err != nil {
 		return EventsReceipt{}, false, err
 	}
 
 	receipt := Receipt{Stored: counts.stored, Remarks: counts.lists.remarks()}
 	if u.Observer != nil {
-		receipt.addNotes(u.Observer.Notes())
+		receipt.addNotes(u.Observer.Notes(counts.outside))
 	}
 	return EventsReceipt{Receipt: receipt, Late: counts.late}, true, nil
 }
@@ -291,34 +293,32 @@ func (a *appender) clear(ctx context.Context) error {
 type appendCounts struct {
 	stored, late int64
 	lists        listFaults
+	// outside counts those before outsideBefore, for an EventsObserver.
+	outside       int64
+	outsideBefore time.Time
 }
 
 // append adds events, but for those whose ID has been seen. The last of them may stay pending, to share a batch
 // with the next call's.
-func (a *appender) append(ctx context.Context, events iter.Seq2[Event, error]) (appendCounts, error) {
-	var counts appendCounts
-
+func (a *appender) append(ctx context.Context, events iter.Seq2[Event, error], counts *appendCounts) error {
 	// Repeats are looked for a batch at a time. a.pending[:checked] is already deduplicated.
 	checked := len(a.pending)
 	for event, err := range events {
 		if err != nil {
-			return appendCounts{}, err
+			return err
 		}
 
 		a.pending = append(a.pending, event)
 		a.pendingBytes += event.textBytes()
 		if len(a.pending) >= batchEvents || a.pendingBytes >= batchBytes {
-			if err := a.admit(ctx, checked, &counts); err != nil {
-				return appendCounts{}, err
+			if err := a.admit(ctx, checked, counts); err != nil {
+				return err
 			}
 			checked = len(a.pending)
 		}
 	}
 
-	if err := a.admit(ctx, checked, &counts); err != nil {
-		return appendCounts{}, err
-	}
-	return counts, nil
+	return a.admit(ctx, checked, counts)
 }
 
 // admit drops the repeats among the pending events from an index on, and adds the rest to the counts.
@@ -337,9 +337,17 @@ func (a *appender) admit(ctx context.Context, from int, counts *appendCounts) er
 	}
 
 	counts.stored += int64(len(admitted))
-	for _, event := range admitted {
-		if event.Time.Before(a.horizonStart) && event.Type != EventImpression {
+	for i := range admitted {
+		event := &admitted[i]
+		if event.Type == EventImpression {
+			continue
+		}
+
+		if event.Time.Before(a.horizonStart) {
 			counts.late++
+		}
+		if event.Time.Before(counts.outsideBefore) {
+			counts.outside++
 		}
 	}
 
@@ -503,8 +511,8 @@ func (s *Store) closeAppender(ctx context.Context, a *appender, urgent, needsJob
 	return s.finishUpload(ctx, a.tx, a.dataset, a.change, urgent)
 }
 
-// BeginEventsDryRun begins an upload's observer as PutEvents would. It changes nothing.
-func (s *Store) BeginEventsDryRun(ctx context.Context, u EventsUpload) error {
+// BeginEventsDryRun begins an upload's observer as PutEvents would, and returns what that does. It changes nothing.
+func (s *Store) BeginEventsDryRun(ctx context.Context, u EventsUpload) (horizonStart time.Time, _ error) {
 	var (
 		overrides = json.RawMessage("{}")
 		newest    *time.Time
@@ -514,7 +522,7 @@ func (s *Store) BeginEventsDryRun(ctx context.Context, u EventsUpload) error {
 		FROM covisit.datasets d LEFT JOIN covisit.event_streams s ON s.dataset_id = d.id
 		WHERE d.name = $1`, u.Dataset, u.Replace).Scan(&overrides, &newest)
 	if err != nil && !errors.Is(err, pgx.ErrNoRows) {
-		return fmt.Errorf("reading the event stream of %s: %w", u.Dataset, err)
+		return time.Time{}, fmt.Errorf("reading the event stream of %s: %w", u.Dataset, err)
 	}
 
 	return u.Observer.Begin(overrides, *cmp.Or(newest, &time.Time{}))

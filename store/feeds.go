@@ -99,7 +99,8 @@ func (s *Store) PutMessages(ctx context.Context, feed Feed, messages []Message, 
 		}
 
 		unread := unreadMessages{stored: stored, moved: map[int32]int64{}}
-		counts, err := a.append(ctx, unread.events(messages))
+		var counts appendCounts
+		err = a.append(ctx, unread.events(messages), &counts)
 		if err != nil {
 			return err
 		}

@@ -332,8 +332,10 @@ func (k *eventKind) decodeTime(r *row) time.Time {
 		return time.Time{}
 	}
 
-	// The memo is not trusted for eight digits, whose meaning changes once the file is known to have a header.
-	if len(text) > 8 && bytes.Equal(text, k.lastTimeText) {
+	// Unix seconds are quicker to parse than to memoize. And the meaning of eight digits changes once the file is known
+	// to have a header.
+	isMemoized := len(text) > len("1700000000") || (len(text) > len("20240301") && (!isDigit(text[2]) || !isDigit(text[4])))
+	if isMemoized && bytes.Equal(text, k.lastTimeText) {
 		return k.lastTime
 	}
 
@@ -348,8 +350,10 @@ func (k *eventKind) decodeTime(r *row) time.Time {
 		return time.Time{}
 	}
 
-	k.lastTimeText = append(k.lastTimeText[:0], text...)
-	k.lastTime = t
+	if isMemoized {
+		k.lastTimeText = append(k.lastTimeText[:0], text...)
+		k.lastTime = t
+	}
 	return t
 }
 

@@ -75,10 +75,14 @@ func (r *row) reject(column, message string) {
 
 // check rejects the row, and blames field f, if err is not nil.
 func (r *row) check(f int, err error) {
+	// This much is inlined, and is all that a good row needs.
 	if err != nil {
-		r.reject(r.fields[f].name, err.Error())
+		r.blame(f, err)
 	}
 }
+
+//go:noinline
+func (r *row) blame(f int, err error) { r.reject(r.fields[f].name, err.Error()) }
 
 // has reports whether the row has a column or key for field f, even an empty one.
 func (r *row) has(f int) bool { return r.cells[f].present }

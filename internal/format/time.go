@@ -86,6 +86,13 @@ func parseZone(name string) (*time.Location, error) {
 
 // parse returns the time in a cell, in UTC.
 func (p *timeParser) parse(text []byte) (time.Time, error) {
+	// Ten digits are the commonest spelling, and need none of the checks below.
+	if len(text) == len("1700000000") && p.allowsUnix && p.format != "unix_ms" {
+		if seconds, ok := parseDigits(text); ok {
+			return time.Unix(seconds, 0).UTC(), nil
+		}
+	}
+
 	var t time.Time
 	var isUnix bool
 	if p.allowsUnix {
@@ -185,18 +192,26 @@ func parseFineUnix(text []byte) (time.Time, bool) {
 		return time.Time{}, false
 	}
 
-	var v int64
-	for _, c := range text {
-		if !isDigit(c) {
-			return time.Time{}, false
-		}
-		v = v*10 + int64(c-'0')
+	v, ok := parseDigits(text)
+	if !ok {
+		return time.Time{}, false
 	}
 
 	if len(text) == 16 {
 		return time.UnixMicro(v), true
 	}
 	return time.Unix(0, v), true
+}
+
+// parseDigits reads a number of nothing but digits, which the caller knows to fit.
+func parseDigits(text []byte) (v int64, ok bool) {
+	for _, c := range text {
+		if !isDigit(c) {
+			return 0, false
+		}
+		v = v*10 + int64(c-'0')
+	}
+	return v, true
 }
 
 // parseScientificUnix reads the likes of 1.7e9, which is how many JSON writers spell a floating-point time.

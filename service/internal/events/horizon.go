@@ -3,7 +3,6 @@ package events
 import (
 	"encoding/json"
 	"fmt"
-	"iter"
 	"time"
 
 	"github.com/covisit/covisit/service/internal/settings"
@@ -21,48 +20,24 @@ type horizonWatch struct {
 	// newest and bounds are as of after the upload.
 	newest time.Time
 	bounds store.EventBounds
-	// outside counts the upload's events that are before the horizon.
-	outside int
 }
 
 // Begin works out the horizon.
-func (w *horizonWatch) Begin(overrides json.RawMessage, earlier time.Time) error {
+func (w *horizonWatch) Begin(overrides json.RawMessage, earlier time.Time) (horizonStart time.Time, err error) {
 	w.earlier = earlier
-	w.outside = 0
 
-	w.newest = w.held.newest
-	if earlier.After(w.newest) {
+	w.newest = time.UnixMicro(w.held.newest)
+	if !earlier.IsZero() && earlier.After(w.newest) {
 		w.newest = earlier
 	}
 
-	var err error
 	w.bounds, err = settings.EventBounds(overrides, w.newest)
 
-	return err
-}
-
-// hasOutside reports whether any of the upload's events is before the horizon.
-func (w *horizonWatch) hasOutside() bool {
-	return w.held.timed > 0 && w.held.oldest.Before(w.bounds.Counted)
-}
-
-// counting yields events, and counts those before the horizon. Begin must have been called by then.
-func (w *horizonWatch) counting(events iter.Seq2[store.Event, error]) iter.Seq2[store.Event, error] {
-	return func(yield func(store.Event, error) bool) {
-		for event, err := range events {
-			if err == nil && event.Time.Before(w.bounds.Counted) && event.Type != store.EventImpression {
-				w.outside++
-			}
-
-			if !yield(event, err) {
-				return
-			}
-		}
-	}
+	return w.bounds.Counted, err
 }
 
 // Notes says what the horizon leaves out.
-func (w *horizonWatch) Notes() []string {
+func (w *horizonWatch) Notes(outside int64) []string {
 	if w.held.timed == 0 {
 		return nil
 	}
@@ -71,10 +46,10 @@ func (w *horizonWatch) Notes() []string {
 	newest := w.newest.UTC().Format(time.RFC3339)
 
 	var notes []string
-	if w.outside > 0 {
+	if outside > 0 {
 		notes = append(notes, fmt.Sprintf("%d of %d events are outside events.horizon_seconds (%d), which counts back from "+
 			"the dataset's newest event, at %s. They are stored, but the live lists do not count them. %s",
-			w.outside, w.held.timed, horizon, newest, w.remedy(w.held.oldest)))
+			outside, w.held.timed, horizon, newest, w.remedy(time.UnixMicro(w.held.oldest))))
 	}
 
 	if !w.earlier.IsZero() && w.earlier.Before(w.bounds.Counted) {

@@ -31,11 +31,11 @@ func (s *Service) Upload(ctx context.Context, u ingest.Upload) (ingest.Report, e
 			return store.Receipt{}, err
 		}
 
-		return s.committer.put(ctx, store.EventsUpload{Upload: to, Events: horizon.counting(events), Observer: horizon}, held.count)
+		return s.committer.put(ctx, store.EventsUpload{Upload: to, Events: events, Observer: horizon}, held.count)
 	}
 
 	preview := func(ctx context.Context, to store.Upload) (store.Receipt, error) {
-		return s.preview(ctx, store.EventsUpload{Upload: to, Events: horizon.counting(held.events)}, horizon)
+		return s.preview(ctx, store.EventsUpload{Upload: to, Observer: horizon}, held)
 	}
 
 	report, err := ingest.Run(ctx, s.uploader, u, ingest.Spec[format.Event]{
@@ -63,32 +63,49 @@ func (s *Service) Upload(ctx context.Context, u ingest.Upload) (ingest.Report, e
 }
 
 // preview returns the receipt that an upload would get, without a job.
-func (s *Service) preview(ctx context.Context, u store.EventsUpload, horizon *horizonWatch) (store.Receipt, error) {
-	u.Observer = horizon
-	if err := s.store.BeginEventsDryRun(ctx, u); err != nil {
+func (s *Service) preview(ctx context.Context, u store.EventsUpload, held *eventSpool) (store.Receipt, error) {
+	horizonStart, err := s.store.BeginEventsDryRun(ctx, u)
+	if err != nil {
 		return store.Receipt{}, err
 	}
 
-	receipt := store.Receipt{Stored: int64(horizon.held.count)}
+	var outside int64
+	u.Events = func(yield func(store.Event, error) bool) {
+		for event, err := range held.events {
+			if err == nil && event.Type != store.EventImpression && event.Time.Before(horizonStart) {
+				outside++
+			}
 
-	// Only an event with an ID can be a duplicate. Without those, the events are read only for the horizon to count them.
-	if horizon.held.hasIDs {
-		var err error
-		receipt.Stored, err = s.store.CountNewEvents(ctx, u)
-		if err != nil {
-			return store.Receipt{}, err
-		}
-	} else if horizon.hasOutside() {
-		for _, err := range u.Events {
-			if err := cmp.Or(err, ctx.Err()); err != nil {
-				return store.Receipt{}, err
+			if !yield(event, cmp.Or(err, ctx.Err())) {
+				return
 			}
 		}
 	}
 
-	receipt.Remarks = &store.Remarks{Notes: horizon.Notes()}
+	// Only an event with an ID can be a duplicate. Without those, the events are read only if some are outside the horizon.
+	receipt := store.Receipt{Stored: int64(held.count)}
+	if held.hasIDs {
+		receipt.Stored, err = s.store.CountNewEvents(ctx, u)
+	} else if held.timed > 0 && held.oldest < horizonStart.UnixMicro() {
+		err = readThrough(u.Events)
+	}
+	if err != nil {
+		return store.Receipt{}, err
+	}
+
+	receipt.Remarks = &store.Remarks{Notes: u.Observer.Notes(outside)}
 
 	return receipt, nil
+}
+
+func readThrough(events iter.Seq2[store.Event, error]) error {
+	for _, err := range events {
+		if err != nil {
+			return err
+		}
+	}
+
+	return nil
 }
 
 // countsEveryRepeat reports whether a dataset is known to count a viewer's repeated plays of an item each time. It
@@ -113,9 +130,10 @@ type eventSpool struct {
 	count                    int
 	hasIDs, hasRangeRequests bool
 
-	// timed counts the events that the horizon applies to, which are all but impressions. The times are theirs.
+	// timed counts the events that the horizon applies to, which are all but impressions. The times are theirs, in Unix
+	// microseconds.
 	timed          int
-	oldest, newest time.Time
+	oldest, newest int64
 }
 
 func (s *eventSpool) add(e *format.Event) error {
@@ -126,7 +144,7 @@ func (s *eventSpool) add(e *format.Event) error {
 	s.hasRangeRequests = s.hasRangeRequests || e.Partial
 
 	if e.Type != store.EventImpression {
-		s.addTime(e.Time)
+		s.addTime(e.Time.UnixMicro())
 	}
 
 	s.payload = packEvent(e, s.payload[:0])
@@ -134,11 +152,11 @@ func (s *eventSpool) add(e *format.Event) error {
 	return s.spool.Add(group[:], nil, s.payload)
 }
 
-func (s *eventSpool) addTime(t time.Time) {
-	if s.timed == 0 || t.Before(s.oldest) {
+func (s *eventSpool) addTime(t int64) {
+	if s.timed == 0 || t < s.oldest {
 		s.oldest = t
 	}
-	if s.timed == 0 || t.After(s.newest) {
+	if s.timed == 0 || t > s.newest {
 		s.newest = t
 	}
 
