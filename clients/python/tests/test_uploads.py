@@ -6,6 +6,7 @@ import os
 import threading
 import tracemalloc
 import uuid
+import zipfile
 from datetime import UTC, date, datetime, timedelta, timezone
 from decimal import Decimal
 from pathlib import Path
@@ -218,12 +219,16 @@ def test_a_text_is_named_after_its_file_unless_it_is_records(
 ) -> None:
     (tmp_path / "one.txt").write_text('{"name": "not", "text": "a record"}')
     (tmp_path / "some.jsonl").write_text('{"name": "two", "text": "green tea"}')
+    with zipfile.ZipFile(tmp_path / "more.zip", "w") as archive:
+        archive.writestr("x.txt", "white tea")
+        archive.writestr("y.txt", "red tea")
 
+    shop.upload_texts(tmp_path / "more.zip", wait=False)
     shop.upload_texts(tmp_path / "one.txt", wait=False)
     shop.upload_texts(tmp_path / "some.jsonl", wait=False)
     shop.upload_texts(pd.DataFrame({"name": ["three"], "text": ["black tea"]}), wait=False)
 
-    assert [text["name"] for text in client.api.list_texts(shop.name)["results"]] == ["one.txt", "three", "two"]
+    assert [text["name"] for text in client.api.list_texts(shop.name)["results"]] == ["one.txt", "three", "two", "x.txt", "y.txt"]
 
 
 def test_a_large_file_is_not_read_into_memory(shop: covisit.Dataset, tmp_path: Path) -> None:
