@@ -817,7 +817,7 @@ type InspectedKind struct {
 	// Notes Advice on what was read.
 	Notes []string `json:"notes"`
 
-	// Problem Why the file would be refused. It is absent if most of the first rows are good.
+	// Problem Why the file cannot be read as this kind. Some bad rows among good ones are only `errors`.
 	Problem *InspectedKind_Problem `json:"problem,omitempty"`
 
 	// Rows The first ten rows as they would be stored. It is empty where there is a `problem`.
@@ -826,7 +826,7 @@ type InspectedKind struct {
 	Sheet     *string        `json:"sheet,omitempty"`
 }
 
-// InspectedKind_Problem Why the file would be refused. It is absent if most of the first rows are good.
+// InspectedKind_Problem Why the file cannot be read as this kind. Some bad rows among good ones are only `errors`.
 type InspectedKind_Problem struct {
 	// Code Examples: unknown_columns
 	Code string `json:"code"`

@@ -751,7 +751,7 @@ type InspectedKind struct {
 	// Notes Advice on what was read.
 	Notes []string `json:"notes"`
 
-	// Problem Why the file would be refused. It is absent if most of the first rows are good.
+	// Problem Why the file cannot be read as this kind. Some bad rows among good ones are only `errors`.
 	Problem *struct {
 		// Code Examples: unknown_columns
 		Code string `json:"code"`

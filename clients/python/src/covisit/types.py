@@ -608,7 +608,7 @@ class InspectedRow(TypedDict):
 
 
 class InspectedKindProblem(TypedDict):
-    """Why the file would be refused. It is absent if most of the first rows are good."""
+    """Why the file cannot be read as this kind. Some bad rows among good ones are only `errors`."""
 
     code: str
     detail: str
@@ -648,7 +648,7 @@ class InspectedKind(TypedDict):
     rows: list[InspectedRow]
     """The first ten rows as they would be stored. It is empty where there is a `problem`."""
     problem: NotRequired[InspectedKindProblem]
-    """Why the file would be refused. It is absent if most of the first rows are good."""
+    """Why the file cannot be read as this kind. Some bad rows among good ones are only `errors`."""
     errors: RowErrors
     """The first 100 bad rows."""
     notes: list[str]
