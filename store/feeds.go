@@ -100,8 +100,7 @@ func (s *Store) PutMessages(ctx context.Context, feed Feed, messages []Message, 
 
 		unread := unreadMessages{stored: stored, moved: map[int32]int64{}}
 		var counts appendCounts
-		err = a.append(ctx, unread.events(messages), &counts)
-		if err != nil {
+		if err := a.append(ctx, unread.events(messages), &counts); err != nil {
 			return err
 		}
 

@@ -54,7 +54,7 @@ func (t *table) noteItemsInOneCell(sample []sampleRow, rs *readState) {
 	lines := rs.schema.itemLines
 	if lines != nil && t.knownHeader && t.columns[lines.item] == 1 && hasItemsInOneCell(t.dataRows(sample)) {
 		rs.note("The cells of %s seem to hold several items each, but each was read as one ID. To part them, give layout=lists.",
-			quote(t.label(1)))
+			quote(columnLabel(t.header, 1)))
 	}
 }
 
@@ -111,7 +111,7 @@ func guessColumns(s *schema, columns []sampledColumn) *columnGuess {
 	g.placeEach(g.scoreByName)
 	g.placeEach(g.scoreByHints)
 
-	// Numbers and times are placed before IDs, which any column could hold.
+	// Times and types of events are placed before IDs, since their columns could pass for IDs too.
 	for _, holds := range []content{holdsTime, holdsEventType, holdsID, holdsRating, holdsName} {
 		g.placeEach(func(f, column int) int {
 			if s.fields[f].holds != holds {
@@ -146,6 +146,10 @@ func (g *columnGuess) placeEach(score func(f, column int) int) {
 
 func (g *columnGuess) has(f int) bool { return g.columnOf[f] >= 0 }
 
+func (g *columnGuess) hasNames() bool {
+	return slices.ContainsFunc(g.columns, func(c sampledColumn) bool { return c.name != "" })
+}
+
 // ownName returns a column's name without the path that leads to it in JSON.
 func (g *columnGuess) ownName(column int) string {
 	c := g.columns[column]
@@ -178,16 +182,15 @@ var idWords = []string{"id", "code", "key", "no", "number", "sku", "编号", "�
 func (g *columnGuess) scoreByHints(f, column int) int {
 	field := &g.schema.fields[f]
 	words := wordsOfName(g.columns[column].name)
-	isInName := func(word string) bool { return hasWord(words, word) }
 
-	i := slices.IndexFunc(field.hints, isInName)
+	i := slices.IndexFunc(field.hints, func(hint string) bool { return hasWord(words, hint) })
 	if i < 0 || !g.couldHold(f, column) {
 		return 0
 	}
 
 	// Of "Customer Name" and "Customer No", the second is the ID. Of two words, the better hint wins.
 	score := 2 * (len(field.hints) - i)
-	if slices.ContainsFunc(idWords, isInName) == (field.holds == holdsID) {
+	if hasAnyWord(words, idWords) == (field.holds == holdsID) {
 		score += 2 * len(field.hints)
 	}
 	if len(words) <= 2 {
@@ -205,9 +208,9 @@ func (g *columnGuess) couldHold(f, column int) bool {
 
 	switch g.schema.fields[f].holds {
 	case holdsID:
-		return isMajority(len(values), len(cells)) && !half(values, isDate)
+		return isMajority(len(values), len(cells)) && !atLeastHalf(values, isDate)
 	case holdsRating, holdsAmount:
-		return nearlyAll(values, hasDigit) && !half(values, isDate) && 10*len(values) >= 9*len(cells)
+		return nearlyAll(values, hasDigit) && !atLeastHalf(values, isDate) && 10*len(values) >= 9*len(cells)
 	case holdsTime:
 		return nearlyAll(values, isRecentTime)
 	default:
@@ -232,7 +235,7 @@ func (g *columnGuess) scoreByCells(f, column int) int {
 	case holdsTime:
 		return g.scoreAsTime(column)
 	case holdsEventType:
-		return oneIf(half(values, isCommonEventType))
+		return oneIf(atLeastHalf(values, isCommonEventType))
 	case holdsID:
 		return g.scoreAsID(f, column)
 	case holdsRating:
@@ -246,12 +249,11 @@ func (g *columnGuess) scoreByCells(f, column int) int {
 
 // scoreAsTime prefers a date to a number, and a later column to an earlier one, since IDs can look like Unix times.
 func (g *columnGuess) scoreAsTime(column int) int {
-	if half(g.values[column], isDate) {
+	if atLeastHalf(g.values[column], isDate) {
 		return len(g.columns) + 1
 	}
 
-	words := wordsOfName(g.columns[column].name)
-	isNamedAsID := slices.ContainsFunc(idWords, func(word string) bool { return hasWord(words, word) })
+	isNamedAsID := hasAnyWord(wordsOfName(g.columns[column].name), idWords)
 	if isNamedAsID || len(g.columns) <= 2 {
 		return 0
 	}
@@ -261,14 +263,13 @@ func (g *columnGuess) scoreAsTime(column int) int {
 // scoreAsID puts the columns of small numbers last, since those are more likely ratings or types.
 func (g *columnGuess) scoreAsID(f, column int) int {
 	values := g.values[column]
-	if !g.schema.lacksRequired(f, g.has) || !g.couldBeID(column) || (g.schema.fields[f].name == "user" && half(values, isASIN)) {
+	if !g.schema.lacksRequired(f, g.has) || !g.couldBeID(column) || (g.schema.fields[f].name == "user" && atLeastHalf(values, isASIN)) {
 		return 0
 	}
 
 	// A name that tells of something else outweighs the cells.
 	words := wordsOfName(g.columns[column].name)
-	isInName := func(word string) bool { return hasWord(words, word) }
-	if slices.ContainsFunc(attributeWords, isInName) || (g.schema.fields[f].name != "user" && slices.ContainsFunc(userHints, isInName)) {
+	if hasAnyWord(words, attributeWords) || (g.schema.fields[f].name != "user" && hasAnyWord(words, userHints)) {
 		return 0
 	}
 
@@ -284,19 +285,33 @@ func (g *columnGuess) couldBeID(column int) bool {
 
 	values := g.values[column]
 	isShort := func(text []byte) bool { return len(text) <= maxIDLength }
-	if half(values, isFraction) || !nearlyAll(values, isShort) {
+	if atLeastHalf(values, isFraction) || !nearlyAll(values, isShort) {
 		return false
 	}
 
-	// A file that is sorted by user may have few of them in the sample, but then in its first column.
-	isFlag := len(values) >= manyRows && countDistinct(values) <= 2+oneIf(column > 1) && (column > 0 || nearlyAll(values, isBoolean))
-	hasHeader := slices.ContainsFunc(g.columns, func(c sampledColumn) bool { return c.name != "" })
-	isIndex := column == 0 && hasHeader && g.columns[column].name == ""
-	isFlag = isFlag || nearlyAll(values, isCommonEventType)
+	// The first column of a file with names has none if it is a data frame's index.
+	isIndex := column == 0 && g.hasNames() && g.columns[column].name == ""
 
 	// Two columns beside the numbers of the rows are the IDs, and with fewer each user has one row.
-	isNumbering := column == 0 && len(values) >= manyRows && countsUp(values) && g.countWideColumns() > 2
-	return !isFlag && !isIndex && !isNumbering
+	isNumbering := column == 0 && len(values) >= manyRows && countsUp(values) && g.countPossibleIDs() > 2
+
+	isFlag := len(values) >= manyRows && hasFewValues(values, column)
+	return !isFlag && !isIndex && !isNumbering && !nearlyAll(values, isCommonEventType)
+}
+
+// hasFewValues reports whether a column has too few different values for IDs. The first two columns get the benefit of the
+// doubt, since the start of a file that is sorted by user or by item has few of those.
+func hasFewValues(values [][]byte, column int) bool {
+	distinct := countDistinct(values)
+
+	switch column {
+	case 0:
+		return distinct <= 2 && nearlyAll(values, isBoolean)
+	case 1:
+		return distinct <= 2
+	default:
+		return distinct <= 3
+	}
 }
 
 // countsUp reports whether cells are 0, 1, 2…
@@ -309,8 +324,8 @@ func countsUp(cells [][]byte) bool {
 	return true
 }
 
-// countWideColumns counts the columns that hold neither ratings nor times.
-func (g *columnGuess) countWideColumns() int {
+// countPossibleIDs counts the columns that hold neither ratings nor times.
+func (g *columnGuess) countPossibleIDs() int {
 	count := 0
 	for _, values := range g.values {
 		count += oneIf(len(values) > 0 && !nearlyAll(values, isOnRatingScale) && !nearlyAll(values, isRecentTime))
@@ -333,8 +348,7 @@ var attributeWords = []string{
 func (g *columnGuess) scoreAsRating(column int) int {
 	values := g.values[column]
 	words := wordsOfName(g.columns[column].name)
-	isInName := func(word string) bool { return hasWord(words, word) }
-	if !nearlyAll(values, isOnRatingScale) || slices.ContainsFunc(slices.Concat(attributeWords, idWords, userHints), isInName) {
+	if !nearlyAll(values, isOnRatingScale) || hasAnyWord(words, slices.Concat(attributeWords, idWords, userHints)) {
 		return 0
 	}
 
@@ -359,8 +373,15 @@ func (g *columnGuess) lacking() []string {
 	return names
 }
 
-// movesAField reports whether the guess has some field in another column than the default order does.
-func (g *columnGuess) movesAField(t *table) bool {
+// isComplete reports whether each required field has a column.
+func (g *columnGuess) isComplete() bool { return len(g.lacking()) == 0 }
+
+// isAnotherOrder reports whether the guess is complete, and has some field in another column than the table does.
+func (g *columnGuess) isAnotherOrder(t *table) bool {
+	if !g.isComplete() {
+		return false
+	}
+
 	for f, column := range g.columnOf {
 		if column >= 0 && column != t.columns[f] {
 			return true
@@ -378,16 +399,19 @@ func (g *columnGuess) parameters(rs *readState) string {
 		}
 	}
 
-	hasNames := slices.ContainsFunc(g.columns, func(c sampledColumn) bool { return c.name != "" })
-	if g.schema.takesProperties && hasNames {
+	if g.schema.takesProperties && g.hasNames() {
 		entries = append(entries, "*")
 	}
 	parameters := "columns=" + strings.Join(entries, ",")
 
-	if f := g.schema.fieldHolding(holdsTime); f >= 0 && g.has(f) && rs.TimeFormat == "" {
-		if pattern := evidentTimeFormat(g.values[g.columnOf[f]]); pattern != "" {
-			parameters += " with time_format=" + pattern + " " + percentInURL
-		}
+	f := g.schema.fieldHolding(holdsTime)
+	if f < 0 || !g.has(f) || rs.TimeFormat != "" {
+		return parameters
 	}
-	return parameters
+
+	pattern := evidentTimeFormat(g.values[g.columnOf[f]])
+	if pattern == "" {
+		return parameters
+	}
+	return parameters + " with time_format=" + pattern + " " + percentInURL
 }

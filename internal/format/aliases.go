@@ -39,10 +39,12 @@ var (
 
 // These are the fields' hints. A user may also be a session or an order, if a file has nothing better.
 var (
-	userHints = []string{
+	personHints = []string{
 		"user", "customer", "client", "shopper", "buyer", "member", "visitor", "viewer", "reviewer", "account", "profile",
-		"person", "email", "用户", "客户", "会员", "买家", "顾客", "session", "order", "invoice", "basket", "transaction", "订单",
+		"person", "email", "用户", "客户", "会员", "买家", "顾客",
 	}
+	userHints = slices.Concat(personHints, []string{"session", "order", "invoice", "basket", "transaction", "订单"})
+
 	itemHints = []string{
 		"item", "product", "sku", "article", "goods", "movie", "film", "book", "song", "track", "video", "game", "artist",
 		"handle", "dish", "dishes", "商品", "产品", "物品", "电影", "图书", "歌曲",

@@ -26,8 +26,12 @@ func newSurvey(s *schema, columns []sampledColumn, rows []sampleRow) Survey {
 	survey.HasItemLines = s.itemLines != nil && holdsItemLines(columns, rows)
 
 	guess := guessColumns(s, columns)
+	if !guess.isComplete() {
+		return survey
+	}
+
 	for f, column := range guess.columnOf {
-		if column >= 0 && len(guess.lacking()) == 0 {
+		if column >= 0 {
 			survey.Likely[s.fields[f].name] = column
 		}
 	}
@@ -92,7 +96,7 @@ func describeColumns(columns []sampledColumn) []FileColumn {
 
 // filled returns the cells that hold a value.
 func (c sampledColumn) filled() [][]byte {
-	return slices.DeleteFunc(slices.Clone(c.cells), func(text []byte) bool { return len(text) == 0 || spellsMissing(text) })
+	return slices.DeleteFunc(slices.Clone(c.cells), func(text []byte) bool { return len(text) == 0 || isPlaceholder(text) })
 }
 
 func oneIf(condition bool) int {
@@ -115,8 +119,13 @@ func nearlyAll(cells [][]byte, test func([]byte) bool) bool {
 	return atMostFail(cells, test, len(cells)/10)
 }
 
-// half reports whether there are cells, and at least half of them pass a test.
-func half(cells [][]byte, test func([]byte) bool) bool { return atMostFail(cells, test, len(cells)/2) }
+// atLeastHalf reports whether there are cells, and at least half of them pass a test.
+func atLeastHalf(cells [][]byte, test func([]byte) bool) bool {
+	return atMostFail(cells, test, len(cells)/2)
+}
+
+// allPass reports whether there are cells, and all of them pass a test.
+func allPass(cells [][]byte, test func([]byte) bool) bool { return atMostFail(cells, test, 0) }
 
 func atMostFail(cells [][]byte, test func([]byte) bool, allowed int) bool {
 	for _, text := range cells {
@@ -230,6 +239,8 @@ func isCommonEventType(text []byte) bool {
 
 // reference returns what columns= can call the column at an index, in a form that can go into a URL as it is.
 func reference(columns []sampledColumn, index int) string {
+	const maxNameBytes = 40
+
 	c := columns[index]
 
 	name := c.name
@@ -241,7 +252,7 @@ func reference(columns []sampledColumn, index int) string {
 	isTwin := func(other sampledColumn) bool {
 		return other.position != c.position && foldName(other.name) == foldName(name)
 	}
-	isUnfit := name == "" || len(name) > 40 || isNumber([]byte(name)) || strings.ContainsFunc(name, isOdd)
+	isUnfit := name == "" || len(name) > maxNameBytes || isNumber([]byte(name)) || strings.ContainsFunc(name, isOdd)
 
 	if c.position > 0 && (isUnfit || slices.ContainsFunc(columns, isTwin)) {
 		return strconv.Itoa(c.position)

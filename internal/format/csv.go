@@ -189,10 +189,11 @@ func (s *csvScanner) reserveCells(text []byte) error {
 	return s.memory.Raise(cellsBytes(text, s.separator[:1]))
 }
 
+// bytesPerCell is the size of a slice, in a list that append is growing.
+const bytesPerCell = 24 * 9 / 4
+
 // cellsBytes returns the most memory that the cells of a long text take, if it is cut at any of these bytes.
 func cellsBytes(text []byte, separators string) int64 {
-	const bytesPerCell = 24 * 9 / 4 // a slice, in a list that append is growing
-
 	if len(text) < longRowBytes {
 		return 0
 	}
@@ -370,7 +371,7 @@ func (s *csvScanner) hasStrayQuote(lines []byte) bool {
 func (s *csvScanner) swallowsGoodRows(text []byte) bool {
 	single := splitter{separator: s.separator}
 	var lines, goodRows int
-	for line := range bytes.FieldsFuncSeq(text, func(r rune) bool { return r == '\n' || r == '\r' }) {
+	for line := range bytes.FieldsFuncSeq(text, isLineEndRune) {
 		lines++
 		single.splitIgnoringQuotes(line)
 		if len(single.cells) != len(s.cells) {

@@ -19,6 +19,8 @@ var (
 
 	// separators are tried in this order. Choosing among them relies on the tab being first and the space last.
 	separators = []separator{tab, comma, {";", "semicolon"}, {"|", "pipe"}, {"::", "::"}, space}
+
+	separatorsButSpace = separators[:len(separators)-1]
 )
 
 // parseSeparator returns the text of the separator that separator= gives, or "" if the parameter is absent.

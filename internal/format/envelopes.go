@@ -63,7 +63,7 @@ func cutRegistryFraming(message []byte) (content []byte, isFramed bool) {
 // is such an object. An event's own time wins over the envelope's.
 func (o *objectReader) readEnveloped(r *row, record []byte) (isEnvelope bool, err error) {
 	content := bytes.TrimSpace(openEnvelope(record))
-	if o.envelopes == maxEnvelopes || !bytes.HasPrefix(content, []byte("{")) {
+	if o.envelopeDepth == maxEnvelopes || !bytes.HasPrefix(content, []byte("{")) {
 		return false, nil
 	}
 
@@ -73,7 +73,7 @@ func (o *objectReader) readEnveloped(r *row, record []byte) (isEnvelope bool, er
 			return false, err
 		}
 
-		reader.envelopes = o.envelopes + 1
+		reader.envelopeDepth = o.envelopeDepth + 1
 		o.inner = newJSONLinesSource(reader, nil)
 	}
 
@@ -81,7 +81,7 @@ func (o *objectReader) readEnveloped(r *row, record []byte) (isEnvelope bool, er
 
 	r.reset()
 	o.nested.reset()
-	o.enveloped++
+	o.envelopeCount++
 	if err := o.inner.parseLine(r, content); err != nil {
 		return true, err
 	}
@@ -123,7 +123,8 @@ func (o *objectReader) applyShippedTime(r *row) {
 		return
 	}
 
-	if f := o.rs.schema.fieldHolding(holdsTime); !r.has(f) {
+	f := o.rs.schema.fieldHolding(holdsTime)
+	if !r.has(f) {
 		r.cells[f] = o.shippedTime
 		o.usedShippedTime = true
 	}
@@ -138,7 +139,7 @@ func (o *objectReader) describeKeys() (labels map[string]string, ignored []strin
 	innerLabels, ignored := o.inner.describeKeys()
 
 	labels = map[string]string{}
-	if o.enveloped < o.objects {
+	if o.envelopeCount < o.objects {
 		maps.Copy(labels, o.labels)
 		for _, name := range o.ignored {
 			ignored = AppendIgnored(ignored, name)

@@ -72,7 +72,7 @@ const numOrdinaryEventFields = eventUserAgent
 var eventFields = []field{
 	eventUser: {
 		name: "user", required: true, holds: holdsID, standIns: []int{eventSession, eventOrder},
-		aliases: userAliases, fallbackAliases: userFallbacks, hints: userHints[:slices.Index(userHints, "session")],
+		aliases: userAliases, fallbackAliases: userFallbacks, hints: personHints,
 	},
 	// aid is OTTO's article, but beside an item it is more likely an app or an account.
 	eventItem: {
@@ -319,6 +319,19 @@ func noteUntypedOrders(layout Layout, rs *readState) {
 	}
 }
 
+// isWorthMemoizing reports whether to keep a time's text for the next row. Unix seconds are quicker to parse again. And the
+// meaning of eight digits changes once the file is known to have a header.
+func isWorthMemoizing(text []byte) bool {
+	switch {
+	case len(text) > len("1700000000"):
+		return true
+	case len(text) <= len("20240301"):
+		return false
+	default:
+		return !isDigit(text[2]) || !isDigit(text[4]) // It is a date, such as 01/03/2024 or 2024-03-01.
+	}
+}
+
 func (k *eventKind) decodeTime(r *row) time.Time {
 	r.dropUnreadableFallback(eventTime, checkTimeCell)
 	if !r.has(eventTime) {
@@ -332,9 +345,7 @@ func (k *eventKind) decodeTime(r *row) time.Time {
 		return time.Time{}
 	}
 
-	// Unix seconds are quicker to parse than to memoize. And the meaning of eight digits changes once the file is known
-	// to have a header.
-	isMemoized := len(text) > len("1700000000") || (len(text) > len("20240301") && (!isDigit(text[2]) || !isDigit(text[4])))
+	isMemoized := isWorthMemoizing(text)
 	if isMemoized && bytes.Equal(text, k.lastTimeText) {
 		return k.lastTime
 	}

@@ -69,7 +69,7 @@ func hasItemsBeyondPairs(rows []sampleRow) bool {
 		beyond = append(beyond, cells[min(len(cells), 2):]...)
 	}
 
-	return commonWidth(rows) == 2 && len(beyond) > 1 && half(beyond, func(text []byte) bool { return firsts[string(text)] })
+	return commonWidth(rows) == 2 && len(beyond) > 1 && atLeastHalf(beyond, func(text []byte) bool { return firsts[string(text)] })
 }
 
 func withoutPadding(cells [][]byte) [][]byte {
@@ -79,34 +79,35 @@ func withoutPadding(cells [][]byte) [][]byte {
 	return cells
 }
 
+// filledCells returns the cells of a column that hold something, from rows of any length.
+func filledCells(rows []sampleRow, column int) [][]byte {
+	var cells [][]byte
+	for _, r := range rows {
+		if column < len(r.cells) && isFilled(r.cells[column]) {
+			cells = append(cells, r.cells[column])
+		}
+	}
+	return cells
+}
+
 // hasTableEvidence reports whether the third or fourth column holds ratings or times, unlike the second.
 func hasTableEvidence(rows []sampleRow) bool {
-	cellsOf := func(column int) [][]byte {
-		var cells [][]byte
-		for _, r := range rows {
-			if column < len(r.cells) && isFilled(r.cells[column]) {
-				cells = append(cells, r.cells[column])
-			}
-		}
-		return cells
-	}
-
-	first, second := cellsOf(0), cellsOf(1)
-	for _, cells := range [][][]byte{cellsOf(2), cellsOf(3)} {
+	first, second := filledCells(rows, 0), filledCells(rows, 1)
+	for _, cells := range [][][]byte{filledCells(rows, 2), filledCells(rows, 3)} {
 		switch {
-		case half(cells, isRecentTime) && !half(second, isRecentTime):
+		case atLeastHalf(cells, isRecentTime) && !atLeastHalf(second, isRecentTime):
 			return true
-		case half(cells, isNumber) && !half(second, isNumber):
+		case atLeastHalf(cells, isNumber) && !atLeastHalf(second, isNumber):
 			return true
-		case nearlyAll(cells, isOnRatingScale) && (!half(first, isOnRatingScale) || !half(second, isOnRatingScale)):
+		case nearlyAll(cells, isOnRatingScale) && (!atLeastHalf(first, isOnRatingScale) || !atLeastHalf(second, isOnRatingScale)):
 			return true
 		}
 	}
 	return false
 }
 
-// sharesValues reports whether many cells have a value that another column has too. The first column counts only in a
-// file of two, since it may hold users, who can be numbered as the items are.
+// sharesValues reports whether many cells have a value that another column has too. Numbers in the first of three or more
+// columns do not count, since they may be users, who can be numbered as the items are.
 func sharesValues(rows []sampleRow) bool {
 	const elsewhere = -1
 
@@ -144,12 +145,8 @@ func isOneVocabulary(rows []sampleRow) bool {
 	width := min(commonWidth(rows), MaxListedColumns)
 
 	columns := make([][][]byte, width)
-	for _, r := range rows {
-		for column, text := range r.cells[:min(len(r.cells), width)] {
-			if isFilled(text) {
-				columns[column] = append(columns[column], text)
-			}
-		}
+	for column := range columns {
+		columns[column] = filledCells(rows, column)
 	}
 
 	// Flags and the cells of a matrix share their few values too.
@@ -165,8 +162,8 @@ func isOneVocabulary(rows []sampleRow) bool {
 		overlaps += oneIf(together < countDistinct(columns[column])+countDistinct(columns[column+1]))
 	}
 
-	hasTimes := slices.ContainsFunc(columns, func(cells [][]byte) bool { return half(cells, isRecentTime) })
-	return !hasTimes && 4*overlaps >= 3*(width-2) && (!half(all, isNumber) || haveLikeSizes(columns[1:]))
+	hasTimes := slices.ContainsFunc(columns, func(cells [][]byte) bool { return atLeastHalf(cells, isRecentTime) })
+	return !hasTimes && 4*overlaps >= 3*(width-2) && (!atLeastHalf(all, isNumber) || haveLikeSizes(columns[1:]))
 }
 
 // haveLikeSizes reports whether three or more columns of numbers have medians of about one size. Any two columns of small
@@ -249,7 +246,7 @@ func hasItemsInOneCell(rows []sampleRow) bool {
 			cells = append(cells, r.cells[1])
 		}
 	}
-	if half(cells, isListInBrackets) {
+	if atLeastHalf(cells, isListInBrackets) {
 		return true
 	}
 
@@ -283,7 +280,7 @@ func isListInBrackets(text []byte) bool {
 // innerSeparator returns what stands between the items within so many of some cells at least, or "". A space counts only
 // between codes, since names have spaces of their own.
 func innerSeparator(cells [][]byte, atLeast int) string {
-	if half(cells, isListInBrackets) {
+	if atLeastHalf(cells, isListInBrackets) {
 		return comma.text
 	}
 
@@ -303,7 +300,7 @@ func innerSeparator(cells [][]byte, atLeast int) string {
 // areCodes reports whether a text is several words that each have a digit.
 func areCodes(text []byte) bool {
 	words := bytes.Fields(text)
-	return len(words) > 1 && atMostFail(words, hasDigit, 0)
+	return len(words) > 1 && allPass(words, hasDigit)
 }
 
 // adviseOnLayout returns the remedy for a file of such lines, with the likelier layout first.

@@ -103,15 +103,15 @@ func openDelimitedItemLines(lines *lineReader, sample []byte, cellsMemory usage.
 // commonestSeparator returns the separator that most lines of a sample have. Spaces come last, since the names of items
 // have them too.
 func commonestSeparator(sample []byte, firstLineNumber int, rs *readState) (separator, error) {
-	lines := bytes.FieldsFunc(sample, func(r rune) bool { return r == '\n' || r == '\r' })
+	lines := bytes.FieldsFunc(sample, isLineEndRune)
 
 	// Between codes, spaces are the separator unless another is at all common.
 	best, mostLines := space, 0
-	if half(lines, areCodes) {
+	if atLeastHalf(lines, areCodes) {
 		mostLines = len(lines) / 20
 	}
 
-	for _, s := range separators[:len(separators)-1] {
+	for _, s := range separatorsButSpace {
 		count := 0
 		for _, line := range lines {
 			count += oneIf(bytes.Contains(line, []byte(s.text)))
@@ -122,9 +122,16 @@ func commonestSeparator(sample []byte, firstLineNumber int, rs *readState) (sepa
 		}
 	}
 
+	if best != space || rs.Layout != layoutBaskets {
+		return best, nil
+	}
+
+	// "whole milk" is one item, and "milk bread" two. Only a longer line would show that spaces part the items.
 	isTwoWords := func(line []byte) bool { return len(bytes.Fields(line)) == 2 && !areCodes(line) }
 	isLonger := func(line []byte) bool { return len(bytes.Fields(line)) > 2 }
-	if i := slices.IndexFunc(lines, isTwoWords); best == space && i >= 0 && rs.Layout == layoutBaskets && !slices.ContainsFunc(lines, isLonger) {
+
+	i := slices.IndexFunc(lines, isTwoWords)
+	if i >= 0 && !slices.ContainsFunc(lines, isLonger) {
 		return best, unusable("ambiguous_separator", firstLineNumber,
 			"%s could be one item or two; say which with separator=comma or separator=space", quote(lines[i]))
 	}
@@ -187,7 +194,7 @@ func (rs *readState) hasItemLinesHeader(sample []sampleRow) bool {
 		f := rs.schema.fieldByTellingName(string(text))
 		return isColumnName(text) || (f >= 0 && !slices.Contains(weakItemAliases, foldName(string(text))))
 	}
-	startsWithName := isName(first[0]) && !half(below, isName) && !isLikeCells(first[0], below)
+	startsWithName := isName(first[0]) && !atLeastHalf(below, isName) && !isLikeCells(first[0], below)
 
 	startsUnlike := !isLikeCells(first[0], below) && isUnlikeCells(first[0], below) && !slices.ContainsFunc(first, isNumber)
 	isNameOrEmpty := func(text []byte) bool { return len(text) == 0 || isName(text) }
@@ -199,7 +206,7 @@ func (rs *readState) hasItemLinesHeader(sample []sampleRow) bool {
 	case rs.Layout == layoutLists:
 		return startsWithName || startsUnlike
 	case startsWithName:
-		return atMostFail(first, isNameOrEmpty, 0) || namesUserOrBasket(first[0])
+		return allPass(first, isNameOrEmpty) || namesUserOrBasket(first[0])
 	default:
 		return startsUnlike && isName(first[len(first)-1])
 	}
@@ -217,7 +224,7 @@ func (s *itemLinesSource) setHeader(header sampleRow) error {
 		for column, name := range header.cells {
 			if column >= s.firstItemColumn && !isNumbered(name) {
 				s.skippedColumns[column] = true
-				s.described.IgnoredColumns = AppendIgnored(s.described.IgnoredColumns, (&table{header: header.cells}).label(column))
+				s.described.IgnoredColumns = AppendIgnored(s.described.IgnoredColumns, columnLabel(header.cells, column))
 			}
 		}
 		return nil
@@ -233,8 +240,7 @@ func (s *itemLinesSource) setHeader(header sampleRow) error {
 }
 
 func namesUserOrBasket(name []byte) bool {
-	words := wordsOfName(string(name))
-	return slices.ContainsFunc(userHints, func(hint string) bool { return hasWord(words, hint) })
+	return hasAnyWord(wordsOfName(string(name)), userHints)
 }
 
 // findInnerSeparator returns "" unless every line has all its items in one cell.
@@ -325,14 +331,12 @@ func (s *itemLinesSource) startLine(line int, cells [][]byte) error {
 
 // addCell adds the items in one of a line's cells, of which there are so many.
 func (s *itemLinesSource) addCell(text []byte, cells int) error {
-	const bytesPerItem = 24 * 9 / 4 // a slice, in a list that append is growing
-
 	most := cells
 	if len(s.innerSeparator) > 0 {
 		most += len(s.items) + bytes.Count(text, s.innerSeparator)
 	}
-	if bytesPerItem*most > longRowBytes {
-		if err := s.memory.Raise(bytesPerItem * int64(most)); err != nil {
+	if bytesPerCell*most > longRowBytes {
+		if err := s.memory.Raise(bytesPerCell * int64(most)); err != nil {
 			return err
 		}
 	}

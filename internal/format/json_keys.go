@@ -12,11 +12,12 @@ type objectKey struct {
 	// name is its whole path, if it is nested.
 	name   string
 	fields []int
-	// rank is that of its name among those of its field. It is 0 under columns=.
+	// rank says how good a name it is for its field; a lower one wins. It is 0 if columns= has chosen the key.
 	rank int
 	// isFallback is as in a cell.
 	isFallback bool
-	// raw is the key as it is written, and follower the key that came after it last. Only memoized keys have raw, or follow.
+	// raw is the key as it is written, or "" if it is not memoized. follower is the memoized key that came after it the
+	// last time, which predictKey expects again.
 	raw      string
 	follower *objectKey
 	// isOfShippers says that it is one that asShipped looks at. shipped, unless nil, is a copy of a lesser rank.

@@ -20,7 +20,7 @@ type objectReader struct {
 	objects int                   // how many have been read
 	// required lists the required fields.
 	required []int
-	// previous is the record's key that was read last, or else the last record's last.
+	// previous is the top-level key that was read last, in this record or the one before. It is for predictKey.
 	previous *objectKey
 	// memoized counts the keys in all the memos.
 	memoized int
@@ -39,13 +39,18 @@ type objectReader struct {
 	aliases    []aliasMember
 	nested     nestedRows
 
-	// These belong to envelopes.go. inner reads what is within this reader's envelopes, and envelopes is how many are
-	// around its own records.
-	inner                       *jsonLinesSource
-	envelopes, enveloped        int
-	shippedTime                 cell
-	shippedTimeKey              string
-	usedShippedTime, isOfVector bool
+	// The rest belongs to envelopes.go. inner reads what is within this reader's envelopes.
+	inner *jsonLinesSource
+	// envelopeDepth is how many envelopes are around this reader's records, and envelopeCount how many of those records
+	// have been envelopes themselves.
+	envelopeDepth, envelopeCount int
+	// shippedTime is the current envelope's own time, and shippedTimeKey the key that it was under.
+	shippedTime    cell
+	shippedTimeKey string
+	// usedShippedTime says that some row had no other time.
+	usedShippedTime bool
+	// isOfVector says that the current record has had Vector's key source_type.
+	isOfVector bool
 }
 
 func newObjectReader(rs *readState) (*objectReader, error) {
@@ -108,7 +113,7 @@ func (o *objectReader) readRecord(r *row, first jsontext.Kind) error {
 		o.startNestedRows(r)
 	}
 
-	if o.hasRequiredKeys(r) {
+	if o.isPlainlyComplete(r) {
 		return nil
 	}
 
@@ -127,16 +132,19 @@ func (o *objectReader) readRecord(r *row, first jsontext.Kind) error {
 	return err
 }
 
-// hasRequiredKeys reports whether a row has each required field itself, under a name that yields to no other. Nearly all do.
-func (o *objectReader) hasRequiredKeys(r *row) bool {
+// isPlainlyComplete reports whether a row has each required field itself, and under no fallback name. Nearly all rows do,
+// and need none of the slower checks in finishRow.
+func (o *objectReader) isPlainlyComplete(r *row) bool {
 	for _, f := range o.required {
-		if c := &r.cells[f]; !c.present || c.isFallback {
+		c := &r.cells[f]
+		if !c.present || c.isFallback {
 			return false
 		}
 	}
 	return true
 }
 
+// lacksRequiredKey reports whether a row has neither some required field nor a stand-in for it.
 func (o *objectReader) lacksRequiredKey(r *row) bool {
 	for f := range r.fields {
 		if o.rs.schema.lacksRequired(f, r.has) {
@@ -185,7 +193,7 @@ func (o *objectReader) adviseOnRecord(record []byte) string {
 	}
 
 	guess := guessColumns(o.rs.schema, sampleJSONColumns(record))
-	if len(guess.lacking()) > 0 || o.rs.schema.documents {
+	if !guess.isComplete() || o.rs.schema.documents {
 		return ""
 	}
 	return "Say which key is which; " + fittingColumns + guess.parameters(o.rs)
@@ -220,19 +228,20 @@ func (o *objectReader) nextOfRecord(r *row) bool {
 
 // describe returns the layout of what has been read. It also passes on the remedy for a file without one whole record.
 func (o *objectReader) describe(format string) Layout {
-	for reader := o; reader != nil; {
-		if reader.incomplete == o.objects {
-			o.rs.misread = reader.remedy
-		}
-
-		if reader.inner == nil {
-			break
-		}
-		reader = reader.inner.objectReader
-	}
+	o.passOnRemedy(o.objects)
 
 	labels, ignored := o.describeKeys()
 	return Layout{Format: format, Columns: labels, IgnoredColumns: ignored}
+}
+
+// passOnRemedy marks the file as misread if all its records were incomplete, at this depth of envelopes or a greater one.
+func (o *objectReader) passOnRemedy(records int) {
+	if o.incomplete == records {
+		o.rs.misread = o.remedy
+	}
+	if o.inner != nil {
+		o.inner.passOnRemedy(records)
+	}
 }
 
 // readMember reads one key and its value, and fills the cells of the fields that the key stands for.

@@ -158,6 +158,8 @@ func (l *lineReader) peekSample() ([]byte, error) {
 // isLineEnd reports whether c is LF or CR. Its first comparison settles most bytes.
 func isLineEnd(c byte) bool { return c <= '\r' && (c == '\n' || c == '\r') }
 
+func isLineEndRune(r rune) bool { return r == '\n' || r == '\r' }
+
 // lineEnd returns the index of the first LF or CR, or len(data) if there is none.
 func lineEnd(data []byte) int {
 	i := 0

@@ -14,7 +14,8 @@ func parseMissing(given []string) ([]string, error) {
 
 	var spellings []string
 	for _, spelling := range given {
-		if spelling = strings.TrimSpace(spelling); spelling != "" {
+		spelling = strings.TrimSpace(spelling)
+		if spelling != "" {
 			spellings = append(spellings, spelling)
 		}
 	}
@@ -35,7 +36,8 @@ func (r *row) clearMissing(spellings []string) {
 	}
 
 	for f := range r.cells {
-		if c := &r.cells[f]; c.present && isAmong(spellings, c.text) {
+		c := &r.cells[f]
+		if c.present && isAmong(spellings, c.text) {
 			c.text = nil
 		}
 	}
@@ -50,21 +52,22 @@ func (r *row) clearMissing(spellings []string) {
 // namesForNobody are what shops write for all who are not logged in, though one user could be called so too.
 var namesForNobody = []string{"unknown", "Unknown", "anonymous", "Anonymous", "guest", "Guest"}
 
-// standInsForMissing are what programs and people write in place of an ID that they do not have.
-var standInsForMissing = slices.Concat(namesForNobody, []string{
+// placeholders are what programs and people write in place of an ID that they do not have.
+var placeholders = slices.Concat(namesForNobody, []string{
 	"NA", "N/A", "n/a", "#N/A", "#REF!", "<NA>", "NaN", "nan", "NULL", "null", "Null", "None", "none", "nil", `\N`, "-", "-1", "?",
 	"undefined", "(not set)", "(null)",
 })
 
-// standInStarts has a bit for the length of each of those, by its first byte. It spares nearly every ID the search.
-var standInStarts = func() (lengths [256]uint16) {
-	for _, spelling := range standInsForMissing {
+// placeholderLengths says, by first byte, which lengths the placeholders have: bit n is set for n bytes. It rules out
+// nearly every ID without a search of the list.
+var placeholderLengths = func() (lengths [256]uint16) {
+	for _, spelling := range placeholders {
 		lengths[spelling[0]] |= 1 << len(spelling)
 	}
 	return lengths
 }()
 
-// spellsMissing reports whether a text that is not empty is one of standInsForMissing.
-func spellsMissing(text []byte) bool {
-	return standInStarts[text[0]]>>len(text)&1 != 0 && isAmong(standInsForMissing, text)
+// isPlaceholder reports whether a text that is not empty is one of the placeholders.
+func isPlaceholder(text []byte) bool {
+	return placeholderLengths[text[0]]>>len(text)&1 != 0 && isAmong(placeholders, text)
 }

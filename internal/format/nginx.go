@@ -181,7 +181,7 @@ type nginxParser struct {
 	forwardedFor    *logVariable                 // nil unless the log has it, and the viewer is the default one
 
 	unsetIsDash bool // a variable without a value is logged as -, and not as nothing
-	isCombined  bool // the format is one of nginx's usual ones
+	isUsual     bool // the format is nginx's combined or main
 
 	cellBuffer []byte // backs those of the current row's cells that are not just slices of the line
 }
@@ -196,7 +196,7 @@ func newNginxParser(template, escape string, o Options, choices []columnChoice) 
 	if err != nil {
 		return nil, err
 	}
-	p := &nginxParser{scanner: scanner, unsetIsDash: escape == "default", isCombined: template == combinedFormat || template == mainFormat}
+	p := &nginxParser{scanner: scanner, unsetIsDash: escape == "default", isUsual: template == combinedFormat || template == mainFormat}
 
 	bindings := []fieldBinding{
 		{eventTime, "the time", []string{"msec", "time_iso8601", "time_local"}},
@@ -286,7 +286,7 @@ func (p *nginxParser) missingVariable(b fieldBinding) error {
 		names = "$" + strings.Join(realNames, " or $")
 	}
 
-	if p.isCombined {
+	if p.isUsual {
 		return badOption("invalid_log_format",
 			"the combined format has no %s for %s; give the log's own log_format=, or name another variable",
 			names, b.purpose)
@@ -318,7 +318,7 @@ func (p *nginxParser) parseLine(r *row, line []byte) (fits bool) {
 func (p *nginxParser) mismatchMessage(line []byte) string {
 	expected := "log_format="
 	remedy := "give the format that nginx wrote it in"
-	if p.isCombined {
+	if p.isUsual {
 		expected = "the combined format, nor the stock nginx.conf's main"
 		remedy = "if nginx.conf has a format of its own, even one that only adds a field, give it as log_format="
 	}

@@ -18,12 +18,12 @@ type oddity struct {
 type oddSort int
 
 const (
-	oddStandIn    oddSort = iota // an ID such as NA
-	oddFloatID                   // an ID such as 17850.0 or 1.2E+11
-	oddTime                      // a Unix time in 1970
-	oddCategories                // a category with a comma
-	oddRobot                     // a play by a robot
-	oddProxy                     // a play that a proxy has passed on
+	oddPlaceholder oddSort = iota // an ID such as NA
+	oddFloatID                    // an ID such as 17850.0 or 1.2E+11
+	oddTime                       // a Unix time in 1970
+	oddCategories                 // a category with a comma
+	oddRobot                      // a play by a robot
+	oddProxy                      // a play that a proxy has passed on
 )
 
 // An oddityCount counts the rows with one sort of oddity in one field.
@@ -46,8 +46,9 @@ func (rs *readState) countOddities(r *row) {
 	rs.records++
 
 	for _, f := range rs.idFields {
-		if c := &r.cells[f]; c.present && len(c.text) > 0 && spellsMissing(c.text) {
-			r.markOdd(oddStandIn, f, c.text)
+		c := &r.cells[f]
+		if c.present && len(c.text) > 0 && isPlaceholder(c.text) {
+			r.markOdd(oddPlaceholder, f, c.text)
 		}
 	}
 	if rs.records <= maxSampleRows {
@@ -60,9 +61,9 @@ func (rs *readState) countOddities(r *row) {
 }
 
 func (rs *readState) countOddity(o oddity, line int) {
-	// Each stand-in needs a missing= of its own.
+	// Each placeholder needs a missing= of its own.
 	i := slices.IndexFunc(rs.oddities, func(c oddityCount) bool {
-		return c.sort == o.sort && c.field == o.field && (o.sort != oddStandIn || c.text == string(o.text))
+		return c.sort == o.sort && c.field == o.field && (o.sort != oddPlaceholder || c.text == string(o.text))
 	})
 
 	if i < 0 {
@@ -81,7 +82,9 @@ func (rs *readState) markOddColumns(r *row) {
 		}
 
 		text := r.cells[f].text
-		switch holds := r.fields[f].holds; {
+		holds := r.fields[f].holds
+
+		switch {
 		case holds == holdsID && bytes.IndexByte(text, '.') > 0 && floatID.Match(text):
 			r.markOdd(oddFloatID, f, text)
 		case holds == holdsTime && rs.TimeFormat == "" && isTimeIn1970(text):
@@ -105,7 +108,7 @@ func (c oddityCount) isWorthNoting(records int) bool {
 	switch {
 	case c.sort == oddProxy:
 		return isMajority(c.rows, records)
-	case c.sort == oddStandIn && slices.Contains(namesForNobody, c.text):
+	case c.sort == oddPlaceholder && slices.Contains(namesForNobody, c.text):
 		return c.rows >= manyRows
 	default:
 		return true
@@ -116,7 +119,7 @@ func (c oddityCount) note(field string) string {
 	example := fmt.Sprintf("%s on line %d", quote(c.text), c.line)
 
 	switch c.sort {
-	case oddStandIn:
+	case oddPlaceholder:
 		return fmt.Sprintf("The %s of %s is %s, first on line %d, which was read as one ID. If it means that there is none, "+
 			"give missing=%s to read it as an empty cell.", field, countRows(c.rows), quote(c.text), c.line, c.text)
 	case oddFloatID:

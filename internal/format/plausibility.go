@@ -94,7 +94,8 @@ func (s *positionedSample) values(column int) [][]byte {
 
 	values := make([][]byte, 0, len(s.regular))
 	for _, r := range s.regular {
-		if text := r.cells[column]; isFilled(text) && !s.rs.isMissing(text) {
+		text := r.cells[column]
+		if isFilled(text) && !s.rs.isMissing(text) {
 			values = append(values, text)
 		}
 	}
@@ -165,7 +166,7 @@ func (s *positionedSample) findProse() string {
 
 	// A table may be keyed by long titles, but then has as many cells in every row.
 	isTable := s.table.width > 1 && 10*len(s.regular) >= 9*len(s.rows)
-	if len(starts) < convincingRows || isTable || !half(starts, isLongEnough) {
+	if len(starts) < convincingRows || isTable || !atLeastHalf(starts, isLongEnough) {
 		return ""
 	}
 	return "it looks like prose"
@@ -191,7 +192,8 @@ func (s *positionedSample) findMixedSeparators() string {
 	}
 
 	for f, column := range s.table.placed {
-		if field := &s.rs.schema.fields[f]; field.holds == holdsID && nearlyAll(s.values(column), severalNumbers.Match) {
+		field := &s.rs.schema.fields[f]
+		if field.holds == holdsID && nearlyAll(s.values(column), severalNumbers.Match) {
 			return "each " + field.name + " would be several numbers"
 		}
 	}
@@ -211,7 +213,7 @@ func (s *positionedSample) findItemLines() string {
 	}
 }
 
-// findRaggedRows finds a file that is no table at all, such as prose.
+// findRaggedRows finds a file that is no table, though it is neither prose nor lines of items.
 func (s *positionedSample) findRaggedRows() string {
 	const minIrregular = 10
 
@@ -237,7 +239,7 @@ func (s *positionedSample) refuseTimesAsRatings() error {
 
 	asTimes := "columns=user:1,item:2,time:3"
 	guess := guessColumns(s.rs.schema, s.table.sampleColumns(s.rows, s.rs))
-	if len(guess.lacking()) == 0 && guess.movesAField(s.table) {
+	if guess.isAnotherOrder(s.table) {
 		asTimes = guess.parameters(s.rs)
 	}
 
@@ -255,7 +257,7 @@ func looksLikeUnixTime(text []byte) bool {
 func (s *positionedSample) findTimesIn1970() string {
 	column := s.columnHolding(holdsTime)
 	values := s.values(column)
-	if s.rs.TimeFormat != "" || !half(values, isTimeIn1970) {
+	if s.rs.TimeFormat != "" || !atLeastHalf(values, isTimeIn1970) {
 		return ""
 	}
 
@@ -274,7 +276,7 @@ func (s *positionedSample) findTimesIn1970() string {
 // no user twice, and must then go on from each row to the next.
 func (s *positionedSample) countsLikeClock(column int) bool {
 	values := s.values(column)
-	if nearlyAll(values, isOnRatingScale) || half(values, compactDate.Match) {
+	if nearlyAll(values, isOnRatingScale) || atLeastHalf(values, compactDate.Match) {
 		return false
 	}
 
@@ -327,7 +329,7 @@ func (s *positionedSample) findUnlikelyIDs() string {
 		}
 
 		values := s.values(column)
-		if field.name == "user" && half(values, isASIN) && !half(s.values(column+1), isASIN) {
+		if field.name == "user" && atLeastHalf(values, isASIN) && !atLeastHalf(s.values(column+1), isASIN) {
 			return "the users would be Amazon's codes for products"
 		}
 		if s.table.width <= 2 && column == 0 {
@@ -337,7 +339,7 @@ func (s *positionedSample) findUnlikelyIDs() string {
 		if nearlyAll(values, isDate) {
 			return "each " + field.name + " would be a date"
 		}
-		if len(values) >= convincingRows && s.table.width > 2 && half(values, isFraction) {
+		if len(values) >= convincingRows && s.table.width > 2 && atLeastHalf(values, isFraction) {
 			return "most " + field.name + "s would be decimal fractions"
 		}
 		if s.table.width > 2 && len(values) > 2 && nearlyAll(values, isCommonEventType) {
@@ -346,7 +348,7 @@ func (s *positionedSample) findUnlikelyIDs() string {
 
 		// IDs can look like Unix times, so this takes ratings that are on no scale too.
 		ratings := s.values(s.columnHolding(holdsRating))
-		if len(values) >= convincingRows && nearlyAll(values, isRecentTime) && len(ratings) > 0 && !half(ratings, isOnRatingScale) {
+		if len(values) >= convincingRows && nearlyAll(values, isRecentTime) && len(ratings) > 0 && !atLeastHalf(ratings, isOnRatingScale) {
 			return "each " + field.name + " would be a Unix time"
 		}
 	}
@@ -367,7 +369,7 @@ func (s *positionedSample) findUnlikelyNames() string {
 		if nearlyAll(values, isDate) {
 			return "the " + field.name + " would be dates"
 		}
-		if nearlyAll(values, isNumber) && (!field.list || half(values, isFraction)) {
+		if nearlyAll(values, isNumber) && (!field.list || atLeastHalf(values, isFraction)) {
 			return "the " + field.name + " would be numbers"
 		}
 	}
@@ -401,7 +403,7 @@ func (s *positionedSample) findSharedEventIDs() string {
 		}
 	}
 
-	if (conflicts >= minConflicts && 10*conflicts >= len(s.regular)) || half(s.values(column), isCommonEventType) {
+	if (conflicts >= minConflicts && 10*conflicts >= len(s.regular)) || atLeastHalf(s.values(column), isCommonEventType) {
 		return fmt.Sprintf("column %d would be each event's own ID, and events that share one are dropped", column+1)
 	}
 	return ""
@@ -461,16 +463,15 @@ func (s *positionedSample) explainBadRows() {
 
 	columns := s.table.sampleColumns(s.rows, s.rs)
 	guess := guessColumns(s.rs.schema, columns)
-	hasOtherOrder := len(guess.lacking()) == 0 && guess.movesAField(s.table)
-	if hasOtherOrder || (s.rs.schema.itemLines != nil && holdsItemLines(columns, s.rows)) {
-		s.rs.misread = "The file has no known header, so " + s.describeFirstRow() + "; " + s.advise()
+	if guess.isAnotherOrder(s.table) || (s.rs.schema.itemLines != nil && holdsItemLines(columns, s.rows)) {
+		s.rs.misread = "The file has no known header, so " + s.describeFirstRow() + "; " + s.rs.adviseOnColumns(columns, s.rows)
 	}
 }
 
 // noteSharedIDs points out that pairs of words, in which the same ones come first and second, may be baskets of two.
 // They may also be users who follow users, and so are not refused.
 func (s *positionedSample) noteSharedIDs() {
-	if s.rs.schema.itemLines != nil && s.table.width == 2 && !half(s.values(0), isNumber) && sharesValues(s.regular) {
+	if s.rs.schema.itemLines != nil && s.table.width == 2 && !atLeastHalf(s.values(0), isNumber) && sharesValues(s.regular) {
 		s.rs.note("Many of the users in column 1 are also items in column 2. If each line is a basket of two items, " +
 			"give layout=baskets.")
 	}

@@ -81,6 +81,8 @@ func (r *row) check(f int, err error) {
 	}
 }
 
+// blame is kept out of line, so that check stays small enough to be inlined.
+//
 //go:noinline
 func (r *row) blame(f int, err error) { r.reject(r.fields[f].name, err.Error()) }
 

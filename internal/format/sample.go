@@ -20,11 +20,9 @@ const startBytes = 256 << 10
 type Sample struct {
 	// Compression is as in a Layout. The sample itself is decompressed.
 	Compression string
-	// IsBinary says that it is an xlsx or Parquet file, and so whole.
-	IsBinary bool
 
 	content *io.SectionReader
-	text    []byte // nil if it is binary
+	text    []byte // nil for an xlsx or Parquet file
 	isFull  bool   // the file may go on
 	rs      *readState
 }
@@ -49,8 +47,8 @@ func (s *Sample) take(r io.Reader) error {
 	}
 	s.Compression = strings.Join(content.compressions, ", ")
 
-	s.IsBinary = bytes.HasPrefix(content.head, []byte(parquetMagic)) || bytes.HasPrefix(content.head, []byte(zipMagic))
-	if s.IsBinary {
+	isBinary := bytes.HasPrefix(content.head, []byte(parquetMagic)) || bytes.HasPrefix(content.head, []byte(zipMagic))
+	if isBinary {
 		if err := s.rs.markLarge(); err != nil {
 			return err
 		}
@@ -215,7 +213,7 @@ var (
 func looksLikeProse(text []byte) bool {
 	const bytesPerSentence, wordsPerCell = 500, 4
 
-	lines := bytes.FieldsFunc(text, func(r rune) bool { return r == '\n' || r == '\r' })
+	lines := bytes.FieldsFunc(text, isLineEndRune)
 	if len(lines) == 0 || isRegularTable(text) {
 		return false
 	}
@@ -232,7 +230,7 @@ func looksLikeProse(text []byte) bool {
 	sentences := len(sentenceEnd.FindAllIndex(text, -1))
 
 	cuts := 0
-	for _, s := range separators[:len(separators)-1] {
+	for _, s := range separatorsButSpace {
 		cuts += bytes.Count(text, []byte(s.text))
 	}
 
@@ -241,7 +239,7 @@ func looksLikeProse(text []byte) bool {
 }
 
 func isRegularTable(text []byte) bool {
-	for _, s := range separators[:len(separators)-1] {
+	for _, s := range separatorsButSpace {
 		if !bytes.Contains(firstBytes(text, sniffBytes), []byte(s.text)) {
 			continue
 		}

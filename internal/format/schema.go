@@ -180,7 +180,7 @@ func (s *schema) fieldByName(name string) int {
 	return found
 }
 
-// fieldByNameWithUnit finds the field of a number or a time in a folded name such as "价格（元）" or "rating(15)".
+// fieldByNameWithUnit finds the field of a number or a time in a name such as "价格（元）" or "Rating (1-5)", once folded.
 func (s *schema) fieldByNameWithUnit(folded string) int {
 	start := strings.IndexAny(folded, "(（")
 	if start <= 0 || (!strings.HasSuffix(folded, ")") && !strings.HasSuffix(folded, "）")) {

@@ -129,16 +129,16 @@ func (t *table) ignoredColumns(sample []sampleRow) []string {
 		hasName := column < len(t.header) && isFilled(t.header[column])
 		hasCell := func(r sampleRow) bool { return column < len(r.cells) && isFilled(r.cells[column]) }
 		if hasName || slices.ContainsFunc(t.dataRows(sample), hasCell) {
-			ignored = AppendIgnored(ignored, t.label(column))
+			ignored = AppendIgnored(ignored, columnLabel(t.header, column))
 		}
 	}
 	return ignored
 }
 
-// label returns a column's name in the header, or else its position.
-func (t *table) label(column int) string {
-	if column < len(t.header) && isFilled(t.header[column]) {
-		return string(t.header[column])
+// columnLabel returns a column's name in the header, or else its position.
+func columnLabel(header [][]byte, column int) string {
+	if column < len(header) && isFilled(header[column]) {
+		return string(header[column])
 	}
 	return strconv.Itoa(column + 1)
 }
@@ -361,7 +361,7 @@ func (t *table) setColumns(columns []int, line int, rs *readState) error {
 				field.name, column+1, min(column, t.width))
 		}
 
-		t.labels[field.name] = t.label(column)
+		t.labels[field.name] = columnLabel(t.header, column)
 
 		if field.typed {
 			t.hasTypedColumn = true

@@ -153,7 +153,7 @@ func (rs *readState) isUnlikeTheRest(sample []sampleRow) bool {
 			continue
 		}
 
-		isName := isColumnName(text) && !half(below, isColumnName)
+		isName := isColumnName(text) && !atLeastHalf(below, isColumnName)
 
 		switch {
 		case isRecentTime(text) && nearlyAll(below, isRecentTime):
@@ -184,7 +184,7 @@ func repeatsEarlierCell(cells [][]byte, column int) bool {
 	return slices.ContainsFunc(cells[:column], func(text []byte) bool { return foldName(string(text)) == folded })
 }
 
-// declaresTypes reports whether the first row, unlike the second, has a cell such as src:token.
+// declaresTypes reports whether the first row has a cell such as src:token, unlike most of those below it.
 func declaresTypes(sample []sampleRow) bool {
 	hasType := func(text []byte) bool {
 		_, declared := cutDeclaredType(string(text))
@@ -197,7 +197,7 @@ func declaresTypes(sample []sampleRow) bool {
 	}
 
 	column := slices.IndexFunc(first, hasType)
-	return !half(cellsBelow(sample, column), hasType)
+	return !atLeastHalf(cellsBelow(sample, column), hasType)
 }
 
 // hasSureName reports whether a row has a cell such as user or deal_id, which is all but never data.
@@ -297,7 +297,7 @@ var (
 		"id", "ids", "name", "title", "code", "number", "date", "time", "type", "email", "price", "qty", "quantity", "count",
 		"amount", "sku", "rating", "score", "category", "description",
 	}
-	// nameWords make a name only with each other, since key-ring and test_user are data.
+	// nameWords make a name only with each other, since key-ring and test_user are data. "s" is the end of "Item(s)".
 	nameWords = slices.Concat(lastNameWords, []string{
 		"user", "item", "items", "s", "product", "products", "customer", "order", "session", "basket", "transaction", "key", "no",
 		"column", "col", "list", "line",
@@ -323,7 +323,7 @@ func isColumnName(text []byte) bool {
 
 	isOther := func(word string) bool { return !slices.Contains(nameWords, word) }
 	return slices.Contains(lastNameWords, words[len(words)-1]) || !slices.ContainsFunc(words, isOther) ||
-		slices.ContainsFunc(chineseNameWords, func(word string) bool { return hasWord(words, word) })
+		hasAnyWord(words, chineseNameWords)
 }
 
 // wordInName matches a run of capitals, a word that may start with one, or a run of letters that have no case.
@@ -346,4 +346,8 @@ func hasWord(words []string, word string) bool {
 		return slices.Contains(words, word)
 	}
 	return slices.ContainsFunc(words, func(other string) bool { return strings.Contains(other, word) })
+}
+
+func hasAnyWord(words, wanted []string) bool {
+	return slices.ContainsFunc(wanted, func(word string) bool { return hasWord(words, word) })
 }

@@ -1,7 +1,6 @@
 package events
 
 import (
-	"cmp"
 	"context"
 	"encoding/binary"
 	"errors"
@@ -45,10 +44,9 @@ func (s *Service) Upload(ctx context.Context, u ingest.Upload) (ingest.Report, e
 			SkipBadRows: true,
 			OnRepeats:   "have an id that was seen before, and were dropped. If that column is not each event's own ID, leave it out of columns=.",
 		},
-		Spool: held.spool,
-		Hold:  held.add,
-		Store: put,
-
+		Spool:   held.spool,
+		Hold:    held.add,
+		Store:   put,
 		Preview: preview,
 	})
 	if err != nil {
@@ -76,7 +74,7 @@ func (s *Service) preview(ctx context.Context, u store.EventsUpload, held *event
 				outside++
 			}
 
-			if !yield(event, cmp.Or(err, ctx.Err())) {
+			if !yield(event, err) {
 				return
 			}
 		}
@@ -87,7 +85,7 @@ func (s *Service) preview(ctx context.Context, u store.EventsUpload, held *event
 	if held.hasIDs {
 		receipt.Stored, err = s.store.CountNewEvents(ctx, u)
 	} else if held.timed > 0 && held.oldest < horizonStart.UnixMicro() {
-		err = readThrough(u.Events)
+		err = ingest.ReadThrough(ctx, u.Events)
 	}
 	if err != nil {
 		return store.Receipt{}, err
@@ -96,16 +94,6 @@ func (s *Service) preview(ctx context.Context, u store.EventsUpload, held *event
 	receipt.Remarks = &store.Remarks{Notes: u.Observer.Notes(outside)}
 
 	return receipt, nil
-}
-
-func readThrough(events iter.Seq2[store.Event, error]) error {
-	for _, err := range events {
-		if err != nil {
-			return err
-		}
-	}
-
-	return nil
 }
 
 // countsEveryRepeat reports whether a dataset is known to count a viewer's repeated plays of an item each time. It

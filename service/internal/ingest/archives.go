@@ -62,7 +62,7 @@ func (r *fileReader[Record]) readArchive(archive *format.Archive, options format
 	return nil
 }
 
-// memberShapes compares each member of an archive with the first that has the same to compare.
+// memberShapes keeps the first list of fields and the first list of columns that an archive's members have had.
 type memberShapes struct {
 	fields, columns memberShape
 }

@@ -1,7 +1,6 @@
 package ingest
 
 import (
-	"cmp"
 	"context"
 	"hash/maphash"
 	"iter"
@@ -35,12 +34,7 @@ func RunGrouped[Record, Row any](
 ) (Report, error) {
 	g := &grouper[Record, Row]{spec: spec, spool: up.NewSpool()}
 
-	ungrouped := Spec[Record]{Input: spec.Input, Spool: g.spool, Hold: g.hold, Store: g.store, Count: g.count}
-	if spec.Preview != nil {
-		ungrouped.Preview = g.preview
-	}
-
-	return Run(ctx, up, u, ungrouped)
+	return Run(ctx, up, u, Spec[Record]{Input: spec.Input, Spool: g.spool, Hold: g.hold, Store: g.store, Preview: g.preview})
 }
 
 const maxReusedPayloadBytes = 64 << 10
@@ -75,17 +69,13 @@ func (g *grouper[Record, Row]) store(ctx context.Context, target store.Upload) (
 	return g.spec.Store(ctx, target, g.rows)
 }
 
-func (g *grouper[Record, Row]) count(ctx context.Context, _ store.Upload) (int64, error) {
-	for _, err := range g.rows {
-		if err := cmp.Or(err, ctx.Err()); err != nil {
-			return 0, err
-		}
+func (g *grouper[Record, Row]) preview(ctx context.Context, target store.Upload) (store.Receipt, error) {
+	if g.spec.Preview == nil {
+		err := ReadThrough(ctx, g.rows)
+
+		return store.Receipt{Stored: g.records}, err
 	}
 
-	return g.records, nil
-}
-
-func (g *grouper[Record, Row]) preview(ctx context.Context, target store.Upload) (store.Receipt, error) {
 	remarks, err := g.spec.Preview(ctx, target, g.rows)
 
 	return store.Receipt{Stored: g.records, Remarks: remarks}, err

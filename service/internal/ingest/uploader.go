@@ -1,10 +1,12 @@
 package ingest
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
+	"iter"
 	"slices"
 	"sync"
 	"time"
@@ -151,13 +153,11 @@ type Spec[Record any] struct {
 	Input[Record]
 	// Spool is where the records are held. Run puts it under the memory budget, and closes it before it waits for a build.
 	Spool *spool.Spool
-	// Hold keeps a record until Store or Count is called. The record's memory is reused after it returns.
+	// Hold keeps a record until Store or Preview is called. The record's memory is reused after it returns.
 	Hold func(*Record) error
 	// Store writes the records that are held.
 	Store func(context.Context, store.Upload) (store.Receipt, error)
-	// Count returns how many records Store would write, for a dry run.
-	Count func(context.Context, store.Upload) (int64, error)
-	// Preview, unless nil, takes the place of Count. It returns the receipt that Store would, without a job.
+	// Preview returns the receipt that Store would, without a job. It is for a dry run.
 	Preview func(context.Context, store.Upload) (store.Receipt, error)
 }
 
@@ -245,7 +245,7 @@ func readAndStore[Record any](ctx context.Context, up *Uploader, u Upload, spec 
 		return Report{}, up.preferKeyReused(ctx, u, spec.Kind, err)
 	}
 
-	receipt, err := storeOrCount(ctx, u, spec, files.fingerprint.sum())
+	receipt, err := storeOrPreview(ctx, u, spec, files.fingerprint.sum())
 	if err != nil {
 		return Report{}, fmt.Errorf("store %s: %w", spec.Kind, err)
 	}
@@ -255,8 +255,7 @@ func readAndStore[Record any](ctx context.Context, up *Uploader, u Upload, spec 
 	report.Stored = receipt.Stored
 	report.Duplicates = report.Rows - report.Stored - report.Skipped - report.Ignored
 
-	const manyRows = 20
-	if spec.OnRepeats != "" && !spec.ExpectsRepeats && report.Rows >= manyRows && report.Stored > 0 && 2*report.Duplicates > report.Rows {
+	if spec.OnRepeats != "" && !spec.ExpectsRepeats && isMostlyDuplicates(report) {
 		report.Notes = append(report.Notes, fmt.Sprintf("%d of %d rows %s", report.Duplicates, report.Rows, spec.OnRepeats))
 	}
 
@@ -268,18 +267,21 @@ func readAndStore[Record any](ctx context.Context, up *Uploader, u Upload, spec 
 	return report, nil
 }
 
-func storeOrCount[Record any](
+// isMostlyDuplicates reports whether more than half of many rows were repeats. An upload that was merely sent again, and
+// so has stored nothing, does not count.
+func isMostlyDuplicates(r Report) bool {
+	const manyRows = 20
+
+	return r.Rows >= manyRows && r.Stored > 0 && 2*r.Duplicates > r.Rows
+}
+
+func storeOrPreview[Record any](
 	ctx context.Context, u Upload, spec Spec[Record], fingerprint []byte,
 ) (store.Receipt, error) {
 	target := store.Upload{Dataset: u.Dataset, Replace: u.replaces()}
 
-	if u.DryRun && spec.Preview != nil {
-		return spec.Preview(ctx, target)
-	}
-
 	if u.DryRun {
-		count, err := spec.Count(ctx, target)
-		return store.Receipt{Stored: count}, err
+		return spec.Preview(ctx, target)
 	}
 
 	target.Hurry = u.Wait > 0 // A build that somebody waits for skips its cooldown.
@@ -287,6 +289,17 @@ func storeOrCount[Record any](
 	target.Fingerprint = fingerprint
 
 	return spec.Store(ctx, target)
+}
+
+// ReadThrough reads a dry run's rows and drops them, for the sake of what their sequence counts and checks on the way.
+func ReadThrough[Row any](ctx context.Context, rows iter.Seq2[Row, error]) error {
+	for _, err := range rows {
+		if err := cmp.Or(err, ctx.Err()); err != nil {
+			return err
+		}
+	}
+
+	return nil
 }
 
 // preferKeyReused returns the error to show for an upload whose content was refused. If its idempotency key has been

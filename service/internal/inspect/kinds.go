@@ -104,9 +104,11 @@ func readAsEachKind(sample *format.Sample, options format.Options, request Reque
 
 		kind := newKind(string(reader.name))
 
-		var err error = problem.BadParameter("An upload of %s does not take all of these parameters; /docs lists its own.", reader.name)
+		var err error
 		if reader.accepts(request.Reading) {
 			err = reader.read(kind, sample, options)
+		} else {
+			err = problem.BadParameter("An upload of %s does not take all of these parameters; /docs lists its own.", reader.name)
 		}
 
 		if err != nil && !isRefusal(err) {

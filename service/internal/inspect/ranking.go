@@ -202,6 +202,10 @@ func (k *Kind) repeats(field func(Row) string) bool {
 func (k *Kind) looksLikeCatalog() bool {
 	const manyRows = 20
 
+	if k.repeats(func(r Row) string { return r.Title }) {
+		return false
+	}
+
 	var worded, spaced, coded int
 	for _, r := range k.records {
 		if strings.ContainsFunc(r.Title, unicode.IsLetter) {
@@ -216,9 +220,6 @@ func (k *Kind) looksLikeCatalog() bool {
 	}
 
 	rows := len(k.records)
-	if k.repeats(func(r Row) string { return r.Title }) {
-		return false
-	}
 
 	return 2*worded > rows && 2*coded > rows && (rows > manyRows || k.has("categories") || 2*spaced > rows)
 }
