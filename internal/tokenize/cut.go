@@ -23,7 +23,7 @@ func (o Options) nextCut(text []byte, from int, stop *stopper) int {
 func (o Options) canCut(before, after []byte) bool {
 	last, _ := utf8.DecodeLastRune(before)
 	next, _ := utf8.DecodeRune(after)
-	if !o.startsWordAfterSeparator(last, next) {
+	if !o.startsWordAfterSeparator(last, next) || o.UserDictionary.hasCharacter(last) {
 		return false
 	}
 
@@ -105,9 +105,15 @@ func NewStreamCuts(o Options) StreamCuts {
 	twoWordsBefore := letter + ` ` + letter + `+`
 	twoWordsAfter := letter + `+ ` + letter
 
-	alternatives := []string{twoWordsBefore + ` ` + within + twoWordsAfter}
-	if o.Tokenizer == tokenizerUnicode {
-		alternatives = append(alternatives, `\p{Han}[，、]`+within+`\p{Han}`)
+	// A word of the user's dictionary may have any character but a line end.
+	var alternatives []string
+	if !o.UserDictionary.hasCharacter(' ') {
+		alternatives = append(alternatives, twoWordsBefore+` `+within+twoWordsAfter)
+	}
+	for _, comma := range "，、" {
+		if o.Tokenizer == tokenizerUnicode && !o.UserDictionary.hasCharacter(comma) {
+			alternatives = append(alternatives, `\p{Han}`+string(comma)+within+`\p{Han}`)
+		}
 	}
 
 	switch o.Scope {

@@ -24,30 +24,36 @@ func distinctWords(count int, separator string) string {
 	return text.String()
 }
 
-func readOne(ctx context.Context, o Options, text []byte) (*Corpus, error) {
+func readOne(ctx context.Context, o Options, text []byte) (*Stream, error) {
 	l := limits{workers: 2, batchBytes: 64 << 10, tokens: math.MaxInt32}
-	return read(ctx, o, l, func(add func([]byte) error) error { return add(text) })
+	return split(ctx, o, l, func(add func([]byte) error) error { return add(text) })
 }
 
 func TestAReadReservesWhatItTakes(t *testing.T) {
 	for name, c := range map[string]struct{ text, tokenizer, scope string }{
-		"few words":                   {strings.Repeat("a b c\n", 500_000), tokenizerUnicode, scopeLine},
-		"distinct words":              {distinctWords(200_000, " "), tokenizerUnicode, scopeDocument},
-		"distinct words and no cut":   {distinctWords(200_000, "-"), tokenizerUnicode, scopeSentence},
-		"many lines and no cut":       {strings.Repeat(";\n", 1_500_000), tokenizerWhitespace, scopeLine},
-		"nothing but line ends":       {strings.Repeat("\n", 4_000_000), tokenizerHadoop, scopeParagraph},
-		"decomposed text with no cut": {strings.Repeat("e\u0301-", 700_000), tokenizerUnicode, scopeLine},
+		"few words":                 {strings.Repeat("a b c\n", 500_000), tokenizerUnicode, scopeLine},
+		"distinct words":            {distinctWords(200_000, " "), tokenizerUnicode, scopeDocument},
+		"distinct words and no cut": {distinctWords(200_000, "-"), tokenizerUnicode, scopeSentence},
+		"many lines and no cut":     {strings.Repeat(";\n", 1_500_000), tokenizerWhitespace, scopeLine},
+		"nothing but line ends":     {strings.Repeat("\n", 4_000_000), tokenizerHadoop, scopeParagraph},
+		"masked text with no cut":   {strings.Repeat("e\u202f-", 700_000), tokenizerUnicode, scopeLine},
 	} {
 		t.Run(name, func(t *testing.T) {
 			text := []byte(c.text)
 
 			recorder := usagetest.NewRecorder()
 			o := Options{Tokenizer: c.tokenizer, Scope: c.scope, Lowercase: true, Reserve: recorder.Reserve}
-			corpus, err := readOne(t.Context(), o, text)
+			stream, err := readOne(t.Context(), o, text)
+			require.NoError(t, err)
+			lexicon, err := NewLexicon(t.Context(), stream, o)
+			require.NoError(t, err)
+			corpus, err := NewCorpus(stream, lexicon, o.Reserve)
 			require.NoError(t, err)
 
 			recorder.Sample()
 			recorder.Check(t, 2) // No sample sees the moment when all tokens are held twice.
+			runtime.KeepAlive(stream)
+			runtime.KeepAlive(lexicon)
 			runtime.KeepAlive(corpus)
 			runtime.KeepAlive(text)
 		})
@@ -96,17 +102,4 @@ func TestATextWithNoCutIsGivenUpPartWay(t *testing.T) {
 			assert.Less(t, calls.Load(), int64(100_000/wordsPerStep))
 		})
 	}
-}
-
-func TestALongTextIsComposedInPartsAsItIsWhole(t *testing.T) {
-	t.Parallel()
-
-	const repeats = 300_000
-
-	o := Options{Tokenizer: tokenizerUnicode, Scope: scopeDocument}
-	corpus, err := readOne(t.Context(), o, []byte(strings.Repeat("xe\u0301-", repeats)))
-	require.NoError(t, err)
-
-	assert.Equal(t, "x\u00e9", corpus.Words.Name(0))
-	assert.Equal(t, []int64{repeats}, corpus.Counts)
 }

@@ -2,6 +2,7 @@ package tokenize
 
 import (
 	"context"
+	"encoding/binary"
 	"math"
 	"regexp"
 	"slices"
@@ -86,8 +87,8 @@ var (
 	wordLike    = regexp.MustCompile(`[\pL\pN]`)
 )
 
-func naiveTokens(tokenizer, text string) (tokens []placed) {
-	switch tokenizer {
+func naiveTokens(o Options, text string) (tokens []placed) {
+	switch o.Tokenizer {
 	case tokenizerWhitespace:
 		return matches(nonSpaces, text)
 	case tokenizerHadoop:
@@ -102,21 +103,56 @@ func naiveTokens(tokenizer, text string) (tokens []placed) {
 		return tokens
 	}
 
+	parting := regexp.MustCompile(`\x{202f}`)
+	if o.Apostrophes == apostrophesSplit {
+		parting = regexp.MustCompile(`[\x{202f}'’‘ʼ＇]`)
+	}
+	masked := parting.ReplaceAllStringFunc(text, func(mark string) string { return strings.Repeat(" ", len(mark)) })
+
+	var segments []placed
+	for found := words.FromString(masked + "\n"); found.Next(); {
+		segments = append(segments, placed{found.Start(), found.Value()})
+	}
+
 	run := ""
-	for segments := words.FromString(text + " "); segments.Next(); {
-		if isIdeograph([]byte(segments.Value())) {
-			run += segments.Value()
+	for i := 0; i < len(segments); i++ {
+		segment := segments[i]
+		userWordEnd := naiveUserWord(o, text, segments, i)
+		if userWordEnd == i && isIdeograph([]byte(segment.text)) {
+			run += segment.text
 			continue
 		}
 		for _, word := range cutChinese(run) {
-			tokens = append(tokens, placed{segments.Start() - len(run), word})
+			tokens = append(tokens, placed{segment.start - len(run), word})
 			run = run[len(word):]
 		}
-		if wordLike.MatchString(segments.Value()) {
-			tokens = append(tokens, placed{segments.Start(), segments.Value()})
+
+		if userWordEnd > i {
+			tokens = append(tokens, placed{segment.start, text[segment.start:segments[userWordEnd].start]})
+			i = userWordEnd - 1
+		} else if wordLike.MatchString(segment.text) {
+			start, end := segment.start+len(segment.text)-len(strings.TrimLeft(segment.text, " ")), segment.start+len(segment.text)
+			tokens = append(tokens, placed{start, text[start:end]})
 		}
 	}
 	return tokens
+}
+
+// naiveUserWord returns the segment after the longest word of the user's that starts with segment i, or else i.
+func naiveUserWord(o Options, text string, segments []placed, i int) int {
+	if o.UserDictionary == nil {
+		return i
+	}
+
+	for end := min(i+8, len(segments)-1); end > i; end-- {
+		written := FoldApostrophes(text[segments[i].start:segments[end].start])
+		for _, word := range o.UserDictionary.words {
+			if written == word || (o.Lowercase && strings.EqualFold(written, word)) {
+				return end
+			}
+		}
+	}
+	return i
 }
 
 func naiveScopeEnds(scope, text string) (ends []int) {
@@ -146,14 +182,14 @@ func naiveRead(o Options, texts []string) (stream []string) {
 		if o.Tokenizer == tokenizerUnicode {
 			text = norm.NFC.String(text)
 		}
-		tokens := naiveTokens(o.Tokenizer, text)
+		tokens := naiveTokens(o, text)
 		for _, end := range naiveScopeEnds(o.Scope, text) {
 			before := len(stream)
 			for ; len(tokens) > 0 && tokens[0].start < end; tokens = tokens[1:] {
 				word := o.Normalize(tokens[0].text)
 				if word == "" {
 					word = blank
-				} else if max(len(word), len(tokens[0].text)) > maxWordBytes ||
+				} else if len(word) > maxWordBytes ||
 					slices.ContainsFunc(o.StopWords, func(stop string) bool { return o.Normalize(stop) == word }) {
 					word = gap
 				}
@@ -167,25 +203,54 @@ func naiveRead(o Options, texts []string) (stream []string) {
 	return stream
 }
 
-func requireNaive(t require.TestingT, o Options, workers, batchBytes int, texts []string) {
-	corpus, err := read(context.Background(), o, limits{workers, batchBytes, math.MaxInt32}, eachOf(texts...))
+// written puts a stream's texts together again.
+func written(s *Stream) (texts []string) {
+	for i, text := range s.Texts {
+		whole := s.Separators[text.Lead]
+		following := s.followingOf(i)
+		for _, token := range s.Tokens[text.Start:text.End] {
+			separator, size := binary.Uvarint(following)
+			following = following[size:]
+			whole += s.Spellings[token.Spelling()] + s.Separators[separator]
+		}
+		texts = append(texts, whole)
+	}
+	return texts
+}
+
+func corpusOf(t require.TestingT, s *Stream, o Options) *Corpus {
+	lexicon, err := NewLexicon(context.Background(), s, o)
 	require.NoError(t, err)
-	require.Equal(t, naiveRead(o, texts), spelled(t, corpus))
+	corpus, err := NewCorpus(s, lexicon, o.Reserve)
+	require.NoError(t, err)
+	return corpus
+}
+
+func requireNaive(t require.TestingT, o Options, workers, batchBytes int, texts []string) {
+	stream, err := split(context.Background(), o, limits{workers, batchBytes, math.MaxInt32}, eachOf(texts...))
+	require.NoError(t, err)
+	require.True(t, slices.Equal(texts, written(stream)), "want texts %q, got %q", texts, written(stream))
+	require.Equal(t, naiveRead(o, texts), spelled(t, corpusOf(t, stream, o)))
 }
 
 var fragments = []string{
 	" ", " ", " ", "\n", "\r\n", "\r", "\n\n", "\t", "\u00a0", "\u2028", "\u3000", "\u202f", "\u0085",
 	"a", "the", "The ", "a b c ", "B", "1", "42", "_", ".", ". ", "? ", ",", ";", ":", "'", `"`, ")", "-", "’", "—",
 	"é", "e\u0301", "\u0301", "\u00ad", "\u200d", "\uff9e", "ΟΣ", "İ", "א", "カ", "\u1100", "\u1161", "٣", "ℹ", "🇫",
-	"曹操", "孔明", "曰", "天", "下", "，", "、", "。", "！", "”", strings.Repeat("x", maxWordBytes-1),
+	"曹操", "孔明", "曰", "天", "下", "，", "、", "。", "！", "”", "\uf9b4", "a-b", "A B", "l’a", strings.Repeat("x", maxWordBytes-1),
+}
+
+func textsOf(least, most int) *rapid.Generator[string] {
+	return rapid.Map(
+		rapid.SliceOfN(rapid.SampledFrom(fragments), least, most),
+		func(parts []string) string { return strings.Join(parts, "") },
+	)
 }
 
 func TestReadEqualsNaive(t *testing.T) {
 	t.Parallel()
-	text := rapid.Map(
-		rapid.SliceOfN(rapid.SampledFrom(fragments), 10, 60),
-		func(parts []string) string { return strings.Join(parts, "") },
-	)
+	text := rapid.OneOf(textsOf(10, 60), textsOf(10, 60), textsOf(0, 2))
+	userWords := rapid.SliceOfN(rapid.SampledFrom([]string{"a-b", "a b", "a b c", "操孔", "天，下", "明", "l'a", "1."}), 0, 3)
 	for _, tokenizer := range tokenizers {
 		for _, scope := range scopes {
 			t.Run(tokenizer+"/"+scope, func(t *testing.T) {
@@ -198,6 +263,9 @@ func TestReadEqualsNaive(t *testing.T) {
 						StopWords: rapid.SliceOfN(rapid.SampledFrom([]string{"", "The", "b", "e\u0301", "曰"}), 0, 3).
 							Draw(t, "stop"),
 					}
+					o.Apostrophes = rapid.SampledFrom([]string{"keep", apostrophesFold, apostrophesSplit}).Draw(t, "apostrophes")
+					o.UserDictionary = NewUserDictionary(userWords.Draw(t, "dictionary"), o.Lowercase)
+
 					batchBytes := rapid.SampledFrom([]int{1, 2, 7, 40, 1 << 16}).Draw(t, "batchBytes")
 					requireNaive(t, o, rapid.IntRange(1, 3).Draw(t, "workers"), batchBytes,
 						rapid.SliceOfN(text, 0, 4).Draw(t, "texts"))
@@ -205,6 +273,35 @@ func TestReadEqualsNaive(t *testing.T) {
 			})
 		}
 	}
+}
+
+func TestJoiningTextsOfStreamsEqualsSplittingThem(t *testing.T) {
+	t.Parallel()
+	rapid.Check(t, func(t *rapid.T) {
+		o := Options{Tokenizer: rapid.SampledFrom(tokenizers).Draw(t, "tokenizer"), Scope: rapid.SampledFrom(scopes).Draw(t, "scope")}
+
+		var (
+			picks []Pick
+			texts []string
+		)
+		for range 2 {
+			all := rapid.SliceOfN(textsOf(0, 30), 1, 4).Draw(t, "texts")
+			stream, err := Split(t.Context(), o, eachOf(all...))
+			require.NoError(t, err)
+
+			for _, i := range rapid.SliceOfN(rapid.IntRange(0, len(all)-1), 0, 4).Draw(t, "picked") {
+				at := rapid.IntRange(0, len(picks)).Draw(t, "at")
+				picks = slices.Insert(picks, at, Pick{Stream: stream, Text: i})
+				texts = slices.Insert(texts, at, all[i])
+			}
+		}
+
+		joined, err := Join(t.Context(), picks, nil)
+		require.NoError(t, err)
+		want, err := Split(t.Context(), o, eachOf(texts...))
+		require.NoError(t, err)
+		require.Equal(t, want, joined)
+	})
 }
 
 // Every ASCII character, between each two of the kinds that could treat it differently.

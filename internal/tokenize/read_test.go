@@ -55,6 +55,7 @@ func TestRules(t *testing.T) {
 		"line ends":                        {"unicode", "line", "a\nb\r\nc\rd", "a | b | c | d |"},
 		"punctuation and emoji":            {"unicode", "line", "Can’t pay 1,000.50—e\u0301h? 🐋 ___", "Can’t pay 1,000.50 éh |"},
 		"a word that is too long":          {"unicode", "line", long + " " + long + "x", long + " ~ |"},
+		"a narrow space":                   {"unicode", "line", "chat\u202f! «\u202fchat\u202f» 10\u202f000", "chat chat 10 000 |"},
 		"Latin in Chinese":                 {"unicode", "line", "用Go写", "用 Go 写 |"},
 		"paragraphs":                       {"unicode", "paragraph", "a\r\nb\r\n \t\r\nc", "a b | c |"},
 		"a document":                       {"unicode", "document", "a.\n\nB", "a B |"},
@@ -74,6 +75,78 @@ func TestRules(t *testing.T) {
 			markers := strings.NewReplacer(brk, "|", gap, "~", blank, "∅")
 			assert.Equal(t, c.want, markers.Replace(strings.Join(spelled(t, corpus), " ")))
 		})
+	}
+}
+
+func TestQueriesAreCutAsTextsAre(t *testing.T) {
+	t.Parallel()
+	unicode := Options{Tokenizer: tokenizerUnicode, Scope: scopeLine, Lowercase: true}
+	with := func(change func(*Options)) Options {
+		o := unicode
+		change(&o)
+		return o
+	}
+	names := with(func(o *Options) {
+		o.UserDictionary = NewUserDictionary([]string{"New York", "云长", "café-bar", "C++"}, true)
+	})
+
+	for name, c := range map[string]struct {
+		options     Options
+		query, want string
+	}{
+		"punctuation":          {unicode, "“White whale!”", "white|whale"},
+		"wildcards":            {unicode, "sperm-whale (Harpoon*), * *ING", "sperm|whale|harpoon*|*|*ing"},
+		"Chinese":              {unicode, "孔明曰 云*", "孔明|曰|云*"},
+		"apostrophes kept":     {unicode, "l’eau", "l’eau"},
+		"apostrophes folded":   {with(func(o *Options) { o.Apostrophes = apostrophesFold }), "l’eau ship’*", "l'eau|ship'*"},
+		"apostrophes split":    {with(func(o *Options) { o.Apostrophes = apostrophesSplit }), "l’eau", "l|eau"},
+		"the user's words":     {names, "in NEW  york, 关云长 c++ new yorker", "in|new york|关|云长|c++|new|yorker"},
+		"a decomposed word":    {names, "cafe\u0301-bar", "café-bar"},
+		"one word for hadoop":  {with(func(o *Options) { o.Tokenizer = tokenizerHadoop }), "Don't", "dont"},
+		"a field as it stands": {with(func(o *Options) { o.Tokenizer = tokenizerWhitespace }), "A, b*!", "a,|b*!"},
+		"no word":              {unicode, "?!", ""},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			words, err := c.options.QueryWords(t.Context(), c.query)
+			require.NoError(t, err)
+			assert.Equal(t, c.want, strings.Join(words, "|"))
+		})
+	}
+}
+
+func TestStopLists(t *testing.T) {
+	t.Parallel()
+	for _, name := range StopListNames() {
+		assert.Greater(t, len(stopLists[name]()), 40, name)
+	}
+
+	set := Options{Tokenizer: tokenizerUnicode, StopWords: []string{"ye"}, StopLists: []string{"english", "chinese", "klingon"}}.NewStopSet()
+	for word, want := range map[string]bool{
+		"the": true, "The": true, "don’t": true, "的": true, "ye": true, "Ye": false, "whale": false, "der": false, "snowball": false,
+	} {
+		assert.Equal(t, want, set.Has(word), word)
+	}
+}
+
+func TestOnlyOptionsThatCutDifferentlyHaveAnotherFingerprint(t *testing.T) {
+	t.Parallel()
+	base := Options{Tokenizer: tokenizerUnicode, Scope: scopeLine}
+
+	same := Options{Tokenizer: tokenizerUnicode, Scope: scopeLine, Lowercase: true, Apostrophes: apostrophesFold, StopLists: []string{"english"}}
+	assert.Equal(t, base.Fingerprint(), same.Fingerprint())
+
+	seen := map[string]bool{base.Fingerprint(): true}
+	for _, other := range []Options{
+		{Tokenizer: tokenizerHadoop, Scope: scopeLine},
+		{Tokenizer: tokenizerUnicode, Scope: scopeSentence},
+		{Tokenizer: tokenizerUnicode, Scope: scopeLine, Apostrophes: apostrophesSplit},
+		{Tokenizer: tokenizerUnicode, Scope: scopeLine, UserDictionary: NewUserDictionary([]string{"a-b"}, false)},
+		{Tokenizer: tokenizerUnicode, Scope: scopeLine, UserDictionary: NewUserDictionary([]string{"a-b"}, true)},
+		{Tokenizer: tokenizerUnicode, Scope: scopeLine, UserDictionary: NewUserDictionary([]string{"a-c"}, true)},
+	} {
+		assert.False(t, seen[other.Fingerprint()], "%+v", other)
+		seen[other.Fingerprint()] = true
 	}
 }
 
@@ -116,7 +189,7 @@ func TestReadFails(t *testing.T) {
 		}
 	}
 
-	_, err := read(t.Context(), o, limits{workers: 2, batchBytes: 10, tokens: 100}, endless)
+	_, err := split(t.Context(), o, limits{workers: 2, batchBytes: 10, tokens: 100}, endless)
 	assert.ErrorContains(t, err, "over 100 tokens")
 
 	ctx, cancel := context.WithCancel(t.Context())

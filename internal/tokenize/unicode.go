@@ -2,7 +2,6 @@ package tokenize
 
 import (
 	"bytes"
-	"slices"
 	"unicode"
 	"unicode/utf8"
 
@@ -42,51 +41,81 @@ func makeASCIIClasses() [256]uint8 {
 	return classes
 }
 
-// toNFC returns the piece in Unicode's composed form. Most text is in it already, and is not copied.
-func (s *scanner) toNFC(piece []byte) []byte {
-	if norm.NFC.QuickSpan(piece) == len(piece) {
-		return piece
-	}
+// narrowNoBreakSpace stands before ! and ? in French. UAX #29 takes it for a part of a word, for the sake of Mongolian.
+const narrowNoBreakSpace = '\u202f'
 
-	const maxExpansion = 3 // by UAX #15
-	if s.stopOn(s.nfcMemory.Raise(maxExpansion * int64(len(piece)))) {
-		return nil
-	}
+// mask returns the piece as the segmenter is to see it, with every offset the same. Most pieces need no change, and are
+// not copied.
+//
+// The piece need not be composed (NFC), since UAX #29 cuts canonically equivalent texts alike.
+func (s *scanner) mask(piece []byte) []byte {
+	splitsAtApostrophes := s.options.Apostrophes == apostrophesSplit
+	masked, isCopy := piece, false
 
-	// The piece is taken in parts, so that a long one can be given up.
-	s.nfcBuffer = slices.Grow(s.nfcBuffer[:0], len(piece))
-	for len(piece) > 0 && !s.stopOn(s.ctx.Err()) {
-		size := nfcPartSize(piece)
-		s.nfcBuffer = norm.NFC.Append(s.nfcBuffer, piece[:size]...)
-		piece = piece[size:]
-	}
-	return s.nfcBuffer
-}
-
-// nfcPartSize returns the length of a start of text that can be composed without the rest.
-func nfcPartSize(text []byte) int {
-	const partBytes = 1 << 20
-
-	if len(text) > partBytes {
-		if boundary := norm.NFC.LastBoundary(text[:partBytes]); boundary > 0 {
-			return boundary
+	for at, size := 0, 0; at < len(piece); at += size {
+		size = 1
+		if piece[at] < utf8.RuneSelf && (piece[at] != '\'' || !splitsAtApostrophes) {
+			continue
 		}
+
+		var r rune
+		r, size = utf8.DecodeRune(piece[at:])
+
+		var replacement []byte
+		switch {
+		case r == narrowNoBreakSpace, splitsAtApostrophes && isApostrophe(r):
+			replacement = []byte("   ")[:size]
+		case isCompatibilityIdeograph(r):
+			replacement = norm.NFC.Bytes(piece[at : at+size]) // The dictionary of Chinese has only the usual form.
+		}
+		if len(replacement) != size {
+			continue
+		}
+
+		if !isCopy {
+			if s.stopOn(s.maskMemory.Raise(int64(len(piece)))) {
+				return nil
+			}
+			s.maskBuffer = append(s.maskBuffer[:0], piece...)
+			masked, isCopy = s.maskBuffer, true
+		}
+		copy(masked[at:], replacement)
 	}
-	return len(text)
+
+	return masked
 }
 
-// scanUnicode emits the segments of UAX #29 that hold a letter or a number. For speed it cuts ASCII itself, and asks
-// the library wherever another character could affect the result.
-func (s *scanner) scanUnicode(piece []byte) {
-	for at := 0; at < len(piece) && s.goesOn(); {
-		end, classes, ok := asciiSegment(piece, at)
+func isCompatibilityIdeograph(r rune) bool {
+	return (r >= 0xf900 && r <= 0xfaff) || (r >= 0x2f800 && r <= 0x2fa1f)
+}
+
+// scanUnicode emits the segments of UAX #29 that hold a letter or a number, given the masked piece. For speed it cuts
+// ASCII itself, and asks the library wherever another character could affect the result.
+func (s *scanner) scanUnicode(masked []byte) {
+	for at := 0; at < len(masked) && s.goesOn(); {
+		if length := s.userWordAt(masked, at); length > 0 {
+			s.emit(at, at+length)
+			at += length
+			continue
+		}
+
+		end, classes, ok := asciiSegment(masked, at)
 		if !ok {
-			end = s.scanSegment(piece, at)
+			end = s.scanSegment(masked, at)
 		} else if classes&(asciiLetter|asciiDigit) != 0 {
-			s.emit(at, piece[at:end])
+			s.emit(at, end)
 		}
 		at = end
 	}
+}
+
+// userWordAt returns the length of the word of the user's dictionary that starts at an offset, or 0.
+func (s *scanner) userWordAt(masked []byte, at int) int {
+	if s.options.UserDictionary == nil {
+		return 0
+	}
+
+	return s.options.UserDictionary.longest(s.piece[at:], masked[at:])
 }
 
 // asciiSegment returns the end of the segment at start, and the union of the classes of its word characters.
@@ -139,7 +168,9 @@ func (s *scanner) scanSegment(piece []byte, start int) (end int) {
 	segment := firstSegment(piece[start:])
 	if !isIdeograph(segment) {
 		if bytes.ContainsFunc(segment, isLetterOrNumber) {
-			s.emit(start, segment)
+			// A few letters count as marks, and so join the spaces before them.
+			spaces := len(segment) - len(bytes.TrimLeft(segment, " "))
+			s.emit(start+spaces, start+len(segment))
 		}
 		return start + len(segment)
 	}
@@ -148,6 +179,9 @@ func (s *scanner) scanSegment(piece []byte, start int) (end int) {
 	end = start
 	for isIdeograph(segment) && end-start < maxChineseRunBytes {
 		end += len(segment)
+		if s.userWordAt(piece, end) > 0 {
+			break
+		}
 		segment = firstSegment(piece[end:])
 	}
 
@@ -160,7 +194,7 @@ func (s *scanner) scanSegment(piece []byte, start int) (end int) {
 	run := piece[start:end]
 	s.path = s.dictionary.cut(run, s.path)
 	for at := 0; at < len(run); at = s.path[at].end {
-		s.emit(start+at, run[at:s.path[at].end])
+		s.emit(start+at, start+s.path[at].end)
 	}
 	return end
 }

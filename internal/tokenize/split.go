@@ -2,7 +2,6 @@ package tokenize
 
 import (
 	"context"
-	"fmt"
 	"math"
 	"runtime"
 	"sync/atomic"
@@ -12,10 +11,10 @@ import (
 	"github.com/covisit/covisit/internal/usage"
 )
 
-// Read tokenizes the texts that each passes to add, one call at a time. A text must be valid UTF-8, and is not kept
+// Split tokenizes the texts that each passes to add, one call at a time. A text must be valid UTF-8, and is not kept
 // after add returns.
-func Read(ctx context.Context, o Options, each func(add func(text []byte) error) error) (*Corpus, error) {
-	return read(ctx, o, limits{workers: runtime.GOMAXPROCS(0), batchBytes: 64 << 10, tokens: math.MaxInt32}, each)
+func Split(ctx context.Context, o Options, each func(add func(text []byte) error) error) (*Stream, error) {
+	return split(ctx, o, limits{workers: runtime.GOMAXPROCS(0), batchBytes: 64 << 10, tokens: math.MaxInt32}, each)
 }
 
 // limits are the sizes that tests vary.
@@ -25,9 +24,9 @@ type limits struct {
 	tokens     int64
 }
 
-// read is [Read] with given limits. The calling goroutine copies the texts into batches, workers scan those, and merge
-// joins their tokens.
-func read(ctx context.Context, o Options, l limits, each func(add func(text []byte) error) error) (*Corpus, error) {
+// split is [Split] with given limits. The calling goroutine copies the texts into batches, workers scan those, and
+// joinBatches joins their tokens.
+func split(ctx context.Context, o Options, l limits, each func(add func(text []byte) error) error) (*Stream, error) {
 	if err := o.check(); err != nil {
 		return nil, err
 	}
@@ -53,7 +52,7 @@ func read(ctx context.Context, o Options, l limits, each func(add func(text []by
 
 				total := totalTokens.Add(int64(len(b.tokens)))
 				if total > l.tokens {
-					return fmt.Errorf("the texts have over %d tokens: spread them over several datasets", l.tokens)
+					return tooManyTokens(l.tokens)
 				}
 			}
 			return nil
@@ -70,7 +69,49 @@ func read(ctx context.Context, o Options, l limits, each func(add func(text []by
 	}
 	batches.buffersMemory.Release()
 
-	return merge(ctx, o, scanners, batches.sent)
+	return joinBatches(ctx, o.Reserve, scanners, batches.sent)
+}
+
+// joinBatches makes one stream of all batches, each of which is in the numbers of its own scanner.
+func joinBatches(ctx context.Context, reserve usage.Reserve, scanners []*scanner, batches []*batch) (*Stream, error) {
+	var size streamSize
+	for _, b := range batches {
+		size.tokens += len(b.tokens)
+		size.following += len(b.following)
+		size.texts += len(b.pieceEnds) - 1
+	}
+
+	j, err := newJoiner(ctx, size, reserve)
+	if err != nil {
+		return nil, err
+	}
+
+	sources := map[*scanner]*source{}
+	for _, s := range scanners {
+		sources[s] = j.newSource(s.spellings.finish(), s.separators.finish())
+	}
+
+	for _, b := range batches {
+		var start pieceEnd
+		for i, end := range b.pieceEnds {
+			j.addPiece(sources[b.scanner], piece{
+				lead:      end.lead,
+				tokens:    b.tokens[start.tokens:end.tokens],
+				following: b.following[start.following:end.following],
+				endsScope: end.endsScope,
+				endsText:  i < len(b.pieceEnds)-1,
+			})
+			start = end
+		}
+	}
+
+	for _, s := range scanners {
+		s.batchesMemory.Release()
+		s.spellings.memory.Release()
+		s.separators.memory.Release()
+	}
+
+	return j.finish()
 }
 
 // A batch is the work that a worker takes at once: some short texts, or a piece of a long one.
@@ -80,10 +121,21 @@ type batch struct {
 	// longTextMemory is that of a text which could not be cut, and so is far longer than a batch should be.
 	longTextMemory usage.Meter
 
-	// These are set by the worker.
-	scanner *scanner
-	tokens  []int32 // in that scanner's own numbers
+	// These are set by the worker, in its own numbers. The last piece is what follows the last text's end.
+	scanner   *scanner
+	tokens    []Token
+	following []byte
+	pieceEnds []pieceEnd
 }
+
+// A pieceEnd is where a piece ends in its batch's tokens and following, with the rest that a piece has.
+type pieceEnd struct {
+	tokens, following int
+	lead              int32
+	endsScope         bool
+}
+
+const pieceEndBytes = 24
 
 // A batcher copies texts into batches for the workers. Its queue bounds how much text is held at once.
 type batcher struct {
@@ -123,7 +175,7 @@ func (b *batcher) run(ctx context.Context, each func(add func(text []byte) error
 // add copies a text into the current batch, and into as many more as it takes.
 func (b *batcher) add(ctx context.Context, text []byte) error {
 	stop := stopper{ctx: ctx}
-	for len(text) > 0 {
+	for hasEnded := false; !hasEnded; {
 		current := b.current
 		cut := b.options.nextCut(text, b.batchBytes-len(current.text), &stop)
 		if stop.err != nil {
@@ -135,11 +187,12 @@ func (b *batcher) add(ctx context.Context, text []byte) error {
 
 		current.text = append(current.text, text[:cut]...)
 		text = text[cut:]
-		if len(text) == 0 {
+		hasEnded = len(text) == 0
+		if hasEnded {
 			current.textEnds = append(current.textEnds, len(current.text))
 		}
 
-		if len(current.text) >= b.batchBytes {
+		if len(current.text) >= b.batchBytes || len(current.textEnds) >= b.batchBytes {
 			if err := b.send(ctx); err != nil {
 				return err
 			}
@@ -156,6 +209,7 @@ func (b *batcher) reserve(size int) error {
 		if err := b.buffersMemory.Add(int64(usualBytes)); err != nil {
 			return err
 		}
+		b.current.text = make([]byte, 0, usualBytes)
 	}
 	if size <= usualBytes {
 		return nil
