@@ -12,12 +12,12 @@ type Figure int
 
 // The figures that pairs can be ranked by.
 const (
-	ByCount Figure = iota
-	ByRelativeFrequency
-	ByPMI
-	ByLogDice
-	ByTScore
-	ByLLR
+	ByCount             = Figure(contingency.Count)
+	ByRelativeFrequency = Figure(contingency.RelativeFrequency)
+	ByPMI               = Figure(contingency.PMI)
+	ByLogDice           = Figure(contingency.LogDice)
+	ByTScore            = Figure(contingency.TScore)
+	ByLLR               = Figure(contingency.LLR)
 )
 
 // Collocation says how strongly a neighbor goes with a word. R, K and T are the totals of [WordPairs], and
@@ -68,7 +68,13 @@ func (p *WordPairs) NeighborsContext(ctx context.Context, word int32, q Collocat
 // to the lower neighbor. Its memory grows with the limit, and not with the offset. If ctx ends first, it returns the
 // context's error.
 func (p *WordPairs) Strongest(ctx context.Context, q CollocationQuery) ([]Collocation, error) {
-	return pageSearch{pairs: p, query: q, to: p.Len(), bucketSize: cellsPerBucket}.find(ctx)
+	return p.StrongestAmong(ctx, q, nil)
+}
+
+// StrongestAmong is [WordPairs.Strongest] for the pairs that pass a test, which is called on several goroutines at once.
+// It is given a pair's index among all [WordPairs.Len] of them, in order of word and then of neighbor. Nil passes all.
+func (p *WordPairs) StrongestAmong(ctx context.Context, q CollocationQuery, passes func(pair int) bool) ([]Collocation, error) {
+	return pageSearch{pairs: p, query: q, passes: passes, to: p.Len(), bucketSize: cellsPerBucket}.find(ctx)
 }
 
 // wordOf returns the word in whose row a cell is: the last one that starts at or before it.
@@ -103,19 +109,4 @@ func (p *WordPairs) table(word int32, cell int) contingency.Table {
 }
 
 // of returns the figure of a table.
-func (f Figure) of(c contingency.Table) float64 {
-	switch f {
-	case ByRelativeFrequency:
-		return float64(c.Both) / float64(c.Row)
-	case ByPMI:
-		return c.PMI()
-	case ByLogDice:
-		return c.LogDice()
-	case ByTScore:
-		return c.TScore()
-	case ByLLR:
-		return c.LLR()
-	default:
-		return float64(c.Both)
-	}
-}
+func (f Figure) of(c contingency.Table) float64 { return c.Figure(contingency.Figure(f)) }

@@ -96,22 +96,35 @@ func (m *Means) Best(q MeanQuery) []Scored {
 // BestContext is [Means.Best], but returns the context's error if ctx ends first. Its memory grows with the limit.
 // reserve is as the option Reserve in [NeighborOptions].
 func (m *Means) BestContext(ctx context.Context, q MeanQuery, reserve func(bytes int64) error) ([]Scored, error) {
+	return m.newRanking(q).best(ctx, reserve)
+}
+
+// BestAmong is [Means.BestContext] for only some items, which are in ascending order. Its time does not depend on the
+// others, though the prior of a Bayesian mean is still at the mean of all.
+func (m *Means) BestAmong(ctx context.Context, q MeanQuery, items []int32, reserve func(bytes int64) error) ([]Scored, error) {
+	r := m.newRanking(q)
+	r.among = items
+	r.candidates = len(items)
+
+	return r.best(ctx, reserve)
+}
+
+func (r *meanRanking) best(ctx context.Context, reserve func(bytes int64) error) ([]Scored, error) {
 	// An item among the best has an estimate in a growing buffer, an exactMean, and a place in the result.
 	const estimateBytes, exactMeanBytes, scoredBytes = 2 * 16, 24, 16
 
-	if q.Limit <= 0 {
+	if r.Limit <= 0 {
 		return nil, nil
 	}
-	q.Limit = min(q.Limit, max(len(m.tallies), 1))
+	r.Limit = min(r.Limit, max(r.candidates, 1))
 
 	memory := soleAccount(reserve)
-	room := min(2*q.Limit+meansPerCheck, len(m.tallies))
-	if err := memory.grow(int64(room)*(estimateBytes+exactMeanBytes) + int64(q.Limit)*scoredBytes); err != nil {
+	room := min(2*r.Limit+meansPerCheck, r.candidates)
+	if err := memory.grow(int64(room)*(estimateBytes+exactMeanBytes) + int64(r.Limit)*scoredBytes); err != nil {
 		return nil, err
 	}
 
 	// Exact fractions are slow, so they are worked out only for the items that floats cannot rule out.
-	r := m.newRanking(q)
 	selection := exactSelection{ranking: r, memory: memory, means: make([]exactMean, 0, room)}
 	for item := range r.shortlist() {
 		if err := selection.add(ctx, item); err != nil {
@@ -208,10 +221,21 @@ type meanRanking struct {
 	MeanQuery
 	prior    *big.Rat
 	priorSum *big.Rat // the sum of the prior's imaginary ratings
+	// candidates is how many items compete. They are those in among or, if that is nil, all.
+	candidates int
+	among      []int32
+}
+
+func (r *meanRanking) candidate(i int) int32 {
+	if r.among == nil {
+		return int32(i)
+	}
+
+	return r.among[i]
 }
 
 func (m *Means) newRanking(q MeanQuery) *meanRanking {
-	r := &meanRanking{Means: m, MeanQuery: q, prior: decimalFraction(q.Prior)}
+	r := &meanRanking{Means: m, MeanQuery: q, prior: decimalFraction(q.Prior), candidates: len(m.tallies)}
 	r.priorSum = new(big.Rat).Mul(r.prior, m.overall)
 
 	return r
@@ -245,7 +269,6 @@ func (r *meanRanking) shortlist() iter.Seq[int32] {
 
 	// An estimate is the mean in floating point, or NaN for an item that the query leaves out. As a closure it is
 	// inlined into both passes over the items, where a method would be too large.
-	items := int32(len(r.tallies))
 	priorSum, _ := r.priorSum.Float64()
 	estimate := func(item int32) float64 {
 		t := &r.tallies[item]
@@ -263,7 +286,8 @@ func (r *meanRanking) shortlist() iter.Seq[int32] {
 
 	var selection top
 	selection.reset(r.Limit, math.Inf(-1))
-	for item := range items {
+	for i := range r.candidates {
+		item := r.candidate(i)
 		if mean := estimate(item); selection.admits(item, mean) {
 			selection.add(item, mean)
 		}
@@ -276,7 +300,8 @@ func (r *meanRanking) shortlist() iter.Seq[int32] {
 	threshold := best[len(best)-1].scored().Score*(1-relativeMargin) - absoluteMargin
 
 	return func(yield func(int32) bool) {
-		for item := range items {
+		for i := range r.candidates {
+			item := r.candidate(i)
 			if estimate(item) >= threshold && !yield(item) {
 				return
 			}

@@ -27,6 +27,8 @@ type pageSearch struct {
 	pairs    *WordPairs
 	query    CollocationQuery
 	from, to int // the cells
+	// passes, unless nil, leaves some cells out.
+	passes func(cell int) bool
 	// bucketSize is cellsPerBucket, except in tests.
 	bucketSize int
 }
@@ -151,7 +153,7 @@ func scanCells[State any](
 			for cell >= p.cells.starts[word+1] {
 				word++
 			}
-			if int64(p.counts[cell]) >= s.query.MinCount {
+			if int64(p.counts[cell]) >= s.query.MinCount && (s.passes == nil || s.passes(cell)) {
 				visit(state, int32(cell), s.query.Sort.of(p.table(word, cell)))
 			}
 		}

@@ -97,3 +97,34 @@ func deviance(count int64, expected, excess float64) float64 {
 
 	return float64(v * (excess + float64(2*observed*series)))
 }
+
+// Figure names one of the ways to say how strongly two events go together.
+type Figure int
+
+// The figures.
+const (
+	Count Figure = iota
+	RelativeFrequency
+	PMI
+	LogDice
+	TScore
+	LLR
+)
+
+// Figure returns one figure of the table. The relative frequency is both / row.
+func (c Table) Figure(f Figure) float64 {
+	switch f {
+	case RelativeFrequency:
+		return float64(c.Both) / float64(c.Row)
+	case PMI:
+		return c.PMI()
+	case LogDice:
+		return c.LogDice()
+	case TScore:
+		return c.TScore()
+	case LLR:
+		return c.LLR()
+	default:
+		return float64(c.Both)
+	}
+}

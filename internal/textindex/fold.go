@@ -57,6 +57,9 @@ var ignored = &unicode.RangeTable{R16: []unicode.Range16{
 	{Lo: 0xfeff, Hi: 0xfeff, Stride: 1}, // the byte order mark
 }}
 
+// Fold returns the folded form of a text.
+func Fold(text string) string { return string(appendFolded(nil, text)) }
+
 // appendFolded appends the folded form of a text.
 func appendFolded(to []byte, text string) []byte {
 	to = slices.Grow(to, len(text))
