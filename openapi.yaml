@@ -53,7 +53,7 @@ paths:
         - name: kind
           in: query
           description: Try only this kind.
-          schema: { type: string, enum: [ratings, events, items, restaurants, texts], x-go-type: string }
+          schema: { type: string, enum: [ratings, events, items, restaurants, texts, shops], x-go-type: string }
         - $ref: "#/components/parameters/columns"
         - $ref: "#/components/parameters/encoding"
         - $ref: "#/components/parameters/time_format"
@@ -218,6 +218,65 @@ paths:
         "200": { $ref: "#/components/responses/Uploaded" }
         "202": { $ref: "#/components/responses/StillBuilding" }
         default: { $ref: "#/components/responses/Problem" }
+    get:
+      tags: [Restaurants]
+      operationId: listRestaurants
+      x-role: read
+      summary: List the restaurants, or find one by name
+      description: |
+        Every restaurant that has a dish or a shop is listed, ranked or not. Without `q` they go by ID.
+      parameters:
+        - $ref: "#/components/parameters/dataset_path"
+        - name: q
+          in: query
+          description: Finds names by their words or the beginnings of those, and Chinese ones by any part. The best match comes first.
+          schema: { type: string }
+        - $ref: "#/components/parameters/limit"
+        - $ref: "#/components/parameters/offset"
+        - $ref: "#/components/parameters/restaurant_filter"
+        - name: fields
+          in: query
+          description: The properties to show, with commas between them. The default is all.
+          schema: { type: string }
+      responses:
+        "200":
+          description: The restaurants as of this request, with their figures as of the last build.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/FoundRestaurants" }
+        default: { $ref: "#/components/responses/Problem" }
+
+  /v1/datasets/{dataset}/shops:
+    post:
+      tags: [Uploads]
+      operationId: uploadShops
+      x-role: write
+      summary: Upload restaurants' names and properties
+      description: |
+        The columns are `restaurant_id` and, if there is one, `restaurant_name`. Every other column is a property.
+        An absent column keeps its stored value, and an empty cell clears it.
+        A change applies to the very next answer, so there is no job. `on_error` defaults to `fail`.
+      parameters:
+        - $ref: "#/components/parameters/dataset_path"
+        - $ref: "#/components/parameters/wait"
+        - $ref: "#/components/parameters/timeout"
+        - $ref: "#/components/parameters/dry_run"
+        - $ref: "#/components/parameters/mode"
+        - $ref: "#/components/parameters/on_error"
+        - $ref: "#/components/parameters/columns"
+        - $ref: "#/components/parameters/encoding"
+        - $ref: "#/components/parameters/time_format"
+        - $ref: "#/components/parameters/timezone"
+        - $ref: "#/components/parameters/separator"
+        - $ref: "#/components/parameters/header"
+        - $ref: "#/components/parameters/sheet"
+        - $ref: "#/components/parameters/include"
+        - $ref: "#/components/parameters/missing"
+        - $ref: "#/components/parameters/idempotency_key"
+      requestBody: { $ref: "#/components/requestBodies/File" }
+      responses:
+        "200": { $ref: "#/components/responses/Uploaded" }
+        default: { $ref: "#/components/responses/Problem" }
 
   /v1/datasets/{dataset}/events:
     post:
@@ -274,11 +333,16 @@ paths:
       x-role: write
       summary: Upload texts
       description: |
-        The body is one text, and so is each file of a form. Under a JSON or JSON Lines `Content-Type`, or as Parquet, it is
-        records of `name` and `text`. A text replaces the stored one of its name. `on_error` defaults to `fail`.
+        The body is one text, and so is each file of a form or a zip archive. It is records of `name`, `text` and properties
+        instead if it is Parquet, if its `Content-Type` is JSON's or CSV's, or if `columns` is given. A text replaces the stored one
+        of its name, whose properties stay unless the record has them. `on_error` defaults to `fail`.
       parameters:
         - $ref: "#/components/parameters/dataset_path"
         - { name: name, in: query, description: "The text's name. The default is its file's name in a form, or else a hash of it.", schema: { type: string } }
+        - name: properties_only
+          in: query
+          description: The records have a `name` and properties, for texts that are stored already, and no `text`.
+          schema: { type: boolean, default: false }
         - $ref: "#/components/parameters/wait"
         - $ref: "#/components/parameters/timeout"
         - $ref: "#/components/parameters/dry_run"
@@ -288,7 +352,11 @@ paths:
         - $ref: "#/components/parameters/encoding"
         - $ref: "#/components/parameters/time_format"
         - $ref: "#/components/parameters/timezone"
+        - $ref: "#/components/parameters/separator"
+        - $ref: "#/components/parameters/header"
+        - $ref: "#/components/parameters/sheet"
         - $ref: "#/components/parameters/include"
+        - $ref: "#/components/parameters/missing"
         - $ref: "#/components/parameters/idempotency_key"
       requestBody: { $ref: "#/components/requestBodies/File" }
       responses:
@@ -304,6 +372,7 @@ paths:
         - $ref: "#/components/parameters/dataset_path"
         - $ref: "#/components/parameters/limit"
         - $ref: "#/components/parameters/offset"
+        - $ref: "#/components/parameters/text_filter"
       responses:
         "200":
           description: The texts as of this request.
@@ -1064,6 +1133,7 @@ paths:
         - { name: prefix, in: query, description: Only words that start so., schema: { type: string } }
         - $ref: "#/components/parameters/limit"
         - $ref: "#/components/parameters/offset"
+        - $ref: "#/components/parameters/text_filter"
       responses:
         "200":
           description: The words.
@@ -1079,7 +1149,8 @@ paths:
       x-role: read
       summary: List a word's neighbors
       description: |
-        The default `sort` is `relative_frequency`. An unknown word is 404.
+        The default `sort` is `relative_frequency`. An unknown word is 404, with `suggestions`. With `filter`, `window` or
+        `direction`, the neighbors are counted for this query alone.
       parameters:
         - $ref: "#/components/parameters/dataset_path"
         - $ref: "#/components/parameters/word_path"
@@ -1088,6 +1159,9 @@ paths:
         - $ref: "#/components/parameters/offset"
         - $ref: "#/components/parameters/word_sort"
         - $ref: "#/components/parameters/min_count"
+        - $ref: "#/components/parameters/text_filter"
+        - $ref: "#/components/parameters/word_window"
+        - $ref: "#/components/parameters/word_direction"
       responses:
         "200":
           description: The neighbors, strongest first.
@@ -1108,6 +1182,9 @@ paths:
         - $ref: "#/components/parameters/word_override"
         - { name: neighbor, in: path, required: true, schema: { type: string } }
         - { name: neighbor, in: query, description: Overrides the path's., schema: { type: string } }
+        - $ref: "#/components/parameters/text_filter"
+        - $ref: "#/components/parameters/word_window"
+        - $ref: "#/components/parameters/word_direction"
       responses:
         "200":
           description: The figures. Two known words that never meet have count and frequency 0.
@@ -1130,12 +1207,102 @@ paths:
         - $ref: "#/components/parameters/offset"
         - $ref: "#/components/parameters/word_sort"
         - $ref: "#/components/parameters/min_count"
+        - $ref: "#/components/parameters/mirrored"
       responses:
         "200":
           description: The pairs, strongest first.
           content:
             application/json:
               schema: { $ref: "#/components/schemas/WordPairs" }
+        default: { $ref: "#/components/responses/Problem" }
+
+  /v1/datasets/{dataset}/concordance:
+    get:
+      tags: [Words]
+      operationId: listConcordance
+      x-role: read
+      summary: List the lines in which a word or a phrase occurs
+      description: |
+        A phrase is consecutive tokens of one text, whatever punctuation or line ends stand between them. Stop words are found too.
+      parameters:
+        - $ref: "#/components/parameters/dataset_path"
+        - name: q
+          in: query
+          required: true
+          description: A word or a phrase, which is tokenized and normalized as the texts are. `*` in a token is any characters.
+          schema: { type: string }
+        - $ref: "#/components/parameters/width"
+        - name: sort
+          in: query
+          description: "`position` goes by text and offset; `left` and `right` by the words of that context, from the nearest outwards."
+          schema: { type: string, enum: [position, left, right], default: position, x-go-type: string }
+        - $ref: "#/components/parameters/limit"
+        - $ref: "#/components/parameters/offset"
+        - $ref: "#/components/parameters/text_filter"
+        - $ref: "#/components/parameters/fields"
+        - $ref: "#/components/parameters/near"
+        - $ref: "#/components/parameters/word_window"
+        - $ref: "#/components/parameters/word_direction"
+      responses:
+        "200":
+          description: The lines.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/Concordance" }
+        default: { $ref: "#/components/responses/Problem" }
+
+  /v1/datasets/{dataset}/ngrams:
+    get:
+      tags: [Words]
+      operationId: listNGrams
+      x-role: read
+      summary: List the commonest sequences of words
+      description: |
+        An n-gram lies within one `scope`, and has no stop word. Ties go by their words.
+      parameters:
+        - $ref: "#/components/parameters/dataset_path"
+        - $ref: "#/components/parameters/ngram_length"
+        - name: q
+          in: query
+          description: Only the n-grams that have this word or phrase in them. `*` in a token is any characters.
+          schema: { type: string }
+        - $ref: "#/components/parameters/limit"
+        - $ref: "#/components/parameters/offset"
+        - $ref: "#/components/parameters/text_filter"
+        - { name: min_count, in: query, description: Leave out rarer n-grams., schema: { type: integer, format: int64, minimum: 0 } }
+      responses:
+        "200":
+          description: The n-grams, commonest first.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/NGrams" }
+        default: { $ref: "#/components/responses/Problem" }
+
+  /v1/datasets/{dataset}/keywords:
+    get:
+      tags: [Words]
+      operationId: listKeywords
+      x-role: read
+      summary: List the words that set some texts apart from others
+      description: |
+        It takes `reference`, `filter` or both. With `filter` alone, the texts that pass are compared with the rest.
+      parameters:
+        - $ref: "#/components/parameters/dataset_path"
+        - $ref: "#/components/parameters/reference"
+        - $ref: "#/components/parameters/text_filter"
+        - { name: sort, in: query, schema: { type: string, enum: [llr, log_ratio], default: llr, x-go-type: string } }
+        - name: min_count
+          in: query
+          description: Leave out the words that neither side has so often.
+          schema: { type: integer, format: int64, minimum: 0 }
+        - $ref: "#/components/parameters/limit"
+        - $ref: "#/components/parameters/offset"
+      responses:
+        "200":
+          description: The words of both sides, the most typical of these texts first.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/Keywords" }
         default: { $ref: "#/components/responses/Problem" }
 
   /v1/datasets/{dataset}/top-restaurants:
@@ -1151,21 +1318,37 @@ paths:
         - $ref: "#/components/parameters/dataset_path"
         - { name: limit, in: query, schema: { type: integer, minimum: 1, maximum: 1000, default: 30 } }
         - $ref: "#/components/parameters/offset"
-        - name: rank_by
-          in: query
-          description: "`bayesian` adds `prior` imaginary dishes, rated at the mean of all dishes that count."
-          schema: { type: string, enum: [mean, sales_weighted, bayesian], default: mean, x-go-type: string }
-        - { name: prior, in: query, schema: { type: number, format: double, minimum: 0, default: 5 } }
-        - name: min_dishes
-          in: query
-          description: Leave out restaurants with fewer dishes that count.
-          schema: { type: integer, format: int64, minimum: 0, default: 1 }
+        - $ref: "#/components/parameters/rank_by"
+        - $ref: "#/components/parameters/prior"
+        - $ref: "#/components/parameters/min_dishes"
+        - $ref: "#/components/parameters/restaurant_filter"
+        - $ref: "#/components/parameters/fields"
+        - $ref: "#/components/parameters/group_by"
       responses:
         "200":
           description: The restaurants, best first.
           content:
             application/json:
               schema: { $ref: "#/components/schemas/TopRestaurants" }
+        default: { $ref: "#/components/responses/Problem" }
+
+  /v1/datasets/{dataset}/dishes:
+    get:
+      tags: [Restaurants]
+      operationId: listDishes
+      x-role: read
+      summary: List the dishes, or those that the cleaning removes
+      parameters:
+        - $ref: "#/components/parameters/dataset_path"
+        - $ref: "#/components/parameters/filtered"
+        - $ref: "#/components/parameters/limit"
+        - $ref: "#/components/parameters/offset"
+      responses:
+        "200":
+          description: The dishes by restaurant and ID, as of this request and under the present settings.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/Dishes" }
         default: { $ref: "#/components/responses/Problem" }
 
   /v1/datasets/{dataset}/restaurants/{id}:
@@ -1189,7 +1372,7 @@ paths:
       tags: [Erasure]
       operationId: eraseRestaurant
       x-role: write
-      summary: Erase a restaurant with its dishes
+      summary: Erase a restaurant with its dishes and its shop
       parameters:
         - $ref: "#/components/parameters/dataset_path"
         - $ref: "#/components/parameters/id_path"
@@ -1600,20 +1783,21 @@ paths:
           in: path
           required: true
           description: |
-            The data `ratings`, `items`, `dishes`, `events`, `impressions`, `merges` or `texts`, or the results `cooccurrence`, `recommendations`,
-            `word-pairs`, `top-restaurants`, `related` or `scenario`.
+            The data `ratings`, `items`, `dishes`, `shops`, `events`, `impressions`, `merges` or `texts`, or the results `cooccurrence`,
+            `recommendations`, `words`, `word-pairs`, `neighbors`, `concordance`, `ngrams`, `keywords`, `top-restaurants`, `related` or `scenario`.
+            A table of words or restaurants takes the parameters of its list.
           schema: { type: string }
         - name: format
           in: query
           description: |
             `csv` is for spreadsheets: text that would start a formula gets a leading `'`. `hadoop` is the lines of
-            MapReduce and Hive jobs, for all results but `related` and `scenario`; an ID that holds one of their separators is 422.
+            MapReduce and Hive jobs, for `cooccurrence`, `recommendations`, `word-pairs` and `top-restaurants`; an ID that holds one of their separators is 422.
           schema: { type: string, enum: [csv, jsonl, parquet, hadoop], default: csv, x-go-type: string }
         - name: limit
           in: query
           description: |
-            Keeps only the best of each user's `recommendations`, of each item's `related`, or of `top-restaurants`; by default
-            all are kept. For `scenario` it replaces the scenario's own `limit`.
+            Keeps only the best of each user's `recommendations`, of each item's `related`, or of each group of `top-restaurants`, or the
+            first rows of a list of words; by default all are kept. For `scenario` it replaces the scenario's own `limit`.
           schema: { type: integer, minimum: 1 }
         - name: include_seen
           in: query
@@ -1630,6 +1814,28 @@ paths:
           in: query
           description: Whether `csv` starts with a byte order mark, for Excel. By default it does if its first 64 KB hold more than ASCII.
           schema: { type: boolean }
+        - { name: q, in: query, description: "For `concordance` and `ngrams`, a word or a phrase.", schema: { type: string } }
+        - { name: word, in: query, description: "For `neighbors`, the word whose they are.", schema: { type: string } }
+        - { name: prefix, in: query, description: "For `words`, only those that start so.", schema: { type: string } }
+        - { name: sort, in: query, description: "For `neighbors`, `concordance` and `keywords`, as in their lists.", schema: { type: string } }
+        - name: filter
+          in: query
+          description: An expression that chooses texts for a table of words other than `word-pairs`, or restaurants for `top-restaurants`.
+          schema: { type: string }
+        - $ref: "#/components/parameters/fields"
+        - $ref: "#/components/parameters/min_count"
+        - $ref: "#/components/parameters/word_window"
+        - $ref: "#/components/parameters/word_direction"
+        - $ref: "#/components/parameters/mirrored"
+        - $ref: "#/components/parameters/width"
+        - $ref: "#/components/parameters/near"
+        - $ref: "#/components/parameters/ngram_length"
+        - $ref: "#/components/parameters/reference"
+        - $ref: "#/components/parameters/rank_by"
+        - $ref: "#/components/parameters/prior"
+        - $ref: "#/components/parameters/min_dishes"
+        - $ref: "#/components/parameters/group_by"
+        - $ref: "#/components/parameters/filtered"
       responses:
         "200":
           description: The file.
@@ -1862,6 +2068,76 @@ components:
       in: query
       description: A JSON object for the expressions, such as `{"region":"EU"}`.
       schema: { type: string }
+    text_filter:
+      name: filter
+      in: query
+      description: Use only the texts for which this expression is true, such as `text.year < 1900`. It sees their properties and `text.name`.
+      schema: { type: string }
+    word_window:
+      name: window
+      in: query
+      description: How many positions away a neighbor may be, in place of the setting.
+      schema: { type: integer, minimum: 1 }
+    word_direction:
+      name: direction
+      in: query
+      description: On which side a neighbor may be, in place of the setting.
+      schema: { type: string, enum: [both, left, right], x-go-type: string }
+    mirrored:
+      name: mirrored
+      in: query
+      description: With `false`, each pair of words comes once, in its commoner order.
+      schema: { type: boolean, default: true }
+    width:
+      name: width
+      in: query
+      description: How many tokens of context a line has on each side.
+      schema: { type: integer, minimum: 0, maximum: 100, default: 6 }
+    near:
+      name: near
+      in: query
+      description: Only the lines in which this word is a neighbor of the match, within `window` and `direction`.
+      schema: { type: string }
+    ngram_length:
+      name: "n"
+      in: query
+      description: How many words an n-gram has.
+      schema: { type: integer, minimum: 2, maximum: 6, default: 3 }
+    reference:
+      name: reference
+      in: query
+      description: The dataset with all of whose texts to compare. The key must be for both.
+      schema: { type: string }
+    rank_by:
+      name: rank_by
+      in: query
+      description: "`bayesian` adds `prior` imaginary dishes, rated at the mean of all dishes that count."
+      schema: { type: string, enum: [mean, sales_weighted, bayesian], default: mean, x-go-type: string }
+    prior: { name: prior, in: query, schema: { type: number, format: double, minimum: 0, default: 5 } }
+    min_dishes:
+      name: min_dishes
+      in: query
+      description: Leave out restaurants with fewer dishes that count.
+      schema: { type: integer, format: int64, minimum: 0, default: 1 }
+    restaurant_filter:
+      name: filter
+      in: query
+      description: |
+        Keep the restaurants for which this expression is true, such as `restaurant.city == "Lyon"`. It sees their shops'
+        properties, `restaurant.id` and `restaurant.name`.
+      schema: { type: string }
+    group_by:
+      name: group_by
+      in: query
+      description: |
+        Rank the restaurants of each value of this property apart. `rank`, `limit` and `offset` then count within each group.
+        With a list, a restaurant is in the group of every element.
+      schema: { type: string }
+    filtered:
+      name: filtered
+      in: query
+      description: Only the dishes that do not count for this reason.
+      schema: { type: string, enum: [excluded, zero_rating, low_sales, any], x-go-type: string }
     scenario_path: { name: name, in: path, required: true, schema: { type: string, pattern: "^[a-z0-9][a-z0-9_-]{0,62}$" } }
     experiment_path: { name: name, in: path, required: true, schema: { type: string, pattern: "^[a-z0-9][a-z0-9_-]{0,62}$" } }
     record:
@@ -1946,7 +2222,7 @@ components:
       in: query
       description: |
         Which column is which, by header name or position from 1, as in `user:SessionId,item:2`. Only those named are read.
-        For items, any other name on the left makes a property, and `*` takes all the remaining columns.
+        For items, texts and shops, any other name on the left makes a property, and `*` takes all the remaining columns.
         In JSON, a name may be a path such as `events.aid`. Through an array, it makes a row for each element.
       schema: { type: string }
     encoding:
@@ -2126,6 +2402,7 @@ components:
         detail: { type: string, description: The cause and the remedy. }
         request_id: { type: string }
         errors: { $ref: "#/components/schemas/RowErrors" }
+        suggestions: { type: array, description: "For `word_not_found`, the words that may have been meant.", items: { type: string } }
     RowErrors:
       x-go-type-skip-optional-pointer: true
       type: array
@@ -2265,7 +2542,7 @@ components:
           description: |
             For a build: the `version` that it made, the `milliseconds` that it took, and counts of the data.
             For a build that was cancelled because a later one does its work: that job's ID, as `replaced_by`.
-            For an erasure: how many `ratings`, `events`, `impressions`, `items`, `texts`, `dishes`, `pins`, `merges` and `bad_messages` it `removed`;
+            For an erasure: how many `ratings`, `events`, `impressions`, `items`, `texts`, `dishes`, `shops`, `pins`, `merges` and `bad_messages` it `removed`;
             for one of many users, `users_found`; and a `warning` if Redis may still hold what was erased.
             For a merge: how many `merges` shared the job, and how many `events`, `impressions` and `ratings` it `moved`.
             For the others: a `Training`, an `Evaluation` or a `Tuning`.
@@ -2549,7 +2826,7 @@ components:
     Properties:
       type: object
       description: |
-        An item's properties by name, without those that it lacks. Each is a number, a string, true or false, a time in
+        An item's, a text's or a restaurant's properties by name, without those that it lacks. Each is a number, a string, true or false, a time in
         RFC 3339, or an array of strings. A list's rows have those that `fields` names.
       additionalProperties: true
       x-go-type: map[string]json.RawMessage
@@ -2831,6 +3108,7 @@ components:
       properties:
         name: { type: string }
         bytes: { type: integer, format: int64, description: Its length in UTF-8. }
+        properties: { $ref: "#/components/schemas/Properties" }
     Words:
       type: object
       required: [results, version, built_at]
@@ -2852,6 +3130,7 @@ components:
         version: { $ref: "#/components/schemas/Version" }
         built_at: { $ref: "#/components/schemas/BuiltAt" }
         total: { type: integer, format: int64, description: "R: all of the word's neighbors, with repeats." }
+        notes: { $ref: "#/components/schemas/ListNotes" }
     WordPairs:
       type: object
       required: [results, version, built_at]
@@ -2874,6 +3153,60 @@ components:
         log_dice: { type: [number, "null"], format: double, description: 14 + log₂(2N / (R + K)) }
         t_score: { type: [number, "null"], format: double, description: (N − E) / √N }
         llr: { type: [number, "null"], format: double, description: "Dunning's G², negative where N < E" }
+    Concordance:
+      type: object
+      required: [results, version, built_at, total]
+      properties:
+        results: { type: array, items: { $ref: "#/components/schemas/ConcordanceLine" } }
+        version: { $ref: "#/components/schemas/Version" }
+        built_at: { $ref: "#/components/schemas/BuiltAt" }
+        total: { type: integer, format: int64, description: "How many lines there are, on all pages." }
+        notes: { $ref: "#/components/schemas/ListNotes" }
+    ConcordanceLine:
+      type: object
+      description: "`left`, `match` and `right` together are a stretch of the text as it was written, with its spaces and line ends."
+      required: [text, offset, left, match, right]
+      properties:
+        text: { type: string, description: The text's name. }
+        offset: { type: integer, format: int64, description: "How many bytes of the stored text, which is UTF-8 without a BOM, come before `match`." }
+        left: { type: string }
+        match: { type: string }
+        right: { type: string }
+        properties: { $ref: "#/components/schemas/Properties" }
+    NGrams:
+      type: object
+      required: [results, version, built_at]
+      properties:
+        results: { type: array, items: { $ref: "#/components/schemas/NGram" } }
+        version: { $ref: "#/components/schemas/Version" }
+        built_at: { $ref: "#/components/schemas/BuiltAt" }
+        notes: { $ref: "#/components/schemas/ListNotes" }
+    NGram:
+      type: object
+      required: [words, count, texts]
+      properties:
+        words: { type: array, items: { type: string } }
+        count: { type: integer, format: int64 }
+        texts: { type: integer, format: int64, description: How many texts have it. }
+    Keywords:
+      type: object
+      required: [results, version, built_at, tokens, reference_tokens]
+      properties:
+        results: { type: array, items: { $ref: "#/components/schemas/Keyword" } }
+        version: { $ref: "#/components/schemas/Version" }
+        built_at: { $ref: "#/components/schemas/BuiltAt" }
+        tokens: { type: integer, format: int64, description: The sum of `count` over all words. }
+        reference_tokens: { type: integer, format: int64, description: The sum of `reference_count`. }
+        notes: { $ref: "#/components/schemas/ListNotes" }
+    Keyword:
+      type: object
+      required: [word, count, reference_count, llr, log_ratio]
+      properties:
+        word: { type: string }
+        count: { type: integer, format: int64 }
+        reference_count: { type: integer, format: int64 }
+        llr: { type: number, format: double, description: "Dunning's G² of the word and all others on the two sides, negative where it is rarer here." }
+        log_ratio: { type: number, format: double, description: "log₂ of the ratio of its relative frequencies, in which a count of 0 is taken as a half." }
 
     TopRestaurants:
       type: object
@@ -2883,9 +3216,10 @@ components:
         version: { $ref: "#/components/schemas/Version" }
         built_at: { $ref: "#/components/schemas/BuiltAt" }
         filtered: { $ref: "#/components/schemas/FilteredDishes" }
+        notes: { $ref: "#/components/schemas/ListNotes" }
     FilteredDishes:
       type: object
-      description: The dishes that do not count, each under the first reason that fits.
+      description: The dishes of the whole dataset that do not count, each under the first reason that fits.
       required: [excluded, zero_rating, low_sales]
       properties:
         excluded: { type: integer, format: int64 }
@@ -2897,10 +3231,51 @@ components:
       properties:
         rank: { type: integer }
         restaurant_id: { type: string }
-        name: { type: string, description: The last one uploaded; empty if there was none. }
+        name: { type: string, description: "Its shop's, or else the last one uploaded with its dishes; empty if there was none." }
         rating: { type: number, format: double, description: The mean that `rank_by` names. }
         dishes: { type: integer, format: int64, description: How many count. }
         sales: { type: integer, format: int64, description: Of those that count. }
+        group:
+          description: Its value of the property that `group_by` names, or null if it has none. Absent without `group_by`.
+          x-go-type: json.RawMessage
+        properties: { $ref: "#/components/schemas/Properties" }
+    FoundRestaurants:
+      type: object
+      required: [results, version, built_at, total]
+      properties:
+        results: { type: array, items: { $ref: "#/components/schemas/FoundRestaurant" } }
+        version: { $ref: "#/components/schemas/Version" }
+        built_at: { $ref: "#/components/schemas/BuiltAt" }
+        total: { type: integer, description: "How many restaurants match, on all pages." }
+    FoundRestaurant:
+      type: object
+      required: [restaurant_id, name, rating, dishes, sales, properties]
+      properties:
+        restaurant_id: { type: string }
+        name: { type: string }
+        rating: { type: [number, "null"], format: double, description: The mean of the dishes that count; null if none does. }
+        dishes: { type: integer, format: int64, description: How many count. }
+        sales: { type: integer, format: int64, description: Of those that count. }
+        properties: { $ref: "#/components/schemas/Properties" }
+    Dishes:
+      type: object
+      required: [results, total]
+      properties:
+        results: { type: array, items: { $ref: "#/components/schemas/ListedDish" } }
+        total: { type: integer, description: "How many dishes there are, on all pages." }
+    ListedDish:
+      type: object
+      required: [restaurant_id, restaurant_name, dish_id, dish_name, price, rating, sales, counts, reason]
+      properties:
+        restaurant_id: { type: string }
+        restaurant_name: { type: string }
+        dish_id: { type: string }
+        dish_name: { type: string }
+        price: { type: [number, "null"], format: double }
+        rating: { type: number, format: double }
+        sales: { type: integer, format: int64 }
+        counts: { type: boolean }
+        reason: { type: [string, "null"], description: "`excluded`, `zero_rating` or `low_sales`; null for a dish that counts." }
     Restaurant:
       type: object
       required: [restaurant_id, name, rating, sales, dishes]
@@ -2912,6 +3287,7 @@ components:
         dishes:
           type: array
           items: { $ref: "#/components/schemas/Dish" }
+        properties: { $ref: "#/components/schemas/Properties" }
     Dish:
       type: object
       required: [dish_id, dish_name, price, rating, sales, counts, reason]
@@ -3033,6 +3409,9 @@ components:
         texts: { $ref: "#/components/schemas/Holding" }
         restaurants: { $ref: "#/components/schemas/Holding" }
         events: { $ref: "#/components/schemas/Holding" }
+        shops:
+          $ref: "#/components/schemas/Holding"
+          description: Absent until shops are uploaded.
         impressions: { type: integer, format: int64, description: "The stored impressions, which `events` does not count; absent if there are none." }
         for_you:
           $ref: "#/components/schemas/Holding"
@@ -3097,11 +3476,27 @@ components:
         tokenizer: { type: string, enum: [unicode, whitespace, hadoop], default: unicode }
         lowercase: { type: boolean, default: false }
         stop_words: { type: array, items: { type: string } }
+        stop_lists: { type: array, description: "Languages whose stop words to add, such as `english` or `chinese`.", items: { type: string } }
+        dictionary: { type: array, description: "Words that the `unicode` tokenizer never cuts, such as `云长` or `e-mail`.", items: { type: string } }
+        apostrophes:
+          type: string
+          description: "`fold` writes every apostrophe as `'`, and `split` cuts words at them."
+          enum: [keep, fold, split]
+          default: keep
+          x-go-type: string
+        properties:
+          type: object
+          description: Each property's type, as for items.
+          additionalProperties: { $ref: "#/components/schemas/PropertyType" }
     RestaurantSettings:
       type: object
       properties:
         min_sales: { type: integer, format: int64, minimum: 0, default: 10 }
         exclude: { type: array, items: { type: string } }
+        properties:
+          type: object
+          description: Each property's type, as for items.
+          additionalProperties: { $ref: "#/components/schemas/PropertyType" }
     EventSettings:
       type: object
       properties:

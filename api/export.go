@@ -15,17 +15,12 @@ import (
 const downloadChunkBytes = 64 << 10
 
 func (s *server) ExportTable(w http.ResponseWriter, r *http.Request, dataset, table string, p oapi.ExportTableParams) {
-	query := service.ExportQuery{
-		Dataset:     dataset,
-		Table:       table,
-		Format:      valueOr(p.Format, ""),
-		Name:        valueOr(p.Name, ""),
-		Context:     valueOr(p.Context, ""),
-		ListIDs:     valueOr(p.ListIDs, false),
-		Limit:       p.Limit,
-		IncludeSeen: p.IncludeSeen,
-		BOM:         p.Bom,
+	if err := checkReference(r, p.Reference); err != nil {
+		fail(w, r, err)
+		return
 	}
+
+	query := exportQuery(dataset, table, p)
 	file, err := s.service.DescribeExport(r.Context(), query)
 	if err != nil {
 		fail(w, r, err)
@@ -50,6 +45,42 @@ func (s *server) ExportTable(w http.ResponseWriter, r *http.Request, dataset, ta
 		fail(w, r, err)
 	default:
 		abort(w, r, err)
+	}
+}
+
+func exportQuery(dataset, table string, p oapi.ExportTableParams) service.ExportQuery {
+	return service.ExportQuery{
+		Dataset:     dataset,
+		Table:       table,
+		Format:      valueOr(p.Format, ""),
+		Name:        valueOr(p.Name, ""),
+		Context:     valueOr(p.Context, ""),
+		ListIDs:     valueOr(p.ListIDs, false),
+		Limit:       p.Limit,
+		IncludeSeen: p.IncludeSeen,
+		BOM:         p.Bom,
+
+		Filter: valueOr(p.Filter, ""),
+		Sort:   valueOr(p.Sort, ""),
+		Fields: parseFields(valueOr(p.Fields, "")),
+
+		Phrase:         valueOr(p.Q, ""),
+		Word:           valueOr(p.Word, ""),
+		Prefix:         valueOr(p.Prefix, ""),
+		Near:           valueOr(p.Near, ""),
+		Direction:      valueOr(p.Direction, ""),
+		Reference:      valueOr(p.Reference, ""),
+		N:              p.N,
+		Width:          p.Width,
+		Window:         p.Window,
+		MinCount:       valueOr(p.MinCount, 0),
+		WithoutMirrors: !valueOr(p.Mirrored, true),
+
+		RankBy:    valueOr(p.RankBy, ""),
+		GroupBy:   valueOr(p.GroupBy, ""),
+		Prior:     p.Prior,
+		MinDishes: valueOr(p.MinDishes, 0),
+		Filtered:  valueOr(p.Filtered, ""),
 	}
 }
 

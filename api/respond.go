@@ -28,13 +28,14 @@ var statusOf = map[service.Class]int{
 
 // A problem is the body of an error, as RFC 9457 describes it.
 type problem struct {
-	Type      string             `json:"type"`
-	Title     string             `json:"title"`
-	Status    int                `json:"status"`
-	Code      string             `json:"code"`
-	Detail    string             `json:"detail"`
-	RequestID string             `json:"request_id"`
-	Errors    []service.RowError `json:"errors,omitempty"`
+	Type        string             `json:"type"`
+	Title       string             `json:"title"`
+	Status      int                `json:"status"`
+	Code        string             `json:"code"`
+	Detail      string             `json:"detail"`
+	RequestID   string             `json:"request_id"`
+	Errors      []service.RowError `json:"errors,omitempty"`
+	Suggestions []string           `json:"suggestions,omitempty"`
 }
 
 // respond answers with what a call to the service returned: its error, or else its result and 200.
@@ -95,13 +96,14 @@ func fail(w http.ResponseWriter, r *http.Request, err error) {
 func writeProblem(w http.ResponseWriter, status int, e *service.Error) {
 	// A problem holds only strings and integers, and is written outside the memory budget, so this cannot fail.
 	_ = writeJSON(context.Background(), w, status, "application/problem+json", problem{
-		Type:      "about:blank",
-		Title:     http.StatusText(status),
-		Status:    status,
-		Code:      e.Code,
-		Detail:    e.Detail,
-		RequestID: w.Header().Get(requestIDHeader),
-		Errors:    e.Rows,
+		Type:        "about:blank",
+		Title:       http.StatusText(status),
+		Status:      status,
+		Code:        e.Code,
+		Detail:      e.Detail,
+		RequestID:   w.Header().Get(requestIDHeader),
+		Errors:      e.Rows,
+		Suggestions: e.Suggestions,
 	})
 }
 

@@ -419,7 +419,7 @@ type BoughtTogetherItem struct {
 	// Lift together × all orders / (orders(a) × orders(b))
 	Lift float64 `json:"lift"`
 
-	// Properties An item's properties by name, without those that it lacks. Each is a number, a string, true or false, a time in
+	// Properties An item's, a text's or a restaurant's properties by name, without those that it lacks. Each is a number, a string, true or false, a time in
 	// RFC 3339, or an array of strings. A list's rows have those that `fields` names.
 	Properties *Properties `json:"properties,omitempty"`
 
@@ -475,7 +475,7 @@ type CatalogItem struct {
 	Hidden bool   `json:"hidden"`
 	Item   string `json:"item"`
 
-	// Properties An item's properties by name, without those that it lacks. Each is a number, a string, true or false, a time in
+	// Properties An item's, a text's or a restaurant's properties by name, without those that it lacks. Each is a number, a string, true or false, a time in
 	// RFC 3339, or an array of strings. A list's rows have those that `fields` names.
 	Properties *Properties `json:"properties,omitempty"`
 
@@ -524,6 +524,39 @@ type Collocation struct {
 	Word string `json:"word"`
 }
 
+// Concordance defines model for Concordance.
+type Concordance struct {
+	// BuiltAt When they were built; null where there is no data.
+	BuiltAt *BuiltAt `json:"built_at"`
+
+	// Notes Advice, such as why the list is empty.
+	Notes   *ListNotes        `json:"notes,omitempty"`
+	Results []ConcordanceLine `json:"results"`
+
+	// Total How many lines there are, on all pages.
+	Total int64 `json:"total"`
+
+	// Version Rises whenever the results behind the list change.
+	Version Version `json:"version"`
+}
+
+// ConcordanceLine `left`, `match` and `right` together are a stretch of the text as it was written, with its spaces and line ends.
+type ConcordanceLine struct {
+	Left  string `json:"left"`
+	Match string `json:"match"`
+
+	// Offset How many bytes of the stored text, which is UTF-8 without a BOM, come before `match`.
+	Offset int64 `json:"offset"`
+
+	// Properties An item's, a text's or a restaurant's properties by name, without those that it lacks. Each is a number, a string, true or false, a time in
+	// RFC 3339, or an array of strings. A list's rows have those that `fields` names.
+	Properties *Properties `json:"properties,omitempty"`
+	Right      string      `json:"right"`
+
+	// Text The text's name.
+	Text string `json:"text"`
+}
+
 // Dataset defines model for Dataset.
 type Dataset struct {
 	CreatedAt time.Time `json:"created_at"`
@@ -546,6 +579,9 @@ type Dataset struct {
 
 	// Restaurants The dataset's data of one kind; null where it has none.
 	Restaurants *Holding `json:"restaurants"`
+
+	// Shops Absent until shops are uploaded.
+	Shops *Holding `json:"shops"`
 
 	// Texts The dataset's data of one kind; null where it has none.
 	Texts *Holding `json:"texts"`
@@ -573,6 +609,14 @@ type Dish struct {
 // DishReason defines model for Dish.Reason.
 type DishReason string
 
+// Dishes defines model for Dishes.
+type Dishes struct {
+	Results []ListedDish `json:"results"`
+
+	// Total How many dishes there are, on all pages.
+	Total int `json:"total"`
+}
+
 // DueItem defines model for DueItem.
 type DueItem struct {
 	// Boost What the row's figure was multiplied by. A `score` includes it, and other figures do not.
@@ -586,7 +630,7 @@ type DueItem struct {
 	// Orders The user's orders that hold it.
 	Orders int `json:"orders"`
 
-	// Properties An item's properties by name, without those that it lacks. Each is a number, a string, true or false, a time in
+	// Properties An item's, a text's or a restaurant's properties by name, without those that it lacks. Each is a number, a string, true or false, a time in
 	// RFC 3339, or an array of strings. A list's rows have those that `fields` names.
 	Properties *Properties `json:"properties,omitempty"`
 
@@ -747,7 +791,7 @@ type FileColumn struct {
 	Position *int `json:"position,omitempty"`
 }
 
-// FilteredDishes The dishes that do not count, each under the first reason that fits.
+// FilteredDishes The dishes of the whole dataset that do not count, each under the first reason that fits.
 type FilteredDishes struct {
 	Excluded   int64 `json:"excluded"`
 	LowSales   int64 `json:"low_sales"`
@@ -761,6 +805,37 @@ type ForYouSettings struct {
 
 	// RetrainSeconds How long after a training the next starts, if there is new data. null: only on request.
 	RetrainSeconds *int64 `json:"retrain_seconds"`
+}
+
+// FoundRestaurant defines model for FoundRestaurant.
+type FoundRestaurant struct {
+	// Dishes How many count.
+	Dishes int64  `json:"dishes"`
+	Name   string `json:"name"`
+
+	// Properties An item's, a text's or a restaurant's properties by name, without those that it lacks. Each is a number, a string, true or false, a time in
+	// RFC 3339, or an array of strings. A list's rows have those that `fields` names.
+	Properties Properties `json:"properties"`
+
+	// Rating The mean of the dishes that count; null if none does.
+	Rating       *float64 `json:"rating"`
+	RestaurantID string   `json:"restaurant_id"`
+
+	// Sales Of those that count.
+	Sales int64 `json:"sales"`
+}
+
+// FoundRestaurants defines model for FoundRestaurants.
+type FoundRestaurants struct {
+	// BuiltAt When they were built; null where there is no data.
+	BuiltAt *BuiltAt          `json:"built_at"`
+	Results []FoundRestaurant `json:"results"`
+
+	// Total How many restaurants match, on all pages.
+	Total int `json:"total"`
+
+	// Version Rises whenever the results behind the list change.
+	Version Version `json:"version"`
 }
 
 // Holding The dataset's data of one kind; null where it has none.
@@ -848,7 +923,7 @@ type InspectedRow struct {
 	Order      *string  `json:"order,omitempty"`
 	Price      *float64 `json:"price,omitempty"`
 
-	// Properties An item's properties by name, without those that it lacks. Each is a number, a string, true or false, a time in
+	// Properties An item's, a text's or a restaurant's properties by name, without those that it lacks. Each is a number, a string, true or false, a time in
 	// RFC 3339, or an array of strings. A list's rows have those that `fields` names.
 	Properties     *Properties `json:"properties,omitempty"`
 	Rating         *float64    `json:"rating,omitempty"`
@@ -905,7 +980,7 @@ type Job struct {
 
 	// Result For a build: the `version` that it made, the `milliseconds` that it took, and counts of the data.
 	// For a build that was cancelled because a later one does its work: that job's ID, as `replaced_by`.
-	// For an erasure: how many `ratings`, `events`, `impressions`, `items`, `texts`, `dishes`, `pins`, `merges` and `bad_messages` it `removed`;
+	// For an erasure: how many `ratings`, `events`, `impressions`, `items`, `texts`, `dishes`, `shops`, `pins`, `merges` and `bad_messages` it `removed`;
 	// for one of many users, `users_found`; and a `warning` if Redis may still hold what was erased.
 	// For a merge: how many `merges` shared the job, and how many `events`, `impressions` and `ratings` it `moved`.
 	// For the others: a `Training`, an `Evaluation` or a `Tuning`.
@@ -960,6 +1035,38 @@ type Keys struct {
 	Results []Key `json:"results"`
 }
 
+// Keyword defines model for Keyword.
+type Keyword struct {
+	Count int64 `json:"count"`
+
+	// LLR Dunning's G² of the word and all others on the two sides, negative where it is rarer here.
+	LLR float64 `json:"llr"`
+
+	// LogRatio log₂ of the ratio of its relative frequencies, in which a count of 0 is taken as a half.
+	LogRatio       float64 `json:"log_ratio"`
+	ReferenceCount int64   `json:"reference_count"`
+	Word           string  `json:"word"`
+}
+
+// Keywords defines model for Keywords.
+type Keywords struct {
+	// BuiltAt When they were built; null where there is no data.
+	BuiltAt *BuiltAt `json:"built_at"`
+
+	// Notes Advice, such as why the list is empty.
+	Notes *ListNotes `json:"notes,omitempty"`
+
+	// ReferenceTokens The sum of `reference_count`.
+	ReferenceTokens int64     `json:"reference_tokens"`
+	Results         []Keyword `json:"results"`
+
+	// Tokens The sum of `count` over all words.
+	Tokens int64 `json:"tokens"`
+
+	// Version Rises whenever the results behind the list change.
+	Version Version `json:"version"`
+}
+
 // Lift A relative difference with its 95% interval; 0.5 is half as much again.
 type Lift struct {
 	// Estimate null while the control's figure is 0.
@@ -987,6 +1094,21 @@ type Lifts struct {
 // ListNotes Advice, such as why the list is empty.
 type ListNotes = []string
 
+// ListedDish defines model for ListedDish.
+type ListedDish struct {
+	Counts   bool     `json:"counts"`
+	DishID   string   `json:"dish_id"`
+	DishName string   `json:"dish_name"`
+	Price    *float64 `json:"price"`
+	Rating   float64  `json:"rating"`
+
+	// Reason `excluded`, `zero_rating` or `low_sales`; null for a dish that counts.
+	Reason         *string `json:"reason"`
+	RestaurantID   string  `json:"restaurant_id"`
+	RestaurantName string  `json:"restaurant_name"`
+	Sales          int64   `json:"sales"`
+}
+
 // Merge defines model for Merge.
 type Merge struct {
 	// Into The user whom the ID is to count for.
@@ -1003,6 +1125,28 @@ type ModelComparison struct {
 	Cases    int               `json:"cases"`
 	Model    *NextItemAccuracy `json:"model"`
 	Previous *NextItemAccuracy `json:"previous"`
+}
+
+// NGram defines model for NGram.
+type NGram struct {
+	Count int64 `json:"count"`
+
+	// Texts How many texts have it.
+	Texts int64    `json:"texts"`
+	Words []string `json:"words"`
+}
+
+// NGrams defines model for NGrams.
+type NGrams struct {
+	// BuiltAt When they were built; null where there is no data.
+	BuiltAt *BuiltAt `json:"built_at"`
+
+	// Notes Advice, such as why the list is empty.
+	Notes   *ListNotes `json:"notes,omitempty"`
+	Results []NGram    `json:"results"`
+
+	// Version Rises whenever the results behind the list change.
+	Version Version `json:"version"`
 }
 
 // NextItemAccuracy defines model for NextItemAccuracy.
@@ -1040,11 +1184,14 @@ type Problem struct {
 	// RetryAfter How long the Retry-After header says to wait, or 0 without one.
 	RetryAfter time.Duration `json:"-"`
 	Status     int           `json:"status"`
-	Title      string        `json:"title"`
-	Type       string        `json:"type"`
+
+	// Suggestions For `word_not_found`, the words that may have been meant.
+	Suggestions []string `json:"suggestions,omitempty"`
+	Title       string   `json:"title"`
+	Type        string   `json:"type"`
 }
 
-// Properties An item's properties by name, without those that it lacks. Each is a number, a string, true or false, a time in
+// Properties An item's, a text's or a restaurant's properties by name, without those that it lacks. Each is a number, a string, true or false, a time in
 // RFC 3339, or an array of strings. A list's rows have those that `fields` names.
 type Properties = map[string]json.RawMessage
 
@@ -1086,9 +1233,16 @@ type RankedRestaurant struct {
 	// Dishes How many count.
 	Dishes int64 `json:"dishes"`
 
-	// Name The last one uploaded; empty if there was none.
+	// Group Its value of the property that `group_by` names, or null if it has none. Absent without `group_by`.
+	Group *json.RawMessage `json:"group,omitempty"`
+
+	// Name Its shop's, or else the last one uploaded with its dishes; empty if there was none.
 	Name string `json:"name"`
-	Rank int    `json:"rank"`
+
+	// Properties An item's, a text's or a restaurant's properties by name, without those that it lacks. Each is a number, a string, true or false, a time in
+	// RFC 3339, or an array of strings. A list's rows have those that `fields` names.
+	Properties *Properties `json:"properties,omitempty"`
+	Rank       int         `json:"rank"`
 
 	// Rating The mean that `rank_by` names.
 	Rating       float64 `json:"rating"`
@@ -1104,7 +1258,7 @@ type Rating struct {
 	Boost *BoostFactor `json:"boost,omitempty"`
 	Item  string       `json:"item"`
 
-	// Properties An item's properties by name, without those that it lacks. Each is a number, a string, true or false, a time in
+	// Properties An item's, a text's or a restaurant's properties by name, without those that it lacks. Each is a number, a string, true or false, a time in
 	// RFC 3339, or an array of strings. A list's rows have those that `fields` names.
 	Properties *Properties `json:"properties,omitempty"`
 	Rating     float64     `json:"rating"`
@@ -1182,7 +1336,7 @@ type RelatedItem struct {
 	// Lift together × all baskets / (baskets(a) × baskets(b))
 	Lift float64 `json:"lift"`
 
-	// Properties An item's properties by name, without those that it lacks. Each is a number, a string, true or false, a time in
+	// Properties An item's, a text's or a restaurant's properties by name, without those that it lacks. Each is a number, a string, true or false, a time in
 	// RFC 3339, or an array of strings. A list's rows have those that `fields` names.
 	Properties *Properties `json:"properties,omitempty"`
 
@@ -1267,6 +1421,10 @@ type Restaurant struct {
 	Dishes []Dish `json:"dishes"`
 	Name   string `json:"name"`
 
+	// Properties An item's, a text's or a restaurant's properties by name, without those that it lacks. Each is a number, a string, true or false, a time in
+	// RFC 3339, or an array of strings. A list's rows have those that `fields` names.
+	Properties *Properties `json:"properties,omitempty"`
+
 	// Rating The mean of the dishes that count; null if none does.
 	Rating       *float64 `json:"rating"`
 	RestaurantID string   `json:"restaurant_id"`
@@ -1279,6 +1437,9 @@ type Restaurant struct {
 type RestaurantSettings struct {
 	Exclude  []string `json:"exclude,omitempty"`
 	MinSales *int64   `json:"min_sales,omitempty"`
+
+	// Properties Each property's type, as for items.
+	Properties map[string]PropertyType `json:"properties,omitempty"`
 }
 
 // Rewind defines model for Rewind.
@@ -1458,7 +1619,7 @@ type ScoredItem struct {
 	Boost *BoostFactor `json:"boost,omitempty"`
 	Item  string       `json:"item"`
 
-	// Properties An item's properties by name, without those that it lacks. Each is a number, a string, true or false, a time in
+	// Properties An item's, a text's or a restaurant's properties by name, without those that it lacks. Each is a number, a string, true or false, a time in
 	// RFC 3339, or an array of strings. A list's rows have those that `fields` names.
 	Properties *Properties `json:"properties,omitempty"`
 	Score      float64     `json:"score"`
@@ -1539,9 +1700,20 @@ type SpectralParameters struct {
 
 // TextSettings defines model for TextSettings.
 type TextSettings struct {
-	Direction *TextSettingsDirection `json:"direction,omitempty"`
-	Lowercase *bool                  `json:"lowercase,omitempty"`
-	Scope     *TextSettingsScope     `json:"scope,omitempty"`
+	// Apostrophes `fold` writes every apostrophe as `'`, and `split` cuts words at them.
+	Apostrophes *string `json:"apostrophes,omitempty"`
+
+	// Dictionary Words that the `unicode` tokenizer never cuts, such as `云长` or `e-mail`.
+	Dictionary []string               `json:"dictionary,omitempty"`
+	Direction  *TextSettingsDirection `json:"direction,omitempty"`
+	Lowercase  *bool                  `json:"lowercase,omitempty"`
+
+	// Properties Each property's type, as for items.
+	Properties map[string]PropertyType `json:"properties,omitempty"`
+	Scope      *TextSettingsScope      `json:"scope,omitempty"`
+
+	// StopLists Languages whose stop words to add, such as `english` or `chinese`.
+	StopLists []string               `json:"stop_lists,omitempty"`
 	StopWords []string               `json:"stop_words,omitempty"`
 	Tokenizer *TextSettingsTokenizer `json:"tokenizer,omitempty"`
 
@@ -1563,6 +1735,10 @@ type TextSize struct {
 	// Bytes Its length in UTF-8.
 	Bytes int64  `json:"bytes"`
 	Name  string `json:"name"`
+
+	// Properties An item's, a text's or a restaurant's properties by name, without those that it lacks. Each is a number, a string, true or false, a time in
+	// RFC 3339, or an array of strings. A list's rows have those that `fields` names.
+	Properties *Properties `json:"properties,omitempty"`
 }
 
 // Texts defines model for Texts.
@@ -1601,9 +1777,12 @@ type TopRestaurants struct {
 	// BuiltAt When they were built; null where there is no data.
 	BuiltAt *BuiltAt `json:"built_at"`
 
-	// Filtered The dishes that do not count, each under the first reason that fits.
-	Filtered FilteredDishes     `json:"filtered"`
-	Results  []RankedRestaurant `json:"results"`
+	// Filtered The dishes of the whole dataset that do not count, each under the first reason that fits.
+	Filtered FilteredDishes `json:"filtered"`
+
+	// Notes Advice, such as why the list is empty.
+	Notes   *ListNotes         `json:"notes,omitempty"`
+	Results []RankedRestaurant `json:"results"`
 
 	// Version Rises whenever the results behind the list change.
 	Version Version `json:"version"`
@@ -1666,7 +1845,7 @@ type TrendingItem struct {
 	// Plays The plays in the span, which by default is the horizon.
 	Plays int64 `json:"plays"`
 
-	// Properties An item's properties by name, without those that it lacks. Each is a number, a string, true or false, a time in
+	// Properties An item's, a text's or a restaurant's properties by name, without those that it lacks. Each is a number, a string, true or false, a time in
 	// RFC 3339, or an array of strings. A list's rows have those that `fields` names.
 	Properties *Properties `json:"properties,omitempty"`
 
@@ -1726,7 +1905,7 @@ type UserEvent struct {
 	ListID *string `json:"list_id,omitempty"`
 	Order  *string `json:"order,omitempty"`
 
-	// Properties An item's properties by name, without those that it lacks. Each is a number, a string, true or false, a time in
+	// Properties An item's, a text's or a restaurant's properties by name, without those that it lacks. Each is a number, a string, true or false, a time in
 	// RFC 3339, or an array of strings. A list's rows have those that `fields` names.
 	Properties *Properties `json:"properties,omitempty"`
 	Session    *string     `json:"session,omitempty"`
@@ -1818,7 +1997,10 @@ type WordCount struct {
 // WordNeighbors defines model for WordNeighbors.
 type WordNeighbors struct {
 	// BuiltAt When they were built; null where there is no data.
-	BuiltAt *BuiltAt      `json:"built_at"`
+	BuiltAt *BuiltAt `json:"built_at"`
+
+	// Notes Advice, such as why the list is empty.
+	Notes   *ListNotes    `json:"notes,omitempty"`
 	Results []Collocation `json:"results"`
 
 	// Total R: all of the word's neighbors, with repeats.
@@ -1893,11 +2075,17 @@ type Fields = string
 // Filter defines model for filter.
 type Filter = string
 
+// Filtered defines model for filtered.
+type Filtered = string
+
 // ForYouFallback defines model for for_you_fallback.
 type ForYouFallback = bool
 
 // ForYouIncludeSeen defines model for for_you_include_seen.
 type ForYouIncludeSeen = bool
+
+// GroupBy defines model for group_by.
+type GroupBy = string
 
 // Header defines model for header.
 type Header = bool
@@ -1956,11 +2144,23 @@ type MaxPer = []string
 // MinCount defines model for min_count.
 type MinCount = int64
 
+// MinDishes defines model for min_dishes.
+type MinDishes = int64
+
+// Mirrored defines model for mirrored.
+type Mirrored = bool
+
 // Missing defines model for missing.
 type Missing = []string
 
 // Mode defines model for mode.
 type Mode = string
+
+// Near defines model for near.
+type Near = string
+
+// NgramLength defines model for ngram_length.
+type NgramLength = int
 
 // Offset defines model for offset.
 type Offset = int
@@ -1968,11 +2168,23 @@ type Offset = int
 // OnError defines model for on_error.
 type OnError = string
 
+// Prior defines model for prior.
+type Prior = float64
+
+// RankBy defines model for rank_by.
+type RankBy = string
+
 // Record defines model for record.
 type Record = bool
 
 // RecordLimit defines model for record_limit.
 type RecordLimit = int
+
+// Reference defines model for reference.
+type Reference = string
+
+// RestaurantFilter defines model for restaurant_filter.
+type RestaurantFilter = string
 
 // ScenarioExplain defines model for scenario_explain.
 type ScenarioExplain = bool
@@ -1995,6 +2207,9 @@ type Sheet = string
 // Split defines model for split.
 type Split = string
 
+// TextFilter defines model for text_filter.
+type TextFilter = string
+
 // TimeFormat defines model for time_format.
 type TimeFormat = string
 
@@ -2016,6 +2231,12 @@ type UserPath = string
 // Wait defines model for wait.
 type Wait = bool
 
+// Width defines model for width.
+type Width = int
+
+// WordDirection defines model for word_direction.
+type WordDirection = string
+
 // WordOverride defines model for word_override.
 type WordOverride = string
 
@@ -2024,6 +2245,9 @@ type WordPath = string
 
 // WordSort defines model for word_sort.
 type WordSort = string
+
+// WordWindow defines model for word_window.
+type WordWindow = int
 
 // Erased defines model for Erased.
 type Erased = Job
@@ -2053,6 +2277,43 @@ type ListDatasetsParams struct {
 type ListBadMessagesParams struct {
 	Limit  *RecordLimit `form:"limit,omitempty" json:"limit,omitempty"`
 	Offset *Offset      `form:"offset,omitempty" json:"offset,omitempty"`
+}
+
+// ListConcordanceParams defines parameters for ListConcordance.
+type ListConcordanceParams struct {
+	// Q A word or a phrase, which is tokenized and normalized as the texts are. `*` in a token is any characters.
+	Q string `form:"q" json:"q"`
+
+	// Width How many tokens of context a line has on each side.
+	Width *Width `form:"width,omitempty" json:"width,omitempty"`
+
+	// Sort `position` goes by text and offset; `left` and `right` by the words of that context, from the nearest outwards.
+	Sort   *string `form:"sort,omitempty" json:"sort,omitempty"`
+	Limit  *Limit  `form:"limit,omitempty" json:"limit,omitempty"`
+	Offset *Offset `form:"offset,omitempty" json:"offset,omitempty"`
+
+	// Filter Use only the texts for which this expression is true, such as `text.year < 1900`. It sees their properties and `text.name`.
+	Filter *TextFilter `form:"filter,omitempty" json:"filter,omitempty"`
+
+	// Fields The properties to add to each row, such as `price,image`, or `*` for all.
+	Fields *Fields `form:"fields,omitempty" json:"fields,omitempty"`
+
+	// Near Only the lines in which this word is a neighbor of the match, within `window` and `direction`.
+	Near *Near `form:"near,omitempty" json:"near,omitempty"`
+
+	// Window How many positions away a neighbor may be, in place of the setting.
+	Window *WordWindow `form:"window,omitempty" json:"window,omitempty"`
+
+	// Direction On which side a neighbor may be, in place of the setting.
+	Direction *WordDirection `form:"direction,omitempty" json:"direction,omitempty"`
+}
+
+// ListDishesParams defines parameters for ListDishes.
+type ListDishesParams struct {
+	// Filtered Only the dishes that do not count for this reason.
+	Filtered *Filtered `form:"filtered,omitempty" json:"filtered,omitempty"`
+	Limit    *Limit    `form:"limit,omitempty" json:"limit,omitempty"`
+	Offset   *Offset   `form:"offset,omitempty" json:"offset,omitempty"`
 }
 
 // EraseUsersParams defines parameters for EraseUsers.
@@ -2110,7 +2371,7 @@ type UploadEventsParams struct {
 	OnError *OnError `form:"on_error,omitempty" json:"on_error,omitempty"`
 
 	// Columns Which column is which, by header name or position from 1, as in `user:SessionId,item:2`. Only those named are read.
-	// For items, any other name on the left makes a property, and `*` takes all the remaining columns.
+	// For items, texts and shops, any other name on the left makes a property, and `*` takes all the remaining columns.
 	// In JSON, a name may be a path such as `events.aid`. Through an array, it makes a row for each element.
 	Columns *Columns `form:"columns,omitempty" json:"columns,omitempty"`
 
@@ -2176,11 +2437,11 @@ type ListExperimentsParams struct {
 // ExportTableParams defines parameters for ExportTable.
 type ExportTableParams struct {
 	// Format `csv` is for spreadsheets: text that would start a formula gets a leading `'`. `hadoop` is the lines of
-	// MapReduce and Hive jobs, for all results but `related` and `scenario`; an ID that holds one of their separators is 422.
+	// MapReduce and Hive jobs, for `cooccurrence`, `recommendations`, `word-pairs` and `top-restaurants`; an ID that holds one of their separators is 422.
 	Format *string `form:"format,omitempty" json:"format,omitempty"`
 
-	// Limit Keeps only the best of each user's `recommendations`, of each item's `related`, or of `top-restaurants`; by default
-	// all are kept. For `scenario` it replaces the scenario's own `limit`.
+	// Limit Keeps only the best of each user's `recommendations`, of each item's `related`, or of each group of `top-restaurants`, or the
+	// first rows of a list of words; by default all are kept. For `scenario` it replaces the scenario's own `limit`.
 	Limit *int `form:"limit,omitempty" json:"limit,omitempty"`
 
 	// IncludeSeen Keeps the `recommendations` of items that the user rated. By default only `hadoop` does.
@@ -2197,6 +2458,62 @@ type ExportTableParams struct {
 
 	// BOM Whether `csv` starts with a byte order mark, for Excel. By default it does if its first 64 KB hold more than ASCII.
 	BOM *bool `form:"bom,omitempty" json:"bom,omitempty"`
+
+	// Q For `concordance` and `ngrams`, a word or a phrase.
+	Q *string `form:"q,omitempty" json:"q,omitempty"`
+
+	// Word For `neighbors`, the word whose they are.
+	Word *string `form:"word,omitempty" json:"word,omitempty"`
+
+	// Prefix For `words`, only those that start so.
+	Prefix *string `form:"prefix,omitempty" json:"prefix,omitempty"`
+
+	// Sort For `neighbors`, `concordance` and `keywords`, as in their lists.
+	Sort *string `form:"sort,omitempty" json:"sort,omitempty"`
+
+	// Filter An expression that chooses texts for a table of words other than `word-pairs`, or restaurants for `top-restaurants`.
+	Filter *string `form:"filter,omitempty" json:"filter,omitempty"`
+
+	// Fields The properties to add to each row, such as `price,image`, or `*` for all.
+	Fields *Fields `form:"fields,omitempty" json:"fields,omitempty"`
+
+	// MinCount Leave out rarer pairs.
+	MinCount *MinCount `form:"min_count,omitempty" json:"min_count,omitempty"`
+
+	// Window How many positions away a neighbor may be, in place of the setting.
+	Window *WordWindow `form:"window,omitempty" json:"window,omitempty"`
+
+	// Direction On which side a neighbor may be, in place of the setting.
+	Direction *WordDirection `form:"direction,omitempty" json:"direction,omitempty"`
+
+	// Mirrored With `false`, each pair of words comes once, in its commoner order.
+	Mirrored *Mirrored `form:"mirrored,omitempty" json:"mirrored,omitempty"`
+
+	// Width How many tokens of context a line has on each side.
+	Width *Width `form:"width,omitempty" json:"width,omitempty"`
+
+	// Near Only the lines in which this word is a neighbor of the match, within `window` and `direction`.
+	Near *Near `form:"near,omitempty" json:"near,omitempty"`
+
+	// N How many words an n-gram has.
+	N *NgramLength `form:"n,omitempty" json:"n,omitempty"`
+
+	// Reference The dataset with all of whose texts to compare. The key must be for both.
+	Reference *Reference `form:"reference,omitempty" json:"reference,omitempty"`
+
+	// RankBy `bayesian` adds `prior` imaginary dishes, rated at the mean of all dishes that count.
+	RankBy *RankBy `form:"rank_by,omitempty" json:"rank_by,omitempty"`
+	Prior  *Prior  `form:"prior,omitempty" json:"prior,omitempty"`
+
+	// MinDishes Leave out restaurants with fewer dishes that count.
+	MinDishes *MinDishes `form:"min_dishes,omitempty" json:"min_dishes,omitempty"`
+
+	// GroupBy Rank the restaurants of each value of this property apart. `rank`, `limit` and `offset` then count within each group.
+	// With a list, a restaurant is in the group of every element.
+	GroupBy *GroupBy `form:"group_by,omitempty" json:"group_by,omitempty"`
+
+	// Filtered Only the dishes that do not count for this reason.
+	Filtered *Filtered `form:"filtered,omitempty" json:"filtered,omitempty"`
 }
 
 // ListForSessionParams defines parameters for ListForSession.
@@ -2285,7 +2602,7 @@ type UploadItemsParams struct {
 	OnError *OnError `form:"on_error,omitempty" json:"on_error,omitempty"`
 
 	// Columns Which column is which, by header name or position from 1, as in `user:SessionId,item:2`. Only those named are read.
-	// For items, any other name on the left makes a property, and `*` takes all the remaining columns.
+	// For items, texts and shops, any other name on the left makes a property, and `*` takes all the remaining columns.
 	// In JSON, a name may be a path such as `events.aid`. Through an array, it makes a row for each element.
 	Columns *Columns `form:"columns,omitempty" json:"columns,omitempty"`
 
@@ -2469,6 +2786,21 @@ type ListSimilarItemsParams struct {
 	Fallback *Fallback `form:"fallback,omitempty" json:"fallback,omitempty"`
 }
 
+// ListKeywordsParams defines parameters for ListKeywords.
+type ListKeywordsParams struct {
+	// Reference The dataset with all of whose texts to compare. The key must be for both.
+	Reference *Reference `form:"reference,omitempty" json:"reference,omitempty"`
+
+	// Filter Use only the texts for which this expression is true, such as `text.year < 1900`. It sees their properties and `text.name`.
+	Filter *TextFilter `form:"filter,omitempty" json:"filter,omitempty"`
+	Sort   *string     `form:"sort,omitempty" json:"sort,omitempty"`
+
+	// MinCount Leave out the words that neither side has so often.
+	MinCount *int64  `form:"min_count,omitempty" json:"min_count,omitempty"`
+	Limit    *Limit  `form:"limit,omitempty" json:"limit,omitempty"`
+	Offset   *Offset `form:"offset,omitempty" json:"offset,omitempty"`
+}
+
 // ListNewestItemsParams defines parameters for ListNewestItems.
 type ListNewestItemsParams struct {
 	Limit  *Limit  `form:"limit,omitempty" json:"limit,omitempty"`
@@ -2496,6 +2828,23 @@ type ListNewestItemsParams struct {
 
 	// Context A JSON object for the expressions, such as `{"region":"EU"}`.
 	Context *Context `form:"context,omitempty" json:"context,omitempty"`
+}
+
+// ListNGramsParams defines parameters for ListNGrams.
+type ListNGramsParams struct {
+	// N How many words an n-gram has.
+	N *NgramLength `form:"n,omitempty" json:"n,omitempty"`
+
+	// Q Only the n-grams that have this word or phrase in them. `*` in a token is any characters.
+	Q      *string `form:"q,omitempty" json:"q,omitempty"`
+	Limit  *Limit  `form:"limit,omitempty" json:"limit,omitempty"`
+	Offset *Offset `form:"offset,omitempty" json:"offset,omitempty"`
+
+	// Filter Use only the texts for which this expression is true, such as `text.year < 1900`. It sees their properties and `text.name`.
+	Filter *TextFilter `form:"filter,omitempty" json:"filter,omitempty"`
+
+	// MinCount Leave out rarer n-grams.
+	MinCount *int64 `form:"min_count,omitempty" json:"min_count,omitempty"`
 }
 
 // ListPopularItemsParams defines parameters for ListPopularItems.
@@ -2571,7 +2920,7 @@ type UploadRatingsParams struct {
 	OnRepeat *string `form:"on_repeat,omitempty" json:"on_repeat,omitempty"`
 
 	// Columns Which column is which, by header name or position from 1, as in `user:SessionId,item:2`. Only those named are read.
-	// For items, any other name on the left makes a property, and `*` takes all the remaining columns.
+	// For items, texts and shops, any other name on the left makes a property, and `*` takes all the remaining columns.
 	// In JSON, a name may be a path such as `events.aid`. Through an array, it makes a row for each element.
 	Columns *Columns `form:"columns,omitempty" json:"columns,omitempty"`
 
@@ -2683,6 +3032,21 @@ type RecommendForUsersParams struct {
 	Explain *Explain `form:"explain,omitempty" json:"explain,omitempty"`
 }
 
+// ListRestaurantsParams defines parameters for ListRestaurants.
+type ListRestaurantsParams struct {
+	// Q Finds names by their words or the beginnings of those, and Chinese ones by any part. The best match comes first.
+	Q      *string `form:"q,omitempty" json:"q,omitempty"`
+	Limit  *Limit  `form:"limit,omitempty" json:"limit,omitempty"`
+	Offset *Offset `form:"offset,omitempty" json:"offset,omitempty"`
+
+	// Filter Keep the restaurants for which this expression is true, such as `restaurant.city == "Lyon"`. It sees their shops'
+	// properties, `restaurant.id` and `restaurant.name`.
+	Filter *RestaurantFilter `form:"filter,omitempty" json:"filter,omitempty"`
+
+	// Fields The properties to show, with commas between them. The default is all.
+	Fields *string `form:"fields,omitempty" json:"fields,omitempty"`
+}
+
 // UploadDishesMultipartBody defines body for UploadDishes for multipart/form-data ContentType.
 type UploadDishesMultipartBody struct {
 	File *openapi_types.File `json:"file,omitempty"`
@@ -2707,7 +3071,7 @@ type UploadDishesParams struct {
 	OnError *OnError `form:"on_error,omitempty" json:"on_error,omitempty"`
 
 	// Columns Which column is which, by header name or position from 1, as in `user:SessionId,item:2`. Only those named are read.
-	// For items, any other name on the left makes a property, and `*` takes all the remaining columns.
+	// For items, texts and shops, any other name on the left makes a property, and `*` takes all the remaining columns.
 	// In JSON, a name may be a path such as `events.aid`. Through an array, it makes a row for each element.
 	Columns *Columns `form:"columns,omitempty" json:"columns,omitempty"`
 
@@ -2833,10 +3197,69 @@ type PatchSettingsParams struct {
 	Timeout *Timeout `form:"timeout,omitempty" json:"timeout,omitempty"`
 }
 
+// UploadShopsMultipartBody defines body for UploadShops for multipart/form-data ContentType.
+type UploadShopsMultipartBody struct {
+	File *openapi_types.File `json:"file,omitempty"`
+}
+
+// UploadShopsParams defines parameters for UploadShops.
+type UploadShopsParams struct {
+	// Wait Answer once the results include this change. Otherwise the answer comes once the change is durable.
+	Wait *Wait `form:"wait,omitempty" json:"wait,omitempty"`
+
+	// Timeout The seconds after which `wait=true` answers with 202.
+	Timeout *Timeout `form:"timeout,omitempty" json:"timeout,omitempty"`
+
+	// DryRun Read, check and report, but store nothing.
+	DryRun *DryRun `form:"dry_run,omitempty" json:"dry_run,omitempty"`
+
+	// Mode `replace` swaps all of the dataset's data of this kind for the upload, atomically.
+	Mode *Mode `form:"mode,omitempty" json:"mode,omitempty"`
+
+	// OnError `fail`: one bad row gives 422 and nothing is stored. `skip`: bad rows are counted and listed.
+	// With `mode=replace` the default is always `fail`.
+	OnError *OnError `form:"on_error,omitempty" json:"on_error,omitempty"`
+
+	// Columns Which column is which, by header name or position from 1, as in `user:SessionId,item:2`. Only those named are read.
+	// For items, texts and shops, any other name on the left makes a property, and `*` takes all the remaining columns.
+	// In JSON, a name may be a path such as `events.aid`. Through an array, it makes a row for each element.
+	Columns *Columns `form:"columns,omitempty" json:"columns,omitempty"`
+
+	// Encoding The text's encoding, such as `gbk`. The default is the `charset` in `Content-Type`, or UTF-8; a BOM settles it.
+	Encoding *Encoding `form:"encoding,omitempty" json:"encoding,omitempty"`
+
+	// TimeFormat How times are written, such as `%d/%m/%Y`.
+	TimeFormat *TimeFormat `form:"time_format,omitempty" json:"time_format,omitempty"`
+
+	// Timezone The zone of times that name none. The default is UTC.
+	Timezone *Timezone `form:"timezone,omitempty" json:"timezone,omitempty"`
+
+	// Separator What stands between columns. The default is told from the content.
+	Separator *Separator `form:"separator,omitempty" json:"separator,omitempty"`
+
+	// Header Whether there is a header row. The default is told from the content.
+	Header *Header `form:"header,omitempty" json:"header,omitempty"`
+
+	// Sheet Which sheet of a workbook to read.
+	Sheet *Sheet `form:"sheet,omitempty" json:"sheet,omitempty"`
+
+	// Include Which files of a zip archive to read, as a name or a pattern such as `ratings*.csv`. The default is all.
+	Include *Include `form:"include,omitempty" json:"include,omitempty"`
+
+	// Missing A spelling of an empty cell, such as `NA`. Repeatable.
+	Missing *Missing `form:"missing,omitempty" json:"missing,omitempty"`
+
+	// IdempotencyKey For 24 hours, a retry under the same key gets the first answer and changes nothing. With another body it gets 409.
+	IdempotencyKey *IdempotencyKey `json:"Idempotency-Key,omitempty"`
+}
+
 // ListTextsParams defines parameters for ListTexts.
 type ListTextsParams struct {
 	Limit  *Limit  `form:"limit,omitempty" json:"limit,omitempty"`
 	Offset *Offset `form:"offset,omitempty" json:"offset,omitempty"`
+
+	// Filter Use only the texts for which this expression is true, such as `text.year < 1900`. It sees their properties and `text.name`.
+	Filter *TextFilter `form:"filter,omitempty" json:"filter,omitempty"`
 }
 
 // UploadTextsMultipartBody defines body for UploadTexts for multipart/form-data ContentType.
@@ -2848,6 +3271,9 @@ type UploadTextsMultipartBody struct {
 type UploadTextsParams struct {
 	// Name The text's name. The default is its file's name in a form, or else a hash of it.
 	Name *string `form:"name,omitempty" json:"name,omitempty"`
+
+	// PropertiesOnly The records have a `name` and properties, for texts that are stored already, and no `text`.
+	PropertiesOnly *bool `form:"properties_only,omitempty" json:"properties_only,omitempty"`
 
 	// Wait Answer once the results include this change. Otherwise the answer comes once the change is durable.
 	Wait *Wait `form:"wait,omitempty" json:"wait,omitempty"`
@@ -2866,7 +3292,7 @@ type UploadTextsParams struct {
 	OnError *OnError `form:"on_error,omitempty" json:"on_error,omitempty"`
 
 	// Columns Which column is which, by header name or position from 1, as in `user:SessionId,item:2`. Only those named are read.
-	// For items, any other name on the left makes a property, and `*` takes all the remaining columns.
+	// For items, texts and shops, any other name on the left makes a property, and `*` takes all the remaining columns.
 	// In JSON, a name may be a path such as `events.aid`. Through an array, it makes a row for each element.
 	Columns *Columns `form:"columns,omitempty" json:"columns,omitempty"`
 
@@ -2879,8 +3305,20 @@ type UploadTextsParams struct {
 	// Timezone The zone of times that name none. The default is UTC.
 	Timezone *Timezone `form:"timezone,omitempty" json:"timezone,omitempty"`
 
+	// Separator What stands between columns. The default is told from the content.
+	Separator *Separator `form:"separator,omitempty" json:"separator,omitempty"`
+
+	// Header Whether there is a header row. The default is told from the content.
+	Header *Header `form:"header,omitempty" json:"header,omitempty"`
+
+	// Sheet Which sheet of a workbook to read.
+	Sheet *Sheet `form:"sheet,omitempty" json:"sheet,omitempty"`
+
 	// Include Which files of a zip archive to read, as a name or a pattern such as `ratings*.csv`. The default is all.
 	Include *Include `form:"include,omitempty" json:"include,omitempty"`
+
+	// Missing A spelling of an empty cell, such as `NA`. Repeatable.
+	Missing *Missing `form:"missing,omitempty" json:"missing,omitempty"`
 
 	// IdempotencyKey For 24 hours, a retry under the same key gets the first answer and changes nothing. With another body it gets 409.
 	IdempotencyKey *IdempotencyKey `json:"Idempotency-Key,omitempty"`
@@ -2904,11 +3342,22 @@ type ListTopRestaurantsParams struct {
 	Offset *Offset `form:"offset,omitempty" json:"offset,omitempty"`
 
 	// RankBy `bayesian` adds `prior` imaginary dishes, rated at the mean of all dishes that count.
-	RankBy *string  `form:"rank_by,omitempty" json:"rank_by,omitempty"`
-	Prior  *float64 `form:"prior,omitempty" json:"prior,omitempty"`
+	RankBy *RankBy `form:"rank_by,omitempty" json:"rank_by,omitempty"`
+	Prior  *Prior  `form:"prior,omitempty" json:"prior,omitempty"`
 
 	// MinDishes Leave out restaurants with fewer dishes that count.
-	MinDishes *int64 `form:"min_dishes,omitempty" json:"min_dishes,omitempty"`
+	MinDishes *MinDishes `form:"min_dishes,omitempty" json:"min_dishes,omitempty"`
+
+	// Filter Keep the restaurants for which this expression is true, such as `restaurant.city == "Lyon"`. It sees their shops'
+	// properties, `restaurant.id` and `restaurant.name`.
+	Filter *RestaurantFilter `form:"filter,omitempty" json:"filter,omitempty"`
+
+	// Fields The properties to add to each row, such as `price,image`, or `*` for all.
+	Fields *Fields `form:"fields,omitempty" json:"fields,omitempty"`
+
+	// GroupBy Rank the restaurants of each value of this property apart. `rank`, `limit` and `offset` then count within each group.
+	// With a list, a restaurant is in the group of every element.
+	GroupBy *GroupBy `form:"group_by,omitempty" json:"group_by,omitempty"`
 }
 
 // TrainParams defines parameters for Train.
@@ -3280,6 +3729,9 @@ type ListWordPairsParams struct {
 
 	// MinCount Leave out rarer pairs.
 	MinCount *MinCount `form:"min_count,omitempty" json:"min_count,omitempty"`
+
+	// Mirrored With `false`, each pair of words comes once, in its commoner order.
+	Mirrored *Mirrored `form:"mirrored,omitempty" json:"mirrored,omitempty"`
 }
 
 // ListWordsParams defines parameters for ListWords.
@@ -3288,6 +3740,9 @@ type ListWordsParams struct {
 	Prefix *string `form:"prefix,omitempty" json:"prefix,omitempty"`
 	Limit  *Limit  `form:"limit,omitempty" json:"limit,omitempty"`
 	Offset *Offset `form:"offset,omitempty" json:"offset,omitempty"`
+
+	// Filter Use only the texts for which this expression is true, such as `text.year < 1900`. It sees their properties and `text.name`.
+	Filter *TextFilter `form:"filter,omitempty" json:"filter,omitempty"`
 }
 
 // ListWordNeighborsParams defines parameters for ListWordNeighbors.
@@ -3300,6 +3755,15 @@ type ListWordNeighborsParams struct {
 
 	// MinCount Leave out rarer pairs.
 	MinCount *MinCount `form:"min_count,omitempty" json:"min_count,omitempty"`
+
+	// Filter Use only the texts for which this expression is true, such as `text.year < 1900`. It sees their properties and `text.name`.
+	Filter *TextFilter `form:"filter,omitempty" json:"filter,omitempty"`
+
+	// Window How many positions away a neighbor may be, in place of the setting.
+	Window *WordWindow `form:"window,omitempty" json:"window,omitempty"`
+
+	// Direction On which side a neighbor may be, in place of the setting.
+	Direction *WordDirection `form:"direction,omitempty" json:"direction,omitempty"`
 }
 
 // GetWordPairParams defines parameters for GetWordPair.
@@ -3309,6 +3773,15 @@ type GetWordPairParams struct {
 
 	// Neighbor Overrides the path's.
 	Neighbor *string `form:"neighbor,omitempty" json:"neighbor,omitempty"`
+
+	// Filter Use only the texts for which this expression is true, such as `text.year < 1900`. It sees their properties and `text.name`.
+	Filter *TextFilter `form:"filter,omitempty" json:"filter,omitempty"`
+
+	// Window How many positions away a neighbor may be, in place of the setting.
+	Window *WordWindow `form:"window,omitempty" json:"window,omitempty"`
+
+	// Direction On which side a neighbor may be, in place of the setting.
+	Direction *WordDirection `form:"direction,omitempty" json:"direction,omitempty"`
 }
 
 // InspectFileMultipartBody defines body for InspectFile for multipart/form-data ContentType.
@@ -3322,7 +3795,7 @@ type InspectFileParams struct {
 	Kind *string `form:"kind,omitempty" json:"kind,omitempty"`
 
 	// Columns Which column is which, by header name or position from 1, as in `user:SessionId,item:2`. Only those named are read.
-	// For items, any other name on the left makes a property, and `*` takes all the remaining columns.
+	// For items, texts and shops, any other name on the left makes a property, and `*` takes all the remaining columns.
 	// In JSON, a name may be a path such as `events.aid`. Through an array, it makes a row for each element.
 	Columns *Columns `form:"columns,omitempty" json:"columns,omitempty"`
 
@@ -3434,6 +3907,9 @@ type RankWithScenarioJSONRequestBody = ScenarioRequest
 
 // PatchSettingsApplicationMergePatchPlusJSONRequestBody defines body for PatchSettings for application/merge-patch+json ContentType.
 type PatchSettingsApplicationMergePatchPlusJSONRequestBody = PatchSettingsApplicationMergePatchPlusJSONBody
+
+// UploadShopsMultipartRequestBody defines body for UploadShops for multipart/form-data ContentType.
+type UploadShopsMultipartRequestBody UploadShopsMultipartBody
 
 // UploadTextsMultipartRequestBody defines body for UploadTexts for multipart/form-data ContentType.
 type UploadTextsMultipartRequestBody UploadTextsMultipartBody
@@ -3693,7 +4169,7 @@ type ClientInterface interface {
 	// Corresponds with POST /v1/datasets/{dataset}/restaurants (the `UploadDishes` operationId).
 	UploadDishesWithBody(ctx context.Context, dataset DatasetPath, params *UploadDishesParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
 
-	// EraseRestaurant Erase a restaurant with its dishes
+	// EraseRestaurant Erase a restaurant with its dishes and its shop
 	//
 	// Corresponds with DELETE /v1/datasets/{dataset}/restaurants/{id} (the `EraseRestaurant` operationId).
 	EraseRestaurant(ctx context.Context, dataset DatasetPath, id IDPath, params *EraseRestaurantParams, reqEditors ...RequestEditorFn) (*http.Response, error)
@@ -3735,8 +4211,9 @@ type ClientInterface interface {
 
 	// UploadTextsWithBody Upload texts
 	//
-	// The body is one text, and so is each file of a form. Under a JSON or JSON Lines `Content-Type`, or as Parquet, it is
-	// records of `name` and `text`. A text replaces the stored one of its name. `on_error` defaults to `fail`.
+	// The body is one text, and so is each file of a form or a zip archive. It is records of `name`, `text` and properties
+	// instead if it is Parquet, if its `Content-Type` is JSON's or CSV's, or if `columns` is given. A text replaces the stored one
+	// of its name, whose properties stay unless the record has them. `on_error` defaults to `fail`.
 	//
 	// Takes any type of body and a specified content type.
 	//
@@ -3819,7 +4296,8 @@ type ClientInterface interface {
 
 	// ListWordNeighbors List a word's neighbors
 	//
-	// The default `sort` is `relative_frequency`. An unknown word is 404.
+	// The default `sort` is `relative_frequency`. An unknown word is 404, with `suggestions`. With `filter`, `window` or
+	// `direction`, the neighbors are counted for this query alone.
 	//
 	// Corresponds with GET /v1/datasets/{dataset}/words/{word}/neighbors (the `ListWordNeighbors` operationId).
 	ListWordNeighbors(ctx context.Context, dataset DatasetPath, word WordPath, params *ListWordNeighborsParams, reqEditors ...RequestEditorFn) (*http.Response, error)
@@ -3976,6 +4454,38 @@ func (c *Client) GetDataset(ctx context.Context, dataset DatasetPath, reqEditors
 // Corresponds with GET /v1/datasets/{dataset}/bad-messages (the `ListBadMessages` operationId).
 func (c *Client) ListBadMessages(ctx context.Context, dataset DatasetPath, params *ListBadMessagesParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
 	req, err := NewListBadMessagesRequest(c.Server, dataset, params)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// ListConcordance List the lines in which a word or a phrase occurs
+//
+// A phrase is consecutive tokens of one text, whatever punctuation or line ends stand between them. Stop words are found too.
+//
+// Corresponds with GET /v1/datasets/{dataset}/concordance (the `ListConcordance` operationId).
+func (c *Client) ListConcordance(ctx context.Context, dataset DatasetPath, params *ListConcordanceParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewListConcordanceRequest(c.Server, dataset, params)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// ListDishes List the dishes, or those that the cleaning removes
+//
+// Corresponds with GET /v1/datasets/{dataset}/dishes (the `ListDishes` operationId).
+func (c *Client) ListDishes(ctx context.Context, dataset DatasetPath, params *ListDishesParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewListDishesRequest(c.Server, dataset, params)
 	if err != nil {
 		return nil, err
 	}
@@ -4427,6 +4937,23 @@ func (c *Client) RewindTopic(ctx context.Context, dataset DatasetPath, body Rewi
 	return c.Client.Do(req)
 }
 
+// ListKeywords List the words that set some texts apart from others
+//
+// It takes `reference`, `filter` or both. With `filter` alone, the texts that pass are compared with the rest.
+//
+// Corresponds with GET /v1/datasets/{dataset}/keywords (the `ListKeywords` operationId).
+func (c *Client) ListKeywords(ctx context.Context, dataset DatasetPath, params *ListKeywordsParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewListKeywordsRequest(c.Server, dataset, params)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
 // ListNewestItems List the newest items
 //
 // Items go by the time property that `items.released` names, or else by their first upload. The score is
@@ -4435,6 +4962,23 @@ func (c *Client) RewindTopic(ctx context.Context, dataset DatasetPath, body Rewi
 // Corresponds with GET /v1/datasets/{dataset}/newest (the `ListNewestItems` operationId).
 func (c *Client) ListNewestItems(ctx context.Context, dataset DatasetPath, params *ListNewestItemsParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
 	req, err := NewListNewestItemsRequest(c.Server, dataset, params)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// ListNGrams List the commonest sequences of words
+//
+// An n-gram lies within one `scope`, and has no stop word. Ties go by their words.
+//
+// Corresponds with GET /v1/datasets/{dataset}/ngrams (the `ListNGrams` operationId).
+func (c *Client) ListNGrams(ctx context.Context, dataset DatasetPath, params *ListNGramsParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewListNGramsRequest(c.Server, dataset, params)
 	if err != nil {
 		return nil, err
 	}
@@ -4594,6 +5138,23 @@ func (c *Client) RecommendForUsers(ctx context.Context, dataset DatasetPath, par
 	return c.Client.Do(req)
 }
 
+// ListRestaurants List the restaurants, or find one by name
+//
+// Every restaurant that has a dish or a shop is listed, ranked or not. Without `q` they go by ID.
+//
+// Corresponds with GET /v1/datasets/{dataset}/restaurants (the `ListRestaurants` operationId).
+func (c *Client) ListRestaurants(ctx context.Context, dataset DatasetPath, params *ListRestaurantsParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewListRestaurantsRequest(c.Server, dataset, params)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
 // UploadDishesWithBody Upload restaurants' dishes
 //
 // The columns are `dish_id`, `dish_name`, `restaurant_id`, `restaurant_name`, `price`, `rating` and `sales`; the names
@@ -4614,7 +5175,7 @@ func (c *Client) UploadDishesWithBody(ctx context.Context, dataset DatasetPath, 
 	return c.Client.Do(req)
 }
 
-// EraseRestaurant Erase a restaurant with its dishes
+// EraseRestaurant Erase a restaurant with its dishes and its shop
 //
 // Corresponds with DELETE /v1/datasets/{dataset}/restaurants/{id} (the `EraseRestaurant` operationId).
 func (c *Client) EraseRestaurant(ctx context.Context, dataset DatasetPath, id IDPath, params *EraseRestaurantParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
@@ -4859,6 +5420,27 @@ func (c *Client) PatchSettingsWithApplicationMergePatchPlusJSONBody(ctx context.
 	return c.Client.Do(req)
 }
 
+// UploadShopsWithBody Upload restaurants' names and properties
+//
+// The columns are `restaurant_id` and, if there is one, `restaurant_name`. Every other column is a property.
+// An absent column keeps its stored value, and an empty cell clears it.
+// A change applies to the very next answer, so there is no job. `on_error` defaults to `fail`.
+//
+// Takes any type of body and a specified content type.
+//
+// Corresponds with POST /v1/datasets/{dataset}/shops (the `UploadShops` operationId).
+func (c *Client) UploadShopsWithBody(ctx context.Context, dataset DatasetPath, params *UploadShopsParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewUploadShopsRequestWithBody(c.Server, dataset, params, contentType, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
 // ListTexts List the texts by name
 //
 // Corresponds with GET /v1/datasets/{dataset}/texts (the `ListTexts` operationId).
@@ -4876,8 +5458,9 @@ func (c *Client) ListTexts(ctx context.Context, dataset DatasetPath, params *Lis
 
 // UploadTextsWithBody Upload texts
 //
-// The body is one text, and so is each file of a form. Under a JSON or JSON Lines `Content-Type`, or as Parquet, it is
-// records of `name` and `text`. A text replaces the stored one of its name. `on_error` defaults to `fail`.
+// The body is one text, and so is each file of a form or a zip archive. It is records of `name`, `text` and properties
+// instead if it is Parquet, if its `Content-Type` is JSON's or CSV's, or if `columns` is given. A text replaces the stored one
+// of its name, whose properties stay unless the record has them. `on_error` defaults to `fail`.
 //
 // Takes any type of body and a specified content type.
 //
@@ -5265,7 +5848,8 @@ func (c *Client) ListWords(ctx context.Context, dataset DatasetPath, params *Lis
 
 // ListWordNeighbors List a word's neighbors
 //
-// The default `sort` is `relative_frequency`. An unknown word is 404.
+// The default `sort` is `relative_frequency`. An unknown word is 404, with `suggestions`. With `filter`, `window` or
+// `direction`, the neighbors are counted for this query alone.
 //
 // Corresponds with GET /v1/datasets/{dataset}/words/{word}/neighbors (the `ListWordNeighbors` operationId).
 func (c *Client) ListWordNeighbors(ctx context.Context, dataset DatasetPath, word WordPath, params *ListWordNeighborsParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
@@ -5684,6 +6268,256 @@ func NewListBadMessagesRequest(server string, dataset DatasetPath, params *ListB
 		// styled parameters, preserving literal commas as delimiters
 		// per the OpenAPI spec (e.g. "color=blue,black,brown").
 		var rawQueryFragments []string
+
+		if params.Limit != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "limit", *params.Limit, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Offset != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "offset", *params.Offset, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewListConcordanceRequest constructs an http.Request for the ListConcordance method
+func NewListConcordanceRequest(server string, dataset DatasetPath, params *ListConcordanceParams) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "dataset", dataset, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/datasets/" + pathParam0 + "/concordance"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if queryFrag, err := runtime.StyleParamWithOptions("form", true, "q", params.Q, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+			return nil, err
+		} else {
+			for _, qp := range strings.Split(queryFrag, "&") {
+				rawQueryFragments = append(rawQueryFragments, qp)
+			}
+		}
+
+		if params.Width != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "width", *params.Width, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Sort != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "sort", *params.Sort, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Limit != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "limit", *params.Limit, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Offset != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "offset", *params.Offset, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Filter != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "filter", *params.Filter, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Fields != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "fields", *params.Fields, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Near != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "near", *params.Near, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Window != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "window", *params.Window, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Direction != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "direction", *params.Direction, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewListDishesRequest constructs an http.Request for the ListDishes method
+func NewListDishesRequest(server string, dataset DatasetPath, params *ListDishesParams) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "dataset", dataset, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/datasets/" + pathParam0 + "/dishes"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.Filtered != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "filtered", *params.Filtered, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
 
 		if params.Limit != nil {
 
@@ -6668,6 +7502,234 @@ func NewExportTableRequest(server string, dataset DatasetPath, table string, par
 		if params.BOM != nil {
 
 			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "bom", *params.BOM, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "boolean", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Q != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "q", *params.Q, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Word != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "word", *params.Word, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Prefix != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "prefix", *params.Prefix, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Sort != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "sort", *params.Sort, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Filter != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "filter", *params.Filter, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Fields != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "fields", *params.Fields, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.MinCount != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "min_count", *params.MinCount, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: "int64"}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Window != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "window", *params.Window, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Direction != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "direction", *params.Direction, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Mirrored != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "mirrored", *params.Mirrored, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "boolean", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Width != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "width", *params.Width, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Near != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "near", *params.Near, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.N != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "n", *params.N, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Reference != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "reference", *params.Reference, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.RankBy != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "rank_by", *params.RankBy, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Prior != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "prior", *params.Prior, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "number", Format: "double"}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.MinDishes != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "min_dishes", *params.MinDishes, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: "int64"}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.GroupBy != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "group_by", *params.GroupBy, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Filtered != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "filtered", *params.Filtered, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
 				return nil, err
 			} else {
 				for _, qp := range strings.Split(queryFrag, "&") {
@@ -8235,6 +9297,127 @@ func NewRewindTopicRequestWithBody(server string, dataset DatasetPath, contentTy
 	return req, nil
 }
 
+// NewListKeywordsRequest constructs an http.Request for the ListKeywords method
+func NewListKeywordsRequest(server string, dataset DatasetPath, params *ListKeywordsParams) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "dataset", dataset, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/datasets/" + pathParam0 + "/keywords"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.Reference != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "reference", *params.Reference, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Filter != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "filter", *params.Filter, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Sort != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "sort", *params.Sort, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.MinCount != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "min_count", *params.MinCount, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: "int64"}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Limit != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "limit", *params.Limit, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Offset != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "offset", *params.Offset, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
 // NewListNewestItemsRequest constructs an http.Request for the ListNewestItems method
 func NewListNewestItemsRequest(server string, dataset DatasetPath, params *ListNewestItemsParams) (*http.Request, error) {
 	var err error
@@ -8369,6 +9552,127 @@ func NewListNewestItemsRequest(server string, dataset DatasetPath, params *ListN
 		if params.Context != nil {
 
 			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "context", *params.Context, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewListNGramsRequest constructs an http.Request for the ListNGrams method
+func NewListNGramsRequest(server string, dataset DatasetPath, params *ListNGramsParams) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "dataset", dataset, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/datasets/" + pathParam0 + "/ngrams"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.N != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "n", *params.N, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Q != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "q", *params.Q, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Limit != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "limit", *params.Limit, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Offset != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "offset", *params.Offset, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Filter != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "filter", *params.Filter, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.MinCount != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "min_count", *params.MinCount, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: "int64"}); err != nil {
 				return nil, err
 			} else {
 				for _, qp := range strings.Split(queryFrag, "&") {
@@ -9337,6 +10641,115 @@ func NewRecommendForUsersRequestWithBody(server string, dataset DatasetPath, par
 	}
 
 	req.Header.Add("Content-Type", contentType)
+
+	return req, nil
+}
+
+// NewListRestaurantsRequest constructs an http.Request for the ListRestaurants method
+func NewListRestaurantsRequest(server string, dataset DatasetPath, params *ListRestaurantsParams) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "dataset", dataset, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/datasets/" + pathParam0 + "/restaurants"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.Q != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "q", *params.Q, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Limit != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "limit", *params.Limit, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Offset != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "offset", *params.Offset, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Filter != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "filter", *params.Filter, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Fields != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "fields", *params.Fields, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
 
 	return req, nil
 }
@@ -10449,6 +11862,240 @@ func NewPatchSettingsRequestWithBody(server string, dataset DatasetPath, params 
 	return req, nil
 }
 
+// NewUploadShopsRequestWithBody constructs an http.Request for the UploadShops method, with any body, and a specified content type
+func NewUploadShopsRequestWithBody(server string, dataset DatasetPath, params *UploadShopsParams, contentType string, body io.Reader) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "dataset", dataset, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/datasets/" + pathParam0 + "/shops"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.Wait != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "wait", *params.Wait, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "boolean", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Timeout != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "timeout", *params.Timeout, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "number", Format: "double"}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.DryRun != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "dry_run", *params.DryRun, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "boolean", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Mode != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "mode", *params.Mode, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.OnError != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "on_error", *params.OnError, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Columns != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "columns", *params.Columns, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Encoding != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "encoding", *params.Encoding, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.TimeFormat != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "time_format", *params.TimeFormat, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Timezone != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "timezone", *params.Timezone, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Separator != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "separator", *params.Separator, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Header != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "header", *params.Header, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "boolean", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Sheet != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "sheet", *params.Sheet, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Include != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "include", *params.Include, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Missing != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "missing", *params.Missing, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "array", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodPost, queryURL.String(), body)
+	if err != nil {
+		return nil, err
+	}
+
+	req.Header.Add("Content-Type", contentType)
+
+	if params != nil {
+
+		if params.IdempotencyKey != nil {
+			var headerParam0 string
+
+			headerParam0, err = runtime.StyleParamWithOptions("simple", false, "Idempotency-Key", *params.IdempotencyKey, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+			if err != nil {
+				return nil, err
+			}
+
+			req.Header.Set("Idempotency-Key", headerParam0)
+		}
+
+	}
+
+	return req, nil
+}
+
 // NewListTextsRequest constructs an http.Request for the ListTexts method
 func NewListTextsRequest(server string, dataset DatasetPath, params *ListTextsParams) (*http.Request, error) {
 	var err error
@@ -10499,6 +12146,18 @@ func NewListTextsRequest(server string, dataset DatasetPath, params *ListTextsPa
 		if params.Offset != nil {
 
 			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "offset", *params.Offset, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Filter != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "filter", *params.Filter, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
 				return nil, err
 			} else {
 				for _, qp := range strings.Split(queryFrag, "&") {
@@ -10560,6 +12219,18 @@ func NewUploadTextsRequestWithBody(server string, dataset DatasetPath, params *U
 		if params.Name != nil {
 
 			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "name", *params.Name, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.PropertiesOnly != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "properties_only", *params.PropertiesOnly, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "boolean", Format: ""}); err != nil {
 				return nil, err
 			} else {
 				for _, qp := range strings.Split(queryFrag, "&") {
@@ -10677,9 +12348,57 @@ func NewUploadTextsRequestWithBody(server string, dataset DatasetPath, params *U
 
 		}
 
+		if params.Separator != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "separator", *params.Separator, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Header != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "header", *params.Header, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "boolean", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Sheet != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "sheet", *params.Sheet, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
 		if params.Include != nil {
 
 			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "include", *params.Include, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Missing != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "missing", *params.Missing, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "array", Format: ""}); err != nil {
 				return nil, err
 			} else {
 				for _, qp := range strings.Split(queryFrag, "&") {
@@ -10945,6 +12664,42 @@ func NewListTopRestaurantsRequest(server string, dataset DatasetPath, params *Li
 		if params.MinDishes != nil {
 
 			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "min_dishes", *params.MinDishes, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: "int64"}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Filter != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "filter", *params.Filter, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Fields != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "fields", *params.Fields, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.GroupBy != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "group_by", *params.GroupBy, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
 				return nil, err
 			} else {
 				for _, qp := range strings.Split(queryFrag, "&") {
@@ -13171,6 +14926,18 @@ func NewListWordPairsRequest(server string, dataset DatasetPath, params *ListWor
 
 		}
 
+		if params.Mirrored != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "mirrored", *params.Mirrored, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "boolean", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
 		if encoded := queryValues.Encode(); encoded != "" {
 			rawQueryFragments = append(rawQueryFragments, encoded)
 		}
@@ -13247,6 +15014,18 @@ func NewListWordsRequest(server string, dataset DatasetPath, params *ListWordsPa
 		if params.Offset != nil {
 
 			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "offset", *params.Offset, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Filter != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "filter", *params.Filter, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
 				return nil, err
 			} else {
 				for _, qp := range strings.Split(queryFrag, "&") {
@@ -13372,6 +15151,42 @@ func NewListWordNeighborsRequest(server string, dataset DatasetPath, word WordPa
 
 		}
 
+		if params.Filter != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "filter", *params.Filter, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Window != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "window", *params.Window, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Direction != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "direction", *params.Direction, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
 		if encoded := queryValues.Encode(); encoded != "" {
 			rawQueryFragments = append(rawQueryFragments, encoded)
 		}
@@ -13450,6 +15265,42 @@ func NewGetWordPairRequest(server string, dataset DatasetPath, word WordPath, ne
 		if params.Neighbor != nil {
 
 			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "neighbor", *params.Neighbor, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Filter != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "filter", *params.Filter, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Window != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "window", *params.Window, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Direction != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "direction", *params.Direction, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
 				return nil, err
 			} else {
 				for _, qp := range strings.Split(queryFrag, "&") {
@@ -14272,7 +16123,7 @@ type ClientWithResponsesInterface interface {
 	// Corresponds with POST /v1/datasets/{dataset}/restaurants (the `UploadDishes` operationId).
 	UploadDishesWithBodyWithResponse(ctx context.Context, dataset DatasetPath, params *UploadDishesParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*UploadDishesResponse, error)
 
-	// EraseRestaurantWithResponse Erase a restaurant with its dishes
+	// EraseRestaurantWithResponse Erase a restaurant with its dishes and its shop
 	//
 	// Returns a wrapper object for the known response body format(s).
 	//
@@ -14322,8 +16173,9 @@ type ClientWithResponsesInterface interface {
 
 	// UploadTextsWithBodyWithResponse Upload texts
 	//
-	// The body is one text, and so is each file of a form. Under a JSON or JSON Lines `Content-Type`, or as Parquet, it is
-	// records of `name` and `text`. A text replaces the stored one of its name. `on_error` defaults to `fail`.
+	// The body is one text, and so is each file of a form or a zip archive. It is records of `name`, `text` and properties
+	// instead if it is Parquet, if its `Content-Type` is JSON's or CSV's, or if `columns` is given. A text replaces the stored one
+	// of its name, whose properties stay unless the record has them. `on_error` defaults to `fail`.
 	//
 	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
 	//
@@ -14428,7 +16280,8 @@ type ClientWithResponsesInterface interface {
 
 	// ListWordNeighborsWithResponse List a word's neighbors
 	//
-	// The default `sort` is `relative_frequency`. An unknown word is 404.
+	// The default `sort` is `relative_frequency`. An unknown word is 404, with `suggestions`. With `filter`, `window` or
+	// `direction`, the neighbors are counted for this query alone.
 	//
 	// Returns a wrapper object for the known response body format(s).
 	//
@@ -14818,6 +16671,102 @@ func (r ListBadMessagesResponse) StatusCode() int {
 
 // ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
 func (r ListBadMessagesResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type ListConcordanceResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *Concordance
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Problem
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r ListConcordanceResponse) GetJSON200() *Concordance {
+	return r.JSON200
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r ListConcordanceResponse) GetApplicationProblemJSONDefault() *Problem {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r ListConcordanceResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r ListConcordanceResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r ListConcordanceResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r ListConcordanceResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type ListDishesResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *Dishes
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Problem
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r ListDishesResponse) GetJSON200() *Dishes {
+	return r.JSON200
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r ListDishesResponse) GetApplicationProblemJSONDefault() *Problem {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r ListDishesResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r ListDishesResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r ListDishesResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r ListDishesResponse) ContentType() string {
 	if r.HTTPResponse != nil {
 		return r.HTTPResponse.Header.Get("Content-Type")
 	}
@@ -15812,6 +17761,54 @@ func (r RewindTopicResponse) ContentType() string {
 	return ""
 }
 
+type ListKeywordsResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *Keywords
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Problem
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r ListKeywordsResponse) GetJSON200() *Keywords {
+	return r.JSON200
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r ListKeywordsResponse) GetApplicationProblemJSONDefault() *Problem {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r ListKeywordsResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r ListKeywordsResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r ListKeywordsResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r ListKeywordsResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
 type ListNewestItemsResponse struct {
 	Body         []byte
 	HTTPResponse *http.Response
@@ -15854,6 +17851,54 @@ func (r ListNewestItemsResponse) StatusCode() int {
 
 // ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
 func (r ListNewestItemsResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type ListNGramsResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *NGrams
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Problem
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r ListNGramsResponse) GetJSON200() *NGrams {
+	return r.JSON200
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r ListNGramsResponse) GetApplicationProblemJSONDefault() *Problem {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r ListNGramsResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r ListNGramsResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r ListNGramsResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r ListNGramsResponse) ContentType() string {
 	if r.HTTPResponse != nil {
 		return r.HTTPResponse.Header.Get("Content-Type")
 	}
@@ -16101,6 +18146,54 @@ func (r RecommendForUsersResponse) StatusCode() int {
 
 // ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
 func (r RecommendForUsersResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type ListRestaurantsResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *FoundRestaurants
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Problem
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r ListRestaurantsResponse) GetJSON200() *FoundRestaurants {
+	return r.JSON200
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r ListRestaurantsResponse) GetApplicationProblemJSONDefault() *Problem {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r ListRestaurantsResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r ListRestaurantsResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r ListRestaurantsResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r ListRestaurantsResponse) ContentType() string {
 	if r.HTTPResponse != nil {
 		return r.HTTPResponse.Header.Get("Content-Type")
 	}
@@ -16712,6 +18805,54 @@ func (r PatchSettingsResponse) StatusCode() int {
 
 // ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
 func (r PatchSettingsResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type UploadShopsResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *Uploaded
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Problem
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r UploadShopsResponse) GetJSON200() *Uploaded {
+	return r.JSON200
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r UploadShopsResponse) GetApplicationProblemJSONDefault() *Problem {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r UploadShopsResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r UploadShopsResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r UploadShopsResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r UploadShopsResponse) ContentType() string {
 	if r.HTTPResponse != nil {
 		return r.HTTPResponse.Header.Get("Content-Type")
 	}
@@ -18293,6 +20434,34 @@ func (c *ClientWithResponses) ListBadMessagesWithResponse(ctx context.Context, d
 	return ParseListBadMessagesResponse(rsp)
 }
 
+// ListConcordanceWithResponse List the lines in which a word or a phrase occurs
+//
+// A phrase is consecutive tokens of one text, whatever punctuation or line ends stand between them. Stop words are found too.
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with GET /v1/datasets/{dataset}/concordance (the `ListConcordance` operationId).
+func (c *ClientWithResponses) ListConcordanceWithResponse(ctx context.Context, dataset DatasetPath, params *ListConcordanceParams, reqEditors ...RequestEditorFn) (*ListConcordanceResponse, error) {
+	rsp, err := c.ListConcordance(ctx, dataset, params, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseListConcordanceResponse(rsp)
+}
+
+// ListDishesWithResponse List the dishes, or those that the cleaning removes
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with GET /v1/datasets/{dataset}/dishes (the `ListDishes` operationId).
+func (c *ClientWithResponses) ListDishesWithResponse(ctx context.Context, dataset DatasetPath, params *ListDishesParams, reqEditors ...RequestEditorFn) (*ListDishesResponse, error) {
+	rsp, err := c.ListDishes(ctx, dataset, params, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseListDishesResponse(rsp)
+}
+
 // EraseUsersWithBodyWithResponse Erase many users
 //
 // Erases each as the route for one user does, in one job. Repeats and unknown users are no error, even if nobody
@@ -18666,6 +20835,21 @@ func (c *ClientWithResponses) RewindTopicWithResponse(ctx context.Context, datas
 	return ParseRewindTopicResponse(rsp)
 }
 
+// ListKeywordsWithResponse List the words that set some texts apart from others
+//
+// It takes `reference`, `filter` or both. With `filter` alone, the texts that pass are compared with the rest.
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with GET /v1/datasets/{dataset}/keywords (the `ListKeywords` operationId).
+func (c *ClientWithResponses) ListKeywordsWithResponse(ctx context.Context, dataset DatasetPath, params *ListKeywordsParams, reqEditors ...RequestEditorFn) (*ListKeywordsResponse, error) {
+	rsp, err := c.ListKeywords(ctx, dataset, params, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseListKeywordsResponse(rsp)
+}
+
 // ListNewestItemsWithResponse List the newest items
 //
 // Items go by the time property that `items.released` names, or else by their first upload. The score is
@@ -18680,6 +20864,21 @@ func (c *ClientWithResponses) ListNewestItemsWithResponse(ctx context.Context, d
 		return nil, err
 	}
 	return ParseListNewestItemsResponse(rsp)
+}
+
+// ListNGramsWithResponse List the commonest sequences of words
+//
+// An n-gram lies within one `scope`, and has no stop word. Ties go by their words.
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with GET /v1/datasets/{dataset}/ngrams (the `ListNGrams` operationId).
+func (c *ClientWithResponses) ListNGramsWithResponse(ctx context.Context, dataset DatasetPath, params *ListNGramsParams, reqEditors ...RequestEditorFn) (*ListNGramsResponse, error) {
+	rsp, err := c.ListNGrams(ctx, dataset, params, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseListNGramsResponse(rsp)
 }
 
 // ListPopularItemsWithResponse List items by the number of users who rated them
@@ -18801,6 +21000,21 @@ func (c *ClientWithResponses) RecommendForUsersWithResponse(ctx context.Context,
 	return ParseRecommendForUsersResponse(rsp)
 }
 
+// ListRestaurantsWithResponse List the restaurants, or find one by name
+//
+// Every restaurant that has a dish or a shop is listed, ranked or not. Without `q` they go by ID.
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with GET /v1/datasets/{dataset}/restaurants (the `ListRestaurants` operationId).
+func (c *ClientWithResponses) ListRestaurantsWithResponse(ctx context.Context, dataset DatasetPath, params *ListRestaurantsParams, reqEditors ...RequestEditorFn) (*ListRestaurantsResponse, error) {
+	rsp, err := c.ListRestaurants(ctx, dataset, params, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseListRestaurantsResponse(rsp)
+}
+
 // UploadDishesWithBodyWithResponse Upload restaurants' dishes
 //
 // The columns are `dish_id`, `dish_name`, `restaurant_id`, `restaurant_name`, `price`, `rating` and `sales`; the names
@@ -18817,7 +21031,7 @@ func (c *ClientWithResponses) UploadDishesWithBodyWithResponse(ctx context.Conte
 	return ParseUploadDishesResponse(rsp)
 }
 
-// EraseRestaurantWithResponse Erase a restaurant with its dishes
+// EraseRestaurantWithResponse Erase a restaurant with its dishes and its shop
 //
 // Returns a wrapper object for the known response body format(s).
 //
@@ -19022,6 +21236,23 @@ func (c *ClientWithResponses) PatchSettingsWithApplicationMergePatchPlusJSONBody
 	return ParsePatchSettingsResponse(rsp)
 }
 
+// UploadShopsWithBodyWithResponse Upload restaurants' names and properties
+//
+// The columns are `restaurant_id` and, if there is one, `restaurant_name`. Every other column is a property.
+// An absent column keeps its stored value, and an empty cell clears it.
+// A change applies to the very next answer, so there is no job. `on_error` defaults to `fail`.
+//
+// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /v1/datasets/{dataset}/shops (the `UploadShops` operationId).
+func (c *ClientWithResponses) UploadShopsWithBodyWithResponse(ctx context.Context, dataset DatasetPath, params *UploadShopsParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*UploadShopsResponse, error) {
+	rsp, err := c.UploadShopsWithBody(ctx, dataset, params, contentType, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseUploadShopsResponse(rsp)
+}
+
 // ListTextsWithResponse List the texts by name
 //
 // Returns a wrapper object for the known response body format(s).
@@ -19037,8 +21268,9 @@ func (c *ClientWithResponses) ListTextsWithResponse(ctx context.Context, dataset
 
 // UploadTextsWithBodyWithResponse Upload texts
 //
-// The body is one text, and so is each file of a form. Under a JSON or JSON Lines `Content-Type`, or as Parquet, it is
-// records of `name` and `text`. A text replaces the stored one of its name. `on_error` defaults to `fail`.
+// The body is one text, and so is each file of a form or a zip archive. It is records of `name`, `text` and properties
+// instead if it is Parquet, if its `Content-Type` is JSON's or CSV's, or if `columns` is given. A text replaces the stored one
+// of its name, whose properties stay unless the record has them. `on_error` defaults to `fail`.
 //
 // Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
 //
@@ -19372,7 +21604,8 @@ func (c *ClientWithResponses) ListWordsWithResponse(ctx context.Context, dataset
 
 // ListWordNeighborsWithResponse List a word's neighbors
 //
-// The default `sort` is `relative_frequency`. An unknown word is 404.
+// The default `sort` is `relative_frequency`. An unknown word is 404, with `suggestions`. With `filter`, `window` or
+// `direction`, the neighbors are counted for this query alone.
 //
 // Returns a wrapper object for the known response body format(s).
 //
@@ -19719,6 +21952,72 @@ func ParseListBadMessagesResponse(rsp *http.Response) (*ListBadMessagesResponse,
 	switch {
 	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
 		var dest BadMessages
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseListConcordanceResponse parses an HTTP response from a ListConcordanceWithResponse call
+func ParseListConcordanceResponse(rsp *http.Response) (*ListConcordanceResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &ListConcordanceResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest Concordance
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseListDishesResponse parses an HTTP response from a ListDishesWithResponse call
+func ParseListDishesResponse(rsp *http.Response) (*ListDishesResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &ListDishesResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest Dishes
 		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
 			return nil, err
 		}
@@ -20433,6 +22732,39 @@ func ParseRewindTopicResponse(rsp *http.Response) (*RewindTopicResponse, error) 
 	return response, nil
 }
 
+// ParseListKeywordsResponse parses an HTTP response from a ListKeywordsWithResponse call
+func ParseListKeywordsResponse(rsp *http.Response) (*ListKeywordsResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &ListKeywordsResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest Keywords
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
 // ParseListNewestItemsResponse parses an HTTP response from a ListNewestItemsWithResponse call
 func ParseListNewestItemsResponse(rsp *http.Response) (*ListNewestItemsResponse, error) {
 	bodyBytes, err := io.ReadAll(rsp.Body)
@@ -20449,6 +22781,39 @@ func ParseListNewestItemsResponse(rsp *http.Response) (*ListNewestItemsResponse,
 	switch {
 	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
 		var dest ScoredItems
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseListNGramsResponse parses an HTTP response from a ListNGramsWithResponse call
+func ParseListNGramsResponse(rsp *http.Response) (*ListNGramsResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &ListNGramsResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest NGrams
 		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
 			return nil, err
 		}
@@ -20621,6 +22986,39 @@ func ParseRecommendForUsersResponse(rsp *http.Response) (*RecommendForUsersRespo
 	switch {
 	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
 		var dest UserLists
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseListRestaurantsResponse parses an HTTP response from a ListRestaurantsWithResponse call
+func ParseListRestaurantsResponse(rsp *http.Response) (*ListRestaurantsResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &ListRestaurantsResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest FoundRestaurants
 		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
 			return nil, err
 		}
@@ -21082,6 +23480,39 @@ func ParsePatchSettingsResponse(rsp *http.Response) (*PatchSettingsResponse, err
 			headers.Link = &value
 		}
 		response.Headers202 = &headers
+	}
+
+	return response, nil
+}
+
+// ParseUploadShopsResponse parses an HTTP response from a UploadShopsWithResponse call
+func ParseUploadShopsResponse(rsp *http.Response) (*UploadShopsResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &UploadShopsResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest Uploaded
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
 	}
 
 	return response, nil
@@ -22122,6 +24553,30 @@ func ParseRevokeKeyResponse(rsp *http.Response) (*RevokeKeyResponse, error) {
 	return response, nil
 }
 
+// ListConcordance calls [Client.ListConcordance].
+// It returns [errors.ErrUnsupported] if the embedded client has no such method.
+func (c *ClientWithResponses) ListConcordance(ctx context.Context, dataset DatasetPath, params *ListConcordanceParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	embedded, supported := c.ClientInterface.(interface {
+		ListConcordance(ctx context.Context, dataset DatasetPath, params *ListConcordanceParams, reqEditors ...RequestEditorFn) (*http.Response, error)
+	})
+	if !supported {
+		return nil, fmt.Errorf("%T has no method ListConcordance: %w", c.ClientInterface, errors.ErrUnsupported)
+	}
+	return embedded.ListConcordance(ctx, dataset, params, reqEditors...)
+}
+
+// ListDishes calls [Client.ListDishes].
+// It returns [errors.ErrUnsupported] if the embedded client has no such method.
+func (c *ClientWithResponses) ListDishes(ctx context.Context, dataset DatasetPath, params *ListDishesParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	embedded, supported := c.ClientInterface.(interface {
+		ListDishes(ctx context.Context, dataset DatasetPath, params *ListDishesParams, reqEditors ...RequestEditorFn) (*http.Response, error)
+	})
+	if !supported {
+		return nil, fmt.Errorf("%T has no method ListDishes: %w", c.ClientInterface, errors.ErrUnsupported)
+	}
+	return embedded.ListDishes(ctx, dataset, params, reqEditors...)
+}
+
 // EraseUsersWithBody calls [Client.EraseUsersWithBody].
 // It returns [errors.ErrUnsupported] if the embedded client has no such method.
 func (c *ClientWithResponses) EraseUsersWithBody(ctx context.Context, dataset DatasetPath, params *EraseUsersParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
@@ -22314,6 +24769,18 @@ func (c *ClientWithResponses) RewindTopic(ctx context.Context, dataset DatasetPa
 	return embedded.RewindTopic(ctx, dataset, body, reqEditors...)
 }
 
+// ListKeywords calls [Client.ListKeywords].
+// It returns [errors.ErrUnsupported] if the embedded client has no such method.
+func (c *ClientWithResponses) ListKeywords(ctx context.Context, dataset DatasetPath, params *ListKeywordsParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	embedded, supported := c.ClientInterface.(interface {
+		ListKeywords(ctx context.Context, dataset DatasetPath, params *ListKeywordsParams, reqEditors ...RequestEditorFn) (*http.Response, error)
+	})
+	if !supported {
+		return nil, fmt.Errorf("%T has no method ListKeywords: %w", c.ClientInterface, errors.ErrUnsupported)
+	}
+	return embedded.ListKeywords(ctx, dataset, params, reqEditors...)
+}
+
 // ListNewestItems calls [Client.ListNewestItems].
 // It returns [errors.ErrUnsupported] if the embedded client has no such method.
 func (c *ClientWithResponses) ListNewestItems(ctx context.Context, dataset DatasetPath, params *ListNewestItemsParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
@@ -22324,6 +24791,18 @@ func (c *ClientWithResponses) ListNewestItems(ctx context.Context, dataset Datas
 		return nil, fmt.Errorf("%T has no method ListNewestItems: %w", c.ClientInterface, errors.ErrUnsupported)
 	}
 	return embedded.ListNewestItems(ctx, dataset, params, reqEditors...)
+}
+
+// ListNGrams calls [Client.ListNGrams].
+// It returns [errors.ErrUnsupported] if the embedded client has no such method.
+func (c *ClientWithResponses) ListNGrams(ctx context.Context, dataset DatasetPath, params *ListNGramsParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	embedded, supported := c.ClientInterface.(interface {
+		ListNGrams(ctx context.Context, dataset DatasetPath, params *ListNGramsParams, reqEditors ...RequestEditorFn) (*http.Response, error)
+	})
+	if !supported {
+		return nil, fmt.Errorf("%T has no method ListNGrams: %w", c.ClientInterface, errors.ErrUnsupported)
+	}
+	return embedded.ListNGrams(ctx, dataset, params, reqEditors...)
 }
 
 // RankWithBody calls [Client.RankWithBody].
@@ -22348,6 +24827,18 @@ func (c *ClientWithResponses) Rank(ctx context.Context, dataset DatasetPath, par
 		return nil, fmt.Errorf("%T has no method Rank: %w", c.ClientInterface, errors.ErrUnsupported)
 	}
 	return embedded.Rank(ctx, dataset, params, body, reqEditors...)
+}
+
+// ListRestaurants calls [Client.ListRestaurants].
+// It returns [errors.ErrUnsupported] if the embedded client has no such method.
+func (c *ClientWithResponses) ListRestaurants(ctx context.Context, dataset DatasetPath, params *ListRestaurantsParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	embedded, supported := c.ClientInterface.(interface {
+		ListRestaurants(ctx context.Context, dataset DatasetPath, params *ListRestaurantsParams, reqEditors ...RequestEditorFn) (*http.Response, error)
+	})
+	if !supported {
+		return nil, fmt.Errorf("%T has no method ListRestaurants: %w", c.ClientInterface, errors.ErrUnsupported)
+	}
+	return embedded.ListRestaurants(ctx, dataset, params, reqEditors...)
 }
 
 // ListScenarios calls [Client.ListScenarios].
@@ -22456,6 +24947,18 @@ func (c *ClientWithResponses) GetScenarioReport(ctx context.Context, dataset Dat
 		return nil, fmt.Errorf("%T has no method GetScenarioReport: %w", c.ClientInterface, errors.ErrUnsupported)
 	}
 	return embedded.GetScenarioReport(ctx, dataset, name, params, reqEditors...)
+}
+
+// UploadShopsWithBody calls [Client.UploadShopsWithBody].
+// It returns [errors.ErrUnsupported] if the embedded client has no such method.
+func (c *ClientWithResponses) UploadShopsWithBody(ctx context.Context, dataset DatasetPath, params *UploadShopsParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	embedded, supported := c.ClientInterface.(interface {
+		UploadShopsWithBody(ctx context.Context, dataset DatasetPath, params *UploadShopsParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
+	})
+	if !supported {
+		return nil, fmt.Errorf("%T has no method UploadShopsWithBody: %w", c.ClientInterface, errors.ErrUnsupported)
+	}
+	return embedded.UploadShopsWithBody(ctx, dataset, params, contentType, body, reqEditors...)
 }
 
 // CreateTokenWithBody calls [Client.CreateTokenWithBody].

@@ -17,6 +17,18 @@ type (
 	Restaurant = restaurants.Restaurant
 	// Dish is a dish, and whether it counts.
 	Dish = restaurants.Dish
+	// RestaurantSearch asks for a page of all restaurants, ranked or not.
+	RestaurantSearch = restaurants.SearchQuery
+	// FoundRestaurants is a page of those.
+	FoundRestaurants = restaurants.Found
+	// FoundRestaurant is a restaurant without its dishes.
+	FoundRestaurant = restaurants.FoundRestaurant
+	// DishQuery asks for a page of the dishes.
+	DishQuery = restaurants.DishQuery
+	// Dishes is a page of dishes.
+	Dishes = restaurants.Dishes
+	// ListedDish is a dish with its restaurant.
+	ListedDish = restaurants.ListedDish
 )
 
 // UploadDishes stores restaurants' dishes and has the ranking rebuilt.
@@ -32,4 +44,19 @@ func (s *Service) TopRestaurants(ctx context.Context, q RestaurantQuery) (TopRes
 // Restaurant returns a restaurant as of now, under the settings as of now.
 func (s *Service) Restaurant(ctx context.Context, dataset, id string) (Restaurant, error) {
 	return s.restaurants.Restaurant(ctx, dataset, id)
+}
+
+// UploadShops stores restaurants' names and properties, which apply to the next answer.
+func (s *Service) UploadShops(ctx context.Context, u Upload) (Report, error) {
+	return s.restaurants.UploadShops(ctx, u)
+}
+
+// SearchRestaurants lists restaurants, or finds them by name.
+func (s *Service) SearchRestaurants(ctx context.Context, q RestaurantSearch) (FoundRestaurants, error) {
+	return s.restaurants.Search(ctx, q)
+}
+
+// Dishes lists dishes as of now, such as those that the cleaning removes.
+func (s *Service) Dishes(ctx context.Context, q DishQuery) (Dishes, error) {
+	return s.restaurants.Dishes(ctx, q)
 }

@@ -43,7 +43,7 @@ func (s *Store) PutCatalog(ctx context.Context, u Upload, changes iter.Seq2[Cata
 // UploadCatalog is PutCatalog for an upload that may make properties.
 func (s *Store) UploadCatalog(ctx context.Context, u CatalogUpload) (Receipt, error) {
 	var (
-		writer   = catalogWriter{memory: u.Reserve.NewMeter()}
+		writer   = catalogWriter{memory: mergeMemory{meter: u.Reserve.NewMeter()}}
 		replaced replacedCatalog
 	)
 
@@ -55,14 +55,14 @@ func (s *Store) UploadCatalog(ctx context.Context, u CatalogUpload) (Receipt, er
 			return err
 		}
 
-		if err := u.declareProperties(ctx, tx, dataset, overrides); err != nil || !u.Replace {
+		if err := catalogTable.declare(ctx, tx, dataset, overrides, u.Declare); err != nil || !u.Replace {
 			return err
 		}
 		return replaced.open(ctx, tx, dataset)
 	}
 
 	l.merge = func(ctx context.Context, tx pgx.Tx, dataset int64) (stored, added int64, err error) {
-		return writer.merge(ctx, tx, dataset, writer.newRows(u.Changes))
+		return mergeWithin(ctx, tx, dataset, writer.keyedRows(writer.newRows(u.Changes)), &writer.memory)
 	}
 
 	l.fill = func(ctx context.Context, tx pgx.Tx, dataset int64) (int64, error) {
@@ -80,31 +80,6 @@ func (s *Store) UploadCatalog(ctx context.Context, u CatalogUpload) (Receipt, er
 	}
 
 	return s.upload(ctx, u.Upload, l)
-}
-
-// declareProperties records the types of the properties that the upload makes.
-//
-// A change of settings holds the dataset's lock exclusively and other uploads of items wait for the catalog's, so
-// nobody has written the settings since they were read.
-func (u CatalogUpload) declareProperties(ctx context.Context, tx pgx.Tx, dataset int64, overrides json.RawMessage) error {
-	if u.Declare == nil {
-		return nil
-	}
-
-	types, err := u.Declare(overrides)
-	if err != nil || len(types) == 0 {
-		return err
-	}
-
-	_, err = tx.Exec(ctx, `
-		UPDATE covisit.datasets SET settings = settings || jsonb_build_object('items',
-			coalesce(settings -> 'items', '{}') || jsonb_build_object('properties',
-				coalesce(settings #> '{items,properties}', '{}') || $2::jsonb))
-		WHERE id = $1`, dataset, types)
-	if err != nil {
-		return fmt.Errorf("recording the properties' types: %w", err)
-	}
-	return nil
 }
 
 // PreviewCatalog reads an upload as UploadCatalog would, and returns its remarks. It stores nothing and takes no lock.
@@ -163,13 +138,9 @@ type catalogWriter struct {
 	version int64
 	// now is when the items that are new were added.
 	now time.Time
-	// convert, unless nil, returns more changes to a stored item's properties.
-	convert func(storedProperties) []PropertyChange
 
 	properties propertyEncoder
-	memory     usage.Meter
-	// memoryErr is kept until the chunk has been merged, since combining two rows can return no error.
-	memoryErr error
+	memory     mergeMemory
 }
 
 // begin takes the version and the time of the change, and returns the overrides of the dataset's settings.
@@ -194,25 +165,6 @@ func (w *catalogWriter) newRows(changes iter.Seq2[CatalogChange, error]) iter.Se
 	}
 }
 
-func (w *catalogWriter) merge(
-	ctx context.Context, tx pgx.Tx, dataset int64, rows iter.Seq2[writtenItem, error],
-) (stored, added int64, err error) {
-	defer w.memory.Release()
-
-	// A chunk has been written by the time that the next row is asked for.
-	releasing := func(yield func(writtenItem, error) bool) {
-		for row, err := range rows {
-			if !yield(row, cmp.Or(err, w.memoryErr)) {
-				return
-			}
-			w.memory.Release()
-		}
-	}
-
-	stored, added, err = w.keyedRows(releasing).merge(ctx, tx, dataset)
-	return stored, added, cmp.Or(err, w.memoryErr)
-}
-
 func (w *catalogWriter) keyedRows(rows iter.Seq2[writtenItem, error]) keyedRows[writtenItem] {
 	return keyedRows[writtenItem]{
 		table: "catalog_items",
@@ -228,13 +180,9 @@ func (w *catalogWriter) keyedRows(rows iter.Seq2[writtenItem, error]) keyedRows[
 }
 
 func (c CatalogChange) bytes() int {
-	const categoryBytes, propertyBytes = 32, 96
+	const categoryBytes = 32
 
-	size := len(c.Title) + categoryBytes*len(c.Categories)
-	for _, p := range c.Properties {
-		size += propertyBytes + len(p.Value.Text()) + len(p.SetAside)
-	}
-	return size
+	return len(c.Title) + categoryBytes*len(c.Categories) + bytesOf(c.Properties)
 }
 
 func (w *catalogWriter) encode(out *wire.Copy, item writtenItem) {
@@ -244,25 +192,12 @@ func (w *catalogWriter) encode(out *wire.Copy, item writtenItem) {
 	out.Bool(item.Hidden)
 	out.Int8(item.surrogateKey)
 	out.Time(item.addedAt)
-
-	changes := item.Properties
-	if w.convert != nil {
-		changes = w.convert(item.stored)
-	}
-	w.properties.encode(out, item.stored, changes)
-
+	w.properties.encode(out, item.stored, item.Properties)
 	out.Int8(w.version)
 }
 
 func (w *catalogWriter) combine(stored [][]byte, item writtenItem) (writtenItem, int) {
-	// Up to this size, a whole chunk of stored rows takes no more than the upload's own chunk may.
-	const smallRowBytes = chunkBytes / chunkRows
-
-	size := len(stored[1]) + len(stored[2]) + len(stored[6]) + len(stored[7])
-	if size > smallRowBytes && w.memoryErr == nil {
-		w.memoryErr = w.memory.Add(int64(size))
-	}
-	if w.memoryErr != nil {
+	if !w.memory.admits(len(stored[1]) + len(stored[2]) + len(stored[6]) + len(stored[7])) {
 		return item, 1
 	}
 

@@ -19,13 +19,14 @@ const (
 	KindTexts       Kind = "texts"
 	KindRestaurants Kind = "restaurants"
 	KindEvents      Kind = "events"
+	KindShops       Kind = "shops"
 )
 
-var allKinds = []Kind{KindRatings, KindItems, KindTexts, KindRestaurants, KindEvents}
+var allKinds = []Kind{KindRatings, KindItems, KindTexts, KindRestaurants, KindEvents, KindShops}
 
 // dataTables hold a dataset's data. Like the tables of results they have no foreign key to it, which would slow
 // loading, so deleting the dataset must clear them.
-var dataTables = append([]string{"user_ratings", "catalog_items", "named_texts", "restaurant_dishes"}, eventTables...)
+var dataTables = append([]string{"user_ratings", "catalog_items", "named_texts", "restaurant_dishes", "shop_records"}, eventTables...)
 
 // Dataset is a namespace for data.
 type Dataset struct {

@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"iter"
 	"slices"
@@ -155,14 +156,48 @@ func (b *Build) EachRestaurant(ctx context.Context, visit func(Restaurant)) erro
 		return err
 	}
 
-	rows, _ := b.tx.Query(ctx, `
+	return eachRestaurantsFigures(ctx, b.tx, b.DatasetID, visit)
+}
+
+func eachRestaurantsFigures(ctx context.Context, tx pgx.Tx, dataset int64, visit func(Restaurant)) error {
+	rows, _ := tx.Query(ctx, `
 		SELECT restaurant_id, name, ratings, sales FROM covisit.restaurant_dishes
-		WHERE dataset_id = $1 ORDER BY restaurant_id`, binaryResults, b.DatasetID)
+		WHERE dataset_id = $1 ORDER BY restaurant_id`, binaryResults, dataset)
 
 	var dishes []Dish
 	return eachRawRow(rows, "reading restaurant_dishes", func(row [][]byte) error {
 		dishes = fillRatingsAndSales(slices.Grow(dishes[:0], wire.Len(row[2])), row[2], row[3])
 		visit(Restaurant{ID: string(row[0]), Name: string(row[1]), Dishes: dishes})
 		return nil
+	})
+}
+
+// SearchDishes reads a dataset's restaurants as of one moment, in order of ID. It calls begin with the overrides of the
+// settings, shows wants each restaurant as EachRestaurant has it, and then calls visit with the whole of those that it wanted.
+func (s *Store) SearchDishes(
+	ctx context.Context, dataset int64, begin func(json.RawMessage) error, wants func(Restaurant) bool, visit func(Restaurant),
+) error {
+	return pg.Read(ctx, s.pool, func(tx pgx.Tx) error {
+		if err := beginOrderedRead(ctx, tx, dataset, begin); err != nil {
+			return err
+		}
+
+		var wanted []string
+		err := eachRestaurantsFigures(ctx, tx, dataset, func(r Restaurant) {
+			if wants(r) {
+				wanted = append(wanted, r.ID)
+			}
+		})
+		if err != nil {
+			return err
+		}
+
+		rows, _ := tx.Query(ctx, `
+			SELECT `+restaurantColumns+` FROM covisit.restaurant_dishes
+			WHERE dataset_id = $1 AND restaurant_id = ANY ($2) ORDER BY restaurant_id`, binaryResults, dataset, wanted)
+		return eachRawRow(rows, "reading the chosen dishes", func(row [][]byte) error {
+			visit(decodeRestaurant(row))
+			return nil
+		})
 	})
 }

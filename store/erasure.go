@@ -78,7 +78,10 @@ func (e erasure) removals() []removal {
 	case e.Text != "":
 		return []removal{{kind: KindTexts, remove: e.removeText, exclusive: true}}
 	default:
-		return []removal{{kind: KindRestaurants, remove: e.removeRestaurant, exclusive: true}}
+		return []removal{
+			{kind: KindRestaurants, remove: e.removeRestaurant, exclusive: true},
+			{kind: KindShops, remove: e.removeShop, exclusive: true},
+		}
 	}
 }
 
@@ -382,6 +385,10 @@ func (s *Store) requestErasureBuilds(
 }
 
 func (e Erasure) removeText(ctx context.Context, tx pgx.Tx, dataset int64) (int64, error) {
+	if err := forgetNotesQuoting(ctx, tx, dataset, KindTexts, e.Text); err != nil {
+		return 0, err
+	}
+
 	return scanRemoved(tx.QueryRow(ctx, `
 		DELETE FROM covisit.named_texts WHERE dataset_id = $1 AND name = $2
 		RETURNING 1`, dataset, e.Text))
@@ -391,6 +398,16 @@ func (e Erasure) removeRestaurant(ctx context.Context, tx pgx.Tx, dataset int64)
 	return scanRemoved(tx.QueryRow(ctx, `
 		DELETE FROM covisit.restaurant_dishes WHERE dataset_id = $1 AND restaurant_id = $2
 		RETURNING cardinality(dish_ids)`, dataset, e.Restaurant))
+}
+
+func (e Erasure) removeShop(ctx context.Context, tx pgx.Tx, dataset int64) (int64, error) {
+	if err := forgetNotesQuoting(ctx, tx, dataset, KindShops, e.Restaurant); err != nil {
+		return 0, err
+	}
+
+	return scanRemoved(tx.QueryRow(ctx, `
+		DELETE FROM covisit.shop_records WHERE dataset_id = $1 AND restaurant_id = $2
+		RETURNING 1`, dataset, e.Restaurant))
 }
 
 // scanRemoved reads how many records a deleted row held, which is 0 if there was no such row.

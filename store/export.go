@@ -24,18 +24,7 @@ func (s *Store) exportWithSettings(
 	defer cancel()
 
 	return pg.Read(ctx, s.exportPool, func(tx pgx.Tx) error {
-		// This takes the snapshot, so a dataset that has just been deleted does not pass for an empty one.
-		var overrides json.RawMessage
-		err := tx.QueryRow(ctx, `SELECT settings FROM covisit.datasets WHERE id = $1`, dataset).Scan(&overrides)
-		if err != nil {
-			return ifNoRows(ErrNoDataset, fmt.Errorf("finding the dataset to export: %w", err))
-		}
-
-		if err := begin(overrides); err != nil {
-			return err
-		}
-
-		if err := preferIndexOrder(ctx, tx); err != nil {
+		if err := beginOrderedRead(ctx, tx, dataset, begin); err != nil {
 			return err
 		}
 
@@ -48,6 +37,22 @@ func (s *Store) exportWithSettings(
 			return err
 		})
 	})
+}
+
+// beginOrderedRead prepares a transaction to read a dataset's rows in order, and calls begin with the overrides of its settings.
+func beginOrderedRead(ctx context.Context, tx pgx.Tx, dataset int64, begin func(json.RawMessage) error) error {
+	// This takes the snapshot, so a dataset that has just been deleted does not pass for an empty one.
+	var overrides json.RawMessage
+	err := tx.QueryRow(ctx, `SELECT settings FROM covisit.datasets WHERE id = $1`, dataset).Scan(&overrides)
+	if err != nil {
+		return ifNoRows(ErrNoDataset, fmt.Errorf("finding the dataset to read: %w", err))
+	}
+
+	if err := begin(overrides); err != nil {
+		return err
+	}
+
+	return preferIndexOrder(ctx, tx)
 }
 
 // ExportRatings calls visit with each user's ratings, in order of ID. They are valid only during the call.
@@ -94,9 +99,17 @@ func (s *Store) ExportDishes(ctx context.Context, dataset int64, visit func(Rest
 
 // ExportTexts calls visit with each text, in order of name.
 func (s *Store) ExportTexts(ctx context.Context, dataset int64, visit func(Text) error) error {
-	const query = `SELECT name, content FROM covisit.named_texts WHERE dataset_id = $1 ORDER BY name`
-	return s.export(ctx, dataset, query, func(row [][]byte) error {
-		return visit(Text{Name: string(row[0]), Content: string(row[1])})
+	ignoreSettings := func(json.RawMessage) error { return nil }
+	return s.ExportTextsWithProperties(ctx, dataset, ignoreSettings, func(text Text, _ []byte) error { return visit(text) })
+}
+
+// ExportTextsWithProperties is to ExportTexts as ExportCatalogWithProperties is to ExportCatalog.
+func (s *Store) ExportTextsWithProperties(
+	ctx context.Context, dataset int64, begin func(json.RawMessage) error, visit func(Text, []byte) error,
+) error {
+	const query = `SELECT name, content, properties FROM covisit.named_texts WHERE dataset_id = $1 ORDER BY name`
+	return s.exportWithSettings(ctx, dataset, query, begin, func(row [][]byte) error {
+		return visit(Text{Name: string(row[0]), Content: string(row[1])}, row[2])
 	})
 }
 

@@ -16,7 +16,7 @@ const (
 	chunkBytes = 8 << 20
 )
 
-// keyedRows loads a table that has one row for each dataset and key: the catalog, the texts or the dishes.
+// keyedRows loads a table that has one row for each dataset and key: the catalog, the texts, the dishes or the shops.
 // Uploads to it take turns, so a merge can delete the old rows and COPY the new ones in, a chunk at a time.
 type keyedRows[Row any] struct {
 	table string
@@ -33,6 +33,8 @@ type keyedRows[Row any] struct {
 	// combine joins a stored row, given as its binary values, with an uploaded one, and says how many records the
 	// stored one held. If it is nil, a row holds one record and the upload replaces it.
 	combine func(stored [][]byte, uploaded Row) (combined Row, storedRecords int)
+	// combined, unless nil, are the only columns that combine is given. The first is the key.
+	combined []string
 }
 
 func (k keyedRows[Row]) loader(kind Kind) loader {
@@ -143,7 +145,9 @@ func (k keyedRows[Row]) takeStored(ctx context.Context, tx pgx.Tx, dataset int64
 
 	keyColumn := k.columns[0]
 	returning := keyColumn
-	if k.combine != nil {
+	if k.combined != nil {
+		returning = strings.Join(k.combined, ", ")
+	} else if k.combine != nil {
 		returning = strings.Join(k.columns, ", ")
 	}
 

@@ -12,7 +12,7 @@ import (
 //  2. buildLock, trialLock or mergeJobLock;
 //  3. datasetLock, and then mergeLock;
 //  4. idempotencyLock and then dataLock, except that for events dataLock comes first, and then ratingsTurnLock;
-//  5. the dataset's own row, to whose settings an upload of items may add, then rows of data, and last among those
+//  5. the dataset's own row, to whose settings an upload with properties may add, then rows of data, and last among those
 //     the rows of experiments, the row of scenario_versions and then those of scenarios;
 //  6. rows of holdings;
 //  7. rows of models, by name;

@@ -34,19 +34,20 @@ type Model struct {
 }
 
 // builtinModels are the models that are named after the kinds. Every Store has them, so that a Go program can use this
-// package without package service. The list is frozen: a new model does not join it, but goes to RegisterModels.
+// package without package service. Any other model goes to RegisterModels.
 var builtinModels = []Model{
 	{Name: KindRatings.model(), Inputs: []Kind{KindRatings}, Tables: []string{"rated_items"}, Spark: true},
 	{Name: KindItems.model(), Inputs: []Kind{KindItems}, Instant: true},
-	{Name: KindTexts.model(), Inputs: []Kind{KindTexts}, Tables: []string{"counted_words"}, Spark: true},
+	{Name: KindTexts.model(), Inputs: []Kind{KindTexts}, Tables: []string{"counted_words", wordIndexTable}, Spark: true},
 	{Name: KindRestaurants.model(), Inputs: []Kind{KindRestaurants}, Tables: []string{"ranked_restaurants"}, Spark: true},
 	{Name: KindEvents.model(), Inputs: []Kind{KindEvents}, Tables: []string{"related_lists"}},
+	{Name: KindShops.model(), Inputs: []Kind{KindShops}, Instant: true},
 }
 
 // model returns the name of the kind's own model.
 func (k Kind) model() ModelName { return ModelName(k) }
 
-// RegisterModels tells the Store of models, each of which replaces any earlier one of its name. The five that are
+// RegisterModels tells the Store of models, each of which replaces any earlier one of its name. Those that are
 // named after the kinds need not be registered. Work then builds a new model for the datasets that already hold any
 // of its inputs.
 //

@@ -36,13 +36,30 @@ type propertyEncoder struct {
 
 // encode writes a row's properties with some changes made to them.
 func (e *propertyEncoder) encode(out *wire.Copy, stored storedProperties, changes []PropertyChange) {
-	e.encodeObject(out, stored.values, changes, func(c *PropertyChange) property.Value { return c.Value })
-	e.encodeObject(out, stored.setAside, changes, func(c *PropertyChange) property.Value { return property.NewText(c.SetAside) })
+	writeObject(out, e.changeObject(stored.values, changes, valueOf))
+	writeObject(out, e.changeObject(stored.setAside, changes, setAsideOf))
 }
 
-func (e *propertyEncoder) encodeObject(
-	out *wire.Copy, stored string, changes []PropertyChange, valueOf func(*PropertyChange) property.Value,
-) {
+// apply returns what encode would write.
+func (e *propertyEncoder) apply(stored storedProperties, changes []PropertyChange) (changed storedProperties) {
+	changed.values = string(e.changeObject(stored.values, changes, valueOf))
+	changed.setAside = string(e.changeObject(stored.setAside, changes, setAsideOf))
+	return changed
+}
+
+func valueOf(c *PropertyChange) property.Value    { return c.Value }
+func setAsideOf(c *PropertyChange) property.Value { return property.NewText(c.SetAside) }
+
+func writeObject(out *wire.Copy, object []byte) {
+	if len(object) == 0 {
+		out.Null()
+	} else {
+		out.Bytes(object)
+	}
+}
+
+// changeObject returns one column's object, or nothing if that has no members. It is valid until the next call.
+func (e *propertyEncoder) changeObject(stored string, changes []PropertyChange, valueOf func(*PropertyChange) property.Value) []byte {
 	e.object = e.object[:0]
 
 	for name := range e.reader.names(stored) {
@@ -58,13 +75,10 @@ func (e *propertyEncoder) encodeObject(
 		}
 	}
 
-	if len(e.object) == 0 {
-		out.Null()
-		return
+	if len(e.object) > 0 {
+		e.object = append(e.object, '}')
 	}
-
-	e.object = append(e.object, '}')
-	out.Bytes(e.object)
+	return e.object
 }
 
 // appendMemberName starts a member of an object, and the object itself if this is its first.

@@ -43,7 +43,7 @@ type SettingsChange struct {
 	// ConverterTo is called for each property whose type changes, with 0 for one that is removed. If it is nil, the
 	// stored values are set aside.
 	ConverterTo func(property.Type) Converter
-	// Reserve, unless nil, is told of the memory of large items while they are converted.
+	// Reserve, unless nil, is told of the memory of large records while they are converted.
 	Reserve usage.Reserve
 }
 
@@ -181,7 +181,7 @@ func (s *Store) writeSettings(
 		return nil, err
 	}
 
-	staleByItems, err := s.followItemSettings(ctx, tx, dataset.ID, before, after, change)
+	staleByProperties, err := s.followPropertySettings(ctx, tx, dataset.ID, before, after, change)
 	if err != nil {
 		return nil, err
 	}
@@ -189,7 +189,7 @@ func (s *Store) writeSettings(
 	if _, err := tx.Exec(ctx, `UPDATE covisit.datasets SET settings = $2 WHERE id = $1`, dataset.ID, after); err != nil {
 		return nil, fmt.Errorf("writing the settings of %s: %w", change.Dataset, err)
 	}
-	return slices.Concat(stale, staleByItems), nil
+	return slices.Concat(stale, staleByProperties), nil
 }
 
 // requestOwedBuilds raises the input version of the models that are named as stale, if the dataset has them.

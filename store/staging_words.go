@@ -86,6 +86,11 @@ func (s *Staging) PutCountedWords(ctx context.Context) (WordTotals, error) {
 		return WordTotals{}, err
 	}
 
+	// The cluster makes no index, and an earlier one is out of date.
+	if err := s.build.clearResults(ctx, wordIndexTable); err != nil {
+		return WordTotals{}, err
+	}
+
 	joined := s.area.Name("words") + ` JOIN ` + s.area.Name("pairs") + ` USING (number)`
 	err := s.moveResults(ctx, "counted_words", `
 		INSERT INTO covisit.counted_words (dataset_id, number, word, occurrences, total, neighbor_total, neighbors, counts)

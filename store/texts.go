@@ -2,11 +2,15 @@ package store
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"iter"
+	"maps"
+	"slices"
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/covisit/covisit/internal/usage"
 	"github.com/covisit/covisit/store/internal/pg"
 	"github.com/covisit/covisit/store/internal/wire"
 )
@@ -19,21 +23,98 @@ type Text struct {
 	Name, Content string
 }
 
-// PutTexts stores texts of distinct names, all or none, and asks for a build.
+// TextChange is a text with changes to its properties. Those that it does not change keep their stored values.
+type TextChange struct {
+	Text
+	Properties []PropertyChange
+
+	stored storedProperties
+}
+
+// PutTexts stores texts of distinct names, all or none, and asks for a build. For texts with properties, use UploadTexts.
 func (s *Store) PutTexts(ctx context.Context, u Upload, texts iter.Seq2[Text, error]) (Receipt, error) {
-	rows := keyedRows[Text]{
-		table:   "named_texts",
-		columns: []string{"name", "content"},
-		rows:    texts,
-		key:     func(t Text) string { return t.Name },
-		size:    func(t Text) (int, int) { return 1, len(t.Content) },
-		encode: func(out *wire.Copy, t Text) {
-			out.Text(t.Name)
-			out.Text(t.Content)
-		},
+	changes := func(yield func(TextChange, error) bool) {
+		for text, err := range texts {
+			if !yield(TextChange{Text: text}, err) {
+				return
+			}
+		}
 	}
 
-	return s.upload(ctx, u, rows.loader(KindTexts))
+	return s.UploadTexts(ctx, PropertyUpload[TextChange]{Upload: u, Changes: changes})
+}
+
+// UploadTexts is PutTexts for texts that may have properties.
+func (s *Store) UploadTexts(ctx context.Context, u PropertyUpload[TextChange]) (Receipt, error) {
+	var encoder propertyEncoder
+	memory := &mergeMemory{meter: u.Reserve.NewMeter()}
+
+	rows := textRows(u.Changes)
+	rows.encode = func(out *wire.Copy, t TextChange) {
+		out.Text(t.Name)
+		out.Text(t.Content)
+		encoder.encode(out, t.stored, t.Properties)
+	}
+	rows.combined = []string{"name", "properties", "set_aside"}
+	rows.combine = func(stored [][]byte, t TextChange) (TextChange, int) {
+		if memory.admits(len(stored[1]) + len(stored[2])) {
+			t.stored = storedProperties{values: string(stored[1]), setAside: string(stored[2])}
+		}
+		return t, 1
+	}
+
+	return u.run(ctx, s, textsTable, loaderWithin(KindTexts, rows, memory))
+}
+
+func textRows(changes iter.Seq2[TextChange, error]) keyedRows[TextChange] {
+	return keyedRows[TextChange]{
+		table:   textsTable.name,
+		columns: []string{"name", "content", "properties", "set_aside"},
+		rows:    changes,
+		key:     func(t TextChange) string { return t.Name },
+		size:    func(t TextChange) (int, int) { return 1, len(t.Content) + bytesOf(t.Properties) },
+	}
+}
+
+// NoTextError is the error for properties of a text that the dataset lacks.
+type NoTextError struct{ Name string }
+
+func (e *NoTextError) Error() string { return fmt.Sprintf("there is no text named %q", e.Name) }
+
+// UploadTextProperties is UploadTexts for changes that leave each stored text's content as it is. It must not be asked to
+// replace. If any of the texts does not exist, it returns a *NoTextError.
+func (s *Store) UploadTextProperties(ctx context.Context, u PropertyUpload[TextChange]) (Receipt, error) {
+	change := func(ctx context.Context, tx pgx.Tx, dataset int64) (stored int64, err error) {
+		return textRows(u.Changes).eachChunk(func(chunk []TextChange) error {
+			return changeTextProperties(ctx, tx, dataset, chunk, u.Reserve)
+		})
+	}
+
+	l := loader{kind: KindTexts, table: textsTable.name, exclusive: true, fill: change}
+	l.merge = func(ctx context.Context, tx pgx.Tx, dataset int64) (stored, added int64, err error) {
+		stored, err = change(ctx, tx, dataset)
+		return stored, 0, err
+	}
+
+	return u.run(ctx, s, textsTable, l)
+}
+
+func changeTextProperties(ctx context.Context, tx pgx.Tx, dataset int64, chunk []TextChange, reserve usage.Reserve) error {
+	pending := make(map[string][]PropertyChange, len(chunk))
+	for _, text := range chunk {
+		pending[text.Name] = text.Properties
+	}
+	names := slices.Sorted(maps.Keys(pending))
+
+	err := textsTable.changeProperties(ctx, tx, dataset, names, reserve, func(name string, _ storedProperties) []PropertyChange {
+		defer delete(pending, name)
+		return pending[name]
+	})
+	if err != nil || len(pending) == 0 {
+		return err
+	}
+
+	return &NoTextError{Name: slices.Min(slices.Collect(maps.Keys(pending)))}
 }
 
 // TextSize is a text's name and length.
@@ -52,6 +133,41 @@ func (s *Store) Texts(ctx context.Context, dataset int64, page Page) ([]TextSize
 		return nil, fmt.Errorf("listing texts: %w", err)
 	}
 	return texts, nil
+}
+
+// ScanTexts calls begin with the overrides of the dataset's settings, and then visit with the summary of each text, in order
+// of name and without its hash, until that returns false.
+func (s *Store) ScanTexts(
+	ctx context.Context, dataset int64, begin func(json.RawMessage) error, visit func(TextSummary) (more bool, err error),
+) error {
+	return pg.Read(ctx, s.pool, func(tx pgx.Tx) error {
+		if err := beginOrderedRead(ctx, tx, dataset, begin); err != nil {
+			return err
+		}
+
+		// A caller that stops early has had little more sent than it took.
+		const chunkTexts = 1000
+
+		for after, more := "", true; more; {
+			rows, _ := tx.Query(ctx, `
+				SELECT name, octet_length(content)::bigint, properties FROM covisit.named_texts
+				WHERE dataset_id = $1 AND name > $2 ORDER BY name LIMIT $3`, binaryResults, dataset, after, chunkTexts)
+
+			read := 0
+			err := eachRawRow(rows, "listing texts", func(row [][]byte) (err error) {
+				read++
+				after = string(row[0])
+				if more {
+					more, err = visit(TextSummary{Name: after, Bytes: wire.Int8(row[1]), Properties: row[2]})
+				}
+				return err
+			})
+			if err != nil || read < chunkTexts {
+				return err
+			}
+		}
+		return nil
+	})
 }
 
 // LargestText returns the size in bytes of a dataset's longest text, which is read whole by a build or an export.

@@ -26,6 +26,10 @@ func (rs *readState) adviseOnColumns(columns []sampledColumn, rows []sampleRow) 
 
 	guess := guessColumns(rs.schema, columns)
 	if lacking := guess.lacking(); len(lacking) > 0 {
+		if advise := rs.schema.adviseOnOtherKind; advise != nil && advise(columns) != "" {
+			return advise(columns)
+		}
+
 		return "say in columns= which column is which, by name or position; none looks like the " +
 			strings.Join(lacking, " or the ") + ", so the file may hold something else"
 	}

@@ -17,7 +17,7 @@ import (
 type Member struct {
 	// Name is its path in the archive. It is empty if there is no archive.
 	Name string
-	// ContentType is told from the name's extension, and is empty unless that is one of JSON.
+	// ContentType is told from the name's extension, as by ContentTypeByName.
 	ContentType string
 	// Bytes is its size, unpacked. It is 0 if there is no archive.
 	Bytes int64
@@ -199,15 +199,22 @@ func IsIncluded(name, include string) bool {
 	return byPath || byBase
 }
 
-var jsonFileName = regexp.MustCompile(`(?i)\.(json|jsonl|ndjson)(\.gz|\.zst)?$`)
+var (
+	jsonFileName  = regexp.MustCompile(`(?i)\.(json|jsonl|ndjson)(\.gz|\.zst)?$`)
+	tableFileName = regexp.MustCompile(`(?i)\.(csv|tsv)(\.gz|\.zst)?$`)
+)
 
-// ContentTypeByName returns the media type of JSON for a file that is named as such, and otherwise "". Only that tells
-// records of texts from one text that happens to be JSON.
+// ContentTypeByName returns the media type of JSON or of delimited text for a file that is named as such, and otherwise "".
+// Only that tells records of texts from one text that happens to look like them.
 func ContentTypeByName(name string) string {
-	if jsonFileName.MatchString(name) {
-		return "application/json"
+	switch {
+	case jsonFileName.MatchString(name):
+		return TypeJSON
+	case tableFileName.MatchString(name):
+		return TypeCSV
+	default:
+		return ""
 	}
-	return ""
 }
 
 func openMember(part *zip.File, rs *readState) (io.ReadCloser, error) {

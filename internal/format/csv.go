@@ -80,6 +80,8 @@ func openCSV(lines *lineReader, rs *readState) (source, error) {
 		memory:    cellsMemory,
 		width:     c.table.width,
 		isGoodRow: func(cells [][]byte) bool { return c.table.isGoodRow(cells, scratch, rs) },
+
+		holdsDocuments: rs.schema.documents,
 	}
 	return c, nil
 }
@@ -146,6 +148,8 @@ type csvScanner struct {
 	// They are unset while the separator is being detected.
 	width     int
 	isGoodRow func(cells [][]byte) bool
+	// holdsDocuments says that a cell may be a whole book, any of whose lines could pass for a row.
+	holdsDocuments bool
 
 	// These describe the current row, beside the splitter's cells.
 	line    int
@@ -315,7 +319,7 @@ func (s *csvScanner) peekMultiline(style escapeStyle) (data []byte, size int, er
 	if err != nil {
 		return nil, 0, err
 	}
-	if size <= lineEnd(data) || !s.hasRightWidth() || s.swallowsGoodRows(data[:size]) {
+	if size <= lineEnd(data) || !s.hasRightWidth() || (!s.holdsDocuments && s.swallowsGoodRows(data[:size])) {
 		return data, 0, nil
 	}
 	return data, size, nil
@@ -341,15 +345,20 @@ func (s *csvScanner) peekRow(style escapeStyle) (data []byte, size int, err erro
 		unfinished := s.sawUnclosedQuote || size > lookahead
 		tooWide := s.width > 0 && len(s.cells) > s.width
 		canLookFurther := len(data) > lookahead && lookahead < s.lines.maxLineBytes
-		if unfinished && !tooWide && canLookFurther && countLineEnds(seen) <= maxLinesPerRow {
+		if unfinished && !tooWide && canLookFurther && !s.hasTooManyLines(seen, maxLinesPerRow+1) {
 			continue
 		}
 
-		if problem != quotesOK || size > lookahead || countLineEnds(seen[:size]) >= maxLinesPerRow {
+		if problem != quotesOK || size > lookahead || s.hasTooManyLines(seen[:size], maxLinesPerRow) {
 			return data, 0, nil
 		}
 		return data, size, nil
 	}
+}
+
+// hasTooManyLines reports whether a row's text has that many line ends. For documents the width alone bounds the search.
+func (s *csvScanner) hasTooManyLines(text []byte, lineEnds int) bool {
+	return !s.holdsDocuments && countLineEnds(text) >= lineEnds
 }
 
 // hasStrayQuote reports whether the first quote in some lines stands where no cell starts.

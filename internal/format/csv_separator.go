@@ -96,6 +96,8 @@ type candidate struct {
 	sample    []sampleRow
 	table     table
 	err       error // why the file is unusable, if this is its separator
+	// holdsDocuments is as in a csvScanner.
+	holdsDocuments bool
 
 	rows      int
 	splitRows int // rows of two cells or more
@@ -108,7 +110,7 @@ type candidate struct {
 }
 
 func newCandidate(s separator, sample []byte, line int, rs *readState) *candidate {
-	c := &candidate{separator: s}
+	c := &candidate{separator: s, holdsDocuments: rs.schema.documents}
 	c.sample = c.splitSample(sample, line)
 
 	c.table, c.err = newTable(c.sample, rs)
@@ -120,7 +122,11 @@ func newCandidate(s separator, sample []byte, line int, rs *readState) *candidat
 
 // splitSample cuts the sample into rows, and counts how well that went.
 func (c *candidate) splitSample(sample []byte, line int) []sampleRow {
-	scanner := csvScanner{splitter: splitter{separator: c.separator.text}, lines: newMemoryLineReader(sample, line)}
+	scanner := csvScanner{
+		splitter:       splitter{separator: c.separator.text},
+		lines:          newMemoryLineReader(sample, line),
+		holdsDocuments: c.holdsDocuments,
+	}
 
 	var rows []sampleRow
 	for len(rows) < maxSampleRows {
@@ -133,6 +139,11 @@ func (c *candidate) splitSample(sample []byte, line int) []sampleRow {
 			current.cells = cloneCells(scanner.cells)
 		}
 		rows = append(rows, current)
+
+		// The sample has ended within a long text, whose further lines are no rows.
+		if scanner.holdsDocuments && scanner.problem == unclosedQuote {
+			break
+		}
 
 		if len(current.cells) > 1 {
 			c.splitRows++

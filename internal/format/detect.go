@@ -10,7 +10,7 @@ import (
 // openSource detects a file's format from its content, and returns a source for it. For a text format, it also
 // returns the name of the encoding.
 func openSource(b body, rs *readState) (rows source, encoding string, err error) {
-	binaryFormat, err := detectBinaryFormat(b.head, rs.schema)
+	binaryFormat, err := detectBinaryFormat(b.head, rs)
 	if err != nil {
 		return nil, "", err
 	}
@@ -66,17 +66,19 @@ var unsupportedFormats = []struct{ magic, name string }{
 }
 
 // detectBinaryFormat returns formatParquet, formatXLSX, or "" for what is presumably text.
-func detectBinaryFormat(head []byte, s *schema) (string, error) {
+func detectBinaryFormat(head []byte, rs *readState) (string, error) {
 	if bytes.HasPrefix(head, []byte(parquetMagic)) {
 		return formatParquet, nil
 	}
-	if bytes.HasPrefix(head, []byte(zipMagic)) && !s.documents {
+
+	// Among texts, such a file is more likely a word processor's than a workbook, unless columns= says otherwise.
+	if bytes.HasPrefix(head, []byte(zipMagic)) && (!rs.schema.documents || rs.Columns != "" || rs.Sheet != "") {
 		return formatXLSX, nil
 	}
 
 	for _, unsupported := range unsupportedFormats {
 		if bytes.HasPrefix(head, []byte(unsupported.magic)) {
-			return "", s.unsupportedFormat(unsupported.name)
+			return "", rs.schema.unsupportedFormat(unsupported.name)
 		}
 	}
 	return "", nil
@@ -85,7 +87,7 @@ func detectBinaryFormat(head []byte, s *schema) (string, error) {
 func (s *schema) unsupportedFormat(what string) error {
 	accepted := "CSV, TSV, JSON, JSON Lines, xlsx or Parquet"
 	if s.documents {
-		accepted = "plain text"
+		accepted = "plain text, records of texts, or a workbook with columns="
 	}
 	return unusable("unsupported_format", 0,
 		"the file is %s; send %s, as it is, compressed with gzip or zstd, or in a zip archive", what, accepted)
@@ -121,6 +123,16 @@ func mediaType(contentType string) string {
 }
 
 var jsonMediaType = regexp.MustCompile(`[/+](x-)?(nd)?json(l|-?lines)?$`)
+
+// The media types that say of a file of texts that it holds records.
+const (
+	TypeJSON = "application/json"
+	TypeCSV  = "text/csv"
+)
+
+func isTableType(contentType string) bool {
+	return slices.Contains([]string{TypeCSV, "application/csv", "text/tab-separated-values"}, mediaType(contentType))
+}
 
 func isJSONType(contentType string) bool { return jsonMediaType.MatchString(mediaType(contentType)) }
 

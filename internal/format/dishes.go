@@ -22,7 +22,7 @@ func ReadDishes(r io.Reader, o Options, sink Sink[Dish]) (Layout, error) {
 }
 
 var dishKind = kind[Dish]{
-	schema: schema{fields: dishFields, key: []int{dishRestaurant, dishID}, freeText: true},
+	schema: schema{fields: dishFields, key: []int{dishRestaurant, dishID}, freeText: true, adviseOnOtherKind: adviseOnShops},
 	decode: decodeDish,
 }
 

@@ -1,7 +1,7 @@
 // Package format turns the bytes of one uploaded file into typed records, streaming.
 //
 // A source (delimited text, JSON, xlsx, Parquet, an nginx log) cuts the file into rows and finds the cell of each
-// field. A kind (ratings, items, dishes, texts, events) lists the fields and decodes their cells into a record.
+// field. A kind (ratings, items, dishes, shops, texts, events) lists the fields and decodes their cells into a record.
 // Neither knows the other, so every kind reads every file format, except that a log holds only events. Start with
 // ratings.go, the simplest kind, and then read.go, which joins a kind to a source.
 //
@@ -23,7 +23,7 @@
 //
 // The kinds, each with its record, its fields and its decoder:
 //
-//	ratings.go, items.go, dishes.go, texts.go, events.go
+//	ratings.go, items.go, dishes.go, shops.go, texts.go, events.go
 //	aliases.go            the column names that several kinds share
 //	exports.go            other programs' files, which are told by their headers
 //	categories.go         an item's categories
@@ -52,6 +52,7 @@
 //
 //	csv*.go               delimited text: rows, cells and quotes, and detecting the separator
 //	json*.go              objects, arrays of objects and JSON Lines; their keys, and paths into them
+//	documents.go          a file that is one text, and whether a file of texts is
 //	item_lines.go         lines that are a basket, or a user's items
 //	envelopes.go          what log shippers put around a line or a record
 //	xlsx*.go, parquet*.go workbooks and Parquet

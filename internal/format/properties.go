@@ -122,7 +122,8 @@ func (s *schema) checkPropertyName(name string) error {
 	case name != trimName(name):
 		return errors.New("the name starts or ends with a space")
 	case s.isReserved(name):
-		return fmt.Errorf("no property may be named %s, id or %s", strings.Join(s.fieldNames(), ", "), propertiesObject)
+		return fmt.Errorf("no property may be named %s, id or %s",
+			strings.Join(slices.Concat(s.fieldNames(), s.reservedNames), ", "), propertiesObject)
 	default:
 		return nil
 	}
@@ -132,7 +133,7 @@ func (s *schema) checkPropertyName(name string) error {
 func (s *schema) isReserved(name string) bool {
 	folded := foldName(name)
 
-	return folded == "id" || folded == propertiesObject ||
+	return folded == "id" || folded == propertiesObject || slices.Contains(s.reservedNames, folded) ||
 		slices.ContainsFunc(s.fields, func(f field) bool { return f.hasOwnName(name) })
 }
 

@@ -117,12 +117,15 @@ func (s *Sample) Open() io.Reader { return io.NewSectionReader(s.content, 0, s.c
 // IsEmpty reports whether the file has no bytes.
 func (s *Sample) IsEmpty() bool { return s.content.Size() == 0 }
 
-// TextContentType returns the media type under which to read a sample. It keeps the file's charset, and is JSON's if the
-// sample is JSON, so that it may be records of texts.
-func TextContentType(given string, isJSON bool) string {
+// ContentType returns the media type under which to read the sample. It keeps the file's charset, and is that of JSON or
+// of delimited text if the sample could be such records of texts.
+func (s *Sample) ContentType(given string) string {
 	mediaType := "text/plain"
-	if isJSON {
-		mediaType = "application/json"
+	switch {
+	case s.Look() == LooksLikeJSON:
+		mediaType = TypeJSON
+	case textHeaderWidth(s.decoded()) > 1:
+		mediaType = TypeCSV
 	}
 
 	if _, parameters, ok := strings.Cut(given, ";"); ok {

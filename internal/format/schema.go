@@ -16,7 +16,9 @@ type schema struct {
 	freeText bool
 	// takesProperties says that the columns and keys which are no field are kept, as properties.go describes.
 	takesProperties bool
-	// documents says that a text file is one record, and not a table.
+	// reservedNames are those that no property may have, beside the fields' own.
+	reservedNames []string
+	// documents says that a cell may be as long as a whole text.
 	documents bool
 	// smallNumbersAreUnix says that, in a file without a header, times such as 45000 and 20240301 are Unix seconds.
 	// Otherwise they are refused as ambiguous.
@@ -38,6 +40,8 @@ type schema struct {
 	worthNoting int
 	// exports are the files of other programs that the kind knows by their columns.
 	exports []knownExport
+	// adviseOnOtherKind, if set, returns the remedy for unknown columns that are another kind's, or else "".
+	adviseOnOtherKind func([]sampledColumn) string
 	// noteOnLayout, if set, may add notes on a file that has been read.
 	noteOnLayout func(Layout, *readState)
 }

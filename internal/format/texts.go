@@ -5,18 +5,18 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"io"
-
-	"github.com/covisit/covisit/internal/usage"
 )
 
-// Text is one document.
+// Text is one document. It is valid only during the callback.
 type Text struct {
 	Name    string // a hash of the content, if nothing names it
-	Content []byte // UTF-8 without a BOM, its line ends untouched; valid only during the callback
+	Content []byte // UTF-8 without a BOM, its line ends untouched
+	// Properties are as an Item's.
+	Properties []Property
 }
 
-// ReadTexts gives sink the whole file as one text, named by o.Name. Parquet, and a file whose ContentType is JSON or
-// JSON Lines, hold records of name and text instead. Errors are as for ReadRatings.
+// ReadTexts gives sink the whole file as one text, named by o.Name, or else each of the file's records. openDocuments says
+// which. Errors are as for ReadRatings.
 func ReadTexts(r io.Reader, o Options, sink Sink[Text]) (Layout, error) {
 	if o.Name != "" {
 		if err := CheckID(o.Name); err != nil {
@@ -27,7 +27,14 @@ func ReadTexts(r io.Reader, o Options, sink Sink[Text]) (Layout, error) {
 }
 
 var textKind = kind[Text]{
-	schema: schema{fields: textFields, documents: true, openText: openDocuments},
+	schema: schema{
+		fields:          textFields,
+		key:             []int{textName},
+		documents:       true,
+		takesProperties: true,
+		openText:        openDocuments,
+		noteOnLayout:    noteUnnamedTexts,
+	},
 	decode: decodeText,
 }
 
@@ -44,6 +51,7 @@ var textFields = []field{
 
 func decodeText(r *row, text *Text) {
 	text.Content = bytes.TrimLeft(r.text(textContent), utf8BOM)
+	text.Properties = r.properties
 
 	if r.hasValue(textName) {
 		text.Name = string(r.id(textName))
@@ -53,106 +61,31 @@ func decodeText(r *row, text *Text) {
 	}
 }
 
-// openDocuments opens a file that is one document or, if the Content-Type says so, JSON records of documents.
-// The content cannot decide, because a document may itself look like JSON.
-func openDocuments(lines *lineReader, rs *readState) (source, error) {
-	if !isJSONType(rs.ContentType) {
-		return &documentSource{lines: lines, name: rs.Name, maxBytes: rs.Limits.TextBytes, memory: rs.newMeter()}, nil
-	}
-
-	start, err := lines.skipBlankLines()
-	if err != nil {
-		return nil, err
-	}
-	start = bytes.TrimSpace(start)
-	if len(start) > 0 && !jsonStart.Match(firstBytes(start, sniffBytes)) {
-		return nil, unusable("invalid_json", lines.line, "the Content-Type says JSON, but the body starts with %s; "+
-			`send records such as {"name": "a", "text": "…"}, or send the text under Content-Type: text/plain`,
-			quote(firstLine(start)))
-	}
-
-	lines.maxLineBytes += 2 * rs.Limits.TextBytes // Escapes such as \n and \u5bab double a text.
-	return openJSON(lines, rs)
-}
-
-// checkTextSize stops the read at a record whose text is longer than the limit.
-func checkTextSize(r *row, limit int) error {
-	if r.has(textContent) && len(r.cells[textContent].text) > limit {
-		return textTooLong(r.line, limit)
-	}
-	return nil
-}
-
-func textTooLong(line, limit int) error {
-	return tooLarge("text_too_long", line,
-		"the text is longer than the limit of %d bytes; split it into several texts", limit)
-}
-
-// A documentSource yields the whole file as its only row.
-type documentSource struct {
-	lines    *lineReader
-	name     string
-	maxBytes int
-	memory   usage.Meter
-	done     bool
-}
-
-// next yields the whole file as one row, and then io.EOF. An empty file has no row.
-func (d *documentSource) next(r *row) error {
-	if d.done {
-		return io.EOF
-	}
-	d.done = true
-
-	content, err := d.readAll()
-	if err != nil {
-		return err
-	}
-	if len(content) == 0 {
-		return io.EOF
-	}
-
-	r.line = 1
-	r.cells[textName] = cell{text: []byte(d.name), present: true}
-	r.cells[textContent] = cell{text: content, present: true}
-	return nil
-}
-
-// readAll returns the rest of the file. It collects pieces and joins them last, because a growing buffer would take
-// several times the limit in memory before a file that is too long could be refused.
-func (d *documentSource) readAll() ([]byte, error) {
-	var pieces [][]byte
-	size := 0
-	for {
-		piece, err := d.lines.peek(sampleBytes)
-		if err != nil {
-			return nil, err
-		}
-		if len(piece) == 0 {
-			return bytes.Join(pieces, nil), nil
-		}
-		if !d.lines.atEOF {
-			piece = bytes.TrimSuffix(piece, []byte("\r")) // It may be half of a CRLF.
-		}
-
-		if before, _, found := bytes.Cut(piece, []byte{0}); found {
-			return nil, unusable("invalid_text", d.lines.line+countLineEnds(before),
-				"the file holds a NUL byte, so it is binary or UTF-16 without a BOM; "+
-					"send plain text, or give encoding=utf-16le or encoding=utf-16be")
-		}
-		size += len(piece)
-		if size > d.maxBytes {
-			return nil, textTooLong(0, d.maxBytes)
-		}
-
-		// The text is held twice: as pieces and joined, and then joined and as the sink's copy.
-		if err := d.memory.Set(2 * int64(size)); err != nil {
-			return nil, err
-		}
-
-		pieces = append(pieces, bytes.Clone(piece))
-		d.lines.consume(len(piece))
+func noteUnnamedTexts(layout Layout, rs *readState) {
+	if layout.Format != formatDocument && layout.Columns["name"] == "" && rs.records > 1 {
+		rs.note("No column is the texts' name, so each is named by a hash of its content, and equal texts are stored once. " +
+			"To name them by a column, give it as in columns=name:doc_id,*")
 	}
 }
 
-func (d *documentSource) layout() Layout { return Layout{Format: "text"} }
+// ReadTextProperties streams records that name a text and have its properties, but no content. Errors are as for ReadRatings.
+func ReadTextProperties(r io.Reader, o Options, sink Sink[Text]) (Layout, error) {
+	return textPropertiesKind.read(r, o, sink)
+}
+
+var textPropertiesKind = kind[Text]{
+	schema: schema{
+		fields: []field{textName: {
+			name: "name", required: true, holds: holdsID, hints: []string{"file", "doc", "name"},
+			aliases: []string{"filename"}, fallbackAliases: []string{"file", "文件名", "docid", "documentid", "id"},
+		}},
+		key:             []int{textName},
+		freeText:        true,
+		takesProperties: true,
+		reservedNames:   []string{"text"},
+	},
+	decode: func(r *row, text *Text) { *text = Text{Name: string(r.id(textName)), Properties: r.properties} },
+}
+
+// CheckTextProperty says why a property of texts cannot have a name, if it cannot.
+func CheckTextProperty(name string) error { return textKind.schema.checkPropertyName(name) }

@@ -389,7 +389,7 @@ type BoughtTogetherItem struct {
 	// Lift together × all orders / (orders(a) × orders(b))
 	Lift float64 `json:"lift"`
 
-	// Properties An item's properties by name, without those that it lacks. Each is a number, a string, true or false, a time in
+	// Properties An item's, a text's or a restaurant's properties by name, without those that it lacks. Each is a number, a string, true or false, a time in
 	// RFC 3339, or an array of strings. A list's rows have those that `fields` names.
 	Properties *Properties `json:"properties,omitempty"`
 
@@ -435,7 +435,7 @@ type CatalogItem struct {
 	Hidden bool   `json:"hidden"`
 	Item   string `json:"item"`
 
-	// Properties An item's properties by name, without those that it lacks. Each is a number, a string, true or false, a time in
+	// Properties An item's, a text's or a restaurant's properties by name, without those that it lacks. Each is a number, a string, true or false, a time in
 	// RFC 3339, or an array of strings. A list's rows have those that `fields` names.
 	Properties *Properties `json:"properties,omitempty"`
 
@@ -484,6 +484,39 @@ type Collocation struct {
 	Word string `json:"word"`
 }
 
+// Concordance defines model for Concordance.
+type Concordance struct {
+	// BuiltAt When they were built; null where there is no data.
+	BuiltAt *BuiltAt `json:"built_at"`
+
+	// Notes Advice, such as why the list is empty.
+	Notes   *ListNotes        `json:"notes,omitempty"`
+	Results []ConcordanceLine `json:"results"`
+
+	// Total How many lines there are, on all pages.
+	Total int64 `json:"total"`
+
+	// Version Rises whenever the results behind the list change.
+	Version Version `json:"version"`
+}
+
+// ConcordanceLine `left`, `match` and `right` together are a stretch of the text as it was written, with its spaces and line ends.
+type ConcordanceLine struct {
+	Left  string `json:"left"`
+	Match string `json:"match"`
+
+	// Offset How many bytes of the stored text, which is UTF-8 without a BOM, come before `match`.
+	Offset int64 `json:"offset"`
+
+	// Properties An item's, a text's or a restaurant's properties by name, without those that it lacks. Each is a number, a string, true or false, a time in
+	// RFC 3339, or an array of strings. A list's rows have those that `fields` names.
+	Properties *Properties `json:"properties,omitempty"`
+	Right      string      `json:"right"`
+
+	// Text The text's name.
+	Text string `json:"text"`
+}
+
 // Dataset defines model for Dataset.
 type Dataset struct {
 	CreatedAt time.Time `json:"created_at"`
@@ -506,6 +539,9 @@ type Dataset struct {
 
 	// Restaurants The dataset's data of one kind; null where it has none.
 	Restaurants *Holding `json:"restaurants"`
+
+	// Shops Absent until shops are uploaded.
+	Shops *Holding `json:"shops"`
 
 	// Texts The dataset's data of one kind; null where it has none.
 	Texts *Holding `json:"texts"`
@@ -533,6 +569,14 @@ type Dish struct {
 // DishReason defines model for Dish.Reason.
 type DishReason string
 
+// Dishes defines model for Dishes.
+type Dishes struct {
+	Results []ListedDish `json:"results"`
+
+	// Total How many dishes there are, on all pages.
+	Total int `json:"total"`
+}
+
 // DueItem defines model for DueItem.
 type DueItem struct {
 	// Boost What the row's figure was multiplied by. A `score` includes it, and other figures do not.
@@ -546,7 +590,7 @@ type DueItem struct {
 	// Orders The user's orders that hold it.
 	Orders int `json:"orders"`
 
-	// Properties An item's properties by name, without those that it lacks. Each is a number, a string, true or false, a time in
+	// Properties An item's, a text's or a restaurant's properties by name, without those that it lacks. Each is a number, a string, true or false, a time in
 	// RFC 3339, or an array of strings. A list's rows have those that `fields` names.
 	Properties *Properties `json:"properties,omitempty"`
 
@@ -681,7 +725,7 @@ type FileColumn struct {
 	Position *int `json:"position,omitempty"`
 }
 
-// FilteredDishes The dishes that do not count, each under the first reason that fits.
+// FilteredDishes The dishes of the whole dataset that do not count, each under the first reason that fits.
 type FilteredDishes struct {
 	Excluded   int64 `json:"excluded"`
 	LowSales   int64 `json:"low_sales"`
@@ -695,6 +739,37 @@ type ForYouSettings struct {
 
 	// RetrainSeconds How long after a training the next starts, if there is new data. null: only on request.
 	RetrainSeconds *int64 `json:"retrain_seconds"`
+}
+
+// FoundRestaurant defines model for FoundRestaurant.
+type FoundRestaurant struct {
+	// Dishes How many count.
+	Dishes int64  `json:"dishes"`
+	Name   string `json:"name"`
+
+	// Properties An item's, a text's or a restaurant's properties by name, without those that it lacks. Each is a number, a string, true or false, a time in
+	// RFC 3339, or an array of strings. A list's rows have those that `fields` names.
+	Properties Properties `json:"properties"`
+
+	// Rating The mean of the dishes that count; null if none does.
+	Rating       *float64 `json:"rating"`
+	RestaurantID string   `json:"restaurant_id"`
+
+	// Sales Of those that count.
+	Sales int64 `json:"sales"`
+}
+
+// FoundRestaurants defines model for FoundRestaurants.
+type FoundRestaurants struct {
+	// BuiltAt When they were built; null where there is no data.
+	BuiltAt *BuiltAt          `json:"built_at"`
+	Results []FoundRestaurant `json:"results"`
+
+	// Total How many restaurants match, on all pages.
+	Total int `json:"total"`
+
+	// Version Rises whenever the results behind the list change.
+	Version Version `json:"version"`
 }
 
 // Holding The dataset's data of one kind; null where it has none.
@@ -779,7 +854,7 @@ type InspectedRow struct {
 	Order      *string   `json:"order,omitempty"`
 	Price      *float64  `json:"price,omitempty"`
 
-	// Properties An item's properties by name, without those that it lacks. Each is a number, a string, true or false, a time in
+	// Properties An item's, a text's or a restaurant's properties by name, without those that it lacks. Each is a number, a string, true or false, a time in
 	// RFC 3339, or an array of strings. A list's rows have those that `fields` names.
 	Properties     *Properties `json:"properties,omitempty"`
 	Rating         *float64    `json:"rating,omitempty"`
@@ -836,7 +911,7 @@ type Job struct {
 
 	// Result For a build: the `version` that it made, the `milliseconds` that it took, and counts of the data.
 	// For a build that was cancelled because a later one does its work: that job's ID, as `replaced_by`.
-	// For an erasure: how many `ratings`, `events`, `impressions`, `items`, `texts`, `dishes`, `pins`, `merges` and `bad_messages` it `removed`;
+	// For an erasure: how many `ratings`, `events`, `impressions`, `items`, `texts`, `dishes`, `shops`, `pins`, `merges` and `bad_messages` it `removed`;
 	// for one of many users, `users_found`; and a `warning` if Redis may still hold what was erased.
 	// For a merge: how many `merges` shared the job, and how many `events`, `impressions` and `ratings` it `moved`.
 	// For the others: a `Training`, an `Evaluation` or a `Tuning`.
@@ -891,6 +966,38 @@ type Keys struct {
 	Results []Key `json:"results"`
 }
 
+// Keyword defines model for Keyword.
+type Keyword struct {
+	Count int64 `json:"count"`
+
+	// Llr Dunning's G² of the word and all others on the two sides, negative where it is rarer here.
+	Llr float64 `json:"llr"`
+
+	// LogRatio log₂ of the ratio of its relative frequencies, in which a count of 0 is taken as a half.
+	LogRatio       float64 `json:"log_ratio"`
+	ReferenceCount int64   `json:"reference_count"`
+	Word           string  `json:"word"`
+}
+
+// Keywords defines model for Keywords.
+type Keywords struct {
+	// BuiltAt When they were built; null where there is no data.
+	BuiltAt *BuiltAt `json:"built_at"`
+
+	// Notes Advice, such as why the list is empty.
+	Notes *ListNotes `json:"notes,omitempty"`
+
+	// ReferenceTokens The sum of `reference_count`.
+	ReferenceTokens int64     `json:"reference_tokens"`
+	Results         []Keyword `json:"results"`
+
+	// Tokens The sum of `count` over all words.
+	Tokens int64 `json:"tokens"`
+
+	// Version Rises whenever the results behind the list change.
+	Version Version `json:"version"`
+}
+
 // Lift A relative difference with its 95% interval; 0.5 is half as much again.
 type Lift struct {
 	// Estimate null while the control's figure is 0.
@@ -918,6 +1025,21 @@ type Lifts struct {
 // ListNotes Advice, such as why the list is empty.
 type ListNotes = []string
 
+// ListedDish defines model for ListedDish.
+type ListedDish struct {
+	Counts   bool     `json:"counts"`
+	DishID   string   `json:"dish_id"`
+	DishName string   `json:"dish_name"`
+	Price    *float64 `json:"price"`
+	Rating   float64  `json:"rating"`
+
+	// Reason `excluded`, `zero_rating` or `low_sales`; null for a dish that counts.
+	Reason         *string `json:"reason"`
+	RestaurantID   string  `json:"restaurant_id"`
+	RestaurantName string  `json:"restaurant_name"`
+	Sales          int64   `json:"sales"`
+}
+
 // Merge defines model for Merge.
 type Merge struct {
 	// Into The user whom the ID is to count for.
@@ -928,6 +1050,28 @@ type Merge struct {
 
 // Metric What decides the winner.
 type Metric = string
+
+// NGram defines model for NGram.
+type NGram struct {
+	Count int64 `json:"count"`
+
+	// Texts How many texts have it.
+	Texts int64    `json:"texts"`
+	Words []string `json:"words"`
+}
+
+// NGrams defines model for NGrams.
+type NGrams struct {
+	// BuiltAt When they were built; null where there is no data.
+	BuiltAt *BuiltAt `json:"built_at"`
+
+	// Notes Advice, such as why the list is empty.
+	Notes   *ListNotes `json:"notes,omitempty"`
+	Results []NGram    `json:"results"`
+
+	// Version Rises whenever the results behind the list change.
+	Version Version `json:"version"`
+}
 
 // Pin An item at a fixed position. It must pass the filter too.
 type Pin struct {
@@ -954,11 +1098,14 @@ type Problem struct {
 	Errors    RowErrors `json:"errors,omitempty"`
 	RequestID string    `json:"request_id"`
 	Status    int       `json:"status"`
-	Title     string    `json:"title"`
-	Type      string    `json:"type"`
+
+	// Suggestions For `word_not_found`, the words that may have been meant.
+	Suggestions *[]string `json:"suggestions,omitempty"`
+	Title       string    `json:"title"`
+	Type        string    `json:"type"`
 }
 
-// Properties An item's properties by name, without those that it lacks. Each is a number, a string, true or false, a time in
+// Properties An item's, a text's or a restaurant's properties by name, without those that it lacks. Each is a number, a string, true or false, a time in
 // RFC 3339, or an array of strings. A list's rows have those that `fields` names.
 type Properties = map[string]json.RawMessage
 
@@ -1000,9 +1147,16 @@ type RankedRestaurant struct {
 	// Dishes How many count.
 	Dishes int64 `json:"dishes"`
 
-	// Name The last one uploaded; empty if there was none.
+	// Group Its value of the property that `group_by` names, or null if it has none. Absent without `group_by`.
+	Group *json.RawMessage `json:"group,omitempty"`
+
+	// Name Its shop's, or else the last one uploaded with its dishes; empty if there was none.
 	Name string `json:"name"`
-	Rank int    `json:"rank"`
+
+	// Properties An item's, a text's or a restaurant's properties by name, without those that it lacks. Each is a number, a string, true or false, a time in
+	// RFC 3339, or an array of strings. A list's rows have those that `fields` names.
+	Properties *Properties `json:"properties,omitempty"`
+	Rank       int         `json:"rank"`
 
 	// Rating The mean that `rank_by` names.
 	Rating       float64 `json:"rating"`
@@ -1018,7 +1172,7 @@ type Rating struct {
 	Boost *BoostFactor `json:"boost,omitempty"`
 	Item  string       `json:"item"`
 
-	// Properties An item's properties by name, without those that it lacks. Each is a number, a string, true or false, a time in
+	// Properties An item's, a text's or a restaurant's properties by name, without those that it lacks. Each is a number, a string, true or false, a time in
 	// RFC 3339, or an array of strings. A list's rows have those that `fields` names.
 	Properties *Properties `json:"properties,omitempty"`
 	Rating     float64     `json:"rating"`
@@ -1096,7 +1250,7 @@ type RelatedItem struct {
 	// Lift together × all baskets / (baskets(a) × baskets(b))
 	Lift float64 `json:"lift"`
 
-	// Properties An item's properties by name, without those that it lacks. Each is a number, a string, true or false, a time in
+	// Properties An item's, a text's or a restaurant's properties by name, without those that it lacks. Each is a number, a string, true or false, a time in
 	// RFC 3339, or an array of strings. A list's rows have those that `fields` names.
 	Properties *Properties `json:"properties,omitempty"`
 
@@ -1181,6 +1335,10 @@ type Restaurant struct {
 	Dishes []Dish `json:"dishes"`
 	Name   string `json:"name"`
 
+	// Properties An item's, a text's or a restaurant's properties by name, without those that it lacks. Each is a number, a string, true or false, a time in
+	// RFC 3339, or an array of strings. A list's rows have those that `fields` names.
+	Properties *Properties `json:"properties,omitempty"`
+
 	// Rating The mean of the dishes that count; null if none does.
 	Rating       *float64 `json:"rating"`
 	RestaurantID string   `json:"restaurant_id"`
@@ -1193,6 +1351,9 @@ type Restaurant struct {
 type RestaurantSettings struct {
 	Exclude  *[]string `json:"exclude,omitempty"`
 	MinSales *int64    `json:"min_sales,omitempty"`
+
+	// Properties Each property's type, as for items.
+	Properties *map[string]PropertyType `json:"properties,omitempty"`
 }
 
 // Rewind defines model for Rewind.
@@ -1372,7 +1533,7 @@ type ScoredItem struct {
 	Boost *BoostFactor `json:"boost,omitempty"`
 	Item  string       `json:"item"`
 
-	// Properties An item's properties by name, without those that it lacks. Each is a number, a string, true or false, a time in
+	// Properties An item's, a text's or a restaurant's properties by name, without those that it lacks. Each is a number, a string, true or false, a time in
 	// RFC 3339, or an array of strings. A list's rows have those that `fields` names.
 	Properties *Properties `json:"properties,omitempty"`
 	Score      float64     `json:"score"`
@@ -1453,9 +1614,20 @@ type SpectralParameters struct {
 
 // TextSettings defines model for TextSettings.
 type TextSettings struct {
-	Direction *TextSettingsDirection `json:"direction,omitempty"`
-	Lowercase *bool                  `json:"lowercase,omitempty"`
-	Scope     *TextSettingsScope     `json:"scope,omitempty"`
+	// Apostrophes `fold` writes every apostrophe as `'`, and `split` cuts words at them.
+	Apostrophes *string `json:"apostrophes,omitempty"`
+
+	// Dictionary Words that the `unicode` tokenizer never cuts, such as `云长` or `e-mail`.
+	Dictionary *[]string              `json:"dictionary,omitempty"`
+	Direction  *TextSettingsDirection `json:"direction,omitempty"`
+	Lowercase  *bool                  `json:"lowercase,omitempty"`
+
+	// Properties Each property's type, as for items.
+	Properties *map[string]PropertyType `json:"properties,omitempty"`
+	Scope      *TextSettingsScope       `json:"scope,omitempty"`
+
+	// StopLists Languages whose stop words to add, such as `english` or `chinese`.
+	StopLists *[]string              `json:"stop_lists,omitempty"`
 	StopWords *[]string              `json:"stop_words,omitempty"`
 	Tokenizer *TextSettingsTokenizer `json:"tokenizer,omitempty"`
 
@@ -1477,6 +1649,10 @@ type TextSize struct {
 	// Bytes Its length in UTF-8.
 	Bytes int64  `json:"bytes"`
 	Name  string `json:"name"`
+
+	// Properties An item's, a text's or a restaurant's properties by name, without those that it lacks. Each is a number, a string, true or false, a time in
+	// RFC 3339, or an array of strings. A list's rows have those that `fields` names.
+	Properties *Properties `json:"properties,omitempty"`
 }
 
 // Texts defines model for Texts.
@@ -1515,9 +1691,12 @@ type TopRestaurants struct {
 	// BuiltAt When they were built; null where there is no data.
 	BuiltAt *BuiltAt `json:"built_at"`
 
-	// Filtered The dishes that do not count, each under the first reason that fits.
-	Filtered FilteredDishes     `json:"filtered"`
-	Results  []RankedRestaurant `json:"results"`
+	// Filtered The dishes of the whole dataset that do not count, each under the first reason that fits.
+	Filtered FilteredDishes `json:"filtered"`
+
+	// Notes Advice, such as why the list is empty.
+	Notes   *ListNotes         `json:"notes,omitempty"`
+	Results []RankedRestaurant `json:"results"`
 
 	// Version Rises whenever the results behind the list change.
 	Version Version `json:"version"`
@@ -1541,7 +1720,7 @@ type TrendingItem struct {
 	// Plays The plays in the span, which by default is the horizon.
 	Plays int64 `json:"plays"`
 
-	// Properties An item's properties by name, without those that it lacks. Each is a number, a string, true or false, a time in
+	// Properties An item's, a text's or a restaurant's properties by name, without those that it lacks. Each is a number, a string, true or false, a time in
 	// RFC 3339, or an array of strings. A list's rows have those that `fields` names.
 	Properties *Properties `json:"properties,omitempty"`
 
@@ -1574,7 +1753,7 @@ type UserEvent struct {
 	ListID *string `json:"list_id,omitempty"`
 	Order  *string `json:"order,omitempty"`
 
-	// Properties An item's properties by name, without those that it lacks. Each is a number, a string, true or false, a time in
+	// Properties An item's, a text's or a restaurant's properties by name, without those that it lacks. Each is a number, a string, true or false, a time in
 	// RFC 3339, or an array of strings. A list's rows have those that `fields` names.
 	Properties *Properties `json:"properties,omitempty"`
 	Session    *string     `json:"session,omitempty"`
@@ -1666,7 +1845,10 @@ type WordCount struct {
 // WordNeighbors defines model for WordNeighbors.
 type WordNeighbors struct {
 	// BuiltAt When they were built; null where there is no data.
-	BuiltAt *BuiltAt      `json:"built_at"`
+	BuiltAt *BuiltAt `json:"built_at"`
+
+	// Notes Advice, such as why the list is empty.
+	Notes   *ListNotes    `json:"notes,omitempty"`
 	Results []Collocation `json:"results"`
 
 	// Total R: all of the word's neighbors, with repeats.
@@ -1741,11 +1923,17 @@ type Fields = string
 // Filter defines model for filter.
 type Filter = string
 
+// Filtered defines model for filtered.
+type Filtered = string
+
 // ForYouFallback defines model for for_you_fallback.
 type ForYouFallback = bool
 
 // ForYouIncludeSeen defines model for for_you_include_seen.
 type ForYouIncludeSeen = bool
+
+// GroupBy defines model for group_by.
+type GroupBy = string
 
 // Header defines model for header.
 type Header = bool
@@ -1804,11 +1992,23 @@ type MaxPer = []string
 // MinCount defines model for min_count.
 type MinCount = int64
 
+// MinDishes defines model for min_dishes.
+type MinDishes = int64
+
+// Mirrored defines model for mirrored.
+type Mirrored = bool
+
 // Missing defines model for missing.
 type Missing = []string
 
 // Mode defines model for mode.
 type Mode = string
+
+// Near defines model for near.
+type Near = string
+
+// NgramLength defines model for ngram_length.
+type NgramLength = int
 
 // Offset defines model for offset.
 type Offset = int
@@ -1816,11 +2016,23 @@ type Offset = int
 // OnError defines model for on_error.
 type OnError = string
 
+// Prior defines model for prior.
+type Prior = float64
+
+// RankBy defines model for rank_by.
+type RankBy = string
+
 // Record defines model for record.
 type Record = bool
 
 // RecordLimit defines model for record_limit.
 type RecordLimit = int
+
+// Reference defines model for reference.
+type Reference = string
+
+// RestaurantFilter defines model for restaurant_filter.
+type RestaurantFilter = string
 
 // ScenarioExplain defines model for scenario_explain.
 type ScenarioExplain = bool
@@ -1843,6 +2055,9 @@ type Sheet = string
 // Split defines model for split.
 type Split = string
 
+// TextFilter defines model for text_filter.
+type TextFilter = string
+
 // TimeFormat defines model for time_format.
 type TimeFormat = string
 
@@ -1864,6 +2079,12 @@ type UserPath = string
 // Wait defines model for wait.
 type Wait = bool
 
+// Width defines model for width.
+type Width = int
+
+// WordDirection defines model for word_direction.
+type WordDirection = string
+
 // WordOverride defines model for word_override.
 type WordOverride = string
 
@@ -1872,6 +2093,9 @@ type WordPath = string
 
 // WordSort defines model for word_sort.
 type WordSort = string
+
+// WordWindow defines model for word_window.
+type WordWindow = int
 
 // Erased defines model for Erased.
 type Erased = Job
@@ -1901,6 +2125,43 @@ type ListDatasetsParams struct {
 type ListBadMessagesParams struct {
 	Limit  *RecordLimit `form:"limit,omitempty" json:"limit,omitempty"`
 	Offset *Offset      `form:"offset,omitempty" json:"offset,omitempty"`
+}
+
+// ListConcordanceParams defines parameters for ListConcordance.
+type ListConcordanceParams struct {
+	// Q A word or a phrase, which is tokenized and normalized as the texts are. `*` in a token is any characters.
+	Q string `form:"q" json:"q"`
+
+	// Width How many tokens of context a line has on each side.
+	Width *Width `form:"width,omitempty" json:"width,omitempty"`
+
+	// Sort `position` goes by text and offset; `left` and `right` by the words of that context, from the nearest outwards.
+	Sort   *string `form:"sort,omitempty" json:"sort,omitempty"`
+	Limit  *Limit  `form:"limit,omitempty" json:"limit,omitempty"`
+	Offset *Offset `form:"offset,omitempty" json:"offset,omitempty"`
+
+	// Filter Use only the texts for which this expression is true, such as `text.year < 1900`. It sees their properties and `text.name`.
+	Filter *TextFilter `form:"filter,omitempty" json:"filter,omitempty"`
+
+	// Fields The properties to add to each row, such as `price,image`, or `*` for all.
+	Fields *Fields `form:"fields,omitempty" json:"fields,omitempty"`
+
+	// Near Only the lines in which this word is a neighbor of the match, within `window` and `direction`.
+	Near *Near `form:"near,omitempty" json:"near,omitempty"`
+
+	// Window How many positions away a neighbor may be, in place of the setting.
+	Window *WordWindow `form:"window,omitempty" json:"window,omitempty"`
+
+	// Direction On which side a neighbor may be, in place of the setting.
+	Direction *WordDirection `form:"direction,omitempty" json:"direction,omitempty"`
+}
+
+// ListDishesParams defines parameters for ListDishes.
+type ListDishesParams struct {
+	// Filtered Only the dishes that do not count for this reason.
+	Filtered *Filtered `form:"filtered,omitempty" json:"filtered,omitempty"`
+	Limit    *Limit    `form:"limit,omitempty" json:"limit,omitempty"`
+	Offset   *Offset   `form:"offset,omitempty" json:"offset,omitempty"`
 }
 
 // EraseUsersParams defines parameters for EraseUsers.
@@ -1958,7 +2219,7 @@ type UploadEventsParams struct {
 	OnError *OnError `form:"on_error,omitempty" json:"on_error,omitempty"`
 
 	// Columns Which column is which, by header name or position from 1, as in `user:SessionId,item:2`. Only those named are read.
-	// For items, any other name on the left makes a property, and `*` takes all the remaining columns.
+	// For items, texts and shops, any other name on the left makes a property, and `*` takes all the remaining columns.
 	// In JSON, a name may be a path such as `events.aid`. Through an array, it makes a row for each element.
 	Columns *Columns `form:"columns,omitempty" json:"columns,omitempty"`
 
@@ -2024,11 +2285,11 @@ type ListExperimentsParams struct {
 // ExportTableParams defines parameters for ExportTable.
 type ExportTableParams struct {
 	// Format `csv` is for spreadsheets: text that would start a formula gets a leading `'`. `hadoop` is the lines of
-	// MapReduce and Hive jobs, for all results but `related` and `scenario`; an ID that holds one of their separators is 422.
+	// MapReduce and Hive jobs, for `cooccurrence`, `recommendations`, `word-pairs` and `top-restaurants`; an ID that holds one of their separators is 422.
 	Format *string `form:"format,omitempty" json:"format,omitempty"`
 
-	// Limit Keeps only the best of each user's `recommendations`, of each item's `related`, or of `top-restaurants`; by default
-	// all are kept. For `scenario` it replaces the scenario's own `limit`.
+	// Limit Keeps only the best of each user's `recommendations`, of each item's `related`, or of each group of `top-restaurants`, or the
+	// first rows of a list of words; by default all are kept. For `scenario` it replaces the scenario's own `limit`.
 	Limit *int `form:"limit,omitempty" json:"limit,omitempty"`
 
 	// IncludeSeen Keeps the `recommendations` of items that the user rated. By default only `hadoop` does.
@@ -2045,6 +2306,62 @@ type ExportTableParams struct {
 
 	// Bom Whether `csv` starts with a byte order mark, for Excel. By default it does if its first 64 KB hold more than ASCII.
 	Bom *bool `form:"bom,omitempty" json:"bom,omitempty"`
+
+	// Q For `concordance` and `ngrams`, a word or a phrase.
+	Q *string `form:"q,omitempty" json:"q,omitempty"`
+
+	// Word For `neighbors`, the word whose they are.
+	Word *string `form:"word,omitempty" json:"word,omitempty"`
+
+	// Prefix For `words`, only those that start so.
+	Prefix *string `form:"prefix,omitempty" json:"prefix,omitempty"`
+
+	// Sort For `neighbors`, `concordance` and `keywords`, as in their lists.
+	Sort *string `form:"sort,omitempty" json:"sort,omitempty"`
+
+	// Filter An expression that chooses texts for a table of words other than `word-pairs`, or restaurants for `top-restaurants`.
+	Filter *string `form:"filter,omitempty" json:"filter,omitempty"`
+
+	// Fields The properties to add to each row, such as `price,image`, or `*` for all.
+	Fields *Fields `form:"fields,omitempty" json:"fields,omitempty"`
+
+	// MinCount Leave out rarer pairs.
+	MinCount *MinCount `form:"min_count,omitempty" json:"min_count,omitempty"`
+
+	// Window How many positions away a neighbor may be, in place of the setting.
+	Window *WordWindow `form:"window,omitempty" json:"window,omitempty"`
+
+	// Direction On which side a neighbor may be, in place of the setting.
+	Direction *WordDirection `form:"direction,omitempty" json:"direction,omitempty"`
+
+	// Mirrored With `false`, each pair of words comes once, in its commoner order.
+	Mirrored *Mirrored `form:"mirrored,omitempty" json:"mirrored,omitempty"`
+
+	// Width How many tokens of context a line has on each side.
+	Width *Width `form:"width,omitempty" json:"width,omitempty"`
+
+	// Near Only the lines in which this word is a neighbor of the match, within `window` and `direction`.
+	Near *Near `form:"near,omitempty" json:"near,omitempty"`
+
+	// N How many words an n-gram has.
+	N *NgramLength `form:"n,omitempty" json:"n,omitempty"`
+
+	// Reference The dataset with all of whose texts to compare. The key must be for both.
+	Reference *Reference `form:"reference,omitempty" json:"reference,omitempty"`
+
+	// RankBy `bayesian` adds `prior` imaginary dishes, rated at the mean of all dishes that count.
+	RankBy *RankBy `form:"rank_by,omitempty" json:"rank_by,omitempty"`
+	Prior  *Prior  `form:"prior,omitempty" json:"prior,omitempty"`
+
+	// MinDishes Leave out restaurants with fewer dishes that count.
+	MinDishes *MinDishes `form:"min_dishes,omitempty" json:"min_dishes,omitempty"`
+
+	// GroupBy Rank the restaurants of each value of this property apart. `rank`, `limit` and `offset` then count within each group.
+	// With a list, a restaurant is in the group of every element.
+	GroupBy *GroupBy `form:"group_by,omitempty" json:"group_by,omitempty"`
+
+	// Filtered Only the dishes that do not count for this reason.
+	Filtered *Filtered `form:"filtered,omitempty" json:"filtered,omitempty"`
 }
 
 // ListForSessionParams defines parameters for ListForSession.
@@ -2133,7 +2450,7 @@ type UploadItemsParams struct {
 	OnError *OnError `form:"on_error,omitempty" json:"on_error,omitempty"`
 
 	// Columns Which column is which, by header name or position from 1, as in `user:SessionId,item:2`. Only those named are read.
-	// For items, any other name on the left makes a property, and `*` takes all the remaining columns.
+	// For items, texts and shops, any other name on the left makes a property, and `*` takes all the remaining columns.
 	// In JSON, a name may be a path such as `events.aid`. Through an array, it makes a row for each element.
 	Columns *Columns `form:"columns,omitempty" json:"columns,omitempty"`
 
@@ -2317,6 +2634,21 @@ type ListSimilarItemsParams struct {
 	Fallback *Fallback `form:"fallback,omitempty" json:"fallback,omitempty"`
 }
 
+// ListKeywordsParams defines parameters for ListKeywords.
+type ListKeywordsParams struct {
+	// Reference The dataset with all of whose texts to compare. The key must be for both.
+	Reference *Reference `form:"reference,omitempty" json:"reference,omitempty"`
+
+	// Filter Use only the texts for which this expression is true, such as `text.year < 1900`. It sees their properties and `text.name`.
+	Filter *TextFilter `form:"filter,omitempty" json:"filter,omitempty"`
+	Sort   *string     `form:"sort,omitempty" json:"sort,omitempty"`
+
+	// MinCount Leave out the words that neither side has so often.
+	MinCount *int64  `form:"min_count,omitempty" json:"min_count,omitempty"`
+	Limit    *Limit  `form:"limit,omitempty" json:"limit,omitempty"`
+	Offset   *Offset `form:"offset,omitempty" json:"offset,omitempty"`
+}
+
 // ListNewestItemsParams defines parameters for ListNewestItems.
 type ListNewestItemsParams struct {
 	Limit  *Limit  `form:"limit,omitempty" json:"limit,omitempty"`
@@ -2344,6 +2676,23 @@ type ListNewestItemsParams struct {
 
 	// Context A JSON object for the expressions, such as `{"region":"EU"}`.
 	Context *Context `form:"context,omitempty" json:"context,omitempty"`
+}
+
+// ListNGramsParams defines parameters for ListNGrams.
+type ListNGramsParams struct {
+	// N How many words an n-gram has.
+	N *NgramLength `form:"n,omitempty" json:"n,omitempty"`
+
+	// Q Only the n-grams that have this word or phrase in them. `*` in a token is any characters.
+	Q      *string `form:"q,omitempty" json:"q,omitempty"`
+	Limit  *Limit  `form:"limit,omitempty" json:"limit,omitempty"`
+	Offset *Offset `form:"offset,omitempty" json:"offset,omitempty"`
+
+	// Filter Use only the texts for which this expression is true, such as `text.year < 1900`. It sees their properties and `text.name`.
+	Filter *TextFilter `form:"filter,omitempty" json:"filter,omitempty"`
+
+	// MinCount Leave out rarer n-grams.
+	MinCount *int64 `form:"min_count,omitempty" json:"min_count,omitempty"`
 }
 
 // ListPopularItemsParams defines parameters for ListPopularItems.
@@ -2419,7 +2768,7 @@ type UploadRatingsParams struct {
 	OnRepeat *string `form:"on_repeat,omitempty" json:"on_repeat,omitempty"`
 
 	// Columns Which column is which, by header name or position from 1, as in `user:SessionId,item:2`. Only those named are read.
-	// For items, any other name on the left makes a property, and `*` takes all the remaining columns.
+	// For items, texts and shops, any other name on the left makes a property, and `*` takes all the remaining columns.
 	// In JSON, a name may be a path such as `events.aid`. Through an array, it makes a row for each element.
 	Columns *Columns `form:"columns,omitempty" json:"columns,omitempty"`
 
@@ -2531,6 +2880,21 @@ type RecommendForUsersParams struct {
 	Explain *Explain `form:"explain,omitempty" json:"explain,omitempty"`
 }
 
+// ListRestaurantsParams defines parameters for ListRestaurants.
+type ListRestaurantsParams struct {
+	// Q Finds names by their words or the beginnings of those, and Chinese ones by any part. The best match comes first.
+	Q      *string `form:"q,omitempty" json:"q,omitempty"`
+	Limit  *Limit  `form:"limit,omitempty" json:"limit,omitempty"`
+	Offset *Offset `form:"offset,omitempty" json:"offset,omitempty"`
+
+	// Filter Keep the restaurants for which this expression is true, such as `restaurant.city == "Lyon"`. It sees their shops'
+	// properties, `restaurant.id` and `restaurant.name`.
+	Filter *RestaurantFilter `form:"filter,omitempty" json:"filter,omitempty"`
+
+	// Fields The properties to show, with commas between them. The default is all.
+	Fields *string `form:"fields,omitempty" json:"fields,omitempty"`
+}
+
 // UploadDishesMultipartBody defines body for UploadDishes for multipart/form-data ContentType.
 type UploadDishesMultipartBody struct {
 	File *openapi_types.File `json:"file,omitempty"`
@@ -2555,7 +2919,7 @@ type UploadDishesParams struct {
 	OnError *OnError `form:"on_error,omitempty" json:"on_error,omitempty"`
 
 	// Columns Which column is which, by header name or position from 1, as in `user:SessionId,item:2`. Only those named are read.
-	// For items, any other name on the left makes a property, and `*` takes all the remaining columns.
+	// For items, texts and shops, any other name on the left makes a property, and `*` takes all the remaining columns.
 	// In JSON, a name may be a path such as `events.aid`. Through an array, it makes a row for each element.
 	Columns *Columns `form:"columns,omitempty" json:"columns,omitempty"`
 
@@ -2681,10 +3045,69 @@ type PatchSettingsParams struct {
 	Timeout *Timeout `form:"timeout,omitempty" json:"timeout,omitempty"`
 }
 
+// UploadShopsMultipartBody defines body for UploadShops for multipart/form-data ContentType.
+type UploadShopsMultipartBody struct {
+	File *openapi_types.File `json:"file,omitempty"`
+}
+
+// UploadShopsParams defines parameters for UploadShops.
+type UploadShopsParams struct {
+	// Wait Answer once the results include this change. Otherwise the answer comes once the change is durable.
+	Wait *Wait `form:"wait,omitempty" json:"wait,omitempty"`
+
+	// Timeout The seconds after which `wait=true` answers with 202.
+	Timeout *Timeout `form:"timeout,omitempty" json:"timeout,omitempty"`
+
+	// DryRun Read, check and report, but store nothing.
+	DryRun *DryRun `form:"dry_run,omitempty" json:"dry_run,omitempty"`
+
+	// Mode `replace` swaps all of the dataset's data of this kind for the upload, atomically.
+	Mode *Mode `form:"mode,omitempty" json:"mode,omitempty"`
+
+	// OnError `fail`: one bad row gives 422 and nothing is stored. `skip`: bad rows are counted and listed.
+	// With `mode=replace` the default is always `fail`.
+	OnError *OnError `form:"on_error,omitempty" json:"on_error,omitempty"`
+
+	// Columns Which column is which, by header name or position from 1, as in `user:SessionId,item:2`. Only those named are read.
+	// For items, texts and shops, any other name on the left makes a property, and `*` takes all the remaining columns.
+	// In JSON, a name may be a path such as `events.aid`. Through an array, it makes a row for each element.
+	Columns *Columns `form:"columns,omitempty" json:"columns,omitempty"`
+
+	// Encoding The text's encoding, such as `gbk`. The default is the `charset` in `Content-Type`, or UTF-8; a BOM settles it.
+	Encoding *Encoding `form:"encoding,omitempty" json:"encoding,omitempty"`
+
+	// TimeFormat How times are written, such as `%d/%m/%Y`.
+	TimeFormat *TimeFormat `form:"time_format,omitempty" json:"time_format,omitempty"`
+
+	// Timezone The zone of times that name none. The default is UTC.
+	Timezone *Timezone `form:"timezone,omitempty" json:"timezone,omitempty"`
+
+	// Separator What stands between columns. The default is told from the content.
+	Separator *Separator `form:"separator,omitempty" json:"separator,omitempty"`
+
+	// Header Whether there is a header row. The default is told from the content.
+	Header *Header `form:"header,omitempty" json:"header,omitempty"`
+
+	// Sheet Which sheet of a workbook to read.
+	Sheet *Sheet `form:"sheet,omitempty" json:"sheet,omitempty"`
+
+	// Include Which files of a zip archive to read, as a name or a pattern such as `ratings*.csv`. The default is all.
+	Include *Include `form:"include,omitempty" json:"include,omitempty"`
+
+	// Missing A spelling of an empty cell, such as `NA`. Repeatable.
+	Missing *Missing `form:"missing,omitempty" json:"missing,omitempty"`
+
+	// IdempotencyKey For 24 hours, a retry under the same key gets the first answer and changes nothing. With another body it gets 409.
+	IdempotencyKey *IdempotencyKey `json:"Idempotency-Key,omitempty"`
+}
+
 // ListTextsParams defines parameters for ListTexts.
 type ListTextsParams struct {
 	Limit  *Limit  `form:"limit,omitempty" json:"limit,omitempty"`
 	Offset *Offset `form:"offset,omitempty" json:"offset,omitempty"`
+
+	// Filter Use only the texts for which this expression is true, such as `text.year < 1900`. It sees their properties and `text.name`.
+	Filter *TextFilter `form:"filter,omitempty" json:"filter,omitempty"`
 }
 
 // UploadTextsMultipartBody defines body for UploadTexts for multipart/form-data ContentType.
@@ -2696,6 +3119,9 @@ type UploadTextsMultipartBody struct {
 type UploadTextsParams struct {
 	// Name The text's name. The default is its file's name in a form, or else a hash of it.
 	Name *string `form:"name,omitempty" json:"name,omitempty"`
+
+	// PropertiesOnly The records have a `name` and properties, for texts that are stored already, and no `text`.
+	PropertiesOnly *bool `form:"properties_only,omitempty" json:"properties_only,omitempty"`
 
 	// Wait Answer once the results include this change. Otherwise the answer comes once the change is durable.
 	Wait *Wait `form:"wait,omitempty" json:"wait,omitempty"`
@@ -2714,7 +3140,7 @@ type UploadTextsParams struct {
 	OnError *OnError `form:"on_error,omitempty" json:"on_error,omitempty"`
 
 	// Columns Which column is which, by header name or position from 1, as in `user:SessionId,item:2`. Only those named are read.
-	// For items, any other name on the left makes a property, and `*` takes all the remaining columns.
+	// For items, texts and shops, any other name on the left makes a property, and `*` takes all the remaining columns.
 	// In JSON, a name may be a path such as `events.aid`. Through an array, it makes a row for each element.
 	Columns *Columns `form:"columns,omitempty" json:"columns,omitempty"`
 
@@ -2727,8 +3153,20 @@ type UploadTextsParams struct {
 	// Timezone The zone of times that name none. The default is UTC.
 	Timezone *Timezone `form:"timezone,omitempty" json:"timezone,omitempty"`
 
+	// Separator What stands between columns. The default is told from the content.
+	Separator *Separator `form:"separator,omitempty" json:"separator,omitempty"`
+
+	// Header Whether there is a header row. The default is told from the content.
+	Header *Header `form:"header,omitempty" json:"header,omitempty"`
+
+	// Sheet Which sheet of a workbook to read.
+	Sheet *Sheet `form:"sheet,omitempty" json:"sheet,omitempty"`
+
 	// Include Which files of a zip archive to read, as a name or a pattern such as `ratings*.csv`. The default is all.
 	Include *Include `form:"include,omitempty" json:"include,omitempty"`
+
+	// Missing A spelling of an empty cell, such as `NA`. Repeatable.
+	Missing *Missing `form:"missing,omitempty" json:"missing,omitempty"`
 
 	// IdempotencyKey For 24 hours, a retry under the same key gets the first answer and changes nothing. With another body it gets 409.
 	IdempotencyKey *IdempotencyKey `json:"Idempotency-Key,omitempty"`
@@ -2752,11 +3190,22 @@ type ListTopRestaurantsParams struct {
 	Offset *Offset `form:"offset,omitempty" json:"offset,omitempty"`
 
 	// RankBy `bayesian` adds `prior` imaginary dishes, rated at the mean of all dishes that count.
-	RankBy *string  `form:"rank_by,omitempty" json:"rank_by,omitempty"`
-	Prior  *float64 `form:"prior,omitempty" json:"prior,omitempty"`
+	RankBy *RankBy `form:"rank_by,omitempty" json:"rank_by,omitempty"`
+	Prior  *Prior  `form:"prior,omitempty" json:"prior,omitempty"`
 
 	// MinDishes Leave out restaurants with fewer dishes that count.
-	MinDishes *int64 `form:"min_dishes,omitempty" json:"min_dishes,omitempty"`
+	MinDishes *MinDishes `form:"min_dishes,omitempty" json:"min_dishes,omitempty"`
+
+	// Filter Keep the restaurants for which this expression is true, such as `restaurant.city == "Lyon"`. It sees their shops'
+	// properties, `restaurant.id` and `restaurant.name`.
+	Filter *RestaurantFilter `form:"filter,omitempty" json:"filter,omitempty"`
+
+	// Fields The properties to add to each row, such as `price,image`, or `*` for all.
+	Fields *Fields `form:"fields,omitempty" json:"fields,omitempty"`
+
+	// GroupBy Rank the restaurants of each value of this property apart. `rank`, `limit` and `offset` then count within each group.
+	// With a list, a restaurant is in the group of every element.
+	GroupBy *GroupBy `form:"group_by,omitempty" json:"group_by,omitempty"`
 }
 
 // TrainParams defines parameters for Train.
@@ -3128,6 +3577,9 @@ type ListWordPairsParams struct {
 
 	// MinCount Leave out rarer pairs.
 	MinCount *MinCount `form:"min_count,omitempty" json:"min_count,omitempty"`
+
+	// Mirrored With `false`, each pair of words comes once, in its commoner order.
+	Mirrored *Mirrored `form:"mirrored,omitempty" json:"mirrored,omitempty"`
 }
 
 // ListWordsParams defines parameters for ListWords.
@@ -3136,6 +3588,9 @@ type ListWordsParams struct {
 	Prefix *string `form:"prefix,omitempty" json:"prefix,omitempty"`
 	Limit  *Limit  `form:"limit,omitempty" json:"limit,omitempty"`
 	Offset *Offset `form:"offset,omitempty" json:"offset,omitempty"`
+
+	// Filter Use only the texts for which this expression is true, such as `text.year < 1900`. It sees their properties and `text.name`.
+	Filter *TextFilter `form:"filter,omitempty" json:"filter,omitempty"`
 }
 
 // ListWordNeighborsParams defines parameters for ListWordNeighbors.
@@ -3148,6 +3603,15 @@ type ListWordNeighborsParams struct {
 
 	// MinCount Leave out rarer pairs.
 	MinCount *MinCount `form:"min_count,omitempty" json:"min_count,omitempty"`
+
+	// Filter Use only the texts for which this expression is true, such as `text.year < 1900`. It sees their properties and `text.name`.
+	Filter *TextFilter `form:"filter,omitempty" json:"filter,omitempty"`
+
+	// Window How many positions away a neighbor may be, in place of the setting.
+	Window *WordWindow `form:"window,omitempty" json:"window,omitempty"`
+
+	// Direction On which side a neighbor may be, in place of the setting.
+	Direction *WordDirection `form:"direction,omitempty" json:"direction,omitempty"`
 }
 
 // GetWordPairParams defines parameters for GetWordPair.
@@ -3157,6 +3621,15 @@ type GetWordPairParams struct {
 
 	// Neighbor Overrides the path's.
 	Neighbor *string `form:"neighbor,omitempty" json:"neighbor,omitempty"`
+
+	// Filter Use only the texts for which this expression is true, such as `text.year < 1900`. It sees their properties and `text.name`.
+	Filter *TextFilter `form:"filter,omitempty" json:"filter,omitempty"`
+
+	// Window How many positions away a neighbor may be, in place of the setting.
+	Window *WordWindow `form:"window,omitempty" json:"window,omitempty"`
+
+	// Direction On which side a neighbor may be, in place of the setting.
+	Direction *WordDirection `form:"direction,omitempty" json:"direction,omitempty"`
 }
 
 // InspectFileMultipartBody defines body for InspectFile for multipart/form-data ContentType.
@@ -3170,7 +3643,7 @@ type InspectFileParams struct {
 	Kind *string `form:"kind,omitempty" json:"kind,omitempty"`
 
 	// Columns Which column is which, by header name or position from 1, as in `user:SessionId,item:2`. Only those named are read.
-	// For items, any other name on the left makes a property, and `*` takes all the remaining columns.
+	// For items, texts and shops, any other name on the left makes a property, and `*` takes all the remaining columns.
 	// In JSON, a name may be a path such as `events.aid`. Through an array, it makes a row for each element.
 	Columns *Columns `form:"columns,omitempty" json:"columns,omitempty"`
 
@@ -3283,6 +3756,9 @@ type RankWithScenarioJSONRequestBody = ScenarioRequest
 // PatchSettingsApplicationMergePatchPlusJSONRequestBody defines body for PatchSettings for application/merge-patch+json ContentType.
 type PatchSettingsApplicationMergePatchPlusJSONRequestBody = PatchSettingsApplicationMergePatchPlusJSONBody
 
+// UploadShopsMultipartRequestBody defines body for UploadShops for multipart/form-data ContentType.
+type UploadShopsMultipartRequestBody UploadShopsMultipartBody
+
 // UploadTextsMultipartRequestBody defines body for UploadTexts for multipart/form-data ContentType.
 type UploadTextsMultipartRequestBody UploadTextsMultipartBody
 
@@ -3321,6 +3797,12 @@ type ServerInterface interface {
 	// ListBadMessages List the Kafka messages that could not be read
 	// (GET /v1/datasets/{dataset}/bad-messages)
 	ListBadMessages(w http.ResponseWriter, r *http.Request, dataset DatasetPath, params ListBadMessagesParams)
+	// ListConcordance List the lines in which a word or a phrase occurs
+	// (GET /v1/datasets/{dataset}/concordance)
+	ListConcordance(w http.ResponseWriter, r *http.Request, dataset DatasetPath, params ListConcordanceParams)
+	// ListDishes List the dishes, or those that the cleaning removes
+	// (GET /v1/datasets/{dataset}/dishes)
+	ListDishes(w http.ResponseWriter, r *http.Request, dataset DatasetPath, params ListDishesParams)
 	// EraseUsers Erase many users
 	// (POST /v1/datasets/{dataset}/erasures)
 	EraseUsers(w http.ResponseWriter, r *http.Request, dataset DatasetPath, params EraseUsersParams)
@@ -3381,9 +3863,15 @@ type ServerInterface interface {
 	// RewindTopic Read a Kafka topic again from its start
 	// (POST /v1/datasets/{dataset}/kafka/rewind)
 	RewindTopic(w http.ResponseWriter, r *http.Request, dataset DatasetPath)
+	// ListKeywords List the words that set some texts apart from others
+	// (GET /v1/datasets/{dataset}/keywords)
+	ListKeywords(w http.ResponseWriter, r *http.Request, dataset DatasetPath, params ListKeywordsParams)
 	// ListNewestItems List the newest items
 	// (GET /v1/datasets/{dataset}/newest)
 	ListNewestItems(w http.ResponseWriter, r *http.Request, dataset DatasetPath, params ListNewestItemsParams)
+	// ListNGrams List the commonest sequences of words
+	// (GET /v1/datasets/{dataset}/ngrams)
+	ListNGrams(w http.ResponseWriter, r *http.Request, dataset DatasetPath, params ListNGramsParams)
 	// ListPopularItems List items by the number of users who rated them
 	// (GET /v1/datasets/{dataset}/popular)
 	ListPopularItems(w http.ResponseWriter, r *http.Request, dataset DatasetPath, params ListPopularItemsParams)
@@ -3399,10 +3887,13 @@ type ServerInterface interface {
 	// RecommendForUsers Recommend items to many users
 	// (POST /v1/datasets/{dataset}/recommendations/batch)
 	RecommendForUsers(w http.ResponseWriter, r *http.Request, dataset DatasetPath, params RecommendForUsersParams)
+	// ListRestaurants List the restaurants, or find one by name
+	// (GET /v1/datasets/{dataset}/restaurants)
+	ListRestaurants(w http.ResponseWriter, r *http.Request, dataset DatasetPath, params ListRestaurantsParams)
 	// UploadDishes Upload restaurants' dishes
 	// (POST /v1/datasets/{dataset}/restaurants)
 	UploadDishes(w http.ResponseWriter, r *http.Request, dataset DatasetPath, params UploadDishesParams)
-	// EraseRestaurant Erase a restaurant with its dishes
+	// EraseRestaurant Erase a restaurant with its dishes and its shop
 	// (DELETE /v1/datasets/{dataset}/restaurants/{id})
 	EraseRestaurant(w http.ResponseWriter, r *http.Request, dataset DatasetPath, id IDPath, params EraseRestaurantParams)
 	// GetRestaurant Show a restaurant with its dishes
@@ -3435,6 +3926,9 @@ type ServerInterface interface {
 	// PatchSettings Change a dataset's settings
 	// (PATCH /v1/datasets/{dataset}/settings)
 	PatchSettings(w http.ResponseWriter, r *http.Request, dataset DatasetPath, params PatchSettingsParams)
+	// UploadShops Upload restaurants' names and properties
+	// (POST /v1/datasets/{dataset}/shops)
+	UploadShops(w http.ResponseWriter, r *http.Request, dataset DatasetPath, params UploadShopsParams)
 	// ListTexts List the texts by name
 	// (GET /v1/datasets/{dataset}/texts)
 	ListTexts(w http.ResponseWriter, r *http.Request, dataset DatasetPath, params ListTextsParams)
@@ -3572,6 +4066,18 @@ func (_ Unimplemented) ListBadMessages(w http.ResponseWriter, r *http.Request, d
 	w.WriteHeader(http.StatusNotImplemented)
 }
 
+// ListConcordance List the lines in which a word or a phrase occurs
+// (GET /v1/datasets/{dataset}/concordance)
+func (_ Unimplemented) ListConcordance(w http.ResponseWriter, r *http.Request, dataset DatasetPath, params ListConcordanceParams) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
+// ListDishes List the dishes, or those that the cleaning removes
+// (GET /v1/datasets/{dataset}/dishes)
+func (_ Unimplemented) ListDishes(w http.ResponseWriter, r *http.Request, dataset DatasetPath, params ListDishesParams) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
 // EraseUsers Erase many users
 // (POST /v1/datasets/{dataset}/erasures)
 func (_ Unimplemented) EraseUsers(w http.ResponseWriter, r *http.Request, dataset DatasetPath, params EraseUsersParams) {
@@ -3692,9 +4198,21 @@ func (_ Unimplemented) RewindTopic(w http.ResponseWriter, r *http.Request, datas
 	w.WriteHeader(http.StatusNotImplemented)
 }
 
+// ListKeywords List the words that set some texts apart from others
+// (GET /v1/datasets/{dataset}/keywords)
+func (_ Unimplemented) ListKeywords(w http.ResponseWriter, r *http.Request, dataset DatasetPath, params ListKeywordsParams) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
 // ListNewestItems List the newest items
 // (GET /v1/datasets/{dataset}/newest)
 func (_ Unimplemented) ListNewestItems(w http.ResponseWriter, r *http.Request, dataset DatasetPath, params ListNewestItemsParams) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
+// ListNGrams List the commonest sequences of words
+// (GET /v1/datasets/{dataset}/ngrams)
+func (_ Unimplemented) ListNGrams(w http.ResponseWriter, r *http.Request, dataset DatasetPath, params ListNGramsParams) {
 	w.WriteHeader(http.StatusNotImplemented)
 }
 
@@ -3728,13 +4246,19 @@ func (_ Unimplemented) RecommendForUsers(w http.ResponseWriter, r *http.Request,
 	w.WriteHeader(http.StatusNotImplemented)
 }
 
+// ListRestaurants List the restaurants, or find one by name
+// (GET /v1/datasets/{dataset}/restaurants)
+func (_ Unimplemented) ListRestaurants(w http.ResponseWriter, r *http.Request, dataset DatasetPath, params ListRestaurantsParams) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
 // UploadDishes Upload restaurants' dishes
 // (POST /v1/datasets/{dataset}/restaurants)
 func (_ Unimplemented) UploadDishes(w http.ResponseWriter, r *http.Request, dataset DatasetPath, params UploadDishesParams) {
 	w.WriteHeader(http.StatusNotImplemented)
 }
 
-// EraseRestaurant Erase a restaurant with its dishes
+// EraseRestaurant Erase a restaurant with its dishes and its shop
 // (DELETE /v1/datasets/{dataset}/restaurants/{id})
 func (_ Unimplemented) EraseRestaurant(w http.ResponseWriter, r *http.Request, dataset DatasetPath, id IDPath, params EraseRestaurantParams) {
 	w.WriteHeader(http.StatusNotImplemented)
@@ -3797,6 +4321,12 @@ func (_ Unimplemented) GetSettings(w http.ResponseWriter, r *http.Request, datas
 // PatchSettings Change a dataset's settings
 // (PATCH /v1/datasets/{dataset}/settings)
 func (_ Unimplemented) PatchSettings(w http.ResponseWriter, r *http.Request, dataset DatasetPath, params PatchSettingsParams) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
+// UploadShops Upload restaurants' names and properties
+// (POST /v1/datasets/{dataset}/shops)
+func (_ Unimplemented) UploadShops(w http.ResponseWriter, r *http.Request, dataset DatasetPath, params UploadShopsParams) {
 	w.WriteHeader(http.StatusNotImplemented)
 }
 
@@ -4175,6 +4705,233 @@ func (siw *ServerInterfaceWrapper) ListBadMessages(w http.ResponseWriter, r *htt
 
 	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		siw.Handler.ListBadMessages(w, r, dataset, params)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
+// ListConcordance operation middleware
+func (siw *ServerInterfaceWrapper) ListConcordance(w http.ResponseWriter, r *http.Request) {
+
+	var err error
+	_ = err
+
+	// ------------- Path parameter "dataset" -------------
+	var dataset DatasetPath
+
+	err = runtime.BindStyledParameterWithOptions("simple", "dataset", chi.URLParam(r, "dataset"), &dataset, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: r.URL.RawPath == ""})
+	if err != nil {
+		siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "dataset", Err: err})
+		return
+	}
+
+	// Parameter object where we will unmarshal all parameters from the context
+	var params ListConcordanceParams
+
+	// ------------- Required query parameter "q" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, true, "q", r.URL.Query(), &params.Q, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "q"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "q", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "width" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "width", r.URL.Query(), &params.Width, runtime.BindQueryParameterOptions{Type: "integer", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "width"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "width", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "sort" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "sort", r.URL.Query(), &params.Sort, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "sort"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "sort", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "limit" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "limit", r.URL.Query(), &params.Limit, runtime.BindQueryParameterOptions{Type: "integer", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "limit"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "limit", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "offset" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "offset", r.URL.Query(), &params.Offset, runtime.BindQueryParameterOptions{Type: "integer", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "offset"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "offset", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "filter" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "filter", r.URL.Query(), &params.Filter, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "filter"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "filter", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "fields" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "fields", r.URL.Query(), &params.Fields, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "fields"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "fields", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "near" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "near", r.URL.Query(), &params.Near, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "near"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "near", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "window" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "window", r.URL.Query(), &params.Window, runtime.BindQueryParameterOptions{Type: "integer", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "window"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "window", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "direction" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "direction", r.URL.Query(), &params.Direction, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "direction"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "direction", Err: err})
+		}
+		return
+	}
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.ListConcordance(w, r, dataset, params)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
+// ListDishes operation middleware
+func (siw *ServerInterfaceWrapper) ListDishes(w http.ResponseWriter, r *http.Request) {
+
+	var err error
+	_ = err
+
+	// ------------- Path parameter "dataset" -------------
+	var dataset DatasetPath
+
+	err = runtime.BindStyledParameterWithOptions("simple", "dataset", chi.URLParam(r, "dataset"), &dataset, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: r.URL.RawPath == ""})
+	if err != nil {
+		siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "dataset", Err: err})
+		return
+	}
+
+	// Parameter object where we will unmarshal all parameters from the context
+	var params ListDishesParams
+
+	// ------------- Optional query parameter "filtered" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "filtered", r.URL.Query(), &params.Filtered, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "filtered"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "filtered", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "limit" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "limit", r.URL.Query(), &params.Limit, runtime.BindQueryParameterOptions{Type: "integer", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "limit"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "limit", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "offset" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "offset", r.URL.Query(), &params.Offset, runtime.BindQueryParameterOptions{Type: "integer", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "offset"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "offset", Err: err})
+		}
+		return
+	}
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.ListDishes(w, r, dataset, params)
 	}))
 
 	for _, middleware := range siw.HandlerMiddlewares {
@@ -5026,6 +5783,253 @@ func (siw *ServerInterfaceWrapper) ExportTable(w http.ResponseWriter, r *http.Re
 			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "bom"})
 		} else {
 			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "bom", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "q" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "q", r.URL.Query(), &params.Q, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "q"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "q", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "word" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "word", r.URL.Query(), &params.Word, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "word"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "word", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "prefix" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "prefix", r.URL.Query(), &params.Prefix, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "prefix"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "prefix", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "sort" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "sort", r.URL.Query(), &params.Sort, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "sort"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "sort", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "filter" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "filter", r.URL.Query(), &params.Filter, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "filter"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "filter", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "fields" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "fields", r.URL.Query(), &params.Fields, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "fields"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "fields", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "min_count" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "min_count", r.URL.Query(), &params.MinCount, runtime.BindQueryParameterOptions{Type: "integer", Format: "int64"})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "min_count"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "min_count", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "window" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "window", r.URL.Query(), &params.Window, runtime.BindQueryParameterOptions{Type: "integer", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "window"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "window", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "direction" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "direction", r.URL.Query(), &params.Direction, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "direction"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "direction", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "mirrored" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "mirrored", r.URL.Query(), &params.Mirrored, runtime.BindQueryParameterOptions{Type: "boolean", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "mirrored"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "mirrored", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "width" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "width", r.URL.Query(), &params.Width, runtime.BindQueryParameterOptions{Type: "integer", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "width"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "width", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "near" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "near", r.URL.Query(), &params.Near, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "near"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "near", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "n" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "n", r.URL.Query(), &params.N, runtime.BindQueryParameterOptions{Type: "integer", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "n"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "n", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "reference" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "reference", r.URL.Query(), &params.Reference, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "reference"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "reference", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "rank_by" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "rank_by", r.URL.Query(), &params.RankBy, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "rank_by"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "rank_by", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "prior" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "prior", r.URL.Query(), &params.Prior, runtime.BindQueryParameterOptions{Type: "number", Format: "double"})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "prior"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "prior", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "min_dishes" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "min_dishes", r.URL.Query(), &params.MinDishes, runtime.BindQueryParameterOptions{Type: "integer", Format: "int64"})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "min_dishes"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "min_dishes", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "group_by" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "group_by", r.URL.Query(), &params.GroupBy, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "group_by"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "group_by", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "filtered" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "filtered", r.URL.Query(), &params.Filtered, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "filtered"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "filtered", Err: err})
 		}
 		return
 	}
@@ -6469,6 +7473,113 @@ func (siw *ServerInterfaceWrapper) RewindTopic(w http.ResponseWriter, r *http.Re
 	handler.ServeHTTP(w, r)
 }
 
+// ListKeywords operation middleware
+func (siw *ServerInterfaceWrapper) ListKeywords(w http.ResponseWriter, r *http.Request) {
+
+	var err error
+	_ = err
+
+	// ------------- Path parameter "dataset" -------------
+	var dataset DatasetPath
+
+	err = runtime.BindStyledParameterWithOptions("simple", "dataset", chi.URLParam(r, "dataset"), &dataset, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: r.URL.RawPath == ""})
+	if err != nil {
+		siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "dataset", Err: err})
+		return
+	}
+
+	// Parameter object where we will unmarshal all parameters from the context
+	var params ListKeywordsParams
+
+	// ------------- Optional query parameter "reference" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "reference", r.URL.Query(), &params.Reference, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "reference"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "reference", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "filter" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "filter", r.URL.Query(), &params.Filter, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "filter"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "filter", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "sort" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "sort", r.URL.Query(), &params.Sort, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "sort"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "sort", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "min_count" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "min_count", r.URL.Query(), &params.MinCount, runtime.BindQueryParameterOptions{Type: "integer", Format: "int64"})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "min_count"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "min_count", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "limit" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "limit", r.URL.Query(), &params.Limit, runtime.BindQueryParameterOptions{Type: "integer", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "limit"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "limit", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "offset" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "offset", r.URL.Query(), &params.Offset, runtime.BindQueryParameterOptions{Type: "integer", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "offset"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "offset", Err: err})
+		}
+		return
+	}
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.ListKeywords(w, r, dataset, params)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
 // ListNewestItems operation middleware
 func (siw *ServerInterfaceWrapper) ListNewestItems(w http.ResponseWriter, r *http.Request) {
 
@@ -6606,6 +7717,113 @@ func (siw *ServerInterfaceWrapper) ListNewestItems(w http.ResponseWriter, r *htt
 
 	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		siw.Handler.ListNewestItems(w, r, dataset, params)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
+// ListNGrams operation middleware
+func (siw *ServerInterfaceWrapper) ListNGrams(w http.ResponseWriter, r *http.Request) {
+
+	var err error
+	_ = err
+
+	// ------------- Path parameter "dataset" -------------
+	var dataset DatasetPath
+
+	err = runtime.BindStyledParameterWithOptions("simple", "dataset", chi.URLParam(r, "dataset"), &dataset, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: r.URL.RawPath == ""})
+	if err != nil {
+		siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "dataset", Err: err})
+		return
+	}
+
+	// Parameter object where we will unmarshal all parameters from the context
+	var params ListNGramsParams
+
+	// ------------- Optional query parameter "n" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "n", r.URL.Query(), &params.N, runtime.BindQueryParameterOptions{Type: "integer", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "n"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "n", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "q" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "q", r.URL.Query(), &params.Q, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "q"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "q", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "limit" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "limit", r.URL.Query(), &params.Limit, runtime.BindQueryParameterOptions{Type: "integer", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "limit"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "limit", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "offset" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "offset", r.URL.Query(), &params.Offset, runtime.BindQueryParameterOptions{Type: "integer", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "offset"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "offset", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "filter" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "filter", r.URL.Query(), &params.Filter, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "filter"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "filter", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "min_count" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "min_count", r.URL.Query(), &params.MinCount, runtime.BindQueryParameterOptions{Type: "integer", Format: "int64"})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "min_count"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "min_count", Err: err})
+		}
+		return
+	}
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.ListNGrams(w, r, dataset, params)
 	}))
 
 	for _, middleware := range siw.HandlerMiddlewares {
@@ -7474,6 +8692,100 @@ func (siw *ServerInterfaceWrapper) RecommendForUsers(w http.ResponseWriter, r *h
 
 	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		siw.Handler.RecommendForUsers(w, r, dataset, params)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
+// ListRestaurants operation middleware
+func (siw *ServerInterfaceWrapper) ListRestaurants(w http.ResponseWriter, r *http.Request) {
+
+	var err error
+	_ = err
+
+	// ------------- Path parameter "dataset" -------------
+	var dataset DatasetPath
+
+	err = runtime.BindStyledParameterWithOptions("simple", "dataset", chi.URLParam(r, "dataset"), &dataset, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: r.URL.RawPath == ""})
+	if err != nil {
+		siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "dataset", Err: err})
+		return
+	}
+
+	// Parameter object where we will unmarshal all parameters from the context
+	var params ListRestaurantsParams
+
+	// ------------- Optional query parameter "q" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "q", r.URL.Query(), &params.Q, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "q"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "q", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "limit" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "limit", r.URL.Query(), &params.Limit, runtime.BindQueryParameterOptions{Type: "integer", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "limit"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "limit", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "offset" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "offset", r.URL.Query(), &params.Offset, runtime.BindQueryParameterOptions{Type: "integer", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "offset"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "offset", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "filter" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "filter", r.URL.Query(), &params.Filter, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "filter"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "filter", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "fields" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "fields", r.URL.Query(), &params.Fields, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "fields"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "fields", Err: err})
+		}
+		return
+	}
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.ListRestaurants(w, r, dataset, params)
 	}))
 
 	for _, middleware := range siw.HandlerMiddlewares {
@@ -8419,6 +9731,238 @@ func (siw *ServerInterfaceWrapper) PatchSettings(w http.ResponseWriter, r *http.
 	handler.ServeHTTP(w, r)
 }
 
+// UploadShops operation middleware
+func (siw *ServerInterfaceWrapper) UploadShops(w http.ResponseWriter, r *http.Request) {
+
+	var err error
+	_ = err
+
+	// ------------- Path parameter "dataset" -------------
+	var dataset DatasetPath
+
+	err = runtime.BindStyledParameterWithOptions("simple", "dataset", chi.URLParam(r, "dataset"), &dataset, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: r.URL.RawPath == ""})
+	if err != nil {
+		siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "dataset", Err: err})
+		return
+	}
+
+	// Parameter object where we will unmarshal all parameters from the context
+	var params UploadShopsParams
+
+	// ------------- Optional query parameter "wait" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "wait", r.URL.Query(), &params.Wait, runtime.BindQueryParameterOptions{Type: "boolean", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "wait"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "wait", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "timeout" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "timeout", r.URL.Query(), &params.Timeout, runtime.BindQueryParameterOptions{Type: "number", Format: "double"})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "timeout"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "timeout", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "dry_run" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "dry_run", r.URL.Query(), &params.DryRun, runtime.BindQueryParameterOptions{Type: "boolean", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "dry_run"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "dry_run", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "mode" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "mode", r.URL.Query(), &params.Mode, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "mode"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "mode", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "on_error" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "on_error", r.URL.Query(), &params.OnError, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "on_error"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "on_error", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "columns" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "columns", r.URL.Query(), &params.Columns, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "columns"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "columns", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "encoding" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "encoding", r.URL.Query(), &params.Encoding, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "encoding"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "encoding", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "time_format" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "time_format", r.URL.Query(), &params.TimeFormat, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "time_format"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "time_format", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "timezone" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "timezone", r.URL.Query(), &params.Timezone, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "timezone"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "timezone", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "separator" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "separator", r.URL.Query(), &params.Separator, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "separator"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "separator", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "header" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "header", r.URL.Query(), &params.Header, runtime.BindQueryParameterOptions{Type: "boolean", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "header"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "header", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "sheet" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "sheet", r.URL.Query(), &params.Sheet, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "sheet"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "sheet", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "include" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "include", r.URL.Query(), &params.Include, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "include"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "include", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "missing" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "missing", r.URL.Query(), &params.Missing, runtime.BindQueryParameterOptions{Type: "array", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "missing"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "missing", Err: err})
+		}
+		return
+	}
+
+	headers := r.Header
+
+	// ------------- Optional header parameter "Idempotency-Key" -------------
+	if valueList, found := headers[http.CanonicalHeaderKey("Idempotency-Key")]; found {
+		var IdempotencyKey IdempotencyKey
+		n := len(valueList)
+		if n != 1 {
+			siw.ErrorHandlerFunc(w, r, &TooManyValuesForParamError{ParamName: "Idempotency-Key", Count: n})
+			return
+		}
+
+		err = runtime.BindStyledParameterWithOptions("simple", "Idempotency-Key", valueList[0], &IdempotencyKey, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: false, Type: "string", Format: ""})
+		if err != nil {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "Idempotency-Key", Err: err})
+			return
+		}
+
+		params.IdempotencyKey = &IdempotencyKey
+
+	}
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.UploadShops(w, r, dataset, params)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
 // ListTexts operation middleware
 func (siw *ServerInterfaceWrapper) ListTexts(w http.ResponseWriter, r *http.Request) {
 
@@ -8463,6 +10007,19 @@ func (siw *ServerInterfaceWrapper) ListTexts(w http.ResponseWriter, r *http.Requ
 		return
 	}
 
+	// ------------- Optional query parameter "filter" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "filter", r.URL.Query(), &params.Filter, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "filter"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "filter", Err: err})
+		}
+		return
+	}
+
 	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		siw.Handler.ListTexts(w, r, dataset, params)
 	}))
@@ -8501,6 +10058,19 @@ func (siw *ServerInterfaceWrapper) UploadTexts(w http.ResponseWriter, r *http.Re
 			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "name"})
 		} else {
 			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "name", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "properties_only" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "properties_only", r.URL.Query(), &params.PropertiesOnly, runtime.BindQueryParameterOptions{Type: "boolean", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "properties_only"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "properties_only", Err: err})
 		}
 		return
 	}
@@ -8622,6 +10192,45 @@ func (siw *ServerInterfaceWrapper) UploadTexts(w http.ResponseWriter, r *http.Re
 		return
 	}
 
+	// ------------- Optional query parameter "separator" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "separator", r.URL.Query(), &params.Separator, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "separator"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "separator", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "header" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "header", r.URL.Query(), &params.Header, runtime.BindQueryParameterOptions{Type: "boolean", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "header"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "header", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "sheet" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "sheet", r.URL.Query(), &params.Sheet, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "sheet"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "sheet", Err: err})
+		}
+		return
+	}
+
 	// ------------- Optional query parameter "include" -------------
 
 	err = runtime.BindQueryParameterWithOptions("form", true, false, "include", r.URL.Query(), &params.Include, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
@@ -8631,6 +10240,19 @@ func (siw *ServerInterfaceWrapper) UploadTexts(w http.ResponseWriter, r *http.Re
 			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "include"})
 		} else {
 			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "include", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "missing" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "missing", r.URL.Query(), &params.Missing, runtime.BindQueryParameterOptions{Type: "array", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "missing"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "missing", Err: err})
 		}
 		return
 	}
@@ -8849,6 +10471,45 @@ func (siw *ServerInterfaceWrapper) ListTopRestaurants(w http.ResponseWriter, r *
 			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "min_dishes"})
 		} else {
 			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "min_dishes", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "filter" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "filter", r.URL.Query(), &params.Filter, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "filter"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "filter", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "fields" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "fields", r.URL.Query(), &params.Fields, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "fields"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "fields", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "group_by" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "group_by", r.URL.Query(), &params.GroupBy, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "group_by"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "group_by", Err: err})
 		}
 		return
 	}
@@ -10895,6 +12556,19 @@ func (siw *ServerInterfaceWrapper) ListWordPairs(w http.ResponseWriter, r *http.
 		return
 	}
 
+	// ------------- Optional query parameter "mirrored" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "mirrored", r.URL.Query(), &params.Mirrored, runtime.BindQueryParameterOptions{Type: "boolean", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "mirrored"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "mirrored", Err: err})
+		}
+		return
+	}
+
 	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		siw.Handler.ListWordPairs(w, r, dataset, params)
 	}))
@@ -10959,6 +12633,19 @@ func (siw *ServerInterfaceWrapper) ListWords(w http.ResponseWriter, r *http.Requ
 			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "offset"})
 		} else {
 			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "offset", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "filter" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "filter", r.URL.Query(), &params.Filter, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "filter"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "filter", Err: err})
 		}
 		return
 	}
@@ -11066,6 +12753,45 @@ func (siw *ServerInterfaceWrapper) ListWordNeighbors(w http.ResponseWriter, r *h
 		return
 	}
 
+	// ------------- Optional query parameter "filter" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "filter", r.URL.Query(), &params.Filter, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "filter"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "filter", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "window" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "window", r.URL.Query(), &params.Window, runtime.BindQueryParameterOptions{Type: "integer", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "window"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "window", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "direction" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "direction", r.URL.Query(), &params.Direction, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "direction"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "direction", Err: err})
+		}
+		return
+	}
+
 	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		siw.Handler.ListWordNeighbors(w, r, dataset, word, params)
 	}))
@@ -11135,6 +12861,45 @@ func (siw *ServerInterfaceWrapper) GetWordPair(w http.ResponseWriter, r *http.Re
 			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "neighbor"})
 		} else {
 			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "neighbor", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "filter" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "filter", r.URL.Query(), &params.Filter, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "filter"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "filter", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "window" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "window", r.URL.Query(), &params.Window, runtime.BindQueryParameterOptions{Type: "integer", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "window"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "window", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "direction" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "direction", r.URL.Query(), &params.Direction, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "direction"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "direction", Err: err})
 		}
 		return
 	}
@@ -11741,7 +13506,13 @@ func HandlerWithOptions(si ServerInterface, options ChiServerOptions) http.Handl
 		r.Post(options.BaseURL+"/v1/datasets/{dataset}/items", wrapper.UploadItems)
 	})
 	r.Group(func(r chi.Router) {
+		r.Get(options.BaseURL+"/v1/datasets/{dataset}/restaurants", wrapper.ListRestaurants)
+	})
+	r.Group(func(r chi.Router) {
 		r.Post(options.BaseURL+"/v1/datasets/{dataset}/restaurants", wrapper.UploadDishes)
+	})
+	r.Group(func(r chi.Router) {
+		r.Post(options.BaseURL+"/v1/datasets/{dataset}/shops", wrapper.UploadShops)
 	})
 	r.Group(func(r chi.Router) {
 		r.Post(options.BaseURL+"/v1/datasets/{dataset}/events", wrapper.UploadEvents)
@@ -11861,7 +13632,19 @@ func HandlerWithOptions(si ServerInterface, options ChiServerOptions) http.Handl
 		r.Get(options.BaseURL+"/v1/datasets/{dataset}/word-pairs", wrapper.ListWordPairs)
 	})
 	r.Group(func(r chi.Router) {
+		r.Get(options.BaseURL+"/v1/datasets/{dataset}/concordance", wrapper.ListConcordance)
+	})
+	r.Group(func(r chi.Router) {
+		r.Get(options.BaseURL+"/v1/datasets/{dataset}/ngrams", wrapper.ListNGrams)
+	})
+	r.Group(func(r chi.Router) {
+		r.Get(options.BaseURL+"/v1/datasets/{dataset}/keywords", wrapper.ListKeywords)
+	})
+	r.Group(func(r chi.Router) {
 		r.Get(options.BaseURL+"/v1/datasets/{dataset}/top-restaurants", wrapper.ListTopRestaurants)
+	})
+	r.Group(func(r chi.Router) {
+		r.Get(options.BaseURL+"/v1/datasets/{dataset}/dishes", wrapper.ListDishes)
 	})
 	r.Group(func(r chi.Router) {
 		r.Delete(options.BaseURL+"/v1/datasets/{dataset}/restaurants/{id}", wrapper.EraseRestaurant)

@@ -90,9 +90,7 @@ func (c listItemsCommand) print(s session, list client.CatalogItems) {
 	}
 	table.print(s, list.Results, nil)
 
-	if list.Total > len(list.Results) {
-		s.notef("That is %d of %d items. --limit and --offset show others.", len(list.Results), list.Total)
-	}
+	s.noteOtherPages(len(list.Results), int64(list.Total), "items")
 }
 
 type showItemCommand struct {

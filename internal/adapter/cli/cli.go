@@ -31,8 +31,16 @@ type Commands struct {
 	Newest         newestCommand         `cmd:"" help:"List the newest items."`
 	Scenarios      scenariosCommand      `cmd:"" help:"Save recipes for lists, and list their items."`
 	Experiments    experimentsCommand    `cmd:"" help:"Run A/B tests between scenarios."`
+	Texts          textsCommand          `cmd:"" help:"List the texts, with their properties."`
+	Words          wordsCommand          `cmd:"" help:"List the commonest words."`
 	Neighbors      neighborsCommand      `cmd:"" help:"List the words that occur near a word."`
+	WordPairs      wordPairsCommand      `cmd:"" help:"List the strongest pairs of words."`
+	Concordance    concordanceCommand    `cmd:"" help:"List the lines in which a word or a phrase occurs."`
+	Ngrams         nGramsCommand         `cmd:"" help:"List the commonest sequences of words."`
+	Keywords       keywordsCommand       `cmd:"" help:"List the words that set some texts apart from others."`
 	TopRestaurants topRestaurantsCommand `cmd:"" help:"Rank restaurants by the ratings of their dishes."`
+	Restaurants    restaurantsCommand    `cmd:"" help:"List the restaurants, or find one by name."`
+	Dishes         dishesCommand         `cmd:"" help:"List the dishes, or those that do not count."`
 	Tune           tuneCommand           `cmd:"" help:"Find and apply the measure that recommends best."`
 	Evaluate       evaluateCommand       `cmd:"" help:"Score the present settings on held-out ratings."`
 	Settings       settingsCommand       `cmd:"" help:"Show and change a dataset's settings."`
@@ -135,6 +143,13 @@ func (s session) notef(format string, args ...any) {
 func (s session) printNotes(notes []string) {
 	for _, note := range notes {
 		s.notef("%s", apiTermsToFlags.Replace(note))
+	}
+}
+
+// noteOtherPages says how much of a list a page is, unless it is all. things is the plural for its rows.
+func (s session) noteOtherPages(shown int, total int64, things string) {
+	if total > int64(shown) {
+		s.notef("That is %d of %d %s. --limit and --offset show others.", shown, total, things)
 	}
 }
 

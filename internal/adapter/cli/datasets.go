@@ -41,6 +41,7 @@ func (s session) printDatasets(list client.Datasets) {
 		holdingColumn("items", func(r row) *client.Holding { return r.Items }),
 		holdingColumn("texts", func(r row) *client.Holding { return r.Texts }),
 		holdingColumn("dishes", func(r row) *client.Holding { return r.Restaurants }),
+		holdingColumn("shops", func(r row) *client.Holding { return r.Shops }),
 		holdingColumn("events", func(r row) *client.Holding { return r.Events }),
 		optionalNumberColumn("impressions", func(r row) *int64 { return r.Impressions }),
 		textColumn("results", freshness),

@@ -19,7 +19,7 @@ type deleteCommand struct {
 	Item       eraseItemCommand       `cmd:"" help:"Erase an item's catalog record, ratings, events and pins."`
 	Rating     eraseRatingCommand     `cmd:"" help:"Erase one user's rating of an item."`
 	Text       eraseTextCommand       `cmd:"" help:"Erase a text."`
-	Restaurant eraseRestaurantCommand `cmd:"" help:"Erase a restaurant with its dishes."`
+	Restaurant eraseRestaurantCommand `cmd:"" help:"Erase a restaurant with its dishes and its shop."`
 	Scenario   deleteScenarioCommand  `cmd:"" help:"Delete a scenario."`
 }
 
@@ -66,6 +66,7 @@ func (c deleteDatasetCommand) confirm(ctx context.Context, s session) error {
 		"items":   zeroIfNil(held.Items).Rows,
 		"texts":   zeroIfNil(held.Texts).Rows,
 		"dishes":  zeroIfNil(held.Restaurants).Rows,
+		"shops":   zeroIfNil(held.Shops).Rows,
 		"events":  zeroIfNil(held.Events).Rows,
 	}))
 

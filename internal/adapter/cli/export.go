@@ -19,13 +19,30 @@ var descriptorPath = regexp.MustCompile(`^/dev/std(out|err)$|^/(dev|proc/[^/]+)/
 
 type exportCommand struct {
 	Dataset string `arg:""`
-	Table   string `arg:"" help:"ratings, items, dishes, events, impressions, merges or texts; or cooccurrence, recommendations, word-pairs, top-restaurants, related or scenario."`
+	Table   string `arg:"" help:"ratings, items, dishes, shops, events, impressions, merges or texts; or cooccurrence, recommendations, related, scenario, top-restaurants, words, word-pairs, neighbors, concordance, ngrams or keywords."`
 	Format  string `help:"csv, jsonl, parquet or hadoop. The default goes by the output's extension, or without one is csv."`
 	Output  string `help:"Write to this file, which appears only once it is whole." placeholder:"FILE" short:"o"`
-	Limit   *int   `help:"Keep only the best: of each user's recommendations or scenario, of each item's related, or of top-restaurants." placeholder:"N" short:"n"`
+	Limit   *int   `help:"Keep only the best: of each user's recommendations or scenario, of each item's related, of each group of top-restaurants, or of a list of words." placeholder:"N" short:"n"`
 	Name    string `help:"The scenario whose list for each user is exported."`
 	ListIDs bool   `help:"Add each list's ID to a scenario's rows, for reporting impressions and clicks." name:"list-ids"`
 	contextFlag
+
+	Filter string   `help:"An expression that chooses the texts of a table of words, or the restaurants of top-restaurants." placeholder:"EXPRESSION"`
+	Fields []string `help:"The properties to add to concordance or top-restaurants." placeholder:"PROPERTY"`
+	filteredFlag
+	rankingFlags
+
+	Query       string `group:"Tables of words" help:"The word or phrase of concordance or ngrams." placeholder:"PHRASE" short:"q"`
+	Word        string `group:"Tables of words" help:"The word whose neighbors are exported."`
+	Prefix      string `group:"Tables of words" help:"Only the words that start so."`
+	Sort        string `group:"Tables of words" help:"The order of neighbors, concordance or keywords, as in their commands."`
+	MinCount    *int64 `group:"Tables of words" help:"Leave out rarer neighbors, n-grams or keywords." placeholder:"N"`
+	Mirrored    *bool  `group:"Tables of words" help:"Whether word-pairs has each pair both ways round." negatable:""`
+	Width       *int   `group:"Tables of words" help:"How many tokens of context a concordance has on each side." placeholder:"N"`
+	Near        string `group:"Tables of words" help:"Only the lines in which this word is a neighbor of the phrase." placeholder:"WORD"`
+	Length      *int   `group:"Tables of words" help:"How many words an n-gram has." placeholder:"N"`
+	Reference   string `group:"Tables of words" help:"The dataset that keywords compares with." placeholder:"DATASET"`
+	windowFlags `group:"Tables of words"`
 	serverFlags
 }
 
@@ -34,7 +51,9 @@ func (exportCommand) Help() string {
 
 	covisit export shop ratings -o ratings.parquet
 	covisit export shop cooccurrence --format hadoop | head
-	covisit export shop scenario --name weekly --context '{"region": "EU"}' -o mail.csv`
+	covisit export shop scenario --name weekly --context '{"region": "EU"}' -o mail.csv
+	covisit export books concordance -q 'white whale' --sort right -o lines.csv
+	covisit export city top-restaurants --group-by cuisine --rank-by bayesian -n 30 -o best.csv`
 }
 
 func (c exportCommand) Run(ctx context.Context, t Terminal) error {
@@ -44,14 +63,7 @@ func (c exportCommand) Run(ctx context.Context, t Terminal) error {
 			return err
 		}
 
-		params := client.ExportTableParams{
-			Format:  nilIfZero(format),
-			Limit:   c.Limit,
-			Name:    nilIfZero(c.Name),
-			Context: nilIfZero(string(c.Context)),
-			ListIDs: nilIfZero(c.ListIDs),
-		}
-		answer, err := s.api.ExportTable(ctx, c.Dataset, c.Table, &params)
+		answer, err := s.api.ExportTable(ctx, c.Dataset, c.Table, c.params(format))
 		if err != nil {
 			return err
 		}
@@ -62,6 +74,38 @@ func (c exportCommand) Run(ctx context.Context, t Terminal) error {
 		}
 		return s.save(c.Output, answer.Body)
 	})
+}
+
+// params leaves it to the server to refuse a flag that does not fit the table.
+func (c exportCommand) params(format string) *client.ExportTableParams {
+	return &client.ExportTableParams{
+		Format:  nilIfZero(format),
+		Limit:   c.Limit,
+		Name:    nilIfZero(c.Name),
+		Context: nilIfZero(string(c.Context)),
+		ListIDs: nilIfZero(c.ListIDs),
+
+		Filter:    nilIfZero(c.Filter),
+		Fields:    nilIfZero(strings.Join(c.Fields, ",")),
+		Filtered:  nilIfZero(c.Filtered),
+		RankBy:    nilIfZero(c.RankBy),
+		Prior:     c.Prior,
+		MinDishes: c.MinDishes,
+		GroupBy:   nilIfZero(c.GroupBy),
+
+		Q:         nilIfZero(c.Query),
+		Word:      nilIfZero(c.Word),
+		Prefix:    nilIfZero(c.Prefix),
+		Sort:      nilIfZero(c.Sort),
+		MinCount:  c.MinCount,
+		Mirrored:  c.Mirrored,
+		Width:     c.Width,
+		Near:      nilIfZero(c.Near),
+		N:         c.Length,
+		Reference: nilIfZero(c.Reference),
+		Window:    c.Window,
+		Direction: nilIfZero(c.Direction),
+	}
 }
 
 // format returns the format to ask for, or "" for the server's default. Unless a flag names the format, it refuses an

@@ -15,6 +15,7 @@ import (
 	"strings"
 
 	"github.com/covisit/covisit/client"
+	"github.com/covisit/covisit/internal/format"
 )
 
 // maxPrintedBadRows is how many bad rows are listed for a person to read.
@@ -22,7 +23,7 @@ const maxPrintedBadRows = 10
 
 type importCommand struct {
 	Dataset string   `arg:"" help:"Made if it does not exist."`
-	Kind    string   `arg:"" help:"ratings, items, texts, restaurants or events. Without it, the server says what the files hold." optional:""`
+	Kind    string   `arg:"" help:"ratings, items, texts, restaurants, shops or events. Without it, the server says what the files hold." optional:""`
 	Files   []string `arg:"" help:"Files, zip archives or folders, stored together or not at all. - or none is standard input." name:"file" optional:""`
 
 	Replace        bool   `help:"Replace all of the dataset's data of this kind."`
@@ -32,7 +33,8 @@ type importCommand struct {
 	OnRepeat       string `help:"What a repeated rating does to the first." placeholder:"last|latest|sum"`
 	Type           string `help:"The type of the events that have none of their own, such as purchase. The default is view."`
 	Name           string `help:"A text's name, in place of its file's."`
-	Records        *bool  `help:"Read texts as JSON records of name and text. The default goes by each file's extension." negatable:""`
+	Records        *bool  `help:"Read texts as records of name, text and properties, in JSON unless the extension says CSV. The default goes by each file's extension." negatable:""`
+	PropertiesOnly bool   `help:"The records have a name and properties, for texts that are stored already."`
 	IdempotencyKey string `help:"Makes running the same command again harmless." placeholder:"KEY"`
 
 	Columns           string   `group:"Reading" help:"Which column is which, as in user:SessionId,item:2."`
@@ -54,6 +56,9 @@ type importCommand struct {
 	IDField      string `group:"Access logs" help:"The variable that identifies a line."`
 	IgnoreRobots bool   `group:"Access logs" help:"Leave out the requests of robots, such as search engines' crawlers."`
 	serverFlags
+
+	// inspectedType is the media type that the server has found the only file of texts to be of, or nil.
+	inspectedType *string
 }
 
 func (importCommand) Help() string {
@@ -64,6 +69,9 @@ func (importCommand) Help() string {
 	covisit import shop items movies.xlsx --dry-run
 	covisit import shop events orders.csv --type purchase
 	covisit import books texts *.txt
+	covisit import books texts about.csv --properties-only
+	covisit import news texts articles.csv --columns 'name:id,text:body,*'
+	covisit import city shops shops.csv
 	covisit export books texts --format jsonl | covisit import copy texts --records
 	zcat plays.log.gz | covisit import videos events --format nginx --item-pattern '/watch/(\w+)'`
 }
@@ -154,14 +162,28 @@ func (c importCommand) files(s session) (uploadFiles, error) {
 	}
 
 	stdin := s.In
-	if areTexts && c.Records == nil && slices.Contains(paths, standardInput) {
+	if areTexts && c.Records == nil && c.inspectedType == nil && !c.PropertiesOnly && slices.Contains(paths, standardInput) {
 		stdin, err = refuseTextRecords(stdin)
 		if err != nil {
 			return uploadFiles{}, err
 		}
 	}
 
-	return uploadFiles{paths: paths, stdin: stdin, totalSize: totalSize, areJSON: c.Records, include: c.Include}, nil
+	return uploadFiles{paths: paths, stdin: stdin, totalSize: totalSize, typeOf: c.contentType, include: c.Include}, nil
+}
+
+// contentType returns the media type to send a file under, or "". Only that tells records of texts from one text.
+func (c importCommand) contentType(path string) string {
+	switch {
+	case c.Records == nil && c.inspectedType != nil:
+		return *c.inspectedType
+	case c.Records == nil:
+		return format.ContentTypeByName(path)
+	case *c.Records:
+		return cmp.Or(format.ContentTypeByName(path), format.TypeJSON)
+	default:
+		return ""
+	}
 }
 
 func (c importCommand) paths() []string {
@@ -181,6 +203,8 @@ func (c importCommand) send(ctx context.Context, s session, contentType string, 
 		return s.api.UploadTextsWithBody(ctx, c.Dataset, nil, contentType, body, c.applyFlags)
 	case "restaurants":
 		return s.api.UploadDishesWithBody(ctx, c.Dataset, nil, contentType, body, c.applyFlags)
+	case "shops":
+		return s.api.UploadShopsWithBody(ctx, c.Dataset, nil, contentType, body, c.applyFlags)
 	default:
 		return s.api.UploadEventsWithBody(ctx, c.Dataset, nil, contentType, body, c.applyFlags)
 	}
@@ -203,6 +227,9 @@ func (c importCommand) applyFlags(_ context.Context, request *http.Request) erro
 	})
 	if c.Replace {
 		query.Set("mode", "replace")
+	}
+	if c.PropertiesOnly {
+		query.Set("properties_only", "true")
 	}
 	request.URL.RawQuery = query.Encode()
 
@@ -285,7 +312,7 @@ func (c importCommand) unknownOutcome(err error) error {
 // nextCommandFormats has, for each kind that is built, the command that shows its results. %s is the dataset.
 var nextCommandFormats = map[string]string{
 	"ratings":     "recommend %s USER",
-	"texts":       "neighbors %s WORD",
+	"texts":       "neighbors %[1]s WORD, or covisit concordance %[1]s WORD",
 	"restaurants": "top-restaurants %s",
 	"events":      "related %[1]s ITEM, or covisit train %[1]s",
 }

@@ -13,11 +13,15 @@ import (
 	"strings"
 
 	"github.com/covisit/covisit/client"
+	"github.com/covisit/covisit/internal/format"
 )
 
 // The server says what a file holds, for an import that names no kind.
 
-var kindNames = []string{"ratings", "items", "texts", "restaurants", "events"}
+var kindNames = []string{"ratings", "items", "texts", "restaurants", "shops", "events"}
+
+// recordTypes has the media type of each format that holds records of texts only if it is declared.
+var recordTypes = map[string]string{"json": format.TypeJSON, "jsonl": format.TypeJSON, "csv": format.TypeCSV}
 
 const (
 	// inspectedBytes is as much of a file as the server looks at.
@@ -49,6 +53,11 @@ func (c *importCommand) findKind(ctx context.Context, s *session) error {
 		return exitErrorf(exitUsage, "--replace erases data, so name the kind, as in `covisit import %s ratings FILE --replace`", c.Dataset)
 	}
 
+	if c.PropertiesOnly {
+		c.Kind = "texts"
+		return nil
+	}
+
 	paths := c.paths()
 	if _, err := s.checkFiles(paths, c.Include, false); err != nil {
 		return err
@@ -68,8 +77,8 @@ func (c *importCommand) findKind(ctx context.Context, s *session) error {
 		c.Kind, first = likeliest.Kind, cmp.Or(first, path)
 
 		// The server tells records of texts from one text only by their media type.
-		if c.Kind == "texts" && c.Records == nil && len(paths) == 1 && !isFolder(path) {
-			c.Records = new(strings.HasPrefix(likeliest.Format, "json"))
+		if c.Kind == "texts" && len(paths) == 1 && !isFolder(path) {
+			c.inspectedType = new(recordTypes[likeliest.Format])
 		}
 	}
 

@@ -12,8 +12,6 @@ import (
 	"sync/atomic"
 
 	"github.com/schollz/progressbar/v3"
-
-	"github.com/covisit/covisit/internal/format"
 )
 
 // standardInput is the path that stands for standard input.
@@ -100,18 +98,10 @@ type uploadFiles struct {
 	stdin io.Reader
 	// totalSize may be unknownSize.
 	totalSize int64
-	// areJSON says whether the files are JSON records. If it is nil, each file's extension decides.
-	areJSON *bool
+	// typeOf returns a file's media type, or "".
+	typeOf func(path string) string
 	// include chooses among the files of a folder.
 	include string
-}
-
-func (f uploadFiles) isJSON(path string) bool {
-	if f.areJSON != nil {
-		return *f.areJSON
-	}
-
-	return format.ContentTypeByName(path) != ""
 }
 
 // multipartBody is a request body that streams files as a multipart form, without holding them in memory.
@@ -185,9 +175,8 @@ func (b *multipartBody) writePart(form *multipart.Writer, path string) error {
 		header.Set("Content-Disposition", multipart.FileContentDisposition("file", filepath.Base(path)))
 	}
 
-	// Only the media type tells records of texts from one text that happens to be JSON.
-	if b.files.isJSON(path) {
-		header.Set("Content-Type", "application/json")
+	if contentType := b.files.typeOf(path); contentType != "" {
+		header.Set("Content-Type", contentType)
 	}
 
 	part, err := form.CreatePart(header)

@@ -25,6 +25,7 @@ import (
 	"github.com/covisit/covisit/internal/memory"
 	"github.com/covisit/covisit/internal/property"
 	"github.com/covisit/covisit/service/internal/check"
+	"github.com/covisit/covisit/service/internal/fields"
 	"github.com/covisit/covisit/service/internal/ingest"
 	"github.com/covisit/covisit/service/internal/modelcache"
 	"github.com/covisit/covisit/service/internal/models"
@@ -96,7 +97,7 @@ func decodeProperties(stored store.DescribedItem, withPrivate bool) (property.Va
 		return nil, err
 	}
 
-	packed, err := (&packer{schema: schema}).pack(stored.Properties)
+	packed, err := (&fields.Packer{Schema: schema.Schema}).Pack(stored.Properties)
 	if err != nil {
 		return nil, err
 	}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/covisit/covisit/internal/memory"
+	"github.com/covisit/covisit/service/internal/fields"
 	"github.com/covisit/covisit/service/internal/modelcache"
 	"github.com/covisit/covisit/store"
 )
@@ -74,15 +75,17 @@ func (s *Service) read(ctx context.Context, dataset int64, earlier *Snapshot) (*
 	var (
 		delta   store.CatalogDelta
 		written *builder
-		rows    packer
+		schema  *Schema
+		packer  fields.Packer
 	)
 	begin := func(d store.CatalogDelta) (err error) {
 		delta = d
 
-		rows.schema, err = earlier.Schema().next(d.Settings)
+		schema, err = earlier.Schema().next(d.Settings)
 		if err != nil {
 			return err
 		}
+		packer.Schema = schema.Schema
 
 		// Packed properties lack their names, so they are mostly over half the size of their JSON, and seldom under a quarter.
 		size := segmentSize{rows: d.Rows, textBytes: d.TextBytes + d.PropertyBytes/4, memberships: d.Memberships}
@@ -99,7 +102,7 @@ func (s *Service) read(ctx context.Context, dataset int64, earlier *Snapshot) (*
 		return err
 	}
 	visit := func(row store.CatalogRow) error {
-		properties, err := rows.pack(row.Properties)
+		properties, err := packer.Pack(row.Properties)
 		if err != nil {
 			return err
 		}
@@ -115,7 +118,7 @@ func (s *Service) read(ctx context.Context, dataset int64, earlier *Snapshot) (*
 	next := newEdit(earlier.parts)
 	next.deleteKeys(delta.Removed)
 	next.add(written.finish())
-	snapshot := next.finish(built.Version, rows.schema)
+	snapshot := next.finish(built.Version, schema)
 
 	// The snapshot has every item of the catalog. If it has more, the database no longer tells which were removed.
 	if earlier.version > 0 && snapshot.Len() != delta.Total {

@@ -27,7 +27,7 @@ func (s *Schema) releaseField() int {
 		return byFirstUpload
 	}
 
-	field := s.byName[*s.settings.Released]
+	field, _ := s.Field(*s.settings.Released, true)
 	if field.Type != property.Time {
 		return byFirstUpload
 	}

@@ -83,18 +83,6 @@ func (r Record) Value(number int) property.Value {
 	}
 }
 
-// Values returns those of the fields that the item has. It is never nil.
-func (r Record) Values(fields []Field) property.Values {
-	values := make(property.Values, len(fields))
-	for _, field := range fields {
-		if value := r.Value(field.Number); value.IsSet() {
-			values[field.Name] = value
-		}
-	}
-
-	return values
-}
-
 // Part is one of a snapshot's segments, for a caller that goes through all items, or keeps an index for each segment.
 // Its rows are numbered from 0. Which are deleted depends on the snapshot, and what they hold does not.
 type Part struct {

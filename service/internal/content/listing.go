@@ -12,6 +12,7 @@ import (
 	"github.com/covisit/covisit/internal/memory"
 	"github.com/covisit/covisit/internal/textindex"
 	"github.com/covisit/covisit/service/internal/catalog"
+	"github.com/covisit/covisit/service/internal/fields"
 	"github.com/covisit/covisit/service/internal/itemlist"
 	"github.com/covisit/covisit/service/internal/paging"
 	"github.com/covisit/covisit/service/internal/problem"
@@ -121,7 +122,7 @@ type lister struct {
 	isSearch bool
 	items    *catalog.Snapshot
 	order    order
-	fields   []catalog.Field
+	fields   []fields.Field
 	// selected and filter are nil where the query has no categories, or no filter.
 	selected *catalog.Selection
 	filter   *itemlist.Filter
@@ -302,7 +303,7 @@ func (l *lister) page(ctx context.Context) ([]catalog.Item, error) {
 			Title:      record.Title(),
 			Categories: slices.AppendSeq([]string{}, record.Categories), // Never null in JSON.
 			Hidden:     record.Hidden(),
-			Properties: record.Values(l.fields),
+			Properties: fields.Values(record, l.fields),
 		}
 
 		if err := l.meter.Add(ctx, rowBytes(row, len(l.fields))); err != nil {

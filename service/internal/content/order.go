@@ -10,14 +10,14 @@ import (
 	"github.com/covisit/covisit/internal/property"
 	"github.com/covisit/covisit/internal/textindex"
 	"github.com/covisit/covisit/service/internal/catalog"
-	"github.com/covisit/covisit/service/internal/itemlist"
+	"github.com/covisit/covisit/service/internal/fields"
 )
 
 // An order is that of a listing. Ties go by ID, ascending.
 type order struct {
 	// byRelevance is for a search. Otherwise the items go by a field, and those without it come last.
 	byRelevance bool
-	field       catalog.Field
+	field       fields.Field
 	descending  bool
 }
 
@@ -30,7 +30,7 @@ func parseOrder(sort string, schema *catalog.Schema, isSearch, seesPrivate bool)
 	}
 
 	name, descending := strings.CutPrefix(cmp.Or(name, "id"), "-")
-	field, err := itemlist.FindField(schema, "sort", name, seesPrivate)
+	field, err := schema.Find("sort", name, seesPrivate)
 
 	return order{field: field, descending: descending}, err
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/covisit/covisit/internal/textindex"
 	"github.com/covisit/covisit/internal/usage"
 	"github.com/covisit/covisit/service/internal/catalog"
+	"github.com/covisit/covisit/service/internal/fields"
 	"github.com/covisit/covisit/service/internal/sliceutil"
 )
 
@@ -38,7 +39,7 @@ func (t termIndex) update(ctx context.Context, items *catalog.Snapshot, reserve 
 func (t termIndex) withSchema(schema *catalog.Schema) termIndex {
 	next := termIndex{schema: schema, describer: catalog.NewDescriber(schema)}
 
-	hasChanged := func(f catalog.Field) bool { return !slices.Contains(schema.Properties(), f) }
+	hasChanged := func(f fields.Field) bool { return !slices.Contains(schema.Properties(), f) }
 	if t.schema != nil && !slices.ContainsFunc(t.schema.Properties(), hasChanged) {
 		next.corpus = t.corpus
 	}

@@ -37,6 +37,7 @@ type Dataset struct {
 	Texts       *Holding  `json:"texts"`
 	Restaurants *Holding  `json:"restaurants"`
 	Events      *Holding  `json:"events"`
+	Shops       *Holding  `json:"shops,omitempty"`
 	// Impressions counts those events, which are kept apart from the others.
 	Impressions int64 `json:"impressions,omitempty"`
 	// ForYou describes the trained model, whose Rows are the events that it was trained on. It is nil before a training.
@@ -119,6 +120,7 @@ func describe(d store.Dataset) Dataset {
 		Texts:       describeHolding(d, store.KindTexts),
 		Restaurants: describeHolding(d, store.KindRestaurants),
 		Events:      describeHolding(d, store.KindEvents),
+		Shops:       describeHolding(d, store.KindShops),
 		Impressions: d.Impressions,
 	}
 

@@ -117,7 +117,7 @@ func (s *Service) applyPatch(
 		return PatchedSettings{}, err
 	}
 
-	converting := s.models.Memory().NewReservation("Converting the items' properties", "Upload the catalog again instead")
+	converting := s.models.Memory().NewReservation("Converting the properties", "Upload the records again instead")
 	defer converting.Release()
 
 	builds, err := s.store.ChangeSettings(ctx, store.SettingsChange{

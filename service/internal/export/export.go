@@ -16,6 +16,7 @@ import (
 	"github.com/covisit/covisit/service/internal/check"
 	"github.com/covisit/covisit/service/internal/limits"
 	"github.com/covisit/covisit/service/internal/models"
+	"github.com/covisit/covisit/service/internal/paging"
 	"github.com/covisit/covisit/service/internal/problem"
 	"github.com/covisit/covisit/service/internal/sliceutil"
 	"github.com/covisit/covisit/store"
@@ -46,8 +47,8 @@ type Table struct {
 	Columns []tabular.Column
 	// Line is the table's line in the hadoop format, or zero if it has none.
 	Line tabular.Line
-	// These say which of a Query's optional fields apply. TakesScenario is for Name, Context and ListIDs.
-	TakesLimit, TakesIncludeSeen, TakesScenario bool
+	// Takes has the names in the API of those of a Query's optional fields that apply.
+	Takes []string
 	// Check, unless nil, can refuse an export before it starts.
 	Check func(context.Context, *Export) error
 	// Write writes the rows to the Export's Out, a cell for each column in turn.
@@ -61,26 +62,6 @@ func (t Table) formats() []string {
 	}
 
 	return formats
-}
-
-// Query asks for a whole table.
-type Query struct {
-	Dataset, Table string
-	// Format is "csv" (the default), "jsonl", "parquet" or "hadoop".
-	Format string
-	// Name is the scenario whose list each user gets, and Context a JSON object for its expressions.
-	Name, Context string
-	// ListIDs adds the ID of each user's list as a last column.
-	ListIDs bool
-	// Limit, unless nil, keeps only the best of each user's list, of each item's related items, or of the restaurants.
-	Limit *int
-	// IncludeSeen keeps the recommendations of items that the user rated. Where it is nil, only "hadoop" does.
-	IncludeSeen *bool
-	// BOM says whether a CSV file starts with a byte order mark. Where it is nil, one that starts with more than
-	// ASCII does.
-	BOM *bool
-	// Measured, unless nil, is told the file's size before any of it is written. The file is then made on disk first.
-	Measured func(bytes int64)
 }
 
 // File describes the file that an export makes.
@@ -152,7 +133,7 @@ func (s *Service) prepare(ctx context.Context, q Query) (*Export, error) {
 
 	q.Format = cmp.Or(q.Format, formatCSV)
 	e := &Export{Query: q, table: table}
-	if err := cmp.Or(check.DatasetName(q.Dataset), e.check()); err != nil {
+	if err := cmp.Or(check.DatasetName(q.Dataset), s.checkParameters(q, table), e.check()); err != nil {
 		return nil, err
 	}
 
@@ -202,6 +183,9 @@ func (e *Export) Limit() int {
 	return *e.Query.Limit
 }
 
+// Page returns the query's limit as a page from the top.
+func (e *Export) Page() paging.Page { return paging.Page{Limit: e.Limit()} }
+
 // IsHadoop reports whether the format is that of the classic Hadoop jobs' output.
 func (e *Export) IsHadoop() bool { return e.Query.Format == formatHadoop }
 
@@ -209,8 +193,17 @@ func (e *Export) IsHadoop() bool { return e.Query.Format == formatHadoop }
 func (e *Export) IsCSV() bool { return e.Query.Format == formatCSV }
 
 // AddColumns appends columns that depend on the dataset to the table's own. It must be called before the first row.
+// A name that is taken, as "rating" may be by a property, gets "properties." before it.
 func (e *Export) AddColumns(columns []tabular.Column) {
-	e.table.Columns = slices.Concat(e.table.Columns, columns)
+	e.table.Columns = slices.Clip(e.table.Columns)
+
+	for _, column := range columns {
+		for slices.ContainsFunc(e.table.Columns, func(c tabular.Column) bool { return c.Name == column.Name }) {
+			column.Name = "properties." + column.Name
+		}
+		e.table.Columns = append(e.table.Columns, column)
+	}
+
 	e.Out = e.newWriter()
 }
 
@@ -244,18 +237,9 @@ func (e *Export) check() error {
 		return problem.BadParameter("format is %.80q, but for %s it must be one of: %s.",
 			q.Format, q.Table, strings.Join(e.table.formats(), ", "))
 
-	case q.Limit != nil && !e.table.TakesLimit:
-		return problem.BadParameter("limit applies only to recommendations, scenario, related and top-restaurants; leave it out.")
-
 	case e.Limit() < 1 || e.Limit() > NoLimit:
 		return problem.BadParameter("limit is %d, but must be from 1 to %d; leave it out to get every row.",
 			e.Limit(), NoLimit)
-
-	case q.IncludeSeen != nil && !e.table.TakesIncludeSeen:
-		return problem.BadParameter("include_seen applies only to recommendations; leave it out.")
-
-	case (q.Name != "" || q.Context != "" || q.ListIDs) && !e.table.TakesScenario:
-		return problem.BadParameter("name, context and list_ids apply only to scenario; leave them out.")
 
 	case q.BOM != nil && q.Format != formatCSV:
 		return problem.BadParameter("bom applies only to format=csv; leave it out.")

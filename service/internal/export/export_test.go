@@ -20,11 +20,11 @@ func TestMain(m *testing.M) { os.Exit(pgtest.Main(m)) }
 // scores returns a table that gives each of the items the score 2, up to the limit.
 func scores(items ...string) export.Table {
 	return export.Table{
-		Name:       "scores",
-		Model:      catalog.Model,
-		Columns:    []tabular.Column{{Name: "item", Type: tabular.ID}, {Name: "score", Type: tabular.Float}},
-		Line:       tabular.Line{Pattern: "{item}:{score}", Separators: ":\n"},
-		TakesLimit: true,
+		Name:    "scores",
+		Model:   catalog.Model,
+		Columns: []tabular.Column{{Name: "item", Type: tabular.ID}, {Name: "score", Type: tabular.Float}},
+		Line:    tabular.Line{Pattern: "{item}:{score}", Separators: ":\n"},
+		Takes:   []string{"limit"},
 		Write: func(_ context.Context, e *export.Export) error {
 			for _, item := range items[:min(e.Limit(), len(items))] {
 				e.Out.Text(item)

@@ -72,7 +72,7 @@ func (s *Service) Inspect(ctx context.Context, request Request) (Inspection, err
 	read := s.uploader.StartReading(ctx, "", request.Reading)
 	defer read.End()
 
-	// The rows that are kept of five readings take several times the sample.
+	// The rows that are kept of all the readings take several times the sample.
 	const rowsBytes = 4 << 20
 	if err := read.Options.Reserve(rowsBytes); err != nil {
 		return Inspection{}, err

@@ -68,15 +68,16 @@ var kindReaders = []kindReader{
 	{store.KindEvents, readEvents, func(r ingest.Reading) bool { return r.CategorySeparator == "" }},
 	{store.KindItems, readItems, func(r ingest.Reading) bool { return !isForEvents(r) }},
 	{store.KindRestaurants, readDishes, func(r ingest.Reading) bool { return !isForEvents(r) && r.CategorySeparator == "" }},
-	{store.KindTexts, readTexts, func(r ingest.Reading) bool { return !isForEvents(r) && !isForTables(r) }},
+	{store.KindTexts, readTexts, isForPlainRecords},
+	{store.KindShops, readShops, isForPlainRecords},
 }
 
 func isForEvents(r ingest.Reading) bool {
 	return r.IgnoreRobots || cmp.Or(r.Type, r.Format, r.LogFormat, r.ItemPattern, r.UserField, r.IDField) != ""
 }
 
-func isForTables(r ingest.Reading) bool {
-	return r.Header != nil || r.Missing != nil || cmp.Or(r.Separator, r.Sheet, r.Layout, r.CategorySeparator) != ""
+func isForPlainRecords(r ingest.Reading) bool {
+	return !isForEvents(r) && r.Layout == "" && r.CategorySeparator == ""
 }
 
 func kindNames() []string {
@@ -94,7 +95,7 @@ func readAsEachKind(sample *format.Sample, options format.Options, request Reque
 
 	// The sample is decompressed, and its media type is held only against the file itself.
 	options.ContentEncoding = ""
-	options.ContentType = format.TextContentType(options.ContentType, look == format.LooksLikeJSON)
+	options.ContentType = sample.ContentType(options.ContentType)
 
 	var kinds []Kind
 	for _, reader := range kindReaders {
@@ -220,26 +221,25 @@ func readEvents(kind *Kind, sample *format.Sample, options format.Options) error
 	})
 }
 
-// readItems gives the properties the types that they would get in a new dataset, as far as the sample shows them.
-func readItems(kind *Kind, sample *format.Sample, options format.Options) error {
+// readDescribed is readSample for a kind with properties. show also returns a record's ID and its cells. The properties get
+// the types that they would in a new dataset, as far as the sample shows them.
+func readDescribed[Record any](
+	kind *Kind, sample *format.Sample, options format.Options,
+	read func(io.Reader, format.Options, format.Sink[Record]) (format.Layout, error),
+	show func(*Record) (row Row, id []byte, cells []format.Property),
+) error {
 	properties, err := ingest.NewProperties(ingest.Reading{TimeFormat: options.TimeFormat, Timezone: options.Timezone})
 	if err != nil {
 		return err
 	}
 
 	var packed []spool.Fields
-	err = readSample(kind, sample, options, format.ReadItems, func(item *format.Item) Row {
-		cells := properties.Pack(item.ID, item.Properties, nil)
-		if len(packed) < maxShownRows {
-			packed = append(packed, spool.Fields(cells))
-		}
+	err = readSample(kind, sample, options, read, func(record *Record) Row {
+		row, id, cells := show(record)
 
-		row := Row{Item: string(item.ID), Title: shorten(item.Title)}
-		if len(kind.records) < maxShownRows {
-			row.Categories = item.Categories
-		}
-		if item.HasHidden {
-			row.Hidden = new(item.Hidden)
+		payload := properties.Pack(id, cells, nil)
+		if len(packed) < maxShownRows {
+			packed = append(packed, spool.Fields(payload))
 		}
 
 		return row
@@ -263,6 +263,26 @@ func readItems(kind *Kind, sample *format.Sample, options format.Options) error 
 	return nil
 }
 
+func readItems(kind *Kind, sample *format.Sample, options format.Options) error {
+	return readDescribed(kind, sample, options, format.ReadItems, func(item *format.Item) (Row, []byte, []format.Property) {
+		row := Row{Item: string(item.ID), Title: shorten(item.Title)}
+		if len(kind.records) < maxShownRows {
+			row.Categories = item.Categories
+		}
+		if item.HasHidden {
+			row.Hidden = new(item.Hidden)
+		}
+
+		return row, item.ID, item.Properties
+	})
+}
+
+func readShops(kind *Kind, sample *format.Sample, options format.Options) error {
+	return readDescribed(kind, sample, options, format.ReadShops, func(shop *format.Shop) (Row, []byte, []format.Property) {
+		return Row{RestaurantID: string(shop.ID), RestaurantName: shorten(shop.Name)}, shop.ID, shop.Properties
+	})
+}
+
 func readDishes(kind *Kind, sample *format.Sample, options format.Options) error {
 	return readSample(kind, sample, options, format.ReadDishes, func(d *format.Dish) Row {
 		row := Row{
@@ -283,8 +303,8 @@ func readDishes(kind *Kind, sample *format.Sample, options format.Options) error
 
 // readTexts shows no name for a whole file without one, since that would be the hash of more than the sample.
 func readTexts(kind *Kind, sample *format.Sample, options format.Options) error {
-	err := readSample(kind, sample, options, format.ReadTexts, func(t *format.Text) Row {
-		return Row{Name: t.Name, Text: shorten(t.Content)}
+	err := readDescribed(kind, sample, options, format.ReadTexts, func(t *format.Text) (Row, []byte, []format.Property) {
+		return Row{Name: t.Name, Text: shorten(t.Content)}, []byte(t.Name), t.Properties
 	})
 
 	if kind.Format == "text" && options.Name == "" && len(kind.records) > 0 {
@@ -292,6 +312,9 @@ func readTexts(kind *Kind, sample *format.Sample, options format.Options) error 
 	}
 	if strings.HasPrefix(kind.Format, "json") && err == nil {
 		kind.Notes = append(kind.Notes, "Upload these records under Content-Type: application/json, or they are one text.")
+	}
+	if kind.Format == "csv" && options.Columns == "" && err == nil {
+		kind.Notes = append(kind.Notes, "Upload these records under Content-Type: text/csv, or they are one text.")
 	}
 
 	return err

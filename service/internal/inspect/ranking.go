@@ -48,6 +48,8 @@ func (k *Kind) likelihood(look format.Look) likelihood {
 	switch {
 	case k.Problem != nil && k.Problem.Code == "bad_parameter":
 		return likelihood{}
+	case kind == store.KindShops && !k.looksLikeShops():
+		return likelihood{}
 	case kind == store.KindItems && k.repeats(func(r Row) string { return r.Item }):
 		return likelihood{evidence: refused}
 	case kind == store.KindItems && strings.EqualFold(k.Columns["item"], "id") && !k.has("title", "categories"):
@@ -66,6 +68,13 @@ func (k *Kind) likelihood(look format.Look) likelihood {
 	default:
 		return k.likelihoodOfRefused()
 	}
+}
+
+// looksLikeShops reports whether a column is named as a restaurant's ID, and has each only once. Any table with a column
+// "id", or with none that is named, can be read as shops too.
+func (k *Kind) looksLikeShops() bool {
+	return k.hasNamedFields() && !strings.EqualFold(k.Columns["restaurant_id"], "id") &&
+		!k.repeats(func(r Row) string { return r.RestaurantID })
 }
 
 // has reports whether a column was found for any of some fields.
@@ -88,6 +97,8 @@ func (k *Kind) hasNamedFields() bool {
 		return k.has("item")
 	case store.KindRestaurants:
 		return k.has("dish_id") && k.has("restaurant_id") && k.has("rating") && k.has("sales")
+	case store.KindShops:
+		return k.has("restaurant_id")
 	default:
 		return k.has("text")
 	}
@@ -99,6 +110,7 @@ func (k *Kind) fitByName() int {
 		bareItems = iota + 1
 		bareEvents
 		textRecords
+		shops
 		titledItems
 		bareRatings
 		timedEvents
@@ -110,6 +122,9 @@ func (k *Kind) fitByName() int {
 	switch store.Kind(k.Kind) {
 	case store.KindRestaurants:
 		return dishes
+
+	case store.KindShops:
+		return shops
 
 	case store.KindRatings:
 		if k.has("rating") {

@@ -3,13 +3,12 @@ package itemlist
 import (
 	"context"
 	"crypto/sha256"
-	"errors"
 	"fmt"
 
 	"github.com/covisit/covisit/internal/property"
 	"github.com/covisit/covisit/internal/rule"
 	"github.com/covisit/covisit/service/internal/catalog"
-	"github.com/covisit/covisit/service/internal/problem"
+	"github.com/covisit/covisit/service/internal/fields"
 )
 
 // manyRejections is how many items a filter must reject in one list, before that counts toward a scan of the catalog.
@@ -38,19 +37,6 @@ func (l *List) bind(ctx context.Context, expression *rule.Expression) *rule.Boun
 	}
 
 	return expression.Bind(ctx, inputs)
-}
-
-// explainStop returns the error to show for an expression that was stopped, or nil.
-func explainStop(parameter string, expression *rule.Bound) error {
-	err := expression.Err()
-	if errors.Is(err, rule.ErrTooCostly) {
-		return problem.Errorf(problem.Unusable, "expression_too_costly", "%s was stopped: %s", parameter, sentence(err))
-	}
-	if err != nil {
-		return fmt.Errorf("work out the %s: %w", parameter, err)
-	}
-
-	return nil
 }
 
 // Filter is a request's filter, for one goroutine.
@@ -97,7 +83,7 @@ func (f *Filter) rejects(id string, record catalog.Record) bool {
 func (f *Filter) Passes(id string) bool { return !f.rejects(id, f.catalog.Record(id)) }
 
 // Err says why the filter was stopped, if it was. It has then let nothing through since.
-func (f *Filter) Err() error { return explainStop("filter", f.expression) }
+func (f *Filter) Err() error { return fields.ExplainStop("filter", f.expression) }
 
 // key stands for the expression, with the properties' types and those of its inputs that it uses.
 func (f *Filter) key() catalog.ConditionKey {

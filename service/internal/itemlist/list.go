@@ -11,6 +11,7 @@ import (
 	"github.com/covisit/covisit/internal/rank"
 	"github.com/covisit/covisit/internal/rule"
 	"github.com/covisit/covisit/service/internal/catalog"
+	"github.com/covisit/covisit/service/internal/fields"
 	"github.com/covisit/covisit/service/internal/paging"
 	"github.com/covisit/covisit/service/internal/sliceutil"
 )
@@ -172,7 +173,7 @@ func (l *List) Arrange(ctx context.Context, a Arrangement) ([]Row, error) {
 		l.notes.filtered = filter.rejections > 0 || passing != nil && passing.Size == 0
 	}
 	if boost != nil {
-		l.Fail(explainStop("boost", boost))
+		l.Fail(fields.ExplainStop("boost", boost))
 	}
 
 	failure := l.failure

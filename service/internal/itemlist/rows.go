@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/covisit/covisit/internal/property"
-	"github.com/covisit/covisit/service/internal/catalog"
+	"github.com/covisit/covisit/service/internal/fields"
 	"github.com/covisit/covisit/service/internal/paging"
 	"github.com/covisit/covisit/service/internal/sliceutil"
 	"github.com/covisit/covisit/store"
@@ -42,25 +42,17 @@ type Reason struct {
 }
 
 // Fields returns the fields that the request asks for, or nil.
-func (l *List) Fields() []catalog.Field { return l.rules.fields }
+func (l *List) Fields() []fields.Field { return l.rules.fields }
 
 // PropertyBytes returns the most memory that a row's properties take. They share their texts with the catalog.
-func (l *List) PropertyBytes() int64 {
-	const mapBytes, fieldBytes = 480, 112
-
-	if l.rules.fields == nil {
-		return 0
-	}
-
-	return mapBytes + fieldBytes*int64(len(l.rules.fields))
-}
+func (l *List) PropertyBytes() int64 { return fields.ValuesBytes(l.rules.fields) }
 
 // Describe returns a row's title, if the catalog has one, and its details.
 func (l *List) Describe(row Row) (title string, details Details) {
 	record := l.catalog.Record(row.Item)
 
 	if l.rules.fields != nil {
-		details.Properties = new(record.Values(l.rules.fields))
+		details.Properties = new(fields.Values(record, l.rules.fields))
 	}
 	if l.rules.boost != nil {
 		details.Boost = new(row.Boost)
@@ -75,7 +67,7 @@ func (l *List) BoostIsPrivate() bool {
 		return false
 	}
 
-	return slices.ContainsFunc(l.catalog.Schema().Properties(), func(f catalog.Field) bool {
+	return slices.ContainsFunc(l.catalog.Schema().Properties(), func(f fields.Field) bool {
 		return f.Private && l.rules.boost.Reads(f.Number)
 	})
 }

@@ -135,8 +135,8 @@ func (s *Service) RelatedTable() export.Table {
 			{Name: "confidence", Type: tabular.Float},
 			{Name: "lift", Type: tabular.Float},
 		},
-		TakesLimit: true,
-		Write:      s.exportRelated,
+		Takes: []string{"limit"},
+		Write: s.exportRelated,
 	}
 }
 

@@ -1,6 +1,7 @@
 package models
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -18,6 +19,9 @@ const FirstBuildTimeout = 5 * time.Second
 type Loader[R modelcache.Results] struct {
 	Registry *Registry
 	Model    store.ModelName
+	// CacheAs, unless empty, is the name under which these results are cached. It is for a part of a model's results that
+	// only some requests need.
+	CacheAs store.ModelName
 	// Load reads the current results of a dataset from their tables.
 	Load func(ctx context.Context, dataset int64) (R, store.Built, error)
 	// Empty returns the results for a dataset that holds none of the model's inputs.
@@ -52,7 +56,7 @@ func (l Loader[R]) At(ctx context.Context, dataset string, versions store.Versio
 		return empty, store.Built{}, err
 	}
 
-	key := modelcache.Key{Dataset: versions.DatasetID, Model: l.Model}
+	key := l.key(versions.DatasetID)
 	load := func(ctx context.Context) (R, store.Built, error) { return l.Load(ctx, key.Dataset) }
 
 	results, built, err := modelcache.GetOrLoad(ctx, l.Registry.cache, key, versions.Built, load)
@@ -66,9 +70,13 @@ func (l Loader[R]) At(ctx context.Context, dataset string, versions store.Versio
 // CacheOnCommit returns a function for store.Outcome.Serving. It caches the results that a build has in memory, so
 // that the server which built them need not load them.
 func (l Loader[R]) CacheOnCommit(b *store.Build, results R) func(store.Built) {
-	key := modelcache.Key{Dataset: b.DatasetID, Model: l.Model}
+	key := l.key(b.DatasetID)
 
 	return func(built store.Built) { l.Registry.cache.Put(key, results, built) }
+}
+
+func (l Loader[R]) key(dataset int64) modelcache.Key {
+	return modelcache.Key{Dataset: dataset, Model: cmp.Or(l.CacheAs, l.Model)}
 }
 
 // awaitsFirstBuild reports whether a model has data but no results yet.

@@ -34,6 +34,8 @@ type Error struct {
 	Detail string
 	// Rows are the first bad rows of a file.
 	Rows []RowError
+	// Suggestions are the words that may have been meant by one that is not found.
+	Suggestions []string
 }
 
 func (e *Error) Error() string { return e.Detail }

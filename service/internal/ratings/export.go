@@ -141,9 +141,8 @@ func (s *Service) RecommendationsTable() export.Table {
 			{Name: "score", Type: tabular.Float},
 			{Name: "rank", Type: tabular.Int},
 		},
-		Line:             tabular.Line{Pattern: "{user}\t{item}:{score}", Separators: ":\t\r\n"},
-		TakesLimit:       true,
-		TakesIncludeSeen: true,
+		Line:  tabular.Line{Pattern: "{user}\t{item}:{score}", Separators: ":\t\r\n"},
+		Takes: []string{"limit", "include_seen"},
 		Write: func(ctx context.Context, e *export.Export) error {
 			return s.withExportedModel(ctx, e, "Lower limit", s.exportRecommendations)
 		},

@@ -2,6 +2,7 @@ package restaurants
 
 import (
 	"github.com/covisit/covisit/compute"
+	"github.com/covisit/covisit/service/internal/check"
 	"github.com/covisit/covisit/service/internal/settings"
 	"github.com/covisit/covisit/service/internal/sliceutil"
 	"github.com/covisit/covisit/store"
@@ -26,24 +27,43 @@ func newCleaningRules(current settings.Restaurants) cleaningRules {
 	return cleaningRules{minSales: current.MinSales, excludedRestaurants: sliceutil.Set(current.Exclude)}
 }
 
-// tally sums a restaurant's dishes that count. For each of the others, it calls dropped with the dish's position and
-// the first reason that fits.
-func (c cleaningRules) tally(restaurant store.Restaurant, dropped func(dish int, reason string)) compute.Tally {
-	var counted compute.Tallier
-	excluded := c.excludedRestaurants[restaurant.ID]
+// reason returns the first reason that fits why a restaurant's dish does not count, or "" if it does.
+func (c cleaningRules) reason(restaurant string, dish store.Dish) string {
+	switch {
+	case c.excludedRestaurants[restaurant]:
+		return reasonExcluded
+	case dish.Rating == 0:
+		return reasonZeroRating
+	case dish.Sales < c.minSales:
+		return reasonLowSales
+	default:
+		return ""
+	}
+}
 
-	for i, dish := range restaurant.Dishes {
-		switch {
-		case excluded:
-			dropped(i, reasonExcluded)
-		case dish.Rating == 0:
-			dropped(i, reasonZeroRating)
-		case dish.Sales < c.minSales:
-			dropped(i, reasonLowSales)
-		default:
+// tally sums a restaurant's dishes that count. For each of the others, it calls dropped with the reason.
+func (c cleaningRules) tally(restaurant store.Restaurant, dropped func(reason string)) compute.Tally {
+	var counted compute.Tallier
+
+	for _, dish := range restaurant.Dishes {
+		if reason := c.reason(restaurant.ID, dish); reason != "" {
+			dropped(reason)
+		} else {
 			counted.Add(dish.Rating, dish.Sales)
 		}
 	}
 
 	return counted.Tally()
+}
+
+// anyReason in filtered= stands for all the reasons.
+const anyReason = "any"
+
+func checkFiltered(filtered string) error {
+	return check.EmptyOrOneOf("filtered", filtered, reasonExcluded, reasonZeroRating, reasonLowSales, anyReason)
+}
+
+// isChosen reports whether filtered= keeps a dish with that reason.
+func isChosen(filtered, reason string) bool {
+	return filtered == "" || filtered == reason || (filtered == anyReason && reason != "")
 }

@@ -8,9 +8,11 @@ import (
 	"strings"
 
 	"github.com/covisit/covisit/internal/format"
+	"github.com/covisit/covisit/internal/memory"
 	"github.com/covisit/covisit/internal/tabular"
 	"github.com/covisit/covisit/service/internal/export"
 	"github.com/covisit/covisit/service/internal/ingest"
+	"github.com/covisit/covisit/service/internal/settings"
 	"github.com/covisit/covisit/service/internal/spool"
 	"github.com/covisit/covisit/store"
 )
@@ -133,7 +135,17 @@ func readingBytes(size store.RestaurantSize) int64 {
 	return 2*size.TextBytes + (numbersBytes+dishBytes)*size.Dishes
 }
 
-// DishesTable exports all dishes, including those that do not count.
+// reserveLargest reserves the memory for reading any one of a dataset's restaurants.
+func (s *Service) reserveLargest(ctx context.Context, dataset, purpose string) (*memory.Reservation, error) {
+	largest, err := s.store.LargestRestaurant(ctx, dataset, "")
+	if err != nil {
+		return nil, err
+	}
+
+	return s.budget.Reserve(ctx, readingBytes(largest), purpose, "")
+}
+
+// DishesTable exports all dishes, or with filtered= those that do not count, and then with their reason in a last column.
 func (s *Service) DishesTable() export.Table {
 	return export.Table{
 		Name:  "dishes",
@@ -147,17 +159,25 @@ func (s *Service) DishesTable() export.Table {
 			{Name: "rating", Type: tabular.Float},
 			{Name: "sales", Type: tabular.Int},
 		},
+		Takes: []string{"filtered"},
+		Check: func(_ context.Context, e *export.Export) error { return checkFiltered(e.Query.Filtered) },
 		Write: s.exportDishes,
 	}
 }
 
 func (s *Service) exportDishes(ctx context.Context, e *export.Export) error {
-	largest, err := s.store.LargestRestaurant(ctx, e.Query.Dataset, "")
+	current, err := settings.Read(ctx, s.store, e.Query.Dataset)
 	if err != nil {
 		return err
 	}
+	rules := newCleaningRules(current.Restaurants)
 
-	reservation, err := s.budget.Reserve(ctx, readingBytes(largest), "Exporting the restaurant with the most dishes", "")
+	hasReasons := e.Query.Filtered != ""
+	if hasReasons {
+		e.AddColumns([]tabular.Column{{Name: "reason", Type: tabular.ID}})
+	}
+
+	reservation, err := s.reserveLargest(ctx, e.Query.Dataset, "Exporting the restaurant with the most dishes")
 	if err != nil {
 		return err
 	}
@@ -167,6 +187,11 @@ func (s *Service) exportDishes(ctx context.Context, e *export.Export) error {
 		for _, dish := range restaurant.Dishes {
 			if err := ctx.Err(); err != nil {
 				return err
+			}
+
+			reason := rules.reason(restaurant.ID, dish)
+			if !isChosen(e.Query.Filtered, reason) {
+				continue
 			}
 
 			e.Out.Text(dish.ID)
@@ -180,6 +205,9 @@ func (s *Service) exportDishes(ctx context.Context, e *export.Export) error {
 			}
 			e.Out.Float(dish.Rating)
 			e.Out.Int(dish.Sales)
+			if hasReasons {
+				e.Out.Text(reason)
+			}
 
 			if err := e.Out.EndRow(); err != nil {
 				return err

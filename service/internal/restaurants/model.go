@@ -80,7 +80,7 @@ func (s *Service) readDishes(
 
 	m, err := collect(ctx, reservation, func(ctx context.Context, add addFunc) error {
 		return b.EachRestaurant(ctx, func(restaurant store.Restaurant) {
-			tally := rules.tally(restaurant, func(_ int, reason string) { counts[reason]++ })
+			tally := rules.tally(restaurant, func(reason string) { counts[reason]++ })
 			if tally.Count > 0 {
 				add(restaurant.ID, restaurant.Name, tally)
 			}

@@ -12,6 +12,7 @@ import (
 	"github.com/covisit/covisit/service/internal/auth"
 	"github.com/covisit/covisit/service/internal/catalog"
 	"github.com/covisit/covisit/service/internal/check"
+	"github.com/covisit/covisit/service/internal/fields"
 	"github.com/covisit/covisit/service/internal/itemlist"
 	"github.com/covisit/covisit/service/internal/paging"
 	"github.com/covisit/covisit/service/internal/problem"
@@ -165,7 +166,7 @@ func (q Query) checkSubject() error {
 		}
 	}
 
-	if _, err := itemlist.ParseContext(q.Context); err != nil {
+	if _, err := fields.ParseContext(q.Context); err != nil {
 		return err
 	}
 

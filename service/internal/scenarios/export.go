@@ -38,8 +38,7 @@ func (s *Service) Table() export.Table {
 			{Name: "rank", Type: tabular.Int},
 			{Name: "source", Type: tabular.ID},
 		},
-		TakesLimit:    true,
-		TakesScenario: true,
+		Takes: []string{"limit", "name", "context", "list_ids"},
 		Check: func(ctx context.Context, e *export.Export) error {
 			_, err := s.newExporters(ctx, e, 1)
 			return err

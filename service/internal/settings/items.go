@@ -10,9 +10,6 @@ import (
 	"github.com/covisit/covisit/service/internal/problem"
 )
 
-// MaxProperties is how many properties a dataset's items may have.
-const MaxProperties = 200
-
 // Items say what the catalog's properties are, and how lists use the catalog.
 type Items struct {
 	// Properties has the name of each property's type.
@@ -26,23 +23,7 @@ type Items struct {
 }
 
 func (i Items) check() error {
-	if len(i.Properties) > MaxProperties {
-		return problem.BadParameter("items.properties has %d properties, but may have %d at most. Set one to null to remove it.",
-			len(i.Properties), MaxProperties)
-	}
-
-	for _, name := range slices.Sorted(maps.Keys(i.Properties)) {
-		if err := checkPropertyName("items.properties", name); err != nil {
-			return err
-		}
-
-		if _, known := property.ParseType(i.Properties[name]); !known {
-			return problem.BadParameter("items.properties gives %q the type %.80q, but it must be one of: "+
-				"number, text, boolean, time, list.", name, i.Properties[name])
-		}
-	}
-
-	return cmp.Or(i.checkPrivate(), i.checkReleased())
+	return cmp.Or(checkProperties("items.properties", i.Properties, format.CheckItemProperty), i.checkPrivate(), i.checkReleased())
 }
 
 // checkPrivate allows a property that is not known yet, so that it can be private from its first upload on.
@@ -52,7 +33,7 @@ func (i Items) checkPrivate() error {
 	}
 
 	for _, name := range i.Private {
-		if err := checkPropertyName("items.private", name); err != nil {
+		if err := checkPropertyName("items.private", name, format.CheckItemProperty); err != nil {
 			return err
 		}
 	}
@@ -98,13 +79,5 @@ func (i Items) checkReleased() error {
 			"Change the type in items.properties too, or set items.released to null.", *i.Released, typeName)
 	}
 
-	return checkPropertyName("items.released", *i.Released)
-}
-
-func checkPropertyName(setting, name string) error {
-	if err := format.CheckItemProperty(name); err != nil {
-		return problem.BadParameter("%s names %.80q, which no property can be called: %v.", setting, name, err)
-	}
-
-	return nil
+	return checkPropertyName("items.released", *i.Released, format.CheckItemProperty)
 }

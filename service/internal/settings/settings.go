@@ -29,20 +29,12 @@ type Settings struct {
 	MaxStaleSeconds int `json:"max_stale_seconds"`
 }
 
-// Texts say what a word's neighbors are.
-type Texts struct {
-	Window    int      `json:"window"`
-	Direction string   `json:"direction"`
-	Scope     string   `json:"scope"`
-	Tokenizer string   `json:"tokenizer"`
-	Lowercase bool     `json:"lowercase"`
-	StopWords []string `json:"stop_words"`
-}
-
-// Restaurants say which dishes count.
+// Restaurants say which dishes count, and what the shops' properties are.
 type Restaurants struct {
 	MinSales int64    `json:"min_sales"`
 	Exclude  []string `json:"exclude"`
+	// Properties has the name of each property's type.
+	Properties map[string]string `json:"properties"`
 }
 
 // Read returns a dataset's settings as of now.
@@ -72,8 +64,13 @@ func Resolve(overrides json.RawMessage) (Settings, error) {
 			Scope:     "line",
 			Tokenizer: "unicode",
 			StopWords: []string{},
+
+			StopLists:   []string{},
+			Dictionary:  []string{},
+			Apostrophes: "keep",
+			Properties:  map[string]string{},
 		},
-		Restaurants: Restaurants{MinSales: 10, Exclude: []string{}},
+		Restaurants: Restaurants{MinSales: 10, Exclude: []string{}, Properties: map[string]string{}},
 		Events: Events{
 			WindowSeconds:  900,
 			HorizonSeconds: 86400, // The store has this default too, to pace merges by.

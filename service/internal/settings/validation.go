@@ -66,19 +66,11 @@ func (r Ratings) check() error {
 	return nil
 }
 
-func (t Texts) check() error {
-	return cmp.Or(
-		check.OneOf("texts.direction", t.Direction, "both", "left", "right"),
-		check.OneOf("texts.scope", t.Scope, "line", "sentence", "paragraph", "document"),
-		check.OneOf("texts.tokenizer", t.Tokenizer, "unicode", "whitespace", "hadoop"),
-		allIDs("texts.stop_words", t.StopWords),
-	)
-}
-
 func (r Restaurants) check() error {
 	return cmp.Or(
 		check.Between("restaurants.min_sales", r.MinSales, 0, maxSales),
 		allIDs("restaurants.exclude", r.Exclude),
+		checkProperties("restaurants.properties", r.Properties, format.CheckShopProperty),
 	)
 }
 

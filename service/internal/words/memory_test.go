@@ -110,7 +110,7 @@ func TestPagesOfPairsAreThoseOfASearchAndAreRemembered(t *testing.T) {
 		want, err := m.pairs.Strongest(t.Context(), q)
 		require.NoError(t, err)
 
-		got, err := m.strongest.page(t.Context(), s.budget, q)
+		got, err := m.strongest.page(t.Context(), s.budget, q, nil)
 		require.NoError(t, err)
 		assert.Equal(t, want, got, "%+v", q)
 	}
@@ -124,7 +124,7 @@ func TestPagesOfPairsAreThoseOfASearchAndAreRemembered(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
 
-	_, err = m.strongest.page(ctx, s.budget, compute.CollocationQuery{Sort: compute.ByTScore, Limit: 1})
+	_, err = m.strongest.page(ctx, s.budget, compute.CollocationQuery{Sort: compute.ByTScore, Limit: 1}, nil)
 	assert.ErrorIs(t, err, context.Canceled)
 }
 

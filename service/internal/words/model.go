@@ -8,19 +8,16 @@ import (
 	"github.com/covisit/covisit/compute"
 	"github.com/covisit/covisit/internal/ids"
 	"github.com/covisit/covisit/internal/interruptible"
-	"github.com/covisit/covisit/internal/memory"
-	"github.com/covisit/covisit/internal/tokenize"
 	"github.com/covisit/covisit/internal/usage"
+	"github.com/covisit/covisit/internal/wordindex"
 	"github.com/covisit/covisit/service/internal/models"
-	"github.com/covisit/covisit/service/internal/progress"
 	"github.com/covisit/covisit/service/internal/settings"
 	"github.com/covisit/covisit/store"
 )
 
-// model is the results of a build of texts. Words are numbered in bytewise order.
+// model is the counted pairs of a build of texts. It has only the words that are counted, numbered in bytewise order.
 type model struct {
-	// tokenizer has the options that the texts were read under. A query's words must be normalized by the same.
-	tokenizer   tokenize.Options
+	wordRules
 	words       *ids.Table
 	occurrences []int64
 	pairs       *compute.WordPairs
@@ -33,7 +30,7 @@ type model struct {
 const commonestBytes = 4
 
 func newModel(
-	ctx context.Context, builtUnder settings.Texts, words *ids.Table, occurrences []int64, pairs *compute.WordPairs,
+	ctx context.Context, rules wordRules, words *ids.Table, occurrences []int64, pairs *compute.WordPairs,
 ) (*model, error) {
 	commonest := make([]int32, len(occurrences))
 	for i := range commonest {
@@ -48,7 +45,7 @@ func newModel(
 	}
 
 	return &model{
-		tokenizer:   tokenizerOptions(builtUnder),
+		wordRules:   rules,
 		words:       words,
 		occurrences: occurrences,
 		pairs:       pairs,
@@ -63,125 +60,42 @@ func emptyModel() (*model, error) {
 		return nil, fmt.Errorf("make an empty table of pairs: %w", err)
 	}
 
-	return newModel(context.Background(), settings.Texts{}, &ids.Table{}, nil, pairs)
+	rules, err := defaultWordRules()
+	if err != nil {
+		return nil, err
+	}
+
+	return newModel(context.Background(), rules, &ids.Table{}, nil, pairs)
 }
 
 func (m *model) Bytes() int {
-	const occurrencesBytes, stopWordBytes = 8, 16
+	const occurrencesBytes = 8
 
-	size := m.words.Bytes() + m.pairs.Bytes() + m.strongest.maxBytes()
-	size += occurrencesBytes*cap(m.occurrences) + commonestBytes*len(m.commonest)
-	for _, word := range m.tokenizer.StopWords {
-		size += stopWordBytes + len(word)
+	size := m.words.Bytes() + m.pairs.Bytes() + m.strongest.maxBytes() + m.wordRules.bytes()
+
+	return size + occurrencesBytes*cap(m.occurrences) + commonestBytes*len(m.commonest)
+}
+
+// allWords yields the words in bytewise order, with how often each occurs.
+func (m *model) allWords(yield func(word string, count int64) bool) {
+	for number, count := range m.occurrences {
+		if !yield(m.words.Name(int32(number)), count) {
+			return
+		}
 	}
+}
 
-	return size
+// commonestWords yields the words, commonest first.
+func (m *model) commonestWords(yield func(wordindex.WordCount) bool) {
+	for _, number := range m.commonest {
+		if !yield(wordindex.WordCount{Word: m.words.Name(number), Count: m.occurrences[number]}) {
+			return
+		}
+	}
 }
 
 // fewerPairs is the remedy for results that do not fit in memory.
 const fewerPairs = "Lower texts.window, narrow texts.scope or spread the texts over several datasets"
-
-// build counts and stores the pairs of words in all of a dataset's texts.
-func (s *Service) build(ctx context.Context, b *store.Build, all settings.Settings) (store.Outcome, error) {
-	reservation := s.budget.NewReservation("Reading the texts", "Upload shorter texts or spread them over several datasets")
-	defer reservation.Release()
-
-	corpus, texts, err := s.readTexts(ctx, b, all.Texts, reservation)
-	if err != nil {
-		return store.Outcome{}, fmt.Errorf("read the texts: %w", err)
-	}
-
-	// From here on the settings decide the size.
-	reservation.Describe("Counting the word pairs", fewerPairs)
-	if err := reservation.Resize(ctx, corpus.Bytes()+commonestBytes*int64(corpus.Words.Len())); err != nil {
-		return store.Outcome{}, err
-	}
-
-	window := compute.WindowOptions{Progress: progress.Stage(b.Progress, 0.5, 0.8), Reserve: reservation.Reserver(ctx)}
-	window.Left, window.Right = windowSides(all.Texts)
-
-	pairs, err := compute.CountWordPairs(ctx, corpus.Words.Len(), corpus.Tokens, window)
-	if err != nil {
-		return store.Outcome{}, fmt.Errorf("count pairs: %w", err)
-	}
-
-	m, err := newModel(ctx, all.Texts, corpus.Words, corpus.Counts, pairs)
-	if err != nil {
-		return store.Outcome{}, err
-	}
-
-	// Writing takes longer than counting, and needs only the results and one encoded row.
-	reservation.TryResize(int64(m.Bytes() + rowBytesPerWord*m.words.Len()))
-
-	rows := progress.Rows(m.words.Len(), progress.Stage(b.Progress, 0.8, 0.99), m.storedRow)
-	if err := b.PutCountedWords(ctx, rows); err != nil {
-		return store.Outcome{}, fmt.Errorf("write the results: %w", err)
-	}
-
-	var tokens int64
-	for _, count := range m.occurrences {
-		tokens += count
-	}
-
-	outcome, err := models.NewOutcome(all.Texts, map[string]int64{
-		"texts":  texts,
-		"tokens": tokens,
-		"words":  int64(m.words.Len()),
-		"pairs":  int64(pairs.Len()),
-		"total":  pairs.GrandTotal(),
-	})
-	if err != nil {
-		return store.Outcome{}, err
-	}
-
-	outcome.Serving = s.loader.CacheOnCommit(b, m)
-
-	return outcome, nil
-}
-
-// readTexts tokenizes a dataset's texts, and counts them. It adds their memory to the reservation.
-func (s *Service) readTexts(
-	ctx context.Context, b *store.Build, current settings.Texts, reservation *memory.Reservation,
-) (corpus *tokenize.Corpus, texts int64, err error) {
-	largest, err := s.store.LargestText(ctx, b.DatasetID)
-	if err != nil {
-		return nil, 0, err
-	}
-
-	dictionary, releaseDictionary := s.dictionary.use(ctx)
-	defer releaseDictionary()
-
-	options := tokenizerOptions(current)
-	options.Reserve = reservation.Reserver(ctx)
-	options.Dictionary = dictionary
-
-	report := progress.Stage(b.Progress, 0, 0.5)
-	corpus, err = tokenize.Read(ctx, options, func(add func([]byte) error) error {
-		textMemory := options.Reserve.NewMeter()
-		defer textMemory.Release()
-
-		if err := textMemory.Set(largest); err != nil {
-			return err
-		}
-
-		return b.EachText(ctx, func(text []byte) error {
-			report(progress.Share(texts, b.Rows))
-			texts++
-
-			// A longer text may have been uploaded since they were measured.
-			if err := textMemory.Raise(int64(len(text))); err != nil {
-				return err
-			}
-
-			return add(text)
-		})
-	})
-	if err != nil {
-		return nil, 0, err
-	}
-
-	return corpus, texts, nil
-}
 
 // rowBytesPerWord is the most that one stored row takes, encoded and decoded, for each word that could be in it.
 const rowBytesPerWord = 16
@@ -250,7 +164,7 @@ func (s *Service) load(ctx context.Context, dataset int64) (*model, store.Built,
 		return nil, store.Built{}, fmt.Errorf("assemble the pairs: %w", err)
 	}
 
-	m, err := newModel(ctx, builtUnder, words, occurrences, pairs)
+	m, err := newModel(ctx, newWordRules(builtUnder), words, occurrences, pairs)
 
 	return m, built, err
 }

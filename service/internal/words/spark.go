@@ -19,8 +19,8 @@ func buildOnSpark(ctx context.Context, b *cluster.Build, all settings.Settings) 
 		return store.Outcome{}, fmt.Errorf("stage the texts: %w", err)
 	}
 
-	var step cluster.Step
-	step.Left, step.Right = windowSides(all.Texts)
+	window := windowOf(all.Texts.Window, all.Texts.Direction)
+	step := cluster.Step{Left: window.Left, Right: window.Right}
 
 	if err := b.Fill(ctx, step, "words", 0.15, 0.3); err != nil {
 		return store.Outcome{}, err

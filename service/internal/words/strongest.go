@@ -25,29 +25,37 @@ const (
 // that were asked for last. It is safe for concurrent use.
 type strongestPairs struct {
 	pairs    *compute.WordPairs
-	sections *lru.Cache[compute.CollocationQuery, []wordPair]
+	sections *lru.Cache[sectionKey, []wordPair]
 	// searching is a semaphore for one search at a time. Each uses all cores, and may find what the next one wants.
 	searching chan struct{}
+	// orders is nil until a search without mirrors has needed it. Only the holder of searching may use the field.
+	orders *commonerOrders
+}
+
+type sectionKey struct {
+	query          compute.CollocationQuery
+	withoutMirrors bool
 }
 
 type wordPair struct{ word, neighbor int32 }
 
 func newStrongestPairs(pairs *compute.WordPairs) *strongestPairs {
-	sections, _ := lru.New[compute.CollocationQuery, []wordPair](maxSections) // It fails only for a size below 1.
+	sections, _ := lru.New[sectionKey, []wordPair](maxSections) // It fails only for a size below 1.
 
 	return &strongestPairs{pairs: pairs, sections: sections, searching: make(chan struct{}, 1)}
 }
 
-// maxBytes returns the most memory that the remembered sections take.
+// maxBytes returns the most memory that the remembered sections and orders take.
 func (s *strongestPairs) maxBytes() int {
 	const wordPairBytes = 8
 
-	return maxSections * wordPairBytes * min(sectionPairs, s.pairs.Len())
+	return maxSections*wordPairBytes*min(sectionPairs, s.pairs.Len()) + s.pairs.Len()/8
 }
 
-// page returns what compute.WordPairs.Strongest would, for a limit of at most paging.MaxLimit.
+// page returns what compute.WordPairs.Strongest would, for a limit of at most paging.MaxLimit. With findOrders, which
+// it calls at most once for all pages, it lists only the pairs that are in their commoner order.
 func (s *strongestPairs) page(
-	ctx context.Context, budget *memory.Budget, q compute.CollocationQuery,
+	ctx context.Context, budget *memory.Budget, q compute.CollocationQuery, findOrders func() (*commonerOrders, error),
 ) ([]compute.Collocation, error) {
 	within := paging.Page{Limit: q.Limit, Offset: q.Offset % sectionStep}
 
@@ -55,7 +63,7 @@ func (s *strongestPairs) page(
 	q.Limit = sectionPairs
 	q.MinCount = max(q.MinCount, 1) // Every pair occurs at least once.
 
-	section, err := s.section(ctx, budget, q)
+	section, err := s.section(ctx, budget, q, findOrders)
 	if err != nil {
 		return nil, err
 	}
@@ -65,8 +73,11 @@ func (s *strongestPairs) page(
 	}), nil
 }
 
-func (s *strongestPairs) section(ctx context.Context, budget *memory.Budget, q compute.CollocationQuery) ([]wordPair, error) {
-	if section, ok := s.sections.Get(q); ok {
+func (s *strongestPairs) section(
+	ctx context.Context, budget *memory.Budget, q compute.CollocationQuery, findOrders func() (*commonerOrders, error),
+) ([]wordPair, error) {
+	key := sectionKey{query: q, withoutMirrors: findOrders != nil}
+	if section, ok := s.sections.Get(key); ok {
 		return section, nil
 	}
 
@@ -77,8 +88,13 @@ func (s *strongestPairs) section(ctx context.Context, budget *memory.Budget, q c
 		return nil, ctx.Err()
 	}
 
-	if section, ok := s.sections.Get(q); ok {
+	if section, ok := s.sections.Get(key); ok {
 		return section, nil
+	}
+
+	passes, err := s.testOfOrder(findOrders)
+	if err != nil {
+		return nil, err
 	}
 
 	reservation, err := reserveSearch(ctx, budget, s.pairs.Len())
@@ -87,15 +103,33 @@ func (s *strongestPairs) section(ctx context.Context, budget *memory.Budget, q c
 	}
 	defer reservation.Release()
 
-	best, err := s.pairs.Strongest(ctx, q)
+	best, err := s.pairs.StrongestAmong(ctx, q, passes)
 	if err != nil {
 		return nil, err
 	}
 
 	section := sliceutil.Map(best, func(pair compute.Collocation) wordPair { return wordPair{pair.Word, pair.Neighbor} })
-	s.sections.Add(q, section)
+	s.sections.Add(key, section)
 
 	return section, nil
+}
+
+// testOfOrder returns the test for compute.WordPairs.StrongestAmong, which is nil if findOrders is.
+func (s *strongestPairs) testOfOrder(findOrders func() (*commonerOrders, error)) (passes func(pair int) bool, err error) {
+	if findOrders == nil {
+		return passes, nil
+	}
+
+	if s.orders == nil {
+		s.orders, err = findOrders()
+		if err != nil {
+			return nil, err
+		}
+	}
+
+	orders := s.orders
+
+	return func(pair int) bool { return orders.Test(uint(pair)) }, nil
 }
 
 // reserveSearch reserves the memory for finding any one page among so many pairs.

@@ -3,61 +3,136 @@ package words
 import (
 	"cmp"
 	"context"
+	"encoding/json"
+	"fmt"
 	"strings"
 
-	"github.com/covisit/covisit/internal/format"
+	"github.com/covisit/covisit/internal/memory"
+	"github.com/covisit/covisit/internal/property"
+	"github.com/covisit/covisit/internal/rule"
 	"github.com/covisit/covisit/internal/tabular"
 	"github.com/covisit/covisit/internal/usage"
 	"github.com/covisit/covisit/service/internal/check"
 	"github.com/covisit/covisit/service/internal/export"
-	"github.com/covisit/covisit/service/internal/ingest"
+	"github.com/covisit/covisit/service/internal/fields"
 	"github.com/covisit/covisit/service/internal/paging"
-	"github.com/covisit/covisit/service/internal/spool"
+	"github.com/covisit/covisit/service/internal/settings"
+	"github.com/covisit/covisit/service/internal/sliceutil"
 	"github.com/covisit/covisit/store"
 )
 
-// Upload stores texts and has their words counted.
-func (s *Service) Upload(ctx context.Context, u ingest.Upload) (ingest.Report, error) {
-	return ingest.RunGrouped(ctx, s.uploader, u, ingest.GroupedSpec[format.Text, store.Text]{
-		Input:  ingest.Input[format.Text]{Kind: store.KindTexts, Read: format.ReadTexts, FileNamesAreData: true},
-		Pack:   packText,
-		Unpack: unpackText,
-		Store:  s.store.PutTexts,
-	})
+// TextQuery asks for a page of the texts, by name.
+type TextQuery struct {
+	Dataset string
+	Page    paging.Page
+	// Filter is an expression that chooses texts.
+	Filter string
 }
 
-// packText groups texts by name. The content is the whole payload.
-func packText(text *format.Text, payload spool.Payload) (group, key []byte, packed spool.Payload) {
-	return []byte(text.Name), nil, append(payload, text.Content...)
-}
-
-// unpackText keeps the last of the texts that have one name.
-func unpackText(group spool.Group, _ store.Text) (text store.Text, records int) {
-	last := group.Records[len(group.Records)-1]
-
-	return store.Text{Name: group.ID, Content: string(last.Fields)}, 1
+// Text describes a stored text.
+type Text struct {
+	Name  string `json:"name"`
+	Bytes int64  `json:"bytes"`
+	// Properties is nil for a text that has none.
+	Properties property.Values `json:"properties,omitempty"`
 }
 
 // Texts lists a dataset's texts as of now, by name.
-func (s *Service) Texts(ctx context.Context, dataset string, page paging.Page) (paging.Ranking[store.TextSize], error) {
-	if err := cmp.Or(check.DatasetName(dataset), paging.Check(page)); err != nil {
-		return paging.Ranking[store.TextSize]{}, err
+func (s *Service) Texts(ctx context.Context, q TextQuery) (paging.Ranking[Text], error) {
+	if err := cmp.Or(check.DatasetName(q.Dataset), paging.Check(q.Page)); err != nil {
+		return paging.Ranking[Text]{}, err
 	}
 
-	versions, err := s.store.ModelVersions(ctx, dataset, Model)
+	versions, err := s.store.ModelVersions(ctx, q.Dataset, Model)
 	if err != nil {
-		return paging.Ranking[store.TextSize]{}, err
+		return paging.Ranking[Text]{}, err
 	}
 
-	texts, err := s.store.Texts(ctx, versions.DatasetID, store.Page(page))
+	l := textLister{ctx: ctx, query: q, rows: []Text{}, answer: memory.Meter{Purpose: "Listing the texts", Remedy: "Lower limit"}}
+
+	err = s.store.ScanTexts(ctx, versions.DatasetID, l.begin, l.offer)
+	if err == nil && l.filter != nil {
+		err = fields.ExplainStop("filter", l.filter)
+	}
 	if err != nil {
-		return paging.Ranking[store.TextSize]{}, err
+		return paging.Ranking[Text]{}, err
 	}
 
-	return paging.Ranking[store.TextSize]{Results: texts, Version: versions.Data, BuiltAt: versions.BuiltAt}, nil
+	return paging.Ranking[Text]{Results: l.rows, Version: versions.Data, BuiltAt: versions.BuiltAt}, nil
 }
 
-// TextsTable exports the texts themselves.
+// TextSizes is Texts without their properties.
+func (s *Service) TextSizes(ctx context.Context, dataset string, page paging.Page) (paging.Ranking[store.TextSize], error) {
+	texts, err := s.Texts(ctx, TextQuery{Dataset: dataset, Page: page})
+	sizes := sliceutil.Map(texts.Results, func(t Text) store.TextSize { return store.TextSize{Name: t.Name, Bytes: t.Bytes} })
+
+	return paging.Ranking[store.TextSize]{Results: sizes, Version: texts.Version, BuiltAt: texts.BuiltAt}, err
+}
+
+// A textLister gathers one page from the texts that it is offered.
+type textLister struct {
+	ctx    context.Context
+	query  TextQuery
+	answer memory.Meter
+
+	packer fields.Packer
+	// filter is nil if the query has none.
+	filter *rule.Bound
+
+	skipped int
+	rows    []Text
+}
+
+func (l *textLister) begin(overrides json.RawMessage) (err error) {
+	l.packer.Schema, err = schemaOf(overrides)
+	if err != nil {
+		return err
+	}
+
+	l.filter, err = l.packer.Schema.BindFilter(l.ctx, l.query.Filter)
+
+	return err
+}
+
+func (l *textLister) offer(summary store.TextSummary) (wantsMore bool, err error) {
+	packed, err := l.packer.Pack(summary.Properties)
+	if err != nil {
+		return false, err
+	}
+
+	record := &textRecord{name: summary.Name, properties: property.Packed(packed)}
+	if l.filter != nil && !l.filter.Passes(record) {
+		return l.filter.Err() == nil, nil
+	}
+	if l.skipped < l.query.Page.Offset {
+		l.skipped++
+		return true, nil
+	}
+
+	row := Text{Name: summary.Name, Bytes: summary.Bytes}
+	if len(packed) > 0 {
+		properties := l.packer.Schema.Properties()
+		if err := l.answer.Add(l.ctx, int64(len(packed))+fields.ValuesBytes(properties)); err != nil {
+			return false, err
+		}
+		row.Properties = fields.Values(record, properties)
+	}
+	l.rows = append(l.rows, row)
+
+	return len(l.rows) < l.query.Page.Limit, nil
+}
+
+// schemaOf returns the fields of texts under the overrides of a dataset's settings.
+func schemaOf(overrides json.RawMessage) (*fields.Schema, error) {
+	all, err := settings.Resolve(overrides)
+	if err != nil {
+		return nil, err
+	}
+
+	return fields.NewSchema(subject, all.Texts.Properties), nil
+}
+
+// TextsTable exports the texts themselves. A column for each property follows those that it names.
 func (s *Service) TextsTable() export.Table {
 	return export.Table{
 		Name:  "texts",
@@ -87,7 +162,19 @@ func (s *Service) exportTexts(ctx context.Context, e *export.Export) error {
 		return err
 	}
 
-	return s.store.ExportTexts(ctx, e.Versions.DatasetID, func(text store.Text) error {
+	var properties *fields.Columns
+
+	begin := func(overrides json.RawMessage) error {
+		schema, err := schemaOf(overrides)
+		if err != nil {
+			return err
+		}
+		properties = fields.AddColumns(e, schema, schema.Properties())
+
+		return nil
+	}
+
+	return s.store.ExportTextsWithProperties(ctx, e.Versions.DatasetID, begin, func(text store.Text, object []byte) error {
 		largest = max(largest, int64(len(text.Content)))
 		if err := held.Raise(readCopies*largest + writingBytes(e.Query.Format, text.Content)); err != nil {
 			return err
@@ -95,6 +182,10 @@ func (s *Service) exportTexts(ctx context.Context, e *export.Export) error {
 
 		e.Out.Text(text.Name)
 		e.Out.Text(text.Content)
+
+		if err := properties.WriteStored(object); err != nil {
+			return fmt.Errorf("export %q: %w", text.Name, err)
+		}
 
 		return e.Out.EndRow()
 	})

@@ -27,7 +27,7 @@ func TestTheServerThatBuiltAndOneThatLoadsGiveTheSameCounts(t *testing.T) {
 	first.Patch(`{"texts": {"window": 1, "direction": "right", "lowercase": true, "stop_words": ["Of"]}}`)
 
 	all := paging.Page{Limit: 10}
-	before, err := loader.Words(t.Context(), servicetest.Dataset, "", all)
+	before, err := loader.Words(t.Context(), WordListQuery{Dataset: servicetest.Dataset, Page: all})
 	require.NoError(t, err)
 	assert.Empty(t, before.Results)
 
@@ -50,15 +50,15 @@ func TestTheServerThatBuiltAndOneThatLoadsGiveTheSameCounts(t *testing.T) {
 			require.Len(t, pairs.Results, 1)
 			assert.Equal(t, []string{"the", "cat"}, []string{pairs.Results[0].Word, pairs.Results[0].Neighbor})
 
-			leftward, err := s.Pair(t.Context(), servicetest.Dataset, "cat", "the")
+			leftward, err := s.Pair(t.Context(), Query{Dataset: servicetest.Dataset}, "cat", "the")
 			require.NoError(t, err)
 			assert.Equal(t, Collocation{Word: "the"}, leftward)
 
-			words, err := s.Words(t.Context(), servicetest.Dataset, "C", paging.Page{Limit: 1, Offset: 1})
+			words, err := s.Words(t.Context(), WordListQuery{Dataset: servicetest.Dataset, Prefix: "C", Page: paging.Page{Limit: 1, Offset: 1}})
 			require.NoError(t, err)
 			assert.Equal(t, []WordCount{{Word: "cow", Count: 1}}, words.Results)
 
-			_, err = s.Pair(t.Context(), servicetest.Dataset, "the", "OF")
+			_, err = s.Pair(t.Context(), Query{Dataset: servicetest.Dataset}, "the", "OF")
 			assert.ErrorContains(t, err, "is a stop word")
 
 			file, err := first.Export(s.PairsTable(), export.Query{Format: "hadoop"})

@@ -71,7 +71,7 @@ class API:
         return cast(types.Job, self._session.call(route, {"dataset": dataset, "user": user, "item": item}, options=options))
 
     def erase_restaurant(self, dataset: str, id: types.ID, **options: Unpack[types.EraseRestaurantOptions]) -> types.Job:
-        """Erase a restaurant with its dishes."""
+        """Erase a restaurant with its dishes and its shop."""
         route = Route("DELETE", "/v1/datasets/{dataset}/restaurants/{id}", "unsafe", overridable=["id"])
         return cast(types.Job, self._session.call(route, {"dataset": dataset, "id": id}, options=options))
 
@@ -184,10 +184,10 @@ class API:
         route = Route("GET", "/v1/datasets/{dataset}/settings", "safe")
         return cast(types.Settings, self._session.call(route, {"dataset": dataset}))
 
-    def get_word_pair(self, dataset: str, word: types.ID, neighbor: types.ID) -> types.Collocation:
+    def get_word_pair(self, dataset: str, word: types.ID, neighbor: types.ID, **options: Unpack[types.GetWordPairOptions]) -> types.Collocation:
         """Show one neighbor of a word."""
         route = Route("GET", "/v1/datasets/{dataset}/words/{word}/neighbors/{neighbor}", "safe", overridable=["word", "neighbor"])
-        return cast(types.Collocation, self._session.call(route, {"dataset": dataset, "word": word, "neighbor": neighbor}))
+        return cast(types.Collocation, self._session.call(route, {"dataset": dataset, "word": word, "neighbor": neighbor}, options=options))
 
     def inspect_file(self, data: Data, **options: Unpack[types.InspectFileOptions]) -> types.Inspection:
         """Find out what a file holds, and how it would be read.
@@ -232,10 +232,23 @@ class API:
         route = Route("GET", "/v1/datasets/{dataset}/items/{item}/bought-together", "safe", overridable=["item"])
         return cast(types.BoughtTogetherItems, self._session.call(route, {"dataset": dataset, "item": item}, options=options))
 
+    def list_concordance(self, dataset: str, **options: Unpack[types.ListConcordanceOptions]) -> types.Concordance:
+        """List the lines in which a word or a phrase occurs.
+
+        A phrase is consecutive tokens of one text, whatever punctuation or line ends stand between them. Stop words are found too.
+        """
+        route = Route("GET", "/v1/datasets/{dataset}/concordance", "safe")
+        return cast(types.Concordance, self._session.call(route, {"dataset": dataset}, options=options))
+
     def list_datasets(self, **options: Unpack[types.ListDatasetsOptions]) -> types.Datasets:
         """List datasets by name."""
         route = Route("GET", "/v1/datasets", "safe")
         return cast(types.Datasets, self._session.call(route, {}, options=options))
+
+    def list_dishes(self, dataset: str, **options: Unpack[types.ListDishesOptions]) -> types.Dishes:
+        """List the dishes, or those that the cleaning removes."""
+        route = Route("GET", "/v1/datasets/{dataset}/dishes", "safe")
+        return cast(types.Dishes, self._session.call(route, {"dataset": dataset}, options=options))
 
     def list_experiments(self, dataset: str, **options: Unpack[types.ListExperimentsOptions]) -> types.Experiments:
         """List the experiments by name."""
@@ -281,6 +294,22 @@ class API:
         route = Route("GET", "/v1/keys", "safe")
         return cast(types.Keys, self._session.call(route, {}, options=options))
 
+    def list_keywords(self, dataset: str, **options: Unpack[types.ListKeywordsOptions]) -> types.Keywords:
+        """List the words that set some texts apart from others.
+
+        It takes `reference`, `filter` or both. With `filter` alone, the texts that pass are compared with the rest.
+        """
+        route = Route("GET", "/v1/datasets/{dataset}/keywords", "safe")
+        return cast(types.Keywords, self._session.call(route, {"dataset": dataset}, options=options))
+
+    def list_ngrams(self, dataset: str, **options: Unpack[types.ListNGramsOptions]) -> types.NGrams:
+        """List the commonest sequences of words.
+
+        An n-gram lies within one `scope`, and has no stop word. Ties go by their words.
+        """
+        route = Route("GET", "/v1/datasets/{dataset}/ngrams", "safe")
+        return cast(types.NGrams, self._session.call(route, {"dataset": dataset}, options=options))
+
     def list_newest_items(self, dataset: str, **options: Unpack[types.ListNewestItemsOptions]) -> types.ScoredItems:
         """List the newest items.
 
@@ -302,6 +331,14 @@ class API:
         """
         route = Route("GET", "/v1/datasets/{dataset}/items/{item}/related", "safe", overridable=["item"])
         return cast(types.RelatedItems, self._session.call(route, {"dataset": dataset, "item": item}, options=options))
+
+    def list_restaurants(self, dataset: str, **options: Unpack[types.ListRestaurantsOptions]) -> types.FoundRestaurants:
+        """List the restaurants, or find one by name.
+
+        Every restaurant that has a dish or a shop is listed, ranked or not. Without `q` they go by ID.
+        """
+        route = Route("GET", "/v1/datasets/{dataset}/restaurants", "safe")
+        return cast(types.FoundRestaurants, self._session.call(route, {"dataset": dataset}, options=options))
 
     def list_scenario_items(self, dataset: str, name: str, **options: Unpack[types.ListScenarioItemsOptions]) -> types.ScenarioItems:
         """List a scenario's items.
@@ -384,7 +421,8 @@ class API:
     def list_word_neighbors(self, dataset: str, word: types.ID, **options: Unpack[types.ListWordNeighborsOptions]) -> types.WordNeighbors:
         """List a word's neighbors.
 
-        The default `sort` is `relative_frequency`. An unknown word is 404.
+        The default `sort` is `relative_frequency`. An unknown word is 404, with `suggestions`. With `filter`, `window` or
+        `direction`, the neighbors are counted for this query alone.
         """
         route = Route("GET", "/v1/datasets/{dataset}/words/{word}/neighbors", "safe", overridable=["word"])
         return cast(types.WordNeighbors, self._session.call(route, {"dataset": dataset, "word": word}, options=options))
@@ -568,11 +606,22 @@ class API:
         route = Route("POST", "/v1/datasets/{dataset}/ratings", "keyed")
         return cast(types.Report, self._session.upload(route, {"dataset": dataset}, data=data, options=options))
 
+    def upload_shops(self, dataset: str, data: Data, **options: Unpack[types.UploadShopsOptions]) -> types.Report:
+        """Upload restaurants' names and properties.
+
+        The columns are `restaurant_id` and, if there is one, `restaurant_name`. Every other column is a property.
+        An absent column keeps its stored value, and an empty cell clears it.
+        A change applies to the very next answer, so there is no job. `on_error` defaults to `fail`.
+        """
+        route = Route("POST", "/v1/datasets/{dataset}/shops", "keyed")
+        return cast(types.Report, self._session.upload(route, {"dataset": dataset}, data=data, options=options))
+
     def upload_texts(self, dataset: str, data: Data, **options: Unpack[types.UploadTextsOptions]) -> types.Report:
         """Upload texts.
 
-        The body is one text, and so is each file of a form. Under a JSON or JSON Lines `Content-Type`, or as Parquet, it is
-        records of `name` and `text`. A text replaces the stored one of its name. `on_error` defaults to `fail`.
+        The body is one text, and so is each file of a form or a zip archive. It is records of `name`, `text` and properties
+        instead if it is Parquet, if its `Content-Type` is JSON's or CSV's, or if `columns` is given. A text replaces the stored one
+        of its name, whose properties stay unless the record has them. `on_error` defaults to `fail`.
         """
         route = Route("POST", "/v1/datasets/{dataset}/texts", "keyed")
         return cast(types.Report, self._session.upload(route, {"dataset": dataset}, data=data, options=options))

@@ -63,13 +63,17 @@ class Dataset:
         """Uploads `dish_id`, `restaurant_id`, `rating` and `sales`, with optional names and a `price`."""
         return self._upload(self._api.upload_dishes, data, options)
 
+    def upload_shops(self, data: Data, **options: Unpack[types.UploadShopsOptions]) -> types.Report:
+        """Uploads `restaurant_id`, with an optional `restaurant_name`. Other columns are properties."""
+        return self._upload(self._api.upload_shops, data, options)
+
     def upload_texts(self, data: Data, **options: Unpack[types.UploadTextsOptions]) -> types.Report:
-        """Uploads records of `name` and `text`, or one text, which by default is named after its file.
+        """Uploads records of `name`, `text` and properties, or one text, which by default is named after its file.
 
         Each file of a zip archive is a text, under its path there.
         """
         path = path_of(data)
-        if path is not None and path.suffix.lower() != ".zip":
+        if path is not None and path.suffix.lower() != ".zip" and not options.get("properties_only"):
             options["name"] = options.get("name") or path.name
         return self._upload(self._api.upload_texts, data, options)
 
@@ -155,6 +159,12 @@ class Dataset:
             options["fields"] = "*"
         return self._list(types.CatalogItems, self._api.list_items, options)
 
+    # Words
+
+    def texts(self, **options: Unpack[types.ListTextsOptions]) -> pd.DataFrame:
+        """Lists the texts' names, sizes and properties."""
+        return self._list(types.Texts, self._api.list_texts, options)
+
     def words(self, **options: Unpack[types.ListWordsOptions]) -> pd.DataFrame:
         """Lists the words of the texts, commonest first."""
         return self._list(types.Words, self._api.list_words, options)
@@ -167,9 +177,34 @@ class Dataset:
         """Lists the strongest pairs of words."""
         return self._list(types.WordPairs, self._api.list_word_pairs, options)
 
+    def concordance(self, **options: Unpack[types.ListConcordanceOptions]) -> pd.DataFrame:
+        """Lists the lines in which the word or phrase `q` occurs. Their `total` is in `attrs`."""
+        return self._list(types.Concordance, self._api.list_concordance, options)
+
+    def ngrams(self, **options: Unpack[types.ListNGramsOptions]) -> pd.DataFrame:
+        """Lists the commonest sequences of `n` words."""
+        return self._list(types.NGrams, self._api.list_ngrams, options)
+
+    def keywords(self, **options: Unpack[types.ListKeywordsOptions]) -> pd.DataFrame:
+        """Lists the words that set the texts apart from those of a `reference`, or those that pass a `filter` from the rest."""
+        return self._list(types.Keywords, self._api.list_keywords, options)
+
+    # Restaurants
+
     def top_restaurants(self, **options: Unpack[types.ListTopRestaurantsOptions]) -> pd.DataFrame:
         """Ranks restaurants by the ratings of their dishes."""
-        return self._list(types.TopRestaurants, self._api.list_top_restaurants, options)
+        without = [] if options.get("group_by") else ["group"]
+        return self._list(types.TopRestaurants, self._api.list_top_restaurants, options, without=without)
+
+    def restaurants(self, **options: Unpack[types.ListRestaurantsOptions]) -> pd.DataFrame:
+        """Lists the restaurants, or finds them by name with `q`."""
+        if options.get("fields") is None:
+            options["fields"] = "*"
+        return self._list(types.FoundRestaurants, self._api.list_restaurants, options)
+
+    def dishes(self, **options: Unpack[types.ListDishesOptions]) -> pd.DataFrame:
+        """Lists the dishes or, with `filtered`, those that do not count."""
+        return self._list(types.Dishes, self._api.list_dishes, options)
 
     # Scenarios and experiments
 
@@ -272,7 +307,8 @@ class Dataset:
             options["format"] = "jsonl"
             self._api.export_table(self.name, table, path, **options)
 
-            dtypes = _exports.catalog_dtypes(self._property_types()) if table == "items" else _exports.DTYPES
+            subject = _exports.SUBJECTS.get(table)
+            dtypes = _exports.described_dtypes(table, self._property_types(subject)) if subject else _exports.DTYPES
             if path.stat().st_size > 0:
                 return _exports.read_json_lines(path, dtypes)
 
@@ -331,17 +367,26 @@ class Dataset:
         not_asked_for = [column for column, option in (("because", "explain"), ("boost", "boost")) if not options.get(option)]
 
         frame = _frames.make_frame(rows, _frames.row_type_of(answer_type, rows_key), without=[*without, *not_asked_for])
-        _frames.add_properties(frame, rows, _asked_fields(options), self._property_types)
+        subject = _frames.SUBJECTS.get(answer_type, "item")
+        _frames.add_properties(frame, rows, _asked_fields(options), subject, lambda: self._property_types(subject))
         _frames.set_attrs(frame, answer, answer_type, rows_key)
 
         warn_of_notes(frame.attrs["notes"])
         return frame
 
-    def _property_types(self) -> _frames.PropertyTypes:
+    def _property_types(self, subject: _frames.Subject) -> _frames.PropertyTypes:
         try:
-            return self.settings().get("items", {}).get("properties", {})
+            settings = self.settings()
         except AccessError:  # A token may get a list, but not the settings.
             return {}
+
+        match subject:
+            case "item":
+                return settings.get("items", {}).get("properties", {})
+            case "text":
+                return settings["texts"].get("properties", {})
+            case "restaurant":
+                return settings["restaurants"].get("properties", {})
 
 
 class _UserItem(types.User, types.ScoredItem):

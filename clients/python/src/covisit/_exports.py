@@ -9,15 +9,15 @@ from typing import Literal
 
 import pandas as pd
 
-from covisit._frames import PROPERTY_DTYPES, TIME, Dtype, PropertyTypes, make_column
+from covisit._frames import PROPERTY_DTYPES, TIME, Dtype, PropertyTypes, Subject, make_column
 
 # Only so many rows are held as Python's objects at a time.
 CHUNK_ROWS = 50_000
 
-TEXTS = "user item id type session order list_id into title name text word neighbor related source"
+TEXTS = "user item id type session order list_id into title name text word neighbor related source left match right reason"
 DISH_TEXTS = "dish_id dish_name restaurant_id restaurant_name"
-NUMBERS = "rating score value price relative_frequency pmi log_dice t_score llr relatedness confidence lift"
-COUNTS = "rank count dishes sales together"
+NUMBERS = "rating score value price relative_frequency pmi log_dice t_score llr log_ratio relatedness confidence lift"
+COUNTS = "rank count dishes sales together offset texts reference_count"
 
 # openapi.yaml does not describe the tables' columns. Those that are not named here get the dtype that pandas chooses.
 DTYPES: dict[str, Dtype] = {
@@ -27,6 +27,23 @@ DTYPES: dict[str, Dtype] = {
     "time": TIME,
     "hidden": "bool",
     "categories": "object",
+    "words": "object",
+}
+
+# The tables that end with properties: whose those are, and the columns before them.
+SUBJECTS: dict[str, Subject] = {
+    "items": "item",
+    "texts": "text",
+    "concordance": "text",
+    "shops": "restaurant",
+    "top-restaurants": "restaurant",
+}
+OWN_COLUMNS = {
+    "items": "item title categories hidden",
+    "texts": "name text",
+    "concordance": "text offset left match right",
+    "shops": "restaurant_id restaurant_name",
+    "top-restaurants": "rank restaurant_id name rating dishes sales",
 }
 
 
@@ -39,10 +56,10 @@ def format_of(path: Path) -> Literal["csv", "jsonl", "parquet"]:
     raise ValueError(f"The name {path.name!r} does not end in .csv, .jsonl or .parquet. Change it, or give format=.")
 
 
-def catalog_dtypes(properties: PropertyTypes) -> dict[str, Dtype]:
-    """Returns the dtypes of the table of items, where a property may be named like another table's column."""
-    own = {name: DTYPES[name] for name in ("item", "title", "categories", "hidden")}
-    return own | {name: PROPERTY_DTYPES.get(kind, "object") for name, kind in properties.items()}
+def described_dtypes(table: str, properties: PropertyTypes) -> dict[str, Dtype]:
+    """Returns the dtypes of a table that ends with properties, which may be named like another table's column."""
+    own = {name: DTYPES[name] for name in OWN_COLUMNS[table].split()}
+    return {name: PROPERTY_DTYPES.get(kind, "object") for name, kind in properties.items()} | own
 
 
 def read_json_lines(path: Path, dtypes: Mapping[str, Dtype]) -> pd.DataFrame:

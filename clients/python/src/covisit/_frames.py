@@ -13,6 +13,15 @@ from covisit import types
 Row: TypeAlias = Mapping[str, Any]
 Dtype: TypeAlias = Literal["str", "float64", "int64", "Int64", "bool", "boolean", "datetime64[us, UTC]", "object"]
 PropertyTypes: TypeAlias = Mapping[str, types.PropertyType]
+Subject: TypeAlias = Literal["item", "text", "restaurant"]
+
+# Whose properties the rows of a list have, where that is not an item.
+SUBJECTS: dict[type, Subject] = {
+    types.Texts: "text",
+    types.Concordance: "text",
+    types.TopRestaurants: "restaurant",
+    types.FoundRestaurants: "restaurant",
+}
 
 TIME: Dtype = "datetime64[us, UTC]"
 
@@ -36,7 +45,7 @@ def make_frame(rows: Sequence[Row], row_type: type, without: Collection[str] = (
 
 
 def add_properties(
-    frame: pd.DataFrame, rows: Sequence[Row], asked: Sequence[str], property_types: Callable[[], PropertyTypes]
+    frame: pd.DataFrame, rows: Sequence[Row], asked: Sequence[str], subject: Subject, property_types: Callable[[], PropertyTypes]
 ) -> None:
     """Adds a column for each property that was asked for, or that a row has. The types are fetched only if there is one."""
     properties = [row.get("properties") or {} for row in rows]
@@ -49,7 +58,7 @@ def add_properties(
 
     for name in dict.fromkeys([*names, *found]):
         # A property may be named like one of the list's own columns, such as score or type.
-        label = f"item.{name}" if name in frame.columns else name
+        label = f"{subject}.{name}" if name in frame.columns else name
         dtype = PROPERTY_DTYPES.get(known[name]) if name in known else None
         frame[label] = make_column([each.get(name) for each in properties], dtype)
 

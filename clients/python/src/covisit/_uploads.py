@@ -24,6 +24,7 @@ IN_MEMORY_BYTES = 1 << 22
 
 # The server tells formats by their content. It needs the media type only to tell records of texts from one text.
 JSON_LINES = "application/jsonl"
+CSV = "text/csv"
 ANY_FILE = "application/octet-stream"
 
 
@@ -87,4 +88,6 @@ def _media_type(data: Data) -> str:
 
     path = path_of(data)
     name = path.name.lower().removesuffix(".gz").removesuffix(".zst") if path else ""
+    if name.endswith((".csv", ".tsv")):
+        return CSV
     return JSON_LINES if name.endswith((".json", ".jsonl", ".ndjson")) else ANY_FILE

@@ -23,7 +23,7 @@ class Job(TypedDict):
     result: dict[str, Any] | None
     """For a build: the `version` that it made, the `milliseconds` that it took, and counts of the data.
     For a build that was cancelled because a later one does its work: that job's ID, as `replaced_by`.
-    For an erasure: how many `ratings`, `events`, `impressions`, `items`, `texts`, `dishes`, `pins`, `merges` and `bad_messages` it `removed`;
+    For an erasure: how many `ratings`, `events`, `impressions`, `items`, `texts`, `dishes`, `shops`, `pins`, `merges` and `bad_messages` it `removed`;
     for one of many users, `users_found`; and a `warning` if Redis may still hold what was erased.
     For a merge: how many `merges` shared the job, and how many `events`, `impressions` and `ratings` it `moved`.
     For the others: a `Training`, an `Evaluation` or a `Tuning`.
@@ -141,11 +141,11 @@ class EvaluateOptions(TypedDict):
 class ExportTableOptions(TypedDict):
     format: NotRequired[Literal["csv", "jsonl", "parquet", "hadoop"] | None]
     """`csv` is for spreadsheets: text that would start a formula gets a leading `'`. `hadoop` is the lines of
-    MapReduce and Hive jobs, for all results but `related` and `scenario`; an ID that holds one of their separators is 422.
+    MapReduce and Hive jobs, for `cooccurrence`, `recommendations`, `word-pairs` and `top-restaurants`; an ID that holds one of their separators is 422.
     """
     limit: NotRequired[int | None]
-    """Keeps only the best of each user's `recommendations`, of each item's `related`, or of `top-restaurants`; by default
-    all are kept. For `scenario` it replaces the scenario's own `limit`.
+    """Keeps only the best of each user's `recommendations`, of each item's `related`, or of each group of `top-restaurants`, or the
+    first rows of a list of words; by default all are kept. For `scenario` it replaces the scenario's own `limit`.
     """
     include_seen: NotRequired[bool | None]
     """Keeps the `recommendations` of items that the user rated. By default only `hadoop` does."""
@@ -157,6 +157,45 @@ class ExportTableOptions(TypedDict):
     """For `scenario`, adds the column `list_id`, with which impressions and clicks count in the reports."""
     bom: NotRequired[bool | None]
     """Whether `csv` starts with a byte order mark, for Excel. By default it does if its first 64 KB hold more than ASCII."""
+    q: NotRequired[str | None]
+    """For `concordance` and `ngrams`, a word or a phrase."""
+    word: NotRequired[str | None]
+    """For `neighbors`, the word whose they are."""
+    prefix: NotRequired[str | None]
+    """For `words`, only those that start so."""
+    sort: NotRequired[str | None]
+    """For `neighbors`, `concordance` and `keywords`, as in their lists."""
+    filter: NotRequired[str | None]
+    """An expression that chooses texts for a table of words other than `word-pairs`, or restaurants for `top-restaurants`."""
+    fields: NotRequired[str | Iterable[str] | None]
+    """The properties to add to each row, such as `price,image`, or `*` for all."""
+    min_count: NotRequired[int | None]
+    """Leave out rarer pairs."""
+    window: NotRequired[int | None]
+    """How many positions away a neighbor may be, in place of the setting."""
+    direction: NotRequired[Literal["both", "left", "right"] | None]
+    """On which side a neighbor may be, in place of the setting."""
+    mirrored: NotRequired[bool | None]
+    """With `false`, each pair of words comes once, in its commoner order."""
+    width: NotRequired[int | None]
+    """How many tokens of context a line has on each side."""
+    near: NotRequired[str | None]
+    """Only the lines in which this word is a neighbor of the match, within `window` and `direction`."""
+    n: NotRequired[int | None]
+    """How many words an n-gram has."""
+    reference: NotRequired[str | None]
+    """The dataset with all of whose texts to compare. The key must be for both."""
+    rank_by: NotRequired[Literal["mean", "sales_weighted", "bayesian"] | None]
+    """`bayesian` adds `prior` imaginary dishes, rated at the mean of all dishes that count."""
+    prior: NotRequired[float | None]
+    min_dishes: NotRequired[int | None]
+    """Leave out restaurants with fewer dishes that count."""
+    group_by: NotRequired[str | None]
+    """Rank the restaurants of each value of this property apart. `rank`, `limit` and `offset` then count within each group.
+    With a list, a restaurant is in the group of every element.
+    """
+    filtered: NotRequired[Literal["excluded", "zero_rating", "low_sales", "any"] | None]
+    """Only the dishes that do not count for this reason."""
 
 
 Version: TypeAlias = int
@@ -197,6 +236,8 @@ class Dataset(TypedDict):
     """The dataset's data of one kind; null where it has none."""
     events: Holding | None
     """The dataset's data of one kind; null where it has none."""
+    shops: NotRequired[Holding | None]
+    """Absent until shops are uploaded."""
     impressions: NotRequired[int]
     """The stored impressions, which `events` does not count; absent if there are none."""
     for_you: NotRequired[Holding | None]
@@ -297,7 +338,7 @@ Title: TypeAlias = str
 
 
 Properties: TypeAlias = dict[str, Any]
-"""An item's properties by name, without those that it lacks. Each is a number, a string, true or false, a time in
+"""An item's, a text's or a restaurant's properties by name, without those that it lacks. Each is a number, a string, true or false, a time in
 RFC 3339, or an array of strings. A list's rows have those that `fields` names.
 """
 
@@ -310,7 +351,7 @@ class CatalogItem(TypedDict):
     hidden: bool
     """A hidden item is in no list."""
     properties: NotRequired[Properties]
-    """An item's properties by name, without those that it lacks. Each is a number, a string, true or false, a time in
+    """An item's, a text's or a restaurant's properties by name, without those that it lacks. Each is a number, a string, true or false, a time in
     RFC 3339, or an array of strings. A list's rows have those that `fields` names.
     """
 
@@ -333,6 +374,10 @@ class Restaurant(TypedDict):
     sales: int
     """Of those that count."""
     dishes: list[Dish]
+    properties: NotRequired[Properties]
+    """An item's, a text's or a restaurant's properties by name, without those that it lacks. Each is a number, a string, true or false, a time in
+    RFC 3339, or an array of strings. A list's rows have those that `fields` names.
+    """
 
 
 Pin = TypedDict("Pin", {
@@ -500,11 +545,21 @@ class TextSettings(TypedDict):
     tokenizer: NotRequired[Literal["unicode", "whitespace", "hadoop"]]
     lowercase: NotRequired[bool]
     stop_words: NotRequired[list[str]]
+    stop_lists: NotRequired[list[str]]
+    """Languages whose stop words to add, such as `english` or `chinese`."""
+    dictionary: NotRequired[list[str]]
+    """Words that the `unicode` tokenizer never cuts, such as `云长` or `e-mail`."""
+    apostrophes: NotRequired[Literal["keep", "fold", "split"]]
+    """`fold` writes every apostrophe as `'`, and `split` cuts words at them."""
+    properties: NotRequired[dict[str, PropertyType]]
+    """Each property's type, as for items."""
 
 
 class RestaurantSettings(TypedDict):
     min_sales: NotRequired[int]
     exclude: NotRequired[list[str]]
+    properties: NotRequired[dict[str, PropertyType]]
+    """Each property's type, as for items."""
 
 
 class EventSettings(TypedDict):
@@ -576,6 +631,15 @@ class Collocation(TypedDict):
     """Dunning's G², negative where N < E"""
 
 
+class GetWordPairOptions(TypedDict):
+    filter: NotRequired[str | None]
+    """Use only the texts for which this expression is true, such as `text.year < 1900`. It sees their properties and `text.name`."""
+    window: NotRequired[int | None]
+    """How many positions away a neighbor may be, in place of the setting."""
+    direction: NotRequired[Literal["both", "left", "right"] | None]
+    """On which side a neighbor may be, in place of the setting."""
+
+
 class InspectedRow(TypedDict):
     """A record, with the fields of its kind. Those that it lacks are absent."""
 
@@ -593,7 +657,7 @@ class InspectedRow(TypedDict):
     categories: NotRequired[list[str]]
     hidden: NotRequired[bool]
     properties: NotRequired[Properties]
-    """An item's properties by name, without those that it lacks. Each is a number, a string, true or false, a time in
+    """An item's, a text's or a restaurant's properties by name, without those that it lacks. Each is a number, a string, true or false, a time in
     RFC 3339, or an array of strings. A list's rows have those that `fields` names.
     """
     dish_id: NotRequired[str]
@@ -674,11 +738,11 @@ class Inspection(TypedDict):
 
 
 class InspectFileOptions(TypedDict):
-    kind: NotRequired[Literal["ratings", "events", "items", "restaurants", "texts"] | None]
+    kind: NotRequired[Literal["ratings", "events", "items", "restaurants", "texts", "shops"] | None]
     """Try only this kind."""
     columns: NotRequired[str | Mapping[str, str | int] | None]
     """Which column is which, by header name or position from 1, as in `user:SessionId,item:2`. Only those named are read.
-    For items, any other name on the left makes a property, and `*` takes all the remaining columns.
+    For items, texts and shops, any other name on the left makes a property, and `*` takes all the remaining columns.
     In JSON, a name may be a path such as `events.aid`. Through an array, it makes a row for each element.
     """
     encoding: NotRequired[str | None]
@@ -735,7 +799,7 @@ class DueItem(TypedDict):
     interval_seconds: float | None
     """The mean time between those orders, or else an estimate from other buyers of this and other items; null without either."""
     properties: NotRequired[Properties]
-    """An item's properties by name, without those that it lacks. Each is a number, a string, true or false, a time in
+    """An item's, a text's or a restaurant's properties by name, without those that it lacks. Each is a number, a string, true or false, a time in
     RFC 3339, or an array of strings. A list's rows have those that `fields` names.
     """
     boost: NotRequired[BoostFactor]
@@ -800,7 +864,7 @@ class ScoredItem(TypedDict):
     because: NotRequired[list[Reason]]
     """The five largest terms of the score, by the user's item that each comes from. Hidden items are not named."""
     properties: NotRequired[Properties]
-    """An item's properties by name, without those that it lacks. Each is a number, a string, true or false, a time in
+    """An item's, a text's or a restaurant's properties by name, without those that it lacks. Each is a number, a string, true or false, a time in
     RFC 3339, or an array of strings. A list's rows have those that `fields` names.
     """
     boost: NotRequired[BoostFactor]
@@ -872,7 +936,7 @@ class BoughtTogetherItem(TypedDict):
     lift: float
     """together × all orders / (orders(a) × orders(b))"""
     properties: NotRequired[Properties]
-    """An item's properties by name, without those that it lacks. Each is a number, a string, true or false, a time in
+    """An item's, a text's or a restaurant's properties by name, without those that it lacks. Each is a number, a string, true or false, a time in
     RFC 3339, or an array of strings. A list's rows have those that `fields` names.
     """
     boost: NotRequired[BoostFactor]
@@ -913,11 +977,86 @@ class ListBoughtTogetherOptions(TypedDict):
     sort: NotRequired[Literal["score", "together", "confidence", "lift"] | None]
 
 
+class ConcordanceLine(TypedDict):
+    """`left`, `match` and `right` together are a stretch of the text as it was written, with its spaces and line ends."""
+
+    text: str
+    """The text's name."""
+    offset: int
+    """How many bytes of the stored text, which is UTF-8 without a BOM, come before `match`."""
+    left: str
+    match: str
+    right: str
+    properties: NotRequired[Properties]
+    """An item's, a text's or a restaurant's properties by name, without those that it lacks. Each is a number, a string, true or false, a time in
+    RFC 3339, or an array of strings. A list's rows have those that `fields` names.
+    """
+
+
+class Concordance(TypedDict):
+    results: list[ConcordanceLine]
+    version: Version
+    """Rises whenever the results behind the list change."""
+    built_at: BuiltAt
+    """When they were built; null where there is no data."""
+    total: int
+    """How many lines there are, on all pages."""
+    notes: NotRequired[ListNotes]
+    """Advice, such as why the list is empty."""
+
+
+class ListConcordanceOptions(TypedDict):
+    q: str
+    """A word or a phrase, which is tokenized and normalized as the texts are. `*` in a token is any characters."""
+    width: NotRequired[int | None]
+    """How many tokens of context a line has on each side."""
+    sort: NotRequired[Literal["position", "left", "right"] | None]
+    """`position` goes by text and offset; `left` and `right` by the words of that context, from the nearest outwards."""
+    limit: NotRequired[int | None]
+    offset: NotRequired[int | None]
+    filter: NotRequired[str | None]
+    """Use only the texts for which this expression is true, such as `text.year < 1900`. It sees their properties and `text.name`."""
+    fields: NotRequired[str | Iterable[str] | None]
+    """The properties to add to each row, such as `price,image`, or `*` for all."""
+    near: NotRequired[str | None]
+    """Only the lines in which this word is a neighbor of the match, within `window` and `direction`."""
+    window: NotRequired[int | None]
+    """How many positions away a neighbor may be, in place of the setting."""
+    direction: NotRequired[Literal["both", "left", "right"] | None]
+    """On which side a neighbor may be, in place of the setting."""
+
+
 class Datasets(TypedDict):
     results: list[Dataset]
 
 
 class ListDatasetsOptions(TypedDict):
+    limit: NotRequired[int | None]
+    offset: NotRequired[int | None]
+
+
+class ListedDish(TypedDict):
+    restaurant_id: str
+    restaurant_name: str
+    dish_id: str
+    dish_name: str
+    price: float | None
+    rating: float
+    sales: int
+    counts: bool
+    reason: str | None
+    """`excluded`, `zero_rating` or `low_sales`; null for a dish that counts."""
+
+
+class Dishes(TypedDict):
+    results: list[ListedDish]
+    total: int
+    """How many dishes there are, on all pages."""
+
+
+class ListDishesOptions(TypedDict):
+    filtered: NotRequired[Literal["excluded", "zero_rating", "low_sales", "any"] | None]
+    """Only the dishes that do not count for this reason."""
     limit: NotRequired[int | None]
     offset: NotRequired[int | None]
 
@@ -1054,6 +1193,72 @@ class ListKeysOptions(TypedDict):
     offset: NotRequired[int | None]
 
 
+class Keyword(TypedDict):
+    word: str
+    count: int
+    reference_count: int
+    llr: float
+    """Dunning's G² of the word and all others on the two sides, negative where it is rarer here."""
+    log_ratio: float
+    """log₂ of the ratio of its relative frequencies, in which a count of 0 is taken as a half."""
+
+
+class Keywords(TypedDict):
+    results: list[Keyword]
+    version: Version
+    """Rises whenever the results behind the list change."""
+    built_at: BuiltAt
+    """When they were built; null where there is no data."""
+    tokens: int
+    """The sum of `count` over all words."""
+    reference_tokens: int
+    """The sum of `reference_count`."""
+    notes: NotRequired[ListNotes]
+    """Advice, such as why the list is empty."""
+
+
+class ListKeywordsOptions(TypedDict):
+    reference: NotRequired[str | None]
+    """The dataset with all of whose texts to compare. The key must be for both."""
+    filter: NotRequired[str | None]
+    """Use only the texts for which this expression is true, such as `text.year < 1900`. It sees their properties and `text.name`."""
+    sort: NotRequired[Literal["llr", "log_ratio"] | None]
+    min_count: NotRequired[int | None]
+    """Leave out the words that neither side has so often."""
+    limit: NotRequired[int | None]
+    offset: NotRequired[int | None]
+
+
+class NGram(TypedDict):
+    words: list[str]
+    count: int
+    texts: int
+    """How many texts have it."""
+
+
+class NGrams(TypedDict):
+    results: list[NGram]
+    version: Version
+    """Rises whenever the results behind the list change."""
+    built_at: BuiltAt
+    """When they were built; null where there is no data."""
+    notes: NotRequired[ListNotes]
+    """Advice, such as why the list is empty."""
+
+
+class ListNGramsOptions(TypedDict):
+    n: NotRequired[int | None]
+    """How many words an n-gram has."""
+    q: NotRequired[str | None]
+    """Only the n-grams that have this word or phrase in them. `*` in a token is any characters."""
+    limit: NotRequired[int | None]
+    offset: NotRequired[int | None]
+    filter: NotRequired[str | None]
+    """Use only the texts for which this expression is true, such as `text.year < 1900`. It sees their properties and `text.name`."""
+    min_count: NotRequired[int | None]
+    """Leave out rarer n-grams."""
+
+
 class ListNewestItemsOptions(TypedDict):
     limit: NotRequired[int | None]
     offset: NotRequired[int | None]
@@ -1113,7 +1318,7 @@ class RelatedItem(TypedDict):
     lift: float
     """together × all baskets / (baskets(a) × baskets(b))"""
     properties: NotRequired[Properties]
-    """An item's properties by name, without those that it lacks. Each is a number, a string, true or false, a time in
+    """An item's, a text's or a restaurant's properties by name, without those that it lacks. Each is a number, a string, true or false, a time in
     RFC 3339, or an array of strings. A list's rows have those that `fields` names.
     """
     boost: NotRequired[BoostFactor]
@@ -1153,6 +1358,44 @@ class ListRelatedItemsOptions(TypedDict):
     """A JSON object for the expressions, such as `{"region":"EU"}`."""
     sort: NotRequired[Literal["relatedness", "together", "confidence", "lift"] | None]
     """The figure to rank by."""
+
+
+class FoundRestaurant(TypedDict):
+    restaurant_id: str
+    name: str
+    rating: float | None
+    """The mean of the dishes that count; null if none does."""
+    dishes: int
+    """How many count."""
+    sales: int
+    """Of those that count."""
+    properties: Properties
+    """An item's, a text's or a restaurant's properties by name, without those that it lacks. Each is a number, a string, true or false, a time in
+    RFC 3339, or an array of strings. A list's rows have those that `fields` names.
+    """
+
+
+class FoundRestaurants(TypedDict):
+    results: list[FoundRestaurant]
+    version: Version
+    """Rises whenever the results behind the list change."""
+    built_at: BuiltAt
+    """When they were built; null where there is no data."""
+    total: int
+    """How many restaurants match, on all pages."""
+
+
+class ListRestaurantsOptions(TypedDict):
+    q: NotRequired[str | None]
+    """Finds names by their words or the beginnings of those, and Chinese ones by any part. The best match comes first."""
+    limit: NotRequired[int | None]
+    offset: NotRequired[int | None]
+    filter: NotRequired[str | None]
+    """Keep the restaurants for which this expression is true, such as `restaurant.city == "Lyon"`. It sees their shops'
+    properties, `restaurant.id` and `restaurant.name`.
+    """
+    fields: NotRequired[str | Iterable[str] | None]
+    """The properties to show, with commas between them. The default is all."""
 
 
 class ScenarioItems(TypedDict):
@@ -1229,6 +1472,10 @@ class TextSize(TypedDict):
     name: str
     bytes: int
     """Its length in UTF-8."""
+    properties: NotRequired[Properties]
+    """An item's, a text's or a restaurant's properties by name, without those that it lacks. Each is a number, a string, true or false, a time in
+    RFC 3339, or an array of strings. A list's rows have those that `fields` names.
+    """
 
 
 class Texts(TypedDict):
@@ -1242,23 +1489,31 @@ class Texts(TypedDict):
 class ListTextsOptions(TypedDict):
     limit: NotRequired[int | None]
     offset: NotRequired[int | None]
+    filter: NotRequired[str | None]
+    """Use only the texts for which this expression is true, such as `text.year < 1900`. It sees their properties and `text.name`."""
 
 
 class RankedRestaurant(TypedDict):
     rank: int
     restaurant_id: str
     name: str
-    """The last one uploaded; empty if there was none."""
+    """Its shop's, or else the last one uploaded with its dishes; empty if there was none."""
     rating: float
     """The mean that `rank_by` names."""
     dishes: int
     """How many count."""
     sales: int
     """Of those that count."""
+    group: NotRequired[Any]
+    """Its value of the property that `group_by` names, or null if it has none. Absent without `group_by`."""
+    properties: NotRequired[Properties]
+    """An item's, a text's or a restaurant's properties by name, without those that it lacks. Each is a number, a string, true or false, a time in
+    RFC 3339, or an array of strings. A list's rows have those that `fields` names.
+    """
 
 
 class FilteredDishes(TypedDict):
-    """The dishes that do not count, each under the first reason that fits."""
+    """The dishes of the whole dataset that do not count, each under the first reason that fits."""
 
     excluded: int
     zero_rating: int
@@ -1272,7 +1527,9 @@ class TopRestaurants(TypedDict):
     built_at: BuiltAt
     """When they were built; null where there is no data."""
     filtered: FilteredDishes
-    """The dishes that do not count, each under the first reason that fits."""
+    """The dishes of the whole dataset that do not count, each under the first reason that fits."""
+    notes: NotRequired[ListNotes]
+    """Advice, such as why the list is empty."""
 
 
 class ListTopRestaurantsOptions(TypedDict):
@@ -1283,6 +1540,16 @@ class ListTopRestaurantsOptions(TypedDict):
     prior: NotRequired[float | None]
     min_dishes: NotRequired[int | None]
     """Leave out restaurants with fewer dishes that count."""
+    filter: NotRequired[str | None]
+    """Keep the restaurants for which this expression is true, such as `restaurant.city == "Lyon"`. It sees their shops'
+    properties, `restaurant.id` and `restaurant.name`.
+    """
+    fields: NotRequired[str | Iterable[str] | None]
+    """The properties to add to each row, such as `price,image`, or `*` for all."""
+    group_by: NotRequired[str | None]
+    """Rank the restaurants of each value of this property apart. `rank`, `limit` and `offset` then count within each group.
+    With a list, a restaurant is in the group of every element.
+    """
 
 
 class TrendingItem(TypedDict):
@@ -1298,7 +1565,7 @@ class TrendingItem(TypedDict):
     growth: NotRequired[float]
     """Under `sort=rising`, (plays + 5) / (expected_plays + 5)."""
     properties: NotRequired[Properties]
-    """An item's properties by name, without those that it lacks. Each is a number, a string, true or false, a time in
+    """An item's, a text's or a restaurant's properties by name, without those that it lacks. Each is a number, a string, true or false, a time in
     RFC 3339, or an array of strings. A list's rows have those that `fields` names.
     """
     boost: NotRequired[BoostFactor]
@@ -1383,7 +1650,7 @@ class UserEvent(TypedDict):
     list_id: NotRequired[str]
     id: NotRequired[str]
     properties: NotRequired[Properties]
-    """An item's properties by name, without those that it lacks. Each is a number, a string, true or false, a time in
+    """An item's, a text's or a restaurant's properties by name, without those that it lacks. Each is a number, a string, true or false, a time in
     RFC 3339, or an array of strings. A list's rows have those that `fields` names.
     """
 
@@ -1441,7 +1708,7 @@ class Rating(TypedDict):
     rating: float
     time: Time | None
     properties: NotRequired[Properties]
-    """An item's properties by name, without those that it lacks. Each is a number, a string, true or false, a time in
+    """An item's, a text's or a restaurant's properties by name, without those that it lacks. Each is a number, a string, true or false, a time in
     RFC 3339, or an array of strings. A list's rows have those that `fields` names.
     """
     boost: NotRequired[BoostFactor]
@@ -1503,6 +1770,8 @@ class WordNeighbors(TypedDict):
     """When they were built; null where there is no data."""
     total: int
     """R: all of the word's neighbors, with repeats."""
+    notes: NotRequired[ListNotes]
+    """Advice, such as why the list is empty."""
 
 
 class ListWordNeighborsOptions(TypedDict):
@@ -1511,6 +1780,12 @@ class ListWordNeighborsOptions(TypedDict):
     sort: NotRequired[Literal["relative_frequency", "pmi", "log_dice", "t_score", "llr", "count"] | None]
     min_count: NotRequired[int | None]
     """Leave out rarer pairs."""
+    filter: NotRequired[str | None]
+    """Use only the texts for which this expression is true, such as `text.year < 1900`. It sees their properties and `text.name`."""
+    window: NotRequired[int | None]
+    """How many positions away a neighbor may be, in place of the setting."""
+    direction: NotRequired[Literal["both", "left", "right"] | None]
+    """On which side a neighbor may be, in place of the setting."""
 
 
 class WordPairs(TypedDict):
@@ -1527,6 +1802,8 @@ class ListWordPairsOptions(TypedDict):
     sort: NotRequired[Literal["relative_frequency", "pmi", "log_dice", "t_score", "llr", "count"] | None]
     min_count: NotRequired[int | None]
     """Leave out rarer pairs."""
+    mirrored: NotRequired[bool | None]
+    """With `false`, each pair of words comes once, in its commoner order."""
 
 
 class WordCount(TypedDict):
@@ -1547,6 +1824,8 @@ class ListWordsOptions(TypedDict):
     """Only words that start so."""
     limit: NotRequired[int | None]
     offset: NotRequired[int | None]
+    filter: NotRequired[str | None]
+    """Use only the texts for which this expression is true, such as `text.year < 1900`. It sees their properties and `text.name`."""
 
 
 class Merge(TypedDict):
@@ -1845,7 +2124,7 @@ class UploadDishesOptions(TypedDict):
     """
     columns: NotRequired[str | Mapping[str, str | int] | None]
     """Which column is which, by header name or position from 1, as in `user:SessionId,item:2`. Only those named are read.
-    For items, any other name on the left makes a property, and `*` takes all the remaining columns.
+    For items, texts and shops, any other name on the left makes a property, and `*` takes all the remaining columns.
     In JSON, a name may be a path such as `events.aid`. Through an array, it makes a row for each element.
     """
     encoding: NotRequired[str | None]
@@ -1883,7 +2162,7 @@ class UploadEventsOptions(TypedDict):
     """
     columns: NotRequired[str | Mapping[str, str | int] | None]
     """Which column is which, by header name or position from 1, as in `user:SessionId,item:2`. Only those named are read.
-    For items, any other name on the left makes a property, and `*` takes all the remaining columns.
+    For items, texts and shops, any other name on the left makes a property, and `*` takes all the remaining columns.
     In JSON, a name may be a path such as `events.aid`. Through an array, it makes a row for each element.
     """
     encoding: NotRequired[str | None]
@@ -1939,7 +2218,7 @@ class UploadItemsOptions(TypedDict):
     """
     columns: NotRequired[str | Mapping[str, str | int] | None]
     """Which column is which, by header name or position from 1, as in `user:SessionId,item:2`. Only those named are read.
-    For items, any other name on the left makes a property, and `*` takes all the remaining columns.
+    For items, texts and shops, any other name on the left makes a property, and `*` takes all the remaining columns.
     In JSON, a name may be a path such as `events.aid`. Through an array, it makes a row for each element.
     """
     encoding: NotRequired[str | None]
@@ -1983,7 +2262,7 @@ class UploadRatingsOptions(TypedDict):
     """
     columns: NotRequired[str | Mapping[str, str | int] | None]
     """Which column is which, by header name or position from 1, as in `user:SessionId,item:2`. Only those named are read.
-    For items, any other name on the left makes a property, and `*` takes all the remaining columns.
+    For items, texts and shops, any other name on the left makes a property, and `*` takes all the remaining columns.
     In JSON, a name may be a path such as `events.aid`. Through an array, it makes a row for each element.
     """
     encoding: NotRequired[str | None]
@@ -2010,9 +2289,7 @@ class UploadRatingsOptions(TypedDict):
     """For 24 hours, a retry under the same key gets the first answer and changes nothing. With another body it gets 409."""
 
 
-class UploadTextsOptions(TypedDict):
-    name: NotRequired[str | None]
-    """The text's name. The default is its file's name in a form, or else a hash of it."""
+class UploadShopsOptions(TypedDict):
     wait: NotRequired[bool | None]
     """Answer once the results include this change. Otherwise the answer comes once the change is durable."""
     timeout: NotRequired[float | None]
@@ -2027,7 +2304,7 @@ class UploadTextsOptions(TypedDict):
     """
     columns: NotRequired[str | Mapping[str, str | int] | None]
     """Which column is which, by header name or position from 1, as in `user:SessionId,item:2`. Only those named are read.
-    For items, any other name on the left makes a property, and `*` takes all the remaining columns.
+    For items, texts and shops, any other name on the left makes a property, and `*` takes all the remaining columns.
     In JSON, a name may be a path such as `events.aid`. Through an array, it makes a row for each element.
     """
     encoding: NotRequired[str | None]
@@ -2036,8 +2313,58 @@ class UploadTextsOptions(TypedDict):
     """How times are written, such as `%d/%m/%Y`."""
     timezone: NotRequired[str | None]
     """The zone of times that name none. The default is UTC."""
+    separator: NotRequired[str | None]
+    """What stands between columns. The default is told from the content."""
+    header: NotRequired[bool | None]
+    """Whether there is a header row. The default is told from the content."""
+    sheet: NotRequired[str | None]
+    """Which sheet of a workbook to read."""
     include: NotRequired[str | None]
     """Which files of a zip archive to read, as a name or a pattern such as `ratings*.csv`. The default is all."""
+    missing: NotRequired[Iterable[str] | None]
+    """A spelling of an empty cell, such as `NA`. Repeatable."""
+    idempotency_key: NotRequired[str | None]
+    """For 24 hours, a retry under the same key gets the first answer and changes nothing. With another body it gets 409."""
+
+
+class UploadTextsOptions(TypedDict):
+    name: NotRequired[str | None]
+    """The text's name. The default is its file's name in a form, or else a hash of it."""
+    properties_only: NotRequired[bool | None]
+    """The records have a `name` and properties, for texts that are stored already, and no `text`."""
+    wait: NotRequired[bool | None]
+    """Answer once the results include this change. Otherwise the answer comes once the change is durable."""
+    timeout: NotRequired[float | None]
+    """The seconds after which `wait=true` answers with 202."""
+    dry_run: NotRequired[bool | None]
+    """Read, check and report, but store nothing."""
+    mode: NotRequired[Literal["merge", "replace"] | None]
+    """`replace` swaps all of the dataset's data of this kind for the upload, atomically."""
+    on_error: NotRequired[Literal["fail", "skip"] | None]
+    """`fail`: one bad row gives 422 and nothing is stored. `skip`: bad rows are counted and listed.
+    With `mode=replace` the default is always `fail`.
+    """
+    columns: NotRequired[str | Mapping[str, str | int] | None]
+    """Which column is which, by header name or position from 1, as in `user:SessionId,item:2`. Only those named are read.
+    For items, texts and shops, any other name on the left makes a property, and `*` takes all the remaining columns.
+    In JSON, a name may be a path such as `events.aid`. Through an array, it makes a row for each element.
+    """
+    encoding: NotRequired[str | None]
+    """The text's encoding, such as `gbk`. The default is the `charset` in `Content-Type`, or UTF-8; a BOM settles it."""
+    time_format: NotRequired[str | None]
+    """How times are written, such as `%d/%m/%Y`."""
+    timezone: NotRequired[str | None]
+    """The zone of times that name none. The default is UTC."""
+    separator: NotRequired[str | None]
+    """What stands between columns. The default is told from the content."""
+    header: NotRequired[bool | None]
+    """Whether there is a header row. The default is told from the content."""
+    sheet: NotRequired[str | None]
+    """Which sheet of a workbook to read."""
+    include: NotRequired[str | None]
+    """Which files of a zip archive to read, as a name or a pattern such as `ratings*.csv`. The default is all."""
+    missing: NotRequired[Iterable[str] | None]
+    """A spelling of an empty cell, such as `NA`. Repeatable."""
     idempotency_key: NotRequired[str | None]
     """For 24 hours, a retry under the same key gets the first answer and changes nothing. With another body it gets 409."""
 
@@ -2121,6 +2448,8 @@ class Problem(TypedDict):
     request_id: str
     errors: NotRequired[RowErrors]
     """The first 100 bad rows."""
+    suggestions: NotRequired[list[str]]
+    """For `word_not_found`, the words that may have been meant."""
 
 
 class Training(TypedDict):

@@ -52,6 +52,15 @@ export const kinds = {
     fields: ["dish_id", "dish_name", "restaurant_id", "restaurant_name", "price", "rating", "sales"],
     required: ["dish_id", "restaurant_id", "rating", "sales"],
   },
+  shops: {
+    label: "Shops",
+    about: "Restaurants' names and properties, such as a city, to filter and group the ranking by.",
+    noun: ["shop", "shops"],
+    view: "restaurants",
+    counts: [],
+    fields: ["restaurant_id", "restaurant_name"],
+    required: ["restaurant_id"],
+  },
   events: {
     label: "Events",
     about: "Who played, viewed or bought what, and when. Gives trending and related items.",

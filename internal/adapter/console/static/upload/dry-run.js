@@ -11,24 +11,30 @@ import { apiCall, send } from "../lib/api.js";
  * @property {string} dataset
  * @property {Api.Kind} kind
  * @property {Api.QueryParams<UploadRoute>} query
- * @property {boolean} isJSON whether the inspection found JSON or JSON Lines
+ * @property {string} format what the inspection found the file to be, such as "csv"
  */
 
 /** A dry run sends the whole file again after each correction, so a larger file has none. */
 export const MAX_DRY_RUN_BYTES = 2 * 1024 * 1024;
+
+const RECORD_TYPES = new Map([
+  ["json", "application/json"],
+  ["jsonl", "application/json"],
+  ["csv", "text/csv"],
+]);
 
 /**
  * @param {Plan} plan
  * @param {File} file
  * @returns {Call<UploadRoute>}
  */
-export function uploadCall({ dataset, kind, query, isJSON }, file) {
+export function uploadCall({ dataset, kind, query, format }, file) {
   const call = apiCall(`POST /v1/datasets/{dataset}/${kind}`, { path: { dataset }, query });
   if (kind !== "texts") return { ...call, file };
 
-  // A form carries the file's name, which becomes the text's. Only the media type tells JSON records of texts from one
-  // text that happens to be JSON.
-  return { ...call, file, formPartType: isJSON ? "application/json" : "text/plain" };
+  // A form carries the file's name, which becomes the text's. Only the media type tells records of texts from one text
+  // that happens to look like them.
+  return { ...call, file, formPartType: RECORD_TYPES.get(format) ?? "text/plain" };
 }
 
 /**

@@ -38,6 +38,7 @@ const kindChoices = [
   ["items", "A catalog of titles"],
   ["texts", "Text"],
   ["restaurants", "Restaurants' dishes"],
+  ["shops", "Restaurants' shops"],
   ["events", "Plays, views or other events"],
   ["log", "Plays, in an nginx log"],
 ];
@@ -175,8 +176,7 @@ export class Review {
 
     // The menu's one choice that is not a kind is an access log, which holds events.
     const kind = kindNamed(this.#kindMenu.value) ?? "events";
-    const isJSON = ["json", "jsonl"].includes(this.#inspected?.format ?? "");
-    return { dataset: this.#datasetInput.value, kind, query, isJSON };
+    return { dataset: this.#datasetInput.value, kind, query, format: this.#inspected?.format ?? "" };
   }
 
   /**

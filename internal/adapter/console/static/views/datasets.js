@@ -74,7 +74,7 @@ function nameAndContents(dataset) {
  * @param {Api.Kind[]} ofKinds
  */
 function freshness(dataset, ofKinds) {
-  const holdings = ofKinds.map((kind) => dataset[kind]).filter((holding) => holding !== null);
+  const holdings = ofKinds.map((kind) => dataset[kind]).filter((holding) => holding !== null && holding !== undefined);
   if (holdings.length === 0) return badge("plain", "Empty");
 
   if (holdings.some((holding) => !holding.fresh)) {

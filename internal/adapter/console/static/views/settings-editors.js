@@ -99,7 +99,8 @@ export function sectionEditor(fields, values) {
   /** @type {{ name: string, editor: SectionEditor }[]} */
   const groups = [];
   for (const [name, value] of Object.entries(values)) {
-    if (isParameterGroup(value)) groups.push({ name, editor: parametersEditor(value) });
+    // The types of properties are an object too.
+    if (name !== "properties" && isParameterGroup(value)) groups.push({ name, editor: parametersEditor(value) });
   }
 
   function changes() {

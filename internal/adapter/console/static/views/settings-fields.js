@@ -100,6 +100,24 @@ export const sections = [
         label: "Stop words",
         help: "Words that are in no pair, one a line.",
       },
+      {
+        name: "stop_lists",
+        type: "list",
+        label: "Stop lists",
+        help: "Languages whose common words to add, such as english or chinese, one a line.",
+      },
+      {
+        name: "dictionary",
+        type: "list",
+        label: "Dictionary",
+        help: "Words that are never cut, such as names, one a line.",
+      },
+      {
+        name: "apostrophes",
+        type: ["keep", "fold", "split"],
+        label: "Apostrophes",
+        help: "fold takes ’ for ', and split cuts words at both.",
+      },
     ],
   },
   {

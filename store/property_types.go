@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"iter"
 	"maps"
 	"slices"
 
@@ -20,8 +19,34 @@ type Converter interface {
 	Convert(value property.Value, setAside string) (property.Value, string)
 }
 
-// followItemSettings brings the catalog into line with new settings, before they are written. It returns the models
+// followPropertySettings brings all records into line with new settings, before those are written. It returns the models
 // that are then stale. The caller holds the dataset's lock exclusively.
+func (s *Store) followPropertySettings(
+	ctx context.Context, tx pgx.Tx, dataset int64, before, after json.RawMessage, change SettingsChange,
+) ([]ModelName, error) {
+	stale, err := s.followItemSettings(ctx, tx, dataset, before, after, change)
+	if err != nil {
+		return nil, err
+	}
+
+	for _, table := range []propertyTable{textsTable, shopsTable} {
+		retypings, err := table.findRetypings(before, after, change)
+		if err != nil {
+			return nil, err
+		}
+		if len(retypings) == 0 {
+			continue
+		}
+
+		if _, err := table.convertProperties(ctx, tx, dataset, retypings, change); err != nil {
+			return nil, err
+		}
+		stale = append(stale, table.kind.model())
+	}
+	return stale, nil
+}
+
+// followItemSettings is the catalog's part of that.
 //
 // A server's copy of the catalog has the settings under items, so any change to those makes a new version of it.
 func (s *Store) followItemSettings(
@@ -43,12 +68,12 @@ func (s *Store) followItemSettings(
 		return nil, fmt.Errorf("giving the catalog a version: %w", err)
 	}
 
-	retypings, err := findRetypings(before, after, change)
+	retypings, err := catalogTable.findRetypings(before, after, change)
 	if err != nil {
 		return nil, err
 	}
 
-	converted, err := convertProperties(ctx, tx, dataset, retypings, change)
+	converted, err := catalogTable.convertProperties(ctx, tx, dataset, retypings, change)
 	if err != nil {
 		return nil, err
 	}
@@ -66,12 +91,12 @@ type retyping struct {
 	converter Converter
 }
 
-func findRetypings(before, after json.RawMessage, change SettingsChange) ([]retyping, error) {
-	from, err := declaredTypes(before)
+func (t propertyTable) findRetypings(before, after json.RawMessage, change SettingsChange) ([]retyping, error) {
+	from, err := t.declaredTypes(before)
 	if err != nil {
 		return nil, err
 	}
-	to, err := declaredTypes(after)
+	to, err := t.declaredTypes(after)
 	if err != nil {
 		return nil, err
 	}
@@ -90,33 +115,38 @@ func findRetypings(before, after json.RawMessage, change SettingsChange) ([]rety
 	return retypings, nil
 }
 
-// declaredTypes reads the setting items.properties from a dataset's overrides.
-func declaredTypes(overrides json.RawMessage) (map[string]property.Type, error) {
-	var settings struct {
-		Items struct {
-			Properties map[string]string `json:"properties"`
-		} `json:"items"`
+// declaredTypes reads the table's setting from a dataset's overrides.
+func (t propertyTable) declaredTypes(overrides json.RawMessage) (map[string]property.Type, error) {
+	var sections map[string]json.RawMessage
+	if err := json.Unmarshal(overrides, &sections); err != nil {
+		return nil, fmt.Errorf("decoding the settings: %w", err)
 	}
-	if err := json.Unmarshal(overrides, &settings); err != nil {
-		return nil, fmt.Errorf("decoding the properties' types: %w", err)
+
+	var section struct {
+		Properties map[string]string `json:"properties"`
+	}
+	if encoded, exists := sections[t.section]; exists {
+		if err := json.Unmarshal(encoded, &section); err != nil {
+			return nil, fmt.Errorf("decoding the properties' types: %w", err)
+		}
 	}
 
 	types := map[string]property.Type{}
-	for name, typeName := range settings.Items.Properties {
+	for name, typeName := range section.Properties {
 		types[name], _ = property.ParseType(typeName)
 	}
 	return types, nil
 }
 
-// convertProperties rewrites the items that have any of the properties, and returns how many those are.
-func convertProperties(
+// convertProperties rewrites the records that have any of the properties, and returns how many those are.
+func (t propertyTable) convertProperties(
 	ctx context.Context, tx pgx.Tx, dataset int64, retypings []retyping, change SettingsChange,
 ) (int64, error) {
 	if len(retypings) == 0 {
 		return 0, nil
 	}
 
-	if err := observeNumbers(ctx, tx, dataset, retypings); err != nil {
+	if err := t.observeNumbers(ctx, tx, dataset, retypings); err != nil {
 		return 0, err
 	}
 
@@ -124,8 +154,7 @@ func convertProperties(
 		reader  propertyReader
 		changes []PropertyChange
 	)
-	writer := catalogWriter{memory: change.Reserve.NewMeter()}
-	writer.convert = func(stored storedProperties) []PropertyChange {
+	convert := func(_ string, stored storedProperties) []PropertyChange {
 		changes = changes[:0]
 		for _, r := range retypings {
 			value, setAside := r.converter.Convert(reader.find(stored, r.name, r.from))
@@ -134,23 +163,23 @@ func convertProperties(
 		return changes
 	}
 
-	if _, err := writer.begin(ctx, tx, dataset); err != nil {
-		return 0, err
-	}
-
-	converted, _, err := writer.merge(ctx, tx, dataset, writer.newRows(itemsHaving(ctx, tx, dataset, retypings)))
+	var converted int64
+	err := t.eachChunkHaving(ctx, tx, dataset, retypings, func(keys []string) error {
+		converted += int64(len(keys))
+		return t.changeProperties(ctx, tx, dataset, keys, change.Reserve, convert)
+	})
 	return converted, err
 }
 
 // observeNumbers shows the stored values to the converters to numbers, whose reading of one depends on the others.
-func observeNumbers(ctx context.Context, tx pgx.Tx, dataset int64, retypings []retyping) error {
+func (t propertyTable) observeNumbers(ctx context.Context, tx pgx.Tx, dataset int64, retypings []retyping) error {
 	toNumbers := slices.DeleteFunc(slices.Clone(retypings), func(r retyping) bool { return r.to != property.Number })
 	if len(toNumbers) == 0 {
 		return nil
 	}
 
 	var reader propertyReader
-	rows, _ := tx.Query(ctx, `SELECT properties, set_aside FROM `+itemsWithKeys, binaryResults, dataset, keysOf(toNumbers))
+	rows, _ := tx.Query(ctx, `SELECT properties, set_aside FROM `+t.rowsWithKeys(), binaryResults, dataset, keysOf(toNumbers))
 
 	return eachRawRow(rows, "reading the values that become numbers", func(row [][]byte) error {
 		stored := storedProperties{values: string(row[0]), setAside: string(row[1])}
@@ -184,10 +213,12 @@ func (settingAside) Convert(value property.Value, setAside string) (property.Val
 	}
 }
 
-// itemsWithKeys is the items of dataset $1 that have a value or a text under any of the keys $2. It looks for those in
-// the JSON without parsing it, so it may have a few items more.
-const itemsWithKeys = `covisit.catalog_items WHERE dataset_id = $1 AND EXISTS (
-	SELECT FROM unnest($2::text[]) key WHERE strpos(properties::text, key) > 0 OR strpos(set_aside::text, key) > 0)`
+// rowsWithKeys is SQL for the records of dataset $1 that have a value or a text under any of the keys $2. It looks for
+// those in the JSON without parsing it, so it may have a few records more.
+func (t propertyTable) rowsWithKeys() string {
+	return `covisit.` + t.name + ` WHERE dataset_id = $1 AND EXISTS (
+		SELECT FROM unnest($2::text[]) key WHERE strpos(properties::text, key) > 0 OR strpos(set_aside::text, key) > 0)`
+}
 
 // keysOf returns the properties' names as the stored JSON spells them.
 func keysOf(retypings []retyping) (keys []string) {
@@ -197,27 +228,30 @@ func keysOf(retypings []retyping) (keys []string) {
 	return keys
 }
 
-// itemsHaving yields an empty change for each item that may have any of the properties.
-func itemsHaving(ctx context.Context, tx pgx.Tx, dataset int64, retypings []retyping) iter.Seq2[CatalogChange, error] {
-	return func(yield func(CatalogChange, error) bool) {
-		_, err := tx.Exec(ctx, `DECLARE converted_items NO SCROLL CURSOR FOR SELECT item FROM `+itemsWithKeys,
-			dataset, keysOf(retypings))
+// eachChunkHaving calls visit with the keys of the records that may have any of the properties, some at a time.
+func (t propertyTable) eachChunkHaving(
+	ctx context.Context, tx pgx.Tx, dataset int64, retypings []retyping, visit func(keys []string) error,
+) error {
+	cursor := "converted_" + t.name
 
-		for err == nil {
-			var items []string
-			rows, _ := tx.Query(ctx, fmt.Sprintf(`FETCH %d FROM converted_items`, chunkRows))
-			items, err = pgx.CollectRows(rows, pgx.RowTo[string])
+	_, err := tx.Exec(ctx, `DECLARE `+cursor+` NO SCROLL CURSOR FOR SELECT `+t.key+` FROM `+t.rowsWithKeys(),
+		dataset, keysOf(retypings))
+	if err != nil {
+		return fmt.Errorf("finding the %s whose properties change type: %w", t.kind, err)
+	}
 
-			for _, item := range items {
-				if !yield(CatalogChange{CatalogItem: CatalogItem{ID: item}}, nil) {
-					return
-				}
-			}
-			if err == nil && len(items) < chunkRows {
-				return
-			}
+	for {
+		rows, _ := tx.Query(ctx, fmt.Sprintf(`FETCH %d FROM %s`, chunkRows, cursor))
+		keys, err := pgx.CollectRows(rows, pgx.RowTo[string])
+		if err != nil {
+			return fmt.Errorf("fetching the %s whose properties change type: %w", t.kind, err)
+		}
+		if len(keys) == 0 {
+			return nil
 		}
 
-		yield(CatalogChange{}, fmt.Errorf("finding the items whose properties change type: %w", err))
+		if err := visit(keys); err != nil {
+			return err
+		}
 	}
 }

@@ -1,0 +1,157 @@
+package ingest
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"iter"
+
+	"github.com/covisit/covisit/internal/format"
+	"github.com/covisit/covisit/service/internal/settings"
+	"github.com/covisit/covisit/service/internal/spool"
+	"github.com/covisit/covisit/store"
+)
+
+// DescribedSpec describes records that have an ID and properties, as texts and shops do. All the records of one ID make
+// one change, in which the later wins.
+type DescribedSpec[Record, Change any] struct {
+	Input[Record]
+	// Section is that of the settings from which Types takes the properties' types.
+	Section string
+	Types   func(settings.Settings) map[string]string
+
+	// Pack returns a record's ID, the payload with its own fields appended, and its properties.
+	Pack func(*Record, spool.Payload) (id []byte, packed spool.Payload, properties []format.Property)
+	// Unpack reads those fields back, and lays them over what the earlier records of the ID have given.
+	Unpack func(id string, fields *spool.Fields, change *Change)
+	// PropertiesOf says where a change has its properties.
+	PropertiesOf func(*Change) *[]store.PropertyChange
+
+	Store func(context.Context, store.PropertyUpload[Change]) (store.Receipt, error)
+	// Notes, unless nil, returns advice on the records, given the settings that they are stored under.
+	Notes func(settings.Settings) []string
+}
+
+// RunDescribed is Run for records that have an ID and properties.
+func RunDescribed[Record, Change any](ctx context.Context, up *Uploader, u Upload, spec DescribedSpec[Record, Change]) (Report, error) {
+	properties, err := NewProperties(u.Reading)
+	if err != nil {
+		return Report{}, err
+	}
+
+	d := &describedUpload[Record, Change]{spec: spec, uploader: up, properties: properties}
+
+	return RunGrouped(ctx, up, u, GroupedSpec[Record, identified[Change]]{
+		Input:   spec.Input,
+		Pack:    d.pack,
+		Unpack:  d.unpack,
+		Store:   d.store,
+		Preview: d.preview,
+	})
+}
+
+type identified[Change any] struct {
+	id     string
+	change Change
+}
+
+// A describedUpload is one such upload on its way through the spool to the store.
+type describedUpload[Record, Change any] struct {
+	spec       DescribedSpec[Record, Change]
+	uploader   *Uploader
+	properties *Properties
+	// settings are those that the upload is stored under.
+	settings settings.Settings
+	// packedProperties is reused for each ID.
+	packedProperties []spool.Fields
+}
+
+func (d *describedUpload[Record, Change]) pack(record *Record, payload spool.Payload) (group, key []byte, packed spool.Payload) {
+	id, payload, cells := d.spec.Pack(record, payload)
+
+	return id, nil, d.properties.Pack(id, cells, payload)
+}
+
+func (d *describedUpload[Record, Change]) unpack(group spool.Group, _ identified[Change]) (row identified[Change], records int) {
+	row.id = group.ID
+
+	d.packedProperties = d.packedProperties[:0]
+	for _, record := range group.Records {
+		d.spec.Unpack(group.ID, &record.Fields, &row.change)
+		d.packedProperties = append(d.packedProperties, record.Fields)
+	}
+
+	*d.spec.PropertiesOf(&row.change) = d.properties.Unpack(d.packedProperties)
+
+	return row, 1
+}
+
+// changes yields the rows' changes, and counts the cells that did not fit on the way.
+func (d *describedUpload[Record, Change]) changes(rows iter.Seq2[identified[Change], error]) iter.Seq2[Change, error] {
+	return func(yield func(Change, error) bool) {
+		for row, err := range rows {
+			if err == nil {
+				d.properties.CountMisfits(row.id, *d.spec.PropertiesOf(&row.change))
+			}
+
+			if !yield(row.change, err) {
+				return
+			}
+		}
+	}
+}
+
+func (d *describedUpload[Record, Change]) store(
+	ctx context.Context, to store.Upload, rows iter.Seq2[identified[Change], error],
+) (store.Receipt, error) {
+	merging := d.uploader.NewMergeReservation()
+	defer merging.Release()
+
+	return d.spec.Store(ctx, store.PropertyUpload[Change]{
+		Upload: to, Changes: d.changes(rows), Declare: d.declare, Remark: d.remark, Reserve: merging.Reserver(ctx),
+	})
+}
+
+func (d *describedUpload[Record, Change]) preview(
+	ctx context.Context, to store.Upload, rows iter.Seq2[identified[Change], error],
+) (*store.Remarks, error) {
+	overrides, err := d.uploader.store.Settings(ctx, to.Dataset)
+	if errors.Is(err, store.ErrNoDataset) {
+		overrides = json.RawMessage(`{}`)
+	} else if err != nil {
+		return nil, err
+	}
+
+	if _, err := d.declare(overrides); err != nil {
+		return nil, err
+	}
+
+	if err := ReadThrough(ctx, d.changes(rows)); err != nil {
+		return nil, err
+	}
+
+	return d.remark(), nil
+}
+
+// declare decides the types of the new properties.
+func (d *describedUpload[Record, Change]) declare(overrides json.RawMessage) (_ map[string]string, err error) {
+	d.settings, err = settings.Resolve(overrides)
+	if err != nil {
+		return nil, err
+	}
+
+	return d.properties.Decide(d.spec.Types(d.settings), "", d.uploader.budget.Largest()), nil
+}
+
+func (d *describedUpload[Record, Change]) remark() *store.Remarks {
+	remarks := d.properties.Remarks(d.spec.Section, nil, nil)
+	if d.spec.Notes != nil {
+		remarks.Notes = append(remarks.Notes, d.spec.Notes(d.settings)...)
+	}
+
+	if len(remarks.Properties) == 0 && len(remarks.Notes) == 0 {
+		return nil
+	}
+
+	return &remarks
+}

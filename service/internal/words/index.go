@@ -1,0 +1,205 @@
+package words
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/covisit/covisit/internal/memory"
+	"github.com/covisit/covisit/internal/property"
+	"github.com/covisit/covisit/internal/tokenize"
+	"github.com/covisit/covisit/internal/usage"
+	"github.com/covisit/covisit/internal/wordindex"
+	"github.com/covisit/covisit/service/internal/fields"
+	"github.com/covisit/covisit/service/internal/models"
+	"github.com/covisit/covisit/service/internal/settings"
+	"github.com/covisit/covisit/store"
+)
+
+// index is the part of a build's results that knows where each word stands. It is cached apart from the pairs, which most
+// requests need alone.
+type index struct {
+	*wordindex.Index
+	wordRules
+	schema *fields.Schema
+	// texts go by their numbers in the Index.
+	texts      []textRecord
+	textsBytes int64
+}
+
+// A textRecord is what a filter sees of a text.
+type textRecord struct {
+	name       string
+	properties property.Packed
+}
+
+const fieldName = -1
+
+var subject = fields.Subject{Name: "text", Section: "texts", BuiltIn: []fields.Field{
+	{Name: "name", Number: fieldName, Type: property.Text},
+}}
+
+// Value implements rule.Record.
+func (t *textRecord) Value(number int) property.Value {
+	if number == fieldName {
+		return property.NewText(t.name)
+	}
+
+	return t.properties.Value(number)
+}
+
+// newIndex reserves the memory that it adds to that of the tokens and the lexicon.
+func newIndex(
+	ctx context.Context, rules wordRules, t *tokenized, lexicon *tokenize.Lexicon, reserve usage.Reserve,
+) (*index, error) {
+	const recordBytes, roundingBytes = 32, 16
+
+	positions, err := wordindex.New(ctx, t.stream, lexicon, reserve)
+	if err != nil {
+		return nil, err
+	}
+
+	x := &index{Index: positions, wordRules: rules, schema: fields.NewSchema(subject, rules.settings.Properties)}
+
+	// A text's properties take less room packed than in JSON.
+	recordsMemory := reserve.NewMeter()
+	if err := recordsMemory.Set(t.bytes() - t.stream.Bytes()); err != nil {
+		return nil, err
+	}
+
+	packer := fields.Packer{Schema: x.schema}
+	x.texts = make([]textRecord, len(t.texts))
+	for i, text := range t.texts {
+		packed, err := packer.Pack([]byte(text.Properties))
+		if err != nil {
+			return nil, err
+		}
+
+		x.texts[i] = textRecord{name: text.Name, properties: property.Packed(packed)}
+		x.textsBytes += int64(recordBytes + roundingBytes + len(text.Name) + len(packed))
+	}
+
+	return x, nil
+}
+
+func emptyIndex() (*index, error) {
+	rules, err := defaultWordRules()
+	if err != nil {
+		return nil, err
+	}
+
+	empty := &tokenized{stream: &tokenize.Stream{}}
+
+	return newIndex(context.Background(), rules, empty, &tokenize.Lexicon{}, nil)
+}
+
+func (x *index) Bytes() int { return int(x.Index.Bytes()+x.textsBytes) + x.wordRules.bytes() }
+
+// fewerTokens is the remedy for an index that does not fit in memory.
+const fewerTokens = "Spread the texts over several datasets"
+
+// loadIndex indexes the tokens that a dataset's last build stored. A build on Spark stores none, and neither did the first
+// release, so for those it tokenizes the texts.
+func (s *Service) loadIndex(ctx context.Context, dataset int64) (*index, store.Built, error) {
+	reservation := s.budget.NewReservation("Loading the index of words", fewerTokens)
+	defer reservation.Release()
+
+	t, built, err := s.readTokenized(ctx, dataset, reservation.Reserver(ctx))
+	if err != nil {
+		return nil, store.Built{}, err
+	}
+
+	builtUnder, err := models.BuiltUnder[settings.Texts](built)
+	if err != nil {
+		return nil, store.Built{}, err
+	}
+
+	rules := newWordRules(builtUnder)
+	options := rules.tokenizer
+	options.Reserve = reservation.Reserver(ctx)
+
+	if t == nil || t.version != built.Version || t.fingerprint != options.Fingerprint() {
+		t, _, err = s.tokenizeChanged(ctx, dataset, options, t, func(float64) {})
+		if err != nil {
+			return nil, store.Built{}, fmt.Errorf("read the texts: %w", err)
+		}
+	}
+
+	lexicon, err := tokenize.NewLexicon(ctx, t.stream, options)
+	if err != nil {
+		return nil, store.Built{}, err
+	}
+
+	x, err := newIndex(ctx, rules, t, lexicon, options.Reserve)
+
+	return x, built, err
+}
+
+// A search is one request's use of a dataset's index. It must be closed.
+type search struct {
+	*index
+	service *Service
+	built   store.Built
+
+	// in is the texts that pass the request's filter, or nil if it has none. chosen counts them.
+	in     *wordindex.Subset
+	chosen int
+
+	reservation    *memory.Reservation
+	reserve        usage.Reserve
+	releaseResults func()
+}
+
+// startSearch gets a dataset's index, and applies a filter to its texts. The remedy is for a search that takes too much memory.
+func (s *Service) startSearch(ctx context.Context, dataset, filter, remedy string) (*search, error) {
+	ctx, releaseResults := s.indexes.Registry.Cache().Hold(ctx)
+
+	reservation := s.budget.NewReservation("Searching the texts", remedy)
+	r := &search{service: s, reservation: reservation, reserve: reservation.Reserver(ctx), releaseResults: releaseResults}
+
+	var err error
+	r.index, r.built, err = s.indexes.Current(ctx, dataset)
+	if err == nil {
+		err = r.applyFilter(ctx, filter)
+	}
+	if err != nil {
+		r.close()
+		return nil, err
+	}
+
+	return r, nil
+}
+
+func (r *search) applyFilter(ctx context.Context, filter string) error {
+	expression, err := r.schema.BindFilter(ctx, filter)
+	if expression == nil {
+		return err
+	}
+
+	r.in, err = r.Select(func(text int) bool {
+		passes := expression.Passes(&r.texts[text])
+		if passes {
+			r.chosen++
+		}
+
+		return passes
+	}, r.reserve)
+	if err != nil {
+		return err
+	}
+
+	return fields.ExplainStop("filter", expression)
+}
+
+// notes returns what a list should say of its filter.
+func (r *search) notes() []string {
+	if r.in == nil || r.chosen > 0 {
+		return nil
+	}
+
+	return []string{"No text passes the filter. One that lacks a property which the filter needs does not."}
+}
+
+func (r *search) close() {
+	r.reservation.Release()
+	r.releaseResults()
+}
