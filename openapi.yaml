@@ -334,7 +334,7 @@ paths:
       summary: Upload texts
       description: |
         The body is one text, and so is each file of a form or a zip archive. It is records of `name`, `text` and properties
-        instead if it is Parquet, if its `Content-Type` is JSON's or CSV's, or if `columns` is given. A text replaces the stored one
+        instead if it is Parquet, if `columns` is given, or if its `Content-Type` is JSON's or, without `name`, CSV's. A text replaces the stored one
         of its name, whose properties stay unless the record has them. `on_error` defaults to `fail`.
       parameters:
         - $ref: "#/components/parameters/dataset_path"
@@ -1785,7 +1785,8 @@ paths:
           description: |
             The data `ratings`, `items`, `dishes`, `shops`, `events`, `impressions`, `merges` or `texts`, or the results `cooccurrence`,
             `recommendations`, `words`, `word-pairs`, `neighbors`, `concordance`, `ngrams`, `keywords`, `top-restaurants`, `related` or `scenario`.
-            A table of words or restaurants takes the parameters of its list.
+            `words`, `neighbors`, `concordance`, `ngrams`, `keywords` and `top-restaurants` take the parameters of their lists,
+            `word-pairs` takes `mirrored` and `min_count`, and `dishes` takes `filtered`.
           schema: { type: string }
         - name: format
           in: query
@@ -3237,6 +3238,7 @@ components:
         sales: { type: integer, format: int64, description: Of those that count. }
         group:
           description: Its value of the property that `group_by` names, or null if it has none. Absent without `group_by`.
+          type: [string, number, boolean, "null"]
           x-go-type: json.RawMessage
         properties: { $ref: "#/components/schemas/Properties" }
     FoundRestaurants:

@@ -48,6 +48,9 @@ func TestInspectionFindsTheKind(t *testing.T) {
 		"JSON reviews": {
 			long("reviews.jsonl", "", `{"user_id": "u#", "product_id": #, "rating": 3, "text": "nice one"}`+"\n"), "ratings", "",
 		},
+		"shops":                   {misread("shops-not-dishes.csv"), "shops", ""},
+		"documents":               {misread("documents.csv"), "texts", ""},
+		"reviews of shops":        {numbered("user_id,business_id,stars,text\n", "u#,b#,4,Fine\n", 30), "ratings", ""},
 		"pairs":                   {"ann,pen\nann,ink\nbo,cup\n", "ratings", ""},
 		"events of one type":      {misread("event-value.csv"), "ratings", ""},
 		"typed events":            {misread("event-types.csv"), "events", ""},

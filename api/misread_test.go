@@ -100,7 +100,20 @@ var misreadCases = map[string]func(misreadCase){
 	},
 
 	"shops as dishes": func(c misreadCase) {
-		assert.Contains(c.t, c.refuses("shops-not-dishes.csv", "restaurants", "unknown_columns").Detail, "none looks like the dish_id")
+		assert.Contains(c.t, c.refuses("shops-not-dishes.csv", "restaurants", "unknown_columns").Detail, "…/shops")
+
+		report := c.stores("shops-not-dishes.csv", "shops", 3)
+		assert.Equal(c.t, map[string]string{"restaurant_id": "店铺id", "restaurant_name": "店铺名称"}, report.Columns)
+		assert.Equal(c.t, "number", report.Properties["配送费（元）"])
+		assert.Contains(c.t, c.server.Get(c.t, c.dataset+"/restaurants?"+escaped(`filter=restaurant.风格标签=="面食"`)).Body, "南岸面坊")
+	},
+
+	"documents in a table": func(c misreadCase) {
+		c.stores("documents.csv", "texts?columns=name:doc_id,text:text,*", 2)
+		assert.Equal(c.t, []string{"d1,The sea was calm.,1850", `d2,"The sea, they said, was rough.",1851`}, c.exported("texts"))
+
+		assert.Equal(c.t, []string{"year"}, c.stores("documents.csv", "texts?columns=name:doc_id,text:text", 2).IgnoredColumns)
+		assert.Contains(c.t, notesOf(c.stores("documents.csv", "texts?columns=*", 2)), "columns=name:")
 	},
 
 	"a header with a digit": func(c misreadCase) {
@@ -267,6 +280,31 @@ func TestOneEventThatMovesTheHorizonIsNoted(t *testing.T) {
 
 	assert.Empty(t, upload(t, s, shop+"/events", "b,v2\n").Notes)
 	assert.Contains(t, notesOf(upload(t, s, shop+"/events", "a,v3,2023-01-05T10:02:00Z,e1\n")), "1 of 1 events are outside")
+}
+
+func TestTextsThatAreEasilyMiscounted(t *testing.T) {
+	t.Parallel()
+	s := apitest.Start(t, apitest.Options{})
+
+	for name, c := range map[string]struct{ file, settings, note, word string }{
+		"narrow":   {"narrow-space.txt", `{}`, "", "chat,3"},
+		"kept":     {"apostrophes.txt", `{}`, "texts.apostrophes", "l’eau,1"},
+		"folded":   {"apostrophes.txt", `{"apostrophes": "fold"}`, "", "l'eau,2"},
+		"split":    {"apostrophes.txt", `{"apostrophes": "split"}`, "", "eau,3"},
+		"unspaced": {"thai-japanese.txt", `{"dictionary": ["อากาศ"]}`, "Japanese and Thai", "อากาศ,1"},
+		"spaced":   {"thai-japanese.txt", `{"tokenizer": "whitespace"}`, "", "私はパンを食べます。,1"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			upload := misreadCase{t: t, server: s, dataset: "/v1/datasets/" + name}
+			s.Patch(t, upload.dataset+"/settings", `{"texts": `+c.settings+`}`).Is(t, 200)
+
+			notes := notesOf(upload.stores(c.file, "texts?wait=true", 1))
+			assert.Contains(t, notes, c.note)
+			assert.Equal(t, c.note == "", notes == "")
+			assert.Contains(t, upload.exported("words"), c.word)
+		})
+	}
 }
 
 func TestTheLatestRatingStaysInAnyOrder(t *testing.T) {

@@ -37,7 +37,8 @@ func TestTheWorkedExampleOfRestaurants(t *testing.T) {
 	assert.Equal(t, strings.Fields(testdata(t, "dishes.top30.csv")), got)
 	assert.Equal(t, top.Results[7:12], topRestaurants(t, s, "offset=7&limit=5").Results)
 	assert.Equal(t, top.Results, apitest.Rows[service.RankedRestaurant](t, s.SQL(t),
-		`SELECT rank, restaurant_id, name, rating, dishes, sales FROM covisit.top_restaurants WHERE dataset = 'shop' ORDER BY rank LIMIT 30`))
+		`SELECT rank, restaurant_id, name, rating, dishes, sales, NULL::json, NULL::json
+		FROM covisit.top_restaurants WHERE dataset = 'shop' ORDER BY rank LIMIT 30`))
 
 	type counts struct{ Excluded, Zero, Low, All int64 }
 	assert.Equal(t, []counts{{top.Filtered["excluded"], top.Filtered["zero_rating"], top.Filtered["low_sales"], report.Stored}},

@@ -13,8 +13,9 @@ import (
 const defaultSettings = `{
 	"ratings": {"measure": "count", "neighbors": null, "preference": null, "min_rating": null, "min_support": 1},
 	"items": {"properties": {}, "only_catalog": false, "private": [], "released": null},
-	"texts": {"window": 2, "direction": "both", "scope": "line", "tokenizer": "unicode", "lowercase": false, "stop_words": []},
-	"restaurants": {"min_sales": 10, "exclude": []},
+	"texts": {"window": 2, "direction": "both", "scope": "line", "tokenizer": "unicode", "lowercase": false, "stop_words": [],
+		"stop_lists": [], "dictionary": [], "apostrophes": "keep", "properties": {}},
+	"restaurants": {"min_sales": 10, "exclude": [], "properties": {}},
 	"events": {"window_seconds": 900, "horizon_seconds": 86400, "min_support": 2, "max_basket": 500,
 		"repeat_seconds": 0, "publish_seconds": 10, "retention_seconds": null, "session_seconds": 1800,
 		"purchase_types": ["purchase", "buy", "transaction", "order", "orders"],

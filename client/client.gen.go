@@ -1234,7 +1234,7 @@ type RankedRestaurant struct {
 	Dishes int64 `json:"dishes"`
 
 	// Group Its value of the property that `group_by` names, or null if it has none. Absent without `group_by`.
-	Group *json.RawMessage `json:"group,omitempty"`
+	Group *json.RawMessage `json:"group"`
 
 	// Name Its shop's, or else the last one uploaded with its dishes; empty if there was none.
 	Name string `json:"name"`
@@ -4212,7 +4212,7 @@ type ClientInterface interface {
 	// UploadTextsWithBody Upload texts
 	//
 	// The body is one text, and so is each file of a form or a zip archive. It is records of `name`, `text` and properties
-	// instead if it is Parquet, if its `Content-Type` is JSON's or CSV's, or if `columns` is given. A text replaces the stored one
+	// instead if it is Parquet, if `columns` is given, or if its `Content-Type` is JSON's or, without `name`, CSV's. A text replaces the stored one
 	// of its name, whose properties stay unless the record has them. `on_error` defaults to `fail`.
 	//
 	// Takes any type of body and a specified content type.
@@ -5459,7 +5459,7 @@ func (c *Client) ListTexts(ctx context.Context, dataset DatasetPath, params *Lis
 // UploadTextsWithBody Upload texts
 //
 // The body is one text, and so is each file of a form or a zip archive. It is records of `name`, `text` and properties
-// instead if it is Parquet, if its `Content-Type` is JSON's or CSV's, or if `columns` is given. A text replaces the stored one
+// instead if it is Parquet, if `columns` is given, or if its `Content-Type` is JSON's or, without `name`, CSV's. A text replaces the stored one
 // of its name, whose properties stay unless the record has them. `on_error` defaults to `fail`.
 //
 // Takes any type of body and a specified content type.
@@ -16174,7 +16174,7 @@ type ClientWithResponsesInterface interface {
 	// UploadTextsWithBodyWithResponse Upload texts
 	//
 	// The body is one text, and so is each file of a form or a zip archive. It is records of `name`, `text` and properties
-	// instead if it is Parquet, if its `Content-Type` is JSON's or CSV's, or if `columns` is given. A text replaces the stored one
+	// instead if it is Parquet, if `columns` is given, or if its `Content-Type` is JSON's or, without `name`, CSV's. A text replaces the stored one
 	// of its name, whose properties stay unless the record has them. `on_error` defaults to `fail`.
 	//
 	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
@@ -21269,7 +21269,7 @@ func (c *ClientWithResponses) ListTextsWithResponse(ctx context.Context, dataset
 // UploadTextsWithBodyWithResponse Upload texts
 //
 // The body is one text, and so is each file of a form or a zip archive. It is records of `name`, `text` and properties
-// instead if it is Parquet, if its `Content-Type` is JSON's or CSV's, or if `columns` is given. A text replaces the stored one
+// instead if it is Parquet, if `columns` is given, or if its `Content-Type` is JSON's or, without `name`, CSV's. A text replaces the stored one
 // of its name, whose properties stay unless the record has them. `on_error` defaults to `fail`.
 //
 // Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).

@@ -10,7 +10,6 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/covisit/covisit/internal/usage"
 	"github.com/covisit/covisit/store/internal/pg"
 	"github.com/covisit/covisit/store/internal/wire"
 )
@@ -76,17 +75,15 @@ func textRows(changes iter.Seq2[TextChange, error]) keyedRows[TextChange] {
 	}
 }
 
-// NoTextError is the error for properties of a text that the dataset lacks.
-type NoTextError struct{ Name string }
-
-func (e *NoTextError) Error() string { return fmt.Sprintf("there is no text named %q", e.Name) }
-
 // UploadTextProperties is UploadTexts for changes that leave each stored text's content as it is. It must not be asked to
-// replace. If any of the texts does not exist, it returns a *NoTextError.
-func (s *Store) UploadTextProperties(ctx context.Context, u PropertyUpload[TextChange]) (Receipt, error) {
-	change := func(ctx context.Context, tx pgx.Tx, dataset int64) (stored int64, err error) {
-		return textRows(u.Changes).eachChunk(func(chunk []TextChange) error {
-			return changeTextProperties(ctx, tx, dataset, chunk, u.Reserve)
+// replace. It passes over the names that no text has, and tells missing of them some at a time, which may end the upload.
+func (s *Store) UploadTextProperties(
+	ctx context.Context, u PropertyUpload[TextChange], missing func(names []string) error,
+) (Receipt, error) {
+	change := func(ctx context.Context, tx pgx.Tx, dataset int64) (int64, error) {
+		return eachChunkOfStoredTexts(ctx, tx, dataset, u.Changes, missing, func(changes map[string][]PropertyChange) error {
+			changesOf := func(name string, _ storedProperties) []PropertyChange { return changes[name] }
+			return textsTable.changeProperties(ctx, tx, dataset, slices.Collect(maps.Keys(changes)), u.Reserve, changesOf)
 		})
 	}
 
@@ -99,22 +96,57 @@ func (s *Store) UploadTextProperties(ctx context.Context, u PropertyUpload[TextC
 	return u.run(ctx, s, textsTable, l)
 }
 
-func changeTextProperties(ctx context.Context, tx pgx.Tx, dataset int64, chunk []TextChange, reserve usage.Reserve) error {
-	pending := make(map[string][]PropertyChange, len(chunk))
-	for _, text := range chunk {
-		pending[text.Name] = text.Properties
-	}
-	names := slices.Sorted(maps.Keys(pending))
+// PreviewTextProperties reads changes as UploadTextProperties would. It stores nothing and takes no lock.
+func (s *Store) PreviewTextProperties(
+	ctx context.Context, dataset string, changes iter.Seq2[TextChange, error], missing func(names []string) error,
+) error {
+	return pg.Read(ctx, s.pool, func(tx pgx.Tx) error {
+		// No dataset has the ID 0, so one that does not exist yet is read as an empty one.
+		var id int64
+		err := tx.QueryRow(ctx, `SELECT id FROM covisit.datasets WHERE name = $1`, dataset).Scan(&id)
+		if err := ifNoRows(nil, err); err != nil {
+			return fmt.Errorf("finding the dataset %s: %w", dataset, err)
+		}
 
-	err := textsTable.changeProperties(ctx, tx, dataset, names, reserve, func(name string, _ storedProperties) []PropertyChange {
-		defer delete(pending, name)
-		return pending[name]
-	})
-	if err != nil || len(pending) == 0 {
+		_, err = eachChunkOfStoredTexts(ctx, tx, id, changes, missing, func(map[string][]PropertyChange) error { return nil })
 		return err
-	}
+	})
+}
 
-	return &NoTextError{Name: slices.Min(slices.Collect(maps.Keys(pending)))}
+// eachChunkOfStoredTexts calls visit with the changes to texts that exist, by name, and returns how many those are.
+func eachChunkOfStoredTexts(
+	ctx context.Context, tx pgx.Tx, dataset int64, changes iter.Seq2[TextChange, error],
+	missing func(names []string) error, visit func(map[string][]PropertyChange) error,
+) (stored int64, err error) {
+	_, err = textRows(changes).eachChunk(func(chunk []TextChange) error {
+		byName := make(map[string][]PropertyChange, len(chunk))
+		for _, text := range chunk {
+			byName[text.Name] = text.Properties
+		}
+
+		rows, _ := tx.Query(ctx, `
+			SELECT unnest($2::text[]) COLLATE "C" AS name
+			EXCEPT SELECT name FROM covisit.named_texts WHERE dataset_id = (SELECT $1::bigint) AND name = ANY ($2)
+			ORDER BY name`, dataset, slices.Collect(maps.Keys(byName)))
+		unknown, err := pgx.CollectRows(rows, pgx.RowTo[string])
+		if err != nil {
+			return fmt.Errorf("looking for the texts: %w", err)
+		}
+
+		if len(unknown) > 0 {
+			if err := missing(unknown); err != nil {
+				return err
+			}
+		}
+
+		for _, name := range unknown {
+			delete(byName, name)
+		}
+		stored += int64(len(byName))
+
+		return visit(byName)
+	})
+	return stored, err
 }
 
 // TextSize is a text's name and length.

@@ -22,7 +22,12 @@ type csvSource struct {
 
 // openCSV works out the separator and the columns from the first lines, and returns a source at the first row of data.
 func openCSV(lines *lineReader, rs *readState) (source, error) {
-	sample, err := lines.peekSample()
+	peek := (*lineReader).peekSample
+	if rs.schema.documents {
+		peek = peekDocumentRows
+	}
+
+	sample, err := peek(lines)
 	if err != nil {
 		return nil, err
 	}
@@ -319,7 +324,7 @@ func (s *csvScanner) peekMultiline(style escapeStyle) (data []byte, size int, er
 	if err != nil {
 		return nil, 0, err
 	}
-	if size <= lineEnd(data) || !s.hasRightWidth() || (!s.holdsDocuments && s.swallowsGoodRows(data[:size])) {
+	if size <= lineEnd(data) || !s.hasRightWidth() || s.swallowsGoodRows(data[:size]) {
 		return data, 0, nil
 	}
 	return data, size, nil
@@ -378,6 +383,10 @@ func (s *csvScanner) hasStrayQuote(lines []byte) bool {
 // swallowsGoodRows reports whether at least two, and at least half, of the lines of the row that was just cut are
 // good rows by themselves. Two stray quotes are then likelier than one long cell, though RFC 4180 would pair them.
 func (s *csvScanner) swallowsGoodRows(text []byte) bool {
+	if s.holdsDocuments {
+		return s.swallowsDocuments(text)
+	}
+
 	single := splitter{separator: s.separator}
 	var lines, goodRows int
 	for line := range bytes.FieldsFuncSeq(text, isLineEndRune) {
@@ -398,4 +407,21 @@ func (s *csvScanner) swallowsGoodRows(text []byte) bool {
 		}
 	}
 	return goodRows >= 2 && 2*goodRows >= lines
+}
+
+// swallowsDocuments is the same for a table of texts, in which any line with a comma could pass for a row. So it doubts
+// only a separator whose writers seldom quote, and only if every line is a row that does not start with indentation.
+func (s *csvScanner) swallowsDocuments(text []byte) bool {
+	if !s.quotesMayBeText() {
+		return false
+	}
+
+	single := splitter{separator: s.separator}
+	for line := range bytes.FieldsFuncSeq(text, isLineEndRune) {
+		single.splitIgnoringQuotes(line)
+		if len(single.cells) != len(s.cells) || len(single.cells[0]) == 0 {
+			return false
+		}
+	}
+	return len(s.cells) > 1
 }

@@ -70,6 +70,11 @@ func detectSeparator(sample []byte, line int, rs *readState) (*candidate, error)
 			}
 		}
 
+		// Under a wrong separator, the lines within a text are rows, and outnumber the real ones.
+		if rs.schema.documents && s != space && c.tidyRows == c.rows && c.regularRows == len(c.table.dataRows(c.sample)) {
+			return c, nil
+		}
+
 		if c.splitRows > 0 {
 			candidates = append(candidates, c)
 		}

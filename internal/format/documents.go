@@ -2,6 +2,7 @@ package format
 
 import (
 	"bytes"
+	"cmp"
 	"io"
 	"slices"
 
@@ -18,23 +19,31 @@ func openDocuments(lines *lineReader, rs *readState) (source, error) {
 		return openJSONDocuments(lines, rs)
 	}
 
-	start, err := lines.peek(headerBytes)
+	start, err := lines.peek(sampleBytes)
 	if err != nil {
 		return nil, err
 	}
-	width := textHeaderWidth(start)
+	shape := findTextTable(firstBytes(start, sampleBytes))
 
-	describesTable := rs.Columns != "" || rs.Separator != "" || rs.Header != nil
-	if describesTable || (isTableType(rs.ContentType) && width > 0) {
+	isSaidToBeTable := isTableType(rs.ContentType) && !rs.NameIsGiven
+	if rs.Columns != "" || rs.Separator != "" || rs.Header != nil || (isSaidToBeTable && shape.hasHeader) {
 		allowLongRecords(lines, rs)
 		return openText(lines, rs)
 	}
 
-	if width > 1 || isTableType(rs.ContentType) {
-		rs.note("The file may be a table, but was read as one text. If each row is a text, name its column as in " +
-			"columns=text:body,* and upload it again, and erase this text or give mode=replace.")
+	if shape.isRegular || isTableType(rs.ContentType) {
+		rs.note("%s may be a table, but was read as one text. If each row is a text, upload it with their column named, as in "+
+			"columns=text:body,*; if each describes a stored text, with properties_only=true. Then erase the one text.",
+			cmp.Or(quoteUnlessEmpty(rs.Name), "The file"))
 	}
 	return &documentSource{lines: lines, name: rs.Name, maxBytes: rs.Limits.TextBytes, memory: rs.newMeter()}, nil
+}
+
+func quoteUnlessEmpty(name string) string {
+	if name == "" {
+		return ""
+	}
+	return quote(name)
 }
 
 func openJSONDocuments(lines *lineReader, rs *readState) (source, error) {
@@ -58,21 +67,69 @@ func allowLongRecords(lines *lineReader, rs *readState) {
 	lines.maxLineBytes += 2 * rs.Limits.TextBytes // Escapes such as \n and \u5bab double a text.
 }
 
-// headerBytes is how much of a file's first line is looked at for a column of texts.
-const headerBytes = 8 << 10
+// A textTable is what the start of a file shows of being a table of texts.
+type textTable struct {
+	// hasHeader says that one of the first rows names a column of texts.
+	hasHeader bool
+	// isRegular says that it has other columns too, and that there are rows below it, all of its width.
+	isRegular bool
+}
 
-// textHeaderWidth returns how many columns a file's first line has if one is named as that of texts, and otherwise 0.
-func textHeaderWidth(start []byte) int {
-	line := firstLine(bytes.TrimLeft(firstBytes(start, headerBytes), "\r\n"))
+func findTextTable(start []byte) (found textTable) {
 	namesText := func(cell []byte) bool { return textFields[textContent].hasName(foldName(string(cell))) }
 
 	for _, s := range separatorsButSpace {
-		cutter := splitter{separator: s.text}
-		if _, problem := cutter.splitQuoted(line, doubledQuotes); problem == quotesOK && slices.ContainsFunc(cutter.cells, namesText) {
-			return len(cutter.cells)
+		rows := (&candidate{separator: s, holdsDocuments: true}).splitSample(start, 1)
+
+		for i, header := range rows[:min(len(rows), maxPreambleRows+1)] {
+			// A lone word below the first line is more likely a heading in a text.
+			if !slices.ContainsFunc(header.cells, namesText) || (i > 0 && len(header.cells) == 1) {
+				continue
+			}
+
+			below := rows[i+1:]
+			found.hasHeader = true
+			found.isRegular = len(header.cells) > 1 && len(below) > 0 && haveWidth(below, len(header.cells), len(start) >= sampleBytes)
+			if found.isRegular {
+				return found
+			}
 		}
 	}
-	return 0
+	return found
+}
+
+// haveWidth reports whether all rows have so many cells, but for the last if the sample was cut.
+func haveWidth(rows []sampleRow, width int, lastIsCut bool) bool {
+	if lastIsCut {
+		rows = rows[:len(rows)-1]
+	}
+	return !slices.ContainsFunc(rows, func(r sampleRow) bool { return len(r.cells) != width })
+}
+
+// peekDocumentRows is peekSample for a table whose cells may be longer than a sample. It returns whole rows and at least
+// one, as far as the quotes tell: a row ends at a line end that an even number of them precede.
+func peekDocumentRows(lines *lineReader) ([]byte, error) {
+	for size := sampleBytes; ; size *= 4 {
+		data, err := lines.peek(size + 1)
+		if err != nil || len(data) <= size {
+			return data, err
+		}
+
+		end, isQuoted := 0, false
+		for i := 0; i < size && (end == 0 || i < sampleBytes); i++ {
+			isQuoted = isQuoted != (data[i] == '"')
+			if !isQuoted && isLineEnd(data[i]) {
+				end = i + 1
+			}
+		}
+
+		if end > 0 {
+			return data[:end], nil
+		}
+		if size > lines.maxLineBytes {
+			return lines.peekSample()
+		}
+	}
 }
 
 // checkTextSize stops the read at a record whose text is longer than the limit.

@@ -29,6 +29,8 @@ type Options struct {
 	IgnoreRobots bool
 	// ExpectsRepeats says that the caller has a rule for the rows that repeat a record, so that many are no bad sign.
 	ExpectsRepeats bool
+	// NameIsGiven says that Name is the parameter, which names one text, and not the file's own.
+	NameIsGiven bool
 	// Header says whether the first row is a header. If it is nil, the content decides.
 	Header *bool
 

@@ -124,7 +124,7 @@ func (s *Sample) ContentType(given string) string {
 	switch {
 	case s.Look() == LooksLikeJSON:
 		mediaType = TypeJSON
-	case textHeaderWidth(s.decoded()) > 1:
+	case findTextTable(firstBytes(s.decoded(), sampleBytes)).isRegular:
 		mediaType = TypeCSV
 	}
 

@@ -26,6 +26,8 @@ func (o Options) QueryWords(ctx context.Context, query string) ([]string, error)
 		return err
 	}
 
+	splitsAtApostrophes := o.Apostrophes == apostrophesSplit && o.Tokenizer == tokenizerUnicode
+
 	for field := range strings.FieldsSeq(query) {
 		if !strings.Contains(field, Wildcard) {
 			plain = append(plain, field)
@@ -35,7 +37,10 @@ func (o Options) QueryWords(ctx context.Context, query string) ([]string, error)
 		if err := cutPlain(); err != nil {
 			return nil, err
 		}
-		words = append(words, o.patternOf(field))
+
+		for part := range strings.FieldsFuncSeq(field, func(r rune) bool { return splitsAtApostrophes && isApostrophe(r) }) {
+			words = append(words, o.patternOf(part))
+		}
 	}
 
 	if err := cutPlain(); err != nil {

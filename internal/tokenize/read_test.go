@@ -99,7 +99,7 @@ func TestQueriesAreCutAsTextsAre(t *testing.T) {
 		"Chinese":              {unicode, "孔明曰 云*", "孔明|曰|云*"},
 		"apostrophes kept":     {unicode, "l’eau", "l’eau"},
 		"apostrophes folded":   {with(func(o *Options) { o.Apostrophes = apostrophesFold }), "l’eau ship’*", "l'eau|ship'*"},
-		"apostrophes split":    {with(func(o *Options) { o.Apostrophes = apostrophesSplit }), "l’eau", "l|eau"},
+		"apostrophes split":    {with(func(o *Options) { o.Apostrophes = apostrophesSplit }), "l’eau ship's*", "l|eau|ship|s*"},
 		"the user's words":     {names, "in NEW  york, 关云长 c++ new yorker", "in|new york|关|云长|c++|new|yorker"},
 		"a decomposed word":    {names, "cafe\u0301-bar", "café-bar"},
 		"one word for hadoop":  {with(func(o *Options) { o.Tokenizer = tokenizerHadoop }), "Don't", "dont"},

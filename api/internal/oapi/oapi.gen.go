@@ -1148,7 +1148,7 @@ type RankedRestaurant struct {
 	Dishes int64 `json:"dishes"`
 
 	// Group Its value of the property that `group_by` names, or null if it has none. Absent without `group_by`.
-	Group *json.RawMessage `json:"group,omitempty"`
+	Group *json.RawMessage `json:"group"`
 
 	// Name Its shop's, or else the last one uploaded with its dishes; empty if there was none.
 	Name string `json:"name"`

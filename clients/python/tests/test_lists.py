@@ -200,3 +200,23 @@ def test_an_exported_file_has_the_format_of_its_name(full: covisit.Dataset, shop
         full.export_file("ratings", tmp_path / "ratings.xlsx")
     with pytest.raises(ValueError, match="not a regular file"):
         full.export_file("ratings", tmp_path, format="csv")
+
+
+def test_texts_and_restaurants_have_their_own_properties(client: covisit.Client) -> None:
+    dataset = client.dataset("described")
+    dataset.upload_texts(pd.DataFrame({"name": ["a", "b"], "text": ["green tea", "black tea"], "year": [1850, 1900]}))
+    dataset.upload_dishes(pd.DataFrame({"dish_id": ["d"], "restaurant_id": ["007"], "rating": [4], "sales": [10]}))
+    dataset.upload_shops(pd.DataFrame({"restaurant_id": ["007"], "city": ["Lyon"], "rating": [4.5]}))
+
+    lines = dataset.concordance(q="tea", filter="text.year > 1850", fields="year")
+    assert cells(lines, *lines.columns) == [["b", 6, "black ", "tea", "", 1900]]
+    assert lines.attrs["total"] == 1
+    assert cells(dataset.ngrams(n=2, limit=1), "words", "count") == [[["black", "tea"], 1]]
+    assert cells(dataset.keywords(filter="text.year == 1850", limit=1), "word", "reference_count") == [["green", 0]]
+    assert dataset.texts()["year"].dtype == dataset.export("texts")["year"].dtype == "float64"
+
+    top = dataset.top_restaurants(group_by="city", fields="rating")
+    assert cells(top, "group", "rating", "restaurant.rating") == [["Lyon", 4, 4.5]]
+    assert "group" not in dataset.top_restaurants()
+    assert cells(dataset.restaurants(), "restaurant_id", "city") == [["007", "Lyon"]]
+    assert dataset.dishes(filtered="any").empty

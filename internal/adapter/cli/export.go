@@ -36,7 +36,7 @@ type exportCommand struct {
 	Word        string `group:"Tables of words" help:"The word whose neighbors are exported."`
 	Prefix      string `group:"Tables of words" help:"Only the words that start so."`
 	Sort        string `group:"Tables of words" help:"The order of neighbors, concordance or keywords, as in their commands."`
-	MinCount    *int64 `group:"Tables of words" help:"Leave out rarer neighbors, n-grams or keywords." placeholder:"N"`
+	MinCount    *int64 `group:"Tables of words" help:"Leave out rarer pairs, neighbors, n-grams or keywords." placeholder:"N"`
 	Mirrored    *bool  `group:"Tables of words" help:"Whether word-pairs has each pair both ways round." negatable:""`
 	Width       *int   `group:"Tables of words" help:"How many tokens of context a concordance has on each side." placeholder:"N"`
 	Near        string `group:"Tables of words" help:"Only the lines in which this word is a neighbor of the phrase." placeholder:"WORD"`

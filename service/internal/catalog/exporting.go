@@ -2,7 +2,6 @@ package catalog
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 
 	"github.com/covisit/covisit/internal/tabular"
@@ -27,25 +26,15 @@ func (s *Service) ItemsTable() export.Table {
 }
 
 func (s *Service) exportItems(ctx context.Context, e *export.Export) error {
-	var properties *fields.Columns
+	properties := fields.StoredColumns{Export: e, Subject: subject}
 
-	begin := func(overrides json.RawMessage) error {
-		schema, err := emptySchema.next(overrides)
-		if err != nil {
-			return err
-		}
-		properties = fields.AddColumns(e, schema.Schema, schema.Properties())
-
-		return nil
-	}
-
-	return s.store.ExportCatalogWithProperties(ctx, e.Versions.DatasetID, begin, func(item store.CatalogItem, object []byte) error {
+	return s.store.ExportCatalogWithProperties(ctx, e.Versions.DatasetID, properties.Begin, func(item store.CatalogItem, object []byte) error {
 		e.Out.Text(item.ID)
 		e.Out.Text(item.Title)
 		e.Out.List(item.Categories)
 		e.Out.Bool(item.Hidden)
 
-		if err := properties.WriteStored(object); err != nil {
+		if err := properties.Write(object); err != nil {
 			return fmt.Errorf("export %q: %w", item.ID, err)
 		}
 

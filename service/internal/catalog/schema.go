@@ -15,11 +15,16 @@ const (
 	FieldCategories
 )
 
-var subject = fields.Subject{Name: "item", Section: "items", BuiltIn: []fields.Field{
-	{Name: "id", Number: FieldID, Type: property.Text},
-	{Name: "title", Number: FieldTitle, Type: property.Text},
-	{Name: "categories", Number: FieldCategories, Type: property.List},
-}}
+var subject = fields.Subject{
+	Name:    "item",
+	Section: "items",
+	Types:   func(all settings.Settings) map[string]string { return all.Items.Properties },
+	BuiltIn: []fields.Field{
+		{Name: "id", Number: FieldID, Type: property.Text},
+		{Name: "title", Number: FieldTitle, Type: property.Text},
+		{Name: "categories", Number: FieldCategories, Type: property.List},
+	},
+}
 
 // Schema is a dataset's settings for items, with a number for each property. It never changes, and successive
 // snapshots share it for as long as those settings stay the same. A field's number holds only for those snapshots.

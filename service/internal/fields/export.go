@@ -1,6 +1,7 @@
 package fields
 
 import (
+	"encoding/json"
 	"slices"
 
 	"github.com/covisit/covisit/internal/format"
@@ -15,8 +16,7 @@ type Columns struct {
 	export *export.Export
 	fields []Field
 	// lists is by column.
-	lists  []format.ListSpeller
-	packer Packer
+	lists []format.ListSpeller
 }
 
 var columnTypes = map[property.Type]tabular.Type{
@@ -27,27 +27,15 @@ var columnTypes = map[property.Type]tabular.Type{
 	property.List:    tabular.List,
 }
 
-// AddColumns adds a column to an export for each of some of a schema's fields, under the field's name.
-func AddColumns(e *export.Export, schema *Schema, fields []Field) *Columns {
+// AddColumns adds a column to an export for each field, under the field's name.
+func AddColumns(e *export.Export, fields []Field) *Columns {
 	added := make([]tabular.Column, len(fields))
 	for i, field := range fields {
 		added[i] = tabular.Column{Name: field.Name, Type: columnTypes[field.Type], Optional: true}
 	}
 	e.AddColumns(added)
 
-	return &Columns{export: e, fields: fields, lists: make([]format.ListSpeller, len(fields)), packer: Packer{Schema: schema}}
-}
-
-// WriteStored writes a row's cells from its stored properties, which are a JSON object or empty.
-func (c *Columns) WriteStored(object []byte) error {
-	packed, err := c.packer.Pack(object)
-	if err != nil {
-		return err
-	}
-
-	c.Write(property.Packed(packed))
-
-	return nil
+	return &Columns{export: e, fields: fields, lists: make([]format.ListSpeller, len(fields))}
 }
 
 // Write writes a row's cells.
@@ -79,4 +67,38 @@ func (c *Columns) writeList(column int, elements []string) {
 	} else {
 		c.export.Out.List(elements)
 	}
+}
+
+// StoredColumns are the last columns of an export of stored records, one for each of their properties.
+type StoredColumns struct {
+	Export  *export.Export
+	Subject Subject
+
+	columns *Columns
+	packer  Packer
+}
+
+// Begin adds the columns, given the overrides of the dataset's settings.
+func (c *StoredColumns) Begin(overrides json.RawMessage) error {
+	schema, err := ResolveSchema(c.Subject, overrides)
+	if err != nil {
+		return err
+	}
+
+	c.packer.Schema = schema
+	c.columns = AddColumns(c.Export, schema.Properties())
+
+	return nil
+}
+
+// Write writes a row's cells from its stored properties, which are a JSON object or empty.
+func (c *StoredColumns) Write(object []byte) error {
+	packed, err := c.packer.Pack(object)
+	if err != nil {
+		return err
+	}
+
+	c.columns.Write(property.Packed(packed))
+
+	return nil
 }

@@ -7,6 +7,7 @@
 package fields
 
 import (
+	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
@@ -15,6 +16,7 @@ import (
 	"github.com/covisit/covisit/internal/property"
 	"github.com/covisit/covisit/internal/rule"
 	"github.com/covisit/covisit/service/internal/problem"
+	"github.com/covisit/covisit/service/internal/settings"
 	"github.com/covisit/covisit/service/internal/sliceutil"
 )
 
@@ -33,6 +35,8 @@ type Subject struct {
 	Name string
 	// Section is the plural, and names the settings that have the properties' types.
 	Section string
+	// Types returns that setting.
+	Types func(settings.Settings) map[string]string
 	// BuiltIn are the fields that are no properties.
 	BuiltIn []Field
 }
@@ -52,6 +56,16 @@ func NewSchema(subject Subject, types map[string]string) *Schema {
 	s, _ := (&Schema{subject: subject}).Next(types, nil) // The settings allow fewer properties than there are numbers.
 
 	return s
+}
+
+// ResolveSchema returns the schema under the overrides of a dataset's settings. None of its properties is private.
+func ResolveSchema(subject Subject, overrides json.RawMessage) (*Schema, error) {
+	all, err := settings.Resolve(overrides)
+	if err != nil {
+		return nil, err
+	}
+
+	return NewSchema(subject, subject.Types(all)), nil
 }
 
 // Next returns the schema for other settings, in which the properties keep their numbers. It reports whether there were

@@ -28,6 +28,8 @@ type DescribedSpec[Record, Change any] struct {
 	PropertiesOf func(*Change) *[]store.PropertyChange
 
 	Store func(context.Context, store.PropertyUpload[Change]) (store.Receipt, error)
+	// Preview, unless nil, reads all the changes in a dry run, and refuses what Store would.
+	Preview func(context.Context, iter.Seq2[Change, error]) error
 	// Notes, unless nil, returns advice on the records, given the settings that they are stored under.
 	Notes func(settings.Settings) []string
 }
@@ -126,7 +128,12 @@ func (d *describedUpload[Record, Change]) preview(
 		return nil, err
 	}
 
-	if err := ReadThrough(ctx, d.changes(rows)); err != nil {
+	read := ReadThrough[Change]
+	if d.spec.Preview != nil {
+		read = d.spec.Preview
+	}
+
+	if err := read(ctx, d.changes(rows)); err != nil {
 		return nil, err
 	}
 

@@ -100,6 +100,7 @@ func (up *Uploader) FormatOptions(r Reading) format.Options {
 
 	return format.Options{
 		Name:        r.Name,
+		NameIsGiven: r.Name != "",
 		Sheet:       r.Sheet,
 		Columns:     r.Columns,
 		Encoding:    r.Encoding,

@@ -55,6 +55,9 @@ func (k *Kind) likelihood(look format.Look) likelihood {
 	case kind == store.KindItems && strings.EqualFold(k.Columns["item"], "id") && !k.has("title", "categories"):
 		// Any table may have a column "id".
 		return likelihood{refused, seemsNumberedItems}
+	case kind == store.KindTexts && k.Format == "csv" && len(k.records) > 0 && !slices.ContainsFunc(k.records, isProse):
+		// A column "content" may as well have items' IDs.
+		return likelihood{evidence: anyText}
 	case k.hasNamedFields():
 		return likelihood{byName, k.fitByName()}
 	case look == format.LooksLikeAccessLog && kind == store.KindEvents:
@@ -68,6 +71,11 @@ func (k *Kind) likelihood(look format.Look) likelihood {
 	default:
 		return k.likelihoodOfRefused()
 	}
+}
+
+// isProse reports whether a text has several words, or letters of a script that may do without spaces.
+func isProse(r Row) bool {
+	return strings.ContainsFunc(r.Text, func(c rune) bool { return c == ' ' || c > unicode.MaxLatin1 })
 }
 
 // looksLikeShops reports whether a column is named as a restaurant's ID, and has each only once. Any table with a column

@@ -81,11 +81,9 @@ func (s *Service) Restaurant(ctx context.Context, dataset, id string) (Restauran
 	}
 
 	rules := newCleaningRules(current.Restaurants)
-	restaurant := Restaurant{
-		ID:         id,
-		Name:       shop.name,
-		Dishes:     make([]Dish, len(stored.Dishes)),
-		Properties: fields.Values(&shop, shops.schema.Properties()),
+	restaurant := Restaurant{ID: id, Name: shop.name, Dishes: make([]Dish, len(stored.Dishes))}
+	if hasShop {
+		restaurant.Properties = fields.Values(&shop, shops.schema.Properties())
 	}
 	for i, dish := range stored.Dishes {
 		restaurant.Dishes[i] = describeDish(dish, rules.reason(id, dish))

@@ -29,7 +29,7 @@ func (s *Service) UploadShops(ctx context.Context, u ingest.Upload) (ingest.Repo
 			OnRepeats: "repeat a shop, and each has overwritten the one before. If they are dishes, upload them as restaurants.",
 		},
 		Section:      subject.Section,
-		Types:        func(all settings.Settings) map[string]string { return all.Restaurants.Properties },
+		Types:        subject.Types,
 		Pack:         packShop,
 		Unpack:       unpackShop,
 		PropertiesOf: func(change *store.ShopChange) *[]store.PropertyChange { return &change.Properties },
@@ -64,10 +64,15 @@ const (
 	fieldGroup
 )
 
-var subject = fields.Subject{Name: "restaurant", Section: "restaurants", BuiltIn: []fields.Field{
-	{Name: "id", Number: fieldID, Type: property.Text},
-	{Name: "name", Number: fieldName, Type: property.Text},
-}}
+var subject = fields.Subject{
+	Name:    "restaurant",
+	Section: "restaurants",
+	Types:   func(all settings.Settings) map[string]string { return all.Restaurants.Properties },
+	BuiltIn: []fields.Field{
+		{Name: "id", Number: fieldID, Type: property.Text},
+		{Name: "name", Number: fieldName, Type: property.Text},
+	},
+}
 
 // Value implements rule.Record.
 func (r *record) Value(number int) property.Value {
@@ -79,16 +84,6 @@ func (r *record) Value(number int) property.Value {
 	default:
 		return r.properties.Value(number)
 	}
-}
-
-// schemaOf returns the fields of restaurants under the overrides of a dataset's settings.
-func schemaOf(overrides json.RawMessage) (*fields.Schema, error) {
-	all, err := settings.Resolve(overrides)
-	if err != nil {
-		return nil, err
-	}
-
-	return fields.NewSchema(subject, all.Restaurants.Properties), nil
 }
 
 // shopList is a dataset's shops in memory.
@@ -119,7 +114,7 @@ func (s *Service) loadShops(ctx context.Context, dataset int64) (*shopList, stor
 	)
 
 	begin := func(overrides json.RawMessage, shops int) (err error) {
-		list.schema, err = schemaOf(overrides)
+		list.schema, err = fields.ResolveSchema(subject, overrides)
 		if err != nil {
 			return err
 		}
@@ -198,23 +193,13 @@ func (s *Service) ShopsTable() export.Table {
 }
 
 func (s *Service) exportShops(ctx context.Context, e *export.Export) error {
-	var properties *fields.Columns
+	properties := fields.StoredColumns{Export: e, Subject: subject}
 
-	begin := func(overrides json.RawMessage) error {
-		schema, err := schemaOf(overrides)
-		if err != nil {
-			return err
-		}
-		properties = fields.AddColumns(e, schema, schema.Properties())
-
-		return nil
-	}
-
-	return s.store.ExportShops(ctx, e.Versions.DatasetID, begin, func(shop store.Shop) error {
+	return s.store.ExportShops(ctx, e.Versions.DatasetID, properties.Begin, func(shop store.Shop) error {
 		e.Out.Text(shop.ID)
 		e.Out.Text(shop.Name)
 
-		if err := properties.WriteStored(shop.Properties); err != nil {
+		if err := properties.Write(shop.Properties); err != nil {
 			return fmt.Errorf("export %q: %w", shop.ID, err)
 		}
 

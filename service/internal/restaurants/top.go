@@ -211,7 +211,7 @@ func (s *Service) exportTop(ctx context.Context, e *export.Export) error {
 		}
 	}
 
-	columns := fields.AddColumns(e, r.shops.schema, slices.Concat(r.groupColumn(), r.fields))
+	columns := fields.AddColumns(e, slices.Concat(r.groupColumn(), r.fields))
 
 	return r.each(ctx, func(row RankedRestaurant, restaurant *record) error {
 		e.Out.Int(int64(row.Rank))

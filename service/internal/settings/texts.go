@@ -46,8 +46,8 @@ func (t Texts) check() error {
 		check.OneOf("texts.tokenizer", t.Tokenizer, "unicode", "whitespace", "hadoop"),
 		check.OneOf("texts.apostrophes", t.Apostrophes, "keep", "fold", "split"),
 		allIDs("texts.stop_words", t.StopWords),
-		allIDs("texts.dictionary", t.Dictionary),
 		t.checkDictionary(),
+		allIDs("texts.dictionary", t.Dictionary),
 		checkProperties("texts.properties", t.Properties, format.CheckTextProperty),
 	)
 }

@@ -228,7 +228,7 @@ func (s *Service) exportConcordance(ctx context.Context, e *export.Export) error
 		return err
 	}
 
-	properties := fields.AddColumns(e, r.schema, found.fields)
+	properties := fields.AddColumns(e, found.fields)
 
 	for _, start := range found.starts {
 		if err := ctx.Err(); err != nil {

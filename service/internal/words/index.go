@@ -34,9 +34,14 @@ type textRecord struct {
 
 const fieldName = -1
 
-var subject = fields.Subject{Name: "text", Section: "texts", BuiltIn: []fields.Field{
-	{Name: "name", Number: fieldName, Type: property.Text},
-}}
+var subject = fields.Subject{
+	Name:    "text",
+	Section: "texts",
+	Types:   func(all settings.Settings) map[string]string { return all.Texts.Properties },
+	BuiltIn: []fields.Field{
+		{Name: "name", Number: fieldName, Type: property.Text},
+	},
+}
 
 // Value implements rule.Record.
 func (t *textRecord) Value(number int) property.Value {

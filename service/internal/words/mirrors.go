@@ -13,15 +13,34 @@ import (
 // direction "left", whose pairs all run backwards, it is the reverse. A tie goes to the pair whose word sorts first.
 type commonerOrders = bitset.BitSet
 
-// findCommonerOrders asks the index, since counts that go both ways round do not tell.
+// findCommonerOrders asks the index, since counts that go both ways round do not tell. The model remembers the answer.
 func (s *Service) findCommonerOrders(ctx context.Context, dataset string, m *model) (*commonerOrders, error) {
+	if orders := m.strongest.orders.Load(); orders != nil {
+		return orders, nil
+	}
+
+	if err := m.strongest.awaitTurn(ctx); err != nil {
+		return nil, err
+	}
+	defer m.strongest.endTurn()
+
+	if orders := m.strongest.orders.Load(); orders != nil {
+		return orders, nil
+	}
+
 	r, err := s.startSearch(ctx, dataset, "", fewerTokens)
 	if err != nil {
 		return nil, err
 	}
 	defer r.close()
 
-	return m.commonerOrdersBy(ctx, r.index, r.reserve)
+	orders, err := m.commonerOrdersBy(ctx, r.index, r.reserve)
+	if err != nil {
+		return nil, err
+	}
+	m.strongest.orders.Store(orders)
+
+	return orders, nil
 }
 
 // commonerOrdersBy joins the index with the model by the words themselves, since the index may be of a later build.
@@ -67,7 +86,8 @@ func (m *model) commonerOrdersBy(ctx context.Context, x *index, reserve usage.Re
 		neighbors, _ := m.pairs.Row(word)
 		for i, neighbor := range neighbors {
 			if other := inIndex[neighbor]; other >= 0 && afterLessBefore[other] != 0 {
-				orders.SetTo(firstPairs[word]+uint(i), afterLessBefore[other] > 0 != runsBackwards)
+				mostlyFollows := afterLessBefore[other] > 0
+				orders.SetTo(firstPairs[word]+uint(i), mostlyFollows != runsBackwards)
 			}
 		}
 	})

@@ -27,12 +27,15 @@ func (s *Service) Pairs(ctx context.Context, q Query) (paging.Ranking[Collocatio
 		return paging.Ranking[Collocation]{}, err
 	}
 
-	var findOrders func() (*commonerOrders, error)
+	var orders *commonerOrders
 	if q.WithoutMirrors {
-		findOrders = func() (*commonerOrders, error) { return s.findCommonerOrders(ctx, q.Dataset, m) }
+		orders, err = s.findCommonerOrders(ctx, q.Dataset, m)
+		if err != nil {
+			return paging.Ranking[Collocation]{}, err
+		}
 	}
 
-	best, err := m.strongest.page(ctx, s.budget, q.forCompute("llr"), findOrders)
+	best, err := m.strongest.page(ctx, s.budget, q.forCompute("llr"), orders)
 	if err != nil {
 		return paging.Ranking[Collocation]{}, err
 	}
@@ -54,7 +57,7 @@ func (s *Service) PairsTable() export.Table {
 		Name:    "word-pairs",
 		Model:   Model,
 		Columns: slices.Concat([]tabular.Column{{Name: "word", Type: tabular.ID}, {Name: "neighbor", Type: tabular.ID}}, figureColumns),
-		Takes:   []string{"mirrored"},
+		Takes:   []string{"mirrored", "min_count"},
 		// The comma is not among the separators. No word holds a comma before a space, so 1,000 does no harm.
 		Line:  tabular.Line{Pattern: "({word}, {neighbor})\t{relative_frequency}", Separators: "\t\r\n"},
 		Write: s.exportPairs,
@@ -77,14 +80,14 @@ func (s *Service) exportPairs(ctx context.Context, e *export.Export) error {
 
 	var seen uint
 	for word := range int32(m.words.Len()) {
-		neighbors, _ := m.pairs.Row(word)
-		for _, neighbor := range neighbors {
+		neighbors, counts := m.pairs.Row(word)
+		for i, neighbor := range neighbors {
 			seen++
 			if seen%wordsPerCheck == 1 && ctx.Err() != nil {
 				return ctx.Err()
 			}
 
-			if orders != nil && !orders.Test(seen-1) {
+			if int64(counts[i]) < e.Query.MinCount || (orders != nil && !orders.Test(seen-1)) {
 				continue
 			}
 

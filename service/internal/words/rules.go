@@ -137,11 +137,25 @@ func (r *search) findPhrase(ctx context.Context, words []string) (phrase wordind
 		phrase = append(phrase, set)
 
 		if set.IsEmpty() {
-			notes = append(notes, describeMissing(word, nearWords(ctx, word, r.allWords)))
+			notes = append(notes, describeMissing(word, r.nearQueryWords(ctx, word)))
 		}
 	}
 
 	return phrase, notes
+}
+
+// nearQueryWords is nearWords for a word that may have wildcards. For such a one it tries only the other apostrophe.
+func (r *search) nearQueryWords(ctx context.Context, word string) []string {
+	if !strings.Contains(word, tokenize.Wildcard) {
+		return nearWords(ctx, word, r.allWords)
+	}
+
+	other := strings.NewReplacer("'", "’", "’", "'").Replace(word)
+	if r.WordsLike(other).IsEmpty() {
+		return nil
+	}
+
+	return []string{other}
 }
 
 // allWords yields every word of the index, stop words too, with how often it occurs.

@@ -3,6 +3,7 @@ package words
 import (
 	"context"
 	"runtime"
+	"sync/atomic"
 
 	lru "github.com/hashicorp/golang-lru/v2"
 
@@ -28,8 +29,8 @@ type strongestPairs struct {
 	sections *lru.Cache[sectionKey, []wordPair]
 	// searching is a semaphore for one search at a time. Each uses all cores, and may find what the next one wants.
 	searching chan struct{}
-	// orders is nil until a search without mirrors has needed it. Only the holder of searching may use the field.
-	orders *commonerOrders
+	// orders is nil until a request without mirrors has needed it.
+	orders atomic.Pointer[commonerOrders]
 }
 
 type sectionKey struct {
@@ -52,10 +53,10 @@ func (s *strongestPairs) maxBytes() int {
 	return maxSections*wordPairBytes*min(sectionPairs, s.pairs.Len()) + s.pairs.Len()/8
 }
 
-// page returns what compute.WordPairs.Strongest would, for a limit of at most paging.MaxLimit. With findOrders, which
-// it calls at most once for all pages, it lists only the pairs that are in their commoner order.
+// page returns what compute.WordPairs.Strongest would, for a limit of at most paging.MaxLimit. Unless orders is nil,
+// it lists only the pairs that are in their commoner order.
 func (s *strongestPairs) page(
-	ctx context.Context, budget *memory.Budget, q compute.CollocationQuery, findOrders func() (*commonerOrders, error),
+	ctx context.Context, budget *memory.Budget, q compute.CollocationQuery, orders *commonerOrders,
 ) ([]compute.Collocation, error) {
 	within := paging.Page{Limit: q.Limit, Offset: q.Offset % sectionStep}
 
@@ -63,7 +64,7 @@ func (s *strongestPairs) page(
 	q.Limit = sectionPairs
 	q.MinCount = max(q.MinCount, 1) // Every pair occurs at least once.
 
-	section, err := s.section(ctx, budget, q, findOrders)
+	section, err := s.section(ctx, budget, q, orders)
 	if err != nil {
 		return nil, err
 	}
@@ -74,27 +75,25 @@ func (s *strongestPairs) page(
 }
 
 func (s *strongestPairs) section(
-	ctx context.Context, budget *memory.Budget, q compute.CollocationQuery, findOrders func() (*commonerOrders, error),
+	ctx context.Context, budget *memory.Budget, q compute.CollocationQuery, orders *commonerOrders,
 ) ([]wordPair, error) {
-	key := sectionKey{query: q, withoutMirrors: findOrders != nil}
+	key := sectionKey{query: q, withoutMirrors: orders != nil}
 	if section, ok := s.sections.Get(key); ok {
 		return section, nil
 	}
 
-	select {
-	case s.searching <- struct{}{}:
-		defer func() { <-s.searching }()
-	case <-ctx.Done():
-		return nil, ctx.Err()
-	}
-
-	if section, ok := s.sections.Get(key); ok {
-		return section, nil
-	}
-
-	passes, err := s.testOfOrder(findOrders)
-	if err != nil {
+	if err := s.awaitTurn(ctx); err != nil {
 		return nil, err
+	}
+	defer s.endTurn()
+
+	if section, ok := s.sections.Get(key); ok {
+		return section, nil
+	}
+
+	var passes func(pair int) bool
+	if orders != nil {
+		passes = func(pair int) bool { return orders.Test(uint(pair)) }
 	}
 
 	reservation, err := reserveSearch(ctx, budget, s.pairs.Len())
@@ -114,23 +113,16 @@ func (s *strongestPairs) section(
 	return section, nil
 }
 
-// testOfOrder returns the test for compute.WordPairs.StrongestAmong, which is nil if findOrders is.
-func (s *strongestPairs) testOfOrder(findOrders func() (*commonerOrders, error)) (passes func(pair int) bool, err error) {
-	if findOrders == nil {
-		return passes, nil
+func (s *strongestPairs) awaitTurn(ctx context.Context) error {
+	select {
+	case s.searching <- struct{}{}:
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
 	}
-
-	if s.orders == nil {
-		s.orders, err = findOrders()
-		if err != nil {
-			return nil, err
-		}
-	}
-
-	orders := s.orders
-
-	return func(pair int) bool { return orders.Test(uint(pair)) }, nil
 }
+
+func (s *strongestPairs) endTurn() { <-s.searching }
 
 // reserveSearch reserves the memory for finding any one page among so many pairs.
 func reserveSearch(ctx context.Context, budget *memory.Budget, pairs int) (*memory.Reservation, error) {

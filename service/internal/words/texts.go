@@ -16,8 +16,6 @@ import (
 	"github.com/covisit/covisit/service/internal/export"
 	"github.com/covisit/covisit/service/internal/fields"
 	"github.com/covisit/covisit/service/internal/paging"
-	"github.com/covisit/covisit/service/internal/settings"
-	"github.com/covisit/covisit/service/internal/sliceutil"
 	"github.com/covisit/covisit/store"
 )
 
@@ -63,10 +61,18 @@ func (s *Service) Texts(ctx context.Context, q TextQuery) (paging.Ranking[Text],
 
 // TextSizes is Texts without their properties.
 func (s *Service) TextSizes(ctx context.Context, dataset string, page paging.Page) (paging.Ranking[store.TextSize], error) {
-	texts, err := s.Texts(ctx, TextQuery{Dataset: dataset, Page: page})
-	sizes := sliceutil.Map(texts.Results, func(t Text) store.TextSize { return store.TextSize{Name: t.Name, Bytes: t.Bytes} })
+	if err := cmp.Or(check.DatasetName(dataset), paging.Check(page)); err != nil {
+		return paging.Ranking[store.TextSize]{}, err
+	}
 
-	return paging.Ranking[store.TextSize]{Results: sizes, Version: texts.Version, BuiltAt: texts.BuiltAt}, err
+	versions, err := s.store.ModelVersions(ctx, dataset, Model)
+	if err != nil {
+		return paging.Ranking[store.TextSize]{}, err
+	}
+
+	sizes, err := s.store.Texts(ctx, versions.DatasetID, store.Page(page))
+
+	return paging.Ranking[store.TextSize]{Results: sizes, Version: versions.Data, BuiltAt: versions.BuiltAt}, err
 }
 
 // A textLister gathers one page from the texts that it is offered.
@@ -84,7 +90,7 @@ type textLister struct {
 }
 
 func (l *textLister) begin(overrides json.RawMessage) (err error) {
-	l.packer.Schema, err = schemaOf(overrides)
+	l.packer.Schema, err = fields.ResolveSchema(subject, overrides)
 	if err != nil {
 		return err
 	}
@@ -122,16 +128,6 @@ func (l *textLister) offer(summary store.TextSummary) (wantsMore bool, err error
 	return len(l.rows) < l.query.Page.Limit, nil
 }
 
-// schemaOf returns the fields of texts under the overrides of a dataset's settings.
-func schemaOf(overrides json.RawMessage) (*fields.Schema, error) {
-	all, err := settings.Resolve(overrides)
-	if err != nil {
-		return nil, err
-	}
-
-	return fields.NewSchema(subject, all.Texts.Properties), nil
-}
-
 // TextsTable exports the texts themselves. A column for each property follows those that it names.
 func (s *Service) TextsTable() export.Table {
 	return export.Table{
@@ -162,19 +158,9 @@ func (s *Service) exportTexts(ctx context.Context, e *export.Export) error {
 		return err
 	}
 
-	var properties *fields.Columns
+	properties := fields.StoredColumns{Export: e, Subject: subject}
 
-	begin := func(overrides json.RawMessage) error {
-		schema, err := schemaOf(overrides)
-		if err != nil {
-			return err
-		}
-		properties = fields.AddColumns(e, schema, schema.Properties())
-
-		return nil
-	}
-
-	return s.store.ExportTextsWithProperties(ctx, e.Versions.DatasetID, begin, func(text store.Text, object []byte) error {
+	return s.store.ExportTextsWithProperties(ctx, e.Versions.DatasetID, properties.Begin, func(text store.Text, object []byte) error {
 		largest = max(largest, int64(len(text.Content)))
 		if err := held.Raise(readCopies*largest + writingBytes(e.Query.Format, text.Content)); err != nil {
 			return err
@@ -183,7 +169,7 @@ func (s *Service) exportTexts(ctx context.Context, e *export.Export) error {
 		e.Out.Text(text.Name)
 		e.Out.Text(text.Content)
 
-		if err := properties.WriteStored(object); err != nil {
+		if err := properties.Write(object); err != nil {
 			return fmt.Errorf("export %q: %w", text.Name, err)
 		}
 

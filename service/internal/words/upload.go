@@ -2,8 +2,8 @@ package words
 
 import (
 	"context"
-	"errors"
 	"fmt"
+	"iter"
 	"slices"
 	"strings"
 
@@ -41,16 +41,52 @@ func (s *Service) UploadProperties(ctx context.Context, u ingest.Upload) (ingest
 	}
 
 	spec := textsSpec(ingest.Input[format.Text]{Kind: store.KindTexts, Read: format.ReadTextProperties, Variant: "properties"})
-	spec.Store = s.store.UploadTextProperties
+	missing := missingTexts{areSkipped: u.OnError == "skip"}
+
+	spec.Store = func(ctx context.Context, upload store.PropertyUpload[store.TextChange]) (store.Receipt, error) {
+		return s.store.UploadTextProperties(ctx, upload, missing.add)
+	}
+	spec.Preview = func(ctx context.Context, changes iter.Seq2[store.TextChange, error]) error {
+		return s.store.PreviewTextProperties(ctx, u.Dataset, changes, missing.add)
+	}
 
 	report, err := ingest.RunDescribed(ctx, s.uploader, u, spec)
-	if missing, ok := errors.AsType[*store.NoTextError](err); ok {
-		return ingest.Report{}, problem.Errorf(problem.Unusable, "text_not_found",
-			"No text is named %.80q, so nothing was stored. A text from a file has the file's name with its extension, and its "+
-				"path within a zip archive or a folder; /texts lists them.", missing.Name)
+	if err == nil && missing.count > 0 {
+		// A dry run has taken them for stored, and an upload for duplicates.
+		if u.DryRun {
+			report.Stored -= missing.count
+		} else {
+			report.Duplicates -= missing.count
+		}
+		report.Skipped += missing.count
+		report.Notes = append(report.Notes, fmt.Sprintf("%d of the names are those of no text, such as %.80q.", missing.count, missing.first))
 	}
 
 	return report, err
+}
+
+// missingTexts counts the names in an upload of properties that no text has.
+type missingTexts struct {
+	areSkipped bool
+	count      int64
+	first      []string
+}
+
+func (m *missingTexts) add(names []string) error {
+	const maxNamed = 5
+
+	m.count += int64(len(names))
+	if m.first == nil {
+		m.first = names[:min(len(names), maxNamed)]
+	}
+
+	if m.areSkipped {
+		return nil
+	}
+
+	return problem.Errorf(problem.Unusable, "text_not_found",
+		"Some names are those of no text, such as %.80q, so nothing was stored. A text from a file has the file's name with its "+
+			"extension, and its path within a zip archive or a folder; /texts lists them. To leave such rows out, give on_error=skip.", m.first)
 }
 
 // textsSpec groups records by name. Of those with one name the last has the content, and their properties are joined.
@@ -58,7 +94,7 @@ func textsSpec(input ingest.Input[format.Text]) ingest.DescribedSpec[format.Text
 	return ingest.DescribedSpec[format.Text, store.TextChange]{
 		Input:   input,
 		Section: subject.Section,
-		Types:   func(all settings.Settings) map[string]string { return all.Texts.Properties },
+		Types:   subject.Types,
 
 		Pack: func(text *format.Text, payload spool.Payload) ([]byte, spool.Payload, []format.Property) {
 			// A long text would otherwise be copied again for the properties that follow it.

@@ -620,7 +620,7 @@ class API:
         """Upload texts.
 
         The body is one text, and so is each file of a form or a zip archive. It is records of `name`, `text` and properties
-        instead if it is Parquet, if its `Content-Type` is JSON's or CSV's, or if `columns` is given. A text replaces the stored one
+        instead if it is Parquet, if `columns` is given, or if its `Content-Type` is JSON's or, without `name`, CSV's. A text replaces the stored one
         of its name, whose properties stay unless the record has them. `on_error` defaults to `fail`.
         """
         route = Route("POST", "/v1/datasets/{dataset}/texts", "keyed")

@@ -73,7 +73,8 @@ class Dataset:
         Each file of a zip archive is a text, under its path there.
         """
         path = path_of(data)
-        if path is not None and path.suffix.lower() != ".zip" and not options.get("properties_only"):
+        suffixes = {suffix.lower() for suffix in path.suffixes} if path else set()
+        if path is not None and not suffixes & {".zip", ".csv", ".tsv"} and not options.get("properties_only"):
             options["name"] = options.get("name") or path.name
         return self._upload(self._api.upload_texts, data, options)
 

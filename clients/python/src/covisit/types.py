@@ -1504,7 +1504,7 @@ class RankedRestaurant(TypedDict):
     """How many count."""
     sales: int
     """Of those that count."""
-    group: NotRequired[Any]
+    group: NotRequired[str | float | bool | None]
     """Its value of the property that `group_by` names, or null if it has none. Absent without `group_by`."""
     properties: NotRequired[Properties]
     """An item's, a text's or a restaurant's properties by name, without those that it lacks. Each is a number, a string, true or false, a time in
