@@ -82,7 +82,7 @@ func (t *Table) Add(id []byte) int32 {
 // Append numbers an ID that is known to be new.
 func (t *Table) Append(id string) int32 {
 	if 2*len(t.names) >= len(t.slots) {
-		t.grow()
+		t.resize(max(minSlots, 2*len(t.slots)))
 	}
 
 	key := keyOf(id)
@@ -95,10 +95,22 @@ func (t *Table) Append(id string) int32 {
 	return number
 }
 
-// grow doubles the number of slots.
-func (t *Table) grow() {
+// Grow makes room for n more IDs at once, which is quicker than growing step by step.
+func (t *Table) Grow(n int) {
+	t.names = slices.Grow(t.names, n)
+
+	slots := minSlots
+	for slots < 2*(len(t.names)+n) {
+		slots *= 2
+	}
+	if slots > len(t.slots) {
+		t.resize(slots)
+	}
+}
+
+func (t *Table) resize(slots int) {
 	old := t.slots
-	t.slots = make([]slot, max(minSlots, 2*len(old)))
+	t.slots = make([]slot, slots)
 
 	for _, s := range old {
 		if s.key != 0 {

@@ -22,6 +22,7 @@ func TestTableNumbersByAppearanceAndThenByBytes(t *testing.T) {
 			if !slices.Contains(distinct, id) {
 				distinct = append(distinct, id)
 			}
+			table.Grow(rapid.IntRange(0, 40).Draw(t, "room"))
 			buffer = append(buffer[:0], id...)
 			require.EqualValues(t, slices.Index(distinct, id), table.Add(buffer))
 		}

@@ -4,9 +4,12 @@ import (
 	"cmp"
 	"context"
 	"encoding/binary"
+	"runtime"
 	"slices"
 	"strings"
 	"unicode/utf8"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/covisit/covisit/compute"
 	"github.com/covisit/covisit/internal/ids"
@@ -107,6 +110,8 @@ type wordEntry struct {
 	spelling int32
 }
 
+func (e wordEntry) firstByte() byte { return byte(e.prefix >> 56) }
+
 // sortedEntries returns an entry for each spelling, in the order of their words.
 func (o Options) sortedEntries(ctx context.Context, spellings []string) ([]wordEntry, error) {
 	stop := stopper{ctx: ctx}
@@ -124,14 +129,49 @@ func (o Options) sortedEntries(ctx context.Context, spellings []string) ([]wordE
 		entries[i] = wordEntry{prefix: binary.BigEndian.Uint64(prefix[:]), word: word, spelling: int32(i)}
 	}
 
-	err := interruptible.Sort(ctx, entries, func(a, b wordEntry) int {
-		if a.prefix != b.prefix {
-			return cmp.Compare(a.prefix, b.prefix)
-		}
-		return strings.Compare(a.word, b.word)
-	})
+	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for _, bucket := range bucketByFirstByte(entries) {
+		group.Go(func() error { return interruptible.Sort(ctx, bucket, compareEntries) })
+	}
 
-	return entries, err
+	return entries, group.Wait()
+}
+
+func compareEntries(a, b wordEntry) int {
+	if a.prefix != b.prefix {
+		return cmp.Compare(a.prefix, b.prefix)
+	}
+
+	return strings.Compare(a.word, b.word)
+}
+
+// bucketByFirstByte puts entries in order of their words' first bytes, in place, and returns those of each such byte. The
+// buckets can then be sorted side by side.
+func bucketByFirstByte(entries []wordEntry) (buckets [][]wordEntry) {
+	var sizes [256]int
+	for _, entry := range entries {
+		sizes[entry.firstByte()]++
+	}
+
+	// Each of these is the part of a bucket that does not hold its own entries yet.
+	var unfilled [256][]wordEntry
+	for b, size := range sizes {
+		unfilled[b], entries = entries[:size], entries[size:]
+		if size > 0 {
+			buckets = append(buckets, unfilled[b])
+		}
+	}
+
+	for b := range unfilled {
+		for len(unfilled[b]) > 0 {
+			home := unfilled[b][0].firstByte()
+			unfilled[b][0], unfilled[home][0] = unfilled[home][0], unfilled[b][0]
+			unfilled[home] = unfilled[home][1:]
+		}
+	}
+
+	return buckets
 }
 
 // wordOf returns the word that a token stands for.
@@ -184,25 +224,41 @@ func NewCorpus(s *Stream, l *Lexicon, reserve usage.Reserve) (*Corpus, error) {
 		return nil, err
 	}
 
-	c := &Corpus{Words: new(ids.Table), Counts: make([]int64, 0, len(l.Words)), Tokens: make([]int32, 0, length)}
+	words, counts := l.countedWords()
+
+	return &Corpus{Words: words, Counts: counts, Tokens: l.countedTokens(s, length)}, nil
+}
+
+func (l *Lexicon) countedWords() (words *ids.Table, counts []int64) {
+	words = new(ids.Table)
+	words.Grow(len(l.Words))
+	counts = make([]int64, 0, len(l.Words))
+
 	for i, word := range l.Words {
 		if l.Counted[i] >= 0 {
-			c.Words.Append(word)
-			c.Counts = append(c.Counts, int64(l.Occurrences[i]))
+			words.Append(word)
+			counts = append(counts, int64(l.Occurrences[i]))
 		}
 	}
+
+	return words, counts
+}
+
+// countedTokens returns the tokens of a stream's corpus, given how many those are.
+func (l *Lexicon) countedTokens(s *Stream, length int) []int32 {
+	tokens := make([]int32, 0, length)
 
 	for i, token := range s.Tokens {
 		if token.StartsScope() && i > 0 {
-			c.Tokens = append(c.Tokens, compute.TokenBreak)
+			tokens = append(tokens, compute.TokenBreak)
 		}
-		c.Tokens = append(c.Tokens, l.Counted[l.WordOf[token.Spelling()]])
+		tokens = append(tokens, l.Counted[l.WordOf[token.Spelling()]])
 	}
-	if len(c.Tokens) > 0 {
-		c.Tokens = append(c.Tokens, compute.TokenBreak)
+	if len(tokens) > 0 {
+		tokens = append(tokens, compute.TokenBreak)
 	}
 
-	return c, nil
+	return tokens
 }
 
 // Read makes the corpus of some texts, which each passes to add as for [Split].

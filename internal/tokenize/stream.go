@@ -200,6 +200,9 @@ func (j *joiner) newSource(spellings, separators []string) *source {
 
 	j.stopOn(j.sourcesMemory.Add(numberBytes * int64(len(spellings)+len(separators))))
 
+	// Most sources share most of their spellings, so the largest is a fair guess of the whole.
+	j.spellings.expect(len(spellings))
+
 	return &source{
 		spellings:  renumbering{texts: spellings, numbers: slices.Repeat([]int32{-1}, len(spellings)), into: &j.spellings},
 		separators: renumbering{texts: separators, numbers: slices.Repeat([]int32{-1}, len(separators)), into: &j.separators},

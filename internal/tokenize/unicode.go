@@ -2,6 +2,7 @@ package tokenize
 
 import (
 	"bytes"
+	"slices"
 	"unicode"
 	"unicode/utf8"
 
@@ -50,8 +51,11 @@ const narrowNoBreakSpace = '\u202f'
 // The piece need not be composed (NFC), since UAX #29 cuts canonically equivalent texts alike.
 func (s *scanner) mask(piece []byte) []byte {
 	splitsAtApostrophes := s.options.Apostrophes == apostrophesSplit
-	masked, isCopy := piece, false
+	if !splitsAtApostrophes && !mayNeedMask(piece) {
+		return piece
+	}
 
+	masked, isCopy := piece, false
 	for at, size := 0, 0; at < len(piece); at += size {
 		size = 1
 		if piece[at] < utf8.RuneSelf && (piece[at] != '\'' || !splitsAtApostrophes) {
@@ -83,6 +87,13 @@ func (s *scanner) mask(piece []byte) []byte {
 	}
 
 	return masked
+}
+
+// mayNeedMask is a quick search for narrowNoBreakSpace, and for the start of any compatibility ideograph.
+func mayNeedMask(piece []byte) bool {
+	starts := []string{string(narrowNoBreakSpace), "\xef", "\xf0\xaf"}
+
+	return slices.ContainsFunc(starts, func(start string) bool { return bytes.Contains(piece, []byte(start)) })
 }
 
 func isCompatibilityIdeograph(r rune) bool {

@@ -57,13 +57,25 @@ func (v *vocabulary) addString(text string) int32 {
 	return v.table.Append(text)
 }
 
+// expect makes room for that many strings in all.
+func (v *vocabulary) expect(count int) {
+	if count <= v.reservedWords {
+		return
+	}
+
+	v.reservedWords = count
+	if !v.stop.stopOn(v.memory.Set(usage.TableBytes(v.reservedWords, v.reservedBytes))) {
+		v.table.Grow(count - v.table.Len())
+	}
+}
+
 // makeRoom reserves the memory for one more string of that length, and reports whether it could.
 func (v *vocabulary) makeRoom(length int) bool {
 	if v.table.Len() < v.reservedWords && v.textBytes+length <= v.reservedBytes {
 		return true
 	}
 
-	v.reservedWords = v.table.Len() + wordsPerStep
+	v.reservedWords = max(v.reservedWords, v.table.Len()+wordsPerStep)
 	v.reservedBytes = v.textBytes + length + bytesPerStep
 
 	return !v.stop.stopOn(v.memory.Set(usage.TableBytes(v.reservedWords, v.reservedBytes)))

@@ -3,6 +3,7 @@ package wordindex
 import (
 	"cmp"
 	"context"
+	"errors"
 
 	"github.com/covisit/covisit/internal/interruptible"
 	"github.com/covisit/covisit/internal/usage"
@@ -34,6 +35,8 @@ type ConcordanceQuery struct {
 
 const positionBytes = 4
 
+var errPageIsFull = errors.New("the page is full")
+
 // Concordance returns the positions at which the first occurrences start, and how many there are in all.
 func (x *Index) Concordance(
 	ctx context.Context, q ConcordanceQuery, reserve usage.Reserve,
@@ -43,7 +46,13 @@ func (x *Index) Concordance(
 		first.compare = x.contextOrder(q)
 	}
 
+	// How often a single word occurs in all texts is known, so the search can end with the page.
+	endsWithPage := len(q.Phrase) == 1 && q.In == nil && q.Near == nil && q.Order == ByPosition
+
 	err = x.eachMatch(ctx, q.Phrase, q.In, reserve, func(start int32) error {
+		if endsWithPage && len(first.starts) == q.Limit {
+			return errPageIsFull
+		}
 		if q.Near != nil && !x.hasNeighbor(start, start+int32(len(q.Phrase)), q.Window, *q.Near) {
 			return nil
 		}
@@ -52,6 +61,9 @@ func (x *Index) Concordance(
 
 		return first.offer(ctx, start)
 	})
+	if errors.Is(err, errPageIsFull) {
+		return first.starts, q.Phrase[0].occurrences, nil
+	}
 	if err != nil {
 		return nil, 0, err
 	}
