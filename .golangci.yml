@@ -102,6 +102,21 @@ linters:
             - { pkg: github.com/covisit/covisit, desc: purchases is mathematics and knows nothing of the service }
             - { pkg: github.com/jackc/pgx, desc: purchases does no I/O }
             - { pkg: net/http, desc: purchases does no I/O }
+        words:
+          list-mode: lax
+          files: ["${base-path}/internal/tokenize/**", "${base-path}/internal/wordindex/**", "!$test"]
+          allow:
+            - github.com/covisit/covisit/compute
+            - github.com/covisit/covisit/internal/contingency
+            - github.com/covisit/covisit/internal/ids
+            - github.com/covisit/covisit/internal/interruptible
+            - github.com/covisit/covisit/internal/rank
+            - github.com/covisit/covisit/internal/tokenize
+            - github.com/covisit/covisit/internal/usage
+          deny:
+            - { pkg: github.com/covisit/covisit, desc: tokens and their index know nothing of the service }
+            - { pkg: github.com/jackc/pgx, desc: tokens and their index do no I/O }
+            - { pkg: net/http, desc: tokens and their index do no I/O }
         feedback:
           list-mode: strict
           files: ["${base-path}/internal/feedback/**", "${base-path}/internal/listid/**", "!$test"]
