@@ -22,8 +22,11 @@ var propertyKinds = map[property.Type]kind{
 // foreignNames says what to write for the constants of other languages, which are here in lower case.
 var foreignNames = map[string]string{"true": "true", "false": "false", "nil": "nil", "null": "nil", "none": "nil", "now": "now()"}
 
+// isOfItems reports whether the expression can see an anchor and a context, which only requests for items have.
+func (c *compiler) isOfItems() bool { return c.schema.Subject == "item" }
+
 func (c *compiler) isRecord(name string) bool {
-	return name == c.schema.Subject || name == anchorName && c.schema.Subject == "item"
+	return name == c.schema.Subject || name == anchorName && c.isOfItems()
 }
 
 // recordName returns the name of the item or the anchor, if a tree is just that.
@@ -60,7 +63,7 @@ func (c *compiler) name(name string, offset int) (*node, error) {
 		}
 	}
 
-	if name == "context" {
+	if name == "context" && c.isOfItems() {
 		return requestInput(object, offset, func(b *Bound) value { return b.inputs.Context.value() }), nil
 	}
 
@@ -85,11 +88,11 @@ func (c *compiler) explainName(name string, offset int) error {
 	}
 
 	known := c.schema.Subject
-	if c.isRecord(anchorName) {
-		known += ", " + anchorName
+	if c.isOfItems() {
+		known += ", " + anchorName + ", context"
 	}
 
-	return errorAt(offset, "unknown name %s; an expression sees %s, context and now(), and a text needs quotes", quote(name), known)
+	return errorAt(offset, "unknown name %s; an expression sees %s and now(), and a text needs quotes", quote(name), known)
 }
 
 func (c *compiler) fieldNames() []string { return slices.Collect(maps.Keys(c.schema.Fields)) }

@@ -34,7 +34,7 @@ type Field struct {
 
 // Schema says what an expression may see.
 type Schema struct {
-	// Subject is the name of the record in expressions, such as "item". Only an item has an anchor.
+	// Subject is the name of the record in expressions, such as "item". Only items have an anchor and a context.
 	Subject string
 	// Fields holds the fields by name. No expression can read one that is not here.
 	Fields map[string]Field

@@ -271,8 +271,8 @@ func TestAnotherSubject(t *testing.T) {
 	require.NoError(t, err)
 	assert.True(t, expression.Bind(t.Context(), Inputs{}).Passes(toy))
 
-	for _, source := range []string{`item.year > 10`, `anchor.year > 10`} {
+	for _, source := range []string{`item.year > 10`, `anchor.year > 10`, `context.year > 10`} {
 		_, err = CompileFilter(source, texts)
-		assert.ErrorContains(t, err, "an expression sees text, context and now()")
+		assert.ErrorContains(t, err, "an expression sees text and now()")
 	}
 }
