@@ -319,6 +319,7 @@ func TestBadQuestionsAboutWordsAreExplained(t *testing.T) {
 
 	for patch, want := range map[string]string{
 		`{"stop_lists": ["klingon"]}`: "english", `{"apostrophes": "drop"}`: "fold", `{"dictionary": ["a\nb"]}`: "one line",
+		`{"dictionary": ["` + strings.Repeat(`云长", "`, 100_000) + `玄德"]}`: "200002 characters",
 	} {
 		assert.Contains(t, s.Patch(t, shop+"/settings", `{"texts": `+patch+`}`).Fails(t, 422, "bad_setting").Detail, want)
 	}

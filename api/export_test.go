@@ -57,6 +57,7 @@ func startFullShop(t *testing.T) *apitest.Server {
 	s.Patch(t, shop+"/settings", `{"restaurants": {"exclude": ["152161001"]}}`).Is(t, http.StatusOK)
 	upload(t, s, shop+"/items", "item,title,categories\ni101,Tea,hot|green\n")
 	upload(t, s, shop+"/restaurants?wait=true", testdata(t, "dishes.tsv"))
+	upload(t, s, shop+"/shops", "restaurant_id,restaurant_name\nnew,Not open yet\n")
 	upload(t, s, shop+"/events?wait=true", testdata(t, "plays.csv"))
 	upload(t, s, shop+"/events?wait=true&type=impression", "user,item,time,list_id\nu1,i101,0,l1\n")
 	upload(t, s, shop+"/texts?wait=true&name=java", "java is great - java is fun")

@@ -64,7 +64,7 @@ func TestRestaurantsAreRankedByFilterAndByGroup(t *testing.T) {
 		})
 	}
 
-	top := apitest.OK[client.TopRestaurants](t, s.Get(t, shop+"/top-restaurants?fields=city,fee&filter=true&rank_by=bayesian"))
+	top := apitest.OK[client.TopRestaurants](t, s.Get(t, shop+"/top-restaurants?fields=city,fee&rank_by=bayesian"))
 	assert.Equal(t, "Golden Noodle", top.Results[0].Name)
 	assert.Equal(t, &client.Properties{"city": []byte(`"Lyon"`), "fee": []byte(`2`)}, top.Results[0].Properties)
 	assert.Equal(t, &client.ListNotes{"1 of the 5 ranked restaurants have no shop of their restaurant_id, and so no properties."}, top.Notes)
@@ -158,11 +158,11 @@ func TestRestaurantsAreFoundByName(t *testing.T) {
 
 	found := func(query string) string {
 		list := apitest.OK[client.FoundRestaurants](t, s.Get(t, shop+"/restaurants?"+escaped(query)))
-		spelled := fmt.Sprint(list.Total, ":")
+		spelled := []string{fmt.Sprint(list.Total, ":")}
 		for _, row := range list.Results {
-			spelled += " " + row.RestaurantID
+			spelled = append(spelled, row.RestaurantID)
 		}
-		return spelled
+		return strings.Join(spelled, " ")
 	}
 
 	assert.Equal(t, "3: 4 1 5", found("q=noodle"))

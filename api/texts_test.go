@@ -31,16 +31,16 @@ func TestTextsComeWithPropertiesInEveryForm(t *testing.T) {
 	s := apitest.Start(t, apitest.Options{HoldBuilds: true})
 
 	const (
-		table = "name,text,year\na,\"Calm, they said.\nRough, it was.\nSo, so.\",1850\nb,Ahoy,\n"
-		want  = `{"name":"a","text":"Calm, they said.\nRough, it was.\nSo, so.","year":1850}` + "\n" +
+		table  = "name,text,year\na,\"Calm, they said.\nRough, it was.\nSo, so.\",1850\nb,Ahoy,\n"
+		stored = `{"name":"a","text":"Calm, they said.\nRough, it was.\nSo, so.","year":1850}` + "\n" +
 			`{"name":"b","text":"Ahoy","year":null}` + "\n"
 	)
 	postAs(t, s, shop+"/texts", "text/csv", table).Is(t, http.StatusOK)
-	require.Equal(t, want, texts(t, s, shop))
+	require.Equal(t, stored, texts(t, s, shop))
 
 	for name, c := range map[string]struct{ query, contentType, body string }{
 		"csv":       {"", "text/csv; charset=utf-8", exported(t, s, "texts?bom=true")},
-		"jsonl":     {"", "application/jsonl", want},
+		"jsonl":     {"", "application/jsonl", stored},
 		"parquet":   {"", "", exported(t, s, "texts?format=parquet")},
 		"zip":       {"", "", zipOf(t, "corpus/part.csv", table)},
 		"wildcard":  {"columns=*", "", table},
@@ -54,7 +54,7 @@ func TestTextsComeWithPropertiesInEveryForm(t *testing.T) {
 
 			report := apitest.OK[service.Report](t, postAs(t, s, dataset+"/texts?"+c.query, c.contentType, c.body))
 			assert.Equal(t, map[string]string{"year": "number"}, report.Properties)
-			assert.Equal(t, want, texts(t, s, dataset))
+			assert.Equal(t, stored, texts(t, s, dataset))
 		})
 	}
 }
@@ -126,9 +126,9 @@ func TestATextKeepsThePropertiesThatAnUploadLacks(t *testing.T) {
 
 	upload(t, s, shop+"/texts?name=a.txt", "new words")
 	upload(t, s, about, `{"name": "b.txt", "author": null}`)
-	const want = `{"name":"a.txt","text":"new words","author":"Ann","year":1850}` + "\n" +
+	const stored = `{"name":"a.txt","text":"new words","author":"Ann","year":1850}` + "\n" +
 		`{"name":"b.txt","text":"other words","author":null,"year":1900}` + "\n"
-	assert.Equal(t, want, texts(t, s, shop))
+	assert.Equal(t, stored, texts(t, s, shop))
 	assert.Equal(t, []string{"b.txt: other [words]"}, lines(t, s, "q=words&filter=text.year>1850"))
 
 	for _, dryRun := range []string{"&dry_run=true", ""} {
@@ -138,9 +138,17 @@ func TestATextKeepsThePropertiesThatAnUploadLacks(t *testing.T) {
 		report = upload(t, s, about+dryRun+"&on_error=skip", unknown)
 		assert.Equal(t, []int64{3, 1, 2, 0}, []int64{report.Rows, report.Stored, report.Skipped, report.Duplicates})
 	}
+
+	retried := apitest.Request{
+		Method: http.MethodPost, Target: about + "&on_error=skip", Body: "name,year\nb,1\na.txt,1850\n", Header: map[string]string{"Idempotency-Key": "k"},
+	}
+	first, again := apitest.OK[service.Report](t, s.Do(t, retried)), apitest.OK[service.Report](t, s.Do(t, retried))
+	assert.EqualValues(t, 1, again.Skipped)
+	assert.Equal(t, first.Notes, again.Notes)
+
 	s.Post(t, about+"&mode=replace", "name,year\na.txt,1\n").Fails(t, 400, "bad_parameter")
 	assert.Equal(t, map[string]string{"genre": "text"}, upload(t, s, about+"&dry_run=true", "name,genre\na.txt,x\n").Properties)
-	assert.Equal(t, want, texts(t, s, shop), "nothing of those is stored")
+	assert.Equal(t, stored, texts(t, s, shop), "nothing of those is stored")
 
 	var listed struct{ Results json.RawMessage }
 	require.NoError(t, json.Unmarshal([]byte(s.Get(t, shop+"/texts?filter=text.year>0&offset=1").Body), &listed))
@@ -195,7 +203,7 @@ func TestABuildTokenizesOnlyTheTextsThatHaveChanged(t *testing.T) {
 	s.Delete(t, shop+"/texts/c?wait=true").Is(t, http.StatusOK)
 	assert.Equal(t, []string{"a: The [sea]", "b: calm [sea]"}, lines(t, s, "q=sea"))
 	assert.Empty(t, apitest.Rows[struct{ Number int }](t, s.SQL(t),
-		`SELECT number FROM covisit.word_index_parts WHERE position('secret' IN bytes) > 0`), "an erased text leaves no word behind")
+		`SELECT number FROM covisit.token_stream_parts WHERE position('secret' IN bytes) > 0`), "an erased text leaves no word behind")
 
 	upload(t, s, "/v1/datasets/fresh/texts?columns=*", exported(t, s, "texts"))
 	s.Patch(t, "/v1/datasets/fresh/settings?wait=true", s.Get(t, shop+"/settings").Body).Is(t, http.StatusOK)
@@ -211,7 +219,7 @@ func TestResultsWithoutAStoredIndexAreSearchedAllTheSame(t *testing.T) {
 	s = s.Restart(t, apitest.Options{HoldBuilds: true})
 	assert.Equal(t, want, s.Get(t, shop+"/concordance?q=whale&fields=*").Body)
 
-	removed, err := s.SQL(t).Exec(t.Context(), `DELETE FROM covisit.word_index_parts`)
+	removed, err := s.SQL(t).Exec(t.Context(), `DELETE FROM covisit.token_stream_parts`)
 	require.NoError(t, err)
 	require.Positive(t, removed.RowsAffected())
 

@@ -97,7 +97,7 @@ def run(body: bytes, runs: int) -> None:
     with serve() as server:
         built = server.call("POST", "corpus/texts?name=all&wait=true&timeout=600", body)["job"]["result"]
         tokens = built["tokens"]
-        stored = int(server.psql("SELECT sum(octet_length(bytes)) FROM covisit.word_index_parts"))
+        stored = int(server.psql("SELECT sum(octet_length(bytes)) FROM covisit.token_stream_parts"))
 
         report.heading(f"The index of words; {tokens:,} tokens of {built['words']:,} words in {len(body) / 1e6:.0f} MB")
         report.line("the index in memory", [built["index_bytes"] / tokens], "bytes a token", ("at most", 10))

@@ -13,14 +13,14 @@ JOIN covisit.named_texts t ON t.dataset_id = d.id;
 
 -- The tokens of all texts as of the last build, as one stream of bytes in rows. Results that were built on Spark, or
 -- before this table, have none.
-CREATE TABLE covisit.word_index_parts (
+CREATE TABLE covisit.token_stream_parts (
     dataset_id bigint NOT NULL,
     part       integer NOT NULL,
     number     integer NOT NULL,
     bytes      bytea NOT NULL,
     PRIMARY KEY (dataset_id, part, number)
 );
-ALTER TABLE covisit.word_index_parts ALTER bytes SET STORAGE EXTERNAL;
+ALTER TABLE covisit.token_stream_parts ALTER bytes SET STORAGE EXTERNAL;
 
 -- What is known of a restaurant apart from its dishes. It may have a row here, in restaurant_dishes, or in both.
 CREATE TABLE covisit.shop_records (

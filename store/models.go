@@ -38,7 +38,7 @@ type Model struct {
 var builtinModels = []Model{
 	{Name: KindRatings.model(), Inputs: []Kind{KindRatings}, Tables: []string{"rated_items"}, Spark: true},
 	{Name: KindItems.model(), Inputs: []Kind{KindItems}, Instant: true},
-	{Name: KindTexts.model(), Inputs: []Kind{KindTexts}, Tables: []string{"counted_words", wordIndexTable}, Spark: true},
+	{Name: KindTexts.model(), Inputs: []Kind{KindTexts}, Tables: []string{"counted_words", tokenStreamTable}, Spark: true},
 	{Name: KindRestaurants.model(), Inputs: []Kind{KindRestaurants}, Tables: []string{"ranked_restaurants"}, Spark: true},
 	{Name: KindEvents.model(), Inputs: []Kind{KindEvents}, Tables: []string{"related_lists"}},
 	{Name: KindShops.model(), Inputs: []Kind{KindShops}, Instant: true},

@@ -68,19 +68,21 @@ func (w *partWriter) Write(bytes []byte) (int, error) {
 func (s *Store) readParts(
 	ctx context.Context, dataset int64, model ModelName, table string, parts ...func(io.Reader) error,
 ) (Built, error) {
-	return s.loadResults(ctx, dataset, model, func(tx pgx.Tx) error {
-		for i, read := range parts {
-			rows, _ := tx.Query(ctx, `SELECT bytes FROM covisit.`+table+` WHERE dataset_id = $1 AND part = $2 ORDER BY number`,
-				binaryResults, dataset, i)
+	return s.loadResults(ctx, dataset, model, func(tx pgx.Tx) error { return eachPart(ctx, tx, dataset, table, parts...) })
+}
 
-			err := read(&partReader{rows: rows})
-			rows.Close()
-			if err != nil {
-				return fmt.Errorf("reading part %d of %s: %w", i, table, err)
-			}
+func eachPart(ctx context.Context, tx pgx.Tx, dataset int64, table string, parts ...func(io.Reader) error) error {
+	for i, read := range parts {
+		rows, _ := tx.Query(ctx, `SELECT bytes FROM covisit.`+table+` WHERE dataset_id = $1 AND part = $2 ORDER BY number`,
+			binaryResults, dataset, i)
+
+		err := read(&partReader{rows: rows})
+		rows.Close()
+		if err != nil {
+			return fmt.Errorf("reading part %d of %s: %w", i, table, err)
 		}
-		return nil
-	})
+	}
+	return nil
 }
 
 // A partReader joins the rows of one part.

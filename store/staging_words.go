@@ -87,7 +87,7 @@ func (s *Staging) PutCountedWords(ctx context.Context) (WordTotals, error) {
 	}
 
 	// The cluster makes no index, and an earlier one is out of date.
-	if err := s.build.clearResults(ctx, wordIndexTable); err != nil {
+	if err := s.build.clearResults(ctx, tokenStreamTable); err != nil {
 		return WordTotals{}, err
 	}
 

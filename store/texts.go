@@ -167,8 +167,16 @@ func (s *Store) Texts(ctx context.Context, dataset int64, page Page) ([]TextSize
 	return texts, nil
 }
 
+// TextSummary is a stored text without its content.
+type TextSummary struct {
+	Name  string
+	Bytes int64
+	// Properties are a JSON object or empty, and are valid only during the call that is given the summary.
+	Properties []byte
+}
+
 // ScanTexts calls begin with the overrides of the dataset's settings, and then visit with the summary of each text, in order
-// of name and without its hash, until that returns false.
+// of name, until that returns false.
 func (s *Store) ScanTexts(
 	ctx context.Context, dataset int64, begin func(json.RawMessage) error, visit func(TextSummary) (more bool, err error),
 ) error {

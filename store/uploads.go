@@ -34,6 +34,8 @@ type Remarks struct {
 	// Properties has the type of each property that the upload made.
 	Properties map[string]string `json:"properties,omitempty"`
 	Notes      []string          `json:"notes,omitempty"`
+	// Skipped counts the good rows that were passed over, because the records that they describe do not exist.
+	Skipped int64 `json:"skipped,omitempty"`
 	// Quoted has the IDs of the records that the notes name or quote. Erasing one removes the notes from the receipt.
 	Quoted []string `json:"quoted,omitempty"`
 }

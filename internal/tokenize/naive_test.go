@@ -206,14 +206,14 @@ func naiveRead(o Options, texts []string) (stream []string) {
 // written puts a stream's texts together again.
 func written(s *Stream) (texts []string) {
 	for i, text := range s.Texts {
-		whole := s.Separators[text.Lead]
+		whole := []string{s.Separators[text.Lead]}
 		following := s.followingOf(i)
 		for _, token := range s.Tokens[text.Start:text.End] {
 			separator, size := binary.Uvarint(following)
 			following = following[size:]
-			whole += s.Spellings[token.Spelling()] + s.Separators[separator]
+			whole = append(whole, s.Spellings[token.Spelling()], s.Separators[separator])
 		}
-		texts = append(texts, whole)
+		texts = append(texts, strings.Join(whole, ""))
 	}
 	return texts
 }

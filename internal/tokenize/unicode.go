@@ -56,14 +56,10 @@ func (s *scanner) mask(piece []byte) []byte {
 	}
 
 	masked, isCopy := piece, false
-	for at, size := 0, 0; at < len(piece); at += size {
-		size = 1
-		if piece[at] < utf8.RuneSelf && (piece[at] != '\'' || !splitsAtApostrophes) {
-			continue
-		}
-
-		var r rune
-		r, size = utf8.DecodeRune(piece[at:])
+	for next := 0; next < len(piece); {
+		at := next
+		r, size := utf8.DecodeRune(piece[at:])
+		next += size
 
 		var replacement []byte
 		switch {

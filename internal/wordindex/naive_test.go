@@ -363,7 +363,8 @@ func TestKeywordsEqualNaiveFigures(t *testing.T) {
 
 		inside, outside, err := s.WordCounts(t.Context(), s.in, nil)
 		require.NoError(t, err)
-		require.Equal(t, sizes, [2]int64{SumCounts(inside), SumCounts(outside)})
+		require.Equal(t, sizes[0], SumCounts(inside))
+		require.Equal(t, sizes[1], SumCounts(outside))
 		if sizes[0] == 0 || sizes[1] == 0 {
 			return
 		}
@@ -375,7 +376,8 @@ func TestKeywordsEqualNaiveFigures(t *testing.T) {
 
 		for _, k := range keywords {
 			a, b := counts[k.Word][0], counts[k.Word][1]
-			require.Equal(t, counts[k.Word], [2]int64{k.Count, k.ReferenceCount})
+			require.Equal(t, a, k.Count)
+			require.Equal(t, b, k.ReferenceCount)
 
 			table := contingency.Table{Both: a, Row: a + b, Column: sizes[0], All: sizes[0] + sizes[1]}
 			require.InDelta(t, contingencytest.NaiveLLR(table), k.LLR, 1e-9)

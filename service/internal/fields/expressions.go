@@ -76,7 +76,10 @@ func compile(
 	if err != nil {
 		return nil, problem.Errorf(problem.BadRequest, "bad_expression", "%s cannot be used: %s", key.parameter, sentence(err))
 	}
-	compiledExpressions.Add(key, expression)
+
+	if !key.schema.isForOneRequest {
+		compiledExpressions.Add(key, expression)
+	}
 
 	return expression, nil
 }

@@ -49,6 +49,8 @@ type Schema struct {
 	byName     map[string]Field
 	// numbers also has the properties that have since been removed, so that no number gets a second meaning.
 	numbers map[string]int
+	// isForOneRequest says that its expressions are not worth caching.
+	isForOneRequest bool
 }
 
 // NewSchema returns the schema of the properties whose types a setting declares.
@@ -58,14 +60,17 @@ func NewSchema(subject Subject, types map[string]string) *Schema {
 	return s
 }
 
-// ResolveSchema returns the schema under the overrides of a dataset's settings. None of its properties is private.
+// ResolveSchema returns the schema under the overrides of a dataset's settings, for one request. None of its properties is private.
 func ResolveSchema(subject Subject, overrides json.RawMessage) (*Schema, error) {
 	all, err := settings.Resolve(overrides)
 	if err != nil {
 		return nil, err
 	}
 
-	return NewSchema(subject, subject.Types(all)), nil
+	s := NewSchema(subject, subject.Types(all))
+	s.isForOneRequest = true
+
+	return s, nil
 }
 
 // Next returns the schema for other settings, in which the properties keep their numbers. It reports whether there were

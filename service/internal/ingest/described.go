@@ -30,8 +30,8 @@ type DescribedSpec[Record, Change any] struct {
 	Store func(context.Context, store.PropertyUpload[Change]) (store.Receipt, error)
 	// Preview, unless nil, reads all the changes in a dry run, and refuses what Store would.
 	Preview func(context.Context, iter.Seq2[Change, error]) error
-	// Notes, unless nil, returns advice on the records, given the settings that they are stored under.
-	Notes func(settings.Settings) []string
+	// Remark, unless nil, adds to the remarks once all changes have been read. It is given the settings that they are stored under.
+	Remark func(settings.Settings, *store.Remarks)
 }
 
 // RunDescribed is Run for records that have an ID and properties.
@@ -152,8 +152,8 @@ func (d *describedUpload[Record, Change]) declare(overrides json.RawMessage) (_ 
 
 func (d *describedUpload[Record, Change]) remark() *store.Remarks {
 	remarks := d.properties.Remarks(d.spec.Section, nil, nil)
-	if d.spec.Notes != nil {
-		remarks.Notes = append(remarks.Notes, d.spec.Notes(d.settings)...)
+	if d.spec.Remark != nil {
+		d.spec.Remark(d.settings, &remarks)
 	}
 
 	if len(remarks.Properties) == 0 && len(remarks.Notes) == 0 {

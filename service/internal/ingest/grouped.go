@@ -78,7 +78,12 @@ func (g *grouper[Record, Row]) preview(ctx context.Context, target store.Upload)
 
 	remarks, err := g.spec.Preview(ctx, target, g.rows)
 
-	return store.Receipt{Stored: g.records, Remarks: remarks}, err
+	receipt := store.Receipt{Stored: g.records, Remarks: remarks}
+	if remarks != nil {
+		receipt.Stored -= remarks.Skipped
+	}
+
+	return receipt, err
 }
 
 // rows yields each group's row. It can be ranged over once.

@@ -254,6 +254,9 @@ func readAndStore[Record any](ctx context.Context, up *Uploader, u Upload, spec 
 	report := files.report
 	report.Job = receipt.Job
 	report.Stored = receipt.Stored
+	if receipt.Remarks != nil {
+		report.Skipped += receipt.Remarks.Skipped
+	}
 	report.Duplicates = report.Rows - report.Stored - report.Skipped - report.Ignored
 
 	if spec.OnRepeats != "" && !spec.ExpectsRepeats && isMostlyDuplicates(report) {

@@ -52,7 +52,7 @@ type ranking struct {
 	groupBy *fields.Field
 	// groups are in order of value, with that of the restaurants which lack the property last. Without groupBy there is one.
 	groups []group
-	// withoutShop counts the ranked restaurants that have no shop, where the query has looked at them all.
+	// withoutShop counts the ranked restaurants that have no shop, where the query uses properties.
 	withoutShop int
 
 	reservation *memory.Reservation
@@ -89,7 +89,7 @@ func newRanking(ctx context.Context, v view, q Query, reservation *memory.Reserv
 		r.groupBy = &field
 	}
 
-	if filter == nil && r.groupBy == nil {
+	if filter == nil && r.groupBy == nil && len(r.fields) == 0 {
 		return r, nil
 	}
 
@@ -116,7 +116,8 @@ func (r *ranking) formGroups(ctx context.Context, filter *rule.Bound) error {
 			r.withoutShop++
 		}
 
-		if filter != nil && !filter.Passes(&current) {
+		hasFewDishes := r.means.Tally(int32(number)).Count < r.query.MinDishes
+		if hasFewDishes || (filter != nil && !filter.Passes(&current)) {
 			continue
 		}
 

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"github.com/covisit/covisit/internal/format"
 	"github.com/covisit/covisit/internal/tokenize"
@@ -52,7 +53,15 @@ func (t Texts) check() error {
 	)
 }
 
+// maxDictionaryCharacters keeps the dictionary small enough to be made outside the memory budget.
+const maxDictionaryCharacters = 200_000
+
 func (t Texts) checkDictionary() error {
+	if characters := utf8.RuneCountInString(strings.Join(t.Dictionary, "")); characters > maxDictionaryCharacters {
+		return problem.BadParameter("texts.dictionary has %d characters, but may have %d at most. List only the words that "+
+			"would otherwise be cut.", characters, maxDictionaryCharacters)
+	}
+
 	for i, word := range t.Dictionary {
 		trimmed := strings.TrimSpace(word)
 		if trimmed == "" || strings.ContainsFunc(trimmed, unicode.IsControl) {

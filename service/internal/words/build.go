@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"maps"
 	"sync"
 
@@ -61,20 +62,45 @@ func (b *builder) readTexts(ctx context.Context) error {
 	options := b.rules.tokenizer
 	options.Reserve = b.reservation.Reserver(ctx)
 
-	// There are no results before the first build, which is told as for a dataset that does not exist.
-	earlier, _, err := b.readTokenized(ctx, b.build.DatasetID, options.Reserve)
-	if err != nil && !errors.Is(err, store.ErrNoDataset) {
-		return err
+	isDone, err := b.updateEarlierTokens(ctx, options)
+	if err == nil && !isDone {
+		b.reservation.Release()
+		err = b.tokenizeTexts(ctx, options, nil)
 	}
-
-	b.tokens, b.tokenizedTexts, err = b.tokenizeChanged(ctx, b.build.DatasetID, options, earlier, progress.Stage(b.build.Progress, 0, 0.4))
 	if err != nil {
 		return err
 	}
-	b.tokens.version = b.build.Version
 	b.reservation.TryResize(b.tokens.bytes())
 
 	b.lexicon, err = tokenize.NewLexicon(ctx, b.tokens.stream, options)
+
+	return err
+}
+
+// updateEarlierTokens tokenizes only the texts that have changed since the build before, and reports whether it could.
+func (b *builder) updateEarlierTokens(ctx context.Context, options tokenize.Options) (isDone bool, err error) {
+	var earlier *tokenized
+	err = b.build.ReadTokenStream(ctx, func(r io.Reader) (err error) {
+		earlier, err = decodeTokenized(r, options.Reserve)
+		return err
+	})
+
+	if err == nil && earlier != nil && earlier.fingerprint == options.Fingerprint() {
+		err = b.tokenizeTexts(ctx, options, earlier)
+		isDone = err == nil
+	}
+
+	// The earlier tokens only save time. The texts may fit without them, as they will once most have been erased.
+	if shortage, isShortage := errors.AsType[*memory.ShortageError](err); isShortage && !shortage.Temporary {
+		return false, nil
+	}
+
+	return isDone, err
+}
+
+func (b *builder) tokenizeTexts(ctx context.Context, options tokenize.Options, earlier *tokenized) (err error) {
+	report := progress.Stage(b.build.Progress, 0, 0.4)
+	b.tokens, b.tokenizedTexts, err = b.tokenizeChanged(ctx, b.build.ReadTexts, options, earlier, report)
 
 	return err
 }
@@ -147,7 +173,7 @@ func (b *builder) reserveIfFree(bytes int64) error {
 }
 
 func (b *builder) write(ctx context.Context) error {
-	if err := b.build.ReplaceWordIndex(ctx, b.tokens.encode); err != nil {
+	if err := b.build.ReplaceTokenStream(ctx, b.tokens.encode); err != nil {
 		return err
 	}
 
@@ -187,10 +213,11 @@ func (b *builder) outcome(x *index) (store.Outcome, error) {
 	}
 
 	outcome.Serving = func(built store.Built) {
-		b.loader.CacheOnCommit(b.build, b.model)(built)
+		// The pairs come last, so that they are what stays in a cache that is too small for both.
 		if x != nil {
 			b.indexes.CacheOnCommit(b.build, x)(built)
 		}
+		b.loader.CacheOnCommit(b.build, b.model)(built)
 	}
 
 	return outcome, nil

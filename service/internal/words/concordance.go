@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/covisit/covisit/internal/memory"
@@ -179,7 +180,7 @@ func (s *Service) Concordance(ctx context.Context, q ConcordanceQuery) (Concorda
 	}
 
 	page := Concordance{Ranking: paging.NewRanking(rows, r.built), Total: found.total}
-	page.Notes = append(found.notes, r.notes()...)
+	page.Notes = slices.Concat(found.notes, r.notes())
 
 	return page, nil
 }

@@ -8,17 +8,17 @@ import (
 	"github.com/covisit/covisit/internal/tokenize"
 )
 
-// A dictionaryCache loads the dictionary of Chinese when a build first needs it, and keeps it until other work needs
-// the memory. It is safe for concurrent use.
+// A dictionaryCache loads the dictionary of Chinese when a build or a query first needs it, and keeps it until other work
+// needs the memory. It is safe for concurrent use.
 type dictionaryCache struct {
 	reservation *memory.Reservation
 
-	// loading lets one build load at a time. It cannot be mu, which the budget takes while a load waits for memory.
+	// loading lets one user load at a time. It cannot be mu, which the budget takes while a load waits for memory.
 	loading sync.Mutex
 
 	mu     sync.Mutex
 	loaded *tokenize.Dictionary
-	// users counts the builds that have been given the dictionary, or are about to be.
+	// users counts the builds and queries that have been given the dictionary, or are about to be.
 	users int
 }
 

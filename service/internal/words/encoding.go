@@ -18,12 +18,8 @@ import (
 // texts, so those of another format are simply passed over.
 const encodingFormat = 1
 
-// errNoTokens says that nothing is stored, or nothing of this format.
-var errNoTokens = errors.New("no tokens are stored")
-
 type header struct {
 	Format      int
-	Version     int64
 	Fingerprint string
 	// These are the lengths of the arrays.
 	Texts, Spellings, Separators, Tokens, Following int
@@ -59,7 +55,6 @@ func (t *tokenized) encode(w io.Writer) error {
 
 	e.err = e.encoder.Encode(header{
 		Format:      encodingFormat,
-		Version:     t.version,
 		Fingerprint: t.fingerprint,
 		Texts:       len(t.texts),
 		Spellings:   len(s.Spellings),
@@ -108,18 +103,17 @@ func encodeUneven[T any](e *chunkEncoder, values []T, bytesOf func(T) int) {
 	}
 }
 
-// decodeTokenized reads what encode wrote, or returns errNoTokens. The memory of the result stays reserved.
-func decodeTokenized(r io.Reader, reserve usage.Reserve) (*tokenized, error) {
+// decodeTokenized reads what encode wrote. It returns nil if that is nothing, or is of another format. The memory of the
+// result stays reserved.
+func decodeTokenized(r io.Reader, reserve usage.Reserve) (t *tokenized, err error) {
 	d := chunkDecoder{decoder: gob.NewDecoder(r)}
 
 	var h header
-	switch err := d.decoder.Decode(&h); {
-	case errors.Is(err, io.EOF):
-		return nil, errNoTokens
-	case err != nil:
+	if err := d.decoder.Decode(&h); err != nil && !errors.Is(err, io.EOF) {
 		return nil, fmt.Errorf("decode the header: %w", err)
-	case h.Format != encodingFormat:
-		return nil, errNoTokens
+	}
+	if h.Format != encodingFormat {
+		return t, nil
 	}
 
 	memory := reserve.NewMeter()
@@ -127,7 +121,7 @@ func decodeTokenized(r io.Reader, reserve usage.Reserve) (*tokenized, error) {
 		return nil, err
 	}
 
-	t := &tokenized{version: h.Version, fingerprint: h.Fingerprint, stream: &tokenize.Stream{}}
+	t = &tokenized{fingerprint: h.Fingerprint, stream: &tokenize.Stream{}}
 	t.texts = decodeArray[tokenizedText](&d, h.Texts)
 	t.stream.Texts = decodeArray[tokenize.Text](&d, h.Texts)
 	t.stream.Spellings = decodeArray[string](&d, h.Spellings)

@@ -3,6 +3,7 @@ package words
 import (
 	"context"
 	"fmt"
+	"io"
 
 	"github.com/covisit/covisit/internal/memory"
 	"github.com/covisit/covisit/internal/property"
@@ -97,18 +98,22 @@ func emptyIndex() (*index, error) {
 	return newIndex(context.Background(), rules, empty, &tokenize.Lexicon{}, nil)
 }
 
-func (x *index) Bytes() int { return int(x.Index.Bytes()+x.textsBytes) + x.wordRules.bytes() }
+func (x *index) Bytes() int { return int(x.Index.Bytes()+x.textsBytes) + x.rulesBytes() }
 
 // fewerTokens is the remedy for an index that does not fit in memory.
 const fewerTokens = "Spread the texts over several datasets"
 
 // loadIndex indexes the tokens that a dataset's last build stored. A build on Spark stores none, and neither did the first
-// release, so for those it tokenizes the texts.
+// release, so for those it tokenizes the texts as they are now.
 func (s *Service) loadIndex(ctx context.Context, dataset int64) (*index, store.Built, error) {
 	reservation := s.budget.NewReservation("Loading the index of words", fewerTokens)
 	defer reservation.Release()
 
-	t, built, err := s.readTokenized(ctx, dataset, reservation.Reserver(ctx))
+	var t *tokenized
+	built, err := s.store.ReadTokenStream(ctx, dataset, func(r io.Reader) (err error) {
+		t, err = decodeTokenized(r, reservation.Reserver(ctx))
+		return err
+	})
 	if err != nil {
 		return nil, store.Built{}, err
 	}
@@ -122,8 +127,11 @@ func (s *Service) loadIndex(ctx context.Context, dataset int64) (*index, store.B
 	options := rules.tokenizer
 	options.Reserve = reservation.Reserver(ctx)
 
-	if t == nil || t.version != built.Version || t.fingerprint != options.Fingerprint() {
-		t, _, err = s.tokenizeChanged(ctx, dataset, options, t, func(float64) {})
+	if t == nil || t.fingerprint != options.Fingerprint() {
+		reservation.Release()
+
+		readTexts := func(ctx context.Context, r store.TextReader) error { return s.store.ReadTexts(ctx, dataset, r) }
+		t, _, err = s.tokenizeChanged(ctx, readTexts, options, nil, func(float64) {})
 		if err != nil {
 			return nil, store.Built{}, fmt.Errorf("read the texts: %w", err)
 		}
@@ -158,8 +166,20 @@ type search struct {
 func (s *Service) startSearch(ctx context.Context, dataset, filter, remedy string) (*search, error) {
 	ctx, releaseResults := s.indexes.Registry.Cache().Hold(ctx)
 
+	r, err := s.startSearchUnderHold(ctx, dataset, filter, remedy)
+	if err != nil {
+		releaseResults()
+		return nil, err
+	}
+	r.releaseResults = releaseResults
+
+	return r, nil
+}
+
+// startSearchUnderHold is startSearch for a caller with a hold on the cache, which keeps the index after the search is closed.
+func (s *Service) startSearchUnderHold(ctx context.Context, dataset, filter, remedy string) (*search, error) {
 	reservation := s.budget.NewReservation("Searching the texts", remedy)
-	r := &search{service: s, reservation: reservation, reserve: reservation.Reserver(ctx), releaseResults: releaseResults}
+	r := &search{service: s, reservation: reservation, reserve: reservation.Reserver(ctx), releaseResults: func() {}}
 
 	var err error
 	r.index, r.built, err = s.indexes.Current(ctx, dataset)

@@ -83,17 +83,17 @@ func (s *Service) Keywords(ctx context.Context, q KeywordQuery) (Keywords, error
 		return Keywords{}, err
 	}
 
+	ctx, releaseResults := s.loader.Registry.Cache().Hold(ctx)
+	defer releaseResults()
+
 	reservation := s.budget.NewReservation("Comparing the words", "Lower offset")
 	defer reservation.Release()
 
 	return s.findKeywords(ctx, q, reservation)
 }
 
+// findKeywords must be called under a hold on the cache, since the words that it compares share the memory of the results.
 func (s *Service) findKeywords(ctx context.Context, q KeywordQuery, reservation *memory.Reservation) (Keywords, error) {
-	// The sides' words share the memory of the results.
-	ctx, releaseResults := s.loader.Registry.Cache().Hold(ctx)
-	defer releaseResults()
-
 	own, reference, err := s.readSides(ctx, q, reservation)
 	if err != nil {
 		return Keywords{}, err
@@ -150,7 +150,7 @@ func (s *Service) readSides(ctx context.Context, q KeywordQuery, reservation *me
 }
 
 func (s *Service) splitByFilter(ctx context.Context, q KeywordQuery, reservation *memory.Reservation) (chosen, rest side, err error) {
-	r, err := s.startSearch(ctx, q.Dataset, q.Filter, fewerTokens)
+	r, err := s.startSearchUnderHold(ctx, q.Dataset, q.Filter, fewerTokens)
 	if err != nil {
 		return side{}, side{}, err
 	}

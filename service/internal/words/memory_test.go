@@ -188,3 +188,30 @@ func TestWritingATextTakesAboutItsEstimate(t *testing.T) {
 		})
 	}
 }
+
+func TestABuildDoesWithoutEarlierTokensThatDoNotFit(t *testing.T) { //nolint:tparallel // One server must stop before the other works.
+	t.Parallel()
+
+	small := servicetest.New(t, servicetest.Options{MemoryBytes: 60 << 20})
+	s := New(small.Store, small.Uploader, small.Models)
+
+	t.Run("a larger server builds them", func(t *testing.T) {
+		large := servicetest.New(t, servicetest.Options{URL: small.URL})
+		builder := New(large.Store, large.Uploader, large.Models)
+		large.Work()
+
+		_, err := builder.Upload(t.Context(), servicetest.UploadAndWait(strings.Repeat("a b c d\n", 400_000)))
+		require.NoError(t, err)
+	})
+	small.Work()
+
+	_, err := s.Concordance(t.Context(), ConcordanceQuery{Dataset: servicetest.Dataset, Phrase: "a", Page: paging.Page{Limit: 1}})
+	servicetest.RequireCode(t, "not_enough_memory", err)
+
+	replacement := servicetest.UploadAndWait("a short text")
+	replacement.Mode = "replace"
+
+	report, err := s.Upload(t.Context(), replacement)
+	require.NoError(t, err)
+	assert.Equal(t, store.JobDone, report.Job.State)
+}

@@ -71,7 +71,7 @@ func emptyModel() (*model, error) {
 func (m *model) Bytes() int {
 	const occurrencesBytes = 8
 
-	size := m.words.Bytes() + m.pairs.Bytes() + m.strongest.maxBytes() + m.wordRules.bytes()
+	size := m.words.Bytes() + m.pairs.Bytes() + m.strongest.maxBytes() + m.rulesBytes()
 
 	return size + occurrencesBytes*cap(m.occurrences) + commonestBytes*len(m.commonest)
 }

@@ -115,7 +115,7 @@ func (s *Service) NGrams(ctx context.Context, q NGramQuery) (paging.Ranking[NGra
 	}
 
 	page := paging.NewRanking(slices.AppendSeq([]NGram{}, grams), r.built)
-	page.Notes = append(notes, r.notes()...)
+	page.Notes = slices.Concat(notes, r.notes())
 
 	return page, nil
 }

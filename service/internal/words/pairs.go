@@ -7,6 +7,7 @@ import (
 
 	"github.com/covisit/covisit/compute"
 	"github.com/covisit/covisit/internal/tabular"
+	"github.com/covisit/covisit/service/internal/check"
 	"github.com/covisit/covisit/service/internal/export"
 	"github.com/covisit/covisit/service/internal/paging"
 	"github.com/covisit/covisit/service/internal/sliceutil"
@@ -59,7 +60,10 @@ func (s *Service) PairsTable() export.Table {
 		Columns: slices.Concat([]tabular.Column{{Name: "word", Type: tabular.ID}, {Name: "neighbor", Type: tabular.ID}}, figureColumns),
 		Takes:   []string{"mirrored", "min_count"},
 		// The comma is not among the separators. No word holds a comma before a space, so 1,000 does no harm.
-		Line:  tabular.Line{Pattern: "({word}, {neighbor})\t{relative_frequency}", Separators: "\t\r\n"},
+		Line: tabular.Line{Pattern: "({word}, {neighbor})\t{relative_frequency}", Separators: "\t\r\n"},
+		Check: func(_ context.Context, e *export.Export) error {
+			return check.NotNegative("min_count", e.Query.MinCount)
+		},
 		Write: s.exportPairs,
 	}
 }

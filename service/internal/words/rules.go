@@ -44,7 +44,7 @@ func tokenizerOptions(t settings.Texts) tokenize.Options {
 	}
 }
 
-func (r wordRules) bytes() int {
+func (r wordRules) rulesBytes() int {
 	const stopWordBytes = 64 // in the list, and in the set
 
 	size := int(r.tokenizer.UserDictionary.Bytes())

@@ -2,9 +2,7 @@ package words
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"io"
 
 	"github.com/covisit/covisit/internal/tokenize"
 	"github.com/covisit/covisit/internal/usage"
@@ -15,8 +13,6 @@ import (
 // tokenized is a dataset's texts as tokens. A build stores it, so that the next need tokenize only the texts that have
 // changed, and so that a server can index it without reading any.
 type tokenized struct {
-	// version is that of the build which stored it.
-	version int64
 	// fingerprint is that of the tokenizer's options.
 	fingerprint string
 	// texts are in order of name, as they are in the stream.
@@ -49,88 +45,80 @@ func (t *tokenized) bytes() int64 {
 	return size
 }
 
-// readTokenized returns what the dataset's last build stored. That is nil if it stored nothing that this release can use.
-func (s *Service) readTokenized(ctx context.Context, dataset int64, reserve usage.Reserve) (*tokenized, store.Built, error) {
-	var stored *tokenized
-
-	built, err := s.store.ReadWordIndex(ctx, dataset, func(r io.Reader) (err error) {
-		stored, err = decodeTokenized(r, reserve)
-		if errors.Is(err, errNoTokens) {
-			return nil
-		}
-
-		return err
-	})
-
-	return stored, built, err
-}
-
 // An update brings some tokenized texts up to date with those that are stored.
 type update struct {
 	options tokenize.Options
-	// earlier may be nil. unchanged is the first of its texts that may yet be met, since both lists go by name.
+	// earlier may be nil, and was made under the same options. unchanged is the first of its texts that may yet be met, since both lists go by name.
 	earlier   *tokenized
 	unchanged int
 
 	texts []tokenizedText
-	// picks are by text. Those of the texts to tokenize have no stream at first.
-	picks  []tokenize.Pick
-	memory usage.Meter
+	// picks are by text. Those of the texts to tokenize have no stream at first, and are notRead until their content comes.
+	picks []tokenize.Pick
+	// memory is that of those two, and longest that of the longest text to tokenize, which is read whole.
+	memory, longest usage.Meter
 
-	// These describe the texts to tokenize.
-	changed               int
-	changedBytes, longest int64
+	// changedBytes is the size of the texts to tokenize, and tokenized counts those that have been.
+	changedBytes int64
+	tokenized    int
 }
 
-// tokenizeChanged returns the tokens of a dataset's texts as of now, and how many texts it had to tokenize for that. It takes
+var notRead = tokenize.Pick{Text: -1}
+
+// tokenizeChanged returns the tokens of the texts that read shows it, and how many texts it had to tokenize for that. It takes
 // the others from earlier, which may be nil.
 func (s *Service) tokenizeChanged(
-	ctx context.Context, dataset int64, options tokenize.Options, earlier *tokenized, report func(done float64),
+	ctx context.Context, read func(context.Context, store.TextReader) error,
+	options tokenize.Options, earlier *tokenized, report func(done float64),
 ) (_ *tokenized, changed int, err error) {
 	dictionary, releaseDictionary := s.dictionary.use(ctx)
 	defer releaseDictionary()
 	options.Dictionary = dictionary
 
-	u := &update{options: options, memory: options.Reserve.NewMeter()}
-	if earlier != nil && earlier.fingerprint == options.Fingerprint() {
-		u.earlier = earlier
-	}
+	u := &update{options: options, earlier: earlier, memory: options.Reserve.NewMeter(), longest: options.Reserve.NewMeter()}
 
 	var stream *tokenize.Stream
-	err = s.store.ReadChangedTexts(ctx, dataset, u.add, func(each func(visit func([]byte) error) error) (err error) {
-		stream, err = u.tokenize(ctx, each, report)
-		return err
+	err = read(ctx, store.TextReader{
+		Wants: u.add,
+		Read: func(each eachText) (err error) {
+			stream, err = u.tokenize(ctx, each, report)
+			return err
+		},
 	})
 	if err != nil {
 		return nil, 0, err
 	}
 
-	if u.changed < len(u.texts) {
+	u.dropErased()
+
+	if u.tokenized < len(u.texts) {
 		stream, err = u.join(ctx, stream)
 		if err != nil {
 			return nil, 0, fmt.Errorf("join the new tokens with the old: %w", err)
 		}
 	}
 
-	return &tokenized{fingerprint: options.Fingerprint(), texts: u.texts, stream: stream}, u.changed, nil
+	return &tokenized{fingerprint: options.Fingerprint(), texts: u.texts, stream: stream}, u.tokenized, nil
 }
 
 // add takes the next stored text, and reports whether it must be tokenized.
-func (u *update) add(summary store.TextSummary) (hasChanged bool, err error) {
+func (u *update) add(summary store.TextSummary, hash int64) (hasChanged bool, err error) {
 	// Both slices grow by appending, and the store keeps the names of the changed texts.
 	const spareBytes = 64
 
-	text := tokenizedText{Name: summary.Name, Hash: summary.Hash, Properties: string(summary.Properties)}
+	text := tokenizedText{Name: summary.Name, Hash: hash, Properties: string(summary.Properties)}
 	if err := u.memory.Add(int64(text.bytes() + spareBytes)); err != nil {
 		return false, err
 	}
 
 	pick, isUnchanged := u.findUnchanged(text)
 	if !isUnchanged {
-		pick = tokenize.Pick{Text: u.changed}
-		u.changed++
+		pick = notRead
 		u.changedBytes += summary.Bytes
-		u.longest = max(u.longest, summary.Bytes)
+
+		if err := u.longest.Raise(summary.Bytes); err != nil {
+			return false, err
+		}
 	}
 
 	u.texts = append(u.texts, text)
@@ -154,28 +142,49 @@ func (u *update) findUnchanged(text tokenizedText) (_ tokenize.Pick, found bool)
 	return tokenize.Pick{Stream: u.earlier.stream, Text: u.unchanged}, found
 }
 
-// tokenize makes a stream of the changed texts, whose contents each passes on.
-func (u *update) tokenize(
-	ctx context.Context, each func(visit func([]byte) error) error, report func(done float64),
-) (*tokenize.Stream, error) {
-	// A text is read whole.
-	textMemory := u.options.Reserve.NewMeter()
-	defer textMemory.Release()
+type eachText = func(visit func(name string, hash int64, content []byte) error) error
 
-	if err := textMemory.Set(u.longest); err != nil {
-		return nil, err
-	}
+// tokenize makes a stream of the changed texts, which each passes on.
+func (u *update) tokenize(ctx context.Context, each eachText, report func(done float64)) (*tokenize.Stream, error) {
+	defer u.longest.Release()
 
-	var read int64
+	var (
+		text int
+		read int64
+	)
 
 	return tokenize.Split(ctx, u.options, func(add func([]byte) error) error {
-		return each(func(content []byte) error {
+		return each(func(name string, hash int64, content []byte) error {
 			report(progress.Share(read, u.changedBytes))
 			read += int64(len(content))
+
+			for u.texts[text].Name != name {
+				text++
+			}
+
+			// The text may have been replaced since it was listed, and the hash must be that of what is tokenized.
+			u.texts[text].Hash = hash
+			u.picks[text] = tokenize.Pick{Text: u.tokenized}
+			u.tokenized++
 
 			return add(content)
 		})
 	})
+}
+
+// dropErased forgets the texts that were listed, and were gone when their content was read.
+func (u *update) dropErased() {
+	kept := 0
+	for i, pick := range u.picks {
+		if pick != notRead {
+			u.texts[kept] = u.texts[i]
+			u.picks[kept] = pick
+			kept++
+		}
+	}
+
+	u.texts = u.texts[:kept]
+	u.picks = u.picks[:kept]
 }
 
 // join makes a stream of all texts from that of the changed ones and the earlier one.

@@ -22,7 +22,9 @@ func (s *Service) Upload(ctx context.Context, u ingest.Upload) (ingest.Report, e
 
 	spec := textsSpec(ingest.Input[format.Text]{Kind: store.KindTexts, Read: format.ReadTexts, FileNamesAreData: true})
 	spec.Store = s.store.UploadTexts
-	spec.Notes = func(all settings.Settings) []string { return describeDoubts(&doubts, all.Texts) }
+	spec.Remark = func(all settings.Settings, remarks *store.Remarks) {
+		remarks.Notes = append(remarks.Notes, describeDoubts(&doubts, all.Texts)...)
+	}
 
 	pack := spec.Pack
 	spec.Pack = func(text *format.Text, payload spool.Payload) ([]byte, spool.Payload, []format.Property) {
@@ -49,20 +51,9 @@ func (s *Service) UploadProperties(ctx context.Context, u ingest.Upload) (ingest
 	spec.Preview = func(ctx context.Context, changes iter.Seq2[store.TextChange, error]) error {
 		return s.store.PreviewTextProperties(ctx, u.Dataset, changes, missing.add)
 	}
+	spec.Remark = missing.remark
 
-	report, err := ingest.RunDescribed(ctx, s.uploader, u, spec)
-	if err == nil && missing.count > 0 {
-		// A dry run has taken them for stored, and an upload for duplicates.
-		if u.DryRun {
-			report.Stored -= missing.count
-		} else {
-			report.Duplicates -= missing.count
-		}
-		report.Skipped += missing.count
-		report.Notes = append(report.Notes, fmt.Sprintf("%d of the names are those of no text, such as %.80q.", missing.count, missing.first))
-	}
-
-	return report, err
+	return ingest.RunDescribed(ctx, s.uploader, u, spec)
 }
 
 // missingTexts counts the names in an upload of properties that no text has.
@@ -87,6 +78,13 @@ func (m *missingTexts) add(names []string) error {
 	return problem.Errorf(problem.Unusable, "text_not_found",
 		"Some names are those of no text, such as %.80q, so nothing was stored. A text from a file has the file's name with its "+
 			"extension, and its path within a zip archive or a folder; /texts lists them. To leave such rows out, give on_error=skip.", m.first)
+}
+
+func (m *missingTexts) remark(_ settings.Settings, remarks *store.Remarks) {
+	if m.count > 0 {
+		remarks.Skipped = m.count
+		remarks.Notes = append(remarks.Notes, fmt.Sprintf("%d of the names are those of no text, such as %.80q.", m.count, m.first))
+	}
 }
 
 // textsSpec groups records by name. Of those with one name the last has the content, and their properties are joined.

@@ -51,12 +51,11 @@ func New(st *store.Store, uploader *ingest.Uploader, registry *models.Registry) 
 	s := &Service{store: st, uploader: uploader, budget: registry.Memory(), dictionary: newDictionaryCache(registry.Memory())}
 	s.loader = models.Loader[*model]{Registry: registry, Model: Model, Load: s.load, Empty: emptyModel}
 	s.indexes = models.Loader[*index]{Registry: registry, Model: Model, CacheAs: indexKey, Load: s.loadIndex, Empty: emptyIndex}
-	registry.Cache().KeepTogether(Model, indexKey)
 
 	registry.Register(models.Definition{
 		Name:   Model,
 		Inputs: []store.Kind{store.KindTexts},
-		Tables: []string{"counted_words", "word_index_parts"},
+		Tables: []string{"counted_words", "token_stream_parts"},
 		SettingsDiffer: func(before, after settings.Settings) bool {
 			return !reflect.DeepEqual(before.Texts, after.Texts)
 		},
