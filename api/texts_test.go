@@ -15,10 +15,10 @@ import (
 	"github.com/covisit/covisit/service"
 )
 
-// texts returns a dataset's texts as JSON Lines, with their properties.
-func texts(t *testing.T, s *apitest.Server, dataset string) string {
+// requireTexts compares a dataset's texts and their properties with some JSON Lines.
+func requireTexts(t *testing.T, s *apitest.Server, dataset, want string) {
 	t.Helper()
-	return s.Get(t, dataset+"/export/texts?format=jsonl").Is(t, http.StatusOK).Body
+	require.Equal(t, want, s.Get(t, dataset+"/export/texts?format=jsonl").Is(t, http.StatusOK).Body)
 }
 
 func postAs(t *testing.T, s *apitest.Server, target, contentType, body string) apitest.Answer {
@@ -36,7 +36,7 @@ func TestTextsComeWithPropertiesInEveryForm(t *testing.T) {
 			`{"name":"b","text":"Ahoy","year":null}` + "\n"
 	)
 	postAs(t, s, shop+"/texts", "text/csv", table).Is(t, http.StatusOK)
-	require.Equal(t, stored, texts(t, s, shop))
+	requireTexts(t, s, shop, stored)
 
 	for name, c := range map[string]struct{ query, contentType, body string }{
 		"csv":       {"", "text/csv; charset=utf-8", exported(t, s, "texts?bom=true")},
@@ -54,7 +54,7 @@ func TestTextsComeWithPropertiesInEveryForm(t *testing.T) {
 
 			report := apitest.OK[service.Report](t, postAs(t, s, dataset+"/texts?"+c.query, c.contentType, c.body))
 			assert.Equal(t, map[string]string{"year": "number"}, report.Properties)
-			assert.Equal(t, stored, texts(t, s, dataset))
+			requireTexts(t, s, dataset, stored)
 		})
 	}
 }
@@ -128,7 +128,7 @@ func TestATextKeepsThePropertiesThatAnUploadLacks(t *testing.T) {
 	upload(t, s, about, `{"name": "b.txt", "author": null}`)
 	const stored = `{"name":"a.txt","text":"new words","author":"Ann","year":1850}` + "\n" +
 		`{"name":"b.txt","text":"other words","author":null,"year":1900}` + "\n"
-	assert.Equal(t, stored, texts(t, s, shop))
+	requireTexts(t, s, shop, stored)
 	assert.Equal(t, []string{"b.txt: other [words]"}, lines(t, s, "q=words&filter=text.year>1850"))
 
 	for _, dryRun := range []string{"&dry_run=true", ""} {
@@ -148,7 +148,7 @@ func TestATextKeepsThePropertiesThatAnUploadLacks(t *testing.T) {
 
 	s.Post(t, about+"&mode=replace", "name,year\na.txt,1\n").Fails(t, 400, "bad_parameter")
 	assert.Equal(t, map[string]string{"genre": "text"}, upload(t, s, about+"&dry_run=true", "name,genre\na.txt,x\n").Properties)
-	assert.Equal(t, stored, texts(t, s, shop), "nothing of those is stored")
+	requireTexts(t, s, shop, stored)
 
 	var listed struct{ Results json.RawMessage }
 	require.NoError(t, json.Unmarshal([]byte(s.Get(t, shop+"/texts?filter=text.year>0&offset=1").Body), &listed))

@@ -63,7 +63,10 @@ def check_concordances(server: Server, book: Book, dictionary: list[str]) -> tup
     chance = random.Random(1)
     indexes = [ConcordanceIndex(tokens) for tokens in book.tokens]
     encoded = [half.encode() for half in book.halves]
-    counts = {n: Counter(gram for tokens in book.tokens for gram in zip(*(tokens[i:] for i in range(n)), strict=False)) for n in (1, 2, 3)}
+    counts = {
+        n: Counter(gram for tokens in book.tokens for gram in zip(*(tokens[i:] for i in range(n)), strict=False))
+        for n in (1, 2, 3)
+    }
 
     starts = chance.sample(range(len(book.tokens[0]) - 3), 300)
     phrases = [book.tokens[0][start : start + 1 + i % 3] for i, start in enumerate(starts)]

@@ -24,7 +24,10 @@ def window_query(means: str) -> str:
         ) ranked WHERE rank <= {TOP} ORDER BY city, rank"""
 
 
-PEERS = {"a window query over the dishes": window_query(f"({MEANS})"), "one over a table of their means": window_query("public.means")}
+PEERS = {
+    "a window query over the dishes": window_query(f"({MEANS})"),
+    "one over a table of their means": window_query("public.means"),
+}
 
 
 def query(server: Server, sql: str) -> tuple[float, list[str]]:

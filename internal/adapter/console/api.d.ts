@@ -12,7 +12,8 @@ declare namespace Api {
 
   type Dataset = Schemas["Dataset"];
   /** A kind of data. These are the members of a dataset that describe a holding, of which only `shops` may be absent. */
-  type Kind = { [Name in keyof Dataset]-?: Dataset[Name] extends Schemas["Holding"] ? Name : never }[keyof Dataset] | "shops";
+  type Kind =
+    { [Name in keyof Dataset]-?: Dataset[Name] extends Schemas["Holding"] ? Name : never }[keyof Dataset] | "shops";
   type Settings = Schemas["Settings"];
   type Measure = NonNullable<Schemas["RatingSettings"]["measure"]>;
 
