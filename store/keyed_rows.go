@@ -33,8 +33,8 @@ type keyedRows[Row any] struct {
 	// combine joins a stored row, given as its binary values, with an uploaded one, and says how many records the
 	// stored one held. If it is nil, a row holds one record and the upload replaces it.
 	combine func(stored [][]byte, uploaded Row) (combined Row, storedRecords int)
-	// combined, unless nil, are the only columns that combine is given. The first is the key.
-	combined []string
+	// combinedColumns, unless nil, are the only columns that combine is given. The first is the key.
+	combinedColumns []string
 }
 
 func (k keyedRows[Row]) loader(kind Kind) loader {
@@ -145,8 +145,8 @@ func (k keyedRows[Row]) takeStored(ctx context.Context, tx pgx.Tx, dataset int64
 
 	keyColumn := k.columns[0]
 	returning := keyColumn
-	if k.combined != nil {
-		returning = strings.Join(k.combined, ", ")
+	if k.combinedColumns != nil {
+		returning = strings.Join(k.combinedColumns, ", ")
 	} else if k.combine != nil {
 		returning = strings.Join(k.columns, ", ")
 	}

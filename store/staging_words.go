@@ -86,7 +86,7 @@ func (s *Staging) PutCountedWords(ctx context.Context) (WordTotals, error) {
 		return WordTotals{}, err
 	}
 
-	// The cluster makes no index, and an earlier one is out of date.
+	// A build on the cluster stores no tokens, and those of an earlier build are out of date.
 	if err := s.build.clearResults(ctx, tokenStreamTable); err != nil {
 		return WordTotals{}, err
 	}

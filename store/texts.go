@@ -54,7 +54,7 @@ func (s *Store) UploadTexts(ctx context.Context, u PropertyUpload[TextChange]) (
 		out.Text(t.Content)
 		encoder.encode(out, t.stored, t.Properties)
 	}
-	rows.combined = []string{"name", "properties", "set_aside"}
+	rows.combinedColumns = []string{"name", "properties", "set_aside"}
 	rows.combine = func(stored [][]byte, t TextChange) (TextChange, int) {
 		if memory.admits(len(stored[1]) + len(stored[2])) {
 			t.stored = storedProperties{values: string(stored[1]), setAside: string(stored[2])}

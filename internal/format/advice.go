@@ -26,8 +26,11 @@ func (rs *readState) adviseOnColumns(columns []sampledColumn, rows []sampleRow) 
 
 	guess := guessColumns(rs.schema, columns)
 	if lacking := guess.lacking(); len(lacking) > 0 {
-		if advise := rs.schema.adviseOnOtherKind; advise != nil && advise(columns) != "" {
-			return advise(columns)
+		if rs.schema.adviseOnOtherKind != nil {
+			advice := rs.schema.adviseOnOtherKind(columns)
+			if advice != "" {
+				return advice
+			}
 		}
 
 		return "say in columns= which column is which, by name or position; none looks like the " +

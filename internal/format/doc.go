@@ -52,7 +52,7 @@
 //
 //	csv*.go               delimited text: rows, cells and quotes, and detecting the separator
 //	json*.go              objects, arrays of objects and JSON Lines; their keys, and paths into them
-//	documents.go          a file that is one text, and whether a file of texts is
+//	documents.go          a file that is one text, and telling it from a table of texts
 //	item_lines.go         lines that are a basket, or a user's items
 //	envelopes.go          what log shippers put around a line or a record
 //	xlsx*.go, parquet*.go workbooks and Parquet

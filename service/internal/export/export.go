@@ -207,6 +207,16 @@ func (e *Export) AddColumns(columns []tabular.Column) {
 	e.Out = e.newWriter()
 }
 
+// EndRow ends a row, and then returns the context's error. It is for rows that come from memory, since nothing else there
+// notices that the client has gone.
+func (e *Export) EndRow(ctx context.Context) error {
+	if err := e.Out.EndRow(); err != nil {
+		return err
+	}
+
+	return ctx.Err()
+}
+
 // CheckID refuses an ID that the format cannot write. Out would refuse it too, but by then the caller may have been
 // told that the export succeeded. So a table calls this for all its IDs before it writes any, where that is cheap.
 func (e *Export) CheckID(column, id string) error {

@@ -94,8 +94,12 @@ func sentence(err error) string {
 	return text + "."
 }
 
-// ExplainStop returns the error to show for an expression that was stopped, or nil.
+// ExplainStop returns the error to show for an expression that was stopped, or nil. The expression may be nil.
 func ExplainStop(parameter string, expression *rule.Bound) error {
+	if expression == nil {
+		return nil
+	}
+
 	err := expression.Err()
 	if errors.Is(err, rule.ErrTooCostly) {
 		return problem.Errorf(problem.Unusable, "expression_too_costly", "%s was stopped: %s", parameter, sentence(err))

@@ -24,7 +24,8 @@ type DescribedSpec[Record, Change any] struct {
 	Pack func(*Record, spool.Payload) (id []byte, packed spool.Payload, properties []format.Property)
 	// Unpack reads those fields back, and lays them over what the earlier records of the ID have given.
 	Unpack func(id string, fields *spool.Fields, change *Change)
-	// PropertiesOf says where a change has its properties.
+	// IDOf returns a change's ID, and PropertiesOf says where it has its properties.
+	IDOf         func(Change) string
 	PropertiesOf func(*Change) *[]store.PropertyChange
 
 	Store func(context.Context, store.PropertyUpload[Change]) (store.Receipt, error)
@@ -43,18 +44,14 @@ func RunDescribed[Record, Change any](ctx context.Context, up *Uploader, u Uploa
 
 	d := &describedUpload[Record, Change]{spec: spec, uploader: up, properties: properties}
 
-	return RunGrouped(ctx, up, u, GroupedSpec[Record, identified[Change]]{
+	return RunGrouped(ctx, up, u, GroupedSpec[Record, Change]{
 		Input:   spec.Input,
 		Pack:    d.pack,
 		Unpack:  d.unpack,
+		Check:   d.countMisfits,
 		Store:   d.store,
 		Preview: d.preview,
 	})
-}
-
-type identified[Change any] struct {
-	id     string
-	change Change
 }
 
 // A describedUpload is one such upload on its way through the spool to the store.
@@ -74,48 +71,37 @@ func (d *describedUpload[Record, Change]) pack(record *Record, payload spool.Pay
 	return id, nil, d.properties.Pack(id, cells, payload)
 }
 
-func (d *describedUpload[Record, Change]) unpack(group spool.Group, _ identified[Change]) (row identified[Change], records int) {
-	row.id = group.ID
-
+func (d *describedUpload[Record, Change]) unpack(group spool.Group, _ Change) (change Change, records int) {
 	d.packedProperties = d.packedProperties[:0]
 	for _, record := range group.Records {
-		d.spec.Unpack(group.ID, &record.Fields, &row.change)
+		d.spec.Unpack(group.ID, &record.Fields, &change)
 		d.packedProperties = append(d.packedProperties, record.Fields)
 	}
 
-	*d.spec.PropertiesOf(&row.change) = d.properties.Unpack(d.packedProperties)
+	*d.spec.PropertiesOf(&change) = d.properties.Unpack(d.packedProperties)
 
-	return row, 1
+	return change, 1
 }
 
-// changes yields the rows' changes, and counts the cells that did not fit on the way.
-func (d *describedUpload[Record, Change]) changes(rows iter.Seq2[identified[Change], error]) iter.Seq2[Change, error] {
-	return func(yield func(Change, error) bool) {
-		for row, err := range rows {
-			if err == nil {
-				d.properties.CountMisfits(row.id, *d.spec.PropertiesOf(&row.change))
-			}
+func (d *describedUpload[Record, Change]) countMisfits(change Change) error {
+	d.properties.CountMisfits(d.spec.IDOf(change), *d.spec.PropertiesOf(&change))
 
-			if !yield(row.change, err) {
-				return
-			}
-		}
-	}
+	return nil
 }
 
 func (d *describedUpload[Record, Change]) store(
-	ctx context.Context, to store.Upload, rows iter.Seq2[identified[Change], error],
+	ctx context.Context, to store.Upload, changes iter.Seq2[Change, error],
 ) (store.Receipt, error) {
 	merging := d.uploader.NewMergeReservation()
 	defer merging.Release()
 
 	return d.spec.Store(ctx, store.PropertyUpload[Change]{
-		Upload: to, Changes: d.changes(rows), Declare: d.declare, Remark: d.remark, Reserve: merging.Reserver(ctx),
+		Upload: to, Changes: changes, Declare: d.declare, Remark: d.remark, Reserve: merging.Reserver(ctx),
 	})
 }
 
 func (d *describedUpload[Record, Change]) preview(
-	ctx context.Context, to store.Upload, rows iter.Seq2[identified[Change], error],
+	ctx context.Context, to store.Upload, changes iter.Seq2[Change, error],
 ) (*store.Remarks, error) {
 	overrides, err := d.uploader.store.Settings(ctx, to.Dataset)
 	if errors.Is(err, store.ErrNoDataset) {
@@ -133,7 +119,7 @@ func (d *describedUpload[Record, Change]) preview(
 		read = d.spec.Preview
 	}
 
-	if err := read(ctx, d.changes(rows)); err != nil {
+	if err := read(ctx, changes); err != nil {
 		return nil, err
 	}
 

@@ -134,10 +134,8 @@ func (r *ranking) formGroups(ctx context.Context, filter *rule.Bound) error {
 		}
 	}
 
-	if filter != nil {
-		if err := fields.ExplainStop("filter", filter); err != nil {
-			return err
-		}
+	if err := fields.ExplainStop("filter", filter); err != nil {
+		return err
 	}
 
 	r.groups = r.groups[:0]
@@ -197,8 +195,8 @@ func (r *ranking) mostRows() (rows int) {
 	return rows
 }
 
-// each calls visit with the query's page of each group in turn.
-func (r *ranking) each(ctx context.Context, visit func(RankedRestaurant, *record) error) error {
+// eachGroup ranks the groups in turn, and calls visit with the query's page of each.
+func (r *ranking) eachGroup(ctx context.Context, visit func(g *group, page []compute.Scored) error) error {
 	query := compute.MeanQuery{
 		Kind:     meanKinds[cmp.Or(r.query.RankBy, "mean")],
 		Prior:    r.query.prior(),
@@ -213,31 +211,34 @@ func (r *ranking) each(ctx context.Context, visit func(RankedRestaurant, *record
 			return err
 		}
 
-		for place, scored := range paging.Cut(best, r.query.Page) {
-			restaurant, _ := r.shops.find(r.ids[scored.Item], r.names[scored.Item])
-			tally := r.means.Tally(scored.Item)
-
-			row := RankedRestaurant{
-				Rank:   r.query.Page.Offset + place + 1,
-				ID:     restaurant.id,
-				Name:   restaurant.name,
-				Rating: scored.Score,
-				Dishes: tally.Count,
-				Sales:  tally.Weight,
-			}
-			if r.groupBy != nil {
-				row.Group = &r.groups[i].value
-			}
-
-			if err := visit(row, &restaurant); err != nil {
-				return err
-			}
+		if err := visit(&r.groups[i], paging.Cut(best, r.query.Page)); err != nil {
+			return err
 		}
 
 		r.reservation.TryResize(held)
 	}
 
 	return nil
+}
+
+// describe returns the row at a place on a group's page, and the record that has its properties.
+func (r *ranking) describe(g *group, place int, scored compute.Scored) (RankedRestaurant, *record) {
+	restaurant, _ := r.shops.find(r.ids[scored.Item], r.names[scored.Item])
+	tally := r.means.Tally(scored.Item)
+
+	row := RankedRestaurant{
+		Rank:   r.query.Page.Offset + place + 1,
+		ID:     restaurant.id,
+		Name:   restaurant.name,
+		Rating: scored.Score,
+		Dishes: tally.Count,
+		Sales:  tally.Weight,
+	}
+	if r.groupBy != nil {
+		row.Group = &g.value
+	}
+
+	return row, &restaurant
 }
 
 func (r *ranking) best(ctx context.Context, g group, q compute.MeanQuery) ([]compute.Scored, error) {

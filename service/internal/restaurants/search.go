@@ -176,11 +176,7 @@ func (d *directory) find(ctx context.Context, q SearchQuery, shops *shopList) (b
 		}
 	}
 
-	if filter != nil {
-		err = fields.ExplainStop("filter", filter)
-	}
-
-	return top.Best(), total, err
+	return top.Best(), total, fields.ExplainStop("filter", filter)
 }
 
 // matches yields in ascending order the rows whose names match a search, with their relevance. A blank search matches all.

@@ -32,6 +32,7 @@ func (s *Service) UploadShops(ctx context.Context, u ingest.Upload) (ingest.Repo
 		Types:        subject.Types,
 		Pack:         packShop,
 		Unpack:       unpackShop,
+		IDOf:         func(change store.ShopChange) string { return change.ID },
 		PropertiesOf: func(change *store.ShopChange) *[]store.PropertyChange { return &change.Properties },
 		Store:        s.store.UploadShops,
 	})
@@ -113,11 +114,13 @@ func (s *Service) loadShops(ctx context.Context, dataset int64) (*shopList, stor
 		held   = usage.Reserve(reservation.Reserver(ctx)).NewMeter()
 	)
 
-	begin := func(overrides json.RawMessage, shops int) (err error) {
-		list.schema, err = fields.ResolveSchema(subject, overrides)
+	begin := func(overrides json.RawMessage, shops int) error {
+		all, err := settings.Resolve(overrides)
 		if err != nil {
 			return err
 		}
+
+		list.schema = fields.NewSchema(subject, subject.Types(all))
 		packer.Schema = list.schema
 
 		if err := held.Set(recordBytes * int64(shops)); err != nil {

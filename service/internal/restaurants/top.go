@@ -112,27 +112,31 @@ func (s *Service) Top(ctx context.Context, q Query) (Top, error) {
 		return Top{}, err
 	}
 
-	if r.mostRows() > maxGroupedRows {
+	mostRows := r.mostRows()
+	if mostRows > maxGroupedRows {
 		return Top{}, problem.BadParameter("group_by makes %d groups, whose pages have over %d rows together. "+
 			"Lower limit, give a filter, or export top-restaurants.", len(r.groups), maxGroupedRows)
 	}
 
 	answer := memory.Meter{Purpose: "Listing the restaurants", Remedy: "Lower limit, or name fewer fields"}
-	if err := answer.Add(ctx, int64(r.mostRows())*(rowBytes+fields.ValuesBytes(r.fields))); err != nil {
+	if err := answer.Add(ctx, int64(mostRows)*(rowBytes+fields.ValuesBytes(r.fields))); err != nil {
 		return Top{}, err
 	}
 
-	top := Top{Ranking: paging.NewRanking(make([]RankedRestaurant, 0, r.mostRows()), r.built), Filtered: map[string]int64{}}
+	top := Top{Ranking: paging.NewRanking(make([]RankedRestaurant, 0, mostRows), r.built), Filtered: map[string]int64{}}
 	top.Notes = r.notes()
 	for _, reason := range reasons {
 		top.Filtered[reason] = r.built.Counts[reason]
 	}
 
-	err = r.each(ctx, func(row RankedRestaurant, restaurant *record) error {
-		if r.fields != nil {
-			row.Properties = new(fields.Values(restaurant, r.fields))
+	err = r.eachGroup(ctx, func(g *group, page []compute.Scored) error {
+		for place, scored := range page {
+			row, restaurant := r.describe(g, place, scored)
+			if r.fields != nil {
+				row.Properties = new(fields.Values(restaurant, r.fields))
+			}
+			top.Results = append(top.Results, row)
 		}
-		top.Results = append(top.Results, row)
 
 		return nil
 	})
@@ -204,25 +208,33 @@ func (s *Service) exportTop(ctx context.Context, e *export.Export) error {
 		return err
 	}
 
-	if e.IsHadoop() {
-		err := r.each(ctx, func(row RankedRestaurant, _ *record) error { return e.CheckID("restaurant_id", row.ID) })
-		if err != nil {
-			return err
-		}
-	}
-
 	columns := fields.AddColumns(e, slices.Concat(r.groupColumn(), r.fields))
 
-	return r.each(ctx, func(row RankedRestaurant, restaurant *record) error {
-		e.Out.Int(int64(row.Rank))
-		e.Out.Text(row.ID)
-		e.Out.Text(row.Name)
-		e.Out.Float(row.Rating)
-		e.Out.Int(row.Dishes)
-		e.Out.Int(row.Sales)
-		columns.Write(groupedRecord{record: restaurant, group: row.Group})
+	return r.eachGroup(ctx, func(g *group, page []compute.Scored) error {
+		// The only format that refuses some IDs has no groups, so these are all the rows.
+		for _, scored := range page {
+			if err := e.CheckID("restaurant_id", r.ids[scored.Item]); err != nil {
+				return err
+			}
+		}
 
-		return cmp.Or(e.Out.EndRow(), ctx.Err())
+		for place, scored := range page {
+			row, restaurant := r.describe(g, place, scored)
+
+			e.Out.Int(int64(row.Rank))
+			e.Out.Text(row.ID)
+			e.Out.Text(row.Name)
+			e.Out.Float(row.Rating)
+			e.Out.Int(row.Dishes)
+			e.Out.Int(row.Sales)
+			columns.Write(groupedRecord{record: restaurant, group: row.Group})
+
+			if err := e.EndRow(ctx); err != nil {
+				return err
+			}
+		}
+
+		return nil
 	})
 }
 

@@ -232,10 +232,6 @@ func (s *Service) exportConcordance(ctx context.Context, e *export.Export) error
 	properties := fields.AddColumns(e, found.fields)
 
 	for _, start := range found.starts {
-		if err := ctx.Err(); err != nil {
-			return err
-		}
-
 		line := r.Line(found.query, start)
 
 		e.Out.Text(r.texts[line.Text].name)
@@ -245,7 +241,7 @@ func (s *Service) exportConcordance(ctx context.Context, e *export.Export) error
 		e.Out.Text(line.Right)
 		properties.Write(&r.texts[line.Text])
 
-		if err := e.Out.EndRow(); err != nil {
+		if err := e.EndRow(ctx); err != nil {
 			return err
 		}
 	}

@@ -260,7 +260,7 @@ func (s *Service) exportKeywords(ctx context.Context, e *export.Export) error {
 		e.Out.Float(k.LLR)
 		e.Out.Float(k.LogRatio)
 
-		if err := cmp.Or(e.Out.EndRow(), ctx.Err()); err != nil {
+		if err := e.EndRow(ctx); err != nil {
 			return err
 		}
 	}

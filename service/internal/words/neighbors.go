@@ -240,7 +240,7 @@ func (s *Service) exportNeighbors(ctx context.Context, e *export.Export) error {
 		e.Out.Text(n.word(pair.Neighbor))
 		writeFigures(e.Out, pair)
 
-		if err := cmp.Or(e.Out.EndRow(), ctx.Err()); err != nil {
+		if err := e.EndRow(ctx); err != nil {
 			return err
 		}
 	}

@@ -159,7 +159,7 @@ func (s *Service) exportNGrams(ctx context.Context, e *export.Export) error {
 		e.Out.Int(gram.Count)
 		e.Out.Int(gram.Texts)
 
-		if err := cmp.Or(e.Out.EndRow(), ctx.Err()); err != nil {
+		if err := e.EndRow(ctx); err != nil {
 			return err
 		}
 	}

@@ -49,7 +49,7 @@ func (s *Service) Texts(ctx context.Context, q TextQuery) (paging.Ranking[Text],
 	l := textLister{ctx: ctx, query: q, rows: []Text{}, answer: memory.Meter{Purpose: "Listing the texts", Remedy: "Lower limit"}}
 
 	err = s.store.ScanTexts(ctx, versions.DatasetID, l.begin, l.offer)
-	if err == nil && l.filter != nil {
+	if err == nil {
 		err = fields.ExplainStop("filter", l.filter)
 	}
 	if err != nil {

@@ -48,9 +48,10 @@ func (t *tokenized) bytes() int64 {
 // An update brings some tokenized texts up to date with those that are stored.
 type update struct {
 	options tokenize.Options
-	// earlier may be nil, and was made under the same options. unchanged is the first of its texts that may yet be met, since both lists go by name.
-	earlier   *tokenized
-	unchanged int
+	// earlier was made under the same options, and may be nil.
+	earlier *tokenized
+	// nextEarlier is how far its texts have been passed. They are in order of name, as the stored ones are.
+	nextEarlier int
 
 	texts []tokenizedText
 	// picks are by text. Those of the texts to tokenize have no stream at first, and are notRead until their content comes.
@@ -58,9 +59,9 @@ type update struct {
 	// memory is that of those two, and longest that of the longest text to tokenize, which is read whole.
 	memory, longest usage.Meter
 
-	// changedBytes is the size of the texts to tokenize, and tokenized counts those that have been.
-	changedBytes int64
-	tokenized    int
+	// changedBytes is the size of the texts to tokenize, and tokenizedTexts counts those that have been.
+	changedBytes   int64
+	tokenizedTexts int
 }
 
 var notRead = tokenize.Pick{Text: -1}
@@ -91,14 +92,14 @@ func (s *Service) tokenizeChanged(
 
 	u.dropErased()
 
-	if u.tokenized < len(u.texts) {
+	if u.tokenizedTexts < len(u.texts) {
 		stream, err = u.join(ctx, stream)
 		if err != nil {
 			return nil, 0, fmt.Errorf("join the new tokens with the old: %w", err)
 		}
 	}
 
-	return &tokenized{fingerprint: options.Fingerprint(), texts: u.texts, stream: stream}, u.tokenized, nil
+	return &tokenized{fingerprint: options.Fingerprint(), texts: u.texts, stream: stream}, u.tokenizedTexts, nil
 }
 
 // add takes the next stored text, and reports whether it must be tokenized.
@@ -133,13 +134,13 @@ func (u *update) findUnchanged(text tokenizedText) (_ tokenize.Pick, found bool)
 	}
 
 	texts := u.earlier.texts
-	for u.unchanged < len(texts) && texts[u.unchanged].Name < text.Name {
-		u.unchanged++
+	for u.nextEarlier < len(texts) && texts[u.nextEarlier].Name < text.Name {
+		u.nextEarlier++
 	}
 
-	found = u.unchanged < len(texts) && texts[u.unchanged].Name == text.Name && texts[u.unchanged].Hash == text.Hash
+	found = u.nextEarlier < len(texts) && texts[u.nextEarlier].Name == text.Name && texts[u.nextEarlier].Hash == text.Hash
 
-	return tokenize.Pick{Stream: u.earlier.stream, Text: u.unchanged}, found
+	return tokenize.Pick{Stream: u.earlier.stream, Text: u.nextEarlier}, found
 }
 
 type eachText = func(visit func(name string, hash int64, content []byte) error) error
@@ -164,8 +165,8 @@ func (u *update) tokenize(ctx context.Context, each eachText, report func(done f
 
 			// The text may have been replaced since it was listed, and the hash must be that of what is tokenized.
 			u.texts[text].Hash = hash
-			u.picks[text] = tokenize.Pick{Text: u.tokenized}
-			u.tokenized++
+			u.picks[text] = tokenize.Pick{Text: u.tokenizedTexts}
+			u.tokenizedTexts++
 
 			return add(content)
 		})

@@ -105,6 +105,7 @@ func textsSpec(input ingest.Input[format.Text]) ingest.DescribedSpec[format.Text
 			change.Name = name
 			change.Content = fields.Text()
 		},
+		IDOf:         func(change store.TextChange) string { return change.Name },
 		PropertiesOf: func(change *store.TextChange) *[]store.PropertyChange { return &change.Properties },
 	}
 }
