@@ -1765,6 +1765,30 @@ paths:
         "202": { $ref: "#/components/responses/Settings" }
         default: { $ref: "#/components/responses/Problem" }
 
+  /v1/datasets/{dataset}/settings/preview:
+    post:
+      tags: [Datasets]
+      operationId: previewSettings
+      x-role: admin
+      summary: Show what a change of the settings would do
+      description: |
+        The patch is checked as a real one is, and nothing is changed.
+      parameters:
+        - $ref: "#/components/parameters/dataset_path"
+      requestBody:
+        required: true
+        description: A JSON merge patch of the settings, under any `Content-Type`.
+        content:
+          application/merge-patch+json:
+            schema: { type: object, examples: [{ events: { retention_seconds: 2592000 } }] }
+      responses:
+        "200":
+          description: The settings as they would be, and the events that they would delete.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/SettingsPreview" }
+        default: { $ref: "#/components/responses/Problem" }
+
   /v1/datasets/{dataset}/export/{table}:
     get:
       tags: [Datasets]
@@ -3458,6 +3482,20 @@ components:
           description: |
             Under steady writes, the longest that a build is put off. A lone write, and one with `wait=true`, is built at once.
             A change rebuilds nothing.
+    SettingsPreview:
+      type: object
+      required: [settings, expiring]
+      properties:
+        settings: { $ref: "#/components/schemas/Settings" }
+        expiring: { $ref: "#/components/schemas/Expiring" }
+    Expiring:
+      type: [object, "null"]
+      description: What is stored now and would be past its retention. null where there is no retention, or no event.
+      required: [before, events, impressions]
+      properties:
+        before: { type: string, format: date-time, description: Whatever is older than this would be deleted. }
+        events: { type: integer, format: int64 }
+        impressions: { type: integer, format: int64 }
     ItemSettings:
       type: object
       description: A change applies to the next answer.

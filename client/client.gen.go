@@ -773,6 +773,14 @@ type Experiments struct {
 	Results []Experiment `json:"results"`
 }
 
+// Expiring What is stored now and would be past its retention. null where there is no retention, or no event.
+type Expiring struct {
+	// Before Whatever is older than this would be deleted.
+	Before      time.Time `json:"before"`
+	Events      int64     `json:"events"`
+	Impressions int64     `json:"impressions"`
+}
+
 // Fatigue Drops an item that the user was shown so often, within so many days, without a click.
 type Fatigue struct {
 	Days  float64 `json:"days"`
@@ -1692,6 +1700,13 @@ type Settings struct {
 // SettingsEngine Where ratings, texts and restaurants are built: on a server, or by a `covisit-spark` worker on a cluster.
 // Spark builds every measure but `ridge`, `spectral` and `blend`. A change rebuilds, and moves unfinished builds over.
 type SettingsEngine string
+
+// SettingsPreview defines model for SettingsPreview.
+type SettingsPreview struct {
+	// Expiring What is stored now and would be past its retention. null where there is no retention, or no event.
+	Expiring *Expiring `json:"expiring"`
+	Settings Settings  `json:"settings"`
+}
 
 // SpectralParameters A low-rank view of who rated what.
 type SpectralParameters struct {
@@ -3197,6 +3212,9 @@ type PatchSettingsParams struct {
 	Timeout *Timeout `form:"timeout,omitempty" json:"timeout,omitempty"`
 }
 
+// PreviewSettingsApplicationMergePatchPlusJSONBody defines body for PreviewSettings for application/merge-patch+json ContentType.
+type PreviewSettingsApplicationMergePatchPlusJSONBody = map[string]any
+
 // UploadShopsMultipartBody defines body for UploadShops for multipart/form-data ContentType.
 type UploadShopsMultipartBody struct {
 	File *openapi_types.File `json:"file,omitempty"`
@@ -3907,6 +3925,9 @@ type RankWithScenarioJSONRequestBody = ScenarioRequest
 
 // PatchSettingsApplicationMergePatchPlusJSONRequestBody defines body for PatchSettings for application/merge-patch+json ContentType.
 type PatchSettingsApplicationMergePatchPlusJSONRequestBody = PatchSettingsApplicationMergePatchPlusJSONBody
+
+// PreviewSettingsApplicationMergePatchPlusJSONRequestBody defines body for PreviewSettings for application/merge-patch+json ContentType.
+type PreviewSettingsApplicationMergePatchPlusJSONRequestBody = PreviewSettingsApplicationMergePatchPlusJSONBody
 
 // UploadShopsMultipartRequestBody defines body for UploadShops for multipart/form-data ContentType.
 type UploadShopsMultipartRequestBody UploadShopsMultipartBody
@@ -5410,6 +5431,44 @@ func (c *Client) PatchSettingsWithBody(ctx context.Context, dataset DatasetPath,
 // Corresponds with PATCH /v1/datasets/{dataset}/settings (the `PatchSettings` operationId).
 func (c *Client) PatchSettingsWithApplicationMergePatchPlusJSONBody(ctx context.Context, dataset DatasetPath, params *PatchSettingsParams, body PatchSettingsApplicationMergePatchPlusJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
 	req, err := NewPatchSettingsRequestWithApplicationMergePatchPlusJSONBody(c.Server, dataset, params, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// PreviewSettingsWithBody Show what a change of the settings would do
+//
+// The patch is checked as a real one is, and nothing is changed.
+//
+// Takes any type of body and a specified content type.
+//
+// Corresponds with POST /v1/datasets/{dataset}/settings/preview (the `PreviewSettings` operationId).
+func (c *Client) PreviewSettingsWithBody(ctx context.Context, dataset DatasetPath, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewPreviewSettingsRequestWithBody(c.Server, dataset, contentType, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// PreviewSettingsWithApplicationMergePatchPlusJSONBody Show what a change of the settings would do
+//
+// The patch is checked as a real one is, and nothing is changed.
+//
+// Takes a body of the `application/merge-patch+json` content type.
+//
+// Corresponds with POST /v1/datasets/{dataset}/settings/preview (the `PreviewSettings` operationId).
+func (c *Client) PreviewSettingsWithApplicationMergePatchPlusJSONBody(ctx context.Context, dataset DatasetPath, body PreviewSettingsApplicationMergePatchPlusJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewPreviewSettingsRequestWithApplicationMergePatchPlusJSONBody(c.Server, dataset, body)
 	if err != nil {
 		return nil, err
 	}
@@ -11853,6 +11912,53 @@ func NewPatchSettingsRequestWithBody(server string, dataset DatasetPath, params 
 	}
 
 	req, err := http.NewRequest(http.MethodPatch, queryURL.String(), body)
+	if err != nil {
+		return nil, err
+	}
+
+	req.Header.Add("Content-Type", contentType)
+
+	return req, nil
+}
+
+// NewPreviewSettingsRequestWithApplicationMergePatchPlusJSONBody calls the generic PreviewSettings builder with application/merge-patch+json body
+func NewPreviewSettingsRequestWithApplicationMergePatchPlusJSONBody(server string, dataset DatasetPath, body PreviewSettingsApplicationMergePatchPlusJSONRequestBody) (*http.Request, error) {
+	var bodyReader io.Reader
+	buf, err := runtime.JSONMarshal(body)
+	if err != nil {
+		return nil, err
+	}
+	bodyReader = bytes.NewReader(buf)
+	return NewPreviewSettingsRequestWithBody(server, dataset, "application/merge-patch+json", bodyReader)
+}
+
+// NewPreviewSettingsRequestWithBody constructs an http.Request for the PreviewSettings method, with any body, and a specified content type
+func NewPreviewSettingsRequestWithBody(server string, dataset DatasetPath, contentType string, body io.Reader) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "dataset", dataset, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/datasets/" + pathParam0 + "/settings/preview"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodPost, queryURL.String(), body)
 	if err != nil {
 		return nil, err
 	}
@@ -18811,6 +18917,54 @@ func (r PatchSettingsResponse) ContentType() string {
 	return ""
 }
 
+type PreviewSettingsResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *SettingsPreview
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Problem
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r PreviewSettingsResponse) GetJSON200() *SettingsPreview {
+	return r.JSON200
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r PreviewSettingsResponse) GetApplicationProblemJSONDefault() *Problem {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r PreviewSettingsResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r PreviewSettingsResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r PreviewSettingsResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r PreviewSettingsResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
 type UploadShopsResponse struct {
 	Body         []byte
 	HTTPResponse *http.Response
@@ -21236,6 +21390,36 @@ func (c *ClientWithResponses) PatchSettingsWithApplicationMergePatchPlusJSONBody
 	return ParsePatchSettingsResponse(rsp)
 }
 
+// PreviewSettingsWithBodyWithResponse Show what a change of the settings would do
+//
+// The patch is checked as a real one is, and nothing is changed.
+//
+// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /v1/datasets/{dataset}/settings/preview (the `PreviewSettings` operationId).
+func (c *ClientWithResponses) PreviewSettingsWithBodyWithResponse(ctx context.Context, dataset DatasetPath, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*PreviewSettingsResponse, error) {
+	rsp, err := c.PreviewSettingsWithBody(ctx, dataset, contentType, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParsePreviewSettingsResponse(rsp)
+}
+
+// PreviewSettingsWithApplicationMergePatchPlusJSONBodyWithResponse Show what a change of the settings would do
+//
+// The patch is checked as a real one is, and nothing is changed.
+//
+// Takes a body of the `application/merge-patch+json` content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /v1/datasets/{dataset}/settings/preview (the `PreviewSettings` operationId).
+func (c *ClientWithResponses) PreviewSettingsWithApplicationMergePatchPlusJSONBodyWithResponse(ctx context.Context, dataset DatasetPath, body PreviewSettingsApplicationMergePatchPlusJSONRequestBody, reqEditors ...RequestEditorFn) (*PreviewSettingsResponse, error) {
+	rsp, err := c.PreviewSettingsWithApplicationMergePatchPlusJSONBody(ctx, dataset, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParsePreviewSettingsResponse(rsp)
+}
+
 // UploadShopsWithBodyWithResponse Upload restaurants' names and properties
 //
 // The columns are `restaurant_id` and, if there is one, `restaurant_name`. Every other column is a property.
@@ -23485,6 +23669,39 @@ func ParsePatchSettingsResponse(rsp *http.Response) (*PatchSettingsResponse, err
 	return response, nil
 }
 
+// ParsePreviewSettingsResponse parses an HTTP response from a PreviewSettingsWithResponse call
+func ParsePreviewSettingsResponse(rsp *http.Response) (*PreviewSettingsResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &PreviewSettingsResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest SettingsPreview
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
 // ParseUploadShopsResponse parses an HTTP response from a UploadShopsWithResponse call
 func ParseUploadShopsResponse(rsp *http.Response) (*UploadShopsResponse, error) {
 	bodyBytes, err := io.ReadAll(rsp.Body)
@@ -24947,6 +25164,30 @@ func (c *ClientWithResponses) GetScenarioReport(ctx context.Context, dataset Dat
 		return nil, fmt.Errorf("%T has no method GetScenarioReport: %w", c.ClientInterface, errors.ErrUnsupported)
 	}
 	return embedded.GetScenarioReport(ctx, dataset, name, params, reqEditors...)
+}
+
+// PreviewSettingsWithBody calls [Client.PreviewSettingsWithBody].
+// It returns [errors.ErrUnsupported] if the embedded client has no such method.
+func (c *ClientWithResponses) PreviewSettingsWithBody(ctx context.Context, dataset DatasetPath, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	embedded, supported := c.ClientInterface.(interface {
+		PreviewSettingsWithBody(ctx context.Context, dataset DatasetPath, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
+	})
+	if !supported {
+		return nil, fmt.Errorf("%T has no method PreviewSettingsWithBody: %w", c.ClientInterface, errors.ErrUnsupported)
+	}
+	return embedded.PreviewSettingsWithBody(ctx, dataset, contentType, body, reqEditors...)
+}
+
+// PreviewSettingsWithApplicationMergePatchPlusJSONBody calls [Client.PreviewSettingsWithApplicationMergePatchPlusJSONBody].
+// It returns [errors.ErrUnsupported] if the embedded client has no such method.
+func (c *ClientWithResponses) PreviewSettingsWithApplicationMergePatchPlusJSONBody(ctx context.Context, dataset DatasetPath, body PreviewSettingsApplicationMergePatchPlusJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	embedded, supported := c.ClientInterface.(interface {
+		PreviewSettingsWithApplicationMergePatchPlusJSONBody(ctx context.Context, dataset DatasetPath, body PreviewSettingsApplicationMergePatchPlusJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
+	})
+	if !supported {
+		return nil, fmt.Errorf("%T has no method PreviewSettingsWithApplicationMergePatchPlusJSONBody: %w", c.ClientInterface, errors.ErrUnsupported)
+	}
+	return embedded.PreviewSettingsWithApplicationMergePatchPlusJSONBody(ctx, dataset, body, reqEditors...)
 }
 
 // UploadShopsWithBody calls [Client.UploadShopsWithBody].

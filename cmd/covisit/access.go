@@ -29,6 +29,8 @@ type accessFlags struct {
 	CORSOrigin  []string `help:"An origin whose pages may call the API, such as https://shop.example." placeholder:"ORIGIN"`
 	RateLimit   float64  `help:"Requests a second for each key, on this server. The default is no limit." placeholder:"N"`
 
+	ConsoleImages []string `help:"An origin from which the console may load a catalog's images, such as https://cdn.example, or * for any." placeholder:"ORIGIN"`
+
 	TokenRateLimit      float64        `default:"10" help:"Requests a second for each user with a token, in bursts of five seconds' worth. 0 is no limit."`
 	NewVisitorRateLimit float64        `default:"10" help:"Tokens a second that each address gets with public keys, in bursts of ten seconds' worth. 0 is no limit."`
 	TrustedProxy        []proxyNetwork `help:"The address or network of a proxy whose X-Forwarded-For is believed, such as 10.0.0.0/8." placeholder:"ADDRESS"`
@@ -39,14 +41,9 @@ type accessFlags struct {
 
 // Validate is called by the flag parser.
 func (f accessFlags) Validate() error {
-	for _, origin := range f.CORSOrigin {
-		if origin != "*" && !isOrigin(origin) {
-			return fmt.Errorf("--cors-origin is %q, but must be a scheme and a host with nothing after, "+
-				"such as https://shop.example", origin)
-		}
-	}
-
 	return cmp.Or(
+		checkOrigins("--cors-origin", f.CORSOrigin),
+		checkOrigins("--console-images", f.ConsoleImages),
 		checkRateLimit("--rate-limit", f.RateLimit),
 		checkRateLimit("--token-rate-limit", f.TokenRateLimit),
 		checkRateLimit("--new-visitor-rate-limit", f.NewVisitorRateLimit),
@@ -83,7 +80,19 @@ func (n *proxyNetwork) UnmarshalText(text []byte) error {
 // isOrigin reports whether text is a URL of only a scheme and a host, as a browser's Origin header is.
 func isOrigin(text string) bool {
 	parsed, err := url.Parse(text)
-	return err == nil && parsed.Host != "" && text == parsed.Scheme+"://"+parsed.Host
+
+	// A host may have a semicolon or a quote as far as url.Parse goes, but those would end a directive of the console's policy.
+	return err == nil && parsed.Host != "" && text == parsed.Scheme+"://"+parsed.Host && !strings.ContainsAny(text, `;'"`)
+}
+
+func checkOrigins(flag string, origins []string) error {
+	for _, origin := range origins {
+		if origin != "*" && !isOrigin(origin) {
+			return fmt.Errorf("%s is %q, but must be a scheme and a host with nothing after, such as https://shop.example", flag, origin)
+		}
+	}
+
+	return nil
 }
 
 // tlsConfig loads the server's certificate. It returns nil if there is none, for plain HTTP.

@@ -155,7 +155,7 @@ func (c *serveCommand) newHTTPServer(s *server) (*http.Server, error) {
 	options := c.Access.apiOptions(s.listener.Addr())
 	options.Logger = s.log
 	options.Registry = s.registry
-	options.Console = console.Handler()
+	options.Console = console.Handler(c.Access.ConsoleImages...)
 	options.MaxUploadBytes = int64(c.Limits.MaxUploadSize)
 	options.StallTimeout = time.Duration(c.Limits.StallTimeout)
 

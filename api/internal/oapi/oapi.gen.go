@@ -707,6 +707,14 @@ type Experiments struct {
 	Results []Experiment `json:"results"`
 }
 
+// Expiring What is stored now and would be past its retention. null where there is no retention, or no event.
+type Expiring struct {
+	// Before Whatever is older than this would be deleted.
+	Before      time.Time `json:"before"`
+	Events      int64     `json:"events"`
+	Impressions int64     `json:"impressions"`
+}
+
 // Fatigue Drops an item that the user was shown so often, within so many days, without a click.
 type Fatigue struct {
 	Days  float64 `json:"days"`
@@ -1606,6 +1614,13 @@ type Settings struct {
 // SettingsEngine Where ratings, texts and restaurants are built: on a server, or by a `covisit-spark` worker on a cluster.
 // Spark builds every measure but `ridge`, `spectral` and `blend`. A change rebuilds, and moves unfinished builds over.
 type SettingsEngine string
+
+// SettingsPreview defines model for SettingsPreview.
+type SettingsPreview struct {
+	// Expiring What is stored now and would be past its retention. null where there is no retention, or no event.
+	Expiring *Expiring `json:"expiring"`
+	Settings Settings  `json:"settings"`
+}
 
 // SpectralParameters A low-rank view of who rated what.
 type SpectralParameters struct {
@@ -3045,6 +3060,9 @@ type PatchSettingsParams struct {
 	Timeout *Timeout `form:"timeout,omitempty" json:"timeout,omitempty"`
 }
 
+// PreviewSettingsApplicationMergePatchPlusJSONBody defines body for PreviewSettings for application/merge-patch+json ContentType.
+type PreviewSettingsApplicationMergePatchPlusJSONBody = map[string]any
+
 // UploadShopsMultipartBody defines body for UploadShops for multipart/form-data ContentType.
 type UploadShopsMultipartBody struct {
 	File *openapi_types.File `json:"file,omitempty"`
@@ -3756,6 +3774,9 @@ type RankWithScenarioJSONRequestBody = ScenarioRequest
 // PatchSettingsApplicationMergePatchPlusJSONRequestBody defines body for PatchSettings for application/merge-patch+json ContentType.
 type PatchSettingsApplicationMergePatchPlusJSONRequestBody = PatchSettingsApplicationMergePatchPlusJSONBody
 
+// PreviewSettingsApplicationMergePatchPlusJSONRequestBody defines body for PreviewSettings for application/merge-patch+json ContentType.
+type PreviewSettingsApplicationMergePatchPlusJSONRequestBody = PreviewSettingsApplicationMergePatchPlusJSONBody
+
 // UploadShopsMultipartRequestBody defines body for UploadShops for multipart/form-data ContentType.
 type UploadShopsMultipartRequestBody UploadShopsMultipartBody
 
@@ -3926,6 +3947,9 @@ type ServerInterface interface {
 	// PatchSettings Change a dataset's settings
 	// (PATCH /v1/datasets/{dataset}/settings)
 	PatchSettings(w http.ResponseWriter, r *http.Request, dataset DatasetPath, params PatchSettingsParams)
+	// PreviewSettings Show what a change of the settings would do
+	// (POST /v1/datasets/{dataset}/settings/preview)
+	PreviewSettings(w http.ResponseWriter, r *http.Request, dataset DatasetPath)
 	// UploadShops Upload restaurants' names and properties
 	// (POST /v1/datasets/{dataset}/shops)
 	UploadShops(w http.ResponseWriter, r *http.Request, dataset DatasetPath, params UploadShopsParams)
@@ -4321,6 +4345,12 @@ func (_ Unimplemented) GetSettings(w http.ResponseWriter, r *http.Request, datas
 // PatchSettings Change a dataset's settings
 // (PATCH /v1/datasets/{dataset}/settings)
 func (_ Unimplemented) PatchSettings(w http.ResponseWriter, r *http.Request, dataset DatasetPath, params PatchSettingsParams) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
+// PreviewSettings Show what a change of the settings would do
+// (POST /v1/datasets/{dataset}/settings/preview)
+func (_ Unimplemented) PreviewSettings(w http.ResponseWriter, r *http.Request, dataset DatasetPath) {
 	w.WriteHeader(http.StatusNotImplemented)
 }
 
@@ -9731,6 +9761,32 @@ func (siw *ServerInterfaceWrapper) PatchSettings(w http.ResponseWriter, r *http.
 	handler.ServeHTTP(w, r)
 }
 
+// PreviewSettings operation middleware
+func (siw *ServerInterfaceWrapper) PreviewSettings(w http.ResponseWriter, r *http.Request) {
+
+	var err error
+	_ = err
+
+	// ------------- Path parameter "dataset" -------------
+	var dataset DatasetPath
+
+	err = runtime.BindStyledParameterWithOptions("simple", "dataset", chi.URLParam(r, "dataset"), &dataset, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: r.URL.RawPath == ""})
+	if err != nil {
+		siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "dataset", Err: err})
+		return
+	}
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.PreviewSettings(w, r, dataset)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
 // UploadShops operation middleware
 func (siw *ServerInterfaceWrapper) UploadShops(w http.ResponseWriter, r *http.Request) {
 
@@ -13702,6 +13758,9 @@ func HandlerWithOptions(si ServerInterface, options ChiServerOptions) http.Handl
 	})
 	r.Group(func(r chi.Router) {
 		r.Patch(options.BaseURL+"/v1/datasets/{dataset}/settings", wrapper.PatchSettings)
+	})
+	r.Group(func(r chi.Router) {
+		r.Post(options.BaseURL+"/v1/datasets/{dataset}/settings/preview", wrapper.PreviewSettings)
 	})
 	r.Group(func(r chi.Router) {
 		r.Get(options.BaseURL+"/v1/datasets/{dataset}/export/{table}", wrapper.ExportTable)

@@ -15,6 +15,7 @@ declare namespace Api {
   type Kind =
     { [Name in keyof Dataset]-?: Dataset[Name] extends Schemas["Holding"] ? Name : never }[keyof Dataset] | "shops";
   type Settings = Schemas["Settings"];
+  type SettingsPreview = Schemas["SettingsPreview"];
   type Measure = NonNullable<Schemas["RatingSettings"]["measure"]>;
 
   type Job = Schemas["Job"];
@@ -23,6 +24,7 @@ declare namespace Api {
   type Evaluation = Schemas["Evaluation"];
   type Tuning = Schemas["Tuning"];
   type Training = Schemas["Training"];
+  type NextItemAccuracy = NonNullable<Schemas["NextItemAccuracy"]>;
 
   /** What the rows of all lists of items have in common. */
   type Item = Pick<Schemas["ScoredItem"], "item" | "title">;
@@ -30,17 +32,43 @@ declare namespace Api {
   type Rating = Schemas["Rating"];
   type TrendingItem = Schemas["TrendingItem"];
   type RelatedItem = Schemas["RelatedItem"];
+  type DueItem = Schemas["DueItem"];
+  type BoughtTogetherItem = Schemas["BoughtTogetherItem"];
+  type UserEvent = Schemas["UserEvent"];
+
+  type CatalogItem = Schemas["CatalogItem"];
+  type Properties = Schemas["Properties"];
+  type PropertyType = Schemas["PropertyType"];
+
+  type Scenario = Schemas["Scenario"];
+  type Source = Scenario["sources"][number];
+  type Pin = Schemas["Pin"];
+  type ScenarioReport = Schemas["ScenarioReport"];
+  type ScenarioDay = Schemas["ScenarioDay"];
+
+  type Experiment = Schemas["Experiment"];
+  type ExperimentReport = Schemas["ExperimentReport"];
+  type VariantReport = Schemas["VariantReport"];
+  type Metric = Schemas["Metric"];
+  type Lift = Schemas["Lift"];
+
+  type Key = Schemas["Key"];
+  type Role = Schemas["Role"];
 
   type WordCount = Schemas["WordCount"];
   type Collocation = Schemas["Collocation"];
+  type ConcordanceLine = Schemas["ConcordanceLine"];
+  type NGram = Schemas["NGram"];
+  type Keyword = Schemas["Keyword"];
 
   type FilteredDishes = Schemas["FilteredDishes"];
   type RankedRestaurant = Schemas["RankedRestaurant"];
   type Restaurant = Schemas["Restaurant"];
   type Dish = Schemas["Dish"];
+  type ListedDish = Schemas["ListedDish"];
 
   type Paths = import("./openapi.js").paths;
-  type Method = "get" | "post" | "patch" | "delete";
+  type Method = "get" | "post" | "put" | "patch" | "delete";
 
   /** The methods that a path has. */
   type MethodsOf<Path extends keyof Paths> = { [M in Method]: Paths[Path][M] extends object ? M : never }[Method];
@@ -64,7 +92,7 @@ declare namespace Api {
 
   /** The query that a call may have. Any value may be given as text, which is how forms and addresses hold them. */
   type QueryParams<R extends Route> = R extends Route
-    ? { [Name in keyof Params<R>]?: Exclude<Params<R>[Name], unknown[]> | string }
+    ? { [Name in keyof Params<R>]?: Params<R>[Name] | string }
     : never;
 
   /** The body that a route takes. */

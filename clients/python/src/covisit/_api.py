@@ -458,6 +458,14 @@ class API:
         route = Route("PATCH", "/v1/datasets/{dataset}/settings", "safe")
         return cast(types.Settings, self._session.call(route, {"dataset": dataset}, body=body, options=options))
 
+    def preview_settings(self, dataset: str, body: dict[str, Any]) -> types.SettingsPreview:
+        """Show what a change of the settings would do.
+
+        The patch is checked as a real one is, and nothing is changed.
+        """
+        route = Route("POST", "/v1/datasets/{dataset}/settings/preview", "unsafe")
+        return cast(types.SettingsPreview, self._session.call(route, {"dataset": dataset}, body=body))
+
     def put_experiment(self, dataset: str, name: str, body: types.ExperimentRequest) -> types.Experiment:
         """Start an experiment.
 

@@ -1847,6 +1847,21 @@ class PatchSettingsOptions(TypedDict):
     """The seconds after which `wait=true` answers with 202."""
 
 
+class Expiring(TypedDict):
+    """What is stored now and would be past its retention. null where there is no retention, or no event."""
+
+    before: Time
+    """Whatever is older than this would be deleted."""
+    events: int
+    impressions: int
+
+
+class SettingsPreview(TypedDict):
+    settings: Settings
+    expiring: Expiring | None
+    """What is stored now and would be past its retention. null where there is no retention, or no event."""
+
+
 class ExperimentRequest(TypedDict):
     scenario: str
     """The scenario that the pages ask for."""

@@ -1,71 +1,81 @@
 // The console's entry point. It shows the view that the address names; views/index.js lists them.
-import { apiCall, hasStatus, isTransient, send } from "./lib/api.js";
-import { fill, h, update } from "./lib/dom.js";
-import { keyEvents } from "./lib/key.js";
+import { hasStatus } from "./lib/api.js";
+import { fill, h } from "./lib/dom.js";
+import { watchServer } from "./lib/heartbeat.js";
+import { followHistory } from "./lib/history.js";
 import { kinds } from "./lib/kinds.js";
-import { poll } from "./lib/poll.js";
 import { href, Page, takeFlash } from "./lib/route.js";
-import { buildShell, datasetMenu } from "./shell.js";
+import { Shell } from "./shell.js";
+import { confirmAction } from "./ui/dialog.js";
 import { heading } from "./ui/panel.js";
 import { empty, failure, loading, notice } from "./ui/states.js";
 import { acceptDrops } from "./upload/drop.js";
-import { datasetViews, otherViews } from "./views/index.js";
+import { uploads } from "./upload/queue.js";
+import { datasetViews, lacksData, otherViews } from "./views/index.js";
 
 /** @import { Child } from "./lib/dom.js" */
+/** @import { Visit } from "./lib/history.js" */
 /** @import { View } from "./views/index.js" */
 
-const DATASET_POLL_MS = 3000;
-
-const shell = buildShell();
+const shell = new Shell();
 
 /** @type {Page | undefined} */
 let currentPage;
 /** Aborts whatever the current page has under way. */
 let pageLifetime = new AbortController();
 
-/** Leaves the current page, and opens the one that the address names. */
-function openPage() {
+/**
+ * Leaves the current page, and opens the one that the address names.
+ * @param {Visit} [visit] how the user left that page, if they have come back to it
+ */
+function openPage(visit) {
   pageLifetime.abort();
   pageLifetime = new AbortController();
 
   const previous = currentPage;
   const page = new Page(pageLifetime.signal);
-  if (previous?.dataset === page.dataset) page.holdings = previous.holdings;
   currentPage = page;
+
+  if (previous?.dataset === page.dataset) {
+    page.holdings = previous.holdings;
+    page.settings = previous.settings;
+  }
+
+  // A list that the user has lengthened stays so while they follow its links.
+  const isSameView = previous?.dataset === page.dataset && previous.view === page.view;
+  page.rows = new Map(visit?.rows ?? (isSameView ? previous.rows : []));
 
   const views = page.dataset ? datasetViews : otherViews;
   const view = Object.hasOwn(views, page.view) ? views[page.view] : undefined;
 
   document.title = [view?.title, page.dataset, "covisit"].filter(Boolean).join(" · ");
-  shell.uploadLink.href = href("", "upload", { dataset: page.dataset });
-  shell.menu.hidden = !page.dataset;
-  update(shell.menu, page.dataset && datasetMenu(page));
+  shell.showPage(page);
 
-  const show = contentSetter(page, previous);
-  if (!view) show(notFound("No such page"));
-  else if (page.dataset) showDatasetView(page, view, show);
-  else show(view.render(page));
+  const show = contentSetter({ isFirst: !previous, isSameView, visit });
+  if (view) showView(page, view, show);
+  else show(heading("No such page", ["Check the address, or see ", allDatasetsLink(), "."]));
 }
 
 /**
- * Returns the function that puts a page's content on the screen. The first time after a navigation, it also moves the
- * focus: to the heading or, if the user submitted a form that led to the same view, back into that form.
- * @param {Page} page
- * @param {Page | undefined} previous
+ * Returns the function that puts a page's content on the screen. The first time after a navigation, it also scrolls, and
+ * moves the focus: to the heading or, if a search box led to the same view, back into that box.
+ * @param {{ isFirst: boolean, isSameView: boolean, visit: Visit | undefined }} navigation
  * @returns {(content: Child) => void}
  */
-function contentSetter(page, previous) {
+function contentSetter({ isFirst, isSameView, visit }) {
   const flash = takeFlash();
-  const isSameView = previous?.dataset === page.dataset && previous.view === page.view;
-  let mustMoveFocus = previous !== undefined;
+  let mustMoveFocus = !isFirst;
+
+  // The view's panels are empty at first. Its old height lets the page scroll to where they will be.
+  shell.main.style.minHeight = visit ? `${visit.height}px` : "";
 
   return (content) => {
-    const activeInputID = isSameView && document.activeElement?.closest("form")?.querySelector("input")?.id;
+    const activeInputID = isSameView && document.activeElement?.closest(".picker")?.querySelector("input")?.id;
     fill(shell.main, flash && notice("good", flash), content);
     if (!mustMoveFocus) return;
 
     mustMoveFocus = false;
-    scrollTo(0, 0);
+    scrollTo(0, visit?.scroll ?? 0);
     const input = activeInputID ? document.getElementById(activeInputID) : null;
     const target = input ?? shell.main.querySelector("h1");
     target?.focus({ preventScroll: true });
@@ -73,62 +83,66 @@ function contentSetter(page, previous) {
 }
 
 /**
- * Shows a dataset's view, or an invitation to upload the data that it needs. It then polls the dataset, and has the
- * view load again whenever that changes.
+ * Shows a view or, for as long as that cannot be shown, why not.
  * @param {Page} page
  * @param {View} view
  * @param {(content: Child) => void} show
  */
-function showDatasetView(page, view, show) {
-  /** @type {"view" | "invitation" | "error" | undefined} */
-  let showing;
+function showView(page, view, show) {
+  /** "view", or else a description of what is shown in its place. */
+  let showing = "";
 
-  /** @param {Api.Dataset} holdings */
-  function onAnswer(holdings) {
-    const changed = JSON.stringify(holdings) !== JSON.stringify(page.holdings);
-    page.holdings = holdings;
-    update(shell.menu, datasetMenu(page));
+  /**
+   * @param {string} wanted
+   * @param {() => Child} render
+   */
+  function switchTo(wanted, render) {
+    if (showing === wanted) return;
 
-    const missingKind = view.needs && !holdings[view.needs] ? view.needs : undefined;
-    const wanted = missingKind ? "invitation" : "view";
-    if (showing !== wanted) show(missingKind ? uploadInvitation(page, view, missingKind) : view.render(page));
-    else if (changed) page.refresh();
+    // Only leaving a page ends what its view has under way.
+    if (showing === "view") {
+      openPage();
+      return;
+    }
+
     showing = wanted;
+    show(render());
+  }
+
+  function onAnswer() {
+    shell.showPage(page);
+    shell.showOutage(undefined);
+
+    if (lacksData(view, page.holdings)) switchTo("invitation", () => uploadInvitation(page, view));
+    else switchTo("view", () => view.render(page));
   }
 
   /** @param {unknown} error */
   function onError(error) {
-    const isGone = hasStatus(error, 404);
-    if (showing === "view" && !isGone) {
-      // The view stays, with whatever is typed into it. Its panels will meet the error too, and show it.
-      page.refresh();
-      return;
-    }
+    const isGone = page.dataset !== "" && hasStatus(error, 404);
 
-    const isFailedRetry = showing === "error" && isTransient(error);
-    if (!isFailedRetry) show(isGone ? notFound("No such dataset") : [heading(view.title, ""), failure(error)]);
-    showing = "error";
+    // A view stays through an outage, with whatever is typed into it.
+    const viewStays = showing === "view" && !isGone;
+    shell.showOutage(viewStays ? error : undefined);
+    if (viewStays) return;
+
+    page.holdings = undefined;
+    shell.showPage(page);
+    switchTo(String(error), () => (isGone ? noSuchDataset(page) : [heading(view.title, ""), failure(error)]));
   }
 
-  if (page.holdings) onAnswer(page.holdings);
+  if (page.holdings || !page.dataset) onAnswer();
   else fill(shell.main, loading());
 
-  const call = apiCall("GET /v1/datasets/{dataset}", { path: { dataset: page.dataset } });
-  const poller = poll(page.signal, {
-    load: (options) => send(call, options),
-    onAnswer,
-    onError,
-    interval: () => DATASET_POLL_MS,
-  });
-  keyEvents.addEventListener("change", poller.restart, { signal: page.signal });
+  watchServer(page, { onAnswer, onError });
 }
 
 /**
  * @param {Page} page
  * @param {View} view
- * @param {Api.Kind} kind
  */
-function uploadInvitation(page, view, kind) {
+function uploadInvitation(page, view) {
+  const [kind = "ratings"] = view.needs ?? [];
   const { label, about } = kinds[kind];
   const address = href("", "upload", { dataset: page.dataset, kind });
   const link = h("a", { class: "button primary", href: address }, "Upload a file");
@@ -139,12 +153,54 @@ function uploadInvitation(page, view, kind) {
   ];
 }
 
-/** @param {string} title */
-function notFound(title) {
-  return heading(title, ["Check the address, or see ", h("a", { href: "#/" }, "all datasets"), "."]);
+/** @param {Page} page */
+function noSuchDataset(page) {
+  const uploadLink = h("a", { href: href("", "upload", { dataset: page.dataset }) }, "upload a file");
+
+  return heading("No such dataset", [
+    "This page opens as soon as it has data. Meanwhile, ",
+    uploadLink,
+    " or see ",
+    allDatasetsLink(),
+    ".",
+  ]);
 }
 
-addEventListener("hashchange", openPage);
-keyEvents.addEventListener("change", () => currentPage?.refresh());
+function allDatasetsLink() {
+  return h("a", { href: "#/" }, "all datasets");
+}
+
+function mayLeave() {
+  const unsaved = currentPage?.unsaved() ?? [];
+  if (unsaved.length === 0) return true;
+
+  return confirmAction({
+    title: "Leave without saving?",
+    content: `Your changes to ${unsaved.join(" and ")} will be lost.`,
+    yes: "Discard the changes",
+    no: "Stay here",
+  });
+}
+
+/**
+ * Makes a double click one action. Its second click would otherwise go to whatever the first has put under the pointer.
+ * @param {MouseEvent} event
+ */
+function dropRepeatedClick(event) {
+  const isOnAction = event.target instanceof Element && event.target.closest("button, a, [role=option]");
+  if (event.detail < 2 || !isOnAction) return;
+
+  event.preventDefault();
+  event.stopPropagation();
+}
+
+addEventListener("click", dropRepeatedClick, { capture: true });
+addEventListener("beforeunload", (event) => {
+  if (currentPage?.unsaved().length || uploads.waiting > 0) event.preventDefault();
+});
 acceptDrops();
-openPage();
+followHistory({
+  mayLeave,
+  leave: () => ({ scroll: scrollY, height: shell.main.offsetHeight, rows: currentPage?.rows ?? new Map() }),
+  open: openPage,
+});

@@ -7,7 +7,7 @@ const TIMEOUT_MS = 60_000;
 /** An ID that is safe in a path. No path can carry "." or "..", and proxies rewrite some other characters. */
 const SAFE_IN_PATH = /^[\p{L}\p{N}_][\p{L}\p{N}_.-]*$/u;
 
-/** @typedef {Record<string, string | number | boolean | undefined>} Query */
+/** @typedef {Record<string, string | string[] | number | boolean | undefined>} Query an array repeats its parameter */
 
 /**
  * A request as plain data, so that it can be both sent and shown as a curl command. Make one with `apiCall`.
@@ -26,6 +26,7 @@ const SAFE_IN_PATH = /^[\p{L}\p{N}_][\p{L}\p{N}_.-]*$/u;
  * @typedef {object} SendOptions
  * @property {AbortSignal} [signal]
  * @property {boolean} [background] whether to fail rather than interrupt the user for a key
+ * @property {number} [timeoutMs] how long the call may take, in place of a minute
  * @property {(share: number) => void} [onProgress] is told how much of the body has been sent, from 0 to 1
  */
 
@@ -41,6 +42,7 @@ export class Problem extends Error {
     this.code = body.code;
     this.rows = body.errors ?? [];
     this.requestID = body.request_id;
+    this.suggestions = body.suggestions ?? [];
   }
 }
 
@@ -107,7 +109,9 @@ export function urlOf(call) {
 export function queryString(query) {
   const params = new URLSearchParams();
   for (const [name, value] of Object.entries(query)) {
-    if (value !== undefined && value !== "") params.append(name, String(value));
+    for (const each of [value].flat()) {
+      if (each !== undefined && each !== "") params.append(name, String(each));
+    }
   }
 
   const encoded = params.toString();
@@ -150,14 +154,14 @@ export async function send(call, options = {}) {
  * @param {SendOptions} options
  * @returns {Promise<XMLHttpRequest>}
  */
-function sendOnce(call, key, { signal, onProgress }) {
+function sendOnce(call, key, { signal, onProgress, timeoutMs = TIMEOUT_MS }) {
   return new Promise((resolve, reject) => {
     signal?.throwIfAborted();
 
     const request = new XMLHttpRequest();
     request.open(methodOf(call), urlOf(call));
     request.responseType = "json";
-    if (!call.file) request.timeout = TIMEOUT_MS;
+    if (!call.file) request.timeout = timeoutMs;
     if (onProgress) request.upload.onprogress = (event) => onProgress(event.loaded / event.total);
 
     if (key) request.setRequestHeader("Authorization", `Bearer ${key}`);

@@ -136,14 +136,46 @@ function patch(old, wanted) {
 }
 
 /**
- * Makes the mark of a chart, which the style sheet draws as a bar.
- * @param {number} share its length, from 0 to 1
+ * Makes a mark of a chart, which the style sheet draws from the variables `--share` and `--start`.
+ * @param {number} share where it ends, from 0 to 1
  * @param {Attributes} [attributes]
+ * @param {number} [start] where it starts, if not at 0
  */
-export function barMark(share, attributes = {}) {
-  const clamped = Math.min(1, Math.max(0, share || 0));
+export function barMark(share, attributes = {}, start = 0) {
+  /** @param {number} value */
+  const asPercentage = (value) => `${(100 * Math.min(1, Math.max(0, value || 0))).toFixed(1)}%`;
 
   const mark = h("i", attributes);
-  mark.style.setProperty("--share", `${(100 * clamped).toFixed(1)}%`);
+  mark.style.setProperty("--share", asPercentage(share));
+  if (start) mark.style.setProperty("--start", asPercentage(start));
+
   return mark;
+}
+
+/**
+ * Replaces an element's content, and moves the focus to the control that has the same name as the one that had it.
+ * @param {Element} parent
+ * @param {Child[]} children
+ */
+export function refill(parent, ...children) {
+  const focusedName = parent.contains(document.activeElement) && document.activeElement?.getAttribute("name");
+  fill(parent, children);
+  if (!focusedName) return;
+
+  const successor = parent.querySelector(`[name="${CSS.escape(focusedName)}"]`);
+  if (successor instanceof HTMLElement) successor.focus({ preventScroll: true });
+}
+
+/**
+ * Returns a function that calls `action` once it has not been called for a moment, as after the last keystroke.
+ * @param {() => void} action
+ */
+export function debounced(action) {
+  const delayMs = 250;
+  let timer = 0;
+
+  return () => {
+    clearTimeout(timer);
+    timer = setTimeout(action, delayMs);
+  };
 }

@@ -2,12 +2,15 @@
 
 const NO_VALUE = "–";
 
-const MINUTE = 60;
-const HOUR = 60 * MINUTE;
-const DAY = 24 * HOUR;
+export const MINUTE = 60;
+export const HOUR = 60 * MINUTE;
+export const DAY = 24 * HOUR;
 
 const wholeNumber = new Intl.NumberFormat("en", { maximumFractionDigits: 0 });
 const threeDigits = new Intl.NumberFormat("en", { maximumSignificantDigits: 3 });
+const upToFourDecimals = new Intl.NumberFormat("en", { maximumFractionDigits: 4 });
+const twoDecimals = new Intl.NumberFormat("en", { minimumFractionDigits: 2, maximumFractionDigits: 2 });
+const dayAndTime = new Intl.DateTimeFormat("en", { dateStyle: "medium", timeStyle: "short" });
 const relativeTime = new Intl.RelativeTimeFormat("en");
 
 /**
@@ -46,6 +49,48 @@ export function percent(share) {
 
   const decimals = share > 0 && share < 0.001 ? 3 : 1;
   return `${(100 * share).toFixed(decimals)}%`;
+}
+
+/**
+ * Writes a relative change with its sign, as in "+12.5%".
+ * @param {number | null} change
+ */
+export function signedPercent(change) {
+  if (change === null || !Number.isFinite(change)) return NO_VALUE;
+  return `${change < 0 ? "−" : "+"}${percent(Math.abs(change))}`;
+}
+
+/**
+ * Writes an amount of money. The server does not know its currency.
+ * @param {number} amount
+ */
+export function money(amount) {
+  return twoDecimals.format(amount);
+}
+
+/**
+ * Writes a property's value. A list's elements are set apart by a dot, since each may hold commas of its own.
+ * @param {unknown} value
+ * @param {Api.PropertyType} [type]
+ */
+export function propertyText(value, type) {
+  if (value === undefined || value === null) return "";
+  if (Array.isArray(value)) return value.join(" · ");
+  if (typeof value === "boolean") return value ? "yes" : "no";
+
+  // A year or a code reads wrongly with a thousands separator.
+  if (typeof value === "number") return Number.isInteger(value) ? String(value) : upToFourDecimals.format(value);
+
+  if (type === "time") return String(value).replace("T00:00:00Z", "");
+  return String(value);
+}
+
+/**
+ * Writes a time in the reader's zone, as in "Mar 1, 2024, 12:00 PM".
+ * @param {string} time in RFC 3339
+ */
+export function dateTime(time) {
+  return dayAndTime.format(new Date(time));
 }
 
 /**

@@ -17,6 +17,14 @@ export function currentKey() {
   return sessionStorage.getItem(STORAGE_NAME) ?? "";
 }
 
+/** @param {string} key empty to forget the current one */
+export function setKey(key) {
+  if (key) sessionStorage.setItem(STORAGE_NAME, key);
+  else sessionStorage.removeItem(STORAGE_NAME);
+
+  keyEvents.dispatchEvent(new Event("change"));
+}
+
 /**
  * Asks the user for a key, and resolves to whether the key changed. Callers that ask meanwhile share the one dialog.
  * @param {boolean} [refused] whether the server has just refused the current key
@@ -28,9 +36,9 @@ export function askForKey(refused = false) {
       dialog.remove();
       pendingAnswer = undefined;
 
-      const changed = dialog.returnValue === "changed";
+      const changed = dialog.returnValue !== "";
       resolve(changed);
-      if (changed) keyEvents.dispatchEvent(new Event("change"));
+      if (changed) setKey(dialog.returnValue.trim());
     };
 
     document.body.append(dialog);
@@ -41,7 +49,7 @@ export function askForKey(refused = false) {
 }
 
 /**
- * Makes a dialog that stores or forgets the key, and then closes with the value "changed".
+ * Makes a dialog that closes with the new key as its value, with a space to forget the key, or with nothing.
  * @param {boolean} refused
  */
 function keyDialog(refused) {
@@ -55,18 +63,10 @@ function keyDialog(refused) {
     title: "A key has only ASCII characters.",
   });
 
-  /** @param {string} key empty to forget the current one */
-  function saveAndClose(key) {
-    if (key) sessionStorage.setItem(STORAGE_NAME, key);
-    else sessionStorage.removeItem(STORAGE_NAME);
-
-    dialog.close("changed");
-  }
-
   /** @param {Event} event */
   function onsubmit(event) {
     event.preventDefault();
-    saveAndClose(input.value.trim());
+    dialog.close(input.value);
   }
 
   const buttons = h(
@@ -74,7 +74,7 @@ function keyDialog(refused) {
     { class: "row" },
     h("button", { class: "primary" }, "Use this key"),
     h("button", { type: "button", onclick: () => dialog.close() }, "Cancel"),
-    currentKey() && h("button", { type: "button", onclick: () => saveAndClose("") }, "Forget the key"),
+    currentKey() && h("button", { type: "button", onclick: () => dialog.close(" ") }, "Forget the key"),
   );
   const form = h(
     "form",

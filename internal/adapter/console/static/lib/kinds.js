@@ -1,4 +1,5 @@
 // What the console knows about each kind of data.
+import { count } from "./format.js";
 
 /**
  * @typedef {object} KindInfo
@@ -27,9 +28,9 @@ export const kinds = {
   },
   items: {
     label: "Catalog",
-    about: "Titles and categories, so that lists show names instead of IDs.",
+    about: "Titles, categories and properties such as a price, for lists to show and rules to use.",
     noun: ["item", "items"],
-    view: "similar",
+    view: "catalog",
     counts: [],
     fields: ["item", "title", "categories", "hidden"],
     required: ["item"],
@@ -63,7 +64,7 @@ export const kinds = {
   },
   events: {
     label: "Events",
-    about: "Who played, viewed or bought what, and when. Gives trending and related items.",
+    about: "Who played, viewed or bought what, and when. Gives for-you lists, and trending and related items.",
     noun: ["event", "events"],
     view: "live",
     counts: ["items"],
@@ -80,4 +81,27 @@ export const kindNames = /** @type {Api.Kind[]} */ (Object.keys(kinds));
  */
 export function kindNamed(name) {
   return kindNames.find((kind) => kind === name);
+}
+
+/**
+ * The kinds of data that lists of items can be made from.
+ * @type {Api.Kind[]}
+ */
+export const itemKinds = ["events", "ratings", "items"];
+
+/** The datasets that `serve --demo` loads. */
+export const DEMOS = ["made-up-demo", "made-up-shop"];
+
+/**
+ * Says how much a dataset holds of each kind, as in "3 ratings".
+ * @param {Api.Dataset} dataset
+ */
+export function contentsOf(dataset) {
+  const contents = kindNames.flatMap((kind) => {
+    const holding = dataset[kind];
+    return holding ? [count(holding.rows, ...kinds[kind].noun)] : [];
+  });
+  if (dataset.impressions) contents.push(count(dataset.impressions, "impression"));
+
+  return contents;
 }

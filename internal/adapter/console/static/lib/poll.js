@@ -5,8 +5,21 @@ import { isTransient } from "./api.js";
 
 const RETRY_MS = 2000;
 
+/** How often a record that somebody else may change, such as a scenario, is loaded again. */
+export const RECORD_POLL_MS = 3000;
+
+const everyPoller = new EventTarget();
+
 /**
- * Loads an answer now, and again as often as `interval` says, until the signal aborts. A transient failure is retried.
+ * Has everything on the screen load again, and drops the answers that are under way. It is for when all of them may be
+ * out of date: the server is back, the key has changed, or this tab has changed something.
+ */
+export function reloadAll() {
+  everyPoller.dispatchEvent(new Event("reload"));
+}
+
+/**
+ * Loads an answer now, and again on `reloadAll` and as often as `interval` says, until the signal aborts.
  * Only one request is under way at a time, and none is repeated while the tab is hidden.
  * @template Answer
  * @param {AbortSignal} until
@@ -15,8 +28,9 @@ const RETRY_MS = 2000;
  * @param {(answer: Answer) => void} handlers.onAnswer
  * @param {(error: unknown) => void} handlers.onError
  * @param {(answer: Answer) => number | undefined} [handlers.interval] the milliseconds until the next load, if any
+ * @param {(error: unknown) => boolean} [handlers.retries] which failures are tried again; by default, transient ones
  */
-export function poll(until, { load, onAnswer, onError, interval }) {
+export function poll(until, { load, onAnswer, onError, interval, retries = isTransient }) {
   /**
    * Aborts the load that is under way, if there is one.
    * @type {AbortController | undefined}
@@ -45,7 +59,7 @@ export function poll(until, { load, onAnswer, onError, interval }) {
       if (signal.aborted) return;
 
       onError(error);
-      if (isTransient(error)) delay = RETRY_MS;
+      if (retries(error)) delay = RETRY_MS;
     }
 
     // A handler may itself have restarted or ended the polling.
@@ -79,6 +93,7 @@ export function poll(until, { load, onAnswer, onError, interval }) {
 
   until.addEventListener("abort", stop);
   document.addEventListener("visibilitychange", onVisibilityChange, { signal: until });
+  everyPoller.addEventListener("reload", () => void run(true), { signal: until });
   restart();
 
   return { restart, refresh };

@@ -1,5 +1,6 @@
 // A view's address is #/VIEW or #/d/DATASET/VIEW. IDs go in its query, where any text is safe.
 import { queryString } from "./api.js";
+import { replaceAddress } from "./history.js";
 
 /** @import { Query } from "./api.js" */
 
@@ -26,8 +27,33 @@ export function currentRoute() {
 }
 
 /**
- * One visit to a view, which lasts until the user navigates away. It fires `params` when a parameter of the address
- * changes in place, and `refresh` when the view's answers may be out of date.
+ * @param {URLSearchParams} params
+ * @returns {Record<string, string[]>}
+ */
+function asQuery(params) {
+  return Object.fromEntries([...params.keys()].map((name) => [name, params.getAll(name)]));
+}
+
+/**
+ * @param {string} dataset
+ * @param {string} view
+ */
+function storageName(dataset, view) {
+  return `covisit.view.${dataset}.${view}`;
+}
+
+/**
+ * The parameters with which this tab last showed a view, such as the items of the basket.
+ * @param {string} dataset
+ * @param {string} view
+ */
+export function lastParams(dataset, view) {
+  return new URLSearchParams(sessionStorage.getItem(storageName(dataset, view)) ?? "");
+}
+
+/**
+ * One visit to a view, which lasts until the user navigates away. It fires `choice` when the user has chosen something
+ * that its panels depend on, and `refresh` when the dataset or its settings have changed.
  */
 export class Page extends EventTarget {
   /**
@@ -35,6 +61,21 @@ export class Page extends EventTarget {
    * @type {Api.Dataset | undefined}
    */
   holdings;
+
+  /**
+   * The dataset's settings, as last loaded.
+   * @type {Api.Settings | undefined}
+   */
+  settings;
+
+  /**
+   * How many rows each list has been lengthened to, by its route.
+   * @type {Map<string, number>}
+   */
+  rows = new Map();
+
+  /** @type {{ label: string, isChanged: () => boolean }[]} */
+  #forms = [];
 
   /** @param {AbortSignal} signal aborts when the user navigates away */
   constructor(signal) {
@@ -45,6 +86,11 @@ export class Page extends EventTarget {
     this.dataset = route.dataset;
     this.view = route.view;
     this.params = route.params;
+    this.#remember();
+  }
+
+  #remember() {
+    sessionStorage.setItem(storageName(this.dataset, this.view), this.params.toString());
   }
 
   /**
@@ -68,10 +114,9 @@ export class Page extends EventTarget {
       if (value) this.params.append(name, value);
     }
 
-    const address = href(this.dataset, this.view);
-    const query = this.params.toString();
-    history.replaceState(null, "", query ? `${address}?${query}` : address);
-    this.dispatchEvent(new Event("params"));
+    replaceAddress(this.hrefWith({}));
+    this.#remember();
+    this.choose();
   }
 
   /**
@@ -79,12 +124,36 @@ export class Page extends EventTarget {
    * @param {Query} changes
    */
   hrefWith(changes) {
-    return href(this.dataset, this.view, { ...Object.fromEntries(this.params), ...changes });
+    return href(this.dataset, this.view, { ...asQuery(this.params), ...changes });
+  }
+
+  /** Has each panel load again if its call is now another, and otherwise draw its answer again. */
+  choose() {
+    this.dispatchEvent(new Event("choice"));
   }
 
   /** Has the view's panels load again. */
   refresh() {
     this.dispatchEvent(new Event("refresh"));
+  }
+
+  /**
+   * Has the user confirm before leaving, for as long as a form has changes that are not saved.
+   * @param {string} label names the form
+   * @param {() => boolean} isChanged
+   */
+  guard(label, isChanged) {
+    this.#forms.push({ label, isChanged });
+  }
+
+  /** Lets the user leave without being asked, as when what the forms edit has been deleted. */
+  dropGuards() {
+    this.#forms = [];
+  }
+
+  /** The labels of the forms that have changes which are not saved. */
+  unsaved() {
+    return this.#forms.filter((form) => form.isChanged()).map((form) => form.label);
   }
 }
 

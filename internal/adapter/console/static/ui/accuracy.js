@@ -1,7 +1,9 @@
 // Shows the results of tuning and evaluation jobs.
-import { barMark, h } from "../lib/dom.js";
-import { count, percent } from "../lib/format.js";
-import { notice } from "./states.js";
+import { h } from "../lib/dom.js";
+import { count, number, percent, signedPercent } from "../lib/format.js";
+import { measures } from "../lib/settings.js";
+import { columnChart } from "./charts.js";
+import { notice, serverText } from "./states.js";
 import { badge, legend, stats, table } from "./table.js";
 
 /** @import { Column } from "./table.js" */
@@ -10,22 +12,6 @@ import { badge, legend, stats, table } from "./table.js";
  * A row of the table that compares measures.
  * @typedef {{ label: string, about?: string, accuracy: Api.Accuracy, isBest?: boolean }} ComparisonRow
  */
-
-/**
- * Describes each measure.
- * @type {Record<Api.Measure, string>}
- */
-export const measures = {
-  count: "How many users rated both items",
-  cosine: "Shared users, against how popular both items are",
-  jaccard: "Shared users, as a share of all who rated either",
-  lift: "Shared users, against what chance would give",
-  llr: "The evidence that a pair is above chance",
-  rp3: "A random walk from item to user to item",
-  ridge: "A regression of each item on its nearest ones",
-  spectral: "Broad patterns in who rated what",
-  blend: "A weighted mix of other measures",
-};
 
 /** @param {Api.Candidate} candidate */
 function measureOf(candidate) {
@@ -51,11 +37,7 @@ function objective({ accuracy }) {
  * @param {Api.Accuracy} base
  */
 function gainText(accuracy, base) {
-  const change = accuracy.ndcg / base.ndcg - 1;
-  if (!Number.isFinite(change)) return "–";
-
-  const sign = change < 0 ? "−" : "+";
-  return `${sign}${percent(Math.abs(change))}`;
+  return signedPercent(accuracy.ndcg / base.ndcg - 1);
 }
 
 /**
@@ -117,32 +99,23 @@ function comparisonTable(rows, { k, users }) {
  * @param {string} firstLabel
  */
 function candidatesChart(candidates, first, best, firstLabel) {
-  // The axis ends at a multiple of 0.02, so that two decimals label its middle exactly.
-  const axisTop = Math.max(0.02, ...candidates.map(({ accuracy }) => Math.ceil(accuracy.ndcg * 50) / 50));
-  const ticks = [axisTop, axisTop / 2, 0].map((value) => h("span", {}, value.toFixed(2)));
-  const axis = h("div", { class: "axis", "aria-hidden": "true" }, ticks);
-
   const bestIndex = candidates.findIndex((candidate) => objective(candidate) === objective(best));
-  const columns = candidates.map((candidate, i) => {
-    const title = `${measureOf(candidate)}: ${ndcgText(candidate)}\n${JSON.stringify(candidate.settings)}`;
-    const highlight = i === bestIndex ? "best" : i === 0 && "first";
-    return barMark(candidate.accuracy.ndcg / axisTop, { title, class: highlight });
-  });
+  const columns = candidates.map((candidate, i) => ({
+    value: candidate.accuracy.ndcg,
+    title: `${measureOf(candidate)}: ${ndcgText(candidate)}\n${JSON.stringify(candidate.settings)}`,
+    highlight: i === bestIndex ? "best" : i === 0 ? "first" : undefined,
+  }));
 
   const range = `from ${ndcgText(first)} at first to ${ndcgText(best)} at best`;
-  const label = `NDCG of ${count(candidates.length, "candidate")}, ${range}`;
-  const plot = h("div", { class: "plot", role: "img", "aria-label": label }, columns);
-  plot.style.setProperty("--columns", String(columns.length));
-
-  const caption = h(
-    "figcaption",
-    {},
-    "NDCG of each candidate, in the order tried",
-    h("span", { class: "first" }, firstLabel),
-    h("span", { class: "best" }, "Best"),
-  );
-
-  return h("figure", { class: "candidates" }, axis, plot, caption);
+  return columnChart(columns, {
+    format: number,
+    summary: `NDCG of ${count(candidates.length, "candidate")}, ${range}`,
+    caption: [
+      "NDCG of each candidate, in the order tried",
+      h("span", { class: "first" }, firstLabel),
+      h("span", { class: "best" }, "Best"),
+    ],
+  });
 }
 
 /**
@@ -173,14 +146,13 @@ export function tuningResult(result) {
   const rows = firstOfEachMeasure([best, ...ranked]).map((candidate) => candidateRow(candidate, candidate === best));
   if (result.baseline) rows.push(baselineRow(result.baseline));
 
-  const applied = result.applied ? ", applied" : "";
   return [
     stats([
       [result.current_too_large ? "First tried" : "Before", ndcgText(first), `NDCG with ${measureOf(first)}`],
-      [result.best ? "Best" : "Best so far", ndcgText(best), `NDCG with ${measureOf(best)}${applied}`],
+      [result.best ? "Best" : "Best so far", ndcgText(best), `NDCG with ${measureOf(best)}`],
       ["Gain", gainText(best.accuracy, first.accuracy), `In NDCG, after ${count(candidates.length, "candidate")}`],
     ]),
-    result.notes?.map((note) => notice("plain", note)),
+    result.notes?.map((note) => notice("plain", serverText(note))),
     candidatesChart(candidates, first, best, result.current_too_large ? "First tried" : "Settings before"),
     comparisonTable(rows, result),
     legend(

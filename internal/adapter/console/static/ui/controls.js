@@ -1,9 +1,6 @@
 // Forms and their controls.
-import { send } from "../lib/api.js";
-import { fill, h, update } from "../lib/dom.js";
-import { failure } from "./states.js";
+import { debounced, h } from "../lib/dom.js";
 
-/** @import { Call } from "../lib/api.js" */
 /** @import { Attributes, Child } from "../lib/dom.js" */
 /** @import { Page } from "../lib/route.js" */
 
@@ -64,126 +61,118 @@ export function select(name, choices, selected) {
 }
 
 /**
- * A menu that is bound to a parameter of the address.
+ * A menu that is bound to a parameter of the address. A value that is none of its choices counts as the first, so that
+ * a mistyped address still shows something.
+ * @template {string} Value
  * @param {Page} page
  * @param {string} name
  * @param {string} label
- * @param {Choice[]} choices
+ * @param {[[Value, string], ...[Value, string][]]} choices
  */
 export function paramMenu(page, name, label, choices) {
-  const menu = select(name, choices, page.get(name));
+  const value = () => (choices.find(([choice]) => choice === page.get(name)) ?? choices[0])[0];
+
+  const menu = select(name, choices, value());
   menu.onchange = () => page.set(name, menu.value);
 
-  return inlineField(label, menu);
+  return { element: inlineField(label, menu), value };
 }
 
 /**
- * A box for a count that is bound to a parameter of the address.
+ * The choices of a menu, from a table of what each value means.
+ * @template {string} Value
+ * @param {Record<Value, { label: string }>} table
+ * @param {NoInfer<Value>} first
+ * @returns {[[Value, string], ...[Value, string][]]}
+ */
+export function choicesOf(table, first) {
+  const others = /** @type {Value[]} */ (Object.keys(table)).filter((value) => value !== first);
+  return [
+    [first, table[first].label],
+    ...others.map((value) => /** @type {[Value, string]} */ ([value, table[value].label])),
+  ];
+}
+
+/**
+ * A box for a count that is bound to a parameter of the address. A value that is no count is left out.
  * @param {Page} page
  * @param {string} name
  * @param {string} label
  */
 export function paramCount(page, name, label) {
-  const input = h("input", { name, type: "number", min: 1, value: page.get(name), placeholder: "1" });
+  const value = () => (/^\d{1,9}$/.test(page.get(name)) ? page.get(name) : "");
+
+  const input = h("input", { name, type: "number", min: 1, value: value(), placeholder: "1" });
   input.oninput = () => {
     if (input.validity.valid) page.set(name, input.value);
   };
 
-  return inlineField(label, input);
+  return { element: inlineField(label, input), value };
 }
 
 /**
- * A search box for an ID. Typing the label of a suggestion, such as an item's title, picks that suggestion's ID.
- * @param {object} options
- * @param {string} options.id the element's ID
- * @param {string} options.label
- * @param {string} [options.value]
- * @param {string} [options.button] the text of the submit button
- * @param {(text: string) => Promise<Choice[]>} [options.suggest]
- * @param {(id: string, input: HTMLInputElement) => void} options.onPick
+ * A search box that is bound to a parameter of the address, which follows the typing.
+ * @param {Page} page
+ * @param {string} name
+ * @param {string} label
  */
-export function picker({ id, label, value, button = "Show", suggest, onPick }) {
-  const datalist = h("datalist", { id: `${id}-list` });
+export function paramSearch(page, name, label) {
   const input = h("input", {
-    id,
-    value,
-    list: suggest && datalist.id,
-    required: true,
+    name,
+    type: "search",
+    value: page.get(name),
     placeholder: label,
     "aria-label": label,
     autocomplete: "off",
-    autocapitalize: "off",
     spellcheck: "false",
   });
+  input.oninput = debounced(() => page.set(name, input.value.trim()));
 
-  /** @type {Choice[]} */
-  let suggestions = [];
-
-  async function updateSuggestions() {
-    if (!suggest) return;
-
-    const typed = input.value;
-    const found = await suggest(typed).catch(() => []); // The box works without suggestions.
-    if (typed !== input.value) return; // The user has typed on, so these are out of date.
-
-    suggestions = found;
-    const options = found.map(([value, label]) => h("option", { value }, label));
-    update(datalist, options);
-  }
-
-  function submit() {
-    const typed = input.value;
-    const matchByID = suggestions.find(([value]) => value === typed);
-    const match = matchByID ?? suggestions.find(([, label]) => label.toLowerCase() === typed.toLowerCase());
-    onPick(match?.[0] ?? typed, input);
-  }
-
-  input.onfocus = updateSuggestions;
-  input.oninput = updateSuggestions;
-
-  // A box that starts with a value hides its placeholder, and so needs a visible label.
-  const visibleLabel = value && h("label", { for: id, class: "muted small" }, label);
-  const submitButton = h("button", { class: "primary" }, button);
-  return form({ class: "picker", role: "search" }, submit, visibleLabel, input, datalist, submitButton);
+  return input;
 }
 
 /**
- * A row of small links to examples, or nothing if there are none.
- * @param {string} label
- * @param {[text: string, href: string][]} links
+ * A box for the name of a dataset, a scenario or an experiment.
+ * @param {string} id
+ * @param {string} [value]
  */
-export function chips(label, links) {
-  if (links.length === 0) return null;
+export function nameInput(id, value) {
+  const pattern = "\\s*[a-z0-9][a-z0-9_\\-]{0,62}\\s*";
+  const title = "Up to 63 small letters, digits, - and _.";
 
-  const anchors = links.map(([text, href]) => h("a", { class: "chip name", href }, text));
-  return h("div", { class: "chips" }, h("span", { class: "muted small" }, label), anchors);
+  return h("input", { id, value, required: true, pattern, title, autocomplete: "off", autocapitalize: "off" });
 }
 
-/** Sends the calls that change something, one at a time, and shows in its element how each ended. */
-export class Outcome {
-  element = h("div", { class: "outcome" });
+/**
+ * The lines of a box, without the spaces around them and without the empty ones.
+ * @param {HTMLTextAreaElement} box
+ */
+export function linesOf(box) {
+  const lines = box.value.split("\n").map((line) => line.trim());
+  return lines.filter(Boolean);
+}
 
-  /**
-   * Sends a call, unless the last one is still under way.
-   * @template {Api.Route} Route
-   * @param {string} action what is tried, as in "This key may not …"
-   * @param {Call<Route>} call
-   * @param {(answer: Api.Answer<Route>) => Child | void} onSuccess returns what to show
-   */
-  async send(action, call, onSuccess) {
-    if (this.element.ariaBusy) return;
+/**
+ * Links to the parts of a view.
+ * @param {[text: string, href: string, isCurrent: boolean][]} links
+ */
+export function tabs(links) {
+  const anchors = links.map(([text, href, isCurrent]) => h("a", { href, "aria-current": isCurrent && "page" }, text));
+  return h("nav", { class: "tabs", "aria-label": "Parts of this view" }, anchors);
+}
 
-    this.element.ariaBusy = "true";
-    this.element.replaceChildren();
+/**
+ * A row of small links or buttons for examples, or nothing if there are none.
+ * @param {string} label
+ * @param {[text: string, target: string | (() => void)][]} examples each with its address, or with what a click does
+ */
+export function chips(label, examples) {
+  if (examples.length === 0) return null;
 
-    try {
-      const answer = await send(call);
-      const content = onSuccess(answer);
-      fill(this.element, content ?? null);
-    } catch (error) {
-      fill(this.element, failure(error, action));
-    }
-
-    this.element.ariaBusy = null;
-  }
+  const controls = examples.map(([text, target]) =>
+    typeof target === "string"
+      ? h("a", { class: "chip name", href: target }, text)
+      : h("button", { type: "button", class: "chip name", onclick: target }, text),
+  );
+  return h("div", { class: "chips" }, h("span", { class: "muted small" }, label), controls);
 }

@@ -2,41 +2,19 @@
 import { apiCall, send } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { columnFormat, number } from "../lib/format.js";
+import { imageOf, isImageProperty, mayLoad } from "../lib/images.js";
 import { href } from "../lib/route.js";
+import { sourceReason } from "../lib/sources.js";
 import { panel } from "./panel.js";
 import { empty } from "./states.js";
 import { table } from "./table.js";
 
+/** @import { Child } from "../lib/dom.js" */
 /** @import { Page } from "../lib/route.js" */
-/** @import { Choice } from "./controls.js" */
 /** @import { Column } from "./table.js" */
 
 /** A line of reasons names two items only if their titles together have at most this many characters. */
 const MAX_LENGTH_OF_TWO_TITLES = 36;
-
-/** How many items from the top of a list are searched for suggestions. It is the most that the API lists at once. */
-const ITEMS_SEARCHED = 1000;
-const MAX_SUGGESTIONS = 50;
-
-/** Why an item is in a list, if the model did not put it there. */
-const sourceReasons = {
-  category: "Popular in a category that fits",
-  popular: "Popular with everyone",
-  trending: "Trending now",
-  rising: "Played more than before",
-  "for-you": "Follows from what they did",
-  again: "Due to be bought again",
-  "bought-together": "Bought in the same orders",
-  recommendations: "Recommended from their ratings",
-  "up-next": "Follows from what they played",
-  similar: "Rated by the same people",
-  related: "Played by the same people",
-  alike: "Alike in the catalog",
-  newest: "New in the catalog",
-  pin: "Pinned",
-  explore: "Seldom shown so far",
-  candidates: "Among the candidates",
-};
 
 /**
  * An item's title or, if it has none, its ID.
@@ -52,6 +30,15 @@ export function idOf(row) {
 }
 
 /**
+ * The view that tells most about an item of this dataset.
+ * @param {Page} page
+ */
+export function itemView({ holdings }) {
+  if (holdings?.items) return "catalog";
+  return holdings?.ratings ? "similar" : "live";
+}
+
+/**
  * @param {Page} page
  * @param {Api.Item} row
  * @param {string} [view] the view that the link leads to
@@ -62,24 +49,60 @@ export function itemLink(page, row, view = "similar") {
 }
 
 /**
- * Says why an item is recommended. It names one or two of the items that add most to the score, and its tooltip lists
- * them all.
+ * An item's image, if it has one that may be loaded.
+ * @param {Api.Properties | undefined} properties
+ * @param {"thumbnail" | "photo"} [size]
+ */
+export function itemImage(properties, size = "thumbnail") {
+  const url = imageOf(properties);
+  return url && mayLoad(url) && h("img", { class: size, loading: "lazy", alt: "", src: url.href });
+}
+
+/**
+ * Puts an item's image, if it has one, beside what is said of it.
+ * @param {Api.Properties | undefined} properties
+ * @param {Child[]} text
+ */
+export function withImage(properties, ...text) {
+  const image = itemImage(properties);
+  return image ? h("div", { class: "pictured" }, image, h("div", {}, text)) : text;
+}
+
+/**
+ * The parameter `fields` that adds the items' images to a list.
+ * @param {Page} page
+ */
+export function imageFields({ settings }) {
+  const { properties = {}, private: hidden = [] } = settings?.items ?? {};
+  const names = Object.keys(properties).filter(
+    (name) => isImageProperty(name) && !hidden.includes(name) && !name.includes(","),
+  );
+
+  return names.join(",");
+}
+
+/**
+ * Says why an item is in a list. It names one or two of the items that add most to the score, and unfolds to all of them.
  * @param {Api.ScoredItem} row
  * @param {string} reasonPrefix such as "Because they rated"
  */
-function reasonLine({ source, because = [] }, reasonPrefix) {
-  if (source && source !== "model") return h("div", { class: "reason" }, sourceReasons[source]);
-
+export function reasonLine({ source, because = [] }, reasonPrefix) {
   const causes = because.filter((cause) => cause.contribution > 0);
-  if (causes.length === 0) return null;
+  if (causes.length === 0) return sourceReason(source) && h("div", { class: "reason" }, sourceReason(source));
 
   const firstTwo = causes.slice(0, 2).map(nameOf);
   const named = firstTwo.join("").length <= MAX_LENGTH_OF_TWO_TITLES ? firstTwo : firstTwo.slice(0, 1);
-  const names = named.map((name, i) => [i > 0 && " and ", h("span", { class: "name" }, name)]);
-  const suffix = named.length === 1 && causes.length > 1 && " and more";
+  const hasMore = named.length < causes.length;
 
-  const tooltip = causes.map((cause) => `${nameOf(cause)} adds ${number(cause.contribution)}`).join("\n");
-  return h("div", { class: "reason", title: tooltip }, `${reasonPrefix} `, names, suffix);
+  const joint = hasMore ? ", " : " and ";
+  const names = named.map((name, i) => [i > 0 && joint, h("span", { class: "name" }, name)]);
+  if (!hasMore) return h("div", { class: "reason" }, `${reasonPrefix} `, names);
+
+  const entries = causes.map((cause) =>
+    h("li", {}, h("span", { class: "name" }, nameOf(cause)), ` adds ${number(cause.contribution)}`),
+  );
+  const summary = h("summary", {}, `${reasonPrefix} `, names, " ", h("u", {}, "and more"));
+  return h("details", { class: "reason" }, summary, h("ul", {}, entries));
 }
 
 /**
@@ -97,13 +120,12 @@ export function scoredTable(page, rows, { reasonPrefix = "Because of", view, sco
 
   /** @type {Column<Api.ScoredItem>[]} */
   const columns = [
-    { label: "Item", main: true, cell: (row) => [itemLink(page, row, view), reasonLine(row, reasonPrefix)] },
     {
-      label: scoreLabel,
-      numeric: true,
-      bar: (row) => row.score,
-      cell: (row) => (row.score ? format(row.score) : "–"),
+      label: "Item",
+      main: true,
+      cell: (row) => withImage(row.properties, itemLink(page, row, view), reasonLine(row, reasonPrefix)),
     },
+    { label: scoreLabel, numeric: true, bar: (row) => row.score, cell: (row) => (row.score ? format(row.score) : "–") },
   ];
   if (action) columns.push({ label: "", cell: action });
 
@@ -122,32 +144,6 @@ export function popularPanel(page) {
       return scoredTable(page, results, { scoreLabel: "Users" });
     },
   });
-}
-
-/**
- * Returns a function that suggests items by title or ID. The API has no search, so it loads the top of a list once,
- * and searches that.
- * @param {Page} page
- * @param {"popular" | "trending"} list
- * @returns {(text: string) => Promise<Choice[]>}
- */
-export function itemSuggestions(page, list) {
-  const call = apiCall(`GET /v1/datasets/{dataset}/${list}`, {
-    path: { dataset: page.dataset },
-    query: { limit: ITEMS_SEARCHED },
-  });
-
-  /** @type {Promise<{ results: Api.Item[] }> | undefined} */
-  let topItems;
-
-  return async (text) => {
-    topItems ??= send(call, { signal: page.signal, background: true });
-    const { results } = await topItems;
-
-    const wanted = text.toLowerCase();
-    const found = results.filter((row) => row.item === text || nameOf(row).toLowerCase().includes(wanted));
-    return found.slice(0, MAX_SUGGESTIONS).map((row) => [row.item, nameOf(row)]);
-  };
 }
 
 /**

@@ -2,6 +2,8 @@
 import { isTransient, Problem } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { askForKey, currentKey } from "../lib/key.js";
+import { currentRoute, href } from "../lib/route.js";
+import { inScreenWords, remedyOf } from "../lib/wording.js";
 import { table } from "./table.js";
 
 /** @import { Child } from "../lib/dom.js" */
@@ -29,6 +31,19 @@ export function notice(tone, ...content) {
 }
 
 /**
+ * A message of the server in the screen's words, with a link to where its advice can be followed.
+ * @param {string} message
+ * @param {string} [dataset]
+ * @returns {Child}
+ */
+export function serverText(message, dataset = currentRoute().dataset) {
+  const remedy = dataset ? remedyOf(dataset, message) : undefined;
+  const leadsElsewhere = remedy && remedy.address.split("?")[0] !== href(dataset, currentRoute().view);
+
+  return [inScreenWords(message), leadsElsewhere && [" ", h("a", { href: remedy.address }, remedy.text)]];
+}
+
+/**
  * Lists the rows of a file that the server could not read.
  * @param {Api.RowError[]} rows
  */
@@ -37,7 +52,7 @@ export function badRows(rows) {
   const columns = [
     { label: "Line", numeric: true, cell: (row) => String(row.line) },
     { label: "Column", extra: true, cell: (row) => row.column || "–" },
-    { label: "What is wrong", main: true, cell: (row) => row.message },
+    { label: "What is wrong", main: true, cell: (row) => inScreenWords(row.message) },
   ];
 
   return h(
@@ -61,7 +76,7 @@ export function failure(error, action = "read this") {
   const isForbidden = error.code === "role_forbidden" || error.code === "dataset_forbidden";
 
   let title = `Could not ${action}`;
-  let detail = error.message;
+  let detail = serverText(error.message);
   if (needsKey) {
     title = "This server needs a key";
     detail = currentKey() ? "It does not know the one that was entered." : "Whoever runs it can give you one.";
@@ -71,6 +86,7 @@ export function failure(error, action = "read this") {
     title = "No answer for now";
   }
 
+  const repeatsItsRow = error.rows.length === 1 && error.rows.every((row) => error.message.endsWith(row.message));
   return [
     notice(
       isTransient(error) ? "warn" : "bad",
@@ -79,6 +95,6 @@ export function failure(error, action = "read this") {
       error.status === 500 && h("p", {}, `Request ID: ${error.requestID}`),
       (needsKey || isForbidden) && h("button", { type: "button", onclick: () => askForKey() }, "Enter a key"),
     ),
-    error.rows.length > 0 && badRows(error.rows),
+    !repeatsItsRow && error.rows.length > 0 && badRows(error.rows),
   ];
 }

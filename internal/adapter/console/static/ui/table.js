@@ -1,5 +1,6 @@
 // Tables, and the other ways of showing figures.
 import { barMark, h } from "../lib/dom.js";
+import { propertyText } from "../lib/format.js";
 
 /** @import { Child } from "../lib/dom.js" */
 
@@ -30,7 +31,7 @@ export function table(rows, columns, { key, selected, ranked, chart } = {}) {
   const rankHeader = ranked && h("th", { scope: "col", class: "rank" }, "#");
   const headers = columns.map((column) => h("th", { scope: "col", class: classesOf(column) }, column.label));
 
-  const renderers = columns.map((column) => cellRenderer(column, rows));
+  const renderers = columns.map((column) => cellRenderer(column, rows, Boolean(chart)));
   const bodyRows = rows.map((row, i) => {
     const isSelected = selected !== undefined && key?.(row) === selected;
     const rank = ranked && h("td", { class: "rank" }, String(i + 1));
@@ -52,12 +53,13 @@ function classesOf({ main, numeric, extra }) {
  * @template Row
  * @param {Column<Row>} column
  * @param {Row[]} rows
+ * @param {boolean} wraps whether to put each cell's content in one element, whose width a style can bound
  * @returns {(row: Row) => HTMLElement}
  */
-function cellRenderer(column, rows) {
+function cellRenderer(column, rows, wraps) {
   const { bar, cell } = column;
   const attributes = { class: classesOf(column) };
-  if (!bar) return (row) => h("td", attributes, cell(row));
+  if (!bar) return (row) => h("td", attributes, wraps ? h("span", {}, cell(row)) : cell(row));
 
   const largest = Math.max(0, ...rows.map((row) => bar(row) ?? 0));
   const longestLabel = Math.max(0, ...rows.map((row) => String(cell(row)).length));
@@ -76,7 +78,7 @@ function cellRenderer(column, rows) {
 
 /**
  * Shows a few large figures side by side.
- * @param {[label: string, figure: string, about?: string][]} figures
+ * @param {[label: string, figure: Child, about?: Child][]} figures
  */
 export function stats(figures) {
   const entries = figures.map(([label, figure, about]) =>
@@ -90,6 +92,40 @@ export function stats(figures) {
   );
 
   return h("dl", { class: "stats" }, entries);
+}
+
+/**
+ * Lets a table that may be wider than the screen scroll by itself.
+ * @param {string} label
+ * @param {HTMLElement} wideTable
+ */
+export function scrollable(label, wideTable) {
+  return h("div", { class: "wide", tabindex: 0, role: "group", "aria-label": label }, wideTable);
+}
+
+/**
+ * Lists a record's properties, or nothing if it has none.
+ * @param {Api.Properties | undefined} properties
+ * @param {Record<string, Api.PropertyType> | undefined} types
+ */
+export function propertyList(properties = {}, types = {}) {
+  const entries = Object.entries(properties).map(([name, value]) =>
+    h("div", {}, h("dt", { class: "name" }, name), h("dd", { class: "name" }, propertyText(value, types[name]))),
+  );
+
+  return entries.length > 0 && h("dl", { class: "facts" }, entries);
+}
+
+/**
+ * Lists what an action would change.
+ * @param {{ label: string, before: string, after: string }[]} changes
+ */
+export function changeTable(changes) {
+  return table(changes, [
+    { label: "Setting", cell: (change) => change.label },
+    { label: "Now", cell: (change) => h("span", { class: "name" }, change.before) },
+    { label: "Afterwards", cell: (change) => h("span", { class: "name" }, change.after) },
+  ]);
 }
 
 /**

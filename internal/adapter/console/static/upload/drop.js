@@ -1,40 +1,34 @@
 // Takes files that are dropped anywhere on the page, or chosen in a dialog, to the upload view.
 import { h } from "../lib/dom.js";
+import { kindNamed } from "../lib/kinds.js";
 import { currentRoute, href, navigate } from "../lib/route.js";
+import { uploads } from "./queue.js";
 
 /**
- * The files that the upload view has not taken yet.
- * @type {File[]}
- */
-let pendingFiles = [];
-
-/** Fires `files` when files arrive while the upload view is open. */
-export const dropEvents = new EventTarget();
-
-/** Returns the files that have arrived, and forgets them. */
-export function takeFiles() {
-  const files = pendingFiles;
-  pendingFiles = [];
-  return files;
-}
-
-/**
- * Hands files to the upload view, opening it if need be.
+ * Queues files for the dataset and the kind that the address names, and opens the upload view.
  * @param {FileList | null | undefined} files
  */
 function receiveFiles(files) {
   if (!files?.length) return;
-  pendingFiles = [...files];
 
-  const { dataset, view } = currentRoute();
-  if (view === "upload") dropEvents.dispatchEvent(new Event("files"));
-  else navigate(href("", "upload", { dataset }));
+  const { dataset, view, params } = currentRoute();
+  const isOnUploadView = view === "upload" && !dataset;
+
+  if (isOnUploadView) {
+    uploads.add([...files], params.get("dataset") ?? "", kindNamed(params.get("kind") ?? ""));
+  } else {
+    uploads.add([...files], dataset, undefined);
+    navigate(href("", "upload", { dataset }));
+  }
 }
 
 /** A box that invites a drop, and opens the file dialog when it is clicked. */
 export function dropZone() {
   const input = h("input", { type: "file", multiple: true, class: "unseen" });
-  input.onchange = () => receiveFiles(input.files);
+  input.onchange = () => {
+    receiveFiles(input.files);
+    input.value = ""; // Choosing the same file again would otherwise be no change.
+  };
 
   const help =
     "CSV, JSON, Excel, Parquet, text or an access log, zipped or not. You will see how it is read before anything is stored.";

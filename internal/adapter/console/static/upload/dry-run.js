@@ -2,8 +2,7 @@
 import { apiCall, send } from "../lib/api.js";
 
 /** @import { Call, SendOptions } from "../lib/api.js" */
-
-/** @typedef {`POST /v1/datasets/{dataset}/${Api.Kind}`} UploadRoute */
+/** @import { UploadRoute } from "../lib/upload-params.js" */
 
 /**
  * Where a file is to be stored, and how it is to be read.

@@ -1,5 +1,6 @@
 // Shows the first records of a file as they would be stored or, where the server cannot read them, the file's own cells.
 import { h } from "../lib/dom.js";
+import { propertyText } from "../lib/format.js";
 import { kinds } from "../lib/kinds.js";
 import { columnLabel, findColumn } from "./columns.js";
 
@@ -49,7 +50,7 @@ function fieldColumns(kind, rows, inspected) {
     const source = findColumn(inspected.file_columns, inspected.columns[field]);
     const about = source ? `from ${columnLabel(source)}` : "";
 
-    return { title: field, about, cells: rows.map((row) => cellText(row[field])) };
+    return { title: field, about, cells: rows.map((row) => propertyText(row[field])) };
   });
 }
 
@@ -64,18 +65,9 @@ function propertyColumns(rows) {
   const names = new Set(propertiesByRow.flatMap((properties) => [...properties.keys()]));
 
   return [...names].map((name) => {
-    const cells = propertiesByRow.map((properties) => cellText(properties.get(name)));
+    const cells = propertiesByRow.map((properties) => propertyText(properties.get(name)));
     return { title: name, about: "property", cells };
   });
-}
-
-/**
- * Writes a stored value. A list's elements are set apart by a dot, since each may hold commas of its own.
- * @param {unknown} value
- */
-function cellText(value) {
-  if (Array.isArray(value)) return value.join(" · ");
-  return String(value ?? "");
 }
 
 /**

@@ -2,9 +2,11 @@
 import { h } from "../lib/dom.js";
 import { count } from "../lib/format.js";
 import { kinds } from "../lib/kinds.js";
-import { badRows, notice } from "../ui/states.js";
+import { separators } from "../lib/upload-params.js";
+import { badRows, notice, serverText } from "../ui/states.js";
 import { legend } from "../ui/table.js";
-import { separators } from "./options.js";
+
+/** @import { Plan } from "./dry-run.js" */
 
 /** @type {Record<string, string>} */
 const formatNames = {
@@ -64,15 +66,16 @@ export function notReadSentence({ ignored_columns = [] }) {
 /**
  * What there is to say beside a headline: the columns that are left out, the server's notes, and the bad rows.
  * @param {Api.Report | Api.InspectedKind} report
+ * @param {string} [dataset] where the rows have been stored
  */
-export function remarks(report) {
+export function remarks(report, dataset = "") {
   const { notes = [], errors } = report;
   const notRead = notReadSentence(report);
   const hasMoreBadRows = "skipped" in report && report.skipped > errors.length;
 
   return [
     notRead && notice("plain", notRead),
-    notes.map((note) => notice("warn", note)),
+    notes.map((note) => notice("warn", serverText(note, dataset))),
     errors.length > 0 && badRows(errors),
     hasMoreBadRows && legend(`These are the first ${errors.length} bad rows.`),
   ];
@@ -114,13 +117,13 @@ export function uploadHeadline(kind, report, file) {
 }
 
 /**
- * @param {Api.Kind} kind
+ * @param {Plan} plan
  * @param {Api.Report} report
  * @param {File} file
  */
-export function uploadSummary(kind, report, file) {
+export function uploadSummary({ dataset, kind }, report, file) {
   const tone = report.skipped > 0 ? "warn" : "good";
   const headline = h("strong", {}, uploadHeadline(kind, report, file));
 
-  return [notice(tone, headline, leftOutSentences(report), propertiesSentence(report)), remarks(report)];
+  return [notice(tone, headline, leftOutSentences(report), propertiesSentence(report)), remarks(report, dataset)];
 }

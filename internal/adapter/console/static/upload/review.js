@@ -2,17 +2,18 @@
 import { Problem } from "../lib/api.js";
 import { h, update } from "../lib/dom.js";
 import { bytes } from "../lib/format.js";
-import { keyEvents } from "../lib/key.js";
 import { kindNamed, kinds } from "../lib/kinds.js";
-import { rememberUsers } from "../lib/known-users.js";
 import { poll } from "../lib/poll.js";
-import { checkboxField, field, form, select } from "../ui/controls.js";
+import { uploadParams } from "../lib/upload-params.js";
+import { checkboxField, field, form, nameInput, select } from "../ui/controls.js";
+import { clearFieldErrors, markField } from "../ui/field-errors.js";
 import { card, curlFooter } from "../ui/panel.js";
-import { failure, loading, notice } from "../ui/states.js";
+import { failure, loading, notice, serverText } from "../ui/states.js";
 import { ColumnChooser } from "./columns.js";
+import { confirmUpload } from "./confirm.js";
 import { dryRun, MAX_DRY_RUN_BYTES, uploadCall } from "./dry-run.js";
 import { Inspector } from "./inspect.js";
-import { encodingMenu, fileParams, KindOptions } from "./options.js";
+import { fileParams, KindOptions, paramField } from "./options.js";
 import { cellsPreview, recordsPreview } from "./preview.js";
 import { dryRunSummary, inspectionSummary, remarks } from "./report.js";
 
@@ -30,17 +31,16 @@ import { dryRunSummary, inspectionSummary, remarks } from "./report.js";
 
 /** How long after the last keystroke the next check starts. */
 const DEBOUNCE_MS = 400;
-const MAX_EXAMPLE_USERS = 6;
 
 /** @type {Choice[]} */
 const kindChoices = [
-  ["ratings", "Ratings or purchases"],
-  ["items", "A catalog of titles"],
-  ["texts", "Text"],
+  ["ratings", "Ratings"],
+  ["items", "A catalog"],
+  ["events", "Events, such as views or purchases"],
+  ["log", uploadParams.format.choices.nginx],
+  ["texts", "Texts"],
   ["restaurants", "Restaurants' dishes"],
   ["shops", "Restaurants' shops"],
-  ["events", "Plays, views or other events"],
-  ["log", "Plays, in an nginx log"],
 ];
 
 /**
@@ -55,13 +55,7 @@ const kindChoices = [
 
 /** The card in which the user checks and corrects how one file is read, and then starts its upload. */
 export class Review {
-  #datasetInput = h("input", {
-    id: "dataset",
-    required: true,
-    pattern: "[a-z0-9][a-z0-9_\\-]{0,62}",
-    autocapitalize: "off",
-  });
-  #encodingMenu = encodingMenu();
+  #datasetInput = nameInput("dataset");
   #preview = h("div");
   #columns = new ColumnChooser();
   #kindOptions = new KindOptions();
@@ -95,6 +89,11 @@ export class Review {
    * @type {Api.FileColumn[]}
    */
   #fileColumns = [];
+  /**
+   * What the last check found.
+   * @type {Verdict}
+   */
+  #verdict = {};
 
   /** @param {ReviewOptions} options */
   constructor(options) {
@@ -106,6 +105,7 @@ export class Review {
     this.#datasetInput.defaultValue = dataset;
     this.#kindMenu = select("", kindChoices, kind ?? "");
     this.#kindMenu.id = "kind";
+    this.#kindMenu.dataset.param = "format=";
     this.#fieldset = this.#layOutControls();
     this.#form = form({ class: "body" }, () => this.#upload(), this.#fieldset, this.#uploadStatus);
     this.#form.oninput = (event) => this.#onInput(event.target);
@@ -119,7 +119,6 @@ export class Review {
       onAnswer: (verdict) => this.#showVerdict(verdict),
       onError: (error) => this.#showError(error),
     });
-    keyEvents.addEventListener("change", this.#poller.restart, { signal });
   }
 
   #layOutControls() {
@@ -127,14 +126,14 @@ export class Review {
       "div",
       { class: "fields" },
       field("Dataset", this.#datasetInput, "New or existing: a–z, 0–9, - and _."),
-      field("The file holds", this.#kindMenu),
-      field("Encoding", this.#encodingMenu, "Change it if the letters below look wrong."),
+      field(uploadParams.format.label, this.#kindMenu),
+      paramField("encoding"),
     );
     const actions = h(
       "div",
-      { class: "row" },
+      { class: "row actions" },
       this.#uploadButton,
-      checkboxField("Skip bad rows", this.#skipBadRows),
+      checkboxField(uploadParams.on_error.label, this.#skipBadRows),
       h("button", { type: "button", class: "quiet apart", onclick: this.#options.onDiscard }, "Leave this file out"),
     );
 
@@ -158,8 +157,9 @@ export class Review {
     /** @type {Record<string, string>} */
     const query = {};
     for (const [name, value] of new FormData(this.#form)) {
-      query[name] = String(value);
+      query[name] = String(value).trim();
     }
+    if (query.format) query.item_pattern ||= this.#kindOptions.itemPattern();
 
     if (this.#columns.edited && !query.layout) {
       const pairs = Object.entries(this.#columns.mapping());
@@ -176,7 +176,7 @@ export class Review {
 
     // The menu's one choice that is not a kind is an access log, which holds events.
     const kind = kindNamed(this.#kindMenu.value) ?? "events";
-    return { dataset: this.#datasetInput.value, kind, query, format: this.#inspected?.format ?? "" };
+    return { dataset: this.#datasetInput.value.trim(), kind, query, format: this.#inspected?.format ?? "" };
   }
 
   /**
@@ -186,9 +186,14 @@ export class Review {
    */
   async #check(sendOptions) {
     const { file } = this.#options;
+
+    // A disabled form has no values, and its upload needs no further check.
+    if (this.#fieldset.disabled) return this.#verdict;
     this.#hasChanged = false;
 
-    if (!this.#isKindChosen) await this.#takeLikeliestKind(sendOptions);
+    // Events that the address asks for may come as a table or as a log.
+    const mayBeLog = this.#kindOptionsShownFor === "" && this.#kindMenu.value === "events";
+    if (!this.#isKindChosen || mayBeLog) await this.#takeLikeliestKind(sendOptions);
     this.#showKindOptions();
 
     // These three say how rows are stored, and an inspection only reads them.
@@ -207,7 +212,7 @@ export class Review {
   }
 
   /**
-   * Sets the kind menu to what the server finds likeliest.
+   * Sets the kind menu to what the server finds likeliest. Events that were asked for become a log if the file is one.
    * @param {SendOptions} sendOptions
    */
   async #takeLikeliestKind(sendOptions) {
@@ -217,10 +222,11 @@ export class Review {
 
     const likeliest = await this.#inspector.inspect(ofFile, sendOptions);
     sendOptions.signal?.throwIfAborted();
-    if (!likeliest || this.#isKindChosen) return;
+    if (!likeliest) return;
 
     const isLog = likeliest.kind === "events" && likeliest.format === "nginx";
-    this.#kindMenu.value = isLog ? "log" : likeliest.kind;
+    if (!this.#isKindChosen) this.#kindMenu.value = isLog ? "log" : likeliest.kind;
+    else if (isLog && this.#kindMenu.value === "events") this.#kindMenu.value = "log";
   }
 
   #showKindOptions() {
@@ -261,8 +267,12 @@ export class Review {
   }
 
   /** @param {Verdict} verdict */
-  #showVerdict({ inspected, report }) {
-    if (this.#hasChanged) return;
+  #showVerdict(verdict) {
+    if (this.#hasChanged || this.#fieldset.disabled) return;
+
+    const { inspected, report } = verdict;
+    this.#verdict = verdict;
+    clearFieldErrors(this.#form);
 
     if (report) {
       this.#showResult(dryRunSummary(this.#plan().kind, report));
@@ -270,7 +280,6 @@ export class Review {
       const text = "A large file of this format cannot be tried in part, so it is checked as it is uploaded.";
       this.#showResult(notice("plain", text));
     } else if (inspected.problem) {
-      this.#kindOptions.reveal(inspected.problem.detail);
       this.#showResult([this.#problemNotice(inspected.problem), remarks(inspected)]);
     } else {
       this.#showResult(inspectionSummary(inspected));
@@ -290,11 +299,23 @@ export class Review {
     // No choice of columns helps a file that needs another layout.
     const isAboutColumns = /columns=|header=/.test(problem.detail) && !problem.detail.includes("layout=");
     if (!isAboutColumns || missingFields.length === 0 || this.#columns.element.hidden) {
-      return failure(new Problem(422, problem), "upload this file");
+      return this.#refusal(new Problem(422, problem));
     }
 
     const request = h("strong", {}, `Choose the column for ${missingFields.join(" and ")}`);
-    return notice("warn", request, h("p", {}, problem.detail));
+    return notice("warn", request, h("p", {}, serverText(problem.detail)));
+  }
+
+  /**
+   * Shows an error beside the field that it names, if it names one, and returns what to show in place of a verdict.
+   * @param {unknown} error
+   */
+  #refusal(error) {
+    const control = error instanceof Problem && markField(this.#form, error.message);
+    if (!control) return failure(error, "upload this file");
+
+    control.closest(".field")?.scrollIntoView({ block: "nearest" });
+    return notice("plain", "The file can be uploaded once the marked field is mended.");
   }
 
   /**
@@ -302,12 +323,12 @@ export class Review {
    * @param {unknown} error
    */
   #showError(error) {
-    if (this.#hasChanged) return;
+    if (this.#hasChanged || this.#fieldset.disabled) return;
 
     this.#showKindOptions();
-    if (error instanceof Problem) this.#kindOptions.reveal(error.message);
+    clearFieldErrors(this.#form);
 
-    this.#showResult(failure(error, "upload this file"));
+    this.#showResult(this.#refusal(error));
     this.#uploadButton.disabled = true;
   }
 
@@ -329,6 +350,8 @@ export class Review {
   #onInput(control) {
     const isMenu = control instanceof HTMLSelectElement;
     if (!isMenu && !(control instanceof HTMLInputElement)) return;
+
+    this.#uploadStatus.replaceChildren();
 
     // A check always skips bad rows, so this checkbox changes only the upload.
     if (control === this.#skipBadRows) {
@@ -354,17 +377,21 @@ export class Review {
   async #upload() {
     const plan = this.#plan();
 
-    const users = new Set(this.#inspected?.rows.flatMap(({ user }) => user ?? []));
-    if (users.size > 0) rememberUsers(plan.dataset, plan.kind, [...users].slice(0, MAX_EXAMPLE_USERS));
-
-    // A disabled form has no values, so a check that is still to come would not see the user's options.
     clearTimeout(this.#debounceTimer);
-
+    this.#uploadStatus.replaceChildren();
     this.#fieldset.disabled = true;
-    await this.#options.onUpload(plan, this.#uploadStatus);
-    this.#fieldset.disabled = false;
 
-    // The card is still there only if the upload failed.
+    try {
+      const isAgreed = await confirmUpload(plan, this.#verdict);
+      if (isAgreed) await this.#options.onUpload(plan, this.#uploadStatus);
+    } catch (error) {
+      update(this.#uploadStatus, failure(error, "upload this file"));
+    }
+
+    this.#fieldset.disabled = false;
+    if (document.activeElement === document.body) this.#uploadButton.focus({ preventScroll: true });
+
+    // The card is still there only if nothing was stored.
     if (this.#hasChanged) this.#poller.restart();
   }
 }

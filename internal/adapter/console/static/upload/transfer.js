@@ -2,11 +2,14 @@
 import { apiCall, send } from "../lib/api.js";
 import { fill, h, update } from "../lib/dom.js";
 import { bytes } from "../lib/format.js";
+import { kindNamed } from "../lib/kinds.js";
 import { poll } from "../lib/poll.js";
-import { isActive, jobError, progressBar } from "../ui/jobs.js";
+import { buildAgainButton, isActive, jobError, progressBar } from "../ui/jobs.js";
+import { Outcome } from "../ui/outcome.js";
 import { failure, notice } from "../ui/states.js";
 import { uploadCall } from "./dry-run.js";
 
+/** @import { SendOptions } from "../lib/api.js" */
 /** @import { Plan } from "./dry-run.js" */
 
 const BUILD_POLL_MS = 400;
@@ -75,23 +78,14 @@ export async function transfer(plan, file, container) {
   const call = uploadCall(plan, file);
   call.headers = { ...call.headers, "Idempotency-Key": idempotencyKey(file, plan) };
 
-  /** @param {Event} event */
-  const warnBeforeClosing = (event) => event.preventDefault();
-  addEventListener("beforeunload", warnBeforeClosing);
-
   try {
     return await send(call, { signal: cancellation.signal, onProgress });
   } catch (error) {
     if (cancellation.signal.aborted) fill(container, notice("plain", "The upload was cancelled."));
     else fill(container, failure(error, `upload ${file.name}`));
 
-    // The user must learn of the failure even after moving to another view.
-    if (!container.isConnected) document.querySelector("main")?.prepend(container);
     container.scrollIntoView({ block: "nearest" });
-
     return undefined;
-  } finally {
-    removeEventListener("beforeunload", warnBeforeClosing);
   }
 }
 
@@ -103,16 +97,17 @@ export async function transfer(plan, file, container) {
  */
 export function buildProgress(id, signal, onSuccess) {
   const container = h("div", { class: "stack tight" }, "Building the results…", progressBar(undefined, "Build"));
+  const outcome = new Outcome();
 
   /**
    * Loads the job or, if a later one has taken over from it, that one.
-   * @param {import("../lib/api.js").SendOptions} options
+   * @param {SendOptions} options
    */
   async function load(options) {
     for (;;) {
       const job = await send(apiCall("GET /v1/jobs/{id}", { path: { id } }), options);
-      const successor = job.result?.replaced_by;
-      if (typeof successor !== "string") return job;
+      const successor = await successorOf(job, options);
+      if (!successor) return job;
 
       id = successor;
     }
@@ -128,7 +123,16 @@ export function buildProgress(id, signal, onSuccess) {
       onSuccess();
     } else {
       const ending = job.state === "failed" ? "failed" : "was cancelled";
-      update(container, notice("bad", h("strong", {}, `The data is stored, but its build ${ending}`), jobError(job)));
+      update(
+        container,
+        notice(
+          "bad",
+          h("strong", {}, `The data is stored, but its build ${ending}`),
+          jobError(job),
+          buildAgainButton(job.dataset, outcome),
+        ),
+        outcome.element,
+      );
     }
   }
 
@@ -140,4 +144,18 @@ export function buildProgress(id, signal, onSuccess) {
   });
 
   return container;
+}
+
+/**
+ * The ID of the build that does a cancelled or failed one's work, if there is one.
+ * @param {Api.Job} job
+ * @param {SendOptions} options
+ */
+async function successorOf(job, options) {
+  const kind = kindNamed(job.kind);
+  if (!kind || isActive(job) || job.state === "done") return undefined;
+
+  const dataset = await send(apiCall("GET /v1/datasets/{dataset}", { path: { dataset: job.dataset } }), options);
+  const newest = dataset[kind]?.job_id;
+  return newest === job.id ? undefined : newest;
 }

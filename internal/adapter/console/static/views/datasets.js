@@ -2,18 +2,16 @@
 import { apiCall } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { ago, count, number } from "../lib/format.js";
-import { kindNames, kinds } from "../lib/kinds.js";
-import { DEMOS } from "../lib/known-users.js";
+import { contentsOf, DEMOS, kindNames, kinds } from "../lib/kinds.js";
+import { RECORD_POLL_MS } from "../lib/poll.js";
 import { href } from "../lib/route.js";
 import { heading, panel } from "../ui/panel.js";
-import { empty, notice } from "../ui/states.js";
+import { empty, notice, serverText } from "../ui/states.js";
 import { badge, table } from "../ui/table.js";
 import { dropZone } from "../upload/drop.js";
 
 /** @import { Page } from "../lib/route.js" */
 /** @import { Column } from "../ui/table.js" */
-
-const LIST_POLL_MS = 3000;
 
 /** The overview also loads whenever the dataset changes, so this only keeps "Built … ago" current. */
 const OVERVIEW_POLL_MS = 30_000;
@@ -23,7 +21,7 @@ export function datasetsView(page) {
   return [
     heading(
       "What goes with what?",
-      "Give covisit ratings, texts, dishes or events, and it counts what occurs together.",
+      "Give covisit a catalog with events or ratings, or texts, or dishes, and it counts what occurs together.",
     ),
     dropZone(),
     panel(page, {
@@ -31,7 +29,7 @@ export function datasetsView(page) {
       rows: 50,
       call: () => apiCall("GET /v1/datasets"),
       render: ({ results }) => datasetTable(results),
-      interval: () => LIST_POLL_MS,
+      interval: () => RECORD_POLL_MS,
     }),
   ];
 }
@@ -53,18 +51,11 @@ function datasetTable(datasets) {
 
 /** @param {Api.Dataset} dataset */
 function nameAndContents(dataset) {
-  const contents = [];
-  for (const kind of kindNames) {
-    const holding = dataset[kind];
-    if (holding) contents.push(count(holding.rows, ...kinds[kind].noun));
-  }
-  if (dataset.impressions) contents.push(count(dataset.impressions, "impression"));
-
   return [
     h("a", { class: "name", href: href(dataset.name) }, dataset.name),
     DEMOS.includes(dataset.name) && [" ", badge("plain", "Made-up data")],
     dataset.warning && [" ", badge("warn", "Needs attention")],
-    h("div", { class: "reason" }, contents.join(" · ")),
+    h("div", { class: "reason" }, contentsOf(dataset).join(" · ")),
   ];
 }
 
@@ -97,10 +88,11 @@ export function overviewView(page) {
     panel(page, {
       call: () => apiCall("GET /v1/datasets/{dataset}", { path: { dataset: page.dataset } }),
       render(dataset) {
-        const rows = kindNames.map((kind) => holdingRow(dataset, kind));
+        const rows = kindNames.filter((kind) => dataset[kind]).map((kind) => holdingRow(dataset, kind));
         if (dataset.for_you) rows.push(modelRow(dataset.name, dataset.for_you));
+        rows.push(...kindNames.filter((kind) => !dataset[kind]).map((kind) => holdingRow(dataset, kind)));
 
-        return [dataset.warning && notice("warn", dataset.warning), h("ul", { class: "holdings" }, rows)];
+        return [dataset.warning && notice("warn", serverText(dataset.warning)), h("ul", { class: "holdings" }, rows)];
       },
       interval: () => OVERVIEW_POLL_MS,
     }),
@@ -156,10 +148,15 @@ function modelRow(dataset, model) {
   return h(
     "li",
     {},
-    h("div", {}, h("strong", {}, "For-you model"), h("div", { class: "reason" }, about)),
+    h(
+      "div",
+      {},
+      h("a", { class: "name", href: href(dataset, "training") }, "For-you model"),
+      h("div", { class: "reason" }, about),
+    ),
     h("div", {}, model.built_at && size),
     h("div", {}, state),
-    h("a", { class: "button quiet", href: href(dataset, "jobs"), "aria-label": "Jobs of the for-you model" }, "Jobs"),
+    h("a", { class: "button", href: href(dataset, "for-you"), "aria-label": "Explore For you" }, "Explore"),
   );
 }
 

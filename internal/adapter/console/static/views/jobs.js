@@ -4,17 +4,15 @@ import { h } from "../lib/dom.js";
 import { ago, count, duration } from "../lib/format.js";
 import { kindNamed, kinds } from "../lib/kinds.js";
 import { href } from "../lib/route.js";
-import { Outcome } from "../ui/controls.js";
-import { cancelButton, isActive, jobError, jobState, trainingOf, tuningOf } from "../ui/jobs.js";
+import { buildAgainButton, cancelButton, jobError, jobState, pollInterval, trainingOf, tuningOf } from "../ui/jobs.js";
+import { Outcome } from "../ui/outcome.js";
 import { heading, panel } from "../ui/panel.js";
-import { empty } from "../ui/states.js";
+import { empty, serverText } from "../ui/states.js";
 import { table } from "../ui/table.js";
 
+/** @import { Child } from "../lib/dom.js" */
 /** @import { Page } from "../lib/route.js" */
 /** @import { Column } from "../ui/table.js" */
-
-const ACTIVE_POLL_MS = 1000;
-const IDLE_POLL_MS = 3000;
 
 /** @param {Page} page */
 export function jobsView(page) {
@@ -27,7 +25,8 @@ export function jobsView(page) {
     { label: "Asked for", extra: true, cell: (job) => h("time", { title: job.created_at }, ago(job.created_at)) },
     {
       label: "State",
-      cell: (job) => h("div", { class: "row state" }, jobState(job), cancelButton(page, job, outcome)),
+      cell: (job) =>
+        h("div", { class: "row state" }, jobState(job), cancelButton(job, outcome), retryControl(page, job, outcome)),
     },
   ];
 
@@ -43,9 +42,27 @@ export function jobsView(page) {
         }
         return table(results, columns, { key: (job) => job.id });
       },
-      interval: ({ results }) => (results.some(isActive) ? ACTIVE_POLL_MS : IDLE_POLL_MS),
+      interval: ({ results }) => pollInterval(results),
     }),
   ];
+}
+
+/**
+ * A way to start again a job that has not done its work, unless a later job has taken that over.
+ * @param {Page} page
+ * @param {Api.Job} job
+ * @param {Outcome} outcome
+ */
+function retryControl(page, job, outcome) {
+  if (job.state !== "cancelled" && job.state !== "failed") return null;
+
+  if (job.id === page.holdings?.for_you?.job_id) {
+    return h("a", { class: "button", href: href(page.dataset, "training") }, "Train again");
+  }
+
+  const kind = kindNamed(job.kind);
+  const holding = kind && page.holdings?.[kind];
+  return holding?.job_id === job.id && !holding.fresh && buildAgainButton(page.dataset, outcome);
 }
 
 /**
@@ -57,12 +74,12 @@ function describe(job) {
     case "tune": {
       const candidates = tuningOf(job)?.candidates;
       const tried = candidates && detail(`${count(candidates.length, "candidate")} tried`);
-      return [trialLink(job, "Tune recommendations"), tried];
+      return [resultLink(job, "tuning", "Tune recommendations"), tried];
     }
     case "evaluate":
-      return trialLink(job, "Score the settings");
+      return resultLink(job, "tuning", "Evaluate the settings");
     case "train":
-      return [h("span", { class: "name" }, "Train the for-you model"), describeTraining(trainingOf(job))];
+      return [resultLink(job, "training", "Train the for-you model"), describeTraining(trainingOf(job))];
     case "erase":
       return h("span", { class: "name" }, "Erase records");
     case "merge":
@@ -88,7 +105,7 @@ function describeTraining(training) {
     facts.push(`hit rate ${model.hit_rate.toFixed(3)} in the top ${training.k}, against ${popular} for popular items`);
   }
 
-  return [facts.join(" · "), ...training.notes].map(detail);
+  return [facts.join(" · "), ...training.notes.map((note) => serverText(note))].map(detail);
 }
 
 /** @param {Api.Job} job */
@@ -103,15 +120,15 @@ function describeBuild(job) {
 }
 
 /**
- * Links to the result of a tuning or an evaluation.
  * @param {Api.Job} job
+ * @param {string} view the one that shows its result
  * @param {string} text
  */
-function trialLink(job, text) {
-  return h("a", { class: "name", href: href(job.dataset, "tuning", { job: job.id }) }, text);
+function resultLink(job, view, text) {
+  return h("a", { class: "name", href: href(job.dataset, view, { job: job.id }) }, text);
 }
 
-/** @param {string} text */
+/** @param {Child} text */
 function detail(text) {
   return h("div", { class: "reason" }, text);
 }

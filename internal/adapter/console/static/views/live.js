@@ -1,18 +1,16 @@
-// The live lists: trending items, beside either an item's related items or what is up next for a viewer.
-// The texts here say "sitting" for what the API calls a basket, since the page uses that word for a visitor's cart.
+// The live lists: trending items, beside either an item's related items or what is up next for a user.
 import { apiCall } from "../lib/api.js";
 import { fill, h } from "../lib/dom.js";
-import { columnFormat, number, percent } from "../lib/format.js";
-import { knownUsers } from "../lib/known-users.js";
+import { columnFormat, duration, number, percent } from "../lib/format.js";
 import { navigate } from "../lib/route.js";
-import { chips, paramMenu, picker } from "../ui/controls.js";
-import { idOf, itemName, itemSuggestions, nameOf, scoredTable } from "../ui/items.js";
+import { choicesOf, paramMenu } from "../ui/controls.js";
+import { idOf, itemName, nameOf, scoredTable } from "../ui/items.js";
 import { heading, panel } from "../ui/panel.js";
+import { exampleUsers, itemPicker, userPicker } from "../ui/pickers.js";
 import { empty } from "../ui/states.js";
 import { legend, table } from "../ui/table.js";
 
 /** @import { Page } from "../lib/route.js" */
-/** @import { Choice } from "../ui/controls.js" */
 /** @import { Column } from "../ui/table.js" */
 
 /**
@@ -26,17 +24,15 @@ const POLL_MS = 1500;
 const figures = {
   relatedness: {
     label: "Relatedness",
-    about:
-      "Relatedness divides the sittings with both items by the plays of each, so that hits do not lead every list.",
+    about: "Relatedness divides the baskets with both items by the plays of each, so that hits do not lead every list.",
   },
-  together: { label: "Together", about: "Together counts the sittings with both items." },
+  together: { label: "Together", about: "Together counts the baskets with both items." },
   confidence: {
     label: "Confidence",
-    about: "Confidence is the share of this item's sittings that also hold the other.",
+    about: "Confidence is the share of this item's baskets that also hold the other.",
   },
   lift: { label: "Lift", about: "Lift is how many times more often the two meet than by chance." },
 };
-const figureNames = /** @type {Figure[]} */ (Object.keys(figures));
 
 /** @param {Page} page */
 export function liveView(page) {
@@ -58,25 +54,18 @@ export function liveView(page) {
     fill(detail, relatedPanel(page, topItem));
   }
 
-  const itemPicker = picker({
-    id: "item",
-    label: "Title or item ID",
-    suggest: itemSuggestions(page, "trending"),
-    onPick: (id) => navigate(itemAddress(page, id)),
-  });
-  const userPicker = picker({
-    id: "user",
-    label: "Viewer ID",
-    value: user,
-    onPick: (id) => navigate(userAddress(page, id)),
-  });
-
-  /** @type {[string, string][]} */
-  const exampleUsers = knownUsers(page.dataset, "events").map((id) => [id, userAddress(page, id)]);
+  /** @param {string} id */
+  const addressOf = (id) => page.hrefWith({ user: id, item: "" });
+  const pickers = h(
+    "div",
+    { class: "row" },
+    itemPicker(page, { onPick: (id) => navigate(itemAddress(page, id)) }),
+    userPicker(page, addressOf),
+  );
 
   return [
-    heading("Live", "What is played with what, as it happens.", h("div", { class: "row" }, itemPicker, userPicker)),
-    chips("Try a viewer", exampleUsers),
+    heading("Live", "What is played with what, as it happens.", pickers),
+    exampleUsers(page, { addressOf }),
     h("div", { class: `columns ${item || user ? "last-leads" : ""}` }, trendingPanel(page, selectByDefault), detail),
   ];
 }
@@ -87,14 +76,6 @@ export function liveView(page) {
  */
 function itemAddress(page, item) {
   return page.hrefWith({ item, user: "" });
-}
-
-/**
- * @param {Page} page
- * @param {string} user
- */
-function userAddress(page, user) {
-  return page.hrefWith({ user, item: "" });
 }
 
 /**
@@ -117,18 +98,24 @@ function trendingPanel(page, onTopItem) {
   ];
 
   return panel(page, {
-    title: ["Trending ", h("span", { class: "badge good pulse" }, "Live")],
+    title: [
+      "Trending ",
+      h("span", { class: "badge good pulse if-online" }, "Live"),
+      h("span", { class: "badge warn if-offline" }, "Paused"),
+    ],
     about: "Choose an item to see what is played with it.",
     rows: 12,
     call: () => apiCall("GET /v1/datasets/{dataset}/trending", { path: { dataset: page.dataset } }),
+    onAnswer({ results: [top] }) {
+      if (top) onTopItem(top.item);
+    },
     render({ results }) {
-      const [top] = results;
-      if (!top) return empty("No plays yet", "They show here as they arrive.");
+      if (results.length === 0) return empty("No plays yet", "They show here as they arrive.");
 
-      onTopItem(top.item);
+      const horizon = duration(page.settings?.events.horizon_seconds ?? 0);
       return [
         table(results, columns, { ranked: true, key: idOf, selected: page.get("item") }),
-        legend("Plays are counted back from the newest one: for a day, unless the settings say otherwise."),
+        legend(`Plays are counted for ${horizon} back from the newest event.`),
       ];
     },
     interval: () => POLL_MS,
@@ -140,21 +127,19 @@ function trendingPanel(page, onTopItem) {
  * @param {string} item
  */
 function relatedPanel(page, item) {
-  const selectedFigure = () => figureNames.find((name) => name === page.get("sort")) ?? "relatedness";
-  /** @type {Choice[]} */
-  const choices = figureNames.map((name) => [name, figures[name].label]);
+  const sort = paramMenu(page, "sort", "Rank by", choicesOf(figures, "relatedness"));
 
   return panel(page, {
     title: "Played with",
     about: itemName(page, item),
-    controls: paramMenu(page, "sort", "Rank by", choices),
+    controls: sort.element,
     rows: 12,
     call: () =>
       apiCall("GET /v1/datasets/{dataset}/items/{item}/related", {
         path: { dataset: page.dataset, item },
-        query: { sort: selectedFigure() },
+        query: { sort: sort.value() },
       }),
-    render: ({ results }) => relatedTable(page, results, selectedFigure()),
+    render: ({ results }) => relatedTable(page, results, sort.value()),
     interval: () => POLL_MS,
   });
 }
@@ -165,12 +150,7 @@ function relatedPanel(page, item) {
  * @param {Figure} figure
  */
 function relatedTable(page, rows, figure) {
-  if (rows.length === 0) {
-    return empty(
-      "Nothing is played with this item yet",
-      "A pair is listed once enough sittings hold both: two, by default.",
-    );
-  }
+  if (rows.length === 0) return empty("Nothing is played with this item yet");
 
   const { label, about } = figures[figure];
   const format = figure === "confidence" ? percent : columnFormat(rows.map((row) => row[figure]));
@@ -186,7 +166,7 @@ function relatedTable(page, rows, figure) {
 
   return [
     table(rows, columns, { key: idOf }),
-    legend(about, " A sitting is what one viewer plays in one window of time."),
+    legend(about, " A basket is what one user plays in one window of time."),
   ];
 }
 
@@ -200,11 +180,11 @@ function upNextPanel(page, user) {
     rows: 10,
     call: () => apiCall("GET /v1/datasets/{dataset}/users/{user}/up-next", { path: { dataset: page.dataset, user } }),
     render({ results }) {
-      if (results.length === 0) return empty("Nothing left to play");
+      if (results.length === 0) return empty("Nothing is up next");
 
       return [
         scoredTable(page, results, { reasonPrefix: "Because they played", view: "live" }),
-        legend("A score is how readily related items lead here from what the viewer played."),
+        legend("A score is how readily related items lead here from what the user played."),
       ];
     },
     interval: () => POLL_MS,

@@ -2,11 +2,10 @@
 import { apiCall } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { number } from "../lib/format.js";
-import { knownUsers } from "../lib/known-users.js";
-import { href, navigate } from "../lib/route.js";
-import { chips, picker } from "../ui/controls.js";
-import { idOf, itemLink, itemName, itemSuggestions, popularPanel, scoredTable } from "../ui/items.js";
+import { href, lastParams, navigate } from "../lib/route.js";
+import { idOf, itemLink, itemName, popularPanel, scoredTable } from "../ui/items.js";
 import { card, heading, panel } from "../ui/panel.js";
+import { forChosenUser, itemPicker, userPicker } from "../ui/pickers.js";
 import { empty } from "../ui/states.js";
 import { legend, table } from "../ui/table.js";
 
@@ -15,26 +14,17 @@ import { legend, table } from "../ui/table.js";
 
 /** @param {Page} page */
 export function recommendationsView(page) {
-  const known = knownUsers(page.dataset, "ratings");
-  const user = page.get("user") || known[0];
-  if (user) page.set("user", user);
+  /** @param {string} user */
+  function render(user) {
+    const cards = user
+      ? [recommendationsPanel(page, user), ratingsPanel(page, user)]
+      : [noUserCard(page), popularPanel(page)];
+    return h("div", { class: "columns wide-first" }, cards);
+  }
 
-  const userPicker = picker({
-    id: "user",
-    label: "User ID",
-    value: user,
-    onPick: (id) => navigate(page.hrefWith({ user: id })),
-  });
-  /** @type {[string, string][]} */
-  const exampleUsers = known.map((id) => [id, page.hrefWith({ user: id })]);
-
-  const cards = user
-    ? [recommendationsPanel(page, user), ratingsPanel(page, user)]
-    : [noUserCard(page), popularPanel(page)];
   return [
-    heading("Recommendations", "What a user may like next, and why.", userPicker),
-    chips("Try a user", exampleUsers),
-    h("div", { class: "columns wide-first" }, cards),
+    heading("Recommendations", "What a user may like next, and why.", userPicker(page)),
+    forChosenUser(page, render),
   ];
 }
 
@@ -61,9 +51,7 @@ function recommendationsPanel(page, user) {
         query: { explain: true },
       }),
     render({ results }) {
-      if (results.length === 0) {
-        return empty("Nothing left to recommend", "This user has rated every item that can be shown.");
-      }
+      if (results.length === 0) return empty("Nothing left to recommend");
 
       return [
         scoredTable(page, results, { reasonPrefix: "Because they rated" }),
@@ -82,7 +70,7 @@ function recommendationsPanel(page, user) {
  * @param {Page} page
  * @param {string} user
  */
-function ratingsPanel(page, user) {
+export function ratingsPanel(page, user) {
   /** @type {Column<Api.Rating>[]} */
   const columns = [
     { label: "Item", main: true, cell: (row) => itemLink(page, row) },
@@ -94,12 +82,17 @@ function ratingsPanel(page, user) {
     about: "Highest first.",
     rows: 15,
     call: () => apiCall("GET /v1/datasets/{dataset}/users/{user}/ratings", { path: { dataset: page.dataset, user } }),
-    render({ results }) {
-      if (results.length === 0) {
-        return empty("No ratings from this user", "So they are shown what is popular. IDs are exact: 007 is not 7.");
-      }
+    showsNotes: ({ results }) => results.length > 0,
+    render({ results, notes }) {
+      if (results.length > 0) return table(results, columns, { key: idOf });
 
-      return table(results, columns, { key: idOf });
+      // Only the server's note tells a user with no ratings from one whose items are all hidden.
+      if (notes?.some((note) => note.includes("no ratings")))
+        return empty("No ratings from this user", "So they are shown what is popular. IDs are exact: 007 is not 7.");
+      return empty(
+        "None of their rated items can be listed",
+        "Each is hidden, or is missing from the catalog. Their ratings still count.",
+      );
     },
   });
 }
@@ -107,15 +100,10 @@ function ratingsPanel(page, user) {
 /** @param {Page} page */
 export function similarView(page) {
   const item = page.get("item");
-  const itemPicker = picker({
-    id: "item",
-    label: "Title or item ID",
-    suggest: itemSuggestions(page, "popular"),
-    onPick: (id) => navigate(page.hrefWith({ item: id })),
-  });
+  const picker = itemPicker(page, { onPick: (id) => navigate(page.hrefWith({ item: id })) });
 
   return [
-    heading("Similar items", "People who rated this also rated those.", itemPicker),
+    heading("Similar items", "People who rated this also rated those.", picker),
     item ? h("div", { class: "columns" }, similarPanel(page, item), popularPanel(page)) : popularPanel(page),
   ];
 }
@@ -125,16 +113,16 @@ export function similarView(page) {
  * @param {string} item
  */
 function similarPanel(page, item) {
+  const basket = [...lastParams(page.dataset, "basket").getAll("item"), item];
+
   return panel(page, {
     title: ["Similar to ", itemName(page, item)],
     about: "Strongest first.",
-    controls: h("a", { class: "button", href: href(page.dataset, "basket", { item }) }, "Start a basket"),
+    controls: h("a", { class: "button", href: href(page.dataset, "basket", { item: basket }) }, "Add to the basket"),
     rows: 10,
     call: () => apiCall("GET /v1/datasets/{dataset}/items/{item}/similar", { path: { dataset: page.dataset, item } }),
     render({ results }) {
-      if (results.length === 0) {
-        return empty("Nothing goes with this item", "Nobody rated it along with another, or there is no such ID.");
-      }
+      if (results.length === 0) return empty("Nothing goes with this item");
 
       return [
         scoredTable(page, results),

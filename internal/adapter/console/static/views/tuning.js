@@ -1,62 +1,104 @@
-// Starts trials, which are tuning and evaluation jobs, and shows the one that the address names or else the latest.
+// Starts tunings and evaluations, and shows the one that the address names or else the latest.
 import { apiCall, send } from "../lib/api.js";
 import { fill, h } from "../lib/dom.js";
-import { poll } from "../lib/poll.js";
-import { navigate } from "../lib/route.js";
+import { poll, RECORD_POLL_MS } from "../lib/poll.js";
+import { differences } from "../lib/settings.js";
 import { evaluationResult, tuningResult } from "../ui/accuracy.js";
-import { checkboxField, form, inlineField, Outcome, select } from "../ui/controls.js";
-import { cancelButton, evaluationOf, isActive, jobError, jobState, tuningOf } from "../ui/jobs.js";
-import { card, curlFooter, heading, panel } from "../ui/panel.js";
+import { checkboxField, form } from "../ui/controls.js";
+import { confirmAction } from "../ui/dialog.js";
+import { budgetMenu, evaluationOf, isActive, jobPanel, tuningOf } from "../ui/jobs.js";
+import { Outcome } from "../ui/outcome.js";
+import { card, curlFooter, heading } from "../ui/panel.js";
 import { empty, failure, loading, notice } from "../ui/states.js";
+import { changeTable } from "../ui/table.js";
 
 /** @import { Page } from "../lib/route.js" */
-/** @import { Choice } from "../ui/controls.js" */
 
-const POLL_MS = 700;
+const titles = { tune: "Tuning", evaluate: "Evaluation" };
 
-/**
- * How long a search may take, in seconds.
- * @type {Choice[]}
- */
-const budgets = [
-  ["30", "30 seconds"],
-  ["120", "2 minutes"],
-  ["600", "10 minutes"],
-  ["3600", "1 hour"],
-];
+/** The first look for a trial goes through all jobs. After it, only one among the newest can be later. */
+const NEWEST_JOBS = 20;
 
 /** @param {Page} page */
 export function tuningView(page) {
-  const jobID = page.get("job");
+  const container = h("div", { class: "stack" }, loading());
+  const outcome = new Outcome();
+  const start = startCard(page, (job) => {
+    page.set("job");
+    show(job.id);
+  });
+
+  /** The trial that is shown, or "". */
+  let shownID = "";
+
+  /** @param {string} id */
+  function show(id) {
+    const isFirst = !shownID;
+    shownID = id;
+    if (!isFirst) {
+      page.choose();
+      return;
+    }
+
+    const trial = jobPanel(page, {
+      id: () => shownID,
+      titles,
+      outcome,
+      renderResult: (job) => trialResult(page, job, outcome),
+      onAnswer: (job) => start.disable(job.dataset === page.dataset && job.type === "tune" && isActive(job)),
+    });
+    fill(container, outcome.element, trial);
+  }
+
+  /** @param {Api.Job | undefined} latest */
+  function onLatest(latest) {
+    if (page.get("job")) return;
+
+    const advice = "Plain counts mostly recommend what is popular. A search often finds settings that do much better.";
+    if (latest) show(latest.id);
+    else if (!shownID) fill(container, card({}, empty("No recent tuning", advice)));
+  }
+
+  /** @type {number | undefined} */
+  let limit;
+  poll(page.signal, {
+    load: (options) => send(apiCall("GET /v1/jobs", { query: { dataset: page.dataset, limit } }), options),
+    onAnswer({ results }) {
+      limit = NEWEST_JOBS;
+      onLatest(results.find((job) => Object.hasOwn(titles, job.type)));
+    },
+    onError(error) {
+      if (!shownID) fill(container, failure(error));
+    },
+    interval: () => RECORD_POLL_MS,
+  });
+  if (page.get("job")) show(page.get("job"));
 
   return [
     heading("Tuning", "Hides some of each user's ratings, and looks for the settings that guess them best."),
-    startCard(page),
-    jobID ? trialPanel(page, jobID) : latestTrial(page),
+    start.element,
+    container,
   ];
 }
 
 /**
  * The form that starts a trial.
  * @param {Page} page
+ * @param {(job: Api.Job) => void} onStart
  */
-function startCard(page) {
-  const budget = select("budget", budgets, "120");
+function startCard(page, onStart) {
+  const budget = budgetMenu();
   const apply = h("input", { type: "checkbox", name: "apply", checked: true });
+  const startButton = h("button", { class: "primary" }, "Start tuning");
   const outcome = new Outcome();
 
   const path = { dataset: page.dataset };
   const evaluateCall = apiCall("POST /v1/datasets/{dataset}/evaluate", { path });
   const tuneCall = () =>
-    apiCall("POST /v1/datasets/{dataset}/tune", { path, query: { budget: budget.value, apply: apply.checked } });
+    apiCall("POST /v1/datasets/{dataset}/tune", { path, query: { budget: budget.value(), apply: apply.checked } });
 
-  /** @param {Api.Job} job */
-  function showJob(job) {
-    if (!page.signal.aborted) navigate(page.hrefWith({ job: job.id }));
-  }
-
-  const tune = () => outcome.send("tune", tuneCall(), showJob);
-  const evaluate = () => outcome.send("score the settings", evaluateCall, showJob);
+  const tune = () => outcome.send("tune", tuneCall(), onStart);
+  const evaluate = () => outcome.send("evaluate the settings", evaluateCall, onStart);
 
   const footer = curlFooter();
   footer.show(tuneCall());
@@ -64,64 +106,18 @@ function startCard(page) {
   const controls = h(
     "div",
     { class: "row" },
-    h("button", { class: "primary" }, "Start tuning"),
-    inlineField("For at most", budget),
+    startButton,
+    budget.element,
     checkboxField("Apply the best settings", apply),
-    h("button", { type: "button", class: "apart", onclick: evaluate }, "Only score the current ones"),
+    h("button", { type: "button", class: "apart", onclick: evaluate }, "Only evaluate the current ones"),
   );
   const body = form({ class: "body", onchange: () => footer.show(tuneCall()) }, tune, controls, outcome.element);
 
-  return card({}, body, footer.element);
-}
-
-/**
- * Looks for the dataset's latest trial, and shows it.
- * @param {Page} page
- */
-function latestTrial(page) {
-  const container = h("div", { class: "stack" }, loading());
-
-  /** @param {Api.Job[]} jobs newest first */
-  function showLatest(jobs) {
-    const trial = jobs.find((job) => job.type === "tune" || job.type === "evaluate");
-    if (!trial) {
-      const advice =
-        "Plain counts mostly recommend what is popular. A search often finds settings that do much better.";
-      fill(container, card({}, empty("No recent tuning", advice)));
-      return;
-    }
-
-    page.set("job", trial.id);
-    fill(container, trialPanel(page, trial.id));
-  }
-
-  const call = apiCall("GET /v1/jobs", { query: { dataset: page.dataset } });
-  poll(page.signal, {
-    load: (options) => send(call, options),
-    onAnswer: ({ results }) => showLatest(results),
-    onError: (error) => fill(container, failure(error)),
-  });
-
-  return container;
-}
-
-/**
- * Follows a trial until it ends.
- * @param {Page} page
- * @param {string} id
- */
-function trialPanel(page, id) {
-  const outcome = new Outcome();
-
-  return [
-    outcome.element,
-    panel(page, {
-      call: () => apiCall("GET /v1/jobs/{id}", { path: { id } }),
-      render: (job) => [trialHeader(page, job, outcome), jobError(job), trialResult(job)],
-      notFound: () => empty("This job is gone", "Finished jobs are kept for a week."),
-      interval: (job) => (isActive(job) ? POLL_MS : undefined),
-    }),
-  ];
+  return {
+    element: card({}, body, footer.element),
+    /** @param {boolean} isTuning */
+    disable: (isTuning) => startButton.toggleAttribute("disabled", isTuning),
+  };
 }
 
 /**
@@ -129,41 +125,55 @@ function trialPanel(page, id) {
  * @param {Api.Job} job
  * @param {Outcome} outcome
  */
-function trialHeader(page, job, outcome) {
-  const title = h("h2", {}, job.type === "tune" ? "Tuning" : "Scoring", ` · job ${job.id}`);
-  const actions = [cancelButton(page, job, outcome), applyButton(page, job, outcome)];
-
-  return h("div", { class: "row" }, title, h("div", { class: "row apart" }, jobState(job), actions));
-}
-
-/**
- * A button that applies the best settings of a finished tuning, unless the job has done so itself.
- * @param {Page} page
- * @param {Api.Job} job
- * @param {Outcome} outcome
- */
-function applyButton(page, job, outcome) {
-  const tuning = tuningOf(job);
-  if (job.state !== "done" || !tuning?.best || tuning.applied) return null;
-
-  const call = apiCall("PATCH /v1/datasets/{dataset}/settings", {
-    path: { dataset: page.dataset },
-    json: { ratings: tuning.best.settings },
-  });
-  const appliedNotice = () => notice("good", "Applied. The results are being rebuilt.");
-  const onclick = () => outcome.send("change settings", call, appliedNotice);
-
-  return h("button", { type: "button", onclick }, "Apply the best");
-}
-
-/** @param {Api.Job} job */
-function trialResult(job) {
-  const tuning = tuningOf(job);
-  if (tuning) return tuningResult(tuning);
-
+function trialResult(page, job, outcome) {
   const evaluation = evaluationOf(job);
   if (evaluation) return evaluationResult(evaluation);
 
-  if (job.result || !isActive(job)) return null;
-  return empty(job.state === "queued" ? "Waiting for its turn" : "Working", "The figures show here as they come.");
+  const tuning = tuningOf(job);
+  const result = tuning && tuningResult(tuning);
+  return result && [settingsNotice(page, job, tuning, outcome), result];
+}
+
+/**
+ * Says whether a tuning's best settings are the dataset's now and, if not, offers to make them so.
+ * @param {Page} page
+ * @param {Api.Job} job
+ * @param {Api.Tuning} tuning
+ * @param {Outcome} outcome
+ */
+function settingsNotice(page, job, { best, applied }, outcome) {
+  if (!best) return !isActive(job) && notice("plain", "The search did not end, and has changed no setting.");
+  if (isActive(job))
+    return applied && notice("good", "The best settings have been applied, and their results are being built.");
+
+  const current = page.settings?.ratings ?? {};
+  const isInUse = differences(current, { ...current, ...best.settings }).length === 0;
+  if (isInUse) return notice("good", "The best settings are in use.");
+
+  const text = applied
+    ? "The best settings were applied, but have been changed since."
+    : "The best settings are not in use.";
+  const onclick = () => outcome.run("change settings", () => applyBest(page, best));
+  return notice("plain", h("p", {}, text), h("button", { type: "button", onclick }, "Apply the best"));
+}
+
+/**
+ * Asks first, since the best settings replace all of the section, with whatever has been saved there since the search.
+ * @param {Page} page
+ * @param {Api.Candidate} best
+ */
+async function applyBest(page, best) {
+  const path = { dataset: page.dataset };
+  const json = { ratings: best.settings };
+
+  const current = await send(apiCall("GET /v1/datasets/{dataset}/settings", { path }));
+  const preview = await send(apiCall("POST /v1/datasets/{dataset}/settings/preview", { path, json }));
+  const changes = differences(current.ratings, preview.settings.ratings, "ratings");
+
+  const isAgreed = await confirmAction({
+    title: "Apply the best settings?",
+    content: changeTable(changes),
+    yes: "Apply them",
+  });
+  if (isAgreed) await send(apiCall("PATCH /v1/datasets/{dataset}/settings", { path, json }));
 }
