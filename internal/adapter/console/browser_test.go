@@ -1,25 +1,30 @@
 package console_test
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
 	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
 	"github.com/stretchr/testify/require"
 
-	"github.com/covisit/covisit/api"
 	"github.com/covisit/covisit/internal/adapter/console"
 	"github.com/covisit/covisit/internal/testkit/apitest"
 	"github.com/covisit/covisit/internal/testkit/browsertest"
+	"github.com/covisit/covisit/service"
 )
 
 func TestMain(m *testing.M) { os.Exit(browsertest.Main(m)) }
 
 func startServer(t *testing.T, o apitest.Options) *apitest.Server {
 	t.Helper()
-	o.API = api.Options{Console: console.Handler()}
+	if o.API.Console == nil {
+		o.API.Console = console.Handler()
+	}
 	return apitest.Start(t, o)
 }
 
@@ -36,9 +41,15 @@ func openTab(t *testing.T, s *apitest.Server, route string) tab {
 	return b
 }
 
+// refusalStatus matches the statuses that say no or not now. A 500 is a fault of the server's, and fails the test.
+var refusalStatus = regexp.MustCompile(`status of (4..|502|503)`)
+
 // isRefusal picks what Chromium logs for each refusal of the API, which the console expects and shows.
 func isRefusal(message chromedp.ConsoleMessage) bool {
-	return message.Source == "network" && strings.Contains(message.URL, "/v1/") && strings.Contains(message.Text, "status of 4")
+	// Chromium asks for the icon again after each navigation.
+	isPolled := strings.Contains(message.URL, "/v1/") || strings.HasSuffix(message.URL, "/icon.svg")
+
+	return message.Source == "network" && isPolled && refusalStatus.MatchString(message.Text)
 }
 
 // in returns the same tab for a subtest, which its failures then belong to.
@@ -58,6 +69,47 @@ func (b tab) see(texts ...string) {
 	for _, text := range texts {
 		b.Until(`document.querySelector("main")?.innerText.includes(%s) && !document.querySelector(".loading, [aria-busy]")`, text)
 	}
+}
+
+// shows waits until an element shows each text.
+func (b tab) shows(selector string, texts ...string) {
+	b.t.Helper()
+	for _, text := range texts {
+		b.Until(`document.querySelector(%s)?.innerText.includes(%s)`, selector, text)
+	}
+}
+
+// lists waits until the rows of the table in an element have these keys, in this order.
+func (b tab) lists(selector string, keys ...string) {
+	b.t.Helper()
+	b.Until(`[...document.querySelectorAll(%s)].map((row) => row.dataset.key).join() === %s`, selector+" tbody tr", strings.Join(keys, ","))
+}
+
+// gone waits until no element matches.
+func (b tab) gone(selector string) {
+	b.t.Helper()
+	b.Until(`!document.querySelector(%s)`, selector)
+}
+
+// enter types into a box in place of what it holds, and presses Enter.
+func (b tab) enter(selector, text string) {
+	b.t.Helper()
+	b.Set(selector, "")
+	b.Do(chromedp.Focus(selector), chromedp.KeyEvent(text+kb.Enter))
+}
+
+// isOnScreen reports whether all of an element is within the viewport.
+func (b tab) isOnScreen(selector string) bool {
+	b.t.Helper()
+	return evaluate[bool](b, `{
+		const { top, bottom } = document.querySelector(%s).getBoundingClientRect();
+		top >= 0 && bottom <= innerHeight;
+	}`, selector)
+}
+
+func (b tab) mainText() string {
+	b.t.Helper()
+	return evaluate[string](b, `document.querySelector("main").innerText`)
 }
 
 func (b tab) value(selector string) string {
@@ -84,4 +136,33 @@ func (b tab) choose(files ...apitest.File) {
 
 	b.Until(`document.querySelector("input[type=file]")`)
 	b.Do(chromedp.SetUploadFiles("input[type=file]", paths))
+}
+
+// drop lets go of a file over the page.
+func (b tab) drop(file apitest.File) {
+	b.t.Helper()
+	b.Run(`{
+		const dataTransfer = new DataTransfer();
+		dataTransfer.items.add(new File([%s], %s));
+		dispatchEvent(new DragEvent("drop", { dataTransfer }));
+	}`, file.Content, file.Name)
+}
+
+func settingsOf(t *testing.T, s *apitest.Server) service.Settings {
+	t.Helper()
+	return apitest.OK[service.Settings](t, s.Get(t, shop+"/settings"))
+}
+
+func holdingsOf(t *testing.T, s *apitest.Server) service.Dataset {
+	t.Helper()
+	return apitest.OK[service.Dataset](t, s.Get(t, shop))
+}
+
+// postTunableRatings stores made-up ratings of three tastes, which are enough to tune on.
+func postTunableRatings(t *testing.T, s *apitest.Server, dataset string) {
+	t.Helper()
+	s.Post(t, "/v1/datasets/"+dataset+"/ratings", madeUpRows(3000, func(i int) string {
+		user := i / 10
+		return fmt.Sprintf("u%d,i%d,4", user, 20*(user%3)+(user/3+i*i%17)%20)
+	})).Is(t, 200)
 }

@@ -39,6 +39,7 @@ func TestFromAFileWithABadRowToRecommendations(t *testing.T) {
 	b.Press("Upload file")
 	b.see("The results are ready", "<b>lots")
 	b.Press("See the results")
+	b.Press("bob")
 	b.see("Recommended for user bob", "Second film", "Because they rated First film")
 }
 
@@ -46,7 +47,7 @@ func TestCorrectingEncodingAndColumns(t *testing.T) {
 	s := startServer(t, apitest.Options{})
 	b := openTab(t, s, "#/upload?dataset=shop")
 	b.choose(apitest.File{Name: "orders.csv", Content: "dealId;note;shopperId\ncaf\xe9;1;u1\nth\xe9;2;u1\ncaf\xe9;3;u2\n"})
-	b.see("Could not upload this file", "encoding")
+	b.see("choose its encoding")
 	b.Set("[name=encoding]", "windows-1252")
 	b.see("café", "Choose the column for user and item")
 	b.Set("#column-user", "3")
@@ -168,7 +169,7 @@ func TestRatingsThatLookLikeAnotherKind(t *testing.T) {
 			b.choose(apitest.File{Name: c.name, Content: c.header + madeUpRows(300, c.line)})
 
 			if c.timeFormat != "" {
-				b.see("time_format=")
+				b.shows(".field-error", "“Time format”")
 				assert.Equal(t, "ratings", b.value("#kind"))
 				assert.Equal(t, []string{"s1", "d7", "2", "3/2/2024"}, b.previewRow(2), "the file's own cells")
 				assert.True(t, b.showsMoreOptions())
@@ -189,13 +190,13 @@ func TestChoosingTheLayoutOfBaskets(t *testing.T) {
 	b := openTab(t, s, "#/upload?dataset=shop")
 
 	b.choose(apitest.File{Name: "baskets.csv", Content: "apples,flour,tea\nflour,jam\ntea\njam,tea,apples,milk\nmilk,tea\nflour,apples\n"})
-	b.see("layout=")
+	b.shows(".field-error", "“Layout”")
 	assert.True(t, b.showsMoreOptions())
 
 	b.Set("[name=layout]", "baskets")
 	b.see("The file has 14 ratings")
 	assert.Contains(t, b.previewRow(2), "flour")
-	assert.NotContains(t, evaluate[string](b, `document.querySelector("main").innerText`), "Which column is which")
+	assert.NotContains(t, b.mainText(), "Which column is which")
 	assert.Contains(t, b.Text(".curl code"), "layout=baskets")
 
 	b.Press("Upload file")

@@ -45,6 +45,16 @@ func TestEveryViewShowsTheDemo(t *testing.T) {
 		"/restaurants?id=r0":    {"Staff Test Kitchen", "Excluded", "0 of 8"},
 		"/live?item=f1":         {first("/trending"), first("/items/f1/related")},
 		"/live?user=u1":         {first("/users/u1/up-next"), "Because they played"},
+		"/catalog":              {"25 of"},
+		"/catalog?item=f1":      {"Alike", "Hide from all lists"},
+		"/scenarios":            {"No scenarios yet", "New scenario"},
+		"/experiments":          {"An experiment takes two scenarios"},
+		"/for-you":              {"For user u1", "Their timeline", "Their ratings", "Go to Training"},
+		"/training":             {"Not trained yet"},
+		"/concordance":          {"Which word?"},
+		"/concordance?q=sea":    {"25 of"},
+		"/ngrams":               {"An n-gram lies within one line"},
+		"/keywords":             {"Compared with what?"},
 		"/jobs":                 {"Build results from ratings", "Done"},
 		"/settings":             {"Stop words", "Delete this dataset"},
 		"/constructor":          {"No such page"},
@@ -61,13 +71,13 @@ func TestEveryViewShowsTheDemo(t *testing.T) {
 	b.visit(home + "/tuning")
 	b.see("No recent tuning")
 	job := apitest.OK[struct{ ID string }](t, s.Post(t, data+"/tune?wait=true&apply=false&measure=cosine", ""))
-	b.Do(chromedp.Reload())
 	b.see("job "+job.ID, "Most popular", "cosine")
 	tuned := apitest.OK[struct{ Result apitest.Tuning }](t, s.Get(t, "/v1/jobs/"+job.ID)).Result
 	assert.Len(t, tuned.Candidates, evaluate[int](b, `document.querySelectorAll(".plot i").length`))
 	b.FitsAPhone()
 	b.Press("Apply the best")
-	b.see("Applied")
+	b.Press("Apply them")
+	b.see("The best settings are in use")
 	assert.Equal(t, tuned.Best.Settings, apitest.OK[service.Settings](t, s.Get(t, data+"/settings")).Ratings)
 }
 
@@ -76,13 +86,14 @@ func TestUsersTextStaysText(t *testing.T) {
 	ids := []string{"..", `a/b?c=%2F&d#e 用户`, `'; echo "$(echo run)" '<b>`, strings.Repeat("W", 300)}
 	s := startServer(t, apitest.Options{})
 	for _, id := range ids {
-		s.Post(t, shop+"/items", browsertest.Script(`{"item": %s, "title": %s}`, id, title+id)).Is(t, 200)
+		s.Post(t, shop+"/items", browsertest.Script(`{"item": %s, "title": %s, "note": %s}`, id, title+id, title+id)).Is(t, 200)
 		for _, kind := range []string{"/ratings", "/events"} {
 			s.Post(t, shop+kind, browsertest.Script(`[{"user": %s, "item": "tea"}, {"user": "ann", "item": %s}, {"user": "ann", "item": "tea"}]`, id, id)).Is(t, 200)
 		}
 		s.Post(t, shop+"/restaurants", browsertest.Script(`{"dish_id": "d", "dish_name": %s, "restaurant_id": %s, "rating": 4, "sales": 50}`, title, id)).Is(t, 200)
 	}
 
+	s.Put(t, shop+"/scenarios/home", browsertest.Script(`{"sources": ["newest"], "fields": ["note"], "pins": [{"item": %s, "position": 1}]}`, ids[3])).Is(t, 200)
 	s.Post(t, shop+"/texts", "<b>bold</b> "+ids[3]).Is(t, 200)
 	s.Patch(t, shop+"/settings?wait=true", `{"texts": {"tokenizer": "whitespace"}}`).Is(t, 200)
 
@@ -96,9 +107,15 @@ func TestUsersTextStaysText(t *testing.T) {
 	}
 
 	check("words?word="+url.QueryEscape(ids[3]), "<b>bold</b>")
+	check("concordance?q="+url.QueryEscape(ids[3]), "<b>bold</b>")
+	check("ngrams?n=2", "<b>bold</b>")
 	check("live", title)
+	check("catalog", title)
+	check("scenarios?name=home", title, "Pinned")
 	for _, id := range ids {
 		check("restaurants?id="+url.QueryEscape(id), id, title)
+		check("catalog?item="+url.QueryEscape(id), title+id)
+		check("for-you?user="+url.QueryEscape(id), "For user "+id, "tea")
 		check("similar?item="+url.QueryEscape(id), "Similar to "+title+id, "tea")
 		check("recommendations?user="+url.QueryEscape(id), "Recommended for user "+id, "Because they rated tea", title)
 		check("basket?item="+url.QueryEscape(id), "Because of "+title+id)
@@ -145,9 +162,9 @@ func TestKeyboardAlone(t *testing.T) {
 	b.Until(`document.activeElement.matches("h1") && document.activeElement.textContent === "shop"`)
 	tabTo("Explore Ratings")
 	b.Do(chromedp.KeyEvent(kb.Enter))
-	b.see("Whose recommendations?")
+	b.see("Recommended for user ann")
 	tabTo("User ID")
-	b.Do(chromedp.KeyEvent("bob" + kb.Enter))
+	b.enter("#user", "bob")
 	b.see("Because they rated tea")
 	assert.Equal(t, "user", evaluate[string](b, `document.activeElement.id`), "the box keeps the focus, for the next ID")
 
@@ -173,7 +190,7 @@ func TestSettingsAndJobs(t *testing.T) {
 	b.visit("#/d/shop/settings")
 	b.Set("[name=neighbors]", "0")
 	b.Press("Save")
-	b.see("ratings.neighbors")
+	b.see("“Neighbors” is 0")
 	s.Patch(t, shop+"/settings", `{"ratings": {"min_support": 3}}`).Is(t, 200)
 	b.Set("[name=neighbors]", "7")
 	b.Press("Save")
@@ -187,8 +204,8 @@ func TestSettingsAndJobs(t *testing.T) {
 	b.see("Could not tune", "too little data")
 	require.NoError(t, demo.Load(t.Context(), s.Service))
 	b.visit("#/d/" + demo.Dataset + "/tuning")
-	b.Press("Only score the current ones")
-	b.see("Scoring · job", "Queued")
+	b.Press("Only evaluate the current ones")
+	b.see("Evaluation · job", "Queued")
 	s.RunBuilds(t)
 	b.see("Over listing what is popular", "Done")
 

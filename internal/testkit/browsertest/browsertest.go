@@ -31,6 +31,8 @@ const WaitTimeout = 90 * time.Second
 const (
 	width  = 1280
 	height = 900
+
+	phoneWidth = 320
 )
 
 var closeBrowser = func() {}
@@ -158,7 +160,7 @@ func (b Tab) Until(condition string, values ...string) {
 			return
 		}
 	}
-	require.Failf(b.t, "the page never met "+condition, "The last error was %v. It shows:\n%s", err, b.Text("body"))
+	require.Failf(b.t, "the page never met "+condition, "The last error was %v. It shows:\n%s", err, Evaluate[string](b, "document.body.innerText"))
 }
 
 // Text returns an element's text.
@@ -167,12 +169,32 @@ func (b Tab) Text(selector string) string {
 	return Evaluate[string](b, `document.querySelector(%s).textContent`, selector)
 }
 
-// Press clicks the link or button that has a text.
+// findControl is JavaScript for the visible link or button that has a text or a label. An open dialog hides all others.
+const findControl = `[...(document.querySelector("dialog[open]") ?? document).querySelectorAll("a, button:enabled")].find(` +
+	`(control) => [control.textContent, control.ariaLabel].includes(%s) && control.checkVisibility())`
+
+// Press clicks the link or button that has a text or a label.
 func (b Tab) Press(text string) {
 	b.t.Helper()
-	const find = `[...document.querySelectorAll("a, button:enabled")].find((control) => control.textContent === %s)`
-	b.Until(find, text)
-	b.Run(find+`.click()`, text)
+	b.Until(findControl, text)
+	b.Run(findControl+`.click()`, text)
+}
+
+// DoubleClick clicks twice with the mouse where a link or button is. between runs after the first click, so that the
+// page can change under the pointer, as it does for a slow hand.
+func (b Tab) DoubleClick(text string, between func()) {
+	b.t.Helper()
+	b.Until(findControl, text)
+	point := Evaluate[struct{ X, Y float64 }](b, `{
+		const control = `+findControl+`;
+		control.scrollIntoView({ block: "nearest" });
+		const { x, y, width, height } = control.getBoundingClientRect();
+		({ x: x + width / 2, y: y + height / 2 });
+	}`, text)
+
+	b.Do(chromedp.MouseClickXY(point.X, point.Y))
+	between()
+	b.Do(chromedp.MouseClickXY(point.X, point.Y, chromedp.ClickCount(2)))
 }
 
 // Set gives a field a value, as choosing or pasting it would.
@@ -186,11 +208,11 @@ func (b Tab) Set(selector, value string) {
 	}`, selector, value)
 }
 
-// FitsAPhone checks that the page needs no sideways scrolling at 375 px, with all its details open.
+// FitsAPhone checks that the page needs no sideways scrolling on the narrowest phone, with all its details open.
 func (b Tab) FitsAPhone() {
 	b.t.Helper()
-	b.Do(chromedp.EmulateViewport(375, 700))
+	b.Do(chromedp.EmulateViewport(phoneWidth, 700))
 	needed := Evaluate[int](b, `document.querySelectorAll("details").forEach((d) => { d.open = true }), document.documentElement.scrollWidth`)
-	assert.LessOrEqual(b.t, needed, 375, Evaluate[string](b, `location.href`))
+	assert.LessOrEqual(b.t, needed, phoneWidth, Evaluate[string](b, `location.href`))
 	b.Do(chromedp.EmulateViewport(width, height))
 }

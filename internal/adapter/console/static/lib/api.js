@@ -55,6 +55,14 @@ export function isTransient(error) {
 }
 
 /**
+ * Whether the server, or its database, cannot be reached at all.
+ * @param {unknown} error
+ */
+export function isOutage(error) {
+  return error instanceof Problem && ["no_answer", "database_unavailable", "shutting_down"].includes(error.code);
+}
+
+/**
  * Whether the server answered with this status.
  * @param {unknown} error
  * @param {number} status

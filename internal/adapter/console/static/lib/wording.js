@@ -46,6 +46,20 @@ const advice = [
     /(_seconds) is (-?\d+), but must be from (\d+) to (\d+)/g,
     (name, n, least, most) => `${name} is ${duration(+n)}, but must be from ${duration(+least)} to ${duration(+most)}`,
   ],
+  [
+    /PATCH the settings with \{"\w+": \{"properties".*?\}\}\}/g,
+    () => "change it in the settings, under “Types of properties”",
+  ],
+  [/PATCH the settings with \{"engine": "local"\}/g, () => "set “Engine” to local"],
+  [/: PATCH .*?\}\}/g, () => ""],
+  [/^q is/g, () => "The phrase is"],
+  [/see \/concordance\?q=\S*?(?=\.?(?:\s|$))/g, () => "see the concordance"],
+  [/leave mode=replace out/g, () => "add to the data instead"],
+  [/hidden=true/g, () => "true in a column named hidden"],
+  [/category_separator=,/g, () => "category_separator=comma"],
+  [/describe it with (?=a pattern such as time_format=)/g, () => "set “Time format” to "],
+  [/,? as in columns=\S+?(?=[,;.]?(?:\s|$))/g, () => " under “Which column is which”"],
+  [/the parameters for reading it/g, () => "how it is read"],
   [/^"([a-z_.]+)" must be/g, (path) => `${path} must be`],
   [/^Under ratings, (\w+)\.(\w+)/g, (measure, name) => `${name} of ${measure}`],
   [
@@ -67,9 +81,8 @@ const advice = [
   [/, as if by columns=\S+?(?=\.?(?:\s|$))/g, () => ""],
 ];
 
-/** A sentence or a clause that only a caller of the API can act on. */
-const FOR_CALLERS =
-  /(?:^|(?<=[.?] )|; )[^.;?]*(?:\b(?:GET|POST|PUT|PATCH|curl|dry_run)\b|\s\/[a-z]+\??)(?:[^.;]|\.(?=\S))*/g;
+/** Marks a sentence or a clause that only a caller of the API can act on. */
+const FOR_CALLERS = /\b(?:GET|POST|PUT|PATCH|curl|dry_run)\b|\s\/(?:docs|texts|words|restaurants)\b/;
 
 /**
  * @param {string} message an error's detail, or a note
@@ -88,15 +101,26 @@ export function inScreenWords(message) {
   text = text.replace(SETTING, (match, path) => quote(labelOfSetting(path)) || match);
   text = text.replace(/`([a-z-]+)`/g, (match, name) => quote(labelOfSource(name)) || match);
 
-  // What is left of a message must still say something.
-  const withoutCalls = text
-    .replace(FOR_CALLERS, "")
-    .replace(/(^|[.?]) ?\./g, "$1")
-    .trim();
-  text = withoutCalls || text;
+  text = withoutCalls(text) || text;
 
   text = text.replace(PLACEHOLDER, (_, index) => quoted[+index] ?? "");
   return asSentence(text);
+}
+
+/**
+ * Leaves out the clauses that tell a caller which request to send.
+ * @param {string} text
+ */
+function withoutCalls(text) {
+  const sentences = text.split(/(?<=[.?]) /).map((sentence) => {
+    const [main = "", ...further] = sentence.split("; ");
+    if (FOR_CALLERS.test(main)) return "";
+
+    const kept = further.filter((clause) => !FOR_CALLERS.test(clause));
+    return kept.length === further.length ? sentence : [main, ...kept].join("; ").replace(/\.?$/, ".");
+  });
+
+  return sentences.filter(Boolean).join(" ");
 }
 
 /**
@@ -158,6 +182,7 @@ function asSentence(text) {
  */
 export function remedyOf(dataset, message) {
   if (/\/train\b/.test(message)) return { text: "Go to Training", address: href(dataset, "training") };
+  if (/\/tune\b/.test(message)) return { text: "Go to Tuning", address: href(dataset, "tuning") };
 
   const paths = [...message.replace(QUOTED, "").matchAll(SETTING)].map(([, path = ""]) => path);
   const path = paths.find((candidate) => fieldsByPath.has(candidate));

@@ -57,6 +57,7 @@ export function combobox({ id, label, value, button = "Show", search, noMatch, c
     "aria-expanded": search && "false",
     "aria-label": label,
     placeholder: label,
+    form: "", // Enter must not submit a form around the box.
     enterkeyhint: "search",
     autocomplete: "off",
     autocapitalize: "off",

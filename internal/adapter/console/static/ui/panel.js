@@ -1,5 +1,5 @@
 // The building blocks of a view: its heading, cards, and panels, which are cards that show the answer to a call.
-import { hasStatus, isTransient, Problem, send } from "../lib/api.js";
+import { isOutage, isTransient, Problem, send } from "../lib/api.js";
 import { curl } from "../lib/curl.js";
 import { h, update } from "../lib/dom.js";
 import { poll } from "../lib/poll.js";
@@ -112,7 +112,7 @@ export function panel(page, options) {
   /** @returns {Call<Route>} */
   function currentCall() {
     const call = options.call();
-    return { ...call, query: { limit: limit(), ...call.query } };
+    return { ...call, query: { ...call.query, limit: limit() } };
   }
 
   /** @param {Child[]} content */
@@ -172,7 +172,7 @@ export function panel(page, options) {
   function onError(error) {
     // During an outage, the last answer to the same call is better than none. The frame tells of a server that is gone.
     if (isTransient(error) && shown?.call === sentCall) {
-      draw(!hasStatus(error, 0) && failure(error));
+      draw(!isOutage(error) && failure(error));
       return;
     }
 

@@ -16,6 +16,12 @@ const MAX_MATCHES = 20;
 const EXAMPLE_USERS = 6;
 
 /**
+ * The example users of each dataset. Listing users reads all of a dataset's events, so a tab does that only once.
+ * @type {Map<string, string[]>}
+ */
+const knownExamples = new Map();
+
+/**
  * A box that finds an item by its title or its ID.
  * @param {Page} page
  * @param {Pick<ComboboxOptions, "onPick" | "button" | "clears"> & { id?: string }} options
@@ -154,18 +160,30 @@ export function exampleUsers(page, { addressOf = (user) => page.hrefWith({ user 
     onUsers?.(users);
   }
 
-  const call = apiCall("GET /v1/datasets/{dataset}/users", {
-    path: { dataset: page.dataset },
-    query: { limit: EXAMPLE_USERS },
-  });
-  poll(page.signal, {
-    load: (options) => send(call, { ...options, background: true }),
-    onAnswer: ({ results }) => show(results.map((row) => row.user)),
-    onError: () => show([]),
-  });
+  poll(page.signal, { load: ({ signal }) => loadExamples(page, signal), onAnswer: show, onError: () => show([]) });
   page.addEventListener("choice", draw);
 
   return container;
+}
+
+/**
+ * @param {Page} page
+ * @param {AbortSignal | undefined} signal
+ */
+async function loadExamples({ dataset, holdings }, signal) {
+  // A dataset that was deleted and made again has other users.
+  const key = `${dataset} ${holdings?.created_at}`;
+  const known = knownExamples.get(key);
+  if (known) return known;
+
+  const call = apiCall("GET /v1/datasets/{dataset}/users", { path: { dataset }, query: { limit: EXAMPLE_USERS } });
+  const { results } = await send(call, { signal, background: true });
+
+  // A dataset with fewer users is small, and may soon have more.
+  const users = results.map((row) => row.user);
+  if (users.length === EXAMPLE_USERS) knownExamples.set(key, users);
+
+  return users;
 }
 
 /**
