@@ -32,8 +32,8 @@ func (s *Store) readSecret(ctx context.Context) error {
 	return nil
 }
 
-// SigningKey returns a secret key that is the same on every server of the database, and another for each purpose.
-func (s *Store) SigningKey(purpose string) []byte { return s.secret.key(purpose) }
+// TokenKey returns the secret key that signs browsers' tokens. It is the same on every server of the database.
+func (s *Store) TokenKey() []byte { return s.secret.key("tokens") }
 
 // ListKey returns the key for the IDs of a dataset's lists. Only events with an ID of that key count in its reports.
 func (s *Store) ListKey(dataset int64) listid.Key { return s.secret.listKey(dataset) }

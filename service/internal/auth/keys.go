@@ -16,6 +16,7 @@ import (
 	"log/slog"
 	"slices"
 	"strconv"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -104,8 +105,9 @@ type Service struct {
 	store *store.Store
 	log   *slog.Logger
 	// now is the clock by which tokens expire.
-	now        func() time.Time
-	signingKey []byte
+	now func() time.Time
+	// signingKey is derived at its first use, because New must not touch the store, which may be nil.
+	signingKey func() []byte
 
 	keys    cache[keySet]
 	endings cache[*endings]
@@ -117,7 +119,7 @@ type Service struct {
 
 // New returns a Service for the keys in a store.
 func New(st *store.Store, budget *memory.Budget, log *slog.Logger) *Service {
-	s := &Service{store: st, log: log, now: time.Now, signingKey: st.SigningKey("tokens")}
+	s := &Service{store: st, log: log, now: time.Now, signingKey: sync.OnceValue(st.TokenKey)}
 
 	s.keysChangedAt.Store(&time.Time{})
 	s.keys.read = s.readKeys

@@ -36,8 +36,8 @@ type Token struct {
 	visitorSince time.Time
 }
 
-// IsVisitor reports whether the token is an anonymous visitor's, and so may renew itself.
-func (t Token) IsVisitor() bool { return !t.visitorSince.IsZero() }
+// isVisitor reports whether the token is an anonymous visitor's, and so may renew itself.
+func (t Token) isVisitor() bool { return !t.visitorSince.IsZero() }
 
 // TokenRequest asks for a token.
 type TokenRequest struct {
@@ -65,7 +65,7 @@ func (r TokenRequest) checkBody() error {
 // checkRights refuses what a caller may not ask for, whatever its datasets.
 func (r TokenRequest) checkRights(by Key) error {
 	switch {
-	case by.Token != nil && !by.Token.IsVisitor():
+	case by.Token != nil && !by.Token.isVisitor():
 		return problem.TokenForbidden("Only a visitor's token renews itself. Get a named user's from the site's own server.")
 	case by.Token != nil && r.User != nil && *r.User != by.Token.User:
 		return problem.TokenForbidden("A token renews itself only for its own user. Leave user out.")
@@ -133,11 +133,11 @@ func (t Token) expiry(now time.Time, ttlSeconds *int64) time.Time {
 	switch {
 	case ttlSeconds != nil:
 		lifetime = time.Duration(*ttlSeconds) * time.Second
-	case t.IsVisitor():
+	case t.isVisitor():
 		lifetime = visitorLifetime
 	}
 
-	if t.IsVisitor() {
+	if t.isVisitor() {
 		lifetime = min(lifetime, t.visitorSince.Add(maxVisitorAge).Sub(now))
 	}
 
@@ -161,11 +161,11 @@ var tokenParser = jwt.NewParser(jwt.WithValidMethods([]string{jwt.SigningMethodH
 func (s *Service) sign(token Token, keyID int64, expiresAt time.Time) (string, error) {
 	payload := claims{Dataset: token.Dataset, KeyID: keyID, LastEnding: token.LastEnding, Until: expiresAt.UnixMilli()}
 	payload.Subject = token.User
-	if token.IsVisitor() {
+	if token.isVisitor() {
 		payload.VisitorSince = token.visitorSince.UnixMilli()
 	}
 
-	signed, err := jwt.NewWithClaims(jwt.SigningMethodHS256, payload).SignedString(s.signingKey)
+	signed, err := jwt.NewWithClaims(jwt.SigningMethodHS256, payload).SignedString(s.signingKey())
 	if err != nil {
 		return "", fmt.Errorf("sign a token: %w", err)
 	}
@@ -186,7 +186,7 @@ func (s *Service) verify(secret string) (claims, error) {
 	}
 
 	var payload claims
-	signingKey := func(*jwt.Token) (any, error) { return s.signingKey, nil }
+	signingKey := func(*jwt.Token) (any, error) { return s.signingKey(), nil }
 
 	_, err := tokenParser.ParseWithClaims(strings.TrimPrefix(secret, tokenPrefix), &payload, signingKey)
 	if err != nil {
