@@ -3,7 +3,6 @@ package store
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
 	"iter"
 	"math/rand/v2"
@@ -17,110 +16,67 @@ import (
 	"github.com/covisit/covisit/store/internal/wire"
 )
 
-// CatalogUpload is an upload of items that may have properties.
-type CatalogUpload struct {
-	Upload
-	// Changes are to distinct items. With Replace they must come in bytewise order of ID, or items may count as new.
-	Changes iter.Seq2[CatalogChange, error]
-
-	// The rest may be nil.
-
-	// Declare is called before Changes is read, with the overrides of the dataset's settings. It returns the
-	// types to add to the setting items.properties. Nobody else can change that setting until the upload ends.
-	Declare func(overrides json.RawMessage) (map[string]string, error)
-	// Remark is called once Changes has been read. The Replacement is zero for a merge.
-	Remark func(Replacement) *Remarks
-	// Reserve is told of the memory of large stored items, as they are merged with the changes.
-	Reserve usage.Reserve
-}
-
 // PutCatalog stores changes to distinct items, all or none. The catalog itself needs no build.
 // It declares no properties, so use UploadCatalog for changes that have any.
 func (s *Store) PutCatalog(ctx context.Context, u Upload, changes iter.Seq2[CatalogChange, error]) (Receipt, error) {
-	return s.UploadCatalog(ctx, CatalogUpload{Upload: u, Changes: changes})
+	return s.UploadCatalog(ctx, PropertyUpload[CatalogChange]{Upload: u, Changes: changes}, func(Replacement) {})
 }
 
 // UploadCatalog is PutCatalog for an upload that may make properties.
-func (s *Store) UploadCatalog(ctx context.Context, u CatalogUpload) (Receipt, error) {
-	var (
-		writer   = catalogWriter{memory: mergeMemory{meter: u.Reserve.NewMeter()}}
-		replaced replacedCatalog
-	)
+//
+// The changes of an upload that replaces the catalog must come in bytewise order of ID, or items may count as new.
+// Once they have been read, and before Remark is called, replaced is told what they did.
+func (s *Store) UploadCatalog(ctx context.Context, u PropertyUpload[CatalogChange], replaced func(Replacement)) (Receipt, error) {
+	writer := &catalogWriter{reserve: u.Reserve}
+	items := writer.newRows(u.Changes)
 
-	l := loader{kind: KindItems, table: "catalog_items", exclusive: true}
+	l := writer.keyedRows(items).loader(KindItems)
+	l.readLocked = writer.queueBegin
 
-	l.prepare = func(ctx context.Context, tx pgx.Tx, dataset int64) error {
-		overrides, err := writer.begin(ctx, tx, dataset)
+	if u.Replace {
+		var old replacedCatalog
+		l.beforeReplace = old.open
+
+		l.fill = func(ctx context.Context, tx pgx.Tx, dataset int64) (int64, error) {
+			// The old catalog is read over the same connection, which is free only between two chunks.
+			stored, err := writer.keyedRows(old.join(ctx, tx, items)).fillInChunks(ctx, tx, dataset)
+			if err != nil {
+				return 0, err
+			}
+
+			replaced(old.effect)
+			return stored, nil
+		}
+	}
+
+	return s.upload(ctx, u.Upload, u.withProperties(catalogTable, l))
+}
+
+// PreviewReplacement returns what replacing a catalog through UploadCatalog would do. It stores nothing and takes no lock.
+func (s *Store) PreviewReplacement(ctx context.Context, dataset string, changes iter.Seq2[CatalogChange, error]) (Replacement, error) {
+	var old replacedCatalog
+	err := pg.Read(ctx, s.pool, func(tx pgx.Tx) error {
+		id, err := findDatasetForPreview(ctx, tx, dataset)
 		if err != nil {
 			return err
 		}
 
-		if err := catalogTable.declare(ctx, tx, dataset, overrides, u.Declare); err != nil || !u.Replace {
+		if err := old.open(ctx, tx, id); err != nil {
 			return err
 		}
-		return replaced.open(ctx, tx, dataset)
-	}
 
-	l.merge = func(ctx context.Context, tx pgx.Tx, dataset int64) (stored, added int64, err error) {
-		return mergeWithin(ctx, tx, dataset, writer.keyedRows(writer.newRows(u.Changes)), &writer.memory)
-	}
-
-	l.fill = func(ctx context.Context, tx pgx.Tx, dataset int64) (int64, error) {
-		rows := writer.newRows(u.Changes)
-		if !u.Replace {
-			return writer.keyedRows(rows).fill(ctx, tx, dataset)
-		}
-
-		// The old catalog is read over the same connection, which is free only between two chunks.
-		return writer.keyedRows(replaced.join(ctx, tx, rows)).fillInChunks(ctx, tx, dataset)
-	}
-
-	if u.Remark != nil {
-		l.finish = func(receipt *Receipt) { receipt.Remarks = u.Remark(replaced.effect) }
-	}
-
-	return s.upload(ctx, u.Upload, l)
-}
-
-// PreviewCatalog reads an upload as UploadCatalog would, and returns its remarks. It stores nothing and takes no lock.
-func (s *Store) PreviewCatalog(ctx context.Context, u CatalogUpload) (*Remarks, error) {
-	var replaced replacedCatalog
-	err := pg.Read(ctx, s.pool, func(tx pgx.Tx) error {
-		// No dataset has the ID 0, so one that does not exist yet is read as an empty one.
-		var dataset int64
-		overrides := json.RawMessage(`{}`)
-		err := tx.QueryRow(ctx, `SELECT id, settings FROM covisit.datasets WHERE name = $1`, u.Dataset).
-			Scan(&dataset, &overrides)
-		if err := ifNoRows(nil, err); err != nil {
-			return fmt.Errorf("reading the settings of %s: %w", u.Dataset, err)
-		}
-
-		if u.Declare != nil {
-			if _, err := u.Declare(overrides); err != nil {
-				return err
-			}
-		}
-
-		rows := new(catalogWriter).newRows(u.Changes)
-		if u.Replace {
-			if err := replaced.open(ctx, tx, dataset); err != nil {
-				return err
-			}
-			rows = replaced.join(ctx, tx, rows)
-		}
-
-		for _, err := range rows {
+		for _, err := range old.join(ctx, tx, new(catalogWriter).newRows(changes)) {
 			if err := cmp.Or(err, ctx.Err()); err != nil {
 				return err
 			}
 		}
 		return nil
 	})
-	if err != nil || u.Remark == nil {
-		return nil, err
+	if err != nil {
+		return Replacement{}, err
 	}
 
-	return u.Remark(replaced.effect), nil
+	return old.effect, nil
 }
 
 // A writtenItem is a change with what its item's row has besides.
@@ -140,18 +96,14 @@ type catalogWriter struct {
 	now time.Time
 
 	properties propertyEncoder
-	memory     mergeMemory
+	reserve    usage.Reserve
 }
 
-// begin takes the version and the time of the change, and returns the overrides of the dataset's settings.
-func (w *catalogWriter) begin(ctx context.Context, tx pgx.Tx, dataset int64) (overrides json.RawMessage, err error) {
-	// The clock is read under the lock, so a later upload has a later time.
-	err = tx.QueryRow(ctx, `SELECT (`+nextCatalogVersionSQL+`), clock_timestamp(), settings FROM covisit.datasets WHERE id = $1`,
-		dataset).Scan(&w.version, &w.now, &overrides)
-	if err != nil {
-		return nil, fmt.Errorf("reading the catalog's version: %w", err)
-	}
-	return overrides, nil
+// queueBegin adds the query that takes the version and the time of the change. It follows the lock, so that a later
+// upload has a later time.
+func (w *catalogWriter) queueBegin(batch *pgx.Batch, dataset int64) {
+	read := batch.Queue(`SELECT (`+nextCatalogVersionSQL+`), clock_timestamp()`, dataset)
+	read.QueryRow(func(row pgx.Row) error { return row.Scan(&w.version, &w.now) })
 }
 
 // newRows gives each change what its item gets if it is new.
@@ -167,7 +119,7 @@ func (w *catalogWriter) newRows(changes iter.Seq2[CatalogChange, error]) iter.Se
 
 func (w *catalogWriter) keyedRows(rows iter.Seq2[writtenItem, error]) keyedRows[writtenItem] {
 	return keyedRows[writtenItem]{
-		table: "catalog_items",
+		table: catalogTable.name,
 		columns: []string{
 			"item", "title", "categories", "hidden", "surrogate_key", "added_at", "properties", "set_aside", "version",
 		},
@@ -176,6 +128,7 @@ func (w *catalogWriter) keyedRows(rows iter.Seq2[writtenItem, error]) keyedRows[
 		size:    func(item writtenItem) (int, int) { return 1, item.bytes() },
 		encode:  w.encode,
 		combine: w.combine,
+		reserve: w.reserve,
 	}
 }
 
@@ -197,10 +150,6 @@ func (w *catalogWriter) encode(out *wire.Copy, item writtenItem) {
 }
 
 func (w *catalogWriter) combine(stored [][]byte, item writtenItem) (writtenItem, int) {
-	if !w.memory.admits(len(stored[1]) + len(stored[2]) + len(stored[6]) + len(stored[7])) {
-		return item, 1
-	}
-
 	return writtenItem{
 		CatalogChange: item.After(CatalogChange{CatalogItem: decodeCatalogItem(stored)}),
 		surrogateKey:  wire.Int8(stored[4]),

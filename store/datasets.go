@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -148,11 +149,11 @@ func lockDataset(ctx context.Context, tx pgx.Tx, name string) (datasetRef, error
 		return datasetRef{}, err
 	}
 
-	dataset := datasetRef{Name: name}
-	if err := tx.QueryRow(ctx, `SELECT id FROM covisit.datasets WHERE name = $1`, name).Scan(&dataset.ID); err != nil {
-		return datasetRef{}, ifNoRows(ErrNoDataset, fmt.Errorf("finding the dataset %s: %w", name, err))
+	id, err := findDataset(ctx, tx, name)
+	if err != nil {
+		return datasetRef{}, err
 	}
-	return dataset, nil
+	return datasetRef{ID: id, Name: name}, nil
 }
 
 // lockOrCreateDataset is lockDataset, but creates the dataset if need be. Every upload starts with it,
@@ -174,4 +175,22 @@ func lockOrCreateDataset(ctx context.Context, tx pgx.Tx, name string) (datasetRe
 		return datasetRef{}, fmt.Errorf("finding or creating the dataset %s: %w", name, err)
 	}
 	return dataset, nil
+}
+
+// findDataset returns a dataset's ID, or ErrNoDataset.
+func findDataset(ctx context.Context, tx pgx.Tx, name string) (int64, error) {
+	var id int64
+	if err := tx.QueryRow(ctx, `SELECT id FROM covisit.datasets WHERE name = $1`, name).Scan(&id); err != nil {
+		return 0, ifNoRows(ErrNoDataset, fmt.Errorf("finding the dataset %s: %w", name, err))
+	}
+	return id, nil
+}
+
+// findDatasetForPreview is findDataset for a dry run. A dataset that does not exist yet gets the ID 0, which has no rows.
+func findDatasetForPreview(ctx context.Context, tx pgx.Tx, name string) (int64, error) {
+	id, err := findDataset(ctx, tx, name)
+	if errors.Is(err, ErrNoDataset) {
+		return 0, nil
+	}
+	return id, err
 }

@@ -3,7 +3,6 @@ package store
 import (
 	"context"
 	"encoding/json"
-	"fmt"
 
 	"github.com/jackc/pgx/v5"
 
@@ -42,10 +41,9 @@ func (s *Store) exportWithSettings(
 // beginOrderedRead prepares a transaction to read a dataset's rows in order, and calls begin with the overrides of its settings.
 func beginOrderedRead(ctx context.Context, tx pgx.Tx, dataset int64, begin func(json.RawMessage) error) error {
 	// This takes the snapshot, so a dataset that has just been deleted does not pass for an empty one.
-	var overrides json.RawMessage
-	err := tx.QueryRow(ctx, `SELECT settings FROM covisit.datasets WHERE id = $1`, dataset).Scan(&overrides)
+	overrides, err := readOverrides(ctx, tx, dataset)
 	if err != nil {
-		return ifNoRows(ErrNoDataset, fmt.Errorf("finding the dataset to read: %w", err))
+		return err
 	}
 
 	if err := begin(overrides); err != nil {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/covisit/covisit/internal/usage"
 	"github.com/covisit/covisit/store/internal/wire"
 )
 
@@ -35,6 +36,8 @@ type keyedRows[Row any] struct {
 	combine func(stored [][]byte, uploaded Row) (combined Row, storedRecords int)
 	// combinedColumns, unless nil, are the only columns that combine is given. The first is the key.
 	combinedColumns []string
+	// reserve, unless nil, is told of the large stored rows that combine is given, until their chunk has been written.
+	reserve usage.Reserve
 }
 
 func (k keyedRows[Row]) loader(kind Kind) loader {
@@ -114,7 +117,10 @@ func (k keyedRows[Row]) eachChunk(write func(chunk []Row) error) (stored int64, 
 
 // mergeChunk writes some rows in place of the stored ones with their keys, and returns how many records that added.
 func (k keyedRows[Row]) mergeChunk(ctx context.Context, tx pgx.Tx, dataset int64, chunk []Row) (added int64, err error) {
-	deleted, err := k.takeStored(ctx, tx, dataset, chunk)
+	meter := k.reserve.NewMeter()
+	defer meter.Release()
+
+	deleted, err := k.takeStored(ctx, tx, dataset, chunk, &meter)
 	if err != nil {
 		return 0, err
 	}
@@ -135,7 +141,7 @@ func (k keyedRows[Row]) insertChunk(ctx context.Context, tx pgx.Tx, dataset int6
 
 // takeStored deletes the stored rows that have the chunk's keys, and combines each into the chunk's row.
 // It returns how many records they held.
-func (k keyedRows[Row]) takeStored(ctx context.Context, tx pgx.Tx, dataset int64, chunk []Row) (int64, error) {
+func (k keyedRows[Row]) takeStored(ctx context.Context, tx pgx.Tx, dataset int64, chunk []Row, meter *usage.Meter) (int64, error) {
 	keys := make([]string, len(chunk))
 	indexOf := make(map[string]int, len(chunk))
 	for i, row := range chunk {
@@ -160,13 +166,39 @@ func (k keyedRows[Row]) takeStored(ctx context.Context, tx pgx.Tx, dataset int64
 
 	var deleted int64
 	err := eachRawRow(rows, "replacing rows of "+k.table, func(stored [][]byte) error {
-		records := 1
-		if k.combine != nil {
-			i := indexOf[string(stored[0])]
-			chunk[i], records = k.combine(stored, chunk[i])
+		if k.combine == nil {
+			deleted++
+			return nil
 		}
+
+		if err := reserveIfLarge(meter, rowBytes(stored)); err != nil {
+			return err
+		}
+
+		i := indexOf[string(stored[0])]
+		combined, records := k.combine(stored, chunk[i])
+
+		chunk[i] = combined
 		deleted += int64(records)
 		return nil
 	})
 	return deleted, err
+}
+
+// reserveIfLarge adds a stored row of that size to a chunk's meter, unless it is too small to matter.
+func reserveIfLarge(meter *usage.Meter, size int) error {
+	// Up to this size, a whole chunk of stored rows takes no more than the upload's own chunk may.
+	const smallRowBytes = chunkBytes / chunkRows
+
+	if size <= smallRowBytes {
+		return nil
+	}
+	return meter.Add(int64(size))
+}
+
+func rowBytes(row [][]byte) (size int) {
+	for _, value := range row {
+		size += len(value)
+	}
+	return size
 }

@@ -1,7 +1,9 @@
 package store_test
 
 import (
+	"errors"
 	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -45,4 +47,34 @@ func TestAChangeOfOneItemReadsOneRowOfACatalogThatIsNotAnalyzedYet(t *testing.T)
 	assert.EqualValues(t, 1, value[int64](s, `
 		SELECT (sum(so_far) FILTER (WHERE moment = 'AFTER') - sum(so_far) FILTER (WHERE moment = 'BEFORE'))::bigint
 		FROM public.rows_read`))
+}
+
+func TestAMergeReservesTheLargeRowsThatItReads(t *testing.T) {
+	t.Parallel()
+	s := newServer(t)
+
+	const nameBytes = 100_000
+	upload := func(shop store.ShopChange, reserve func(bytes int64) error) error {
+		_, err := s.UploadShops(t.Context(), store.PropertyUpload[store.ShopChange]{
+			Upload: store.Upload{Dataset: dataset}, Changes: rowsOf(shop), Reserve: reserve,
+		})
+		return err
+	}
+	require.NoError(t, upload(store.ShopChange{ID: "large", Name: strings.Repeat("x", nameBytes), HasName: true}, nil))
+	require.NoError(t, upload(store.ShopChange{ID: "small", Name: "x", HasName: true}, nil))
+
+	var held, most int64
+	require.NoError(t, upload(store.ShopChange{ID: "large"}, func(bytes int64) error {
+		held += bytes
+		most = max(most, held)
+		return nil
+	}))
+	assert.GreaterOrEqual(t, most, int64(nameBytes))
+	assert.Zero(t, held)
+
+	errFull := errors.New("no memory")
+	refuse := func(int64) error { return errFull }
+	assert.NoError(t, upload(store.ShopChange{ID: "small"}, refuse))
+	assert.ErrorIs(t, upload(store.ShopChange{ID: "large"}, refuse), errFull)
+	assert.EqualValues(t, nameBytes, value[int64](s, `SELECT length(name) FROM covisit.shop_records WHERE restaurant_id = 'large'`))
 }

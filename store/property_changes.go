@@ -1,7 +1,6 @@
 package store
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -31,46 +30,49 @@ var (
 	shopsTable = propertyTable{kind: KindShops, name: "shop_records", key: "restaurant_id", section: "restaurants"}
 )
 
-// PropertyUpload is an upload of texts or shops, which may have properties. The fields are as in a CatalogUpload.
+// PropertyUpload is an upload of items, texts or shops, which may have properties.
 type PropertyUpload[Change any] struct {
 	Upload
+	// Changes are to distinct records.
 	Changes iter.Seq2[Change, error]
 
 	// The rest may be nil.
 
+	// Declare is called before Changes is read, with the overrides of the dataset's settings. It returns the types to add
+	// to the kind's setting "properties". Nobody else can change that setting until the upload ends.
 	Declare func(overrides json.RawMessage) (map[string]string, error)
-	Remark  func() *Remarks
-	Reserve usage.Reserve
+	// Remark is called once Changes has been read, and gives the receipt's remarks.
+	Remark func() *Remarks
+	// Reserve is told of the memory of large stored records, as they are merged with the changes. A negative number of
+	// bytes gives some back.
+	Reserve func(bytes int64) error
 }
 
-// run stores the upload by a loader of its rows.
-func (u PropertyUpload[Change]) run(ctx context.Context, s *Store, t propertyTable, l loader) (Receipt, error) {
-	l.prepare = func(ctx context.Context, tx pgx.Tx, dataset int64) error {
-		var overrides json.RawMessage
-		if err := tx.QueryRow(ctx, `SELECT settings FROM covisit.datasets WHERE id = $1`, dataset).Scan(&overrides); err != nil {
-			return fmt.Errorf("reading the properties' types: %w", err)
+// withProperties returns a loader of the upload's rows that also calls Declare and Remark.
+func (u PropertyUpload[Change]) withProperties(t propertyTable, l loader) loader {
+	if u.Declare != nil {
+		l.prepare = func(ctx context.Context, tx pgx.Tx, dataset int64) error {
+			return t.declare(ctx, tx, dataset, u.Declare)
 		}
-
-		return t.declare(ctx, tx, dataset, overrides, u.Declare)
 	}
 
 	if u.Remark != nil {
 		l.finish = func(receipt *Receipt) { receipt.Remarks = u.Remark() }
 	}
 
-	return s.upload(ctx, u.Upload, l)
+	return l
 }
 
-// declare records the types of the properties that an upload makes. decide may be nil.
+// declare records the types of the properties that an upload makes.
 //
 // A change of settings holds the dataset's lock exclusively and other uploads of the kind wait for its data's, so
-// nobody has written this section of the settings since it was read.
+// nobody can write this section of the settings between the reading and the writing.
 func (t propertyTable) declare(
-	ctx context.Context, tx pgx.Tx, dataset int64, overrides json.RawMessage,
-	decide func(json.RawMessage) (map[string]string, error),
+	ctx context.Context, tx pgx.Tx, dataset int64, decide func(json.RawMessage) (map[string]string, error),
 ) error {
-	if decide == nil {
-		return nil
+	overrides, err := readOverrides(ctx, tx, dataset)
+	if err != nil {
+		return err
 	}
 
 	types, err := decide(overrides)
@@ -89,54 +91,6 @@ func (t propertyTable) declare(
 	return nil
 }
 
-// A mergeMemory counts the large stored rows that a chunk of a merge holds.
-type mergeMemory struct {
-	meter usage.Meter
-	// err is kept until the chunk has been merged, since combining two rows can return no error.
-	err error
-}
-
-// admits reports whether a stored row of that size may be held.
-func (m *mergeMemory) admits(size int) bool {
-	// Up to this size, a whole chunk of stored rows takes no more than the upload's own chunk may.
-	const smallRowBytes = chunkBytes / chunkRows
-
-	if size > smallRowBytes && m.err == nil {
-		m.err = m.meter.Add(int64(size))
-	}
-	return m.err == nil
-}
-
-// mergeWithin is keyedRows.merge for rows whose function combine asks a mergeMemory.
-func mergeWithin[Row any](
-	ctx context.Context, tx pgx.Tx, dataset int64, k keyedRows[Row], memory *mergeMemory,
-) (stored, added int64, err error) {
-	defer memory.meter.Release()
-
-	// A chunk has been written by the time that the next row is asked for.
-	rows := k.rows
-	k.rows = func(yield func(Row, error) bool) {
-		for row, err := range rows {
-			if !yield(row, cmp.Or(err, memory.err)) {
-				return
-			}
-			memory.meter.Release()
-		}
-	}
-
-	stored, added, err = k.merge(ctx, tx, dataset)
-	return stored, added, cmp.Or(err, memory.err)
-}
-
-// loaderWithin is keyedRows.loader for such rows.
-func loaderWithin[Row any](kind Kind, k keyedRows[Row], memory *mergeMemory) loader {
-	l := k.loader(kind)
-	l.merge = func(ctx context.Context, tx pgx.Tx, dataset int64) (stored, added int64, err error) {
-		return mergeWithin(ctx, tx, dataset, k, memory)
-	}
-	return l
-}
-
 // changeProperties rewrites the properties of the records that have some keys, and leaves the rest of their rows as it is.
 // changesOf is called once for each record that exists.
 func (t propertyTable) changeProperties(
@@ -146,8 +100,8 @@ func (t propertyTable) changeProperties(
 	// The subquery is as in keyedRows.takeStored.
 	chosen := `dataset_id = (SELECT $1::bigint) AND t.` + t.key + ` = ANY ($2::text[])`
 
-	memory := mergeMemory{meter: reserve.NewMeter()}
-	defer memory.meter.Release()
+	meter := reserve.NewMeter()
+	defer meter.Release()
 
 	var (
 		encoder                 propertyEncoder
@@ -157,8 +111,8 @@ func (t propertyTable) changeProperties(
 		binaryResults, dataset, keys)
 	err := eachRawRow(rows, "reading the properties in "+t.name, func(row [][]byte) error {
 		// The new properties are held as strings, and again as they are sent.
-		if !memory.admits(2 * (len(row[1]) + len(row[2]))) {
-			return memory.err
+		if err := reserveIfLarge(&meter, 2*(len(row[1])+len(row[2]))); err != nil {
+			return err
 		}
 
 		key, stored := string(row[0]), storedProperties{values: string(row[1]), setAside: string(row[2])}

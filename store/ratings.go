@@ -110,9 +110,9 @@ func (u RatingsUpload) adviseIfFirst(ctx context.Context, tx pgx.Tx, dataset int
 		return "", err
 	}
 
-	var overrides json.RawMessage
-	if err := tx.QueryRow(ctx, `SELECT settings FROM covisit.datasets WHERE id = $1`, dataset).Scan(&overrides); err != nil {
-		return "", fmt.Errorf("reading the settings of %s: %w", u.Dataset, err)
+	overrides, err := readOverrides(ctx, tx, dataset)
+	if err != nil {
+		return "", err
 	}
 	return u.AdviseFirst(overrides)
 }

@@ -10,7 +10,6 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/covisit/covisit/internal/property"
-	"github.com/covisit/covisit/internal/usage"
 	"github.com/covisit/covisit/store/internal/jobs"
 	"github.com/covisit/covisit/store/internal/pg"
 )
@@ -20,6 +19,15 @@ func (s *Store) Settings(ctx context.Context, dataset string) (overrides json.Ra
 	err = s.pool.QueryRow(ctx, `SELECT settings FROM covisit.datasets WHERE name = $1`, dataset).Scan(&overrides)
 	if err != nil {
 		return nil, ifNoRows(ErrNoDataset, fmt.Errorf("reading the settings of %s: %w", dataset, err))
+	}
+	return overrides, nil
+}
+
+// readOverrides is Settings within a transaction, for a dataset that is known by its ID.
+func readOverrides(ctx context.Context, tx pgx.Tx, dataset int64) (json.RawMessage, error) {
+	var overrides json.RawMessage
+	if err := tx.QueryRow(ctx, `SELECT settings FROM covisit.datasets WHERE id = $1`, dataset).Scan(&overrides); err != nil {
+		return nil, ifNoRows(ErrNoDataset, fmt.Errorf("reading the dataset's settings: %w", err))
 	}
 	return overrides, nil
 }
@@ -43,8 +51,8 @@ type SettingsChange struct {
 	// ConverterTo is called for each property whose type changes, with 0 for one that is removed. If it is nil, the
 	// stored values are set aside.
 	ConverterTo func(property.Type) Converter
-	// Reserve, unless nil, is told of the memory of large records while they are converted.
-	Reserve usage.Reserve
+	// Reserve, unless nil, is told of the memory of large records while they are converted, as in a PropertyUpload.
+	Reserve func(bytes int64) error
 }
 
 // apply calls Patch or Edit, whichever the change has.
@@ -152,10 +160,9 @@ func (s *Store) interruptWritingBuilds(ctx context.Context, change SettingsChang
 func (s *Store) writeSettings(
 	ctx context.Context, tx pgx.Tx, dataset datasetRef, change SettingsChange,
 ) ([]ModelName, error) {
-	var before json.RawMessage
-	err := tx.QueryRow(ctx, `SELECT settings FROM covisit.datasets WHERE id = $1`, dataset.ID).Scan(&before)
+	before, err := readOverrides(ctx, tx, dataset.ID)
 	if err != nil {
-		return nil, fmt.Errorf("reading the settings of %s: %w", change.Dataset, err)
+		return nil, err
 	}
 
 	after, stale, err := change.apply(before)

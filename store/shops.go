@@ -23,7 +23,6 @@ type ShopChange struct {
 // UploadShops stores changes to distinct shops, all or none. They need no build.
 func (s *Store) UploadShops(ctx context.Context, u PropertyUpload[ShopChange]) (Receipt, error) {
 	var encoder propertyEncoder
-	memory := &mergeMemory{meter: u.Reserve.NewMeter()}
 
 	rows := keyedRows[ShopChange]{
 		table:   shopsTable.name,
@@ -37,19 +36,16 @@ func (s *Store) UploadShops(ctx context.Context, u PropertyUpload[ShopChange]) (
 			encoder.encode(out, c.stored, c.Properties)
 		},
 		combine: func(stored [][]byte, c ShopChange) (ShopChange, int) {
-			if !memory.admits(len(stored[1]) + len(stored[2]) + len(stored[3])) {
-				return c, 1
-			}
-
 			if !c.HasName {
 				c.Name = string(stored[1])
 			}
 			c.stored = storedProperties{values: string(stored[2]), setAside: string(stored[3])}
 			return c, 1
 		},
+		reserve: u.Reserve,
 	}
 
-	return u.run(ctx, s, shopsTable, loaderWithin(KindShops, rows, memory))
+	return s.upload(ctx, u.Upload, u.withProperties(shopsTable, rows.loader(KindShops)))
 }
 
 // Shop is a stored shop. Its name is empty if it has none.

@@ -46,7 +46,6 @@ func (s *Store) PutTexts(ctx context.Context, u Upload, texts iter.Seq2[Text, er
 // UploadTexts is PutTexts for texts that may have properties.
 func (s *Store) UploadTexts(ctx context.Context, u PropertyUpload[TextChange]) (Receipt, error) {
 	var encoder propertyEncoder
-	memory := &mergeMemory{meter: u.Reserve.NewMeter()}
 
 	rows := textRows(u.Changes)
 	rows.encode = func(out *wire.Copy, t TextChange) {
@@ -56,13 +55,12 @@ func (s *Store) UploadTexts(ctx context.Context, u PropertyUpload[TextChange]) (
 	}
 	rows.combinedColumns = []string{"name", "properties", "set_aside"}
 	rows.combine = func(stored [][]byte, t TextChange) (TextChange, int) {
-		if memory.admits(len(stored[1]) + len(stored[2])) {
-			t.stored = storedProperties{values: string(stored[1]), setAside: string(stored[2])}
-		}
+		t.stored = storedProperties{values: string(stored[1]), setAside: string(stored[2])}
 		return t, 1
 	}
+	rows.reserve = u.Reserve
 
-	return u.run(ctx, s, textsTable, loaderWithin(KindTexts, rows, memory))
+	return s.upload(ctx, u.Upload, u.withProperties(textsTable, rows.loader(KindTexts)))
 }
 
 func textRows(changes iter.Seq2[TextChange, error]) keyedRows[TextChange] {
@@ -93,7 +91,7 @@ func (s *Store) UploadTextProperties(
 		return stored, 0, err
 	}
 
-	return u.run(ctx, s, textsTable, l)
+	return s.upload(ctx, u.Upload, u.withProperties(textsTable, l))
 }
 
 // PreviewTextProperties reads changes as UploadTextProperties would. It stores nothing and takes no lock.
@@ -101,11 +99,9 @@ func (s *Store) PreviewTextProperties(
 	ctx context.Context, dataset string, changes iter.Seq2[TextChange, error], missing func(names []string) error,
 ) error {
 	return pg.Read(ctx, s.pool, func(tx pgx.Tx) error {
-		// No dataset has the ID 0, so one that does not exist yet is read as an empty one.
-		var id int64
-		err := tx.QueryRow(ctx, `SELECT id FROM covisit.datasets WHERE name = $1`, dataset).Scan(&id)
-		if err := ifNoRows(nil, err); err != nil {
-			return fmt.Errorf("finding the dataset %s: %w", dataset, err)
+		id, err := findDatasetForPreview(ctx, tx, dataset)
+		if err != nil {
+			return err
 		}
 
 		_, err = eachChunkOfStoredTexts(ctx, tx, id, changes, missing, func(map[string][]PropertyChange) error { return nil })

@@ -61,6 +61,8 @@ type loader struct {
 	readLocked func(batch *pgx.Batch, dataset int64)
 	// prepare, if not nil, runs once the data is locked.
 	prepare func(ctx context.Context, tx pgx.Tx, dataset int64) error
+	// beforeReplace, if not nil, runs after that if the upload replaces the data, while the old rows are still there.
+	beforeReplace func(ctx context.Context, tx pgx.Tx, dataset int64) error
 	// fill writes the rows where the dataset has none in the table, and nobody else is writing any.
 	fill func(ctx context.Context, tx pgx.Tx, dataset int64) (stored int64, err error)
 	// merge writes the rows among existing ones. It returns how many it stored, and how many of those were new.
@@ -118,6 +120,12 @@ func (l loader) load(ctx context.Context, tx pgx.Tx, dataset int64, replace bool
 	if !isAllData {
 		stored, added, err := l.merge(ctx, tx, dataset)
 		return stored, holdingChange{kind: l.kind, rows: added}, err
+	}
+
+	if replace && l.beforeReplace != nil {
+		if err := l.beforeReplace(ctx, tx, dataset); err != nil {
+			return 0, holdingChange{}, err
+		}
 	}
 
 	if err := clearTable(ctx, tx, l.table, dataset); err != nil {

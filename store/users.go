@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"fmt"
 	"maps"
 	"slices"
 
@@ -16,13 +15,14 @@ import (
 // have no index by user, which would slow every upload of events, so a listing reads the users of all of them.
 
 // Users returns the first users whose IDs come after one, in bytewise order. Each has a rating or a stored event.
+// The limit is at least 1.
 func (s *Store) Users(ctx context.Context, dataset, after string, limit int) ([]string, error) {
 	first := newFirstUsers(after, limit)
 
 	err := pg.Read(ctx, s.pool, func(tx pgx.Tx) error {
-		var id int64
-		if err := tx.QueryRow(ctx, `SELECT id FROM covisit.datasets WHERE name = $1`, dataset).Scan(&id); err != nil {
-			return ifNoRows(ErrNoDataset, fmt.Errorf("finding the dataset %s: %w", dataset, err))
+		id, err := findDataset(ctx, tx, dataset)
+		if err != nil {
+			return err
 		}
 
 		if err := preferIndexOrder(ctx, tx); err != nil {
@@ -32,7 +32,7 @@ func (s *Store) Users(ctx context.Context, dataset, after string, limit int) ([]
 		rows, _ := tx.Query(ctx, `
 			SELECT user_id FROM covisit.user_ratings WHERE dataset_id = $1 AND user_id > $2 ORDER BY user_id LIMIT $3`,
 			binaryResults, id, after, limit)
-		err := eachRawRow(rows, "listing the users who have ratings", func(row [][]byte) error {
+		err = eachRawRow(rows, "listing the users who have ratings", func(row [][]byte) error {
 			first.add(row[0])
 			return nil
 		})

@@ -2,7 +2,6 @@ package catalog
 
 import (
 	"context"
-	"encoding/json"
 	"io"
 	"iter"
 	"strings"
@@ -16,41 +15,48 @@ import (
 
 // Upload stores catalog records. A field or a property that a record lacks keeps its stored value.
 func (s *Service) Upload(ctx context.Context, u ingest.Upload) (ingest.Report, error) {
-	properties, err := ingest.NewProperties(u.Reading)
-	if err != nil {
-		return ingest.Report{}, err
-	}
+	items := &itemUpload{}
 
-	items := &itemUpload{service: s, properties: properties}
-
-	return ingest.RunGrouped(ctx, s.uploader, u, ingest.GroupedSpec[format.Item, store.CatalogChange]{
+	spec := ingest.DescribedSpec[format.Item, store.CatalogChange]{
 		Input: ingest.Input[format.Item]{
 			Kind:      store.KindItems,
 			Read:      items.read,
 			OnRepeats: "repeat an item, and each has overwritten the one before. If they are ratings or events, upload them as such.",
 		},
-		Pack:    items.pack,
-		Unpack:  items.unpack,
-		Check:   items.countMisfits,
-		Store:   items.store,
-		Preview: items.preview,
-	})
+		Section:      subject.Section,
+		Types:        subject.Types,
+		Pack:         items.pack,
+		Unpack:       unpackItem,
+		IDOf:         func(change store.CatalogChange) string { return change.ID },
+		PropertiesOf: func(change *store.CatalogChange) *[]store.PropertyChange { return &change.Properties },
+		Hints:        items.hints,
+		Remark:       items.remark,
+	}
+
+	spec.Store = func(ctx context.Context, upload store.PropertyUpload[store.CatalogChange]) (store.Receipt, error) {
+		return s.store.UploadCatalog(ctx, upload, func(replacement store.Replacement) { items.replacement = replacement })
+	}
+
+	if u.Mode == "replace" {
+		spec.Preview = func(ctx context.Context, changes iter.Seq2[store.CatalogChange, error]) (err error) {
+			items.replacement, err = s.store.PreviewReplacement(ctx, u.Dataset, changes)
+			return err
+		}
+	}
+
+	return ingest.RunDescribed(ctx, s.uploader, u, spec)
 }
 
-// An itemUpload is one upload of items on its way through the spool to the store.
+// An itemUpload gathers what the choice of an upload's properties, and its notes, depend on.
 type itemUpload struct {
-	service    *Service
-	properties *ingest.Properties
 	// These say that some record has the field.
 	hasTitle, hasCategories, hasHidden bool
 	// fieldsSize is that of the records without their properties.
 	fieldsSize segmentSize
 	// fieldColumns has the header or key of each field, in the last file, unless columns= chose them all.
 	fieldColumns map[string]string
-	// settings are those that the upload was stored under.
-	settings settings.Items
-	// packedProperties is reused for each item.
-	packedProperties []spool.Fields
+	// replacement is zero for a merge.
+	replacement store.Replacement
 }
 
 func (u *itemUpload) read(r io.Reader, o format.Options, sink format.Sink[format.Item]) (format.Layout, error) {
@@ -62,8 +68,8 @@ func (u *itemUpload) read(r io.Reader, o format.Options, sink format.Sink[format
 	return layout, err
 }
 
-// pack groups records by item. unpackFields reads the fields back in the same order.
-func (u *itemUpload) pack(item *format.Item, payload spool.Payload) (group, key []byte, packed spool.Payload) {
+// pack appends an item's own fields. unpackItem reads them back in the same order.
+func (u *itemUpload) pack(item *format.Item, payload spool.Payload) (id []byte, packed spool.Payload, properties []format.Property) {
 	u.hasTitle = u.hasTitle || item.HasTitle
 	u.hasCategories = u.hasCategories || item.HasCategories
 	u.hasHidden = u.hasHidden || item.HasHidden
@@ -78,24 +84,11 @@ func (u *itemUpload) pack(item *format.Item, payload spool.Payload) (group, key 
 		payload = payload.String(category)
 	}
 
-	return item.ID, nil, u.properties.Pack(item.ID, item.Properties, payload)
+	return item.ID, payload, item.Properties
 }
 
-// unpack combines an item's records into one change, in which a later record's fields and properties win.
-func (u *itemUpload) unpack(group spool.Group, _ store.CatalogChange) (combined store.CatalogChange, records int) {
-	u.packedProperties = u.packedProperties[:0]
-	for _, record := range group.Records {
-		change, rest := unpackFields(group.ID, record.Fields)
-		combined = change.After(combined)
-		u.packedProperties = append(u.packedProperties, rest)
-	}
-
-	combined.Properties = u.properties.Unpack(u.packedProperties)
-
-	return combined, 1
-}
-
-func unpackFields(id string, fields spool.Fields) (change store.CatalogChange, rest spool.Fields) {
+func unpackItem(id string, fields *spool.Fields, combined *store.CatalogChange) {
+	var change store.CatalogChange
 	change.ID = id
 	change.HasTitle = fields.Bool()
 	change.HasCategories = fields.Bool()
@@ -107,49 +100,25 @@ func unpackFields(id string, fields spool.Fields) (change store.CatalogChange, r
 		change.Categories = append(change.Categories, fields.Text())
 	}
 
-	return change, fields
+	*combined = change.After(*combined)
 }
 
-func (u *itemUpload) countMisfits(change store.CatalogChange) error {
-	u.properties.CountMisfits(change.ID, change.Properties)
-
-	return nil
-}
-
-func (u *itemUpload) store(
-	ctx context.Context, to store.Upload, changes iter.Seq2[store.CatalogChange, error],
-) (store.Receipt, error) {
-	merging := u.service.uploader.NewMergeReservation()
-	defer merging.Release()
-
-	return u.service.store.UploadCatalog(ctx, store.CatalogUpload{
-		Upload: to, Changes: changes, Declare: u.declare, Remark: u.remark, Reserve: merging.Reserver(ctx),
-	})
-}
-
-func (u *itemUpload) preview(
-	ctx context.Context, to store.Upload, changes iter.Seq2[store.CatalogChange, error],
-) (*store.Remarks, error) {
-	return u.service.store.PreviewCatalog(ctx, store.CatalogUpload{
-		Upload: to, Changes: changes, Declare: u.declare, Remark: u.remark,
-	})
-}
-
-// declare decides the types of the new properties.
-func (u *itemUpload) declare(overrides json.RawMessage) (map[string]string, error) {
-	resolved, err := settings.Resolve(overrides)
-	if err != nil {
-		return nil, err
-	}
-	u.settings = resolved.Items
-
-	var released string
-	if u.settings.Released != nil {
-		released = *u.settings.Released
+func (u *itemUpload) hints(all settings.Settings) ingest.PropertyHints {
+	hints := ingest.PropertyHints{
+		// Every list needs the whole catalog in memory, as one piece of work.
+		FieldBytes: int64(u.fieldsSize.bytes()),
+		Fields: []ingest.Field{
+			{Name: "title", Spellings: []string{"title"}, Present: u.hasTitle},
+			{Name: "categories", Spellings: []string{"categories", "category", "genres"}, Present: u.hasCategories},
+			{Name: "hidden", Spellings: []string{"hidden", "ishidden"}, Present: u.hasHidden},
+		},
+		Lists: []ingest.NameList{{Setting: "private", Names: all.Items.Private}},
 	}
 
-	// Every list needs the whole catalog in memory, as one piece of work.
-	freeBytes := u.service.budget.Largest() - int64(u.fieldsSize.bytes())
+	if released := all.Items.Released; released != nil {
+		hints.TimeProperty = *released
+		hints.Lists = append(hints.Lists, ingest.NameList{Setting: "released", Names: []string{*released}})
+	}
 
-	return u.properties.Decide(u.settings.Properties, released, freeBytes), nil
+	return hints
 }

@@ -2,14 +2,23 @@ package catalog
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
-	"github.com/covisit/covisit/service/internal/ingest"
+	"github.com/covisit/covisit/service/internal/settings"
 	"github.com/covisit/covisit/store"
 )
 
-// remark returns what the report says of the upload's properties and, before that, of what it replaced.
-func (u *itemUpload) remark(replacement store.Replacement) *store.Remarks {
+// remark puts the notes on the items themselves before those on their properties.
+func (u *itemUpload) remark(all settings.Settings, remarks *store.Remarks) {
+	ofReplacement := describeReplacement(u.replacement, all.Items)
+
+	remarks.Notes = slices.Concat(ofReplacement.Notes, u.noteShadowedProperties(all.Items), remarks.Notes)
+	remarks.Quoted = slices.Concat(ofReplacement.Quoted, remarks.Quoted)
+}
+
+// describeReplacement returns the notes on what replacing a catalog did.
+func describeReplacement(replacement store.Replacement, current settings.Items) store.Remarks {
 	var remarks store.Remarks
 	note := func(items store.SomeItems, message string) {
 		if items.Count > 0 {
@@ -21,7 +30,7 @@ func (u *itemUpload) remark(replacement store.Replacement) *store.Remarks {
 	note(replacement.Unhidden, "The replacement unhides %s, which the file does not mark as hidden. "+
 		"To keep an item out of lists, give it hidden=true; to keep what a file lacks, leave mode=replace out.")
 
-	if u.settings.OnlyCatalog {
+	if current.OnlyCatalog {
 		note(replacement.RatedOutside, "The replacement leaves %s with ratings outside the catalog. "+
 			"Since items.only_catalog is set, such an item is in no list.")
 	} else {
@@ -31,36 +40,15 @@ func (u *itemUpload) remark(replacement store.Replacement) *store.Remarks {
 			"still listed, without a title or properties. To list only what the catalog has, set items.only_catalog.")
 	}
 
-	remarks.Notes = append(remarks.Notes, u.noteShadowedProperties()...)
-
-	fields := []ingest.Field{
-		{Name: "title", Spellings: []string{"title"}, Present: u.hasTitle},
-		{Name: "categories", Spellings: []string{"categories", "category", "genres"}, Present: u.hasCategories},
-		{Name: "hidden", Spellings: []string{"hidden", "ishidden"}, Present: u.hasHidden},
-	}
-	lists := []ingest.NameList{{Setting: "private", Names: u.settings.Private}}
-	if u.settings.Released != nil {
-		lists = append(lists, ingest.NameList{Setting: "released", Names: []string{*u.settings.Released}})
-	}
-
-	ofProperties := u.properties.Remarks("items", fields, lists)
-	remarks.Properties = ofProperties.Properties
-	remarks.Notes = append(remarks.Notes, ofProperties.Notes...)
-	remarks.Quoted = append(remarks.Quoted, ofProperties.Quoted...)
-
-	if len(remarks.Properties) == 0 && len(remarks.Notes) == 0 {
-		return nil
-	}
-
-	return &remarks
+	return remarks
 }
 
 // noteShadowedProperties points out a column such as "name" that was read as a field, though it is a property too.
 // An earlier file made it one by also having a column with the field's own name.
-func (u *itemUpload) noteShadowedProperties() (notes []string) {
+func (u *itemUpload) noteShadowedProperties(current settings.Items) (notes []string) {
 	for _, field := range []string{"title", "categories", "hidden"} {
 		column := u.fieldColumns[field]
-		if _, isProperty := u.settings.Properties[column]; isProperty {
+		if _, isProperty := current.Properties[column]; isProperty {
 			notes = append(notes, fmt.Sprintf("%q was read as %q, and not as the property of its own name. To set the "+
 				`property, send %[2]q too, or put it in an object named "properties".`, column, field))
 		}

@@ -12,8 +12,8 @@ import (
 	"github.com/covisit/covisit/store"
 )
 
-// DescribedSpec describes records that have an ID and properties, as texts and shops do. All the records of one ID make
-// one change, in which the later wins.
+// DescribedSpec describes records that have an ID and properties, as items, texts and shops do. All the records of one
+// ID make one change, in which the later wins.
 type DescribedSpec[Record, Change any] struct {
 	Input[Record]
 	// Section is that of the settings from which Types takes the properties' types.
@@ -28,11 +28,25 @@ type DescribedSpec[Record, Change any] struct {
 	IDOf         func(Change) string
 	PropertiesOf func(*Change) *[]store.PropertyChange
 
+	// Hints, unless nil, is called once all records have been packed, with the settings that they are stored under.
+	Hints func(settings.Settings) PropertyHints
+
 	Store func(context.Context, store.PropertyUpload[Change]) (store.Receipt, error)
 	// Preview, unless nil, reads all the changes in a dry run, and refuses what Store would.
 	Preview func(context.Context, iter.Seq2[Change, error]) error
 	// Remark, unless nil, adds to the remarks once all changes have been read. It is given the settings that they are stored under.
 	Remark func(settings.Settings, *store.Remarks)
+}
+
+// PropertyHints are what a kind of data adds to the choice of its properties, and to the notes on them.
+type PropertyHints struct {
+	// TimeProperty names a property that the settings rely on being a time, or is empty.
+	TimeProperty string
+	// FieldBytes is the memory that a server needs for the records without their properties, if it holds them all at once.
+	FieldBytes int64
+	// Fields and Lists have names that a new property's may be a slip for.
+	Fields []Field
+	Lists  []NameList
 }
 
 // RunDescribed is Run for records that have an ID and properties.
@@ -61,7 +75,10 @@ type describedUpload[Record, Change any] struct {
 	properties *Properties
 	// settings are those that the upload is stored under.
 	settings settings.Settings
-	// packedProperties is reused for each ID.
+	hints    PropertyHints
+
+	// These are reused for each ID. A variable whose address went to the spec's functions would be allocated each time.
+	change           Change
 	packedProperties []spool.Fields
 }
 
@@ -71,20 +88,25 @@ func (d *describedUpload[Record, Change]) pack(record *Record, payload spool.Pay
 	return id, nil, d.properties.Pack(id, cells, payload)
 }
 
-func (d *describedUpload[Record, Change]) unpack(group spool.Group, _ Change) (change Change, records int) {
+func (d *describedUpload[Record, Change]) unpack(group spool.Group, _ Change) (_ Change, records int) {
+	var empty Change
+	d.change = empty
+
+	// Reading a record's own fields leaves its properties.
 	d.packedProperties = d.packedProperties[:0]
-	for _, record := range group.Records {
-		d.spec.Unpack(group.ID, &record.Fields, &change)
+	for i, record := range group.Records {
 		d.packedProperties = append(d.packedProperties, record.Fields)
+		d.spec.Unpack(group.ID, &d.packedProperties[i], &d.change)
 	}
 
-	*d.spec.PropertiesOf(&change) = d.properties.Unpack(d.packedProperties)
+	*d.spec.PropertiesOf(&d.change) = d.properties.Unpack(d.packedProperties)
 
-	return change, 1
+	return d.change, 1
 }
 
 func (d *describedUpload[Record, Change]) countMisfits(change Change) error {
-	d.properties.CountMisfits(d.spec.IDOf(change), *d.spec.PropertiesOf(&change))
+	d.change = change
+	d.properties.countMisfits(d.spec.IDOf(change), *d.spec.PropertiesOf(&d.change))
 
 	return nil
 }
@@ -133,11 +155,17 @@ func (d *describedUpload[Record, Change]) declare(overrides json.RawMessage) (_ 
 		return nil, err
 	}
 
-	return d.properties.Decide(d.spec.Types(d.settings), "", d.uploader.budget.Largest()), nil
+	if d.spec.Hints != nil {
+		d.hints = d.spec.Hints(d.settings)
+	}
+
+	freeBytes := d.uploader.budget.Largest() - d.hints.FieldBytes
+
+	return d.properties.Decide(d.spec.Types(d.settings), d.hints.TimeProperty, freeBytes), nil
 }
 
 func (d *describedUpload[Record, Change]) remark() *store.Remarks {
-	remarks := d.properties.Remarks(d.spec.Section, nil, nil)
+	remarks := d.properties.remarks(d.spec.Section, d.hints.Fields, d.hints.Lists)
 	if d.spec.Remark != nil {
 		d.spec.Remark(d.settings, &remarks)
 	}

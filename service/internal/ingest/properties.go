@@ -17,9 +17,9 @@ import (
 //
 //  1. While the files are read, Pack spools each cell as text, and gathers evidence of its column's type.
 //  2. Under the lock, Decide gives each column its type.
-//  3. As the records are stored, Unpack parses their cells, and CountMisfits counts those that do not fit.
+//  3. As the records are stored, Unpack parses their cells, and countMisfits counts those that do not fit.
 //
-// Remarks (property_notes.go) then says what the uploader should know.
+// The method remarks (property_notes.go) then says what the uploader should know.
 type Properties struct {
 	parser  *format.PropertyParser
 	columns []*propertyColumn
@@ -265,8 +265,8 @@ func (p *Properties) parse(column *propertyColumn, cell format.Property) store.P
 	return store.PropertyChange{Name: column.name, Value: value}
 }
 
-// CountMisfits must be called once for each record, with what Unpack returned for it.
-func (p *Properties) CountMisfits(id string, changes []store.PropertyChange) {
+// countMisfits must be called once for each record, with what Unpack returned for it.
+func (p *Properties) countMisfits(id string, changes []store.PropertyChange) {
 	for i := range changes {
 		if change := &changes[i]; change.SetAside != "" {
 			p.columns[p.numbers[change.Name]].misfits.add(id, change.SetAside)

@@ -33,9 +33,9 @@ type NameList struct {
 	Names   []string
 }
 
-// Remarks returns the new properties, and the notes on all of them. section is that of their settings, such as "items".
-func (p *Properties) Remarks(section string, fields []Field, lists []NameList) store.Remarks {
-	r := remarker{Properties: p, section: section, remarks: store.Remarks{Properties: p.made()}}
+// remarks returns the new properties, and the notes on all of them. section is that of their settings, such as "items".
+func (p *Properties) remarks(section string, fields []Field, lists []NameList) store.Remarks {
+	r := remarker{Properties: p, section: section, written: store.Remarks{Properties: p.made()}}
 
 	for _, list := range lists {
 		r.noteNearMisses(list)
@@ -51,30 +51,30 @@ func (p *Properties) Remarks(section string, fields []Field, lists []NameList) s
 	}
 
 	if r.leftOut > 0 {
-		r.remarks.Notes = append(r.remarks.Notes, fmt.Sprintf("%d more notes on properties are left out.", r.leftOut))
+		r.written.Notes = append(r.written.Notes, fmt.Sprintf("%d more notes on properties are left out.", r.leftOut))
 	}
 
-	return r.remarks
+	return r.written
 }
 
 // A remarker writes the notes on one upload's properties.
 type remarker struct {
 	*Properties
 	section string
-	remarks store.Remarks
+	written store.Remarks
 	leftOut int
 }
 
 // note adds a note. record is the ID of the record that it quotes, or "".
 func (r *remarker) note(record, message string, args ...any) {
-	if len(r.remarks.Notes) == maxPropertyNotes {
+	if len(r.written.Notes) == maxPropertyNotes {
 		r.leftOut++
 		return
 	}
 
-	r.remarks.Notes = append(r.remarks.Notes, fmt.Sprintf(message, args...))
+	r.written.Notes = append(r.written.Notes, fmt.Sprintf(message, args...))
 	if record != "" {
-		r.remarks.Quoted = append(r.remarks.Quoted, record)
+		r.written.Quoted = append(r.written.Quoted, record)
 	}
 }
 
@@ -123,7 +123,7 @@ func (r *remarker) noteLimits() {
 func (r *remarker) noteNearMisses(list NameList) {
 	for _, name := range list.Names {
 		_, wasDeclared := r.declared[name]
-		_, isMade := r.remarks.Properties[name]
+		_, isMade := r.written.Properties[name]
 		if wasDeclared || isMade {
 			continue
 		}

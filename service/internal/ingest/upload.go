@@ -10,7 +10,7 @@
 //
 // A product's package describes its records in a Spec and calls Run. Where the records are stored as one row for
 // each user, item or restaurant, it describes them in a GroupedSpec and calls RunGrouped. Records with
-// properties go through Properties as well, which RunDescribed does for those that need nothing more.
+// properties take a DescribedSpec and RunDescribed.
 package ingest
 
 import (
