@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"iter"
 	"maps"
@@ -73,11 +74,15 @@ func textRows(changes iter.Seq2[TextChange, error]) keyedRows[TextChange] {
 	}
 }
 
-// UploadTextProperties is UploadTexts for changes that leave each stored text's content as it is. It must not be asked to
+// UploadTextProperties is UploadTexts for changes that leave each stored text's content as it is. It refuses to
 // replace. It passes over the names that no text has, and tells missing of them some at a time, which may end the upload.
 func (s *Store) UploadTextProperties(
 	ctx context.Context, u PropertyUpload[TextChange], missing func(names []string) error,
 ) (Receipt, error) {
+	if u.Replace {
+		return Receipt{}, errors.New("an upload of properties has no contents to replace the texts with")
+	}
+
 	change := func(ctx context.Context, tx pgx.Tx, dataset int64) (int64, error) {
 		return eachChunkOfStoredTexts(ctx, tx, dataset, u.Changes, missing, func(changes map[string][]PropertyChange) error {
 			changesOf := func(name string, _ storedProperties) []PropertyChange { return changes[name] }
