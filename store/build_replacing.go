@@ -59,10 +59,8 @@ func (s *Store) replaceBuilds(
 		}
 	}
 
-	batch := &pgx.Batch{}
-	jobs.Schedule(batch, successor.ID, model.queueUnder(model.engine), running[0].CreatedAt)
-	if err := tx.SendBatch(ctx, batch).Close(); err != nil {
-		return nil, fmt.Errorf("scheduling the build of %s: %w", model.Name, err)
+	if err := jobs.Schedule(ctx, tx, successor.ID, model.queueUnder(model.engine), running[0].CreatedAt); err != nil {
+		return nil, err
 	}
 	return successor, nil
 }

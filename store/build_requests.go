@@ -258,10 +258,8 @@ func (m staleModel) schedule(ctx context.Context, tx pgx.Tx, dataset, job int64,
 		startAt = dueAt
 	}
 
-	batch := &pgx.Batch{}
-	jobs.Schedule(batch, job, m.queueUnder(m.engine), startAt)
-	if err := tx.SendBatch(ctx, batch).Close(); err != nil {
-		return false, fmt.Errorf("scheduling the build of %s: %w", m.Name, err)
+	if err := jobs.Schedule(ctx, tx, job, m.queueUnder(m.engine), startAt); err != nil {
+		return false, err
 	}
 	return isDelayed, nil
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/covisit/covisit/store/internal/pg"
 	"github.com/covisit/covisit/store/internal/wire"
 )
 
@@ -124,10 +125,29 @@ func restoreSorts(ctx context.Context, tx pgx.Tx) error {
 	return nil
 }
 
+// readInOrder calls read for queries that take their order from an index, and whose rows may be taken slowly.
+func (b *Build) readInOrder(ctx context.Context, read func() error) error {
+	if err := preferIndexOrder(ctx, b.tx); err != nil {
+		return err
+	}
+	if err := pg.ReadSlowly(ctx, b.tx, read); err != nil {
+		return err
+	}
+	return restoreSorts(ctx, b.tx)
+}
+
 // clearTable deletes a dataset's rows from a table of data or results.
 func clearTable(ctx context.Context, tx pgx.Tx, table string, dataset int64) error {
 	if _, err := tx.Exec(ctx, `DELETE FROM covisit.`+table+` WHERE dataset_id = $1`, dataset); err != nil {
 		return fmt.Errorf("clearing %s: %w", table, err)
 	}
 	return nil
+}
+
+// sendIfAny spares an empty batch its round trip.
+func sendIfAny(ctx context.Context, tx pgx.Tx, batch *pgx.Batch) error {
+	if batch.Len() == 0 {
+		return nil
+	}
+	return tx.SendBatch(ctx, batch).Close()
 }

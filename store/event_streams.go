@@ -65,7 +65,7 @@ func (s *Store) StreamVersions(ctx context.Context, datasets []int64) (map[int64
 	versions := make(map[int64]StreamVersion, len(datasets))
 	err := eachRawRow(rows, "reading the versions of the event streams", func(row [][]byte) error {
 		dataset := wire.Int8(row[0])
-		isEvents := row[2][0] != 0
+		isEvents := wire.Bool(row[2])
 
 		version := versions[dataset]
 		if isEvents {
@@ -205,7 +205,19 @@ func (s *Store) ReplayEvents(ctx context.Context, dataset int64, plan func(Strea
 // again if some were removed, since no erasure could find them in order to take them out of its results. For a
 // Trained model, that waits until its retraining is due.
 func (s *Store) ExpireEvents(ctx context.Context, b *Build, bounds BoundsFunc) error {
-	// This commits apart from the build's transaction, so that uploads wait for this alone.
+	return s.writeEventsBeside(ctx, b, func(tx pgx.Tx) error {
+		removed, err := expireEvents(ctx, tx, b.DatasetID, bounds)
+		if err != nil || removed == 0 {
+			return err
+		}
+
+		return s.rebuildAfterExpiry(ctx, tx, datasetRef{ID: b.DatasetID, Name: b.Dataset})
+	})
+}
+
+// writeEventsBeside runs fn for a build, with all other writers of the dataset's events kept out. It commits apart from
+// the build's transaction, so that uploads wait for fn alone.
+func (s *Store) writeEventsBeside(ctx context.Context, b *Build, fn func(pgx.Tx) error) error {
 	return pg.Write(ctx, s.pool, func(tx pgx.Tx) error {
 		if err := datasetLock(b.Dataset).Shared(ctx, tx); err != nil {
 			return err
@@ -214,12 +226,7 @@ func (s *Store) ExpireEvents(ctx context.Context, b *Build, bounds BoundsFunc) e
 			return err
 		}
 
-		removed, err := expireEvents(ctx, tx, b.DatasetID, bounds)
-		if err != nil || removed == 0 {
-			return err
-		}
-
-		return s.rebuildAfterExpiry(ctx, tx, datasetRef{ID: b.DatasetID, Name: b.Dataset})
+		return fn(tx)
 	})
 }
 

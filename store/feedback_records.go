@@ -222,11 +222,3 @@ func (l *feedbackLedger) queueTotals(batch *pgx.Batch) {
 func decimal(digits *big.Int, decimals int32) pgtype.Numeric {
 	return pgtype.Numeric{Int: digits, Exp: -decimals, Valid: true}
 }
-
-// sendIfAny spares an empty batch its round trip.
-func sendIfAny(ctx context.Context, tx pgx.Tx, batch *pgx.Batch) error {
-	if batch.Len() == 0 {
-		return nil
-	}
-	return tx.SendBatch(ctx, batch).Close()
-}

@@ -12,7 +12,6 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/covisit/covisit/store/internal/pg"
 	"github.com/covisit/covisit/store/internal/wire"
 )
 
@@ -333,14 +332,7 @@ func (p *historyPruner) withoutRemoved(row historyRow) historyRow {
 func (s *Store) KeepHistories(ctx context.Context, b *Build) error {
 	// Each step commits by itself, so that uploads wait for one step at most.
 	for complete := false; !complete; {
-		err := pg.Write(ctx, s.pool, func(tx pgx.Tx) (err error) {
-			if err := datasetLock(b.Dataset).Shared(ctx, tx); err != nil {
-				return err
-			}
-			if err := dataLock(b.DatasetID, KindEvents).Exclusive(ctx, tx); err != nil {
-				return err
-			}
-
+		err := s.writeEventsBeside(ctx, b, func(tx pgx.Tx) (err error) {
 			complete, err = extendHistories(ctx, tx, b.DatasetID)
 			return err
 		})

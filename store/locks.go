@@ -25,6 +25,11 @@ const apiKeysLock pg.Lock = "covisit keys"
 // tokenEndingsLock lets one transaction at a time end tokens, so that endings are numbered in the order of their commits.
 const tokenEndingsLock pg.Lock = "covisit token endings" //nolint:gosec // It names a lock, and is no credential.
 
+// publishLock lets one server at a time publish a dataset's lists. Its transaction takes no other advisory lock.
+func publishLock(dataset string) pg.Lock {
+	return pg.Lock("covisit publish " + dataset)
+}
+
 // buildLock lets one build of a dataset's model run at a time.
 func buildLock(dataset int64, model ModelName) pg.Lock {
 	return pg.Lock(fmt.Sprintf("covisit build %d %s", dataset, model))

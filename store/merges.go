@@ -62,10 +62,8 @@ func (s *Store) MergeUser(ctx context.Context, m Merge) (Job, error) {
 		}
 
 		if m.Hurry {
-			batch := &pgx.Batch{}
-			jobs.Schedule(batch, id, jobs.ErasureQueue, time.Time{})
-			if err := tx.SendBatch(ctx, batch).Close(); err != nil {
-				return fmt.Errorf("waking the job of a merge: %w", err)
+			if err := jobs.Schedule(ctx, tx, id, jobs.ErasureQueue, time.Time{}); err != nil {
+				return err
 			}
 		}
 

@@ -131,7 +131,7 @@ func (s *Store) Publishing(ctx context.Context, dataset string, publish func() (
 // lockPublication returns false if another server is publishing the dataset, or has just removed its copy.
 func lockPublication(ctx context.Context, tx pgx.Tx, dataset string) (_ Publication, ok bool, _ error) {
 	// The lock is not that of the row, which erasures must be able to update during a round.
-	locked, err := pg.Lock("covisit publish "+dataset).TryExclusive(ctx, tx)
+	locked, err := publishLock(dataset).TryExclusive(ctx, tx)
 	if err != nil || !locked {
 		return Publication{}, false, err
 	}

@@ -242,9 +242,7 @@ func (s *Store) requestOwedBuilds(
 func outdateModels(ctx context.Context, tx pgx.Tx, dataset int64, names []ModelName) error {
 	// The order of locking does not matter here, since the dataset's lock keeps all other writers out.
 	_, err := tx.Exec(ctx, `
-		UPDATE covisit.models SET
-			input_version = input_version + 1, stale_since = coalesce(stale_since, clock_timestamp()),
-			build_duration = NULL, backoff_until = NULL
+		UPDATE covisit.models m SET `+raiseVersion+`, build_duration = NULL, backoff_until = NULL
 		WHERE dataset_id = $1 AND name = ANY ($2)`, dataset, names)
 	if err != nil {
 		return fmt.Errorf("raising the models' versions: %w", err)

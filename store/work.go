@@ -118,7 +118,7 @@ func (s *sweeper) sweep(ctx context.Context, cleanUp bool) error {
 	}
 
 	chores := []func(context.Context) error{
-		s.settleIn, s.routeBuilds, s.wakeDueBuilds, s.admitToExpress, s.dropStaging, s.adoptModels, s.queueDueRetraining,
+		s.settleIn, s.routeBuilds, s.wakeDueBuilds, s.admitToExpress, s.dropStaging, s.adoptModels, s.store.queueDueRetraining,
 	}
 	if cleanUp {
 		s.adopted = nil // A server that lacks a model may have made new datasets.
@@ -161,10 +161,6 @@ func (s *sweeper) admitToExpress(ctx context.Context) error {
 		return nil
 	}
 	return s.store.admitToExpress(ctx, s.work.Workers, s.work.expressLimit)
-}
-
-func (s *sweeper) queueDueRetraining(ctx context.Context) error {
-	return s.store.queueDueRetraining(ctx)
 }
 
 func (s *sweeper) routeBuilds(ctx context.Context) error {

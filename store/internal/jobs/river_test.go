@@ -117,9 +117,9 @@ func (r *rig) insert(o InsertOptions) (id int64) {
 
 func (r *rig) schedule(id int64, at time.Time) {
 	r.t.Helper()
-	batch := &pgx.Batch{}
-	Schedule(batch, id, DefaultQueue, at)
-	require.NoError(r.t, r.pool.SendBatch(r.t.Context(), batch).Close())
+	require.NoError(r.t, pgx.BeginFunc(r.t.Context(), r.pool, func(tx pgx.Tx) error {
+		return Schedule(r.t.Context(), tx, id, DefaultQueue, at)
+	}))
 }
 
 func (r *rig) get(id int64) Job {

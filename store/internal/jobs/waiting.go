@@ -52,10 +52,12 @@ func Explain(ctx context.Context, db pg.DB, id int64, reason string) error {
 	return nil
 }
 
-// Schedule adds to a batch the statements that set when a waiting job may start: at a time or, for the zero time,
-// at once. Of the jobs that are due, that with the earliest time starts first, so the zero time never sets a later one
-// than the job has. The statements leave a job that is running, or that waits for a retry, as it is.
-func Schedule(batch *pgx.Batch, id int64, queue string, at time.Time) {
+// Schedule sets when a waiting job may start: at a time or, for the zero time, at once. Of the jobs that are due, that
+// with the earliest time starts first, so the zero time never sets a later one than the job has. It leaves a job that
+// is running, or that waits for a retry, as it is.
+func Schedule(ctx context.Context, tx pgx.Tx, id int64, queue string, at time.Time) error {
+	batch := &pgx.Batch{}
+
 	// The job becomes "available", and so starts within one poll of its time. A job that River itself holds as
 	// "scheduled" can start five seconds late.
 	batch.Queue(`
@@ -65,6 +67,11 @@ func Schedule(batch *pgx.Batch, id int64, queue string, at time.Time) {
 
 	// River notifies the workers only of an insert, and not even of that if it has just done so.
 	batch.Queue(`SELECT `+notifyWorkers+` FROM (SELECT $1::text) AS woken (queue)`, queue)
+
+	if err := tx.SendBatch(ctx, batch).Close(); err != nil {
+		return fmt.Errorf("scheduling job %d: %w", id, err)
+	}
+	return nil
 }
 
 // notifyWorkers is the SQL that has workers look for jobs in the queue that the column "queue" names.
