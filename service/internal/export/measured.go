@@ -4,9 +4,9 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"os"
 
 	"github.com/covisit/covisit/service/internal/problem"
+	"github.com/covisit/covisit/service/internal/spool"
 )
 
 // maxMeasuredBytes bounds the disk that one export takes.
@@ -15,14 +15,9 @@ const maxMeasuredBytes = 2 << 30
 // writeMeasured makes the whole file on disk, tells its size, and only then writes it to w. That is for HTTP/1.0,
 // where a client can tell a whole answer from a broken one only by its Content-Length.
 func (e *Export) writeMeasured(ctx context.Context, w io.Writer, tempDir string) error {
-	file, err := os.CreateTemp(tempDir, "covisit-export-")
+	file, err := spool.CreateTempFile(tempDir, "covisit-export-")
 	if err != nil {
 		return fmt.Errorf("spool the export: %w", err)
-	}
-
-	// A file that is removed while open is not left behind even by a crash. Windows allows that only after Close.
-	if err := os.Remove(file.Name()); err != nil {
-		defer func() { _ = os.Remove(file.Name()) }()
 	}
 	defer file.Close()
 

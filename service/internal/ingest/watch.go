@@ -4,8 +4,9 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"os"
 	"time"
+
+	"github.com/covisit/covisit/service/internal/spool"
 )
 
 const (
@@ -35,7 +36,7 @@ type watch struct {
 	bytesInInterval int
 
 	// ahead holds the rest of the request, once that has been read ahead.
-	ahead *os.File
+	ahead *spool.TempFile
 }
 
 // follow returns a reader of the next file's body.
@@ -80,24 +81,19 @@ func (w *watch) check() error {
 	return nil
 }
 
-// readAhead uses a file that is unlinked at once, so that it cannot outlive a server that is killed.
 func (w *watch) readAhead(body readsAhead) error {
-	file, err := os.CreateTemp(w.tempDir, "covisit-upload-")
+	file, err := spool.CreateTempFile(w.tempDir, "covisit-upload-")
 	if err != nil {
 		return fmt.Errorf("spool the upload: %w", err)
 	}
 	w.ahead = file
-
-	if err := os.Remove(file.Name()); err != nil {
-		return fmt.Errorf("spool the upload: %w", err)
-	}
 
 	return body.ReadAhead(watchedFile{ReadWriteSeeker: file, watch: w})
 }
 
 func (w *watch) close() {
 	if w.ahead != nil {
-		_ = w.ahead.Close() // Nothing in it is needed any more.
+		w.ahead.Close()
 	}
 }
 

@@ -2,7 +2,7 @@
 // user, dishes by restaurant. It is an external merge sort, so its memory is bounded whatever the upload's size.
 //
 // Start with [Spool]. run.go has the runs, in memory and on disk. merge.go joins them, and sorts the records of each
-// group. payload.go packs a record's fields into bytes.
+// group. payload.go packs a record's fields into bytes. temp_file.go has the file, which exports use too.
 package spool
 
 import (
@@ -10,7 +10,6 @@ import (
 	"fmt"
 	"io"
 	"iter"
-	"os"
 
 	"golang.org/x/sync/errgroup"
 
@@ -40,7 +39,7 @@ type Spool struct {
 	// While writer runs, nothing else may change the members below it, or read spilled.
 	writer   *errgroup.Group
 	previous run
-	file     *os.File
+	file     *TempFile
 	spilled  []*io.SectionReader // the runs in file
 }
 
@@ -93,10 +92,13 @@ func (s *Spool) runBytes() int { return cmp.Or(s.RunBytes, MaxRunBytes) }
 // spill starts to write the current run to disk in the background, and begins a new one.
 func (s *Spool) spill() error {
 	if s.file == nil {
-		if err := s.createFile(); err != nil {
+		file, err := CreateTempFile(s.Dir, "covisit-upload-")
+		if err != nil {
 			return err
 		}
+		s.file = file
 	}
+
 	if err := s.waitForWriter(); err != nil {
 		return err
 	}
@@ -116,16 +118,6 @@ func (s *Spool) spill() error {
 		return err
 	}
 	return nil
-}
-
-// createFile unlinks the file at once, so that it cannot outlive a server that is killed.
-func (s *Spool) createFile() error {
-	file, err := os.CreateTemp(s.Dir, "covisit-upload-")
-	if err != nil {
-		return err
-	}
-	s.file = file
-	return os.Remove(file.Name())
 }
 
 // writePrevious sorts the previous run, and appends it to the file.
@@ -164,9 +156,8 @@ func (s *Spool) waitForWriter() error {
 // Close frees the memory and the disk space.
 func (s *Spool) Close() {
 	if s.file != nil {
-		// Errors do not matter, since nothing in the file is needed any more.
-		_ = s.waitForWriter()
-		_ = s.file.Close()
+		_ = s.waitForWriter() // Nothing that it writes is needed any more.
+		s.file.Close()
 	}
 	*s = Spool{}
 }
