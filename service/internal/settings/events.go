@@ -1,11 +1,13 @@
 package settings
 
 import (
+	"cmp"
 	"encoding/json"
 	"slices"
 	"time"
 
 	"github.com/covisit/covisit/internal/live"
+	"github.com/covisit/covisit/service/internal/check"
 	"github.com/covisit/covisit/store"
 )
 
@@ -30,12 +32,21 @@ type Events struct {
 	BrowserTypes EventTypes `json:"browser_types"`
 }
 
-// ForYou say what the for-you model predicts, and when it is trained again.
-type ForYou struct {
-	// Goal is nil for events of any type.
-	Goal *EventTypes `json:"goal"`
-	// RetrainSeconds is nil if the model is trained only on request.
-	RetrainSeconds *int64 `json:"retrain_seconds"`
+func (e Events) check() error {
+	return cmp.Or(
+		check.Between("events.window_seconds", e.WindowSeconds, 1, MaxSeconds),
+		check.Between("events.horizon_seconds", e.HorizonSeconds, 1, MaxSeconds),
+		check.Between("events.min_support", e.MinSupport, 1, maxSupport),
+		check.Between("events.max_basket", e.MaxBasket, 1, maxBasket),
+		check.Between("events.repeat_seconds", e.RepeatSeconds, 0, MaxSeconds),
+		check.Between("events.publish_seconds", e.PublishSeconds, 1, 86400),
+		nilOrBetween("events.retention_seconds", e.RetentionSeconds, 0, MaxSeconds),
+		check.Between("events.session_seconds", e.SessionSeconds, 1, MaxSeconds),
+		e.PurchaseTypes.check("events.purchase_types"),
+		e.NegativeTypes.check("events.negative_types"),
+		check.Between("events.attribution_seconds", e.AttributionSeconds, 1, MaxSeconds),
+		e.BrowserTypes.check("events.browser_types"),
+	)
 }
 
 // CounterOptions returns the settings in the form that a live counter takes.

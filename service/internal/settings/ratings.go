@@ -1,6 +1,12 @@
 package settings
 
-import "github.com/covisit/covisit/compute"
+import (
+	"cmp"
+
+	"github.com/covisit/covisit/compute"
+	"github.com/covisit/covisit/service/internal/check"
+	"github.com/covisit/covisit/service/internal/problem"
+)
 
 // DefaultNeighbors is how many neighbors an item keeps where the settings name no number and some must be chosen.
 const DefaultNeighbors = 100
@@ -129,4 +135,26 @@ func (r Ratings) withoutIdleParameters() Ratings {
 	}
 
 	return r
+}
+
+func (r Ratings) check() error {
+	// The defaults that Effective fills in are all allowed, so only what was set can be refused.
+	effective := Effective(r)
+
+	err := cmp.Or(
+		check.OneOf("ratings.measure", r.Measure, compute.Measures()...),
+		nilOrBetween("ratings.neighbors", r.Neighbors, 1, maxNeighbors),
+		check.OneOf("ratings.preference", *effective.Preference,
+			compute.PreferRating, compute.PreferBinary, compute.PreferLog),
+		check.Between("ratings.min_support", r.MinSupport, 1, maxSupport),
+	)
+	if err != nil {
+		return err
+	}
+
+	if err := r.parameters().Check(); err != nil {
+		return problem.BadParameter("Under ratings, %v.", err)
+	}
+
+	return nil
 }

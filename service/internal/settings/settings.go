@@ -3,7 +3,7 @@
 // The store keeps only the overrides, which are the JSON members that somebody has set. Resolve lays them over the
 // defaults, and Apply makes new overrides from a patch.
 //
-// To add a setting, add its field to a section, its default to Resolve, and its rule to the section's check.
+// Each section has a file. To add a setting, add its field and its rule there, and its default to Resolve.
 package settings
 
 import (
@@ -27,14 +27,6 @@ type Settings struct {
 	Engine      string      `json:"engine"`
 	// MaxStaleSeconds is the longest that a build is put off under steady writes.
 	MaxStaleSeconds int `json:"max_stale_seconds"`
-}
-
-// Restaurants say which dishes count, and what the shops' properties are.
-type Restaurants struct {
-	MinSales int64    `json:"min_sales"`
-	Exclude  []string `json:"exclude"`
-	// Properties has the name of each property's type.
-	Properties map[string]string `json:"properties"`
 }
 
 // Read returns a dataset's settings as of now.
