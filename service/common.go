@@ -1,6 +1,7 @@
 package service
 
 import (
+	"github.com/covisit/covisit/internal/property"
 	"github.com/covisit/covisit/service/internal/ingest"
 	"github.com/covisit/covisit/service/internal/itemlist"
 	"github.com/covisit/covisit/service/internal/paging"
@@ -44,6 +45,14 @@ type (
 	Reading = ingest.Reading
 	// Report says what became of an upload's rows.
 	Report = ingest.Report
+)
+
+// Properties of items, texts and shops.
+type (
+	// PropertyValue is one record's value of one property. The zero value is unset.
+	PropertyValue = property.Value
+	// PropertyValues holds a record's properties by name.
+	PropertyValues = property.Values
 )
 
 // Lists of any kind.

@@ -19,6 +19,8 @@ type (
 	Settings = settings.Settings
 	// RatingSettings shape recommendations.
 	RatingSettings = settings.Ratings
+	// ItemSettings say what the catalog's properties are, and how lists use the catalog.
+	ItemSettings = settings.Items
 	// TextSettings say what a word's neighbors are.
 	TextSettings = settings.Texts
 	// RestaurantSettings say which dishes count.

@@ -11,6 +11,12 @@ type (
 	InspectRequest = inspect.Request
 	// Inspection has the kinds of data that a file could be, likeliest first.
 	Inspection = inspect.Inspection
+	// InspectedKind is how an upload of one kind would read the start of a file.
+	InspectedKind = inspect.Kind
+	// InspectedRow is a record of any kind, as it would be stored.
+	InspectedRow = inspect.Row
+	// InspectedProblem is why an upload would be refused.
+	InspectedProblem = inspect.Problem
 )
 
 // Inspect reads the start of a file as each kind of data, and stores nothing.

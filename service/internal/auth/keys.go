@@ -134,7 +134,7 @@ func New(st *store.Store, budget *memory.Budget, log *slog.Logger) *Service {
 // Create makes a key with the name, role and datasets of wanted, for the caller by.
 func (s *Service) Create(ctx context.Context, by, wanted Key) (Key, error) {
 	if err := wanted.check(); err != nil {
-		return Key{}, problem.Errorf(problem.Unusable, "bad_body", "%v", err)
+		return Key{}, problem.AsFaultOfBody(err)
 	}
 
 	// Even a write that reports an error may have been committed.

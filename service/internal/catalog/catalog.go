@@ -8,6 +8,7 @@
 //	snapshot.go   one version of a catalog, which is a few segments
 //	segment.go    the records of some items, which never change; builder.go makes one
 //	record.go     reading an item's fields
+//	describer.go  an item's fields as a text index takes them
 //	prefetch.go   finding many items at once
 //	schema.go     the properties' types and numbers
 //	loading.go    the next snapshot from the last, by reading only the changes into a new segment
