@@ -104,7 +104,7 @@ func (x *index) Bytes() int { return int(x.Index.Bytes()+x.textsBytes) + x.rules
 const fewerTokens = "Spread the texts over several datasets"
 
 // loadIndex indexes the tokens that a dataset's last build stored. A build on Spark stores none, and neither did the first
-// release, so for those it tokenizes the texts as they are now.
+// release, so for those it tokenizes the texts as they are now. It does the same if the stored tokens are of no use.
 func (s *Service) loadIndex(ctx context.Context, dataset int64) (*index, store.Built, error) {
 	reservation := s.budget.NewReservation("Loading the index of words", fewerTokens)
 	defer reservation.Release()
