@@ -21,6 +21,7 @@ import (
 // A view is the results of a dataset's last build, with its shops as of now.
 type view struct {
 	*model
+	// built is that build's, but its version is the sum with that of the shops, since a list changes with those too.
 	built    store.Built
 	shops    *shopList
 	versions store.DatasetVersions
@@ -38,9 +39,15 @@ func (s *Service) openView(ctx context.Context, dataset string) (v view, err err
 		return view{}, err
 	}
 
-	v.shops, _, err = s.shops.At(ctx, dataset, v.versions.Of(ShopsModel))
+	shops, shopsBuilt, err := s.shops.At(ctx, dataset, v.versions.Of(ShopsModel))
+	if err != nil {
+		return view{}, err
+	}
 
-	return v, err
+	v.shops = shops
+	v.built.Version += shopsBuilt.Version
+
+	return v, nil
 }
 
 // A ranking is one query's groups of restaurants, which are not ranked yet.

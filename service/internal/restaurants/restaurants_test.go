@@ -2,7 +2,9 @@ package restaurants
 
 import (
 	"os"
+	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -11,6 +13,7 @@ import (
 	"github.com/covisit/covisit/service/internal/export"
 	"github.com/covisit/covisit/service/internal/paging"
 	"github.com/covisit/covisit/service/internal/servicetest"
+	"github.com/covisit/covisit/store"
 )
 
 func TestMain(m *testing.M) { os.Exit(pgtest.Main(m)) }
@@ -78,4 +81,75 @@ func TestTheLastRecordOfADishAndTheLastNameWin(t *testing.T) {
 
 	_, err = s.Restaurant(t.Context(), servicetest.Dataset, "r2")
 	servicetest.RequireCode(t, "restaurant_not_found", err)
+}
+
+func TestVersionsRiseWithTheShopsAndWithABuild(t *testing.T) { //nolint:tparallel // One server must stop before the other works.
+	t.Parallel()
+
+	server := servicetest.New(t, servicetest.Options{})
+	s := New(server.Store, server.Uploader, server.Models)
+	server.Store.RegisterModels(server.Models.ForStore()...)
+
+	t.Run("another server makes the first build", func(t *testing.T) {
+		other := servicetest.New(t, servicetest.Options{URL: server.URL})
+		builder := New(other.Store, other.Uploader, other.Models)
+		other.Work()
+
+		_, err := builder.Upload(t.Context(), servicetest.UploadAndWait(header+"d1,Soup,r1,Inn,5,5,90\n"))
+		require.NoError(t, err)
+	})
+
+	top := func() Top {
+		page, err := s.Top(t.Context(), Query{Dataset: servicetest.Dataset, Page: paging.Page{Limit: 1}})
+		require.NoError(t, err)
+
+		return page
+	}
+	search := func() Found {
+		page, err := s.Search(t.Context(), SearchQuery{Dataset: servicetest.Dataset, Page: paging.Page{Limit: 1}})
+		require.NoError(t, err)
+
+		return page
+	}
+
+	unnamed := top()
+	_, err := s.UploadShops(t.Context(), servicetest.Upload("restaurant_id,restaurant_name\nr1,New inn\n"))
+	require.NoError(t, err)
+
+	named := top()
+	require.Equal(t, "New inn", named.Results[0].Name)
+	assert.Greater(t, named.Version, unnamed.Version, "the ranking shows a shop's name")
+
+	report, err := s.Upload(t.Context(), servicetest.Upload(header+"d1,Soup,r1,Inn,5,3,90\n"))
+	require.NoError(t, err)
+
+	stale := search()
+	require.Equal(t, new(5.0), stale.Results[0].Rating)
+
+	server.Work()
+	require.Equal(t, store.JobDone, server.Jobs.Await(t.Context(), *report.Job, time.Now().Add(servicetest.Wait)).State)
+
+	built := search()
+	require.Equal(t, new(3.0), built.Results[0].Rating)
+	assert.Greater(t, built.Version, stale.Version, "a search shows the last build's ratings")
+}
+
+func TestASearchHasTheLimitsOfTheCatalogs(t *testing.T) {
+	t.Parallel()
+
+	server := servicetest.New(t, servicetest.Options{})
+	s := New(server.Store, server.Uploader, server.Models)
+	server.Work()
+
+	_, err := s.UploadShops(t.Context(), servicetest.Upload("restaurant_id,restaurant_name\nr1,Inn\n"))
+	require.NoError(t, err)
+
+	search := func(text string) error {
+		_, err := s.Search(t.Context(), SearchQuery{Dataset: servicetest.Dataset, Search: text, Page: paging.Page{Limit: 1}})
+		return err
+	}
+
+	require.NoError(t, search(strings.Repeat("a", 512)))
+	servicetest.RequireCode(t, "bad_parameter", search(strings.Repeat("a", 513)))
+	servicetest.RequireCode(t, "bad_parameter", search("caf\xe9"))
 }

@@ -7,6 +7,7 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/covisit/covisit/internal/memory"
 	"github.com/covisit/covisit/internal/property"
@@ -82,6 +83,21 @@ type SearchQuery struct {
 	Fields []string
 }
 
+// checkSearch holds a search to the same limits as one of the catalog.
+func checkSearch(search string) error {
+	const maxSearchBytes = 512
+
+	if len(search) > maxSearchBytes {
+		return problem.BadParameter("q has %d bytes, but may have %d at most.", len(search), maxSearchBytes)
+	}
+
+	if !utf8.ValidString(search) {
+		return problem.BadParameter("q is not valid UTF-8; encode it as UTF-8 before percent-encoding it.")
+	}
+
+	return nil
+}
+
 // FoundRestaurant is a restaurant without its dishes. Its figures are over those that counted in the last build.
 type FoundRestaurant struct {
 	ID   string `json:"restaurant_id"`
@@ -102,12 +118,7 @@ type Found struct {
 
 // Search lists restaurants, or finds them by name.
 func (s *Service) Search(ctx context.Context, q SearchQuery) (Found, error) {
-	const maxSearchBytes = 1000
-
-	if len(q.Search) > maxSearchBytes {
-		return Found{}, problem.BadParameter("q has %d bytes, but may have %d at most.", len(q.Search), maxSearchBytes)
-	}
-	if err := cmp.Or(check.DatasetName(q.Dataset), paging.Check(q.Page)); err != nil {
+	if err := cmp.Or(checkSearch(q.Search), check.DatasetName(q.Dataset), paging.Check(q.Page)); err != nil {
 		return Found{}, err
 	}
 
@@ -146,7 +157,7 @@ func (s *Service) Search(ctx context.Context, q SearchQuery) (Found, error) {
 	}
 
 	page := Found{Ranking: paging.NewRanking([]FoundRestaurant{}, v.built), Total: total}
-	page.Version = version
+	page.Version += version // A restaurant is listed as soon as it is uploaded, before any build.
 	for _, entry := range paging.Cut(best, q.Page) {
 		page.Results = append(page.Results, v.describeFound(d.ids[entry.Item], d.names[entry.Item], shown))
 	}

@@ -109,6 +109,11 @@ func (s *Service) findKeywords(ctx context.Context, q KeywordQuery, reservation 
 		ReferenceTokens: wordindex.SumCounts(reference.words),
 	}
 
+	// The list changes with the reference's texts too.
+	if q.Reference != "" {
+		page.Version += reference.built.Version
+	}
+
 	if page.Tokens == 0 || page.ReferenceTokens == 0 {
 		page.Notes = []string{q.whyEmpty(page.Tokens == 0)}
 		return page, nil

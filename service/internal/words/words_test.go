@@ -67,3 +67,32 @@ func TestTheServerThatBuiltAndOneThatLoadsGiveTheSameCounts(t *testing.T) {
 		})
 	}
 }
+
+func TestTheVersionOfKeywordsRisesWithEitherDataset(t *testing.T) {
+	t.Parallel()
+
+	_, s := newWorking(t, 0)
+
+	upload := func(dataset, text string) {
+		u := servicetest.UploadAndWait(text)
+		u.Dataset = dataset
+
+		_, err := s.Upload(t.Context(), u)
+		require.NoError(t, err)
+	}
+	version := func() int64 {
+		page, err := s.Keywords(t.Context(), KeywordQuery{Dataset: "sea", Reference: "land", Page: paging.Page{Limit: 1}})
+		require.NoError(t, err)
+
+		return page.Version
+	}
+
+	upload("sea", "the whale")
+	upload("land", "the cow")
+
+	for _, dataset := range []string{"sea", "land"} {
+		before := version()
+		upload(dataset, "the gull")
+		assert.Greater(t, version(), before, "after an upload to %s", dataset)
+	}
+}
