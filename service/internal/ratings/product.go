@@ -96,14 +96,24 @@ func (v *view) History(ctx context.Context) (itemlist.History, error) {
 		return itemlist.History{}, err
 	}
 
-	highest := func(most int) []string {
-		liked := slices.DeleteFunc(slices.Clone(v.rated), func(r store.Rating) bool { return r.Value <= 0 })
-		slices.SortStableFunc(liked, func(a, b store.Rating) int { return cmp.Compare(b.Value, a.Value) })
+	return itemlist.History{
+		Has:   func(item string) bool { return hasRated(v.rated, item) },
+		Liked: func(most int) []string { return v.highestRated(ctx, most) },
+	}, nil
+}
 
-		return sliceutil.Map(liked[:min(most, len(liked))], func(r store.Rating) string { return r.Item })
+// highestRated returns up to so many of the items that the user likes, the best first. Only this part of a history needs
+// the model, whose settings say which ratings count.
+func (v *view) highestRated(ctx context.Context, most int) []string {
+	if err := v.loadModel(ctx); err != nil {
+		v.list.Fail(err)
+		return nil
 	}
 
-	return itemlist.History{Has: func(item string) bool { return hasRated(v.rated, item) }, Liked: highest}, nil
+	liked := slices.DeleteFunc(slices.Clone(v.rated), func(r store.Rating) bool { return !v.model.isLike(r) })
+	slices.SortStableFunc(liked, func(a, b store.Rating) int { return cmp.Compare(b.Value, a.Value) })
+
+	return sliceutil.Map(liked[:min(most, len(liked))], func(r store.Rating) string { return r.Item })
 }
 
 func (v *view) Exposure(ctx context.Context, items []string) ([]int64, error) {

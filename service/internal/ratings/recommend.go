@@ -273,11 +273,16 @@ func hasRated(rated []store.Rating, id string) bool {
 	return found
 }
 
-// categoriesOf returns the distinct categories of the items whose ratings count and are above 0, in no particular order.
+// isLike reports whether a rating counts and is above 0.
+func (m *model) isLike(rating store.Rating) bool {
+	return rating.Value > 0 && settings.RatingCounts(m.settings, rating.Value)
+}
+
+// categoriesOf returns the distinct categories of the items that are liked, in no particular order.
 func (m *model) categoriesOf(rated []store.Rating, items *catalog.Snapshot) []string {
 	categories := map[string]bool{}
 	for _, rating := range rated {
-		if rating.Value <= 0 || !settings.RatingCounts(m.settings, rating.Value) {
+		if !m.isLike(rating) {
 			continue
 		}
 
