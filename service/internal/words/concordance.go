@@ -20,7 +20,7 @@ import (
 
 const defaultWidth, maxWidth = 6, 100
 
-var orders = map[string]wordindex.Order{"position": wordindex.ByPosition, "left": wordindex.ByLeft, "right": wordindex.ByRight}
+var lineOrders = map[string]wordindex.Order{"position": wordindex.ByPosition, "left": wordindex.ByLeft, "right": wordindex.ByRight}
 
 // ConcordanceQuery asks for the lines in which a phrase occurs.
 type ConcordanceQuery struct {
@@ -101,7 +101,7 @@ func (r *search) findLines(ctx context.Context, q ConcordanceQuery, limit int) (
 	found := foundLines{query: wordindex.ConcordanceQuery{
 		In:     r.in,
 		Window: r.window(q.Window, q.Direction),
-		Order:  orders[cmp.Or(q.Sort, "position")],
+		Order:  lineOrders[cmp.Or(q.Sort, "position")],
 		Width:  q.width(),
 		Limit:  limit,
 	}}

@@ -113,7 +113,7 @@ func encodeUneven[T any](e *chunkEncoder, values []T, bytesOf func(T) int) {
 	for i := 0; i < len(values) && e.err == nil; i++ {
 		size += bytesOf(values[i])
 		if size >= chunkBytes || i == len(values)-1 {
-			encodeValue(e, values[start : i+1])
+			encodeValue(e, values[start:i+1])
 			start, size = i+1, 0
 		}
 	}

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/covisit/covisit/internal/memory"
 	"github.com/covisit/covisit/internal/property"
 	"github.com/covisit/covisit/internal/tokenize"
 	"github.com/covisit/covisit/internal/usage"
@@ -147,84 +146,28 @@ func (s *Service) loadIndex(ctx context.Context, dataset int64) (*index, store.B
 	return x, built, err
 }
 
-// A search is one request's use of a dataset's index. It must be closed.
-type search struct {
-	*index
-	service *Service
-	built   store.Built
-
-	// in is the texts that pass the request's filter, or nil if it has none. chosen counts them.
-	in     *wordindex.Subset
-	chosen int
-
-	reservation    *memory.Reservation
-	reserve        usage.Reserve
-	releaseResults func()
-}
-
-// startSearch gets a dataset's index, and applies a filter to its texts. The remedy is for a search that takes too much memory.
-func (s *Service) startSearch(ctx context.Context, dataset, filter, remedy string) (*search, error) {
-	ctx, releaseResults := s.indexes.Registry.Cache().Hold(ctx)
-
-	r, err := s.startSearchUnderHold(ctx, dataset, filter, remedy)
-	if err != nil {
-		releaseResults()
-		return nil, err
-	}
-	r.releaseResults = releaseResults
-
-	return r, nil
-}
-
-// startSearchUnderHold is startSearch for a caller with a hold on the cache, which keeps the index after the search is closed.
-func (s *Service) startSearchUnderHold(ctx context.Context, dataset, filter, remedy string) (*search, error) {
-	reservation := s.budget.NewReservation("Searching the texts", remedy)
-	r := &search{service: s, reservation: reservation, reserve: reservation.Reserver(ctx), releaseResults: func() {}}
-
-	var err error
-	r.index, r.built, err = s.indexes.Current(ctx, dataset)
-	if err == nil {
-		err = r.applyFilter(ctx, filter)
-	}
-	if err != nil {
-		r.close()
-		return nil, err
-	}
-
-	return r, nil
-}
-
-func (r *search) applyFilter(ctx context.Context, filter string) error {
-	expression, err := r.schema.BindFilter(ctx, filter)
-	if expression == nil {
-		return err
-	}
-
-	r.in, err = r.Select(func(text int) bool {
-		passes := expression.Passes(&r.texts[text])
-		if passes {
-			r.chosen++
+// allWords yields every word of the index, stop words too, with how often it occurs.
+func (x *index) allWords(yield func(word string, count int64) bool) {
+	lexicon := x.Lexicon()
+	for number, word := range lexicon.Words {
+		if !yield(word, int64(lexicon.Occurrences[number])) {
+			return
 		}
-
-		return passes
-	}, r.reserve)
-	if err != nil {
-		return err
 	}
-
-	return fields.ExplainStop("filter", expression)
 }
 
-// notes returns what a list should say of its filter.
-func (r *search) notes() []string {
-	if r.in == nil || r.chosen > 0 {
-		return nil
+// find returns the number of a word that is counted, or an error that says why the index has no such word.
+func (x *index) find(ctx context.Context, word string) (int32, error) {
+	lexicon := x.Lexicon()
+	if number, known := lexicon.Find(x.tokenizer.Normalize(word)); known && lexicon.Counted[number] >= 0 {
+		return number, nil
 	}
 
-	return []string{"No text passes the filter. One that lacks a property which the filter needs does not."}
-}
-
-func (r *search) close() {
-	r.reservation.Release()
-	r.releaseResults()
+	return 0, x.explainMissing(ctx, word, func(yield func(string, int64) bool) {
+		for number, word := range lexicon.Words {
+			if lexicon.Counted[number] >= 0 && !yield(word, int64(lexicon.Occurrences[number])) {
+				return
+			}
+		}
+	})
 }

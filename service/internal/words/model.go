@@ -180,3 +180,12 @@ func loadingBytes(size store.CountedWordsSize) int64 {
 
 	return words + perPair*int64(size.Pairs)
 }
+
+// find returns a word's number, or an error that says why the model lacks it.
+func (m *model) find(ctx context.Context, word string) (int32, error) {
+	if number, known := m.words.Number(m.tokenizer.Normalize(word)); known {
+		return number, nil
+	}
+
+	return 0, m.explainMissing(ctx, word, m.allWords)
+}

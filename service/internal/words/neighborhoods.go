@@ -23,15 +23,6 @@ type storedNeighborhood struct {
 	budget *memory.Budget
 }
 
-// find returns a word's number, or an error that says why the model lacks it.
-func (m *model) find(ctx context.Context, word string) (int32, error) {
-	if number, known := m.words.Number(m.tokenizer.Normalize(word)); known {
-		return number, nil
-	}
-
-	return 0, m.explainMissing(ctx, word, m.allWords)
-}
-
 func (n storedNeighborhood) best(ctx context.Context, q compute.CollocationQuery) ([]compute.Collocation, error) {
 	neighbors, _ := n.pairs.Row(n.number)
 
@@ -92,22 +83,6 @@ func (s *Service) countNeighborhood(ctx context.Context, q Query, word string) (
 	}
 
 	return n, nil
-}
-
-// find returns the number of a word that is counted, or an error that says why the index has no such word.
-func (x *index) find(ctx context.Context, word string) (int32, error) {
-	lexicon := x.Lexicon()
-	if number, known := lexicon.Find(x.tokenizer.Normalize(word)); known && lexicon.Counted[number] >= 0 {
-		return number, nil
-	}
-
-	return 0, x.explainMissing(ctx, word, func(yield func(string, int64) bool) {
-		for number, word := range lexicon.Words {
-			if lexicon.Counted[number] >= 0 && !yield(word, int64(lexicon.Occurrences[number])) {
-				return
-			}
-		}
-	})
 }
 
 func (n countedNeighborhood) best(_ context.Context, q compute.CollocationQuery) ([]compute.Collocation, error) {

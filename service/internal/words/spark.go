@@ -49,7 +49,7 @@ func stageTokens(ctx context.Context, b *cluster.Build, current settings.Texts) 
 	report := progress.Stage(b.Progress, 0, 0.15)
 
 	err = b.Staged.StageTokens(ctx, current.Window, func(add func(store.TokenRun) error) error {
-		stream := newTokenStream(current, add)
+		writer := newRunWriter(current, add)
 
 		err := b.EachTextPart(ctx, func(part []byte, last bool) error {
 			report(progress.Share(texts, b.Rows))
@@ -57,13 +57,13 @@ func stageTokens(ctx context.Context, b *cluster.Build, current settings.Texts) 
 				texts++
 			}
 
-			return stream.write(ctx, part, last)
+			return writer.write(ctx, part, last)
 		})
 		if err != nil {
 			return err
 		}
 
-		return stream.close(ctx)
+		return writer.close(ctx)
 	})
 
 	return texts, err

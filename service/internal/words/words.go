@@ -8,8 +8,10 @@
 //	tokenized.go    tokenizing only the texts that have changed, with encoding.go for storing the tokens
 //	build.go        the steps of a build
 //	model.go        the pairs in memory
-//	index.go        the index in memory, and one request's use of it under a filter
-//	rules.go        reading a query's words and window by the settings of a build
+//	index.go        the index in memory
+//	search.go       one request's use of it, under a filter
+//	rules.go        the settings of a build, by which a query and its window are read
+//	phrase.go       cutting a query into words, and finding those
 //	missing.go      what to say of a word that is not found
 //	dictionary.go   the dictionary of Chinese, in the memory budget
 //	neighbors.go    a word's neighbors, with neighborhoods.go for the two ways to get them
@@ -17,7 +19,7 @@
 //	word_list.go    the commonest words
 //	concordance.go, ngrams.go, keywords.go
 //	spark.go        counting on a Spark cluster
-//	tokens.go       texts of any length as runs of tokens, for the cluster
+//	token_runs.go   texts of any length as runs of tokens, for the cluster
 package words
 
 import (

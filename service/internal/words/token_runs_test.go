@@ -27,7 +27,7 @@ func TestStreamedTokensAreThoseOfWholeTexts(t *testing.T) {
 		texts := rapid.SliceOfN(text, 0, 6).Draw(t, "texts")
 
 		var got [][]store.Token
-		stream := newTokenStream(current, func(run store.TokenRun) error {
+		writer := newRunWriter(current, func(run store.TokenRun) error {
 			if run.Repeated == 0 {
 				got = append(got, nil)
 			}
@@ -37,15 +37,15 @@ func TestStreamedTokensAreThoseOfWholeTexts(t *testing.T) {
 			*scope = append(*scope, run.Tokens[run.Repeated:]...)
 			return nil
 		})
-		stream.batchBytes, stream.runTokens = rapid.IntRange(1, 200).Draw(t, "batch"), rapid.IntRange(1, 8).Draw(t, "run")
+		writer.batchBytes, writer.runTokens = rapid.IntRange(1, 200).Draw(t, "batch"), rapid.IntRange(1, 8).Draw(t, "run")
 		size := rapid.IntRange(5, 40).Draw(t, "part")
 		for _, text := range texts {
 			for ; len(text) > size; text = text[size:] {
-				require.NoError(t, stream.write(t.Context(), []byte(text[:size]), false))
+				require.NoError(t, writer.write(t.Context(), []byte(text[:size]), false))
 			}
-			require.NoError(t, stream.write(t.Context(), []byte(text), true))
+			require.NoError(t, writer.write(t.Context(), []byte(text), true))
 		}
-		require.NoError(t, stream.close(t.Context()))
+		require.NoError(t, writer.close(t.Context()))
 
 		var want [][]store.Token
 		for _, text := range texts {
@@ -69,16 +69,16 @@ func TestStreamedTokensAreThoseOfWholeTexts(t *testing.T) {
 
 func TestALongTextIsNeverHeldWhole(t *testing.T) {
 	current := settings.Texts{Window: 2, Scope: "line", Tokenizer: "whitespace"}
-	stream := newTokenStream(current, func(store.TokenRun) error { return nil })
+	writer := newRunWriter(current, func(store.TokenRun) error { return nil })
 	part := []byte(strings.Repeat("all on one line ", 1<<14))
 	for range 12 {
-		require.NoError(t, stream.write(t.Context(), part, false))
-		require.Less(t, len(stream.text), tokenBatchBytes)
+		require.NoError(t, writer.write(t.Context(), part, false))
+		require.Less(t, len(writer.text), tokenBatchBytes)
 	}
 
 	var err error
 	for written := 0; err == nil && written <= maxUncutBytes; written += 1 << 20 {
-		err = stream.write(t.Context(), []byte(strings.Repeat("-", 1<<20)), false)
+		err = writer.write(t.Context(), []byte(strings.Repeat("-", 1<<20)), false)
 	}
 	require.ErrorContains(t, err, "upload it as several texts")
 }

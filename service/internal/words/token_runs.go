@@ -19,11 +19,11 @@ const (
 	runTokens = 1024
 )
 
-// A tokenStream turns texts of any length into runs of tokens, and holds only one batch of text at a time.
+// A runWriter turns texts of any length into runs of tokens, and holds only one batch of text at a time.
 //
 // A run is a scope, such as a line or a sentence, or a piece of a long one. A piece begins by repeating the last
 // window's worth of tokens of the piece before, so that the cluster sees the pairs that span the two.
-type tokenStream struct {
+type runWriter struct {
 	options    tokenize.Options
 	cuts       tokenize.StreamCuts
 	window     int
@@ -38,10 +38,10 @@ type tokenStream struct {
 	run store.TokenRun
 }
 
-func newTokenStream(current settings.Texts, emit func(store.TokenRun) error) *tokenStream {
+func newRunWriter(current settings.Texts, emit func(store.TokenRun) error) *runWriter {
 	options := tokenizerOptions(current)
 
-	return &tokenStream{
+	return &runWriter{
 		options:    options,
 		cuts:       tokenize.NewStreamCuts(options),
 		window:     current.Window,
@@ -52,46 +52,46 @@ func newTokenStream(current settings.Texts, emit func(store.TokenRun) error) *to
 }
 
 // write takes the next part of a text, and whether that is its last.
-func (t *tokenStream) write(ctx context.Context, part []byte, last bool) error {
-	partStart := len(t.text)
+func (w *runWriter) write(ctx context.Context, part []byte, last bool) error {
+	partStart := len(w.text)
 
-	t.text = append(t.text, part...)
+	w.text = append(w.text, part...)
 	if last {
-		t.ends = append(t.ends, len(t.text))
+		w.ends = append(w.ends, len(w.text))
 	}
 
 	// Many tiny texts fill a batch too, by the 8 bytes that each takes in ends.
-	batchFull := len(t.text) >= t.batchBytes || len(t.ends) >= t.batchBytes/8
+	batchFull := len(w.text) >= w.batchBytes || len(w.ends) >= w.batchBytes/8
 	if !batchFull {
 		return nil
 	}
 
 	if last {
-		return t.flush(ctx, false)
+		return w.flush(ctx, false)
 	}
 
 	// The batch is full in the middle of a text. That must be cut where the cut changes no token.
-	cut, withinScope := t.cuts.Find(part)
+	cut, withinScope := w.cuts.Find(part)
 	if cut < 0 {
-		return t.checkUncutLength()
+		return w.checkUncutLength()
 	}
 
-	t.text = t.text[:partStart+cut]
-	t.ends = append(t.ends, len(t.text))
-	if err := t.flush(ctx, withinScope); err != nil {
+	w.text = w.text[:partStart+cut]
+	w.ends = append(w.ends, len(w.text))
+	if err := w.flush(ctx, withinScope); err != nil {
 		return err
 	}
 
-	t.text = append(t.text, part[cut:]...)
+	w.text = append(w.text, part[cut:]...)
 
 	return nil
 }
 
 // close emits what is left, after the last text.
-func (t *tokenStream) close(ctx context.Context) error { return t.flush(ctx, false) }
+func (w *runWriter) close(ctx context.Context) error { return w.flush(ctx, false) }
 
-func (t *tokenStream) checkUncutLength() error {
-	if len(t.text) > maxUncutBytes {
+func (w *runWriter) checkUncutLength() error {
+	if len(w.text) > maxUncutBytes {
 		return fmt.Errorf("a text runs on for %d MB without a line or a plain word to cut it at: "+
 			`upload it as several texts, or PATCH the settings with {"engine": "local"}`, maxUncutBytes>>20)
 	}
@@ -100,36 +100,36 @@ func (t *tokenStream) checkUncutLength() error {
 }
 
 // flush tokenizes the batch and empties it. scopeGoesOn says that the batch's last scope continues in the next batch.
-func (t *tokenStream) flush(ctx context.Context, scopeGoesOn bool) error {
+func (w *runWriter) flush(ctx context.Context, scopeGoesOn bool) error {
 	// The tokenizer marks no scope that has no tokens. So the first text is read alone, lest it leave the scope that
 	// reaches into it open, and so is the last, lest the scope before it be taken for the one that goes on.
 	start := 0
-	for first := 0; first < len(t.ends); {
+	for first := 0; first < len(w.ends); {
 		next := first + 1
 		if first > 0 {
-			next = max(next, len(t.ends)-1)
+			next = max(next, len(w.ends)-1)
 		}
 
-		endsBatch := next == len(t.ends)
-		if err := t.tokenize(ctx, start, t.ends[first:next], scopeGoesOn && endsBatch); err != nil {
+		endsBatch := next == len(w.ends)
+		if err := w.tokenize(ctx, start, w.ends[first:next], scopeGoesOn && endsBatch); err != nil {
 			return err
 		}
 
-		start = t.ends[next-1]
+		start = w.ends[next-1]
 		first = next
 	}
 
-	t.text = t.text[:0]
-	t.ends = t.ends[:0]
+	w.text = w.text[:0]
+	w.ends = w.ends[:0]
 
 	return nil
 }
 
 // tokenize adds to the runs the tokens of some consecutive texts of the batch, of which the first begins at start.
-func (t *tokenStream) tokenize(ctx context.Context, start int, ends []int, scopeGoesOn bool) error {
-	corpus, err := tokenize.Read(ctx, t.options, func(add func([]byte) error) error {
+func (w *runWriter) tokenize(ctx context.Context, start int, ends []int, scopeGoesOn bool) error {
+	corpus, err := tokenize.Read(ctx, w.options, func(add func([]byte) error) error {
 		for _, end := range ends {
-			if err := add(t.text[start:end]); err != nil {
+			if err := add(w.text[start:end]); err != nil {
 				return err
 			}
 
@@ -147,11 +147,11 @@ func (t *tokenStream) tokenize(ctx context.Context, start int, ends []int, scope
 	for _, token := range tokens {
 		switch {
 		case token == compute.TokenBreak:
-			err = t.endRun(0)
+			err = w.endRun(0)
 		case token >= 0:
-			err = t.addToken(store.Token{Word: corpus.Words.Name(token)})
+			err = w.addToken(store.Token{Word: corpus.Words.Name(token)})
 		default:
-			err = t.addToken(store.Token{Gap: token == compute.TokenGap})
+			err = w.addToken(store.Token{Gap: token == compute.TokenGap})
 		}
 		if err != nil {
 			return err
@@ -162,30 +162,30 @@ func (t *tokenStream) tokenize(ctx context.Context, start int, ends []int, scope
 		return nil
 	}
 
-	return t.endRun(0)
+	return w.endRun(0)
 }
 
-func (t *tokenStream) addToken(token store.Token) error {
-	t.run.Tokens = append(t.run.Tokens, token)
+func (w *runWriter) addToken(token store.Token) error {
+	w.run.Tokens = append(w.run.Tokens, token)
 
-	if newTokens := len(t.run.Tokens) - t.run.Repeated; newTokens >= t.runTokens {
-		return t.endRun(t.window)
+	if newTokens := len(w.run.Tokens) - w.run.Repeated; newTokens >= w.runTokens {
+		return w.endRun(w.window)
 	}
 
 	return nil
 }
 
 // endRun emits the run, if it has any new tokens, and starts the next with up to repeat of its last ones.
-func (t *tokenStream) endRun(repeat int) error {
-	tokens := t.run.Tokens
-	if len(tokens) > t.run.Repeated {
-		if err := t.emit(t.run); err != nil {
+func (w *runWriter) endRun(repeat int) error {
+	tokens := w.run.Tokens
+	if len(tokens) > w.run.Repeated {
+		if err := w.emit(w.run); err != nil {
 			return err
 		}
 	}
 
 	repeated := tokens[max(len(tokens)-repeat, 0):]
-	t.run = store.TokenRun{Tokens: append(tokens[:0], repeated...), Repeated: len(repeated)}
+	w.run = store.TokenRun{Tokens: append(tokens[:0], repeated...), Repeated: len(repeated)}
 
 	return nil
 }
