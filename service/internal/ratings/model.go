@@ -10,7 +10,6 @@ import (
 	"github.com/covisit/covisit/internal/memory"
 	"github.com/covisit/covisit/internal/rank"
 	"github.com/covisit/covisit/service/internal/settings"
-	"github.com/covisit/covisit/store"
 )
 
 const (
@@ -99,32 +98,3 @@ func (m *model) Bytes() int {
 
 // itemBytes returns the memory of all but the matrix.
 func (m *model) itemBytes() int { return m.items.Bytes() + popularBytesPerItem*len(m.popular) }
-
-// A history is one user's ratings in a model's terms. It has only the items that the model has.
-type history struct {
-	// rated holds the items in ascending order, and preferences those of them whose ratings count.
-	rated       []int32
-	preferences []compute.Scored
-}
-
-// history converts ratings that are in order of item. It reuses the memory of a previous history, which may be zero.
-func (m *model) history(ratings []store.Rating, previous history) history {
-	h := history{
-		rated:       slices.Grow(previous.rated[:0], len(ratings)),
-		preferences: slices.Grow(previous.preferences[:0], len(ratings)),
-	}
-
-	for _, rating := range ratings {
-		item, known := m.items.Number(rating.Item)
-		if !known {
-			continue
-		}
-
-		h.rated = append(h.rated, item)
-		if settings.RatingCounts(m.settings, rating.Value) {
-			h.preferences = append(h.preferences, compute.Scored{Item: item, Score: m.settings.Preference.Of(rating.Value)})
-		}
-	}
-
-	return h
-}

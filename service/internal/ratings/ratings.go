@@ -8,6 +8,7 @@
 //	load.go        loading them
 //	exact.go       the whole matrix, and the index that makes it faster
 //	paged.go       neighbors too large for memory, which are read as they are needed
+//	histories.go   one user's ratings: reading them for a request, and in a model's terms
 //	scorer.go      finding candidates by their scores, and explaining those
 //	sources.go     finding them by category and by popularity
 //	product.go     the sources that scenarios can name

@@ -9,7 +9,6 @@ import (
 	"github.com/covisit/covisit/internal/memory"
 	"github.com/covisit/covisit/service/internal/itemlist"
 	"github.com/covisit/covisit/service/internal/paging"
-	"github.com/covisit/covisit/store"
 )
 
 const (
@@ -136,88 +135,6 @@ func (r *readMemory) end(ctx context.Context) {
 func rankingBytes(page paging.Page, items int) int64 {
 	return rankedRowBytes * int64(min(paging.End(page), items))
 }
-
-// ratingsOf returns a user's ratings as of now, and their versions. It counts their memory in space.
-func (s *Service) ratingsOf(
-	ctx context.Context, space *readMemory, user string, withTimes bool,
-) (store.Versions, []store.Rating, error) {
-	versions, histories, err := s.store.ShortHistories(ctx, space.dataset, []string{user}, withTimes)
-	if err != nil {
-		return store.Versions{}, nil, err
-	}
-
-	if err := space.add(ctx, historyBytes(histories[0])); err != nil {
-		return store.Versions{}, nil, err
-	}
-
-	switch {
-	case !histories[0].Unread:
-		return versions, histories[0].Ratings, nil
-	case withTimes:
-		return s.store.RatingsOf(ctx, space.dataset, user)
-	default:
-		return s.longRatingsOf(ctx, space.dataset, user)
-	}
-}
-
-// eachHistory calls visit with the ratings of each of a few users in turn. Of those with many, only one user's are in
-// memory at a time. dataset is the ID that the caller knows the dataset by.
-func (s *Service) eachHistory(
-	ctx context.Context, space *readMemory, dataset int64, users []string, visit func(string, []store.Rating) error,
-) error {
-	const withTimes = false
-	versions, histories, err := s.store.ShortHistories(ctx, space.dataset, users, withTimes)
-	if err != nil {
-		return err
-	}
-
-	var short, longest int64
-	for _, h := range histories {
-		if h.Unread {
-			longest = max(longest, historyBytes(h))
-		} else {
-			short += h.Bytes
-		}
-	}
-
-	defer space.shrinkTo(space.bytes)
-	if err := space.add(ctx, short+longest); err != nil {
-		return err
-	}
-
-	for i, h := range histories {
-		rated := h.Ratings
-		if h.Unread {
-			versions, rated, err = s.longRatingsOf(ctx, space.dataset, users[i])
-			if err != nil {
-				return err
-			}
-		}
-
-		if versions.DatasetID != dataset {
-			return store.ErrNoDataset // It has been deleted, and another has its name.
-		}
-		if err := visit(users[i], rated); err != nil {
-			return err
-		}
-	}
-
-	return nil
-}
-
-// longRatingsOf reads ratings that the store has left unread, and for which there is room.
-func (s *Service) longRatingsOf(ctx context.Context, dataset, user string) (store.Versions, []store.Rating, error) {
-	versions, all, err := s.store.RatingsOfMany(ctx, dataset, []string{user})
-	if err != nil {
-		return store.Versions{}, nil, err
-	}
-
-	return versions, all[0], nil
-}
-
-// historyBytes returns what a user's ratings take, with the database's row while they are read, or else with the
-// history that is made from them. Each of those is under half their size, unless the IDs are very long.
-func historyBytes(h store.History) int64 { return h.Bytes * 3 / 2 }
 
 // exportMemory is the reservation of an export. That reuses its buffers, so it needs the most that any one user or
 // item has needed.

@@ -5,7 +5,6 @@ import (
 	"context"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/covisit/covisit/internal/format"
 	"github.com/covisit/covisit/service/internal/catalog"
@@ -13,7 +12,6 @@ import (
 	"github.com/covisit/covisit/service/internal/itemlist"
 	"github.com/covisit/covisit/service/internal/paging"
 	"github.com/covisit/covisit/service/internal/problem"
-	"github.com/covisit/covisit/service/internal/settings"
 	"github.com/covisit/covisit/store"
 )
 
@@ -262,20 +260,6 @@ func (m *model) fallbacks(items *catalog.Snapshot, rated []store.Rating, include
 	}
 
 	return sources
-}
-
-// hasRated looks an item up among ratings that are in order of item.
-func hasRated(rated []store.Rating, id string) bool {
-	_, found := slices.BinarySearchFunc(rated, id, func(r store.Rating, id string) int {
-		return strings.Compare(r.Item, id)
-	})
-
-	return found
-}
-
-// isLike reports whether a rating counts and is above 0.
-func (m *model) isLike(rating store.Rating) bool {
-	return rating.Value > 0 && settings.RatingCounts(m.settings, rating.Value)
 }
 
 // categoriesOf returns the distinct categories of the items that are liked, in no particular order.
