@@ -1,6 +1,8 @@
 // Package events stores events: from uploads, and from the messages of a topic. Package livelists counts the plays.
 //
 //	upload.go        files of events in
+//	event_spool.go   an upload's events, between their reading and their commit
+//	horizon.go       which of them the live lists will not count
 //	browser.go       a token's events in
 //	browser_rows.go  parsing those
 //	record.go        the rows of a list in, as impressions
