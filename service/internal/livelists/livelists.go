@@ -8,7 +8,8 @@
 //	memory.go               what a step reserves, and what follows when it does not fit
 //	followers.go            a server's followers: which are kept, and their metrics
 //	reading.go              how fresh the counts must be for a read, and what happens while the database is away
-//	lists.go                the lists
+//	lists.go                related items, and what is up next
+//	trending.go             trending and rising items
 //	product.go              the sources that scenarios can name
 //	snapshots.go            every item's related items at once: in Postgres for SQL, and as an export
 //	publishing.go           the same outside Postgres, such as in Redis

@@ -129,7 +129,8 @@ func (v *view) Close(context.Context) {
 // relatedTerms has, for each item that is related to any of some others, its relatedness to each of those.
 type relatedTerms map[string][]itemlist.Candidate
 
-// sumRelated reads all the related items of each item.
+// sumRelated reads all the related items of each item. The items must be sorted, since how a sum rounds depends on the
+// order of its terms.
 func sumRelated(ctx context.Context, reader live.Reader, items []string) (relatedTerms, error) {
 	// A term takes this much if its item is new to the map. A few need no reservation.
 	const termBytes, unreserved = 112, 1 << 20
@@ -137,8 +138,7 @@ func sumRelated(ctx context.Context, reader live.Reader, items []string) (relate
 	terms := relatedTerms{}
 	pending := 0
 
-	// How a sum rounds depends on the order of its terms, which must not depend on the request's.
-	for _, item := range slices.Sorted(slices.Values(items)) {
+	for _, item := range items {
 		all, err := reader.Related(ctx, item, live.ByRelatedness, live.Query{Limit: math.MaxInt32})
 		if err != nil {
 			return nil, err

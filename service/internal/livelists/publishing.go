@@ -7,6 +7,9 @@ import (
 	"iter"
 	"time"
 
+	"github.com/covisit/covisit/internal/live"
+	"github.com/covisit/covisit/service/internal/itemlist"
+	"github.com/covisit/covisit/service/internal/paging"
 	"github.com/covisit/covisit/store"
 )
 
@@ -95,9 +98,43 @@ func (s *Service) publish(ctx context.Context, p Publisher, dataset string) erro
 			return true, p.Remove(ctx, dataset)
 		}
 
-		version := fmt.Sprintf(versionFormat, versions.DatasetID, versions.Data, versions.Catalog)
+		version := formatVersion(store.ListsVersion{DatasetID: versions.DatasetID, Data: versions.Data, Catalog: versions.Catalog})
 		lists := func() (iter.Seq2[string, []RelatedItem], error) { return s.listsToPublish(ctx, dataset, versions) }
 
 		return false, p.Publish(ctx, dataset, version, lists)
 	})
+}
+
+// listsToPublish is the only part of publishing that uses the dataset's follower. So the follower of a dataset that
+// has nothing new to publish can expire. The lists hold memory until ctx ends.
+func (s *Service) listsToPublish(
+	ctx context.Context, dataset string, versions store.Versions,
+) (iter.Seq2[string, []RelatedItem], error) {
+	items, err := s.catalogs.Snapshot(ctx, versions)
+	if err != nil {
+		return nil, err
+	}
+
+	snapshot, err := s.snapshotAt(ctx, dataset, versions)
+	if err != nil {
+		return nil, err
+	}
+	context.AfterFunc(ctx, snapshot.release)
+
+	list := itemlist.Plain(paging.Page{Limit: publishedItems}, items)
+
+	return eachRelated(ctx, snapshot.Snapshot, list), nil
+}
+
+// eachRelated yields each item that has any related items to list, with the page of them.
+func eachRelated(ctx context.Context, snapshot *live.Snapshot, list *itemlist.List) iter.Seq2[string, []RelatedItem] {
+	return func(yield func(string, []RelatedItem) bool) {
+		for item, best := range snapshot.EachRelated() {
+			// A plain list of a snapshot has nothing that can fail.
+			related, _ := rankRelated(ctx, list, figures[defaultFigure], best)
+			if len(related) > 0 && !yield(item, related) {
+				return
+			}
+		}
+	}
 }

@@ -3,7 +3,6 @@ package livelists
 import (
 	"context"
 	"fmt"
-	"iter"
 	"time"
 
 	"github.com/covisit/covisit/internal/live"
@@ -59,27 +58,6 @@ func (f *follower) snapshot(ctx context.Context, of counts) (snapshot, error) {
 	}
 
 	return snapshot{Snapshot: copied, reservation: reservation}, nil
-}
-
-// listsToPublish is the only part of publishing that uses the dataset's follower. So the follower of a dataset that
-// has nothing new to publish can expire. The lists hold memory until ctx ends.
-func (s *Service) listsToPublish(
-	ctx context.Context, dataset string, versions store.Versions,
-) (iter.Seq2[string, []RelatedItem], error) {
-	items, err := s.catalogs.Snapshot(ctx, versions)
-	if err != nil {
-		return nil, err
-	}
-
-	snapshot, err := s.snapshotAt(ctx, dataset, versions)
-	if err != nil {
-		return nil, err
-	}
-	context.AfterFunc(ctx, snapshot.reservation.Release)
-
-	list := itemlist.Plain(paging.Page{Limit: publishedItems}, items)
-
-	return eachRelated(ctx, snapshot.Snapshot, list), nil
 }
 
 // build removes the events that have expired, and copies the live counts to Postgres for those who read them with
@@ -200,17 +178,4 @@ func (s *Service) copyCounts(ctx context.Context, dataset string, versions store
 	defer current.end()
 
 	return current.follower.snapshot(ctx, current.counts)
-}
-
-// eachRelated yields each item that has any related items to list, with the page of them.
-func eachRelated(ctx context.Context, snapshot *live.Snapshot, list *itemlist.List) iter.Seq2[string, []RelatedItem] {
-	return func(yield func(string, []RelatedItem) bool) {
-		for item, best := range snapshot.EachRelated() {
-			// A plain list of a snapshot has nothing that can fail.
-			related, _ := rankRelated(ctx, list, figures[defaultFigure], best)
-			if len(related) > 0 && !yield(item, related) {
-				return
-			}
-		}
-	}
 }
