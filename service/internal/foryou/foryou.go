@@ -13,8 +13,9 @@
 //	ranking.go    scoring with a model, within bounds on memory
 //	new_items.go  the items that the catalog has gained since the training
 //	history.go    one user's events, with those that a request brings
-//	sources.go    the three sources, which scenarios can name too
-//	lists.go      the routes' lists
+//	visit.go      what one request reads, and how a route's list is answered
+//	personal.go   the for-you list, as a route and as a source; again.go and together.go have the other two
+//	product.go    offering those sources to scenarios
 //	untrained.go  what stands in before the first training
 package foryou
 

@@ -39,7 +39,7 @@ func newModel(items *ids.Table, next *nextitem.Model, bought *purchases.Model) *
 	return &model{
 		items:     items,
 		purchases: bought,
-		trained:   &ranking{model: next, items: items, added: &ids.Table{}},
+		trained:   &ranking{numbering: numbering{trained: items, added: &ids.Table{}}, model: next},
 		scoring:   make(chan struct{}, scorersPerCore*runtime.GOMAXPROCS(0)),
 	}
 }

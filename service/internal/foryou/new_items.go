@@ -100,7 +100,7 @@ func (m *model) extend(earlier *extension, items *catalog.Snapshot) *extension {
 	}
 
 	terms := sliceutil.Map(records, newTermReader(items))
-	next.ranking = &ranking{model: m.trained.model.WithNewItems(terms), items: m.items, added: added}
+	next.ranking = &ranking{numbering: numbering{trained: m.items, added: added}, model: m.trained.model.WithNewItems(terms)}
 
 	return next
 }

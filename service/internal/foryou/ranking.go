@@ -22,36 +22,49 @@ const (
 	// maxAmong is the size of the largest subset whose items are looked up, rather than asked about one by one.
 	maxAmong = 20_000
 
-	// unknownItem is the number of an item that a ranking lacks.
+	// unknownItem is the number of an item that a numbering lacks.
 	unknownItem = -1
 )
 
 // A ranking is a next-item model with the IDs of its items.
 type ranking struct {
+	numbering
 	model *nextitem.Model
-	// items are those of the training, and added those that are numbered after them.
-	items, added *ids.Table
 	// scorers has the idle ones.
 	scorers sync.Pool
 }
 
-func (r *ranking) number(id string) int32 {
-	if number, known := r.items.Number(id); known {
+// A numbering has the items of a training, and others that are numbered after them.
+type numbering struct {
+	trained, added *ids.Table
+}
+
+func (n numbering) number(id string) int32 {
+	if number, known := n.trained.Number(id); known {
 		return number
 	}
-	if number, known := r.added.Number(id); known {
-		return int32(r.items.Len()) + number
+	if number, known := n.added.Number(id); known {
+		return int32(n.trained.Len()) + number
 	}
 
 	return unknownItem
 }
 
-func (r *ranking) name(number int32) string {
-	if trained := int32(r.items.Len()); number >= trained {
-		return r.added.Name(number - trained)
+// numberOrAdd is number, but adds an item that is unknown.
+func (n numbering) numberOrAdd(id string) int32 {
+	if number, known := n.trained.Number(id); known {
+		return number
 	}
 
-	return r.items.Name(number)
+	return int32(n.trained.Len()) + n.added.Add([]byte(id))
+}
+
+func (n numbering) name(number int32) string {
+	if firstAdded := int32(n.trained.Len()); number >= firstAdded {
+		return n.added.Name(number - firstAdded)
+	}
+
+	return n.trained.Name(number)
 }
 
 // A scoredHistory is all items in their order for one history. It is for one goroutine, and must be released.
