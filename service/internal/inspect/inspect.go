@@ -143,12 +143,10 @@ func inspectFile(body io.Reader, options format.Options, request Request) ([]Kin
 
 func refuseAll(request Request, err error) []Kind {
 	var kinds []Kind
-	for _, name := range kindNames() {
-		if request.Kind == "" || request.Kind == name {
-			kind := newKind(name)
-			kind.refuse(ingest.ExplainUnreadable("", err))
-			kinds = append(kinds, *kind)
-		}
+	for _, reader := range request.readers() {
+		kind := newKind(string(reader.name))
+		kind.refuse(ingest.ExplainUnreadable("", err))
+		kinds = append(kinds, *kind)
 	}
 
 	return kinds

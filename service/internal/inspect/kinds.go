@@ -13,6 +13,7 @@ import (
 	"github.com/covisit/covisit/internal/property"
 	"github.com/covisit/covisit/service/internal/ingest"
 	"github.com/covisit/covisit/service/internal/problem"
+	"github.com/covisit/covisit/service/internal/sliceutil"
 	"github.com/covisit/covisit/service/internal/spool"
 	"github.com/covisit/covisit/store"
 )
@@ -64,10 +65,10 @@ type kindReader struct {
 
 // kindReaders are in the order in which kinds that are equally likely are listed.
 var kindReaders = []kindReader{
-	{store.KindRatings, readRatings, func(r ingest.Reading) bool { return !isForEvents(r) && r.CategorySeparator == "" }},
+	{store.KindRatings, readRatings, isForRatingsOrDishes},
 	{store.KindEvents, readEvents, func(r ingest.Reading) bool { return r.CategorySeparator == "" }},
 	{store.KindItems, readItems, func(r ingest.Reading) bool { return !isForEvents(r) }},
-	{store.KindRestaurants, readDishes, func(r ingest.Reading) bool { return !isForEvents(r) && r.CategorySeparator == "" }},
+	{store.KindRestaurants, readDishes, isForRatingsOrDishes},
 	{store.KindTexts, readTexts, isForPlainRecords},
 	{store.KindShops, readShops, isForPlainRecords},
 }
@@ -76,17 +77,19 @@ func isForEvents(r ingest.Reading) bool {
 	return r.IgnoreRobots || cmp.Or(r.Type, r.Format, r.LogFormat, r.ItemPattern, r.UserField, r.IDField) != ""
 }
 
-func isForPlainRecords(r ingest.Reading) bool {
-	return !isForEvents(r) && r.Layout == "" && r.CategorySeparator == ""
-}
+func isForRatingsOrDishes(r ingest.Reading) bool { return !isForEvents(r) && r.CategorySeparator == "" }
+
+func isForPlainRecords(r ingest.Reading) bool { return isForRatingsOrDishes(r) && r.Layout == "" }
 
 func kindNames() []string {
-	var names []string
-	for _, reader := range kindReaders {
-		names = append(names, string(reader.name))
-	}
+	return sliceutil.Map(kindReaders, func(reader kindReader) string { return string(reader.name) })
+}
 
-	return names
+// readers returns those of the kinds that a request asks about.
+func (r Request) readers() []kindReader {
+	return slices.DeleteFunc(slices.Clone(kindReaders), func(reader kindReader) bool {
+		return r.Kind != "" && r.Kind != string(reader.name)
+	})
 }
 
 // readAsEachKind returns the kinds, likeliest first.
@@ -98,11 +101,7 @@ func readAsEachKind(sample *format.Sample, options format.Options, request Reque
 	options.ContentType = sample.ContentType(options.ContentType)
 
 	var kinds []Kind
-	for _, reader := range kindReaders {
-		if request.Kind != "" && request.Kind != string(reader.name) {
-			continue
-		}
-
+	for _, reader := range request.readers() {
 		kind := newKind(string(reader.name))
 
 		var err error
