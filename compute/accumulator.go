@@ -37,6 +37,9 @@ func (a *accumulator) touch(cells []int32) {
 	}
 }
 
+// isDenseAfter reports whether a new accumulator is drained in ascending order once so many cells have been added to.
+func (a *accumulator) isDenseAfter(additions int) bool { return additions > len(a.sums)/scanRatio }
+
 // add adds value to each of the cells.
 func (a *accumulator) add(cells []int32, value float64) {
 	a.touch(cells)
@@ -57,6 +60,15 @@ func (a *accumulator) addWeighted(cells []int32, weights []float64, factor float
 		// The conversion forbids a fused multiply-add, which would round differently on some CPUs.
 		sums[cell] += float64(factor * weights[i])
 	}
+}
+
+// maxNonZero returns how many cells at most are not zero.
+func (a *accumulator) maxNonZero() int {
+	if a.dense {
+		return len(a.sums)
+	}
+
+	return len(a.touched)
 }
 
 // drainAll appends the cells that are not zero to out, in no particular order.
@@ -118,4 +130,17 @@ func (a *accumulator) drainBest(t *top, skip func(int32) bool) {
 			t.add(cell, sum)
 		}
 	}
+}
+
+// discard drains the accumulator without reading it.
+func (a *accumulator) discard() {
+	if a.dense {
+		clear(a.sums)
+	} else {
+		for _, cell := range a.touched {
+			a.sums[cell] = 0
+		}
+	}
+
+	a.reset(len(a.sums))
 }

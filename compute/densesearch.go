@@ -52,31 +52,6 @@ const (
 	weighedAll
 )
 
-// isDenseAfter reports whether a new accumulator is drained in ascending order once so many cells have been added to.
-func (a *accumulator) isDenseAfter(additions int) bool { return additions > len(a.sums)/scanRatio }
-
-// maxNonZero returns how many cells at most are not zero.
-func (a *accumulator) maxNonZero() int {
-	if a.dense {
-		return len(a.sums)
-	}
-
-	return len(a.touched)
-}
-
-// discard drains the accumulator without reading it.
-func (a *accumulator) discard() {
-	if a.dense {
-		clear(a.sums)
-	} else {
-		for _, cell := range a.touched {
-			a.sums[cell] = 0
-		}
-	}
-
-	a.reset(len(a.sums))
-}
-
 // searchDense offers s.top the best items, or returns false and offers none if the two passes are the better way.
 func (s *scorer) searchDense(b *Baskets, skip func(int32) bool) bool {
 	search := &s.search
@@ -396,13 +371,6 @@ func (s *denseSearch) offer(item int32, score float64) {
 	// A threshold that lags lets more items be scored, so it is raised sooner than the selection would by itself.
 	if n, limit := len(s.top.buffer), s.top.limit; n == limit || n > limit+limit/8 {
 		s.top.tighten()
-	}
-}
-
-// tighten raises the threshold to the worst item of a full list.
-func (t *top) tighten() {
-	if len(t.buffer) >= t.limit {
-		t.trim()
 	}
 }
 

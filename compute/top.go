@@ -48,6 +48,13 @@ func (t *top) trim() {
 	t.threshold = t.buffer[t.limit-1].scored()
 }
 
+// tighten raises the threshold to the worst item of a full list.
+func (t *top) tighten() {
+	if len(t.buffer) >= t.limit {
+		t.trim()
+	}
+}
+
 // merge takes the best of another selection, which has the same limit and floor, and none of the same items.
 func (t *top) merge(other *top) { t.buffer = append(t.buffer, other.best()...) }
 
