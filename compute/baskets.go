@@ -41,6 +41,8 @@ func (b *Baskets) Len() int { return b.members.rows() }
 // Items returns the number of items, including any that no basket holds.
 func (b *Baskets) Items() int { return b.holders.rows() }
 
+func (b *Baskets) hasItem(item int32) bool { return item >= 0 && int(item) < b.Items() }
+
 // Holders returns the baskets that hold item, ascending. The caller must not change them.
 func (b *Baskets) Holders(item int32) []int32 { return slices.Clip(b.holders.row(item)) }
 

@@ -57,7 +57,7 @@ func (b *Baskets) Explain(preferences []Scored, items []int32, limit int) [][]Sc
 	preferences, scale := preparePreferences(nil, preferences, b.Items())
 	e := newExplainer(b, preferences, limit)
 	for i, item := range items {
-		if item < 0 || int(item) >= b.Items() {
+		if !b.hasItem(item) {
 			continue
 		}
 

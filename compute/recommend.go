@@ -26,8 +26,8 @@ type Query struct {
 	// Skip, unless nil, leaves items out. It is asked at most once about an item, and only about those
 	// that could still be among the best when they are reached.
 	Skip func(item int32) bool
-	// Among, unless nil, has each item once that Skip lets through, and may have others. It changes no result.
-	// [Baskets.Recommend] scores only these, where that is faster.
+	// Among, unless nil, must have each item that Skip lets through, and none twice. It may have others, even ones
+	// that the model does not have. It changes no result: [Baskets.Recommend] scores only these where that is faster.
 	Among []int32
 }
 
@@ -72,8 +72,11 @@ func (s *scorer) scoreAmong(b *Baskets, q Query) bool {
 		magnitude += math.Abs(p.Score) * float64(b.holders.size(p.Item))
 		integers = integers && p.Score == math.Trunc(p.Score)
 	}
+
 	for _, item := range q.Among {
-		cost += itemCost + b.holders.size(item)
+		if b.hasItem(item) {
+			cost += itemCost + b.holders.size(item)
+		}
 	}
 
 	// The scores must be those of the two passes to the last bit. Those go through the baskets in ascending order only if
@@ -90,6 +93,10 @@ func (s *scorer) scoreAmong(b *Baskets, q Query) bool {
 	s.addFirstPass(b)
 
 	for _, item := range q.Among {
+		if !b.hasItem(item) {
+			continue
+		}
+
 		sum := 0.0
 		for _, basket := range b.holders.row(item) {
 			sum += s.baskets.sums[basket]

@@ -81,6 +81,9 @@ func TestScoringOnlySomeItemsChangesNoBitOfTheResult(t *testing.T) {
 		q.Among = among
 		require.Equal(t, want, b.Recommend(q))
 
+		q.Among = append(q.Among, -1, int32(s.items))
+		require.Equal(t, want, b.Recommend(q), "with items that the baskets do not have")
+
 		probe := newScorer(q.Preferences, b.Items())
 		probe.top.reset(q.Limit, 0)
 		if probe.scoreAmong(b, q) {
