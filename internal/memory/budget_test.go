@@ -202,6 +202,25 @@ func TestAnAnswersMemoryLastsAsLongAsItsRequest(t *testing.T) {
 	assert.Zero(t, b.Reserved())
 }
 
+func TestWorkThatOutlivesItsRequestKeepsNoMemory(t *testing.T) {
+	b := newBudget(t)
+
+	ctx, end := b.BeginRequest(t.Context())
+	var begun Meter
+	require.NoError(t, begun.Add(ctx, mib))
+	end()
+
+	reserve(t, b, mib).ReleaseAfterRequest(ctx)
+	assert.Zero(t, b.Reserved(), "a reservation")
+
+	require.NoError(t, begun.Add(ctx, mib))
+	assert.Zero(t, b.Reserved(), "a meter that began within the request")
+
+	var later Meter
+	require.NoError(t, later.Add(ctx, mib))
+	assert.Zero(t, b.Reserved(), "a meter that began after it")
+}
+
 func TestTheDefaultBudgetFollowsTheLowestLimit(t *testing.T) {
 	for name, c := range map[string]struct{ memory, data, budget int64 }{
 		"a cgroup or the machine": {4096 * mib, noLimit, 3072 * mib},

@@ -3,6 +3,7 @@ package memory
 import (
 	"context"
 	"sync"
+	"sync/atomic"
 )
 
 type requestKey struct{}
@@ -11,6 +12,8 @@ type requestKey struct{}
 // over that, long after the function that made the answer has returned.
 type request struct {
 	budget *Budget
+	// ended is for work that goes on after the answer, as under context.WithoutCancel, and so still finds the request.
+	ended atomic.Bool
 
 	mu           sync.Mutex
 	reservations []*Reservation
@@ -24,6 +27,8 @@ func (b *Budget) BeginRequest(ctx context.Context) (_ context.Context, end func(
 }
 
 func (r *request) end() {
+	r.ended.Store(true)
+
 	r.mu.Lock()
 	defer r.mu.Unlock()
 
@@ -33,7 +38,7 @@ func (r *request) end() {
 }
 
 // ReleaseAfterRequest is Release for memory that goes into an answer. It takes effect when the request of ctx ends,
-// or at once if ctx belongs to none.
+// or at once if ctx belongs to none or to one that has ended.
 func (r *Reservation) ReleaseAfterRequest(ctx context.Context) {
 	request, ok := ctx.Value(requestKey{}).(*request)
 	if !ok {
@@ -43,6 +48,11 @@ func (r *Reservation) ReleaseAfterRequest(ctx context.Context) {
 
 	request.mu.Lock()
 	defer request.mu.Unlock()
+
+	if request.ended.Load() {
+		r.Release()
+		return
+	}
 
 	request.reservations = append(request.reservations, r)
 }
@@ -57,6 +67,7 @@ type Meter struct {
 	Purpose, Remedy string
 
 	bytes       int64
+	request     *request
 	reservation *Reservation
 }
 
@@ -73,9 +84,17 @@ func (m *Meter) Add(ctx context.Context, bytes int64) error {
 			return nil
 		}
 
+		m.request = request
 		m.reservation = request.budget.NewReservation(m.Purpose, m.Remedy)
 		m.reservation.ReleaseAfterRequest(ctx)
 	}
 
-	return m.reservation.Resize(ctx, m.bytes)
+	err := m.reservation.Resize(ctx, m.bytes)
+
+	// Once the request has ended, nothing else would give these bytes back.
+	if m.request.ended.Load() {
+		m.reservation.Release()
+	}
+
+	return err
 }
