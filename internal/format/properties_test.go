@@ -364,3 +364,18 @@ func TestSpelledListsReadBackAsLists(t *testing.T) {
 		require.Equal(t, property.List, evidence.Type())
 	})
 }
+
+func TestANoteOnUnreadCellsDoesNotLiftTheLimitOnOtherNotes(t *testing.T) {
+	t.Parallel()
+
+	// Each of these keys gets a note for its control character, and they are more than the limit of ten.
+	var keys strings.Builder
+	for i := range 12 {
+		fmt.Fprintf(&keys, `"key\u0001%d": 1, `, i)
+	}
+
+	out := readTypedItems(t, `{`+keys.String()+`"item": "NA", "category_id": {}}`, format.Options{})
+
+	require.Len(t, out.notes, 11)
+	assert.Contains(t, out.notes[10], "The categories of 1 row could not be read")
+}

@@ -235,12 +235,12 @@ func (rs *readState) newRow() *row {
 	}
 }
 
-// maxNotes bounds the notes on one file, which may have any number of keys that cannot be read.
+// maxNotes bounds the notes on one file, which may have any number of keys that cannot be read. Only noteUnread goes past it.
 const maxNotes = 10
 
 // note keeps a sentence for [Sink.Note], unless it has that one already.
 func (rs *readState) note(format string, args ...any) {
-	if len(rs.notes) == maxNotes {
+	if len(rs.notes) >= maxNotes {
 		return
 	}
 
