@@ -330,10 +330,6 @@ func TestNoSeriesOfConversionsLosesAText(t *testing.T) {
 		for _, to := range rapid.SliceOfN(rapid.ByteMax(byte(property.List)), 0, 5).Draw(t, "types") {
 			value, setAside = parser.NewConverter(property.Type(to)).Convert(value, setAside)
 			require.Contains(t, []property.Type{0, property.Type(to)}, value.Type())
-
-			marshaled, err := value.MarshalJSON()
-			require.NoError(t, err)
-			require.Equal(t, string(marshaled), string(value.AppendJSON(nil)))
 		}
 
 		value, setAside = parser.NewConverter(property.Text).Convert(value, setAside)

@@ -8,6 +8,8 @@ import (
 	"unicode"
 
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/covisit/covisit/internal/property"
 )
 
 // A listReader reads the spellings of a list. The elements that it returns are valid until its next call.
@@ -157,7 +159,7 @@ func (s *ListSpeller) Spell(elements []string) string {
 		return text
 	}
 
-	return jsonArray(elements)
+	return string(property.NewList(elements).AppendJSON(nil))
 }
 
 // joinsWithPipes reports whether a|b reads back as the same elements.
@@ -165,16 +167,4 @@ func joinsWithPipes(elements []string) bool {
 	return !slices.ContainsFunc(elements, func(element string) bool {
 		return strings.Contains(element, "|") || strings.HasPrefix(element, "[")
 	})
-}
-
-func jsonArray(elements []string) string {
-	array := []byte{'['}
-	for i, element := range elements {
-		if i > 0 {
-			array = append(array, ',')
-		}
-		array, _ = jsontext.AppendQuote(array, element) // It objects only to invalid UTF-8, which no upload lets in.
-	}
-
-	return string(append(array, ']'))
 }

@@ -187,7 +187,7 @@ func spellValue(v property.Value) string {
 			return strings.Join(elements, "|")
 		}
 
-		return jsonArray(elements)
+		return string(v.AppendJSON(nil))
 	default:
 		return v.Text()
 	}

@@ -3,29 +3,56 @@ package property
 import (
 	"bytes"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 )
 
-// MarshalJSON writes a number, a string, true or false, an RFC 3339 time in UTC, an array of strings, or null.
-func (v Value) MarshalJSON() ([]byte, error) {
+// MarshalJSON returns what AppendJSON appends.
+func (v Value) MarshalJSON() ([]byte, error) { return v.AppendJSON(nil), nil }
+
+// AppendJSON appends a number, a string, true or false, an RFC 3339 time in UTC, an array of strings, or null.
+func (v Value) AppendJSON(to []byte) []byte {
 	switch v.kind {
 	case Number:
-		return json.Marshal(v.Number())
+		return jsontext.AppendFloat(to, v.Number(), 64)
+
 	case Text:
-		return json.Marshal(v.text)
+		return appendString(to, v.text)
+
 	case Boolean:
-		return json.Marshal(v.Boolean())
+		if v.Boolean() {
+			return append(to, "true"...)
+		}
+
+		return append(to, "false"...)
+
 	case Time:
-		return json.Marshal(v.Time())
+		return append(v.Time().AppendFormat(append(to, '"'), time.RFC3339Nano), '"')
+
 	case List:
-		return json.Marshal(slices.Collect(v.Elements()))
+		to = append(to, '[')
+		start := len(to)
+
+		for element := range v.Elements() {
+			if len(to) > start {
+				to = append(to, ',')
+			}
+			to = appendString(to, element)
+		}
+
+		return append(to, ']')
+
 	default:
-		return []byte("null"), nil
+		return append(to, "null"...)
 	}
+}
+
+func appendString(to []byte, text string) []byte {
+	to, _ = jsontext.AppendQuote(to, text) // It objects only to invalid UTF-8, which no upload lets in.
+
+	return to
 }
 
 // ReadJSON reads a value of a type, in the form that MarshalJSON writes. JSON of another kind is read as unset.

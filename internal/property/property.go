@@ -105,9 +105,9 @@ func (v Value) UnixMicro() int64 { return int64(v.bits) }
 // Elements yields the texts of a value of the type List.
 func (v Value) Elements() iter.Seq[string] {
 	return func(yield func(string) bool) {
-		for rest := v.text; rest != ""; {
+		for rest := v.Texts(); rest != ""; {
 			var element string
-			element, rest, _ = strings.Cut(rest, separator)
+			element, rest = rest.Cut()
 
 			if !yield(element) {
 				return

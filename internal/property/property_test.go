@@ -69,6 +69,34 @@ func TestJSONReadsBackAsTheSameValueOrAsUnset(t *testing.T) {
 	})
 }
 
+func TestValuesAreWrittenAsTheLibraryWritesTheirContents(t *testing.T) {
+	t.Parallel()
+
+	rapid.Check(t, func(t *rapid.T) {
+		value := rapid.OneOf(values(), rapid.Map(rapid.StringN(1, 20, -1), property.NewText)).Draw(t, "value")
+
+		var (
+			want []byte
+			err  error
+		)
+		switch value.Type() {
+		case property.Number:
+			want, err = json.Marshal(value.Number())
+		case property.Boolean:
+			want, err = json.Marshal(value.Boolean())
+		case property.Time:
+			want, err = json.Marshal(value.Time())
+		case property.List:
+			want, err = json.Marshal(slices.Collect(value.Elements()))
+		default:
+			want, err = json.Marshal(value.Text())
+		}
+		require.NoError(t, err)
+
+		require.Equal(t, string(want), string(value.AppendJSON(nil)))
+	})
+}
+
 func TestValuesAreWrittenAsPlainJSON(t *testing.T) {
 	t.Parallel()
 
