@@ -8,5 +8,5 @@
 //	Search    titles.go is a segment's index of title words. search.go matches and ranks titles.
 //	Alike     analyzer.go turns an item into weighted terms, with the word lists of english.go. terms.go is a segment's
 //	          index of those. corpus.go keeps the weights that depend on all segments, and alike.go scores items by them.
-//	          features.go gives the same terms to the for-you model.
+//	          features.go gives the same terms to the for-you model. paged.go lets two versions of a corpus share memory.
 package textindex

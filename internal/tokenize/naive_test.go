@@ -145,7 +145,7 @@ func naiveUserWord(o Options, text string, segments []placed, i int) int {
 	}
 
 	for end := min(i+8, len(segments)-1); end > i; end-- {
-		written := FoldApostrophes(text[segments[i].start:segments[end].start])
+		written := foldApostrophes(text[segments[i].start:segments[end].start])
 		for _, word := range o.UserDictionary.words {
 			if written == word || (o.Lowercase && strings.EqualFold(written, word)) {
 				return end

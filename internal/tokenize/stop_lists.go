@@ -114,7 +114,7 @@ func (s StopSet) Has(word string) bool {
 		return s.own[word]
 	}
 
-	folded := FoldApostrophes(strings.ToLower(word))
+	folded := foldApostrophes(strings.ToLower(word))
 
 	return slices.ContainsFunc(s.lists, func(list analysis.TokenMap) bool { return list[folded] })
 }

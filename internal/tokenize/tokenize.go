@@ -117,7 +117,7 @@ func (o Options) Normalize(word string) string {
 	}
 
 	if o.Apostrophes == apostrophesFold || o.Apostrophes == apostrophesSplit {
-		word = FoldApostrophes(word)
+		word = foldApostrophes(word)
 	}
 	if o.Lowercase {
 		// Unlike strings.ToLower, this knows that a Greek word ends in ς.
@@ -141,8 +141,8 @@ func foldApostrophe(r rune) rune {
 	return r
 }
 
-// FoldApostrophes writes every apostrophe as '.
-func FoldApostrophes(word string) string { return strings.Map(foldApostrophe, word) }
+// foldApostrophes writes every apostrophe as '.
+func foldApostrophes(word string) string { return strings.Map(foldApostrophe, word) }
 
 func isASCII(s string) bool {
 	for i := range len(s) {
