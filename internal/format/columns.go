@@ -57,7 +57,7 @@ type sampledColumn struct {
 
 // sampleColumns returns the table's columns, with their cells in those rows of the sample that are whole rows of data.
 func (t *table) sampleColumns(sample []sampleRow, rs *readState) []sampledColumn {
-	columns := make([]sampledColumn, min(t.width, MaxListedColumns))
+	columns := make([]sampledColumn, min(t.width, maxListedColumns))
 	for i := range columns {
 		columns[i].position = i + 1
 		if i < len(t.header) {

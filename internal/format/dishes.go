@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"fmt"
 	"io"
-	"regexp"
 )
 
 // Dish is one dish on a restaurant's menu. It is valid only during the callback.
@@ -101,9 +100,6 @@ func checkPriceCell(r *row, f int) error {
 	_, err := parsePrice(r.trimmed(f))
 	return err
 }
-
-// missingPrice matches what people write for a dish without a price.
-var missingPrice = regexp.MustCompile(`^(?i:null|none|nan|n/?a|-)$`)
 
 // parseDishRating reads a rating such as 4.5 or 4.5分. An empty cell is 0, which means unrated.
 func parseDishRating(text []byte) (float64, error) {

@@ -18,7 +18,7 @@
 //	schema.go             a kind's fields, and how names and columns= are matched to them
 //	row.go                one row's cells, and the getters that decode them
 //	lenient.go            optional fields that spoil neither a file nor a row
-//	missing.go            the spellings of an empty cell
+//	missing.go            missing=, and the usual spellings of a value that is not there
 //	oddities.go           the notes on what is stored but looks unintended
 //
 // The kinds, each with its record, its fields and its decoder:

@@ -102,12 +102,12 @@ type Layout struct {
 	IgnoredColumns []string `json:"ignored_columns"`
 }
 
-// MaxListedColumns bounds the columns of a file that are listed for the user.
-const MaxListedColumns = 200
+// maxListedColumns bounds the columns of a file that are listed for the user.
+const maxListedColumns = 200
 
 // AppendIgnored adds a name to a list such as Layout.IgnoredColumns, unless that has it already or is full.
 func AppendIgnored(listed []string, name string) []string {
-	if len(listed) == MaxListedColumns {
+	if len(listed) == maxListedColumns {
 		return listed
 	}
 

@@ -142,7 +142,7 @@ func sharesValues(rows []sampleRow) bool {
 
 // isOneVocabulary reports whether each column has values that the next has too, and none holds fractions or times.
 func isOneVocabulary(rows []sampleRow) bool {
-	width := min(commonWidth(rows), MaxListedColumns)
+	width := min(commonWidth(rows), maxListedColumns)
 
 	columns := make([][][]byte, width)
 	for column := range columns {

@@ -106,7 +106,7 @@ func (s *jsonSampler) findColumn(path string) *sampledColumn {
 	if i >= 0 {
 		return &s.columns[i]
 	}
-	if len(s.columns) == MaxListedColumns {
+	if len(s.columns) == maxListedColumns {
 		return nil
 	}
 

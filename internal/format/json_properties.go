@@ -74,38 +74,51 @@ func (o *objectReader) placeMember(r *row, key *objectKey, c cell, problem strin
 // placeAliases makes each alias of the object that has just ended a field or a property.
 func (o *objectReader) placeAliases(r *row) {
 	for _, member := range o.aliases {
-		f := member.key.fields[0]
-		name := r.fields[f].name
-		isRival := func(other aliasMember) bool {
-			return other.start != member.start && other.key.fields[0] == f && other.key.rank == member.key.rank
-		}
-		better := slices.IndexFunc(o.aliases, func(other aliasMember) bool {
-			return other.key.fields[0] == f && other.key.rank < member.key.rank
-		})
-
-		switch {
-		case r.has(f) && !o.keyOfField[f].isAlias:
-			o.addProperties(r, member.key, member.start, member.end)
-			if o.labels[name] == member.key.name {
-				o.labels[name] = o.keyOfField[f].name
-			}
-
-		case better >= 0:
-			o.addProperties(r, member.key, member.start, member.end)
-			if o.labels[name] == member.key.name {
-				o.labels[name] = o.aliases[better].key.name
-			}
-
-		case o.rs.takesOnlyLoneAlias(f) && slices.ContainsFunc(o.aliases, isRival):
-			o.addProperties(r, member.key, member.start, member.end)
-			if o.labels[name] == member.key.name {
-				delete(o.labels, name)
-			}
-
-		default:
+		fieldKey := o.chooseKey(r, member)
+		if fieldKey == member.key {
 			o.fillFields(r, member.key, member.cell, member.problem)
+			continue
+		}
+
+		o.addProperties(r, member.key, member.start, member.end)
+
+		// The layout must not say that the field was read from a key that is a property.
+		field := r.fields[member.key.fields[0]].name
+		switch {
+		case o.labels[field] != member.key.name:
+		case fieldKey == nil:
+			delete(o.labels, field)
+		default:
+			o.labels[field] = fieldKey.name
 		}
 	}
+}
+
+// chooseKey returns the key that is read as an alias's field: a better one, or else the alias's own. It returns nil if
+// several equally good aliases are all properties.
+func (o *objectReader) chooseKey(r *row, member aliasMember) *objectKey {
+	f := member.key.fields[0]
+	if r.has(f) && !o.keyOfField[f].isAlias {
+		return o.keyOfField[f]
+	}
+
+	hasRival := false
+	for _, other := range o.aliases {
+		if other.key.fields[0] != f || other.start == member.start {
+			continue
+		}
+
+		if other.key.rank < member.key.rank {
+			return other.key
+		}
+		hasRival = hasRival || other.key.rank == member.key.rank
+	}
+
+	if hasRival && o.rs.takesOnlyLoneAlias(f) {
+		return nil
+	}
+
+	return member.key
 }
 
 // addProperties adds the value between two offsets to the row, as each property that its key stands for.

@@ -1,9 +1,18 @@
 package format
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 )
+
+// Only missing= makes a cell of any field empty. The lists in this file are guesses, each for one purpose, and they differ
+// because a wrong guess costs more in some places than in others:
+//
+//	placeholders    an ID that gets a note, and that says nothing of what its column holds
+//	isMissingValue  a property's cell that is left unset, unless the property is a text or a list
+//	missingPrice    a dish that has no price, rather than a bad row
+//	missingNumber   a cell that makes the first row data, rather than a header
 
 // parseMissing checks the values of missing=, and drops the spaces around them, as those around a cell are.
 func parseMissing(given []string) ([]string, error) {
@@ -71,3 +80,30 @@ var placeholderLengths = func() (lengths [256]uint16) {
 func isPlaceholder(text []byte) bool {
 	return placeholderLengths[text[0]]>>len(text)&1 != 0 && isAmong(placeholders, text)
 }
+
+// isMissingValue reports whether a property's cell is what programs and people write for a number or a time that is not
+// there. In a text or a list it is a value like any other: NA is also North America.
+func isMissingValue(text string) bool {
+	if len(text) > len("-infinity") || isDigit(text[0]) {
+		return false
+	}
+
+	switch strings.ToLower(text) {
+	case "na", "n/a", "#n/a", "<na>", "nat", "none", "nil", "-", "–", "—", "?",
+		"inf", "+inf", "-inf", "infinity", "-infinity", "#div/0!", "#value!", "#ref!", "#num!", "#name?":
+		return true
+	default:
+		return isNull(text)
+	}
+}
+
+// isNull reports whether a text is one of the spellings of a missing value that mean nothing else.
+func isNull(text string) bool {
+	return strings.EqualFold(text, "null") || text == "NaN" || text == "nan" || text == `\N`
+}
+
+// missingPrice matches what people write for a dish without a price.
+var missingPrice = regexp.MustCompile(`^(?i:null|none|nan|n/?a|-)$`)
+
+// missingNumber matches the words that stand in a row of data for a number that is missing, and so are no header's names.
+var missingNumber = regexp.MustCompile(`^(?i:[+-]?(nan|inf|infinity)|null|none|nil|n/?a|\\N|[-?])$`)

@@ -80,7 +80,7 @@ func openParquet(content *io.SectionReader, rs *readState) (source, error) {
 
 		// A column that must not spoil the file is left out if it is unusable, unless columns= asks for it.
 		_, isUnusable := errors.AsType[*Error](err)
-		isFallback := t.isFallback != nil && t.isFallback[f]
+		isFallback := t.hasFallbackName(f)
 		isDispensable := field.lenient || (isFallback && !field.required)
 
 		switch {

@@ -78,7 +78,7 @@ func newPositionedSample(t *table, sample []sampleRow, rs *readState) *positione
 		}
 	}
 
-	for column := range min(t.width, MaxListedColumns) {
+	for column := range min(t.width, maxListedColumns) {
 		if !slices.Contains(t.columns, column) && len(s.values(column)) > 0 {
 			s.spare = append(s.spare, column)
 		}

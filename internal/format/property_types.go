@@ -63,7 +63,7 @@ func (p *PropertyParser) Observe(e *TypeEvidence, cell Property, record []byte) 
 	case cell.Native == property.List:
 		e.nativeLists++
 		return
-	case isMissing(cell.Text):
+	case isMissingValue(cell.Text):
 		if cell.Native == property.Text || (cell.Native == 0 && !isNull(cell.Text)) {
 			e.hasDoubtfulText = true
 		}

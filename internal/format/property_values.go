@@ -40,7 +40,7 @@ func (p *PropertyParser) Parse(cell Property, t property.Type, decimalComma bool
 		return property.Value{}, false
 	case t == property.Text:
 		return property.NewText(cell.Text), true
-	case isMissing(cell.Text):
+	case isMissingValue(cell.Text):
 		return property.Value{}, true
 	}
 
@@ -83,27 +83,6 @@ func parseCellNumber(cell Property, decimalComma bool) (v float64, mark decimalM
 	}
 
 	return parseTypedNumber(cell.Text, decimalComma)
-}
-
-// isMissing reports whether a text is what programs and people write for a number or a time that is not there. In a
-// text or a list it is a value like any other: NA is also North America.
-func isMissing(text string) bool {
-	if len(text) > len("-infinity") || isDigit(text[0]) {
-		return false
-	}
-
-	switch strings.ToLower(text) {
-	case "na", "n/a", "#n/a", "<na>", "nat", "none", "nil", "-", "–", "—", "?",
-		"inf", "+inf", "-inf", "infinity", "-infinity", "#div/0!", "#value!", "#ref!", "#num!", "#name?":
-		return true
-	default:
-		return isNull(text)
-	}
-}
-
-// isNull reports whether a text is one of the spellings of a missing value that mean nothing else.
-func isNull(text string) bool {
-	return strings.EqualFold(text, "null") || text == "NaN" || text == "nan" || text == `\N`
 }
 
 // parseTime reads a date, a year, or a Unix time. Without time_format=, a small number is not taken for a moment in

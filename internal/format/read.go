@@ -266,28 +266,3 @@ func (rs *readState) close() {
 	}
 	rs.memory.Release()
 }
-
-// smallFileBytes is how much of a file, decompressed, may be read without a call of [Options.Large].
-const smallFileBytes = 1 << 20
-
-// A largeFileNotifier calls notify once, before the first read that starts past a number of bytes.
-type largeFileNotifier struct {
-	r      io.Reader
-	left   int          // bytes until the file counts as large
-	notify func() error // nil once it has been called
-	err    error        // from notify; it fails every later read
-}
-
-func (l *largeFileNotifier) Read(p []byte) (int, error) {
-	if l.left < 0 && l.notify != nil {
-		l.err = l.notify()
-		l.notify = nil
-	}
-	if l.err != nil {
-		return 0, l.err
-	}
-
-	n, err := l.r.Read(p)
-	l.left -= n
-	return n, err
-}

@@ -101,6 +101,9 @@ func (t *table) adopt(sample []sampleRow, err error, rs *readState) error {
 	return nil
 }
 
+// hasFallbackName reports whether the column of field f has only a fallback name.
+func (t *table) hasFallbackName(f int) bool { return t.isFallback != nil && t.isFallback[f] }
+
 // dataRows returns the rows of the sample that are below the header and the preamble.
 func (t *table) dataRows(sample []sampleRow) []sampleRow {
 	for len(sample) > 0 && sample[0].line < t.firstDataLine {
@@ -121,7 +124,7 @@ func (t *table) ignoredColumns(sample []sampleRow) []string {
 	}
 
 	var ignored []string
-	for column := 0; column < t.width && len(ignored) < MaxListedColumns; column++ {
+	for column := 0; column < t.width && len(ignored) < maxListedColumns; column++ {
 		if isRead[column] {
 			continue
 		}
@@ -439,7 +442,7 @@ func (t *table) allowTrailingSeparators(rows []sampleRow) {
 // day of 1970. It refuses the file only if every time in the sample could be such a date.
 func (t *table) refuseDayNumbers(sample []sampleRow, rs *readState) error {
 	f := rs.schema.fieldHolding(holdsTime)
-	if f < 0 || t.columns[f] < 0 || (t.isFallback != nil && t.isFallback[f]) {
+	if f < 0 || t.columns[f] < 0 || t.hasFallbackName(f) {
 		return nil
 	}
 	if rs.TimeFormat != "" || (rs.schema.smallNumbersAreUnix && t.header == nil) {

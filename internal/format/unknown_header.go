@@ -15,8 +15,6 @@ var (
 	// typicalColumnName matches the likes of dealId, deal_id and column_1.
 	typicalColumnName = regexp.MustCompile(`[a-z]I[dD]$|[_ -](?i:id)$|^(?i:id|(col|column|field|_c)[_ ]?\d+)$`)
 	plainWords        = regexp.MustCompile(`^\pL[\pL _.()-]*$`)
-	// missingValue matches the words that stand in a data row for a number that is missing.
-	missingValue = regexp.MustCompile(`^(?i:[+-]?(nan|inf|infinity)|null|none|nil|n/?a|\\N|[-?])$`)
 )
 
 // convincingRows is how many rows of numbers it takes for a word above them to be more than chance.
@@ -47,7 +45,7 @@ func (rs *readState) skipToUnknownHeader(sample []sampleRow) []sampleRow {
 func recursBelow(sample []sampleRow) bool {
 	const maxRows = 100
 
-	first := sample[0].cells[:min(len(sample[0].cells), MaxListedColumns)]
+	first := sample[0].cells[:min(len(sample[0].cells), maxListedColumns)]
 
 	recurs := map[string]bool{}
 	for _, text := range first {
@@ -85,7 +83,7 @@ func (rs *readState) hasOnlyPlainNames(sample []sampleRow) bool {
 
 		below := summarizeColumn(sample, column)
 		isName := typicalColumnName.Match(text) || rs.schema.fieldByTellingName(string(text)) >= 0
-		if below.repeatsFirstRow || missingValue.Match(text) || (!isName && !plainWords.Match(text)) {
+		if below.repeatsFirstRow || missingNumber.Match(text) || (!isName && !plainWords.Match(text)) {
 			return false
 		}
 		if isName {
@@ -147,7 +145,7 @@ func (rs *readState) isUnlikeTheRest(sample []sampleRow) bool {
 	// weaklyUnlike counts those of the unlike cells that are only a plain word above codes, as "ann" is above u1 and u2.
 	var unlike, weaklyUnlike, like, names int
 	var hasNameAboveNumbers, hasWordAboveManyNumbers bool
-	for column, text := range first[:min(len(first), MaxListedColumns)] {
+	for column, text := range first[:min(len(first), maxListedColumns)] {
 		below := cellsBelow(sample, column)
 		if len(text) == 0 || len(below) == 0 {
 			continue
@@ -192,7 +190,7 @@ func declaresTypes(sample []sampleRow) bool {
 	}
 
 	first := sample[0].cells
-	if !slices.ContainsFunc(first[:min(len(first), MaxListedColumns)], hasType) {
+	if !slices.ContainsFunc(first[:min(len(first), maxListedColumns)], hasType) {
 		return false
 	}
 
@@ -222,7 +220,7 @@ func cellsBelow(sample []sampleRow, column int) [][]byte {
 
 // isLikeCells reports whether a cell is evidently data, as those below it are.
 func isLikeCells(text []byte, below [][]byte) bool {
-	if isMeasurement(text) || missingValue.Match(text) || isCode(text) {
+	if isMeasurement(text) || missingNumber.Match(text) || isCode(text) {
 		return true
 	}
 
@@ -277,7 +275,7 @@ func isNumberedSeries(sample []sampleRow) bool {
 	}
 
 	var hasOtherSort, hasSameSort bool
-	for column := range sample[0].cells[:min(len(sample[0].cells), MaxListedColumns)] {
+	for column := range sample[0].cells[:min(len(sample[0].cells), maxListedColumns)] {
 		below := cellsBelow(sample, column)
 		if slices.ContainsFunc(below, isSameSort) {
 			hasSameSort = true
