@@ -34,8 +34,7 @@ func (s *server) Train(w http.ResponseWriter, r *http.Request, dataset string, p
 }
 
 func (s *server) ListForYou(w http.ResponseWriter, r *http.Request, dataset, user string, p oapi.ListForYouParams) {
-	shared := listParams{p.Limit, p.Offset, p.Exclude, p.Category, p.Filter, p.Boost, p.MaxPer, p.Fields, p.Context}
-	respondWithList(w, r, dataset, shared, func(q service.ItemQuery) (service.Ranking[service.ScoredItem], error) {
+	respondWithList(w, r, dataset, p, func(q service.ItemQuery) (service.Ranking[service.ScoredItem], error) {
 		return s.service.ForYou(r.Context(), service.ForYouQuery(recommendationQuery(q, p.IncludeSeen, p.Fallback, p.Explain)), user)
 	})
 }
@@ -94,8 +93,7 @@ func (s *server) ListForSession(w http.ResponseWriter, r *http.Request, dataset 
 		return
 	}
 
-	shared := listParams{p.Limit, p.Offset, p.Exclude, p.Category, p.Filter, p.Boost, p.MaxPer, p.Fields, p.Context}
-	respondWithList(w, r, dataset, shared, func(q service.ItemQuery) (service.Ranking[service.ScoredItem], error) {
+	respondWithList(w, r, dataset, p, func(q service.ItemQuery) (service.Ranking[service.ScoredItem], error) {
 		query := service.ForYouQuery(recommendationQuery(q, p.IncludeSeen, p.Fallback, p.Explain))
 
 		return s.service.ForYouAfter(r.Context(), query, string(session.User), events)
@@ -103,8 +101,7 @@ func (s *server) ListForSession(w http.ResponseWriter, r *http.Request, dataset 
 }
 
 func (s *server) ListAgain(w http.ResponseWriter, r *http.Request, dataset, user string, p oapi.ListAgainParams) {
-	shared := listParams{p.Limit, p.Offset, p.Exclude, p.Category, p.Filter, p.Boost, p.MaxPer, p.Fields, p.Context}
-	respondWithList(w, r, dataset, shared, func(q service.ItemQuery) (service.Ranking[service.DueItem], error) {
+	respondWithList(w, r, dataset, p, func(q service.ItemQuery) (service.Ranking[service.DueItem], error) {
 		return s.service.Again(r.Context(), q, user)
 	})
 }
@@ -112,8 +109,7 @@ func (s *server) ListAgain(w http.ResponseWriter, r *http.Request, dataset, user
 func (s *server) ListBoughtTogether(
 	w http.ResponseWriter, r *http.Request, dataset, item string, p oapi.ListBoughtTogetherParams,
 ) {
-	shared := listParams{p.Limit, p.Offset, p.Exclude, p.Category, p.Filter, p.Boost, p.MaxPer, p.Fields, p.Context}
-	respondWithList(w, r, dataset, shared, func(q service.ItemQuery) (service.Ranking[service.BoughtTogetherItem], error) {
+	respondWithList(w, r, dataset, p, func(q service.ItemQuery) (service.Ranking[service.BoughtTogetherItem], error) {
 		return s.service.BoughtTogether(r.Context(), service.BoughtTogetherQuery{ItemQuery: q, Sort: valueOr(p.Sort, "")}, item)
 	})
 }

@@ -11,28 +11,9 @@ func (s *server) InspectFile(w http.ResponseWriter, r *http.Request, p oapi.Insp
 	content := s.openUpload(w, r)
 
 	inspection, err := s.service.Inspect(r.Context(), service.InspectRequest{
-		Files: uploadedFiles(r.Header, &uploadBody{rest: content}),
-		Kind:  valueOr(p.Kind, ""),
-		Reading: service.Reading{
-			Columns:           valueOr(p.Columns, ""),
-			Encoding:          valueOr(p.Encoding, ""),
-			TimeFormat:        valueOr(p.TimeFormat, ""),
-			Timezone:          valueOr(p.Timezone, ""),
-			Separator:         valueOr(p.Separator, ""),
-			Header:            p.Header,
-			Sheet:             valueOr(p.Sheet, ""),
-			Include:           valueOr(p.Include, ""),
-			Missing:           p.Missing,
-			Layout:            valueOr(p.Layout, ""),
-			CategorySeparator: valueOr(p.CategorySeparator, ""),
-			Type:              valueOr(p.Type, ""),
-			Format:            valueOr(p.Format, ""),
-			LogFormat:         valueOr(p.LogFormat, ""),
-			ItemPattern:       valueOr(p.ItemPattern, ""),
-			UserField:         valueOr(p.UserField, ""),
-			IDField:           valueOr(p.IDField, ""),
-			IgnoreRobots:      valueOr(p.IgnoreRobots, false),
-		},
+		Files:   uploadedFiles(r.Header, &uploadBody{rest: content}),
+		Kind:    valueOr(p.Kind, ""),
+		Reading: readingOf(p),
 	})
 
 	content.drainUnlessTooLarge(err)

@@ -5,23 +5,20 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/covisit/covisit/api/internal/oapi"
 	"github.com/covisit/covisit/service"
 )
 
-// listParams are the parameters that every list of items takes. The generated code repeats them in a type for each route.
-type listParams struct {
-	limit, offset     *int
-	exclude, category *[]string
-	filter, boost     *string
-	maxPer            *[]string
-	fields, context   *string
-}
+// listParams holds the parameters that lists of items share. That of popular items has exactly these.
+type listParams = oapi.ListPopularItemsParams
 
-// respondWithList answers with what list returns for the query that the parameters make.
-func respondWithList[T any](
-	w http.ResponseWriter, r *http.Request, dataset string, p listParams, list func(service.ItemQuery) (T, error),
+// respondWithList answers with what list returns for the query that a route's parameters make.
+func respondWithList[Params, T any](
+	w http.ResponseWriter, r *http.Request, dataset string, params Params, list func(service.ItemQuery) (T, error),
 ) {
-	maxPer, err := parseMaxPer(valueOr(p.maxPer, nil))
+	p := sharedParams[listParams](params)
+
+	maxPer, err := parseMaxPer(valueOr(p.MaxPer, nil))
 	if err != nil {
 		fail(w, r, err)
 		return
@@ -29,15 +26,15 @@ func respondWithList[T any](
 
 	answer, err := list(service.ItemQuery{
 		Dataset:    dataset,
-		Page:       page(p.limit, p.offset, defaultLimit),
-		Exclude:    valueOr(p.exclude, nil),
-		Categories: valueOr(p.category, nil),
+		Page:       page(p.Limit, p.Offset, defaultLimit),
+		Exclude:    valueOr(p.Exclude, nil),
+		Categories: valueOr(p.Category, nil),
 		Rules: service.Rules{
-			Filter:      valueOr(p.filter, ""),
-			Boost:       valueOr(p.boost, ""),
+			Filter:      valueOr(p.Filter, ""),
+			Boost:       valueOr(p.Boost, ""),
 			MaxPer:      maxPer,
-			Fields:      parseFields(valueOr(p.fields, "")),
-			Context:     []byte(valueOr(p.context, "")),
+			Fields:      parseFields(valueOr(p.Fields, "")),
+			Context:     []byte(valueOr(p.Context, "")),
 			SeesPrivate: seesPrivate(r),
 		},
 	})

@@ -2,6 +2,7 @@ package api
 
 import (
 	"net/http"
+	"slices"
 	"strings"
 	"testing"
 
@@ -52,6 +53,28 @@ paths:
 			t.Parallel()
 			_, err := parseOperations(strings.Replace(covisit.OpenAPI(), "\npaths:", newRoute+c.operation, 1))
 			assert.ErrorContains(t, err, c.want)
+		})
+	}
+}
+
+// An upload's parameter that is in neither shared type would be accepted, and then have no effect.
+func TestEachParameterOfAnUploadIsSharedOrItsOwn(t *testing.T) {
+	t.Parallel()
+	all, err := loadOperations()
+	require.NoError(t, err)
+
+	parametersOf := func(pattern string) []string { return all[route{http.MethodPost, pattern}].queryParameters }
+
+	const dataset = "/v1/datasets/{dataset}/"
+	shared := slices.Concat(parametersOf(dataset+"restaurants"), parametersOf("/v1/inspect"))
+
+	for kind, own := range map[string][]string{
+		"ratings": {"on_repeat"}, "texts": {"name", "properties_only"}, "items": nil, "shops": nil, "events": nil,
+	} {
+		t.Run(kind, func(t *testing.T) {
+			t.Parallel()
+			require.NotEmpty(t, parametersOf(dataset+kind))
+			assert.Subset(t, slices.Concat(shared, own), parametersOf(dataset+kind))
 		})
 	}
 }

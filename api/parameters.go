@@ -4,6 +4,7 @@ import (
 	"errors"
 	"math"
 	"net/http"
+	"reflect"
 	"time"
 
 	"github.com/covisit/covisit/api/internal/oapi"
@@ -25,6 +26,23 @@ func valueOr[T any](parameter *T, fallback T) T {
 		return fallback
 	}
 	return *parameter
+}
+
+// sharedParams returns those of a route's parameters that the type Shared has too. The generated code has a struct for
+// each route, with a field of the same name and type wherever openapi.yaml gives two routes the same parameter. Go
+// cannot convert between structs that share only some fields, so this copies them by name.
+func sharedParams[Shared, Route any](params Route) Shared {
+	var shared Shared
+	from, to := reflect.ValueOf(params), reflect.ValueOf(&shared).Elem()
+
+	for i := range to.NumField() {
+		field := from.FieldByName(to.Type().Field(i).Name)
+		if field.IsValid() {
+			to.Field(i).Set(field)
+		}
+	}
+
+	return shared
 }
 
 func page(limit, offset *int, fallbackLimit int) service.Page {

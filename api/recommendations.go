@@ -10,8 +10,7 @@ import (
 func (s *server) RecommendForUser(
 	w http.ResponseWriter, r *http.Request, dataset, user string, p oapi.RecommendForUserParams,
 ) {
-	shared := listParams{p.Limit, p.Offset, p.Exclude, p.Category, p.Filter, p.Boost, p.MaxPer, p.Fields, p.Context}
-	respondWithList(w, r, dataset, shared, func(q service.ItemQuery) (service.Ranking[service.ScoredItem], error) {
+	respondWithList(w, r, dataset, p, func(q service.ItemQuery) (service.Ranking[service.ScoredItem], error) {
 		return s.service.Recommend(r.Context(), recommendationQuery(q, p.IncludeSeen, p.Fallback, p.Explain), user)
 	})
 }
@@ -43,8 +42,7 @@ func (s *server) RecommendForBasket(
 		items[i] = service.BasketItem{Item: string(item.Item), Rating: valueOr(item.Rating, 0), Unrated: item.Rating == nil}
 	}
 
-	shared := listParams{p.Limit, p.Offset, p.Exclude, p.Category, p.Filter, p.Boost, p.MaxPer, p.Fields, p.Context}
-	respondWithList(w, r, dataset, shared, func(q service.ItemQuery) (service.Ranking[service.ScoredItem], error) {
+	respondWithList(w, r, dataset, p, func(q service.ItemQuery) (service.Ranking[service.ScoredItem], error) {
 		return s.service.RecommendForBasket(r.Context(), recommendationQuery(q, p.IncludeSeen, p.Fallback, p.Explain), items)
 	})
 }
@@ -65,8 +63,7 @@ func (s *server) RecommendForUsers(w http.ResponseWriter, r *http.Request, datas
 		return
 	}
 
-	shared := listParams{p.Limit, p.Offset, p.Exclude, p.Category, p.Filter, p.Boost, p.MaxPer, p.Fields, p.Context}
-	respondWithList(w, r, dataset, shared, func(q service.ItemQuery) (service.Ranking[service.UserList], error) {
+	respondWithList(w, r, dataset, p, func(q service.ItemQuery) (service.Ranking[service.UserList], error) {
 		return s.service.RecommendBatch(r.Context(), recommendationQuery(q, p.IncludeSeen, p.Fallback, p.Explain), idStrings(batch.Users))
 	})
 }
@@ -74,15 +71,13 @@ func (s *server) RecommendForUsers(w http.ResponseWriter, r *http.Request, datas
 func (s *server) ListSimilarItems(
 	w http.ResponseWriter, r *http.Request, dataset, item string, p oapi.ListSimilarItemsParams,
 ) {
-	shared := listParams{p.Limit, p.Offset, p.Exclude, p.Category, p.Filter, p.Boost, p.MaxPer, p.Fields, p.Context}
-	respondWithList(w, r, dataset, shared, func(q service.ItemQuery) (service.Ranking[service.ScoredItem], error) {
+	respondWithList(w, r, dataset, p, func(q service.ItemQuery) (service.Ranking[service.ScoredItem], error) {
 		return s.service.Similar(r.Context(), service.SimilarQuery{ItemQuery: q, NoFallback: !valueOr(p.Fallback, true)}, item)
 	})
 }
 
 func (s *server) ListPopularItems(w http.ResponseWriter, r *http.Request, dataset string, p oapi.ListPopularItemsParams) {
-	shared := listParams{p.Limit, p.Offset, p.Exclude, p.Category, p.Filter, p.Boost, p.MaxPer, p.Fields, p.Context}
-	respondWithList(w, r, dataset, shared, func(q service.ItemQuery) (service.Ranking[service.ScoredItem], error) {
+	respondWithList(w, r, dataset, p, func(q service.ItemQuery) (service.Ranking[service.ScoredItem], error) {
 		return s.service.Popular(r.Context(), q)
 	})
 }

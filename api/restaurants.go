@@ -10,11 +10,11 @@ import (
 const defaultRestaurantLimit = 30
 
 func (s *server) UploadDishes(w http.ResponseWriter, r *http.Request, dataset string, p oapi.UploadDishesParams) {
-	s.upload(w, r, dataset, p, s.service.UploadDishes)
+	respondToUpload(s, w, r, dataset, p, s.service.UploadDishes)
 }
 
 func (s *server) UploadShops(w http.ResponseWriter, r *http.Request, dataset string, p oapi.UploadShopsParams) {
-	s.upload(w, r, dataset, uploadParams(p), s.service.UploadShops)
+	respondToUpload(s, w, r, dataset, p, s.service.UploadShops)
 }
 
 func (s *server) ListTopRestaurants(

@@ -73,9 +73,7 @@ func scenarioQuery(r *http.Request, dataset string, p scenarioParams) service.Sc
 func (s *server) ListScenarioItems(
 	w http.ResponseWriter, r *http.Request, dataset, name string, p oapi.ListScenarioItemsParams,
 ) {
-	query := scenarioQuery(r, dataset, scenarioParams{
-		Limit: p.Limit, Offset: p.Offset, Exclude: p.Exclude, Category: p.Category, Explain: p.Explain,
-	})
+	query := scenarioQuery(r, dataset, sharedParams[scenarioParams](p))
 	query.User = valueOr(p.User, "")
 	query.Items = valueOr(p.Item, nil)
 	query.Context = []byte(valueOr(p.Context, ""))
@@ -129,9 +127,7 @@ func (s *server) RankWithScenario(
 		return
 	}
 
-	query := scenarioQuery(r, dataset, scenarioParams{
-		Limit: p.Limit, Offset: p.Offset, Exclude: p.Exclude, Category: p.Category, Explain: p.Explain,
-	})
+	query := scenarioQuery(r, dataset, sharedParams[scenarioParams](p))
 	query.Record = valueOr(p.Record, false)
 
 	s.respondWithScenarioItems(w, r, body.addTo(query), name)

@@ -30,14 +30,7 @@ func (s *server) Evaluate(w http.ResponseWriter, r *http.Request, dataset string
 }
 
 func (s *server) Tune(w http.ResponseWriter, r *http.Request, dataset string, p oapi.TuneParams) {
-	request, err := s.trialRequest(w, r, dataset, trialParams{
-		Wait:    p.Wait,
-		Timeout: p.Timeout,
-		K:       p.K,
-		Holdout: p.Holdout,
-		Split:   p.Split,
-		Seed:    p.Seed,
-	})
+	request, err := s.trialRequest(w, r, dataset, sharedParams[trialParams](p))
 	if err != nil {
 		fail(w, r, err)
 		return

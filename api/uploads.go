@@ -13,15 +13,42 @@ import (
 	"github.com/covisit/covisit/service"
 )
 
-// uploadParams holds the parameters that uploads share. Each route has a generated type of its own, and that of
-// dishes has exactly these.
+// uploadParams holds the parameters that uploads share. That of dishes has exactly these.
 type uploadParams = oapi.UploadDishesParams
+
+// readingParams holds all the parameters that say how to read a file. Each upload takes some, and inspect takes all.
+type readingParams = oapi.InspectFileParams
+
+func readingOf(p readingParams) service.Reading {
+	return service.Reading{
+		Columns:           valueOr(p.Columns, ""),
+		Encoding:          valueOr(p.Encoding, ""),
+		TimeFormat:        valueOr(p.TimeFormat, ""),
+		Timezone:          valueOr(p.Timezone, ""),
+		Separator:         valueOr(p.Separator, ""),
+		Header:            p.Header,
+		Sheet:             valueOr(p.Sheet, ""),
+		Include:           valueOr(p.Include, ""),
+		Missing:           p.Missing,
+		Layout:            valueOr(p.Layout, ""),
+		CategorySeparator: valueOr(p.CategorySeparator, ""),
+		Type:              valueOr(p.Type, ""),
+		Format:            valueOr(p.Format, ""),
+		LogFormat:         valueOr(p.LogFormat, ""),
+		ItemPattern:       valueOr(p.ItemPattern, ""),
+		UserField:         valueOr(p.UserField, ""),
+		IDField:           valueOr(p.IDField, ""),
+		IgnoreRobots:      valueOr(p.IgnoreRobots, false),
+	}
+}
 
 // An uploadFunc stores one kind of data.
 type uploadFunc func(context.Context, service.Upload) (service.Report, error)
 
-// upload passes a request's files to one of the service's upload methods, and answers with its report.
-func (s *server) upload(w http.ResponseWriter, r *http.Request, dataset string, p uploadParams, store uploadFunc) {
+// respondToUpload passes a request's files to one of the service's upload methods, and answers with its report.
+func respondToUpload[Params any](s *server, w http.ResponseWriter, r *http.Request, dataset string, params Params, store uploadFunc) {
+	p := sharedParams[uploadParams](params)
+
 	wait, err := waitDuration(p.Wait, p.Timeout)
 	if err != nil {
 		fail(w, r, err)
@@ -30,19 +57,9 @@ func (s *server) upload(w http.ResponseWriter, r *http.Request, dataset string, 
 
 	content := s.openUpload(w, r)
 	report, err := store(r.Context(), service.Upload{
-		Dataset: dataset,
-		Files:   uploadedFiles(r.Header, &uploadBody{rest: content}),
-		Reading: service.Reading{
-			Columns:    valueOr(p.Columns, ""),
-			Encoding:   valueOr(p.Encoding, ""),
-			TimeFormat: valueOr(p.TimeFormat, ""),
-			Timezone:   valueOr(p.Timezone, ""),
-			Separator:  valueOr(p.Separator, ""),
-			Header:     p.Header,
-			Sheet:      valueOr(p.Sheet, ""),
-			Include:    valueOr(p.Include, ""),
-			Missing:    p.Missing,
-		},
+		Dataset:        dataset,
+		Files:          uploadedFiles(r.Header, &uploadBody{rest: content}),
+		Reading:        readingOf(sharedParams[readingParams](params)),
 		Mode:           valueOr(p.Mode, ""),
 		OnError:        valueOr(p.OnError, ""),
 		DryRun:         valueOr(p.DryRun, false),

@@ -17,8 +17,7 @@ func (s *server) ListUsers(w http.ResponseWriter, r *http.Request, dataset strin
 }
 
 func (s *server) ListUserEvents(w http.ResponseWriter, r *http.Request, dataset, user string, p oapi.ListUserEventsParams) {
-	shared := listParams{p.Limit, p.Offset, p.Exclude, p.Category, p.Filter, nil, nil, p.Fields, p.Context}
-	respondWithList(w, r, dataset, shared, func(q service.ItemQuery) (service.Ranking[service.UserEvent], error) {
+	respondWithList(w, r, dataset, p, func(q service.ItemQuery) (service.Ranking[service.UserEvent], error) {
 		return s.service.UserEvents(r.Context(), service.UserEventsQuery{ItemQuery: q, User: user, Types: valueOr(p.Type, nil)})
 	})
 }
@@ -26,8 +25,7 @@ func (s *server) ListUserEvents(w http.ResponseWriter, r *http.Request, dataset,
 func (s *server) ListUserImpressions(
 	w http.ResponseWriter, r *http.Request, dataset, user string, p oapi.ListUserImpressionsParams,
 ) {
-	shared := listParams{p.Limit, p.Offset, p.Exclude, p.Category, p.Filter, nil, nil, p.Fields, p.Context}
-	respondWithList(w, r, dataset, shared, func(q service.ItemQuery) (service.Ranking[service.UserEvent], error) {
+	respondWithList(w, r, dataset, p, func(q service.ItemQuery) (service.Ranking[service.UserEvent], error) {
 		return s.service.UserImpressions(r.Context(), q, user)
 	})
 }

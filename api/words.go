@@ -9,24 +9,7 @@ import (
 )
 
 func (s *server) UploadTexts(w http.ResponseWriter, r *http.Request, dataset string, p oapi.UploadTextsParams) {
-	shared := uploadParams{
-		Wait:           p.Wait,
-		Timeout:        p.Timeout,
-		DryRun:         p.DryRun,
-		Mode:           p.Mode,
-		OnError:        p.OnError,
-		IdempotencyKey: p.IdempotencyKey,
-		Columns:        p.Columns,
-		Encoding:       p.Encoding,
-		TimeFormat:     p.TimeFormat,
-		Timezone:       p.Timezone,
-		Separator:      p.Separator,
-		Header:         p.Header,
-		Sheet:          p.Sheet,
-		Include:        p.Include,
-		Missing:        p.Missing,
-	}
-	s.upload(w, r, dataset, shared, func(ctx context.Context, u service.Upload) (service.Report, error) {
+	respondToUpload(s, w, r, dataset, p, func(ctx context.Context, u service.Upload) (service.Report, error) {
 		u.Reading.Name = valueOr(p.Name, "")
 		if valueOr(p.PropertiesOnly, false) {
 			return s.service.UploadTextProperties(ctx, u)
