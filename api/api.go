@@ -7,8 +7,8 @@
 //   - observe.go: request IDs, logs, metrics and panics
 //   - origins.go, access.go, rate_limits.go: who may call, and how often
 //   - operations.go: what openapi.yaml says of each route, such as its role and its query parameters
-//   - parameters.go, lists.go, body.go, uploads.go: reading a request
-//   - respond.go, answer.go: writing an answer or an error
+//   - parameters.go, lists.go, body.go, uploads.go, read_ahead.go: reading a request
+//   - respond.go, answer.go, prefix.go: writing an answer or an error
 package api
 
 import (

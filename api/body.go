@@ -164,6 +164,20 @@ func badBody(problem, example string) error {
 	return refusal(service.Unusable, "bad_body", "%s. Send a body like %s.", problem, example)
 }
 
+// refuseBody fails if a body could hold options, which must not be ignored in silence. It lets a very short one
+// through, since many clients send {} or null with every POST.
+func refuseBody(content io.Reader, exampleOption string) error {
+	const maxBytes = len("null")
+	start, err := io.ReadAll(io.LimitReader(content, int64(maxBytes)+1))
+	if err != nil {
+		return err
+	}
+	if len(start) > maxBytes {
+		return badParameter("This route takes no body. Its options go in the URL's query, as in ?%s.", exampleOption)
+	}
+	return nil
+}
+
 // A jsonID is an ID in a JSON body. A number stands for its digits, as it does in an upload.
 type jsonID string
 
@@ -188,4 +202,23 @@ func idStrings(ids []jsonID) []string {
 	}
 
 	return texts
+}
+
+type usersBody struct {
+	Users []jsonID `json:"users"`
+}
+
+// decodeUsers reads the body of a route that takes many users at once.
+func decodeUsers(content *body) ([]string, error) {
+	const example = `{"users": ["u1", "u2"]}`
+
+	request, err := decodeBody[usersBody](content, example)
+	if err != nil {
+		return nil, err
+	}
+	if request.Users == nil {
+		return nil, badBody(`"users" is missing`, example)
+	}
+
+	return idStrings(request.Users), nil
 }

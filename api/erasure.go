@@ -14,19 +14,14 @@ func (s *server) EraseUser(w http.ResponseWriter, r *http.Request, dataset, user
 }
 
 func (s *server) EraseUsers(w http.ResponseWriter, r *http.Request, dataset string, p oapi.EraseUsersParams) {
-	const example = `{"users": ["u1", "u2"]}`
-	request, err := decodeBody[usersBody](s.openJSON(w, r), example)
+	users, err := decodeUsers(s.openJSON(w, r))
 	if err != nil {
 		fail(w, r, err)
 		return
 	}
-	if request.Users == nil {
-		fail(w, r, badBody(`"users" is missing`, example))
-		return
-	}
 
 	erase(w, r, dataset, p.Wait, p.Timeout, func(e service.Erasure) (service.Job, error) {
-		return s.service.EraseUsers(r.Context(), e, idStrings(request.Users))
+		return s.service.EraseUsers(r.Context(), e, users)
 	})
 }
 

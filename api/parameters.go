@@ -63,10 +63,6 @@ func waitDuration(wait *bool, timeout *float64) (time.Duration, error) {
 	return max(time.Duration(seconds*float64(time.Second)), time.Nanosecond), nil
 }
 
-func badParameter(format string, args ...any) error {
-	return refusal(service.BadRequest, "bad_parameter", format, args...)
-}
-
 // failBinding answers a request with a parameter that the generated code could not read.
 func failBinding(w http.ResponseWriter, r *http.Request, err error) {
 	fail(w, r, explainBinding(r, err))

@@ -24,6 +24,3 @@ func (b *uploadBody) ReadAhead(file io.ReadWriteSeeker) error {
 
 	return nil
 }
-
-// ReadAhead reads the whole form ahead, and not only this part of it.
-func (p formPart) ReadAhead(file io.ReadWriteSeeker) error { return p.form.ReadAhead(file) }

@@ -47,24 +47,15 @@ func (s *server) RecommendForBasket(
 	})
 }
 
-type usersBody struct {
-	Users []jsonID `json:"users"`
-}
-
 func (s *server) RecommendForUsers(w http.ResponseWriter, r *http.Request, dataset string, p oapi.RecommendForUsersParams) {
-	const example = `{"users": ["u1", "u2"]}`
-	batch, err := decodeBody[usersBody](s.openJSON(w, r), example)
+	users, err := decodeUsers(s.openJSON(w, r))
 	if err != nil {
 		fail(w, r, err)
 		return
 	}
-	if batch.Users == nil {
-		fail(w, r, badBody(`"users" is missing`, example))
-		return
-	}
 
 	respondWithList(w, r, dataset, p, func(q service.ItemQuery) (service.Ranking[service.UserList], error) {
-		return s.service.RecommendBatch(r.Context(), recommendationQuery(q, p.IncludeSeen, p.Fallback, p.Explain), idStrings(batch.Users))
+		return s.service.RecommendBatch(r.Context(), recommendationQuery(q, p.IncludeSeen, p.Fallback, p.Explain), users)
 	})
 }
 

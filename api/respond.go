@@ -108,8 +108,19 @@ func writeProblem(w http.ResponseWriter, status int, e *service.Error) {
 }
 
 // refusal makes an error whose message is shown to the caller. docs/errors.md lists every code.
+//
+// It is for what only HTTP knows of, such as routes, headers and the query's syntax. The service makes its other
+// refusals with constructors of its own, which it does not export.
 func refusal(class service.Class, code, format string, args ...any) *service.Error {
 	return &service.Error{Class: class, Code: code, Detail: fmt.Sprintf(format, args...)}
+}
+
+func badParameter(format string, args ...any) error {
+	return refusal(service.BadRequest, "bad_parameter", format, args...)
+}
+
+func tokenForbidden(format string, args ...any) error {
+	return refusal(service.Forbidden, "token_forbidden", format, args...)
 }
 
 func routeNotFound(w http.ResponseWriter, r *http.Request) {

@@ -154,3 +154,10 @@ func (s *server) Rank(w http.ResponseWriter, r *http.Request, dataset string, p 
 	list, err := s.service.Rank(r.Context(), body.addTo(scenarioQuery(r, dataset, p)), body.Scenario.scenario())
 	respond(w, r, list, err)
 }
+
+func (s *server) GetScenarioReport(w http.ResponseWriter, r *http.Request, dataset, name string, p oapi.GetScenarioReportParams) {
+	query := service.ScenarioReportQuery{Dataset: dataset, Scenario: name, From: valueOr(p.From, ""), Until: valueOr(p.Until, "")}
+
+	report, err := s.service.ScenarioReport(r.Context(), query)
+	respond(w, r, report, err)
+}

@@ -73,7 +73,3 @@ func (s *server) uploadBrowserEvents(w http.ResponseWriter, r *http.Request, tok
 
 	respond(w, r, report, err)
 }
-
-func tokenForbidden(format string, args ...any) error {
-	return refusal(service.Forbidden, "token_forbidden", format, args...)
-}

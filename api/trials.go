@@ -1,7 +1,6 @@
 package api
 
 import (
-	"io"
 	"net/http"
 
 	"github.com/covisit/covisit/api/internal/oapi"
@@ -66,18 +65,4 @@ func (s *server) trialRequest(
 			Seed:  valueOr(p.Seed, 0),
 		},
 	}, nil
-}
-
-// refuseBody fails if a body could hold options, which must not be ignored in silence. It lets a very short one
-// through, since many clients send {} or null with every POST.
-func refuseBody(content io.Reader, exampleOption string) error {
-	const maxBytes = len("null")
-	start, err := io.ReadAll(io.LimitReader(content, int64(maxBytes)+1))
-	if err != nil {
-		return err
-	}
-	if len(start) > maxBytes {
-		return badParameter("This route takes no body. Its options go in the URL's query, as in ?%s.", exampleOption)
-	}
-	return nil
 }

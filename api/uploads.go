@@ -131,6 +131,9 @@ func (p formPart) Read(b []byte) (int, error) {
 	return n, err
 }
 
+// ReadAhead reads the whole form ahead, and not only this part of it.
+func (p formPart) ReadAhead(file io.ReadWriteSeeker) error { return p.form.ReadAhead(file) }
+
 // badForm blames the form's syntax, unless the body beneath it failed and has said why.
 func badForm(err error) error {
 	if explained, ok := errors.AsType[*service.Error](err); ok {

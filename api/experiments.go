@@ -7,13 +7,6 @@ import (
 	"github.com/covisit/covisit/service"
 )
 
-func (s *server) GetScenarioReport(w http.ResponseWriter, r *http.Request, dataset, name string, p oapi.GetScenarioReportParams) {
-	query := service.ScenarioReportQuery{Dataset: dataset, Scenario: name, From: valueOr(p.From, ""), Until: valueOr(p.Until, "")}
-
-	report, err := s.service.ScenarioReport(r.Context(), query)
-	respond(w, r, report, err)
-}
-
 func (s *server) PutExperiment(w http.ResponseWriter, r *http.Request, dataset, name string) {
 	const example = `{"scenario": "home", "variants": {"a": "home", "b": "home-new"}, "control": "a", "metric": "ctr"}`
 
