@@ -233,6 +233,36 @@ func TestEachListOfWordsIsExportedAsItIsListed(t *testing.T) {
 	assert.Equal(t, "text,offset,left,match,right,properties.left\nsum,5,\"'=cmd \",sum,,x\n", exported(t, s, "concordance?q=sum&fields=left"))
 }
 
+func TestHeadOnAnExportRefusesWhatGetWould(t *testing.T) {
+	t.Parallel()
+	s := startLibrary(t)
+	upload(t, s, shop+"/restaurants?wait=true", "dish_id,restaurant_id,rating,sales\n1,inn,4,20\n")
+	upload(t, s, shop+"/shops", "restaurant_id,city\ninn,Lyon\n")
+
+	for table, status := range map[string]int{
+		"words?filter=text.year>1900":                 200,
+		"words?filter=text.yaer>1900":                 400,
+		"ngrams?filter=(":                             400,
+		"concordance?q=whale&fields=year":             200,
+		"concordance?q=whale&fields=author":           400,
+		"concordance?q=?!":                            400,
+		"neighbors?word=white&format=parquet":         200,
+		"neighbors?word=walrus":                       404,
+		"keywords?reference=absent":                   404,
+		"top-restaurants?group_by=city":               200,
+		"top-restaurants?group_by=town":               400,
+		"top-restaurants?filter=restaurant.town!=nil": 400,
+	} {
+		t.Run(table, func(t *testing.T) {
+			t.Parallel()
+			target := shop + "/export/" + table
+
+			s.Get(t, target).Is(t, status)
+			s.Do(t, apitest.Request{Method: http.MethodHead, Target: target}).Is(t, status)
+		})
+	}
+}
+
 func TestAWordThatIsNotFoundGetsTheNearOnes(t *testing.T) {
 	t.Parallel()
 	s := apitest.Start(t, apitest.Options{})

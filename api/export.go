@@ -1,6 +1,8 @@
 package api
 
 import (
+	"context"
+	"io"
 	"net/http"
 	"slices"
 	"strconv"
@@ -27,13 +29,15 @@ func (s *server) ExportTable(w http.ResponseWriter, r *http.Request, dataset, ta
 		return
 	}
 
-	// HTTP/1.0 has no chunked encoding, so only a length can tell a whole file from a broken connection.
-	if !r.ProtoAtLeast(1, 1) {
-		query.Measured = func(bytes int64) { w.Header().Set("Content-Length", strconv.FormatInt(bytes, 10)) }
-	}
-
 	d := &download{w: w, controller: http.NewResponseController(w), file: file, stallTimeout: s.options.StallTimeout}
-	if r.Method != http.MethodHead {
+	if r.Method == http.MethodHead {
+		err = s.tryExport(r.Context(), query)
+	} else {
+		// HTTP/1.0 has no chunked encoding, so only a length can tell a whole file from a broken connection.
+		if !r.ProtoAtLeast(1, 1) {
+			query.Measured = func(bytes int64) { w.Header().Set("Content-Length", strconv.FormatInt(bytes, 10)) }
+		}
+
 		// The middleware's recovery would append a problem document to the file, and end it as if it were whole.
 		err = panics.Catch(func() error { return s.service.Export(r.Context(), query, d) })
 	}
@@ -46,6 +50,19 @@ func (s *server) ExportTable(w http.ResponseWriter, r *http.Request, dataset, ta
 	default:
 		abort(w, r, err)
 	}
+}
+
+// tryExport finds the mistakes that only the data shows, such as an unknown property or word, by making the first row
+// and discarding it. Every table that takes such a parameter takes a limit too. Without one it makes nothing.
+func (s *server) tryExport(ctx context.Context, q service.ExportQuery) error {
+	namesData := q.Filter != "" || len(q.Fields) > 0 || q.GroupBy != "" || q.Word != "" || q.Phrase != "" || q.Reference != ""
+	if !namesData {
+		return nil
+	}
+
+	q.Limit = new(1)
+
+	return s.service.Export(ctx, q, io.Discard)
 }
 
 func exportQuery(dataset, table string, p oapi.ExportTableParams) service.ExportQuery {
