@@ -220,3 +220,19 @@ def test_texts_and_restaurants_have_their_own_properties(client: covisit.Client)
     assert "group" not in dataset.top_restaurants()
     assert cells(dataset.restaurants(), "restaurant_id", "city") == [["007", "Lyon"]]
     assert dataset.dishes(filtered="any").empty
+
+
+def test_an_exported_property_may_be_named_like_a_column(shop: covisit.Dataset) -> None:
+    shop.upload_dishes(b"dish_id,restaurant_id,rating,sales\nsoup,inn,4,20\n")
+    shop.upload_shops(b"restaurant_id,city,group,sales\ninn,Lyon,7,2024-03-01\n")
+
+    top = shop.export("top-restaurants", group_by="city", fields=["group", "sales"])
+
+    assert cells(top, "group", "properties.group", "sales") == [["Lyon", 7, 20]]
+    assert top["properties.sales"].tolist() == [pd.Timestamp("2024-03-01", tz="UTC")]
+
+
+def test_an_empty_export_has_the_fields_that_an_iterator_names(shop: covisit.Dataset) -> None:
+    shop.upload_shops(b"restaurant_id,city\ninn,Lyon\n")
+
+    assert "city" in shop.export("top-restaurants", fields=iter(["city"]))

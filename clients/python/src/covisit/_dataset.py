@@ -303,13 +303,14 @@ class Dataset:
         if options.get("format") is not None:
             raise TypeError("export gives a DataFrame. For a file in some format, use export_file.")
 
+        options = _reusable(options)
+
         with tempfile.TemporaryDirectory(prefix="covisit-") as folder:
             path = Path(folder, "table")
             options["format"] = "jsonl"
             self._api.export_table(self.name, table, path, **options)
 
-            subject = _exports.SUBJECTS.get(table)
-            dtypes = _exports.described_dtypes(table, self._property_types(subject)) if subject else _exports.DTYPES
+            dtypes = self._export_dtypes(table, grouped=bool(options.get("group_by")))
             if path.stat().st_size > 0:
                 return _exports.read_json_lines(path, dtypes)
 
@@ -374,6 +375,12 @@ class Dataset:
 
         warn_of_notes(frame.attrs["notes"])
         return frame
+
+    def _export_dtypes(self, table: str, *, grouped: bool) -> Mapping[str, _frames.Dtype]:
+        subject = _exports.SUBJECTS.get(table)
+        if subject is None:
+            return _exports.DTYPES
+        return _exports.described_dtypes(table, self._property_types(subject), grouped=grouped)
 
     def _property_types(self, subject: _frames.Subject) -> _frames.PropertyTypes:
         try:

@@ -56,10 +56,17 @@ def format_of(path: Path) -> Literal["csv", "jsonl", "parquet"]:
     raise ValueError(f"The name {path.name!r} does not end in .csv, .jsonl or .parquet. Change it, or give format=.")
 
 
-def described_dtypes(table: str, properties: PropertyTypes) -> dict[str, Dtype]:
+def described_dtypes(table: str, properties: PropertyTypes, *, grouped: bool) -> dict[str, Dtype]:
     """Returns the dtypes of a table that ends with properties, which may be named like another table's column."""
-    own = {name: DTYPES[name] for name in OWN_COLUMNS[table].split()}
-    return {name: PROPERTY_DTYPES.get(kind, "object") for name, kind in properties.items()} | own
+    dtypes = {name: DTYPES[name] for name in OWN_COLUMNS[table].split()}
+    taken = {*dtypes, "group"} if grouped else set(dtypes)
+
+    for name, kind in properties.items():
+        # The server puts this prefix before a property that is named like one of the table's own columns.
+        label = f"properties.{name}" if name in taken else name
+        dtypes[label] = PROPERTY_DTYPES.get(kind, "object")
+
+    return dtypes
 
 
 def read_json_lines(path: Path, dtypes: Mapping[str, Dtype]) -> pd.DataFrame:
