@@ -9,6 +9,7 @@ package cli
 import (
 	"fmt"
 	"io"
+	"net/url"
 	"strings"
 
 	"github.com/covisit/covisit/client"
@@ -101,17 +102,17 @@ type session struct {
 
 // withSession calls work with a session for the flags' server, and rewords its error for the command line.
 func (f serverFlags) withSession(t Terminal, work func(session) error) error {
-	url := f.URL
-	if !strings.Contains(url, "://") {
-		url = "http://" + url
+	server := f.URL
+	if !strings.Contains(server, "://") {
+		server = "http://" + server
 	}
 
-	api, err := client.New(url, client.Options{Key: strings.TrimSpace(f.Key)})
+	api, err := client.New(server, client.Options{Key: strings.TrimSpace(f.Key)})
 	if err != nil {
 		return exitErrorf(exitUsage, "%v", err)
 	}
 
-	s := session{Terminal: t, url: url, api: api, asJSON: f.JSON}
+	s := session{Terminal: t, url: server, api: api, asJSON: f.JSON}
 	if err := work(s); err != nil {
 		return s.explain(err)
 	}
@@ -142,7 +143,7 @@ func (s session) notef(format string, args ...any) {
 // printNotes prints the advice that came with an answer.
 func (s session) printNotes(notes []string) {
 	for _, note := range notes {
-		s.notef("%s", apiTermsToFlags.Replace(note))
+		s.notef("%s", inCommandTerms(note))
 	}
 }
 
@@ -160,6 +161,15 @@ func nilIfZero[T comparable](flag T) *T {
 		return nil
 	}
 	return &flag
+}
+
+// setGiven sets the parameters that are not empty.
+func setGiven(query url.Values, parameters map[string]string) {
+	for name, value := range parameters {
+		if value != "" {
+			query.Set(name, value)
+		}
+	}
 }
 
 // zeroIfNil reads an optional field of an answer.

@@ -147,6 +147,57 @@ func TestFailuresHaveTheirOwnCodesAndSayWhatToDo(t *testing.T) {
 	require.Contains(t, s.failure(3, "import shop ratings"), "covisit serve")
 }
 
+func TestAQuotedCellIsNotTakenForAdvice(t *testing.T) {
+	s := start(t)
+	s.stdin = "user,item,rating\nann,tea,5\nann,jam,/find?encoding=gbk\n"
+
+	refusal := s.failure(6, "import shop ratings")
+	require.Contains(t, refusal, `-:3: "/find?encoding=gbk" is not`)
+	require.NotContains(t, refusal, "--encoding")
+	require.Contains(t, refusal, "--on-error=skip")
+}
+
+func TestAPageBeyondTheEndDoesNotClaimThatThereIsNothing(t *testing.T) {
+	s := start(t)
+	s.stdin = "tea and jam"
+	s.output("import shop texts")
+	s.output("scenarios save shop home --source popular")
+	s.key = s.output("keys create admin")
+
+	for _, command := range []string{"datasets", "keys", "scenarios shop", "neighbors shop tea"} {
+		t.Run(command, func(t *testing.T) {
+			_, note := s.in(t).run(0, command+" --offset 9")
+			require.Equal(t, "The list has no rows after --offset.\n", note)
+		})
+	}
+}
+
+func TestAmountsOfMoneyAreNotRounded(t *testing.T) {
+	s := start(t)
+	s.stdin = "user,item,type,value\nann,sofa,purchase,1249.95\n"
+	s.output("import shop events --no-wait")
+	s.stdin = "dish_id,restaurant_id,price,rating,sales\nduck,inn,128.75,4,20\n"
+	s.output("import shop restaurants")
+
+	require.Contains(t, s.output("events shop ann"), " 1249.95")
+	require.Contains(t, s.output("dishes shop"), " 128.75")
+}
+
+func TestFoldersOfTextsMayHaveOneName(t *testing.T) {
+	s := start(t)
+	root := t.TempDir()
+
+	command := "import shop texts --no-wait"
+	for _, author := range []string{"ann", "bob"} {
+		folder := filepath.Join(root, author, "letters")
+		require.NoError(t, os.MkdirAll(folder, 0o700))
+		require.NoError(t, os.WriteFile(filepath.Join(folder, author+".txt"), []byte("tea and jam"), 0o600))
+		command += " " + folder
+	}
+
+	require.Contains(t, s.output(command), "Stored 2 of 2 rows")
+}
+
 func TestKeysAreMadeUsedAndRevoked(t *testing.T) {
 	s := start(t)
 	admin := s.output("keys create admin")

@@ -29,13 +29,13 @@ func (c datasetsCommand) Run(ctx context.Context, t Terminal) error {
 			return err
 		}
 
-		return printAnswer(s, answer.Body, answer.JSON200, s.printDatasets)
+		return printAnswer(s, answer.Body, answer.JSON200, func(list client.Datasets) { c.print(s, list) })
 	})
 }
 
-func (s session) printDatasets(list client.Datasets) {
+func (c datasetsCommand) print(s session, list client.Datasets) {
 	type row = client.Dataset
-	printTable(s, list.Results, "There are no datasets. Make one with: covisit import NAME ratings FILE",
+	printTable(s, list.Results, c.whyEmpty("There are no datasets. Make one with: covisit import NAME ratings FILE"),
 		textColumn("dataset", func(r row) string { return r.Name }),
 		holdingColumn("ratings", func(r row) *client.Holding { return r.Ratings }),
 		holdingColumn("items", func(r row) *client.Holding { return r.Items }),

@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"net/http"
 	"net/url"
+	"regexp"
 	"strings"
 
 	"github.com/covisit/covisit/client"
@@ -74,7 +75,7 @@ func (s session) explainNoAnswer(cause error) error {
 
 // explainProblem is for a request that was answered with an error status.
 func explainProblem(problem *client.Problem) error {
-	detail := printable(apiTermsToFlags.Replace(problem.Detail))
+	detail := printable(inCommandTerms(problem.Detail))
 
 	switch problem.Status {
 	case http.StatusUnauthorized:
@@ -105,7 +106,26 @@ func isFileError(err error) bool {
 	return ok
 }
 
-// apiTermsToFlags rewrites the server's advice, which names parameters and routes, to name flags and commands.
+// quotedText matches a value as the server quotes it, such as a cell or an ID.
+var quotedText = regexp.MustCompile(`"(?:[^"\\]|\\.)*"`)
+
+// inCommandTerms rewrites the server's advice, which names parameters and routes, to name flags and commands. What is
+// quoted is the user's own, and stays as it is even if it looks like a parameter, as part of a URL may.
+func inCommandTerms(message string) string {
+	var rewritten strings.Builder
+
+	done := 0
+	for _, span := range quotedText.FindAllStringIndex(message, -1) {
+		start, end := span[0], span[1]
+		rewritten.WriteString(apiTermsToFlags.Replace(message[done:start]))
+		rewritten.WriteString(message[start:end])
+		done = end
+	}
+	rewritten.WriteString(apiTermsToFlags.Replace(message[done:]))
+
+	return rewritten.String()
+}
+
 var apiTermsToFlags = strings.NewReplacer(
 	"on_error=", "--on-error=",
 	"on_repeat=", "--on-repeat=",

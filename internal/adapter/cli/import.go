@@ -269,15 +269,6 @@ func (c importCommand) readingParameters() url.Values {
 	return query
 }
 
-// setGiven sets the parameters that are not empty.
-func setGiven(query url.Values, parameters map[string]string) {
-	for name, value := range parameters {
-		if value != "" {
-			query.Set(name, value)
-		}
-	}
-}
-
 // isDefiniteRefusal reports whether an error proves that an upload was not stored. It does not if the outcome was lost
 // on the way: by the network, by a proxy (whose errors have no code), or between the server and its database.
 func isDefiniteRefusal(err error) bool {
@@ -380,7 +371,7 @@ func (s session) printReport(report client.Report) {
 func (s session) printBadRows(rows []client.RowError) {
 	for _, row := range rows[:min(len(rows), maxPrintedBadRows)] {
 		file := cmp.Or(zeroIfNil(row.File), standardInput)
-		s.notef("%s:%d: %s", file, row.Line, apiTermsToFlags.Replace(row.Message))
+		s.notef("%s:%d: %s", file, row.Line, inCommandTerms(row.Message))
 	}
 
 	if len(rows) > maxPrintedBadRows {

@@ -29,38 +29,45 @@ type contextFlag struct {
 	Context jsonObject `group:"Rules" help:"What expressions see as context, such as '{\"region\": \"EU\"}'." placeholder:"JSON"`
 }
 
-// itemFlags are the flags of every command that lists items.
-type itemFlags struct {
+// selectionFlags choose among a list's items without an expression.
+type selectionFlags struct {
 	pageFlags
 	Category []string `help:"Only items of this category. Repeatable." sep:"none"`
 	Exclude  []string `help:"An item to leave out. Repeatable." placeholder:"ITEM" sep:"none"`
-	ruleFlags
-	contextFlag
 }
 
 // addToQuery adds the flags to a request. Every list of items takes the same parameters, but the client has a type of
 // its own for those of each.
-func (f itemFlags) addToQuery(_ context.Context, request *http.Request) error {
+func (f selectionFlags) addToQuery(_ context.Context, request *http.Request) error {
 	query := request.URL.Query()
 	query["category"] = f.Category
 	query["exclude"] = f.Exclude
-	query["max_per"] = f.MaxPer
+	setGiven(query, map[string]string{"limit": formatOptional(f.Limit), "offset": formatOptional(f.Offset)})
 
-	for name, value := range map[string]string{
-		"limit":   formatOptional(f.Limit),
-		"offset":  formatOptional(f.Offset),
+	request.URL.RawQuery = query.Encode()
+	return nil
+}
+
+// itemFlags are the flags of every command that lists items by rules of its own, and not by a scenario's.
+type itemFlags struct {
+	selectionFlags
+	ruleFlags
+	contextFlag
+}
+
+// addToQuery adds the rules to a request, beside the selection.
+func (f itemFlags) addToQuery(ctx context.Context, request *http.Request) error {
+	query := request.URL.Query()
+	query["max_per"] = f.MaxPer
+	setGiven(query, map[string]string{
 		"filter":  f.Filter,
 		"boost":   f.Boost,
 		"fields":  strings.Join(f.Fields, ","),
 		"context": string(f.Context),
-	} {
-		if value != "" {
-			query.Set(name, value)
-		}
-	}
+	})
 
 	request.URL.RawQuery = query.Encode()
-	return nil
+	return f.selectionFlags.addToQuery(ctx, request)
 }
 
 // An itemTable says how the rows of a list of items are printed.

@@ -28,13 +28,13 @@ func (c listKeysCommand) Run(ctx context.Context, t Terminal) error {
 			return err
 		}
 
-		return printAnswer(s, answer.Body, answer.JSON200, s.printKeys)
+		return printAnswer(s, answer.Body, answer.JSON200, func(list client.Keys) { c.print(s, list) })
 	})
 }
 
-func (s session) printKeys(list client.Keys) {
+func (c listKeysCommand) print(s session, list client.Keys) {
 	type row = client.Key
-	printTable(s, list.Results, "There are no keys, so none is needed. Make the first with: covisit keys create admin",
+	printTable(s, list.Results, c.whyEmpty("There are no keys, so none is needed. Make the first with: covisit keys create admin"),
 		textColumn("id", func(r row) string { return r.ID }),
 		textColumn("role", func(r row) string { return string(r.Role) }),
 		textColumn("datasets", func(r row) string { return cmp.Or(strings.Join(r.Datasets, ","), "(all)") }),

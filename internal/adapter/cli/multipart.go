@@ -33,12 +33,15 @@ func (s session) checkFiles(paths []string, include string, areTexts bool) (int6
 			return 0, err
 		}
 
-		name := filepath.Base(path)
-		if areTexts && seenNames[name] {
-			return 0, exitErrorf(exitUsage,
-				"two files are named %q, so one text would replace the other; import them apart, with --name", name)
+		// A folder's texts are named by their paths within it, so its own name does not matter.
+		if areTexts && !isFolder(path) {
+			name := filepath.Base(path)
+			if seenNames[name] {
+				return 0, exitErrorf(exitUsage,
+					"two files are named %q, so one text would replace the other; import them apart, with --name", name)
+			}
+			seenNames[name] = true
 		}
-		seenNames[name] = true
 
 		if size == unknownSize {
 			hasStream = true

@@ -164,7 +164,7 @@ func (c dishesCommand) print(s session, dishes client.Dishes) {
 	printTable(s, dishes.Results, c.whyEmpty("There are no such dishes."),
 		textColumn("restaurant", func(r row) string { return r.RestaurantID }),
 		textColumn("dish", func(r row) string { return r.DishID }),
-		optionalNumberColumn("price", func(r row) *float64 { return r.Price }),
+		exactColumn("price", func(r row) *float64 { return r.Price }),
 		numberColumn("rating", func(r row) float64 { return r.Rating }),
 		numberColumn("sales", func(r row) int64 { return r.Sales }),
 		textColumn("reason", func(r row) string { return zeroIfNil(r.Reason) }),

@@ -111,6 +111,23 @@ func TestAScenarioIsSavedShownListedAndDeleted(t *testing.T) {
 	require.Contains(t, s.failure(5, "scenarios show shop home"), "`covisit scenarios`")
 }
 
+func TestAScenariosListTakesACategory(t *testing.T) {
+	s := startShop(t)
+	s.stdin = "item,categories\nsaw,tools\n"
+	s.output("import shop items")
+	s.output("scenarios save shop home --source popular")
+
+	require.Regexp(t, `^ITEM.*\nsaw .*\n$`, s.output("scenarios items shop home --category tools"))
+	require.Regexp(t, `^ITEM.*\nsaw .*\n$`, s.output("scenarios try shop --source popular --category tools"))
+}
+
+func TestOfTwoCapsOnAPropertyTheLowerHolds(t *testing.T) {
+	s := startShop(t)
+	s.output("scenarios save shop home --source popular --max-per brand:1 --max-per brand:3")
+
+	require.Contains(t, s.output("scenarios show shop home"), `"brand": 1`)
+}
+
 func TestABadScenarioIsNotSaved(t *testing.T) {
 	s := startShop(t)
 

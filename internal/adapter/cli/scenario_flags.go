@@ -96,6 +96,11 @@ func (f scenarioFlags) maxPer() (json.RawMessage, error) {
 		if !ok {
 			return nil, exitErrorf(exitUsage, "--max-per is %q, but must be a property and a number, as in brand:2", flag)
 		}
+
+		// Of two for one property the lower holds, as it does in a list's request.
+		if earlier, repeated := most[property]; repeated {
+			rows = min(rows, earlier)
+		}
 		most[property] = rows
 	}
 

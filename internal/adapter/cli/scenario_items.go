@@ -15,9 +15,8 @@ type visitFlags struct {
 	User      string   `help:"Whom the list is for."`
 	Item      []string `help:"An item that the list starts from. Repeatable; the first is the anchor." sep:"none"`
 	Candidate []string `help:"List only these items, in the scenario's order. Repeatable." placeholder:"ITEM" sep:"none"`
-	pageFlags
-	Exclude []string `help:"An item to leave out. Repeatable." placeholder:"ITEM" sep:"none"`
-	Explain bool     `help:"Show each row's boost, and which items its score comes from."`
+	selectionFlags
+	Explain bool `help:"Show each row's boost, and which items its score comes from."`
 	contextFlag
 }
 
@@ -39,10 +38,6 @@ func (f visitFlags) body() members {
 	return body
 }
 
-func (f visitFlags) params() client.RankParams {
-	return client.RankParams{Limit: f.Limit, Offset: f.Offset, Exclude: f.Exclude, Explain: nilIfZero(f.Explain)}
-}
-
 type scenarioItemsCommand struct {
 	Dataset string `arg:""`
 	Name    string `arg:""`
@@ -61,11 +56,9 @@ func (scenarioItemsCommand) Help() string {
 
 func (c scenarioItemsCommand) Run(ctx context.Context, t Terminal) error {
 	return c.withSession(t, func(s session) error {
-		params := client.RankWithScenarioParams{
-			Limit: c.Limit, Offset: c.Offset, Exclude: c.Exclude, Explain: nilIfZero(c.Explain), Record: nilIfZero(c.Record),
-		}
+		params := client.RankWithScenarioParams{Explain: nilIfZero(c.Explain), Record: nilIfZero(c.Record)}
 		body := bytes.NewReader(toJSON(c.body()))
-		answer, err := s.api.RankWithScenarioWithBodyWithResponse(ctx, c.Dataset, c.Name, &params, "application/json", body)
+		answer, err := s.api.RankWithScenarioWithBodyWithResponse(ctx, c.Dataset, c.Name, &params, "application/json", body, c.addToQuery)
 		if err != nil {
 			return err
 		}
@@ -107,8 +100,9 @@ func (c tryScenarioCommand) Run(ctx context.Context, t Terminal) error {
 		request := c.body()
 		request["scenario"] = toJSON(scenario)
 
+		params := client.RankParams{Explain: nilIfZero(c.Explain)}
 		body := bytes.NewReader(toJSON(request))
-		answer, err := s.api.RankWithBodyWithResponse(ctx, c.Dataset, new(c.params()), "application/json", body)
+		answer, err := s.api.RankWithBodyWithResponse(ctx, c.Dataset, &params, "application/json", body, c.addToQuery)
 		if err != nil {
 			return err
 		}

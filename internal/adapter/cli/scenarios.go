@@ -40,7 +40,7 @@ func (c listScenariosCommand) Run(ctx context.Context, t Terminal) error {
 			ifEmpty := fmt.Sprintf("There are no scenarios. Make one with: covisit scenarios save %s home --source popular", c.Dataset)
 
 			type row = client.Scenario
-			printTable(s, list.Results, ifEmpty,
+			printTable(s, list.Results, c.whyEmpty(ifEmpty),
 				textColumn("name", func(r row) string { return zeroIfNil(r.Name) }),
 				textColumn("sources", func(r row) string { return strings.Join(r.Sources, ",") }),
 				textColumn("max_per", formatMaxPer),

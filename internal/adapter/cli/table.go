@@ -40,6 +40,19 @@ func optionalNumberColumn[Row any, N int64 | float64](header string, value func(
 	return column[Row]{header: header, cell: cell, alignRight: true}
 }
 
+// exactColumn shows an uploaded number, such as a price, without rounding it. It is blank in the rows that have none.
+func exactColumn[Row any](header string, value func(Row) *float64) column[Row] {
+	cell := func(row Row) string {
+		number := value(row)
+		if number == nil {
+			return ""
+		}
+		return strconv.FormatFloat(*number, 'f', -1, 64)
+	}
+
+	return column[Row]{header: header, cell: cell, alignRight: true}
+}
+
 // shareColumn shows figures from 0 to 1 with equally many decimals, so that they are easy to compare.
 func shareColumn[Row any](header string, value func(Row) float64) column[Row] {
 	cell := func(row Row) string { return strconv.FormatFloat(value(row), 'f', 4, 64) }

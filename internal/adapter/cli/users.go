@@ -50,11 +50,9 @@ type eventsCommand struct {
 	User        string   `arg:""`
 	Type        []string `help:"Only events of this type. Repeatable." xor:"type"`
 	Impressions bool     `help:"List the user's impressions, which are otherwise left out." xor:"type"`
-	pageFlags
-	Category []string `help:"Only items of this category. Repeatable." sep:"none"`
-	Exclude  []string `help:"An item to leave out. Repeatable." placeholder:"ITEM" sep:"none"`
-	Filter   string   `group:"Rules" help:"Keep the items for which this is true, such as 'item.price < 50'." placeholder:"EXPRESSION"`
-	Fields   []string `group:"Rules" help:"The properties to show, or '*' for all." placeholder:"PROPERTY"`
+	selectionFlags
+	Filter string   `group:"Rules" help:"Keep the items for which this is true, such as 'item.price < 50'." placeholder:"EXPRESSION"`
+	Fields []string `group:"Rules" help:"The properties to show, or '*' for all." placeholder:"PROPERTY"`
 	contextFlag
 	serverFlags
 }
@@ -81,7 +79,7 @@ func (c eventsCommand) Run(ctx context.Context, t Terminal) error {
 				textColumn("time", func(r row) string { return r.Time.Format(time.RFC3339) }),
 				textColumn("type", func(r row) string { return r.Type }),
 				textColumn("item", func(r row) string { return r.Item }),
-				optionalNumberColumn("value", func(r row) *float64 { return r.Value }),
+				exactColumn("value", func(r row) *float64 { return r.Value }),
 				textColumn("session", func(r row) string { return zeroIfNil(r.Session) }),
 				textColumn("order", func(r row) string { return zeroIfNil(r.Order) }),
 				textColumn("list_id", func(r row) string { return zeroIfNil(r.ListID) }),
@@ -96,11 +94,9 @@ func (c eventsCommand) Run(ctx context.Context, t Terminal) error {
 // fetch returns the server's answer, as it came and decoded.
 func (c eventsCommand) fetch(ctx context.Context, s session) ([]byte, *client.UserEvents, error) {
 	flags := itemFlags{
-		pageFlags:   c.pageFlags,
-		Category:    c.Category,
-		Exclude:     c.Exclude,
-		ruleFlags:   ruleFlags{Filter: c.Filter, Fields: c.Fields},
-		contextFlag: c.contextFlag,
+		selectionFlags: c.selectionFlags,
+		ruleFlags:      ruleFlags{Filter: c.Filter, Fields: c.Fields},
+		contextFlag:    c.contextFlag,
 	}
 
 	if c.Impressions {

@@ -126,7 +126,7 @@ func (c neighborsCommand) Run(ctx context.Context, t Terminal) error {
 		}
 
 		return printAnswer(s, answer.Body, answer.JSON200, func(list client.WordNeighbors) {
-			s.printCollocations(list.Results, "The word has no such neighbors.")
+			s.printCollocations(list.Results, c.whyEmpty("The word has no such neighbors."))
 			s.printNotes(zeroIfNil(list.Notes))
 		})
 	})
