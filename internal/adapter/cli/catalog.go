@@ -77,7 +77,7 @@ func (c listItemsCommand) Run(ctx context.Context, t Terminal) error {
 
 func (c listItemsCommand) print(s session, list client.CatalogItems) {
 	type row = client.CatalogItem
-	table := itemTable[row]{
+	table := propertyTable[row]{
 		ifEmpty:    c.whyEmpty("There are no such items in the catalog."),
 		fields:     c.Fields,
 		properties: func(r row) *client.Properties { return r.Properties },

@@ -57,7 +57,7 @@ func (c concordanceCommand) print(s session, lines client.Concordance) {
 	left := textColumn("left", func(r row) string { return onOneLine(r.Left) })
 	left.alignRight = true
 
-	table := itemTable[row]{
+	table := propertyTable[row]{
 		ifEmpty:    c.whyEmpty("No text has that."),
 		fields:     c.Fields,
 		properties: func(r row) *client.Properties { return r.Properties },

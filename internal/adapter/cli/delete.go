@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
@@ -189,44 +188,25 @@ func (c eraseRestaurantCommand) Run(ctx context.Context, t Terminal) error {
 	})
 }
 
-// finish waits for an erasure's job if --wait is on, and says what was removed. started is nil if the answer was no job.
+var erasureFollowUp = followUp{
+	label:           "erasing",
+	ifWaitFails:     "It is gone from the data, but the results may still have it.",
+	ifPendingFormat: "It is gone from the data. Job %s takes it out of the results.",
+}
+
+type erasureResult struct {
+	Removed map[string]int64 `json:"removed"`
+	Warning string           `json:"warning"`
+}
+
+// finish waits for an erasure's job if --wait is on, and says what was removed.
 func (f erasureFlags) finish(ctx context.Context, s session, started *client.Job) error {
-	if started == nil {
-		return errNotCovisit
-	}
-
-	job := *started
-	if f.Wait {
-		var err error
-		job, err = s.waitForJob(ctx, job, "erasing")
-		if err != nil {
-			s.notef("It is gone from the data, but the results may still have it.")
-			return err
+	return finishChange(ctx, s, started, f.Wait, erasureFollowUp, func(_ string, result erasureResult) {
+		fmt.Fprintf(s.Out, "Erased %s.\n", formatCounts(result.Removed))
+		if result.Warning != "" {
+			s.notef("%s", result.Warning)
 		}
-	}
-
-	if s.asJSON {
-		return json.NewEncoder(s.Out).Encode(job)
-	}
-
-	if job.State != client.JobStateDone {
-		s.notef("It is gone from the data. Job %s takes it out of the results.", job.ID)
-		return nil
-	}
-
-	var result struct {
-		Removed map[string]int64 `json:"removed"`
-		Warning string           `json:"warning"`
-	}
-	if err := decodeResult(job, &result); err != nil {
-		return err
-	}
-
-	fmt.Fprintf(s.Out, "Erased %s.\n", formatCounts(result.Removed))
-	if result.Warning != "" {
-		s.notef("%s", result.Warning)
-	}
-	return nil
+	})
 }
 
 // formatCounts lists the kinds of record of which there are any, as in "items: 1, ratings: 12".

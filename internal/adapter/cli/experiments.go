@@ -54,13 +54,8 @@ func (s session) printExperiments(experiments []client.Experiment, ifEmpty strin
 		textColumn("variants", formatVariants),
 		textColumn("control", func(r row) string { return r.Control }),
 		textColumn("metric", func(r row) string { return r.Metric }),
-		textColumn("started", func(r row) string { return r.StartedAt.Format(time.RFC3339) }),
-		textColumn("stopped", func(r row) string {
-			if r.StoppedAt == nil {
-				return ""
-			}
-			return r.StoppedAt.Format(time.RFC3339)
-		}),
+		timeColumn("started", func(r row) *time.Time { return &r.StartedAt }),
+		timeColumn("stopped", func(r row) *time.Time { return r.StoppedAt }),
 	)
 }
 

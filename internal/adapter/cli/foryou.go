@@ -116,7 +116,7 @@ func (c againCommand) Run(ctx context.Context, t Terminal) error {
 		}
 
 		type row = client.DueItem
-		table := itemTable[row]{
+		table := propertyTable[row]{
 			ifEmpty:    c.whyEmpty("None of the user's purchases is left after the filters."),
 			fields:     c.Fields,
 			properties: func(r row) *client.Properties { return r.Properties },
@@ -125,7 +125,7 @@ func (c againCommand) Run(ctx context.Context, t Terminal) error {
 				numberColumn("score", func(r row) float64 { return r.Score }),
 				optionalNumberColumn("boost", func(r row) *float64 { return r.Boost }),
 				numberColumn("orders", func(r row) int { return r.Orders }),
-				textColumn("last_bought", func(r row) string { return r.LastBought.Format(time.RFC3339) }),
+				timeColumn("last_bought", func(r row) *time.Time { return &r.LastBought }),
 				textColumn("interval", formatInterval),
 				textColumn("title", func(r row) string { return zeroIfNil(r.Title) }),
 			},
@@ -169,7 +169,7 @@ func (c boughtTogetherCommand) Run(ctx context.Context, t Terminal) error {
 		}
 
 		type row = client.BoughtTogetherItem
-		table := itemTable[row]{
+		table := propertyTable[row]{
 			ifEmpty:    c.whyEmpty("No item was bought with this one often enough (see the setting events.min_support)."),
 			fields:     c.Fields,
 			properties: func(r row) *client.Properties { return r.Properties },

@@ -219,11 +219,8 @@ func (c importCommand) applyFlags(_ context.Context, request *http.Request) erro
 		"on_repeat": c.OnRepeat,
 		"name":      c.Name,
 		"dry_run":   strconv.FormatBool(c.DryRun),
-
-		// Waiting makes the server start the build at once. With a timeout of 0 it also answers at once, so that the
-		// command can poll the build and show its progress.
-		"wait":    strconv.FormatBool(c.Wait),
-		"timeout": "0",
+		"wait":      strconv.FormatBool(c.Wait),
+		"timeout":   fmt.Sprint(answerAtOnce),
 	})
 	if c.Replace {
 		query.Set("mode", "replace")

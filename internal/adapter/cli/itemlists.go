@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"net/http"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -70,31 +69,10 @@ func (f itemFlags) addToQuery(ctx context.Context, request *http.Request) error 
 	return f.selectionFlags.addToQuery(ctx, request)
 }
 
-// An itemTable says how the rows of a list of items are printed.
-type itemTable[Row any] struct {
-	// ifEmpty is printed for an empty list, unless the server says why it is empty.
-	ifEmpty string
-	// fields are the properties that were asked for, in the order of their columns.
-	fields     []string
-	properties func(Row) *client.Properties
-	// The properties' columns stand between these.
-	before, after []column[Row]
-}
-
-// print prints the rows, and then the notes that came with them.
-func (t itemTable[Row]) print(s session, rows []Row, notes *client.ListNotes) {
-	if len(rows) > 0 || len(zeroIfNil(notes)) == 0 {
-		columns := slices.Concat(t.before, propertyColumns(rows, t.fields, t.properties), t.after)
-		printTable(s, rows, t.ifEmpty, columns...)
-	}
-
-	s.printNotes(zeroIfNil(notes))
-}
-
 // scoredItemsPrinter returns the function that prints a list of scored items, for printAnswer.
 func (s session) scoredItemsPrinter(fields []string, ifEmpty string) func(client.ScoredItems) {
 	type row = client.ScoredItem
-	table := itemTable[row]{
+	table := propertyTable[row]{
 		ifEmpty:    ifEmpty,
 		fields:     fields,
 		properties: func(r row) *client.Properties { return r.Properties },

@@ -38,7 +38,7 @@ func (c jobsCommand) Run(ctx context.Context, t Terminal) error {
 				textColumn("type", func(r row) string { return r.Type }),
 				textColumn("kind", func(r row) string { return r.Kind }),
 				textColumn("state", formatJobState),
-				textColumn("created", func(r row) string { return r.CreatedAt.Format(time.RFC3339) }),
+				timeColumn("created", func(r row) *time.Time { return &r.CreatedAt }),
 				textColumn("error", func(r row) string { return zeroIfNil(r.Error) }),
 			)
 		})

@@ -39,23 +39,60 @@ func followJob[Result any](
 		return err
 	}
 
+	return printJob(s, job, printResult)
+}
+
+// A followUp describes a job that completes a change which is in force already, as an erasure's or a merge's does.
+type followUp struct {
+	// label stands by the progress bar.
+	label string
+	// ifWaitFails is the note for a job that was waited for in vain.
+	ifWaitFails string
+	// ifPendingFormat is the note for a job that nobody waits for, with a verb for its ID.
+	ifPendingFormat string
+}
+
+// finishChange waits for a change's job if wait is set, and prints its result. Ctrl-C leaves the job running. started
+// is nil if the server's answer was no job.
+func finishChange[Result any](
+	ctx context.Context, s session, started *client.Job, wait bool, f followUp, printResult func(jobID string, result Result),
+) error {
+	if started == nil {
+		return errNotCovisit
+	}
+
+	job := *started
+	if wait {
+		var err error
+		job, err = s.waitForJob(ctx, job, f.label)
+		if err != nil {
+			s.notef("%s", f.ifWaitFails)
+			return err
+		}
+	}
+
+	if job.State != client.JobStateDone && !s.asJSON {
+		s.notef(f.ifPendingFormat, job.ID)
+		return nil
+	}
+
+	return printJob(s, job, func(result Result) error {
+		printResult(job.ID, result)
+		return nil
+	})
+}
+
+// printJob prints the whole job under --json. Otherwise the job must be done, and its result goes to printResult.
+func printJob[Result any](s session, job client.Job, printResult func(Result) error) error {
 	if s.asJSON {
 		return json.NewEncoder(s.Out).Encode(job)
 	}
 
 	var result Result
-	if err := decodeResult(job, &result); err != nil {
-		return err
-	}
-	return printResult(result)
-}
-
-// decodeResult reads the result of a job that is done.
-func decodeResult[Result any](job client.Job, into *Result) error {
-	if err := json.Unmarshal(job.Result, into); err != nil {
+	if err := json.Unmarshal(job.Result, &result); err != nil {
 		return fmt.Errorf("reading the result of job %s: %w", job.ID, err)
 	}
-	return nil
+	return printResult(result)
 }
 
 // waitForJob polls a job until it ends, showing its progress under the label. It returns the job as last seen, with an

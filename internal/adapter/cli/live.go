@@ -31,7 +31,7 @@ func (c relatedCommand) Run(ctx context.Context, t Terminal) error {
 		}
 
 		type row = client.RelatedItem
-		table := itemTable[row]{
+		table := propertyTable[row]{
 			ifEmpty: c.whyEmpty("No item was played with this one often enough within the horizon " +
 				"(see the setting events.min_support)."),
 			fields:     c.Fields,
@@ -77,7 +77,7 @@ func (c trendingCommand) Run(ctx context.Context, t Terminal) error {
 		}
 
 		type row = client.TrendingItem
-		table := itemTable[row]{
+		table := propertyTable[row]{
 			ifEmpty:    c.whyEmpty("Nothing was played within the horizon, or no item is left after the filters."),
 			fields:     c.Fields,
 			properties: func(r row) *client.Properties { return r.Properties },

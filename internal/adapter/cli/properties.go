@@ -13,6 +13,27 @@ import (
 // make every line of a table wrap.
 const maxUnaskedRunes = 40
 
+// A propertyTable says how to print rows that have properties: those of items, texts or restaurants.
+type propertyTable[Row any] struct {
+	// ifEmpty is printed for an empty list, unless the server says why it is empty.
+	ifEmpty string
+	// fields are the properties that were asked for, in the order of their columns.
+	fields     []string
+	properties func(Row) *client.Properties
+	// The properties' columns stand between these.
+	before, after []column[Row]
+}
+
+// print prints the rows, and then the notes that came with them.
+func (t propertyTable[Row]) print(s session, rows []Row, notes *client.ListNotes) {
+	if len(rows) > 0 || len(zeroIfNil(notes)) == 0 {
+		columns := slices.Concat(t.before, propertyColumns(rows, t.fields, t.properties), t.after)
+		printTable(s, rows, t.ifEmpty, columns...)
+	}
+
+	s.printNotes(zeroIfNil(notes))
+}
+
 // propertyColumns returns a column for each property that some row has: first those among fields, in that order, and
 // then the others by name.
 func propertyColumns[Row any](rows []Row, fields []string, propertiesOf func(Row) *client.Properties) []column[Row] {

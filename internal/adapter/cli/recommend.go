@@ -129,7 +129,7 @@ func (c ratingsCommand) Run(ctx context.Context, t Terminal) error {
 		}
 
 		type row = client.Rating
-		table := itemTable[row]{
+		table := propertyTable[row]{
 			ifEmpty:    c.whyEmpty("The user has no such ratings. Check the ID: 007 is not 7."),
 			fields:     c.Fields,
 			properties: func(r row) *client.Properties { return r.Properties },
@@ -137,7 +137,7 @@ func (c ratingsCommand) Run(ctx context.Context, t Terminal) error {
 				textColumn("item", func(r row) string { return r.Item }),
 				numberColumn("rating", func(r row) float64 { return r.Rating }),
 				optionalNumberColumn("boost", func(r row) *float64 { return r.Boost }),
-				textColumn("time", formatRatingTime),
+				timeColumn("time", func(r row) *time.Time { return r.Time }),
 				textColumn("title", func(r row) string { return zeroIfNil(r.Title) }),
 			},
 		}
@@ -146,11 +146,4 @@ func (c ratingsCommand) Run(ctx context.Context, t Terminal) error {
 			table.print(s, list.Results, list.Notes)
 		})
 	})
-}
-
-func formatRatingTime(rating client.Rating) string {
-	if rating.Time == nil {
-		return ""
-	}
-	return rating.Time.Format(time.RFC3339)
 }

@@ -58,7 +58,7 @@ func (c topRestaurantsCommand) Run(ctx context.Context, t Terminal) error {
 
 func (c topRestaurantsCommand) print(s session, top client.TopRestaurants) {
 	type row = client.RankedRestaurant
-	table := itemTable[row]{
+	table := propertyTable[row]{
 		ifEmpty:    c.whyEmpty("No such restaurant has a dish that counts."),
 		fields:     c.Fields,
 		properties: func(r row) *client.Properties { return r.Properties },
@@ -113,7 +113,7 @@ func (c restaurantsCommand) Run(ctx context.Context, t Terminal) error {
 
 func (c restaurantsCommand) print(s session, found client.FoundRestaurants) {
 	type row = client.FoundRestaurant
-	table := itemTable[row]{
+	table := propertyTable[row]{
 		ifEmpty:    c.whyEmpty("There are no such restaurants."),
 		fields:     c.Fields,
 		properties: func(r row) *client.Properties { return &r.Properties },

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"strconv"
 
 	"github.com/covisit/covisit/client"
 )
@@ -52,9 +51,4 @@ func (s session) printScenarioReport(report client.ScenarioReport) {
 		moneyColumn("revenue", func(r row) float64 { return r.Revenue }),
 	)
 	s.printNotes(report.Notes)
-}
-
-func moneyColumn[Row any](header string, value func(Row) float64) column[Row] {
-	cell := func(row Row) string { return strconv.FormatFloat(value(row), 'f', 2, 64) }
-	return column[Row]{header: header, cell: cell, alignRight: true}
 }

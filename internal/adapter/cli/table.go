@@ -5,6 +5,7 @@ import (
 	"math"
 	"strconv"
 	"strings"
+	"time"
 	"unicode"
 
 	"github.com/rivo/uniseg"
@@ -57,6 +58,25 @@ func exactColumn[Row any](header string, value func(Row) *float64) column[Row] {
 func shareColumn[Row any](header string, value func(Row) float64) column[Row] {
 	cell := func(row Row) string { return strconv.FormatFloat(value(row), 'f', 4, 64) }
 	return column[Row]{header: header, cell: cell, alignRight: true}
+}
+
+// moneyColumn shows sums and means of money to the cent.
+func moneyColumn[Row any](header string, value func(Row) float64) column[Row] {
+	cell := func(row Row) string { return strconv.FormatFloat(value(row), 'f', 2, 64) }
+	return column[Row]{header: header, cell: cell, alignRight: true}
+}
+
+// timeColumn is blank in the rows that have no time.
+func timeColumn[Row any](header string, value func(Row) *time.Time) column[Row] {
+	cell := func(row Row) string {
+		at := value(row)
+		if at == nil {
+			return ""
+		}
+		return at.Format(time.RFC3339)
+	}
+
+	return column[Row]{header: header, cell: cell}
 }
 
 // namedValue is a row of a table that describes one thing.

@@ -3,7 +3,6 @@ package cli
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
 	"time"
 
@@ -71,12 +70,12 @@ func (c eventsCommand) Run(ctx context.Context, t Terminal) error {
 		}
 
 		type row = client.UserEvent
-		table := itemTable[row]{
+		table := propertyTable[row]{
 			ifEmpty:    c.whyEmpty("The user has no such events."),
 			fields:     c.Fields,
 			properties: func(r row) *client.Properties { return r.Properties },
 			before: []column[row]{
-				textColumn("time", func(r row) string { return r.Time.Format(time.RFC3339) }),
+				timeColumn("time", func(r row) *time.Time { return &r.Time }),
 				textColumn("type", func(r row) string { return r.Type }),
 				textColumn("item", func(r row) string { return r.Item }),
 				exactColumn("value", func(r row) *float64 { return r.Value }),
@@ -140,45 +139,24 @@ func (c mergeCommand) Run(ctx context.Context, t Terminal) error {
 			return err
 		}
 
-		started := cmp.Or(answer.JSON200, answer.JSON202)
-		if started == nil {
-			return errNotCovisit
-		}
-
-		job := *started
-		if c.Wait {
-			job, err = s.waitForJob(ctx, job, "merging")
-			if err != nil {
-				s.notef("The merge is in force, but earlier events and ratings may still be under the old ID.")
-				return err
-			}
-		}
-
-		return printMergeJob(s, job)
+		return finishChange(ctx, s, cmp.Or(answer.JSON200, answer.JSON202), c.Wait, mergeFollowUp, s.printMerge)
 	})
 }
 
-func printMergeJob(s session, job client.Job) error {
-	if s.asJSON {
-		return json.NewEncoder(s.Out).Encode(job)
-	}
+var mergeFollowUp = followUp{
+	label:           "merging",
+	ifWaitFails:     "The merge is in force, but earlier events and ratings may still be under the old ID.",
+	ifPendingFormat: "The merge is in force. Job %s moves the earlier events and ratings.",
+}
 
-	if job.State != client.JobStateDone {
-		s.notef("The merge is in force. Job %s moves the earlier events and ratings.", job.ID)
-		return nil
-	}
+type mergeResult struct {
+	Merges int              `json:"merges"`
+	Moved  map[string]int64 `json:"moved"`
+}
 
-	var result struct {
-		Merges int              `json:"merges"`
-		Moved  map[string]int64 `json:"moved"`
-	}
-	if err := decodeResult(job, &result); err != nil {
-		return err
-	}
-
-	fmt.Fprintf(s.Out, "Merged. Job %s moved %s.\n", job.ID, formatCounts(result.Moved))
+func (s session) printMerge(jobID string, result mergeResult) {
+	fmt.Fprintf(s.Out, "Merged. Job %s moved %s.\n", jobID, formatCounts(result.Moved))
 	if result.Merges > 1 {
 		s.notef("That is for all the %d merges which shared the job.", result.Merges)
 	}
-	return nil
 }

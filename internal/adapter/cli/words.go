@@ -41,7 +41,7 @@ func (c textsCommand) Run(ctx context.Context, t Terminal) error {
 		}
 
 		type row = client.TextSize
-		table := itemTable[row]{
+		table := propertyTable[row]{
 			ifEmpty:    c.whyEmpty("There are no such texts."),
 			properties: func(r row) *client.Properties { return r.Properties },
 			before: []column[row]{
