@@ -166,6 +166,8 @@ func TestAPageBeyondTheEndDoesNotClaimThatThereIsNothing(t *testing.T) {
 
 	for _, command := range []string{"datasets", "keys", "scenarios shop", "neighbors shop tea"} {
 		t.Run(command, func(t *testing.T) {
+			t.Parallel()
+
 			_, note := s.in(t).run(0, command+" --offset 9")
 			require.Equal(t, "The list has no rows after --offset.\n", note)
 		})
@@ -187,15 +189,15 @@ func TestFoldersOfTextsMayHaveOneName(t *testing.T) {
 	s := start(t)
 	root := t.TempDir()
 
-	command := "import shop texts --no-wait"
+	var folders []string
 	for _, author := range []string{"ann", "bob"} {
 		folder := filepath.Join(root, author, "letters")
 		require.NoError(t, os.MkdirAll(folder, 0o700))
 		require.NoError(t, os.WriteFile(filepath.Join(folder, author+".txt"), []byte("tea and jam"), 0o600))
-		command += " " + folder
+		folders = append(folders, folder)
 	}
 
-	require.Contains(t, s.output(command), "Stored 2 of 2 rows")
+	require.Contains(t, s.output("import shop texts --no-wait "+strings.Join(folders, " ")), "Stored 2 of 2 rows")
 }
 
 func TestKeysAreMadeUsedAndRevoked(t *testing.T) {
