@@ -117,10 +117,10 @@ func (a *alikeScorer) best(q itemlist.SourceQuery) []itemlist.Candidate {
 	if q.Among != nil && q.Among.Size <= max(a.items.Len()/itemsPerScore, fewItems) {
 		score := func(record catalog.Record) float64 { return a.alike.Score(placeOf(record)) }
 
-		return candidates(bestAmong(q, a.items, 0, score, skip))
+		return itemlist.Candidates(bestAmong(q, a.items, 0, score, skip))
 	}
 
-	return candidates(a.alike.Best(q.Limit, func(place textindex.Place) bool {
+	return itemlist.Candidates(a.alike.Best(q.Limit, func(place textindex.Place) bool {
 		return skip(a.parts[place.Segment].Record(place.Row))
 	}))
 }

@@ -7,20 +7,16 @@ import (
 	"math/bits"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/covisit/covisit/internal/memory"
 	"github.com/covisit/covisit/internal/textindex"
 	"github.com/covisit/covisit/service/internal/catalog"
+	"github.com/covisit/covisit/service/internal/check"
 	"github.com/covisit/covisit/service/internal/fields"
 	"github.com/covisit/covisit/service/internal/itemlist"
 	"github.com/covisit/covisit/service/internal/paging"
-	"github.com/covisit/covisit/service/internal/problem"
 	"github.com/covisit/covisit/store"
 )
-
-// maxSearchBytes is the length of the longest ID, and of a very long title.
-const maxSearchBytes = 512
 
 // ListingQuery asks for a page of the catalog. Of the rules, only the filter, its context and the fields apply, and
 // without fields every row has all its properties. Exclude does not apply either.
@@ -42,7 +38,7 @@ type Listing struct {
 
 // List lists or searches the catalog as it is now, with its hidden items.
 func (s *Service) List(ctx context.Context, q ListingQuery) (Listing, error) {
-	if err := cmp.Or(itemlist.Check(q.ItemQuery), checkSearch(q.Search)); err != nil {
+	if err := cmp.Or(itemlist.Check(q.ItemQuery), check.Search(q.Search)); err != nil {
 		return Listing{}, err
 	}
 
@@ -74,18 +70,6 @@ func (s *Service) List(ctx context.Context, q ListingQuery) (Listing, error) {
 	ranking := paging.Ranking[catalog.Item]{Results: rows, Version: l.items.Version(), BuiltAt: versions.BuiltAt}
 
 	return Listing{Ranking: ranking, Total: l.total}, nil
-}
-
-func checkSearch(search string) error {
-	if len(search) > maxSearchBytes {
-		return problem.BadParameter("q has %d bytes, but may have %d at most.", len(search), maxSearchBytes)
-	}
-
-	if !utf8.ValidString(search) {
-		return problem.BadParameter("q is not valid UTF-8; encode it as UTF-8 before percent-encoding it.")
-	}
-
-	return nil
 }
 
 func (s *Service) currentCatalog(ctx context.Context, dataset string) (store.Versions, *catalog.Snapshot, error) {

@@ -51,7 +51,7 @@ func newestBest(items *catalog.Snapshot) func(itemlist.SourceQuery) []itemlist.C
 		if q.Among != nil && q.Among.Size*q.Among.Size <= q.Limit*items.Len() {
 			skip := func(record catalog.Record) bool { return q.Skip(record.ID()) }
 
-			return candidates(bestAmong(q, items, math.Inf(-1), score, skip))
+			return itemlist.Candidates(bestAmong(q, items, math.Inf(-1), score, skip))
 		}
 
 		return q.First(inOrder)

@@ -9,7 +9,6 @@ import (
 	"github.com/covisit/covisit/service/internal/catalog"
 	"github.com/covisit/covisit/service/internal/itemlist"
 	"github.com/covisit/covisit/service/internal/paging"
-	"github.com/covisit/covisit/service/internal/sliceutil"
 	"github.com/covisit/covisit/store"
 )
 
@@ -147,10 +146,4 @@ func bestAmong(
 	}
 
 	return top.Best()
-}
-
-func candidates(best []rank.Entry[string]) []itemlist.Candidate {
-	return sliceutil.Map(best, func(e rank.Entry[string]) itemlist.Candidate {
-		return itemlist.Candidate{Item: e.Item, Score: e.Score}
-	})
 }

@@ -108,17 +108,7 @@ func (v *visit) due(ctx context.Context) ([]dueItem, error) {
 
 // firstDue returns the first items that a query lets through.
 func firstDue(all []dueItem, q itemlist.SourceQuery) []dueItem {
-	var first []dueItem
-	for _, d := range all {
-		if len(first) == q.Limit {
-			break
-		}
-		if !q.Skip(d.id) {
-			first = append(first, d)
-		}
-	}
-
-	return first
+	return itemlist.FirstRecords(q, all, func(d dueItem) string { return d.id })
 }
 
 func (v *view) againSource(ctx context.Context) (itemlist.Source, itemlist.Explainer, error) {

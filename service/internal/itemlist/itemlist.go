@@ -13,6 +13,7 @@
 //	caps.go     max_per
 //	rows.go     the rows of an answer, and their explanations
 //	notes.go    why a list is empty
+//	sources.go  what the products' sources share
 //	product.go  what a product offers to scenarios
 package itemlist
 

@@ -175,9 +175,7 @@ func (r relatedTerms) best(q itemlist.SourceQuery) []itemlist.Candidate {
 		}
 	}
 
-	return sliceutil.Map(top.Best(), func(e rank.Entry[string]) itemlist.Candidate {
-		return itemlist.Candidate{Item: e.Item, Score: e.Score}
-	})
+	return itemlist.Candidates(top.Best())
 }
 
 // explain is an itemlist.Explainer.

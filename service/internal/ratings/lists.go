@@ -198,14 +198,8 @@ func rankRatings(ctx context.Context, list *itemlist.List, stored []store.Rating
 	// A stable sort leaves ties in order of item.
 	slices.SortStableFunc(stored, func(a, b store.Rating) int { return cmp.Compare(b.Value, a.Value) })
 
-	highest := func(q itemlist.SourceQuery) (kept []store.Rating) {
-		for i := 0; i < len(stored) && len(kept) < q.Limit; i++ {
-			if !q.Skip(stored[i].Item) {
-				kept = append(kept, stored[i])
-			}
-		}
-
-		return kept
+	highest := func(q itemlist.SourceQuery) []store.Rating {
+		return itemlist.FirstRecords(q, stored, func(r store.Rating) string { return r.Item })
 	}
 
 	page, err := itemlist.RankRecords(ctx, list, highest, func(r store.Rating) itemlist.Candidate {

@@ -7,7 +7,6 @@ import (
 	"math"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/covisit/covisit/internal/memory"
 	"github.com/covisit/covisit/internal/property"
@@ -18,7 +17,6 @@ import (
 	"github.com/covisit/covisit/service/internal/fields"
 	"github.com/covisit/covisit/service/internal/modelcache"
 	"github.com/covisit/covisit/service/internal/paging"
-	"github.com/covisit/covisit/service/internal/problem"
 	"github.com/covisit/covisit/store"
 )
 
@@ -83,21 +81,6 @@ type SearchQuery struct {
 	Fields []string
 }
 
-// checkSearch holds a search to the same limits as one of the catalog.
-func checkSearch(search string) error {
-	const maxSearchBytes = 512
-
-	if len(search) > maxSearchBytes {
-		return problem.BadParameter("q has %d bytes, but may have %d at most.", len(search), maxSearchBytes)
-	}
-
-	if !utf8.ValidString(search) {
-		return problem.BadParameter("q is not valid UTF-8; encode it as UTF-8 before percent-encoding it.")
-	}
-
-	return nil
-}
-
 // FoundRestaurant is a restaurant without its dishes. Its figures are over those that counted in the last build.
 type FoundRestaurant struct {
 	ID   string `json:"restaurant_id"`
@@ -118,7 +101,7 @@ type Found struct {
 
 // Search lists restaurants, or finds them by name.
 func (s *Service) Search(ctx context.Context, q SearchQuery) (Found, error) {
-	if err := cmp.Or(checkSearch(q.Search), check.DatasetName(q.Dataset), paging.Check(q.Page)); err != nil {
+	if err := cmp.Or(check.Search(q.Search), check.DatasetName(q.Dataset), paging.Check(q.Page)); err != nil {
 		return Found{}, err
 	}
 
