@@ -55,6 +55,7 @@ linters:
           allow:
             - github.com/covisit/covisit/compute
             - github.com/covisit/covisit/internal/rank
+            - github.com/covisit/covisit/internal/checksummed
             - github.com/covisit/covisit/internal/contingency
             - github.com/covisit/covisit/internal/fraction
             - github.com/covisit/covisit/internal/interruptible
@@ -94,6 +95,7 @@ linters:
           files: ["${base-path}/internal/purchases/**", "!$test"]
           allow:
             - github.com/covisit/covisit/compute
+            - github.com/covisit/covisit/internal/checksummed
             - github.com/covisit/covisit/internal/contingency
             - github.com/covisit/covisit/internal/interruptible
             - github.com/covisit/covisit/internal/rank

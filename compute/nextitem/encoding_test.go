@@ -10,6 +10,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/covisit/covisit/internal/checksummed"
 )
 
 func TestRoundTrip(t *testing.T) {
@@ -55,7 +57,7 @@ func TestReadRefusesDamage(t *testing.T) {
 		for at := 0; at < len(written); at += 47 {
 			damaged := slices.Clone(written)
 			damaged[at] ^= 0x40
-			require.ErrorIs(t, read(t, damaged), errDamaged, "byte %d", at)
+			require.ErrorIs(t, read(t, damaged), checksummed.ErrDamaged, "byte %d", at)
 		}
 	})
 
@@ -91,7 +93,7 @@ func TestReadRefusesDamage(t *testing.T) {
 			require.NoError(t, err)
 			spoil(spoiled)
 
-			assert.ErrorIs(t, read(t, encode(t, spoiled)), errDamaged)
+			assert.ErrorIs(t, read(t, encode(t, spoiled)), checksummed.ErrDamaged)
 		})
 	}
 }

@@ -2,14 +2,13 @@ package purchases
 
 import (
 	"bufio"
-	"encoding/binary"
 	"errors"
 	"fmt"
-	"hash"
 	"hash/crc32"
 	"io"
 	"math"
 
+	"github.com/covisit/covisit/internal/checksummed"
 	"github.com/covisit/covisit/internal/usage"
 )
 
@@ -27,76 +26,44 @@ const (
 	version = 1
 )
 
-// wordsPerChunk is how many words are converted to or from bytes at a time.
-const wordsPerChunk = 4096
-
-var errChecksum = errors.New("its checksum is wrong")
-
 // WriteTo writes the model in the form that [Read] takes. Equal models give equal bytes.
 func (m *Model) WriteTo(w io.Writer) (int64, error) {
-	e := encoder{writer: w}
-	e.words(magic, version, int32(len(m.habits)), int32(m.orders.len()), int32(len(m.orders.values)))
-	e.checksum()
+	out := checksummed.NewWriter(w, crc32.IEEETable)
 
-	e.habit(m.usual)
+	checksummed.Put(out, magic, version, int32(len(m.habits)), int32(m.orders.len()), int32(len(m.orders.values)))
+	out.PutChecksum()
+
+	putHabit(out, m.usual)
 	for _, h := range m.habits {
-		e.habit(h)
+		putHabit(out, h)
 	}
 
-	e.words(m.orders.starts[1:]...)
-	e.words(m.orders.values...)
-	e.checksum()
-	e.flush()
+	checksummed.Put(out, m.orders.starts[1:]...)
+	checksummed.Put(out, m.orders.values...)
+	out.PutChecksum()
 
-	if e.err != nil {
-		return e.written, fmt.Errorf("writing the model of purchases: %w", e.err)
+	written, err := out.Finish()
+	if err != nil {
+		return written, fmt.Errorf("writing the model of purchases: %w", err)
 	}
 
-	return e.written, nil
+	return written, nil
 }
 
-// encoder writes words in chunks, and nothing after its first error.
-type encoder struct {
-	writer  io.Writer
-	pending []byte
-	crc     uint32 // of what has been flushed
-	written int64
-	err     error
-}
+func putHabit(out *checksummed.Writer, h habit) { checksummed.Put(out, h.repeat, h.seconds) }
 
-func (e *encoder) words(words ...int32) {
-	for _, word := range words {
-		e.pending = binary.LittleEndian.AppendUint32(e.pending, uint32(word))
-		if len(e.pending) == wordsPerChunk*numberBytes {
-			e.flush()
-		}
-	}
-}
+func getHabit(in *checksummed.Reader) habit {
+	figures := checksummed.Get[float32](in, 2)
 
-func (e *encoder) habit(h habit) {
-	e.words(int32(math.Float32bits(h.repeat)), int32(math.Float32bits(h.seconds)))
-}
-
-func (e *encoder) checksum() { e.words(int32(crc32.Update(e.crc, crc32.IEEETable, e.pending))) }
-
-func (e *encoder) flush() {
-	if e.err == nil && len(e.pending) > 0 {
-		n, err := e.writer.Write(e.pending)
-		e.written += int64(n)
-		e.err = err
-	}
-
-	e.crc = crc32.Update(e.crc, crc32.IEEETable, e.pending)
-	e.pending = e.pending[:0]
+	return habit{repeat: figures[0], seconds: figures[1]}
 }
 
 // Read reads and checks what [Model.WriteTo] wrote, and may read past its end. It reserves memory before it allocates,
 // and leaves the model's Bytes reserved, or nothing after an error.
 func Read(r io.Reader, reserve usage.Reserve) (*Model, error) {
-	d := decoder{reader: bufio.NewReader(r), crc: crc32.NewIEEE(), chunk: make([]byte, wordsPerChunk*numberBytes)}
 	meter := reserve.NewMeter()
 
-	model, err := d.model(&meter)
+	model, err := readModel(checksummed.NewReader(bufio.NewReader(r), crc32.IEEETable), &meter)
 	if err != nil {
 		meter.Release()
 		return nil, fmt.Errorf("reading the model of purchases: %w", err)
@@ -105,19 +72,12 @@ func Read(r io.Reader, reserve usage.Reserve) (*Model, error) {
 	return model, nil
 }
 
-// decoder reads words, and none after its first error.
-type decoder struct {
-	reader io.Reader
-	crc    hash.Hash32
-	chunk  []byte
-	err    error
-}
-
-func (d *decoder) model(meter *usage.Meter) (*Model, error) {
-	items, orders, lines, err := d.header()
+func readModel(in *checksummed.Reader, meter *usage.Meter) (*Model, error) {
+	items, orders, lines, err := readHeader(in)
 	if err != nil {
 		return nil, err
 	}
+
 	if err := meter.Set(modelBytes(items, orders, lines)); err != nil {
 		return nil, err
 	}
@@ -127,16 +87,16 @@ func (d *decoder) model(meter *usage.Meter) (*Model, error) {
 		habits: make([]habit, items),
 	}
 
-	m.usual = d.habit()
+	m.usual = getHabit(in)
 	for item := range m.habits {
-		m.habits[item] = d.habit()
+		m.habits[item] = getHabit(in)
 	}
 
-	d.words(m.orders.starts[1:])
-	d.words(m.orders.values)
-	d.checksum()
-	if d.err != nil {
-		return nil, d.err
+	checksummed.Fill(in, m.orders.starts[1:])
+	checksummed.Fill(in, m.orders.values)
+	in.VerifyChecksum()
+	if err := in.Err(); err != nil {
+		return nil, err
 	}
 
 	if err := m.checkHabits(); err != nil {
@@ -145,29 +105,27 @@ func (d *decoder) model(meter *usage.Meter) (*Model, error) {
 	if err := m.checkOrders(); err != nil {
 		return nil, err
 	}
+
 	m.holders = m.orders.transposed(items)
 
 	return m, nil
 }
 
-func (d *decoder) header() (items, orders, lines int, err error) {
-	var format [2]int32
-	d.words(format[:])
-
+func readHeader(in *checksummed.Reader) (items, orders, lines int, err error) {
+	format := checksummed.Get[int32](in, 2)
 	switch {
-	case d.err != nil:
-		return 0, 0, 0, d.err
+	case in.Err() != nil:
+		return 0, 0, 0, in.Err()
 	case format[0] != magic:
 		return 0, 0, 0, errors.New("the data is not such a model")
 	case format[1] != version:
 		return 0, 0, 0, fmt.Errorf("its format has version %d, and this program reads version %d", format[1], version)
 	}
 
-	var sizes [3]int32
-	d.words(sizes[:])
-	d.checksum()
-	if d.err != nil {
-		return 0, 0, 0, d.err
+	sizes := checksummed.Get[int32](in, 3)
+	in.VerifyChecksum()
+	if err := in.Err(); err != nil {
+		return 0, 0, 0, err
 	}
 
 	items, orders, lines = int(sizes[0]), int(sizes[1]), int(sizes[2])
@@ -176,42 +134,6 @@ func (d *decoder) header() (items, orders, lines int, err error) {
 	}
 
 	return items, orders, lines, nil
-}
-
-// words fills a slice.
-func (d *decoder) words(words []int32) {
-	for len(words) > 0 && d.err == nil {
-		count := min(len(words), wordsPerChunk)
-		chunk := d.chunk[:count*numberBytes]
-
-		_, d.err = io.ReadFull(d.reader, chunk)
-		if errors.Is(d.err, io.EOF) {
-			d.err = io.ErrUnexpectedEOF
-		}
-		d.crc.Write(chunk)
-
-		for i := range count {
-			words[i] = int32(binary.LittleEndian.Uint32(chunk[i*numberBytes:]))
-		}
-		words = words[count:]
-	}
-}
-
-func (d *decoder) habit() habit {
-	var words [2]int32
-	d.words(words[:])
-
-	return habit{repeat: math.Float32frombits(uint32(words[0])), seconds: math.Float32frombits(uint32(words[1]))}
-}
-
-func (d *decoder) checksum() {
-	want := d.crc.Sum32()
-
-	var got [1]int32
-	d.words(got[:])
-	if d.err == nil && uint32(got[0]) != want {
-		d.err = errChecksum
-	}
 }
 
 func (m *Model) checkHabits() error {
