@@ -55,10 +55,11 @@ linters:
           allow:
             - github.com/covisit/covisit/compute
             - github.com/covisit/covisit/internal/rank
-            - github.com/covisit/covisit/internal/checksummed
             - github.com/covisit/covisit/internal/contingency
             - github.com/covisit/covisit/internal/fraction
             - github.com/covisit/covisit/internal/interruptible
+            - github.com/covisit/covisit/internal/parallel
+            - github.com/covisit/covisit/internal/splitmix
           deny:
             - { pkg: github.com/covisit/covisit, desc: compute stands alone as a library }
             - { pkg: github.com/jackc/pgx, desc: compute does no I/O }
@@ -90,20 +91,23 @@ linters:
             - { pkg: github.com/covisit/covisit, desc: live is mathematics and builds on compute and rank alone }
             - { pkg: github.com/jackc/pgx, desc: live does no I/O }
             - { pkg: net/http, desc: live does no I/O }
-        purchases:
+        for-you-models:
           list-mode: lax
-          files: ["${base-path}/internal/purchases/**", "!$test"]
+          files: ["${base-path}/internal/nextitem/**", "${base-path}/internal/purchases/**", "!$test"]
           allow:
             - github.com/covisit/covisit/compute
             - github.com/covisit/covisit/internal/checksummed
             - github.com/covisit/covisit/internal/contingency
             - github.com/covisit/covisit/internal/interruptible
+            - github.com/covisit/covisit/internal/nextitem
+            - github.com/covisit/covisit/internal/parallel
+            - github.com/covisit/covisit/internal/splitmix
             - github.com/covisit/covisit/internal/rank
             - github.com/covisit/covisit/internal/usage
           deny:
-            - { pkg: github.com/covisit/covisit, desc: purchases is mathematics and knows nothing of the service }
-            - { pkg: github.com/jackc/pgx, desc: purchases does no I/O }
-            - { pkg: net/http, desc: purchases does no I/O }
+            - { pkg: github.com/covisit/covisit, desc: these models are mathematics and know nothing of the service }
+            - { pkg: github.com/jackc/pgx, desc: these models do no I/O }
+            - { pkg: net/http, desc: these models do no I/O }
         words:
           list-mode: lax
           files: ["${base-path}/internal/tokenize/**", "${base-path}/internal/wordindex/**", "!$test"]

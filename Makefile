@@ -15,11 +15,11 @@ TESTED = $(filter-out %/covisit-spark %/internal/adapter/spark,$(shell go list $
 MODULE := github.com/covisit/covisit
 WITHOUT_RACE := $(addprefix $(MODULE)/,bench/% client client/% clients/% cmd/% compute/internal/% migrations \
 	api/internal/browser examples/% \
-	internal/abtest internal/adapter/console internal/adapter/demo internal/format internal/tabular internal/testkit/%)
+	internal/abtest internal/adapter/console internal/adapter/demo internal/format internal/nextitem/internal/% internal/tabular internal/testkit/%)
 
 # The race detector slows these packages of mathematics about twentyfold. test-ci runs all their tests without it. It then
 # runs them under it with -short, which gives a property test a fifth of its cases, and without the tests named below.
-SHORT_UNDER_RACE := $(addprefix $(MODULE)/,compute compute/nextitem internal/live internal/purchases internal/tokenize)
+SHORT_UNDER_RACE := $(addprefix $(MODULE)/,compute internal/live internal/nextitem internal/purchases internal/tokenize)
 
 # These are about memory, limits or a model's quality, on large inputs, and not about concurrency.
 SKIPPED_UNDER_RACE := \

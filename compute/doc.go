@@ -70,7 +70,6 @@
 //	parallel.go, progress.go               spreading rows over cores, and reporting on it
 //	ledger.go                              the memory that is held, for the option Reserve
 //	internal/simd, internal/dense          vector kernels, and dense linear algebra
-//	internal/parallel, internal/splitmix   the parallel loop and the hash of numbers, which package nextitem shares
 //
 // Two idioms recur. A product is written float64(a*b) before it is added to: the conversion forbids a fused
 // multiply-add, which would round differently on some CPUs. And a hot loop that filters writes every element and

@@ -7,9 +7,9 @@ import (
 	"math"
 	"slices"
 
-	"github.com/covisit/covisit/compute/internal/splitmix"
 	"github.com/covisit/covisit/internal/interruptible"
 	"github.com/covisit/covisit/internal/rank"
+	"github.com/covisit/covisit/internal/splitmix"
 )
 
 // fold is one split of the ratings into a training set and a held-out set, ready for recipes to be scored on.

@@ -4,7 +4,7 @@ import (
 	"context"
 	"runtime"
 
-	"github.com/covisit/covisit/compute/internal/parallel"
+	"github.com/covisit/covisit/internal/parallel"
 )
 
 // rowsPerChunk is how many consecutive rows a worker takes at a time. Each chunk starts at a multiple of it.

@@ -6,7 +6,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/covisit/covisit/compute/internal/splitmix"
+	"github.com/covisit/covisit/internal/splitmix"
 )
 
 // role is what a split does with a rating.

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/covisit/covisit/compute/nextitem"
+	"github.com/covisit/covisit/internal/nextitem"
 )
 
 // Due is an item that a user has bought, and may buy again.

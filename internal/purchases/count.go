@@ -11,8 +11,8 @@ import (
 	"time"
 	"unsafe"
 
-	"github.com/covisit/covisit/compute/nextitem"
 	"github.com/covisit/covisit/internal/interruptible"
+	"github.com/covisit/covisit/internal/nextitem"
 	"github.com/covisit/covisit/internal/usage"
 )
 

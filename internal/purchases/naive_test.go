@@ -10,8 +10,8 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/covisit/covisit/compute/nextitem"
 	"github.com/covisit/covisit/internal/contingency"
+	"github.com/covisit/covisit/internal/nextitem"
 	"github.com/covisit/covisit/internal/purchases"
 )
 

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/covisit/covisit/compute/nextitem"
+	"github.com/covisit/covisit/internal/nextitem"
 )
 
 // orderKey tells one user's orders apart. Its low half is the number of an order, a session or a run of events, and its

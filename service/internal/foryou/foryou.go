@@ -1,5 +1,5 @@
 // Package foryou learns from what users view, cart and buy, and answers from that: what a user is likely to want next,
-// what they are due to buy again, and what is bought together. The mathematics is in compute/nextitem and
+// what they are due to buy again, and what is bought together. The mathematics is in internal/nextitem and
 // internal/purchases.
 //
 // A dataset has the model only once it has been trained. The model knows items and no users, and a user's history is read

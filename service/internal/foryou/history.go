@@ -7,8 +7,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/covisit/covisit/compute/nextitem"
 	"github.com/covisit/covisit/internal/format"
+	"github.com/covisit/covisit/internal/nextitem"
 	"github.com/covisit/covisit/service/internal/check"
 	"github.com/covisit/covisit/service/internal/problem"
 	"github.com/covisit/covisit/store"

@@ -9,9 +9,9 @@ import (
 	"strings"
 	"unsafe"
 
-	"github.com/covisit/covisit/compute/nextitem"
 	"github.com/covisit/covisit/internal/ids"
 	"github.com/covisit/covisit/internal/memory"
+	"github.com/covisit/covisit/internal/nextitem"
 	"github.com/covisit/covisit/internal/textindex"
 	"github.com/covisit/covisit/service/internal/catalog"
 	"github.com/covisit/covisit/service/internal/progress"

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/covisit/covisit/compute/nextitem"
+	"github.com/covisit/covisit/internal/nextitem"
 	"github.com/covisit/covisit/internal/purchases"
 	"github.com/covisit/covisit/service/internal/settings"
 	"github.com/covisit/covisit/store"

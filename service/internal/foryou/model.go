@@ -10,8 +10,8 @@ import (
 	"runtime"
 	"sync/atomic"
 
-	"github.com/covisit/covisit/compute/nextitem"
 	"github.com/covisit/covisit/internal/ids"
+	"github.com/covisit/covisit/internal/nextitem"
 	"github.com/covisit/covisit/internal/purchases"
 	"github.com/covisit/covisit/internal/usage"
 	"github.com/covisit/covisit/service/internal/settings"

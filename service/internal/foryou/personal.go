@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"context"
 
-	"github.com/covisit/covisit/compute/nextitem"
+	"github.com/covisit/covisit/internal/nextitem"
 	"github.com/covisit/covisit/service/internal/check"
 	"github.com/covisit/covisit/service/internal/itemlist"
 	"github.com/covisit/covisit/service/internal/problem"

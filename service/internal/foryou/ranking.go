@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"sync"
 
-	"github.com/covisit/covisit/compute/nextitem"
 	"github.com/covisit/covisit/internal/ids"
 	"github.com/covisit/covisit/internal/memory"
+	"github.com/covisit/covisit/internal/nextitem"
 	"github.com/covisit/covisit/service/internal/itemlist"
 	"github.com/covisit/covisit/service/internal/paging"
 	"github.com/covisit/covisit/service/internal/sliceutil"

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/covisit/covisit/compute/nextitem"
+	"github.com/covisit/covisit/internal/nextitem"
 	"github.com/covisit/covisit/internal/purchases"
 )
 

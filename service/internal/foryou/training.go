@@ -14,8 +14,8 @@ import (
 	"time"
 
 	"github.com/covisit/covisit/compute"
-	"github.com/covisit/covisit/compute/nextitem"
 	"github.com/covisit/covisit/internal/memory"
+	"github.com/covisit/covisit/internal/nextitem"
 	"github.com/covisit/covisit/internal/purchases"
 	"github.com/covisit/covisit/service/internal/catalog"
 	"github.com/covisit/covisit/service/internal/check"

@@ -3,7 +3,7 @@ package nextitem
 import (
 	"context"
 
-	"github.com/covisit/covisit/compute/internal/parallel"
+	"github.com/covisit/covisit/internal/parallel"
 )
 
 // pool runs parallel loops. What a loop computes must not depend on which worker takes which task.

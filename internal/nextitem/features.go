@@ -1,6 +1,6 @@
 package nextitem
 
-import "github.com/covisit/covisit/compute/internal/neural"
+import "github.com/covisit/covisit/internal/nextitem/internal/neural"
 
 // The columns of a candidate's features. None is negative, and the ranker takes log(1 + x) of each.
 const (

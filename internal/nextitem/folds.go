@@ -5,7 +5,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/covisit/covisit/compute/internal/splitmix"
+	"github.com/covisit/covisit/internal/splitmix"
 )
 
 const (

@@ -4,7 +4,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/covisit/covisit/compute/internal/neural"
+	"github.com/covisit/covisit/internal/nextitem/internal/neural"
 )
 
 // cutoff is the length of the lists that are scored.

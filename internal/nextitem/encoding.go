@@ -9,8 +9,8 @@ import (
 	"math"
 	"slices"
 
-	"github.com/covisit/covisit/compute/internal/neural"
 	"github.com/covisit/covisit/internal/checksummed"
+	"github.com/covisit/covisit/internal/nextitem/internal/neural"
 )
 
 // A written model is a header, its checksum, the arrays whose lengths the header gives, and a checksum of everything.

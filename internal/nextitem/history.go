@@ -3,7 +3,7 @@ package nextitem
 import (
 	"slices"
 
-	"github.com/covisit/covisit/compute/internal/neural"
+	"github.com/covisit/covisit/internal/nextitem/internal/neural"
 )
 
 // maxHistory is how many of a history's events are read.

@@ -1,6 +1,6 @@
 package nextitem
 
-import "github.com/covisit/covisit/compute/internal/neural"
+import "github.com/covisit/covisit/internal/nextitem/internal/neural"
 
 // The signals from one item, a, to another, b.
 const (

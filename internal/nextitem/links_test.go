@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/covisit/covisit/compute/internal/neural"
+	"github.com/covisit/covisit/internal/nextitem/internal/neural"
 )
 
 const naiveItems = 12

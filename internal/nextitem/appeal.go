@@ -1,6 +1,6 @@
 package nextitem
 
-import "github.com/covisit/covisit/compute/internal/neural"
+import "github.com/covisit/covisit/internal/nextitem/internal/neural"
 
 // appealPriors are the priors that a term has too, as their mean over its items with visits.
 var appealPriors = [appealCount]int{priorVisits, priorRecent, priorExit, priorEntry}

@@ -3,7 +3,7 @@ package nextitem
 import (
 	"slices"
 
-	"github.com/covisit/covisit/compute/internal/neural"
+	"github.com/covisit/covisit/internal/nextitem/internal/neural"
 )
 
 // What is known of an item whoever asks.

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/covisit/covisit/compute/internal/neural"
+	"github.com/covisit/covisit/internal/nextitem/internal/neural"
 )
 
 const (

@@ -4,8 +4,8 @@ import (
 	"math"
 	"slices"
 
-	"github.com/covisit/covisit/compute/internal/neural"
-	"github.com/covisit/covisit/compute/internal/splitmix"
+	"github.com/covisit/covisit/internal/nextitem/internal/neural"
+	"github.com/covisit/covisit/internal/splitmix"
 )
 
 const (

@@ -1,6 +1,6 @@
 package nextitem
 
-import "github.com/covisit/covisit/compute/internal/neural"
+import "github.com/covisit/covisit/internal/nextitem/internal/neural"
 
 // Scored is a row of a list.
 type Scored struct {
