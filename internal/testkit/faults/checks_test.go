@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"slices"
 	"strings"
 	"time"
 
@@ -24,7 +25,7 @@ func (r *rig) check() error {
 	ctx, cancel := context.WithTimeout(r.t.Context(), r.timeout)
 	defer cancel()
 
-	data := map[string]map[*kind]table{"own": {}, "shared": {}}
+	data := map[string]map[*kind]table{"own": {}, "shared": {}, "shop": {}}
 
 	for _, w := range r.writers {
 		stored, err := r.checkWhole(ctx, w)
@@ -35,7 +36,13 @@ func (r *rig) check() error {
 		data[w.dataset][w.kind] = stored
 	}
 
-	for dataset, tables := range data {
+	_, data["shop"][ratings], data["shop"][events] = splitUsers(data["shop"][users])
+
+	for _, dataset := range slices.Sorted(maps.Keys(data)) {
+		tables := data[dataset]
+		if err := r.awaitJobs(ctx, dataset); err != nil {
+			return err
+		}
 		if err := r.awaitFresh(ctx, dataset, tables); err != nil {
 			return err
 		}
@@ -104,48 +111,84 @@ func (r *rig) checkRetry(ctx context.Context, w *writer) error {
 	return nil
 }
 
+// awaitJobs waits until the dataset's jobs have ended, such as its merges, erasures and trainings.
+func (r *rig) awaitJobs(ctx context.Context, dataset string) error {
+	const unfinishedSQL = `SELECT id::text, j::text FROM covisit.river_job j WHERE finalized_at IS NULL AND args ->> 'dataset' = $1`
+
+	for ; ; time.Sleep(poll * 10) {
+		// A query that ctx interrupted would close the connection.
+		unfinished, err := r.query(context.WithoutCancel(ctx), unfinishedSQL, dataset)
+		if err != nil || len(unfinished) == 0 {
+			return err
+		}
+		if ctx.Err() != nil {
+			return fmt.Errorf("%w: unfinished jobs: %v", errStale, unfinished)
+		}
+	}
+}
+
 // awaitFresh waits until the dataset's results include every change, and checks its numbers of rows.
 func (r *rig) awaitFresh(ctx context.Context, dataset string, data map[*kind]table) error {
 	type holding struct {
 		Rows  int
 		Fresh bool
 	}
-	var summary struct{ Ratings, Items, Texts, Restaurants, Events *holding }
+
+	want := map[*kind]int{}
+	for k, t := range data {
+		want[k] = len(t)
+	}
+	var impressions int
+	want[events], impressions = countEvents(data[events])
+
 	for stale := true; stale; time.Sleep(poll * 10) {
 		body, err := read(ctx, r.servers[0].URL+"/v1/datasets/"+dataset)
 		if err != nil {
 			return fmt.Errorf("%w: %w; unfinished jobs: %v", errStale, err, r.unfinishedJobs())
 		}
+
+		var summary struct {
+			Ratings, Items, Texts, Restaurants, Shops, Events *holding
+			ForYou                                            *holding `json:"for_you"`
+			Impressions                                       int
+		}
 		if err := json.Unmarshal(body, &summary); err != nil {
 			return err
 		}
+		if summary.Impressions != impressions {
+			return fmt.Errorf("%w: %s counts %d impressions, not %d", errWrongResults, dataset, summary.Impressions, impressions)
+		}
 
-		stale = false
+		stale = summary.ForYou != nil && !summary.ForYou.Fresh
 		for k, h := range map[*kind]*holding{
 			ratings: summary.Ratings,
 			catalog: summary.Items,
 			texts:   summary.Texts,
 			dishes:  summary.Restaurants,
+			shops:   summary.Shops,
 			events:  summary.Events,
 		} {
-			rows := len(data[k])
-			if k == events {
-				rows = 0
-				for _, count := range data[k] {
-					rows += number(count)
-				}
-			}
-
 			if h == nil {
 				h = &holding{Fresh: true}
 			}
-			if h.Rows != rows {
-				return fmt.Errorf("%w: %s counts %d rows of %s, not %d", errWrongResults, dataset, h.Rows, k.route, rows)
+			if h.Rows != want[k] {
+				return fmt.Errorf("%w: %s counts %d rows of %s, not %d", errWrongResults, dataset, h.Rows, k.name, want[k])
 			}
 			stale = stale || !h.Fresh
 		}
 	}
 	return nil
+}
+
+func countEvents(data table) (others, impressions int) {
+	for _, e := range parseEvents(data) {
+		if e.eventType == "impression" {
+			impressions += e.count
+		} else {
+			others += e.count
+		}
+	}
+	return others, impressions
 }
 
 // checkResults compares every server's lists with those that the data should give.
@@ -158,7 +201,7 @@ func (r *rig) checkResults(ctx context.Context, dataset string, data map[*kind]t
 		}
 		for _, server := range r.servers {
 			if err == nil {
-				url := server.URL + "/v1/datasets/" + dataset + "/" + e.path + "&limit=1000"
+				url := server.URL + "/v1/datasets/" + dataset + "/" + e.path
 				answers[url], err = list(ctx, url, e.fields)
 			}
 		}
@@ -197,16 +240,19 @@ func (r *rig) unfinishedJobs() table {
 	return jobs
 }
 
-func list(ctx context.Context, url string, fields []string) (table, error) {
-	body, err := read(ctx, url)
-	if err != nil {
-		return nil, err
-	}
+// A row is an object of an answer.
+type row map[string]json.RawMessage
 
-	var answer struct{ Results []map[string]json.RawMessage }
-	err = json.Unmarshal(body, &answer)
+// list returns some fields of an answer's rows, by the first of those.
+func list(ctx context.Context, url string, fields []string) (table, error) {
+	readRows := listRows
+	if strings.HasSuffix(url, "/report") {
+		readRows = reportRows
+	}
+	rows, err := readRows(ctx, url)
+
 	t := table{}
-	for _, row := range answer.Results {
+	for _, row := range rows {
 		var values []string
 		for _, field := range fields {
 			values = append(values, strings.Trim(string(row[field]), `"`))
@@ -214,6 +260,32 @@ func list(ctx context.Context, url string, fields []string) (table, error) {
 		t[values[0]] = strings.Join(values[1:], ",")
 	}
 	return t, err
+}
+
+func listRows(ctx context.Context, url string) ([]row, error) {
+	body, err := read(ctx, url+"&limit=1000")
+	if err != nil {
+		return nil, err
+	}
+
+	var answer struct{ Results []row }
+	err = json.Unmarshal(body, &answer)
+	return answer.Results, err
+}
+
+// reportRows returns a report's days, and then its totals as a row without a day.
+func reportRows(ctx context.Context, url string) ([]row, error) {
+	body, err := read(ctx, url)
+	if err != nil {
+		return nil, err
+	}
+
+	var (
+		report struct{ Days []row }
+		totals row
+	)
+	err = errors.Join(json.Unmarshal(body, &report), json.Unmarshal(body, &totals))
+	return append(report.Days, totals), err
 }
 
 func read(ctx context.Context, url string) ([]byte, error) {

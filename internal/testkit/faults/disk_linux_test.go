@@ -8,7 +8,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
-	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -127,7 +126,7 @@ func (r *rig) fillSpoolDisk() {
 	if r.random.IntN(2) == 0 {
 		large, enlarge = texts, pastMemory
 	}
-	w := r.writers[slices.IndexFunc(r.writers, func(w *writer) bool { return w.kind == large })]
+	w := r.writerOf(large)
 	change := w.next()
 	require.NoError(r.t, enlarge(change))
 	_, err := send(w.request(r.t.Context(), r.servers[0].URL, change))

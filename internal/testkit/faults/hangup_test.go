@@ -61,7 +61,7 @@ func (r *rig) sendAndHangUp(w *writer) error {
 	return err
 }
 
-var writeCounts = regexp.MustCompile(`(?m)^covisit_http_requests_total\{method="(?:POST|PATCH)".*status="(\d+)"\} (\d+)$`)
+var writeCounts = regexp.MustCompile(`(?m)^covisit_http_requests_total\{method="(?:POST|PUT|PATCH|DELETE)".*status="(\d+)"\} (\d+)$`)
 
 // writesEnded counts the writes that the server is done with, since a client that has left cannot tell.
 func (r *rig) writesEnded() (n int) {

@@ -12,8 +12,8 @@ type fault struct {
 }
 
 var faults = append([]fault{
-	{"kill-upload", func(r *rig) { r.killWhen(uploadIsWriting) }},
-	{"kill-build", func(r *rig) { r.killWhen(buildIsWriting) }},
+	{"kill-upload", func(r *rig) { r.killWhen(r.oneOf(uploadIsWriting, usersAreRewritten)) }},
+	{"kill-build", func(r *rig) { r.killWhen(r.oneOf(buildIsWriting, trainingIsWriting)) }},
 	{"kill-migration", (*rig).killMigration},
 	{"kill-embedded", (*rig).killEmbedded},
 	{"kill-one-of-two", (*rig).killOneOfTwo},
@@ -29,6 +29,11 @@ const leadIn = 60 * time.Millisecond
 var (
 	uploadIsWriting = writingTo("user_ratings", "event_batches", "restaurant_dishes", "named_texts", "catalog_items")
 	buildIsWriting  = writingTo("rated_items", "counted_words", "ranked_restaurants", "related_lists")
+
+	// These two are too rare to be met by chance among the others.
+	trainingIsWriting = writingTo("for_you_parts")
+	usersAreRewritten = writingTo("merged_users") + ` AND pid IN (SELECT pid FROM pg_locks WHERE mode = 'RowExclusiveLock'
+		AND relation = 'covisit.event_batches'::regclass)`
 )
 
 // writingTo returns a query that has a row while some transaction writes to one of the tables.
@@ -36,6 +41,8 @@ func writingTo(tables ...string) string {
 	qualified := "covisit." + strings.Join(tables, ",covisit.")
 	return `SELECT FROM pg_locks WHERE mode = 'RowExclusiveLock' AND relation = ANY ('{` + qualified + `}'::regclass[])`
 }
+
+func (r *rig) oneOf(moments ...string) string { return moments[r.random.IntN(len(moments))] }
 
 // killWhen kills the server as soon as a query has a row, and starts another.
 func (r *rig) killWhen(moment string) {
@@ -96,7 +103,7 @@ func (r *rig) killOneOfTwo() {
 func (r *rig) restartPostgres(stop func()) {
 	load := r.startLoad(errUnavailable)
 	r.sleepUpTo(leadIn)
-	r.await([]string{uploadIsWriting, buildIsWriting}[r.random.IntN(2)])
+	r.await(r.oneOf(uploadIsWriting, buildIsWriting, usersAreRewritten, trainingIsWriting))
 	stop()
 	r.sleepUpTo(200 * time.Millisecond)
 	r.startPostgres()

@@ -23,7 +23,7 @@ type load struct {
 // reasons. It returns when each has had an answer.
 func (r *rig) startLoad(expected ...error) load {
 	var (
-		running, end = context.WithCancel(r.t.Context())
+		working, end = context.WithCancel(r.t.Context())
 		servers      = slices.Clone(r.servers)
 		refused      = make(chan struct{})
 		refuse       = sync.OnceFunc(func() { close(refused) })
@@ -35,7 +35,7 @@ func (r *rig) startLoad(expected ...error) load {
 		firstAnswers.Add(1)
 		answered := sync.OnceFunc(firstAnswers.Done)
 		workers.Go(func() {
-			for n := 0; running.Err() == nil; n++ {
+			for n := 0; working.Err() == nil; n++ {
 				time.Sleep(poll)
 				failures := r.sendNextWrite(w, servers, n > 0)
 				answered()
@@ -54,7 +54,7 @@ func (r *rig) startLoad(expected ...error) load {
 			}
 		})
 	}
-	workers.Go(func() { r.keepReading(running, servers, expected) })
+	workers.Go(func() { r.keepReading(working, servers, expected) })
 
 	stop := func() {
 		end()
@@ -71,7 +71,7 @@ func (r *rig) startLoad(expected ...error) load {
 func (r *rig) sendNextWrite(w *writer, servers []*proctest.Server, mayWait bool) []error {
 	change := w.next()
 	// A write that waits for its build is committed but unanswered for long, which gives a fault the time to come then.
-	waits := mayWait && w.random.IntN(3) == 0
+	waits := mayWait && change.takesWait && w.random.IntN(3) == 0
 
 	failures := make([]error, len(servers))
 	var sending sync.WaitGroup
@@ -88,9 +88,12 @@ func (r *rig) sendNextWrite(w *writer, servers []*proctest.Server, mayWait bool)
 
 // keepReading asks the servers for lists until ctx ends.
 func (r *rig) keepReading(ctx context.Context, servers []*proctest.Server, expected []error) {
-	paths := []string{"users/u0/recommendations", "trending", "words", "top-restaurants", "settings"}
+	paths := []string{
+		"own/users/u0/recommendations", "own/trending", "own/words", "own/top-restaurants", "own/settings",
+		"shop/users/au0/for-you", "shop/scenarios/home/items?user=au0", "shop/scenarios/home/report",
+	}
 	for n := 0; ctx.Err() == nil; n++ {
-		_, err := get(ctx, servers[n%len(servers)].URL+"/v1/datasets/own/"+paths[n%len(paths)])
+		_, err := get(ctx, servers[n%len(servers)].URL+"/v1/datasets/"+paths[n%len(paths)])
 		assert.NoError(r.t, unless(err, append(expected, context.Canceled)...))
 		time.Sleep(2 * poll)
 	}

@@ -3,7 +3,6 @@ package faults
 import (
 	"fmt"
 	"maps"
-	"math/rand/v2"
 	"slices"
 	"strconv"
 	"strings"
@@ -38,129 +37,122 @@ func number(text string) int {
 	return n
 }
 
-// A kind is a kind of data, or the settings.
+// A kind is a part of a dataset that writers change: a kind of data, the settings, the scenarios and so on.
 type kind struct {
-	// route follows the dataset's path, and header starts a CSV body.
-	route, header string
+	name string
 	// stored selects the keys and values of the dataset $1.
 	stored string
-	// maxRows bounds a write.
-	maxRows int
-	record  func(*rand.Rand) (key, value string)
 }
 
 var (
-	ratings = &kind{
-		route: "ratings", header: "user,item,rating", maxRows: 400,
-		stored: `SELECT user_id || ',' || item, rating::text FROM covisit.ratings WHERE dataset = $1`,
-		record: func(r *rand.Rand) (string, string) {
-			return fmt.Sprintf("u%d,i%d", r.IntN(60), r.IntN(1+r.IntN(30))), strconv.Itoa(1 + r.IntN(5))
-		},
-	}
-	catalog = &kind{
-		route: "items", header: "item,title", maxRows: 20,
-		stored: `SELECT item, title FROM covisit.items WHERE dataset = $1`,
-		record: func(r *rand.Rand) (string, string) {
-			return fmt.Sprint("i", r.IntN(30)), fmt.Sprint("Title ", r.IntN(1000))
-		},
-	}
-	dishes = &kind{
-		route: "restaurants", header: "restaurant_id,dish_id,rating,sales", maxRows: 100,
-		stored: `SELECT restaurant_id || ',' || dish_id, rating || ',' || sales FROM covisit.dishes WHERE dataset = $1`,
-		record: func(r *rand.Rand) (string, string) {
-			return fmt.Sprintf("r%d,d%d", r.IntN(20), r.IntN(10)), fmt.Sprintf("%d,%d", r.IntN(6), r.IntN(40))
-		},
-	}
-	// Events have no IDs, so that only its Idempotency-Key keeps a retry from counting. A value is how often the key occurs.
-	events = &kind{
-		route: "events", header: "user,item,time", maxRows: 40,
-		stored: `SELECT concat_ws(',', user_id, item, extract(epoch FROM time)::bigint), count(*)::text
-		         FROM covisit.events WHERE dataset = $1 GROUP BY 1`,
-		record: func(r *rand.Rand) (string, string) {
-			return fmt.Sprintf("u%d,i%d,%d", r.IntN(20), r.IntN(10), 1_600_000_000+600*r.IntN(6)), "1"
-		},
-	}
-	texts = &kind{
-		route: "texts", maxRows: 6,
-		stored: `SELECT name, text FROM covisit.texts WHERE dataset = $1`,
-		record: func(r *rand.Rand) (string, string) {
-			words := []string{"w0"}
-			for range r.IntN(100) {
-				words = append(words, fmt.Sprint("w", r.IntN(20)))
-			}
-			return fmt.Sprint("t", r.IntN(10)), strings.Join(words, " ")
-		},
-	}
-	settings = &kind{
-		route: "settings", maxRows: 6,
-		stored: `SELECT s.key || ',' || f.key, f.value FROM covisit.datasets d, jsonb_each(d.settings) s, jsonb_each_text(s.value) f
-		         WHERE d.name = $1 AND s.key <> 'events'`,
-		record: func(r *rand.Rand) (string, string) {
-			return []string{minRating, wordWindow, minSales}[r.IntN(3)], strconv.Itoa(3 + r.IntN(3))
-		},
-	}
+	ratings = &kind{"ratings", `SELECT user_id || ',' || item, rating::text FROM covisit.ratings WHERE dataset = $1`}
+	catalog = &kind{"items", `SELECT item, format('%s,%s', title, properties -> 'price') FROM covisit.items WHERE dataset = $1`}
+	texts   = &kind{"texts", `SELECT name, format('%s,%s', text, properties -> 'year') FROM covisit.texts WHERE dataset = $1`}
+	shops   = &kind{"shops", `
+		SELECT restaurant_id, format('%s,%s', restaurant_name, properties ->> 'city') FROM covisit.shops WHERE dataset = $1`}
+	dishes = &kind{"dishes", `
+		SELECT restaurant_id || ',' || dish_id, rating || ',' || sales FROM covisit.dishes WHERE dataset = $1`}
+
+	// The key of events and impressions is the whole event, and the value is how often it occurs.
+	events = &kind{"events", `
+		SELECT user_id || ',' || rest, count(*)::text FROM (` + eventsSQL + `) e GROUP BY 1`}
+
+	// users has all that a merge or an erasure changes at once: the records of events and of ratings, and each merged ID
+	// with the user whom it counts for. What a merge's job has yet to move is given under the new ID already.
+	users = &kind{"users", `
+		WITH merges AS (SELECT * FROM covisit.merges WHERE dataset = $1)
+		SELECT coalesce(m.merged_into, e.user_id) || ',' || rest, count(*)::text
+		FROM (` + eventsSQL + `) e LEFT JOIN merges m ON m.user_id = e.user_id AND NOT m.moved GROUP BY 1
+		UNION
+		SELECT coalesce(m.merged_into, r.user_id) || ',' || item, rating::text
+		FROM covisit.ratings r LEFT JOIN merges m ON m.user_id = r.user_id AND NOT m.moved WHERE r.dataset = $1
+		UNION
+		SELECT user_id, merged_into FROM merges`}
+
+	// The types of properties are settings too, but it is the uploads that write those.
+	settings = &kind{"settings", `
+		SELECT s.key || ',' || f.key, f.value FROM covisit.datasets d, jsonb_each(d.settings) s, jsonb_each_text(s.value) f
+		WHERE d.name = $1 AND s.key <> 'events' AND f.key <> 'properties'`}
+
+	// A scenario's value is the one item that it pins.
+	scenarios   = &kind{"scenarios", `SELECT name, definition #>> '{pins,0,item}' FROM covisit.scenarios WHERE dataset = $1`}
+	experiments = &kind{"experiments", `
+		SELECT name, CASE WHEN stopped_at IS NULL THEN 'running' ELSE 'stopped' END FROM covisit.experiments WHERE dataset = $1`}
+
+	// A request for a training leaves its budget, which so tells one request from another.
+	training = &kind{"training", `
+		SELECT 'budget', training_options ->> 'budget' FROM covisit.models m JOIN covisit.datasets d ON d.id = m.dataset_id
+		WHERE d.name = $1 AND training_options IS NOT NULL`}
 )
+
+const eventsSQL = `
+	SELECT user_id, format('%s,%s,%s,%s,%s,%s,%s', item, extract(epoch FROM time)::bigint, type, value, order_id, session, list_id) AS rest
+	FROM (SELECT * FROM covisit.events UNION ALL SELECT * FROM covisit.impressions) e WHERE dataset = $1`
 
 // The settings that are changed. None is ever given its default, which would not be stored.
 const minRating, wordWindow, minSales = "ratings,min_rating", "texts,window", "restaurants,min_sales"
 
-// A mode is how a write meets what is stored, as its query string says it.
-type mode string
+// The states of an experiment.
+const running, stopped = "running", "stopped"
 
-const (
-	merge   mode = ""
-	sum     mode = "on_repeat=sum"
-	replace mode = "mode=replace"
-)
-
-// A write is one request that changes data.
-type write struct {
-	kind        *kind
-	mode        mode
-	key         string
-	records     [][2]string
-	contentType string
-	body        []byte
+// An event is a record of events.
+type event struct {
+	user, item, eventType, order, listID string
+	time, value, count                   int
 }
 
-// after returns what a table holds once the write has counted once.
-func (w *write) after(before table) table {
-	t := table{}
-	if w.mode != replace {
-		maps.Copy(t, before)
+func parseEvents(data table) []event {
+	var all []event
+	for key, count := range data {
+		f := strings.Split(key, ",")
+		all = append(all, event{
+			user: f[0], item: f[1], time: number(f[2]), eventType: f[3], value: number(f[4]), order: f[5], listID: f[7],
+			count: number(count),
+		})
 	}
-	for _, record := range w.records {
-		if w.mode == sum || w.kind == events {
-			t.add(record[0], number(record[1]))
-		} else {
-			t[record[0]] = record[1]
-		}
-	}
-	return t
+	return all
 }
 
-func (w *write) encode() {
-	switch w.kind {
-	case settings:
-		var sections []string
-		for key, value := range w.after(nil) {
-			section, name, _ := strings.Cut(key, ",")
-			sections = append(sections, fmt.Sprintf("%q: {%q: %s}", section, name, value))
+// splitUsers parts a table of users, whose keys differ in their number of fields.
+func splitUsers(t table) (merged, rated, happened table) {
+	merged, rated, happened = table{}, table{}, table{}
+	for key, value := range t {
+		switch strings.Count(key, ",") {
+		case 0:
+			merged[key] = value
+		case 1:
+			rated[key] = value
+		default:
+			happened[key] = value
 		}
-		w.body = fmt.Appendf(nil, "{%s}", strings.Join(sections, ", "))
-	case texts:
-		w.contentType = "application/x-ndjson"
-		for _, record := range w.records {
-			w.body = fmt.Appendf(w.body, "{\"name\": %q, \"text\": %q}\n", record[0], record[1])
-		}
-	default:
-		w.body = fmt.Appendln(nil, w.kind.header)
-		for _, record := range w.records {
-			w.body = append(w.body, record[0]...)
-			if w.kind != events {
-				w.body = append(w.body, ","+record[1]...)
-			}
-			w.body = append(w.body, '\n')
-		}
+	}
+	return merged, rated, happened
+}
+
+// countsFor returns the user whom an ID counts for, in a table of users.
+func countsFor(t table, id string) string {
+	for t[id] != "" {
+		id = t[id]
+	}
+	return id
+}
+
+// followMerges moves all that a table of users has under a merged ID to the user whom it counts for.
+func followMerges(t table) {
+	merged, rated, happened := splitUsers(t)
+	moved := func(key string) string {
+		id, rest, _ := strings.Cut(key, ",")
+		return countsFor(merged, id) + "," + rest
+	}
+
+	clear(t)
+	for id := range merged {
+		t[id] = countsFor(merged, id)
+	}
+	for key, rating := range rated {
+		t[moved(key)] = rating
+	}
+	for key, count := range happened {
+		t.add(moved(key), number(count))
 	}
 }

@@ -3,6 +3,7 @@ package faults
 import (
 	"fmt"
 	"maps"
+	"net/url"
 	"slices"
 	"strings"
 )
@@ -16,39 +17,53 @@ type expectation struct {
 
 // expectations computes a dataset's results from its data, in the plainest way.
 func expectations(data map[*kind]table) []expectation {
-	set := data[settings]
-	all := slices.Concat(naiveRatings(data[ratings], data[catalog], number(set[minRating])), naiveEvents(data[events]))
+	set, happened := data[settings], parseEvents(data[events])
+	ranking := naiveRestaurants(data[dishes], number(set[minSales]))
+
+	all := slices.Concat(naiveRatings(data[ratings], data[catalog], number(set[minRating])), naiveEvents(happened))
+	if len(data[catalog]) > 0 {
+		all = append(all, naiveCatalog(data[catalog]))
+	}
+	if len(data[shops]) > 0 {
+		all = append(all, naiveCities(data[shops], ranking.want))
+	}
+	if data[users] != nil {
+		all = slices.Concat(all, naiveReports(happened), naivePins(data[scenarios], data[experiments]))
+	}
+	if len(data[training]) > 0 {
+		all = append(all, naiveTrained(happened)...)
+	}
 	if len(data[texts]) > 0 {
 		all = append(all, naiveWords(data[texts], number(set[wordWindow]))...)
 	}
-	return append(all, naiveRestaurants(data[dishes], number(set[minSales])))
+	return append(all, ranking)
 }
 
-func naiveRatings(data, titles table, least int) []expectation {
-	users := map[string]map[string]int{}
+func naiveRatings(data, items table, least int) []expectation {
+	byUser := map[string]map[string]int{}
 	for key, rating := range data {
 		user, item, _ := strings.Cut(key, ",")
 		if number(rating) >= least {
-			if users[user] == nil {
-				users[user] = map[string]int{}
+			if byUser[user] == nil {
+				byUser[user] = map[string]int{}
 			}
-			users[user][item] = number(rating)
+			byUser[user][item] = number(rating)
 		}
 	}
 
 	someone := "nobody"
-	if len(users) > 0 {
-		someone = slices.Min(slices.Collect(maps.Keys(users)))
+	if len(byUser) > 0 {
+		someone = slices.Min(slices.Collect(maps.Keys(byUser)))
 	}
 
 	popular, similar, scores := table{}, table{}, table{}
-	for _, rated := range users {
+	for _, rated := range byUser {
 		for item := range rated {
 			popular.add(item, 1)
 			if rated["i0"] > 0 && item != "i0" {
 				similar.add(item, 1)
 			}
-			for own, rating := range users[someone] {
+			for own, rating := range byUser[someone] {
 				if rated[own] > 0 {
 					scores.add(item, rating)
 				}
@@ -56,7 +71,8 @@ func naiveRatings(data, titles table, least int) []expectation {
 		}
 	}
 	for item := range popular {
-		popular[item] += "," + titles[item]
+		title, _, _ := strings.Cut(items[item], ",")
+		popular[item] += "," + title
 	}
 
 	return []expectation{
@@ -66,20 +82,42 @@ func naiveRatings(data, titles table, least int) []expectation {
 	}
 }
 
-func naiveEvents(data table) []expectation {
-	const windowSeconds, minSupport = 900, 2
-	plays, together := table{}, table{}
+func naiveCatalog(items table) expectation {
+	want := table{}
+	for item, value := range items {
+		title, price, _ := strings.Cut(value, ",")
+		want[item] = fmt.Sprintf(`%s,{"price":%s}`, title, price)
+	}
+	return expectation{"items?", []string{"item", "title", "properties"}, want}
+}
+
+func naiveEvents(happened []event) []expectation {
+	const windowSeconds = 900
+	plays := table{}
 	baskets := map[string]map[string]bool{}
-	for key, count := range data {
-		fields := strings.Split(key, ",")
-		plays.add(fields[1], number(count))
-		basket := fmt.Sprint(fields[0], " ", number(fields[2])/windowSeconds)
+	for _, e := range happened {
+		if e.eventType == "return" || e.eventType == "impression" || e.listID != "" {
+			continue
+		}
+
+		plays.add(e.item, e.count)
+		basket := fmt.Sprint(e.user, " ", e.time/windowSeconds)
 		if baskets[basket] == nil {
 			baskets[basket] = map[string]bool{}
 		}
-		baskets[basket][fields[1]] = true
+		baskets[basket][e.item] = true
 	}
 
+	return []expectation{
+		{"trending?", []string{"item", "plays"}, plays},
+		{relatedPath, []string{"item", "together"}, togetherWithFirstItem(baskets)},
+	}
+}
+
+// togetherWithFirstItem counts the baskets that each item shares with i0, where those are enough to be listed.
+func togetherWithFirstItem(baskets map[string]map[string]bool) table {
+	const minSupport = 2
+	together := table{}
 	for _, basket := range baskets {
 		for item := range basket {
 			if basket["i0"] && item != "i0" {
@@ -88,11 +126,7 @@ func naiveEvents(data table) []expectation {
 		}
 	}
 	maps.DeleteFunc(together, func(_, count string) bool { return number(count) < minSupport })
-
-	return []expectation{
-		{"trending?", []string{"item", "plays"}, plays},
-		{relatedPath, []string{"item", "together"}, together},
-	}
+	return together
 }
 
 // The API serves this list from memory, so its build shows only in SQL.
@@ -102,8 +136,13 @@ const (
 )
 
 func naiveWords(data table, window int) []expectation {
-	counts, neighbors := table{}, table{}
-	for _, text := range data {
+	counts, neighbors, recent := table{}, table{}, table{}
+	for name, value := range data {
+		text, year, _ := strings.Cut(value, ",")
+		if number(year) >= 2000 {
+			recent[name] = "w0" // Every text has that word.
+		}
+
 		words := strings.Fields(text)
 		for i, word := range words {
 			counts.add(word, 1)
@@ -118,6 +157,7 @@ func naiveWords(data table, window int) []expectation {
 	return []expectation{
 		{"words?", []string{"word", "count"}, counts},
 		{"words/w0/neighbors?", []string{"word", "count"}, neighbors},
+		{"concordance?q=w0&filter=" + url.QueryEscape("text.year >= 2000"), []string{"text", "match"}, recent},
 	}
 }
 
@@ -137,4 +177,16 @@ func naiveRestaurants(data table, leastSales int) expectation {
 		want[id] = fmt.Sprintf("%v,%s,%s", float64(number(stars[id]))/float64(number(n)), n, sold[id])
 	}
 	return expectation{"top-restaurants?", []string{"restaurant_id", "rating", "dishes", "sales"}, want}
+}
+
+// naiveCities puts each ranked restaurant in the group of its shop's city.
+func naiveCities(data, ranked table) expectation {
+	want := table{}
+	for id := range ranked {
+		want[id] = "null"
+		if _, city, hasShop := strings.Cut(data[id], ","); hasShop {
+			want[id] = city
+		}
+	}
+	return expectation{"top-restaurants?group_by=city", []string{"restaurant_id", "group"}, want}
 }

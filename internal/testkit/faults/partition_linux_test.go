@@ -17,7 +17,7 @@ func (r *rig) partition() {
 
 	load := r.startLoad(errUnavailable)
 	r.sleepUpTo(leadIn)
-	r.await([]string{uploadIsWriting, buildIsWriting}[r.random.IntN(2)])
+	r.await(r.oneOf(uploadIsWriting, buildIsWriting))
 	heal := network.Partition(r.t)
 
 	status, body := cutOff.Do(http.MethodGet, "/readyz", nil)

@@ -2,11 +2,14 @@ package faults
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
+	"fmt"
 	"math/rand/v2"
 	"net/http"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -70,6 +73,61 @@ func (r *rig) beginWriters() {
 		status, body := r.servers[0].Do(http.MethodPatch, "/v1/datasets/"+dataset+"/settings", strings.NewReader(patch))
 		require.Equal(r.t, http.StatusOK, status, body)
 	}
+	r.openShop()
+}
+
+// openShop gives the dataset "shop" what its writers rely on: the scenarios that never change, an ID for each user's lists,
+// and a customer who is never erased, so that there is always something to train on.
+func (r *rig) openShop() {
+	shop := r.writerOf(users)
+	for _, name := range slices.Concat(reportedScenarios, testedScenarios, []string{variantScenario}) {
+		r.store(shop, saveScenario(name, pinOf(name)))
+	}
+
+	for _, w := range r.writers {
+		if w.kind == users {
+			w.listIDs = r.askForLists(w)
+		}
+	}
+
+	shop.inDoubt = orderOfEveryItem(shop)
+	r.store(shop, shop.inDoubt)
+	shop.acknowledge()
+}
+
+// askForLists returns the IDs of lists for each of a writer's users.
+func (r *rig) askForLists(w *writer) map[string][]string {
+	ids := map[string][]string{}
+	for n := range shopUsers {
+		user := fmt.Sprint(w.prefix, "u", n)
+		for _, scenario := range reportedScenarios {
+			ids[user] = append(ids[user], r.listID(scenario, user))
+		}
+	}
+	return ids
+}
+
+func (r *rig) listID(scenario, user string) string {
+	body, err := get(r.t.Context(), r.servers[0].URL+"/v1/datasets/shop/scenarios/"+scenario+"/items?user="+user)
+	require.NoError(r.t, err)
+
+	var answer struct {
+		ListID string `json:"list_id"`
+	}
+	require.NoError(r.t, json.Unmarshal(body, &answer))
+	require.NotEmpty(r.t, answer.ListID)
+	return answer.ListID
+}
+
+// writerOf returns the first writer of a kind.
+func (r *rig) writerOf(k *kind) *writer {
+	return r.writers[slices.IndexFunc(r.writers, func(w *writer) bool { return w.kind == k })]
+}
+
+// store sends a write to a writer's dataset, where it must succeed.
+func (r *rig) store(w *writer, change *write) {
+	_, err := send(w.request(r.t.Context(), r.servers[0].URL, change))
+	require.NoError(r.t, err)
 }
 
 // restore leaves one server on a Postgres of the rig's own, whatever the last fault left.

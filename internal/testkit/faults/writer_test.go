@@ -16,9 +16,11 @@ type writer struct {
 	dataset string
 	kind    *kind
 	// prefix starts its keys, where writers share a table.
-	prefix string
-	modes  []mode
-	random *rand.Rand
+	prefix     string
+	operations []operation
+	random     *rand.Rand
+	// listIDs has, for each of its users, the ID of a list from each of the reportedScenarios.
+	listIDs map[string][]string
 
 	// acknowledged is what must be stored. The last write that made it so is kept, to be repeated.
 	acknowledged table
@@ -27,20 +29,30 @@ type writer struct {
 	inDoubt *write
 }
 
-// newWriters has one writer for each kind in the dataset "own", and several for a kind in "shared".
+// newWriters has one writer for each kind of data in the dataset "own", and several for a kind in "shared". The dataset
+// "shop" is trained, has scenarios, and has users who are merged and erased.
 func newWriters(random *rand.Rand) []*writer {
-	often := []mode{merge, merge, merge, replace}
+	often := func(f *file) []operation { return f.uploads(merge, merge, merge, replace) }
+	visits, stars := visitsFile.upload(merge), starsFile.upload(merge)
+	ofUsers := []operation{visits, visits, visits, visits, stars, mergeUser, mergeUser, eraseUsers}
+
 	writers := []*writer{
-		{dataset: "own", kind: ratings, modes: []mode{merge, sum, sum, replace}},
-		{dataset: "own", kind: events, modes: often},
-		{dataset: "own", kind: dishes, modes: often},
-		{dataset: "own", kind: texts, modes: often},
-		{dataset: "own", kind: catalog, modes: often},
-		{dataset: "own", kind: settings, modes: []mode{merge}},
-		{dataset: "shared", kind: ratings, prefix: "a", modes: []mode{merge, sum}},
-		{dataset: "shared", kind: ratings, prefix: "b", modes: []mode{sum}},
-		{dataset: "shared", kind: events, prefix: "a", modes: []mode{merge}},
-		{dataset: "shared", kind: events, prefix: "b", modes: []mode{merge}},
+		{dataset: "own", kind: ratings, operations: ratingsFile.uploads(merge, sum, sum, replace)},
+		{dataset: "own", kind: events, operations: often(eventsFile)},
+		{dataset: "own", kind: dishes, operations: often(dishesFile)},
+		{dataset: "own", kind: shops, operations: often(shopsFile)},
+		{dataset: "own", kind: texts, operations: often(textsFile)},
+		{dataset: "own", kind: catalog, operations: often(catalogFile)},
+		{dataset: "own", kind: settings, operations: []operation{changeSettings}},
+		{dataset: "shared", kind: ratings, prefix: "a", operations: ratingsFile.uploads(merge, sum)},
+		{dataset: "shared", kind: ratings, prefix: "b", operations: ratingsFile.uploads(sum)},
+		{dataset: "shared", kind: events, prefix: "a", operations: eventsFile.uploads(merge)},
+		{dataset: "shared", kind: events, prefix: "b", operations: eventsFile.uploads(merge)},
+		{dataset: "shop", kind: users, prefix: "a", operations: ofUsers},
+		{dataset: "shop", kind: users, prefix: "b", operations: ofUsers},
+		{dataset: "shop", kind: scenarios, prefix: "s", operations: []operation{changeScenario}},
+		{dataset: "shop", kind: experiments, operations: []operation{advanceExperiment}},
+		{dataset: "shop", kind: training, operations: []operation{train}},
 	}
 
 	for _, w := range writers {
@@ -53,24 +65,21 @@ func newWriters(random *rand.Rand) []*writer {
 	return writers
 }
 
-// firstSettings are what the writers start from. The shortest cooldown between builds of events keeps a fault short.
+// firstSettings are what the writers start from. The shortest pauses between builds of events, and between trainings,
+// keep a fault short.
 var firstSettings = map[string]string{
 	"own":    `{"events": {"publish_seconds": 1}, "ratings": {"min_rating": 3}, "texts": {"window": 3}, "restaurants": {"min_sales": 3}}`,
 	"shared": `{"events": {"publish_seconds": 1}}`,
+	"shop": fmt.Sprintf(`{"events": {"publish_seconds": 1, "attribution_seconds": %d}, "for_you": {"retrain_seconds": 1}}`,
+		attributionSeconds),
 }
 
-func (w *writer) String() string { return w.dataset + "/" + w.kind.route + " " + w.prefix }
+func (w *writer) String() string { return w.dataset + "/" + w.kind.name + " " + w.prefix }
 
 // next makes up a write, which is in doubt from then on.
 func (w *writer) next() *write {
-	next := &write{kind: w.kind, mode: w.modes[w.random.IntN(len(w.modes))], key: fmt.Sprint(w.random.Uint64())}
-	for range 1 + w.random.IntN(w.kind.maxRows) {
-		key, value := w.kind.record(w.random)
-		next.records = append(next.records, [2]string{w.prefix + key, value})
-	}
-	next.encode()
-	w.inDoubt = next
-	return next
+	w.inDoubt = w.operations[w.random.IntN(len(w.operations))](w)
+	return w.inDoubt
 }
 
 // acknowledge counts the write in doubt as stored.
@@ -81,19 +90,15 @@ func (w *writer) acknowledge() {
 }
 
 func (w *writer) request(ctx context.Context, server string, change *write) *http.Request {
-	method := http.MethodPost
-	if w.kind == settings {
-		method = http.MethodPatch
-	}
-	url := fmt.Sprintf("%s/v1/datasets/%s/%s?%s", server, w.dataset, w.kind.route, change.mode)
-	request, err := http.NewRequestWithContext(ctx, method, url, bytes.NewReader(change.body))
+	url := fmt.Sprintf("%s/v1/datasets/%s/%s", server, w.dataset, change.path)
+	request, err := http.NewRequestWithContext(ctx, change.method, url, bytes.NewReader(change.body))
 	if err != nil {
 		panic(err)
 	}
 
 	request.Header.Set("Content-Type", change.contentType)
-	if w.kind != settings { // A patch needs none.
-		request.Header.Set("Idempotency-Key", change.key)
+	if change.idempotencyKey != "" {
+		request.Header.Set("Idempotency-Key", change.idempotencyKey)
 	}
 	request.GetBody = nil // Or net/http would itself repeat a request that has a key.
 	return request
@@ -105,7 +110,7 @@ var (
 	errUnavailable = errors.New("503")
 )
 
-// send returns the body of a 200 or a 202.
+// send returns the body of a success. The repeat of a DELETE has succeeded too if it finds nothing.
 func send(request *http.Request) ([]byte, error) {
 	response, err := http.DefaultClient.Do(request)
 	if err != nil {
@@ -117,7 +122,8 @@ func send(request *http.Request) ([]byte, error) {
 	switch {
 	case err != nil:
 		return nil, fmt.Errorf("%w: %w", errNoAnswer, err)
-	case response.StatusCode == http.StatusOK, response.StatusCode == http.StatusAccepted:
+	case response.StatusCode < http.StatusMultipleChoices,
+		response.StatusCode == http.StatusNotFound && request.Method == http.MethodDelete:
 		return body, nil
 	case response.StatusCode == http.StatusServiceUnavailable && response.Header.Get("Retry-After") != "":
 		return nil, fmt.Errorf("%w: %s", errUnavailable, body)
