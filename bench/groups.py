@@ -5,8 +5,8 @@ import subprocess
 
 import report
 from data import made_up_dishes
-from harness import Server, serve, timed
-from loading import DISHES, saved
+from harness import Server, saved, serve, timed
+from loading import DISHES
 
 GROUPS, TOP = 300, 30
 

@@ -162,6 +162,15 @@ def _environment() -> dict[str, str]:
     return {name: value for name, value in os.environ.items() if name != "DATABASE_URL" and not name.startswith("COVISIT_")}
 
 
+@contextmanager
+def saved(body: bytes) -> Iterator[str]:
+    """Yield the name of a temporary file that holds the body."""
+    with tempfile.NamedTemporaryFile() as file:
+        file.write(body)
+        file.flush()
+        yield file.name
+
+
 def in_process(*arguments: str) -> list[float]:
     """Return the figures that bench/inprocess prints."""
     printed = subprocess.run([BINARY.with_name("inprocess"), *arguments], check=True, stdout=subprocess.PIPE).stdout

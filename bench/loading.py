@@ -1,13 +1,11 @@
 """From the start of an upload to the first answer, beside psql's \\copy of the same file into the same Postgres."""
 
 import functools
-import tempfile
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 
 import report
 from data import Ratings, made_up_dishes
-from harness import Json, Server, serve, timed
+from harness import Json, Server, saved, serve, timed
 from scores import check_exact_scores
 
 DISHES = """
@@ -31,15 +29,6 @@ def upload_and_ask(server: Server, route: str, body: bytes, question: str, check
     check(answers[0])
     server.call("DELETE", "timed")
     return seconds
-
-
-@contextmanager
-def saved(body: bytes) -> Iterator[str]:
-    """Yield the name of a temporary file that holds the body."""
-    with tempfile.NamedTemporaryFile() as file:
-        file.write(body)
-        file.flush()
-        yield file.name
 
 
 def copy(server: Server, columns: str, source: str, query: str) -> tuple[float, str]:

@@ -1,4 +1,4 @@
-"""Whether two binaries give the same answers, byte for byte, for against_release.py.
+"""Whether two binaries give the same answers, but for added fields and columns, for against_release.py.
 
 The older binary loads the data and answers every question in release_questions.py. The newer one must then give the same
 answers twice: on the older one's database, without building anything, and on a new database that it loads itself.
@@ -13,7 +13,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import report
-from harness import Json, Server, serve
+from harness import Json, Response, Server, serve
+from release_differences import response_difference
 from release_questions import (
     DEMO,
     DEMO_PLAYS,
@@ -33,23 +34,12 @@ WAIT = "wait=true&timeout=3600"
 DAY = 86400
 
 # These fields tell the clock, or number a job. Their values are left out wherever two runs could not agree on them.
-VARYING = re.compile(rb'"(built_at|created_at|finished_at|seconds|milliseconds|job_id|id)":("[^"]*"|[0-9.e+-]+)')
-# Answers may gain fields. These are those that the last release lacks.
-ADDED = re.compile(
-    rb',"max_stale_seconds":[0-9]+'
-    rb'|,"items":\{"properties":\{[^{}]*\}[^{}]*\}'
-    rb'|,"properties":\{[^{}]*\}'
-    rb'|(?<=[l"]),"notes":\["(?:[^"\\]|\\.)*"\](?=\}\n)'
-    rb'|,"notes":\["Plain counts[^"]*"\]'
-    rb"|, filter, boost, max_per, fields, context|(?<=related), scenario"
-)
+VARYING = {"built_at", "created_at", "finished_at", "seconds", "milliseconds", "job_id", "id"}
 # These routes start a new job each time that they are asked.
 STARTS_A_JOB = re.compile(r"/(evaluate|tune)\b")
-# A body's length varies with those fields, and decides whether it is sent in chunks.
-VARYING_HEADERS = {"Date", "Content-Length", "Transfer-Encoding"}
 DIFFERENCES_SHOWN = 20
 
-Answers = dict[Question, bytes]
+Answers = dict[Question, Response]
 
 
 @dataclass
@@ -59,29 +49,28 @@ class Files:
     text: bytes
 
 
-def ask(server: Server, question: Question) -> bytes:
-    """Return a query's rows, or a response's status, headers and body."""
+def ask(server: Server, question: Question) -> Response:
+    """Return a request's response, or a query's rows as if they were an export."""
     if isinstance(question, str):
-        return server.psql(question).encode()
+        rows = server.psql(f"COPY ({question}) TO STDOUT (FORMAT csv, HEADER, NULL 'NULL')")
+        return Response(200, {"Content-Type": "text/csv"}, rows.encode())
 
     path = question.path if question.path.startswith("/") else "/v1/datasets/" + question.path
     response = server.request(question.method, path, question.body, {"X-Request-Id": "against-release"})
     if (response.status >= 400) != question.refused:
         raise RuntimeError(f"{question}: {response.status} {response.body[:500]!r}")
-
-    headers = "".join(f"{name}: {value}\n" for name, value in sorted(response.headers.items()) if name not in VARYING_HEADERS)
-    return f"{response.status}\n{headers}\n".encode() + response.body
+    return response
 
 
-def comparable(question: Question, answer: bytes, same_database: bool) -> bytes:
-    """Blank out what may differ in an answer. On one database that is little, since the times of its builds are stored."""
-    if isinstance(question, str) or "/export/" in question.path:
-        return answer
-
-    answer = ADDED.sub(b"", answer)
-    if same_database and not STARTS_A_JOB.search(question.path):
-        return answer
-    return VARYING.sub(rb'"\1":_', answer)
+def varying_fields(question: Question, same_database: bool) -> set[str]:
+    """Return the fields whose values may differ. On one database those are few, since the times of its builds are stored."""
+    if isinstance(question, str):
+        return set()
+    if question.reworded:
+        return {"detail"}
+    if "/export/" in question.path or (same_database and not STARTS_A_JOB.search(question.path)):
+        return set()
+    return VARYING
 
 
 def ask_all(server: Server, questions: Iterable[Question]) -> Answers:
@@ -143,21 +132,20 @@ def build_history(server: Server) -> set[str]:
     return history
 
 
-def all_equal(older: Answers, newer: Answers, *, same_database: bool) -> bool:
-    """Report how many of the newer answers equal the older ones, and where the first few others differ."""
-    older = {question: comparable(question, answer, same_database) for question, answer in older.items()}
-    newer = {question: comparable(question, answer, same_database) for question, answer in newer.items()}
+def all_kept(older: Answers, newer: Answers, *, same_database: bool) -> bool:
+    """Report how many of the newer answers keep all that the older ones have, and how the first few others differ."""
+    differences = [
+        f"  {question}: {found}"
+        for question, answer in newer.items()
+        if (found := response_difference(older[question], answer, varying_fields(question, same_database)))
+    ]
+    for found in differences[:DIFFERENCES_SHOWN]:
+        print(found)
 
-    differing = [question for question in newer if newer[question] != older[question]]
-    for question in differing[:DIFFERENCES_SHOWN]:
-        old, new = older[question], newer[question]
-        at = next((i for i, (a, b) in enumerate(zip(old, new, strict=False)) if a != b), min(len(old), len(new)))
-        excerpt = slice(max(0, at - 60), at + 60)
-        print(f"  {question} differs at byte {at}:\n    older: {old[excerpt]!r}\n    newer: {new[excerpt]!r}")
-
-    megabytes = sum(map(len, newer.values())) / 1e6
-    print(f"  {len(newer) - len(differing):,} of {len(newer):,} answers are equal ({megabytes:.0f} MB)", flush=True)
-    return not differing
+    identical = sum(answer.body == older[question].body for question, answer in newer.items())
+    megabytes = sum(len(answer.body) for answer in newer.values()) / 1e6
+    print(f"  of {len(newer):,} answers ({megabytes:.0f} MB), {len(differences):,} differ; {identical:,} have the same bytes", flush=True)
+    return not differences
 
 
 def agree(older: Path, newer: Path, files: Files, measures: Sequence[str]) -> bool:
@@ -179,7 +167,7 @@ def agree(older: Path, newer: Path, files: Files, measures: Sequence[str]) -> bo
 
         report.heading("The newer binary, on the older one's database")
         with serve(newer, data_dir=data_dir) as server:
-            same_on_upgrade = all_equal(expected, ask_all(server, all_questions), same_database=True)
+            same_on_upgrade = all_kept(expected, ask_all(server, all_questions), same_database=True)
             rebuilt = build_history(server) - history
         print(f"  builds ran: {sorted(rebuilt)}" if rebuilt else "  no build ran")
 
@@ -188,6 +176,6 @@ def agree(older: Path, newer: Path, files: Files, measures: Sequence[str]) -> bo
         answers = ask_all(server, loading)
         await_builds(server)
         answers |= ask_all(server, fixed_questions)
-    same_from_scratch = all_equal(expected, answers, same_database=False)
+    same_from_scratch = all_kept(expected, answers, same_database=False)
 
     return same_on_upgrade and not rebuilt and same_from_scratch

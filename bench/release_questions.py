@@ -24,6 +24,8 @@ class Request:
     body: bytes | None = None
     # A request that should be refused must be, and any other must succeed. Two equal errors then cannot pass for a check.
     refused: bool = False
+    # The wording of an error's detail is no promise, and this one's has changed on purpose since the last release.
+    reworded: bool = False
 
     def __str__(self) -> str:
         return f"{self.method} {self.path} {(self.body or b'')[:60].decode(errors='replace')!r}".removesuffix(" ''")
@@ -201,22 +203,26 @@ def mistakes() -> Iterator[Request]:
         f"{MOVIES}/popular?limit=0",
         f"{MOVIES}/popular?limit=1001",
         f"{MOVIES}/popular?offset=x",
-        f"{MOVIES}/popular?colour=red",
-        f"{MOVIES}/popular?dataset={DEMO}",
         f"{MOVIES}/items/nothing",
         f"{MOVIES}/users/1/up-next?hops=4",
         f"{MOVIES}/items/1/related?sort=size",
-        f"{MOVIES}/export/unknown",
         f"{MOVIES}/export/ratings?format=hadoop",
         f"{MOBY}/words/zzzz/neighbors",
-        f"{DEMO}/restaurants/unknown",
         f"{DEMO}/top-restaurants?rank_by=size",
     ):
         yield Request(path, refused=True)
 
+    for path in (
+        f"{MOVIES}/popular?colour=red",
+        f"{MOVIES}/popular?dataset={DEMO}",
+        f"{MOVIES}/export/unknown",
+        f"{DEMO}/restaurants/unknown",
+    ):
+        yield Request(path, refused=True, reworded=True)
+
     yield Request(f"{MOVIES}/popular", "PUT", refused=True)
     yield Request(f"{MOVIES}/recommendations", "POST", b"{", refused=True)
-    yield Request(f"{MOVIES}/ratings", "POST", b"user,item,rating\nu,i,many\n", refused=True)
+    yield Request(f"{MOVIES}/ratings", "POST", b"user,item,rating\nu,i,many\n", refused=True, reworded=True)
     yield Request(f"{MOVIES}/ratings", "POST", b"", refused=True)
     yield Request(f"{MOBY}/evaluate?wait=true", "POST", refused=True)
     yield with_json("POST", f"{MOVIES}/recommendations", {"things": []}, refused=True)

@@ -10,8 +10,8 @@ from urllib.parse import quote
 from nltk import BigramCollocationFinder, RegexpTokenizer
 
 import report
-from harness import Json, Server, in_process, serve
-from loading import saved, upload_and_ask
+from harness import Json, Server, in_process, saved, serve
+from loading import upload_and_ask
 
 WINDOW = 2
 
