@@ -36,7 +36,9 @@ func (r *rig) startLoad(expected ...error) load {
 		answered := sync.OnceFunc(firstAnswers.Done)
 		workers.Go(func() {
 			for n := 0; working.Err() == nil; n++ {
-				time.Sleep(poll)
+				// The writers slow down, so that a fault which takes long neither piles data up nor starves its own work.
+				time.Sleep(poll * time.Duration(min(1+n, 40)))
+
 				failures := r.sendNextWrite(w, servers, n > 0)
 				answered()
 
