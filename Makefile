@@ -77,9 +77,9 @@ test-spark: ## Run the tests that need a Spark cluster, installing what is missi
 test-compat: ## Test the compatibility check, which is a module of its own
 	cd internal/compat && $(GO_TEST) -count 1 .
 
-bench: ## Measure covisit beside its peers; pass data in ARGS, and see ARGS=--help
+bench: ## Measure covisit beside its peers; pick parts and pass data in ARGS, and see ARGS=--help
 	go build -o bin/ ./cmd/covisit ./bench/inprocess
-	scripts/with postgres wrk peers -- python3 bench/run.py $(ARGS)
+	scripts/with postgres wrk zstd peers -- python3 bench/run.py $(ARGS)
 
 programs: ## Install every program that the tests and linters lack
 	scripts/with $(TEST_PROGRAMS) $(RACE_PROGRAMS) \

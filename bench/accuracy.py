@@ -9,7 +9,8 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from harness import Server, serve
+from harness import WAIT, Server, serve
+from published import rating_rows, read_lists
 
 K = 20
 BATCH = 1000
@@ -17,18 +18,13 @@ BATCH = 1000
 Items = dict[str, set[str]]
 
 
-def read_lists(paths: Sequence[Path]) -> Items:
-    """Read lines of `user item item …`."""
-    items: Items = defaultdict(set)
-    for path in paths:
-        for user, *own in map(str.split, path.read_text().splitlines()):
-            items[user].update(own)
-    return items
+def read_sets(paths: Sequence[Path]) -> Items:
+    return {user: set(items) for user, items in read_lists(paths).items()}
 
 
 def split(path: Path, seed: int) -> tuple[list[list[str]], Items]:
     """Return a random four fifths of a file's `user,item,rating,time` rows, and the others' items."""
-    rows = [line.replace("::", ",").split(",") for line in path.read_text().splitlines() if line[0].isdigit()]
+    rows = rating_rows(path.read_bytes())
     random.Random(seed).shuffle(rows)
     cut = len(rows) * 4 // 5
     return rows[:cut], by_user(rows[cut:])
@@ -56,7 +52,7 @@ def served(server: Server, users: Sequence[str]) -> dict[str, list[str]]:
     """Return each user's best K items, as the server lists them."""
     lists = {}
     for start in range(0, len(users), BATCH):
-        body = json.dumps({"users": users[start : start + BATCH]}).encode()
+        body = {"users": users[start : start + BATCH]}
         for answer in server.call("POST", f"accuracy/recommendations/batch?limit={K}", body)["results"]:
             lists[answer["user"]] = [row["item"] for row in answer["results"]]
     return lists
@@ -72,8 +68,7 @@ def run(train: Sequence[Sequence[str]], test: Items, measures: Sequence[str], ve
         server.call("POST", "accuracy/ratings?wait=true", "".join(",".join(row) + "\n" for row in train).encode())
 
         for measure in measures:
-            settings = json.dumps({"ratings": {"measure": measure}}).encode()
-            server.call("PATCH", "accuracy/settings?wait=true&timeout=3600", settings)
+            server.call("PATCH", f"accuracy/settings?{WAIT}", {"ratings": {"measure": measure}})
             report(measure, score(served(server, list(test)), test))
         server.call("PATCH", "accuracy/settings?wait=true", b'{"ratings": null}')
 
@@ -81,7 +76,7 @@ def run(train: Sequence[Sequence[str]], test: Items, measures: Sequence[str], ve
         server.call("PATCH", "accuracy/settings?wait=true", b'{"ratings": {"min_rating": 0}}')
 
         started = time.perf_counter()
-        job = server.call("POST", "accuracy/tune?wait=true&timeout=3600")
+        job = server.call("POST", f"accuracy/tune?{WAIT}")
         seconds = time.perf_counter() - started
         if job["state"] != "done":
             raise RuntimeError(job["error"])
@@ -110,8 +105,8 @@ def main() -> None:
     arguments = parser.parse_args()
 
     if arguments.test:
-        train = [[user, item] for user, items in read_lists(arguments.files).items() for item in sorted(items)]
-        run(train, read_lists([arguments.test]), arguments.measures, arguments.verbose)
+        train = [[user, item] for user, items in read_sets(arguments.files).items() for item in sorted(items)]
+        run(train, read_sets([arguments.test]), arguments.measures, arguments.verbose)
         return
 
     import ease  # Only this case needs NumPy.

@@ -7,6 +7,7 @@ from pathlib import Path
 import data
 import release_answers
 import release_speed
+from harness import MEASURES
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -21,8 +22,8 @@ def parse_arguments() -> argparse.Namespace:
     answers.add_argument(
         "--measures",
         nargs="*",
-        choices=release_answers.MEASURES,
-        default=release_answers.MEASURES,
+        choices=MEASURES,
+        default=MEASURES,
         help="those to build on MovieLens, beside the default",
     )
 
@@ -52,9 +53,8 @@ def main() -> None:
             sys.exit("the binaries do not agree")
 
     if given.only != "answers":
-        ratings = data.read_ratings("sparse", given.sparse) if given.sparse else data.made_up_ratings("sparse", data.SPARSE)
         plan = release_speed.Plan(given.cases, given.runs, given.seconds)
-        release_speed.run(given.older, given.newer, ratings, text, plan)
+        release_speed.run(given.older, given.newer, data.sparse_ratings(given.sparse), text, plan)
 
 
 if __name__ == "__main__":

@@ -1,37 +1,26 @@
-"""The slowest read while a large catalog changes, on two servers, and the rate of lists for a rare category.
+"""The slowest read while a large made-up catalog changes, on two servers, and the rate of lists for a rare category."""
 
-The items are made up. Run it as: scripts/with postgres wrk peers -- python3 bench/catalog.py bin/covisit
-"""
-
-import argparse
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
 from functools import partial
-from pathlib import Path
 from threading import Event
 
-from harness import Server, launch, serve, timed
-from serving import CONNECTIONS, load
+import report
+import serving
+from harness import WAIT, Server, join, serve, timed
 
+ITEMS = 1_000_000
+DELETIONS = 5
 CATEGORIES = 100
 RARE_ITEMS = 5
 # These are rated while the catalog changes. They are few, so that it is not a build of the ratings that is measured.
 RATED_ITEMS = 2000
 
 
-@contextmanager
-def join(binary: Path, first: Server) -> Iterator[Server]:
-    """Run a second server on the first one's database."""
-    command = [str(binary.resolve()), "serve", "--listen=127.0.0.1:0", f"--database-url={first.database_url}"]
-    with launch(command, {}, ready="serving") as (pid, urls):
-        yield Server(pid, urls["serving"].removeprefix("http://"), first.database_url)
-
-
-def catalog(numbers: Iterable[int], items: int, title: str) -> bytes:
+def catalog(numbers: Iterable[int], title: str) -> bytes:
     """Return a file of items. The category "rare" has those whose IDs sort last, and which so come last in a list."""
-    rows = (f"i{n:08},{title} {n},c{n % CATEGORIES}{'|rare' if n >= items - RARE_ITEMS else ''}\n" for n in numbers)
+    rows = (f"i{n:08},{title} {n},c{n % CATEGORIES}{'|rare' if n >= ITEMS - RARE_ITEMS else ''}\n" for n in numbers)
     return ("item,title,categories\n" + "".join(rows)).encode()
 
 
@@ -60,10 +49,12 @@ def report_slowest_reads(label: str, servers: Sequence[Server], change: Callable
         finally:
             stop.set()
 
-    print(f"| {label} | " + " | ".join(f"{reader.result() * 1000:,.0f}" for reader in readers) + " |", flush=True)
+    writing, other = (1000 * reader.result() for reader in readers)
+    report.line(f"the slowest read while {label}", [writing], "ms")
+    report.line("  on the server that does not write", [other], "ms")
 
 
-def measure_changes(servers: Sequence[Server], items: int, runs: int) -> None:
+def measure_changes(servers: Sequence[Server]) -> None:
     writer = servers[0]
 
     def delete(numbers: range) -> None:
@@ -73,28 +64,27 @@ def measure_changes(servers: Sequence[Server], items: int, runs: int) -> None:
 
     def retitle(numbers: range, at_once: int) -> None:
         for start in numbers[::at_once]:
-            writer.call("POST", "shop/items", catalog(range(start, start + at_once), items, "Retitled"))
+            writer.call("POST", "shop/items", catalog(range(start, start + at_once), "Retitled"))
 
-    print("| Slowest read, in ms, while | The server that writes | Another |\n|---|---|---|")
-    report_slowest_reads("Nothing changes", servers, partial(time.sleep, 0.2 * runs))
-    report_slowest_reads(f"{runs} unrated items are deleted", servers, partial(delete, range(items // 2, items // 2 + runs)))
-    report_slowest_reads(f"{runs} rated items are deleted", servers, partial(delete, range(runs)))
-    report_slowest_reads("20,000 items change, 500 at a time", servers, partial(retitle, range(runs, runs + 20_000), 500))
-    report_slowest_reads("5,000 items change at once", servers, partial(retitle, range(runs, runs + 5000), 5000))
+    unrated, rated = range(ITEMS // 2, ITEMS // 2 + DELETIONS), range(DELETIONS)
+    first = DELETIONS  # The first item that is left.
+    report_slowest_reads("nothing changes", servers, partial(time.sleep, 0.2 * DELETIONS))
+    report_slowest_reads("unrated items are deleted", servers, partial(delete, unrated))
+    report_slowest_reads("rated items are deleted", servers, partial(delete, rated))
+    report_slowest_reads("20,000 items change, 500 at a time", servers, partial(retitle, range(first, first + 20_000), 500))
+    report_slowest_reads("5,000 items change at once", servers, partial(retitle, range(first, first + 5000), 5000))
 
     for server in servers:
-        first = server.call("GET", "shop/popular")["results"][0]
-        if (first["item"], first["title"]) != (f"i{runs:08}", f"Retitled {runs}"):
-            raise RuntimeError(f"a server has missed a change: {first}")
+        row = server.call("GET", "shop/popular")["results"][0]
+        if (row["item"], row["title"]) != (f"i{first:08}", f"Retitled {first}"):
+            raise RuntimeError(f"a server has missed a change: {row}")
 
 
-def measure_categories(server: Server, items: int, seconds: int) -> None:
-    server.call("POST", "shop/ratings?wait=true&timeout=600", ratings(items))
+def measure_categories(server: Server) -> None:
+    report.heading(f"The same catalog with every item rated, {serving.CONNECTIONS} connections")
+    server.call("POST", f"shop/ratings?{WAIT}", ratings(ITEMS))
     server.settle()
 
-    print(
-        f"\n| With every item rated, {CONNECTIONS} connections | Answers a second | Server's CPU, ms an answer |\n|---|---|---|"
-    )
     for path, rows in (
         ("popular", 10),
         ("popular?category=c7", 10),
@@ -105,37 +95,23 @@ def measure_categories(server: Server, items: int, seconds: int) -> None:
         if (listed := len(server.call("GET", f"shop/{path}")["results"])) != rows:
             raise RuntimeError(f"{path} lists {listed} items instead of {rows}")
 
-        cpu_before = server.cpu_seconds()
-        measured = load(server, [f"/v1/datasets/shop/{path}"], seconds)
-        cpu_ms = 1000 * (server.cpu_seconds() - cpu_before) / max(measured.requests, 1)
-        print(f"| `{path}` | {measured.per_second:,.0f} | {cpu_ms:.3g} |", flush=True)
+        serving.report_rates(path, [serving.load(server, [f"shop/{path}"])])
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("binary", type=Path)
-    parser.add_argument("--items", type=int, default=1_000_000, help="at least 50,000")
-    parser.add_argument("--runs", type=int, default=5, help="how many items of each sort to delete")
-    parser.add_argument("--seconds", type=int, default=4, help="how long to measure each rate")
-    arguments = parser.parse_args()
-
-    with serve(arguments.binary) as server:
-        server.call("POST", "shop/items", catalog(range(arguments.items), arguments.items, "Made-up item"))
-        server.call("POST", "shop/ratings?wait=true", ratings(RATED_ITEMS))
+def run() -> None:
+    report.heading(f"Changes to a catalog of {ITEMS:,} items without properties (made up), on two servers")
+    with serve() as server:
+        server.call("POST", "shop/items", catalog(range(ITEMS), "Made-up item"))
+        server.call("POST", f"shop/ratings?{WAIT}", ratings(RATED_ITEMS))
         server.settle()
 
-        with join(arguments.binary, server) as other:
+        with join(server) as other:
             server.call("GET", "shop/popular")
 
-            cpu_before, mb_before = other.cpu_seconds(), other.memory_mb()
-            seconds = timed(lambda: other.call("GET", "shop/popular"))
-            cpu, mb = other.cpu_seconds() - cpu_before, other.memory_mb() - mb_before
-            print(f"A first read of {arguments.items:,} items takes {seconds:.2f} s, {cpu:.2f} CPU-seconds and {mb:.0f} MB.\n")
+            mb_before = other.memory_mb()
+            report.line("a server's first read", [timed(lambda: other.call("GET", "shop/popular"))], "s")
+            report.line("  its memory", [other.memory_mb() - mb_before], "MB")
 
-            measure_changes([server, other], arguments.items, arguments.runs)
+            measure_changes([server, other])
 
-        measure_categories(server, arguments.items, arguments.seconds)
-
-
-if __name__ == "__main__":
-    main()
+        measure_categories(server)

@@ -1,19 +1,18 @@
 """Upload texts, and compare their concordances, n-grams and keywords with naive counts and with NLTK's."""
 
-import argparse
 import json
 import math
 import random
 import re
-import sys
 from collections import Counter
 from dataclasses import dataclass
-from pathlib import Path
 from urllib.parse import urlencode
 
 from nltk import BigramAssocMeasures, ConcordanceIndex, FreqDist, ngrams
 
-from harness import Json, Server, serve
+import report
+from harness import WAIT, Json, Server, serve
+from scores import g_squared
 from words import TOKENIZER
 
 HAN = re.compile("[\u4e00-\u9fff]")
@@ -35,16 +34,16 @@ def exported(server: Server, dataset: str, table: str, **parameters: object) -> 
     return [json.loads(line) for line in response.body.splitlines()]
 
 
-def upload(server: Server, dataset: str, file: Path, dictionary: list[str]) -> Book:
+def upload(server: Server, dataset: str, file: bytes, dictionary: list[str]) -> Book:
     """Latin script is tokenized here. There is no independent way to cut Chinese alike, so those tokens are covisit's own."""
-    text = file.read_bytes().decode("utf-8-sig")
+    text = file.decode("utf-8-sig")
     middle = text.index("\n", len(text) // 2) + 1
     halves = [text[:middle], text[middle:]]
 
     settings = {"texts": {"scope": "document", "dictionary": dictionary}}
-    server.call("PATCH", f"{dataset}/settings", json.dumps(settings).encode())
+    server.call("PATCH", f"{dataset}/settings", settings)
     records = json.dumps([{"name": str(i), "text": half, "half": i} for i, half in enumerate(halves)]).encode()
-    server.request("POST", f"/v1/datasets/{dataset}/texts?wait=true", records, {"Content-Type": "application/json"})
+    server.request("POST", f"/v1/datasets/{dataset}/texts?{WAIT}", records, {"Content-Type": "application/json"})
 
     if len(HAN.findall(text)) < len(text) / 2:
         return Book(dataset, halves, [TOKENIZER.tokenize(half) for half in halves])
@@ -118,48 +117,30 @@ def check_keywords(rows: list[Json], own: list[str], reference: list[str]) -> tu
     for row, following in zip(rows, [*rows[1:], rows[-1]], strict=True):
         a, b = here[row["word"]], there[row["word"]]
 
-        # Each cell of the table, with its row's and its column's total.
-        cells = [(a, a + b, len(own)), (b, a + b, len(reference))]
-        cells += [(size - count, tokens - a - b, size) for count, _, size in cells]
-        naive = 2 * sum(count * math.log(count * tokens / (across * down)) for count, across, down in cells if count)
+        naive = g_squared(a, a + b, len(own), tokens)
         by_nltk = BigramAssocMeasures.likelihood_ratio(a, (a + b, len(own)), tokens)
         sign = -1 if a * len(reference) < b * len(own) else 1
         log_ratio = math.log2(max(a, 0.5) / len(own) / (max(b, 0.5) / len(reference)))
 
-        pairs = ((row["llr"], sign * naive), (row["llr"], sign * by_nltk), (row["log_ratio"], log_ratio))
+        pairs = ((row["llr"], naive), (row["llr"], sign * by_nltk), (row["log_ratio"], log_ratio))
         is_close = all(math.isclose(mine, theirs, rel_tol=1e-9, abs_tol=1e-8) for mine, theirs in pairs)
         wrong += not (is_close and (row["count"], row["reference_count"]) == (a, b) and row["llr"] >= following["llr"])
 
     return len(rows), wrong
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("files", type=Path, nargs="+", help="texts in UTF-8, each in Latin script or in Chinese")
-    parser.add_argument("--dictionary", nargs="+", default=[], help="Chinese words, whose totals must be those of a plain search")
-    given = parser.parse_args()
-
-    wrong = 0
+def run(files: list[bytes], dictionary: list[str]) -> None:
+    """Each file is in Latin script or in Chinese. The dictionary's words must have the totals of a plain search."""
     with serve() as server:
-        books = [upload(server, f"book{i}", file, given.dictionary) for i, file in enumerate(given.files)]
+        books = [upload(server, f"book{i}", file, dictionary) for i, file in enumerate(files)]
 
-        for file, book, other in zip(given.files, books, [*books[1:], books[0]], strict=True):
+        for file, book, other in zip(files, books, [*books[1:], books[0]], strict=True):
+            report.heading(f"The index of words beside naive counts and NLTK's; {len(file) / 1e6:.1f} MB of text")
             by_filter = exported(server, book.dataset, "keywords", filter="text.half == 0")
             by_reference = exported(server, book.dataset, "keywords", reference=other.dataset)
             whole, reference = ([token for half in each.tokens for token in half] for each in (book, other))
 
-            checks = {
-                "concordances": check_concordances(server, book, given.dictionary),
-                "n-grams": check_ngrams(server, book),
-                "keywords of its first half": check_keywords(by_filter, book.tokens[0], book.tokens[1]),
-                "keywords against the next file": check_keywords(by_reference, whole, reference),
-            }
-            for name, (count, differing) in checks.items():
-                print(f"{file.name}: of {count:,} {name}, {differing} differ")
-                wrong += differing
-
-    sys.exit(wrong > 0)
-
-
-if __name__ == "__main__":
-    main()
+            report.require_none_wrong("concordances", *check_concordances(server, book, dictionary))
+            report.require_none_wrong("n-grams", *check_ngrams(server, book))
+            report.require_none_wrong("keywords of its first half", *check_keywords(by_filter, book.tokens[0], book.tokens[1]))
+            report.require_none_wrong("keywords against the other text", *check_keywords(by_reference, whole, reference))

@@ -1,5 +1,6 @@
 """The data that benchmarks run on: read from files, or made up with a fixed seed."""
 
+import itertools
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeAlias
@@ -7,7 +8,13 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from published import read_lists
+
 Ints: TypeAlias = NDArray[np.int64]
+
+# The second at which made-up events begin.
+START = 1_600_000_000
+MINUTE, DAY = 60, 86400
 
 
 @dataclass
@@ -53,6 +60,15 @@ SPARSE = Shape(30_000, 41_000, 1_000_000, least=10, offset=30, skew=0.55)  # Gow
 LARGE = Shape(140_000, 27_000, 20_000_000, least=20, offset=400, skew=2.3)  # MovieLens 20M
 
 
+def zipf_weights(items: int) -> list[float]:
+    """Return the cumulative weights, for random.choices, under which an item's chance falls as 1 / rank."""
+    return list(itertools.accumulate(1 / rank for rank in range(1, items + 1)))
+
+
+def sparse_ratings(files: list[Path] | None) -> Ratings:
+    return read_ratings("sparse", files) if files else made_up_ratings("sparse", SPARSE)
+
+
 def made_up_ratings(name: str, shape: Shape) -> Ratings:
     """Draw each user's number of items, and then that many distinct items by popularity."""
     random = np.random.default_rng(1)
@@ -73,12 +89,8 @@ def made_up_ratings(name: str, shape: Shape) -> Ratings:
 
 
 def read_ratings(name: str, files: list[Path]) -> Ratings:
-    """Read lines of `user item item …` with numeric IDs. A user may have a line in each file."""
-    baskets: dict[str, list[str]] = {}
-    for file in files:
-        for user, *items in filter(None, map(str.split, file.read_text().splitlines())):
-            baskets.setdefault(user, []).extend(items)
-    return _numbered(name, [np.unique(np.array(items, np.int64)) for items in baskets.values() if items])
+    """Read lines of `user item item …` with numeric IDs."""
+    return _numbered(name, [np.unique(np.array(items, np.int64)) for items in read_lists(files).values() if items])
 
 
 def _numbered(name: str, baskets: list[Ints]) -> Ratings:
@@ -87,6 +99,14 @@ def _numbered(name: str, baskets: list[Ints]) -> Ratings:
     items = np.concatenate(baskets)
     new_numbers = np.cumsum(np.bincount(items) > 0) - 1
     return Ratings(name, users, new_numbers[items])
+
+
+def made_up_stars() -> bytes:
+    """Return about 100,000 ratings of a half to five stars, in MovieLens's layout."""
+    made = made_up_ratings("stars", Shape(600, 9000, 100_000, least=20, offset=100, skew=1.2))
+    stars = np.random.default_rng(1).integers(1, 11, len(made.users)) / 2
+    rows = (f"{user},{item},{rating},{START}\n" for user, item, rating in zip(made.users, made.items, stars, strict=True))
+    return ("userId,movieId,rating,timestamp\n" + "".join(rows)).encode()
 
 
 def made_up_text(tokens: int) -> bytes:

@@ -1,17 +1,15 @@
 """Sustain a rate of made-up plays into Postgres, and measure how soon each batch shows in `related`, and the memory."""
 
-import itertools
-import json
 import random
 import statistics
 import time
 from concurrent.futures import Future, ThreadPoolExecutor
 
 import report
+from data import START, zipf_weights
 from harness import Server, serve
 
 HORIZON_SECONDS = 86400
-START = 1_600_000_000
 BASKETS_AT_ONCE = 2000
 BATCH = 2000
 CLIENTS = 8
@@ -21,7 +19,7 @@ PER_HORIZON = 1_000_000
 def template(events: int, items: int) -> list[tuple[int, int]]:
     """Return (viewer, item) pairs: items by Zipf's law, and baskets of 1 to 9 that are interleaved as in a real log."""
     rng = random.Random(1)
-    weights = list(itertools.accumulate(1 / rank for rank in range(1, items + 1)))
+    weights = zipf_weights(items)
     # Each play gets a random position near its viewer's number, so sorting by position interleaves the baskets.
     placed = [
         (viewer + rng.random() * BASKETS_AT_ONCE / 5, viewer, item)
@@ -74,7 +72,7 @@ def find(server: Server, number: int, posted: Future[None]) -> tuple[float, floa
 def sustain(batches: list[bytes], rate: int) -> tuple[float, float, tuple[float, ...]]:
     """Return the events shown a second, the 99th percentile of their delays since they were due, and the memory at each batch."""
     with serve() as server, ThreadPoolExecutor(CLIENTS) as posting, ThreadPoolExecutor(CLIENTS) as finding:
-        server.call("PATCH", "live/settings", json.dumps({"events": {"horizon_seconds": HORIZON_SECONDS}}).encode())
+        server.call("PATCH", "live/settings", {"events": {"horizon_seconds": HORIZON_SECONDS}})
 
         started = time.perf_counter()
         pending = []

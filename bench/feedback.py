@@ -1,25 +1,20 @@
-"""Reports over ten million impressions, and what recording impressions costs a scenario's list.
+"""Reports over ten million made-up impressions, and what recording impressions costs a scenario's list."""
 
-The shop and its visitors are made up. Run it as: scripts/with postgres wrk peers -- python3 bench/feedback.py bin/covisit
-"""
-
-import argparse
 import csv
 import io
-import json
 import time
 from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 
+import report
 import rules
-from data import Ints
-from harness import Json, Server, serve, spread, timed
-from serving import CONNECTIONS, load
+from data import DAY, Ints
+from harness import WAIT, Json, Server, serve, timed
+from serving import CONNECTIONS, load, rates, report_rates
 
-ITEMS = 100_000
+ITEMS, USERS, IMPRESSIONS = 100_000, 200_000, 10_000_000
 DAYS = 90
 ROWS = 10
 # The variant's rows are clicked a tenth more often than the control's.
@@ -48,11 +43,11 @@ class Counted:
     purchases: int = 0
 
 
-def start_experiment(server: Server, users: int) -> list[UserList]:
+def start_experiment(server: Server) -> list[UserList]:
     """Return each user's list under it."""
     server.call("POST", "shop/items", rules.catalog(ITEMS))
     server.call("PATCH", "shop/settings", b'{"ratings": {"measure": "cosine"}}')
-    server.call("POST", "shop/ratings?wait=true&timeout=600", rules.ratings(ITEMS, users))
+    server.call("POST", f"shop/ratings?{WAIT}", rules.ratings(ITEMS, USERS))
 
     for name in CLICK_RATES:
         rules.save(server, name, {"sources": ["recommendations", "popular"]})
@@ -90,28 +85,26 @@ def day_of_visits(lists: list[UserList], visitors: Ints, start: int, random: np.
     return "\n".join(lines).encode()
 
 
-def upload_visits(server: Server, lists: list[UserList], impressions: int) -> Counted:
+def upload_visits(server: Server, lists: list[UserList]) -> Counted:
     """Upload a day at a time. A user's chance to visit is lognormal, so a few come hundreds of times."""
     random = np.random.default_rng(3)
     activity = random.lognormal(0, 1.2, len(lists))
-    first_day = (int(time.time()) // 86_400 - DAYS) * 86_400
+    first_day = (int(time.time()) // DAY - DAYS) * DAY
     home, seconds = Counted(set()), 0.0
 
     for day in range(DAYS):
-        visitors = random.choice(len(lists), -(-impressions // ROWS // DAYS), p=activity / activity.sum())
-        file = day_of_visits(lists, visitors, first_day + day * 86_400, random, home)
+        visitors = random.choice(len(lists), -(-IMPRESSIONS // ROWS // DAYS), p=activity / activity.sum())
+        file = day_of_visits(lists, visitors, first_day + day * DAY, random, home)
         seconds += timed(partial(server.call, "POST", "shop/events?on_error=fail", file))
 
-    sizes = server.psql(
-        "SELECT round(pg_total_relation_size(('covisit.' || name)::regclass) / 1e6) || ' MB in ' || name "
-        "FROM unnest('{impression_batches,exposures,user_feedback,scenario_totals}'::text[]) name"
-    )
-    print(f"Uploading {impressions:,} impressions takes {seconds:.0f} s. They take {', '.join(sizes.splitlines())}.")
+    report.line("uploading them, a day at a time", [seconds], "s")
+    for table in "impression_batches", "exposures", "user_feedback", "scenario_totals":
+        report.line(f"  in {table}", [int(server.psql(f"SELECT pg_total_relation_size('covisit.{table}')")) / 1e6], "MB")
     return home
 
 
 def measure_reports(server: Server, home: Counted) -> None:
-    report = server.call("GET", "shop/scenarios/home/report")
+    reported = server.call("GET", "shop/scenarios/home/report")
     counted: Json = {
         "users": len(home.users),
         "impressions": home.impressions,
@@ -119,75 +112,62 @@ def measure_reports(server: Server, home: Counted) -> None:
         "purchases": home.purchases,
         "revenue": home.purchases * PRICE,
     }
-    if any(report[name] != figure for name, figure in counted.items()):
-        raise RuntimeError(f"the report has { {name: report[name] for name in counted} }, and the count {counted}")
+    if any(reported[name] != figure for name, figure in counted.items()):
+        raise RuntimeError(f"the report has { {name: reported[name] for name in counted} }, and the count {counted}")
 
-    print(server.call("GET", "shop/experiments/spring/report")["verdict"])
-    print("\n| Report | Milliseconds |\n|---|---|")
+    print("  " + server.call("GET", "shop/experiments/spring/report")["verdict"])
     for path in (
         "scenarios/home/report",
-        f"scenarios/home/report?from={report['days'][-30]['day']}",
+        f"scenarios/home/report?from={reported['days'][-30]['day']}",
         "experiments/spring/report",
     ):
-        print(f"| `{path}` | {spread([1000 * timed(partial(server.call, 'GET', 'shop/' + path)) for _ in range(9)])} |")
+        report.line(path, [1000 * timed(partial(server.call, "GET", "shop/" + path)) for _ in range(9)], "ms")
 
 
 def count_impressions(server: Server) -> int:
     return sum(int(server.call("GET", f"shop/scenarios/{name}/report")["impressions"]) for name in CLICK_RATES)
 
 
-def measure_serving(server: Server, runs: int, seconds: int) -> None:
+def measure_serving(server: Server, runs: int) -> None:
     rules.save(server, "tired", {"sources": ["recommendations", "popular"], "fatigue": {"shown": 5, "days": 14}})
     plain = rules.paths("scenarios/home/items?user=u{n}")
-    load(server, plain, seconds)
+    load(server, plain)
 
-    print(f"\n| {CONNECTIONS} connections | Plain, answers a second | With it | Share | Its p99, ms |\n|---|---|---|---|---|")
     for label, template in (
         ("fatigue", "scenarios/tired/items?user=u{n}"),
         ("record=true", "scenarios/home/items?user=u{n}&record=true"),
     ):
         before = count_impressions(server)
-        pairs = [(load(server, plain, seconds), load(server, rules.paths(template), seconds)) for _ in range(runs)]
+        pairs = [(load(server, plain), load(server, rules.paths(template))) for _ in range(runs)]
+        plain_loads, loads = zip(*pairs, strict=True)
 
-        answered = sum(other.requests for _, other in pairs)
+        answered = sum(measured.requests for measured in loads)
         recorded = (count_impressions(server) - before) / ROWS
         # wrk does not count the requests that are under way when it stops.
         if "record" in label and not 0 <= recorded - answered <= CONNECTIONS * runs:
             raise RuntimeError(f"{answered} lists were answered, and {recorded:.0f} recorded")
 
-        figures = [[a.per_second, b.per_second, b.per_second / a.per_second, b.p99_ms] for a, b in pairs]
-        print(f"| `{label}` | " + " | ".join(map(spread, zip(*figures, strict=True))) + " |", flush=True)
+        report_rates(f"a list with {label}, {CONNECTIONS} connections", loads)
+        report.line("  share of the plain list's rate", report.ratios(rates(loads), rates(plain_loads)))
 
 
 def measure_changes(server: Server) -> None:
     changes: list[tuple[str, str, str, Json]] = [
-        ("Merging a user, with wait=true", "POST", "shop/users/u9001/merge?wait=true", {"into": "u9002"}),
-        ("Erasing a user, until the answer", "POST", "shop/erasures", {"users": ["u9003"]}),
-        ("Changing attribution_seconds", "PATCH", "shop/settings", {"events": {"attribution_seconds": 3600}}),
+        ("merging a user, with wait=true", "POST", "shop/users/u9001/merge?wait=true", {"into": "u9002"}),
+        ("erasing a user, until the answer", "POST", "shop/erasures", {"users": ["u9003"]}),
+        ("changing attribution_seconds", "PATCH", "shop/settings", {"events": {"attribution_seconds": 3600}}),
     ]
 
-    print("\n| Change | Seconds |\n|---|---|")
     for label, method, path, body in changes:
-        print(f"| {label} | {timed(partial(server.call, method, path, json.dumps(body).encode())):.2g} |", flush=True)
+        report.line(label, [timed(partial(server.call, method, path, body))], "s")
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("binary", type=Path)
-    parser.add_argument("--impressions", type=int, default=10_000_000)
-    parser.add_argument("--users", type=int, default=200_000, help="at least 10,000")
-    parser.add_argument("--runs", type=int, default=5)
-    parser.add_argument("--seconds", type=int, default=4, help="how long to measure each rate")
-    given = parser.parse_args()
-
-    with serve(given.binary) as server:
-        home = upload_visits(server, start_experiment(server, given.users), given.impressions)
+def run(runs: int) -> None:
+    report.heading(f"Feedback; {IMPRESSIONS:,} impressions of {USERS:,} users in {DAYS} days (made up)")
+    with serve() as server:
+        home = upload_visits(server, start_experiment(server))
         measure_reports(server, home)
 
         server.settle()
-        measure_serving(server, given.runs, given.seconds)
+        measure_serving(server, runs)
         measure_changes(server)
-
-
-if __name__ == "__main__":
-    main()

@@ -1,17 +1,14 @@
 """The speed of the for-you model: answers a second, uploads to a trained dataset, and training on ten times the events."""
 
-import argparse
-import json
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import numpy as np
 
 import events
-import next_item_data as sets
 import report
 import serving
-from harness import Server, serve, timed
+from data import DAY, MINUTE, START
+from harness import KEPT_NEIGHBORS, WAIT, Server, serve, timed
 from next_item_data import Protocol
 
 
@@ -28,25 +25,23 @@ def run_serving(protocol: Protocol, runs: int) -> None:
     """The same events are uploaded as ratings too, to a dataset of their own, and the same users are asked for in turn."""
     report.heading(f"Serving {protocol.name}, {serving.CONNECTIONS} connections")
     users = sorted({line.split(b",")[0].decode() for line in protocol.events.splitlines()[1:]})
-    seconds = 4
 
     with serve() as server:
-        server.call("PATCH", "kept/settings", json.dumps({"ratings": {"measure": "cosine", "neighbors": 100}}).encode())
-        server.call("POST", "kept/ratings?wait=true&columns=user:user,item:item", protocol.events)
+        server.call("PATCH", "kept/settings", KEPT_NEIGHBORS)
+        server.call("POST", f"kept/ratings?{WAIT}&columns=user:user,item:item", protocol.events)
+        if protocol.catalog:
+            server.call("POST", "kept/items", protocol.catalog)
 
-        server.call("PATCH", "shop/settings", json.dumps(protocol.settings).encode())
-        for dataset in ("kept", "shop") if protocol.catalog else ():
-            server.call("POST", f"{dataset}/items", protocol.catalog)
-        server.call("POST", "shop/events?wait=true", protocol.events)
+        protocol.upload(server, "shop")
         train(server, "shop")
 
         server.settle()
         kept, for_you = [], []
         for _ in range(runs):
-            kept.append(serving.load(server, (f"/v1/datasets/kept/users/{user}/recommendations" for user in users), seconds))
-            for_you.append(serving.load(server, (f"/v1/datasets/shop/users/{user}/for-you" for user in users), seconds))
+            kept.append(serving.load(server, (f"kept/users/{user}/recommendations" for user in users)))
+            for_you.append(serving.load(server, (f"shop/users/{user}/for-you" for user in users)))
 
-    kept_rates, rates = ([load.per_second for load in loads] for loads in (kept, for_you))
+    kept_rates, rates = serving.rates(kept), serving.rates(for_you)
     report.line("recommendations, 100 kept neighbors", kept_rates, "a second")
     report.line("for-you", rates, "a second")
     report.line("  share of that", report.ratios(rates, kept_rates), target=("at least", 0.25))
@@ -72,7 +67,7 @@ def scattered_bodies() -> list[bytes]:
     random = np.random.default_rng(1)
     return [
         "".join(
-            f"u{user},v{item},{sets.START + number * 600}\n"
+            f"u{user},v{item},{START + number * 600}\n"
             for user, item in zip(
                 random.integers(100_000, size=events.BATCH), random.zipf(1.4, events.BATCH) % 50_000, strict=True
             )
@@ -105,11 +100,15 @@ def made_up_sessions(count: int) -> bytes:
     starts = (items * random.random((sessions, 1)) ** 2).astype(np.int64)
     clicks = (starts + random.integers(-8, 9, (sessions, length)).cumsum(axis=1)) % items
     lines = (
-        f"{session},{item},{sets.START + session * 100 * sets.DAY // sessions + step * sets.MINUTE}\n"
+        f"{session},{item},{START + session * 100 * DAY // sessions + step * MINUTE}\n"
         for session, row in enumerate(clicks.tolist())
         for step, item in enumerate(row)
     )
-    return "".join(lines).encode()
+    return ("user,item,time\n" + "".join(lines)).encode()
+
+
+def made_up_protocol() -> Protocol:
+    return Protocol("500,000 clicks (made up)", made_up_sessions(500_000), questions=[], k=10)
 
 
 def run_growth() -> None:
@@ -117,35 +116,9 @@ def run_growth() -> None:
     seconds = []
     for count in 1_000_000, 10_000_000:
         with serve() as server:
-            server.call("POST", "shop/events?wait=true&timeout=600", made_up_sessions(count))
+            server.call("POST", f"shop/events?{WAIT}", made_up_sessions(count))
             seconds.append(train(server, "shop"))
             report.line(f"{count:,} events", [seconds[-1]], "s", ("at most", 180))
             report.line("  the server's peak memory", [server.memory_mb()], "MB")
 
     report.line("growth of the time", [seconds[1] / seconds[0]], target=("at most", 10))
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--diginetica", type=Path, help="the three sets to serve, as for next_item.py")
-    parser.add_argument("--beauty", type=Path)
-    parser.add_argument("--taobao", type=Path)
-    parser.add_argument("--runs", type=int, default=5)
-    parser.add_argument("--only", nargs="+", choices=["serving", "uploads", "growth"], default=["serving", "uploads", "growth"])
-    given = parser.parse_args()
-
-    if "serving" in given.only:
-        if given.diginetica:
-            run_serving(sets.diginetica(given.diginetica), given.runs)
-        if given.beauty:
-            run_serving(sets.beauty(given.beauty).protocol("beauty"), given.runs)
-        if given.taobao:
-            run_serving(sets.taobao(given.taobao), given.runs)
-    if "uploads" in given.only:
-        run_uploads(given.runs)
-    if "growth" in given.only:
-        run_growth()
-
-
-if __name__ == "__main__":
-    main()

@@ -9,7 +9,7 @@ import data
 import events
 import report
 import serving
-from harness import Server, serve, timed
+from harness import KEPT_NEIGHBORS, WAIT, serve, timed
 from scores import check_cosine_scores, check_exact_scores
 
 
@@ -44,7 +44,7 @@ def plays(times: int) -> Input:
     baskets: dict[int, set[int]] = {}
     for viewer, item in made:
         baskets.setdefault(viewer, set()).add(item)
-    body = "".join(f"u{viewer},v{item},{events.START + viewer // (times * 2)}\n" for viewer, item in made).encode()
+    body = "".join(f"u{viewer},v{item},{data.START + viewer // (times * 2)}\n" for viewer, item in made).encode()
     return Input(body, sum(len(basket) * (len(basket) - 1) for basket in baskets.values()))
 
 
@@ -56,17 +56,11 @@ JOBS: dict[str, tuple[Callable[[int], Input], str]] = {
 }
 
 
-def upload_and_ask(server: Server, kind: str, body: bytes, question: str) -> None:
-    server.call("POST", f"grown/{kind}?wait=true&timeout=3600", body)
-    if not server.call("GET", f"grown/{question}")["results"]:
-        raise RuntimeError(f"{question} is empty")
-
-
 def cost(kind: str, body: bytes, question: str) -> tuple[float, float]:
     """Return the seconds to the first answer, and the megabytes beyond those of an idle server."""
     with serve() as server:
         idle = server.memory_mb("VmRSS")
-        seconds = timed(lambda: upload_and_ask(server, kind, body, question))
+        seconds = timed(lambda: server.first_answer("grown", kind, body, question))
         return seconds, server.memory_mb() - idle
 
 
@@ -84,18 +78,16 @@ def run(runs: int) -> None:
         report.line("  growth of memory", report.ratios(large_mb, small_mb), "times", bound)
 
 
-def run_large() -> None:
-    made = data.made_up_ratings("large", data.LARGE)
+def run_large(made: data.Ratings) -> None:
     report.heading(f"One run on {made}")
     body = made.csv()
     users = made.shape[0]
     with serve() as server:
-        report.line("import and build", [timed(lambda: upload_and_ask(server, "ratings", body, "popular"))], "s")
+        report.line("import and build", [timed(lambda: server.first_answer("grown", "ratings", body, "popular"))], "s")
         check_exact_scores(made, 0, server.call("GET", "grown/users/0/recommendations"))
         report.line("exact count", [serving.recommendations(server, "grown", users, 10).per_second], "a second")
 
-        cosine = b'{"ratings": {"measure": "cosine"}}'
-        seconds = timed(lambda: server.call("PATCH", "grown/settings?wait=true&timeout=3600", cosine))
+        seconds = timed(lambda: server.call("PATCH", f"grown/settings?{WAIT}", KEPT_NEIGHBORS))
         report.line("build under cosine", [seconds], "s")
         # The check passes over all ratings for each of the user's items, so it takes the user with the fewest.
         lightest = int(np.bincount(made.users).argmin())

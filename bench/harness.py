@@ -17,6 +17,18 @@ BINARY = Path(__file__).resolve().parent.parent / "bin" / "covisit"
 
 Json = dict[str, Any]
 
+# The query that has a request wait for its job, however long that takes.
+WAIT = "wait=true&timeout=3600"
+# The settings under which each item keeps its best neighbors, as opposed to the default of exact counts.
+KEPT_NEIGHBORS: Json = {"ratings": {"measure": "cosine", "neighbors": 100}}
+KINDS = ["ratings", "items", "texts", "restaurants", "events"]
+# The measures other than the default.
+MEASURES = ["cosine", "jaccard", "lift", "llr", "rp3", "ridge", "spectral", "blend"]
+
+
+def full_path(path: str) -> str:
+    return path if path.startswith("/") else "/v1/datasets/" + path
+
 
 @dataclass
 class Response:
@@ -50,14 +62,43 @@ class Server:
         finally:
             connection.close()
 
-    def call(self, method: str, path: str, body: bytes | None = None) -> Json:
-        """Return the answer to a request under /v1/datasets/, which must succeed."""
-        response = self.request(method, "/v1/datasets/" + path, body)
+    def call(self, method: str, path: str, body: bytes | Json | None = None) -> Json:
+        """Return the answer to a request, which must succeed. A path without a leading slash is under /v1/datasets/."""
+        encoded = json.dumps(body).encode() if isinstance(body, dict) else body
+        response = self.request(method, full_path(path), encoded)
         if response.status not in (200, 204):
             raise RuntimeError(f"{method} {path}: {response.status} {response.body.decode()}")
 
         answer: Json = json.loads(response.body or "{}")
         return answer
+
+    def first_answer(self, dataset: str, route: str, body: bytes, question: str) -> Json:
+        """Upload a file, wait for its build, and return a list that needs the results. That must have rows."""
+        self.call("POST", f"{dataset}/{route}?{WAIT}", body)
+
+        answer = self.call("GET", f"{dataset}/{question}")
+        if not answer["results"]:
+            raise RuntimeError(f"{dataset}/{question} is empty")
+        return answer
+
+    def jobs(self) -> list[Json]:
+        """Return the newest jobs first."""
+        jobs: list[Json] = self.call("GET", "/v1/jobs?limit=100")["results"]
+        return jobs
+
+    def datasets(self) -> list[Json]:
+        found: list[Json] = []
+        while page := self.call("GET", f"/v1/datasets?offset={len(found)}")["results"]:
+            found += page
+        return found
+
+    def await_builds(self, seconds: float = 600) -> None:
+        """Wait until every dataset's results include all of its data. A trained model is not waited for."""
+        deadline = time.monotonic() + seconds
+        while stale := [each["name"] for each in self.datasets() for kind in KINDS if each[kind] and not each[kind]["fresh"]]:
+            if time.monotonic() > deadline:
+                raise TimeoutError(f"the results of these datasets have not caught up: {stale}")
+            time.sleep(0.2)
 
     def psql(self, *commands: str) -> str:
         """Run commands on the server's database."""
@@ -82,10 +123,13 @@ class Server:
         """Return the peak resident memory, or with VmRSS the current, Postgres apart. Linux only."""
         return _proc_mb(f"/proc/{self.pid}/status", field)
 
+    def metric(self, name: str) -> float:
+        """Return the value of a metric that has no labels."""
+        return float(self.request("GET", "/metrics").body.decode().split(f"\n{name} ")[1].split()[0])
+
     def reserved_mb(self) -> float:
         """Return what is reserved of the server's memory budget."""
-        metrics = self.request("GET", "/metrics").body.decode()
-        return float(metrics.split("\ncovisit_memory_reserved_bytes ")[1].split()[0]) / 1e6
+        return self.metric("covisit_memory_reserved_bytes") / 1e6
 
     def cpu_seconds(self) -> float:
         """Return the CPU time that the server has used, Postgres apart. Linux only."""
@@ -124,17 +168,26 @@ def process_tree_seconds(root: int) -> float:
 
 @contextmanager
 def serve(
-    binary: Path = BINARY, *, data_dir: Path | None = None, flags: Sequence[str] = (), wrapper: Sequence[str] = ()
+    binary: Path = BINARY, *, data_dir: Path | None = None, flags: Sequence[str] = (), data_limit: int | None = None
 ) -> Iterator[Server]:
     """Run `covisit serve` with its embedded Postgres: in data_dir, or else in a folder that is removed afterwards.
 
-    wrapper is a command, such as prlimit, that replaces itself with the server.
+    data_limit is the most bytes that its data may take, from which it finds its memory budget. Linux only.
     """
     with tempfile.TemporaryDirectory() as scratch:
         data_dir = data_dir or Path(scratch, "data")
+        wrapper = ["prlimit", f"--data={data_limit}"] if data_limit else []
         command = [*wrapper, str(binary.resolve()), "serve", "--listen=127.0.0.1:0", f"--data-dir={data_dir}", *flags]
         with launch(command, _environment(), ready="serving") as (pid, urls):
             yield Server(pid, urls["serving"].removeprefix("http://"), urls["embedded Postgres is up"])
+
+
+@contextmanager
+def join(first: Server) -> Iterator[Server]:
+    """Run a second server on the first one's database."""
+    command = [str(BINARY), "serve", "--listen=127.0.0.1:0", f"--database-url={first.database_url}"]
+    with launch(command, _environment(), ready="serving") as (pid, urls):
+        yield Server(pid, urls["serving"].removeprefix("http://"), first.database_url)
 
 
 @contextmanager

@@ -18,13 +18,8 @@ TOP_30 = """
 def upload_and_ask(server: Server, route: str, body: bytes, question: str, check: Callable[[Json], None]) -> float:
     """Time an upload and the first question about it. The dataset is deleted afterwards."""
     answers: list[Json] = []
-
-    def work() -> None:
-        server.call("POST", f"timed/{route}", body)
-        answers.append(server.call("GET", f"timed/{question}"))
-
     server.settle()
-    seconds = timed(work)
+    seconds = timed(lambda: answers.append(server.first_answer("timed", route, body, question)))
 
     check(answers[0])
     server.call("DELETE", "timed")
@@ -64,7 +59,7 @@ def run_ratings(ratings: Ratings, runs: int) -> None:
 
     with saved(body) as file, serve() as server:
         for _ in range(runs):
-            ours.append(upload_and_ask(server, "ratings?wait=true", body, "users/0/recommendations", check))
+            ours.append(upload_and_ask(server, "ratings", body, "users/0/recommendations", check))
             for name, (columns, then, _target) in peers.items():
                 theirs[name].append(copy(server, columns, f"'{file}' CSV", then)[0])
         report.line("covisit", ours, "s")
@@ -85,7 +80,7 @@ def run_dishes(runs: int) -> None:
     with saved(body) as file, serve() as server:
         for _ in range(runs):
             answers: list[Json] = []
-            ours.append(upload_and_ask(server, "restaurants?wait=true", body, "top-restaurants", answers.append))
+            ours.append(upload_and_ask(server, "restaurants", body, "top-restaurants", answers.append))
             for name, columns in tables.items():
                 seconds, top = copy(server, columns, f"'{file}'", TOP_30)
                 theirs[name].append(seconds)

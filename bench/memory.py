@@ -1,7 +1,5 @@
-"""Give a server work that is too large for a limit of 2 GiB on its data, and print what becomes of it. Linux only."""
+"""Give a server work that is too large for a limit of 2 GiB on its data, and print what becomes of it."""
 
-import argparse
-import json
 import random
 import tempfile
 import time
@@ -11,7 +9,8 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import report
-from harness import BINARY, Json, Server, serve
+from data import Ratings
+from harness import WAIT, Json, Server, serve
 
 DATA_LIMIT = 2 << 30
 JOB_TIMEOUT = 600
@@ -32,11 +31,11 @@ def one_huge_rater() -> bytes:
     return "".join(huge + others).encode()
 
 
-def ended_job(server: Server, job: int) -> Json:
+def ended_job(server: Server, job: str) -> Json:
     """Wait until a job has ended or failed, and return it."""
     deadline = time.monotonic() + JOB_TIMEOUT
     while time.monotonic() < deadline:
-        found: Json = json.loads(server.request("GET", f"/v1/jobs/{job}").body)
+        found = server.call("GET", f"/v1/jobs/{job}")
         if found["state"] not in ("queued", "running"):
             return found
         time.sleep(0.05)
@@ -44,16 +43,12 @@ def ended_job(server: Server, job: int) -> Json:
     raise TimeoutError(f"job {job} has not ended")
 
 
-def newest_job(server: Server) -> int:
-    return int(json.loads(server.request("GET", "/v1/jobs?dataset=big").body)["results"][0]["id"])
-
-
 def show(what: str, started: float, outcome: object) -> None:
     print(f"  {what}, after {time.monotonic() - started:.2f} s: {outcome}", flush=True)
 
 
 def show_job(what: str, server: Server, started: float) -> None:
-    job = ended_job(server, newest_job(server))
+    job = ended_job(server, server.jobs()[0]["id"])
     show(what, started, f"{job['state']}. {job.get('error') or ''}")
 
 
@@ -73,9 +68,9 @@ def await_reserved(server: Server, holds: Callable[[float], bool]) -> None:
 
 
 @contextmanager
-def capped(binary: Path, data_dir: Path | None = None) -> Iterator[Server]:
-    """Run a server under the limit. At the end, require that it still serves another dataset, and print its peak."""
-    with serve(binary, data_dir=data_dir, wrapper=["prlimit", f"--data={DATA_LIMIT}"]) as server:
+def capped(data_dir: Path | None = None, limit: int = DATA_LIMIT) -> Iterator[Server]:
+    """Run a server under a limit on its data. At the end, require that it still serves another dataset, and print its peak."""
+    with serve(data_dir=data_dir, data_limit=limit) as server:
         yield server
 
         server.call("POST", "other/ratings?wait=true", b"ann,tea\nann,jam\nbob,tea\n")
@@ -84,31 +79,30 @@ def capped(binary: Path, data_dir: Path | None = None) -> Iterator[Server]:
         report.line("peak resident memory", [server.memory_mb()], "MB")
 
 
-def too_many_pairs(binary: Path) -> None:
+def too_many_pairs() -> None:
     report.heading("1,000 users with 500 random items each, as events")
     with tempfile.TemporaryDirectory() as scratch:
-        Path(scratch).chmod(0o755)  # Under root, Postgres runs as another user.
         data_dir = Path(scratch, "data")
 
-        with capped(binary, data_dir) as server:
+        with capped(data_dir) as server:
             started = time.monotonic()
             server.call("POST", "big/events", full_baskets())
             show_job("the build", server, started)
             show_read("trending", server, "trending?limit=1")
 
-        with capped(binary, data_dir) as server:
+        with capped(data_dir) as server:
             show_read("trending after a restart", server, "trending?limit=1")
             server.call("PATCH", "big/settings", b'{"events": {"max_basket": 50}}')
             show_read("trending with max_basket 50", server, "trending?limit=1")
 
 
-def interrupted_count(binary: Path) -> None:
+def interrupted_count() -> None:
     report.heading("The same, interrupted while it is counted")
     for what, method, path, body in (
         ("deleting the dataset", "DELETE", "big", None),
         ("lowering max_basket", "PATCH", "big/settings", b'{"events": {"max_basket": 2}}'),
     ):
-        with capped(binary) as server:
+        with capped() as server:
             server.call("POST", "big/events", full_baskets())
             await_reserved(server, lambda mb: mb > 100)
 
@@ -117,16 +111,16 @@ def interrupted_count(binary: Path) -> None:
             await_reserved(server, lambda mb: mb < 100)
             show(what, started, "the count's memory is free")
 
-    with serve(binary, wrapper=["prlimit", f"--data={DATA_LIMIT}"]) as server:
+    with serve(data_limit=DATA_LIMIT) as server:
         server.call("POST", "big/events", full_baskets())
         await_reserved(server, lambda mb: mb > 100)
         started = time.monotonic()
     show("SIGTERM", started, "the server and its Postgres have exited")
 
 
-def huge_rater(binary: Path) -> None:
+def huge_rater() -> None:
     report.heading("cosine with 100,000 neighbors, and one user with 30,000 items")
-    with capped(binary) as server:
+    with capped() as server:
         server.call("PATCH", "big/settings", b'{"ratings": {"measure": "cosine", "neighbors": 100000}}')
 
         started = time.monotonic()
@@ -142,11 +136,11 @@ def huge_rater(binary: Path) -> None:
         show_job("the build with 100 neighbors", server, started)
 
 
-def deep_word_pairs(binary: Path, text: Path) -> None:
-    report.heading(f"{text.name} with a window of 100 over the whole document")
-    with capped(binary) as server:
+def deep_word_pairs(text: bytes) -> None:
+    report.heading(f"{len(text) / 1e6:.1f} MB of text with a window of 100 over the whole document")
+    with capped() as server:
         server.call("PATCH", "big/settings", b'{"texts": {"window": 100, "scope": "document"}}')
-        server.call("POST", "big/texts?wait=true&timeout=600", text.read_bytes())
+        server.call("POST", f"big/texts?{WAIT}", text)
 
         with ThreadPoolExecutor(4) as clients:
             deep = "word-pairs?limit=1&offset=9000000"
@@ -159,33 +153,20 @@ def deep_word_pairs(binary: Path, text: Path) -> None:
             report.line(f"a plain word-pairs, mean of {calls}", [(server.cpu_seconds() - before) * 1000 / calls], "CPU ms")
 
 
-def real_events(binary: Path, files: list[Path]) -> None:
-    report.heading(f"{files[0].parent.name} as events")
-    baskets = (line.split() for file in files for line in file.read_text().splitlines())
-    events = "user,item\n" + "".join(f"{basket[0]},{item}\n" for basket in baskets for item in basket[1:])
+def ratings_as_events(ratings: Ratings) -> None:
+    report.heading(f"Ratings as events; {ratings}")
+    events = b"user,item\n" + ratings.csv()
 
-    with capped(binary) as server:
+    with capped() as server:
         started = time.monotonic()
-        server.call("POST", "big/events", events.encode())
+        server.call("POST", "big/events", events)
         show_job("the build", server, started)
         show_read("related", server, "items/0/related?limit=1")
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--binary", type=Path, default=BINARY)
-    parser.add_argument("--text", type=Path, help="a long text, such as Moby-Dick")
-    parser.add_argument("--sparse", type=Path, nargs="+", help="files with lines of `user item item …`, such as Gowalla's")
-    arguments = parser.parse_args()
-
-    too_many_pairs(arguments.binary)
-    interrupted_count(arguments.binary)
-    huge_rater(arguments.binary)
-    if arguments.text:
-        deep_word_pairs(arguments.binary, arguments.text)
-    if arguments.sparse:
-        real_events(arguments.binary, arguments.sparse)
-
-
-if __name__ == "__main__":
-    main()
+def run(text: bytes, ratings: Ratings) -> None:
+    too_many_pairs()
+    interrupted_count()
+    huge_rater()
+    deep_word_pairs(text)
+    ratings_as_events(ratings)

@@ -1,13 +1,6 @@
-"""Builds, tunings and large reads of ratings on a server whose data segment is limited to 2 GiB. Linux only.
+"""Builds, a tuning and large reads of ratings, on a server with a limit of 2 GiB on its data."""
 
-python3 bench/memory_builds.py reads
-python3 bench/memory_builds.py measures tune --ratings gowalla/{train,valid}.txt
-python3 bench/memory_builds.py measures --large
-"""
-
-import argparse
 import json
-import resource
 import threading
 import time
 from collections import Counter
@@ -16,12 +9,10 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
-import data
-from harness import BINARY, Json, Server, serve
-
-LIMIT = 2 << 30
-WAIT = "wait=true&timeout=3600"
-MEASURES = ["cosine", "jaccard", "lift", "llr", "rp3", "ridge", "spectral", "blend"]
+import report
+from data import Ratings
+from harness import MEASURES, WAIT, Json, Server, serve
+from memory import DATA_LIMIT
 
 
 def measure(server: Server, name: str, work: Callable[[], str]) -> None:
@@ -44,7 +35,7 @@ def measure(server: Server, name: str, work: Callable[[], str]) -> None:
             done.set()
 
     print(
-        f"{name}: {time.perf_counter() - started:.1f} s, {server.cpu_seconds() - cpu:.1f} CPU-s, "
+        f"  {name}: {time.perf_counter() - started:.1f} s, {server.cpu_seconds() - cpu:.1f} CPU-s, "
         f"{server.memory_mb():,.0f} MB resident, {reserved.result():,.0f} MB reserved; {outcome}",
         flush=True,
     )
@@ -53,7 +44,7 @@ def measure(server: Server, name: str, work: Callable[[], str]) -> None:
 def send(server: Server, method: str, path: str, body: bytes | None = None) -> str:
     """Send a request that waits for a job, and describe how that ended."""
     answer: Json = json.loads(server.request(method, f"/v1/datasets/{path}", body).body)
-    job: Json = answer if "state" in answer else json.loads(server.request("GET", "/v1/jobs?limit=1").body)["results"][0]
+    job: Json = answer if "state" in answer else server.jobs()[0]
     result: Json = job.get("result") or {}
 
     parts = [job.get("state"), job.get("error"), answer.get("detail"), *result.get("notes", [])]
@@ -88,42 +79,19 @@ def reads(server: Server) -> None:
         measure(server, f"{clients} of {path}", partial(statuses, "GET", path, None, clients))
 
 
-def tune(server: Server, budget: int) -> None:
-    measure(server, "tune", lambda: send(server, "POST", f"shop/tune?budget={budget}&{WAIT}"))
+def run(ratings: Ratings) -> None:
+    report.heading("Large reads (made up) under a limit of 2 GiB")
+    with serve(data_limit=DATA_LIMIT) as server:
+        reads(server)
 
+    report.heading(f"Every measure under that limit; {ratings}")
+    file = ratings.csv()
+    with serve(data_limit=DATA_LIMIT) as server:
+        upload(server, "import and build", file)
+        for name in MEASURES:
+            patch(server, {"measure": name})
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("cases", nargs="+", choices=["reads", "measures", "tune"])
-    parser.add_argument("--binary", type=Path, default=BINARY)
-    parser.add_argument("--ratings", type=Path, nargs="+", help="lines of `user item item …`; the default is made up")
-    parser.add_argument("--large", action="store_true", help="make up 20 million ratings instead of one million")
-    parser.add_argument("--measures", nargs="+", default=MEASURES, help="those to build after count")
-    parser.add_argument("--budget", type=int, default=120, help="the tuning's seconds")
-    arguments = parser.parse_args()
-
-    file = b""
-    if arguments.ratings:
-        file = data.read_ratings("ratings", arguments.ratings).csv()
-    elif {"measures", "tune"} & set(arguments.cases):
-        file = data.made_up_ratings("ratings", data.LARGE if arguments.large else data.SPARSE).csv()
-
-    # The servers inherit the limit. The stacks of this program's own threads count toward it too.
-    threading.stack_size(256 << 10)
-    resource.setrlimit(resource.RLIMIT_DATA, (LIMIT, LIMIT))
-
-    for case in arguments.cases:
-        with serve(arguments.binary) as server:
-            if case == "reads":
-                reads(server)
-            elif case == "measures":
-                upload(server, "import and build", file)
-                for name in arguments.measures:
-                    patch(server, {"measure": name})
-            else:
-                upload(server, "import and build", file)
-                tune(server, arguments.budget)
-
-
-if __name__ == "__main__":
-    main()
+    report.heading("A tuning of those ratings under that limit")
+    with serve(data_limit=DATA_LIMIT) as server:
+        upload(server, "import and build", file)
+        measure(server, "tune", lambda: send(server, "POST", f"shop/tune?{WAIT}"))

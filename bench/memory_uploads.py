@@ -1,6 +1,5 @@
-"""Send made-up uploads that are hard on memory or CPU to servers with a limit on their data. Needs Linux and zstd."""
+"""Send made-up uploads that are hard on memory or CPU to servers with a limit on their data."""
 
-import argparse
 import io
 import json
 import random
@@ -9,13 +8,12 @@ import subprocess
 import time
 import zipfile
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
-from pathlib import Path
 
 import report
-from harness import BINARY, Response, Server, serve
+from harness import WAIT, Response, Server, serve
+from memory import capped
 
 MIB = 1 << 20
 XML_NAMESPACE = 'xmlns="http://schemas.openxmlformats.org/spreadsheetml/2006/main"'
@@ -68,16 +66,6 @@ def outcome(response: Response) -> str:
     return " ".join(str(part) for part in (response.status, answer.get("code"), job.get("state"), job.get("error")) if part)
 
 
-@contextmanager
-def capped(binary: Path, budget_mib: int) -> Iterator[Server]:
-    """Run a server whose default budget is that size. At the end, require that it still answers, and print its peak."""
-    with serve(binary, wrapper=["prlimit", f"--data={budget_mib * MIB * 4 // 3}"]) as server:
-        yield server
-
-        server.call("POST", "other/ratings", b"ann,tea\n")
-        report.line("peak resident memory", [server.memory_mb()], "MB")
-
-
 def send_newlines(server: Server) -> socket.socket:
     body = zstd(b"\n" * (256 * MIB)) * 56
     host, port = server.address.split(":")
@@ -87,9 +75,9 @@ def send_newlines(server: Server) -> socket.socket:
     return connection
 
 
-def newlines(binary: Path) -> None:
+def newlines() -> None:
     report.heading("15 GB of newlines in zstd")
-    with serve(binary) as server:
+    with serve() as server:
         with send_newlines(server):
             time.sleep(1)
 
@@ -116,7 +104,7 @@ def at_once(server: Server, what: str, route: str, body: bytes, clients: int) ->
         print(f"  {clients} x {what}: {dict(Counter(pool.map(upload, range(clients))))}", flush=True)
 
 
-def crowds(binary: Path) -> None:
+def crowds() -> None:
     rows = ratings(500_000)
     wide_window = zstd(rows, "--long=27")
     book = workbook(300_000)
@@ -124,7 +112,7 @@ def crowds(binary: Path) -> None:
 
     for budget_mib in (256, 1536):
         report.heading(f"Many uploads at once, with a budget of {budget_mib} MiB")
-        with capped(binary, budget_mib) as server:
+        with capped(limit=budget_mib * MIB * 4 // 3) as server:  # A budget is three quarters of the limit.
             server.call("POST", "source/ratings", rows)
             parquet = server.request("GET", "/v1/datasets/source/export/ratings?format=parquet").body
             server.call("DELETE", "source")
@@ -137,16 +125,16 @@ def crowds(binary: Path) -> None:
             at_once(server, "30,000 ratings", "ratings?dry_run=true", ratings(30_000), 500)
 
 
-def smallest_budget(binary: Path) -> None:
+def smallest_budget() -> None:
     report.heading("5 million ratings with --memory=128MiB")
-    with serve(binary, flags=["--memory=128MiB"]) as server:
+    with serve(flags=["--memory=128MiB"]) as server:
         print("  " + outcome(server.request("POST", "/v1/datasets/a/ratings", ratings(5_000_000))))
         report.line("peak resident memory", [server.memory_mb()], "MB")
 
 
-def small_uploads(binary: Path) -> None:
+def small_uploads() -> None:
     report.heading("Uploads of one event")
-    with serve(binary) as server:
+    with serve() as server:
         for route in ("events?dry_run=true", "events"):
             before = server.cpu_seconds()
             for i in range(3000):
@@ -154,7 +142,7 @@ def small_uploads(binary: Path) -> None:
             report.line(route, [(server.cpu_seconds() - before) / 3000 * 1e6], "CPU µs each")
 
 
-def extremes(binary: Path) -> None:
+def extremes() -> None:
     def words(count: int) -> bytes:
         return "".join(f"w{i:x} " for i in range(count)).encode()
 
@@ -173,25 +161,17 @@ def extremes(binary: Path) -> None:
     ]
 
     report.heading("Extremes of words and restaurants, with a budget of 1536 MiB")
-    with capped(binary, 1536) as server:
+    with capped() as server:
         for what, route, body, reads in cases:
-            print(f"  {what}: " + outcome(server.request("POST", f"/v1/datasets/a/{route}?wait=true&timeout=600", body())))
+            print(f"  {what}: " + outcome(server.request("POST", f"/v1/datasets/a/{route}?{WAIT}", body())))
             for read in reads:
                 print(f"    {read}: " + outcome(server.request("GET", "/v1/datasets/a/" + read)), flush=True)
             server.request("DELETE", "/v1/datasets/a")
 
 
-def main() -> None:
-    parts = {part.__name__: part for part in (newlines, crowds, smallest_budget, small_uploads, extremes)}
-
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--binary", type=Path, default=BINARY)
-    parser.add_argument("--only", choices=parts, nargs="+", default=parts)
-    arguments = parser.parse_args()
-
-    for name in arguments.only:
-        parts[name](arguments.binary)
-
-
-if __name__ == "__main__":
-    main()
+def run() -> None:
+    newlines()
+    crowds()
+    smallest_budget()
+    small_uploads()
+    extremes()

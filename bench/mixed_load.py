@@ -1,6 +1,5 @@
 """Run made-up reads, small writes, bulk uploads and events at fixed rates. Fail on a server error or a lost write."""
 
-import argparse
 import itertools
 import json
 import random
@@ -12,10 +11,12 @@ from collections import Counter
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 
+import report
+from data import zipf_weights
 from harness import Server, serve
 
 USERS, ITEMS, BULK_ROWS, EVENTS_A_BATCH = 10_000, 2000, 100_000, 100
-POPULARITY = list(itertools.accumulate(1 / rank for rank in range(1, ITEMS + 1)))
+POPULARITY = zipf_weights(ITEMS)
 # The data stops growing, so that any growth in memory is the server's: ratings repeat, and events leave the horizon.
 SETTINGS = {"events": {"window_seconds": 10, "horizon_seconds": 60}}
 READS = [
@@ -94,11 +95,7 @@ class Load:
 
     def check(self) -> None:
         """Compare what is stored, and the results once they have caught up, with what was acknowledged."""
-        deadline = time.monotonic() + 120
-        while not all(self.server.call("GET", "mix")[kind]["fresh"] for kind in ("ratings", "texts", "restaurants", "events")):
-            if time.monotonic() > deadline:
-                raise RuntimeError("results did not catch up")
-            time.sleep(0.5)
+        self.server.await_builds(120)
 
         for query, wanted in {
             "SELECT user_id || ',' || item, rating FROM covisit.ratings": self.ratings,
@@ -129,9 +126,7 @@ def repeat(work: Callable[[], None], per_second: float, stop: threading.Event) -
 
 def gauges(server: Server) -> tuple[float, float, float]:
     """Return the resident MB, the MB of heap in use, and the goroutines."""
-    lines = server.request("GET", "/metrics").body.decode().splitlines()
-    values = {name: float(value) for name, value in (line.rsplit(" ", 1) for line in lines if not line.startswith("#"))}
-    return server.memory_mb("VmRSS"), values["go_memstats_heap_inuse_bytes"] / 1e6, values["go_goroutines"]
+    return server.memory_mb("VmRSS"), server.metric("go_memstats_heap_inuse_bytes") / 1e6, server.metric("go_goroutines")
 
 
 def watch(server: Server, minutes: int, stop: threading.Event) -> None:
@@ -149,14 +144,11 @@ def watch(server: Server, minutes: int, stop: threading.Event) -> None:
         print(f"{minute:6}", *(f"{cell:>11}" for cell in cells), flush=True)
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--minutes", type=int, default=10)
-    minutes = parser.parse_args().minutes
-
+def run(minutes: int) -> None:
+    report.heading(f"A mixed load (made up) for {minutes} minutes")
     stop = threading.Event()
     with serve() as server, ThreadPoolExecutor(8) as pool:
-        server.call("PATCH", "mix/settings", json.dumps(SETTINGS).encode())
+        server.call("PATCH", "mix/settings", SETTINGS)
         load = Load(server)
         load.bulk_upload()
         load.events()
@@ -178,7 +170,3 @@ def main() -> None:
         print(f"{name}: {len(times)}, in {statistics.median(times):.3f} s at the median and {max(times):.3f} s at worst")
     print(f"answers by status: {dict(load.statuses)}")
     print(f"all {load.ratings.total()} acknowledged ratings and {load.plays.total()} events are stored, each once")
-
-
-if __name__ == "__main__":
-    main()

@@ -19,6 +19,7 @@ import next_item_data as sets
 import report
 from harness import Json, Server, serve
 from next_item_data import Beauty, Line, Protocol, Question
+from scores import g_squared
 
 CLIENTS = 2
 
@@ -28,10 +29,7 @@ def trained(protocol: Protocol) -> Iterator[Server]:
     """Run a new server whose dataset `shop` has been trained on the protocol's data."""
     report.heading(f"{protocol.name}: {protocol.events.count(10) - 1:,} events, {len(protocol.questions):,} questions")
     with serve() as server:
-        server.call("PATCH", "shop/settings", json.dumps(protocol.settings).encode())
-        if protocol.catalog:
-            server.call("POST", "shop/items", protocol.catalog)
-        server.call("POST", "shop/events?wait=true&on_error=fail", protocol.events)
+        protocol.upload(server, "shop")
 
         job = server.call("POST", "shop/train?wait=true")
         if job["state"] != "done":
@@ -141,17 +139,6 @@ def most_bought_lists(lines: list[Line], protocol: Protocol) -> list[list[str]]:
         return list(dict.fromkeys(own + popular))[: protocol.k]
 
     return [most_bought(question.body["user"]) for question in protocol.questions]
-
-
-def g_squared(both: int, a: int, b: int, total: int) -> float:
-    cells = [
-        (both, a * b),
-        (a - both, a * (total - b)),
-        (b - both, (total - a) * b),
-        (total - a - b + both, (total - a) * (total - b)),
-    ]
-    size = 2 * sum(seen * math.log(seen * total / product) for seen, product in cells if seen)
-    return math.copysign(size, both * total - a * b)
 
 
 def all_rows(server: Server, path: str) -> Iterator[Json]:

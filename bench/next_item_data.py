@@ -2,7 +2,6 @@
 made up."""
 
 import csv
-import gzip
 import io
 import random
 from collections import Counter, defaultdict
@@ -11,10 +10,9 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
 
-from harness import Json
-
-START = 1_600_000_000
-MINUTE, DAY = 60, 86400
+from data import DAY, MINUTE, START
+from harness import WAIT, Json, Server
+from published import read_lists
 
 
 @dataclass
@@ -35,6 +33,12 @@ class Protocol:
     catalog: bytes = b""
     settings: Json = field(default_factory=dict)
 
+    def upload(self, server: Server, dataset: str) -> None:
+        server.call("PATCH", f"{dataset}/settings", self.settings)
+        if self.catalog:
+            server.call("POST", f"{dataset}/items", self.catalog)
+        server.call("POST", f"{dataset}/events?{WAIT}&on_error=fail", self.events)
+
 
 def as_csv(header: Sequence[str], rows: Iterable[Sequence[object]]) -> bytes:
     text = io.StringIO()
@@ -44,15 +48,13 @@ def as_csv(header: Sequence[str], rows: Iterable[Sequence[object]]) -> bytes:
     return text.getvalue().encode()
 
 
-def read_lists(folder: Path, name: str) -> dict[str, list[str]]:
-    """Read lines of `key item item …` from NAME.txt.gz."""
-    lines = gzip.decompress((folder / f"{name}.txt.gz").read_bytes()).decode().splitlines()
-    return {key: items for key, *items in map(str.split, lines)}
+def read_part(folder: Path, name: str) -> dict[str, list[str]]:
+    return read_lists([folder / f"{name}.txt.gz"])
 
 
 def diginetica(folder: Path) -> Protocol:
     """Sessions are spread evenly over 150 days, with clicks a minute apart. Every proper prefix of a test session is asked."""
-    sessions = read_lists(folder, "train")
+    sessions = read_part(folder, "train")
     rows = (
         (session, item, START + number * 150 * DAY // len(sessions) + step * MINUTE)
         for number, (session, items) in enumerate(sessions.items())
@@ -60,7 +62,7 @@ def diginetica(folder: Path) -> Protocol:
     )
     questions = [
         Question({"events": [{"item": item} for item in items[:end]]}, {items[end]})
-        for items in read_lists(folder, "test").values()
+        for items in read_part(folder, "test").values()
         for end in range(1, len(items))
     ]
     return Protocol("diginetica", as_csv(["user", "item", "time"], rows), questions, k=20, include_seen=True)
@@ -106,7 +108,7 @@ class Beauty:
 
 
 def beauty(folder: Path) -> Beauty:
-    return Beauty(read_lists(folder, "sequences"), read_lists(folder, "attributes"))
+    return Beauty(read_part(folder, "sequences"), read_part(folder, "attributes"))
 
 
 def taobao(folder: Path) -> Protocol:
@@ -115,12 +117,12 @@ def taobao(folder: Path) -> Protocol:
     steps: Counter[str] = Counter()
     rows = []
     for event_type in "view", "cart", "buy":
-        for user, items in read_lists(folder, event_type).items():
+        for user, items in read_part(folder, event_type).items():
             for item in shuffler.sample(items, len(items)):
                 rows.append((user, item, START + steps[user] * MINUTE, event_type))
                 steps[user] += 1
 
-    questions = [Question({"user": user}, set(items)) for user, items in read_lists(folder, "test").items()]
+    questions = [Question({"user": user}, set(items)) for user, items in read_part(folder, "test").items()]
     return Protocol(
         "taobao", as_csv(["user", "item", "time", "type"], rows), questions, k=10, settings={"for_you": {"goal": ["buy"]}}
     )

@@ -1,26 +1,22 @@
 """Upload a published ratings file as it is, and compare sampled users' top 50 with a naive count."""
 
-import argparse
 import random
-import sys
 from collections import Counter, defaultdict
 from fractions import Fraction
-from pathlib import Path
 
-from harness import serve
+import report
+from harness import WAIT, serve
+from published import rating_rows
 
-TOP = 50
+TOP, USERS = 50, 20
 
 Ratings = dict[str, dict[str, Fraction]]
 
 
-def read(file: Path) -> Ratings:
-    """Read MovieLens's or MovieTweetings's layout."""
+def read(file: bytes) -> Ratings:
     ratings: Ratings = defaultdict(dict)
-    for line in file.read_text().splitlines():
-        user, item, rating, *_ = line.replace("::", ",").split(",")
-        if user != "userId":
-            ratings[user][item] = Fraction(rating)
+    for user, item, rating, *_ in rating_rows(file):
+        ratings[user][item] = Fraction(rating)
     return ratings
 
 
@@ -35,23 +31,15 @@ def naive(ratings: Ratings, user: str) -> list[tuple[str, float]]:
     return [(i.decode(), float(-score)) for score, i in ranked[:TOP]]
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("file", type=Path)
-    parser.add_argument("--users", type=int, default=20)
-    arguments = parser.parse_args()
+def run(name: str, file: bytes) -> None:
+    report.heading(f"Recommendations beside a naive count; {name}")
+    ratings = read(file)
 
-    ratings = read(arguments.file)
-    users = random.Random(1).sample(sorted(ratings), arguments.users)
-    equal = 0
+    wrong = 0
     with serve() as server:
-        server.call("POST", "check/ratings?wait=true", arguments.file.read_bytes())
-        for user in users:
+        server.call("POST", f"check/ratings?{WAIT}", file)
+        for user in random.Random(1).sample(sorted(ratings), USERS):
             answer = server.call("GET", f"check/users/{user}/recommendations?limit={TOP}&fallback=false")
-            equal += [(row["item"], row["score"]) for row in answer["results"]] == naive(ratings, user)
-    print(f"{equal} of {len(users)} users have the same top {TOP}, scores included")
-    sys.exit(equal != len(users))
+            wrong += [(row["item"], row["score"]) for row in answer["results"]] != naive(ratings, user)
 
-
-if __name__ == "__main__":
-    main()
+    report.require_none_wrong(f"users' top {TOP}, with the scores", USERS, wrong)

@@ -4,16 +4,15 @@ The older binary loads the data and answers every question in release_questions.
 answers twice: on the older one's database, without building anything, and on a new database that it loads itself.
 """
 
-import json
 import re
 import tempfile
-import time
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import report
-from harness import Json, Response, Server, serve
+from data import DAY
+from harness import KINDS, WAIT, Json, Response, Server, full_path, serve
 from release_differences import response_difference
 from release_questions import (
     DEMO,
@@ -27,11 +26,6 @@ from release_questions import (
     variant,
     with_json,
 )
-
-MEASURES = ["cosine", "jaccard", "lift", "llr", "rp3", "ridge", "spectral", "blend"]
-KINDS = ["ratings", "items", "texts", "restaurants", "events"]
-WAIT = "wait=true&timeout=3600"
-DAY = 86400
 
 # These fields tell the clock, or number a job. Their values are left out wherever two runs could not agree on them.
 VARYING = {"built_at", "created_at", "finished_at", "seconds", "milliseconds", "job_id", "id"}
@@ -55,8 +49,7 @@ def ask(server: Server, question: Question) -> Response:
         rows = server.psql(f"COPY ({question}) TO STDOUT (FORMAT csv, HEADER, NULL 'NULL')")
         return Response(200, {"Content-Type": "text/csv"}, rows.encode())
 
-    path = question.path if question.path.startswith("/") else "/v1/datasets/" + question.path
-    response = server.request(question.method, path, question.body, {"X-Request-Id": "against-release"})
+    response = server.request(question.method, full_path(question.path), question.body, {"X-Request-Id": "against-release"})
     if (response.status >= 400) != question.refused:
         raise RuntimeError(f"{question}: {response.status} {response.body[:500]!r}")
     return response
@@ -109,25 +102,10 @@ def writes(files: Files, demo_plays: bytes, variants: dict[str, Json]) -> Iterat
     yield Request(f"{DEMO_PLAYS}/events?{WAIT}", "POST", demo_plays)
 
 
-def await_builds(server: Server) -> None:
-    """Wait until every dataset's results include all of its data."""
-    deadline = time.monotonic() + 600
-    while True:
-        datasets = json.loads(server.request("GET", "/v1/datasets").body)["results"]
-        if all(dataset[kind]["fresh"] for dataset in datasets for kind in KINDS if dataset[kind]):
-            return
-        if time.monotonic() > deadline:
-            raise RuntimeError(f"the builds did not finish: {datasets}")
-        time.sleep(0.2)
-
-
 def build_history(server: Server) -> set[str]:
     """Describe every build job, and when each result was built. Any further build changes this."""
-    jobs = json.loads(server.request("GET", "/v1/jobs").body)["results"]
-    datasets = json.loads(server.request("GET", "/v1/datasets").body)["results"]
-
-    history = {f"job {job['id']} for the {job['kind']} of {job['dataset']}" for job in jobs if job["type"] == "build"}
-    for dataset in datasets:
+    history = {f"job {job['id']} for the {job['kind']} of {job['dataset']}" for job in server.jobs() if job["type"] == "build"}
+    for dataset in server.datasets():
         history |= {f"the {kind} of {dataset['name']}, built at {dataset[kind]['built_at']}" for kind in KINDS if dataset[kind]}
     return history
 
@@ -144,7 +122,10 @@ def all_kept(older: Answers, newer: Answers, *, same_database: bool) -> bool:
 
     identical = sum(answer.body == older[question].body for question, answer in newer.items())
     megabytes = sum(len(answer.body) for answer in newer.values()) / 1e6
-    print(f"  of {len(newer):,} answers ({megabytes:.0f} MB), {len(differences):,} differ; {identical:,} have the same bytes", flush=True)
+    print(
+        f"  of {len(newer):,} answers ({megabytes:.0f} MB), {len(differences):,} differ; {identical:,} have the same bytes",
+        flush=True,
+    )
     return not differences
 
 
@@ -161,7 +142,7 @@ def agree(older: Path, newer: Path, files: Files, measures: Sequence[str]) -> bo
             demo_plays = server.request("GET", f"/v1/datasets/{DEMO}/export/events?format=jsonl").body
             loading = list(writes(files, demo_plays, variants))
             expected = ask_all(server, loading)
-            await_builds(server)
+            server.await_builds()
             expected |= ask_all(server, all_questions)
             history = build_history(server)
 
@@ -174,7 +155,7 @@ def agree(older: Path, newer: Path, files: Files, measures: Sequence[str]) -> bo
     report.heading("The newer binary, on a database that it loads itself")
     with serve(newer, flags=["--demo"]) as server:
         answers = ask_all(server, loading)
-        await_builds(server)
+        server.await_builds()
         answers |= ask_all(server, fixed_questions)
     same_from_scratch = all_kept(expected, answers, same_database=False)
 

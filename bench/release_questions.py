@@ -4,6 +4,8 @@ import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from harness import WAIT
+
 # The datasets. Each measure other than the default also has one, which variant() names.
 MOVIES = "movielens"
 MOBY = "moby"
@@ -183,13 +185,12 @@ def view(name: str, dataset: str, condition: str = "true") -> str:
 
 
 def evaluations() -> Iterator[Request]:
-    wait = "wait=true&timeout=3600"
-    yield Request(f"{MOVIES}/evaluate?{wait}", "POST")
-    yield Request(f"{variant('options')}/evaluate?{wait}&split=mixed&k=10&holdout=0.3&seed=7", "POST")
-    yield Request(f"{DEMO}/evaluate?{wait}", "POST")
+    yield Request(f"{MOVIES}/evaluate?{WAIT}", "POST")
+    yield Request(f"{variant('options')}/evaluate?{WAIT}&split=mixed&k=10&holdout=0.3&seed=7", "POST")
+    yield Request(f"{DEMO}/evaluate?{WAIT}", "POST")
     # The budget is long enough for the search to end by itself, so the candidates do not depend on the clock.
     # This dataset has a min_rating. Without one, a tuning now keeps dislikes out, which the last release did not.
-    yield Request(f"{variant('options')}/tune?{wait}&apply=false&budget=3000&measure=cosine&measure=rp3", "POST")
+    yield Request(f"{variant('options')}/tune?{WAIT}&apply=false&budget=3000&measure=cosine&measure=rp3", "POST")
 
 
 def mistakes() -> Iterator[Request]:

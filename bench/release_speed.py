@@ -5,7 +5,6 @@ in the machine's speed favors neither.
 """
 
 import functools
-import json
 import re
 from collections import Counter
 from collections.abc import Callable, Sequence
@@ -16,7 +15,7 @@ import data
 import events
 import report
 import serving
-from harness import Server, serve, timed
+from harness import KEPT_NEIGHBORS, Server, serve, timed
 
 UPLOADS = ["ratings", "text", "dishes", "events"]
 READS = ["kept", "exact", "similar", "popular", "neighbors", "related", "trending"]
@@ -53,15 +52,13 @@ class Upload:
     first_read: str
 
     def send(self, server: Server, dataset: str) -> None:
-        server.call("POST", f"{dataset}/{self.route}?wait=true&timeout=3600", self.body)
-        if not server.call("GET", f"{dataset}/{self.first_read}")["results"]:
-            raise RuntimeError(f"{dataset}/{self.first_read} is empty")
+        server.first_answer(dataset, self.route, self.body, self.first_read)
 
 
 def make_uploads(ratings: data.Ratings, text: bytes) -> dict[str, Upload]:
     plays = events.template(EVENTS, items=100_000)
     # Forty viewers start in each second, and each one's plays share a window.
-    log = "".join(f"u{viewer},v{item},{events.START + viewer // 40}\n" for viewer, item in plays)
+    log = "".join(f"u{viewer},v{item},{data.START + viewer // 40}\n" for viewer, item in plays)
     return {
         "ratings": Upload("ratings", ratings.csv(), "users/0/recommendations"),
         "text": Upload("texts", text * TEXT_COPIES, "words"),
@@ -74,7 +71,7 @@ def make_reads(ratings: data.Ratings, text: bytes) -> dict[str, list[str]]:
     """Return the paths that each case draws from, in the datasets that prepare_reads makes."""
     users, items = ratings.shape
     words = Counter(re.findall(r"(?<= )[a-z]+(?= )", text.decode())).most_common(2000)
-    reads = {
+    return {
         "kept": [f"kept/users/{user}/recommendations" for user in range(users)],
         "exact": [f"served/users/{user}/recommendations" for user in range(users)],
         "similar": [f"kept/items/{item}/similar" for item in range(items)],
@@ -83,11 +80,10 @@ def make_reads(ratings: data.Ratings, text: bytes) -> dict[str, list[str]]:
         "related": [f"served/items/v{item}/related" for item in range(2000)],
         "trending": ["served/trending"],
     }
-    return {case: ["/v1/datasets/" + path for path in paths] for case, paths in reads.items()}
 
 
 def prepare_reads(server: Server, uploads: dict[str, Upload]) -> None:
-    server.call("PATCH", "kept/settings", json.dumps({"ratings": {"measure": "cosine", "neighbors": 100}}).encode())
+    server.call("PATCH", "kept/settings", KEPT_NEIGHBORS)
     uploads["ratings"].send(server, "kept")
     for case in "ratings", "text", "events":
         uploads[case].send(server, "served")
@@ -106,11 +102,8 @@ def time_upload(upload: Upload, server: Server) -> Sample:
 
 
 def time_reads(paths: Sequence[str], seconds: int, server: Server) -> Sample:
-    cpu_before = server.cpu_seconds()
     load = serving.load(server, paths, seconds)
-    if load.requests == 0:
-        raise RuntimeError(f"no request was answered in {seconds} s: raise --seconds")
-    return Sample(load.per_second, (server.cpu_seconds() - cpu_before) / load.requests)
+    return Sample(load.per_second, load.cpu_ms / 1000)
 
 
 def compare(case: str, measure: Callable[[Server], Sample], older: Server, newer: Server, runs: int) -> None:

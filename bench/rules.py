@@ -1,21 +1,18 @@
-"""Scenarios on a large catalog: their rate beside the bare list's, and a rare filter while the stock changes.
+"""Scenarios on a large made-up catalog: their rate beside the bare list's, and a rare filter while the stock changes."""
 
-The shop is made up. Run it as: scripts/with postgres wrk peers -- python3 bench/rules.py bin/covisit
-"""
-
-import argparse
-import json
 import time
 from concurrent.futures import Future, ThreadPoolExecutor
-from pathlib import Path
+from functools import partial
 from threading import Event
 from urllib.parse import urlencode
 
 import numpy as np
 
-from harness import Json, Server, serve, spread, timed
-from serving import CONNECTIONS, load
+import report
+from harness import WAIT, Json, Server, serve, timed
+from serving import CONNECTIONS, SECONDS, load, rates, report_rates
 
+ITEMS, USERS = 1_000_000, 100_000
 BRANDS = 200
 RATINGS_PER_USER = 20
 # One item in so many is from the outlet, which is what the rare filter keeps.
@@ -64,152 +61,137 @@ def ratings(items: int, users: int) -> bytes:
 
 
 def save(server: Server, name: str, scenario: Json) -> None:
-    server.call("PUT", f"shop/scenarios/{name}", json.dumps(scenario).encode())
+    server.call("PUT", f"shop/scenarios/{name}", scenario)
 
 
 def paths(template: str) -> list[str]:
-    return [f"/v1/datasets/shop/{template.format(n=n)}" for n in range(1, 5001)]
+    return [f"shop/{template.format(n=n)}" for n in range(1, 5001)]
 
 
 def require_full_pages(server: Server, all_paths: list[str]) -> None:
     for path in all_paths[::50]:
-        rows = server.call("GET", path.removeprefix("/v1/datasets/"))["results"]
+        rows = server.call("GET", path)["results"]
         if len(rows) != 10:
             raise RuntimeError(f"{path} lists {len(rows)} items")
 
 
-def compare_rates(server: Server, source: str, runs: int, seconds: int) -> None:
+def compare_rates(server: Server, source: str, runs: int) -> None:
     route, query = SOURCES[source]
     save(server, source, {"sources": list(dict.fromkeys([source, "popular"])), **RULES})
 
     bare, ruled = paths(route), paths(f"scenarios/{source}/items?{query}")
     require_full_pages(server, ruled)
-    load(server, bare, seconds)  # The exact matrix is indexed once it is in demand.
+    load(server, bare)  # The exact matrix is indexed once it is in demand.
 
-    pairs = [(load(server, bare, seconds).per_second, load(server, ruled, seconds).per_second) for _ in range(runs)]
-    figures = [spread([b for b, _ in pairs]), spread([r for _, r in pairs]), spread([r / b for b, r in pairs])]
-    print(f"| `{source}` | " + " | ".join(figures) + " |", flush=True)
+    bare_loads, ruled_loads = zip(*((load(server, bare), load(server, ruled)) for _ in range(runs)), strict=True)
+    report.line(f"{source}, bare", rates(bare_loads), "a second")
+    report.line("  the scenario", rates(ruled_loads), "a second")
+    report.line("  its share of that", report.ratios(rates(ruled_loads), rates(bare_loads)))
 
 
-def change_stock(server: Server, items: int, turn: int) -> None:
+def change_stock(server: Server, turn: int) -> None:
     """Change one item's stock. Every other change is of an outlet item, and must show in the very next answer."""
     if turn % 2:
-        item = f"i{turn * 7919 % (items // OUTLET_SHARE) * OUTLET_SHARE + 1:07}"
-        server.call("POST", "shop/items", json.dumps({"item": item, "stock": turn % 10}).encode())
+        item = f"i{turn * 7919 % (ITEMS // OUTLET_SHARE) * OUTLET_SHARE + 1:07}"
+        server.call("POST", "shop/items", {"item": item, "stock": turn % 10})
         return
 
     # Each of these items sells out and comes back in turn, and none is changed twice at once.
-    laps, place = divmod(turn // 2, min(100, items // OUTLET_SHARE))
+    laps, place = divmod(turn // 2, min(100, ITEMS // OUTLET_SHARE))
     item, stock = f"i{place * OUTLET_SHARE:07}", laps % 2
-    server.call("POST", "shop/items", json.dumps({"item": item, "stock": stock}).encode())
+    server.call("POST", "shop/items", {"item": item, "stock": stock})
 
-    listed = server.call("POST", "shop/scenarios/outlet/items", json.dumps({"candidates": [item]}).encode())["results"]
+    listed = server.call("POST", "shop/scenarios/outlet/items", {"candidates": [item]})["results"]
     if len(listed) != stock:
         raise RuntimeError(f"{item} has a stock of {stock}, and the next answer is {listed}")
 
 
-def change_stock_until(server: Server, items: int, stop: Event) -> float:
+def change_stock_until(server: Server, stop: Event) -> float:
     """Start changes at a steady rate, and return how many a second were made."""
     started = time.perf_counter()
     changes: list[Future[None]] = []
     with ThreadPoolExecutor(8) as pool:
         while not stop.wait(max(0, started + len(changes) / CHANGES_PER_SECOND - time.perf_counter())):
-            changes.append(pool.submit(change_stock, server, items, len(changes)))
+            changes.append(pool.submit(change_stock, server, len(changes)))
 
     for change in changes:
         change.result()
     return len(changes) / (time.perf_counter() - started)
 
 
-def measure_rare_filter(server: Server, source: str, items: int, seconds: int) -> None:
+def measure_rare_filter(server: Server, source: str) -> None:
     save(server, "outlet", {"sources": list(dict.fromkeys([source, "popular", "newest"])), **RULES, "filter": RARE_FILTER})
 
     asked = paths(f"scenarios/outlet/items?{SOURCES[source][1]}")
     require_full_pages(server, asked)
-    change_stock(server, items, 0)  # Its answer is the first to reach `newest`, for which the catalog is then sorted.
+    change_stock(server, 0)  # Its answer is the first to reach `newest`, for which the catalog is then sorted.
 
     stop = Event()
     with ThreadPoolExecutor() as pool:
-        changes = pool.submit(change_stock_until, server, items, stop)
+        changes = pool.submit(change_stock_until, server, stop)
         try:
-            measured = load(server, asked, seconds)
+            measured = load(server, asked, 5 * SECONDS)
             require_full_pages(server, asked)
         finally:
             stop.set()
 
-    print(f"| `{source}` | {measured.per_second:,.0f} | {measured.p99_ms:.1f} | {changes.result():.0f} |", flush=True)
+    report_rates(f"{source}, under the rare filter", [measured])
+    report.line("  changes of stock", [changes.result()], "a second")
 
 
-def measure_export(server: Server, users: int) -> None:
+def measure_export(server: Server) -> None:
     started = time.perf_counter()
     file = server.request("GET", "/v1/datasets/shop/export/scenario?name=recommendations").body
     seconds = time.perf_counter() - started
 
     rows = file.count(b"\n") - 1
-    if rows != 10 * users:
-        raise RuntimeError(f"the export has {rows} rows for {users} users")
-    print(f"\nExporting a full list for each of {users:,} users takes {seconds:.0f} s.")
+    if rows != 10 * USERS:
+        raise RuntimeError(f"the export has {rows} rows for {USERS} users")
+    report.line("exporting a full list for each user", [seconds], "s")
 
 
-def measure_content(server: Server, seconds: int) -> None:
-    print("\n| Route | The first, seconds | Then, answers a second | p99, ms |\n|---|---|---|---|")
+def measure_content(server: Server) -> None:
+    report.heading(f"Searching and listing the same catalog, {CONNECTIONS} connections")
     for label, template in (
         ("items?q=", "items?q=w{n}"),
         ("items/{item}/alike", "items/i{n:07}/alike"),
         ("items?filter=&sort=-price", "items?" + urlencode({"filter": RULES["filter"], "sort": "-price"})),
     ):
         asked = paths(template)
-        first = timed(lambda: server.request("GET", asked[0]))  # noqa: B023 - It is called at once.
-        measured = load(server, asked, seconds)
-        print(f"| `{label}` | {first:.2g} | {measured.per_second:,.0f} | {measured.p99_ms:.1f} |", flush=True)
+        first = timed(partial(server.call, "GET", asked[0]))
+        report_rates(label, [load(server, asked)])
+        report.line("  the first request", [first], "s")
 
 
-def report_memory(server: Server, when: str) -> None:
-    print(f"\nThe server's peak memory {when} is {server.memory_mb():,.0f} MB; {server.reserved_mb():,.0f} MB are reserved.")
+def report_memory(server: Server) -> None:
+    report.line("the server's peak memory so far", [server.memory_mb()], "MB")
+    report.line("  reserved now", [server.reserved_mb()], "MB")
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("binary", type=Path)
-    parser.add_argument("--items", type=int, default=1_000_000, help="at least 100,000")
-    parser.add_argument("--users", type=int, default=100_000, help="at least 5,001")
-    parser.add_argument("--measures", nargs="+", default=["cosine", "count"])
-    parser.add_argument("--runs", type=int, default=3)
-    parser.add_argument(
-        "--seconds", type=int, default=4, help="how long to measure each rate; the rare filter takes five times that"
-    )
-    parser.add_argument("--flags", nargs="*", default=["memory=1GB"], help="for the server, each without its dashes")
-    given = parser.parse_args()
+def run(runs: int) -> None:
+    report.heading(f"A catalog of {ITEMS:,} items with ten properties, and {USERS:,} users (made up), under --memory=1GB")
+    with serve(flags=["--memory=1GB"]) as server:
+        file = catalog(ITEMS)
+        report.line("uploading the items", [timed(lambda: server.call("POST", "shop/items", file))], "s")
+        report.line("the server's first read of them", [timed(lambda: server.call("GET", "shop/popular"))], "s")
 
-    with serve(given.binary, flags=[f"--{flag}" for flag in given.flags]) as server:
-        file = catalog(given.items)
-        upload = timed(lambda: server.call("POST", "shop/items", file))
-        first_read = timed(lambda: server.call("GET", "shop/popular"))
-        print(f"{given.items:,} items take {upload:.1f} s to upload, and {first_read:.1f} s to read into memory.")
+        server.call("POST", f"shop/ratings?{WAIT}", ratings(ITEMS, USERS))
 
-        server.call("POST", "shop/ratings?wait=true&timeout=600", ratings(given.items, given.users))
-
-        for measure in given.measures:
-            server.call("PATCH", "shop/settings?wait=true&timeout=600", json.dumps({"ratings": {"measure": measure}}).encode())
+        for measure in "cosine", "count":
+            report.heading(f"Scenarios on that catalog under {measure}, {CONNECTIONS} connections")
+            server.call("PATCH", f"shop/settings?{WAIT}", {"ratings": {"measure": measure}})
             server.settle()
 
-            print(f"\n| `{measure}`, {CONNECTIONS} connections | Bare, answers a second | Scenario | Share |\n|---|---|---|---|")
             for source in SOURCES:
-                compare_rates(server, source, given.runs, given.seconds)
-
-            print("\n| The rare filter | Answers a second | p99, ms | Changes a second |\n|---|---|---|---|")
+                compare_rates(server, source, runs)
             for source in SOURCES:
-                measure_rare_filter(server, source, given.items, 5 * given.seconds)
+                measure_rare_filter(server, source)
 
             # Over the whole matrix, an export takes as long as a request for each user would.
             if measure != "count":
-                measure_export(server, given.users)
+                measure_export(server)
 
-            report_memory(server, "so far")
+            report_memory(server)
 
-        measure_content(server, given.seconds)
-        report_memory(server, "with both indexes")
-
-
-if __name__ == "__main__":
-    main()
+        measure_content(server)
+        report_memory(server)

@@ -1,4 +1,6 @@
-"""A user's recommendations worked out in NumPy, to check the server's against."""
+"""Scores worked out in plain ways, to check the server's against."""
+
+import math
 
 import numpy as np
 
@@ -41,3 +43,15 @@ def check_exact_scores(ratings: Ratings, user: int, answer: Json) -> None:
     want = sorted((-score, str(item)) for item, score in enumerate(scores.tolist()))[:PAGE]
     if [(-row["score"], row["item"]) for row in answer["results"]] != want:
         raise RuntimeError(f"covisit answers {answer}, and NumPy {want}")
+
+
+def g_squared(both: int, a: int, b: int, total: int) -> float:
+    """Return the log-likelihood ratio of two things that occur a and b times among a total. It is negative below chance."""
+    cells = [
+        (both, a * b),
+        (a - both, a * (total - b)),
+        (b - both, (total - a) * b),
+        (total - a - b + both, (total - a) * (total - b)),
+    ]
+    size = 2 * sum(seen * math.log(seen * total / product) for seen, product in cells if seen)
+    return math.copysign(size, both * total - a * b)

@@ -17,7 +17,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from harness import BINARY, Json, Server, cpu_seconds, launch
+from harness import BINARY, WAIT, Json, Server, cpu_seconds, launch
 
 MEASURES = ["count", "cosine", "jaccard", "lift", "llr", "rp3"]
 TOLERANCE = 1e-6
@@ -56,8 +56,8 @@ def cluster_costs() -> tuple[float, float]:
 
 def build(server: Server, engine: str, kind: str, file: bytes, settings: Json) -> Json:
     """Return the result of a build, in a new dataset that is named after the engine."""
-    server.call("PATCH", f"{engine}/settings", json.dumps({"engine": engine, kind: settings}).encode())
-    job = server.call("POST", f"{engine}/{kind}?wait=true&timeout=3600", file)["job"]
+    server.call("PATCH", f"{engine}/settings", {"engine": engine, kind: settings})
+    job = server.call("POST", f"{engine}/{kind}?{WAIT}", file)["job"]
     if job["state"] != "done":
         raise RuntimeError(f"{engine}: {job}")
     result: Json = job["result"]

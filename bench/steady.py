@@ -1,22 +1,23 @@
 """Write single ratings at a steady rate. Measure all the WAL that this causes, and read p99 beside that at idle."""
 
-import argparse
 import http.client
-import json
 import random
 import statistics
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
-from pathlib import Path
 
 import data
 import report
-from harness import BINARY, Server, serve
+from harness import KEPT_NEIGHBORS, WAIT, Json, Server, serve, timed
 
-DATASET = "/v1/datasets/steady"
-SETTINGS = {"count": {}, "cosine": {"ratings": {"measure": "cosine", "neighbors": 100}}}
+SETTINGS: dict[str, Json] = {"count": {}, "cosine": KEPT_NEIGHBORS}
+# The share of the ratings that are of a new item.
+NEW_ITEMS = 0.01
+# This is Postgres's default. The embedded one has 15 minutes.
+CHECKPOINT_SECONDS = 300
+READS_PER_SECOND = 100
 # Several connections share the reads, so that one slow answer does not hold back the next requests.
 READERS = 8
 
@@ -29,24 +30,25 @@ def ticks(rate: float, seconds: float, offset: float = 0) -> Iterator[None]:
         yield
 
 
-def send(connection: http.client.HTTPConnection, method: str, path: str, body: str | None = None) -> None:
-    connection.request(method, DATASET + path, body)
+def get(connection: http.client.HTTPConnection, path: str) -> None:
+    """Read over a connection that stays open, so that connecting is no part of a timing."""
+    connection.request("GET", "/v1/datasets/steady/" + path)
     response = connection.getresponse()
     answer = response.read()
     if response.status != 200:
-        raise RuntimeError(f"{method} {path}: {response.status} {answer.decode()}")
+        raise RuntimeError(f"{path}: {response.status} {answer.decode()}")
 
 
-def read(server: Server, users: int, rate: float, seconds: float) -> list[float]:
+def read(server: Server, users: int, seconds: float) -> list[float]:
     """Ask for random users' recommendations, and return each answer's milliseconds."""
 
     def reader(number: int) -> list[float]:
         rng = random.Random(number)
         latencies = []
         with closing(http.client.HTTPConnection(server.address)) as connection:
-            for _ in ticks(rate / READERS, seconds, number / READERS):
+            for _ in ticks(READS_PER_SECOND / READERS, seconds, number / READERS):
                 started = time.perf_counter()
-                send(connection, "GET", f"/users/{rng.randrange(users)}/recommendations")
+                get(connection, f"users/{rng.randrange(users)}/recommendations")
                 latencies.append((time.perf_counter() - started) * 1000)
         return latencies
 
@@ -54,13 +56,13 @@ def read(server: Server, users: int, rate: float, seconds: float) -> list[float]
         return [latency for latencies in pool.map(reader, range(READERS)) for latency in latencies]
 
 
-def write(server: Server, ratings: data.Ratings, rate: float, seconds: float, new_items: float) -> None:
+def write(server: Server, ratings: data.Ratings, rate: float, seconds: float) -> None:
     """Upload one rating at a time. Users and items are drawn as often as they occur in the data."""
     rng = random.Random(1)
     for n, _ in enumerate(ticks(rate, seconds)):
         user = ratings.users[rng.randrange(len(ratings.users))]
         item = str(ratings.items[rng.randrange(len(ratings.items))])
-        if rng.random() < new_items:
+        if rng.random() < NEW_ITEMS:
             item += f"-{n}"
         server.call("POST", "steady/ratings", f"{user},{item}\n".encode())
 
@@ -78,59 +80,40 @@ def builds(server: Server) -> int:
     return int(server.psql("SELECT count(*) FROM covisit.river_job WHERE kind = 'build' AND state = 'completed'"))
 
 
-def run(server: Server, ratings: data.Ratings, given: argparse.Namespace) -> None:
-    users, seconds = ratings.shape[0], given.minutes * 60
-    server.call("PATCH", "steady/settings", json.dumps(SETTINGS[given.measure]).encode())
-    server.call("POST", "steady/ratings?wait=true&timeout=300", ratings.csv())
+def measure(server: Server, ratings: data.Ratings, rate: float, minutes: int) -> None:
+    users, seconds = ratings.shape[0], minutes * 60
+    server.call("POST", f"steady/ratings?{WAIT}", ratings.csv())
 
     server.psql("VACUUM ANALYZE")
-    read(server, users, given.read_rate, 5)
-    idle = read(server, users, given.read_rate, given.idle_seconds)
+    read(server, users, 5)
+    idle = read(server, users, 60)
 
     # The first change to each page after a checkpoint logs the whole page. The first checkpoint comes at the start.
     def checkpoint() -> None:
-        for _ in ticks(1 / (given.checkpoint_minutes * 60), seconds):
+        for _ in ticks(1 / CHECKPOINT_SECONDS, seconds):
             server.psql("CHECKPOINT")
 
     wal_before, builds_before = wal_bytes(server), builds(server)
-    others: list[Callable[[], None]] = [lambda: write(server, ratings, given.rate, seconds, given.new_items), checkpoint]
+    others: list[Callable[[], None]] = [lambda: write(server, ratings, rate, seconds), checkpoint]
     with ThreadPoolExecutor() as pool:
         running = [pool.submit(other) for other in others]
-        busy = read(server, users, given.read_rate, seconds)
+        busy = read(server, users, seconds)
         for other in running:
             other.result()
 
     wal_mb = (wal_bytes(server) - wal_before) / 1e6
-    report.line("WAL", [wal_mb / given.minutes], "MB a minute", ("at most", 20))
+    report.line("WAL", [wal_mb / minutes], "MB a minute", ("at most", 20))
     report.line("builds", [builds(server) - builds_before])
     report.line("read p99 at idle", [p99(idle)], "ms")
     report.line("read p99 under writes", [p99(busy)], "ms")
     report.line("  ratio", [p99(busy) / p99(idle)], target=("at most", 2))
 
-    stopped = time.monotonic()
-    while not server.call("GET", "steady")["ratings"]["fresh"]:
-        time.sleep(0.1)
-    report.line("fresh after the last write", [time.monotonic() - stopped], "s")
+    report.line("fresh after the last write", [timed(server.await_builds)], "s")
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--binary", type=Path, default=BINARY)
-    parser.add_argument("--sparse", type=Path, nargs="+", help="files of `user item item …` lines; made up if not given")
-    parser.add_argument("--measure", choices=SETTINGS, default="count", help="cosine keeps 100 neighbors")
-    parser.add_argument("--rate", type=float, default=20, help="ratings a second")
-    parser.add_argument("--minutes", type=float, default=10)
-    parser.add_argument("--new-items", type=float, default=0.01, help="the share of the ratings that are of a new item")
-    parser.add_argument("--read-rate", type=float, default=100, help="reads a second")
-    parser.add_argument("--idle-seconds", type=float, default=60, help="how long to read before the writes start")
-    parser.add_argument("--checkpoint-minutes", type=float, default=5, help="5 is Postgres's default; the embedded one has 15")
-    given = parser.parse_args()
-
-    ratings = data.read_ratings("sparse", given.sparse) if given.sparse else data.made_up_ratings("sparse", data.SPARSE)
-    report.heading(f"{given.rate:g} ratings a second for {given.minutes:g} minutes, under {given.measure}; {ratings}")
-    with serve(given.binary) as server:
-        run(server, ratings, given)
-
-
-if __name__ == "__main__":
-    main()
+def run(ratings: data.Ratings, rate: float, minutes: int) -> None:
+    for name, settings in SETTINGS.items():
+        report.heading(f"{rate:g} ratings a second for {minutes} minutes, under {name}; {ratings}")
+        with serve() as server:
+            server.call("PATCH", "steady/settings", settings)
+            measure(server, ratings, rate, minutes)

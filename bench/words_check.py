@@ -1,21 +1,20 @@
-"""Upload a text, and compare every pair under each tokenizer with a naive count. Needs PyICU, and no Chinese."""
+"""Upload a text in Latin script, and compare every pair under each tokenizer with a naive count."""
 
-import argparse
 import csv
 import io
-import json
 import math
 import re
-import sys
 import unicodedata
 from collections import Counter
 from collections.abc import Callable
-from pathlib import Path
 
 import icu
 
-from harness import Server, serve
+import report
+from harness import WAIT, Server, serve
+from scores import g_squared
 
+WINDOW = 2
 LONGEST_WORD = 512
 FIGURES = ("relative_frequency", "pmi", "log_dice", "t_score", "llr")
 
@@ -41,13 +40,13 @@ def hadoop_tokens(line: str) -> list[str]:
 TOKENIZERS: dict[str, Callable[[str], list[str]]] = {"unicode": unicode_tokens, "whitespace": str.split, "hadoop": hadoop_tokens}
 
 
-def count(text: str, tokenize: Callable[[str], list[str]], window: int) -> Counter[Pair]:
+def count(text: str, tokenize: Callable[[str], list[str]]) -> Counter[Pair]:
     """Count N(w, n) line by line. An emptied token is the neighbor ""."""
     pairs: Counter[Pair] = Counter()
     for line in re.split("\r\n|\r|\n", text):
         tokens = tokenize(line)
         for i, word in enumerate(tokens):
-            for neighbor in tokens[max(i - window, 0) : i] + tokens[i + 1 : i + 1 + window]:
+            for neighbor in tokens[max(i - WINDOW, 0) : i] + tokens[i + 1 : i + 1 + WINDOW]:
                 if word and max(len(word.encode()), len(neighbor.encode())) <= LONGEST_WORD:
                     pairs[word, neighbor] += 1
     return pairs
@@ -56,10 +55,7 @@ def count(text: str, tokenize: Callable[[str], list[str]], window: int) -> Count
 def figures(n: int, r: int, k: int, t: int) -> list[float]:
     """Return a pair's FIGURES. The letters are those of docs/words.md."""
     e = r * k / t
-    # The cells of the 2x2 contingency table, each with its row's and its column's total.
-    cells = [(n, r, k), (r - n, r, t - k), (k - n, t - r, k), (t - r - k + n, t - r, t - k)]
-    llr = 2 * sum(o * math.log(o * t / (row * column)) for o, row, column in cells if o)
-    return [n / r, math.log2(n / e), 14 + math.log2(2 * n / (r + k)), (n - e) / math.sqrt(n), -llr if n < e else llr]
+    return [n / r, math.log2(n / e), 14 + math.log2(2 * n / (r + k)), (n - e) / math.sqrt(n), g_squared(n, r, k, t)]
 
 
 def stored_pairs(server: Server, dataset: str) -> dict[Pair, int]:
@@ -71,11 +67,12 @@ def stored_pairs(server: Server, dataset: str) -> dict[Pair, int]:
     return pairs
 
 
-def check(server: Server, pairs: Counter[Pair]) -> tuple[int, int, int]:
-    """Return how many pairs there are, how many of their counts differ, and how many served figures do."""
+def check(server: Server, tokenizer: str, pairs: Counter[Pair]) -> None:
+    """Compare the count of every pair, and the best 1,000 pairs by each figure."""
     want = {pair: n for pair, n in pairs.items() if pair[1]}
     got = stored_pairs(server, "check")
     wrong_counts = sum(want.get(pair) != got.get(pair) for pair in want.keys() | got.keys())
+    report.require_none_wrong(f"pairs under the tokenizer {tokenizer}", len(want), wrong_counts)
 
     rows: Counter[str] = Counter()
     columns: Counter[str] = Counter()
@@ -86,34 +83,21 @@ def check(server: Server, pairs: Counter[Pair]) -> tuple[int, int, int]:
     total = pairs.total()
     expected = {(w, x): figures(n, rows[w], columns[x], total) for (w, x), n in want.items()}
 
-    wrong_figures = 0
+    compared = wrong_figures = 0
     for i, figure in enumerate(FIGURES):
         served = server.call("GET", f"check/word-pairs?sort={figure}&limit=1000")["results"]
         best_values = sorted((values[i] for values in expected.values()), reverse=True)[:1000]
         for row, best in zip(served, best_values, strict=True):
             own = expected.get((row["word"], row["neighbor"]), [math.nan] * len(FIGURES))[i]
             wrong_figures += not all(math.isclose(row[figure], value, rel_tol=1e-9, abs_tol=1e-8) for value in (own, best))
-    return len(want), wrong_counts, wrong_figures
+        compared += len(served)
+    report.require_none_wrong("figures of the best pairs", compared, wrong_figures)
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("file", type=Path, help="a text in UTF-8")
-    parser.add_argument("--window", type=int, default=2)
-    arguments = parser.parse_args()
-
-    body = arguments.file.read_bytes()
-    wrong = 0
+def run(body: bytes) -> None:
+    report.heading(f"Word pairs beside a naive count; {len(body) / 1e6:.1f} MB of text")
     with serve() as server:
-        server.call("POST", "check/texts?name=text&wait=true", body)
+        server.call("POST", f"check/texts?name=text&{WAIT}", body)
         for name, tokenize in TOKENIZERS.items():
-            settings = {"texts": {"tokenizer": name, "window": arguments.window}}
-            server.call("PATCH", "check/settings?wait=true", json.dumps(settings).encode())
-            pairs, counts, ranked = check(server, count(body.decode("utf-8-sig"), tokenize, arguments.window))
-            print(f"{name}: of {pairs} pairs, {counts} differ in count; of the best 1000 by each figure, {ranked} differ")
-            wrong += counts + ranked
-    sys.exit(wrong > 0)
-
-
-if __name__ == "__main__":
-    main()
+            server.call("PATCH", f"check/settings?{WAIT}", {"texts": {"tokenizer": name, "window": WINDOW}})
+            check(server, name, count(body.decode("utf-8-sig"), tokenize))
