@@ -35,6 +35,8 @@ type (
 	SettingsPatch = datasets.SettingsPatch
 	// PatchedSettings is the outcome of a SettingsPatch.
 	PatchedSettings = datasets.PatchedSettings
+	// SettingsPreview is what a patch of the settings would do.
+	SettingsPreview = datasets.SettingsPreview
 )
 
 // Datasets lists the caller's datasets by name.
@@ -60,6 +62,11 @@ func (s *Service) Settings(ctx context.Context, dataset string) (Settings, error
 // PatchSettings changes a dataset's settings, creating it if need be, and recomputes the results that they affect.
 func (s *Service) PatchSettings(ctx context.Context, p SettingsPatch) (PatchedSettings, error) {
 	return s.datasets.PatchSettings(ctx, p)
+}
+
+// PreviewSettings checks a JSON merge patch of a dataset's settings, and says what it would do. It changes nothing.
+func (s *Service) PreviewSettings(ctx context.Context, dataset string, patch []byte) (SettingsPreview, error) {
+	return s.datasets.PreviewSettings(ctx, dataset, patch)
 }
 
 // EraseUser removes a user's ratings and events.

@@ -1,13 +1,9 @@
 package datasets
 
 import (
-	"bytes"
 	"context"
-	"encoding/json"
 	"time"
 
-	"github.com/covisit/covisit/service/internal/check"
-	"github.com/covisit/covisit/service/internal/problem"
 	"github.com/covisit/covisit/service/internal/settings"
 	"github.com/covisit/covisit/store"
 )
@@ -50,16 +46,4 @@ func (s *Service) PreviewSettings(ctx context.Context, dataset string, patch []b
 	}
 
 	return preview, nil
-}
-
-func checkPatch(dataset string, patch []byte) error {
-	if err := check.DatasetName(dataset); err != nil {
-		return err
-	}
-
-	if !json.Valid(patch) || !bytes.HasPrefix(bytes.TrimSpace(patch), []byte("{")) {
-		return problem.Errorf(problem.BadRequest, "bad_json", `The body must be a JSON object, such as {"ratings": {"neighbors": 50}}.`)
-	}
-
-	return nil
 }

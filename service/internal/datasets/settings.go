@@ -39,13 +39,8 @@ func (s *Service) Settings(ctx context.Context, dataset string) (settings.Settin
 
 // PatchSettings changes a dataset's settings, creating it if need be, and has the models that they affect rebuilt.
 func (s *Service) PatchSettings(ctx context.Context, p SettingsPatch) (PatchedSettings, error) {
-	if err := check.DatasetName(p.Dataset); err != nil {
+	if err := checkPatch(p.Dataset, p.Patch); err != nil {
 		return PatchedSettings{}, err
-	}
-
-	if !json.Valid(p.Patch) || !bytes.HasPrefix(bytes.TrimSpace(p.Patch), []byte("{")) {
-		return PatchedSettings{}, problem.Errorf(problem.BadRequest, "bad_json",
-			`The body must be a JSON object, such as {"ratings": {"neighbors": 50}}.`)
 	}
 
 	// Whoever changes a setting wants to see its effect, so the builds skip their cooldown. But the effect of
@@ -66,6 +61,18 @@ func (s *Service) PatchSettings(ctx context.Context, p SettingsPatch) (PatchedSe
 	}
 
 	return patched, nil
+}
+
+func checkPatch(dataset string, patch []byte) error {
+	if err := check.DatasetName(dataset); err != nil {
+		return err
+	}
+
+	if !json.Valid(patch) || !bytes.HasPrefix(bytes.TrimSpace(patch), []byte("{")) {
+		return problem.Errorf(problem.BadRequest, "bad_json", `The body must be a JSON object, such as {"ratings": {"neighbors": 50}}.`)
+	}
+
+	return nil
 }
 
 func setsOnlyMaxStale(patch []byte) bool {

@@ -36,7 +36,7 @@ const idempotencyHeader = "Idempotency-Key"
 
 // repeatableWrites are the writes whose repeat changes nothing and gets the same answer, though their method does not
 // say so. A DELETE is not among them, since its repeat would get 404.
-var repeatableWrites = []string{"eraseUsers", "mergeUser", "patchSettings", "stopExperiment"}
+var repeatableWrites = []string{"eraseUsers", "mergeUser", "patchSettings", "previewSettings", "stopExperiment"}
 
 // optionTypes widens the text parameters that are more natural as other Python values. _requests.py encodes those.
 var optionTypes = map[string]string{

@@ -463,7 +463,7 @@ class API:
 
         The patch is checked as a real one is, and nothing is changed.
         """
-        route = Route("POST", "/v1/datasets/{dataset}/settings/preview", "unsafe")
+        route = Route("POST", "/v1/datasets/{dataset}/settings/preview", "safe")
         return cast(types.SettingsPreview, self._session.call(route, {"dataset": dataset}, body=body))
 
     def put_experiment(self, dataset: str, name: str, body: types.ExperimentRequest) -> types.Experiment:
