@@ -131,3 +131,41 @@ func TestARetentionBelowTheHorizonKeepsWhatCounts(t *testing.T) {
 	require.Equal(t, "kept=1 new=1", playCounts(t, s, shop))
 	require.Len(t, apitest.Rows[struct{ Item string }](t, s.SQL(t), `SELECT item FROM covisit.events`), 2)
 }
+
+func TestAPreviewCountsWhatThePatchThenDeletes(t *testing.T) {
+	t.Parallel()
+	s := apitest.Start(t, apitest.Options{})
+	s.Post(t, shop+"/settings/preview", `{}`).Fails(t, 404, "dataset_not_found")
+
+	const retention = `{"events": {"window_seconds": 10, "horizon_seconds": 30, "retention_seconds": 50}}`
+	preview := func(patch string) service.SettingsPreview {
+		t.Helper()
+		return apitest.OK[service.SettingsPreview](t, s.Post(t, shop+"/settings/preview", patch))
+	}
+
+	s.Patch(t, shop+"/settings", `{}`).Is(t, 200)
+	assert.Nil(t, preview(retention).Expiring, "there is no event")
+
+	// One batch is wholly too old, one lies on both sides of second 50, and one is wholly kept.
+	upload(t, s, shop+"/events", "user,item,time,type\nu,a,10,view\nu,b,20,view\nu,a,10,impression\n")
+	upload(t, s, shop+"/events", "user,item,time,type\nu,c,49,view\nu,d,50,view\nu,c,49,impression\nu,d,50,impression\n")
+	upload(t, s, shop+"/events?wait=true", "user,item,time\nu,e,100\n")
+
+	assert.Nil(t, preview(`{}`).Expiring, "there is no retention")
+	s.Post(t, shop+"/settings/preview", `{"events": {"retention_seconds": -1}}`).Fails(t, 422, "bad_setting")
+	s.Post(t, shop+"/settings/preview", `[]`).Fails(t, 400, "bad_json")
+
+	previewed := preview(retention)
+	require.NotNil(t, previewed.Expiring)
+	assert.EqualValues(t, 50, previewed.Expiring.Before.Unix())
+	assert.EqualValues(t, 3, previewed.Expiring.Events)
+	assert.EqualValues(t, 2, previewed.Expiring.Impressions)
+	assert.JSONEq(t, defaultSettings, s.Get(t, shop+"/settings").Body, "nothing has changed")
+
+	patched := apitest.OK[service.Settings](t, s.Patch(t, shop+"/settings?wait=true", retention))
+	assert.Equal(t, patched, previewed.Settings)
+
+	left := apitest.OK[service.Dataset](t, s.Get(t, shop))
+	assert.EqualValues(t, 5-3, left.Events.Rows)
+	assert.EqualValues(t, 3-2, left.Impressions)
+}

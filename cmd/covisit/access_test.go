@@ -94,15 +94,16 @@ func TestWrongAccessAndLimitFlagsAreRefused(t *testing.T) {
 	database := pgtest.URL(t)
 
 	for flags, cause := range map[string]string{
-		"--cors-origin https://shop.example/":  "nothing after",
-		"--rate-limit=-1":                      "--rate-limit",
-		"--token-rate-limit=-1":                "--token-rate-limit",
-		"--trusted-proxy nginx":                "10.0.0.0/8",
-		"--tls-cert cert.pem":                  "--tls-key",
-		"--tls-cert main.go --tls-key main.go": "read --tls-cert",
-		"--max-uploads 0":                      "above 0",
-		"--cache-size lots":                    "512MiB",
-		"--max-text-size 2GB":                  "under 1GiB",
+		"--cors-origin https://shop.example/":    "nothing after",
+		"--console-images https://cdn.example;x": "--console-images",
+		"--rate-limit=-1":                        "--rate-limit",
+		"--token-rate-limit=-1":                  "--token-rate-limit",
+		"--trusted-proxy nginx":                  "10.0.0.0/8",
+		"--tls-cert cert.pem":                    "--tls-key",
+		"--tls-cert main.go --tls-key main.go":   "read --tls-cert",
+		"--max-uploads 0":                        "above 0",
+		"--cache-size lots":                      "512MiB",
+		"--max-text-size 2GB":                    "under 1GiB",
 	} {
 		t.Run(flags, func(t *testing.T) {
 			t.Parallel()
