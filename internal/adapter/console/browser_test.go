@@ -94,6 +94,7 @@ func (b tab) gone(selector string) {
 // enter types into a box in place of what it holds, and presses Enter.
 func (b tab) enter(selector, text string) {
 	b.t.Helper()
+	b.gone("[inert]")
 	b.Set(selector, "")
 	b.Do(chromedp.Focus(selector), chromedp.KeyEvent(text+kb.Enter))
 }

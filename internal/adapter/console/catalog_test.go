@@ -55,6 +55,16 @@ func TestSearchingAndEditingTheCatalog(t *testing.T) {
 	b.Press("All items")
 	b.see("No item matches")
 	assert.Equal(t, "acme", b.value("[name=filter-0-value]"), "the search is as it was left")
+
+	b.visit("#/d/shop/catalog?hidden=true")
+	b.lists("main", "cup")
+
+	s.Post(t, shop+"/items", "item,color\ncup,White\n").Is(t, 200)
+	b.shows("[name=sort]", "color, A to Z")
+	b.Press("Add a condition")
+	b.Set("[name=filter-0-field]", "color")
+	b.Do(chromedp.Focus("[name=filter-0-value]"))
+	b.Until(`document.activeElement.list.options[0]?.value === "White"`)
 }
 
 func TestImagesAreLoadedOnlyFromTheOriginsOfTheFlag(t *testing.T) {

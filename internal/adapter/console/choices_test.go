@@ -61,6 +61,16 @@ func TestFindingAnItem(t *testing.T) {
 		b.shows(".popup", "No such item")
 		b.see("The basket is empty")
 	})
+
+	t.Run("played only before the horizon", func(t *testing.T) {
+		b := b.in(t)
+		s.Post(t, "/v1/datasets/tv/events", "ann,old,2020-01-01\nann,new,2024-01-01\n").Is(t, 200)
+		b.visit("#/d/tv/live")
+		b.enter("#item", "old")
+		b.shows(".popup", "No such item in the catalog or the recent events", "anyway")
+		b.Do(chromedp.KeyEvent(kb.ArrowDown + kb.Enter))
+		b.Until(`location.hash.endsWith("item=old")`)
+	})
 }
 
 func TestADoubleClickIsOneAction(t *testing.T) {

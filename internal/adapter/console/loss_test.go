@@ -113,7 +113,7 @@ func TestLeavingAsksAboutUnsavedChanges(t *testing.T) {
 			b := b.in(t)
 			leave(b)
 			b.shows("dialog", "the settings under “Recommendations”")
-			b.Press("Stay here")
+			b.Press("Keep editing")
 			b.Until(`location.hash === "#/d/shop/settings" && !document.querySelector("dialog")`)
 			assert.Equal(t, "7", b.value("[name=neighbors]"))
 		})
@@ -160,4 +160,31 @@ func TestWaitingFilesStayQueued(t *testing.T) {
 	holdings := holdingsOf(t, s)
 	assert.EqualValues(t, 9, holdings.Ratings.Rows)
 	assert.Nil(t, holdings.Items)
+}
+
+func TestAChangeThatEmptiesAScenarioAsksFirst(t *testing.T) {
+	const scenario = `{"sources": ["popular"], "filter": "item.price > 1"}`
+
+	s := startShop(t, apitest.Options{})
+	before := s.Put(t, shop+"/scenarios/home", scenario).Is(t, 200).Body
+
+	b := openTab(t, s, "#/d/shop/scenarios?name=home")
+	b.lists("#saved", "tea", "pot", "jam", "cup")
+	b.Set("[name=filter-0-value]", "5000")
+	b.Press("Save")
+	b.shows("dialog", "Save an empty list?")
+	assert.True(t, evaluate[bool](b, `document.querySelector("#scenario").inert`), "no edit can slip in while it saves")
+	b.Press("Cancel")
+	b.gone("dialog, [inert]")
+
+	b.Press("Settings")
+	b.Press("Discard the changes")
+	b.Set(`[data-param="items.properties.price"]`, "text")
+	b.Press("Save")
+	b.shows("dialog", "1 scenario uses", "“home”")
+	b.Press("Cancel")
+	b.gone("dialog, [inert]")
+
+	assert.Equal(t, before, s.Get(t, shop+"/scenarios/home").Body)
+	s.Get(t, shop+"/scenarios/home/items").Is(t, 200)
 }

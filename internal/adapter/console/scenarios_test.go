@@ -36,7 +36,7 @@ func TestBuildingAScenarioBesideItsPreview(t *testing.T) {
 	b.Press("Add a condition")
 	b.Set("[name=filter-0-field]", "price")
 	b.Set("[name=filter-0-test]", "is below")
-	b.Set("[name=filter-0-value]", "10")
+	b.enter("[name=filter-0-value]", "10")
 	b.lists("#draft", "tea", "jam", "cup")
 	b.shows("#saved [data-key=pot]", "Gone")
 
@@ -49,6 +49,14 @@ func TestBuildingAScenarioBesideItsPreview(t *testing.T) {
 	b.enter("#pin", "plum")
 	b.lists("#draft", "jam", "cup", "tea")
 	b.shows("#draft [data-key=jam]", "Pinned")
+
+	b.Set("[name=pins-0-from]", "2030-01-02T00:00")
+	b.shows("#draft", "Pinned, but not listed: jam")
+	b.Set("[name=pins-0-until]", "2030-01-01T00:00")
+	b.Press("Go to the field")
+	b.errorBeside("[name=pins-0-until]", "“Until” is not after “From”")
+	b.Set("[name=pins-0-until]", "")
+	b.Set("[name=pins-0-from]", "")
 
 	b.Press("Add a cap")
 	b.Press("c")
@@ -88,7 +96,8 @@ func TestTheEditorKeepsWhatItWasNotAskedToChange(t *testing.T) {
 
 	b.Set("textarea[name=boost]", "item.prize")
 	b.errorBeside("[name=boost]", "“Boost” cannot be used")
-	b.Press("Undo changes")
+	b.Press("Undo")
+	b.Press("Discard the changes")
 	b.gone(".field-error")
 
 	b.Set("[name=limit]", "5")
@@ -128,14 +137,20 @@ func TestTheSnippetWorksWhenItIsPasted(t *testing.T) {
 	s.Put(t, shop+"/scenarios/home", `{"sources": ["popular"], "fields": ["price"], "public": true}`).Is(t, 200)
 	b.gone("main .notice.warn")
 
-	b.Set("[name=public-key]", s.Key)
-	b.see("It must never be in a page")
-	assert.NotContains(t, b.Text("#snippet"), s.Key)
+	reader := apitest.As[struct{ ID, Key string }](t, s.Post(t, "/v1/keys", `{"role": "read"}`), 201)
+	b.Set("[name=public-key]", reader.Key)
+	b.errorBeside("[name=public-key]", "It must never be in a page")
+	assert.NotContains(t, b.Text("#snippet"), reader.Key)
+	s.Delete(t, "/v1/keys/"+reader.ID).Is(t, 204)
 
 	b.Press("Make one")
 	b.see("The new key is in the snippet")
 	b.FitsAPhone()
 	snippet.Store(new(b.Text("#snippet")))
+
+	b.Press("Report")
+	b.Press("Snippet")
+	b.Until(`document.querySelector("#snippet")?.textContent === %s`, *snippet.Load())
 
 	b.Go(site.URL)
 	b.shows("covisit-list", "Green tea", "€4.50")
@@ -148,7 +163,7 @@ func TestTheSnippetWorksWhenItIsPasted(t *testing.T) {
 	assert.NotContains(t, s.Get(t, "/v1/keys").Body, "public")
 }
 
-// showToUsers has each of some users see a scenario's first row. Those of the variant b click it half the time, and all
+// showToUsers has each of some users see a scenario's first row. Those of the variant home-new click it half the time, and all
 // others one time in ten.
 func showToUsers(t *testing.T, s *apitest.Server, users int) {
 	t.Helper()
@@ -160,7 +175,7 @@ func showToUsers(t *testing.T, s *apitest.Server, users int) {
 		}](t, s.Get(t, fmt.Sprintf("%s/scenarios/home/items?user=v%d", shop, i)))
 
 		rows := fmt.Sprintf("v%d,tea,impression,%s", i, list.ListID)
-		if i%10 == 0 || list.Variant == "b" && i%2 == 0 {
+		if i%10 == 0 || list.Variant == "home-new" && i%2 == 0 {
 			rows += fmt.Sprintf("\nv%d,tea,click,%s", i, list.ListID)
 		}
 		return rows
@@ -204,7 +219,11 @@ func TestFromAnExperimentToItsWinner(t *testing.T) {
 	b.Press("Experiments")
 	b.see("New experiment")
 	b.FitsAPhone()
+	b.Set("[name=variants-0]", "home")
 	b.enter("#experiment-name", "fresh")
+	b.errorBeside("[name=variants-0]", "must differ from the control")
+	b.Set("[name=variants-0]", "home-new")
+	b.Press("Start the experiment")
 	b.see("Running", "the control has none")
 
 	showToUsers(t, s, 1000)

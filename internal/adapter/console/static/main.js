@@ -3,10 +3,10 @@ import { hasStatus } from "./lib/api.js";
 import { fill, h } from "./lib/dom.js";
 import { watchServer } from "./lib/heartbeat.js";
 import { followHistory } from "./lib/history.js";
-import { kinds } from "./lib/kinds.js";
+import { kindNames, kinds } from "./lib/kinds.js";
 import { href, Page, takeFlash } from "./lib/route.js";
 import { Shell } from "./shell.js";
-import { confirmAction } from "./ui/dialog.js";
+import { confirmDiscard } from "./ui/dialog.js";
 import { heading } from "./ui/panel.js";
 import { empty, failure, loading, notice } from "./ui/states.js";
 import { acceptDrops } from "./upload/drop.js";
@@ -109,12 +109,28 @@ function showView(page, view, show) {
     show(render());
   }
 
+  /** The outline of the dataset when the view was rendered. */
+  let renderedFor = "";
+
+  function showCurrentView() {
+    const isOutdated = showing === "view" && view.followsOutline && renderedFor !== outlineOf(page);
+    if (isOutdated && page.unsaved().length === 0) {
+      openPage();
+      return;
+    }
+
+    switchTo("view", () => {
+      renderedFor = outlineOf(page);
+      return view.render(page);
+    });
+  }
+
   function onAnswer() {
     shell.showPage(page);
     shell.showOutage(undefined);
 
     if (lacksData(view, page.holdings)) switchTo("invitation", () => uploadInvitation(page, view));
-    else switchTo("view", () => view.render(page));
+    else showCurrentView();
   }
 
   /** @param {unknown} error */
@@ -135,6 +151,20 @@ function showView(page, view, show) {
   else fill(shell.main, loading());
 
   watchServer(page, { onAnswer, onError });
+}
+
+/**
+ * Which kinds of data and which properties a dataset has, as a text that can be compared.
+ * @param {Page} page
+ */
+function outlineOf({ holdings, settings }) {
+  const held = [...kindNames.map((kind) => holdings?.[kind]), holdings?.for_you].map(Boolean);
+  return JSON.stringify([
+    held,
+    settings?.items?.properties,
+    settings?.texts.properties,
+    settings?.restaurants.properties,
+  ]);
 }
 
 /**
@@ -174,12 +204,7 @@ function mayLeave() {
   const unsaved = currentPage?.unsaved() ?? [];
   if (unsaved.length === 0) return true;
 
-  return confirmAction({
-    title: "Leave without saving?",
-    content: `Your changes to ${unsaved.join(" and ")} will be lost.`,
-    yes: "Discard the changes",
-    no: "Stay here",
-  });
+  return confirmDiscard("Leave without saving?", unsaved);
 }
 
 /**

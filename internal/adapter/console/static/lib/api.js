@@ -26,6 +26,7 @@ const SAFE_IN_PATH = /^[\p{L}\p{N}_][\p{L}\p{N}_.-]*$/u;
  * @typedef {object} SendOptions
  * @property {AbortSignal} [signal]
  * @property {boolean} [background] whether to fail rather than interrupt the user for a key
+ * @property {string} [key] to send in place of the tab's
  * @property {number} [timeoutMs] how long the call may take, in place of a minute
  * @property {(share: number) => void} [onProgress] is told how much of the body has been sent, from 0 to 1
  */
@@ -135,7 +136,7 @@ export function queryString(query) {
  */
 export async function send(call, options = {}) {
   while (true) {
-    const key = currentKey();
+    const key = options.key ?? currentKey();
     const { status, response } = await sendOnce(call, key, options);
     if (status === 204 || (status >= 200 && status < 300 && response)) return response;
 

@@ -127,6 +127,18 @@ export class Page extends EventTarget {
     return href(this.dataset, this.view, { ...asQuery(this.params), ...changes });
   }
 
+  /**
+   * Goes on to another address after an action, unless the user has gone elsewhere meanwhile.
+   * @param {string} address
+   * @param {string} [flash] a message to show there
+   */
+  leaveFor(address, flash) {
+    if (this.signal.aborted) return;
+
+    this.dropGuards();
+    navigate(address, flash);
+  }
+
   /** Has each panel load again if its call is now another, and otherwise draw its answer again. */
   choose() {
     this.dispatchEvent(new Event("choice"));

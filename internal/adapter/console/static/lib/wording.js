@@ -1,6 +1,6 @@
 // Puts the server's messages into the screen's words. The server writes for the callers of its API, so it names settings,
 // parameters and routes, where a user of the console sees labeled fields and links.
-import { duration } from "./format.js";
+import { duration, number } from "./format.js";
 import { href } from "./route.js";
 import { fieldsByPath } from "./settings.js";
 import { sources } from "./sources.js";
@@ -52,6 +52,11 @@ const advice = [
   ],
   [/PATCH the settings with \{"engine": "local"\}/g, () => "set “Engine” to local"],
   [/: PATCH .*?\}\}/g, () => ""],
+  [/, as in \{"sources".*\}/g, () => ""],
+  [/^This route takes/g, () => "That takes"],
+  [/: at position (\d+):/g, (position) => `. At character ${position},`],
+  [/^(\d+) of (\d+) events/g, (part, all) => `${number(+part)} of ${number(+all)} events`],
+  [/ is not after its from/g, () => " is not after “From”"],
   [/^q is/g, () => "The phrase is"],
   [/see \/concordance\?q=\S*?(?=\.?(?:\s|$))/g, () => "see the concordance"],
   [/leave mode=replace out/g, () => "add to the data instead"],

@@ -133,6 +133,14 @@ function firstOfEachMeasure(candidates) {
 }
 
 /**
+ * The candidate that a tuning has chosen or, if it has not come to that, the best so far.
+ * @param {Api.Tuning} tuning
+ */
+export function bestOf({ best, candidates }) {
+  return best ?? candidates.toSorted((a, b) => objective(b) - objective(a))[0];
+}
+
+/**
  * Shows a tuning job's result or, while the job runs, what it has found so far.
  * @param {Api.Tuning} result
  */
@@ -140,7 +148,7 @@ export function tuningResult(result) {
   const candidates = result.candidates ?? [];
   const ranked = candidates.toSorted((a, b) => objective(b) - objective(a));
   const first = candidates[0]; // The search starts from the dataset's settings, if those fit in memory.
-  const best = result.best ?? ranked[0];
+  const best = bestOf(result);
   if (!first || !best) return null;
 
   const rows = firstOfEachMeasure([best, ...ranked]).map((candidate) => candidateRow(candidate, candidate === best));

@@ -1,5 +1,6 @@
 // A search box with a list of matches below it.
 import { debounced, h, update } from "../lib/dom.js";
+import { textBox } from "./controls.js";
 
 /**
  * @typedef {object} Match
@@ -16,6 +17,8 @@ import { debounced, h, update } from "../lib/dom.js";
  * @property {string} [button] the text of the submit button
  * @property {(text: string) => Promise<Match[]>} [search]
  * @property {string} [noMatch] what to say if nothing is found. With it only a match can be picked, and without it any text
+ * @property {boolean} [mayMiss] whether the search can miss an ID, so that the user may insist on one
+ * @property {number} [most] how many matches a search returns at most
  * @property {boolean} [clears] whether to empty the box after a pick
  * @property {(id: string) => void} onPick
  */
@@ -45,11 +48,11 @@ function certainMatch(text, matches) {
  * Makes a search box with its button. What is typed is trimmed. It is no form, since it may stand inside one.
  * @param {ComboboxOptions} options
  */
-export function combobox({ id, label, value, button = "Show", search, noMatch, clears, onPick }) {
+export function combobox({ id, label, value, button = "Show", search, noMatch, mayMiss, most, clears, onPick }) {
   const listbox = h("ul", { id: `${id}-matches`, role: "listbox", "aria-label": "Matches" });
   const status = h("p", { class: "reason", role: "status" });
   const popup = h("div", { class: "popup", hidden: true }, status, listbox);
-  const input = h("input", {
+  const input = textBox({
     id,
     value,
     role: search && "combobox",
@@ -59,9 +62,6 @@ export function combobox({ id, label, value, button = "Show", search, noMatch, c
     placeholder: label,
     form: "", // Enter must not submit a form around the box.
     enterkeyhint: "search",
-    autocomplete: "off",
-    autocapitalize: "off",
-    spellcheck: "false",
   });
 
   /** @type {Match[]} */
@@ -87,6 +87,20 @@ export function combobox({ id, label, value, button = "Show", search, noMatch, c
     input.ariaExpanded = search ? String(found.length > 0) : null;
     input.setAttribute("aria-activedescendant", active < 0 ? "" : `${id}-match-${active}`);
     listbox.children[active]?.scrollIntoView({ block: "nearest" });
+  }
+
+  /**
+   * @param {Match[]} found
+   * @param {string} prompt
+   * @param {number} [position]
+   */
+  function showFound(found, prompt, position) {
+    const text = input.value.trim();
+
+    if (found.length === 0) show(mayMiss ? [{ id: text, label: `Use the ID “${text}” anyway` }] : [], noMatch ?? "");
+    else if (most && found.length >= most)
+      show(found, `${prompt} There may be more, so type on to narrow them.`, position);
+    else show(found, prompt, position);
   }
 
   function close() {
@@ -141,7 +155,7 @@ export function combobox({ id, label, value, button = "Show", search, noMatch, c
     if (typedIn !== generation || !input.value.trim()) return;
 
     const found = await find();
-    if (found) show(found, found.length === 0 ? (noMatch ?? "") : "");
+    if (found) showFound(found, "");
   });
 
   async function submit() {
@@ -166,8 +180,7 @@ export function combobox({ id, label, value, button = "Show", search, noMatch, c
     }
 
     input.focus();
-    if (found.length === 0) show([], noMatch);
-    else show(found, "Choose one of these", 0);
+    showFound(found, "Choose one of these.", 0);
   }
 
   input.oninput = (event) => {

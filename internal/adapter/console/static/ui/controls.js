@@ -51,6 +51,26 @@ export function checkboxField(label, checkbox) {
 }
 
 /**
+ * A box for an ID, a name or other text that the browser must not complete or correct.
+ * @param {Attributes} attributes
+ */
+export function textBox(attributes) {
+  return h("input", { ...attributes, autocomplete: "off", autocapitalize: "off", spellcheck: "false" });
+}
+
+/**
+ * Gives a menu other choices. Its value stays if it is among them.
+ * @param {HTMLSelectElement} menu
+ * @param {Choice[]} choices
+ */
+export function setChoices(menu, choices) {
+  const { value } = menu;
+  menu.replaceChildren(
+    ...choices.map(([choice, label]) => h("option", { value: choice, selected: choice === value }, label)),
+  );
+}
+
+/**
  * @param {string} name
  * @param {Choice[]} choices
  * @param {string} selected
@@ -117,14 +137,13 @@ export function paramCount(page, name, label) {
  * @param {string} label
  */
 export function paramSearch(page, name, label) {
-  const input = h("input", {
+  const input = textBox({
     name,
     type: "search",
     value: page.get(name),
     placeholder: label,
     "aria-label": label,
-    autocomplete: "off",
-    spellcheck: "false",
+    "data-param": name,
   });
   input.oninput = debounced(() => page.set(name, input.value.trim()));
 
@@ -140,7 +159,7 @@ export function nameInput(id, value) {
   const pattern = "\\s*[a-z0-9][a-z0-9_\\-]{0,62}\\s*";
   const title = "Up to 63 small letters, digits, - and _.";
 
-  return h("input", { id, value, required: true, pattern, title, autocomplete: "off", autocapitalize: "off" });
+  return textBox({ id, value, required: true, pattern, title, "data-param": "name" });
 }
 
 /**

@@ -25,7 +25,12 @@ export function confirmAction({ title, content, yes, no = "Cancel" }) {
   dialog.append(h("div", { class: "stack" }, h("h2", { id: "question" }, title), consequence, buttons));
 
   return new Promise((resolve) => {
+    // The question is about the view that the user is leaving.
+    const decline = () => dialog.close();
+    addEventListener("hashchange", decline);
+
     dialog.onclose = () => {
+      removeEventListener("hashchange", decline);
       dialog.remove();
       resolve(dialog.returnValue === "yes");
     };
@@ -33,4 +38,14 @@ export function confirmAction({ title, content, yes, no = "Cancel" }) {
     document.body.append(dialog);
     dialog.showModal();
   });
+}
+
+/**
+ * Asks before changes that are not saved are dropped.
+ * @param {string} title
+ * @param {string[]} subjects what has been changed
+ */
+export function confirmDiscard(title, subjects) {
+  const content = `Your changes to ${subjects.join(" and ")} will be lost.`;
+  return confirmAction({ title, content, yes: "Discard the changes", no: "Keep editing" });
 }

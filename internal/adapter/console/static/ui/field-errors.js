@@ -1,23 +1,33 @@
 // Shows a message of the server beside the field that it is about. A control says by which name the server knows it, in
-// the attribute `data-param`, and stands in an element of the class `field`.
+// the attribute `data-param`, and stands in an element of the class `field` or `inline`.
+import { Problem } from "../lib/api.js";
 import { h } from "../lib/dom.js";
+import { fieldsByPath } from "../lib/settings.js";
 import { inScreenWords } from "../lib/wording.js";
 
 let errorsMade = 0;
 
 /**
- * Finds the control whose name comes first in a message.
+ * A refusal that the console finds by itself, in the form of the server's.
+ * @param {string} detail starts with the `data-param` of the control that it is about
+ */
+export function refusal(detail) {
+  return new Problem(422, { code: "bad_parameter", detail });
+}
+
+/**
+ * Finds the control whose name comes first in a message. Of "pins" and "pins[0].until", it takes the longer.
  * @param {Element} form
  * @param {string} message
  */
-export function controlNamedIn(form, message) {
+function controlNamedIn(form, message) {
   const mentions = [...form.querySelectorAll("[data-param]")].flatMap((control) => {
     const param = control.getAttribute("data-param") ?? "";
     const position = positionOf(param, message);
     return control instanceof HTMLElement && position >= 0 ? [{ control, param, position }] : [];
   });
 
-  return mentions.sort((a, b) => a.position - b.position)[0];
+  return mentions.sort((a, b) => a.position - b.position || b.param.length - a.param.length)[0];
 }
 
 /**
@@ -42,13 +52,16 @@ function positionOf(param, message) {
 export function markField(form, message) {
   clearFieldErrors(form);
 
-  const { control, param } = controlNamedIn(form, message) ?? {};
-  const field = control?.closest(".field");
+  const { control, param, position } = controlNamedIn(form, message) ?? {};
+  const field = control?.closest(".field, .inline");
   if (!control || !param || !field) return undefined;
 
-  const label = field.querySelector(":scope > span, :scope > legend")?.textContent ?? "";
-  const isPlainWord = !/[.=]/.test(param);
-  const text = inScreenWords(isPlainWord ? message.replace(/^[\w.[\]]+/, () => `“${label}”`) : message);
+  // inScreenWords knows the labels of settings and of an upload's parameters. Any other name gets its field's.
+  const label = control.dataset.label ?? field.querySelector(":scope > span, :scope > legend")?.textContent;
+  const needsLabel = position === 0 && !param.endsWith("=") && !fieldsByPath.has(param);
+  const text = inScreenWords(
+    needsLabel ? `“${label}”${message.slice(param.length).replace(/^[\w.[\]]+/, "")}` : message,
+  );
 
   errorsMade++;
   const id = `field-error-${errorsMade}`;
@@ -74,4 +87,13 @@ export function clearFieldErrors(form) {
     control.removeAttribute("aria-invalid");
     control.removeAttribute("aria-describedby");
   }
+}
+
+/**
+ * Moves the focus to a marked control, and scrolls until its message can be seen.
+ * @param {HTMLElement} control
+ */
+export function revealMark(control) {
+  control.focus({ preventScroll: true });
+  document.getElementById(control.getAttribute("aria-describedby") ?? "")?.scrollIntoView({ block: "nearest" });
 }

@@ -69,6 +69,15 @@ export function withImage(properties, ...text) {
 }
 
 /**
+ * A property's name, marked if only admin keys can see it.
+ * @param {Page} page
+ * @param {string} name
+ */
+export function propertyLabel({ settings }, name) {
+  return settings?.items?.private?.includes(name) ? `${name} (private)` : name;
+}
+
+/**
  * The parameter `fields` that adds the items' images to a list.
  * @param {Page} page
  */
@@ -147,6 +156,37 @@ export function popularPanel(page) {
 }
 
 /**
+ * @param {Page} page
+ * @param {string} user
+ */
+export function ratingsPanel(page, user) {
+  /** @type {Column<Api.Rating>[]} */
+  const columns = [
+    { label: "Item", main: true, cell: (row) => itemLink(page, row) },
+    { label: "Rating", numeric: true, cell: (row) => number(row.rating) },
+  ];
+
+  return panel(page, {
+    title: "Their ratings",
+    about: "Highest first.",
+    rows: 15,
+    call: () => apiCall("GET /v1/datasets/{dataset}/users/{user}/ratings", { path: { dataset: page.dataset, user } }),
+    showsNotes: ({ results }) => results.length > 0,
+    render({ results, notes }) {
+      if (results.length > 0) return table(results, columns, { key: idOf });
+
+      // Only the server's note tells a user with no ratings from one whose items are all hidden.
+      if (notes?.some((note) => note.includes("no ratings")))
+        return empty("No ratings from this user", "So they are shown what is popular. IDs are exact: 007 is not 7.");
+      return empty(
+        "None of their rated items can be listed",
+        "Each is hidden, or is missing from the catalog. Their ratings still count.",
+      );
+    },
+  });
+}
+
+/**
  * An element that shows an item's ID at first, and its title once that has loaded.
  * @param {Page} page
  * @param {string} item
@@ -155,11 +195,29 @@ export function itemName(page, item) {
   const element = h("span", { class: "name", title: `ID: ${item}` }, item);
   if (!page.holdings?.items) return element;
 
-  const call = apiCall("GET /v1/datasets/{dataset}/items/{item}", { path: { dataset: page.dataset, item } });
-  send(call, { signal: page.signal, background: true }).then(
-    (record) => element.replaceChildren(nameOf(record)),
-    () => {}, // An item need not be in the catalog.
-  );
-
+  void titleOf(page, item).then((title) => element.replaceChildren(title));
   return element;
+}
+
+/**
+ * The titles that each page has asked for, by item.
+ * @type {WeakMap<Page, Map<string, Promise<string>>>}
+ */
+const titlesByPage = new WeakMap();
+
+/**
+ * Resolves to the item's ID if it has no title, as when it is not in the catalog.
+ * @param {Page} page
+ * @param {string} item
+ */
+function titleOf(page, item) {
+  /** @type {Map<string, Promise<string>>} */
+  const titles = titlesByPage.get(page) ?? new Map();
+  titlesByPage.set(page, titles);
+
+  const call = apiCall("GET /v1/datasets/{dataset}/items/{item}", { path: { dataset: page.dataset, item } });
+  const title = titles.get(item) ?? send(call, { signal: page.signal, background: true }).then(nameOf, () => item);
+  titles.set(item, title);
+
+  return title;
 }

@@ -1,9 +1,9 @@
 // Runs the actions that change something.
-import { Problem, send } from "../lib/api.js";
+import { isOutage, Problem, send } from "../lib/api.js";
 import { fill, h } from "../lib/dom.js";
 import { reloadAll } from "../lib/poll.js";
-import { clearFieldErrors, markField } from "./field-errors.js";
-import { failure } from "./states.js";
+import { clearFieldErrors, markField, revealMark } from "./field-errors.js";
+import { failure, notice } from "./states.js";
 
 /** @import { Call } from "../lib/api.js" */
 /** @import { Child } from "../lib/dom.js" */
@@ -34,25 +34,49 @@ export class Outcome {
     if (this.#isRunning) return;
 
     const form = this.element.closest("form");
-    if (form) clearFieldErrors(form);
-
-    this.#isRunning = true;
-    this.element.ariaBusy = "true";
-    this.element.replaceChildren();
+    const unlock = this.#lock(form);
 
     try {
-      const content = await steps();
+      const content = await steps().finally(unlock);
       fill(this.element, content ?? null);
       reloadAll();
     } catch (error) {
       this.#showFailure(form, error, action);
     }
 
-    this.#isRunning = false;
-    this.element.ariaBusy = null;
-
     if (this.element.hasChildNodes()) this.element.scrollIntoView({ block: "nearest" });
     form?.addEventListener("input", () => this.element.replaceChildren(), { once: true });
+  }
+
+  /**
+   * Keeps the user from editing the form, since an edit that the action has not read would pass for saved.
+   * @param {HTMLFormElement | null} form
+   * @returns {() => void} ends that, and gives the focus back
+   */
+  #lock(form) {
+    const focused = document.activeElement;
+
+    this.#isRunning = true;
+    this.element.ariaBusy = "true";
+    this.element.replaceChildren();
+
+    if (form) {
+      clearFieldErrors(form);
+      form.inert = true;
+    }
+
+    return () => {
+      this.#isRunning = false;
+      this.element.ariaBusy = null;
+      if (!form) return;
+
+      form.inert = false;
+      if (document.activeElement !== document.body) return;
+
+      // The action may have replaced the controls.
+      const successor = focused?.isConnected ? focused : form.elements.namedItem(focused?.getAttribute("name") ?? "");
+      if (successor instanceof HTMLElement) successor.focus({ preventScroll: true });
+    };
   }
 
   /**
@@ -61,14 +85,17 @@ export class Outcome {
    * @param {string} action
    */
   #showFailure(form, error, action) {
-    const isAboutInput = error instanceof Problem && (error.status === 400 || error.status === 422);
-    const control = form && isAboutInput && markField(form, error.message);
-    if (!control) {
-      fill(this.element, failure(error, action));
+    // This stays on the screen after the server is back, so it must still be true then.
+    if (isOutage(error)) {
+      const advice = `The server did not answer at ${new Date().toLocaleTimeString()}. Try again.`;
+      fill(this.element, notice("bad", h("strong", {}, `Could not ${action}`), h("p", {}, advice)));
       return;
     }
 
-    control.focus({ preventScroll: true });
-    control.closest(".field")?.scrollIntoView({ block: "nearest" });
+    const isAboutInput = error instanceof Problem && (error.status === 400 || error.status === 422);
+    const control = form && isAboutInput && markField(form, error.message);
+
+    if (control) revealMark(control);
+    else fill(this.element, failure(error, action));
   }
 }

@@ -1,9 +1,11 @@
 // The building blocks of a view: its heading, cards, and panels, which are cards that show the answer to a call.
+
 import { isOutage, isTransient, Problem, send } from "../lib/api.js";
 import { curl } from "../lib/curl.js";
 import { h, update } from "../lib/dom.js";
 import { poll } from "../lib/poll.js";
 import { href } from "../lib/route.js";
+import { clearFieldErrors, markField, revealMark } from "./field-errors.js";
 import { failure, loading, notice, serverText } from "./states.js";
 
 /** @import { Call, SendOptions } from "../lib/api.js" */
@@ -79,8 +81,7 @@ export function curlFooter() {
  * @property {(answer: Api.Answer<Route>) => boolean} [showsNotes] false where `render` says the same in its own words
  * @property {(answer: Api.Answer<Route>) => number} [countRows] for a list in which `limit` is not for all rows together
  * @property {(problem: Problem) => Child} [notFound] what to show for a 404, in place of the error
- * @property {(message: string | undefined) => boolean} [showsError] is offered each refusal, to show beside a field, and
- *   is given undefined once there is none
+ * @property {Element} [form] has the controls that the call is made from, beside which a refusal is shown
  * @property {(answer: Api.Answer<Route>) => number | undefined} [interval] the milliseconds until the next load
  */
 
@@ -103,6 +104,12 @@ export function panel(page, options) {
    * @type {{ answer: Api.Answer<Route>, call: string, limit: number | undefined } | undefined}
    */
   let shown;
+
+  /**
+   * The control that the last refusal was about.
+   * @type {HTMLElement | undefined}
+   */
+  let marked;
 
   function limit() {
     const first = typeof options.rows === "function" ? options.rows() : options.rows;
@@ -155,7 +162,7 @@ export function panel(page, options) {
 
   /** @param {Api.Answer<Route> | undefined} answer */
   function onAnswer(answer) {
-    options.showsError?.(undefined);
+    unmark();
 
     if (answer === undefined) {
       shown = undefined;
@@ -177,7 +184,17 @@ export function panel(page, options) {
     }
 
     shown = undefined;
-    show(errorContent(page, options, error));
+    unmark();
+
+    const isRefusal = error instanceof Problem && (error.status === 400 || error.status === 422);
+    marked = isRefusal && options.form ? markField(options.form, error.message) : undefined;
+    show(marked ? markNotice(marked) : errorContent(page, options, error));
+  }
+
+  /** Takes back the panel's own mark. One that a refused save has made stays. */
+  function unmark() {
+    if (marked?.ariaInvalid && options.form) clearFieldErrors(options.form);
+    marked = undefined;
   }
 
   const interval = () => shown && options.interval?.(shown.answer);
@@ -191,19 +208,21 @@ export function panel(page, options) {
   return card(options, body, footer.element);
 }
 
+/** @param {HTMLElement} control */
+function markNotice(control) {
+  const button = h("button", { type: "button", onclick: () => revealMark(control) }, "Go to the field");
+  return notice("plain", h("p", {}, "The list comes back once the marked field is mended."), button);
+}
+
 /**
  * What a panel shows in place of an answer. Each refusal comes with a way on.
  * @param {Page} page
- * @param {Pick<PanelOptions<Api.Route>, "notFound" | "showsError">} options
+ * @param {Pick<PanelOptions<Api.Route>, "notFound">} options
  * @param {unknown} error
  */
-function errorContent(page, { notFound, showsError }, error) {
+function errorContent(page, { notFound }, error) {
   if (!(error instanceof Problem)) return failure(error);
   if (notFound && error.status === 404) return notFound(error);
-
-  const isRefusal = error.status === 400 || error.status === 422;
-  if (isRefusal && showsError?.(error.message))
-    return notice("plain", "The list comes back once the marked field is mended.");
 
   const mayBeTheAddress = error.status === 400 && page.params.size > 0;
   const awaitsBuild = error.code === "not_built";

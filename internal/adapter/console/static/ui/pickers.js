@@ -31,7 +31,10 @@ export function itemPicker(page, options) {
     id: "item",
     label: "Title or item ID",
     search: (text) => findItems(page, text),
-    noMatch: "No such item. Try a part of its title.",
+    // Only the catalog, the ratings and the events within the horizon can be searched.
+    noMatch: page.holdings?.events ? "No such item in the catalog or the recent events." : "No such item.",
+    mayMiss: Boolean(page.holdings?.events),
+    most: MAX_MATCHES,
     ...options,
   });
 }
@@ -52,7 +55,7 @@ async function findItems(page, text) {
   const filters = [`item.id == ${literal}`];
   if (!items) filters.push(`lower(item.id) contains lower(${literal})`);
 
-  /** @type {Promise<{ results: Api.Item[] }>[]} */
+  /** @type {Promise<{ results: (Api.Item & { hidden?: boolean })[] }>[]} */
   const searches = [];
   if (items) {
     searches.push(
@@ -71,7 +74,7 @@ async function findItems(page, text) {
   return [...rowsByID.values()].map((row) => ({
     id: row.item,
     label: nameOf(row),
-    detail: row.title && `ID ${row.item}`,
+    detail: [row.title && `ID ${row.item}`, row.hidden && "Hidden"].filter(Boolean).join(" · "),
   }));
 }
 

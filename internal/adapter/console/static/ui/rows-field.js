@@ -11,8 +11,8 @@ import { h, refill } from "../lib/dom.js";
  * @property {string} [help]
  * @property {string} noun what a row is called
  * @property {Row[]} rows
- * @property {(row: Row, prefix: string) => Child} controls write to the row. Their names start with the prefix
- * @property {() => Row} [make] makes the row that a button adds
+ * @property {(row: Row, prefix: string, position: number) => Child} controls write to the row. Their names start with the prefix
+ * @property {() => Row | undefined} [make] makes the row that a button adds, if another can be added
  * @property {Child} [adder] stands beside that button, or in its place
  * @property {boolean} [isOrdered] whether rows can be moved
  */
@@ -48,8 +48,10 @@ export class RowsField {
     this.draw();
   }
 
-  /** @param {Row} row */
+  /** @param {Row | undefined} row */
   add(row) {
+    if (row === undefined) return;
+
     this.rows.push(row);
     this.#onChange();
 
@@ -92,7 +94,7 @@ export class RowsField {
     return h(
       "div",
       { class: "entry" },
-      h("div", {}, controls(row, `${param}-${position}`)),
+      h("div", {}, controls(row, `${param}-${position}`, position)),
       isOrdered &&
         position > 0 &&
         h(

@@ -1,8 +1,10 @@
 // Edits a filter or a boost, with menus or as text.
+
 import { boostForm, filterForm, testsFor } from "../lib/conditions.js";
-import { debounced, h } from "../lib/dom.js";
+import { debounced, h, update } from "../lib/dom.js";
+import { commonValues } from "../lib/values.js";
 import { inlineField, select } from "./controls.js";
-import { clearFieldErrors, markField } from "./field-errors.js";
+
 import { RowsField } from "./rows-field.js";
 
 /** @import { Condition, Subject } from "../lib/conditions.js" */
@@ -11,6 +13,7 @@ import { RowsField } from "./rows-field.js";
 
 /** The field for one rule. Its element fires `input` whenever the rule changes. */
 export class RuleEditor {
+  #page;
   #form;
   #subject;
   #isBoost;
@@ -23,13 +26,15 @@ export class RuleEditor {
 
   /**
    * @param {object} options
+   * @param {Page} options.page
    * @param {"filter" | "boost"} options.param
    * @param {string} options.label
    * @param {string} [options.help]
    * @param {Subject} options.subject
    * @param {string} options.value
    */
-  constructor({ param, label, help, subject, value }) {
+  constructor({ page, param, label, help, subject, value }) {
+    this.#page = page;
     this.#isBoost = param === "boost";
     this.#form = this.#isBoost ? boostForm : filterForm;
     this.#subject = subject;
@@ -148,6 +153,19 @@ export class RuleEditor {
     });
     valueBox.oninput = () => Object.assign(condition, { value: valueBox.value });
 
+    const examples = h("datalist", { id: `${prefix}-values` });
+    if (input === "text") {
+      valueBox.setAttribute("list", examples.id);
+      valueBox.placeholder = condition.test === "contains" ? "" : "Capitals matter";
+      valueBox.onfocus = async () => {
+        const values = await commonValues(this.#page, this.#subject.name, condition.field);
+        update(
+          examples,
+          values.map((value) => h("option", { value })),
+        );
+      };
+    }
+
     const factorBox = h("input", {
       name: `${prefix}-factor`,
       type: "number",
@@ -161,7 +179,7 @@ export class RuleEditor {
     return [
       fieldMenu,
       testMenu,
-      input && valueBox,
+      input && [valueBox, examples],
       input === "days" && "days",
       this.#isBoost && inlineField("Score ×", factorBox),
     ];
@@ -190,22 +208,10 @@ function plainMenu(name, label, values, selected) {
  * @param {Subject} subject
  */
 export function paramFilter(page, subject) {
-  const editor = new RuleEditor({ param: "filter", label: "Filter", subject, value: page.get("filter") });
-  const element = h("div", {}, editor.element);
+  const editor = new RuleEditor({ page, param: "filter", label: "Filter", subject, value: page.get("filter") });
 
   const apply = debounced(() => page.set("filter", editor.value));
   editor.element.addEventListener("input", apply);
 
-  return {
-    element,
-
-    /**
-     * For a panel's option `showsError`.
-     * @param {string | undefined} message
-     */
-    showsError(message) {
-      clearFieldErrors(element);
-      return message !== undefined && markField(element, message) !== undefined;
-    },
-  };
+  return editor.element;
 }

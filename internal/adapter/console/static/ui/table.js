@@ -58,7 +58,7 @@ function classesOf({ main, numeric, extra }) {
  */
 function cellRenderer(column, rows, wraps) {
   const { bar, cell } = column;
-  const attributes = { class: classesOf(column) };
+  const attributes = { class: classesOf(column), "data-label": column.label };
   if (!bar) return (row) => h("td", attributes, wraps ? h("span", {}, cell(row)) : cell(row));
 
   const largest = Math.max(0, ...rows.map((row) => bar(row) ?? 0));
@@ -95,7 +95,7 @@ export function stats(figures) {
 }
 
 /**
- * Lets a table that may be wider than the screen scroll by itself.
+ * Holds a table with many columns. It scrolls by itself if it must, and on a phone each row becomes labeled figures.
  * @param {string} label
  * @param {HTMLElement} wideTable
  */

@@ -1,8 +1,8 @@
 // The controls that say which column of a file holds which field.
 import { fill, h } from "../lib/dom.js";
 import { kinds } from "../lib/kinds.js";
-import { field } from "../ui/controls.js";
-import { menuWithDefault, textInput } from "./options.js";
+import { field, textBox } from "../ui/controls.js";
+import { menuWithDefault } from "./options.js";
 
 /** @import { Choice } from "../ui/controls.js" */
 
@@ -125,6 +125,6 @@ export class ColumnChooser {
  * @param {boolean} isRequired
  */
 function columnControl(choices, isRequired) {
-  if (!choices) return textInput("", "Name or position");
+  if (!choices) return textBox({ placeholder: "Name or position" });
   return menuWithDefault("", isRequired ? "Choose…" : "None", ...choices);
 }

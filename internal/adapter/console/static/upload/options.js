@@ -2,7 +2,7 @@
 import { fill, h } from "../lib/dom.js";
 import { kinds } from "../lib/kinds.js";
 import { uploadParams } from "../lib/upload-params.js";
-import { field, select } from "../ui/controls.js";
+import { field, select, textBox } from "../ui/controls.js";
 
 /** @import { ParamInfo } from "../lib/upload-params.js" */
 /** @import { Choice } from "../ui/controls.js" */
@@ -20,14 +20,6 @@ export const fileParams = ["encoding", "include", "sheet", "separator", "header"
 const PAGES_PATTERN = String.raw`^(/(?:[^?]*/)?(?:[^/?.]*|[^/?]*\.(?:html?|php|aspx?|mp4|webm|m3u8|mpd|mp3)))(?:\?|$)`;
 
 /**
- * @param {string} name empty for a control that is no parameter
- * @param {string} placeholder
- */
-export function textInput(name, placeholder) {
-  return h("input", { name, placeholder, autocomplete: "off", spellcheck: "false" });
-}
-
-/**
  * A menu whose first choice is empty, and so leaves the parameter to the server.
  * @param {string} name empty for a control that is no parameter
  * @param {string} defaultLabel
@@ -42,7 +34,9 @@ export function paramField(name) {
   /** @type {ParamInfo} */
   const { label, ifEmpty = "", choices, help } = uploadParams[name];
 
-  const control = choices ? menuWithDefault(name, ifEmpty, ...Object.entries(choices)) : textInput(name, ifEmpty);
+  const control = choices
+    ? menuWithDefault(name, ifEmpty, ...Object.entries(choices))
+    : textBox({ name, placeholder: ifEmpty });
   control.dataset.param = `${name}=`;
 
   return field(label, control, help);
@@ -53,12 +47,7 @@ export class KindOptions {
   #mainFields = h("div", { class: "fields" });
   #moreFields = h("div", { class: "fields" });
   #more = h("details", { class: "options", hidden: true }, h("summary", {}, "More options"), this.#moreFields);
-  #itemsPath = h("input", {
-    id: "items-path",
-    placeholder: "Such as /videos/",
-    autocomplete: "off",
-    spellcheck: "false",
-  });
+  #itemsPath = textBox({ id: "items-path", placeholder: "Such as /videos/" });
 
   elements = [this.#mainFields, this.#more];
 

@@ -103,6 +103,7 @@ export class Review {
     this.#isKindChosen = Boolean(kind);
 
     this.#datasetInput.defaultValue = dataset;
+    this.#datasetInput.dataset.param = "dataset";
     this.#kindMenu = select("", kindChoices, kind ?? "");
     this.#kindMenu.id = "kind";
     this.#kindMenu.dataset.param = "format=";

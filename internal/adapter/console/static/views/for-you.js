@@ -2,12 +2,11 @@
 import { apiCall } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { count, dateTime, duration, money, number } from "../lib/format.js";
-import { idOf, imageFields, itemLink, itemView, scoredTable, withImage } from "../ui/items.js";
+import { idOf, imageFields, itemLink, itemView, ratingsPanel, scoredTable, withImage } from "../ui/items.js";
 import { card, heading, panel } from "../ui/panel.js";
 import { forChosenUser, userPicker } from "../ui/pickers.js";
 import { empty } from "../ui/states.js";
 import { badge, legend, table } from "../ui/table.js";
-import { ratingsPanel } from "./recommendations.js";
 
 /** @import { Page } from "../lib/route.js" */
 /** @import { Column } from "../ui/table.js" */

@@ -29,6 +29,7 @@ import { uploadView } from "./upload.js";
  * @property {(page: Page) => Child} render
  * @property {Api.Kind[]} [needs] the view has nothing to show without data of one of these kinds
  * @property {string} [group] its heading in the menu
+ * @property {boolean} [followsOutline] whether to render it afresh when the dataset gains a kind of data or a property
  * @property {string[]} [keeps] the parameters of the address that it still has when the menu leads back to it
  */
 
@@ -39,11 +40,25 @@ import { uploadView } from "./upload.js";
 export const datasetViews = {
   "": { title: "Overview", render: overviewView },
 
-  catalog: { title: "Catalog", render: catalogView, group: "Shop", needs: ["items"], keeps: ["q", "filter", "sort"] },
-  scenarios: { title: "Scenarios", render: scenariosView, group: "Shop", needs: itemKinds },
+  catalog: {
+    title: "Catalog",
+    render: catalogView,
+    followsOutline: true,
+    group: "Shop",
+    needs: ["items"],
+    keeps: ["q", "filter", "sort", "hidden"],
+  },
+  scenarios: { title: "Scenarios", render: scenariosView, followsOutline: true, group: "Shop", needs: itemKinds },
   experiments: { title: "Experiments", render: experimentsView, group: "Shop", needs: itemKinds },
 
-  "for-you": { title: "For you", render: forYouView, group: "Lists", needs: ["events", "ratings"], keeps: ["user"] },
+  "for-you": {
+    title: "For you",
+    render: forYouView,
+    followsOutline: true,
+    group: "Lists",
+    needs: ["events", "ratings"],
+    keeps: ["user"],
+  },
   recommendations: {
     title: "Recommendations",
     render: recommendationsView,
@@ -57,23 +72,39 @@ export const datasetViews = {
   restaurants: {
     title: "Restaurants",
     render: restaurantsView,
+    followsOutline: true,
     group: "Lists",
     needs: ["restaurants"],
     keeps: ["rank_by", "min_dishes", "group_by", "filter"],
   },
 
-  words: { title: "Words", render: wordsView, group: "Texts", needs: ["texts"], keeps: ["sort", "pairs", "min_count"] },
+  words: {
+    title: "Words",
+    render: wordsView,
+    group: "Texts",
+    needs: ["texts"],
+    keeps: ["word", "sort", "pairs", "min_count"],
+  },
   concordance: {
     title: "Concordance",
     render: concordanceView,
+    followsOutline: true,
     group: "Texts",
     needs: ["texts"],
     keeps: ["q", "near", "sort", "width", "filter"],
   },
-  ngrams: { title: "N-grams", render: ngramsView, group: "Texts", needs: ["texts"], keeps: ["n", "q", "filter"] },
+  ngrams: {
+    title: "N-grams",
+    render: ngramsView,
+    followsOutline: true,
+    group: "Texts",
+    needs: ["texts"],
+    keeps: ["n", "q", "filter"],
+  },
   keywords: {
     title: "Keywords",
     render: keywordsView,
+    followsOutline: true,
     group: "Texts",
     needs: ["texts"],
     keeps: ["reference", "sort", "filter"],

@@ -4,7 +4,7 @@ import { h, update } from "../lib/dom.js";
 import { ago } from "../lib/format.js";
 import { askForKey, currentKey, keyEvents, setKey } from "../lib/key.js";
 import { RECORD_POLL_MS } from "../lib/poll.js";
-import { choicesOf, field, form, select } from "../ui/controls.js";
+import { choicesOf, field, form, select, textBox } from "../ui/controls.js";
 import { confirmAction } from "../ui/dialog.js";
 import { Outcome } from "../ui/outcome.js";
 import { card, copyable, curlFooter, heading, panel } from "../ui/panel.js";
@@ -21,6 +21,9 @@ const roles = {
   admin: { label: "admin", about: "Does everything. For running the shop from here." },
   public: { label: "public", about: "Only lets a new visitor see public scenarios. Safe to print in a page." },
 };
+
+/** The secret of the last key that was made. It cannot be shown again, so it stays here until the user hides it. */
+const secret = h("div");
 
 /** @param {Page} page */
 export function keysView(page) {
@@ -50,7 +53,7 @@ function keysPanel(page) {
   /** @param {Api.Key} key */
   async function revoke(key) {
     const content =
-      "Whatever uses it is refused within a second, and so are the tokens that it has made. This cannot be undone.";
+      "Whatever uses it is refused within a second, and so are the tokens that it has made. If this tab uses it, you will need another key to go on. This cannot be undone.";
     const isAgreed = await confirmAction({ title: `Revoke “${nameOf(key)}”?`, content, yes: "Revoke it" });
     if (isAgreed) await send(apiCall("DELETE /v1/keys/{id}", { path: { id: key.id } }));
   }
@@ -99,13 +102,7 @@ function creationCard() {
     placeholder: "Such as “Storefront”",
     "data-param": "name",
   });
-  const datasets = h("input", {
-    id: "key-datasets",
-    autocomplete: "off",
-    autocapitalize: "off",
-    placeholder: "All",
-    "data-param": "datasets",
-  });
+  const datasets = textBox({ id: "key-datasets", placeholder: "All", "data-param": "datasets" });
   const roleMenu = select("role", choicesOf(roles, "read"), currentKey() ? "read" : "admin");
   const roleHelp = h("span");
 
@@ -126,9 +123,6 @@ function creationCard() {
     footer.show(call());
   }
 
-  // A secret stays until the next one is made, since it cannot be shown again.
-  const secret = h("div");
-
   async function create() {
     const { results } = await send(apiCall("GET /v1/keys", { query: { limit: 1 } }));
     const isFirst = results.length === 0;
@@ -144,7 +138,8 @@ function creationCard() {
     if (isFirst && made.key) setKey(made.key);
 
     const headline = h("strong", {}, `Copy “${nameOf(made)}” now. It is shown only this once.`);
-    secret.replaceChildren(notice("good", headline, copyable(h("code", { id: "secret" }, made.key))));
+    const hideButton = h("button", { type: "button", onclick: () => secret.replaceChildren() }, "Hide it");
+    secret.replaceChildren(notice("good", headline, copyable(h("code", { id: "secret" }, made.key)), hideButton));
     name.value = "";
     return null;
   }

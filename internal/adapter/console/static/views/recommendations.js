@@ -1,16 +1,14 @@
 // The two views of the ratings model: a user's recommendations, and an item's similar items.
 import { apiCall } from "../lib/api.js";
 import { h } from "../lib/dom.js";
-import { number } from "../lib/format.js";
 import { href, lastParams, navigate } from "../lib/route.js";
-import { idOf, itemLink, itemName, popularPanel, scoredTable } from "../ui/items.js";
+import { itemName, popularPanel, ratingsPanel, scoredTable } from "../ui/items.js";
 import { card, heading, panel } from "../ui/panel.js";
 import { forChosenUser, itemPicker, userPicker } from "../ui/pickers.js";
 import { empty } from "../ui/states.js";
-import { legend, table } from "../ui/table.js";
+import { legend } from "../ui/table.js";
 
 /** @import { Page } from "../lib/route.js" */
-/** @import { Column } from "../ui/table.js" */
 
 /** @param {Page} page */
 export function recommendationsView(page) {
@@ -62,37 +60,6 @@ function recommendationsPanel(page, user) {
           " can make the lists more personal.",
         ),
       ];
-    },
-  });
-}
-
-/**
- * @param {Page} page
- * @param {string} user
- */
-export function ratingsPanel(page, user) {
-  /** @type {Column<Api.Rating>[]} */
-  const columns = [
-    { label: "Item", main: true, cell: (row) => itemLink(page, row) },
-    { label: "Rating", numeric: true, cell: (row) => number(row.rating) },
-  ];
-
-  return panel(page, {
-    title: "Their ratings",
-    about: "Highest first.",
-    rows: 15,
-    call: () => apiCall("GET /v1/datasets/{dataset}/users/{user}/ratings", { path: { dataset: page.dataset, user } }),
-    showsNotes: ({ results }) => results.length > 0,
-    render({ results, notes }) {
-      if (results.length > 0) return table(results, columns, { key: idOf });
-
-      // Only the server's note tells a user with no ratings from one whose items are all hidden.
-      if (notes?.some((note) => note.includes("no ratings")))
-        return empty("No ratings from this user", "So they are shown what is popular. IDs are exact: 007 is not 7.");
-      return empty(
-        "None of their rated items can be listed",
-        "Each is hidden, or is missing from the catalog. Their ratings still count.",
-      );
     },
   });
 }

@@ -77,6 +77,15 @@ function restaurantRanking(page) {
   const minDishes = paramCount(page, "min_dishes", "Minimum dishes");
   const filter = paramFilter(page, subjectOf("restaurant", page.settings));
 
+  const shopsLink = h("a", { href: href("", "upload", { dataset: page.dataset, kind: "shops" }) }, "Upload shops");
+  const controls = h(
+    "div",
+    { class: "body" },
+    h("div", { class: "row" }, rankBy.element, minDishes.element, properties.length > 0 && groupBy.element),
+    filter,
+    properties.length === 0 && legend(shopsLink, " with a city or a cuisine, to filter and group by those."),
+  );
+
   // The counts of removed dishes come in the same answer as the ranking, but have a card of their own.
   const removedBody = h("div", { class: "body" });
   const removedCard = card({ title: "Dishes that the cleaning removed", controls: rulesLink(page) }, removedBody);
@@ -96,7 +105,7 @@ function restaurantRanking(page) {
         },
       }),
     countRows: ({ results }) => results.reduce((most, row) => Math.max(most, row.rank), 0),
-    showsError: filter.showsError,
+    form: controls,
     render({ results, filtered }) {
       removedCard.hidden = false;
       update(removedBody, removedStats(page, filtered));
@@ -107,20 +116,9 @@ function restaurantRanking(page) {
     },
   });
 
-  const shopsLink = h("a", { href: href("", "upload", { dataset: page.dataset, kind: "shops" }) }, "Upload shops");
-  const controls = [
-    h("div", { class: "row" }, rankBy.element, minDishes.element, properties.length > 0 && groupBy.element),
-    properties.length > 0
-      ? filter.element
-      : [
-          page.get("filter") && filter.element,
-          legend(shopsLink, " with a city or a cuisine, to filter and group by those."),
-        ],
-  ];
-
   return [
     heading("Restaurants", "The best places to eat, by the ratings of their dishes.", restaurantPicker(page)),
-    card({}, h("div", { class: "body" }, controls)),
+    card({}, controls),
     removedCard,
     rankingPanel,
   ];

@@ -3,7 +3,7 @@ import { apiCall, send } from "../lib/api.js";
 import { fill, h } from "../lib/dom.js";
 import { poll, RECORD_POLL_MS } from "../lib/poll.js";
 import { differences } from "../lib/settings.js";
-import { evaluationResult, tuningResult } from "../ui/accuracy.js";
+import { bestOf, evaluationResult, tuningResult } from "../ui/accuracy.js";
 import { checkboxField, form } from "../ui/controls.js";
 import { confirmAction } from "../ui/dialog.js";
 import { budgetMenu, evaluationOf, isActive, jobPanel, tuningOf } from "../ui/jobs.js";
@@ -16,7 +16,7 @@ import { changeTable } from "../ui/table.js";
 
 const titles = { tune: "Tuning", evaluate: "Evaluation" };
 
-/** The first look for a trial goes through all jobs. After it, only one among the newest can be later. */
+/** The first look for a trial takes the API's whole first page of jobs. After it, only one among the newest can be later. */
 const NEWEST_JOBS = 20;
 
 /** @param {Page} page */
@@ -141,8 +141,11 @@ function trialResult(page, job, outcome) {
  * @param {Api.Tuning} tuning
  * @param {Outcome} outcome
  */
-function settingsNotice(page, job, { best, applied }, outcome) {
-  if (!best) return !isActive(job) && notice("plain", "The search did not end, and has changed no setting.");
+function settingsNotice(page, job, tuning, outcome) {
+  const best = bestOf(tuning);
+  const { applied } = tuning;
+  if (!best) return null;
+
   if (isActive(job))
     return applied && notice("good", "The best settings have been applied, and their results are being built.");
 

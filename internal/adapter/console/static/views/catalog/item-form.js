@@ -61,9 +61,9 @@ function valueEditor(name, type, value) {
  * Only what the user changes is saved, so that a feed's changes to the rest stay.
  * @param {Page} page
  * @param {Api.CatalogItem} record
- * @param {{ save: (changes: Partial<Api.CatalogItem>) => Promise<void>, close: () => void }} actions
+ * @param {{ save: (changes: Partial<Api.CatalogItem>) => Promise<void>, cancel: () => void }} actions
  */
-export function itemForm(page, record, { save, close }) {
+export function itemForm(page, record, { save, cancel }) {
   const stored = new Map(Object.entries(record.properties ?? {}));
 
   /**
@@ -101,7 +101,7 @@ export function itemForm(page, record, { save, close }) {
       "div",
       { class: "row" },
       h("button", { class: "primary" }, "Save"),
-      h("button", { type: "button", onclick: close }, "Cancel"),
+      h("button", { type: "button", onclick: cancel }, "Cancel"),
     ),
     outcome.element,
   );

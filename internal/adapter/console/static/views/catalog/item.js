@@ -1,12 +1,14 @@
 // One item of the catalog: its record, which can be edited and hidden, beside the items that go with it.
+
 import { apiCall, send } from "../../lib/api.js";
 import { fill, h, update } from "../../lib/dom.js";
 import { number, percent } from "../../lib/format.js";
 import { href } from "../../lib/route.js";
-import { idOf, imageFields, itemImage, itemLink, itemName, nameOf, scoredTable, withImage } from "../../ui/items.js";
+import { confirmDiscard } from "../../ui/dialog.js";
+import { idOf, imageFields, itemImage, itemLink, nameOf, scoredTable, withImage } from "../../ui/items.js";
 import { Outcome } from "../../ui/outcome.js";
 import { heading, panel } from "../../ui/panel.js";
-import { empty, notice } from "../../ui/states.js";
+import { empty, notice, serverText } from "../../ui/states.js";
 import { legend, propertyList, table } from "../../ui/table.js";
 import { itemForm } from "./item-form.js";
 
@@ -34,7 +36,10 @@ export function itemDetail(page, item) {
     alikePanel(page, item),
   );
 
-  return [heading("Item", itemName(page, item), links), h("div", { class: "columns" }, recordPanel(page, item), lists)];
+  return [
+    heading("Item", "Its record in the catalog, and what goes with it.", links),
+    h("div", { class: "columns" }, recordPanel(page, item), lists),
+  ];
 }
 
 /**
@@ -56,7 +61,11 @@ function recordPanel(page, item) {
 
   /** @param {Api.CatalogItem} record */
   function edit(record) {
-    const editor = itemForm(page, record, { save, close });
+    const editor = itemForm(page, record, { save, cancel });
+
+    async function cancel() {
+      if (!editor.isChanged() || (await confirmDiscard("Stop editing?", page.unsaved()))) close();
+    }
 
     /** @param {Partial<Api.CatalogItem>} changes */
     async function save(changes) {
@@ -65,7 +74,7 @@ function recordPanel(page, item) {
       update(
         outcome.element,
         notice("good", "Saved. It applies to the next list."),
-        report.notes?.map((note) => notice("warn", note)),
+        report.notes?.map((note) => notice("warn", serverText(note))),
       );
     }
 

@@ -6,7 +6,7 @@ import { count, number, propertyText } from "../../lib/format.js";
 import { imageOf, isImageProperty, mayLoad } from "../../lib/images.js";
 import { href } from "../../lib/route.js";
 import { paramMenu, paramSearch } from "../../ui/controls.js";
-import { idOf, nameOf, withImage } from "../../ui/items.js";
+import { idOf, nameOf, propertyLabel, withImage } from "../../ui/items.js";
 import { card, heading, panel } from "../../ui/panel.js";
 import { paramFilter } from "../../ui/rules.js";
 import { empty } from "../../ui/states.js";
@@ -38,14 +38,26 @@ export function catalogView(page) {
   const sort = paramMenu(page, "sort", "Sort by", [["", "Best match"], ...sortChoices(page)]);
   const filter = paramFilter(page, subjectOf("item", page.settings));
 
+  const hidden = paramMenu(page, "hidden", "Show", [
+    ["", "All items"],
+    ["false", "Those in lists"],
+    ["true", "Hidden ones"],
+  ]);
+  const controls = h(
+    "div",
+    { class: "body" },
+    h("div", { class: "row search" }, search, hidden.element, sort.element),
+    filter,
+  );
+
   const items = panel(page, {
     rows: 25,
     call: () =>
       apiCall("GET /v1/datasets/{dataset}/items", {
         path: { dataset: page.dataset },
-        query: { q: page.get("q"), filter: page.get("filter"), sort: sort.value() },
+        query: { q: page.get("q"), filter: page.get("filter"), sort: sort.value(), hidden: hidden.value() },
       }),
-    showsError: filter.showsError,
+    form: controls,
     render({ results, total }) {
       if (results.length === 0) return empty("No item matches", "Try fewer words, or fewer conditions.");
 
@@ -63,7 +75,7 @@ export function catalogView(page) {
   );
   return [
     heading("Catalog", "The items that lists can show, with the properties that rules can use.", uploadLink),
-    card({}, h("div", { class: "body" }, h("div", { class: "row search" }, search, sort.element), filter.element)),
+    card({}, controls),
     items,
   ];
 }
@@ -80,9 +92,10 @@ function sortChoices(page) {
     const [ascending, descending] = orders[type] ?? [];
     if (!ascending || isImageProperty(name)) return [];
 
+    const label = propertyLabel(page, name);
     return /** @type {Choice[]} */ ([
-      [name, `${name}, ${ascending}`],
-      [`-${name}`, `${name}, ${descending}`],
+      [name, `${label}, ${ascending}`],
+      [`-${name}`, `${label}, ${descending}`],
     ]);
   });
 }

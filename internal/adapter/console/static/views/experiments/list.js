@@ -1,21 +1,23 @@
 // The list of experiments with the form that starts one and, where the address names one, its report.
-import { apiCall } from "../../lib/api.js";
+
+import { apiCall, send } from "../../lib/api.js";
 import { h, update } from "../../lib/dom.js";
 import { ago } from "../../lib/format.js";
-import { href, navigate } from "../../lib/route.js";
-import { choicesOf, field, form, inlineField, nameInput, select } from "../../ui/controls.js";
+import { href } from "../../lib/route.js";
+import { choicesOf, field, form, inlineField, nameInput, select, setChoices } from "../../ui/controls.js";
+import { refusal } from "../../ui/field-errors.js";
 import { Outcome } from "../../ui/outcome.js";
 import { card, curlFooter, heading } from "../../ui/panel.js";
+import { onceRecorded, withRecords } from "../../ui/records.js";
 import { RowsField } from "../../ui/rows-field.js";
 import { empty } from "../../ui/states.js";
 import { table } from "../../ui/table.js";
-import { withRecords } from "../scenarios/records.js";
 import { experimentDetail, experimentState, metrics } from "./report.js";
 
 /** @import { Page } from "../../lib/route.js" */
 /** @import { Choice } from "../../ui/controls.js" */
 /** @import { Column } from "../../ui/table.js" */
-/** @import { Records } from "../scenarios/records.js" */
+/** @import { Records } from "../../ui/records.js" */
 
 /** @param {Page} page */
 export function experimentsView(page) {
@@ -24,7 +26,15 @@ export function experimentsView(page) {
 
   return [
     heading("Experiments", "Shows each user one of several scenarios, and finds out which sells best."),
-    withRecords(page, (records) => [listCard(page, records), startCard(page, records)]),
+    withRecords(page, (records) => {
+      const link = h("a", { class: "button", href: href(page.dataset, "scenarios") }, "Go to Scenarios");
+      const tooFew = card({ title: "New experiment" }, empty("An experiment takes two scenarios", "", link));
+
+      return [
+        listCard(page, records),
+        onceRecorded(records, tooFew, () => records.scenarios.length > 1 && startCard(page, records)),
+      ];
+    }),
   ];
 }
 
@@ -61,25 +71,20 @@ function listCard(page, records) {
 }
 
 /**
- * The variants are named a, b and so on. The first is the control, and has the scenario that the pages ask for.
+ * Each variant is named after its scenario. The control has the scenario that the pages ask for.
  * @param {Page} page
  * @param {Records} records
  */
 function startCard(page, records) {
-  const names = records.scenarios.map((scenario) => scenario.name);
-  const [first = "", second] = names.toSorted((a, b) => Number(b === "home") - Number(a === "home"));
+  const names = () => records.scenarios.map((saved) => saved.name);
 
-  if (!second) {
-    const link = h("a", { class: "button", href: href(page.dataset, "scenarios") }, "Go to Scenarios");
-    return card({ title: "New experiment" }, empty("An experiment takes two scenarios", "", link));
-  }
-
-  /** @type {Choice[]} */
-  const choices = names.map((name) => [name, name]);
-  const likeliestRival = names.find((name) => name !== first && name.startsWith(first)) ?? second;
+  /** @returns {Choice[]} */
+  const choices = () => names().map((each) => [each, each]);
 
   const name = nameInput("experiment-name");
-  const scenario = select("scenario", choices, first);
+  const control = select("control", choices(), "home");
+  control.dataset.param = "control";
+
   const metric = select("metric", choicesOf(metrics, "ctr"), "ctr");
   const share = h("input", { name: "share", type: "number", min: 1, max: 99, step: "any", placeholder: "Equal" });
 
@@ -89,35 +94,63 @@ function startCard(page, records) {
     label: "Variants",
     help: "The scenarios to try against it.",
     noun: "variant",
-    rows: [{ scenario: likeliestRival }],
-    make: () => ({ scenario: second }),
+    rows: /** @type {{ scenario: string }[]} */ ([]),
+    make: nextRival,
     controls(row, prefix) {
-      const menu = select(prefix, choices, row.scenario);
+      const menu = select(prefix, choices(), row.scenario);
       menu.oninput = () => Object.assign(row, { scenario: menu.value });
       return inlineField("Scenario", menu);
     },
   });
 
-  function call() {
-    const scenarios = [scenario.value, ...rivals.rows.map((row) => row.scenario)];
-    const letters = scenarios.map((_, i) => String.fromCharCode("a".charCodeAt(0) + i));
+  const chosen = () => [control.value, ...rivals.rows.map((row) => row.scenario)];
 
-    const controlShare = share.valueAsNumber;
-    const otherShare = (100 - controlShare) / rivals.rows.length;
+  /**
+   * A scenario that is not chosen yet, and if possible one whose name says that it is a copy of the control's.
+   * @returns {{ scenario: string } | undefined}
+   */
+  function nextRival() {
+    const free = names().filter((each) => !chosen().includes(each));
+    const scenario = free.find((each) => each.startsWith(control.value)) ?? free[0];
+    return scenario === undefined ? undefined : { scenario };
+  }
+
+  function call() {
+    const otherShare = (100 - share.valueAsNumber) / rivals.rows.length;
+    const shares = chosen().map((each) => [each, each === control.value ? share.valueAsNumber : otherShare]);
 
     return apiCall("PUT /v1/datasets/{dataset}/experiments/{name}", {
       path: { dataset: page.dataset, name: name.value.trim() || "NAME" },
       json: {
-        scenario: scenario.value,
-        variants: Object.fromEntries(letters.map((letter, i) => [letter, scenarios[i] ?? ""])),
-        control: "a",
-        shares: share.value
-          ? Object.fromEntries(letters.map((letter, i) => [letter, i === 0 ? controlShare : otherShare]))
-          : null,
+        scenario: control.value,
+        variants: Object.fromEntries(chosen().map((each) => [each, each])),
+        control: control.value,
+        shares: share.value ? Object.fromEntries(shares) : null,
         metric: /** @type {Api.Metric} */ (metric.value),
       },
     });
   }
+
+  async function start() {
+    const running = records.experiments.find(({ scenario, stopped_at }) => scenario === control.value && !stopped_at);
+
+    if (records.experiments.some((other) => other.name === name.value.trim()))
+      throw refusal("name is taken by another experiment.");
+    if (running) throw refusal(`control is in the experiment “${running.name}”. Stop that first.`);
+    if (rivals.rows.length === 0) throw refusal("variants needs a scenario to try against the control.");
+    if (new Set(chosen()).size < chosen().length)
+      throw refusal("variants must differ from the control, and from each other.");
+
+    const started = await send(call());
+    page.leaveFor(page.hrefWith({ name: started.name }));
+  }
+
+  rivals.add(nextRival());
+  records.follow(() => {
+    setChoices(control, choices());
+    rivals.draw();
+  });
+  page.guard("the new experiment", () => name.value.trim() !== "");
 
   const outcome = new Outcome();
   const footer = curlFooter();
@@ -125,12 +158,12 @@ function startCard(page, records) {
 
   const body = form(
     { class: "body", oninput: () => footer.show(call()) },
-    () => outcome.send("start the experiment", call(), (started) => navigate(page.hrefWith({ name: started.name }))),
+    () => outcome.run("start the experiment", start),
     h(
       "div",
       { class: "fields" },
       field("Name", name, "Small letters, digits, - and _."),
-      field("Control", scenario, "The scenario that the pages ask for."),
+      field("Control", control, "The scenario that the pages ask for."),
       field("Metric", metric, "What decides the winner."),
       field("The control's share, in %", share, "The variants split the other users."),
     ),

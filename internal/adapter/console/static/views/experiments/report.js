@@ -3,7 +3,7 @@ import { apiCall, send } from "../../lib/api.js";
 import { h } from "../../lib/dom.js";
 import { count, dateTime, money, number, percent } from "../../lib/format.js";
 import { RECORD_POLL_MS } from "../../lib/poll.js";
-import { href, navigate } from "../../lib/route.js";
+import { href } from "../../lib/route.js";
 import { intervalChart } from "../../ui/charts.js";
 import { confirmAction } from "../../ui/dialog.js";
 import { Outcome } from "../../ui/outcome.js";
@@ -113,7 +113,10 @@ function variantTable(page, { variants, control, winner }) {
 function liftCharts({ variants, metric: deciding }) {
   return [deciding, ...metricNames.filter((name) => name !== deciding)].map((metric) => {
     const rows = variants.flatMap(({ variant, scenario, lift }) => {
-      const label = [h("span", { class: "name" }, variant), h("div", { class: "reason name" }, scenario)];
+      const label = [
+        h("span", { class: "name" }, variant),
+        scenario !== variant && h("div", { class: "reason name" }, scenario),
+      ];
       return lift ? [{ label, lift: lift[metric] }] : [];
     });
 
@@ -183,7 +186,7 @@ async function remove(page, report) {
   if (!(await confirmAction({ title: `Delete “${report.experiment}”?`, content, yes: "Delete it" }))) return;
 
   await send(apiCall("DELETE /v1/datasets/{dataset}/experiments/{name}", { path: pathOf(page, report) }));
-  navigate(href(page.dataset, "experiments"), `Deleted ${report.experiment}.`);
+  page.leaveFor(href(page.dataset, "experiments"), `Deleted ${report.experiment}.`);
 }
 
 /**
@@ -198,19 +201,22 @@ async function useWinner(page, report) {
   const { scenario: name, variants } = await send(apiCall("GET /v1/datasets/{dataset}/experiments/{name}", { path }));
   const winner = variants[report.winner ?? ""] ?? name;
 
+  /** @param {string} scenario */
+  const load = (scenario) =>
+    send(apiCall("GET /v1/datasets/{dataset}/scenarios/{name}", { path: { dataset, name: scenario } }));
+  const [current, winning] = await Promise.all([load(name), load(winner)]);
+
+  // Whether browsers may ask for the scenario is no part of what was tried.
+  const json = { ...winning, name, public: current.public };
+  const done = notice("good", `“${name}” now has the sources and rules of “${winner}”.`);
+  if (report.stopped_at && JSON.stringify(json) === JSON.stringify(current)) return done;
+
   const stops = report.stopped_at ? "" : "The experiment stops. ";
   const content = `${stops}“${name}” gets the sources, rules and pins that “${winner}” has now, and its own are lost.`;
   if (!(await confirmAction({ title: `Show “${winner}” to everybody?`, content, yes: "Use it" }))) return;
 
-  const current = await send(apiCall("GET /v1/datasets/{dataset}/scenarios/{name}", { path: { dataset, name } }));
-  const winning = await send(
-    apiCall("GET /v1/datasets/{dataset}/scenarios/{name}", { path: { dataset, name: winner } }),
-  );
-
-  // Whether browsers may ask for the scenario is no part of what was tried.
-  const json = { ...winning, name, public: current.public };
   await send(apiCall("POST /v1/datasets/{dataset}/experiments/{name}/stop", { path }));
   await send(apiCall("PUT /v1/datasets/{dataset}/scenarios/{name}", { path: { dataset, name }, json }));
 
-  return notice("good", `“${name}” now has the sources and rules of “${winner}”.`);
+  return done;
 }

@@ -1,10 +1,10 @@
 // Edits a scenario, beside a preview of the draft and of the saved version.
 import { apiCall, send } from "../../lib/api.js";
 import { debounced, h, refill, update } from "../../lib/dom.js";
-import { href, navigate } from "../../lib/route.js";
+import { href } from "../../lib/route.js";
 import { form } from "../../ui/controls.js";
-import { confirmAction } from "../../ui/dialog.js";
-import { clearFieldErrors, markField } from "../../ui/field-errors.js";
+import { confirmAction, confirmDiscard } from "../../ui/dialog.js";
+
 import { Outcome } from "../../ui/outcome.js";
 import { card, curlFooter } from "../../ui/panel.js";
 import { notice } from "../../ui/states.js";
@@ -12,7 +12,7 @@ import { scenarioFields } from "./fields.js";
 import { scenarioPreview } from "./preview.js";
 
 /** @import { Page } from "../../lib/route.js" */
-/** @import { Records, SavedScenario } from "./records.js" */
+/** @import { Records, SavedScenario } from "../../ui/records.js" */
 
 /**
  * @param {Page} page
@@ -40,6 +40,7 @@ class Editor {
   #outcome = new Outcome();
   #footer = curlFooter();
   #form;
+  #preview;
 
   /**
    * @param {Page} page
@@ -53,9 +54,9 @@ class Editor {
     this.#base = saved;
     this.#fields = scenarioFields(page, saved);
 
-    const save = () => this.#outcome.run("save the scenario", () => this.#save());
+    // Saving changes what visitors see, so only the button does it, and not Enter in a box.
     const actions = h("div", { class: "actions" }, this.#outcome.element, this.#buttons);
-    this.#form = form({ class: "body", id: "scenario" }, save, this.#controls, actions);
+    this.#form = form({ class: "body", id: "scenario" }, () => {}, this.#controls, actions);
     this.#startFrom(saved, this.#fields);
 
     const showDraft = debounced(() => page.choose());
@@ -67,12 +68,17 @@ class Editor {
     page.guard(`the scenario “${saved.name}”`, () => this.#isChanged());
     records.addEventListener("change", () => this.#onRecordsChange());
 
-    const preview = scenarioPreview(page, {
+    this.#preview = scenarioPreview(page, {
       draft: () => this.#draft(),
       saved: () => this.#saved() ?? this.#base,
-      showsError: (message) => this.#showsError(message),
+      form: this.#form,
     });
-    const columns = h("div", { class: "columns editor" }, card({}, this.#form, this.#footer.element), preview);
+    const columns = h(
+      "div",
+      { class: "columns editor" },
+      card({}, this.#form, this.#footer.element),
+      this.#preview.element,
+    );
     this.element = [this.#notices, columns];
   }
 
@@ -120,12 +126,6 @@ class Editor {
     this.#page.choose();
   }
 
-  /** @param {string | undefined} message */
-  #showsError(message) {
-    clearFieldErrors(this.#form);
-    return message !== undefined && markField(this.#form, message) !== undefined;
-  }
-
   #showState() {
     const experiment = this.#records.experimentOn(this.#path.name);
     const isChanged = this.#isChanged();
@@ -148,16 +148,23 @@ class Editor {
       this.#isOutdated() && notice("warn", outdated),
     );
 
-    const discard = () => this.#startFrom(this.#saved() ?? this.#base);
+    const save = () => this.#form.reportValidity() && this.#outcome.run("save the scenario", () => this.#save());
     const remove = () => this.#outcome.run("delete the scenario", () => this.#delete());
     update(
       this.#buttons,
-      h("button", { class: "primary", disabled: Boolean(experiment) }, "Save"),
-      h("button", { type: "button", disabled: !isChanged, onclick: discard }, "Undo changes"),
+      h("button", { type: "button", class: "primary", disabled: Boolean(experiment), onclick: save }, "Save"),
+      h("button", { type: "button", disabled: !isChanged, onclick: () => this.#undo() }, "Undo"),
       h("button", { type: "button", class: "quiet apart", disabled: Boolean(experiment), onclick: remove }, "Delete"),
     );
 
     this.#footer.show(this.#saveCall());
+  }
+
+  async #undo() {
+    if (!(await confirmDiscard("Go back to the saved version?", this.#page.unsaved()))) return;
+
+    this.#startFrom(this.#saved() ?? this.#base);
+    this.#buttons.querySelector("button")?.focus();
   }
 
   #saveCall() {
@@ -169,6 +176,11 @@ class Editor {
     if (this.#saved() && this.#isOutdated()) {
       const content = "Somebody has saved this scenario since you began. Their changes will be lost.";
       if (!(await confirmAction({ title: "Replace the newer version?", content, yes: "Replace it" }))) return null;
+    }
+
+    if (await this.#preview.empties()) {
+      const content = "For the visitor of the preview, the saved version lists items and yours lists none.";
+      if (!(await confirmAction({ title: "Save an empty list?", content, yes: "Save it" }))) return null;
     }
 
     await send(this.#saveCall());
@@ -185,7 +197,6 @@ class Editor {
     if (!(await confirmAction({ title: `Delete the scenario “${name}”?`, content, yes: "Delete it" }))) return;
 
     await send(apiCall("DELETE /v1/datasets/{dataset}/scenarios/{name}", { path: this.#path }));
-    this.#page.dropGuards();
-    navigate(href(this.#page.dataset, "scenarios"), `Deleted ${name}.`);
+    this.#page.leaveFor(href(this.#page.dataset, "scenarios"), `Deleted ${name}.`);
   }
 }

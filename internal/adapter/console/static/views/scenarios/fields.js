@@ -3,8 +3,8 @@ import { subjectOf } from "../../lib/conditions.js";
 import { h } from "../../lib/dom.js";
 import { kinds } from "../../lib/kinds.js";
 import { sourceNames, sources } from "../../lib/sources.js";
-import { checkboxField, field, inlineField, select } from "../../ui/controls.js";
-import { itemName } from "../../ui/items.js";
+import { checkboxField, field, inlineField, select, setChoices } from "../../ui/controls.js";
+import { itemName, propertyLabel } from "../../ui/items.js";
 import { itemPicker } from "../../ui/pickers.js";
 import { RowsField } from "../../ui/rows-field.js";
 import { RuleEditor } from "../../ui/rules.js";
@@ -25,6 +25,7 @@ export function scenarioFields(page, scenario) {
 
   const sourcesField = sourceRows(page, scenario.sources);
   const filter = new RuleEditor({
+    page,
     param: "filter",
     label: "Filter",
     help: "Only items that meet every condition are listed.",
@@ -32,6 +33,7 @@ export function scenarioFields(page, scenario) {
     value: scenario.filter ?? "",
   });
   const boost = new RuleEditor({
+    page,
     param: "boost",
     label: "Boost",
     help: "Moves items up within their source, or below 1, down.",
@@ -136,8 +138,8 @@ function capRows(page, caps) {
   const types = page.settings?.items?.properties ?? {};
   const names = [...new Set([...Object.keys(types), "categories", ...Object.keys(caps)])];
 
-  /** @type {Choice[]} */
-  const choices = names.map((name) => [name, name]);
+  /** A property can have only one cap. */
+  const unused = () => names.filter((name) => !rowsField.rows.some((row) => row.property === name));
 
   /** @type {RowsField<{ property: string, most: number }>} */
   const rowsField = new RowsField({
@@ -147,13 +149,18 @@ function capRows(page, caps) {
     noun: "cap",
     rows: Object.entries(caps).map(([property, most]) => ({ property, most })),
     make() {
-      const unused = names.filter((name) => !rowsField.rows.some((row) => row.property === name));
-      return { property: unused.find((name) => types[name] === "text") ?? unused.at(-1) ?? "categories", most: 2 };
+      const property = unused().find((name) => types[name] === "text") ?? unused().at(-1);
+      return property === undefined ? undefined : { property, most: 2 };
     },
     controls(row, prefix) {
       const most = countBox(`${prefix}-most`, row.most, (value) => Object.assign(row, { most: value }));
 
-      const menu = select(`${prefix}-property`, choices, row.property);
+      const menu = select(`${prefix}-property`, [[row.property, row.property]], row.property);
+      menu.onfocus = () =>
+        setChoices(
+          menu,
+          [row.property, ...unused()].map((name) => [name, name]),
+        );
       menu.oninput = () => Object.assign(row, { property: menu.value });
 
       return [inlineField("At most", most), inlineField("for each value of", menu)];
@@ -171,7 +178,8 @@ function pinRows(page, pins) {
   /** @param {string} item */
   function add(item) {
     const position = Math.max(0, ...rowsField.rows.map((pin) => pin.position)) + 1;
-    rowsField.add({ item, position: Math.min(position, MAX_POSITION), from: null, until: null });
+    if (!rowsField.rows.some((pin) => pin.item === item))
+      rowsField.add({ item, position: Math.min(position, MAX_POSITION), from: null, until: null });
   }
 
   /** @type {RowsField<Api.Pin>} */
@@ -182,13 +190,17 @@ function pinRows(page, pins) {
     noun: "pin",
     rows: pins.map((pin) => ({ ...pin })),
     adder: itemPicker(page, { id: "pin", button: "Pin", clears: true, onPick: add }),
-    controls(pin, prefix) {
+    controls(pin, prefix, index) {
       const position = countBox(`${prefix}-position`, pin.position, (value) => Object.assign(pin, { position: value }));
+
+      const until = timeBox(pin, "until", prefix);
+      until.dataset.param = `pins[${index}].until`;
+
       const times = h(
         "div",
         { class: "row" },
         inlineField("From", timeBox(pin, "from", prefix)),
-        inlineField("Until", timeBox(pin, "until", prefix)),
+        inlineField("Until", until),
       );
       const schedule = h(
         "details",
@@ -236,11 +248,11 @@ function propertyBoxes(page, chosen) {
     "fieldset",
     { class: "field", "data-param": "fields", tabindex: -1, hidden: names.length === 0 },
     h("legend", {}, "Fields"),
-    h("small", {}, "The properties that a page gets with each row."),
+    h("small", {}, "The properties that a page gets with each row. It never gets a private one."),
     h(
       "div",
       { class: "row" },
-      boxes.map((box) => checkboxField(box.value, box)),
+      boxes.map((box) => checkboxField(propertyLabel(page, box.value), box)),
     ),
   );
 
@@ -283,6 +295,8 @@ function otherOptions(scenario) {
   });
   const days = h("input", {
     name: "fatigue-days",
+    "data-param": "fatigue.days",
+    "data-label": "Days",
     type: "number",
     min: 0,
     max: 365,

@@ -2,23 +2,24 @@
 import { apiCall, send } from "../../lib/api.js";
 import { h, update } from "../../lib/dom.js";
 import { count } from "../../lib/format.js";
-import { href, navigate } from "../../lib/route.js";
+import { href } from "../../lib/route.js";
 import { sources } from "../../lib/sources.js";
-import { choicesOf, field, form, nameInput, select, tabs } from "../../ui/controls.js";
-import { markField } from "../../ui/field-errors.js";
+import { choicesOf, field, form, nameInput, select, setChoices, tabs } from "../../ui/controls.js";
+import { refusal } from "../../ui/field-errors.js";
 import { imageFields } from "../../ui/items.js";
 import { Outcome } from "../../ui/outcome.js";
 import { card, heading } from "../../ui/panel.js";
+import { onceRecorded, withRecords } from "../../ui/records.js";
 import { empty } from "../../ui/states.js";
 import { badge, table } from "../../ui/table.js";
 import { scenarioEditor } from "./editor.js";
-import { withRecords } from "./records.js";
 import { scenarioReport } from "./report.js";
 import { scenarioSnippet } from "./snippet.js";
 
 /** @import { Page } from "../../lib/route.js" */
+/** @import { Choice } from "../../ui/controls.js" */
 /** @import { Column } from "../../ui/table.js" */
-/** @import { Records, SavedScenario } from "./records.js" */
+/** @import { Records, SavedScenario } from "../../ui/records.js" */
 
 /**
  * What a new scenario can start as. It gets those of the sources that the dataset has the data for.
@@ -29,6 +30,9 @@ const templates = {
   product: { label: "For a product's page", sources: ["related", "similar", "alike", "trending", "popular"] },
   basket: { label: "For a basket", sources: ["bought-together", "similar", "alike", "trending", "popular"] },
 };
+
+/** Starts the value of a choice that is a scenario to copy, and no template. */
+const COPY_PREFIX = "copy ";
 
 const parts = {
   "": { label: "Rules", render: scenarioEditor },
@@ -59,10 +63,12 @@ function scenarioDetail(page, name) {
 
   /** @param {Records} records */
   function render(records) {
-    const saved = records.scenario(name);
-    if (saved) return part.render(page, records, saved);
+    const missing = card({}, empty("No such scenario", "It may have been deleted.", listLink()));
 
-    return card({}, empty("No such scenario", "It may have been deleted.", listLink()));
+    return onceRecorded(records, missing, () => {
+      const saved = records.scenario(name);
+      return saved && part.render(page, records, saved);
+    });
   }
 
   return [
@@ -125,32 +131,35 @@ function summaryOf(scenario) {
  */
 function creationCard(page, records) {
   const name = nameInput("scenario-name");
-  name.dataset.param = "name";
+  const start = select("start", choicesOf(templates, "home"), "home");
+  start.dataset.param = "start";
 
-  const copies = records.scenarios.map(
-    (scenario) => /** @type {[string, string]} */ ([`copy ${scenario.name}`, `A copy of ${scenario.name}`]),
-  );
-  const start = select("start", [...choicesOf(templates, "home"), ...copies], "home");
   const outcome = new Outcome();
+
+  records.follow(() => {
+    /** @type {Choice[]} */
+    const copies = records.scenarios.map((scenario) => [
+      `${COPY_PREFIX}${scenario.name}`,
+      `A copy of ${scenario.name}`,
+    ]);
+    setChoices(start, [...choicesOf(templates, "home"), ...copies]);
+  });
 
   async function create() {
     const wanted = name.value.trim();
+    const choice = start.value;
 
     // Saving would replace a scenario of the same name.
     await records.load(page.dataset);
-    if (records.scenario(wanted)) {
-      markField(body, "name is taken by another scenario.")?.focus();
-      return;
-    }
+    if (records.scenario(wanted)) throw refusal("name is taken by another scenario.");
 
-    const original = records.scenario(start.value.replace(/^copy /, ""));
-    const json =
-      start.value.startsWith("copy ") && original ? { ...original, name: wanted } : fromTemplate(page, start.value);
+    const isCopy = choice.startsWith(COPY_PREFIX);
+    const original = isCopy ? records.scenario(choice.slice(COPY_PREFIX.length)) : fromTemplate(page, choice);
+    if (!original) throw refusal("start named a scenario that has been deleted.");
 
-    await send(
-      apiCall("PUT /v1/datasets/{dataset}/scenarios/{name}", { path: { dataset: page.dataset, name: wanted }, json }),
-    );
-    navigate(page.hrefWith({ name: wanted }));
+    const path = { dataset: page.dataset, name: wanted };
+    await send(apiCall("PUT /v1/datasets/{dataset}/scenarios/{name}", { path, json: { ...original, name: wanted } }));
+    page.leaveFor(page.hrefWith({ name: wanted }));
   }
 
   const body = form(

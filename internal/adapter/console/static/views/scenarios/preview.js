@@ -1,5 +1,5 @@
 // What a scenario's draft and its saved version would list, for a visitor of the user's choosing.
-import { apiCall } from "../../lib/api.js";
+import { apiCall, send } from "../../lib/api.js";
 import { debounced, h } from "../../lib/dom.js";
 import { number, propertyText } from "../../lib/format.js";
 import { isImageProperty } from "../../lib/images.js";
@@ -9,7 +9,7 @@ import { clearFieldErrors, markField } from "../../ui/field-errors.js";
 import { idOf, itemLink, itemView, reasonLine, withImage } from "../../ui/items.js";
 import { card, panel } from "../../ui/panel.js";
 import { exampleUsers, itemSet } from "../../ui/pickers.js";
-import { empty } from "../../ui/states.js";
+import { empty, notice } from "../../ui/states.js";
 import { badge, table } from "../../ui/table.js";
 
 /** @import { Child } from "../../lib/dom.js" */
@@ -23,9 +23,9 @@ import { badge, table } from "../../ui/table.js";
  * @param {object} editor
  * @param {() => Api.Scenario} editor.draft
  * @param {() => Api.Scenario} editor.saved
- * @param {(message: string | undefined) => boolean} editor.showsError
+ * @param {Element} editor.form
  */
-export function scenarioPreview(page, { draft, saved, showsError }) {
+export function scenarioPreview(page, { draft, saved, form }) {
   const visitor = visitorCard(page);
 
   /**
@@ -33,6 +33,14 @@ export function scenarioPreview(page, { draft, saved, showsError }) {
    * @type {{ draft?: string[], saved?: string[] }}
    */
   const listed = {};
+
+  /** @param {Api.Scenario} scenario */
+  const rankCall = (scenario) =>
+    apiCall("POST /v1/datasets/{dataset}/rank", {
+      path: { dataset: page.dataset },
+      query: { explain: true },
+      json: { scenario, ...visitor.read() },
+    });
 
   /**
    * @param {"draft" | "saved"} version
@@ -43,18 +51,16 @@ export function scenarioPreview(page, { draft, saved, showsError }) {
   function list(version, title, scenario, mark) {
     return panel(page, {
       title,
-      call: () =>
-        apiCall("POST /v1/datasets/{dataset}/rank", {
-          path: { dataset: page.dataset },
-          query: { explain: true },
-          json: { scenario: scenario(), ...visitor.read() },
-        }),
-      showsError: version === "draft" ? showsError : undefined,
+      call: () => rankCall(scenario()),
+      form: version === "draft" ? form : undefined,
       onAnswer({ results }) {
         listed[version] = results.map(idOf);
         page.choose();
       },
-      render: ({ results }) => (results.length > 0 ? previewTable(page, results, mark) : empty("The list is empty")),
+      render: ({ results }) => [
+        results.length > 0 ? previewTable(page, results, mark) : empty("The list is empty"),
+        missingPins(scenario(), results),
+      ],
     });
   }
 
@@ -70,12 +76,31 @@ export function scenarioPreview(page, { draft, saved, showsError }) {
   draftList.id = "draft";
   savedList.id = "saved";
 
-  return h(
-    "div",
-    { class: "stack preview-pane" },
-    visitor.element,
-    h("div", { class: "versions" }, draftList, savedList),
-  );
+  /** Whether the draft lists nothing where the saved version lists something. It asks afresh, as the preview may lag. */
+  async function empties() {
+    if (!listed.saved?.length) return false;
+
+    const { results } = await send(rankCall(draft()));
+    return results.length === 0;
+  }
+
+  const versions = h("div", { class: "versions" }, draftList, savedList);
+  return { element: h("div", { class: "stack preview-pane" }, visitor.element, versions), empties };
+}
+
+/**
+ * Points out the pins that a list lacks.
+ * @param {Api.Scenario} scenario
+ * @param {Api.ScoredItem[]} rows
+ */
+function missingPins({ pins = [] }, rows) {
+  const missing = pins.filter((pin) => !rows.some((row) => row.item === pin.item && row.source === "pin"));
+  if (missing.length === 0) return null;
+
+  const names = missing.map((pin, i) => [i > 0 && ", ", h("span", { class: "name" }, pin.item)]);
+  const causes =
+    "A pin is left out if its item is hidden, fails the filter or is the page's own, or if it is outside its time or the limit.";
+  return notice("warn", "Pinned, but not listed: ", names, `. ${causes}`);
 }
 
 /**

@@ -11,7 +11,7 @@ import { legend, scrollable, stats, table } from "../../ui/table.js";
 
 /** @import { Page } from "../../lib/route.js" */
 /** @import { Column } from "../../ui/table.js" */
-/** @import { Records, SavedScenario } from "./records.js" */
+/** @import { Records, SavedScenario } from "../../ui/records.js" */
 
 /** @typedef {Exclude<keyof Api.ScenarioDay, "day">} Figure */
 

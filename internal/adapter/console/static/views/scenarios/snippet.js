@@ -1,16 +1,18 @@
 // The markup that shows a scenario's list on a shop's page, and what else that needs.
-import { apiCall } from "../../lib/api.js";
-import { h, update } from "../../lib/dom.js";
+
+import { apiCall, hasStatus, send } from "../../lib/api.js";
+import { debounced, h, update } from "../../lib/dom.js";
 import { currentKey } from "../../lib/key.js";
 import { href } from "../../lib/route.js";
 import { sources } from "../../lib/sources.js";
-import { field } from "../../ui/controls.js";
+import { field, textBox } from "../../ui/controls.js";
+import { clearFieldErrors, markField } from "../../ui/field-errors.js";
 import { Outcome } from "../../ui/outcome.js";
 import { card, copyable } from "../../ui/panel.js";
 import { notice } from "../../ui/states.js";
 
 /** @import { Page } from "../../lib/route.js" */
-/** @import { Records, SavedScenario } from "./records.js" */
+/** @import { Records, SavedScenario } from "../../ui/records.js" */
 
 /**
  * @typedef {object} SnippetOptions
@@ -21,100 +23,143 @@ import { notice } from "../../ui/states.js";
  * @property {string} currency
  */
 
+const CURRENCY = /^\s*([A-Za-z]{3})\s*$/;
+
 /**
  * @param {Page} page
  * @param {Records} records
  * @param {SavedScenario} first the scenario as it was when the view opened
  */
 export function scenarioSnippet(page, records, first) {
-  /**
-   * @param {string} name
-   * @param {string} value
-   */
-  const box = (name, value) =>
-    h("input", { name, value, autocomplete: "off", autocapitalize: "off", spellcheck: "false" });
+  const server = optionBox(page, "server", new URL(".", document.baseURI).href);
+  const link = optionBox(page, "link", "/products/{item}");
+  const currency = optionBox(page, "currency", "EUR");
+  currency.pattern = CURRENCY.source;
 
-  const server = box("server", new URL(".", document.baseURI).href);
-  const key = box("public-key", "");
-  const link = box("link", "/products/{item}");
-  const currency = box("currency", "EUR");
-
+  const key = publicKeyField(page, () => draw());
   const code = h("code", { id: "snippet" });
-  const warnings = h("div", { class: "stack" });
+  const warning = h("div");
 
   function draw() {
     const scenario = records.scenario(first.name) ?? first;
+
     const rulesLink = h("a", { href: page.hrefWith({ tab: "" }) }, "Rules");
+    const advice = [
+      "This scenario is not public, so visitors' browsers will be refused. Tick “Public” under ",
+      rulesLink,
+      ".",
+    ];
+    update(warning, !scenario.public && notice("warn", advice));
 
-    // The box is for a key that anybody may read, and the tab's own key would give them the whole server.
-    const isOwnKey = key.value.trim() !== "" && key.value.trim() === currentKey();
-    const publicKey = isOwnKey || !key.value.trim() ? "PUBLIC_KEY" : key.value.trim();
-
-    update(
-      warnings,
-      !scenario.public &&
-        notice(
-          "warn",
-          "This scenario is not public, so visitors' browsers will be refused. Tick “Public” under ",
-          rulesLink,
-          ".",
-        ),
-      isOwnKey &&
-        notice(
-          "bad",
-          "That is the key which this console uses. It must never be in a page, so the snippet leaves it out.",
-        ),
-    );
-    update(
-      code,
-      snippet(scenario, {
-        dataset: page.dataset,
-        server: server.value.trim(),
-        key: currentKey() ? publicKey : key.value.trim(),
-        link: link.value.trim(),
-        currency: currency.value.trim(),
-      }),
-    );
+    const options = {
+      dataset: page.dataset,
+      server: server.value.trim(),
+      key: key.value() || (currentKey() ? "PUBLIC_KEY" : ""),
+      link: link.value.trim(),
+      currency: CURRENCY.exec(currency.value)?.[1] ?? "",
+    };
+    update(code, snippet(scenario, options));
   }
 
-  const outcome = new Outcome();
-  const keyCall = apiCall("POST /v1/keys", {
-    json: { role: "public", datasets: [page.dataset], name: `Pages of ${page.dataset}` },
-  });
-  const makeKey = () =>
-    outcome.send("make a key", keyCall, (made) => {
-      key.value = made.key ?? "";
-      draw();
-      return notice(
-        "good",
-        "The new key is in the snippet. Copy it now, since it is shown only this once. It serves for all of this dataset's scenarios.",
-      );
-    });
-
-  const keysLink = h("a", { href: href("", "keys") }, "no keys");
-  const keyField = currentKey()
-    ? field(
-        "Public key",
-        h("div", { class: "pair" }, key, h("button", { type: "button", onclick: makeKey }, "Make one")),
-        "Only a key of the role public is safe in a page.",
-      )
-    : field("Public key", key, ["A server with ", keysLink, " needs none, but must not face the Internet."]);
+  page.addEventListener("choice", draw);
+  records.follow(draw);
 
   const fields = h(
     "div",
-    { class: "fields", oninput: draw },
+    { class: "fields" },
     field("Server", server, "Its address as visitors' browsers reach it."),
-    keyField,
+    key.element,
     field("Link of a row", link, "{item} stands for the ID, and {url} for a property among the fields."),
-    field("Currency", currency, "For the property price."),
+    field("Currency", currency, "Three letters, such as USD, for the property price."),
   );
-  records.follow(draw);
 
-  return [
-    warnings,
-    card({ title: "Paste this into the page" }, h("div", { class: "body" }, fields, outcome.element, copyable(code))),
-    stepsCard(),
-  ];
+  const body = h("div", { class: "body" }, fields, key.outcome, copyable(code));
+  return [warning, card({ title: "Paste this into the page" }, body), stepsCard()];
+}
+
+/**
+ * A box whose value is kept in the address.
+ * @param {Page} page
+ * @param {string} name
+ * @param {string} byDefault
+ */
+function optionBox(page, name, byDefault) {
+  const box = textBox({ name, value: page.get(name) || byDefault });
+  box.oninput = () => page.set(name, box.value.trim());
+
+  return box;
+}
+
+/**
+ * The field for the key that goes into a page. Anybody can read it there, so it has a value only once the server has
+ * shown that the key may not read. The tab remembers it, since a new key is shown only once.
+ * @param {Page} page
+ * @param {() => void} onChange
+ */
+function publicKeyField(page, onChange) {
+  const storageName = `covisit.public-key.${page.dataset}`;
+  const box = textBox({ name: "public-key", value: sessionStorage.getItem(storageName) ?? "", "data-param": "key" });
+  const outcome = new Outcome();
+
+  let checked = "";
+
+  async function check() {
+    const key = box.value.trim();
+    const objection = key && (await objectionTo(key));
+    if (key !== box.value.trim()) return;
+
+    if (objection) markField(element, `key ${objection}`);
+    checked = objection ? "" : key;
+    sessionStorage.setItem(storageName, checked);
+    onChange();
+  }
+
+  function makeKey() {
+    const call = apiCall("POST /v1/keys", {
+      json: { role: "public", datasets: [page.dataset], name: `Pages of ${page.dataset}` },
+    });
+
+    return outcome.run("make a key", async () => {
+      const made = await send(call);
+      box.value = made.key ?? "";
+      clearFieldErrors(element);
+      await check();
+
+      return notice(
+        "good",
+        "The new key is in the snippet, and serves for all of this dataset's scenarios. Copy it before you close this tab.",
+      );
+    });
+  }
+
+  const makeButton = h("button", { type: "button", onclick: makeKey }, "Make one");
+  const keysLink = h("a", { href: href("", "keys") }, "no keys");
+  const element = currentKey()
+    ? field(
+        "Public key",
+        h("div", { class: "pair" }, box, makeButton),
+        "Only a key of the role public is safe in a page.",
+      )
+    : field("Public key", box, ["A server with ", keysLink, " needs none, but must not face the Internet."]);
+
+  box.oninput = debounced(check);
+  void check();
+
+  return { element, outcome: outcome.element, value: () => checked };
+}
+
+/**
+ * Says why a key must not go into a page, or returns "" for a public key, which is refused the list of datasets.
+ * @param {string} key
+ */
+async function objectionTo(key) {
+  try {
+    await send(apiCall("GET /v1/datasets", { query: { limit: 1 } }), { key, background: true });
+    return "can read this server's data. It must never be in a page, so the snippet leaves it out.";
+  } catch (error) {
+    if (hasStatus(error, 403)) return "";
+    return hasStatus(error, 401) ? "is not one that the server knows." : "could not be checked. Type it again.";
+  }
 }
 
 /**

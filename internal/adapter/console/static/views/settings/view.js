@@ -3,7 +3,7 @@ import { apiCall, send } from "../../lib/api.js";
 import { h, refill } from "../../lib/dom.js";
 import { count, dateTime } from "../../lib/format.js";
 import { contentsOf } from "../../lib/kinds.js";
-import { href, navigate } from "../../lib/route.js";
+import { href } from "../../lib/route.js";
 import { differences, isGroup, sections } from "../../lib/settings.js";
 import { form } from "../../ui/controls.js";
 import { confirmAction } from "../../ui/dialog.js";
@@ -116,6 +116,7 @@ function sectionCard(page, section) {
       if (!(await confirmAction(question))) return null;
     }
     if (name === "events" && !(await confirmExpiry(page, preview))) return null;
+    if (name === "items" && !(await confirmNewTypes(page, preview))) return null;
 
     page.settings = await send(apiCall("PATCH /v1/datasets/{dataset}/settings", { path, json }));
     showSettings({});
@@ -169,6 +170,30 @@ async function confirmExpiry(page, { expiring }) {
   });
 }
 
+/**
+ * Asks before a property that scenarios' rules name gets another type, and resolves to whether to go on.
+ * @param {Page} page
+ * @param {Api.SettingsPreview} preview
+ */
+async function confirmNewTypes(page, preview) {
+  const types = Object.entries(preview.settings.items?.properties ?? {});
+  const changed = types
+    .filter(([name, type]) => type !== page.settings?.items?.properties?.[name])
+    .map(([name]) => name);
+  if (changed.length === 0) return true;
+
+  const { results } = await send(apiCall("GET /v1/datasets/{dataset}/scenarios", { path: { dataset: page.dataset } }));
+  const affected = results.filter(({ filter, boost }) => changed.some((name) => `${filter} ${boost}`.includes(name)));
+  if (affected.length === 0) return true;
+
+  const names = affected.map((scenario) => `“${scenario.name}”`).join(", ");
+  return confirmAction({
+    title: `Change a type that ${count(affected.length, "scenario uses", "scenarios use")}?`,
+    content: `The rules of ${names} name this property. If a rule does not fit the new type, its scenario lists nothing until you mend it.`,
+    yes: "Change the type",
+  });
+}
+
 /** @param {Page} page */
 function deletionCard(page) {
   const label = "Type its name to confirm";
@@ -182,11 +207,6 @@ function deletionCard(page) {
   const footer = curlFooter();
   footer.show(call);
 
-  function onDeleted() {
-    page.dropGuards();
-    navigate("#/", `Deleted ${page.dataset}.`);
-  }
-
   const about = h("span");
   function describe() {
     const contents = page.holdings ? contentsOf(page.holdings) : [];
@@ -198,7 +218,7 @@ function deletionCard(page) {
   const outcome = new Outcome();
   const body = form(
     { class: "body" },
-    () => outcome.send("delete the dataset", call, onDeleted),
+    () => outcome.send("delete the dataset", call, () => page.leaveFor("#/", `Deleted ${page.dataset}.`)),
     h("div", { class: "picker" }, nameInput, deleteButton),
     outcome.element,
   );

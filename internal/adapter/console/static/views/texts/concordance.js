@@ -46,7 +46,12 @@ export function concordanceView(page) {
     ["25", "25 words"],
   ]);
   const near = inlineField("Near", paramSearch(page, "near", "Any word"));
-  const filter = textFilter(page);
+  const controls = h(
+    "div",
+    { class: "body" },
+    h("div", { class: "row" }, near, sort.element, width.element),
+    textFilter(page),
+  );
 
   const lines = panel(page, {
     title: ["Lines with “", h("span", { class: "name" }, q), "”"],
@@ -56,7 +61,7 @@ export function concordanceView(page) {
         path: { dataset: page.dataset },
         query: { q, near: page.get("near"), sort: sort.value(), width: width.value(), filter: page.get("filter") },
       }),
-    showsError: filter.showsError,
+    form: controls,
     render({ results, total }) {
       if (results.length === 0) return empty("No line has this");
 
@@ -72,14 +77,7 @@ export function concordanceView(page) {
     },
   });
 
-  return [
-    top,
-    card(
-      {},
-      h("div", { class: "body" }, h("div", { class: "row" }, near, sort.element, width.element), filter.element),
-    ),
-    lines,
-  ];
+  return [top, card({}, controls), lines];
 }
 
 /**

@@ -28,7 +28,12 @@ const figures = {
 /** @param {Page} page */
 export function keywordsView(page) {
   const sort = paramMenu(page, "sort", "Rank by", choicesOf(figures, "llr"));
-  const filter = textFilter(page);
+  const controls = h(
+    "div",
+    { class: "body" },
+    h("div", { class: "row" }, referenceMenu(page), sort.element),
+    textFilter(page),
+  );
 
   const advice =
     "Choose another dataset to compare with, or add a condition to compare some of these texts with the rest.";
@@ -40,7 +45,7 @@ export function keywordsView(page) {
         path: { dataset: page.dataset },
         query: { reference: page.get("reference"), filter: page.get("filter"), sort: sort.value() },
       }),
-    showsError: filter.showsError,
+    form: controls,
     render({ results, tokens, reference_tokens }) {
       if (results.length === 0) return empty("No keywords");
 
@@ -51,10 +56,7 @@ export function keywordsView(page) {
 
   return [
     heading("Keywords", "The words that are typical of some texts, compared with others."),
-    card(
-      {},
-      h("div", { class: "body" }, h("div", { class: "row" }, referenceMenu(page), sort.element), filter.element),
-    ),
+    card({}, controls),
     keywords,
   ];
 }

@@ -21,7 +21,12 @@ export function ngramsView(page) {
     ["6", "6 words"],
   ]);
   const containing = inlineField("Containing", paramSearch(page, "q", "Any word"));
-  const filter = textFilter(page);
+  const controls = h(
+    "div",
+    { class: "body" },
+    h("div", { class: "row" }, length.element, containing),
+    textFilter(page),
+  );
 
   /** @param {Api.NGram} row */
   const phraseOf = (row) => row.words.join(" ");
@@ -36,7 +41,7 @@ export function ngramsView(page) {
 
   return [
     heading("N-grams", "The commonest sequences of words."),
-    card({}, h("div", { class: "body" }, h("div", { class: "row" }, length.element, containing), filter.element)),
+    card({}, controls),
     panel(page, {
       rows: 25,
       call: () =>
@@ -44,7 +49,7 @@ export function ngramsView(page) {
           path: { dataset: page.dataset },
           query: { n: length.value(), q: page.get("q"), filter: page.get("filter") },
         }),
-      showsError: filter.showsError,
+      form: controls,
       render({ results }) {
         if (results.length === 0) return empty("No such n-gram", "Try a shorter length, or another word.");
 

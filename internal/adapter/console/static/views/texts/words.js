@@ -97,7 +97,11 @@ function neighborsPanel(page, word, minCount) {
 
   return panel(page, {
     title: ["Neighbors of “", h("span", { class: "name" }, word), "”"],
-    about: h("a", { href: href(page.dataset, "concordance", { q: word }) }, "See all its lines"),
+    about: [
+      h("a", { href: href(page.dataset, "concordance", { q: word }) }, "See all its lines"),
+      " · ",
+      h("a", { href: page.hrefWith({ word: "" }) }, "Commonest words"),
+    ],
     controls: sort.element,
     rows: 15,
     call: () =>
@@ -119,7 +123,9 @@ function neighborsPanel(page, word, minCount) {
     notFound: ({ suggestions }) =>
       empty(
         "This word is not in the texts",
-        !page.settings?.texts.lowercase && "Capitals matter, unless the settings turn all words to lower case.",
+        /\s/.test(word)
+          ? "Only a single word has neighbors. A phrase has lines, to which the link above leads."
+          : !page.settings?.texts.lowercase && "Capitals matter, unless the settings turn all words to lower case.",
         chips(
           "Did you mean",
           suggestions.map((other) => [other, page.hrefWith({ word: other })]),

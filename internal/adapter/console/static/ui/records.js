@@ -1,12 +1,12 @@
 // Loads a dataset's scenarios and experiments, which the views of both need together.
-import { apiCall, send } from "../../lib/api.js";
-import { fill, h } from "../../lib/dom.js";
-import { poll, RECORD_POLL_MS } from "../../lib/poll.js";
-import { failure, loading } from "../../ui/states.js";
+import { apiCall, isTransient, send } from "../lib/api.js";
+import { fill, h } from "../lib/dom.js";
+import { poll, RECORD_POLL_MS } from "../lib/poll.js";
+import { failure, loading } from "./states.js";
 
-/** @import { SendOptions } from "../../lib/api.js" */
-/** @import { Child } from "../../lib/dom.js" */
-/** @import { Page } from "../../lib/route.js" */
+/** @import { SendOptions } from "../lib/api.js" */
+/** @import { Child } from "../lib/dom.js" */
+/** @import { Page } from "../lib/route.js" */
 
 /** @typedef {Api.Scenario & { name: string }} SavedScenario */
 
@@ -70,20 +70,48 @@ export class Records extends EventTarget {
  * @param {(records: Records) => Child} render
  */
 export function withRecords(page, render) {
-  const container = h("div", { class: "stack" }, loading());
+  const status = h("div", { class: "stack" }, loading());
+  const view = h("div", { class: "stack", hidden: true });
   const records = new Records();
-  let isRendered = false;
 
   poll(page.signal, {
     load: (options) => records.load(page.dataset, options),
     onAnswer() {
-      if (!isRendered) fill(container, render(records));
-      isRendered = true;
+      if (!view.hasChildNodes()) fill(view, render(records));
+
+      view.hidden = false;
+      fill(status);
     },
     onError(error) {
-      if (!isRendered) fill(container, failure(error));
+      // The view stays through an outage. For a key that is refused it is hidden, with whatever is typed into it.
+      if (isTransient(error) && view.hasChildNodes()) return;
+
+      view.hidden = true;
+      fill(status, failure(error));
     },
     interval: () => RECORD_POLL_MS,
+    retries: () => true,
+  });
+
+  return [status, view];
+}
+
+/**
+ * Shows a placeholder until the records have what a part of a view needs, and that part from then on.
+ * @param {Records} records
+ * @param {Child} placeholder
+ * @param {() => Child} render returns nothing while it cannot be rendered
+ */
+export function onceRecorded(records, placeholder, render) {
+  const container = h("div", { class: "stack" }, placeholder);
+  let isRendered = false;
+
+  records.follow(() => {
+    const content = !isRendered && render();
+    if (!content) return;
+
+    isRendered = true;
+    fill(container, content);
   });
 
   return container;
