@@ -6,6 +6,7 @@ import (
 	"math"
 	"math/bits"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/cespare/xxhash/v2"
@@ -20,6 +21,9 @@ const (
 	poolSize = 100
 	// maxLiked is how many of the user's items, from each product, stand for the user's taste.
 	maxLiked = 10
+	// impressionsPerPlay is how many impressions weigh as much as one rating or play. Fewer weigh nothing, so a user who
+	// reloads a page a few times keeps the same list.
+	impressionsPerPlay = 20
 
 	// These sources need no ratings and no plays, and so can find the items that nobody has met.
 	sourceAlike  = "alike"
@@ -28,8 +32,17 @@ const (
 
 // exploration returns the stage that gives the scenario's share of the places to seldom-shown items.
 func (v *visit) exploration(ctx context.Context, own []itemlist.Source) *rank.Exploration[string] {
+	// A list may draw several times, or not at all.
+	countImpressions := sync.OnceValues(func() (*impressionCounts, error) { return v.service.countImpressions(ctx, v.versions.DatasetID) })
+
 	draw := func(allowed itemlist.SourceQuery) []string {
-		drawn, err := v.drawToExplore(ctx, own, allowed)
+		shown, err := countImpressions()
+		if err != nil {
+			v.list.Fail(err)
+			return nil
+		}
+
+		drawn, err := v.drawToExplore(ctx, own, allowed, shown)
 		v.list.Fail(err)
 
 		return drawn
@@ -47,7 +60,8 @@ func (v *visit) random(item string) float64 {
 
 // A poolItem is an item that could be explored. Those with lower fields come first, field by field.
 type poolItem struct {
-	// exposure rises by one for each fourfold rise in the item's ratings and plays. In such coarse steps, many items tie.
+	// exposure rises by one for each fourfold rise in the item's ratings, plays and weighted impressions. In such coarse
+	// steps, many items tie.
 	exposure int
 	// source is the position of the source that found the item.
 	source int
@@ -62,7 +76,9 @@ func comparePoolItems(a, b poolItem) int {
 }
 
 // drawToExplore returns the items to explore, in order: of those that suit the user, the least shown first.
-func (v *visit) drawToExplore(ctx context.Context, own []itemlist.Source, allowed itemlist.SourceQuery) ([]string, error) {
+func (v *visit) drawToExplore(
+	ctx context.Context, own []itemlist.Source, allowed itemlist.SourceQuery, shown *impressionCounts,
+) ([]string, error) {
 	sources, closeSources, err := v.poolSources(ctx, own)
 	if err != nil {
 		return nil, err
@@ -91,7 +107,7 @@ func (v *visit) drawToExplore(ctx context.Context, own []itemlist.Source, allowe
 		}
 	}
 
-	if err := v.addExposure(ctx, pool); err != nil {
+	if err := v.addExposure(ctx, pool, shown); err != nil {
 		return nil, err
 	}
 	slices.SortFunc(pool, comparePoolItems)
@@ -155,10 +171,10 @@ func (v *visit) alikeToTaste(ctx context.Context) (_ itemlist.Source, done func(
 	return source, func() { view.Close(ctx) }, nil
 }
 
-// addExposure fills in how often the pool's items have been met, in all products together.
-func (v *visit) addExposure(ctx context.Context, pool []poolItem) error {
+// addExposure fills in how often the pool's items have been shown, and met in all products together.
+func (v *visit) addExposure(ctx context.Context, pool []poolItem, shown *impressionCounts) error {
 	items := itemsOf(pool)
-	totals := make([]int64, len(pool))
+	totals := sliceutil.Map(items, func(item string) int64 { return shown.of(item) / impressionsPerPlay })
 
 	for product := range v.views {
 		view := v.view(product)

@@ -1,4 +1,4 @@
-// Package scenarios serves named recipes for a list: which sources fill it, and under which rules. It has no sources
+// Package scenarios serves scenarios, which are the sources and rules of a list under a name. It has no sources
 // of its own. Those come from the products that it is given, and the rules are those of package itemlist.
 //
 //	definition.go  what a scenario says, and checking that
@@ -7,6 +7,7 @@
 //	token.go       what a token may ask for
 //	visit.go       making one subject's list from the products' sources
 //	explore.go     the seldom-shown items that suit a subject
+//	shown.go       how often each item has been shown lately
 //	feedback.go    a user's variant, recording impressions, and fatigue
 //	report.go      what a scenario's lists have led to
 //	export.go      every user's list
@@ -43,12 +44,15 @@ func New(
 
 	for i, product := range products {
 		cache.KeepTogether(cachedAs, product.Model)
+		cache.KeepTogether(impressionsCachedAs, product.Model)
 
 		for name := range product.Sources {
 			s.productOf[name] = i
 		}
 	}
 	cache.KeepTogether(cachedAs, catalog.Model)
+	cache.KeepTogether(impressionsCachedAs, catalog.Model)
+	cache.KeepTogether(impressionsCachedAs, cachedAs)
 	s.sourceNames = slices.Sorted(maps.Keys(s.productOf))
 
 	return s
