@@ -26,8 +26,8 @@ tags:
   - { name: Recommendations, description: Items that go with a user or an item. }
   - { name: For you, description: "What a user is likely to want next, learned from typed events." }
   - { name: Catalog, description: Items with their titles and properties. }
-  - { name: Scenarios, description: "Named recipes for a list, with its sources and rules." }
-  - { name: Feedback, description: "What the lists sell, and A/B tests between scenarios." }
+  - { name: Scenarios, description: "Sources and rules for a list, under a name." }
+  - { name: Feedback, description: "What the lists sell, and experiments between scenarios." }
   - { name: Words, description: Words that go with a word. }
   - { name: Restaurants, description: The best-rated restaurants. }
   - { name: Live, description: "Items that are played together, as it happens." }
@@ -590,7 +590,7 @@ paths:
   /v1/datasets/{dataset}/for-you:
     post:
       tags: [For you]
-      operationId: listForSession
+      operationId: listForYouWithEvents
       x-role: read
       summary: List what a visitor is likely to want after some events
       description: The same as for a user with these events, after the user's own if there is a `user`. Nothing is stored.
@@ -612,7 +612,7 @@ paths:
         required: true
         content:
           application/json:
-            schema: { $ref: "#/components/schemas/Session" }
+            schema: { $ref: "#/components/schemas/ForYouRequest" }
       responses:
         "200": { $ref: "#/components/responses/ScoredItems" }
         default: { $ref: "#/components/responses/Problem" }
@@ -846,7 +846,7 @@ paths:
       x-role: admin
       summary: List the users by ID
       description: |
-        These are all who have a rating or a stored event.
+        These are all who have a rating or a stored event. An impression is only feedback, so a user who has nothing else is left out.
       parameters:
         - $ref: "#/components/parameters/dataset_path"
         - { name: after, in: query, description: "Only the users whose IDs come after this, bytewise.", schema: { type: string } }
@@ -949,7 +949,7 @@ paths:
         default: { $ref: "#/components/responses/Problem" }
     post:
       tags: [Scenarios]
-      operationId: rankWithScenario
+      operationId: listScenarioItemsForRequest
       x-role: read
       x-token: true
       summary: List a scenario's items, or put candidates in its order
@@ -1459,7 +1459,7 @@ paths:
       tags: [Live]
       operationId: listUpNext
       x-role: read
-      summary: List what a viewer might play next
+      summary: List what a user might play next
       description: |
         Walks start at each item that the user played, and step to one of an item's 20 most related by its share of their
         relatedness. An unplayed item scores the sum of the walks that reach it, halved for each step after the first.
@@ -2311,7 +2311,7 @@ components:
     user_field:
       name: user_field
       in: query
-      description: The variable that identifies a viewer. The default is `remote_addr`.
+      description: The variable that identifies a user. The default is `remote_addr`.
       schema: { type: string }
     id_field:
       name: id_field
@@ -2730,13 +2730,13 @@ components:
         cases: { type: integer }
         model: { $ref: "#/components/schemas/NextItemAccuracy" }
         previous: { $ref: "#/components/schemas/NextItemAccuracy" }
-    Session:
+    ForYouRequest:
       type: object
       examples: [{ events: [{ item: i101, type: view }, { item: i102, type: cart }] }]
       properties:
         user: { type: string }
-        events: { type: array, maxItems: 10000, description: Oldest first., items: { $ref: "#/components/schemas/SessionEvent" } }
-    SessionEvent:
+        events: { type: array, maxItems: 10000, description: Oldest first., items: { $ref: "#/components/schemas/ForYouEvent" } }
+    ForYouEvent:
       type: object
       required: [item]
       properties:
@@ -2981,7 +2981,7 @@ components:
     RequestItems:
       type: array
       maxItems: 100
-      description: The items that the list starts from, such as those of a cart. The first is the `anchor`.
+      description: The items that the list starts from, such as those of a basket. The first is the `anchor`.
       items: { type: string }
     Candidates:
       type: array

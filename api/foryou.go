@@ -80,7 +80,7 @@ func (b sessionBody) events() ([]service.SessionEvent, error) {
 	return events, nil
 }
 
-func (s *server) ListForSession(w http.ResponseWriter, r *http.Request, dataset string, p oapi.ListForSessionParams) {
+func (s *server) ListForYouWithEvents(w http.ResponseWriter, r *http.Request, dataset string, p oapi.ListForYouWithEventsParams) {
 	session, err := decodeBody[sessionBody](s.openJSON(w, r), sessionExample)
 	if err != nil {
 		fail(w, r, err)

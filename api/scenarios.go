@@ -118,8 +118,8 @@ func (b subjectBody) addTo(query service.ScenarioQuery) service.ScenarioQuery {
 	return query
 }
 
-func (s *server) RankWithScenario(
-	w http.ResponseWriter, r *http.Request, dataset, name string, p oapi.RankWithScenarioParams,
+func (s *server) ListScenarioItemsForRequest(
+	w http.ResponseWriter, r *http.Request, dataset, name string, p oapi.ListScenarioItemsForRequestParams,
 ) {
 	body, err := decodeBody[subjectBody](s.openJSON(w, r), `{"user": "u1", "candidates": ["i101", "i102"]}`)
 	if err != nil {

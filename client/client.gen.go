@@ -806,6 +806,25 @@ type FilteredDishes struct {
 	ZeroRating int64 `json:"zero_rating"`
 }
 
+// ForYouEvent defines model for ForYouEvent.
+type ForYouEvent struct {
+	Item    string  `json:"item"`
+	Order   *string `json:"order,omitempty"`
+	Session *string `json:"session,omitempty"`
+
+	// Time As in an upload. Absent, it is a minute after the event before.
+	Time  *time.Time `json:"time,omitempty"`
+	Type  *string    `json:"type,omitempty"`
+	Value *float64   `json:"value,omitempty"`
+}
+
+// ForYouRequest Examples: {"events":[{"item":"i101","type":"view"},{"item":"i102","type":"cart"}]}
+type ForYouRequest struct {
+	// Events Oldest first.
+	Events []ForYouEvent `json:"events,omitempty"`
+	User   *string       `json:"user,omitempty"`
+}
+
 // ForYouSettings defines model for ForYouSettings.
 type ForYouSettings struct {
 	// Goal The types of event that `for-you` predicts, and that make an item seen. null: any.
@@ -1226,7 +1245,7 @@ type RankRequest struct {
 	// Context What the expressions see as `context`.
 	Context RequestContext `json:"context,omitempty"`
 
-	// Items The items that the list starts from, such as those of a cart. The first is the `anchor`.
+	// Items The items that the list starts from, such as those of a basket. The first is the `anchor`.
 	Items *RequestItems `json:"items,omitempty"`
 
 	// Scenario Examples: {"fields":["price"],"filter":"item.stock \u003e 0","max_per":{"brand":2},"sources":["recommendations","popular"]}
@@ -1421,7 +1440,7 @@ type Report struct {
 // RequestContext What the expressions see as `context`.
 type RequestContext = json.RawMessage
 
-// RequestItems The items that the list starts from, such as those of a cart. The first is the `anchor`.
+// RequestItems The items that the list starts from, such as those of a basket. The first is the `anchor`.
 type RequestItems = []string
 
 // Restaurant defines model for Restaurant.
@@ -1606,7 +1625,7 @@ type ScenarioRequest struct {
 	// Context What the expressions see as `context`.
 	Context RequestContext `json:"context,omitempty"`
 
-	// Items The items that the list starts from, such as those of a cart. The first is the `anchor`.
+	// Items The items that the list starts from, such as those of a basket. The first is the `anchor`.
 	Items *RequestItems `json:"items,omitempty"`
 
 	// User Whom the list is for.
@@ -1655,25 +1674,6 @@ type ScoredItems struct {
 
 	// Version Rises whenever the results behind the list change.
 	Version Version `json:"version"`
-}
-
-// Session Examples: {"events":[{"item":"i101","type":"view"},{"item":"i102","type":"cart"}]}
-type Session struct {
-	// Events Oldest first.
-	Events []SessionEvent `json:"events,omitempty"`
-	User   *string        `json:"user,omitempty"`
-}
-
-// SessionEvent defines model for SessionEvent.
-type SessionEvent struct {
-	Item    string  `json:"item"`
-	Order   *string `json:"order,omitempty"`
-	Session *string `json:"session,omitempty"`
-
-	// Time As in an upload. Absent, it is a minute after the event before.
-	Time  *time.Time `json:"time,omitempty"`
-	Type  *string    `json:"type,omitempty"`
-	Value *float64   `json:"value,omitempty"`
 }
 
 // Settings defines model for Settings.
@@ -2430,7 +2430,7 @@ type UploadEventsParams struct {
 	// ItemPattern A regular expression over a request's URI, whose first group is the item. Required for a log.
 	ItemPattern *ItemPattern `form:"item_pattern,omitempty" json:"item_pattern,omitempty"`
 
-	// UserField The variable that identifies a viewer. The default is `remote_addr`.
+	// UserField The variable that identifies a user. The default is `remote_addr`.
 	UserField *UserField `form:"user_field,omitempty" json:"user_field,omitempty"`
 
 	// IDField The variable that identifies a line, such as `request_id`.
@@ -2531,8 +2531,8 @@ type ExportTableParams struct {
 	Filtered *Filtered `form:"filtered,omitempty" json:"filtered,omitempty"`
 }
 
-// ListForSessionParams defines parameters for ListForSession.
-type ListForSessionParams struct {
+// ListForYouWithEventsParams defines parameters for ListForYouWithEvents.
+type ListForYouWithEventsParams struct {
 	Limit  *Limit  `form:"limit,omitempty" json:"limit,omitempty"`
 	Offset *Offset `form:"offset,omitempty" json:"offset,omitempty"`
 
@@ -3171,8 +3171,8 @@ type ListScenarioItemsParams struct {
 	Record *Record `form:"record,omitempty" json:"record,omitempty"`
 }
 
-// RankWithScenarioParams defines parameters for RankWithScenario.
-type RankWithScenarioParams struct {
+// ListScenarioItemsForRequestParams defines parameters for ListScenarioItemsForRequest.
+type ListScenarioItemsForRequestParams struct {
 	// Limit The default is the scenario's own.
 	Limit  *ScenarioLimit `form:"limit,omitempty" json:"limit,omitempty"`
 	Offset *Offset        `form:"offset,omitempty" json:"offset,omitempty"`
@@ -3860,7 +3860,7 @@ type InspectFileParams struct {
 	// ItemPattern A regular expression over a request's URI, whose first group is the item. Required for a log.
 	ItemPattern *ItemPattern `form:"item_pattern,omitempty" json:"item_pattern,omitempty"`
 
-	// UserField The variable that identifies a viewer. The default is `remote_addr`.
+	// UserField The variable that identifies a user. The default is `remote_addr`.
 	UserField *UserField `form:"user_field,omitempty" json:"user_field,omitempty"`
 
 	// IDField The variable that identifies a line, such as `request_id`.
@@ -3893,8 +3893,8 @@ type UploadEventsMultipartRequestBody UploadEventsMultipartBody
 // PutExperimentJSONRequestBody defines body for PutExperiment for application/json ContentType.
 type PutExperimentJSONRequestBody = ExperimentRequest
 
-// ListForSessionJSONRequestBody defines body for ListForSession for application/json ContentType.
-type ListForSessionJSONRequestBody = Session
+// ListForYouWithEventsJSONRequestBody defines body for ListForYouWithEvents for application/json ContentType.
+type ListForYouWithEventsJSONRequestBody = ForYouRequest
 
 // UploadItemsMultipartRequestBody defines body for UploadItems for multipart/form-data ContentType.
 type UploadItemsMultipartRequestBody UploadItemsMultipartBody
@@ -3920,8 +3920,8 @@ type UploadDishesMultipartRequestBody UploadDishesMultipartBody
 // PutScenarioJSONRequestBody defines body for PutScenario for application/json ContentType.
 type PutScenarioJSONRequestBody = Scenario
 
-// RankWithScenarioJSONRequestBody defines body for RankWithScenario for application/json ContentType.
-type RankWithScenarioJSONRequestBody = ScenarioRequest
+// ListScenarioItemsForRequestJSONRequestBody defines body for ListScenarioItemsForRequest for application/json ContentType.
+type ListScenarioItemsForRequestJSONRequestBody = ScenarioRequest
 
 // PatchSettingsApplicationMergePatchPlusJSONRequestBody defines body for PatchSettings for application/merge-patch+json ContentType.
 type PatchSettingsApplicationMergePatchPlusJSONRequestBody = PatchSettingsApplicationMergePatchPlusJSONBody
@@ -4295,7 +4295,7 @@ type ClientInterface interface {
 	// Corresponds with GET /v1/datasets/{dataset}/users/{user}/recommendations (the `RecommendForUser` operationId).
 	RecommendForUser(ctx context.Context, dataset DatasetPath, user UserPath, params *RecommendForUserParams, reqEditors ...RequestEditorFn) (*http.Response, error)
 
-	// ListUpNext List what a viewer might play next
+	// ListUpNext List what a user might play next
 	//
 	// Walks start at each item that the user played, and step to one of an item's 20 most related by its share of their
 	// relatedness. An unplayed item scores the sum of the walks that reach it, halved for each step after the first.
@@ -4741,15 +4741,15 @@ func (c *Client) ExportTable(ctx context.Context, dataset DatasetPath, table str
 	return c.Client.Do(req)
 }
 
-// ListForSessionWithBody List what a visitor is likely to want after some events
+// ListForYouWithEventsWithBody List what a visitor is likely to want after some events
 //
 // The same as for a user with these events, after the user's own if there is a `user`. Nothing is stored.
 //
 // Takes any type of body and a specified content type.
 //
-// Corresponds with POST /v1/datasets/{dataset}/for-you (the `ListForSession` operationId).
-func (c *Client) ListForSessionWithBody(ctx context.Context, dataset DatasetPath, params *ListForSessionParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
-	req, err := NewListForSessionRequestWithBody(c.Server, dataset, params, contentType, body)
+// Corresponds with POST /v1/datasets/{dataset}/for-you (the `ListForYouWithEvents` operationId).
+func (c *Client) ListForYouWithEventsWithBody(ctx context.Context, dataset DatasetPath, params *ListForYouWithEventsParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewListForYouWithEventsRequestWithBody(c.Server, dataset, params, contentType, body)
 	if err != nil {
 		return nil, err
 	}
@@ -4760,15 +4760,15 @@ func (c *Client) ListForSessionWithBody(ctx context.Context, dataset DatasetPath
 	return c.Client.Do(req)
 }
 
-// ListForSession List what a visitor is likely to want after some events
+// ListForYouWithEvents List what a visitor is likely to want after some events
 //
 // The same as for a user with these events, after the user's own if there is a `user`. Nothing is stored.
 //
 // Takes a body of the `application/json` content type.
 //
-// Corresponds with POST /v1/datasets/{dataset}/for-you (the `ListForSession` operationId).
-func (c *Client) ListForSession(ctx context.Context, dataset DatasetPath, params *ListForSessionParams, body ListForSessionJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
-	req, err := NewListForSessionRequest(c.Server, dataset, params, body)
+// Corresponds with POST /v1/datasets/{dataset}/for-you (the `ListForYouWithEvents` operationId).
+func (c *Client) ListForYouWithEvents(ctx context.Context, dataset DatasetPath, params *ListForYouWithEventsParams, body ListForYouWithEventsJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewListForYouWithEventsRequest(c.Server, dataset, params, body)
 	if err != nil {
 		return nil, err
 	}
@@ -5328,16 +5328,16 @@ func (c *Client) ListScenarioItems(ctx context.Context, dataset DatasetPath, nam
 	return c.Client.Do(req)
 }
 
-// RankWithScenarioWithBody List a scenario's items, or put candidates in its order
+// ListScenarioItemsForRequestWithBody List a scenario's items, or put candidates in its order
 //
 // Nothing is stored, unless `record` asks for it.
 // A token gets its own user's list, from a scenario that is `public`, and without `explain` or `candidates`.
 //
 // Takes any type of body and a specified content type.
 //
-// Corresponds with POST /v1/datasets/{dataset}/scenarios/{name}/items (the `RankWithScenario` operationId).
-func (c *Client) RankWithScenarioWithBody(ctx context.Context, dataset DatasetPath, name ScenarioPath, params *RankWithScenarioParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
-	req, err := NewRankWithScenarioRequestWithBody(c.Server, dataset, name, params, contentType, body)
+// Corresponds with POST /v1/datasets/{dataset}/scenarios/{name}/items (the `ListScenarioItemsForRequest` operationId).
+func (c *Client) ListScenarioItemsForRequestWithBody(ctx context.Context, dataset DatasetPath, name ScenarioPath, params *ListScenarioItemsForRequestParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewListScenarioItemsForRequestRequestWithBody(c.Server, dataset, name, params, contentType, body)
 	if err != nil {
 		return nil, err
 	}
@@ -5348,16 +5348,16 @@ func (c *Client) RankWithScenarioWithBody(ctx context.Context, dataset DatasetPa
 	return c.Client.Do(req)
 }
 
-// RankWithScenario List a scenario's items, or put candidates in its order
+// ListScenarioItemsForRequest List a scenario's items, or put candidates in its order
 //
 // Nothing is stored, unless `record` asks for it.
 // A token gets its own user's list, from a scenario that is `public`, and without `explain` or `candidates`.
 //
 // Takes a body of the `application/json` content type.
 //
-// Corresponds with POST /v1/datasets/{dataset}/scenarios/{name}/items (the `RankWithScenario` operationId).
-func (c *Client) RankWithScenario(ctx context.Context, dataset DatasetPath, name ScenarioPath, params *RankWithScenarioParams, body RankWithScenarioJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
-	req, err := NewRankWithScenarioRequest(c.Server, dataset, name, params, body)
+// Corresponds with POST /v1/datasets/{dataset}/scenarios/{name}/items (the `ListScenarioItemsForRequest` operationId).
+func (c *Client) ListScenarioItemsForRequest(ctx context.Context, dataset DatasetPath, name ScenarioPath, params *ListScenarioItemsForRequestParams, body ListScenarioItemsForRequestJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewListScenarioItemsForRequestRequest(c.Server, dataset, name, params, body)
 	if err != nil {
 		return nil, err
 	}
@@ -5666,7 +5666,7 @@ func (c *Client) Tune(ctx context.Context, dataset DatasetPath, params *TunePara
 
 // ListUsers List the users by ID
 //
-// These are all who have a rating or a stored event.
+// These are all who have a rating or a stored event. An impression is only feedback, so a user who has nothing else is left out.
 //
 // Corresponds with GET /v1/datasets/{dataset}/users (the `ListUsers` operationId).
 func (c *Client) ListUsers(ctx context.Context, dataset DatasetPath, params *ListUsersParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
@@ -5855,7 +5855,7 @@ func (c *Client) RecommendForUser(ctx context.Context, dataset DatasetPath, user
 	return c.Client.Do(req)
 }
 
-// ListUpNext List what a viewer might play next
+// ListUpNext List what a user might play next
 //
 // Walks start at each item that the user played, and step to one of an item's 20 most related by its share of their
 // relatedness. An unplayed item scores the sum of the walks that reach it, halved for each step after the first.
@@ -7812,19 +7812,19 @@ func NewExportTableRequest(server string, dataset DatasetPath, table string, par
 	return req, nil
 }
 
-// NewListForSessionRequest calls the generic ListForSession builder with application/json body
-func NewListForSessionRequest(server string, dataset DatasetPath, params *ListForSessionParams, body ListForSessionJSONRequestBody) (*http.Request, error) {
+// NewListForYouWithEventsRequest calls the generic ListForYouWithEvents builder with application/json body
+func NewListForYouWithEventsRequest(server string, dataset DatasetPath, params *ListForYouWithEventsParams, body ListForYouWithEventsJSONRequestBody) (*http.Request, error) {
 	var bodyReader io.Reader
 	buf, err := runtime.JSONMarshal(body)
 	if err != nil {
 		return nil, err
 	}
 	bodyReader = bytes.NewReader(buf)
-	return NewListForSessionRequestWithBody(server, dataset, params, "application/json", bodyReader)
+	return NewListForYouWithEventsRequestWithBody(server, dataset, params, "application/json", bodyReader)
 }
 
-// NewListForSessionRequestWithBody constructs an http.Request for the ListForSession method, with any body, and a specified content type
-func NewListForSessionRequestWithBody(server string, dataset DatasetPath, params *ListForSessionParams, contentType string, body io.Reader) (*http.Request, error) {
+// NewListForYouWithEventsRequestWithBody constructs an http.Request for the ListForYouWithEvents method, with any body, and a specified content type
+func NewListForYouWithEventsRequestWithBody(server string, dataset DatasetPath, params *ListForYouWithEventsParams, contentType string, body io.Reader) (*http.Request, error) {
 	var err error
 
 	var pathParam0 string
@@ -11580,19 +11580,19 @@ func NewListScenarioItemsRequest(server string, dataset DatasetPath, name Scenar
 	return req, nil
 }
 
-// NewRankWithScenarioRequest calls the generic RankWithScenario builder with application/json body
-func NewRankWithScenarioRequest(server string, dataset DatasetPath, name ScenarioPath, params *RankWithScenarioParams, body RankWithScenarioJSONRequestBody) (*http.Request, error) {
+// NewListScenarioItemsForRequestRequest calls the generic ListScenarioItemsForRequest builder with application/json body
+func NewListScenarioItemsForRequestRequest(server string, dataset DatasetPath, name ScenarioPath, params *ListScenarioItemsForRequestParams, body ListScenarioItemsForRequestJSONRequestBody) (*http.Request, error) {
 	var bodyReader io.Reader
 	buf, err := runtime.JSONMarshal(body)
 	if err != nil {
 		return nil, err
 	}
 	bodyReader = bytes.NewReader(buf)
-	return NewRankWithScenarioRequestWithBody(server, dataset, name, params, "application/json", bodyReader)
+	return NewListScenarioItemsForRequestRequestWithBody(server, dataset, name, params, "application/json", bodyReader)
 }
 
-// NewRankWithScenarioRequestWithBody constructs an http.Request for the RankWithScenario method, with any body, and a specified content type
-func NewRankWithScenarioRequestWithBody(server string, dataset DatasetPath, name ScenarioPath, params *RankWithScenarioParams, contentType string, body io.Reader) (*http.Request, error) {
+// NewListScenarioItemsForRequestRequestWithBody constructs an http.Request for the ListScenarioItemsForRequest method, with any body, and a specified content type
+func NewListScenarioItemsForRequestRequestWithBody(server string, dataset DatasetPath, name ScenarioPath, params *ListScenarioItemsForRequestParams, contentType string, body io.Reader) (*http.Request, error) {
 	var err error
 
 	var pathParam0 string
@@ -16358,7 +16358,7 @@ type ClientWithResponsesInterface interface {
 	// Corresponds with GET /v1/datasets/{dataset}/users/{user}/recommendations (the `RecommendForUser` operationId).
 	RecommendForUserWithResponse(ctx context.Context, dataset DatasetPath, user UserPath, params *RecommendForUserParams, reqEditors ...RequestEditorFn) (*RecommendForUserResponse, error)
 
-	// ListUpNextWithResponse List what a viewer might play next
+	// ListUpNextWithResponse List what a user might play next
 	//
 	// Walks start at each item that the user played, and step to one of an item's 20 most related by its share of their
 	// relatedness. An unplayed item scores the sum of the walks that reach it, halved for each step after the first.
@@ -17373,7 +17373,7 @@ func (r ExportTableResponse) ContentType() string {
 	return ""
 }
 
-type ListForSessionResponse struct {
+type ListForYouWithEventsResponse struct {
 	Body         []byte
 	HTTPResponse *http.Response
 	// JSON200 the response for an HTTP 200 `application/json` response
@@ -17383,22 +17383,22 @@ type ListForSessionResponse struct {
 }
 
 // GetJSON200 returns the response for an HTTP 200 `application/json` response
-func (r ListForSessionResponse) GetJSON200() *ScoredItems {
+func (r ListForYouWithEventsResponse) GetJSON200() *ScoredItems {
 	return r.JSON200
 }
 
 // GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
-func (r ListForSessionResponse) GetApplicationProblemJSONDefault() *Problem {
+func (r ListForYouWithEventsResponse) GetApplicationProblemJSONDefault() *Problem {
 	return r.ApplicationProblemJSONDefault
 }
 
 // GetBody returns the raw response body bytes
-func (r ListForSessionResponse) GetBody() []byte {
+func (r ListForYouWithEventsResponse) GetBody() []byte {
 	return r.Body
 }
 
 // Status returns HTTPResponse.Status
-func (r ListForSessionResponse) Status() string {
+func (r ListForYouWithEventsResponse) Status() string {
 	if r.HTTPResponse != nil {
 		return r.HTTPResponse.Status
 	}
@@ -17406,7 +17406,7 @@ func (r ListForSessionResponse) Status() string {
 }
 
 // StatusCode returns HTTPResponse.StatusCode
-func (r ListForSessionResponse) StatusCode() int {
+func (r ListForYouWithEventsResponse) StatusCode() int {
 	if r.HTTPResponse != nil {
 		return r.HTTPResponse.StatusCode
 	}
@@ -17414,7 +17414,7 @@ func (r ListForSessionResponse) StatusCode() int {
 }
 
 // ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
-func (r ListForSessionResponse) ContentType() string {
+func (r ListForYouWithEventsResponse) ContentType() string {
 	if r.HTTPResponse != nil {
 		return r.HTTPResponse.Header.Get("Content-Type")
 	}
@@ -18697,7 +18697,7 @@ func (r ListScenarioItemsResponse) ContentType() string {
 	return ""
 }
 
-type RankWithScenarioResponse struct {
+type ListScenarioItemsForRequestResponse struct {
 	Body         []byte
 	HTTPResponse *http.Response
 	// JSON200 the response for an HTTP 200 `application/json` response
@@ -18707,22 +18707,22 @@ type RankWithScenarioResponse struct {
 }
 
 // GetJSON200 returns the response for an HTTP 200 `application/json` response
-func (r RankWithScenarioResponse) GetJSON200() *ScenarioItems {
+func (r ListScenarioItemsForRequestResponse) GetJSON200() *ScenarioItems {
 	return r.JSON200
 }
 
 // GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
-func (r RankWithScenarioResponse) GetApplicationProblemJSONDefault() *Problem {
+func (r ListScenarioItemsForRequestResponse) GetApplicationProblemJSONDefault() *Problem {
 	return r.ApplicationProblemJSONDefault
 }
 
 // GetBody returns the raw response body bytes
-func (r RankWithScenarioResponse) GetBody() []byte {
+func (r ListScenarioItemsForRequestResponse) GetBody() []byte {
 	return r.Body
 }
 
 // Status returns HTTPResponse.Status
-func (r RankWithScenarioResponse) Status() string {
+func (r ListScenarioItemsForRequestResponse) Status() string {
 	if r.HTTPResponse != nil {
 		return r.HTTPResponse.Status
 	}
@@ -18730,7 +18730,7 @@ func (r RankWithScenarioResponse) Status() string {
 }
 
 // StatusCode returns HTTPResponse.StatusCode
-func (r RankWithScenarioResponse) StatusCode() int {
+func (r ListScenarioItemsForRequestResponse) StatusCode() int {
 	if r.HTTPResponse != nil {
 		return r.HTTPResponse.StatusCode
 	}
@@ -18738,7 +18738,7 @@ func (r RankWithScenarioResponse) StatusCode() int {
 }
 
 // ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
-func (r RankWithScenarioResponse) ContentType() string {
+func (r ListScenarioItemsForRequestResponse) ContentType() string {
 	if r.HTTPResponse != nil {
 		return r.HTTPResponse.Header.Get("Content-Type")
 	}
@@ -20806,34 +20806,34 @@ func (c *ClientWithResponses) ExportTableWithResponse(ctx context.Context, datas
 	return ParseExportTableResponse(rsp)
 }
 
-// ListForSessionWithBodyWithResponse List what a visitor is likely to want after some events
+// ListForYouWithEventsWithBodyWithResponse List what a visitor is likely to want after some events
 //
 // The same as for a user with these events, after the user's own if there is a `user`. Nothing is stored.
 //
 // Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
 //
-// Corresponds with POST /v1/datasets/{dataset}/for-you (the `ListForSession` operationId).
-func (c *ClientWithResponses) ListForSessionWithBodyWithResponse(ctx context.Context, dataset DatasetPath, params *ListForSessionParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*ListForSessionResponse, error) {
-	rsp, err := c.ListForSessionWithBody(ctx, dataset, params, contentType, body, reqEditors...)
+// Corresponds with POST /v1/datasets/{dataset}/for-you (the `ListForYouWithEvents` operationId).
+func (c *ClientWithResponses) ListForYouWithEventsWithBodyWithResponse(ctx context.Context, dataset DatasetPath, params *ListForYouWithEventsParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*ListForYouWithEventsResponse, error) {
+	rsp, err := c.ListForYouWithEventsWithBody(ctx, dataset, params, contentType, body, reqEditors...)
 	if err != nil {
 		return nil, err
 	}
-	return ParseListForSessionResponse(rsp)
+	return ParseListForYouWithEventsResponse(rsp)
 }
 
-// ListForSessionWithResponse List what a visitor is likely to want after some events
+// ListForYouWithEventsWithResponse List what a visitor is likely to want after some events
 //
 // The same as for a user with these events, after the user's own if there is a `user`. Nothing is stored.
 //
 // Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
 //
-// Corresponds with POST /v1/datasets/{dataset}/for-you (the `ListForSession` operationId).
-func (c *ClientWithResponses) ListForSessionWithResponse(ctx context.Context, dataset DatasetPath, params *ListForSessionParams, body ListForSessionJSONRequestBody, reqEditors ...RequestEditorFn) (*ListForSessionResponse, error) {
-	rsp, err := c.ListForSession(ctx, dataset, params, body, reqEditors...)
+// Corresponds with POST /v1/datasets/{dataset}/for-you (the `ListForYouWithEvents` operationId).
+func (c *ClientWithResponses) ListForYouWithEventsWithResponse(ctx context.Context, dataset DatasetPath, params *ListForYouWithEventsParams, body ListForYouWithEventsJSONRequestBody, reqEditors ...RequestEditorFn) (*ListForYouWithEventsResponse, error) {
+	rsp, err := c.ListForYouWithEvents(ctx, dataset, params, body, reqEditors...)
 	if err != nil {
 		return nil, err
 	}
-	return ParseListForSessionResponse(rsp)
+	return ParseListForYouWithEventsResponse(rsp)
 }
 
 // ListItemsWithResponse List or search the catalog
@@ -21297,36 +21297,36 @@ func (c *ClientWithResponses) ListScenarioItemsWithResponse(ctx context.Context,
 	return ParseListScenarioItemsResponse(rsp)
 }
 
-// RankWithScenarioWithBodyWithResponse List a scenario's items, or put candidates in its order
+// ListScenarioItemsForRequestWithBodyWithResponse List a scenario's items, or put candidates in its order
 //
 // Nothing is stored, unless `record` asks for it.
 // A token gets its own user's list, from a scenario that is `public`, and without `explain` or `candidates`.
 //
 // Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
 //
-// Corresponds with POST /v1/datasets/{dataset}/scenarios/{name}/items (the `RankWithScenario` operationId).
-func (c *ClientWithResponses) RankWithScenarioWithBodyWithResponse(ctx context.Context, dataset DatasetPath, name ScenarioPath, params *RankWithScenarioParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*RankWithScenarioResponse, error) {
-	rsp, err := c.RankWithScenarioWithBody(ctx, dataset, name, params, contentType, body, reqEditors...)
+// Corresponds with POST /v1/datasets/{dataset}/scenarios/{name}/items (the `ListScenarioItemsForRequest` operationId).
+func (c *ClientWithResponses) ListScenarioItemsForRequestWithBodyWithResponse(ctx context.Context, dataset DatasetPath, name ScenarioPath, params *ListScenarioItemsForRequestParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*ListScenarioItemsForRequestResponse, error) {
+	rsp, err := c.ListScenarioItemsForRequestWithBody(ctx, dataset, name, params, contentType, body, reqEditors...)
 	if err != nil {
 		return nil, err
 	}
-	return ParseRankWithScenarioResponse(rsp)
+	return ParseListScenarioItemsForRequestResponse(rsp)
 }
 
-// RankWithScenarioWithResponse List a scenario's items, or put candidates in its order
+// ListScenarioItemsForRequestWithResponse List a scenario's items, or put candidates in its order
 //
 // Nothing is stored, unless `record` asks for it.
 // A token gets its own user's list, from a scenario that is `public`, and without `explain` or `candidates`.
 //
 // Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
 //
-// Corresponds with POST /v1/datasets/{dataset}/scenarios/{name}/items (the `RankWithScenario` operationId).
-func (c *ClientWithResponses) RankWithScenarioWithResponse(ctx context.Context, dataset DatasetPath, name ScenarioPath, params *RankWithScenarioParams, body RankWithScenarioJSONRequestBody, reqEditors ...RequestEditorFn) (*RankWithScenarioResponse, error) {
-	rsp, err := c.RankWithScenario(ctx, dataset, name, params, body, reqEditors...)
+// Corresponds with POST /v1/datasets/{dataset}/scenarios/{name}/items (the `ListScenarioItemsForRequest` operationId).
+func (c *ClientWithResponses) ListScenarioItemsForRequestWithResponse(ctx context.Context, dataset DatasetPath, name ScenarioPath, params *ListScenarioItemsForRequestParams, body ListScenarioItemsForRequestJSONRequestBody, reqEditors ...RequestEditorFn) (*ListScenarioItemsForRequestResponse, error) {
+	rsp, err := c.ListScenarioItemsForRequest(ctx, dataset, name, params, body, reqEditors...)
 	if err != nil {
 		return nil, err
 	}
-	return ParseRankWithScenarioResponse(rsp)
+	return ParseListScenarioItemsForRequestResponse(rsp)
 }
 
 // GetScenarioReportWithResponse Show how often a scenario's lists were seen, clicked and bought from
@@ -21579,7 +21579,7 @@ func (c *ClientWithResponses) TuneWithResponse(ctx context.Context, dataset Data
 
 // ListUsersWithResponse List the users by ID
 //
-// These are all who have a rating or a stored event.
+// These are all who have a rating or a stored event. An impression is only feedback, so a user who has nothing else is left out.
 //
 // Returns a wrapper object for the known response body format(s).
 //
@@ -21742,7 +21742,7 @@ func (c *ClientWithResponses) RecommendForUserWithResponse(ctx context.Context, 
 	return ParseRecommendForUserResponse(rsp)
 }
 
-// ListUpNextWithResponse List what a viewer might play next
+// ListUpNextWithResponse List what a user might play next
 //
 // Walks start at each item that the user played, and step to one of an item's 20 most related by its share of their
 // relatedness. An unplayed item scores the sum of the walks that reach it, halved for each step after the first.
@@ -22572,15 +22572,15 @@ func ParseExportTableResponse(rsp *http.Response) (*ExportTableResponse, error) 
 	return response, nil
 }
 
-// ParseListForSessionResponse parses an HTTP response from a ListForSessionWithResponse call
-func ParseListForSessionResponse(rsp *http.Response) (*ListForSessionResponse, error) {
+// ParseListForYouWithEventsResponse parses an HTTP response from a ListForYouWithEventsWithResponse call
+func ParseListForYouWithEventsResponse(rsp *http.Response) (*ListForYouWithEventsResponse, error) {
 	bodyBytes, err := io.ReadAll(rsp.Body)
 	defer func() { _ = rsp.Body.Close() }()
 	if err != nil {
 		return nil, err
 	}
 
-	response := &ListForSessionResponse{
+	response := &ListForYouWithEventsResponse{
 		Body:         bodyBytes,
 		HTTPResponse: rsp,
 	}
@@ -23494,15 +23494,15 @@ func ParseListScenarioItemsResponse(rsp *http.Response) (*ListScenarioItemsRespo
 	return response, nil
 }
 
-// ParseRankWithScenarioResponse parses an HTTP response from a RankWithScenarioWithResponse call
-func ParseRankWithScenarioResponse(rsp *http.Response) (*RankWithScenarioResponse, error) {
+// ParseListScenarioItemsForRequestResponse parses an HTTP response from a ListScenarioItemsForRequestWithResponse call
+func ParseListScenarioItemsForRequestResponse(rsp *http.Response) (*ListScenarioItemsForRequestResponse, error) {
 	bodyBytes, err := io.ReadAll(rsp.Body)
 	defer func() { _ = rsp.Body.Close() }()
 	if err != nil {
 		return nil, err
 	}
 
-	response := &RankWithScenarioResponse{
+	response := &ListScenarioItemsForRequestResponse{
 		Body:         bodyBytes,
 		HTTPResponse: rsp,
 	}
@@ -24902,28 +24902,28 @@ func (c *ClientWithResponses) StopExperiment(ctx context.Context, dataset Datase
 	return embedded.StopExperiment(ctx, dataset, name, reqEditors...)
 }
 
-// ListForSessionWithBody calls [Client.ListForSessionWithBody].
+// ListForYouWithEventsWithBody calls [Client.ListForYouWithEventsWithBody].
 // It returns [errors.ErrUnsupported] if the embedded client has no such method.
-func (c *ClientWithResponses) ListForSessionWithBody(ctx context.Context, dataset DatasetPath, params *ListForSessionParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+func (c *ClientWithResponses) ListForYouWithEventsWithBody(ctx context.Context, dataset DatasetPath, params *ListForYouWithEventsParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
 	embedded, supported := c.ClientInterface.(interface {
-		ListForSessionWithBody(ctx context.Context, dataset DatasetPath, params *ListForSessionParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
+		ListForYouWithEventsWithBody(ctx context.Context, dataset DatasetPath, params *ListForYouWithEventsParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
 	})
 	if !supported {
-		return nil, fmt.Errorf("%T has no method ListForSessionWithBody: %w", c.ClientInterface, errors.ErrUnsupported)
+		return nil, fmt.Errorf("%T has no method ListForYouWithEventsWithBody: %w", c.ClientInterface, errors.ErrUnsupported)
 	}
-	return embedded.ListForSessionWithBody(ctx, dataset, params, contentType, body, reqEditors...)
+	return embedded.ListForYouWithEventsWithBody(ctx, dataset, params, contentType, body, reqEditors...)
 }
 
-// ListForSession calls [Client.ListForSession].
+// ListForYouWithEvents calls [Client.ListForYouWithEvents].
 // It returns [errors.ErrUnsupported] if the embedded client has no such method.
-func (c *ClientWithResponses) ListForSession(ctx context.Context, dataset DatasetPath, params *ListForSessionParams, body ListForSessionJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
+func (c *ClientWithResponses) ListForYouWithEvents(ctx context.Context, dataset DatasetPath, params *ListForYouWithEventsParams, body ListForYouWithEventsJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
 	embedded, supported := c.ClientInterface.(interface {
-		ListForSession(ctx context.Context, dataset DatasetPath, params *ListForSessionParams, body ListForSessionJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
+		ListForYouWithEvents(ctx context.Context, dataset DatasetPath, params *ListForYouWithEventsParams, body ListForYouWithEventsJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
 	})
 	if !supported {
-		return nil, fmt.Errorf("%T has no method ListForSession: %w", c.ClientInterface, errors.ErrUnsupported)
+		return nil, fmt.Errorf("%T has no method ListForYouWithEvents: %w", c.ClientInterface, errors.ErrUnsupported)
 	}
-	return embedded.ListForSession(ctx, dataset, params, body, reqEditors...)
+	return embedded.ListForYouWithEvents(ctx, dataset, params, body, reqEditors...)
 }
 
 // ListItems calls [Client.ListItems].
@@ -25130,28 +25130,28 @@ func (c *ClientWithResponses) ListScenarioItems(ctx context.Context, dataset Dat
 	return embedded.ListScenarioItems(ctx, dataset, name, params, reqEditors...)
 }
 
-// RankWithScenarioWithBody calls [Client.RankWithScenarioWithBody].
+// ListScenarioItemsForRequestWithBody calls [Client.ListScenarioItemsForRequestWithBody].
 // It returns [errors.ErrUnsupported] if the embedded client has no such method.
-func (c *ClientWithResponses) RankWithScenarioWithBody(ctx context.Context, dataset DatasetPath, name ScenarioPath, params *RankWithScenarioParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+func (c *ClientWithResponses) ListScenarioItemsForRequestWithBody(ctx context.Context, dataset DatasetPath, name ScenarioPath, params *ListScenarioItemsForRequestParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
 	embedded, supported := c.ClientInterface.(interface {
-		RankWithScenarioWithBody(ctx context.Context, dataset DatasetPath, name ScenarioPath, params *RankWithScenarioParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
+		ListScenarioItemsForRequestWithBody(ctx context.Context, dataset DatasetPath, name ScenarioPath, params *ListScenarioItemsForRequestParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
 	})
 	if !supported {
-		return nil, fmt.Errorf("%T has no method RankWithScenarioWithBody: %w", c.ClientInterface, errors.ErrUnsupported)
+		return nil, fmt.Errorf("%T has no method ListScenarioItemsForRequestWithBody: %w", c.ClientInterface, errors.ErrUnsupported)
 	}
-	return embedded.RankWithScenarioWithBody(ctx, dataset, name, params, contentType, body, reqEditors...)
+	return embedded.ListScenarioItemsForRequestWithBody(ctx, dataset, name, params, contentType, body, reqEditors...)
 }
 
-// RankWithScenario calls [Client.RankWithScenario].
+// ListScenarioItemsForRequest calls [Client.ListScenarioItemsForRequest].
 // It returns [errors.ErrUnsupported] if the embedded client has no such method.
-func (c *ClientWithResponses) RankWithScenario(ctx context.Context, dataset DatasetPath, name ScenarioPath, params *RankWithScenarioParams, body RankWithScenarioJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
+func (c *ClientWithResponses) ListScenarioItemsForRequest(ctx context.Context, dataset DatasetPath, name ScenarioPath, params *ListScenarioItemsForRequestParams, body ListScenarioItemsForRequestJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
 	embedded, supported := c.ClientInterface.(interface {
-		RankWithScenario(ctx context.Context, dataset DatasetPath, name ScenarioPath, params *RankWithScenarioParams, body RankWithScenarioJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
+		ListScenarioItemsForRequest(ctx context.Context, dataset DatasetPath, name ScenarioPath, params *ListScenarioItemsForRequestParams, body ListScenarioItemsForRequestJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
 	})
 	if !supported {
-		return nil, fmt.Errorf("%T has no method RankWithScenario: %w", c.ClientInterface, errors.ErrUnsupported)
+		return nil, fmt.Errorf("%T has no method ListScenarioItemsForRequest: %w", c.ClientInterface, errors.ErrUnsupported)
 	}
-	return embedded.RankWithScenario(ctx, dataset, name, params, body, reqEditors...)
+	return embedded.ListScenarioItemsForRequest(ctx, dataset, name, params, body, reqEditors...)
 }
 
 // GetScenarioReport calls [Client.GetScenarioReport].

@@ -740,6 +740,25 @@ type FilteredDishes struct {
 	ZeroRating int64 `json:"zero_rating"`
 }
 
+// ForYouEvent defines model for ForYouEvent.
+type ForYouEvent struct {
+	Item    string  `json:"item"`
+	Order   *string `json:"order,omitempty"`
+	Session *string `json:"session,omitempty"`
+
+	// Time As in an upload. Absent, it is a minute after the event before.
+	Time  *time.Time `json:"time,omitempty"`
+	Type  *string    `json:"type,omitempty"`
+	Value *float64   `json:"value,omitempty"`
+}
+
+// ForYouRequest Examples: {"events":[{"item":"i101","type":"view"},{"item":"i102","type":"cart"}]}
+type ForYouRequest struct {
+	// Events Oldest first.
+	Events *[]ForYouEvent `json:"events,omitempty"`
+	User   *string        `json:"user,omitempty"`
+}
+
 // ForYouSettings defines model for ForYouSettings.
 type ForYouSettings struct {
 	// Goal The types of event that `for-you` predicts, and that make an item seen. null: any.
@@ -1140,7 +1159,7 @@ type RankRequest struct {
 	// Context What the expressions see as `context`.
 	Context RequestContext `json:"context,omitempty"`
 
-	// Items The items that the list starts from, such as those of a cart. The first is the `anchor`.
+	// Items The items that the list starts from, such as those of a basket. The first is the `anchor`.
 	Items *RequestItems `json:"items,omitempty"`
 
 	// Scenario Examples: {"fields":["price"],"filter":"item.stock \u003e 0","max_per":{"brand":2},"sources":["recommendations","popular"]}
@@ -1335,7 +1354,7 @@ type Report struct {
 // RequestContext What the expressions see as `context`.
 type RequestContext = json.RawMessage
 
-// RequestItems The items that the list starts from, such as those of a cart. The first is the `anchor`.
+// RequestItems The items that the list starts from, such as those of a basket. The first is the `anchor`.
 type RequestItems = []string
 
 // Restaurant defines model for Restaurant.
@@ -1520,7 +1539,7 @@ type ScenarioRequest struct {
 	// Context What the expressions see as `context`.
 	Context RequestContext `json:"context,omitempty"`
 
-	// Items The items that the list starts from, such as those of a cart. The first is the `anchor`.
+	// Items The items that the list starts from, such as those of a basket. The first is the `anchor`.
 	Items *RequestItems `json:"items,omitempty"`
 
 	// User Whom the list is for.
@@ -1569,25 +1588,6 @@ type ScoredItems struct {
 
 	// Version Rises whenever the results behind the list change.
 	Version Version `json:"version"`
-}
-
-// Session Examples: {"events":[{"item":"i101","type":"view"},{"item":"i102","type":"cart"}]}
-type Session struct {
-	// Events Oldest first.
-	Events *[]SessionEvent `json:"events,omitempty"`
-	User   *string         `json:"user,omitempty"`
-}
-
-// SessionEvent defines model for SessionEvent.
-type SessionEvent struct {
-	Item    string  `json:"item"`
-	Order   *string `json:"order,omitempty"`
-	Session *string `json:"session,omitempty"`
-
-	// Time As in an upload. Absent, it is a minute after the event before.
-	Time  *time.Time `json:"time,omitempty"`
-	Type  *string    `json:"type,omitempty"`
-	Value *float64   `json:"value,omitempty"`
 }
 
 // Settings defines model for Settings.
@@ -2278,7 +2278,7 @@ type UploadEventsParams struct {
 	// ItemPattern A regular expression over a request's URI, whose first group is the item. Required for a log.
 	ItemPattern *ItemPattern `form:"item_pattern,omitempty" json:"item_pattern,omitempty"`
 
-	// UserField The variable that identifies a viewer. The default is `remote_addr`.
+	// UserField The variable that identifies a user. The default is `remote_addr`.
 	UserField *UserField `form:"user_field,omitempty" json:"user_field,omitempty"`
 
 	// IDField The variable that identifies a line, such as `request_id`.
@@ -2379,8 +2379,8 @@ type ExportTableParams struct {
 	Filtered *Filtered `form:"filtered,omitempty" json:"filtered,omitempty"`
 }
 
-// ListForSessionParams defines parameters for ListForSession.
-type ListForSessionParams struct {
+// ListForYouWithEventsParams defines parameters for ListForYouWithEvents.
+type ListForYouWithEventsParams struct {
 	Limit  *Limit  `form:"limit,omitempty" json:"limit,omitempty"`
 	Offset *Offset `form:"offset,omitempty" json:"offset,omitempty"`
 
@@ -3019,8 +3019,8 @@ type ListScenarioItemsParams struct {
 	Record *Record `form:"record,omitempty" json:"record,omitempty"`
 }
 
-// RankWithScenarioParams defines parameters for RankWithScenario.
-type RankWithScenarioParams struct {
+// ListScenarioItemsForRequestParams defines parameters for ListScenarioItemsForRequest.
+type ListScenarioItemsForRequestParams struct {
 	// Limit The default is the scenario's own.
 	Limit  *ScenarioLimit `form:"limit,omitempty" json:"limit,omitempty"`
 	Offset *Offset        `form:"offset,omitempty" json:"offset,omitempty"`
@@ -3708,7 +3708,7 @@ type InspectFileParams struct {
 	// ItemPattern A regular expression over a request's URI, whose first group is the item. Required for a log.
 	ItemPattern *ItemPattern `form:"item_pattern,omitempty" json:"item_pattern,omitempty"`
 
-	// UserField The variable that identifies a viewer. The default is `remote_addr`.
+	// UserField The variable that identifies a user. The default is `remote_addr`.
 	UserField *UserField `form:"user_field,omitempty" json:"user_field,omitempty"`
 
 	// IDField The variable that identifies a line, such as `request_id`.
@@ -3741,8 +3741,8 @@ type UploadEventsMultipartRequestBody UploadEventsMultipartBody
 // PutExperimentJSONRequestBody defines body for PutExperiment for application/json ContentType.
 type PutExperimentJSONRequestBody = ExperimentRequest
 
-// ListForSessionJSONRequestBody defines body for ListForSession for application/json ContentType.
-type ListForSessionJSONRequestBody = Session
+// ListForYouWithEventsJSONRequestBody defines body for ListForYouWithEvents for application/json ContentType.
+type ListForYouWithEventsJSONRequestBody = ForYouRequest
 
 // UploadItemsMultipartRequestBody defines body for UploadItems for multipart/form-data ContentType.
 type UploadItemsMultipartRequestBody UploadItemsMultipartBody
@@ -3768,8 +3768,8 @@ type UploadDishesMultipartRequestBody UploadDishesMultipartBody
 // PutScenarioJSONRequestBody defines body for PutScenario for application/json ContentType.
 type PutScenarioJSONRequestBody = Scenario
 
-// RankWithScenarioJSONRequestBody defines body for RankWithScenario for application/json ContentType.
-type RankWithScenarioJSONRequestBody = ScenarioRequest
+// ListScenarioItemsForRequestJSONRequestBody defines body for ListScenarioItemsForRequest for application/json ContentType.
+type ListScenarioItemsForRequestJSONRequestBody = ScenarioRequest
 
 // PatchSettingsApplicationMergePatchPlusJSONRequestBody defines body for PatchSettings for application/merge-patch+json ContentType.
 type PatchSettingsApplicationMergePatchPlusJSONRequestBody = PatchSettingsApplicationMergePatchPlusJSONBody
@@ -3854,9 +3854,9 @@ type ServerInterface interface {
 	// ExportTable Download a whole table
 	// (GET /v1/datasets/{dataset}/export/{table})
 	ExportTable(w http.ResponseWriter, r *http.Request, dataset DatasetPath, table string, params ExportTableParams)
-	// ListForSession List what a visitor is likely to want after some events
+	// ListForYouWithEvents List what a visitor is likely to want after some events
 	// (POST /v1/datasets/{dataset}/for-you)
-	ListForSession(w http.ResponseWriter, r *http.Request, dataset DatasetPath, params ListForSessionParams)
+	ListForYouWithEvents(w http.ResponseWriter, r *http.Request, dataset DatasetPath, params ListForYouWithEventsParams)
 	// ListItems List or search the catalog
 	// (GET /v1/datasets/{dataset}/items)
 	ListItems(w http.ResponseWriter, r *http.Request, dataset DatasetPath, params ListItemsParams)
@@ -3935,9 +3935,9 @@ type ServerInterface interface {
 	// ListScenarioItems List a scenario's items
 	// (GET /v1/datasets/{dataset}/scenarios/{name}/items)
 	ListScenarioItems(w http.ResponseWriter, r *http.Request, dataset DatasetPath, name ScenarioPath, params ListScenarioItemsParams)
-	// RankWithScenario List a scenario's items, or put candidates in its order
+	// ListScenarioItemsForRequest List a scenario's items, or put candidates in its order
 	// (POST /v1/datasets/{dataset}/scenarios/{name}/items)
-	RankWithScenario(w http.ResponseWriter, r *http.Request, dataset DatasetPath, name ScenarioPath, params RankWithScenarioParams)
+	ListScenarioItemsForRequest(w http.ResponseWriter, r *http.Request, dataset DatasetPath, name ScenarioPath, params ListScenarioItemsForRequestParams)
 	// GetScenarioReport Show how often a scenario's lists were seen, clicked and bought from
 	// (GET /v1/datasets/{dataset}/scenarios/{name}/report)
 	GetScenarioReport(w http.ResponseWriter, r *http.Request, dataset DatasetPath, name ScenarioPath, params GetScenarioReportParams)
@@ -4007,7 +4007,7 @@ type ServerInterface interface {
 	// RecommendForUser Recommend items to a user
 	// (GET /v1/datasets/{dataset}/users/{user}/recommendations)
 	RecommendForUser(w http.ResponseWriter, r *http.Request, dataset DatasetPath, user UserPath, params RecommendForUserParams)
-	// ListUpNext List what a viewer might play next
+	// ListUpNext List what a user might play next
 	// (GET /v1/datasets/{dataset}/users/{user}/up-next)
 	ListUpNext(w http.ResponseWriter, r *http.Request, dataset DatasetPath, user UserPath, params ListUpNextParams)
 	// ListWordPairs List the corpus's strongest pairs
@@ -4162,9 +4162,9 @@ func (_ Unimplemented) ExportTable(w http.ResponseWriter, r *http.Request, datas
 	w.WriteHeader(http.StatusNotImplemented)
 }
 
-// ListForSession List what a visitor is likely to want after some events
+// ListForYouWithEvents List what a visitor is likely to want after some events
 // (POST /v1/datasets/{dataset}/for-you)
-func (_ Unimplemented) ListForSession(w http.ResponseWriter, r *http.Request, dataset DatasetPath, params ListForSessionParams) {
+func (_ Unimplemented) ListForYouWithEvents(w http.ResponseWriter, r *http.Request, dataset DatasetPath, params ListForYouWithEventsParams) {
 	w.WriteHeader(http.StatusNotImplemented)
 }
 
@@ -4324,9 +4324,9 @@ func (_ Unimplemented) ListScenarioItems(w http.ResponseWriter, r *http.Request,
 	w.WriteHeader(http.StatusNotImplemented)
 }
 
-// RankWithScenario List a scenario's items, or put candidates in its order
+// ListScenarioItemsForRequest List a scenario's items, or put candidates in its order
 // (POST /v1/datasets/{dataset}/scenarios/{name}/items)
-func (_ Unimplemented) RankWithScenario(w http.ResponseWriter, r *http.Request, dataset DatasetPath, name ScenarioPath, params RankWithScenarioParams) {
+func (_ Unimplemented) ListScenarioItemsForRequest(w http.ResponseWriter, r *http.Request, dataset DatasetPath, name ScenarioPath, params ListScenarioItemsForRequestParams) {
 	w.WriteHeader(http.StatusNotImplemented)
 }
 
@@ -4468,7 +4468,7 @@ func (_ Unimplemented) RecommendForUser(w http.ResponseWriter, r *http.Request, 
 	w.WriteHeader(http.StatusNotImplemented)
 }
 
-// ListUpNext List what a viewer might play next
+// ListUpNext List what a user might play next
 // (GET /v1/datasets/{dataset}/users/{user}/up-next)
 func (_ Unimplemented) ListUpNext(w http.ResponseWriter, r *http.Request, dataset DatasetPath, user UserPath, params ListUpNextParams) {
 	w.WriteHeader(http.StatusNotImplemented)
@@ -6075,8 +6075,8 @@ func (siw *ServerInterfaceWrapper) ExportTable(w http.ResponseWriter, r *http.Re
 	handler.ServeHTTP(w, r)
 }
 
-// ListForSession operation middleware
-func (siw *ServerInterfaceWrapper) ListForSession(w http.ResponseWriter, r *http.Request) {
+// ListForYouWithEvents operation middleware
+func (siw *ServerInterfaceWrapper) ListForYouWithEvents(w http.ResponseWriter, r *http.Request) {
 
 	var err error
 	_ = err
@@ -6091,7 +6091,7 @@ func (siw *ServerInterfaceWrapper) ListForSession(w http.ResponseWriter, r *http
 	}
 
 	// Parameter object where we will unmarshal all parameters from the context
-	var params ListForSessionParams
+	var params ListForYouWithEventsParams
 
 	// ------------- Optional query parameter "limit" -------------
 
@@ -6250,7 +6250,7 @@ func (siw *ServerInterfaceWrapper) ListForSession(w http.ResponseWriter, r *http
 	}
 
 	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		siw.Handler.ListForSession(w, r, dataset, params)
+		siw.Handler.ListForYouWithEvents(w, r, dataset, params)
 	}))
 
 	for _, middleware := range siw.HandlerMiddlewares {
@@ -9500,8 +9500,8 @@ func (siw *ServerInterfaceWrapper) ListScenarioItems(w http.ResponseWriter, r *h
 	handler.ServeHTTP(w, r)
 }
 
-// RankWithScenario operation middleware
-func (siw *ServerInterfaceWrapper) RankWithScenario(w http.ResponseWriter, r *http.Request) {
+// ListScenarioItemsForRequest operation middleware
+func (siw *ServerInterfaceWrapper) ListScenarioItemsForRequest(w http.ResponseWriter, r *http.Request) {
 
 	var err error
 	_ = err
@@ -9525,7 +9525,7 @@ func (siw *ServerInterfaceWrapper) RankWithScenario(w http.ResponseWriter, r *ht
 	}
 
 	// Parameter object where we will unmarshal all parameters from the context
-	var params RankWithScenarioParams
+	var params ListScenarioItemsForRequestParams
 
 	// ------------- Optional query parameter "limit" -------------
 
@@ -9606,7 +9606,7 @@ func (siw *ServerInterfaceWrapper) RankWithScenario(w http.ResponseWriter, r *ht
 	}
 
 	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		siw.Handler.RankWithScenario(w, r, dataset, name, params)
+		siw.Handler.ListScenarioItemsForRequest(w, r, dataset, name, params)
 	}))
 
 	for _, middleware := range siw.HandlerMiddlewares {
@@ -13601,7 +13601,7 @@ func HandlerWithOptions(si ServerInterface, options ChiServerOptions) http.Handl
 		r.Get(options.BaseURL+"/v1/datasets/{dataset}/users/{user}/for-you", wrapper.ListForYou)
 	})
 	r.Group(func(r chi.Router) {
-		r.Post(options.BaseURL+"/v1/datasets/{dataset}/for-you", wrapper.ListForSession)
+		r.Post(options.BaseURL+"/v1/datasets/{dataset}/for-you", wrapper.ListForYouWithEvents)
 	})
 	r.Group(func(r chi.Router) {
 		r.Get(options.BaseURL+"/v1/datasets/{dataset}/users/{user}/again", wrapper.ListAgain)
@@ -13649,7 +13649,7 @@ func HandlerWithOptions(si ServerInterface, options ChiServerOptions) http.Handl
 		r.Get(options.BaseURL+"/v1/datasets/{dataset}/scenarios/{name}/items", wrapper.ListScenarioItems)
 	})
 	r.Group(func(r chi.Router) {
-		r.Post(options.BaseURL+"/v1/datasets/{dataset}/scenarios/{name}/items", wrapper.RankWithScenario)
+		r.Post(options.BaseURL+"/v1/datasets/{dataset}/scenarios/{name}/items", wrapper.ListScenarioItemsForRequest)
 	})
 	r.Group(func(r chi.Router) {
 		r.Post(options.BaseURL+"/v1/datasets/{dataset}/rank", wrapper.Rank)

@@ -30,8 +30,8 @@ type Commands struct {
 	BoughtTogether boughtTogetherCommand `cmd:"" help:"List the items that are bought with an item."`
 	Alike          alikeCommand          `cmd:"" help:"List the items that resemble an item in the catalog."`
 	Newest         newestCommand         `cmd:"" help:"List the newest items."`
-	Scenarios      scenariosCommand      `cmd:"" help:"Save recipes for lists, and list their items."`
-	Experiments    experimentsCommand    `cmd:"" help:"Run A/B tests between scenarios."`
+	Scenarios      scenariosCommand      `cmd:"" help:"Save sources and rules under a name, and list their items."`
+	Experiments    experimentsCommand    `cmd:"" help:"Compare scenarios by splitting the users between them."`
 	Texts          textsCommand          `cmd:"" help:"List the texts, with their properties."`
 	Words          wordsCommand          `cmd:"" help:"List the commonest words."`
 	Neighbors      neighborsCommand      `cmd:"" help:"List the words that occur near a word."`
@@ -55,7 +55,7 @@ type Commands struct {
 	Datasets       datasetsCommand       `cmd:"" help:"List the datasets."`
 	Jobs           jobsCommand           `cmd:"" help:"List builds, trainings and other jobs, newest first."`
 	Keys           keysCommand           `cmd:"" help:"List, make and revoke keys."`
-	Token          tokenCommand          `cmd:"" help:"Make a token for one user's browser."`
+	Tokens         tokensCommand         `cmd:"" help:"Make tokens for users' browsers."`
 }
 
 // Terminal is where a command reads and writes. Results go to Out, and all else to Err.

@@ -219,13 +219,13 @@ func TestATokenIsPrintedForAUserOrAVisitor(t *testing.T) {
 	s := start(t)
 	s.output("import shop ratings " + examples + "ratings.csv")
 	s.key = s.output("keys create admin")
-	require.Contains(t, s.output("token shop ann --ttl 10m --json"), `"user":"ann"`)
-	s.failure(2, "token shop ann --ttl 10ms")
+	require.Contains(t, s.output("tokens create shop ann --ttl-seconds 600 --json"), `"user":"ann"`)
+	s.failure(2, "tokens create shop ann --ttl-seconds 0")
 
 	s.key = s.output("keys create public --dataset shop")
-	s.failure(4, "token shop ann")
-	s.key = s.output("token shop")
-	require.Regexp(t, `^cvt_\S+\n$`, s.output("token shop"), "a visitor's token renews itself")
+	s.failure(4, "tokens create shop ann")
+	s.key = s.output("tokens create shop")
+	require.Regexp(t, `^cvt_\S+\n$`, s.output("tokens create shop"), "a visitor's token renews itself")
 	s.failure(4, "datasets")
 }
 

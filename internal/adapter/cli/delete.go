@@ -19,7 +19,6 @@ type deleteCommand struct {
 	Rating     eraseRatingCommand     `cmd:"" help:"Erase one user's rating of an item."`
 	Text       eraseTextCommand       `cmd:"" help:"Erase a text."`
 	Restaurant eraseRestaurantCommand `cmd:"" help:"Erase a restaurant with its dishes and its shop."`
-	Scenario   deleteScenarioCommand  `cmd:"" help:"Delete a scenario."`
 }
 
 type deleteDatasetCommand struct {

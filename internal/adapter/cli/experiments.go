@@ -54,8 +54,8 @@ func (s session) printExperiments(experiments []client.Experiment, ifEmpty strin
 		textColumn("variants", formatVariants),
 		textColumn("control", func(r row) string { return r.Control }),
 		textColumn("metric", func(r row) string { return r.Metric }),
-		timeColumn("started", func(r row) *time.Time { return &r.StartedAt }),
-		timeColumn("stopped", func(r row) *time.Time { return r.StoppedAt }),
+		timeColumn("started_at", func(r row) *time.Time { return &r.StartedAt }),
+		timeColumn("stopped_at", func(r row) *time.Time { return r.StoppedAt }),
 	)
 }
 

@@ -28,7 +28,7 @@ func TestAnExperimentIsRunAndItsReportsAreRead(t *testing.T) {
 	assert.Regexp(t, `\na +home +0 .* control\nb +new +1 +3 .*\n\nThere is no winner yet`, s.output("experiments report shop spring"))
 
 	s.output("experiments stop shop spring")
-	assert.Contains(t, s.output("experiments show shop spring"), "STOPPED")
+	assert.Contains(t, s.output("experiments show shop spring"), "STOPPED_AT")
 	s.output("experiments delete shop spring")
 	assert.Empty(t, s.output("experiments list shop"))
 }

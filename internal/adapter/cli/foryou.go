@@ -43,9 +43,9 @@ func (c forYouCommand) Run(ctx context.Context, t Terminal) error {
 		}
 
 		// This route also takes a user without events, and then answers as the user's own route does.
-		params := client.ListForSessionParams{Explain: &c.Explain, IncludeSeen: &c.IncludeSeen, Fallback: &c.Fallback}
-		visit := client.Session{User: nilIfZero(c.User), Events: events}
-		answer, err := s.api.ListForSessionWithResponse(ctx, c.Dataset, &params, visit, c.addToQuery)
+		params := client.ListForYouWithEventsParams{Explain: &c.Explain, IncludeSeen: &c.IncludeSeen, Fallback: &c.Fallback}
+		request := client.ForYouRequest{User: nilIfZero(c.User), Events: events}
+		answer, err := s.api.ListForYouWithEventsWithResponse(ctx, c.Dataset, &params, request, c.addToQuery)
 		if err != nil {
 			return err
 		}
@@ -74,8 +74,8 @@ func (c forYouCommand) whyOnlyPopular() string {
 }
 
 // parseEvents reads flags of the form ITEM[:TYPE]. It splits each at its last colon, since an ID may have colons too.
-func parseEvents(flags []string) ([]client.SessionEvent, error) {
-	var events []client.SessionEvent
+func parseEvents(flags []string) ([]client.ForYouEvent, error) {
+	var events []client.ForYouEvent
 	for _, flag := range flags {
 		item, eventType := flag, ""
 		if colon := strings.LastIndex(flag, ":"); colon >= 0 {
@@ -85,7 +85,7 @@ func parseEvents(flags []string) ([]client.SessionEvent, error) {
 		if item == "" {
 			return nil, exitErrorf(exitUsage, "--event is %q, but must start with an item, as in coffee or coffee:cart", flag)
 		}
-		events = append(events, client.SessionEvent{Item: item, Type: nilIfZero(eventType)})
+		events = append(events, client.ForYouEvent{Item: item, Type: nilIfZero(eventType)})
 	}
 
 	return events, nil
@@ -126,7 +126,7 @@ func (c againCommand) Run(ctx context.Context, t Terminal) error {
 				optionalNumberColumn("boost", func(r row) *float64 { return r.Boost }),
 				numberColumn("orders", func(r row) int { return r.Orders }),
 				timeColumn("last_bought", func(r row) *time.Time { return &r.LastBought }),
-				textColumn("interval", formatInterval),
+				optionalNumberColumn("interval_seconds", func(r row) *float64 { return r.IntervalSeconds }),
 				textColumn("title", func(r row) string { return zeroIfNil(r.Title) }),
 			},
 		}
@@ -135,13 +135,6 @@ func (c againCommand) Run(ctx context.Context, t Terminal) error {
 			table.print(s, list.Results, list.Notes)
 		})
 	})
-}
-
-func formatInterval(item client.DueItem) string {
-	if item.IntervalSeconds == nil {
-		return ""
-	}
-	return formatDuration(*item.IntervalSeconds)
 }
 
 type boughtTogetherCommand struct {

@@ -27,7 +27,7 @@ func TestTheExampleShopIsTrainedAndListed(t *testing.T) {
 		"for-you shop u1 --exclude grinder":           `^ITEM .*\nscale `,
 		"for-you shop u1 --include-seen":              `\ncoffee `,
 		"for-you shop --event tea --event teapot":     `^ITEM .*\nhoney `,
-		"again shop u1":                               `^ITEM .*\ncoffee .* 4 +2025-03-24T08:05:00Z +7\.0 days\nfilters .* 21\.0 days\n$`,
+		"again shop u1":                               `^ITEM .*\ncoffee .* 4 +2025-03-24T08:05:00Z +604800\nfilters .* 1814400\n$`,
 		"again shop u1 --exclude coffee":              `^ITEM .*\nfilters .*\n$`,
 		"bought-together shop coffee":                 `^ITEM .*\nfilters +5\.822 +4 +0\.6667 +1\.667\ngrinder .*\n$`,
 		"bought-together shop coffee --sort lift -n1": `^ITEM .*\n.* 1\.667\n$`,

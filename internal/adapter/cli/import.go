@@ -52,7 +52,7 @@ type importCommand struct {
 	Format       string `group:"Access logs" help:"Read events from an access log." placeholder:"nginx"`
 	LogFormat    string `group:"Access logs" help:"nginx's log_format. The default is combined, or the stock nginx.conf's main."`
 	ItemPattern  string `group:"Access logs" help:"A regular expression over a request's URI, whose first group is the item."`
-	UserField    string `group:"Access logs" help:"The variable that identifies a viewer. The default is remote_addr."`
+	UserField    string `group:"Access logs" help:"The variable that identifies a user. The default is remote_addr."`
 	IDField      string `group:"Access logs" help:"The variable that identifies a line."`
 	IgnoreRobots bool   `group:"Access logs" help:"Leave out the requests of robots, such as search engines' crawlers."`
 	serverFlags

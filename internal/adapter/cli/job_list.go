@@ -33,12 +33,12 @@ func (c jobsCommand) Run(ctx context.Context, t Terminal) error {
 		return printAnswer(s, answer.Body, answer.JSON200, func(list client.Jobs) {
 			type row = client.Job
 			printTable(s, list.Results, c.whyEmpty("There are no such jobs."),
-				textColumn("job", func(r row) string { return r.ID }),
+				textColumn("id", func(r row) string { return r.ID }),
 				textColumn("dataset", func(r row) string { return r.Dataset }),
 				textColumn("type", func(r row) string { return r.Type }),
 				textColumn("kind", func(r row) string { return r.Kind }),
 				textColumn("state", formatJobState),
-				timeColumn("created", func(r row) *time.Time { return &r.CreatedAt }),
+				timeColumn("created_at", func(r row) *time.Time { return &r.CreatedAt }),
 				textColumn("error", func(r row) string { return zeroIfNil(r.Error) }),
 			)
 		})

@@ -118,7 +118,7 @@ func (c restaurantsCommand) print(s session, found client.FoundRestaurants) {
 		fields:     c.Fields,
 		properties: func(r row) *client.Properties { return &r.Properties },
 		before: []column[row]{
-			textColumn("id", func(r row) string { return r.RestaurantID }),
+			textColumn("restaurant_id", func(r row) string { return r.RestaurantID }),
 			optionalNumberColumn("rating", func(r row) *float64 { return r.Rating }),
 			numberColumn("dishes", func(r row) int64 { return r.Dishes }),
 			numberColumn("sales", func(r row) int64 { return r.Sales }),
@@ -162,8 +162,8 @@ func (c dishesCommand) Run(ctx context.Context, t Terminal) error {
 func (c dishesCommand) print(s session, dishes client.Dishes) {
 	type row = client.ListedDish
 	printTable(s, dishes.Results, c.whyEmpty("There are no such dishes."),
-		textColumn("restaurant", func(r row) string { return r.RestaurantID }),
-		textColumn("dish", func(r row) string { return r.DishID }),
+		textColumn("restaurant_id", func(r row) string { return r.RestaurantID }),
+		textColumn("dish_id", func(r row) string { return r.DishID }),
 		exactColumn("price", func(r row) *float64 { return r.Price }),
 		numberColumn("rating", func(r row) float64 { return r.Rating }),
 		numberColumn("sales", func(r row) int64 { return r.Sales }),

@@ -97,15 +97,15 @@ func TestAScenarioIsSavedShownListedAndDeleted(t *testing.T) {
 	require.Contains(t, shown, `"filter": "item.price<context.most"`)
 
 	s.stdin = shown
-	require.Equal(t, list, s.output("scenarios try shop"+visit))
+	require.Equal(t, list, s.output("scenarios rank shop"+visit))
 	s.output("scenarios save shop copy --pin saw:1")
 	require.Regexp(t, `\nsaw .* pin .*\njam `, s.output("scenarios items shop copy"+visit))
 
 	file := filepath.Join(t.TempDir(), "home.json")
 	require.NoError(t, os.WriteFile(file, []byte("\ufeff"+shown), 0o600))
-	require.Equal(t, list, s.output("scenarios try shop "+file+visit))
+	require.Equal(t, list, s.output("scenarios rank shop "+file+visit))
 
-	require.Regexp(t, `^ITEM.*\njam .*\naxe .*\n$`, s.output("scenarios try shop --source similar --item tea --candidate axe --candidate jam"))
+	require.Regexp(t, `^ITEM.*\njam .*\naxe .*\n$`, s.output("scenarios rank shop --source similar --item tea --candidate axe --candidate jam"))
 
 	s.output("scenarios delete shop home")
 	require.Contains(t, s.failure(5, "scenarios show shop home"), "`covisit scenarios`")
@@ -118,7 +118,7 @@ func TestAScenariosListTakesACategory(t *testing.T) {
 	s.output("scenarios save shop home --source popular")
 
 	require.Regexp(t, `^ITEM.*\nsaw .*\n$`, s.output("scenarios items shop home --category tools"))
-	require.Regexp(t, `^ITEM.*\nsaw .*\n$`, s.output("scenarios try shop --source popular --category tools"))
+	require.Regexp(t, `^ITEM.*\nsaw .*\n$`, s.output("scenarios rank shop --source popular --category tools"))
 }
 
 func TestOfTwoCapsOnAPropertyTheLowerHolds(t *testing.T) {

@@ -50,15 +50,16 @@ func (scenarioItemsCommand) Help() string {
 	return `Examples:
 
 	covisit scenarios items shop home --user u1 --context '{"region": "EU"}' --explain
-	covisit scenarios items shop cart --item i101 --item i102
+	covisit scenarios items shop basket --item i101 --item i102
 	covisit scenarios items shop search --user u1 --candidate i104 --candidate i107`
 }
 
 func (c scenarioItemsCommand) Run(ctx context.Context, t Terminal) error {
 	return c.withSession(t, func(s session) error {
-		params := client.RankWithScenarioParams{Explain: nilIfZero(c.Explain), Record: nilIfZero(c.Record)}
+		params := client.ListScenarioItemsForRequestParams{Explain: nilIfZero(c.Explain), Record: nilIfZero(c.Record)}
 		body := bytes.NewReader(toJSON(c.body()))
-		answer, err := s.api.RankWithScenarioWithBodyWithResponse(ctx, c.Dataset, c.Name, &params, "application/json", body, c.addToQuery)
+		answer, err := s.api.ListScenarioItemsForRequestWithBodyWithResponse(
+			ctx, c.Dataset, c.Name, &params, "application/json", body, c.addToQuery)
 		if err != nil {
 			return err
 		}
@@ -74,23 +75,23 @@ func (c scenarioItemsCommand) Run(ctx context.Context, t Terminal) error {
 	})
 }
 
-type tryScenarioCommand struct {
+type rankCommand struct {
 	Dataset string `arg:""`
 	scenarioFlags
 	visitFlags
 	serverFlags
 }
 
-func (tryScenarioCommand) Help() string {
+func (rankCommand) Help() string {
 	return `Nothing is stored. A flag replaces that part of the file.
 
 Examples:
 
-	covisit scenarios try shop --source similar,alike --item i101 --filter 'item.price > anchor.price'
-	covisit scenarios try shop home.json --user u1`
+	covisit scenarios rank shop --source similar,alike --item i101 --filter 'item.price > anchor.price'
+	covisit scenarios rank shop home.json --user u1`
 }
 
-func (c tryScenarioCommand) Run(ctx context.Context, t Terminal) error {
+func (c rankCommand) Run(ctx context.Context, t Terminal) error {
 	return c.withSession(t, func(s session) error {
 		scenario, err := c.scenario(s)
 		if err != nil {

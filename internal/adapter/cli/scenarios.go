@@ -18,7 +18,7 @@ type scenariosCommand struct {
 	Save   saveScenarioCommand   `cmd:"" help:"Save a scenario, in place of any of that name."`
 	Delete deleteScenarioCommand `cmd:"" help:"Delete a scenario."`
 	Items  scenarioItemsCommand  `cmd:"" help:"List a scenario's items."`
-	Try    tryScenarioCommand    `cmd:"" help:"List the items of a scenario that is not saved."`
+	Rank   rankCommand           `cmd:"" help:"List the items of a scenario that is not saved."`
 	Report scenarioReportCommand `cmd:"" help:"Show how often a scenario's lists were seen, clicked and bought from."`
 }
 

@@ -146,22 +146,6 @@ func formatNumber(x float64) string {
 	return strconv.FormatFloat(x, 'g', 4, 64)
 }
 
-// formatDuration writes a length of time to one decimal, in the largest unit of which it has at least two.
-func formatDuration(seconds float64) string {
-	const minute, hour, day = 60, 60 * 60, 24 * 60 * 60
-
-	switch {
-	case seconds >= 2*day:
-		return fmt.Sprintf("%.1f days", seconds/day)
-	case seconds >= 2*hour:
-		return fmt.Sprintf("%.1f hours", seconds/hour)
-	case seconds >= 2*minute:
-		return fmt.Sprintf("%.1f minutes", seconds/minute)
-	default:
-		return fmt.Sprintf("%.1f seconds", seconds)
-	}
-}
-
 func yesOrBlank(holds bool) string {
 	if holds {
 		return "yes"

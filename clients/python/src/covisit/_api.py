@@ -255,14 +255,6 @@ class API:
         route = Route("GET", "/v1/datasets/{dataset}/experiments", "safe")
         return cast(types.Experiments, self._session.call(route, {"dataset": dataset}, options=options))
 
-    def list_for_session(self, dataset: str, body: types.Session, **options: Unpack[types.ListForSessionOptions]) -> types.ScoredItems:
-        """List what a visitor is likely to want after some events.
-
-        The same as for a user with these events, after the user's own if there is a `user`. Nothing is stored.
-        """
-        route = Route("POST", "/v1/datasets/{dataset}/for-you", "safe")
-        return cast(types.ScoredItems, self._session.call(route, {"dataset": dataset}, body=body, options=options))
-
     def list_for_you(self, dataset: str, user: types.ID, **options: Unpack[types.ListForYouOptions]) -> types.ScoredItems:
         """List what a user is likely to want next.
 
@@ -272,6 +264,14 @@ class API:
         """
         route = Route("GET", "/v1/datasets/{dataset}/users/{user}/for-you", "safe", overridable=["user"])
         return cast(types.ScoredItems, self._session.call(route, {"dataset": dataset, "user": user}, options=options))
+
+    def list_for_you_with_events(self, dataset: str, body: types.ForYouRequest, **options: Unpack[types.ListForYouWithEventsOptions]) -> types.ScoredItems:
+        """List what a visitor is likely to want after some events.
+
+        The same as for a user with these events, after the user's own if there is a `user`. Nothing is stored.
+        """
+        route = Route("POST", "/v1/datasets/{dataset}/for-you", "safe")
+        return cast(types.ScoredItems, self._session.call(route, {"dataset": dataset}, body=body, options=options))
 
     def list_items(self, dataset: str, **options: Unpack[types.ListItemsOptions]) -> types.CatalogItems:
         """List or search the catalog.
@@ -348,6 +348,15 @@ class API:
         route = Route("GET", "/v1/datasets/{dataset}/scenarios/{name}/items", "safe")
         return cast(types.ScenarioItems, self._session.call(route, {"dataset": dataset, "name": name}, options=options))
 
+    def list_scenario_items_for_request(self, dataset: str, name: str, body: types.ScenarioRequest, **options: Unpack[types.ListScenarioItemsForRequestOptions]) -> types.ScenarioItems:
+        """List a scenario's items, or put candidates in its order.
+
+        Nothing is stored, unless `record` asks for it.
+        A token gets its own user's list, from a scenario that is `public`, and without `explain` or `candidates`.
+        """
+        route = Route("POST", "/v1/datasets/{dataset}/scenarios/{name}/items", "safe")
+        return cast(types.ScenarioItems, self._session.call(route, {"dataset": dataset, "name": name}, body=body, options=options))
+
     def list_scenarios(self, dataset: str, **options: Unpack[types.ListScenariosOptions]) -> types.Scenarios:
         """List the scenarios by name."""
         route = Route("GET", "/v1/datasets/{dataset}/scenarios", "safe")
@@ -384,7 +393,7 @@ class API:
         return cast(types.TrendingItems, self._session.call(route, {"dataset": dataset}, options=options))
 
     def list_up_next(self, dataset: str, user: types.ID, **options: Unpack[types.ListUpNextOptions]) -> types.ScoredItems:
-        """List what a viewer might play next.
+        """List what a user might play next.
 
         Walks start at each item that the user played, and step to one of an item's 20 most related by its share of their
         relatedness. An unplayed item scores the sum of the walks that reach it, halved for each step after the first.
@@ -413,7 +422,7 @@ class API:
     def list_users(self, dataset: str, **options: Unpack[types.ListUsersOptions]) -> types.Users:
         """List the users by ID.
 
-        These are all who have a rating or a stored event.
+        These are all who have a rating or a stored event. An impression is only feedback, so a user who has nothing else is left out.
         """
         route = Route("GET", "/v1/datasets/{dataset}/users", "safe")
         return cast(types.Users, self._session.call(route, {"dataset": dataset}, options=options))
@@ -491,15 +500,6 @@ class API:
         """
         route = Route("POST", "/v1/datasets/{dataset}/rank", "safe")
         return cast(types.ScoredItems, self._session.call(route, {"dataset": dataset}, body=body, options=options))
-
-    def rank_with_scenario(self, dataset: str, name: str, body: types.ScenarioRequest, **options: Unpack[types.RankWithScenarioOptions]) -> types.ScenarioItems:
-        """List a scenario's items, or put candidates in its order.
-
-        Nothing is stored, unless `record` asks for it.
-        A token gets its own user's list, from a scenario that is `public`, and without `explain` or `candidates`.
-        """
-        route = Route("POST", "/v1/datasets/{dataset}/scenarios/{name}/items", "safe")
-        return cast(types.ScenarioItems, self._session.call(route, {"dataset": dataset, "name": name}, body=body, options=options))
 
     def recommend_for_basket(self, dataset: str, body: types.Basket, **options: Unpack[types.RecommendForBasketOptions]) -> types.ScoredItems:
         """Recommend items for a visitor's basket.

@@ -210,7 +210,7 @@ class Dataset:
     # Scenarios and experiments
 
     def save_scenario(self, name: str, /, **scenario: Unpack[types.Scenario]) -> types.Scenario:
-        """Saves a recipe for a list, in place of any of that name. Only `sources` is required."""
+        """Saves a list's sources and rules, in place of any scenario of that name. Only `sources` is required."""
         return self._api.put_scenario(self.name, name, scenario)
 
     def scenario_items(
@@ -221,7 +221,7 @@ class Dataset:
         items: Iterable[ID] = (),
         candidates: Iterable[ID] | None = None,
         context: Mapping[str, Any] | None = None,
-        **options: Unpack[types.RankWithScenarioOptions],
+        **options: Unpack[types.ListScenarioItemsForRequestOptions],
     ) -> pd.DataFrame:
         """Lists a scenario's items for a user, starting from `items`, or puts `candidates` in its order.
 
@@ -235,7 +235,7 @@ class Dataset:
         if context is not None:
             request["context"] = dict(context)
 
-        answer = self._api.rank_with_scenario(self.name, name, request, **options)
+        answer = self._api.list_scenario_items_for_request(self.name, name, request, **options)
         return self._frame(types.ScenarioItems, answer, {**options, "boost": options.get("explain")})
 
     def scenario_report(self, name: str, **options: Unpack[types.GetScenarioReportOptions]) -> pd.DataFrame:

@@ -776,7 +776,7 @@ class InspectFileOptions(TypedDict):
     item_pattern: NotRequired[str | None]
     """A regular expression over a request's URI, whose first group is the item. Required for a log."""
     user_field: NotRequired[str | None]
-    """The variable that identifies a viewer. The default is `remote_addr`."""
+    """The variable that identifies a user. The default is `remote_addr`."""
     id_field: NotRequired[str | None]
     """The variable that identifies a line, such as `request_id`."""
     ignore_robots: NotRequired[bool | None]
@@ -1070,23 +1070,7 @@ class ListExperimentsOptions(TypedDict):
     offset: NotRequired[int | None]
 
 
-class SessionEvent(TypedDict):
-    item: str
-    type: NotRequired[str]
-    time: NotRequired[str | float]
-    """As in an upload. Absent, it is a minute after the event before."""
-    value: NotRequired[float]
-    session: NotRequired[str]
-    order: NotRequired[str]
-
-
-class Session(TypedDict):
-    user: NotRequired[str]
-    events: NotRequired[list[SessionEvent]]
-    """Oldest first."""
-
-
-class ListForSessionOptions(TypedDict):
+class ListForYouOptions(TypedDict):
     limit: NotRequired[int | None]
     offset: NotRequired[int | None]
     exclude: NotRequired[Iterable[ID] | None]
@@ -1115,7 +1099,23 @@ class ListForSessionOptions(TypedDict):
     """Add `because` to each row."""
 
 
-class ListForYouOptions(TypedDict):
+class ForYouEvent(TypedDict):
+    item: str
+    type: NotRequired[str]
+    time: NotRequired[str | float]
+    """As in an upload. Absent, it is a minute after the event before."""
+    value: NotRequired[float]
+    session: NotRequired[str]
+    order: NotRequired[str]
+
+
+class ForYouRequest(TypedDict):
+    user: NotRequired[str]
+    events: NotRequired[list[ForYouEvent]]
+    """Oldest first."""
+
+
+class ListForYouWithEventsOptions(TypedDict):
     limit: NotRequired[int | None]
     offset: NotRequired[int | None]
     exclude: NotRequired[Iterable[ID] | None]
@@ -1419,6 +1419,45 @@ class ListScenarioItemsOptions(TypedDict):
     """An item that the list starts from, such as that of the page. Repeatable; the first is the `anchor`."""
     context: NotRequired[str | Mapping[str, Any] | None]
     """A JSON object for the expressions, such as `{"region":"EU"}`."""
+    limit: NotRequired[int | None]
+    """The default is the scenario's own."""
+    offset: NotRequired[int | None]
+    exclude: NotRequired[Iterable[ID] | None]
+    """An item to leave out, before the limit applies. Repeatable."""
+    category: NotRequired[Iterable[str] | None]
+    """Keep only items of this category, before the limit applies. Repeatable, for any of several."""
+    explain: NotRequired[bool | None]
+    """Add `because` and `boost` to each row."""
+    record: NotRequired[bool | None]
+    """Store the rows as the user's impressions. This takes the role `write`, or a token. Under heavy traffic or behind
+    a long upload, they are stored shortly after the answer.
+    """
+
+
+RequestItems: TypeAlias = list[str]
+"""The items that the list starts from, such as those of a basket. The first is the `anchor`."""
+
+
+Candidates: TypeAlias = list[str]
+"""The only items to list: those that a source scores first, and the rest as given."""
+
+
+RequestContext: TypeAlias = dict[str, Any]
+"""What the expressions see as `context`."""
+
+
+class ScenarioRequest(TypedDict):
+    user: NotRequired[str]
+    """Whom the list is for."""
+    items: NotRequired[RequestItems]
+    """The items that the list starts from, such as those of a basket. The first is the `anchor`."""
+    candidates: NotRequired[Candidates]
+    """The only items to list: those that a source scores first, and the rest as given."""
+    context: NotRequired[RequestContext]
+    """What the expressions see as `context`."""
+
+
+class ListScenarioItemsForRequestOptions(TypedDict):
     limit: NotRequired[int | None]
     """The default is the scenario's own."""
     offset: NotRequired[int | None]
@@ -1875,24 +1914,12 @@ class ExperimentRequest(TypedDict):
     """What decides the winner."""
 
 
-RequestItems: TypeAlias = list[str]
-"""The items that the list starts from, such as those of a cart. The first is the `anchor`."""
-
-
-Candidates: TypeAlias = list[str]
-"""The only items to list: those that a source scores first, and the rest as given."""
-
-
-RequestContext: TypeAlias = dict[str, Any]
-"""What the expressions see as `context`."""
-
-
 class RankRequest(TypedDict):
     scenario: Scenario
     user: NotRequired[str]
     """Whom the list is for."""
     items: NotRequired[RequestItems]
-    """The items that the list starts from, such as those of a cart. The first is the `anchor`."""
+    """The items that the list starts from, such as those of a basket. The first is the `anchor`."""
     candidates: NotRequired[Candidates]
     """The only items to list: those that a source scores first, and the rest as given."""
     context: NotRequired[RequestContext]
@@ -1909,33 +1936,6 @@ class RankOptions(TypedDict):
     """Keep only items of this category, before the limit applies. Repeatable, for any of several."""
     explain: NotRequired[bool | None]
     """Add `because` and `boost` to each row."""
-
-
-class ScenarioRequest(TypedDict):
-    user: NotRequired[str]
-    """Whom the list is for."""
-    items: NotRequired[RequestItems]
-    """The items that the list starts from, such as those of a cart. The first is the `anchor`."""
-    candidates: NotRequired[Candidates]
-    """The only items to list: those that a source scores first, and the rest as given."""
-    context: NotRequired[RequestContext]
-    """What the expressions see as `context`."""
-
-
-class RankWithScenarioOptions(TypedDict):
-    limit: NotRequired[int | None]
-    """The default is the scenario's own."""
-    offset: NotRequired[int | None]
-    exclude: NotRequired[Iterable[ID] | None]
-    """An item to leave out, before the limit applies. Repeatable."""
-    category: NotRequired[Iterable[str] | None]
-    """Keep only items of this category, before the limit applies. Repeatable, for any of several."""
-    explain: NotRequired[bool | None]
-    """Add `because` and `boost` to each row."""
-    record: NotRequired[bool | None]
-    """Store the rows as the user's impressions. This takes the role `write`, or a token. Under heavy traffic or behind
-    a long upload, they are stored shortly after the answer.
-    """
 
 
 class BasketItem(TypedDict):
@@ -2209,7 +2209,7 @@ class UploadEventsOptions(TypedDict):
     item_pattern: NotRequired[str | None]
     """A regular expression over a request's URI, whose first group is the item. Required for a log."""
     user_field: NotRequired[str | None]
-    """The variable that identifies a viewer. The default is `remote_addr`."""
+    """The variable that identifies a user. The default is `remote_addr`."""
     id_field: NotRequired[str | None]
     """The variable that identifies a line, such as `request_id`."""
     ignore_robots: NotRequired[bool | None]
