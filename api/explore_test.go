@@ -65,6 +65,21 @@ func TestAnItemThatIsShownOftenGivesWayOnEveryServer(t *testing.T) {
 	assertExplored(t, servers, "tea", "saw")
 }
 
+func TestImpressionsCountForExploringBesideManyRatings(t *testing.T) {
+	t.Parallel()
+	servers := startExploring(t)
+
+	var ratings strings.Builder
+	for n := range 100 {
+		fmt.Fprintf(&ratings, "fan%d,tea\nfan%d,saw\n", n, n)
+	}
+	upload(t, servers[0], shop+"/ratings?wait=true", ratings.String())
+	assertExplored(t, servers, "tea", "saw")
+
+	showItem(t, servers[0], "bob", "tea", 20)
+	assertExplored(t, servers, "saw", "tea")
+}
+
 func TestReloadingAPageDoesNotChangeWhatIsExplored(t *testing.T) {
 	t.Parallel()
 	servers := startExploring(t)

@@ -21,9 +21,9 @@ const (
 	poolSize = 100
 	// maxLiked is how many of the user's items, from each product, stand for the user's taste.
 	maxLiked = 10
-	// impressionsPerPlay is how many impressions weigh as much as one rating or play. Fewer weigh nothing, so a user who
-	// reloads a page a few times keeps the same list.
-	impressionsPerPlay = 20
+	// minImpressions is how many impressions first raise an item's exposure. Fewer do not, so a user who reloads a page a
+	// few times keeps the same list.
+	minImpressions = 20
 
 	// These sources need no ratings and no plays, and so can find the items that nobody has met.
 	sourceAlike  = "alike"
@@ -60,8 +60,8 @@ func (v *visit) random(item string) float64 {
 
 // A poolItem is an item that could be explored. Those with lower fields come first, field by field.
 type poolItem struct {
-	// exposure rises by one for each fourfold rise in the item's ratings, plays and weighted impressions. In such coarse
-	// steps, many items tie.
+	// exposure rises by one for each fourfold rise in the item's ratings and plays, and likewise for its impressions.
+	// In such coarse steps, many items tie.
 	exposure int
 	// source is the position of the source that found the item.
 	source int
@@ -174,7 +174,7 @@ func (v *visit) alikeToTaste(ctx context.Context) (_ itemlist.Source, done func(
 // addExposure fills in how often the pool's items have been shown, and met in all products together.
 func (v *visit) addExposure(ctx context.Context, pool []poolItem, shown *impressionCounts) error {
 	items := itemsOf(pool)
-	totals := sliceutil.Map(items, func(item string) int64 { return shown.of(item) / impressionsPerPlay })
+	totals := make([]int64, len(pool))
 
 	for product := range v.views {
 		view := v.view(product)
@@ -192,9 +192,15 @@ func (v *visit) addExposure(ctx context.Context, pool []poolItem, shown *impress
 		}
 	}
 
+	// Impressions have steps of their own. Only the newest are counted, so in one sum the ratings of years would drown them.
 	for i, total := range totals {
-		pool[i].exposure = (bits.Len64(uint64(total)) + 1) / 2
+		pool[i].exposure = fourfoldSteps(total) + fourfoldSteps(shown.of(items[i])/minImpressions)
 	}
 
 	return nil
+}
+
+// fourfoldSteps returns 0 for 0, 1 from 1, 2 from 4, 3 from 16, and so on.
+func fourfoldSteps(count int64) int {
+	return (bits.Len64(uint64(count)) + 1) / 2
 }
