@@ -7,14 +7,14 @@ import (
 )
 
 type (
-	// ListingQuery asks for a page of the catalog.
-	ListingQuery = content.ListingQuery
+	// CatalogQuery asks for a page of the catalog.
+	CatalogQuery = content.CatalogQuery
 	// ItemListing is a page of the catalog, with the number of items that match.
 	ItemListing = content.Listing
 )
 
 // ListItems lists or searches the catalog as it is now, with its hidden items.
-func (s *Service) ListItems(ctx context.Context, q ListingQuery) (ItemListing, error) {
+func (s *Service) ListItems(ctx context.Context, q CatalogQuery) (ItemListing, error) {
 	return s.content.List(ctx, q)
 }
 

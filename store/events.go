@@ -190,7 +190,7 @@ func (s *Store) openAppender(ctx context.Context, tx pgx.Tx, name string, bounds
 	}
 
 	a := &appender{tx: tx, dataset: dataset, change: holdingChange{kind: KindEvents}}
-	a.feedback = feedbackWriter{feedbackLedger: newFeedbackLedger(tx, dataset.ID), lists: listChecker{key: s.ListKey(dataset.ID)}}
+	a.feedback = feedbackWriter{feedbackLedger: newFeedbackLedger(tx, dataset.ID), lists: listChecker{key: s.secret.listKey(dataset.ID)}}
 
 	var writesHistories bool
 	batch := &pgx.Batch{}

@@ -368,8 +368,8 @@ func (s *Store) RatingsOfMany(ctx context.Context, dataset string, users []strin
 	return s.readRatings(ctx, dataset, users, ratingsRead{})
 }
 
-// History is one user's ratings, or only their size.
-type History struct {
+// SizedRatings is one user's ratings, or only their size.
+type SizedRatings struct {
 	Ratings []Rating
 	// Bytes is about the memory that the ratings take, or would take.
 	Bytes int64
@@ -377,11 +377,11 @@ type History struct {
 	Unread bool
 }
 
-// ShortHistories returns the users' ratings as of now, in their order, and the versions of the dataset's ratings.
+// ShortRatingsOf returns the users' ratings as of now, in their order, and the versions of the dataset's ratings.
 // Of a user with more than a few thousand it returns only the size, so that the caller can make room for them first.
-func (s *Store) ShortHistories(
+func (s *Store) ShortRatingsOf(
 	ctx context.Context, dataset string, users []string, withTimes bool,
-) (versions Versions, histories []History, err error) {
+) (versions Versions, sized []SizedRatings, err error) {
 	var all [][]Rating
 	if len(users) == 1 && !withTimes {
 		all = make([][]Rating, 1)
@@ -393,19 +393,19 @@ func (s *Store) ShortHistories(
 		return Versions{}, nil, err
 	}
 
-	histories = make([]History, len(users))
+	sized = make([]SizedRatings, len(users))
 	for i, ratings := range all {
 		if !isLeftUnread(ratings) {
-			histories[i] = History{Ratings: ratings, Bytes: decodedBytes(ratings)}
+			sized[i] = SizedRatings{Ratings: ratings, Bytes: decodedBytes(ratings)}
 			continue
 		}
 
-		histories[i], err = s.measureHistory(ctx, versions.DatasetID, users[i])
+		sized[i], err = s.measureRatings(ctx, versions.DatasetID, users[i])
 		if err != nil {
 			return Versions{}, nil, err
 		}
 	}
-	return versions, histories, nil
+	return versions, sized, nil
 }
 
 const (
@@ -427,17 +427,17 @@ func decodedBytes(ratings []Rating) int64 {
 	return bytes
 }
 
-// measureHistory returns the size of a user's ratings without reading them.
-func (s *Store) measureHistory(ctx context.Context, dataset int64, user string) (History, error) {
+// measureRatings returns the size of a user's ratings without reading them.
+func (s *Store) measureRatings(ctx context.Context, dataset int64, user string) (SizedRatings, error) {
 	// Appending to the array has it decompressed. The sum gives a row even if the user has just been erased.
-	h := History{Unread: true}
+	sized := SizedRatings{Unread: true}
 	err := s.pool.QueryRow(ctx, `
 		SELECT coalesce(sum(pg_column_size(items || ''::text) + $3::bigint * cardinality(items)), 0)::bigint
-		FROM covisit.user_ratings WHERE dataset_id = $1 AND user_id = $2`, dataset, user, ratingBytes).Scan(&h.Bytes)
+		FROM covisit.user_ratings WHERE dataset_id = $1 AND user_id = $2`, dataset, user, ratingBytes).Scan(&sized.Bytes)
 	if err != nil {
-		return History{}, fmt.Errorf("measuring a user's ratings: %w", err)
+		return SizedRatings{}, fmt.Errorf("measuring a user's ratings: %w", err)
 	}
-	return h, nil
+	return sized, nil
 }
 
 // ratingsOfMany is the answer to a batch of requests for ratings.

@@ -36,4 +36,4 @@ func (s *Store) readSecret(ctx context.Context) error {
 func (s *Store) TokenKey() []byte { return s.secret.key("tokens") }
 
 // ListKey returns the key for the IDs of a dataset's lists. Only events with an ID of that key count in its reports.
-func (s *Store) ListKey(dataset int64) listid.Key { return s.secret.listKey(dataset) }
+func (s *Store) ListKey(dataset int64) []byte { return s.secret.listKey(dataset) }

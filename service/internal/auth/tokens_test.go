@@ -133,7 +133,7 @@ func TestOnlyThisDatabasesSignatureCounts(t *testing.T) {
 	require.NoError(t, err)
 	unsigned, err := jwt.NewWithClaims(jwt.SigningMethodNone, genuine).SignedString(jwt.UnsafeAllowNoneSignatureType)
 	require.NoError(t, err)
-	otherKey, err := jwt.NewWithClaims(jwt.SigningMethodHS256, genuine).SignedString([]byte(s.server.Store.ListKey(1)))
+	otherKey, err := jwt.NewWithClaims(jwt.SigningMethodHS256, genuine).SignedString(s.server.Store.ListKey(1))
 	require.NoError(t, err)
 
 	s.refuses("token_invalid", parts[0]+"."+forBob+"."+parts[2])

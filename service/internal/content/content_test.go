@@ -40,7 +40,7 @@ func newServer(t *testing.T, o servicetest.Options) *server {
 	return &server{Server: base, Service: New(base.Store, base.Models, base.Catalog), t: t}
 }
 
-func (s *server) list(q ListingQuery) Listing {
+func (s *server) list(q CatalogQuery) Listing {
 	s.t.Helper()
 
 	q.Dataset = servicetest.Dataset
@@ -259,7 +259,7 @@ func naiveRelevance(title, search string) []int {
 	return []int{notWhole, max(len(has)-len(wanted), len(wanted)-len(has)), outOfOrder, len(has)}
 }
 
-func (s *shop) naiveListing(q ListingQuery) []string {
+func (s *shop) naiveListing(q CatalogQuery) []string {
 	var kept []product
 	relevance := map[string][]int{}
 
@@ -292,7 +292,7 @@ func TestListingsEqualNaiveOnesThroughChanges(t *testing.T) {
 
 	for range 5 {
 		for range 12 {
-			q := ListingQuery{
+			q := CatalogQuery{
 				Search: pick(s.random, "", "", "mug", "te", "tea la", "hat st", "steel stone hat"),
 				Sort:   pick(s.random, "", "", "", "-id", "title", "-title", "price", "-price", "brand", "-brand", "-fresh", "released"),
 			}
@@ -362,7 +362,7 @@ func TestEachReadSeesTheChangeBeforeItWhileOthersRead(t *testing.T) {
 				_, err := s.Catalog.Upload(t.Context(), servicetest.Upload(fmt.Sprintf("item,title\n%[1]s-a,%[1]s\n%[1]s-b,%[1]s\n", word)))
 				assert.NoError(t, err)
 
-				listing, err := s.List(t.Context(), ListingQuery{ItemQuery: servicetest.FirstPage(10), Search: word})
+				listing, err := s.List(t.Context(), CatalogQuery{ItemQuery: servicetest.FirstPage(10), Search: word})
 				assert.NoError(t, err)
 				assert.Equal(t, 2, listing.Total)
 
@@ -446,13 +446,13 @@ func TestIndexesAreMadeOnDemandAndGoWithTheirSegments(t *testing.T) {
 	// The cache is too small for the catalog alone.
 	s := newShop(t, servicetest.Options{CacheBytes: 1}, largeShop)
 
-	s.list(ListingQuery{Sort: "price"})
+	s.list(CatalogQuery{Sort: "price"})
 	s.alike("unknown", 10)
 	titles, terms := s.indexBytes()
 	assert.Zero(t, titles+terms)
 
 	first := s.snapshot().Parts()[0].Serial()
-	s.list(ListingQuery{Search: "mug"})
+	s.list(CatalogQuery{Search: "mug"})
 	s.alike(s.anyID(), 10)
 	s.put(1)
 

@@ -18,9 +18,9 @@ import (
 	"github.com/covisit/covisit/store"
 )
 
-// ListingQuery asks for a page of the catalog. Of the rules, only the filter, its context and the fields apply, and
+// CatalogQuery asks for a page of the catalog. Of the rules, only the filter, its context and the fields apply, and
 // without fields every row has all its properties. Exclude does not apply either.
-type ListingQuery struct {
+type CatalogQuery struct {
 	itemlist.ItemQuery
 	// Search, unless blank, keeps the items whose titles have its words or words that begin with them, and the item
 	// whose ID it is.
@@ -37,7 +37,7 @@ type Listing struct {
 }
 
 // List lists or searches the catalog as it is now, with its hidden items.
-func (s *Service) List(ctx context.Context, q ListingQuery) (Listing, error) {
+func (s *Service) List(ctx context.Context, q CatalogQuery) (Listing, error) {
 	if err := cmp.Or(itemlist.Check(q.ItemQuery), check.Search(q.Search)); err != nil {
 		return Listing{}, err
 	}
@@ -102,7 +102,7 @@ func (s *Service) search(ctx context.Context, l *lister, versions store.Versions
 
 // A lister makes one page from one snapshot.
 type lister struct {
-	query    ListingQuery
+	query    CatalogQuery
 	isSearch bool
 	items    *catalog.Snapshot
 	order    order
@@ -116,7 +116,7 @@ type lister struct {
 	total int
 }
 
-func newLister(ctx context.Context, q ListingQuery, items *catalog.Snapshot) (*lister, error) {
+func newLister(ctx context.Context, q CatalogQuery, items *catalog.Snapshot) (*lister, error) {
 	rules := q.Rules
 	if len(rules.Fields) == 0 {
 		rules.Fields = []string{"*"}

@@ -57,7 +57,7 @@ func (m *model) isLike(rating store.Rating) bool {
 func (s *Service) ratingsOf(
 	ctx context.Context, space *readMemory, user string, withTimes bool,
 ) (store.Versions, []store.Rating, error) {
-	versions, histories, err := s.store.ShortHistories(ctx, space.dataset, []string{user}, withTimes)
+	versions, histories, err := s.store.ShortRatingsOf(ctx, space.dataset, []string{user}, withTimes)
 	if err != nil {
 		return store.Versions{}, nil, err
 	}
@@ -82,7 +82,7 @@ func (s *Service) eachHistory(
 	ctx context.Context, space *readMemory, dataset int64, users []string, visit func(string, []store.Rating) error,
 ) error {
 	const withTimes = false
-	versions, histories, err := s.store.ShortHistories(ctx, space.dataset, users, withTimes)
+	versions, histories, err := s.store.ShortRatingsOf(ctx, space.dataset, users, withTimes)
 	if err != nil {
 		return err
 	}
@@ -133,4 +133,4 @@ func (s *Service) longRatingsOf(ctx context.Context, dataset, user string) (stor
 
 // historyBytes returns what a user's ratings take, with the database's row while they are read, or else with the
 // history that is made from them. Each of those is under half their size, unless the IDs are very long.
-func historyBytes(h store.History) int64 { return h.Bytes * 3 / 2 }
+func historyBytes(h store.SizedRatings) int64 { return h.Bytes * 3 / 2 }

@@ -224,9 +224,9 @@ func TestAHistorysSizeIsKnownBeforeItIsRead(t *testing.T) {
 
 	for user, count := range map[string]int{"many": 30_000, "wordy": 1000} {
 		// Without times, the read goes through the query that concurrent requests share.
-		var histories []store.History
+		var histories []store.SizedRatings
 		for _, withTimes := range []bool{true, false} {
-			_, histories, err = s.store.ShortHistories(t.Context(), servicetest.Dataset, []string{user}, withTimes)
+			_, histories, err = s.store.ShortRatingsOf(t.Context(), servicetest.Dataset, []string{user}, withTimes)
 			require.NoError(t, err)
 			require.True(t, histories[0].Unread, user)
 			assert.Empty(t, histories[0].Ratings)

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/covisit/covisit/internal/format"
+	"github.com/covisit/covisit/internal/listid"
 	"github.com/covisit/covisit/service/internal/auth"
 	"github.com/covisit/covisit/service/internal/catalog"
 	"github.com/covisit/covisit/service/internal/check"
@@ -88,7 +89,8 @@ func (s *Service) Items(ctx context.Context, q Query, name string) (Page, error)
 		return Page{}, err
 	}
 
-	page := Page{ListID: s.store.ListKey(versions.DatasetID).Issue(chosen.list, q.User), Variant: chosen.variant}
+	key := listid.Key(s.store.ListKey(versions.DatasetID))
+	page := Page{ListID: key.Issue(chosen.list, q.User), Variant: chosen.variant}
 
 	page.ScoredPage, err = s.answer(ctx, q, chosen.scenario, versions)
 	if err != nil {
