@@ -71,7 +71,7 @@ func (e *propertyEncoder) changeObject(stored string, changes []PropertyChange, 
 
 	for i := range changes {
 		if value := valueOf(&changes[i]); value.IsSet() {
-			e.object = value.AppendJSON(appendMemberName(e.object, changes[i].Name))
+			e.object = property.AppendJSON(appendMemberName(e.object, changes[i].Name), value)
 		}
 	}
 

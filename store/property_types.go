@@ -209,7 +209,7 @@ func (settingAside) Convert(value property.Value, setAside string) (property.Val
 	case value.Type() == property.Text:
 		return property.Value{}, value.Text()
 	default:
-		return property.Value{}, string(value.AppendJSON(nil))
+		return property.Value{}, string(property.AppendJSON(nil, value))
 	}
 }
 

@@ -60,7 +60,7 @@ func readTypedItems(t require.TestingT, file string, o format.Options) (out type
 			decimalComma, _ := column.ChooseDecimalMark(column.DecimalMarks())
 
 			value, _ := parser.Parse(cell, column.Type(), decimalComma)
-			text := string(value.AppendJSON(nil))
+			text := string(property.AppendJSON(nil, value))
 			if cell.Problem != "" {
 				text = "!"
 			}

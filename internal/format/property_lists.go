@@ -159,7 +159,7 @@ func (s *ListSpeller) Spell(elements []string) string {
 		return text
 	}
 
-	return string(property.NewList(elements).AppendJSON(nil))
+	return string(property.AppendJSON(nil, property.NewList(elements)))
 }
 
 // joinsWithPipes reports whether a|b reads back as the same elements.

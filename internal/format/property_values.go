@@ -155,7 +155,7 @@ func textToConvert(value property.Value, setAside string) string {
 func spellValue(v property.Value) string {
 	switch v.Type() {
 	case property.Number:
-		return string(v.AppendJSON(nil))
+		return string(property.AppendJSON(nil, v))
 	case property.Boolean:
 		return strconv.FormatBool(v.Boolean())
 	case property.Time:
@@ -166,7 +166,7 @@ func spellValue(v property.Value) string {
 			return strings.Join(elements, "|")
 		}
 
-		return string(v.AppendJSON(nil))
+		return string(property.AppendJSON(nil, v))
 	default:
 		return v.Text()
 	}

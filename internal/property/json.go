@@ -10,10 +10,10 @@ import (
 )
 
 // MarshalJSON returns what AppendJSON appends.
-func (v Value) MarshalJSON() ([]byte, error) { return v.AppendJSON(nil), nil }
+func (v Value) MarshalJSON() ([]byte, error) { return AppendJSON(nil, v), nil }
 
 // AppendJSON appends a number, a string, true or false, an RFC 3339 time in UTC, an array of strings, or null.
-func (v Value) AppendJSON(to []byte) []byte {
+func AppendJSON(to []byte, v Value) []byte {
 	switch v.kind {
 	case Number:
 		return jsontext.AppendFloat(to, v.Number(), 64)

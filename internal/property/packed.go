@@ -86,7 +86,7 @@ func (p Packed) value(at, start, end int) Value {
 }
 
 // PackedBytes returns about how much room so many values of a type take in Packed, if their texts have so many bytes.
-func (t Type) PackedBytes(values, textBytes int64) int64 {
+func PackedBytes(t Type, values, textBytes int64) int64 {
 	switch t {
 	case Number, Time:
 		return 10 * values

@@ -39,6 +39,9 @@ func ParseType(name string) (_ Type, known bool) {
 }
 
 // Value is one item's value of one property. The zero Value is unset. Equal values are ==, so one can be a map's key.
+//
+// Exported names of service and store lead to Value and Type, which makes their methods a promise. What only this
+// module needs is therefore a function.
 type Value struct {
 	kind Type
 	// bits holds a number's bits, a time's Unix microseconds, or 1 for true.
@@ -97,15 +100,15 @@ func (v Value) Text() string { return v.text }
 func (v Value) Boolean() bool { return v.bits == 1 }
 
 // Time returns a value of the type Time, in UTC.
-func (v Value) Time() time.Time { return time.UnixMicro(v.UnixMicro()).UTC() }
+func (v Value) Time() time.Time { return time.UnixMicro(UnixMicro(v)).UTC() }
 
 // UnixMicro returns a value of the type Time as microseconds since 1970.
-func (v Value) UnixMicro() int64 { return int64(v.bits) }
+func UnixMicro(v Value) int64 { return int64(v.bits) }
 
 // Elements yields the texts of a value of the type List.
 func (v Value) Elements() iter.Seq[string] {
 	return func(yield func(string) bool) {
-		for rest := v.Texts(); rest != ""; {
+		for rest := TextsOf(v); rest != ""; {
 			var element string
 			element, rest = rest.Cut()
 

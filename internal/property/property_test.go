@@ -93,7 +93,7 @@ func TestValuesAreWrittenAsTheLibraryWritesTheirContents(t *testing.T) {
 		}
 		require.NoError(t, err)
 
-		require.Equal(t, string(want), string(value.AppendJSON(nil)))
+		require.Equal(t, string(want), string(property.AppendJSON(nil, value)))
 	})
 }
 

@@ -5,8 +5,8 @@ import "strings"
 // Texts is the elements of a list, held in one string so that they can be passed on without allocating.
 type Texts string
 
-// Texts returns the elements of a value of the type List.
-func (v Value) Texts() Texts { return Texts(v.text) }
+// TextsOf returns the elements of a value of the type List.
+func TextsOf(v Value) Texts { return Texts(v.text) }
 
 // Len returns the number of elements.
 func (t Texts) Len() int {

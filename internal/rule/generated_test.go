@@ -399,7 +399,7 @@ func rangesOf(items ...*record) func(number int) (low, high float64) {
 
 			x := v.Number()
 			if v.Type() == property.Time {
-				x = float64(v.UnixMicro())
+				x = float64(property.UnixMicro(v))
 			}
 
 			if v.IsSet() {

@@ -165,9 +165,9 @@ func propertyOf(v property.Value) value {
 	case property.Boolean:
 		return booleanOf(v.Boolean())
 	case property.Time:
-		return numericOf(instant, float64(v.UnixMicro()))
+		return numericOf(instant, float64(property.UnixMicro(v)))
 	case property.List:
-		return value{shape: textsShape, text: string(v.Texts())}
+		return value{shape: textsShape, text: string(property.TextsOf(v))}
 	default:
 		return value{}
 	}

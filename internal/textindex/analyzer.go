@@ -330,7 +330,7 @@ func (a *Analyzer) AddProperty(field Field, value property.Value) {
 		a.addNumber(field, value.Number())
 	case property.Time:
 		const microsecondsPerYear = 365.25 * 24 * 3600e6
-		a.addYear(a.hashOfField(field), 1970+float64(value.UnixMicro())/microsecondsPerYear)
+		a.addYear(a.hashOfField(field), 1970+float64(property.UnixMicro(value))/microsecondsPerYear)
 	case property.Boolean:
 		a.add(from, bucket, a.hashOfField(field), hashOfBoolean(value.Boolean()))
 	case property.List:

@@ -213,7 +213,7 @@ func (s *segment) measureRanges() {
 			case property.Number:
 				x = value.Number()
 			case property.Time:
-				x = float64(value.UnixMicro())
+				x = float64(property.UnixMicro(value))
 			default:
 				continue
 			}

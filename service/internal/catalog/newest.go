@@ -46,7 +46,7 @@ func (s *segment) releasedAt(row int32, by int) int64 {
 		return noTime
 	}
 
-	return value.UnixMicro()
+	return property.UnixMicro(value)
 }
 
 // newestRows returns the rows in their order. The first call sorts them, and other callers wait for it.

@@ -90,7 +90,7 @@ func ascendingKey(value property.Value) uint64 {
 	case value.Type() == property.Number:
 		return math.Float64bits(value.Number()) | signBit
 	case value.Type() == property.Time:
-		return uint64(value.UnixMicro()) ^ signBit
+		return uint64(property.UnixMicro(value)) ^ signBit
 	case value.Type() == property.Boolean && value.Boolean():
 		return 2
 	case value.Type() == property.Boolean:

@@ -56,7 +56,7 @@ type propertyColumn struct {
 
 // packedBytes returns about how much of a server's memory the column's values would take, as those of a type.
 func (c *propertyColumn) packedBytes(t property.Type) int64 {
-	return t.PackedBytes(c.filledCells, c.textBytes)
+	return property.PackedBytes(t, c.filledCells, c.textBytes)
 }
 
 // badCells counts cells, and has the first one's record and its text or problem.

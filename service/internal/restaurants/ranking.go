@@ -164,7 +164,7 @@ func (r *ranking) groupsOf(restaurant *record) iter.Seq[property.Value] {
 		switch {
 		case value.Type() != property.List:
 			yield(value)
-		case value.Texts().Len() == 0:
+		case property.TextsOf(value).Len() == 0:
 			yield(property.Value{})
 		default:
 			for element := range value.Elements() {
