@@ -169,3 +169,20 @@ func (t *Table) Sort() (renumbered []int32) {
 
 	return renumbered
 }
+
+// TableBytes returns about the most that a Table takes, with the IDs' own bytes, on its way to so many IDs. That
+// includes the arrays which it has just outgrown.
+func TableBytes(ids, idBytes int) int64 {
+	const (
+		slotBytes     = int(unsafe.Sizeof(slot{}))
+		stringBytes   = int(unsafe.Sizeof(""))
+		roundingBytes = 8
+	)
+
+	slots := 1
+	for slots < 2*ids {
+		slots *= 2
+	}
+
+	return int64(slotBytes*slots+stringBytes*ids)*3/2 + int64(idBytes+roundingBytes*ids)
+}

@@ -8,8 +8,8 @@ import (
 // build returns a model with the signals of a fold, and no ranker. Its signalBytes stay reserved. If the budget runs
 // out, it leaves out the costly signals, unless they must be whole because a ranker has learned to rely on them.
 func (t *training) build(f *fold, whole bool) (*Model, error) {
-	started, held, items := time.Now(), t.memory.held, t.log.Items
-	if err := t.memory.add(visitBytes(len(t.log.Events), items)); err != nil {
+	started, held, items := time.Now(), t.memory.Bytes(), t.log.Items
+	if err := t.memory.Add(int64(visitBytes(len(t.log.Events), items))); err != nil {
 		return nil, err
 	}
 
@@ -33,7 +33,7 @@ func (t *training) build(f *fold, whole bool) (*Model, error) {
 
 	warm := items - countFunc(totals, func(total itemTotals) bool { return total.visits == 0 })
 	more := 2*mostLinkBytes(warm) + linkingBytes(items, t.pool.workers) + postingBytes(items, len(m.content.vectors.entries))
-	if err := t.memory.add(more); err != nil {
+	if err := t.memory.Add(int64(more)); err != nil {
 		return nil, err
 	}
 
@@ -46,7 +46,7 @@ func (t *training) build(f *fold, whole bool) (*Model, error) {
 	}
 	t.buildTime = max(t.buildTime, time.Since(started))
 
-	return m, t.memory.set(held + m.signalBytes())
+	return m, t.memory.Set(held + int64(m.signalBytes()))
 }
 
 func countFunc[T any](values []T, counts func(T) bool) int {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/covisit/covisit/internal/checksummed"
 	"github.com/covisit/covisit/internal/nextitem/internal/neural"
+	"github.com/covisit/covisit/internal/usage"
 )
 
 // A written model is a header, its checksum, the arrays whose lengths the header gives, and a checksum of everything.
@@ -160,12 +161,12 @@ func cut[T any](in *checksummed.Reader, lengths []uint32, values []T) [][]T {
 
 // Read reads a model that [Model.WriteTo] wrote, and checks it. It calls reserve, which may be nil, as [Options.Reserve]
 // is called: what is left reserved is the model's Bytes, or 0 after an error.
-func Read(r io.Reader, reserve func(bytes int64) error) (*Model, error) {
-	memory := ledger{reserve: reserve}
+func Read(r io.Reader, reserve usage.Reserve) (*Model, error) {
+	memory := reserve.NewMeter()
 
 	m, err := readModel(checksummed.NewReader(r, castagnoli), &memory)
 	if err != nil {
-		return nil, errors.Join(fmt.Errorf("reading a model: %w", err), memory.set(0))
+		return nil, errors.Join(fmt.Errorf("reading a model: %w", err), memory.Set(0))
 	}
 
 	return m, nil
@@ -200,12 +201,12 @@ func (h *header) bytes() int {
 	return total
 }
 
-func readModel(in *checksummed.Reader, memory *ledger) (*Model, error) {
+func readModel(in *checksummed.Reader, memory *usage.Meter) (*Model, error) {
 	h, err := readHeader(in)
 	if err != nil {
 		return nil, err
 	}
-	if err := memory.set(h.bytes()); err != nil {
+	if err := memory.Set(int64(h.bytes())); err != nil {
 		return nil, err
 	}
 
@@ -237,5 +238,5 @@ func readModel(in *checksummed.Reader, memory *ledger) (*Model, error) {
 	}
 	m = m.WithNewItems(added)
 
-	return m, memory.set(m.Bytes())
+	return m, memory.Set(int64(m.Bytes()))
 }

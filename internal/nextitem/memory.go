@@ -83,24 +83,3 @@ func exampleBytes(lists, rows int) int { return lists*listBytes + rows*(featureC
 func caseWorkerBytes(items, terms int) int {
 	return scorerBytes(items, terms) + maxTrainedEvents*(eventBytes+4)
 }
-
-// ledger keeps count of what has been reserved.
-type ledger struct {
-	reserve func(bytes int64) error // may be nil
-	held    int
-}
-
-// add reserves more bytes, or with a negative number gives some back.
-func (l *ledger) add(bytes int) error {
-	if l.reserve != nil && bytes != 0 {
-		if err := l.reserve(int64(bytes)); err != nil {
-			return err
-		}
-	}
-	l.held += bytes
-
-	return nil
-}
-
-// set changes the reservation to so many bytes.
-func (l *ledger) set(bytes int) error { return l.add(bytes - l.held) }

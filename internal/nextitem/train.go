@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/covisit/covisit/compute"
+	"github.com/covisit/covisit/internal/usage"
 )
 
 // Options are the settings of a training. The zero value is usable.
@@ -22,7 +23,7 @@ type Options struct {
 	MemoryBytes int64
 	// Reserve, if set, is called with each change in the memory that training takes beside the Log, before any is
 	// allocated. An error ends the training. What is left reserved at the end is the model's Bytes, or 0 after an error.
-	Reserve func(bytes int64) error
+	Reserve usage.Reserve
 	// Progress, if set, is called with shares that rise to 1.
 	Progress func(done float64)
 
@@ -35,7 +36,7 @@ type training struct {
 	log      *Log
 	options  Options
 	pool     pool
-	memory   ledger
+	memory   usage.Meter
 	splitter *splitter
 
 	started   time.Time
@@ -66,13 +67,13 @@ func Train(ctx context.Context, log Log, options Options) (*Model, Report, error
 
 	t := &training{
 		log: &log, options: options, pool: pool{ctx: ctx, workers: usableWorkers(options.Workers, log.Items)},
-		memory: ledger{reserve: options.Reserve}, started: time.Now(),
+		memory: options.Reserve.NewMeter(), started: time.Now(),
 		report: Report{Cutoff: cutoff, Ranker: OutOfTime}, evidence: evidence{skill: estimate{err: 1}},
 	}
 
 	m, err := t.run()
 	if err != nil {
-		return nil, Report{}, errors.Join(err, t.memory.set(0))
+		return nil, Report{}, errors.Join(err, t.memory.Set(0))
 	}
 	t.report.CutShort = t.cutShort.Load()
 	t.progress(1)
@@ -85,12 +86,12 @@ func (t *training) run() (*Model, error) {
 		return nil, err
 	}
 
-	held := t.memory.held
+	held := t.memory.Bytes()
 	ranker, err := t.validate()
 	if err != nil {
 		return nil, err
 	}
-	if err := t.memory.set(held); err != nil {
+	if err := t.memory.Set(held); err != nil {
 		return nil, err
 	}
 	t.progress(0.85)
@@ -108,14 +109,14 @@ func (t *training) run() (*Model, error) {
 		}
 	}
 
-	return m, t.memory.set(m.Bytes())
+	return m, t.memory.Set(int64(m.Bytes()))
 }
 
 // prepare works out what does not depend on the fold.
 func (t *training) prepare() error {
 	log := t.log
 	base := baseBytes(len(log.Events), log.users(), log.Items)
-	if err := t.memory.set(base + contentBytes(log.Items, log.terms())); err != nil {
+	if err := t.memory.Set(int64(base + contentBytes(log.Items, log.terms()))); err != nil {
 		return err
 	}
 
@@ -141,7 +142,7 @@ func (t *training) prepare() error {
 	}
 	t.splitter = newSplitter(log, &m.profile)
 
-	return t.memory.set(base + m.content.bytes())
+	return t.memory.Set(int64(base + m.content.bytes()))
 }
 
 // timeLeft returns the time until a share of the budget is spent, less what the last building of the signals will take.

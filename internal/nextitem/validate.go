@@ -107,7 +107,7 @@ func (t *training) appendLaterExamples(examples []neural.List, rows int, hasCont
 			return nil, err
 		}
 
-		if err := t.memory.add(-m.signalBytes()); err != nil {
+		if err := t.memory.Add(int64(-m.signalBytes())); err != nil {
 			return nil, err
 		}
 		t.progress(0.5 * float64(number+1) / float64(t.splitter.folds))
@@ -118,8 +118,8 @@ func (t *training) appendLaterExamples(examples []neural.List, rows int, hasCont
 
 // eachCase calls do for each case, in parallel, with a scorer of a model and the case's sorted targets.
 func (t *training) eachCase(m *Model, cases []testCase, do func(s *Scorer, i int, history []Event, targets []int32)) error {
-	bytes := t.pool.workers * caseWorkerBytes(m.Items(), m.terms())
-	if err := t.memory.add(bytes); err != nil {
+	bytes := int64(t.pool.workers * caseWorkerBytes(m.Items(), m.terms()))
+	if err := t.memory.Add(bytes); err != nil {
 		return err
 	}
 
@@ -136,13 +136,13 @@ func (t *training) eachCase(m *Model, cases []testCase, do func(s *Scorer, i int
 		return err
 	}
 
-	return t.memory.add(-bytes)
+	return t.memory.Add(-bytes)
 }
 
 // appendExamples appends the examples that a fold's model gives for its cases. They stay reserved.
 func (t *training) appendExamples(examples []neural.List, m *Model, cases []testCase) ([]neural.List, error) {
-	held := t.memory.held
-	if err := t.memory.add(exampleBytes(len(cases), rowsOf(cases))); err != nil {
+	held := t.memory.Bytes()
+	if err := t.memory.Add(int64(exampleBytes(len(cases), rowsOf(cases)))); err != nil {
 		return nil, err
 	}
 
@@ -158,15 +158,15 @@ func (t *training) appendExamples(examples []neural.List, m *Model, cases []test
 
 	lists = slices.DeleteFunc(lists, func(list neural.List) bool { return list.Right == 0 })
 	for _, list := range lists {
-		held += listBytes + cap(list.Features) + 4*cap(list.Offsets)
+		held += int64(listBytes + cap(list.Features) + 4*cap(list.Offsets))
 	}
 
-	return append(examples, lists...), t.memory.set(held)
+	return append(examples, lists...), t.memory.Set(held)
 }
 
 // fit fits a ranker. If it falls behind the clock, it skips ahead in its schedule so as to end in time.
 func (t *training) fit(examples []neural.List) (*neural.Network, error) {
-	if err := t.memory.add(int(neural.FitBytes(featureCount, len(examples), maxRows))); err != nil {
+	if err := t.memory.Add(neural.FitBytes(featureCount, len(examples), maxRows)); err != nil {
 		return nil, err
 	}
 

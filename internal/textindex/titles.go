@@ -83,7 +83,7 @@ func NewTitleIndex(ctx context.Context, rows int32, title func(row int32) string
 		if err := builder.endRow(); err != nil {
 			return nil, err
 		}
-		if err := dictionaryMeter.Raise(usage.TableBytes(dictionary.Len(), wordBytes)); err != nil {
+		if err := dictionaryMeter.Raise(ids.TableBytes(dictionary.Len(), wordBytes)); err != nil {
 			return nil, err
 		}
 	}

@@ -220,7 +220,7 @@ func NewCorpus(s *Stream, l *Lexicon, reserve usage.Reserve) (*Corpus, error) {
 	}
 
 	memory := reserve.NewMeter()
-	if err := memory.Set(usage.TableBytes(len(l.Words), 0) + int64(countBytes*len(l.Words)+tokenBytes*length)); err != nil {
+	if err := memory.Set(ids.TableBytes(len(l.Words), 0) + int64(countBytes*len(l.Words)+tokenBytes*length)); err != nil {
 		return nil, err
 	}
 

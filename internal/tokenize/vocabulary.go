@@ -64,7 +64,7 @@ func (v *vocabulary) expect(count int) {
 	}
 
 	v.reservedWords = count
-	if !v.stop.stopOn(v.memory.Set(usage.TableBytes(v.reservedWords, v.reservedBytes))) {
+	if !v.stop.stopOn(v.memory.Set(ids.TableBytes(v.reservedWords, v.reservedBytes))) {
 		v.table.Grow(count - v.table.Len())
 	}
 }
@@ -78,7 +78,7 @@ func (v *vocabulary) makeRoom(length int) bool {
 	v.reservedWords = max(v.reservedWords, v.table.Len()+wordsPerStep)
 	v.reservedBytes = v.textBytes + length + bytesPerStep
 
-	return !v.stop.stopOn(v.memory.Set(usage.TableBytes(v.reservedWords, v.reservedBytes)))
+	return !v.stop.stopOn(v.memory.Set(ids.TableBytes(v.reservedWords, v.reservedBytes)))
 }
 
 // finish returns the strings by number, and frees the table. The strings stay reserved.

@@ -17,6 +17,9 @@ type Meter struct {
 	bytes   int64
 }
 
+// Bytes returns the size.
+func (m *Meter) Bytes() int64 { return m.bytes }
+
 // Set changes the size. After an error, the size is as before.
 func (m *Meter) Set(bytes int64) error {
 	if m.reserve != nil && bytes != m.bytes {
@@ -42,16 +45,3 @@ func (m *Meter) Lower(bytes int64) {
 
 // Release sets the size to 0.
 func (m *Meter) Release() { m.Lower(0) }
-
-// TableBytes returns about the most that an ids.Table takes, with the IDs' own bytes, on its way to so many IDs. That
-// includes the arrays which it has just outgrown.
-func TableBytes(ids, idBytes int) int64 {
-	const slotBytes, stringBytes, roundingBytes = 16, 16, 8
-
-	slots := 1
-	for slots < 2*ids {
-		slots *= 2
-	}
-
-	return int64(slotBytes*slots+stringBytes*ids)*3/2 + int64(idBytes+roundingBytes*ids)
-}

@@ -142,7 +142,7 @@ func (r *run) sorted(index *usage.Meter) (*memoryRun, error) {
 		idBytes += len(id)
 		if m.groups.Len()%groupsPerStep == 0 {
 			planned := m.groups.Len() + groupsPerStep
-			if err := index.Set(spansBytes + usage.TableBytes(planned, idBytes) + bytesPerGroup*int64(planned)); err != nil {
+			if err := index.Set(spansBytes + ids.TableBytes(planned, idBytes) + bytesPerGroup*int64(planned)); err != nil {
 				return nil, err
 			}
 		}

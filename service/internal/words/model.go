@@ -8,7 +8,6 @@ import (
 	"github.com/covisit/covisit/compute"
 	"github.com/covisit/covisit/internal/ids"
 	"github.com/covisit/covisit/internal/interruptible"
-	"github.com/covisit/covisit/internal/usage"
 	"github.com/covisit/covisit/internal/wordindex"
 	"github.com/covisit/covisit/service/internal/models"
 	"github.com/covisit/covisit/service/internal/settings"
@@ -176,7 +175,7 @@ func loadingBytes(size store.CountedWordsSize) int64 {
 		perWord = 8 + 8 + 8 + 8 // occurrences, a start and two totals
 	)
 
-	words := usage.TableBytes(size.Words, size.WordBytes) + (perWord+commonestBytes+rowBytesPerWord)*int64(size.Words)
+	words := ids.TableBytes(size.Words, size.WordBytes) + (perWord+commonestBytes+rowBytesPerWord)*int64(size.Words)
 
 	return words + perPair*int64(size.Pairs)
 }
