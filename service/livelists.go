@@ -15,25 +15,25 @@ type (
 	TrendingQuery = livelists.TrendingQuery
 	// TrendingItem is an item with its plays over the horizon, or over the span that was asked for.
 	TrendingItem = livelists.TrendingItem
-	// UpNextQuery asks for a page of what a viewer might play next.
+	// UpNextQuery asks for a page of what a user might play next.
 	UpNextQuery = livelists.UpNextQuery
 	// Publisher holds a copy of the related items outside Postgres.
 	Publisher = livelists.Publisher
 )
 
-// Related lists the items that viewers play in the same window as an item.
+// Related lists the items that users play in the same window as an item.
 func (s *Service) Related(ctx context.Context, q RelatedQuery, item string) (Ranking[RelatedItem], error) {
 	return s.liveLists.Related(ctx, q, item)
 }
 
 // Trending lists items by their plays over the horizon.
 func (s *Service) Trending(ctx context.Context, q ItemQuery) (Ranking[TrendingItem], error) {
-	return s.liveLists.Trending(ctx, q)
+	return s.TrendingWithin(ctx, TrendingQuery{ItemQuery: q})
 }
 
 // TrendingWithin lists items by their plays in the newest windows, or by the growth of those over the windows before.
 func (s *Service) TrendingWithin(ctx context.Context, q TrendingQuery) (Ranking[TrendingItem], error) {
-	return s.liveLists.TrendingWithin(ctx, q)
+	return s.liveLists.Trending(ctx, q)
 }
 
 // UpNext lists items that walks along related items reach from those that a user has played.

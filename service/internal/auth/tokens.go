@@ -26,6 +26,9 @@ const (
 	maxVisitorAge = 365 * 24 * time.Hour
 )
 
+// MaxTokenEvents is the most events that a token may send at a time, or have a list record.
+const MaxTokenEvents = 100
+
 // Token is what a browser's token says. It stands for one user of one dataset.
 type Token struct {
 	Dataset, User string

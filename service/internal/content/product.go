@@ -61,10 +61,8 @@ func (s *Service) answer(ctx context.Context, r itemlist.Request, sourceName str
 		return itemlist.ScoredPage{}, err
 	}
 
-	ranking := itemlist.NewRanking(list, rows, store.Built{})
-	ranking.BuiltAt = versions.BuiltAt
-
-	return ranking, nil
+	// NewRanking adds the catalog's version, which is the only one here.
+	return itemlist.NewRanking(list, rows, paging.AsOf(0, versions.BuiltAt)), nil
 }
 
 // view implements itemlist.View.

@@ -9,14 +9,12 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/covisit/covisit/internal/format"
+	"github.com/covisit/covisit/service/internal/auth"
 	"github.com/covisit/covisit/service/internal/problem"
 )
 
 // A token's events are not read by package format. That guesses, takes aliases, ignores what it does not know and
 // unpacks archives, all of which suits an operator's file. A stranger's request is held to exactly four names.
-
-// maxBrowserEvents is the most events that a token may send at a time.
-const maxBrowserEvents = 100
 
 // A browserRow is an event as a token has sent it. A field that it lacks is empty.
 type browserRow struct {
@@ -51,9 +49,9 @@ func parseBrowserRows(content []byte) ([]browserRow, format.Layout, error) {
 
 // startRow adds an empty row, which set then fills.
 func (b *browserRows) startRow(line int) error {
-	if len(b.rows) == maxBrowserEvents {
+	if len(b.rows) == auth.MaxTokenEvents {
 		return problem.TokenForbidden("A token may send %d events at a time, so nothing was stored. Send them in parts.",
-			maxBrowserEvents)
+			auth.MaxTokenEvents)
 	}
 
 	b.rows = append(b.rows, browserRow{line: line})

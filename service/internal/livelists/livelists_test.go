@@ -66,7 +66,7 @@ func TestTheCountsFollowAnErasureWithNoBuild(t *testing.T) {
 	server, s := withEvents(t)
 
 	catchUp(t, s)
-	trending, err := s.Trending(t.Context(), servicetest.FirstPage(10))
+	trending, err := s.Trending(t.Context(), TrendingQuery{ItemQuery: servicetest.FirstPage(10)})
 	require.NoError(t, err)
 	assert.Equal(t, []TrendingItem{{Item: "v1", Plays: 3}, {Item: "v2", Plays: 2}}, trending.Results)
 
@@ -92,7 +92,7 @@ func TestAColdReadDuringShutdownIsToldToTryAgain(t *testing.T) {
 	server, s := withEvents(t)
 	server.Drain()
 
-	_, err := s.Trending(t.Context(), servicetest.FirstPage(1))
+	_, err := s.Trending(t.Context(), TrendingQuery{ItemQuery: servicetest.FirstPage(1)})
 
 	servicetest.RequireCode(t, "shutting_down", err)
 }
@@ -168,7 +168,7 @@ func TestUpNextIsToppedUpWithTrendingItemsThatTheUserHasNotPlayed(t *testing.T) 
 		reader := live.Reader{Counter: counter}
 		walks, err := reader.Walks(t.Context(), "u1", q.Hops)
 		require.NoError(t, err)
-		allTrending, err := reader.Trending(t.Context(), everything)
+		allTrending, err := reader.Trending(t.Context(), TrendingQuery{ItemQuery: everything})
 		require.NoError(t, err)
 
 		for _, next := range walks.Best(everything) {

@@ -137,7 +137,7 @@ func TestCountsThatDoNotFitFailWithTheRemedyAndRecover(t *testing.T) {
 			_, again := r.count(dataset)
 			assert.Same(t, err, again)
 
-			_, readErr := r.Trending(t.Context(), servicetest.FirstPage(1))
+			_, readErr := r.Trending(t.Context(), TrendingQuery{ItemQuery: servicetest.FirstPage(1)})
 			assert.Same(t, err, readErr)
 
 			_, buildErr := r.snapshotAt(t.Context(), dataset, f.currentStatus().stored)
@@ -151,7 +151,7 @@ func TestCountsThatDoNotFitFailWithTheRemedyAndRecover(t *testing.T) {
 			_, err = r.count(dataset)
 			require.NoError(t, err)
 
-			trending, err := r.Trending(t.Context(), servicetest.FirstPage(1))
+			trending, err := r.Trending(t.Context(), TrendingQuery{ItemQuery: servicetest.FirstPage(1)})
 			require.NoError(t, err)
 			assert.Len(t, trending.Results, 1)
 		})
@@ -392,7 +392,7 @@ func TestThePollFollowsChangesAndDropsWhatIsNotWorthKeeping(t *testing.T) {
 
 	q := servicetest.FirstPage(1)
 	q.Dataset = "read"
-	_, err := r.Trending(t.Context(), q)
+	_, err := r.Trending(t.Context(), TrendingQuery{ItemQuery: q})
 	require.NoError(t, err)
 
 	for _, f := range r.followers.all() {

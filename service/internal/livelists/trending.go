@@ -53,13 +53,8 @@ func (q TrendingQuery) check() error {
 	return check.Between("within_seconds", *q.WithinSeconds, 1, math.MaxInt64)
 }
 
-// Trending lists items by their plays over the horizon.
-func (s *Service) Trending(ctx context.Context, q itemlist.ItemQuery) (paging.Ranking[TrendingItem], error) {
-	return s.TrendingWithin(ctx, TrendingQuery{ItemQuery: q})
-}
-
-// TrendingWithin lists items by their plays in the newest windows, or by the growth of those over the windows before.
-func (s *Service) TrendingWithin(ctx context.Context, q TrendingQuery) (paging.Ranking[TrendingItem], error) {
+// Trending lists items by their plays in the newest windows, or by the growth of those over the windows before.
+func (s *Service) Trending(ctx context.Context, q TrendingQuery) (paging.Ranking[TrendingItem], error) {
 	if err := q.check(); err != nil {
 		return paging.Ranking[TrendingItem]{}, err
 	}

@@ -58,6 +58,15 @@ type Ranking[T any] struct {
 	Notes []string `json:"notes,omitempty"`
 }
 
+// AsOf returns the label for rows that are read from the data itself, where builtAt is nil before the first build.
+func AsOf(version int64, builtAt *time.Time) store.Built {
+	if builtAt == nil {
+		return store.Built{Version: version}
+	}
+
+	return store.Built{Version: version, At: *builtAt}
+}
+
 // NewRanking labels rows with the build that they come from.
 func NewRanking[Row any](rows []Row, built store.Built) Ranking[Row] {
 	ranking := Ranking[Row]{Results: rows, Version: built.Version}

@@ -3,7 +3,6 @@ package ratings
 import (
 	"cmp"
 	"context"
-	"errors"
 	"slices"
 	"time"
 
@@ -13,9 +12,6 @@ import (
 	"github.com/covisit/covisit/service/internal/sliceutil"
 	"github.com/covisit/covisit/store"
 )
-
-// maxAttempts bounds how often a list is started again because a build replaced the results under it.
-const maxAttempts = 5
 
 // A pageFunc makes the rows of a page from a model.
 type pageFunc[Row any] func(*model, *itemlist.List) ([]Row, error)
@@ -35,23 +31,17 @@ func answer[Row any](ctx context.Context, s *Service, q itemlist.Request, page p
 
 // answerAt is answer for a caller that has just read the versions, and spares a query. It counts the memory of
 // making a page in space.
-//
-// A paged model reads rows while it answers, and a build may have replaced them. The page is then made again from
-// the new results, so that it never mixes two builds.
 func answerAt[Row any](
 	ctx context.Context, s *Service, q itemlist.Request, versions store.Versions, space *readMemory, page pageFunc[Row],
 ) (paging.Ranking[Row], error) {
-	for attempt := 1; ; attempt++ {
-		ranking, err := tryAnswer(ctx, s, q, versions, space, page)
-		if !errors.Is(err, store.ErrResultsReplaced) || attempt == maxAttempts {
-			return ranking, err
-		}
+	makePage := func() (paging.Ranking[Row], error) { return tryAnswer(ctx, s, q, versions, space, page) }
 
+	readVersions := func() (err error) {
 		versions, err = s.store.ModelVersions(ctx, q.Dataset, Model)
-		if err != nil {
-			return paging.Ranking[Row]{}, err
-		}
+		return err
 	}
+
+	return itemlist.RetryIfReplaced(makePage, readVersions)
 }
 
 func tryAnswer[Row any](
@@ -187,10 +177,7 @@ func (s *Service) UserRatings(ctx context.Context, q itemlist.ItemQuery, user st
 		return paging.Ranking[Rating]{}, err
 	}
 
-	ranking := itemlist.NewRanking(list, rows, store.Built{Version: versions.Data})
-	ranking.BuiltAt = versions.BuiltAt
-
-	return ranking, nil
+	return itemlist.NewRanking(list, rows, paging.AsOf(versions.Data, versions.BuiltAt)), nil
 }
 
 // rankRatings makes a page of ratings that are in order of item. It changes their order.

@@ -3,7 +3,6 @@ package scenarios
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -23,9 +22,6 @@ import (
 const (
 	maxItems      = 100
 	maxCandidates = 10_000
-
-	// maxAttempts bounds how often a list is started again because a build replaced the results under it.
-	maxAttempts = 5
 )
 
 // Query asks for a page of a scenario's list.
@@ -272,20 +268,16 @@ func explainUnfitRules(sc Scenario, q Query, err error) error {
 		"The scenario %q no longer fits the setting items.properties. Save it again, or restore the setting. %s", sc.Name, cause)
 }
 
-// pageFor makes a user's page. A source may read rows of its results while it answers, and a build may have replaced
-// them. The page is then made again from the new results.
+// pageFor makes a user's page.
 func (r *ranker) pageFor(ctx context.Context, user string) ([]itemlist.ScoredItem, error) {
-	for attempt := 1; ; attempt++ {
-		page, err := r.newVisit(user).page(ctx)
-		if !errors.Is(err, store.ErrResultsReplaced) || attempt == maxAttempts {
-			return page, err
-		}
+	makePage := func() ([]itemlist.ScoredItem, error) { return r.newVisit(user).page(ctx) }
 
+	readVersions := func() (err error) {
 		r.versions, err = r.service.store.DatasetVersions(ctx, r.query.Dataset)
-		if err != nil {
-			return nil, err
-		}
+		return err
 	}
+
+	return itemlist.RetryIfReplaced(makePage, readVersions)
 }
 
 // built returns what to label a page with. Any product may shape a list, if only by what the user has seen, so the

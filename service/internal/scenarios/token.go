@@ -3,15 +3,12 @@ package scenarios
 import (
 	"cmp"
 
+	"github.com/covisit/covisit/service/internal/auth"
 	"github.com/covisit/covisit/service/internal/problem"
 )
 
-// These bound the work that a stranger can ask for.
-const (
-	maxTokenOffset = 1000
-	// maxTokenRecordedRows is as many events as a token may send at a time.
-	maxTokenRecordedRows = 100
-)
+// maxTokenOffset bounds the work that a stranger can ask for.
+const maxTokenOffset = 1000
 
 var errNotPublic = problem.Errorf(problem.Forbidden, "scenario_not_public",
 	`A token may ask only for a scenario that is saved with "public": true, and the dataset has no such one of this name.`)
@@ -36,8 +33,8 @@ func (q Query) limitToToken() (Query, error) {
 
 // checkTokenRecords refuses a token's query that would record too many rows of a scenario's list.
 func (q Query) checkTokenRecords(sc Scenario) error {
-	if q.Token != nil && q.Record && *cmp.Or(q.Limit, sc.Limit) > maxTokenRecordedRows {
-		return problem.TokenForbidden("With record=true, a token's limit may be %d at most. Ask for a page at a time.", maxTokenRecordedRows)
+	if q.Token != nil && q.Record && *cmp.Or(q.Limit, sc.Limit) > auth.MaxTokenEvents {
+		return problem.TokenForbidden("With record=true, a token's limit may be %d at most. Ask for a page at a time.", auth.MaxTokenEvents)
 	}
 
 	return nil

@@ -100,10 +100,7 @@ func (s *Service) list(ctx context.Context, q listing) (paging.Ranking[Event], e
 		rows[i] = describe(event, list)
 	}
 
-	ranking := itemlist.NewRanking(list, rows, store.Built{Version: versions.Data})
-	ranking.BuiltAt = versions.BuiltAt
-
-	return ranking, nil
+	return itemlist.NewRanking(list, rows, paging.AsOf(versions.Data, versions.BuiltAt)), nil
 }
 
 // findPage returns the events of the page. If there are none, it has the list say why.
