@@ -24,7 +24,7 @@ type kafkaFlags struct {
 	Format       string `help:"What a message is: json (the default) or nginx."`
 	LogFormat    string `help:"nginx's log_format. The default is combined, or the stock nginx.conf's main."`
 	ItemPattern  string `help:"A regular expression over a request's URI, whose first group is the item."`
-	UserField    string `help:"The nginx variable that identifies a viewer. The default is remote_addr."`
+	UserField    string `help:"The nginx variable that identifies a user. The default is remote_addr."`
 	IDField      string `help:"The nginx variable that identifies a line."`
 	IgnoreRobots bool   `help:"Leave out the requests of robots, such as search engines' crawlers."`
 	Columns      string `help:"Where a message has its fields, as in an upload's columns=."`

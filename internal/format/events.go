@@ -126,7 +126,7 @@ func (k *eventKind) decodeEvent(r *row, event *Event) {
 		event.Partial = k.plays.apply(r)
 	}
 	if k.robots != nil && !r.ignored {
-		k.judgeViewer(r)
+		k.judgeUser(r)
 	}
 	if r.ignored || r.rejection != nil {
 		return
@@ -164,7 +164,7 @@ type eventKind struct {
 	// robots is nil unless the rows are HTTP requests, or ignoresRobots is set.
 	robots        *robotJudge
 	ignoresRobots bool
-	viewersSeen   int
+	usersSeen     int
 
 	now           func() time.Time
 	defaultTime   time.Time // of an event without one
@@ -267,13 +267,13 @@ func (k *eventKind) openLogOrText(lines *lineReader, rs *readState) (source, err
 	return openText(lines, rs)
 }
 
-// judgeViewer marks a robot's row as ignored, or else as odd.
-func (k *eventKind) judgeViewer(r *row) {
+// judgeUser marks a robot's row as ignored, or else as odd.
+func (k *eventKind) judgeUser(r *row) {
 	// A note needs only a sample of a long log, which spares it a tenth of its time.
 	const allJudged, oneIn = 10_000, 16
 
-	k.viewersSeen++
-	isSkipped := !k.ignoresRobots && k.viewersSeen > allJudged && k.viewersSeen%oneIn != 0
+	k.usersSeen++
+	isSkipped := !k.ignoresRobots && k.usersSeen > allJudged && k.usersSeen%oneIn != 0
 	if isSkipped || !r.hasValue(eventUserAgent) {
 		return
 	}

@@ -37,7 +37,7 @@ func adviseOnAccessLog(start []byte) string {
 }
 
 // A playFilter picks the plays from the HTTP requests in an access log, be it nginx's own format, JSON or CSV.
-// A play is a successful GET, by a known viewer, of a URI that matches item_pattern=.
+// A play is a successful GET, by a known user, of a URI that matches item_pattern=.
 type playFilter struct {
 	pattern *regexp.Regexp // nil if the item's cell holds the item itself, and not a URI
 	// chosenFields are those of the status and the method that columns= names. Every row must have them.

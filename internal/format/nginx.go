@@ -178,7 +178,7 @@ type nginxParser struct {
 	scanner         *logScanner
 	variableOfField [numEventFields]*logVariable // nil for a field that is not read
 	args            *logVariable                 // the query string, if the URI is $uri and the log has both
-	forwardedFor    *logVariable                 // nil unless the log has it, and the viewer is the default one
+	forwardedFor    *logVariable                 // nil unless the log has it, and the user is the default one
 
 	unsetIsDash bool // a variable without a value is logged as -, and not as nothing
 	isUsual     bool // the format is nginx's combined or main
@@ -203,7 +203,7 @@ func newNginxParser(template, escape string, o Options, choices []columnChoice) 
 		{eventItem, "the URI", []string{"request_uri", "request", uriWithArgs, "uri"}},
 		{eventMethod, "the method", []string{"request_method", "request"}},
 		{eventStatus, "the status", []string{"status"}},
-		{eventUser, "the viewer (user_field=)", []string{variableName(cmp.Or(o.UserField, "remote_addr"))}},
+		{eventUser, "the user (user_field=)", []string{variableName(cmp.Or(o.UserField, "remote_addr"))}},
 	}
 	if o.IDField != "" {
 		bindings = append(bindings, fieldBinding{eventID, "the line's ID (id_field=)", []string{variableName(o.IDField)}})

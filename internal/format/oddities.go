@@ -133,11 +133,11 @@ func (c oddityCount) note(field string) string {
 		return fmt.Sprintf("The categories of %s hold a comma, such as %s, which was read as one category. "+
 			"If commas part them, give category_separator=,", countRows(c.rows), example)
 	case oddRobot:
-		return fmt.Sprintf("Robots are among the viewers, in %s at least. The first is %s. To leave them out, give ignore_robots=true.",
+		return fmt.Sprintf("Robots are among the users, in %s at least. The first is %s. To leave them out, give ignore_robots=true.",
 			countRows(c.rows), example)
 	default:
-		return fmt.Sprintf("Most requests were passed on by a proxy, for an address such as %s, so their viewers are "+
-			"the proxy's addresses. To tell viewers apart, give user_field=http_x_forwarded_for.", example)
+		return fmt.Sprintf("Most requests were passed on by a proxy, for an address such as %s, so their users are "+
+			"the proxy's addresses. To tell users apart, give user_field=http_x_forwarded_for.", example)
 	}
 }
 

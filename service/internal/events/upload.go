@@ -11,7 +11,7 @@ import (
 )
 
 const rangeRequestsNote = "The log has range requests (status 206), and each counts as a play. " +
-	"To count a viewer's requests for one item once, set events.repeat_seconds: " +
+	"To count a user's requests for one item once, set events.repeat_seconds: " +
 	`PATCH the settings with {"events": {"repeat_seconds": 900}}.`
 
 // Upload stores events. The plays among them show in the live lists at once.
@@ -92,7 +92,7 @@ func (s *Service) preview(ctx context.Context, u store.EventsUpload, held *event
 	return receipt, nil
 }
 
-// countsEveryRepeat reports whether a dataset is known to count a viewer's repeated plays of an item each time. It
+// countsEveryRepeat reports whether a dataset is known to count a user's repeated plays of an item each time. It
 // only decides on a note for an upload that has succeeded, so it returns no error.
 func (s *Service) countsEveryRepeat(ctx context.Context, dataset string) bool {
 	current, err := settings.Read(ctx, s.store, dataset)

@@ -56,7 +56,7 @@ type RelatedQuery struct {
 	Sort string
 }
 
-// Related lists the items that viewers play in the same window as an item.
+// Related lists the items that users play in the same window as an item.
 func (s *Service) Related(ctx context.Context, q RelatedQuery, item string) (paging.Ranking[RelatedItem], error) {
 	err := cmp.Or(itemlist.Check(q.ItemQuery), check.ID("item", item), check.EmptyOrOneOf("sort", q.Sort, figureNames...))
 	if err != nil {
@@ -108,7 +108,7 @@ func rankRelated(
 	}), err
 }
 
-// UpNextQuery asks for a page of what a viewer might play next.
+// UpNextQuery asks for a page of what a user might play next.
 type UpNextQuery struct {
 	itemlist.ItemQuery
 	// Hops is the length of the longest walk, from 1 to 3.
