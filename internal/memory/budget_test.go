@@ -55,6 +55,26 @@ func TestWhatCanNeverFitIsRefusedAtOnce(t *testing.T) {
 	})
 }
 
+func TestANeedJustPastTheLimitReadsAsLarger(t *testing.T) {
+	for _, c := range []struct {
+		largest      int64
+		needs, limit string
+	}{
+		{largest: 744 * mib, needs: "745 MiB", limit: "744 MiB"},
+		{largest: 744*mib - 1000, needs: "745 MiB", limit: "744 MiB"},
+		{largest: 1024*mib - 1, needs: "1.1 GiB", limit: "1024 MiB"},
+		{largest: 1536 * mib, needs: "1.6 GiB", limit: "1.5 GiB"},
+	} {
+		t.Run(c.limit, func(t *testing.T) {
+			shortage := &ShortageError{Needed: c.largest + 1, largest: c.largest, total: totalFor(c.largest)}
+
+			assert.ErrorContains(t, shortage, "needs at least "+c.needs)
+			assert.ErrorContains(t, shortage, "may take "+c.limit)
+			assert.ErrorContains(t, shortage.Partway(0.9999), "needs "+c.needs+" in all")
+		})
+	}
+}
+
 func TestTheAdvisedBudgetIsEnough(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 0))
 	for range 1000 {

@@ -55,7 +55,12 @@ func (e *ShortageError) Partway(shareDone float64) *ShortageError {
 }
 
 func (e *ShortageError) Error() string {
-	needs := fmt.Sprintf("%s needs at least %s of memory", e.purpose, size(e.Needed))
+	needed := e.Needed
+	if needed > e.largest {
+		needed = roundAbove(needed, e.largest)
+	}
+
+	needs := fmt.Sprintf("%s needs at least %s of memory", e.purpose, size(needed))
 	if e.Temporary {
 		return fmt.Sprintf("%s, and other work leaves too little of this server's %s (--memory) free. %s.",
 			needs, size(e.total), e.advice("Try again shortly"))
@@ -63,9 +68,9 @@ func (e *ShortageError) Error() string {
 
 	cause := fmt.Sprintf("%s, and with --memory at %s one piece of work may take %s.", needs, size(e.total), size(e.largest))
 
-	whole := e.Needed
+	whole := needed
 	if e.shareDone > 0 && e.shareDone < 1 {
-		whole = int64(float64(e.Needed) / e.shareDone)
+		whole = max(needed, int64(float64(e.Needed)/e.shareDone))
 		cause += fmt.Sprintf(" It was %.0f%% done, and at that rate needs %s in all.", 100*e.shareDone, size(whole))
 	}
 
@@ -79,6 +84,25 @@ func (e *ShortageError) advice(general string) string {
 	}
 
 	return e.remedy + ", or " + strings.ToLower(general[:1]) + general[1:]
+}
+
+// roundAbove raises a number of bytes, if need be, until it is written as more than a limit is. Work that grows step by
+// step is refused just past the limit, and both would otherwise read the same.
+func roundAbove(bytes, limit int64) int64 {
+	// A size is written with at most four digits, so a step of this length passes over none.
+	step := limit/10_000 + 1
+	for asWritten(bytes) <= asWritten(limit) {
+		bytes += step
+	}
+
+	return bytes
+}
+
+// asWritten returns the number of bytes that a reader takes a size for. "1024 MiB" and "1.0 GiB" are the same in this.
+func asWritten(bytes int64) uint64 {
+	written, _ := humanize.ParseBytes(size(bytes)) // It reads whatever IBytes writes.
+
+	return written
 }
 
 func size(bytes int64) string { return humanize.IBytes(uint64(bytes)) }
