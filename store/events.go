@@ -12,12 +12,11 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
-
-	"github.com/covisit/covisit/store/internal/pg"
 )
 
 // Events are appended to a dataset's stream in numbered batches, each one row of event_batches. This file has
-// the appending, event_batches.go the rows, event_streams.go the reading, and event_removal.go the removal.
+// the appending, event_batches.go the rows, event_streams.go the reading, event_removal.go the removal, and
+// event_previews.go the dry runs.
 
 // A batch is written, read and rewritten whole, so these bound the memory that each of those takes.
 const (
@@ -61,18 +60,38 @@ type EventsUpload struct {
 	NeedsNoJob bool
 	// Token is nil unless the events are to be stored only while their user's tokens have not been ended.
 	Token *TokenCheck
-	// Observer, unless nil, adds notes to the receipt.
+	// Observer may add notes to the receipt.
 	Observer EventsObserver
 }
 
-// An EventsObserver says what an upload does to the events that a dataset has.
-type EventsObserver interface {
+// An EventsObserver says what an upload does to the events that a dataset has. Either function may be nil.
+type EventsObserver struct {
 	// Begin is called before the upload's events are read. It is told what the dataset's settings override, and the time
 	// of its newest event, which is zero if it has none or the upload replaces them. It returns where the horizon will
 	// start once they are stored.
-	Begin(overrides json.RawMessage, newest time.Time) (horizonStart time.Time, err error)
+	Begin func(overrides json.RawMessage, newest time.Time) (horizonStart time.Time, err error)
 	// Notes is called once they are stored, with the number of those before that time, impressions aside.
-	Notes(outside int64) []string
+	Notes func(outside int64) []string
+}
+
+// begin calls Begin. Without one it returns the zero time, which no event is before.
+func (o EventsObserver) begin(overrides json.RawMessage, newest *time.Time) (horizonStart time.Time, _ error) {
+	if o.Begin == nil {
+		return time.Time{}, nil
+	}
+	return o.Begin(overrides, *cmp.Or(newest, &time.Time{}))
+}
+
+func (o EventsObserver) notes(outside int64) []string {
+	if o.Notes == nil {
+		return nil
+	}
+	return o.Notes(outside)
+}
+
+// isOutside reports whether a horizon leaves the event out. None applies to impressions.
+func (e Event) isOutside(horizonStart time.Time) bool {
+	return e.Type != EventImpression && e.Time.Before(horizonStart)
 }
 
 // EventsCommit is uploads to one dataset that share a transaction. Their idempotency keys differ,
@@ -255,11 +274,9 @@ func (a *appender) appendUpload(ctx context.Context, u EventsUpload) (_ EventsRe
 	}
 
 	var counts appendCounts
-	if u.Observer != nil {
-		counts.outsideBefore, err = u.Observer.Begin(a.overrides, *cmp.Or(a.newest, &time.Time{}))
-		if err != nil {
-			return EventsReceipt{}, false, err
-		}
+	counts.outsideBefore, err = u.Observer.begin(a.overrides, a.newest)
+	if err != nil {
+		return EventsReceipt{}, false, err
 	}
 
 	if err := a.append(ctx, u.Events, &counts); err != nil {
@@ -267,9 +284,8 @@ func (a *appender) appendUpload(ctx context.Context, u EventsUpload) (_ EventsRe
 	}
 
 	receipt := Receipt{Stored: counts.stored, Remarks: counts.lists.remarks()}
-	if u.Observer != nil {
-		receipt.addNotes(u.Observer.Notes(counts.outside))
-	}
+	receipt.addNotes(u.Observer.notes(counts.outside))
+
 	return EventsReceipt{Receipt: receipt, Late: counts.late}, true, nil
 }
 
@@ -338,15 +354,10 @@ func (a *appender) admit(ctx context.Context, from int, counts *appendCounts) er
 
 	counts.stored += int64(len(admitted))
 	for i := range admitted {
-		event := &admitted[i]
-		if event.Type == EventImpression {
-			continue
-		}
-
-		if event.Time.Before(a.horizonStart) {
+		if admitted[i].isOutside(a.horizonStart) {
 			counts.late++
 		}
-		if event.Time.Before(counts.outsideBefore) {
+		if admitted[i].isOutside(counts.outsideBefore) {
 			counts.outside++
 		}
 	}
@@ -509,90 +520,4 @@ func (s *Store) closeAppender(ctx context.Context, a *appender, urgent, needsJob
 	}
 
 	return s.finishUpload(ctx, a.tx, a.dataset, a.change, urgent)
-}
-
-// BeginEventsDryRun begins an upload's observer as PutEvents would, and returns what that does. It changes nothing.
-func (s *Store) BeginEventsDryRun(ctx context.Context, u EventsUpload) (horizonStart time.Time, _ error) {
-	var (
-		overrides = json.RawMessage("{}")
-		newest    *time.Time
-	)
-	err := s.pool.QueryRow(ctx, `
-		SELECT d.settings, CASE WHEN NOT $2 THEN s.newest END
-		FROM covisit.datasets d LEFT JOIN covisit.event_streams s ON s.dataset_id = d.id
-		WHERE d.name = $1`, u.Dataset, u.Replace).Scan(&overrides, &newest)
-	if err != nil && !errors.Is(err, pgx.ErrNoRows) {
-		return time.Time{}, fmt.Errorf("reading the event stream of %s: %w", u.Dataset, err)
-	}
-
-	return u.Observer.Begin(overrides, *cmp.Or(newest, &time.Time{}))
-}
-
-// CountNewEvents tells how many of an upload's events would be stored, for a dry run.
-// It changes nothing and does not take the data's lock.
-func (s *Store) CountNewEvents(ctx context.Context, u EventsUpload) (int64, error) {
-	leave, err := s.datasetWriters.Enter(ctx, u.Dataset)
-	if err != nil {
-		return 0, err
-	}
-	defer leave()
-
-	var count int64
-	err = pg.Write(ctx, s.pool, func(tx pgx.Tx) error {
-		withoutID, err := saveDryRunIDs(ctx, tx, u.Events)
-		if err != nil {
-			return err
-		}
-
-		// An upload that replaces the events would forget the stored IDs, so for it none counts as seen.
-		var unseen int64
-		err = tx.QueryRow(ctx, `
-			SELECT count(DISTINCT new.hash) FROM pg_temp.dry_run_ids new
-			WHERE NOT EXISTS (
-				SELECT FROM covisit.event_ids seen
-				WHERE seen.dataset_id = (SELECT id FROM covisit.datasets WHERE name = $1 AND NOT $2) AND seen.hash = new.hash)`,
-			u.Dataset, u.Replace).Scan(&unseen)
-		if err != nil {
-			return fmt.Errorf("counting the new IDs of a dry run: %w", err)
-		}
-
-		count = withoutID + unseen
-		return nil
-	})
-	return count, err
-}
-
-// saveDryRunIDs puts the hashes of the events' IDs in a temporary table, since they may not fit in memory.
-// It returns how many events have no ID.
-func saveDryRunIDs(ctx context.Context, tx pgx.Tx, events iter.Seq2[Event, error]) (withoutID int64, err error) {
-	if _, err := tx.Exec(ctx, `CREATE TEMPORARY TABLE dry_run_ids (hash uuid) ON COMMIT DROP`); err != nil {
-		return 0, fmt.Errorf("creating the table for a dry run: %w", err)
-	}
-
-	var hashes []idHash
-	flush := func() error {
-		if _, err := tx.Exec(ctx, `INSERT INTO pg_temp.dry_run_ids SELECT unnest($1::uuid[])`, hashes); err != nil {
-			return fmt.Errorf("saving the IDs of a dry run: %w", err)
-		}
-		hashes = hashes[:0]
-		return nil
-	}
-
-	for event, err := range events {
-		if err != nil {
-			return 0, err
-		}
-		if event.ID == "" {
-			withoutID++
-			continue
-		}
-
-		hashes = append(hashes, event.idHash())
-		if len(hashes) == batchEvents {
-			if err := flush(); err != nil {
-				return 0, err
-			}
-		}
-	}
-	return withoutID, flush()
 }

@@ -18,8 +18,8 @@ type eventSpool struct {
 	// payload is reused for each event.
 	payload spool.Payload
 
-	count                    int
-	hasIDs, hasRangeRequests bool
+	count            int
+	hasRangeRequests bool
 
 	// timed counts the events that the horizon applies to, which are all but impressions. The times are theirs, in Unix
 	// microseconds.
@@ -31,7 +31,6 @@ func (s *eventSpool) add(e *format.Event) error {
 	group := timeGroup(e.Time, s.count)
 
 	s.count++
-	s.hasIDs = s.hasIDs || len(e.ID) > 0
 	s.hasRangeRequests = s.hasRangeRequests || e.Partial
 
 	if e.Type != store.EventImpression {

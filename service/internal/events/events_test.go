@@ -49,6 +49,41 @@ func TestAnUploadIsStoredInOrderOfTimeAndOnceForEachID(t *testing.T) {
 	assert.Equal(t, header+sooner+later, file)
 }
 
+func TestADryRunNotesWhatIsOutsideTheHorizonAsTheUploadDoes(t *testing.T) { //nolint:tparallel // The steps build on each other.
+	t.Parallel()
+
+	server := servicetest.New(t, servicetest.Options{})
+	s := New(server.Store, server.Uploader, slog.Default(), nil)
+
+	const (
+		header = "user,item,time,id,type\n"
+		old    = "ann,v1,2019-01-01T10:00:00Z,"
+		recent = "ann,v2,2020-01-01T10:00:00Z,"
+	)
+
+	for _, step := range []struct{ name, rows, want string }{
+		{"an ID that comes twice", old + "e1,view\n" + old + "e1,view\n" + recent + "e2,view\n", "1 of 3 events are outside"},
+		{"an ID that is stored", old + "e1,view\n" + old + "e3,view\n", "1 of 2 events are outside"},
+		{"an ID on both sides of the horizon", recent + "e4,view\n" + old + "e4,view\n", "1 of 2 events are outside"},
+		{"no IDs", old + ",view\n" + old + ",view\n" + recent + ",view\n", "2 of 3 events are outside"},
+		{"an impression", old + "e5,impression\n" + old + "e6,view\n", "1 of 1 events are outside"},
+	} {
+		t.Run(step.name, func(t *testing.T) {
+			dryRun := servicetest.Upload(header + step.rows)
+			dryRun.DryRun = true
+
+			previewed, err := s.Upload(t.Context(), dryRun)
+			require.NoError(t, err)
+			stored, err := s.Upload(t.Context(), servicetest.Upload(header+step.rows))
+			require.NoError(t, err)
+
+			require.NotEmpty(t, stored.Notes)
+			assert.Contains(t, stored.Notes[0], step.want)
+			assert.Equal(t, stored.Notes, previewed.Notes)
+		})
+	}
+}
+
 func TestEventsWithEqualTimesKeepTheFilesOrderAcrossRuns(t *testing.T) {
 	t.Parallel()
 

@@ -10,7 +10,7 @@ import (
 )
 
 // A horizonWatch finds out which of an upload's events, and of those stored before, the live lists will not count.
-// It is a store.EventsObserver.
+// Its methods make a store.EventsObserver.
 type horizonWatch struct {
 	// held has the upload's events.
 	held *eventSpool
@@ -22,8 +22,8 @@ type horizonWatch struct {
 	bounds store.EventBounds
 }
 
-// Begin works out the horizon.
-func (w *horizonWatch) Begin(overrides json.RawMessage, earlier time.Time) (horizonStart time.Time, err error) {
+// begin works out the horizon.
+func (w *horizonWatch) begin(overrides json.RawMessage, earlier time.Time) (horizonStart time.Time, err error) {
 	w.earlier = earlier
 
 	w.newest = time.UnixMicro(w.held.newest)
@@ -36,8 +36,8 @@ func (w *horizonWatch) Begin(overrides json.RawMessage, earlier time.Time) (hori
 	return w.bounds.Counted, err
 }
 
-// Notes says what the horizon leaves out.
-func (w *horizonWatch) Notes(outside int64) []string {
+// notes says what the horizon leaves out.
+func (w *horizonWatch) notes(outside int64) []string {
 	if w.held.timed == 0 {
 		return nil
 	}

@@ -19,6 +19,7 @@ func (s *Service) Upload(ctx context.Context, u ingest.Upload) (ingest.Report, e
 	held := &eventSpool{spool: s.uploader.NewSpool()}
 
 	horizon := &horizonWatch{held: held}
+	observer := store.EventsObserver{Begin: horizon.begin, Notes: horizon.notes}
 
 	put := func(ctx context.Context, to store.Upload) (store.Receipt, error) {
 		events, err := held.forCommit()
@@ -26,11 +27,11 @@ func (s *Service) Upload(ctx context.Context, u ingest.Upload) (ingest.Report, e
 			return store.Receipt{}, err
 		}
 
-		return s.committer.put(ctx, store.EventsUpload{Upload: to, Events: events, Observer: horizon}, held.count)
+		return s.committer.put(ctx, store.EventsUpload{Upload: to, Events: events, Observer: observer}, held.count)
 	}
 
 	preview := func(ctx context.Context, to store.Upload) (store.Receipt, error) {
-		return s.preview(ctx, store.EventsUpload{Upload: to, Observer: horizon}, held)
+		return s.store.PreviewEvents(ctx, store.EventsUpload{Upload: to, Events: held.events, Observer: observer})
 	}
 
 	report, err := ingest.Run(ctx, s.uploader, u, ingest.Spec[format.Event]{
@@ -54,42 +55,6 @@ func (s *Service) Upload(ctx context.Context, u ingest.Upload) (ingest.Report, e
 	}
 
 	return report, nil
-}
-
-// preview returns the receipt that an upload would get, without a job.
-func (s *Service) preview(ctx context.Context, u store.EventsUpload, held *eventSpool) (store.Receipt, error) {
-	horizonStart, err := s.store.BeginEventsDryRun(ctx, u)
-	if err != nil {
-		return store.Receipt{}, err
-	}
-
-	var outside int64
-	u.Events = func(yield func(store.Event, error) bool) {
-		for event, err := range held.events {
-			if err == nil && event.Type != store.EventImpression && event.Time.Before(horizonStart) {
-				outside++
-			}
-
-			if !yield(event, err) {
-				return
-			}
-		}
-	}
-
-	// Only an event with an ID can be a duplicate. Without those, the events are read only if some are outside the horizon.
-	receipt := store.Receipt{Stored: int64(held.count)}
-	if held.hasIDs {
-		receipt.Stored, err = s.store.CountNewEvents(ctx, u)
-	} else if held.timed > 0 && held.oldest < horizonStart.UnixMicro() {
-		err = ingest.ReadThrough(ctx, u.Events)
-	}
-	if err != nil {
-		return store.Receipt{}, err
-	}
-
-	receipt.Remarks = &store.Remarks{Notes: u.Observer.Notes(outside)}
-
-	return receipt, nil
 }
 
 // countsEveryRepeat reports whether a dataset is known to count a user's repeated plays of an item each time. It

@@ -136,7 +136,7 @@ func (d *describedUpload[Record, Change]) preview(
 		return nil, err
 	}
 
-	read := ReadThrough[Change]
+	read := readThrough[Change]
 	if d.spec.Preview != nil {
 		read = d.spec.Preview
 	}

@@ -71,7 +71,7 @@ func (g *grouper[Record, Row]) store(ctx context.Context, target store.Upload) (
 
 func (g *grouper[Record, Row]) preview(ctx context.Context, target store.Upload) (store.Receipt, error) {
 	if g.spec.Preview == nil {
-		err := ReadThrough(ctx, g.rows)
+		err := readThrough(ctx, g.rows)
 
 		return store.Receipt{Stored: g.records}, err
 	}

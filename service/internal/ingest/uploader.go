@@ -295,8 +295,8 @@ func storeOrPreview[Record any](
 	return spec.Store(ctx, target)
 }
 
-// ReadThrough reads a dry run's rows and drops them, for the sake of what their sequence counts and checks on the way.
-func ReadThrough[Row any](ctx context.Context, rows iter.Seq2[Row, error]) error {
+// readThrough reads a dry run's rows and drops them, for the sake of what their sequence counts and checks on the way.
+func readThrough[Row any](ctx context.Context, rows iter.Seq2[Row, error]) error {
 	for _, err := range rows {
 		if err := cmp.Or(err, ctx.Err()); err != nil {
 			return err
