@@ -410,7 +410,7 @@ func (s *Store) ShortRatingsOf(
 
 const (
 	// A short history's items take at most maxShortStoredBytes in the table, where they may be compressed, and its
-	// ratings at most maxShortBytes in memory.
+	// ratings at most maxShortBytes in memory. The service's shortHistoryBytes must equal the second.
 	maxShortStoredBytes = 32 << 10
 	maxShortBytes       = 256 << 10
 
