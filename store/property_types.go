@@ -13,10 +13,11 @@ import (
 )
 
 // Converter gives the stored values of one property another type. It takes and returns the two parts of a PropertyChange.
-type Converter interface {
-	// Observe is called with all the values before any is converted, if the new type is number.
-	Observe(value property.Value, setAside string)
-	Convert(value property.Value, setAside string) (property.Value, string)
+type Converter struct {
+	// Observe, unless nil, is called with all the values before any is converted, if the new type is number.
+	Observe func(value property.Value, setAside string)
+	// Convert is called with each value. If it is nil, the values are set aside.
+	Convert func(value property.Value, setAside string) (property.Value, string)
 }
 
 // followPropertySettings brings all records into line with new settings, before those are written. It returns the models
@@ -190,19 +191,24 @@ func (t propertyTable) observeNumbers(ctx context.Context, tx pgx.Tx, dataset in
 	})
 }
 
+// converterTo returns a Converter that has both of its functions.
 func (c SettingsChange) converterTo(t property.Type) Converter {
-	if c.ConverterTo == nil {
-		return settingAside{}
+	var converter Converter
+	if c.ConverterTo != nil {
+		converter = c.ConverterTo(t)
 	}
-	return c.ConverterTo(t)
+
+	if converter.Observe == nil {
+		converter.Observe = func(property.Value, string) {}
+	}
+	if converter.Convert == nil {
+		converter.Convert = setValueAside
+	}
+
+	return converter
 }
 
-// settingAside is the Converter that sets every value aside.
-type settingAside struct{}
-
-func (settingAside) Observe(property.Value, string) {}
-
-func (settingAside) Convert(value property.Value, setAside string) (property.Value, string) {
+func setValueAside(value property.Value, setAside string) (property.Value, string) {
 	switch {
 	case setAside != "" || !value.IsSet():
 		return property.Value{}, setAside

@@ -127,13 +127,19 @@ func (s *Service) applyPatch(
 	converting := s.models.Memory().NewReservation("Converting the properties", "Upload the records again instead")
 	defer converting.Release()
 
+	converterTo := func(to property.Type) store.Converter {
+		converter := parser.NewConverter(to)
+
+		return store.Converter{Observe: converter.Observe, Convert: converter.Convert}
+	}
+
 	builds, err := s.store.ChangeSettings(ctx, store.SettingsChange{
 		Dataset:     dataset,
 		JobID:       c.JobID,
 		Hurry:       urgent,
 		Bounds:      settings.EventBounds,
 		Patch:       apply,
-		ConverterTo: func(to property.Type) store.Converter { return parser.NewConverter(to) },
+		ConverterTo: converterTo,
 		Reserve:     converting.Reserver(ctx),
 	})
 	if err != nil {
