@@ -168,7 +168,7 @@ func TestUpNextIsToppedUpWithTrendingItemsThatTheUserHasNotPlayed(t *testing.T) 
 		reader := live.Reader{Counter: counter}
 		walks, err := reader.Walks(t.Context(), "u1", q.Hops)
 		require.NoError(t, err)
-		allTrending, err := reader.Trending(t.Context(), TrendingQuery{ItemQuery: everything})
+		allTrending, err := reader.Trending(t.Context(), everything)
 		require.NoError(t, err)
 
 		for _, next := range walks.Best(everything) {
