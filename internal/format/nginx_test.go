@@ -134,7 +134,7 @@ func TestLogParametersThatCannotWork(t *testing.T) {
 		"has no group":                   {Format: "nginx", ItemPattern: "/v/.+"},
 		"not a regular expression":       {Format: "nginx", ItemPattern: "(a"},
 		"columns= does not go":           {Format: "nginx", ItemPattern: "(a)", Columns: "user:1,item:2"},
-		`no "$cookie_uid" for the view`:  {Format: "nginx", ItemPattern: "(a)", UserField: "cookie_uid"},
+		`no "$cookie_uid" for the user`:  {Format: "nginx", ItemPattern: "(a)", UserField: "cookie_uid"},
 		`no "$request_id" for the line`:  {Format: "nginx", ItemPattern: "(a)", IDField: "request_id"},
 		"log_format= is for an nginx":    {LogFormat: "$status"},
 		"user_field= is for an nginx":    {UserField: "uid", Columns: "user:a,item:b"},
