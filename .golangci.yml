@@ -137,6 +137,7 @@ linters:
             - github.com/covisit/covisit/internal/format
             - github.com/covisit/covisit/internal/panics
             - github.com/covisit/covisit/internal/property
+            - github.com/covisit/covisit/internal/tempfile
             - github.com/covisit/covisit/internal/usage
           deny:
             - { pkg: github.com/covisit/covisit, desc: format turns bytes into records and knows nothing else }

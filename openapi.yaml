@@ -162,6 +162,7 @@ paths:
         Hidden items are listed too. Without `q` or `sort`, items go by ID.
       parameters:
         - $ref: "#/components/parameters/dataset_path"
+        - { name: hidden, in: query, description: "Only the hidden items, or with `false` only the others.", schema: { type: boolean } }
         - name: q
           in: query
           description: Finds titles by their words or the beginnings of those, in any order, case or accent. The best match comes first.

@@ -9,7 +9,8 @@ import (
 
 func (s *server) ListItems(w http.ResponseWriter, r *http.Request, dataset string, p oapi.ListItemsParams) {
 	respondWithList(w, r, dataset, p, func(q service.ItemQuery) (service.ItemListing, error) {
-		return s.service.ListItems(r.Context(), service.CatalogQuery{ItemQuery: q, Search: valueOr(p.Q, ""), Sort: valueOr(p.Sort, "")})
+		query := service.CatalogQuery{ItemQuery: q, Search: valueOr(p.Q, ""), Sort: valueOr(p.Sort, ""), Hidden: p.Hidden}
+		return s.service.ListItems(r.Context(), query)
 	})
 }
 

@@ -66,6 +66,8 @@ func TestTheCatalogIsListedAndSearched(t *testing.T) { //nolint:tparallel // Its
 		"":                             {"1 2 3 300 4 5 6 7 8 9", 10},
 		"q=+&limit=2&offset=3":         {"300 4", 10},
 		"q=toy+STORY":                  {"1 2 3", 3},
+		"hidden=true":                  {"3", 1},
+		"q=toy&hidden=false":           {"1 2", 2},
 		"q=The+Matrix":                 {"4 5", 2},
 		"q=amelie":                     {"7", 1},
 		"q=300":                        {"6 300 8", 3},

@@ -39,8 +39,8 @@ func (s *server) ListForYou(w http.ResponseWriter, r *http.Request, dataset, use
 	})
 }
 
-// sessionBody holds events that are not stored, and the user whose own they follow.
-type sessionBody struct {
+// forYouBody holds events that are not stored, and the user whose own they follow.
+type forYouBody struct {
 	User   jsonID `json:"user"`
 	Events []struct {
 		Item jsonID `json:"item"`
@@ -53,16 +53,16 @@ type sessionBody struct {
 	} `json:"events"`
 }
 
-const sessionExample = `{"events": [{"item": "i101", "type": "cart"}]}`
+const forYouExample = `{"events": [{"item": "i101", "type": "cart"}]}`
 
-func (b sessionBody) events() ([]service.SessionEvent, error) {
+func (b forYouBody) events() ([]service.ForYouEvent, error) {
 	if b.Events == nil && b.User == "" {
-		return nil, badBody(`"events" and "user" are both missing`, sessionExample)
+		return nil, badBody(`"events" and "user" are both missing`, forYouExample)
 	}
 
-	events := make([]service.SessionEvent, len(b.Events))
+	events := make([]service.ForYouEvent, len(b.Events))
 	for i, e := range b.Events {
-		events[i] = service.SessionEvent{
+		events[i] = service.ForYouEvent{
 			Item: string(e.Item), Type: e.Type, Value: e.Value, Session: string(e.Session), Order: string(e.Order),
 		}
 		if e.Time == "" {
@@ -72,7 +72,7 @@ func (b sessionBody) events() ([]service.SessionEvent, error) {
 		at, err := format.ParseTime(string(e.Time))
 		if err != nil {
 			return nil, badBody(fmt.Sprintf(`"events.%d.time" must be Unix seconds or milliseconds, `+
-				`or a time such as "2027-01-31T09:00:00Z"`, i), sessionExample)
+				`or a time such as "2027-01-31T09:00:00Z"`, i), forYouExample)
 		}
 		events[i].Time = at
 	}
@@ -81,13 +81,13 @@ func (b sessionBody) events() ([]service.SessionEvent, error) {
 }
 
 func (s *server) ListForYouWithEvents(w http.ResponseWriter, r *http.Request, dataset string, p oapi.ListForYouWithEventsParams) {
-	session, err := decodeBody[sessionBody](s.openJSON(w, r), sessionExample)
+	body, err := decodeBody[forYouBody](s.openJSON(w, r), forYouExample)
 	if err != nil {
 		fail(w, r, err)
 		return
 	}
 
-	events, err := session.events()
+	events, err := body.events()
 	if err != nil {
 		fail(w, r, err)
 		return
@@ -96,7 +96,7 @@ func (s *server) ListForYouWithEvents(w http.ResponseWriter, r *http.Request, da
 	respondWithList(w, r, dataset, p, func(q service.ItemQuery) (service.Ranking[service.ScoredItem], error) {
 		query := service.ForYouQuery(recommendationQuery(q, p.IncludeSeen, p.Fallback, p.Explain))
 
-		return s.service.ForYouAfter(r.Context(), query, string(session.User), events)
+		return s.service.ForYouAfter(r.Context(), query, string(body.User), events)
 	})
 }
 

@@ -36,7 +36,7 @@ func leastRole(method, pattern string) (role int, allDatasets bool) {
 	case strings.HasPrefix(pattern, "/v1/keys"):
 		return 2, true
 	case strings.HasPrefix(rest, "/export/"), rest == "/bad-messages", rest == "/tune", rest == "/evaluate", rest == "/train",
-		rest == "/kafka/rewind", rest == "/users", rest == "/experiments/{name}/stop",
+		rest == "/kafka/rewind", rest == "/users", rest == "/experiments/{name}/stop", rest == "/settings/preview",
 		method == http.MethodPatch, method == http.MethodPut,
 		method == http.MethodDelete && (rest == "" || rest == "/scenarios/{name}" || rest == "/experiments/{name}" ||
 			pattern == "/v1/jobs/{id}"):

@@ -2571,6 +2571,9 @@ type ListForYouWithEventsParams struct {
 
 // ListItemsParams defines parameters for ListItems.
 type ListItemsParams struct {
+	// Hidden Only the hidden items, or with `false` only the others.
+	Hidden *bool `form:"hidden,omitempty" json:"hidden,omitempty"`
+
 	// Q Finds titles by their words or the beginnings of those, in any order, case or accent. The best match comes first.
 	Q *string `form:"q,omitempty" json:"q,omitempty"`
 
@@ -8052,6 +8055,18 @@ func NewListItemsRequest(server string, dataset DatasetPath, params *ListItemsPa
 		// styled parameters, preserving literal commas as delimiters
 		// per the OpenAPI spec (e.g. "color=blue,black,brown").
 		var rawQueryFragments []string
+
+		if params.Hidden != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "hidden", *params.Hidden, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "boolean", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
 
 		if params.Q != nil {
 

@@ -11,8 +11,8 @@ type (
 	TrainRequest = foryou.TrainRequest
 	// ForYouQuery asks for a page of a for-you list.
 	ForYouQuery = foryou.Query
-	// SessionEvent is an event that a request brings, and that is not stored.
-	SessionEvent = foryou.Event
+	// ForYouEvent is an event that a request brings, and that is not stored.
+	ForYouEvent = foryou.Event
 	// DueItem is an item that a user has bought, and may buy again.
 	DueItem = foryou.DueItem
 	// BoughtTogetherQuery asks for a page of the items that are bought with one.
@@ -32,7 +32,7 @@ func (s *Service) ForYou(ctx context.Context, q ForYouQuery, user string) (Ranki
 }
 
 // ForYouAfter is ForYou with some events, oldest first, after the user's own. The user is "" for none.
-func (s *Service) ForYouAfter(ctx context.Context, q ForYouQuery, user string, events []SessionEvent) (Ranking[ScoredItem], error) {
+func (s *Service) ForYouAfter(ctx context.Context, q ForYouQuery, user string, events []ForYouEvent) (Ranking[ScoredItem], error) {
 	return s.forYou.ForEvents(ctx, q, user, events)
 }
 

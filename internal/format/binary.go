@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"io"
 	"os"
+
+	"github.com/covisit/covisit/internal/tempfile"
 )
 
 // openBinary opens an xlsx or Parquet file. Both have their index at the end, so the whole file goes to disk first.
@@ -35,16 +37,13 @@ func openBinary(r io.Reader, format string, rs *readState) (source, error) {
 	return guarded, nil
 }
 
-// copyToTempFile copies r to a file that is unlinked at once, so that a crash cannot leave it behind.
+// copyToTempFile copies r to a file that is gone when the read ends.
 func copyToTempFile(r io.Reader, rs *readState) (*io.SectionReader, error) {
-	file, err := os.CreateTemp(rs.TempDir, "upload-")
+	file, err := tempfile.Create(rs.TempDir, "upload-")
 	if err != nil {
 		return nil, fmt.Errorf("spool the upload: %w", err)
 	}
 	rs.closeLater(file)
-	if err := os.Remove(file.Name()); err != nil {
-		return nil, fmt.Errorf("spool the upload: %w", err)
-	}
 
 	limit := rs.Limits.ExpandedBytes
 	size, err := io.Copy(file, &limitedReader{r: r, left: limit, errTooLong: expandsTooFar(limit)})

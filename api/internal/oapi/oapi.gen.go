@@ -2419,6 +2419,9 @@ type ListForYouWithEventsParams struct {
 
 // ListItemsParams defines parameters for ListItems.
 type ListItemsParams struct {
+	// Hidden Only the hidden items, or with `false` only the others.
+	Hidden *bool `form:"hidden,omitempty" json:"hidden,omitempty"`
+
 	// Q Finds titles by their words or the beginnings of those, in any order, case or accent. The best match comes first.
 	Q *string `form:"q,omitempty" json:"q,omitempty"`
 
@@ -6277,6 +6280,19 @@ func (siw *ServerInterfaceWrapper) ListItems(w http.ResponseWriter, r *http.Requ
 
 	// Parameter object where we will unmarshal all parameters from the context
 	var params ListItemsParams
+
+	// ------------- Optional query parameter "hidden" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "hidden", r.URL.Query(), &params.Hidden, runtime.BindQueryParameterOptions{Type: "boolean", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "hidden"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "hidden", Err: err})
+		}
+		return
+	}
 
 	// ------------- Optional query parameter "q" -------------
 

@@ -24,6 +24,7 @@ type listItemsCommand struct {
 	Dataset string    `arg:""`
 	Query   string    `help:"Find titles by their words, or the beginnings of those." placeholder:"WORDS" short:"q"`
 	Sort    sortOrder `help:"A property, id or title, with - before it for descending." placeholder:"PROPERTY"`
+	Hidden  *bool     `help:"Only the hidden items, or with --no-hidden only the others." negatable:""`
 	pageFlags
 	Category []string `help:"Only items of this category. Repeatable." sep:"none"`
 	Filter   string   `group:"Rules" help:"Keep the items for which this is true, such as 'item.price < 50'." placeholder:"EXPRESSION"`
@@ -60,6 +61,7 @@ func (c listItemsCommand) Run(ctx context.Context, t Terminal) error {
 		answer, err := s.api.ListItemsWithResponse(ctx, c.Dataset, &client.ListItemsParams{
 			Q:        nilIfZero(c.Query),
 			Sort:     nilIfZero(string(c.Sort)),
+			Hidden:   c.Hidden,
 			Limit:    c.Limit,
 			Offset:   c.Offset,
 			Category: c.Category,

@@ -27,6 +27,8 @@ type CatalogQuery struct {
 	Search string
 	// Sort names a property, id or title, with - before it for descending. The default is the best match first, or else id.
 	Sort string
+	// Hidden, unless nil, keeps only the hidden items, or only the others.
+	Hidden *bool
 }
 
 // Listing is a page of the catalog.
@@ -161,8 +163,12 @@ func (l *lister) start(ctx context.Context, moreBytes int64) error {
 	return nil
 }
 
-// passes reports whether the categories and the filter let an item through.
+// passes reports whether the query's conditions let an item through.
 func (l *lister) passes(record catalog.Record) bool {
+	if l.query.Hidden != nil && record.Hidden() != *l.query.Hidden {
+		return false
+	}
+
 	return (l.selected == nil || l.selected.Has(record)) && (l.filter == nil || l.filter.Holds(record))
 }
 

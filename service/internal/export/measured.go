@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"io"
 
+	"github.com/covisit/covisit/internal/tempfile"
 	"github.com/covisit/covisit/service/internal/problem"
-	"github.com/covisit/covisit/service/internal/spool"
 )
 
 // maxMeasuredBytes bounds the disk that one export takes.
@@ -15,7 +15,7 @@ const maxMeasuredBytes = 2 << 30
 // writeMeasured makes the whole file on disk, tells its size, and only then writes it to w. That is for HTTP/1.0,
 // where a client can tell a whole answer from a broken one only by its Content-Length.
 func (e *Export) writeMeasured(ctx context.Context, w io.Writer, tempDir string) error {
-	file, err := spool.CreateTempFile(tempDir, "covisit-export-")
+	file, err := tempfile.Create(tempDir, "covisit-export-")
 	if err != nil {
 		return fmt.Errorf("spool the export: %w", err)
 	}

@@ -6,7 +6,7 @@ import (
 	"io"
 	"time"
 
-	"github.com/covisit/covisit/service/internal/spool"
+	"github.com/covisit/covisit/internal/tempfile"
 )
 
 const (
@@ -36,7 +36,7 @@ type watch struct {
 	bytesInInterval int
 
 	// ahead holds the rest of the request, once that has been read ahead.
-	ahead *spool.TempFile
+	ahead *tempfile.File
 }
 
 // follow returns a reader of the next file's body.
@@ -82,7 +82,7 @@ func (w *watch) check() error {
 }
 
 func (w *watch) readAhead(body readsAhead) error {
-	file, err := spool.CreateTempFile(w.tempDir, "covisit-upload-")
+	file, err := tempfile.Create(w.tempDir, "covisit-upload-")
 	if err != nil {
 		return fmt.Errorf("spool the upload: %w", err)
 	}
@@ -93,7 +93,7 @@ func (w *watch) readAhead(body readsAhead) error {
 
 func (w *watch) close() {
 	if w.ahead != nil {
-		w.ahead.Close()
+		_ = w.ahead.Close()
 	}
 }
 

@@ -14,6 +14,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/covisit/covisit/internal/panics"
+	"github.com/covisit/covisit/internal/tempfile"
 	"github.com/covisit/covisit/internal/usage"
 )
 
@@ -39,7 +40,7 @@ type Spool struct {
 	// While writer runs, nothing else may change the members below it, or read spilled.
 	writer   *errgroup.Group
 	previous run
-	file     *TempFile
+	file     *tempfile.File
 	spilled  []*io.SectionReader // the runs in file
 }
 
@@ -92,7 +93,7 @@ func (s *Spool) runBytes() int { return cmp.Or(s.RunBytes, MaxRunBytes) }
 // spill starts to write the current run to disk in the background, and begins a new one.
 func (s *Spool) spill() error {
 	if s.file == nil {
-		file, err := CreateTempFile(s.Dir, "covisit-upload-")
+		file, err := tempfile.Create(s.Dir, "covisit-upload-")
 		if err != nil {
 			return err
 		}
@@ -157,7 +158,7 @@ func (s *Spool) waitForWriter() error {
 func (s *Spool) Close() {
 	if s.file != nil {
 		_ = s.waitForWriter() // Nothing that it writes is needed any more.
-		s.file.Close()
+		_ = s.file.Close()
 	}
 	*s = Spool{}
 }

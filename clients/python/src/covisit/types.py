@@ -1155,6 +1155,8 @@ class CatalogItems(TypedDict):
 
 
 class ListItemsOptions(TypedDict):
+    hidden: NotRequired[bool | None]
+    """Only the hidden items, or with `false` only the others."""
     q: NotRequired[str | None]
     """Finds titles by their words or the beginnings of those, in any order, case or accent. The best match comes first."""
     sort: NotRequired[str | None]
