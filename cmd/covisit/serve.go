@@ -145,7 +145,7 @@ func (c *serveCommand) prepareService(ctx context.Context, s *server) error {
 		if err := demo.LoadShop(ctx, s.service); err != nil {
 			return fmt.Errorf("load the demo's shop: %w", err)
 		}
-		s.log.InfoContext(ctx, "made-up data is ready to explore", "console", s.url()+"/#/d/"+demo.Dataset, "shop", demo.ShopDataset)
+		s.log.InfoContext(ctx, "made-up data is ready to explore", "console", s.url()+"/#/d/"+demo.ShopDataset, "films", demo.Dataset)
 	}
 
 	return nil

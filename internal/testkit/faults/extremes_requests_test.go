@@ -123,8 +123,12 @@ func (m *requestMaker) upload(dataset, route string) extremeRequest {
 	}
 }
 
-// patch changes one section of the settings. It leaves the engine alone, since no Spark worker runs here.
 func (m *requestMaker) patch(dataset string) extremeRequest {
+	return extremeRequest{method: http.MethodPatch, target: "/v1/datasets/" + dataset + "/settings", body: m.mergePatch(), group: "settings"}
+}
+
+// mergePatch changes one section of the settings. It leaves the engine alone, since no Spark worker runs here.
+func (m *requestMaker) mergePatch() []byte {
 	sections := slices.DeleteFunc(slices.Sorted(maps.Keys(m.settings.Properties)), func(s string) bool { return s == "engine" })
 	section := pick(m.random, append(sections, "ratings", "ratings")...)
 	value := m.value(section, m.settings.Properties[section].Value)
@@ -139,7 +143,7 @@ func (m *requestMaker) patch(dataset string) extremeRequest {
 
 	body, _ := json.Marshal(map[string]any{section: value})
 
-	return extremeRequest{method: http.MethodPatch, target: "/v1/datasets/" + dataset + "/settings", body: body, group: "settings"}
+	return body
 }
 
 // call gives a route its path's parameters, about half of its others, and a body if it takes one.
@@ -164,7 +168,12 @@ func (m *requestMaker) call(dataset string, route describedRoute, group string) 
 	}
 
 	request := extremeRequest{method: route.method, target: path + "?" + query.Encode(), group: group}
-	if route.RequestBody != nil {
+
+	switch {
+	case route.RequestBody == nil:
+	case route.RequestBody.Value.Content.Get("application/merge-patch+json") != nil:
+		request.body = m.mergePatch()
+	default:
 		request.body, _ = json.Marshal(m.value("", route.RequestBody.Value.Content.Get("application/json").Schema.Value))
 	}
 

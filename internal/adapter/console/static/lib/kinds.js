@@ -19,7 +19,7 @@ import { count } from "./format.js";
 export const kinds = {
   ratings: {
     label: "Ratings",
-    about: "Who rated or bought what. Gives recommendations and similar items.",
+    about: "Who rated what. Gives recommendations and similar items.",
     noun: ["rating", "ratings"],
     view: "recommendations",
     counts: ["users", "items"],

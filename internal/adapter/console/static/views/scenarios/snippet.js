@@ -105,7 +105,7 @@ function publicKeyField(page, onChange) {
 
   async function check() {
     const key = box.value.trim();
-    const objection = key && (await objectionTo(key));
+    const objection = key ? await objectionTo(key) : "";
     if (key !== box.value.trim()) return;
 
     if (objection) markField(element, `key ${objection}`);
@@ -143,7 +143,7 @@ function publicKeyField(page, onChange) {
     : field("Public key", box, ["A server with ", keysLink, " needs none, but must not face the Internet."]);
 
   box.oninput = debounced(check);
-  void check();
+  if (box.value) void check();
 
   return { element, outcome: outcome.element, value: () => checked };
 }
