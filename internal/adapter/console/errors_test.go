@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"regexp"
+	"strings"
 	"testing"
 
 	"github.com/chromedp/chromedp"
@@ -114,13 +115,15 @@ func TestTheServersAdviceIsInTheScreensWords(t *testing.T) {
 				messages = append(messages, row.Message)
 			}
 
-			var shown string
+			var reworded []string
 			for _, message := range messages {
 				if message != "" {
-					shown += evaluate[string](b.in(t), `import("./console/lib/wording.js").then((m) => m.inScreenWords(%s))`, message) + "\n"
+					const reword = `import("./console/lib/wording.js").then((m) => m.inScreenWords(%s))`
+					reworded = append(reworded, evaluate[string](b.in(t), reword, message))
 				}
 			}
 
+			shown := strings.Join(reworded, "\n")
 			require.NotEmpty(t, shown, c.answer.Body)
 			assert.Contains(t, shown, c.want)
 			assert.NotRegexp(t, apiTalk, regexp.MustCompile(`"[^"]*"`).ReplaceAllString(shown, ""))
