@@ -1,5 +1,4 @@
 // The building blocks of a view: its heading, cards, and panels, which are cards that show the answer to a call.
-
 import { isOutage, isTransient, Problem, send } from "../lib/api.js";
 import { curl } from "../lib/curl.js";
 import { h, update } from "../lib/dom.js";

@@ -1,10 +1,8 @@
 // Edits a filter or a boost, with menus or as text.
-
 import { boostForm, filterForm, testsFor } from "../lib/conditions.js";
 import { debounced, h, update } from "../lib/dom.js";
 import { commonValues } from "../lib/values.js";
 import { inlineField, select } from "./controls.js";
-
 import { RowsField } from "./rows-field.js";
 
 /** @import { Condition, Subject } from "../lib/conditions.js" */

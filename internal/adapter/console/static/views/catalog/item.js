@@ -1,5 +1,4 @@
 // One item of the catalog: its record, which can be edited and hidden, beside the items that go with it.
-
 import { apiCall, send } from "../../lib/api.js";
 import { fill, h, update } from "../../lib/dom.js";
 import { number, percent } from "../../lib/format.js";

@@ -1,5 +1,4 @@
 // The list of experiments with the form that starts one and, where the address names one, its report.
-
 import { apiCall, send } from "../../lib/api.js";
 import { h, update } from "../../lib/dom.js";
 import { ago } from "../../lib/format.js";

@@ -4,7 +4,6 @@ import { debounced, h, refill, update } from "../../lib/dom.js";
 import { href } from "../../lib/route.js";
 import { form } from "../../ui/controls.js";
 import { confirmAction, confirmDiscard } from "../../ui/dialog.js";
-
 import { Outcome } from "../../ui/outcome.js";
 import { card, curlFooter } from "../../ui/panel.js";
 import { notice } from "../../ui/states.js";
@@ -54,8 +53,9 @@ class Editor {
     this.#base = saved;
     this.#fields = scenarioFields(page, saved);
 
-    // Saving changes what visitors see, so only the button does it, and not Enter in a box.
     const actions = h("div", { class: "actions" }, this.#outcome.element, this.#buttons);
+
+    // Saving changes what visitors see, so only the button does it, and not Enter in a box.
     this.#form = form({ class: "body", id: "scenario" }, () => {}, this.#controls, actions);
     this.#startFrom(saved, this.#fields);
 

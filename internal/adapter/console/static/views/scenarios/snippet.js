@@ -1,5 +1,4 @@
 // The markup that shows a scenario's list on a shop's page, and what else that needs.
-
 import { apiCall, hasStatus, send } from "../../lib/api.js";
 import { debounced, h, update } from "../../lib/dom.js";
 import { currentKey } from "../../lib/key.js";
