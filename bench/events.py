@@ -89,6 +89,28 @@ def sustain(batches: list[bytes], rate: int) -> tuple[float, float, tuple[float,
     return stored / (max(shown) - started), statistics.quantiles(delays, n=100)[98], memory
 
 
+def ceiling(batches: list[bytes]) -> float:
+    """Return the events shown a second when the clients never pause.
+
+    The batches in between are not looked for, since one may have left the horizon by the time that it is asked about.
+    """
+    with serve() as server, ThreadPoolExecutor(CLIENTS) as posting:
+        server.call("PATCH", "live/settings", {"events": {"horizon_seconds": HORIZON_SECONDS}})
+
+        started = time.perf_counter()
+        posted = [posting.submit(post, server, body) for body in batches]
+
+        # This read has the server follow the dataset from its first batch.
+        find(server, 0, posted[0])
+        for future in posted:
+            future.result()
+
+        shown, _ = find(server, len(batches) - 1, posted[-1])
+        stored = int(server.psql("SELECT sum(size) FROM covisit.event_batches"))
+
+    return stored / (shown - started)
+
+
 def run() -> None:
     horizons = 4
     report.heading(f"Live events; {horizons} horizons of {PER_HORIZON:,} plays (made up), one run at each rate")
@@ -101,4 +123,4 @@ def run() -> None:
         peak = max(memory[horizon * PER_HORIZON // BATCH : (horizon + 1) * PER_HORIZON // BATCH])
         report.line(f"  peak memory in horizon {horizon + 1}", [peak], "MB")
 
-    report.line(f"the ceiling: {CLIENTS} clients that post without a pause", [sustain(batches, 10**9)[0]], "a second")
+    report.line(f"the ceiling: {CLIENTS} clients that post without a pause", [ceiling(batches)], "a second")
