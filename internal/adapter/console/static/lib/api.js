@@ -64,6 +64,15 @@ export function isOutage(error) {
 }
 
 /**
+ * Whether the server refused a request for its parameters or its body.
+ * @param {unknown} error
+ * @returns {error is Problem}
+ */
+export function isBadInput(error) {
+  return hasStatus(error, 400) || hasStatus(error, 422);
+}
+
+/**
  * Whether the server answered with this status.
  * @param {unknown} error
  * @param {number} status

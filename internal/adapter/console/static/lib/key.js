@@ -31,14 +31,19 @@ export function setKey(key) {
  */
 export function askForKey(refused = false) {
   pendingAnswer ??= new Promise((resolve) => {
-    const dialog = keyDialog(refused);
+    /** @type {string | undefined} */
+    let newKey;
+
+    const dialog = keyDialog(refused, (key) => {
+      newKey = key;
+      dialog.close();
+    });
     dialog.onclose = () => {
       dialog.remove();
       pendingAnswer = undefined;
 
-      const changed = dialog.returnValue !== "";
-      resolve(changed);
-      if (changed) setKey(dialog.returnValue.trim());
+      resolve(newKey !== undefined);
+      if (newKey !== undefined) setKey(newKey);
     };
 
     document.body.append(dialog);
@@ -49,10 +54,10 @@ export function askForKey(refused = false) {
 }
 
 /**
- * Makes a dialog that closes with the new key as its value, with a space to forget the key, or with nothing.
  * @param {boolean} refused
+ * @param {(key: string) => void} onKey is given the new key, or "" to forget the current one
  */
-function keyDialog(refused) {
+function keyDialog(refused, onKey) {
   const dialog = h("dialog", { "aria-labelledby": "key-title" });
   const input = h("input", {
     id: "key",
@@ -66,7 +71,7 @@ function keyDialog(refused) {
   /** @param {Event} event */
   function onsubmit(event) {
     event.preventDefault();
-    dialog.close(input.value);
+    onKey(input.value.trim());
   }
 
   const buttons = h(
@@ -74,7 +79,7 @@ function keyDialog(refused) {
     { class: "row" },
     h("button", { class: "primary" }, "Use this key"),
     h("button", { type: "button", onclick: () => dialog.close() }, "Cancel"),
-    currentKey() && h("button", { type: "button", onclick: () => dialog.close(" ") }, "Forget the key"),
+    currentKey() && h("button", { type: "button", onclick: () => onKey("") }, "Forget the key"),
   );
   const form = h(
     "form",

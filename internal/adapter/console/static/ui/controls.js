@@ -99,6 +99,15 @@ export function paramMenu(page, name, label, choices) {
 }
 
 /**
+ * The choices of a menu whose values are their own labels.
+ * @param {string[]} values
+ * @returns {Choice[]}
+ */
+export function plainChoices(values) {
+  return values.map((value) => [value, value]);
+}
+
+/**
  * The choices of a menu, from a table of what each value means.
  * @template {string} Value
  * @param {Record<Value, { label: string }>} table

@@ -1,5 +1,5 @@
 // Runs the actions that change something.
-import { isOutage, Problem, send } from "../lib/api.js";
+import { isBadInput, isOutage, send } from "../lib/api.js";
 import { fill, h } from "../lib/dom.js";
 import { reloadAll } from "../lib/poll.js";
 import { clearFieldErrors, markField, revealMark } from "./field-errors.js";
@@ -92,8 +92,7 @@ export class Outcome {
       return;
     }
 
-    const isAboutInput = error instanceof Problem && (error.status === 400 || error.status === 422);
-    const control = form && isAboutInput && markField(form, error.message);
+    const control = form && isBadInput(error) && markField(form, error.message);
 
     if (control) revealMark(control);
     else fill(this.element, failure(error, action));

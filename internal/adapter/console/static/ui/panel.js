@@ -1,5 +1,5 @@
 // The building blocks of a view: its heading, cards, and panels, which are cards that show the answer to a call.
-import { isOutage, isTransient, Problem, send } from "../lib/api.js";
+import { isBadInput, isOutage, isTransient, Problem, send } from "../lib/api.js";
 import { curl } from "../lib/curl.js";
 import { h, update } from "../lib/dom.js";
 import { poll } from "../lib/poll.js";
@@ -185,8 +185,7 @@ export function panel(page, options) {
     shown = undefined;
     unmark();
 
-    const isRefusal = error instanceof Problem && (error.status === 400 || error.status === 422);
-    marked = isRefusal && options.form ? markField(options.form, error.message) : undefined;
+    marked = isBadInput(error) && options.form ? markField(options.form, error.message) : undefined;
     show(marked ? markNotice(marked) : errorContent(page, options, error));
   }
 

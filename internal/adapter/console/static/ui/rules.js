@@ -2,12 +2,11 @@
 import { boostForm, filterForm, testsFor } from "../lib/conditions.js";
 import { debounced, h, update } from "../lib/dom.js";
 import { commonValues } from "../lib/values.js";
-import { inlineField, select } from "./controls.js";
+import { inlineField, plainChoices, select } from "./controls.js";
 import { RowsField } from "./rows-field.js";
 
 /** @import { Condition, Subject } from "../lib/conditions.js" */
 /** @import { Page } from "../lib/route.js" */
-/** @import { Choice } from "./controls.js" */
 
 /** The field for one rule. Its element fires `input` whenever the rule changes. */
 export class RuleEditor {
@@ -192,10 +191,7 @@ export class RuleEditor {
  * @param {string} selected
  */
 function plainMenu(name, label, values, selected) {
-  /** @type {Choice[]} */
-  const choices = values.map((value) => [value, value]);
-
-  const menu = select(name, choices, selected);
+  const menu = select(name, plainChoices(values), selected);
   menu.ariaLabel = label;
   return menu;
 }

@@ -5,14 +5,13 @@ import { h, update } from "../lib/dom.js";
 import { count, number, propertyText } from "../lib/format.js";
 import { href, navigate } from "../lib/route.js";
 import { combobox } from "../ui/combobox.js";
-import { choicesOf, paramCount, paramMenu, tabs } from "../ui/controls.js";
+import { choicesOf, paramCount, paramMenu, plainChoices, tabs } from "../ui/controls.js";
 import { card, heading, panel } from "../ui/panel.js";
 import { paramFilter } from "../ui/rules.js";
 import { empty } from "../ui/states.js";
 import { badge, legend, propertyList, stats, table } from "../ui/table.js";
 
 /** @import { Page } from "../lib/route.js" */
-/** @import { Choice } from "../ui/controls.js" */
 /** @import { Column } from "../ui/table.js" */
 
 /**
@@ -70,8 +69,7 @@ export function restaurantsView(page) {
 
 /** @param {Page} page */
 function restaurantRanking(page) {
-  /** @type {Choice[]} */
-  const properties = Object.keys(page.settings?.restaurants.properties ?? {}).map((name) => [name, name]);
+  const properties = plainChoices(Object.keys(page.settings?.restaurants.properties ?? {}));
   const groupBy = paramMenu(page, "group_by", "Group by", [["", "Nothing"], ...properties]);
   const rankBy = paramMenu(page, "rank_by", "Rank by", choicesOf(means, "mean"));
   const minDishes = paramCount(page, "min_dishes", "Minimum dishes");

@@ -3,7 +3,7 @@ import { apiCall, send } from "../../lib/api.js";
 import { h, update } from "../../lib/dom.js";
 import { ago } from "../../lib/format.js";
 import { href } from "../../lib/route.js";
-import { choicesOf, field, form, inlineField, nameInput, select, setChoices } from "../../ui/controls.js";
+import { choicesOf, field, form, inlineField, nameInput, plainChoices, select, setChoices } from "../../ui/controls.js";
 import { refusal } from "../../ui/field-errors.js";
 import { Outcome } from "../../ui/outcome.js";
 import { card, curlFooter, heading } from "../../ui/panel.js";
@@ -14,7 +14,6 @@ import { table } from "../../ui/table.js";
 import { experimentDetail, experimentState, metrics } from "./report.js";
 
 /** @import { Page } from "../../lib/route.js" */
-/** @import { Choice } from "../../ui/controls.js" */
 /** @import { Column } from "../../ui/table.js" */
 /** @import { Records } from "../../ui/records.js" */
 
@@ -77,8 +76,7 @@ function listCard(page, records) {
 function startCard(page, records) {
   const names = () => records.scenarios.map((saved) => saved.name);
 
-  /** @returns {Choice[]} */
-  const choices = () => names().map((each) => [each, each]);
+  const choices = () => plainChoices(names());
 
   const name = nameInput("experiment-name");
   const control = select("control", choices(), "home");

@@ -3,7 +3,7 @@ import { subjectOf } from "../../lib/conditions.js";
 import { h } from "../../lib/dom.js";
 import { kinds } from "../../lib/kinds.js";
 import { sourceNames, sources } from "../../lib/sources.js";
-import { checkboxField, field, inlineField, select, setChoices } from "../../ui/controls.js";
+import { checkboxField, field, inlineField, plainChoices, select, setChoices } from "../../ui/controls.js";
 import { itemName, propertyLabel } from "../../ui/items.js";
 import { itemPicker } from "../../ui/pickers.js";
 import { RowsField } from "../../ui/rows-field.js";
@@ -155,12 +155,8 @@ function capRows(page, caps) {
     controls(row, prefix) {
       const most = countBox(`${prefix}-most`, row.most, (value) => Object.assign(row, { most: value }));
 
-      const menu = select(`${prefix}-property`, [[row.property, row.property]], row.property);
-      menu.onfocus = () =>
-        setChoices(
-          menu,
-          [row.property, ...unused()].map((name) => [name, name]),
-        );
+      const menu = select(`${prefix}-property`, plainChoices([row.property]), row.property);
+      menu.onfocus = () => setChoices(menu, plainChoices([row.property, ...unused()]));
       menu.oninput = () => Object.assign(row, { property: menu.value });
 
       return [inlineField("At most", most), inlineField("for each value of", menu)];

@@ -3,14 +3,13 @@ import { apiCall, send } from "../../lib/api.js";
 import { fill, h } from "../../lib/dom.js";
 import { columnFormat, count, number } from "../../lib/format.js";
 import { poll } from "../../lib/poll.js";
-import { choicesOf, paramMenu } from "../../ui/controls.js";
+import { choicesOf, paramMenu, plainChoices } from "../../ui/controls.js";
 import { card, heading, panel } from "../../ui/panel.js";
 import { empty } from "../../ui/states.js";
 import { legend, table } from "../../ui/table.js";
 import { linesLink, textFilter } from "./shared.js";
 
 /** @import { Page } from "../../lib/route.js" */
-/** @import { Choice } from "../../ui/controls.js" */
 /** @import { Column } from "../../ui/table.js" */
 
 /** @type {Record<NonNullable<Api.Params<"GET /v1/datasets/{dataset}/keywords">["sort"]>, { label: string, about: string }>} */
@@ -72,8 +71,7 @@ function referenceMenu(page) {
   function show(names) {
     const others = new Set([...names, page.get("reference")].filter((name) => name && name !== page.dataset));
 
-    /** @type {Choice[]} */
-    const choices = [...others].map((name) => [name, name]);
+    const choices = plainChoices([...others]);
     fill(container, paramMenu(page, "reference", "Compare with", [["", "The other texts here"], ...choices]).element);
   }
 
