@@ -19,12 +19,13 @@ type Expiring struct {
 }
 
 // CountExpiring counts what a retention would remove. keptFrom is given the time of the dataset's newest event, and
-// returns the time from which events are kept, or the zero time for all. The bool is false if all are kept whatever their
-// age, or if the dataset has no event.
+// returns the time from which events are kept, or the zero time for all. The result is the zero value if all are kept
+// whatever their age, or if the dataset has no event.
 func (s *Store) CountExpiring(
 	ctx context.Context, dataset string, keptFrom func(newest time.Time) (time.Time, error),
-) (expiring Expiring, applies bool, err error) {
-	err = pg.Read(ctx, s.pool, func(tx pgx.Tx) error {
+) (Expiring, error) {
+	var expiring Expiring
+	err := pg.Read(ctx, s.pool, func(tx pgx.Tx) error {
 		var (
 			id     int64
 			newest *time.Time
@@ -43,7 +44,6 @@ func (s *Store) CountExpiring(
 		if err != nil || expiring.Before.IsZero() {
 			return err
 		}
-		applies = true
 
 		expiring.Events, err = countBefore(ctx, tx, eventBatches, id, expiring.Before)
 		if err != nil {
@@ -54,7 +54,7 @@ func (s *Store) CountExpiring(
 		return err
 	})
 
-	return expiring, applies, err
+	return expiring, err
 }
 
 // countBefore counts the events that are older than a time. It opens only the batches that lie on both sides of it.

@@ -6,10 +6,9 @@ import (
 	"hash/crc32"
 	"math"
 	"slices"
-)
 
-// HistoryLength is the most events that are kept in one user's history. They are the newest.
-const HistoryLength = 10_000
+	"github.com/covisit/covisit/internal/retention"
+)
 
 // HistoryEvent is an event as a model reads it: without its user, and without the IDs that only tell it from others.
 type HistoryEvent struct {
@@ -66,7 +65,7 @@ const (
 const leastPackedBytes = 1 + 8 + 2
 
 // mostUntrimmedBytes is the size up to which a packed history cannot have too many events.
-const mostUntrimmedBytes = HistoryLength * leastPackedBytes
+const mostUntrimmedBytes = retention.HistoryLength * leastPackedBytes
 
 func packHistory(events []HistoryEvent) packedHistory {
 	var packed packedHistory
@@ -144,7 +143,7 @@ func (p packedHistory) unpack(events []HistoryEvent) []HistoryEvent {
 	return events
 }
 
-// trimmed returns the history without the events that are not among its newest HistoryLength.
+// trimmed returns the history without the events that are not among its newest retention.HistoryLength.
 func (p packedHistory) trimmed() packedHistory {
 	if len(p) <= mostUntrimmedBytes {
 		return p
@@ -153,9 +152,10 @@ func (p packedHistory) trimmed() packedHistory {
 	return packHistory(newestInOrder(p.unpack(nil)))
 }
 
-// newestInOrder takes events in the order of their arrival, sorts them by time, and returns the last HistoryLength.
+// newestInOrder takes events in the order of their arrival, sorts them by time, and returns as many of the
+// last as a history keeps.
 func newestInOrder(events []HistoryEvent) []HistoryEvent {
 	slices.SortStableFunc(events, func(a, b HistoryEvent) int { return cmp.Compare(a.Micros, b.Micros) })
 
-	return events[max(len(events)-HistoryLength, 0):]
+	return events[max(len(events)-retention.HistoryLength, 0):]
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"unsafe"
 
+	"github.com/covisit/covisit/internal/retention"
 	"github.com/covisit/covisit/store/internal/wire"
 )
 
@@ -28,8 +29,8 @@ type UserHistory struct {
 	Versions Versions
 	// Settings are the overrides of the sections events, for_you and ratings.
 	Settings json.RawMessage
-	// Events are the newest HistoryLength of the user's ratings and events, oldest first. Until the model has been built,
-	// they are only those among the dataset's most recent.
+	// Events are the user's newest ratings and events, as many as a history keeps, oldest first. Until the model has been
+	// built, they are only those among the dataset's most recent.
 	Events []HistoryEvent
 }
 
@@ -136,7 +137,7 @@ func (s *Store) readHistories(ctx context.Context, dataset string, users []strin
 	return all, nil
 }
 
-// appendRatings appends the user's ratings, or the newest HistoryLength of them.
+// appendRatings appends the user's ratings, or the newest retention.HistoryLength of them.
 func (s *Store) appendRatings(
 	ctx context.Context, events []HistoryEvent, dataset int64, user string, stored storedHistory, reserve func(int64) error,
 ) ([]HistoryEvent, error) {
@@ -149,7 +150,7 @@ func (s *Store) appendRatings(
 			SELECT r.item, coalesce(r.rating, 1), r.time
 			FROM covisit.user_ratings u, unnest(u.items, u.ratings, u.times) r (item, rating, time)
 			WHERE u.dataset_id = $1 AND u.user_id = $2 ORDER BY r.time DESC NULLS LAST, r.item DESC LIMIT $3) newest
-		ORDER BY item`, binaryResults, dataset, user, HistoryLength)
+		ORDER BY item`, binaryResults, dataset, user, retention.HistoryLength)
 
 	meter := historyMeter{reserve: reserve}
 	err := eachRawRow(rows, "reading a user's newest ratings", func(row [][]byte) error {

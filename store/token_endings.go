@@ -10,6 +10,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/covisit/covisit/internal/retention"
 	"github.com/covisit/covisit/store/internal/pg"
 )
 
@@ -18,11 +19,6 @@ import (
 // number at its making, and a later ending of its user or its dataset ends it, whatever any server's clock says.
 
 const (
-	// MaxTokenLifetime is the longest that a token may last.
-	MaxTokenLifetime = 30 * 24 * time.Hour
-	// TokenEndingLifetime is how long an ending matters. The extra day allows for clocks that differ.
-	TokenEndingLifetime = MaxTokenLifetime + 24*time.Hour
-
 	// allUsers stands for the user in the ending of a whole dataset's tokens. No user has an empty ID.
 	allUsers = ""
 	// clockMicrosSQL is the database's time, in the unit of an ending's number.
@@ -196,7 +192,7 @@ func (s *Store) expireTokenEndings(ctx context.Context) error {
 	_, err := s.pool.Exec(ctx, `
 		DELETE FROM covisit.token_endings WHERE subject IN (
 			SELECT subject FROM covisit.token_endings WHERE number < (SELECT `+clockMicrosSQL+` - $1)
-			FOR UPDATE SKIP LOCKED)`, TokenEndingLifetime.Microseconds())
+			FOR UPDATE SKIP LOCKED)`, retention.TokenEndingLifetime.Microseconds())
 	if err != nil {
 		return fmt.Errorf("expiring the endings of tokens: %w", err)
 	}

@@ -43,7 +43,7 @@ type accessFlags struct {
 func (f accessFlags) Validate() error {
 	return cmp.Or(
 		checkOrigins("--cors-origin", f.CORSOrigin),
-		checkOrigins("--console-images", f.ConsoleImages),
+		checkImageOrigins(f.ConsoleImages),
 		checkRateLimit("--rate-limit", f.RateLimit),
 		checkRateLimit("--token-rate-limit", f.TokenRateLimit),
 		checkRateLimit("--new-visitor-rate-limit", f.NewVisitorRateLimit),
@@ -80,9 +80,7 @@ func (n *proxyNetwork) UnmarshalText(text []byte) error {
 // isOrigin reports whether text is a URL of only a scheme and a host, as a browser's Origin header is.
 func isOrigin(text string) bool {
 	parsed, err := url.Parse(text)
-
-	// A host may have a semicolon or a quote as far as url.Parse goes, but those would end a directive of the console's policy.
-	return err == nil && parsed.Host != "" && text == parsed.Scheme+"://"+parsed.Host && !strings.ContainsAny(text, `;'"`)
+	return err == nil && parsed.Host != "" && text == parsed.Scheme+"://"+parsed.Host
 }
 
 func checkOrigins(flag string, origins []string) error {
@@ -93,6 +91,18 @@ func checkOrigins(flag string, origins []string) error {
 	}
 
 	return nil
+}
+
+// checkImageOrigins also refuses a semicolon or a quote. url.Parse allows those in a host, but they would end a
+// directive of the console's content security policy.
+func checkImageOrigins(origins []string) error {
+	for _, origin := range origins {
+		if strings.ContainsAny(origin, `;'"`) {
+			return fmt.Errorf("--console-images is %q, but must not have a semicolon or a quote", origin)
+		}
+	}
+
+	return checkOrigins("--console-images", origins)
 }
 
 // tlsConfig loads the server's certificate. It returns nil if there is none, for plain HTTP.

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/covisit/covisit/internal/memory"
+	"github.com/covisit/covisit/internal/retention"
 	"github.com/covisit/covisit/store"
 )
 
@@ -100,7 +101,7 @@ func (e *endings) pruneIfDue() {
 	}
 
 	e.prunedAt = e.completeThrough
-	oldest := e.completeThrough - store.TokenEndingLifetime.Microseconds()
+	oldest := e.completeThrough - retention.TokenEndingLifetime.Microseconds()
 
 	e.mu.Lock()
 	defer e.mu.Unlock()

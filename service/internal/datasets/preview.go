@@ -35,13 +35,13 @@ func (s *Service) PreviewSettings(ctx context.Context, dataset string, patch []b
 		bounds, err := settings.EventBounds(change.Overrides, newest)
 		return bounds.Kept.UTC(), err
 	}
-	expiring, applies, err := s.store.CountExpiring(ctx, dataset, keptFrom)
+	expiring, err := s.store.CountExpiring(ctx, dataset, keptFrom)
 	if err != nil {
 		return SettingsPreview{}, err
 	}
 
 	preview := SettingsPreview{Settings: change.After}
-	if applies {
+	if !expiring.Before.IsZero() {
 		preview.Expiring = &expiring
 	}
 
