@@ -17,39 +17,6 @@ import (
 	"github.com/covisit/covisit/internal/testkit/proctest"
 )
 
-// storeEveryKind fills two datasets with made-up data, and waits for their results.
-func storeEveryKind(t *testing.T, s *proctest.Server) {
-	t.Helper()
-	for _, request := range [][3]string{
-		{"PATCH", "all/settings", `{"texts": {"lowercase": true}, "restaurants": {"exclude": ["r3"]}, "events": {"min_support": 1}}`},
-		{"POST", "all/ratings", "user,item,rating,time\nann,a,5,2020-01-02T03:04:05Z\nann,b,2.5,2020-01-03\nbo,a,4,2020-01-04\nbo,c,1,2020-01-05\n"},
-		{"POST", "all/ratings", "user,item\ncy,a\ncy,b\ncy,007\ncy,茶\n"},
-		{"POST", "all/items", "item,title,categories,hidden\na,Green tea,drinks|green,false\nc,Teapot,kitchen,false\n007,Spoon,kitchen,true\n"},
-		{"POST", "all/texts?name=one", "Tea is hot. Tea is good.\nThe pot is hot"},
-		{"POST", "all/restaurants", "1,Soup,r1,North,4.5,4.6,20\n2,Rice,r1,North,,4.8,30\n1,Tea,r2,南,2,4.7,90\n2,Bun,r2,南,1,0,50\n1,Pie,r3,West,3,5,10\n"},
-		{"POST", "all/events", "user,item,time,id\nann,a,1600000000,e1\nann,b,1600000010,e2\nbo,a,1600000020,e3\nbo,b,1600000030,e4\nbo,c,1600000040,e5\n"},
-		{"PATCH", "cosine/settings", `{"ratings": {"measure": "cosine", "neighbors": 2}}`},
-		{"POST", "cosine/ratings", "ann,a\nann,b\nbo,a\nbo,c\ncy,a\ncy,b\ncy,d\n"},
-	} {
-		path, query, _ := strings.Cut(request[1], "?")
-		status, body := s.Do(request[0], "/v1/datasets/"+path+"?wait=true&"+query, strings.NewReader(request[2]))
-		require.Equal(t, http.StatusOK, status, body)
-	}
-}
-
-// questions are paths, and the names of SQL's views and functions. Jobs are left out, since they expire.
-var questions = strings.Fields(`
-	/v1/datasets /v1/datasets/all /v1/datasets/all/settings /v1/datasets/cosine/settings
-	/v1/datasets/all/users/ann/ratings /v1/datasets/all/users/ann/recommendations?explain=true
-	/v1/datasets/all/items/a /v1/datasets/all/items/a/similar /v1/datasets/all/popular
-	/v1/datasets/cosine/users/bo/recommendations?explain=true /v1/datasets/cosine/items/a/similar
-	/v1/datasets/all/texts /v1/datasets/all/words /v1/datasets/all/word-pairs
-	/v1/datasets/all/words/tea/neighbors /v1/datasets/all/words/is/neighbors/hot
-	/v1/datasets/all/top-restaurants /v1/datasets/all/top-restaurants?rank_by=bayesian /v1/datasets/all/restaurants/r2
-	/v1/datasets/all/items/a/related /v1/datasets/all/trending /v1/datasets/all/users/ann/up-next /v1/datasets/all/bad-messages
-	ratings items dishes texts events popular_items item_neighbors top_restaurants words word_pairs related_items
-	recommendations('all','ann')`)
-
 // answers holds the JSON that each question got.
 type answers map[string]json.RawMessage
 
@@ -61,16 +28,51 @@ func askAll(t *testing.T, s *proctest.Server, database string, questions []strin
 	for _, question := range questions {
 		var answer string
 		if strings.HasPrefix(question, "/") {
-			var status int
-			status, answer = s.Do(http.MethodGet, question, nil)
-			require.Equal(t, http.StatusOK, status, answer)
+			answer = askServer(t, s, question)
 		} else {
-			query := `SELECT jsonb_agg(v ORDER BY v::text) FROM covisit.` + question + ` v`
-			require.NoError(t, conn.QueryRow(t.Context(), query).Scan(&answer))
+			// The thousands of events that the ranker learns from would only make the saved answers large.
+			query := `SELECT jsonb_agg(v ORDER BY v::text) FROM covisit.` + question + ` v
+				WHERE to_jsonb(v) ->> 'dataset' IS DISTINCT FROM 'learned'`
+			require.NoError(t, conn.QueryRow(t.Context(), query).Scan(&answer), question)
 		}
 		got[question] = json.RawMessage(answer)
 	}
 	return got
+}
+
+func askServer(t *testing.T, s *proctest.Server, question string) string {
+	t.Helper()
+	path, unwanted, hasUnwanted := strings.Cut(question, "#")
+	status, answer := s.Do(http.MethodGet, path, nil)
+	require.Equal(t, http.StatusOK, status, "%s: %s", path, answer)
+	if !hasUnwanted {
+		return answer
+	}
+
+	var decoded any
+	require.NoError(t, json.Unmarshal([]byte(answer), &decoded))
+	deleteFields(decoded, strings.Split(unwanted, ","))
+
+	encoded, err := json.Marshal(decoded)
+	require.NoError(t, err)
+	return string(encoded)
+}
+
+// deleteFields deletes the fields of those names from decoded JSON, at any depth.
+func deleteFields(value any, names []string) {
+	switch value := value.(type) {
+	case []any:
+		for _, element := range value {
+			deleteFields(element, names)
+		}
+	case map[string]any:
+		for _, name := range names {
+			delete(value, name)
+		}
+		for _, field := range value {
+			deleteFields(field, names)
+		}
+	}
 }
 
 // requireSameAnswers requires each question to get the answer that it got before. It allows what a later release

@@ -53,6 +53,7 @@ func TestABackupOfAnExternalDatabaseGivesTheSameAnswers(t *testing.T) {
 	s = proctest.Start(t, onDatabase(restored))
 	requireSameAnswers(t, then, askAll(t, s, restored, questions))
 	requireWritable(t, s)
+	requireShopGoesOn(t, s)
 }
 
 //nolint:tparallel // Its parts use one data folder in turn.

@@ -3,6 +3,7 @@ package main
 import (
 	"encoding/json"
 	"flag"
+	"fmt"
 	"maps"
 	"net/http"
 	"os"
@@ -18,7 +19,12 @@ import (
 	"github.com/covisit/covisit/internal/testkit/proctest"
 )
 
-const savedFolder = "testdata/saved"
+const (
+	savedFolder = "testdata/saved"
+	// savedAdminKey opens the saved databases that have keys.
+	savedAdminKey = "made-up-admin-key-of-the-saved-databases"
+	keysQuestion  = "/v1/keys"
+)
 
 var saveAs = flag.String("save", "", "first save a database and its answers, as this code makes them, under this name")
 
@@ -45,8 +51,15 @@ func TestDatabasesSavedByEarlierSchemasGiveTheSameAnswers(t *testing.T) {
 			_, err = connectTo(t, database).Exec(t.Context(), string(dump))
 			require.NoError(t, err)
 			s := proctest.Start(t, onDatabase(database))
+			if _, hasKeys := then[keysQuestion]; hasKeys {
+				s.Key = savedAdminKey
+			}
+
 			requireSameAnswers(t, then, askAll(t, s, database, slices.Collect(maps.Keys(then))))
 			requireWritable(t, s)
+			if _, hasShop := then["/v1/datasets/shop/scenarios"]; hasShop {
+				requireShopGoesOn(t, s)
+			}
 		})
 	}
 }
@@ -62,19 +75,57 @@ func requireWritable(t *testing.T, s *proctest.Server) {
 	require.Empty(t, firstDifference(json.RawMessage(`{"results": [{"item": "a", "score": 4}]}`), json.RawMessage(body)))
 }
 
+// requireShopGoesOn checks what a database of storeShop's holds but no answer shows: the secret that signed its lists'
+// IDs, and its merges. It also trains again beside the stored model.
+func requireShopGoesOn(t *testing.T, s *proctest.Server) {
+	t.Helper()
+	var impressions struct {
+		Results []struct {
+			ListID string `json:"list_id"`
+		} `json:"results"`
+	}
+	require.NoError(t, json.Unmarshal([]byte(send(t, s, "GET", "shop/users/ann/impressions?limit=100", "")), &impressions))
+	oldestList := impressions.Results[len(impressions.Results)-1].ListID
+
+	clicks := func() int {
+		var report struct {
+			Clicks int `json:"clicks"`
+		}
+		require.NoError(t, json.Unmarshal([]byte(send(t, s, "GET", "shop/scenarios/home/report", "")), &report))
+		return report.Clicks
+	}
+
+	before := clicks()
+	send(t, s, "POST", "shop/events", fmt.Sprintf(`{"user": "visitor", "item": "cup", "type": "click", "list_id": %q}`, oldestList))
+	require.Equal(t, before+1, clicks())
+	require.Contains(t, send(t, s, "GET", "shop/users/ann/events", ""), `"item":"cup"`)
+
+	require.Contains(t, send(t, s, "POST", "shop/train?wait=true", ""), `"replaced":true`)
+}
+
 // needlessLines are comments, psql's own commands, and a setting that Postgres lacks before version 17.
 var needlessLines = regexp.MustCompile(`(?m)^(--.*|\\.*|SET transaction_timeout.*|)\n`)
 
 func saveDatabase(t *testing.T, path string) {
 	t.Helper()
 	database := pgtest.URL(t)
-	s := proctest.Start(t, onDatabase(database))
+	options := onDatabase(database)
+	options.Env = append(options.Env, "COVISIT_ADMIN_KEY="+savedAdminKey)
+	s := proctest.Start(t, options)
+	s.Key = savedAdminKey
+
 	storeEveryKind(t, s)
-	recorded := askAll(t, s, database, questions)
+	for _, key := range []string{`{"role": "read", "name": "reports"}`, `{"role": "public", "datasets": ["shop"]}`} {
+		status, body := s.Do(http.MethodPost, "/v1/keys", strings.NewReader(key))
+		require.Less(t, status, http.StatusMultipleChoices, body)
+	}
+
+	asked := append(slices.Clone(questions), keysQuestion)
+	recorded := askAll(t, s, database, asked)
 	s.Stop()
 
 	var lines []string
-	for _, question := range questions {
+	for _, question := range asked {
 		line, err := json.Marshal(answers{question: recorded[question]})
 		require.NoError(t, err)
 		lines = append(lines, string(line[1:len(line)-1]))

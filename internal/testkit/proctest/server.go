@@ -37,6 +37,8 @@ type Options struct {
 type Server struct {
 	// URL is set by AwaitReady.
 	URL string
+	// Key, unless empty, is sent with each request of Do.
+	Key string
 
 	tb      testing.TB
 	cmd     *exec.Cmd
@@ -145,6 +147,10 @@ func (s *Server) Do(method, path string, body io.Reader) (status int, answer str
 
 	request, err := http.NewRequestWithContext(ctx, method, s.URL+path, body)
 	require.NoError(s.tb, err)
+	if s.Key != "" {
+		request.Header.Set("Authorization", "Bearer "+s.Key)
+	}
+
 	response, err := http.DefaultClient.Do(request)
 	require.NoError(s.tb, err)
 	defer response.Body.Close()
