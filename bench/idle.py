@@ -41,6 +41,7 @@ def watch(server: Server, state: str) -> None:
     server_used, postgres_used = server.cpu_seconds() - server_before, process_tree_seconds(postmaster) - postgres_before
 
     report.line(f"{state}: the server's resident memory", [server.memory_mb("VmRSS")], "MB", ("at most", 100))
+    report.line("  of that, pages of the program's file", [server.memory_mb("RssFile")], "MB")
     report.line("  the server's CPU", [100 * server_used / SECONDS], "% of a core", ("at most", 3))
     report.line("  Postgres's CPU", [100 * postgres_used / SECONDS], "% of a core")
 

@@ -22,13 +22,14 @@ from next_item_data import Beauty, Line, Protocol, Question
 from scores import g_squared
 
 CLIENTS = 2
+LITTLE_MEMORY = "512MB"
 
 
 @contextmanager
-def trained(protocol: Protocol) -> Iterator[Server]:
+def trained(protocol: Protocol, flags: Sequence[str] = ()) -> Iterator[Server]:
     """Run a new server whose dataset `shop` has been trained on the protocol's data."""
     report.heading(f"{protocol.name}: {protocol.events.count(10) - 1:,} events, {len(protocol.questions):,} questions")
-    with serve() as server:
+    with serve(flags=flags) as server:
         protocol.upload(server, "shop")
 
         job = server.call("POST", "shop/train?wait=true")
@@ -88,6 +89,14 @@ def run_against_targets(protocol: Protocol, **targets: float) -> None:
 
     for name, least in targets.items():
         print_score(f"{name}@{protocol.k}", scores[name], least)
+
+
+def run_with_little_memory(protocol: Protocol) -> None:
+    """Train where only the newest events fit. The training's notes say how many those are."""
+    with trained(protocol, [f"--memory={LITTLE_MEMORY}"]) as server:
+        hit_rate = score(protocol.questions, ask(server, protocol))["HR"]
+
+    print_score(f"HR@{protocol.k} under --memory={LITTLE_MEMORY}", hit_rate)
 
 
 def tf_idf_lists(beauty: Beauty, protocol: Protocol, among: Sequence[str], last_events: int) -> list[list[str]]:
@@ -174,15 +183,22 @@ def check_bought_together(server: Server, lines: list[Line]) -> None:
     report.line("rows of bought-together that equal a naive count", [compared], "of as many")
 
 
+def due_again_lists(server: Server, protocol: Protocol) -> list[list[str]]:
+    paths = [f"shop/users/{question.body['user']}/again?limit={protocol.k}" for question in protocol.questions]
+    return [[row["item"] for row in server.call("GET", path)["results"]] for path in paths]
+
+
 def run_online_retail(lines: list[Line]) -> None:
     protocol = sets.online_retail(lines)
     earlier, _ = sets.split_at_last_month(lines)
     with trained(protocol) as server:
         recall = score(protocol.questions, ask(server, protocol))["Recall"]
+        recall_of_again = score(protocol.questions, due_again_lists(server, protocol))["Recall"]
         check_bought_together(server, earlier)
 
     own = score(protocol.questions, most_bought_lists(earlier, protocol))["Recall"]
     print_score("Recall@20 of the customer's own most-bought items", own)
+    print_score("Recall@20 of again", recall_of_again)
     print_score("Recall@20", recall, 1.1 * own)
 
 
@@ -197,7 +213,9 @@ def main() -> None:
         parser.error("name at least one set")
 
     if given.diginetica:
-        run_against_targets(sets.diginetica(given.diginetica), HR=0.555, MRR=0.2)
+        diginetica = sets.diginetica(given.diginetica)
+        run_against_targets(diginetica, HR=0.555, MRR=0.2)
+        run_with_little_memory(diginetica)
     if given.beauty:
         beauty = sets.beauty(given.beauty)
         run_against_targets(beauty.protocol("beauty"), HR=0.101, NDCG=0.0615)

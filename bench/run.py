@@ -107,6 +107,7 @@ PARTS: dict[str, Callable[[Given], None]] = {
     "exact": lambda given: exact.run(given.large, given.runs),
     "steady": lambda given: steady.run(given.sparse, 20, given.minutes),
     "trickle": lambda given: steady.run(given.sparse, 0.2, given.minutes),
+    "rewrites": lambda given: steady.run_rewrites(given.sparse),
     "catalog": lambda _: catalog.run(),
     "idle": lambda _: idle.run(),
     "erasure": lambda given: users.run_erasures(given.runs),

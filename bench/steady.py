@@ -111,6 +111,22 @@ def measure(server: Server, ratings: data.Ratings, rate: float, minutes: int) ->
     report.line("fresh after the last write", [timed(server.await_builds)], "s")
 
 
+def run_rewrites(ratings: data.Ratings) -> None:
+    """Measure the WAL of builds that replace every result, as one under another measure does."""
+    report.heading(f"The WAL of a build that rewrites all results; {ratings}")
+    exact_count: Json = {"ratings": {"measure": None, "neighbors": None}}
+
+    with serve() as server:
+        server.call("POST", f"steady/ratings?{WAIT}", ratings.csv())
+
+        for name, settings in ("cosine", KEPT_NEIGHBORS), ("count", exact_count):
+            server.settle()
+
+            before = wal_bytes(server)
+            server.call("PATCH", f"steady/settings?{WAIT}", settings)
+            report.line(f"{name}, just after a checkpoint", [(wal_bytes(server) - before) / 1e6], "MB")
+
+
 def run(ratings: data.Ratings, rate: float, minutes: int) -> None:
     for name, settings in SETTINGS.items():
         report.heading(f"{rate:g} ratings a second for {minutes} minutes, under {name}; {ratings}")

@@ -79,6 +79,12 @@ def list_events(server: Server, user: str, limit: int, expected: int) -> None:
         raise RuntimeError(f"{user} has {len(rows)} events, not {expected}")
 
 
+def list_users(server: Server, limit: int) -> None:
+    rows = server.call("GET", f"plays/users?limit={limit}")["results"]
+    if len(rows) != limit:
+        raise RuntimeError(f"a page has {len(rows)} users, not {limit}")
+
+
 def merge(server: Server, visitors: range) -> None:
     """Merge some users, each into a new ID, and wait for the last."""
     for visitor in visitors:
@@ -101,6 +107,7 @@ def run_lists_and_merges() -> None:
             ("the last user's newest 3 events", partial(list_events, server, last_user, 3, 3), 10 * PAGES),
             ("all of a user's events", partial(list_events, server, "u0", 100, EVENTS_PER_USER), PAGES),
             ("an unknown user's", partial(list_events, server, "nobody", 100, 0), PAGES),
+            ("a page of 1,000 users", partial(list_users, server, 1000), PAGES),
             ("merging a visitor who has no events", partial(merge, server, range(-1, 0)), 1),
             ("merging one who has some", partial(merge, server, range(1)), 1),
             (f"{SHARED_MERGES:,} merges in a row", partial(merge, server, range(1, 1 + SHARED_MERGES)), 1),
