@@ -94,3 +94,22 @@ func TestKeys(t *testing.T) {
 	enter(s.Key)
 	b.see("The file has 1 rating")
 }
+
+func TestAKeyForAMistypedDatasetIsQuestioned(t *testing.T) {
+	s := startServer(t, apitest.Options{})
+	s.Post(t, shop+"/ratings?wait=true", "ann,tea\n").Is(t, 200)
+	b := openTab(t, s, "#/keys")
+	b.see("No keys yet")
+	b.enter("#key-name", "Console")
+	b.Press("Make it")
+	b.see("shown only this once")
+	s.Key = b.Text("#secret")
+
+	b.enter("#key-datasets", "shop, shpo")
+	b.shows("dialog", "No dataset is named “shpo”")
+	assert.NotContains(t, b.Text("dialog"), "“shop”")
+	assert.Len(t, apitest.As[struct{ Results []struct{} }](t, s.Get(t, "/v1/keys"), 200).Results, 1)
+
+	b.Press("Make it anyway")
+	b.shows("table", "shop, shpo")
+}

@@ -1,5 +1,5 @@
 // The server's keys, and the one that this tab uses.
-import { apiCall, send } from "../lib/api.js";
+import { apiCall, hasStatus, send } from "../lib/api.js";
 import { h, update } from "../lib/dom.js";
 import { ago } from "../lib/format.js";
 import { askForKey, currentKey, keyEvents, setKey } from "../lib/key.js";
@@ -110,9 +110,10 @@ function creationCard() {
   const footer = curlFooter();
 
   const role = () => /** @type {Api.Role} */ (roleMenu.value);
+  const datasetNames = () => datasets.value.split(/[\s,]+/).filter(Boolean);
 
   function call() {
-    const names = datasets.value.split(/[\s,]+/).filter(Boolean);
+    const names = datasetNames();
     return apiCall("POST /v1/keys", {
       json: { name: name.value.trim(), role: role(), datasets: names.length > 0 ? names : undefined },
     });
@@ -133,6 +134,7 @@ function creationCard() {
       );
     }
     if (isFirst && !(await confirmFirstKey())) return null;
+    if (!(await confirmUnknownDatasets(datasetNames()))) return null;
 
     const made = await send(call());
     if (isFirst && made.key) setKey(made.key);
@@ -171,4 +173,33 @@ function confirmFirstKey() {
       "From then on every request needs a key, so programs that call this server without one will be refused. This tab will use the new key.",
     yes: "Make it",
   });
+}
+
+/**
+ * A key may be made before its dataset, but a name that no dataset has is more often a slip.
+ * @param {string[]} names
+ */
+async function confirmUnknownDatasets(names) {
+  const areUnknown = await Promise.all(names.map(isUnknownDataset));
+  const unknown = names.filter((_, i) => areUnknown[i]);
+  if (unknown.length === 0) return true;
+
+  return confirmAction({
+    title: `No dataset is named ${unknown.map((name) => `“${name}”`).join(" or ")}`,
+    content: "Check the spelling, since a key's datasets cannot be changed. If the dataset is still to come, go on.",
+    yes: "Make it anyway",
+  });
+}
+
+/**
+ * Any other failure, such as that of an impossible name, is left for the making of the key to report.
+ * @param {string} dataset
+ */
+async function isUnknownDataset(dataset) {
+  try {
+    await send(apiCall("GET /v1/datasets/{dataset}", { path: { dataset } }));
+    return false;
+  } catch (error) {
+    return hasStatus(error, 404);
+  }
 }
