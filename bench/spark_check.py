@@ -22,6 +22,8 @@ from harness import BINARY, WAIT, Json, Server, cpu_seconds, launch
 MEASURES = ["count", "cosine", "jaccard", "lift", "llr", "rp3"]
 TOLERANCE = 1e-6
 WORKER_LIMIT_MB = 200
+# These describe the index of words, which a build on Spark leaves to the servers.
+LOCAL_ONLY_FIELDS = ["index_bytes", "tokenized_texts"]
 OF_DATASET = "WHERE dataset_id = (SELECT id FROM covisit.datasets WHERE name = '{}') ORDER BY number"
 ITEMS = (
     "SELECT json_build_array(item, users, md5(raters::text), covisit.unpack(neighbors), counts, weights) "
@@ -97,6 +99,9 @@ def compare(server: Server, kind: str, path: Path, settings: Json) -> None:
     cpu, shuffled = (now - then for now, then in zip(cluster_costs(), before, strict=True))
 
     seconds = [result.pop("milliseconds") / 1000 for result in (local, spark)]
+    for field in LOCAL_ONLY_FIELDS:
+        local.pop(field, None)
+
     query = (ITEMS if kind == "ratings" else WORDS) + OF_DATASET
     rows = [server.psql(query.format(engine)).splitlines() for engine in ("local", "spark")]
     if local != spark or not rows[0] or (kind == "texts" and rows[0] != rows[1]):
