@@ -847,7 +847,7 @@ paths:
       x-role: admin
       summary: List the users by ID
       description: |
-        These are all who have a rating or a stored event. An impression is only feedback, so a user who has nothing else is left out.
+        These are all who have a rating, a stored event or an impression.
       parameters:
         - $ref: "#/components/parameters/dataset_path"
         - { name: after, in: query, description: "Only the users whose IDs come after this, bytewise.", schema: { type: string } }

@@ -94,17 +94,6 @@ func TestReloadingAPageDoesNotChangeWhatIsExplored(t *testing.T) {
 	assertExplored(t, servers, "tea", "saw")
 }
 
-func TestAUserWithOnlyImpressionsIsNotListed(t *testing.T) {
-	t.Parallel()
-	s := apitest.Start(t, apitest.Options{})
-
-	upload(t, s, shop+"/events", "user,item\nann,tea\n")
-	showItem(t, s, "bob", "tea", 1)
-
-	type user struct{ User string }
-	assert.Equal(t, []user{{"ann"}}, apitest.OK[struct{ Results []user }](t, s.Get(t, shop+"/users")).Results)
-}
-
 func TestErasedImpressionsDoNotCountForExploring(t *testing.T) {
 	t.Parallel()
 

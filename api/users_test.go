@@ -36,3 +36,29 @@ func TestUsersAreListedAsOfTheRequest(t *testing.T) { //nolint:tparallel // The 
 		assert.JSONEq(t, `{"results": [{"user": "Zoe"}, {"user": "ann"}]}`, s.Get(t, shop+"/users").Is(t, 200).Body)
 	})
 }
+
+func TestUsersWithOnlyImpressionsAreListed(t *testing.T) {
+	t.Parallel()
+	s := apitest.Start(t, apitest.Options{})
+	requireUsers := func(query, want string) {
+		t.Helper()
+		assert.JSONEq(t, `{"results": `+want+`}`, s.Get(t, shop+"/users"+query).Is(t, 200).Body)
+	}
+
+	s.Post(t, shop+"/events", `user,item,type,time
+ann,tea,view,1700000000
+ann,cup,impression,1700000001
+bob,tea,impression,1700000002
+bob,cup,impression,1700000003
+cy,tea,impression,1700000004
+dee,pot,impression,1700000005
+eve,tea,impression,1700000006
+`).Is(t, 200)
+	requireUsers("?limit=3", `[{"user": "ann"}, {"user": "bob"}, {"user": "cy"}]`)
+	requireUsers("?after=cy", `[{"user": "dee"}, {"user": "eve"}]`)
+
+	s.Delete(t, shop+"/users/bob?wait=true").Is(t, 200)
+	s.Delete(t, shop+"/items/pot?wait=true").Is(t, 200)
+	s.Post(t, shop+"/users/cy/merge?wait=true", `{"into": "zoe"}`).Is(t, 200)
+	requireUsers("", `[{"user": "ann"}, {"user": "eve"}, {"user": "zoe"}]`)
+}

@@ -5669,7 +5669,7 @@ func (c *Client) Tune(ctx context.Context, dataset DatasetPath, params *TunePara
 
 // ListUsers List the users by ID
 //
-// These are all who have a rating or a stored event. An impression is only feedback, so a user who has nothing else is left out.
+// These are all who have a rating, a stored event or an impression.
 //
 // Corresponds with GET /v1/datasets/{dataset}/users (the `ListUsers` operationId).
 func (c *Client) ListUsers(ctx context.Context, dataset DatasetPath, params *ListUsersParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
@@ -21594,7 +21594,7 @@ func (c *ClientWithResponses) TuneWithResponse(ctx context.Context, dataset Data
 
 // ListUsersWithResponse List the users by ID
 //
-// These are all who have a rating or a stored event. An impression is only feedback, so a user who has nothing else is left out.
+// These are all who have a rating, a stored event or an impression.
 //
 // Returns a wrapper object for the known response body format(s).
 //

@@ -10,7 +10,7 @@ import (
 type (
 	// UsersQuery asks for a page of a dataset's users.
 	UsersQuery = datasets.UsersQuery
-	// User is somebody who has a rating or a stored event.
+	// User is somebody who has a rating, a stored event or an impression.
 	User = datasets.User
 	// UserEventsQuery asks for a page of one user's events.
 	UserEventsQuery = users.EventsQuery

@@ -11,11 +11,11 @@ import (
 	"github.com/covisit/covisit/store/internal/wire"
 )
 
-// No table lists a dataset's users. They are the keys of user_ratings, and whoever is in a batch of events. The batches
-// have no index by user, which would slow every upload of events, so a listing reads the users of all of them.
+// No table lists a dataset's users. They are those of user_ratings and exposures, and whoever is in a batch of events.
+// The batches have no index by user, which would slow every upload of events, so a listing reads the users of all of them.
 
-// Users returns the first users whose IDs come after one, in bytewise order. Each has a rating or a stored event.
-// The limit is at least 1.
+// Users returns the first users whose IDs come after one, in bytewise order. Each has a rating, a stored event or
+// an impression. The limit is at least 1.
 func (s *Store) Users(ctx context.Context, dataset, after string, limit int) ([]string, error) {
 	first := newFirstUsers(after, limit)
 
@@ -29,19 +29,21 @@ func (s *Store) Users(ctx context.Context, dataset, after string, limit int) ([]
 			return err
 		}
 
-		rows, _ := tx.Query(ctx, `
-			SELECT user_id FROM covisit.user_ratings WHERE dataset_id = $1 AND user_id > $2 ORDER BY user_id LIMIT $3`,
-			binaryResults, id, after, limit)
-		err = eachRawRow(rows, "listing the users who have ratings", func(row [][]byte) error {
-			first.add(row[0])
-			return nil
-		})
-		if err != nil {
-			return err
+		for _, table := range []string{"user_ratings", "exposures"} {
+			rows, _ := tx.Query(ctx, `
+				SELECT DISTINCT user_id FROM covisit.`+table+` WHERE dataset_id = $1 AND user_id > $2 ORDER BY user_id LIMIT $3`,
+				binaryResults, id, after, limit)
+			err := eachRawRow(rows, "listing the users of "+table, func(row [][]byte) error {
+				first.add(row[0])
+				return nil
+			})
+			if err != nil {
+				return err
+			}
 		}
 
 		// Sending the arrays whole takes Postgres a fraction of the time that taking them apart would.
-		rows, _ = tx.Query(ctx, `SELECT users FROM covisit.event_batches WHERE dataset_id = $1`, binaryResults, id)
+		rows, _ := tx.Query(ctx, `SELECT users FROM covisit.event_batches WHERE dataset_id = $1`, binaryResults, id)
 		return eachRawRow(rows, "listing the users who have events", func(row [][]byte) error {
 			for user := range wire.Elements(row[0]) {
 				first.add(user)
@@ -57,6 +59,7 @@ func (s *Store) Users(ctx context.Context, dataset, after string, limit int) ([]
 }
 
 // ExportUsers calls visit with the ID of each user who has a rating or a stored event, once, in bytewise order.
+// Unlike Users, it leaves out those who have only impressions.
 func (s *Store) ExportUsers(ctx context.Context, dataset int64, visit func(user string) error) error {
 	// Postgres sorts the users of the events, on disk if they are many, and merges them with those of the index.
 	const query = `

@@ -17,7 +17,7 @@ type UsersQuery struct {
 	Limit int
 }
 
-// User is somebody who has a rating or a stored event.
+// User is somebody who has a rating, a stored event or an impression.
 type User struct {
 	User string `json:"user"`
 }

@@ -422,7 +422,7 @@ class API:
     def list_users(self, dataset: str, **options: Unpack[types.ListUsersOptions]) -> types.Users:
         """List the users by ID.
 
-        These are all who have a rating or a stored event. An impression is only feedback, so a user who has nothing else is left out.
+        These are all who have a rating, a stored event or an impression.
         """
         route = Route("GET", "/v1/datasets/{dataset}/users", "safe")
         return cast(types.Users, self._session.call(route, {"dataset": dataset}, options=options))
