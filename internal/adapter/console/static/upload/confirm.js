@@ -1,5 +1,6 @@
 // Asks before an upload that would delete stored data, or could count it twice.
-import { apiCall, hasStatus, send } from "../lib/api.js";
+import { apiCall, send } from "../lib/api.js";
+import { findDataset } from "../lib/datasets.js";
 import { h } from "../lib/dom.js";
 import { count, number } from "../lib/format.js";
 import { kinds } from "../lib/kinds.js";
@@ -21,7 +22,7 @@ export async function confirmUpload(plan, verdict) {
   const adds = plan.kind === "events" || ("on_repeat" in plan.query && plan.query.on_repeat === "sum");
   if (!replaces && !adds) return true;
 
-  const dataset = await describe(plan.dataset);
+  const dataset = await findDataset(plan.dataset);
   const rows = dataset?.[plan.kind]?.rows ?? 0;
   if (rows === 0) return true;
 
@@ -53,19 +54,6 @@ export async function confirmUpload(plan, verdict) {
     ],
     yes: "Add them",
   });
-}
-
-/**
- * Returns undefined for a dataset that does not exist yet.
- * @param {string} dataset
- */
-async function describe(dataset) {
-  try {
-    return await send(apiCall("GET /v1/datasets/{dataset}", { path: { dataset } }));
-  } catch (error) {
-    if (hasStatus(error, 404)) return undefined;
-    throw error;
-  }
 }
 
 /**

@@ -1,5 +1,6 @@
 // The server's keys, and the one that this tab uses.
-import { apiCall, hasStatus, send } from "../lib/api.js";
+import { apiCall, send } from "../lib/api.js";
+import { findDataset } from "../lib/datasets.js";
 import { h, update } from "../lib/dom.js";
 import { ago } from "../lib/format.js";
 import { askForKey, currentKey, keyEvents, setKey } from "../lib/key.js";
@@ -191,15 +192,12 @@ async function confirmUnknownDatasets(names) {
   });
 }
 
-/**
- * Any other failure, such as that of an impossible name, is left for the making of the key to report.
- * @param {string} dataset
- */
+/** @param {string} dataset */
 async function isUnknownDataset(dataset) {
   try {
-    await send(apiCall("GET /v1/datasets/{dataset}", { path: { dataset } }));
+    return (await findDataset(dataset)) === undefined;
+  } catch {
+    // A failure, such as that of an impossible name, is reported when the key is made.
     return false;
-  } catch (error) {
-    return hasStatus(error, 404);
   }
 }
