@@ -30,17 +30,9 @@ func contents(t *testing.T, s *proctest.Server) map[string]string {
 	got := map[string]string{}
 	for table := range strings.FieldsSeq(`all/ratings all/items all/dishes all/texts all/events all/cooccurrence
 		all/recommendations all/word-pairs all/top-restaurants all/related cosine/recommendations`) {
-		status, body := s.Do(http.MethodGet, "/v1/datasets/"+strings.Replace(table, "/", "/export/", 1), nil)
-		require.Equal(t, http.StatusOK, status, body)
-		got[table] = body
+		got[table] = send(t, s, http.MethodGet, strings.Replace(table, "/", "/export/", 1), "")
 	}
 	return got
-}
-
-func requireOK(t *testing.T, s *proctest.Server, method, path, body string) {
-	t.Helper()
-	status, answer := s.Do(method, path, strings.NewReader(body))
-	require.Contains(t, []int{http.StatusOK, http.StatusNoContent}, status, answer)
 }
 
 func TestEverythingWorksBehindPgBouncer(t *testing.T) {
@@ -65,11 +57,13 @@ func TestEverythingWorksBehindPgBouncer(t *testing.T) {
 	assert.Equal(t, contents(t, direct), contents(t, second))
 
 	for _, s := range []*proctest.Server{direct, second} {
-		requireOK(t, s, http.MethodDelete, "/v1/datasets/all/users/bo?wait=true", "")
-		requireOK(t, s, http.MethodPost, "/v1/datasets/all/events?dry_run=true", "user,item,time,id\ncy,a,1600000050,e1\n")
+		send(t, s, http.MethodDelete, "all/users/bo?wait=true", "")
+		send(t, s, http.MethodPost, "all/events?dry_run=true", "user,item,time,id\ncy,a,1600000050,e1\n")
 	}
 	assert.Equal(t, contents(t, direct), contents(t, first))
-	requireOK(t, second, http.MethodDelete, "/v1/datasets/cosine", "")
+
+	status, body := second.Do(http.MethodDelete, "/v1/datasets/cosine", nil)
+	require.Equal(t, http.StatusNoContent, status, body)
 
 	// A restarted server goes on from the stored offsets.
 	cluster.Produce(0, kafkatest.Plays(0, 3))

@@ -68,8 +68,7 @@ func TestDatabasesSavedByEarlierSchemasGiveTheSameAnswers(t *testing.T) {
 func requireWritable(t *testing.T, s *proctest.Server) {
 	t.Helper()
 	for _, dataset := range []string{"all", "new"} {
-		status, body := s.Do(http.MethodPost, "/v1/datasets/"+dataset+"/ratings?wait=true", strings.NewReader("dee,a\n"))
-		require.Equal(t, http.StatusOK, status, body)
+		send(t, s, http.MethodPost, dataset+"/ratings?wait=true", "dee,a\n")
 	}
 	_, body := s.Do(http.MethodGet, "/v1/datasets/all/popular?limit=1", nil)
 	require.Empty(t, firstDifference(json.RawMessage(`{"results": [{"item": "a", "score": 4}]}`), json.RawMessage(body)))
@@ -95,6 +94,7 @@ func requireShopGoesOn(t *testing.T, s *proctest.Server) {
 		return report.Clicks
 	}
 
+	// The click counts only if the list's signature still holds, and visitor still stands for ann, whose list it was.
 	before := clicks()
 	send(t, s, "POST", "shop/events", fmt.Sprintf(`{"user": "visitor", "item": "cup", "type": "click", "list_id": %q}`, oldestList))
 	require.Equal(t, before+1, clicks())
@@ -117,7 +117,7 @@ func saveDatabase(t *testing.T, path string) {
 	storeEveryKind(t, s)
 	for _, key := range []string{`{"role": "read", "name": "reports"}`, `{"role": "public", "datasets": ["shop"]}`} {
 		status, body := s.Do(http.MethodPost, "/v1/keys", strings.NewReader(key))
-		require.Less(t, status, http.StatusMultipleChoices, body)
+		require.Equal(t, http.StatusCreated, status, body)
 	}
 
 	asked := append(slices.Clone(questions), keysQuestion)
