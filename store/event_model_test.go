@@ -13,7 +13,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/stretchr/testify/require"
 
-	"github.com/covisit/covisit/internal/retention"
+	"github.com/covisit/covisit/internal/storelimits"
 	"github.com/covisit/covisit/store"
 )
 
@@ -348,7 +348,7 @@ func TestAMergedHistoryKeepsTheNewestEventsInOrderOfArrival(t *testing.T) {
 	require.NoError(t, s.KeepHistories(t.Context(), build))
 
 	events := []store.Event{{User: "ann", Item: "second", Time: time.Unix(1e6, 0)}}
-	for second := range int64(retention.HistoryLength) {
+	for second := range int64(storelimits.HistoryLength) {
 		events = append(events, playedAt(second+1))
 	}
 	s.putBatch(dataset, events...)
@@ -358,7 +358,7 @@ func TestAMergedHistoryKeepsTheNewestEventsInOrderOfArrival(t *testing.T) {
 	require.NoError(t, s.MoveMergedUsers(t.Context(), job))
 
 	history := store.UnpackHistory(value[[]byte](s, `SELECT events FROM covisit.user_histories WHERE user_id = 'ann'`))
-	require.Len(t, history, retention.HistoryLength)
+	require.Len(t, history, storelimits.HistoryLength)
 	require.Equal(t, time.Unix(3, 0).UnixMicro(), history[0].Micros)
 	require.Equal(t, "first", history[len(history)-2].Item)
 	require.Equal(t, "second", history[len(history)-1].Item)

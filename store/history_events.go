@@ -7,7 +7,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/covisit/covisit/internal/retention"
+	"github.com/covisit/covisit/internal/storelimits"
 )
 
 // HistoryEvent is an event as a model reads it: without its user, and without the IDs that only tell it from others.
@@ -65,7 +65,7 @@ const (
 const leastPackedBytes = 1 + 8 + 2
 
 // mostUntrimmedBytes is the size up to which a packed history cannot have too many events.
-const mostUntrimmedBytes = retention.HistoryLength * leastPackedBytes
+const mostUntrimmedBytes = storelimits.HistoryLength * leastPackedBytes
 
 func packHistory(events []HistoryEvent) packedHistory {
 	var packed packedHistory
@@ -143,7 +143,7 @@ func (p packedHistory) unpack(events []HistoryEvent) []HistoryEvent {
 	return events
 }
 
-// trimmed returns the history without the events that are not among its newest retention.HistoryLength.
+// trimmed returns the history without the events that are not among its newest storelimits.HistoryLength.
 func (p packedHistory) trimmed() packedHistory {
 	if len(p) <= mostUntrimmedBytes {
 		return p
@@ -157,5 +157,5 @@ func (p packedHistory) trimmed() packedHistory {
 func newestInOrder(events []HistoryEvent) []HistoryEvent {
 	slices.SortStableFunc(events, func(a, b HistoryEvent) int { return cmp.Compare(a.Micros, b.Micros) })
 
-	return events[max(len(events)-retention.HistoryLength, 0):]
+	return events[max(len(events)-storelimits.HistoryLength, 0):]
 }

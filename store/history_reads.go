@@ -7,7 +7,7 @@ import (
 	"slices"
 	"unsafe"
 
-	"github.com/covisit/covisit/internal/retention"
+	"github.com/covisit/covisit/internal/storelimits"
 	"github.com/covisit/covisit/store/internal/wire"
 )
 
@@ -137,7 +137,7 @@ func (s *Store) readHistories(ctx context.Context, dataset string, users []strin
 	return all, nil
 }
 
-// appendRatings appends the user's ratings, or the newest retention.HistoryLength of them.
+// appendRatings appends the user's ratings, or the newest storelimits.HistoryLength of them.
 func (s *Store) appendRatings(
 	ctx context.Context, events []HistoryEvent, dataset int64, user string, stored storedHistory, reserve func(int64) error,
 ) ([]HistoryEvent, error) {
@@ -150,7 +150,7 @@ func (s *Store) appendRatings(
 			SELECT r.item, coalesce(r.rating, 1), r.time
 			FROM covisit.user_ratings u, unnest(u.items, u.ratings, u.times) r (item, rating, time)
 			WHERE u.dataset_id = $1 AND u.user_id = $2 ORDER BY r.time DESC NULLS LAST, r.item DESC LIMIT $3) newest
-		ORDER BY item`, binaryResults, dataset, user, retention.HistoryLength)
+		ORDER BY item`, binaryResults, dataset, user, storelimits.HistoryLength)
 
 	meter := historyMeter{reserve: reserve}
 	err := eachRawRow(rows, "reading a user's newest ratings", func(row [][]byte) error {

@@ -10,7 +10,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/covisit/covisit/internal/retention"
+	"github.com/covisit/covisit/internal/storelimits"
 	"github.com/covisit/covisit/store/internal/pg"
 )
 
@@ -192,7 +192,7 @@ func (s *Store) expireTokenEndings(ctx context.Context) error {
 	_, err := s.pool.Exec(ctx, `
 		DELETE FROM covisit.token_endings WHERE subject IN (
 			SELECT subject FROM covisit.token_endings WHERE number < (SELECT `+clockMicrosSQL+` - $1)
-			FOR UPDATE SKIP LOCKED)`, retention.TokenEndingLifetime.Microseconds())
+			FOR UPDATE SKIP LOCKED)`, storelimits.TokenEndingLifetime.Microseconds())
 	if err != nil {
 		return fmt.Errorf("expiring the endings of tokens: %w", err)
 	}

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/covisit/covisit/internal/memory"
-	"github.com/covisit/covisit/internal/retention"
+	"github.com/covisit/covisit/internal/storelimits"
 	"github.com/covisit/covisit/store"
 )
 
@@ -101,7 +101,7 @@ func (e *endings) pruneIfDue() {
 	}
 
 	e.prunedAt = e.completeThrough
-	oldest := e.completeThrough - retention.TokenEndingLifetime.Microseconds()
+	oldest := e.completeThrough - storelimits.TokenEndingLifetime.Microseconds()
 
 	e.mu.Lock()
 	defer e.mu.Unlock()

@@ -10,7 +10,7 @@ import (
 
 	"github.com/golang-jwt/jwt/v5"
 
-	"github.com/covisit/covisit/internal/retention"
+	"github.com/covisit/covisit/internal/storelimits"
 	"github.com/covisit/covisit/service/internal/check"
 	"github.com/covisit/covisit/service/internal/problem"
 	"github.com/covisit/covisit/store"
@@ -22,7 +22,7 @@ const (
 	visitorPrefix = "visitor-"
 
 	namedUserLifetime = time.Hour
-	visitorLifetime   = retention.MaxTokenLifetime
+	visitorLifetime   = storelimits.MaxTokenLifetime
 	// maxVisitorAge is the time from a visitor's first token beyond which none of theirs lasts.
 	maxVisitorAge = 365 * 24 * time.Hour
 )
@@ -60,7 +60,7 @@ func (r TokenRequest) checkBody() error {
 	}
 
 	if r.TTLSeconds != nil {
-		return check.Between("ttl_seconds", *r.TTLSeconds, 1, int64(retention.MaxTokenLifetime/time.Second))
+		return check.Between("ttl_seconds", *r.TTLSeconds, 1, int64(storelimits.MaxTokenLifetime/time.Second))
 	}
 
 	return nil

@@ -9,14 +9,14 @@ import (
 
 	"github.com/covisit/covisit/internal/format"
 	"github.com/covisit/covisit/internal/nextitem"
-	"github.com/covisit/covisit/internal/retention"
+	"github.com/covisit/covisit/internal/storelimits"
 	"github.com/covisit/covisit/service/internal/check"
 	"github.com/covisit/covisit/service/internal/problem"
 	"github.com/covisit/covisit/store"
 )
 
 const (
-	maxRequestEvents = retention.HistoryLength
+	maxRequestEvents = storelimits.HistoryLength
 
 	// untimedGap is how long after the event before it a request's event without a time took place, in microseconds.
 	// The clock would not do: a list must be the same from an old log as from a live one.
@@ -129,7 +129,7 @@ func newHistory(own, sent []store.HistoryEvent, m *meaning) *history {
 		events = append(events, e)
 	}
 
-	return &history{events: events[max(len(events)-retention.HistoryLength, 0):], meaning: m}
+	return &history{events: events[max(len(events)-storelimits.HistoryLength, 0):], meaning: m}
 }
 
 // numbered returns the events as the mathematics takes them.

@@ -1,6 +1,6 @@
-// Package retention has the bounds on what is kept, on which the store and the service must agree. They are here, and
-// not in store, because the value of an exported constant is a promise, and a later release may want to raise these.
-package retention
+// Package storelimits has the limits on what is stored, on which the store and the service must agree. They are here,
+// and not in store, because the value of an exported constant is a promise, and a later release may want to raise these.
+package storelimits
 
 import "time"
 
